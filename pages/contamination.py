@@ -5,23 +5,23 @@ from functools import partial
 import streamlit as st
 
 from evalstats.notes import counted
-from evalstats.report import narrative, words
-from evalstats.report.flags import (
-    flag_counts,
-    flags_csv,
-    grams_sheet,
-    gravest_first,
-    holders,
-    items_sheet,
-    matching_grams,
-)
-from evalstats.report.sheets.contamination import (
-    leak_sheet,
-    run_lengths_sheet,
+from evalstats.report.exhibits.contamination import (
+    leak_exhibit,
+    run_lengths_exhibit,
+    scan_exhibit,
     scan_figures,
     scan_headline,
-    scan_sheet,
 )
+from evalstats.report.exhibits.flags import (
+    flag_counts,
+    flags_csv,
+    grams_exhibit,
+    gravest_first,
+    holders,
+    items_exhibit,
+    matching_grams,
+)
+from evalstats.report.text import narrative, words
 from evalstats.ui import show, state, training
 
 space = state.workspace()
@@ -53,7 +53,7 @@ with st.expander("What is screened", expanded=True):
 if scan is None or not screened:
     st.stop()
 
-if applies and (effect := leak_sheet(review)):
+if applies and (effect := leak_exhibit(review)):
     st.header("Does the result survive without them?")
     show.chart(effect, "leaks")
     training.exclusion_choice()
@@ -76,7 +76,7 @@ with left:
         "flags",
         len(items),
         (scan, flag),
-        lambda some: items_sheet([items[n] for n in some]),
+        lambda some: items_exhibit([items[n] for n in some]),
         most=5,
     )
 with right:
@@ -99,11 +99,11 @@ if grams := matching_grams(scan, query):
             "grams",
             len(grams),
             (scan, query),
-            lambda some: grams_sheet(grams[some.start : some.stop]),
+            lambda some: grams_exhibit(grams[some.start : some.stop]),
         )
     with right:
         show.part("record", holders(scan, grams[at]))
 else:
     st.caption("No shared phrase matches." if query else "No phrase of this length is shared.")
-show.offer(scan_sheet(scan, most=10), "contamination")
-show.chart(run_lengths_sheet(scan), "phrase-lengths")
+show.offer(scan_exhibit(scan, most=10), "contamination")
+show.chart(run_lengths_exhibit(scan), "phrase-lengths")

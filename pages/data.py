@@ -5,11 +5,11 @@ from functools import partial
 import streamlit as st
 
 from evalstats.notes import counted
-from evalstats.report import words
-from evalstats.report.sheets.run import account_sheet, columns_sheet, preview
-from evalstats.review.workspace import SIDES
+from evalstats.report.exhibits.run import account_exhibit, columns_exhibit, preview
+from evalstats.report.text import words
 from evalstats.ui import frame, loading, matching, show, state
 from evalstats.ui.reading_form import reading_form
+from evalstats.workspace.workspace import SIDES
 
 space = state.workspace()
 if space.ready and space.review.fault:
@@ -37,10 +37,10 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
         left, right = st.columns([2, 3])
         with left:
             if run.reading.columns:
-                show.table(columns_sheet(run), f"columns-{role}")
+                show.table(columns_exhibit(run), f"columns-{role}")
         with right:
             if run.reading.account:
-                show.table(account_sheet(run), f"account-{role}")
+                show.table(account_exhibit(run), f"account-{role}")
         if upload and upload.sources:
             with st.expander("Correct how it is read"):
                 if options := reading_form(role, run.reading.headers, upload.options):

@@ -5,17 +5,17 @@ from functools import partial
 import streamlit as st
 
 from evalstats.comparison.examples import matching
-from evalstats.report import advice
-from evalstats.report.examples import (
+from evalstats.report.exhibits.examples import (
     FATES,
     example_view,
     fate_counts,
     having,
     items_csv,
-    items_sheet,
+    items_exhibit,
 )
-from evalstats.report.sheets.movement import movement_sheet
-from evalstats.report.words import VERDICTS
+from evalstats.report.exhibits.movement import movement_exhibit
+from evalstats.report.text.words import VERDICTS
+from evalstats.review import advice
 from evalstats.ui import frame, settings, show, state
 
 review = frame.compared_review()
@@ -101,7 +101,7 @@ else:
             "examples",
             len(items),
             (comparison.pairing, position, fate, query),
-            lambda some: items_sheet(review, items.iloc[some], name_rows=position < 0),
+            lambda some: items_exhibit(review, items.iloc[some], name_rows=position < 0),
         )
         show.download("Download this list (CSV)", partial(items_csv, review, items), "examples.csv")
     with right:
@@ -113,6 +113,6 @@ else:
         if not has_outputs:
             frame.link("data", "If a column holds the outputs, say which on the Data page")
 
-if position >= 0 and (movement := movement_sheet(review, comparison.rows[position])):
+if position >= 0 and (movement := movement_exhibit(review, comparison.rows[position])):
     st.header("How the scores moved")
     show.chart(movement, "movement")

@@ -5,19 +5,24 @@ from functools import partial
 import streamlit as st
 
 from evalstats.errors import InputError
-from evalstats.report import narrative
-from evalstats.report.agreement import agreement_csv, agreement_report, rating_fields, ratings_sheet
-from evalstats.report.sheet import MUTED
-from evalstats.report.sheets.agreement import (
+from evalstats.report.exhibit import MUTED
+from evalstats.report.exhibits.agreement import (
     agreement_figures,
     agreement_headline,
-    coefficients_sheet,
-    confusion_sheet,
+    coefficients_exhibit,
+    confusion_exhibit,
     largest_disagreement,
     raters_line,
 )
-from evalstats.report.sheets.catalogue import agreement_sheets
-from evalstats.report.sheets.judges import correction_sheet, judge_findings, lean_findings
+from evalstats.report.exhibits.catalogue import agreement_exhibits
+from evalstats.report.exhibits.judges import correction_exhibit, judge_findings, lean_findings
+from evalstats.report.export.agreement import (
+    agreement_csv,
+    agreement_report,
+    rating_fields,
+    ratings_exhibit,
+)
+from evalstats.report.text import narrative
 from evalstats.ui import raters, show, state
 
 space = state.workspace()
@@ -49,7 +54,7 @@ elif ratings is None:
     st.header("Can the scores be trusted?")
     show.say(
         "If a model scored your eval, compare its labels with people’s. Load a table with a column"
-        " for each rater, or get a sheet to label below."
+        " for each rater, or get a form to label below."
     )
 
 raters.sources(has_runs=has_runs)
@@ -59,16 +64,16 @@ if ratings:
 
 if agreement and ratings:
     raters.stray_labels(agreement)
-    sheets = agreement_sheets(agreement)
-    show.chart(sheets["agreement"], "agreement")
-    if "agreement-fields" in sheets:
-        show.chart(sheets["agreement-fields"], "agreement-fields")
+    exhibits = agreement_exhibits(agreement)
+    show.chart(exhibits["agreement"], "agreement")
+    if "agreement-fields" in exhibits:
+        show.chart(exhibits["agreement-fields"], "agreement-fields")
     with st.expander("Other coefficients"):
-        show.table(coefficients_sheet(agreement), "coefficients", heading=False, export=True)
+        show.table(coefficients_exhibit(agreement), "coefficients", heading=False, export=True)
 
     st.header("Is the judge as close to people as they are to each other?")
-    if "judges" in sheets:
-        show.chart(sheets["judges"], "judges")
+    if "judges" in exhibits:
+        show.chart(exhibits["judges"], "judges")
     else:
         show.say(
             "That takes a judge and at least two people. Say who is a person under “Who is who”.",
@@ -84,7 +89,7 @@ if agreement and ratings:
     def pick(key: int) -> None:
         cell[0] = key
 
-    show.table(confusion_sheet(confusion), "confusion", on_pick=pick, export=True)
+    show.table(confusion_exhibit(confusion), "confusion", on_pick=pick, export=True)
     first, second = divmod(cell[0], len(confusion.labels) or 1)
     if lines := confusion.lines[first][second] if confusion.labels else ():
         show.say(
@@ -97,7 +102,7 @@ if agreement and ratings:
                 "ratings",
                 len(lines),
                 lines,
-                partial(ratings_sheet, ratings, lines),
+                partial(ratings_exhibit, ratings, lines),
                 most=5,
             )
         with right:
@@ -107,7 +112,7 @@ if has_runs:
     st.header("Does the verdict survive the judge’s mistakes?")
     try:
         if correction := review.correction:
-            show.chart(correction_sheet(review, correction), "correction")
+            show.chart(correction_exhibit(review, correction), "correction")
     except InputError as error:
         show.say(str(error), kind="notice")
     raters.labelling()

@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from evalstats.report import advice, health, narrative
-from evalstats.report.sheets import framing
-from evalstats.report.sheets.catalogue import review_sheets
-from evalstats.report.sheets.details import column_meanings
+from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.catalogue import review_exhibits
+from evalstats.report.exhibits.details import column_meanings
+from evalstats.report.text import health, narrative
+from evalstats.review import advice
 from evalstats.ui import export, frame, settings, show, state, training
 
 review = frame.compared_review()
-sheets = review_sheets(review)
+exhibits = review_exhibits(review)
 open_verdict = review.comparison.hinges_on_gaps
 to_examples = frame.open_examples if review.has_items else None
 
@@ -29,7 +30,7 @@ if policy_first:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     settings.group_by()
-    if "scores" in sheets:
+    if "scores" in exhibits:
         export.interval_choice()
     st.space("stretch")
     worst = advice.worst_row(review.comparison)
@@ -37,27 +38,27 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         to_examples(review.comparison.rows.index(worst))
     export.panel_buttons()
 export.panel()
-show.chart(sheets["changes"], "changes", heading=bool(review.display.title), on_pick=to_examples)
+show.chart(exhibits["changes"], "changes", heading=bool(review.display.title), on_pick=to_examples)
 if to_examples:
     st.caption("Click a row to read its examples.")
 settings.tasks_hint()
 
-if "scores" in sheets:
+if "scores" in exhibits:
     st.header("Each run’s own score")
-    show.chart(sheets["scores"], "scores", on_pick=to_examples)
+    show.chart(exhibits["scores"], "scores", on_pick=to_examples)
 
 st.header("Counts and tests")
-show.table(sheets["table"], "table", heading=False, on_pick=to_examples, export=True)
+show.table(exhibits["table"], "table", heading=False, on_pick=to_examples, export=True)
 with st.expander("What the columns and verdicts mean"):
-    show.say(*column_meanings(sheets["table"]))
+    show.say(*column_meanings(exhibits["table"]))
 
-if "resources" in sheets:
+if "resources" in exhibits:
     st.header("Speed and cost")
-    show.chart(sheets["resources"], "resources")
+    show.chart(exhibits["resources"], "resources")
 
 st.header("Were the questions in the training text?")
 if review.scan and review.scan.status != "not_screened":
-    show.table(sheets["contamination"], "contamination", export=True)
+    show.table(exhibits["contamination"], "contamination", export=True)
     training.exclusion_choice()
 else:
     training.not_screened(*health.why_not_screened(review, state.workspace().scan))

@@ -3,23 +3,24 @@
 import streamlit as st
 
 from evalstats.comparison.sample_size import Plan
-from evalstats.report import advice, words
-from evalstats.report.curve import curve
-from evalstats.report.layout import SCREEN, canvas_for
-from evalstats.report.sheet import MUTED
-from evalstats.report.sheets import framing
-from evalstats.report.sheets.sample_size import (
+from evalstats.report.exhibit import MUTED
+from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.sample_size import (
     guarantee_advice,
     plan_advice,
     plan_for_new_eval,
     plan_headline,
     plan_of,
-    sample_size_sheet,
+    sample_size_exhibit,
 )
+from evalstats.report.render.curve import curve
+from evalstats.report.render.layout import SCREEN, canvas_for
+from evalstats.report.text import words
+from evalstats.review import advice
 from evalstats.ui import show, state
 
 space = state.workspace()
-review, settings = space.review.showing(hidden=()), space.review.settings
+review, settings = space.review.with_display(hidden=()), space.review.settings
 has_runs = space.ready and not review.fault
 
 answer = st.container()
@@ -129,4 +130,4 @@ else:
 
 if not planning:
     st.header("Every row")
-    show.table(sample_size_sheet(review, points / 100, power), "sample-sizes", export=True)
+    show.table(sample_size_exhibit(review, points / 100, power), "sample-sizes", export=True)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalstats.report import words
-from evalstats.report.layout import SCREEN, lay_out
-from evalstats.report.sheet import MUTED
-from evalstats.report.sheets import framing
-from evalstats.report.sheets.catalogue import suite_sheets
-from evalstats.report.sheets.suite import answers, scope, suite_headline
+from evalstats.report.exhibit import MUTED
+from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.catalogue import suite_exhibits
+from evalstats.report.exhibits.suite import answers, scope, suite_headline
+from evalstats.report.render.layout import SCREEN, lay_out
+from evalstats.report.text import words
 from evalstats.ui import frame, settings, show, state
 
 review = frame.compared_review().by_task
@@ -23,7 +23,7 @@ if suite is None:
     frame.link("data", "Give a metric its range on the Data page")
     st.stop()
 
-sheets = suite_sheets(review)
+exhibits = suite_exhibits(review)
 show.part(
     "verdict",
     MUTED,
@@ -33,8 +33,8 @@ show.part(
 )
 show.part("answers", answers(suite), words.level(review.settings.confidence))
 if suite.rerun.interval or suite.guarantee.interval:
-    show.plot(lay_out(replace(sheets["suite"], footnotes=()), SCREEN.bare()), "suite")
-show.offer(sheets["suite"], "suite")
+    show.plot(lay_out(replace(exhibits["suite"], footnotes=()), SCREEN.bare()), "suite")
+show.offer(exhibits["suite"], "suite")
 withheld = suite.guarantee.withheld
 if review.settings.design_fixed or (withheld and withheld.code == "design_edited"):
     state.bound(
@@ -52,9 +52,9 @@ if review.settings.design_fixed or (withheld and withheld.code == "design_edited
 tasks = sorted({row.task for row in review.decision.rows if row.scale.bounds})
 if len(tasks) > 1:
     st.header("What drives the change, and what the noise?")
-    if "suite-tasks" in sheets:
-        show.chart(sheets["suite-tasks"], "suite-tasks")
+    if "suite-tasks" in exhibits:
+        show.chart(exhibits["suite-tasks"], "suite-tasks")
     settings.weights(tasks)
 
-if "suite-rerun" in sheets:
-    show.chart(sheets["suite-rerun"], "suite-rerun")
+if "suite-rerun" in exhibits:
+    show.chart(exhibits["suite-rerun"], "suite-rerun")

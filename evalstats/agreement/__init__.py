@@ -4,7 +4,7 @@ Nothing named here needs pandas. Ratings come from `reading`, `runs` or `sheet`,
 turns them into what a page shows.
 """
 
-from evalstats.agreement.coefficients import (
+from evalstats.agreement.coefficients.functions import (
     agreement_by_field,
     cohen_kappa,
     compare_to_ground_truth,
@@ -18,9 +18,9 @@ from evalstats.agreement.coefficients import (
     percent_agreement,
     scott_pi,
 )
-from evalstats.agreement.correction import CorrectedChange, corrected_change
-from evalstats.agreement.intervals import agreement_ci
-from evalstats.agreement.permutation import agreement_permutation_test
+from evalstats.agreement.coefficients.intervals import agreement_ci
+from evalstats.agreement.coefficients.permutation import agreement_permutation_test
+from evalstats.stats.judge_correction import CorrectedChange, corrected_change
 
 __all__ = [
     "CorrectedChange",

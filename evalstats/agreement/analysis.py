@@ -9,16 +9,16 @@ import numpy as np
 
 from evalstats.agreement import findings, judges
 from evalstats.agreement.choices import Choices, Labelled, apply_choices, guess_level
+from evalstats.agreement.coefficients.estimators import Level
+from evalstats.agreement.coefficients.intervals import RESAMPLES
+from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.agreement.confusion import Confusion, confusion
 from evalstats.agreement.estimates import Estimate, Estimating, pooled
-from evalstats.agreement.estimators import Level
 from evalstats.agreement.findings import StrayLabel
-from evalstats.agreement.intervals import RESAMPLES
 from evalstats.agreement.judges import Duel, Judge
-from evalstats.agreement.ratings import Ratings
-from evalstats.agreement.table import Table
 from evalstats.errors import InputError
 from evalstats.notes import Note, counted, listed
+from evalstats.ratings import Ratings
 from evalstats.stats.bootstrap import SEED
 
 _MOST_IN_PAIRS = 6
@@ -179,7 +179,7 @@ def _against_the_rest(rater: str, labelled: Labelled, how: Estimating) -> Pair:
     return Pair(rater, None, agreement, raw)
 
 
-def _fields(labelled: Labelled, table: Table, how: Estimating, *, guess: bool) -> list[Field]:
+def _fields(labelled: Labelled, table: LabelMatrix, how: Estimating, *, guess: bool) -> list[Field]:
     names, of_row = np.unique(labelled.fields, return_inverse=True)
     found = []
     for position, name in enumerate(names.tolist() if len(names) > 1 else []):
@@ -189,7 +189,7 @@ def _fields(labelled: Labelled, table: Table, how: Estimating, *, guess: bool) -
     return found
 
 
-def _with_raw(table: Table, how: Estimating) -> tuple[Estimate, Estimate]:
+def _with_raw(table: LabelMatrix, how: Estimating) -> tuple[Estimate, Estimate]:
     return how.estimate(how.suitable(table), table), how.estimate("percent_agreement", table)
 
 

@@ -10,17 +10,17 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from evalstats.agreement.estimators import Level
-from evalstats.agreement.guessing import TRUTH
-from evalstats.agreement.labels import Label, canonical, field_name, is_number, split_fields
-from evalstats.agreement.layout import parsed
-from evalstats.agreement.ratings import Ratings
-from evalstats.agreement.table import Table
+from evalstats.agreement.coefficients.estimators import Level
+from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.errors import InputError
+from evalstats.labels import Label, canonical, field_name, is_number, split_fields
 from evalstats.notes import listed
-from evalstats.readers.names import plain
-from evalstats.readers.numbers import parse_numbers
+from evalstats.ratings import Ratings
+from evalstats.readers.formats.numbers import parse_numbers
+from evalstats.readers.ratings.layout import parsed
+from evalstats.readers.ratings.raters import TRUTH
 from evalstats.readers.unclear import suggestion
+from evalstats.vocabulary.columns import plain
 
 _MOST_STEPS = 11
 """A scale of 0 to 10 is the longest that is taken for ordinal."""
@@ -61,7 +61,7 @@ class Labelled:
     people: tuple[str, ...]
     truth: str | None
     level: Level
-    table: Table
+    table: LabelMatrix
     spelling: Mapping[Label, str]
     """Each label as it is most often written."""
     lines: tuple[int, ...]
@@ -70,7 +70,7 @@ class Labelled:
     dropped: int
     """How many ratings the choices left out."""
 
-    def of(self, *raters: str) -> Table:
+    def of(self, *raters: str) -> LabelMatrix:
         """These raters' columns."""
         return self.table.raters([self.raters.index(rater) for rater in raters])
 
@@ -112,7 +112,7 @@ def apply_choices(ratings: Ratings, choices: Choices) -> Labelled:
     )
 
 
-def guess_level(table: Table) -> Level:
+def guess_level(table: LabelMatrix) -> Level:
     """Words, and up to three whole numbers, are names: 0, 1 and 2 often mean tie, A and B."""
     if table.declared:
         return "ordinal"
@@ -211,7 +211,7 @@ def _pass_and_fail(labels: set[Label]) -> dict[Label | None, Label]:
 
 def _table(
     labels: list[list[Label | None]], raters: int, choices: Choices, spelling: dict[Label, str]
-) -> Table:
+) -> LabelMatrix:
     order = {label: text for text in choices.order if (label := canonical(text)) is not None}
     if order and (unplaced := [text for label, text in spelling.items() if label not in order]):
         raise InputError(
@@ -219,11 +219,11 @@ def _table(
             "Give every label a place, or drop it."
         )
     spelling |= order
-    table = Table.of(labels, order or None)
+    table = LabelMatrix.of(labels, order or None)
     return replace(table, codes=table.codes.reshape(len(labels), raters))
 
 
-def _checked(level: Level, table: Table, spelling: Mapping[Label, str]) -> Level:
+def _checked(level: Level, table: LabelMatrix, spelling: Mapping[Label, str]) -> Level:
     words = [repr(spelling[label]) for label in table.labels if not is_number(label)]
     if words and level != "nominal" and not (level == "ordinal" and table.declared):
         remedy = "put the labels in order, " if level == "ordinal" else ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalstats.agreement.choices import Labelled
-from evalstats.agreement.table import Table
+from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.stats.checks import Integers
 
 _MOST_LABELS = 12
@@ -42,7 +42,7 @@ def confusion(labelled: Labelled, first: str, second: str, field: str | None = N
     return Confusion(first, second, tuple(names), tuple(map(tuple, held)))
 
 
-def _groups(table: Table, labelled: Labelled) -> tuple[Integers, list[str]]:
+def _groups(table: LabelMatrix, labelled: Labelled) -> tuple[Integers, list[str]]:
     """Each label's group, and the groups' names."""
     names = [labelled.spelling[label] for label in table.labels]
     if len(names) <= _MOST_LABELS:

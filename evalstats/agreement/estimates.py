@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalstats.agreement.distances import Mismatch
-from evalstats.agreement.estimators import (
+from evalstats.agreement.coefficients.distances import Mismatch
+from evalstats.agreement.coefficients.estimators import (
     NEED_EVERY_RATING,
     Estimator,
     Level,
     Statistic,
     estimator,
 )
-from evalstats.agreement.intervals import bootstrap
-from evalstats.agreement.permutation import Plan, shuffle_test
-from evalstats.agreement.table import MISSING, Table
+from evalstats.agreement.coefficients.intervals import bootstrap
+from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
+from evalstats.agreement.coefficients.permutation import PermutationPlan, shuffle_test
 from evalstats.stats.checks import Floats, Integers
 
 StatisticOf = Callable[[Integers], Statistic]
@@ -49,14 +49,14 @@ class Estimating:
     resamples: int
     seed: int
 
-    def suitable(self, table: Table) -> str:
+    def suitable(self, table: LabelMatrix) -> str:
         """The one coefficient to quote for this table."""
         if holds_sets(table):
             return "masi"
         two = table.codes.shape[1] == 2
         return "cohen_kappa" if two and self.level == "nominal" else "krippendorff_alpha"
 
-    def applicable(self, table: Table) -> list[str]:
+    def applicable(self, table: LabelMatrix) -> list[str]:
         """Every coefficient that means something for this table."""
         if holds_sets(table):
             return ["percent_agreement", "jaccard", "masi"]
@@ -74,16 +74,16 @@ class Estimating:
         }
         return [name for name, does in applies.items() if does]
 
-    def estimator(self, name: str, table: Table) -> Estimator:
+    def estimator(self, name: str, table: LabelMatrix) -> Estimator:
         """The coefficient at the analysis's level."""
         return estimator(name, table, level=self.level if name == "krippendorff_alpha" else None)
 
-    def estimate(self, name: str, table: Table) -> Estimate:
+    def estimate(self, name: str, table: LabelMatrix) -> Estimate:
         """A coefficient on the rows that it can use."""
         table = _rows_for(name, table)
         return self.of(name, self.estimator(name, table).statistic, table)
 
-    def tested(self, table: Table) -> dict[str, Estimate]:
+    def tested(self, table: LabelMatrix) -> dict[str, Estimate]:
         """Every coefficient that applies, with its p-value against unrelated raters."""
         found, pvalues = {}, {}
         for name in self.applicable(table):
@@ -101,7 +101,7 @@ class Estimating:
             found[name] = replace(found[name], pvalue=pvalues[test])
         return found
 
-    def of(self, name: str, statistic_of: StatisticOf, table: Table) -> Estimate:
+    def of(self, name: str, statistic_of: StatisticOf, table: LabelMatrix) -> Estimate:
         """Any statistic built from the named coefficient."""
         found = bootstrap(statistic_of, table, self.confidence, self.resamples, self.seed)
         if found is None:
@@ -119,13 +119,13 @@ class Estimating:
             caveat=found.caveat,
         )
 
-    def plan(self, work: int) -> Plan:
+    def plan(self, work: int) -> PermutationPlan:
         """A test with fewer arrangements when each is much work: its least p is then 0.005."""
         draws = np.clip(_SHUFFLE_BUDGET // max(work, 1), _FEWEST_SHUFFLES, _MOST_SHUFFLES)
-        return Plan(resamples=int(draws), seed=self.seed)
+        return PermutationPlan(resamples=int(draws), seed=self.seed)
 
 
-def holds_sets(table: Table) -> bool:
+def holds_sets(table: LabelMatrix) -> bool:
     """Whether the ratings are lists of labels."""
     return 2 * sum(isinstance(label, frozenset) for label in table.labels) > len(table.labels)
 
@@ -156,5 +156,5 @@ def difference(first: StatisticOf, second: StatisticOf) -> StatisticOf:
     return statistic_of
 
 
-def _rows_for(name: str, table: Table) -> Table:
+def _rows_for(name: str, table: LabelMatrix) -> LabelMatrix:
     return table.complete() if name in NEED_EVERY_RATING else table.comparable()

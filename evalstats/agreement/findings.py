@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalstats.agreement.choices import Labelled
+from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
 from evalstats.agreement.estimates import Estimate, holds_sets
-from evalstats.agreement.labels import is_number
-from evalstats.agreement.table import MISSING, Table
+from evalstats.labels import is_number
 from evalstats.notes import Note, counted, listed
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
 
@@ -67,7 +67,7 @@ def label_notes(labelled: Labelled, strays: list[StrayLabel]) -> Iterator[Note]:
         yield Note("dropped_labels", f"You dropped {counted(labelled.dropped, 'rating')}.")
 
 
-def coverage_notes(table: Table) -> Iterator[Note]:
+def coverage_notes(table: LabelMatrix) -> Iterator[Note]:
     """Notes on how many items the coefficients rest on."""
     given = table.present.sum(axis=1)
     items = table.comparable().items
@@ -95,7 +95,7 @@ def coverage_notes(table: Table) -> Iterator[Note]:
 
 
 def paradox_notes(
-    labelled: Labelled, table: Table, coefficients: dict[str, Estimate], main: str
+    labelled: Labelled, table: LabelMatrix, coefficients: dict[str, Estimate], main: str
 ) -> Iterator[Note]:
     """Explain a low coefficient beside high agreement, when one common label is the cause."""
     raw, value = coefficients["percent_agreement"].value, coefficients[main].value

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from evalstats.agreement.choices import Labelled
+from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
+from evalstats.agreement.coefficients.permutation import swap_test
 from evalstats.agreement.estimates import Estimate, Estimating, difference, pooled
-from evalstats.agreement.labels import is_number
-from evalstats.agreement.permutation import swap_test
-from evalstats.agreement.table import MISSING, Table
+from evalstats.labels import is_number
 from evalstats.notes import Note, counted
 from evalstats.stats.checks import Floats
 from evalstats.stats.clusters import Clusters
@@ -189,7 +189,7 @@ def _lean(judge: str, labelled: Labelled, confidence: float, higher_is_better: b
     )
 
 
-def _excess(table: Table, values: Floats) -> Floats:
+def _excess(table: LabelMatrix, values: Floats) -> Floats:
     """The first rater's value minus the mean of the others', row by row."""
     rated = values[table.codes]
     return rated[:, 0] - rated[:, 1:].mean(axis=1, where=table.present[:, 1:])

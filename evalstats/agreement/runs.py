@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from evalstats.agreement.labels import canonical
-from evalstats.agreement.ratings import Key, Ratings
 from evalstats.errors import InputError
+from evalstats.labels import canonical
+from evalstats.ratings import Key, Ratings
 from evalstats.readers.unclear import suggestion
 from evalstats.run import Run
 

@@ -50,13 +50,17 @@ def agreement(
     """Measure how well judges and people agree."""
     from evalstats.agreement.analysis import analyse
     from evalstats.agreement.choices import Choices
-    from evalstats.agreement.reading import read_ratings
     from evalstats.cli import terminal
     from evalstats.cli.writing import write_all
-    from evalstats.readers import ReadOptions
-    from evalstats.report.agreement import agreement_csv, agreement_findings, agreement_report
-    from evalstats.report.sheets.agreement import agreement_headline, coefficients_sheet
-    from evalstats.report.sheets.catalogue import agreement_sheets
+    from evalstats.readers.options import ReadOptions
+    from evalstats.readers.ratings.read import read_ratings
+    from evalstats.report.exhibits.agreement import agreement_headline, coefficients_exhibit
+    from evalstats.report.exhibits.catalogue import agreement_exhibits
+    from evalstats.report.export.agreement import (
+        agreement_csv,
+        agreement_findings,
+        agreement_report,
+    )
 
     ratings = read_ratings(
         *files,
@@ -82,6 +86,6 @@ def agreement(
             return
         terminal.print_title(agreement_headline(found))
         terminal.print_lines(agreement_findings(found))
-        for name, own in agreement_sheets(found).items():
-            terminal.print_sheet(own, heading=name != "agreement")
-        terminal.print_sheet(coefficients_sheet(found))
+        for name, own in agreement_exhibits(found).items():
+            terminal.print_exhibit(own, heading=name != "agreement")
+        terminal.print_exhibit(coefficients_exhibit(found))

@@ -10,7 +10,7 @@ from evalstats.cli.flags import flag, pairs
 from evalstats.errors import InputError
 
 if TYPE_CHECKING:
-    from evalstats.readers import ReadOptions
+    from evalstats.readers.options import ReadOptions
     from evalstats.review import Review
 
 Names = list[str] | None
@@ -118,7 +118,7 @@ def compare(
     same_metric: Annotated[
         Names, flag("--same-metric", "BASELINE=CANDIDATE", "Two names for one metric.")
     ] = None,
-    column: flags.Columns = None,
+    column: flags.ColumnFlag = None,
     baseline_column: Annotated[
         Names, flag("--baseline-column", "ROLE=NAME", "As --column, for the baseline only.")
     ] = None,
@@ -172,11 +172,11 @@ def compare(
         for own in (baseline_column, candidate_column)
     ]
     review = _review(paths, options, runs)
-    review = review.deciding(
+    review = review.with_settings(
         **{name: value for name, value in settings.items() if value is not None}
     )
     review = _screened(review, train, workers, scan, exclude=exclude_flagged)
-    review = review.deciding(design_fixed=True) if design_fixed else review
+    review = review.with_settings(design_fixed=True) if design_fixed else review
     review = review.updated(slice_by=by) if by else review
     review = _rated(review, ratings) if ratings else review
     status = review_output.deliver(
@@ -222,8 +222,8 @@ def _screened(
     if train or scan:
         from evalstats.cli.contamination import scanned
         from evalstats.contamination import corpus_files
-        from evalstats.readers import Source
-        from evalstats.review.screening import Screening, open_scan
+        from evalstats.readers.io.source import Source
+        from evalstats.workspace.screening import Screening, open_scan
 
         if scan:
             review = review.updated(scan=open_scan(Source.from_path(scan)))
@@ -243,7 +243,7 @@ def _screened(
 
 def _rated(review: "Review", paths: list[Path]) -> "Review":
     from evalstats.readers.files import sources_at
-    from evalstats.review.rating import with_ratings
+    from evalstats.workspace.ratings import with_ratings
 
     review = with_ratings(review, [source for path in paths for source in sources_at(path)])
     if review.correction is None:

@@ -11,8 +11,8 @@ from evalstats.errors import InputError
 
 if TYPE_CHECKING:
     from evalstats.contamination import Scan
-    from evalstats.review.screening import Screening
     from evalstats.run import Run
+    from evalstats.workspace.screening import Screening
 
 
 def contamination(
@@ -39,9 +39,9 @@ def contamination(
     from evalstats.cli.writing import write_all
     from evalstats.contamination import corpus_files
     from evalstats.readers.files import sources_at
-    from evalstats.report.flags import flags_csv
-    from evalstats.report.sheets.contamination import flagged_sheet, scan_sheet
-    from evalstats.review.screening import Screening
+    from evalstats.report.exhibits.contamination import flagged_exhibit, scan_exhibit
+    from evalstats.report.exhibits.flags import flags_csv
+    from evalstats.workspace.screening import Screening
 
     if not train:
         raise InputError("There is no training text to screen against. Give it with --train PATH.")
@@ -63,15 +63,15 @@ def contamination(
         if as_json:
             terminal.print_json(result.to_dict())
         else:
-            for sheet in filter(
-                None, [scan_sheet(result, most=10), flagged_sheet(result, most=10)]
+            for exhibit in filter(
+                None, [scan_exhibit(result, most=10), flagged_exhibit(result, most=10)]
             ):
-                terminal.print_sheet(sheet)
+                terminal.print_exhibit(exhibit)
 
 
 def scanned(screening: "Screening", *runs: "Run") -> "Scan":
     from evalstats.cli.terminal import progress_bar
-    from evalstats.report.words import scan_progress
+    from evalstats.report.text.words import scan_progress
 
     with progress_bar() as report:
         return screening.run(runs, (lambda now: report(*scan_progress(now))) if report else None)

@@ -8,7 +8,7 @@ import typer
 
 from evalstats.errors import InputError
 
-Value = TypeVar("Value")
+Parsed = TypeVar("Parsed")
 
 
 def flag(name: str, metavar: str | None, text: str, **more: Any) -> Any:
@@ -16,7 +16,7 @@ def flag(name: str, metavar: str | None, text: str, **more: Any) -> Any:
 
 
 Json = Annotated[bool, flag("--json", None, "Print JSON in place of text.")]
-Columns = Annotated[
+ColumnFlag = Annotated[
     list[str] | None,
     flag(
         "--column",
@@ -57,10 +57,10 @@ def pairs(
     name: str,
     texts: Iterable[str] | None,
     form: str,
-    convert: Callable[[str], Value],
+    convert: Callable[[str], Parsed],
     *,
     last: bool = False,
-) -> list[tuple[str, Value]]:
+) -> list[tuple[str, Parsed]]:
     """Split each text at its first "=", or its `last` where the name may hold one."""
     found = []
     for text in texts or ():

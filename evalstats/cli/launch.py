@@ -19,7 +19,7 @@ def app(
         ),
     ] = None,
     runs: flags.RunPair = None,
-    column: flags.Columns = None,
+    column: flags.ColumnFlag = None,
     train: flags.Train = None,
     workers: flags.Workers = 1,
     port: Annotated[
@@ -52,8 +52,8 @@ def _open_on(
     from evalstats.cli import loading
     from evalstats.cli.contamination import scanned
     from evalstats.contamination import corpus_files
-    from evalstats.review.workspace import Workspace
     from evalstats.ui import opening
+    from evalstats.workspace.workspace import Workspace
 
     saved = loading.saved_review(paths)
     space = Workspace.of(saved) if saved else opening.sample()
@@ -65,5 +65,5 @@ def _open_on(
     if train:
         space = space.screened_by(training=tuple(corpus_files(train)), workers=workers)
     if space.needs_scan:
-        space = space.holding(scanned(space.screening, *filter(None, space.chosen)))
+        space = space.with_scan(scanned(space.screening, *filter(None, space.chosen)))
     opening.open_on(space)

@@ -10,12 +10,13 @@ from evalstats.cli.flags import pairs
 from evalstats.cli.terminal import progress_bar
 from evalstats.errors import InputError
 from evalstats.notes import listed
-from evalstats.readers import ReadOptions, Source
 from evalstats.readers.files import sources_at
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
 from evalstats.review import Review
 from evalstats.review.saved import is_saved_review, open_review
-from evalstats.review.upload import Upload
 from evalstats.run import Run
+from evalstats.workspace.upload import Upload
 
 
 def read_options(columns: Sequence[str] | None, **others: Any) -> ReadOptions:

@@ -8,12 +8,12 @@ from pathlib import Path
 from evalstats.cli import terminal
 from evalstats.cli.writing import write_all
 from evalstats.literal import one_line
-from evalstats.report import advice, health, narrative
-from evalstats.report.review_json import review_dict
-from evalstats.report.sheets import framing
-from evalstats.report.sheets.catalogue import review_sheets
-from evalstats.report.sheets.judges import correction_sheet
-from evalstats.review import Review
+from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.catalogue import review_exhibits
+from evalstats.report.exhibits.judges import correction_exhibit
+from evalstats.report.export.review_json import review_dict
+from evalstats.report.text import health, narrative
+from evalstats.review import Review, advice
 from evalstats.review.gate import gate
 
 
@@ -27,7 +27,7 @@ def deliver(
     """Write the files, print the result, and return the exit status."""
     answer = gate(review) if review.gated else None
     if any(files.values()):
-        from evalstats.report.exports import EXPORTS
+        from evalstats.report.export.catalogue import EXPORTS
 
         write_all(
             [(path, partial(EXPORTS[name].make, review)) for name, path in files.items()], inputs
@@ -43,20 +43,20 @@ def deliver(
 
 
 def _print(review: Review) -> None:
-    sheets = review_sheets(review)
-    sheets.pop("scores", None)
+    exhibits = review_exhibits(review)
+    exhibits.pop("scores", None)
     terminal.print_title(narrative.headline(review), narrative.colour(review))
     terminal.print_lines([framing.subtitle(review)], quiet=True)
     terminal.print_lines([*narrative.findings(review), f"Next: {advice.next_step(review)}"])
-    terminal.print_sheet(sheets.pop("changes"), heading=False)
-    table = sheets.pop("table").without("Items", "Baseline", "Candidate", "Change", "Verdict")
+    terminal.print_exhibit(exhibits.pop("changes"), heading=False)
+    table = exhibits.pop("table").without("Items", "Baseline", "Candidate", "Change", "Verdict")
     terminal.print_title("Items that moved, and p-values (◆ decides the row)")
-    terminal.print_sheet(table, heading=False, footnotes=False)
+    terminal.print_exhibit(table, heading=False, footnotes=False)
     if review.usable_correction:
-        sheets["correction"] = correction_sheet(review, review.usable_correction)
-    for name, sheet in sheets.items():
-        terminal.print_title(sheet.title)
-        terminal.print_sheet(sheet, heading=False, footnotes=name == "contamination")
+        exhibits["correction"] = correction_exhibit(review, review.usable_correction)
+    for name, exhibit in exhibits.items():
+        terminal.print_title(exhibit.title)
+        terminal.print_exhibit(exhibit, heading=False, footnotes=name == "contamination")
     if caveats := health.caveats(review):
         terminal.print_title("Notes on the data")
         terminal.print_lines(f"- {caveat}" for caveat in caveats)

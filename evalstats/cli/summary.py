@@ -11,7 +11,7 @@ from evalstats.cli import flags
 def summary(
     run: Annotated[Path, typer.Argument(help="A file, a folder or a zip.")],
     as_json: flags.Json = False,
-    column: flags.Columns = None,
+    column: flags.ColumnFlag = None,
     names: Annotated[list[str] | None, flags.flag("--run", "NAME", "Take only this run.")] = None,
     total: flags.Total = None,
     decimal: flags.Decimal = None,
@@ -22,7 +22,7 @@ def summary(
     """Show each run's score on every task and metric."""
     from evalstats.cli import loading, terminal
     from evalstats.comparison.summary import summary_dict
-    from evalstats.report.sheets.run import summary_sheet
+    from evalstats.report.exhibits.run import summary_exhibit
 
     options = loading.read_options(
         column,
@@ -39,4 +39,4 @@ def summary(
             terminal.print_json(summary_dict([*runs]))
         else:
             for own in runs:
-                terminal.print_sheet(summary_sheet(own))
+                terminal.print_exhibit(summary_exhibit(own))

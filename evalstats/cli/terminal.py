@@ -15,7 +15,7 @@ from rich.text import Text
 
 from evalstats.errors import InputError
 from evalstats.literal import one_line
-from evalstats.report.sheet import BAD, GOOD, Cell, Sheet
+from evalstats.report.exhibit import BAD, GOOD, Cell, Exhibit
 
 _COLOURS = {BAD: "red", GOOD: "blue"}
 _PROSE_WIDTH = 100
@@ -58,21 +58,21 @@ def print_lines(lines: Iterable[str], *, quiet: bool = False) -> None:
     print()
 
 
-def print_sheet(sheet: Sheet, *, heading: bool = True, footnotes: bool = True) -> None:
+def print_exhibit(exhibit: Exhibit, *, heading: bool = True, footnotes: bool = True) -> None:
     if heading:
-        print_title(sheet.title)
-        print_lines(filter(None, [sheet.subtitle]))
+        print_title(exhibit.title)
+        print_lines(filter(None, [exhibit.subtitle]))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in sheet.columns:
+    for column in exhibit.columns:
         table.add_column(Text(one_line(column.header)), justify=column.align, overflow="fold")
-    for line in sheet.lines:
+    for line in exhibit.lines:
         table.add_row(*map(_cell, line.cells))
-    if sheet.lines:
+    if exhibit.lines:
         # Where nobody's window sets a limit, a table keeps each row on one line.
         _console(None if sys.stdout.isatty() else 1_000).print(table)
         print()
-    if footnotes and sheet.footnotes:
-        print_lines(sheet.footnotes, quiet=True)
+    if footnotes and exhibit.footnotes:
+        print_lines(exhibit.footnotes, quiet=True)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Two runs and `Settings` in, a `Comparison` out."""
 
-from evalstats.comparison.assemble import compare
+from evalstats.comparison.decide import compare
 from evalstats.comparison.results import Comparison, Overall, Resource, Row, Side
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.verdict import Verdict

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from evalstats.comparison.caveats import NEAR_CEILING, design_notes, gap_notes, interval_notes
-from evalstats.comparison.evidence import pass_counts
-from evalstats.comparison.overall import SuiteScores
+from evalstats.comparison.align.scale import OVERALL, Scale
+from evalstats.comparison.power import Size, items_to_settle
 from evalstats.comparison.results import Overall, Row, Side
-from evalstats.comparison.row_scores import RowScores
-from evalstats.comparison.scale import OVERALL, Scale
+from evalstats.comparison.rows.caveats import NEAR_CEILING, design_notes, gap_notes, interval_notes
+from evalstats.comparison.rows.evidence import pass_counts
+from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.settings import Settings
-from evalstats.comparison.settling import Size, items_to_settle
-from evalstats.comparison.verdict import FIRM, Answer
+from evalstats.comparison.suite.scores import SuiteScores
+from evalstats.comparison.verdict import FIRM, Ruling
 from evalstats.notes import Note
 from evalstats.stats.bootstrap import BootstrapInterval, bootstrap_sum
 from evalstats.stats.clusters import Clusters
@@ -28,8 +28,8 @@ from evalstats.stats.summary import normalized_gain
 class Outcome:
     """A row's answer, its answer with every gap at the worst score, and the bar that it faced."""
 
-    answer: Answer
-    at_worst: Answer
+    answer: Ruling
+    at_worst: Ruling
     alpha: float
     """The level that one p-value must reach for a verdict whatever the other rows show."""
 
@@ -183,7 +183,7 @@ def _sensitivity_notes(outcome: Outcome, scale: Scale) -> Iterator[Note]:
         )
 
 
-def _borderline_notes(answer: Answer, settings: Settings) -> Iterator[Note]:
+def _borderline_notes(answer: Ruling, settings: Settings) -> Iterator[Note]:
     if answer.verdict == "unclear" and answer.adjusted_p < settings.alpha:
         yield Note(
             "borderline",

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.pairing import Pairing
+from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.results import Row
-from evalstats.comparison.row_scores import Observed
+from evalstats.comparison.rows.scores import Observed
 
 Fate = Literal[
     "broken", "fixed", "both_failing", "both_passing", "unchanged", "unscored", "unmatched"

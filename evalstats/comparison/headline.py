@@ -92,7 +92,7 @@ def _confirmed(comparison: Comparison, names: RowNames) -> str | None:
 
 
 def _unconfirmed(comparison: Comparison, names: RowNames) -> str:
-    rows, whole = comparison.rows, comparison.whole
+    rows, whole = comparison.rows, comparison.primary
     if comparison.hinges_on_gaps:
         return "No verdict yet: the result depends on unscored or missing items"
     if any(row.difference is None for row in rows):
@@ -135,7 +135,7 @@ def is_slight(found: Finding, comparison: Comparison) -> bool:
 
 
 def _no_regression(comparison: Comparison, names: RowNames) -> str:
-    whole = comparison.whole
+    whole = comparison.primary
     if whole and whole.verdict == "leans_better":
         amount = whole.scale.amount(whole.gain)
         return (

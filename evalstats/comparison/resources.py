@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalstats.comparison.evidence import weigh
-from evalstats.comparison.margin import margins_of
-from evalstats.comparison.pairing import Pairing
+from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.results import Resource, Usage
-from evalstats.comparison.row_scores import Observed, RowScores, rows_of
+from evalstats.comparison.rows.evidence import weigh
+from evalstats.comparison.rows.margin import margins_of
+from evalstats.comparison.rows.scores import Observed, RowScores, rows_of
 from evalstats.comparison.settings import EVERY_METRIC, Settings
-from evalstats.comparison.verdict import Question, answer
+from evalstats.comparison.verdict import Hypothesis, answer
 
 
 def compare_resources(
@@ -27,7 +27,7 @@ def compare_resources(
     ]
     named = {key: margin for key, margin in settings.margins.items() if key != EVERY_METRIC}
     questions = [
-        Question(weigh(row, settings.confidence), margin, row.scale.sign)
+        Hypothesis(weigh(row, settings.confidence), margin, row.scale.sign)
         for row, margin in zip(rows, margins_of(rows, replace(settings, margin=named)), strict=True)
     ]
     return tuple(

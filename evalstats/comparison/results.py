@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from evalstats.comparison.evidence import Test
+from evalstats.comparison.align.pairing import Pairing
+from evalstats.comparison.align.scale import Scale
 from evalstats.comparison.headline import headline
-from evalstats.comparison.overall import SuiteScores
-from evalstats.comparison.pairing import Pairing
-from evalstats.comparison.row_scores import Design, RowScores
-from evalstats.comparison.scale import Scale
+from evalstats.comparison.rows.evidence import Test
+from evalstats.comparison.rows.scores import Design, RowScores
 from evalstats.comparison.settings import Settings
-from evalstats.comparison.suite import Suite
-from evalstats.comparison.verdict import Answer, Verdict
+from evalstats.comparison.suite.result import Suite
+from evalstats.comparison.suite.scores import SuiteScores
+from evalstats.comparison.verdict import Ruling, Verdict
 from evalstats.metric import Kind
 from evalstats.notes import Note
 from evalstats.stats.intervals import Interval
@@ -54,8 +54,8 @@ class Finding:
     items_to_settle: int | None
     """For an open verdict, roughly how many items in all would close it."""
     notes: tuple[Note, ...]
-    answer: Answer = field(repr=False)
-    answer_at_worst: Answer = field(repr=False)
+    answer: Ruling = field(repr=False)
+    answer_at_worst: Ruling = field(repr=False)
 
     @property
     def gain(self) -> float:
@@ -167,7 +167,7 @@ class Comparison:
         return (*self.rows, self.overall) if self.overall else self.rows
 
     @property
-    def whole(self) -> Finding | None:
+    def primary(self) -> Finding | None:
         """The row that speaks for the whole: the overall row, or the only one."""
         return self.overall or (self.rows[0] if len(self.rows) == 1 else None)
 

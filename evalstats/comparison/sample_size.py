@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from evalstats.comparison.luck import exposure, variance_floor, within_items
+from evalstats.comparison.align.scale import UNIT, Scale
+from evalstats.comparison.power import Size
 from evalstats.comparison.results import Finding, Overall, Row
-from evalstats.comparison.row_scores import Observed, RowScores
-from evalstats.comparison.scale import UNIT, Scale
-from evalstats.comparison.settling import Size
+from evalstats.comparison.rows.repeats import exposure, variance_floor, within_items
+from evalstats.comparison.rows.scores import Observed, RowScores
 from evalstats.stats.clusters import Clusters
 from evalstats.stats.intervals import FEWEST_ITEMS, z_value
 from evalstats.stats.lattice import lattice_step

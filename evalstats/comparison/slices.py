@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.naming import require_known
-from evalstats.comparison.pairing import Pairing
-from evalstats.comparison.row_scores import RowScores
-from evalstats.comparison.scale import UNIT, Bounds
+from evalstats.comparison.align.names import require_known
+from evalstats.comparison.align.pairing import Pairing
+from evalstats.comparison.align.scale import UNIT, Bounds
+from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.settings import Settings
 from evalstats.notes import Note
 from evalstats.run import KEYS, TEXTS, Run

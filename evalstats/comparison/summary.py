@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from evalstats.comparison.align.pairing import Pairing
+from evalstats.comparison.align.scale import Scale
 from evalstats.comparison.describe import describe_side
-from evalstats.comparison.pairing import Pairing
 from evalstats.comparison.results import SCHEMA, json_value
-from evalstats.comparison.row_scores import RowScores, rows_of
-from evalstats.comparison.scale import Scale
+from evalstats.comparison.rows.scores import RowScores, rows_of
 from evalstats.comparison.settings import Settings
 from evalstats.metric import Kind
 from evalstats.run import Run

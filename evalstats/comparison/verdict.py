@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from evalstats.comparison.evidence import Evidence
+from evalstats.comparison.rows.evidence import Evidence
 from evalstats.comparison.settings import Settings
 from evalstats.stats.intervals import excludes_zero
 from evalstats.stats.multiplicity import adjust
@@ -18,7 +18,7 @@ FIRM: tuple[Verdict, ...] = ("better", "worse", "no_meaningful_change")
 
 
 @dataclass(frozen=True)
-class Question:
+class Hypothesis:
     """Did this row move by at least the margin, in the direction that `sign` calls better?"""
 
     evidence: Evidence
@@ -37,26 +37,26 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Ruling:
     """A question's verdict, after allowing for the others asked with it."""
 
-    question: Question
+    question: Hypothesis
     adjusted_p: float
     verdict: Verdict
 
 
-def answer(family: Sequence[Question], settings: Settings) -> list[Answer]:
+def answer(family: Sequence[Hypothesis], settings: Settings) -> list[Ruling]:
     """Judge a family of rows, correcting for their number."""
     pvalues = np.array([question.evidence.pvalue for question in family])
     return [
-        Answer(question, adjusted, _verdict(question, significant=adjusted < settings.alpha))
+        Ruling(question, adjusted, _verdict(question, significant=adjusted < settings.alpha))
         for question, adjusted in zip(
             family, adjust(pvalues, settings.correction).tolist(), strict=True
         )
     ]
 
 
-def _verdict(question: Question, *, significant: bool) -> Verdict:
+def _verdict(question: Hypothesis, *, significant: bool) -> Verdict:
     moved, cautious = excludes_zero(question.evidence.interval), question.evidence.cautious
     if significant and moved and question.matters:
         return "better" if question.gain > 0 else "worse"
@@ -67,7 +67,7 @@ def _verdict(question: Question, *, significant: bool) -> Verdict:
     return "unclear"
 
 
-def conclude(verdicts: Sequence[Verdict], overall: Question | None) -> Verdict:
+def conclude(verdicts: Sequence[Verdict], overall: Hypothesis | None) -> Verdict:
     """The verdict of the comparison. The overall row, if there is one, is the last of the rows."""
     drift = overall.gain if overall and overall.matters else 0
     better, worse = "better" in verdicts, "worse" in verdicts

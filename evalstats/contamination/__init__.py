@@ -1,8 +1,9 @@
 """Which eval items also occur in training text."""
 
-from evalstats.contamination.corpus import CorpusFile, corpus_files
 from evalstats.contamination.items import EvalItem, eval_items
-from evalstats.contamination.overlap import Overlap, contamination_overlap
+from evalstats.contamination.ngrams.overlap import Overlap, contamination_overlap
+from evalstats.contamination.ngrams.text import text_hash
+from evalstats.contamination.parallel import Progress
 from evalstats.contamination.results import (
     Flag,
     Passage,
@@ -14,8 +15,7 @@ from evalstats.contamination.results import (
     Status,
 )
 from evalstats.contamination.scanning import scan
-from evalstats.contamination.text import text_hash
-from evalstats.contamination.workers import Progress
+from evalstats.readers.formats.streaming.corpus import CorpusFile, corpus_files
 
 __all__ = [
     "CorpusFile",

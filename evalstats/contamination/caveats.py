@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from evalstats.contamination.results import ScannedItem, Skipped
-from evalstats.contamination.shards import Tally
+from evalstats.contamination.shards import ScanCounts
 from evalstats.errors import InputError
 from evalstats.notes import Note, counted, listed
 
 
-def skipped_in(tally: Tally, names: Sequence[str]) -> tuple[Skipped, ...]:
+def skipped_in(tally: ScanCounts, names: Sequence[str]) -> tuple[Skipped, ...]:
     files = [Skipped(names[n], reason, None, None) for n, reason in sorted(tally.failures.items())]
     records = [
         Skipped(names[n], reason, count, tally.line_of(tally.first_skipped[n, reason]))
@@ -17,7 +17,7 @@ def skipped_in(tally: Tally, names: Sequence[str]) -> tuple[Skipped, ...]:
     return (*files, *records)
 
 
-def check_fields(tally: Tally, fields: Sequence[str], names: Sequence[str]) -> None:
+def check_fields(tally: ScanCounts, fields: Sequence[str], names: Sequence[str]) -> None:
     """Refuse a choice of fields that leaves out every record that has fields."""
     if tally.other_fields and not tally.fields:
         place = min(tally.other_fields)
@@ -29,7 +29,7 @@ def check_fields(tally: Tally, fields: Sequence[str], names: Sequence[str]) -> N
 
 
 def corpus_notes(
-    tally: Tally, skipped: Sequence[Skipped], fields: Sequence[str], names: Sequence[str]
+    tally: ScanCounts, skipped: Sequence[Skipped], fields: Sequence[str], names: Sequence[str]
 ) -> Iterator[Note]:
     if not tally.documents:
         yield Note("no_training_text", "No training text was read, so nothing was screened.")

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from evalstats.contamination.corpus import READ_ERRORS, CorpusFile, explain, opened
-from evalstats.contamination.fields import (
+from evalstats.contamination.ngrams.text import printable
+from evalstats.errors import InputError
+from evalstats.notes import listed
+from evalstats.readers.formats.streaming.corpus import READ_ERRORS, CorpusFile, explain, opened
+from evalstats.readers.formats.streaming.fields import (
     TEXT_FIELDS,
     field_key,
     field_names,
     texts_in,
     values_named,
 )
-from evalstats.contamination.layout import recognize
-from evalstats.contamination.records import Records, Unreadable
-from evalstats.contamination.text import printable
-from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.readers.formats.streaming.layout import recognize
+from evalstats.readers.formats.streaming.records import Records, Unreadable
 
 _TASK_FIELDS = ("task", "benchmark", "benchmark_id", "dataset", "subset")
 _ID_FIELDS = (

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from evalstats.contamination.ngrams.text import Span, Window, located_tokens, printable, windows
 from evalstats.contamination.results import Passage
-from evalstats.contamination.text import Span, Window, located_tokens, printable, windows
 
 _CONTEXT_CHARACTERS = 160
 _EXCERPT_CHARACTERS = 1000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from evalstats.contamination.text import Span, text_hash
+from evalstats.contamination.ngrams.text import Span, text_hash
 from evalstats.errors import InputError
 from evalstats.notes import Note
 from evalstats.typed_json import ShapeError, from_json, to_json

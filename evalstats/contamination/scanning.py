@@ -5,18 +5,18 @@ from dataclasses import replace
 from functools import partial
 
 from evalstats.contamination.caveats import check_fields, corpus_notes, item_notes, skipped_in
-from evalstats.contamination.corpus import CorpusFile
-from evalstats.contamination.fields import field_names
-from evalstats.contamination.index import Index, Matches
+from evalstats.contamination.flags import Flagger, shared_grams
 from evalstats.contamination.items import EvalItem
-from evalstats.contamination.judging import Judge, shared_grams
-from evalstats.contamination.overlap import pooled_overlap
+from evalstats.contamination.ngrams.index import Index, Matches
+from evalstats.contamination.ngrams.overlap import pooled_overlap
+from evalstats.contamination.ngrams.text import check_gram_length
+from evalstats.contamination.parallel import Progress, scan_locally, scan_on_cluster
 from evalstats.contamination.results import RunCount, Scan, ScannedItem, status_of
-from evalstats.contamination.shards import Tally
-from evalstats.contamination.text import check_gram_length
-from evalstats.contamination.wording import Wording, wordings
-from evalstats.contamination.workers import Progress, scan_locally, scan_on_cluster
+from evalstats.contamination.shards import ScanCounts
+from evalstats.contamination.templates import Wording, wordings
 from evalstats.errors import InputError
+from evalstats.readers.formats.streaming.corpus import CorpusFile
+from evalstats.readers.formats.streaming.fields import field_names
 
 _RUN_LENGTHS = (5, 8, 13, 20, 30, 50)
 
@@ -57,7 +57,7 @@ def scan(
     build_index = partial(Index, [item.text for item in kept], n, quoted)
     index = build_index()
 
-    tally = Tally()
+    tally = ScanCounts()
     for part in (
         scan_on_cluster(build_index, fields, files, scheduler, progress)
         if scheduler
@@ -95,9 +95,9 @@ def scan(
 
 
 def _judged(
-    items: list[EvalItem], worded: list[Wording], index: Index, tally: Tally, names: list[str]
+    items: list[EvalItem], worded: list[Wording], index: Index, tally: ScanCounts, names: list[str]
 ) -> tuple[ScannedItem, ...]:
-    judge = Judge(index, tally.matches, lambda place: (names[place.file], tally.line_of(place)))
+    judge = Flagger(index, tally.matches, lambda place: (names[place.file], tally.line_of(place)))
     judged = tuple(map(judge.judge, range(len(items)), items, worded))
     if not tally.documents:
         return tuple(replace(item, covered=None, flag="unscreened") for item in judged)

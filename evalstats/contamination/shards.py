@@ -8,11 +8,11 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
-from evalstats.contamination.corpus import READ_ERRORS, CorpusFile, explain, opened
-from evalstats.contamination.fields import texts_in, values_named
-from evalstats.contamination.index import Index, Matches, Place
-from evalstats.contamination.layout import Layout, recognize
-from evalstats.contamination.records import Records, Unreadable
+from evalstats.contamination.ngrams.index import Index, Matches, Place
+from evalstats.readers.formats.streaming.corpus import READ_ERRORS, CorpusFile, explain, opened
+from evalstats.readers.formats.streaming.fields import texts_in, values_named
+from evalstats.readers.formats.streaming.layout import Layout, recognize
+from evalstats.readers.formats.streaming.records import Records, Unreadable
 
 # Large enough to spread NumPy's cost per call, small enough to stay in the processor's cache.
 _BLOCK_CHARACTERS = 1 << 18
@@ -32,7 +32,7 @@ class Shard:
 
 
 @dataclass
-class Tally:
+class ScanCounts:
     """What the scan of some shards read, skipped and found.
 
     Attributes:
@@ -55,7 +55,7 @@ class Tally:
     fields: set[str] = field(default_factory=set)
     other_fields: dict[Place, list[str]] = field(default_factory=dict)
 
-    def merge(self, other: "Tally") -> None:
+    def merge(self, other: "ScanCounts") -> None:
         """Add the tally of other shards. The order of merging makes no difference."""
         self.matches.merge(other.matches)
         self.size += other.size
@@ -131,7 +131,7 @@ def scan_shard(
     fields: Sequence[str],
     shard: Shard,
     advance: Callable[[int], None] = lambda _: None,
-) -> Tally:
+) -> ScanCounts:
     """Scan one shard, telling `advance` of each further stretch of stored bytes that is done."""
     reader = _Reader(shard, fields)
     done = 0
@@ -149,7 +149,7 @@ class _Reader:
 
     def __init__(self, shard: Shard, fields: Sequence[str]) -> None:
         self._shard, self._fields = shard, fields
-        self.tally = Tally(size=shard.size)
+        self.tally = ScanCounts(size=shard.size)
 
     def batches(self) -> Iterator[tuple[list[str], list[int], int]]:
         """Yield a block's worth of texts at a time, with their lines and the file's position."""

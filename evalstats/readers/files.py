@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from evalstats.errors import InputError
-from evalstats.readers import limits
-from evalstats.readers.format import Format
-from evalstats.readers.grids.delimited import has_known_header
-from evalstats.readers.grids.nested import is_json
-from evalstats.readers.grids.parquet import is_parquet
-from evalstats.readers.grids.workbook import is_workbook
-from evalstats.readers.source import Source
+from evalstats.readers.formats.grids.delimited import has_known_header
+from evalstats.readers.formats.grids.nested import is_json
+from evalstats.readers.formats.grids.parquet import is_parquet
+from evalstats.readers.formats.grids.workbook import is_workbook
+from evalstats.readers.harnesses.format import Format
+from evalstats.readers.io import limits
+from evalstats.readers.io.source import Source
 from evalstats.run import Tally
 
 # A file with such a name was meant to be read, so it is an error if it cannot be.

@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 from evalstats.errors import InputError
 from evalstats.notes import Note, listed
 from evalstats.readers.files import Piles, sources_at
-from evalstats.readers.format import Format
-from evalstats.readers.grids import read_grids
+from evalstats.readers.formats.grids import read_grids
 from evalstats.readers.harnesses import HARNESSES
+from evalstats.readers.harnesses.format import Format
+from evalstats.readers.io.progress import ReadProgress
+from evalstats.readers.io.source import Source
 from evalstats.readers.merge import Part, merge_parts
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.progress import Progress
-from evalstats.readers.source import Source
 from evalstats.readers.tables import read_table
 from evalstats.readers.unclear import NoScoresError, UnclearTableError, suggestion
 from evalstats.run import Reading, Run, Tally
@@ -35,7 +35,7 @@ def read_sources(
     options = options or ReadOptions()
     piles = Piles(HARNESSES)
     piles.add(sources, alone=len(sources) == 1)
-    meter = Progress(piles.size, progress)
+    meter = ReadProgress(piles.size, progress)
     parts: list[Part] = []
     for format, claimed in piles.claimed.items():
         parts += _harness_parts(format, [meter.watching(source) for source in claimed], options)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 IntervalChoice = Literal["standard", "both", "bootstrap"]
-Size = Literal["document", "slide"]
+PictureSize = Literal["document", "slide"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,4 +21,4 @@ class Display:
     hidden: tuple[tuple[str, str], ...] = ()
     """The task and metric of each row that the charts leave out."""
     interval: IntervalChoice = "standard"
-    size: Size = "document"
+    size: PictureSize = "document"

@@ -7,15 +7,15 @@ from os import PathLike
 from typing import get_args
 
 from evalstats.comparison import Comparison, Row, Settings
-from evalstats.comparison.verdict import Question
+from evalstats.comparison.verdict import Hypothesis
 from evalstats.errors import InputError
 from evalstats.notes import counted, listed
-from evalstats.readers import read_runs
-from evalstats.review.state import Requirement, Review
+from evalstats.readers.read import read_runs
+from evalstats.review.review import Requirement, Review
 from evalstats.run import DEFAULT_TASK, Run
 
 
-class Status(IntEnum):
+class GateStatus(IntEnum):
     """The gate's answer, as the command's exit status."""
 
     PASSED = 0
@@ -27,12 +27,16 @@ class Status(IntEnum):
 class Gate:
     """The answer, and one sentence for each thing that stands in the way."""
 
-    status: Status
+    status: GateStatus
     reasons: tuple[str, ...]
 
     @property
     def text(self) -> str:
-        lead = {Status.PASSED: "passed", Status.FAILED: "failed", Status.UNDECIDED: "cannot decide"}
+        lead = {
+            GateStatus.PASSED: "passed",
+            GateStatus.FAILED: "failed",
+            GateStatus.UNDECIDED: "cannot decide",
+        }
         return " ".join([f"Gate {lead[self.status]}.", *self.reasons])
 
 
@@ -45,17 +49,17 @@ def gate(review: Review) -> Gate:
     require = review.require
     if require not in (None, *get_args(Requirement)):
         raise InputError(f"Cannot require {require!r}. Choose better or no-worse.")
-    if require and review.decision.whole is None:
+    if require and review.decision.primary is None:
         raise InputError(
             "A requirement is judged on the overall row or the only row, and this comparison has "
             "several rows but no overall one. Choose one metric, or give the metrics bounds."
         )
     if failures := tuple(_failures(review)):
-        return Gate(Status.FAILED, failures)
+        return Gate(GateStatus.FAILED, failures)
     gaps = tuple(_gaps(review))
     remedy = ["Rerun what is missing, or choose what to do with it (--unscored)."] * bool(gaps)
     doubts = (*gaps, *remedy, *_unverified(review))
-    return Gate(Status.UNDECIDED if doubts else Status.PASSED, doubts)
+    return Gate(GateStatus.UNDECIDED if doubts else GateStatus.PASSED, doubts)
 
 
 def assert_no_regression(
@@ -73,7 +77,7 @@ def assert_no_regression(
         settings=settings or Settings(),
         require=require,
     )
-    if (result := gate(review)).status is not Status.PASSED:
+    if (result := gate(review)).status is not GateStatus.PASSED:
         raise AssertionError(f"{review.decision.headline}. {result.text}")
     return review.decision
 
@@ -102,7 +106,7 @@ def _failures(review: Review) -> Iterator[str]:
         yield from _regressions(review, review.slices, f" (by {review.slice_by})")
     if (
         review.require
-        and (whole := comparison.whole)
+        and (whole := comparison.primary)
         and not _meets(whole.answer.question, review.require)
     ):
         aim = "show a gain" if review.require == "better" else "rule out a loss"
@@ -114,7 +118,7 @@ def _failures(review: Review) -> Iterator[str]:
         review.require
         and leaks
         and leaks.remaining
-        and (rest := leaks.remaining.whole)
+        and (rest := leaks.remaining.primary)
         and not _meets(rest.answer.question, review.require)
     ):
         yield "The requirement is met only with the items that occur in the training text."
@@ -136,7 +140,7 @@ def _regressions(review: Review, comparison: Comparison, scope: str = "") -> Ite
             if isinstance(found, Row):
                 name = (
                     "The score"
-                    if found.task == DEFAULT_TASK and comparison.whole is found
+                    if found.task == DEFAULT_TASK and comparison.primary is found
                     else review.name_of(found)
                 )
             yield f"{name}{scope} is worse by {found.scale.amount(found.gain)}."
@@ -164,7 +168,7 @@ def _gaps(review: Review) -> Iterator[str]:
         yield "The overall verdict depends on unscored or missing items."
     if (
         review.require
-        and (whole := comparison.whole)
+        and (whole := comparison.primary)
         and not _meets(whole.answer_at_worst.question, review.require)
     ):
         yield "The requirement is met only if unscored and missing items are left out."
@@ -203,7 +207,7 @@ def _unverified(review: Review) -> Iterator[str]:
             yield f"The contamination scan could not read all of {listed(files)}."
 
 
-def _meets(question: Question, require: Requirement) -> bool:
+def _meets(question: Hypothesis, require: Requirement) -> bool:
     """Ruling out a loss must allow for a rare collapse, as "no meaningful change" does."""
     interval, cautious = question.evidence.interval, question.evidence.cautious
     if interval is None or cautious is None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats.comparison import Comparison, Row, Settings, compare
-from evalstats.comparison.naming import require_known
+from evalstats.comparison.align.names import require_known
 from evalstats.contamination import EvalItem, Scan, text_hash
 from evalstats.errors import InputError
 from evalstats.run import Run

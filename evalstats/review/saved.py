@@ -16,16 +16,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evalstats.agreement.choices import Choices
-from evalstats.agreement.ratings import Ratings
 from evalstats.comparison import Settings
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import Note
-from evalstats.readers import ReadOptions, Source
-from evalstats.readers.grids.parquet import read_arrow
+from evalstats.ratings import Ratings
+from evalstats.readers.formats.grids.parquet import read_arrow
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
 from evalstats.review.display import Display
-from evalstats.review.state import Review
+from evalstats.review.review import Review
 from evalstats.run import KEYS, Reading, Run
 from evalstats.typed_json import ShapeError, from_json, to_json
 

@@ -15,7 +15,7 @@ from evalstats.stats.lattice import lattice_step
 from evalstats.stats.summary import paired_gain
 
 BootstrapMethod = Literal["percentile", "bca"]
-Term = tuple[float, Clusters]
+WeightedSample = tuple[float, Clusters]
 """A sample, and the weight of its mean in a sum."""
 
 SEED = 20260804
@@ -90,7 +90,7 @@ def paired_bootstrap_ci(
 
 
 def bootstrap_sum(
-    terms: list[Term],
+    terms: list[WeightedSample],
     confidence: float,
     resamples: int,
     method: BootstrapMethod,
@@ -155,7 +155,7 @@ def _share_positive(resampled: Floats) -> float:
     return float(np.mean(resampled > 1e-9 * np.ptp(resampled)))
 
 
-def _acceleration(terms: list[Term]) -> float:
+def _acceleration(terms: list[WeightedSample]) -> float:
     """BCa's acceleration, from the jackknife that leaves out one cluster at a time."""
     influence = np.concatenate(
         [weight * (sample.pseudovalues - sample.mean) / len(sample) for weight, sample in terms]
@@ -166,7 +166,9 @@ def _acceleration(terms: list[Term]) -> float:
     return float((influence**3).sum() / (6 * (influence**2).sum() ** 1.5))
 
 
-def _resampled_sums(terms: list[Term], resamples: int, rng: np.random.Generator) -> Floats:
+def _resampled_sums(
+    terms: list[WeightedSample], resamples: int, rng: np.random.Generator
+) -> Floats:
     """A sum and its negative get the same draws, so that swapping two runs mirrors the interval."""
     ways = {sign: _with_positive_weights(terms, sign) for sign in (1, -1)}
     keys = {sign: [_fingerprint(term) for term in own] for sign, own in ways.items()}
@@ -176,13 +178,13 @@ def _resampled_sums(terms: list[Term], resamples: int, rng: np.random.Generator)
     return np.concatenate([sums, -sums]) if keys[1] == keys[-1] else sums
 
 
-def _with_positive_weights(terms: list[Term], sign: int) -> list[Term]:
+def _with_positive_weights(terms: list[WeightedSample], sign: int) -> list[WeightedSample]:
     """The terms of sign × the sum, in an order that depends only on their values."""
     folded = [(abs(weight), sample if sign * weight > 0 else -sample) for weight, sample in terms]
     return sorted(folded, key=_fingerprint)
 
 
-def _fingerprint(term: Term) -> tuple[float, int, float, bytes, bytes]:
+def _fingerprint(term: WeightedSample) -> tuple[float, int, float, bytes, bytes]:
     """Enough of a term to tell it from another: its mean, and a few hundred of its quantiles."""
     weight, sample = term
     some = slice(None, None, 1 + len(sample) // 500)

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from evalstats.errors import InputError
-from evalstats.readers import run_from_counts
-from evalstats.review.upload import Upload
-from evalstats.review.workspace import SIDES, Workspace
+from evalstats.readers.tables.totals import run_from_counts
 from evalstats.run import DEFAULT_TASK
 from evalstats.ui import state
+from evalstats.workspace.upload import Upload
+from evalstats.workspace.workspace import SIDES, Workspace
 
 
 def counts_form() -> None:

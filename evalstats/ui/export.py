@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.report import narrative
-from evalstats.report.exports import EXPORTS
+from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.text import narrative
 from evalstats.review import Review
 from evalstats.ui import show, state
 

@@ -7,11 +7,11 @@ from streamlit.navigation.page import StreamlitPage
 
 from evalstats.errors import InputError
 from evalstats.notes import counted
-from evalstats.report import html
-from evalstats.report.sheets.catalogue import review_sheets
+from evalstats.report.exhibits.catalogue import review_exhibits
+from evalstats.report.render import html
 from evalstats.review import Review
-from evalstats.review.workspace import SIDES, Workspace
 from evalstats.ui import loading, matching, opening, show, sidebar, state, training
+from evalstats.workspace.workspace import SIDES, Workspace
 
 
 def run(page: StreamlitPage) -> None:
@@ -33,7 +33,7 @@ def run(page: StreamlitPage) -> None:
 def rehearse(space: Workspace) -> None:
     """Do ahead of time the slow parts of a first page: its results and its templates."""
     if space.ready and not space.review.fault:
-        html.part("table", review_sheets(space.review)["changes"])
+        html.part("table", review_exhibits(space.review)["changes"])
 
 
 def loaded_review() -> Review:

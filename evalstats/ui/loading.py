@@ -7,16 +7,18 @@ import pandas as pd
 import streamlit as st
 
 from evalstats.errors import InputError
-from evalstats.readers import ReadOptions, Source, UnclearTableError
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
+from evalstats.readers.unclear import UnclearTableError
 from evalstats.review.saved import is_saved_review, open_review
-from evalstats.review.upload import Upload
-from evalstats.review.workspace import Workspace
 from evalstats.ui import show, state, uploads
 from evalstats.ui.reading_form import reading_form
+from evalstats.workspace.upload import Upload
+from evalstats.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Attempt:
+class FailedUpload:
     """Files that could not be read, kept so that the user can say how."""
 
     side: int
@@ -86,7 +88,9 @@ def _upload(
                 else state.workspace().read(sources, report)
             )
     except InputError as error:
-        st.session_state.attempt = Attempt(side, sources, options or ReadOptions(), error, again)
+        st.session_state.attempt = FailedUpload(
+            side, sources, options or ReadOptions(), error, again
+        )
         return None
 
 
@@ -101,7 +105,7 @@ def _take(step: Callable[[Workspace], Workspace]) -> None:
 
 def failed_attempt() -> None:
     """The reason that the last upload was not read, with the choices that could put it right."""
-    attempt: Attempt | None = st.session_state.get("attempt")
+    attempt: FailedUpload | None = st.session_state.get("attempt")
     if attempt is None:
         return
     error = attempt.error

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.comparison.scale import USUAL_BOUNDS, Bounds, Scale
+from evalstats.comparison.align.scale import USUAL_BOUNDS, Bounds, Scale
 from evalstats.errors import InputError
 from evalstats.literal import markdown
 from evalstats.review import Review
@@ -103,7 +103,7 @@ def _bounded(review: Review, metric: str, text: str) -> Review:
                 f"“{text}” is not a range. Type two numbers, as in “1 to 7”."
             ) from error
         bounds[metric] = (low, high)
-    return review.deciding(bounds=bounds)
+    return review.with_settings(bounds=bounds)
 
 
 def _same(

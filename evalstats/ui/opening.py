@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 if TYPE_CHECKING:
-    from evalstats.review.workspace import Workspace
+    from evalstats.workspace.workspace import Workspace
 
 _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
@@ -40,7 +40,7 @@ def first_workspace() -> "Workspace":
 
 
 def sample() -> "Workspace":
-    from evalstats.review.sample import sample_workspace
+    from evalstats.workspace.sample import sample_workspace
 
     return sample_workspace(ROOT / "sample_data")
 

@@ -9,16 +9,17 @@ import streamlit as st
 
 from evalstats.agreement.analysis import Agreement
 from evalstats.agreement.confusion import Confusion
-from evalstats.agreement.ratings import Ratings
+from evalstats.agreement.labelling_form import labelling_form
 from evalstats.agreement.runs import ratings_from_repeats, ratings_from_scorers
-from evalstats.agreement.sheet import labelling_sheet
 from evalstats.literal import markdown
 from evalstats.notes import counted, listed
-from evalstats.readers import Source, UnclearTableError
-from evalstats.report import words
+from evalstats.ratings import Ratings
+from evalstats.readers.io.source import Source
+from evalstats.readers.unclear import UnclearTableError
+from evalstats.report.text import words
 from evalstats.review import Review
-from evalstats.review.rating import rated, with_ratings
 from evalstats.ui import show, state, uploads
+from evalstats.workspace.ratings import rated, with_ratings
 
 _COLUMNS = {
     "item": "Item id",
@@ -35,7 +36,7 @@ _MOST_STRAYS = 12
 
 def sources(*, has_runs: bool) -> None:
     uploads.drop_zone(
-        "Ratings, or a filled-in labelling sheet",
+        "Ratings, or a filled-in labelling form",
         "ratings",
         lambda files: _read([Source.from_bytes(*file) for file in files]),
         help=(
@@ -200,11 +201,11 @@ def confusion(agreement: Agreement) -> Confusion:
 
 
 def labelling() -> None:
-    """Offer a blind sheet of random items."""
+    """Offer a blind form of random items."""
     review = state.review()
     rows = review.decision.rows
     show.say(
-        "To correct the judge, have people label a random sample. The sheet hides which run wrote"
+        "To correct the judge, have people label a random sample. The form hides which run wrote"
         " each output. Drop it back at the top of this page.",
         kind="quiet",
     )
@@ -232,7 +233,7 @@ def labelling() -> None:
         )
         items = st.number_input("Items to label", 5, 100_000, 100, 20)
         make = partial(
-            labelling_sheet,
+            labelling_form,
             *review.judged_runs,
             review.metric_to_check,
             task=task or None,
@@ -242,12 +243,10 @@ def labelling() -> None:
         able = all("output" in run.records for run in review.judged_runs) and all(
             row.design == "paired" for row in own if task in ("", row.task)
         )
-        show.download(
-            "Download the labelling sheet", make, "labelling-sheet.csv", disabled=not able
-        )
+        show.download("Download the labelling form", make, "labelling-form.csv", disabled=not able)
     if not able:
         st.caption(
-            "A sheet needs both runs’ outputs on the same items. If a column holds them, say which"
+            "A form needs both runs’ outputs on the same items. If a column holds them, say which"
             " on the Data page."
         )
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from evalstats.readers import ROLES, ReadOptions
-from evalstats.report import words
+from evalstats.readers.options import ROLES, ReadOptions
+from evalstats.report.text import words
 
 _USUAL = ("item", "task", "run", "input", "output", "expected")
 _GUESS, _NONE = "(let evalstats guess)", "(no column)"

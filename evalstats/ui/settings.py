@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 
 from evalstats.comparison import Row
-from evalstats.comparison.scale import UNIT
+from evalstats.comparison.align.scale import UNIT
 from evalstats.comparison.settings import MOST_RESAMPLES
 from evalstats.literal import markdown
-from evalstats.report import words
+from evalstats.report.text import words
 from evalstats.ui import loading, show, state
 
 _WEIGHTS = {"tasks": "Tasks equally", "items": "Items equally", "own": "My own weights"}
@@ -129,7 +129,9 @@ def group_by() -> None:
             key="slice_by",
             value=review.slice_by or "",
             apply=lambda column: state.revise(
-                lambda review: review.updated(slice_by=column or None).showing(title="", hidden=())
+                lambda review: review.updated(slice_by=column or None).with_display(
+                    title="", hidden=()
+                )
             ),
             format_func=lambda column: column or "Task",
             help="Explore the same items by another column of the files.",

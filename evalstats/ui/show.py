@@ -9,11 +9,11 @@ from typing import Any, Literal
 import streamlit as st
 
 from evalstats.literal import one_line
-from evalstats.report import html
-from evalstats.report.drawing import Drawing
-from evalstats.report.figure import figure
-from evalstats.report.layout import SCREEN, lay_out, picture
-from evalstats.report.sheet import Sheet
+from evalstats.report.exhibit import Exhibit
+from evalstats.report.render import html
+from evalstats.report.render.drawing import Drawing
+from evalstats.report.render.figure import figure
+from evalstats.report.render.layout import SCREEN, lay_out, picture
 from evalstats.ui import state
 
 Pick = Callable[[int], object]
@@ -40,22 +40,24 @@ def say(*lines: str, kind: Literal["plain", "quiet", "notice", "problem"] = "pla
         part("sentences", said, kind)
 
 
-def chart(sheet: Sheet, name: str, *, heading: bool = True, on_pick: Pick | None = None) -> None:
-    """A sheet's plot, with the buttons that export all of it."""
-    shown = _one_part(sheet, name)
+def chart(
+    exhibit: Exhibit, name: str, *, heading: bool = True, on_pick: Pick | None = None
+) -> None:
+    """An exhibit's plot, with the buttons that export all of it."""
+    shown = _one_part(exhibit, name)
     plot(lay_out(shown, SCREEN if heading else SCREEN.bare()), name, on_pick=on_pick)
-    offer(sheet, name)
+    offer(exhibit, name)
 
 
 def table(
-    sheet: Sheet,
+    exhibit: Exhibit,
     name: str,
     *,
     heading: bool = True,
     on_pick: Pick | None = None,
     export: bool = False,
 ) -> None:
-    markup = html.part("table", _one_part(sheet, name), heading=heading, live=on_pick is not None)
+    markup = html.part("table", _one_part(exhibit, name), heading=heading, live=on_pick is not None)
     if on_pick is None:
         st.html(markup)
     else:
@@ -66,7 +68,7 @@ def table(
         if picked is not None:
             on_pick(int(picked))
     if export:
-        offer(sheet, name)
+        offer(exhibit, name)
 
 
 def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
@@ -88,9 +90,9 @@ def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
             on_pick(int(key))
 
 
-def offer(sheet: Sheet, name: str) -> None:
-    """The buttons that export a sheet as a picture of the chosen size."""
-    picture_buttons(picture(sheet, state.review().display.size), name)
+def offer(exhibit: Exhibit, name: str) -> None:
+    """The buttons that export an exhibit as a picture of the chosen size."""
+    picture_buttons(picture(exhibit, state.review().display.size), name)
 
 
 def picture_buttons(drawing: Drawing, name: str) -> None:
@@ -112,11 +114,11 @@ def download(
 
 
 def browse(
-    name: str, count: int, inputs: object, sheet_of: Callable[[range], Sheet], *, most: int = 8
+    name: str, count: int, inputs: object, exhibit_of: Callable[[range], Exhibit], *, most: int = 8
 ) -> int:
     """A list to step through, a few lines at a time. Returns the position of the chosen line.
 
-    `sheet_of` gives the lines at some positions. The list starts over when `inputs` change.
+    `exhibit_of` gives the lines at some positions. The list starts over when `inputs` change.
     """
     place = state.remembered(f"place in {name}", inputs, lambda: [0])
     at = place[0] = min(place[0], count - 1)
@@ -133,7 +135,7 @@ def browse(
         st.button("Previous", key=f"previous-{name}", on_click=go, args=[at - 1], disabled=at == 0)
         st.button("Next", key=f"next-{name}", on_click=go, args=[at + 1], disabled=at == count - 1)
         st.text(f"{at + 1:,} of {count:,}")
-    table(sheet_of(positions).choosing(positions, at), name, heading=False, on_pick=pick)
+    table(exhibit_of(positions).choosing(positions, at), name, heading=False, on_pick=pick)
     if count > most:
         with st.container(horizontal=True, gap="small"):
             st.button(
@@ -165,10 +167,10 @@ def labelled(options: Iterable[Any], labels: Sequence[str]) -> dict[Any, str]:
     return found
 
 
-def _one_part(sheet: Sheet, name: str) -> Sheet:
-    parts = sheet.pages(_LINES_ON_SCREEN)
+def _one_part(exhibit: Exhibit, name: str) -> Exhibit:
+    parts = exhibit.pages(_LINES_ON_SCREEN)
     if len(parts) == 1:
-        return sheet
+        return exhibit
     choice = st.selectbox(
         "This is too long to show at once. The picture has all of it.",
         range(len(parts)),

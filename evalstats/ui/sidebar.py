@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from evalstats.notes import counted
-from evalstats.report import words
-from evalstats.review.workspace import SIDES, Workspace
+from evalstats.report.text import words
 from evalstats.ui import counts, loading, settings, show, state, uploads
+from evalstats.workspace.workspace import SIDES, Workspace
 
 _HELP = {
     "baseline": (

@@ -11,8 +11,8 @@ import streamlit as st
 
 from evalstats.errors import InputError
 from evalstats.review import Review
-from evalstats.review.workspace import Workspace
 from evalstats.ui import opening
+from evalstats.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
 
@@ -44,11 +44,11 @@ def revise(edit: Callable[[Review], Review]) -> None:
 
 
 def decide(**settings: Any) -> None:
-    revise(lambda review: review.deciding(**settings))
+    revise(lambda review: review.with_settings(**settings))
 
 
 def display(**choices: Any) -> None:
-    revise(lambda review: review.showing(**choices))
+    revise(lambda review: review.with_display(**choices))
 
 
 def bound(

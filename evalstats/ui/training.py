@@ -8,11 +8,11 @@ import streamlit as st
 from evalstats.contamination import CorpusFile
 from evalstats.errors import InputError
 from evalstats.notes import listed
-from evalstats.readers import Source
-from evalstats.report import words
-from evalstats.review.screening import is_saved_scan, open_scan
-from evalstats.review.workspace import Workspace
+from evalstats.readers.io.source import Source
+from evalstats.report.text import words
 from evalstats.ui import show, state, uploads
+from evalstats.workspace.screening import is_saved_scan, open_scan
+from evalstats.workspace.workspace import Workspace
 
 
 def training_zone(*, folder: bool = False) -> None:
@@ -124,7 +124,7 @@ def _receive_training(files: uploads.Files) -> None:
     source = Source.from_bytes(*files[0])
     if len(files) == 1 and is_saved_scan(source):
         state.change(
-            lambda space: space.screened_by(training=(), own_eval=(), eval_fields=()).holding(
+            lambda space: space.screened_by(training=(), own_eval=(), eval_fields=()).with_scan(
                 open_scan(source)
             )
         )

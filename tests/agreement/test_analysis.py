@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from evalstats import InputError, agreement_permutation_test
 from evalstats.agreement.analysis import analyse
 from evalstats.agreement.choices import Choices, apply_choices
-from evalstats.agreement.estimators import NEED_EVERY_RATING
+from evalstats.agreement.coefficients.estimators import NEED_EVERY_RATING
 from evalstats.agreement.findings import stray_labels
-from evalstats.agreement.ratings import Key, Ratings
-from evalstats.agreement.reading import read_ratings
+from evalstats.ratings import Key, Ratings
+from evalstats.readers.ratings.read import read_ratings
 from tests.calibration.judges import continuous, labels, likert
 
 SAMPLE = Path(__file__).parents[2] / "sample_data" / "ratings.csv"

@@ -10,9 +10,9 @@ from scipy.stats import friedmanchisquare
 from statsmodels.stats import inter_rater
 
 from evalstats import agreement
-from evalstats.agreement.distances import Distance, Ratio, Squared, Steps
-from evalstats.agreement.estimators import COEFFICIENTS, estimator
-from evalstats.agreement.table import Table
+from evalstats.agreement.coefficients.distances import Distance, Ratio, Squared, Steps
+from evalstats.agreement.coefficients.estimators import COEFFICIENTS, estimator
+from evalstats.agreement.coefficients.matrix import LabelMatrix
 
 LEVELS = ["nominal", "ordinal", "interval", "ratio"]
 VARIANTS = [
@@ -53,10 +53,10 @@ def test_kappas_and_kendall_match_statsmodels_and_scipy():
 def test_a_row_of_weight_two_is_that_row_twice(name, options):
     rng = np.random.default_rng(1)
     ratings, weights = rng.integers(4, size=(15, 2)), rng.integers(3, size=(6, 15))
-    table = Table.of(ratings.tolist(), range(4))
+    table = LabelMatrix.of(ratings.tolist(), range(4))
     weighted = estimator(name, table, **options).statistic(table.codes)(weights * 1.0)
     for times, value in zip(weights, weighted, strict=True):
-        repeated = Table.of(ratings.repeat(times, axis=0).tolist(), range(4))
+        repeated = LabelMatrix.of(ratings.repeat(times, axis=0).tolist(), range(4))
         assert value == pytest.approx(estimator(name, repeated, **options).value(repeated.codes))
 
 

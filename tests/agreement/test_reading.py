@@ -5,10 +5,10 @@ import pytest
 
 from evalstats import InputError, Run
 from evalstats.agreement.analysis import analyse
-from evalstats.agreement.ratings import Ratings
-from evalstats.agreement.reading import read_ratings
 from evalstats.agreement.runs import ratings_from_repeats, ratings_from_scorers, with_runs
-from evalstats.readers import Source
+from evalstats.ratings import Ratings
+from evalstats.readers.io.source import Source
+from evalstats.readers.ratings.read import read_ratings
 
 
 def read(*texts, **options):

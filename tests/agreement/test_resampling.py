@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom, bootstrap
 
-from evalstats import agreement
+from evalstats import agreement, paired_difference_ci
 from evalstats.agreement import agreement_ci, agreement_permutation_test, corrected_change
 from tests.benchmarks.agreement import peak_memory, scores
 from tests.calibration import judges
@@ -93,7 +93,7 @@ def test_an_undefined_statistic_has_no_pvalue_and_enumeration_has_a_limit():
 def test_labelling_every_item_gives_peoples_own_change():
     people = dict(enumerate([1, 0, 0, -1, 1] * 40))
     found = corrected_change(dict.fromkeys(people, 1), people)
-    own = agreement.correction.paired_difference_ci(people.values())
+    own = paired_difference_ci(people.values())
     assert found.corrected.estimate == pytest.approx(0.2)
     assert (found.corrected.low, found.corrected.high) == pytest.approx(
         (own.low, own.high), abs=0.004

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evalstats.readers import read_runs
+from evalstats.readers.read import read_runs
 
 ITEMS = 1_000_000
 

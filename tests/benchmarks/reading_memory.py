@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from evalstats.readers import read_runs
+from evalstats.readers.read import read_runs
 
 SHOTS = 8
 

@@ -8,11 +8,11 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from evalstats.report.curve import curve
-from evalstats.report.exports import EXPORTS
-from evalstats.report.layout import DOCUMENT, picture
-from evalstats.report.sheets.catalogue import judge_sheets, review_sheets, suite_sheets
-from evalstats.report.sheets.sample_size import plan_of
+from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits, suite_exhibits
+from evalstats.report.exhibits.sample_size import plan_of
+from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.render.curve import curve
+from evalstats.report.render.layout import DOCUMENT, picture
 from evalstats.ui.opening import sample
 from tests.browser import driving
 from tests.conftest import ROOT, SAMPLE
@@ -29,10 +29,10 @@ def test_from_a_regression_to_its_example_a_picture_and_a_saved_review(visit, tm
 
     visitor.go("Review").click("Edit the charts").type("Title", "Hold the launch")
     svg = visitor.download(visitor.button("SVG", "picture-changes")).read_bytes()
-    review = sample().review.showing(title="Hold the launch")
+    review = sample().review.with_display(title="Hold the launch")
     assert svg == EXPORTS["svg"].make(review)
     png = visitor.download(visitor.button("PNG", "picture-changes")).read_bytes()
-    drawing = picture(review_sheets(review)["changes"], "document")
+    drawing = picture(review_exhibits(review)["changes"], "document")
     assert struct.unpack(">II", png[16:24]) == (2 * drawing.width, 2 * drawing.height)
     visitor.button("Copy", "picture-changes").click()
     expect(visitor.main).to_contain_text("Copied.")
@@ -64,9 +64,9 @@ def test_the_app_and_the_command_give_the_same_files(visit, command, tmp_path):
 
 def test_the_way_to_an_example_needs_no_mouse(visit):
     visitor = visit().open()
-    visitor.page.locator(".es-sheet button", has_text="Complaint tone").press("Enter")
+    visitor.page.locator(".es-exhibit button", has_text="Complaint tone").press("Enter")
     expect(visitor.page.locator("article header")).to_contain_text("Complaint tone")
-    visitor.settle().page.locator(".es-sheet button").first.focus()
+    visitor.settle().page.locator(".es-exhibit button").first.focus()
     for key in ("Tab", "Tab", "Enter"):
         visitor.page.keyboard.press(key)
     expect(visitor.main).to_contain_text("3 of 19")
@@ -99,18 +99,22 @@ COLLISIONS = """() => [...document.querySelectorAll("svg")].flatMap(svg => {
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: sample().review.showing(interval="both"),
+        lambda: sample().review.with_display(interval="both"),
         lambda: review_of(tables({"all": flips(fixed=8, passing=20)})),
         lambda: review_of(many_rows(200)),
-        lambda: review_of(hostile_tables()).showing(baseline="W" * 300, title="Wide MMM " * 30),
+        lambda: review_of(hostile_tables()).with_display(
+            baseline="W" * 300, title="Wide MMM " * 30
+        ),
     ],
     ids=["sample", "1 row", "200 rows", "long names"],
 )
 def test_no_text_in_a_picture_is_clipped_or_overlaps(browser, make):
     review = make()
-    sheets = review_sheets(review) | suite_sheets(review) | judge_sheets(review)
-    drawings = [picture(sheet, size) for sheet in sheets.values() for size in ("document", "slide")]
-    plan = plan_of(review, review.decision.whole, 0.8)
+    exhibits = review_exhibits(review) | suite_exhibits(review) | judge_exhibits(review)
+    drawings = [
+        picture(exhibit, size) for exhibit in exhibits.values() for size in ("document", "slide")
+    ]
+    plan = plan_of(review, review.decision.primary, 0.8)
     drawings += [
         curve(plan, plan.detectable() * share, DOCUMENT, "Title", "") for share in (0.1, 0.95, 2)
     ]

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats.power import NormalIndPower
 
+from evalstats.comparison.align.scale import UNIT, Scale
 from evalstats.comparison.sample_size import Plan
-from evalstats.comparison.scale import UNIT, Scale
 from tests.comparison.support import compared, flipped_tasks, flips, only_row, strangers, table
 
 

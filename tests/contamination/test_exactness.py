@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalstats.contamination import contamination_overlap, grams, index, shards
-from evalstats.contamination.block import Block
-from evalstats.contamination.text import located_tokens
+from evalstats.contamination import contamination_overlap, shards
+from evalstats.contamination.ngrams import grams, index
+from evalstats.contamination.ngrams.block import Block
+from evalstats.contamination.ngrams.text import located_tokens
 from tests.contamination.support import scan_texts
 
 ALONE = [(0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0x3040, 0x30FF), (0xAC00, 0xD7AF)]

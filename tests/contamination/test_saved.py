@@ -6,7 +6,7 @@ import pytest
 
 from evalstats.contamination import CorpusFile, Scan, eval_items, scan
 from evalstats.errors import InputError
-from evalstats.readers import Source
+from evalstats.readers.io.source import Source
 from tests.contamination.support import QUESTION, scan_texts
 
 

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from evalstats.agreement.analysis import analyse
-from evalstats.agreement.reading import read_ratings
 from evalstats.comparison.summary import summary_dict
 from evalstats.contamination import CorpusFile, Scan, eval_items, scan
 from evalstats.errors import InputError
-from evalstats.readers import Source, read_sources
+from evalstats.readers.io.source import Source
+from evalstats.readers.ratings.read import read_ratings
+from evalstats.readers.read import read_sources
 from evalstats.review.saved import open_review
 from tests.fuzz import seeds
 from tests.fuzz.mutation import unpack

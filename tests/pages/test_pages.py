@@ -10,11 +10,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import app
-from evalstats.readers import Source
-from evalstats.report.exports import EXPORTS
-from evalstats.review import state
-from evalstats.review.upload import Upload
+from evalstats.readers.io.source import Source
+from evalstats.report.export.catalogue import EXPORTS
 from evalstats.ui.opening import sample
+from evalstats.workspace.upload import Upload
 from tests.conftest import ROOT
 from tests.synthetic import flips, hostile_tables, many_rows, tables
 
@@ -102,8 +101,8 @@ def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):
     test = opened(sample())
     for page in app.PAGES:
         go(test, page)
-    for name in ("compare", "analyse", "item_table", "slice_columns", "Leaks", "Correction"):
-        monkeypatch.delattr(state, name)
+    for name in ("compare", "analyse", "item_table", "slice_columns", "Leaks", "JudgeCheck"):
+        monkeypatch.delattr(f"evalstats.review.review.{name}")
     monkeypatch.delattr(Source, "open")
     go(test, "review").button_group(key="display interval").set_value("both").run()
     assert test.session_state.workspace.review.display.interval == "both"
@@ -194,7 +193,7 @@ def test_repeats_can_stand_as_raters():
 def test_a_failure_on_one_page_loses_nothing(monkeypatch):
     space = workspace_of(PLAIN)
     test = opened(space)
-    monkeypatch.setattr(state, "item_table", lambda *_: 1 / 0)
+    monkeypatch.setattr("evalstats.review.review.item_table", lambda *_: 1 / 0)
     assert test.switch_page(str(ROOT / "pages" / "examples.py")).run().exception
     assert space.review.decision.headline in words(go(test, "review"))
 

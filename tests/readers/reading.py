@@ -6,7 +6,9 @@ import zipfile
 
 import openpyxl
 
-from evalstats.readers import ReadOptions, Source, read_sources
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
+from evalstats.readers.read import read_sources
 
 
 def as_bytes(content):

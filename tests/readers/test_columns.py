@@ -4,7 +4,8 @@ from dataclasses import asdict
 import pytest
 
 from evalstats.errors import InputError
-from evalstats.readers import ReadOptions, UnclearTableError
+from evalstats.readers.options import ReadOptions
+from evalstats.readers.unclear import UnclearTableError
 from tests.readers.reading import codes, jsonl, read, read_one, scores, values, xlsx
 
 

@@ -13,9 +13,10 @@ import pytest
 from pyarrow import parquet
 
 from evalstats.errors import InputError
-from evalstats.readers import Source, limits, read_runs, read_sources
+from evalstats.readers.io import limits
+from evalstats.readers.io.source import Source, zipfile
 from evalstats.readers.merge import Part, merge_parts
-from evalstats.readers.source import zipfile
+from evalstats.readers.read import read_runs, read_sources
 from tests.readers.reading import (
     codes,
     jsonl,
@@ -139,20 +140,20 @@ def test_a_long_file_is_recognised_wherever_its_head_ends(encoding, shift, caplo
 
 
 def test_lines_keep_their_numbers_from_block_to_block(monkeypatch):
-    monkeypatch.setattr("evalstats.readers.source._BLOCK_BYTES", 5)
+    monkeypatch.setattr("evalstats.readers.io.source._BLOCK_BYTES", 5)
     source = Source.from_bytes("a", '"ééé"\n\n"é"\r\n\n\n4'.encode())
     assert list(source.numbered_records()) == [(1, "ééé"), (3, "é"), (6, 4)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_json_lines_in_utf_16_are_never_read_in_part(encoding, monkeypatch):
-    monkeypatch.setattr("evalstats.readers.source._BLOCK_BYTES", 100)
+    monkeypatch.setattr("evalstats.readers.io.source._BLOCK_BYTES", 100)
     with pytest.raises(InputError, match="in UTF-8"):
         read(("\ufeff" + jsonl(*[{"score": 1}] * 20)).encode(encoding), "run.jsonl")
 
 
 def test_progress_moves_within_one_file(monkeypatch):
-    monkeypatch.setattr("evalstats.readers.source._BLOCK_BYTES", 100_000)
+    monkeypatch.setattr("evalstats.readers.io.source._BLOCK_BYTES", 100_000)
     shares = []
     source = Source.from_bytes(
         "a.jsonl", jsonl(*[{"output": "x" * 500, "score": 1}] * 4000).encode()

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from evalstats.readers import ReadOptions, read_runs
+from evalstats.readers.options import ReadOptions
+from evalstats.readers.read import read_runs
 
 CASES = sorted((Path(__file__).parents[1] / "data" / "cases").glob("*/*.csv"))
 

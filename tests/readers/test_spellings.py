@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalstats.errors import InputError
-from evalstats.readers import UnclearTableError
+from evalstats.readers.unclear import UnclearTableError
 from tests.readers.reading import codes, jsonl, ods, read, read_one, scores, values, xlsx, zipped
 
 ROWS = [["007", 0.5], ["1.10", 1], ["NA", 0], ["café", 0.857]]

@@ -1,7 +1,7 @@
 import pytest
 
 from evalstats.errors import InputError
-from evalstats.readers import run_from_counts
+from evalstats.readers.tables.totals import run_from_counts
 from tests.readers.reading import codes, read, read_one
 
 

@@ -9,11 +9,11 @@ from bs4 import BeautifulSoup
 
 from evalstats.contamination import corpus_files
 from evalstats.literal import visible
-from evalstats.report.examples import items_csv
-from evalstats.report.exports import EXPORTS
-from evalstats.report.flags import flags_csv
-from evalstats.review.screening import Screening
+from evalstats.report.exhibits.examples import items_csv
+from evalstats.report.exhibits.flags import flags_csv
+from evalstats.report.export.catalogue import EXPORTS
 from evalstats.ui.opening import sample
+from evalstats.workspace.screening import Screening
 from tests.synthetic import (
     FORMULA,
     HOSTILE,
@@ -36,7 +36,7 @@ def lines(data):
 @pytest.fixture
 def hostile(tmp_path):
     frames = hostile_tables()
-    review = review_of(frames).showing(baseline=HOSTILE, title=HOSTILE, source=HOSTILE)
+    review = review_of(frames).with_display(baseline=HOSTILE, title=HOSTILE, source=HOSTILE)
     training = tuple(corpus_files(training_file(tmp_path, frames[0]["input"][:3])))
     return review.updated(scan=Screening(training=training).run([review.baseline]))
 
@@ -79,7 +79,7 @@ def test_the_csv_holds_the_numbers_unrounded():
 
 @pytest.mark.parametrize("name", ["html", "markdown", "csv", "svg"])
 def test_every_export_records_the_settings(name):
-    review = sample().review.deciding(
+    review = sample().review.with_settings(
         confidence=0.9, seed=4242, bootstrap="bca", correction="bonferroni"
     )
     text = exported(name, review)

@@ -15,9 +15,10 @@ import pytest
 
 from evalstats import InputError, ReadOptions, Settings, read_runs
 from evalstats.agreement.choices import Choices
-from evalstats.agreement.reading import read_ratings
 from evalstats.contamination import CorpusFile, scan
-from evalstats.readers import Source, run_from_counts
+from evalstats.readers.io.source import Source
+from evalstats.readers.ratings.read import read_ratings
+from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review import Display, Review
 from evalstats.review.leaks import items_to_screen
 from evalstats.review.saved import is_saved_review, open_review, save_review

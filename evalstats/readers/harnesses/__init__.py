@@ -1,7 +1,7 @@
 """The files that evaluation harnesses write, one module a format."""
 
-from evalstats.readers.format import Format
 from evalstats.readers.harnesses.deepeval import DEEPEVAL
+from evalstats.readers.harnesses.format import Format
 from evalstats.readers.harnesses.helm import HELM
 from evalstats.readers.harnesses.inspect_log import INSPECT_EVAL, INSPECT_JSON
 from evalstats.readers.harnesses.lighteval import LIGHTEVAL

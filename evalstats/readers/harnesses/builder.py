@@ -14,10 +14,10 @@ import pyarrow as pa
 from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import Note, counted, listed
-from evalstats.readers import limits
 from evalstats.readers.harnesses.stated import Stated, mismatches
 from evalstats.readers.harnesses.values import number, text
-from evalstats.readers.source import Source
+from evalstats.readers.io import limits
+from evalstats.readers.io.source import Source
 from evalstats.run import KEYS, TEXTS, Reading, Run, Tally
 
 _LATENCY, _COST, _TOKENS = (

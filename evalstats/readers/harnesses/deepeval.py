@@ -7,7 +7,7 @@ from typing import Any
 
 from evalstats.metric import Metric
 from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.questions import Question, distinct_items
+from evalstats.readers.harnesses.questions import Wording, distinct_items
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import (
@@ -19,8 +19,8 @@ from evalstats.readers.harnesses.values import (
     paragraphs,
     text,
 )
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _FIELDS = {
@@ -66,7 +66,7 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
     return [builder.build((file.get("hyperparameters") or {}).get("model"), has_ids=False)]
 
 
-def _question(case: dict[str, Any]) -> Question:
+def _question(case: dict[str, Any]) -> Wording:
     if "turns" in case:
         opening = next((turn["content"] for turn in case["turns"] if turn["role"] == "user"), "")
         return text(case.get("scenario") or opening), text(case.get("expectedOutcome")), ""

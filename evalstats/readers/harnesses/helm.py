@@ -13,8 +13,8 @@ from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import identifier, listing, number, paragraphs, text
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _FIELDS = {

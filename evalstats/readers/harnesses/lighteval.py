@@ -7,7 +7,7 @@ from typing import Any
 
 from evalstats.errors import InputError
 from evalstats.metric import Metric
-from evalstats.readers.grids.parquet import is_parquet, open_parquet, read_arrow
+from evalstats.readers.formats.grids.parquet import is_parquet, open_parquet, read_arrow
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located, timestamp
 from evalstats.readers.harnesses.stated import Stated
@@ -20,8 +20,8 @@ from evalstats.readers.harnesses.values import (
     paragraphs,
     text,
 )
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _FIELDS = {

@@ -12,7 +12,7 @@ from evalstats.notes import counted, listed
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.lm_eval_results import (
     NO_FILTER,
-    Measure,
+    ReportedMetric,
     Results,
     TaskResults,
     default_names,
@@ -30,8 +30,8 @@ from evalstats.readers.harnesses.recognition import (
 )
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import categories, identifier, listing, maybe_number, text
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 WHOLE_PROMPTS_UP_TO = 200 * 1024**2
@@ -142,8 +142,8 @@ class _TaskReader:
         self._task = task
         self._results = results
         self._whole_prompts = whole_prompts
-        self._metrics: dict[Measure, Metric] = {}
-        self._numeric: dict[Measure, bool] = {}
+        self._metrics: dict[ReportedMetric, Metric] = {}
+        self._numeric: dict[ReportedMetric, bool] = {}
         self._passes: defaultdict[str | None, dict[str, int]] = defaultdict(dict)
         self._records: dict[tuple[str, int], int] = {}
 
@@ -189,7 +189,7 @@ class _TaskReader:
             )
         return f"filter {position + 1}" if position else NO_FILTER
 
-    def _scored(self, measure: Measure, value: Any) -> tuple[Metric, float]:
+    def _scored(self, measure: ReportedMetric, value: Any) -> tuple[Metric, float]:
         """A corpus metric holds its ingredients, such as [gold, prediction], and no number."""
         if measure not in self._metrics:
             self._metrics[measure] = self._results.metric(measure)

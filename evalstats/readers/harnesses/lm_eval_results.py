@@ -9,17 +9,17 @@ from typing import Any, Self
 from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import listed
-from evalstats.readers import limits
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.recognition import located
 from evalstats.readers.harnesses.values import maybe_number, number, text
+from evalstats.readers.io import limits
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 NO_FILTER = "none"
 
-Measure = tuple[str, str]
+ReportedMetric = tuple[str, str]
 """A metric, and the filter through which the output passed before it was scored."""
 
 _PERPLEXITIES = {"perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte"}
@@ -45,14 +45,14 @@ _VARIANTS = {
 class TaskResults:
     """What a results file says about one task. The default knows nothing."""
 
-    figures: tuple[tuple[Measure, float, float], ...] = ()
+    figures: tuple[tuple[ReportedMetric, float, float], ...] = ()
     """Each measure with its aggregate and its standard error."""
     items: float = math.nan
     filters: tuple[str, ...] = ()
     directions: tuple[tuple[str, bool], ...] = ()
     no_means: frozenset[str] = frozenset()
 
-    def metric(self, measure: Measure) -> Metric:
+    def metric(self, measure: ReportedMetric) -> Metric:
         """Describe a measure. A filter's name says nothing about direction."""
         name = measure[0]
         guess = Metric.named(name)
@@ -86,12 +86,12 @@ class Results:
             return cls(source, text(file.get("model_name") or (named and named[1])), tasks)
 
 
-def measure_name(measure: Measure) -> str:
+def measure_name(measure: ReportedMetric) -> str:
     """The name that the harness gives, without the filter that does nothing."""
     return measure[0] if measure[1] == NO_FILTER else ",".join(measure)
 
 
-def default_names(measures: Collection[Measure]) -> set[str]:
+def default_names(measures: Collection[ReportedMetric]) -> set[str]:
     """The few of one task's measures to compare: one filter, and no near copies of a metric.
 
     The choice goes by name alone, so that two runs agree on it whatever files came with them.

@@ -22,8 +22,8 @@ from evalstats.readers.harnesses.values import (
     paragraphs,
     text,
 )
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _FIELDS = {

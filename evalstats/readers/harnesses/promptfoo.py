@@ -9,7 +9,7 @@ from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import counted
 from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.questions import Question, distinct_items
+from evalstats.readers.harnesses.questions import Wording, distinct_items
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import (
@@ -21,8 +21,8 @@ from evalstats.readers.harnesses.values import (
     passed,
     text,
 )
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 SUCCESS = Metric(name="success", bounds=(0, 1))
@@ -53,7 +53,7 @@ def named_score(name: str) -> Metric:
     return Metric(name=f"{name} (named)" if name in ("success", "score") else name, default=False)
 
 
-def question(variables: Mapping[str, Any], description: Any, assertions: str = "") -> Question:
+def question(variables: Mapping[str, Any], description: Any, assertions: str = "") -> Wording:
     """What makes a test the same test in any run: its text, answer, description and assertions."""
     given = {
         name: words
@@ -86,7 +86,7 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
     file = source.json()
     summary = file["results"] if isinstance(file["results"], dict) else file
     prompts = dict(enumerate(listing(summary.get("prompts"))))
-    columns: defaultdict[tuple[int, str, str], list[tuple[str, Any, Question]]] = defaultdict(list)
+    columns: defaultdict[tuple[int, str, str], list[tuple[str, Any, Wording]]] = defaultdict(list)
     order = []
     for position, row in enumerate(listing(summary["results"]), start=1):
         with located(source, place := f"result {position}"):
@@ -115,7 +115,7 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
     return runs
 
 
-def _question(row: dict[str, Any]) -> Question:
+def _question(row: dict[str, Any]) -> Wording:
     test = row.get("testCase") or {}
     assertions = "\n".join(
         f"{check.get('type')}: {text(check.get('value', check.get('assert')))}"

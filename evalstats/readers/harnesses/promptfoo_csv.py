@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from evalstats.errors import InputError
-from evalstats.readers.grids import Grid, read_grids
+from evalstats.readers.formats.grid import Grid
+from evalstats.readers.formats.grids import read_grids
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.promptfoo import (
     SCORE,
@@ -20,9 +21,9 @@ from evalstats.readers.harnesses.promptfoo import (
 from evalstats.readers.harnesses.questions import distinct_items
 from evalstats.readers.harnesses.recognition import FieldError, file_by_file, located
 from evalstats.readers.harnesses.values import categories, number, text
-from evalstats.readers.json_text import parse_json
+from evalstats.readers.io.json_text import parse_json
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _BLOCK_HEADER = re.compile(r'[,;\t]"?Status"?[,;\t]"?Score"?[,;\t]"?Named Scores')

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from evalstats.readers.harnesses.values import paragraphs
 
-Question = tuple[str, ...]
+Wording = tuple[str, ...]
 """An item's text, then whatever else tells it from another item, the most telling first."""
 
 
-def distinct_items(questions: Iterable[Question]) -> dict[Question, dict[str, str]]:
+def distinct_items(questions: Iterable[Wording]) -> dict[Wording, dict[str, str]]:
     """Give each distinct question an `item` number and an `input` that no other has.
 
     An input is the question's text alone, unless another item shares it. Then it gains the
@@ -31,5 +31,5 @@ def distinct_items(questions: Iterable[Question]) -> dict[Question, dict[str, st
     return items
 
 
-def _distinct(questions: list[Question], positions: list[int]) -> int:
+def _distinct(questions: list[Wording], positions: list[int]) -> int:
     return len({tuple(question[position] for position in positions) for question in questions})

@@ -19,8 +19,8 @@ from evalstats.readers.harnesses.values import (
     passed,
     text,
 )
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _FIELDS = {

@@ -8,9 +8,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from evalstats.errors import InputError
-from evalstats.readers.format import Format
+from evalstats.readers.harnesses.format import Format
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _KEYS: WeakKeyDictionary[Source, frozenset[str]] = WeakKeyDictionary()

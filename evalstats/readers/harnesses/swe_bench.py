@@ -6,13 +6,13 @@ from typing import Any
 from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import counted, listed
-from evalstats.readers import limits
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import identifier, listing, number
+from evalstats.readers.io import limits
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _RESOLVED = Metric(name="resolved", bounds=(0, 1))

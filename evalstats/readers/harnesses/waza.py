@@ -9,8 +9,8 @@ from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import FieldError, file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import identifier, labels, listing, number, text
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.run import Run
 
 _FIELDS = {

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from evalstats.errors import InputError
-from evalstats.readers.grid import Grid
+from evalstats.readers.formats.grid import Grid
+from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.source import Source
 from evalstats.readers.tables.items import ITEM_ROLES, read_items
 from evalstats.readers.tables.judgements import JUDGEMENT_ROLES, read_judgements, with_winner
 from evalstats.readers.tables.table import Table

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.notes import Note, counted, listed
-from evalstats.readers.names import plain
-from evalstats.readers.numbers import share_of_scores
+from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.measures import Measure, find_measures
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
 from evalstats.run import KEYS, MAX_ROWS, Run, fold_metrics
+from evalstats.vocabulary.columns import plain
 
 _RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "error", "cluster")
 ITEM_ROLES = ("run", *_RECORD_ROLES, "score", "metric", "reason")

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from evalstats.metric import Metric
 from evalstats.notes import Note, counted, listed
-from evalstats.readers.names import plain
-from evalstats.readers.numbers import share_of_scores
+from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.votes import Votes, kinds_of_vote, read_votes
 from evalstats.readers.unclear import suggestion
 from evalstats.run import Run
+from evalstats.vocabulary.columns import plain
 
 _ITEM_ROLES = ("task", "item", "input", "prompt", "expected", "cluster")
 _PAIR_ROLES = ("winner", "run_a", "run_b", "output_a", "output_b", "swapped", "reason")

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from evalstats.metric import Metric
 from evalstats.notes import Note
-from evalstats.readers import limits
-from evalstats.readers.names import NAMES, plain, words
-from evalstats.readers.numbers import share_of_scores
+from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.io import limits
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import NoScoresError
+from evalstats.vocabulary.columns import NAMES, plain, words
 
 _TEXT_ROLES = ("input", "prompt", "expected", "output")
 _NO_METRIC = {name for role in ("run", "task", "item", "repeat") for name in NAMES[role]}

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evalstats.readers.numbers import share_of_scores
+from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.table import Table
 
 _LABEL = (

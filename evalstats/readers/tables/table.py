@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.notes import Note, counted, listed
-from evalstats.readers.grid import Grid
-from evalstats.readers.names import NAMES, plain
-from evalstats.readers.numbers import share_of_scores
+from evalstats.readers.formats.grid import Grid
+from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.options import ReadOptions
 from evalstats.run import KEYS, TEXTS, Reading, Tally
+from evalstats.vocabulary.columns import NAMES, plain
 
 MAX_RUNS = 1_000
 _KEY_ROLES = ("run", *KEYS, "metric", "cluster", "run_a", "run_b", "winner", "swapped")

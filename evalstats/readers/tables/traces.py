@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from evalstats.errors import InputError
-from evalstats.readers.grid import Grid
-from evalstats.readers.grids.fields import flatten
-from evalstats.readers.json_text import parse_json
-from evalstats.readers.names import plain
+from evalstats.readers.formats.grid import Grid
+from evalstats.readers.formats.grids.fields import flatten
+from evalstats.readers.io.json_text import parse_json
+from evalstats.vocabulary.columns import plain
 
 _PACKED = ("scores", "metrics", "feedback", "metadata")
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalstats.readers.names import plain
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
+from evalstats.vocabulary.columns import plain
 
 _FILLER = re.compile(r"^(model|response|answer|output|assistant|option|system)|(is)?(better|wins)$")
 _TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "tiebothbad", "bothbad"}

@@ -3,7 +3,9 @@
 import json
 from pathlib import Path
 
-from evalstats.readers import ReadOptions, Source, read_sources
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
+from evalstats.readers.read import read_sources
 
 DATA = Path(__file__).parents[2] / "data" / "harnesses"
 

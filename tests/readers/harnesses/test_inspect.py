@@ -7,7 +7,8 @@ import zipfile
 import pytest
 
 from evalstats.errors import InputError
-from evalstats.readers import Source, read_runs
+from evalstats.readers.io.source import Source
+from evalstats.readers.read import read_runs
 from tests.readers.harnesses.support import (
     DATA,
     account,

@@ -4,8 +4,8 @@ import math
 import pytest
 
 from evalstats.errors import InputError
-from evalstats.readers import read_runs
 from evalstats.readers.harnesses import lm_eval
+from evalstats.readers.read import read_runs
 from tests.readers.harnesses.support import (
     DATA,
     account,

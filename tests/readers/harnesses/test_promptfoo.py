@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evalstats.errors import InputError
-from evalstats.readers import read_runs
+from evalstats.readers.read import read_runs
 from tests.readers.harnesses.support import (
     DATA,
     account,

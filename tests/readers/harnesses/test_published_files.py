@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import pytest
 
-from evalstats.readers import read_runs, read_sources
 from evalstats.readers.files import sources_at
+from evalstats.readers.read import read_runs, read_sources
 from tests.readers.harnesses.support import defaults, item_means, notes, observed
 
 # The expected values describe two of waza's metrics where we name them.

@@ -1,0 +1,1 @@
+"""Agreement coefficients, with their intervals and tests."""

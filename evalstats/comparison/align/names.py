@@ -1,0 +1,196 @@
+"""Which of the candidate's tasks and metrics are which of the baseline's, and which to compare."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from difflib import get_close_matches
+
+from evalstats.comparison.align.units import in_common_units, per_second, without_unit
+from evalstats.comparison.settings import EVERY_METRIC, Settings
+from evalstats.errors import InputError
+from evalstats.metric import Metric
+from evalstats.notes import Note, listed
+from evalstats.run import DEFAULT_TASK, Run
+
+
+def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, Run, list[Note]]:
+    """Both runs, under common names for their tasks and metrics, and in common units."""
+    for run in (baseline, candidate):
+        if not run.scores["score"].notna().any():
+            raise InputError(
+                f"{run.name}: no item has a score, so there is nothing to compare. "
+                "Check the run for errors, or choose another score column."
+            )
+    require_known(settings.task_names, candidate.tasks, "task")
+    require_known(settings.task_names.values(), baseline.tasks, "task")
+    require_known(settings.metric_names, candidate.metrics, "metric")
+    require_known(settings.metric_names.values(), baseline.metrics, "metric")
+    candidate = _renamed(candidate, settings.task_names, settings.metric_names)
+
+    for essence in (_without_case, without_unit):
+        respelled = _respelled(baseline.metrics, candidate.metrics, essence)
+        baseline, candidate = (_renamed(run, {}, respelled) for run in (baseline, candidate))
+
+    notes = []
+    tasks = _lone_match(baseline.tasks, candidate.tasks)
+    metrics = {}
+    if not _quality(baseline).keys() & _quality(candidate).keys():
+        metrics = _lone_match(_suggested(baseline), _suggested(candidate))
+        if any(metrics.keys() & _blank_columns(run) for run in (baseline, candidate)):
+            metrics = {}  # The run has that metric's column, and lost its scores.
+    for code, names in (("task_renamed", tasks), ("metric_renamed", metrics)):
+        if names:
+            first, second = names
+            text = f"The baseline's “{first}” is compared with the candidate's “{second}”."
+            notes.append(Note(code, f"{text} Check that they measure the same thing."))
+    baseline, candidate = (_renamed(run, tasks, metrics) for run in (baseline, candidate))
+
+    if set(baseline.tasks).isdisjoint(candidate.tasks):
+        raise InputError(
+            f"The runs have no task in common: {baseline.name} has {listed([*baseline.tasks])}, and"
+            f" {candidate.name} has {listed([*candidate.tasks])}. Say which are the same on the"
+            " Data page, or with --same-task."
+        )
+    _check_names(baseline, candidate, settings)
+    baseline, candidate, conversions = in_common_units(baseline, candidate)
+    return baseline, candidate, notes + conversions
+
+
+def swapped_settings(baseline: Run, candidate: Run, settings: Settings) -> Settings:
+    """The same choices for the runs in each other's place, where the other's names prevail."""
+    ours = Settings(task_names=settings.task_names, metric_names=settings.metric_names)
+    theirs = Settings(
+        task_names={old: new for new, old in ours.task_names.items()},
+        metric_names={old: new for new, old in ours.metric_names.items()},
+    )
+    tasks: dict[str, str] = {}
+    metrics: dict[str, str] = {}
+    with suppress(InputError):  # Runs that do not go together have no names in common to follow.
+        views = (
+            reconcile(baseline, candidate, ours)[:2],
+            reconcile(candidate, baseline, theirs)[1::-1],
+        )
+        for old, new in zip(*views, strict=True):
+            tasks |= dict(
+                zip(old.records["task"].unique(), new.records["task"].unique(), strict=True)
+            )
+            metrics |= dict(zip(old.metrics, new.metrics, strict=True))
+        settings = settings.renamed(tasks, metrics)
+    return replace(settings, task_names=theirs.task_names, metric_names=theirs.metric_names)
+
+
+def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[str]:
+    """The metrics that the verdict rests on."""
+    shared = sorted(_quality(baseline).keys() & _quality(candidate).keys())
+    if settings.metrics:
+        for run in (baseline, candidate):
+            require_known(settings.metrics, run.metrics, "metric", f" in {run.name}")
+            for name in settings.metrics:
+                if not run.metrics[name].item_mean:
+                    raise InputError(
+                        f"{run.name}: “{name}” is computed over the whole eval and has no score for"
+                        " each item, so it cannot be compared. Choose another metric."
+                    )
+        return sorted(set(settings.metrics))
+    if not shared:
+        raise InputError(
+            f"The runs have no quality metric in common: {baseline.name} has"
+            f" {listed([*baseline.metrics])}, and {candidate.name} has"
+            f" {listed([*candidate.metrics])}. Choose metrics, or say which are the same, on the"
+            " Data page or with --metric and --same-metric."
+        )
+    suggested = {*_suggested(baseline), *_suggested(candidate)}
+    return [name for name in shared if name in suggested] or shared
+
+
+def lone_metrics(run: Run, other: Run, settings: Settings) -> list[str]:
+    """The metrics that this run would be judged on, had the other not lacked them altogether."""
+    return (
+        [] if settings.metrics else [name for name in _suggested(run) if name not in other.metrics]
+    )
+
+
+def require_known(names: Iterable[str], known: Collection[str], noun: str, where: str = "") -> None:
+    """Refuse a name that matches nothing, since ignoring it would silently change the answer."""
+    for name in names:
+        if name not in known:
+            close = get_close_matches(name, known, n=5) or sorted(known)
+            raise InputError(
+                f"There is no {noun} “{name}”{where}. Choose from {listed(close, most=8)}."
+            )
+
+
+def _check_names(baseline: Run, candidate: Run, settings: Settings) -> None:
+    tasks = {*baseline.tasks, *candidate.tasks}
+    metrics = {*baseline.metrics, *candidate.metrics}
+    require_known([*settings.lower_is_better, *settings.higher_is_better], metrics, "metric")
+    require_known(settings.must_pass, tasks, "task")
+    if isinstance(settings.weights, Mapping):
+        require_known(settings.weights, tasks, "task")
+    if keys := {*settings.margins, *settings.bounds} - {EVERY_METRIC} - metrics:
+        rows = {f"{task}/{metric}" for task in tasks for metric in metrics}
+        require_known(sorted(keys - rows), metrics, "metric")
+
+
+def _quality(run: Run) -> dict[str, bool]:
+    """Whether each metric that could be compared is one that the file suggests."""
+    usable = (metric for metric in run.metrics.values() if metric.item_mean and not metric.resource)
+    return {metric.name: metric.default for metric in usable}
+
+
+def _suggested(run: Run) -> list[str]:
+    return [name for name, default in _quality(run).items() if default]
+
+
+def _blank_columns(run: Run) -> set[str]:
+    used = {header for header, _ in run.reading.columns}
+    return set(run.reading.headers) - used - set(run.records) - set(run.metrics)
+
+
+def _without_case(metric: Metric) -> str:
+    return metric.name.casefold()
+
+
+def _respelled(
+    first: Mapping[str, Metric], second: Mapping[str, Metric], essence: Callable[[Metric], str]
+) -> dict[str, str]:
+    """Match each metric that one run lacks with the only one there that has the same essence.
+
+    Whichever run is the baseline, the name kept is that of the finer unit, then the lower-case one.
+    """
+    alike: dict[str, tuple[list[Metric], list[Metric]]] = defaultdict(lambda: ([], []))
+    for side, (own, other) in enumerate(((first, second), (second, first))):
+        for name in own.keys() - other.keys():
+            alike[essence(own[name])][side].append(own[name])
+    names: dict[str, str] = {}
+    for before, after in alike.values():
+        if len(before) == len(after) == 1:
+            kept = max(*before, *after, key=lambda metric: (per_second(metric), metric.name))
+            names |= {metric.name: kept.name for metric in (*before, *after)}
+    return names
+
+
+def _lone_match(first: Collection[str], second: Collection[str]) -> dict[str, str]:
+    """When each run has one name and they differ, map both to the more telling."""
+    if len(first) != 1 or len(second) != 1 or set(first) == set(second):
+        return {}
+    names = [*first, *second]
+    return dict.fromkeys(names, min(names, key=lambda name: name in (DEFAULT_TASK, "score")))
+
+
+def _renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
+    for noun, names, own in (("task", tasks, run.tasks), ("metric", metrics, run.metrics)):
+        if len({names.get(name, name) for name in own}) < len(own):
+            raise InputError(f"{run.name}: two {noun}s would get the same name. Match each to one.")
+    if tasks:
+        run = replace(
+            run, records=run.records.assign(task=run.records["task"].replace(dict(tasks)))
+        )
+    if metrics:
+        column = run.scores["metric"].cat.rename_categories(dict(metrics))
+        described = [replace(m, name=metrics.get(m.name, m.name)) for m in run.metrics.values()]
+        run = replace(
+            run, scores=run.scores.assign(metric=column), metrics={m.name: m for m in described}
+        )
+    return run

@@ -1,0 +1,1 @@
+"""One task and metric: its scores, and the evidence of a change."""

@@ -1,0 +1,115 @@
+"""A row's change, with the interval and the test that suit its design."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from evalstats.comparison.rows.repeats import variance_floor
+from evalstats.comparison.rows.scores import RowScores
+from evalstats.stats.clusters import Clusters
+from evalstats.stats.exact import fisher_exact_p
+from evalstats.stats.intervals import (
+    FEWEST_ITEMS,
+    Interval,
+    newcombe_ci,
+    normal_p,
+    padded_interval,
+    welch,
+    z_value,
+)
+from evalstats.stats.sign_flip import sign_flip_test
+
+Test = Literal["sign", "sign_flip", "fisher", "welch", "normal"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a verdict is decided from."""
+
+    difference: float | None
+    interval: Interval | None
+    cautious: Interval | None
+    """The interval that "no meaningful change" must hold for: it allows for a rare collapse."""
+    pvalue: float
+    test: Test | None
+
+    def no_surer_than(self, variance: float) -> Self:
+        """With intervals and a p-value no smaller than a normal change of this variance has."""
+        if not variance or self.difference is None:
+            return self
+        error = math.sqrt(variance)
+        return replace(
+            self,
+            interval=_stretched(self.interval, error),
+            cautious=_stretched(self.cautious, error),
+            pvalue=max(self.pvalue, normal_p(self.difference, error)),
+        )
+
+
+NO_EVIDENCE = Evidence(None, None, None, 1.0, None)
+
+
+def weigh(scores: RowScores, confidence: float) -> Evidence:
+    """Estimate and test the change in one row."""
+    if scores.is_empty:
+        return NO_EVIDENCE
+    by_design = _paired if scores.design == "paired" else _unpaired
+    return by_design(scores, confidence).no_surer_than(variance_floor(scores))
+
+
+def pass_counts(scores: RowScores) -> tuple[int, int, int, int]:
+    """Passed and total in the baseline, then in the candidate."""
+    before, after = scores.samples
+    return int(before.totals.sum()), before.items, int(after.totals.sum()), after.items
+
+
+def _paired(scores: RowScores, confidence: float) -> Evidence:
+    differences, simple = scores.differences, scores.counts_are_independent
+    units = differences.units
+    interval = cautious = None
+    if simple or len(units) >= FEWEST_ITEMS:
+        whole_range = _collapse(scores, differences)
+        interval, cautious = (
+            replace(
+                padded_interval(units, reach, confidence, pass_fail=simple),
+                estimate=differences.mean,
+            )
+            for reach in (float(np.abs(units).max()) or whole_range, whole_range)
+        )
+    test = sign_flip_test(differences.totals)
+    assert test is not None
+    return Evidence(
+        differences.mean, interval, cautious, test.pvalue, "sign" if simple else "sign_flip"
+    )
+
+
+def _unpaired(scores: RowScores, confidence: float) -> Evidence:
+    before, after = scores.samples
+    difference = after.mean - before.mean
+    if scores.counts_are_independent:
+        counts = pass_counts(scores)
+        hybrid, pvalue = newcombe_ci(*counts, confidence), fisher_exact_p(*counts)
+        return Evidence(difference, hybrid, hybrid, 1.0 if pvalue is None else pvalue, "fisher")
+    if (found := welch(before.pseudovalues, after.pseudovalues, confidence)) is None:
+        return Evidence(difference, None, None, 1.0, "welch")
+    interval, pvalue = found
+    # What the padded interval's two pseudo-items would add, in the run that they would move most.
+    pull = max(_collapse(scores, sample) / len(sample) for sample in scores.samples)
+    half = math.hypot(interval.half_width, z_value(confidence) * math.sqrt(2) * pull)
+    cautious = replace(interval, low=interval.estimate - half, high=interval.estimate + half)
+    return Evidence(difference, interval, cautious, pvalue, "welch")
+
+
+def _collapse(scores: RowScores, sample: Clusters) -> float:
+    """How far one of the sample's units would move if its largest cluster crossed the range."""
+    return scores.reach * float(sample.sizes.max() / sample.sizes.mean())
+
+
+def _stretched(interval: Interval | None, error: float) -> Interval | None:
+    if interval is None:
+        return None
+    half = z_value(interval.confidence) * error
+    low, high = interval.estimate - half, interval.estimate + half
+    return replace(interval, low=min(interval.low, low), high=max(interval.high, high))

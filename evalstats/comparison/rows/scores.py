@@ -1,0 +1,270 @@
+"""The scores of one task and metric, item by item, in both runs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from evalstats.comparison.align.pairing import Pairing, pairs_up
+from evalstats.comparison.align.scale import UNIT, Scale, is_binary, require_one_scale, scales_of
+from evalstats.comparison.settings import Settings
+from evalstats.stats.checks import Floats, Integers
+from evalstats.stats.clusters import Clusters
+
+Design = Literal["paired", "unpaired"]
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """One run's observations in a row. Arrays "for each item" span both runs' items of the task."""
+
+    size: int
+    """How many items the task has."""
+    item: Integers
+    score: Floats
+    """NaN where unscored."""
+    position: Integers
+    """Where each observation is in the run's `scores`; −1 for one filled in at the worst score."""
+
+    @cached_property
+    def is_scored(self) -> np.ndarray:
+        return ~np.isnan(self.score)
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        """For each item, whether the run attempted it."""
+        return np.bincount(self.item, minlength=self.size) > 0
+
+    @cached_property
+    def repeats(self) -> Integers:
+        """For each item, how many of its attempts have a score."""
+        return np.bincount(self.item[self.is_scored], minlength=self.size)
+
+    @cached_property
+    def means(self) -> Floats:
+        """For each item, the mean of its repeats; NaN without a score."""
+        totals = np.bincount(self.item[self.is_scored], self.values, minlength=self.size)
+        return totals / np.where(self.repeats, self.repeats, np.nan)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Every score, without the unscored."""
+        return self.score[self.is_scored]
+
+    @property
+    def unscored(self) -> int:
+        """How many items were attempted and have no score at all."""
+        return int((self.present & (self.repeats == 0)).sum())
+
+    def filled(self, worst: float, absent: Integers) -> Self:
+        """With the worst score for each unscored attempt and for each of the absent items."""
+        return replace(
+            self,
+            item=np.concatenate([self.item, absent]),
+            score=np.nan_to_num(
+                np.pad(self.score, (0, len(absent)), constant_values=np.nan), nan=worst
+            ),
+            position=np.pad(self.position, (0, len(absent)), constant_values=-1),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class RowScores:
+    """Everything that a row's statistics are computed from."""
+
+    task: str
+    metric: str
+    scale: Scale
+    baseline: Observed
+    candidate: Observed
+    first_item: int
+    """Where the task's items start in the `Pairing`."""
+    cluster: Integers | None
+
+    @property
+    def sides(self) -> tuple[Observed, Observed]:
+        return self.baseline, self.candidate
+
+    @cached_property
+    def pass_fail(self) -> bool:
+        return self.scale.bounds == UNIT and all(is_binary(side.values) for side in self.sides)
+
+    @cached_property
+    def design(self) -> Design:
+        before, after = (side.repeats > 0 for side in self.sides)
+        paired = pairs_up(int((before & after).sum()), int(min(before.sum(), after.sum())))
+        return "paired" if paired else "unpaired"
+
+    @cached_property
+    def compared(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each run and item, whether the item counts: in a paired row, only if it is shared."""
+        before, after = (side.repeats > 0 for side in self.sides)
+        return (before & after, before & after) if self.design == "paired" else (before, after)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether a run has no score here, so that there is no change to estimate."""
+        return not all(counts.any() for counts in self.compared)
+
+    @property
+    def single_item(self) -> bool:
+        """Whether each run has one item, so that only its repeats can be compared."""
+        return all(counts.sum() == 1 for counts in self.compared)
+
+    @cached_property
+    def repeated(self) -> bool:
+        """Whether some item's score is the mean of several attempts."""
+        pairs = zip(self.sides, self.compared, strict=True)
+        return not self.single_item and any((side.repeats[own] > 1).any() for side, own in pairs)
+
+    @cached_property
+    def samples(self) -> tuple[Clusters, Clusters]:
+        """Each run's independent units: items or clusters of them, or one item's repeats."""
+        before, after = (
+            (
+                Clusters.of(side.values, None)
+                if self.single_item
+                else self.grouped(side.means[own], own)
+            )
+            for side, own in zip(self.sides, self.compared, strict=True)
+        )
+        return before, after
+
+    @property
+    def clustered(self) -> bool:
+        return any(len(sample) < sample.items for sample in self.samples)
+
+    @property
+    def counts_are_independent(self) -> bool:
+        """Whether each run is a set of independent passes and fails."""
+        return self.pass_fail and not self.repeated and not self.clustered
+
+    @cached_property
+    def changes(self) -> Floats:
+        """For each item, candidate minus baseline; NaN unless both scored it."""
+        changes = self.candidate.means - self.baseline.means
+        # Means of repeats that are equal on paper can differ in their last bits.
+        return np.where(np.abs(changes) <= 1e-14 * np.abs(self.baseline.means), 0, changes)
+
+    @cached_property
+    def differences(self) -> Clusters:
+        """A paired row's changes, as independent units."""
+        return self.grouped(self.changes[self.compared[0]], self.compared[0])
+
+    @cached_property
+    def reach(self) -> float:
+        """How far one item could move: the whole range, or without bounds the scores' own size."""
+        if self.scale.span is not None:
+            return self.scale.span
+        return (
+            float(np.ptp(np.concatenate([[0.0], self.baseline.values, self.candidate.values])))
+            or 1.0
+        )
+
+    @cached_property
+    def lost(self) -> np.ndarray:
+        """For each item, whether the baseline has it and the candidate lacks it.
+
+        Runs on different items altogether have lost nothing.
+        """
+        before, after = self.baseline.present, self.candidate.present
+        same_eval = 2 * (before & after).sum() >= min(before.sum(), after.sum())
+        return before & ~after & same_eval
+
+    @cached_property
+    def dropped(self) -> Integers:
+        """For each item, how many of its repeats the candidate seems to have dropped.
+
+        That is when the baseline tried every item equally often, and the candidate tried some
+        items less often than others.
+        """
+        before, after = (np.bincount(side.item, minlength=side.size) for side in self.sides)
+        planned = after.max(initial=0)
+        if planned < 2 or not before.any() or np.ptp(before[before > 0]) or planned > before.max():
+            return np.zeros_like(after)
+        return np.where((before > 0) & (after > 0), planned - after, 0)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any attempt is unscored or dropped, or any item lost."""
+        return bool(self.lost.any() or self.dropped.any()) or not all(
+            side.is_scored.all() for side in self.sides
+        )
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether both runs have the same items, and a score for every attempt."""
+        return not self.has_gaps and bool((self.baseline.present == self.candidate.present).all())
+
+    def grouped(self, values: Floats, items: np.ndarray) -> Clusters:
+        """The values of the masked items, by cluster."""
+        return Clusters.of(values, None if self.cluster is None else self.cluster[items])
+
+    def at_worst(self) -> Self:
+        """With unscored and lost items at the worst score: without bounds, the worst seen."""
+        extremes = self.scale.bounds or np.concatenate([side.values for side in self.sides])
+        if not self.has_gaps or not len(extremes):
+            return self
+        worst = float(np.min(extremes) if self.scale.higher_is_better else np.max(extremes))
+        absent = np.repeat(np.arange(self.candidate.size), self.lost + self.dropped)
+        return replace(
+            self,
+            baseline=self.baseline.filled(worst, np.empty(0, dtype=np.int64)),
+            candidate=self.candidate.filled(worst, absent),
+        )
+
+
+def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores]:
+    """A metric's row in each task where either run measured it."""
+    sides = zip(*(observed_by_task(pairing, side, metric) for side in (0, 1)), strict=True)
+    tasks = {
+        task: (int(start), before, after)
+        for task, start, (before, after) in zip(pairing.tasks, pairing.starts, sides, strict=False)
+        if before.item.size or after.item.size
+    }
+    scores = {
+        task: np.append(before.values, after.values) for task, (_, before, after) in tasks.items()
+    }
+    described = [run.metrics[metric] for run in pairing.runs]
+    require_one_scale(
+        described,
+        [
+            [before.values for _, before, _ in tasks.values()],
+            [after.values for *_, after in tasks.values()],
+        ],
+        settings,
+    )
+    scales = scales_of(described, scores, settings)
+    cluster = pairing.clusters
+    return [
+        RowScores(
+            task,
+            metric,
+            scales[task],
+            before,
+            after,
+            start,
+            None if cluster is None else cluster[start : start + before.size],
+        )
+        for task, (start, before, after) in tasks.items()
+    ]
+
+
+def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Observed]:
+    """One run's observations of a metric, for each task in turn."""
+    scores = pairing.runs[side].scores
+    position = np.flatnonzero(scores["metric"] == metric)
+    item = pairing.items[side][scores["record"].to_numpy()[position]]
+    score = scores["score"].to_numpy()[position]
+    # Sums of repeats must not depend on the order of lines.
+    repeated = np.bincount(item).max(initial=0) > 1
+    order = np.lexsort((score, item)) if repeated else np.argsort(item)
+    item, score, position = item[order], score[order], position[order]
+    cuts = np.searchsorted(item, pairing.starts)
+    for task, start in enumerate(pairing.starts[:-1]):
+        own = slice(cuts[task], cuts[task + 1])
+        yield Observed(
+            int(pairing.starts[task + 1] - start), item[own] - start, score[own], position[own]
+        )

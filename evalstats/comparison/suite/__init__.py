@@ -1,0 +1,1 @@
+"""Every task together, as one weighted score."""

@@ -1,0 +1,127 @@
+"""From what matched to each item's flag and the list of shared n-grams."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalstats.contamination.items import EvalItem
+from evalstats.contamination.ngrams.block import Positions
+from evalstats.contamination.ngrams.grams import Grams
+from evalstats.contamination.ngrams.index import Index, Matches, Place, Sighting
+from evalstats.contamination.ngrams.suffixes import Suffixes, packed, stretches
+from evalstats.contamination.ngrams.text import normalize, text_hash
+from evalstats.contamination.passages import passage
+from evalstats.contamination.results import Flag, ScannedItem, SharedGram, flags_for
+from evalstats.contamination.templates import Wording
+
+_TEMPLATE_TOKENS = 5
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Tokens `start` to `end` of an item, `own` of them its own, found in one training text."""
+
+    start: int
+    end: int
+    own: int
+    sighting: Sighting | None
+
+
+class Flagger:
+    """Judges eval items by the matches of a whole corpus."""
+
+    def __init__(
+        self, index: Index, matches: Matches, locate: Callable[[Place], tuple[str, int]]
+    ) -> None:
+        self._seeds, self._matches, self._locate = index.seeds, matches, locate
+        self._short_grams = index.short
+        self._found = sorted(matches.runs)
+        self._suffixes = Suffixes(self._found, len(index.seeds))
+        self._seen = np.zeros(len(index.seeds), np.bool_)
+        self._seen[list(matches.seeds)] = True
+
+    def judge(self, number: int, item: EvalItem, wording: Wording) -> ScannedItem:
+        seeds = self._seeds.of_text[number]
+        runs = self._runs(seeds, wording)
+        longest = max((run.end - run.start for run in runs), default=0) or self._short(number)
+        covered = _covered(runs, wording)
+        quoted = [run for run in runs if run.sighting]
+        best = max(quoted, key=lambda run: (run.own, run.end - run.start), default=None)
+        if duplicate := self._matches.duplicates.get(normalize(item.text)):
+            longest, covered = len(wording.tokens), 1.0
+            best = _Run(0, longest, longest, duplicate)
+        flag, quote = _flag(covered, runs), None
+        if flag != "clean" and best and best.sighting:
+            file, line = self._locate(best.sighting.place)
+            tokens = wording.tokens[best.start : best.end]
+            quote = passage(item.text, tokens, best.sighting.text, file=file, line=line)
+        return ScannedItem(
+            task=item.task,
+            item=item.item,
+            text=item.text,
+            text_hash=text_hash(item.text),
+            covered=covered,
+            longest_match=longest,
+            flag=flag,
+            duplicate=duplicate is not None,
+            passage=quote,
+        )
+
+    def _short(self, number: int) -> int:
+        """The length of an item's longest shared run, given that it is shorter than a seed."""
+        for grams in reversed(self._short_grams):
+            if any((grams.n, g) in self._matches.short for g in grams.of_text[number].tolist()):
+                return grams.n
+        return 0
+
+    def _runs(self, seeds: Positions, wording: Wording) -> list[_Run]:
+        """The item's shared runs: every longest one, and each seed that is in none of those."""
+        alone = self._seen[seeds]
+        seen = np.flatnonzero(alone)
+        found: list[tuple[int, int, Sighting | None]] = []
+        for low, high in stretches(seen):
+            first = int(seen[low])
+            for start, end, place in self._suffixes.matches(packed(seeds[seen[low:high]])):
+                alone[first + start : first + end] = False
+                source = self._found[self._suffixes.sequence_at(place)]
+                found.append((first + start, first + end, self._matches.quotes.get(source)))
+        found += [(start, start + 1, None) for start in np.flatnonzero(alone).tolist()]
+        rest, own = self._seeds.n - 1, wording.own.tolist()
+        return [
+            _Run(start, end + rest, sum(own[start : end + rest]), sighting)
+            for start, end, sighting in found
+        ]
+
+
+def _covered(runs: Sequence[_Run], wording: Wording) -> float | None:
+    if (needed := wording.needed) is None:
+        return None
+    inside = {at for run in runs if run.own >= needed for at in range(run.start, run.end)}
+    own = wording.own.tolist()
+    return sum(own[at] for at in inside) / sum(own)
+
+
+def _flag(covered: float | None, runs: Sequence[_Run]) -> Flag:
+    flags = flags_for(covered)
+    set_aside = any(run.end - run.start - run.own >= _TEMPLATE_TOKENS for run in runs)
+    return "template" if set_aside and "template" in flags else flags[0]
+
+
+def shared_grams(
+    index: Index, matches: Matches, items: Sequence[ScannedItem]
+) -> tuple[SharedGram, ...]:
+    """Words before characters, then the rarest, then those of the item with the longest match."""
+
+    def ranked(grams: Grams, counts: Counter[int]) -> list[SharedGram]:
+        holders = defaultdict(list)
+        for position, numbers in enumerate(grams.of_text):
+            for number in counts.keys() & numbers.tolist():
+                holders[number].append(position)
+        longest = {g: max(items[i].longest_match for i in held) for g, held in holders.items()}
+        order = sorted(holders, key=lambda number: (counts[number], -longest[number], number))
+        names = grams.names(order)
+        return [SharedGram(names[g], tuple(holders[g]), counts[g]) for g in order]
+
+    return (*ranked(index.words, matches.words), *ranked(index.characters, matches.characters))

@@ -1,0 +1,1 @@
+"""Finding runs of words that two texts share."""

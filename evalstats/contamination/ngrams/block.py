@@ -1,0 +1,117 @@
+"""Many texts tokenized at once, with array operations in place of a regular expression."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalstats.contamination.ngrams.text import STANDALONE_CHARACTER, TOKEN, fold
+
+Hashes = NDArray[np.uint32]
+Positions = NDArray[np.intp]
+
+_SPACE = ord(" ")
+# UTF-8 never uses this byte. As a token of its own it ends a text, and no n-gram matches across it.
+_END = 0xFF
+_ASCII_WORDS = bytes(
+    byte if byte >= 0x80 else ord(chr(byte).lower()) if TOKEN.match(chr(byte)) else _SPACE
+    for byte in range(256)
+)
+_ASCII_SPACES = bytes(byte for byte in range(0x80) if chr(byte).isspace())
+_UNSEEN, _SEPARATOR, _LETTER, _STANDALONE = range(4)
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Block:
+    """The tokens of several texts in a row, each text followed by an end mark.
+
+    Attributes:
+        hashes: One for each token. Equal tokens hash alike; unequal ones may too.
+        firsts: The position of each text's first token.
+    """
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = texts
+        self._encoded = [
+            text.encode() if text.isascii() else fold(text).encode(errors="surrogatepass")
+            for text in texts
+        ]
+        joined = b" \xff ".join([*self._encoded, b""]).translate(_ASCII_WORDS)
+        data = _single_spaced(_separate_unicode(np.frombuffer(joined, np.uint8)))
+        self._words = data.tobytes() + bytes(8)
+        self._bounds = np.concatenate([[0], np.flatnonzero(data == _SPACE) + 1])
+
+        # Hash each token by its length and first eight bytes, which one unaligned load fetches.
+        starts, lengths = self._bounds[:-1], np.diff(self._bounds) - 1
+        loads = np.ndarray(len(data), "<u8", self._words, strides=1)
+        heads = loads[starts] & _FIRST_BYTES.take(lengths, mode="clip")
+        ends = np.flatnonzero(heads == _END)
+        self.firsts: Positions = np.concatenate([[0], ends + 1])[:-1]
+        self.hashes: Hashes = ((heads + lengths.view(np.uint64)) * _MIX >> 32).astype(np.uint32)
+
+    def words(self, starts: Positions, n: int) -> list[bytes]:
+        """The n tokens from each start, joined by spaces, in UTF-8."""
+        words = self._words
+        lows, highs = self._bounds[starts].tolist(), (self._bounds[starts + n] - 1).tolist()
+        return [words[low:high] for low, high in zip(lows, highs, strict=True)]
+
+    def text_hashes(self) -> Hashes:
+        """One hash for each text, equal for texts with the same tokens."""
+        return np.add.reduceat(self.hashes, self.firsts, dtype=np.uint32)
+
+    @cached_property
+    def characters(self) -> str:
+        """The folded texts without their white space, each followed by a line feed."""
+        squeezed = [
+            text.translate(None, _ASCII_SPACES).lower()
+            if text.isascii()
+            else "".join(text.decode(errors="surrogatepass").split()).encode(errors="surrogatepass")
+            for text in self._encoded
+        ]
+        return b"\n".join([*squeezed, b""]).decode(errors="surrogatepass")
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _single_spaced(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Keep only the first space after each token."""
+    keep = data != _SPACE
+    keep[1:] |= keep[:-1].copy()
+    return data[keep]
+
+
+def _separate_unicode(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Beyond ASCII, blank out what is no part of a token, and space out what stands alone."""
+    positions = np.flatnonzero(data >= 0x80)
+    positions = positions[data[positions] != _END]
+    if not len(positions):
+        return data
+    wide = data[positions]
+    leads = wide >= 0xC0
+    kinds = _kinds(code_points(wide.tobytes().decode(errors="surrogatepass")))
+    data = data.copy()
+    data[positions[(kinds == _SEPARATOR)[np.cumsum(leads) - 1]]] = _SPACE
+    alone = positions[leads][kinds == _STANDALONE]
+    if not len(alone):
+        return data
+    return np.insert(data, np.column_stack([alone, alone + 3]).ravel(), _SPACE)  # 3 bytes each.
+
+
+def _kinds(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """Classify characters by the tokenizer's own patterns, asking once about each."""
+    known = _known_kinds()
+    for point in set(points[known[points] == _UNSEEN].tolist()):
+        if STANDALONE_CHARACTER.match(chr(point)):
+            known[point] = _STANDALONE
+        else:
+            known[point] = _LETTER if TOKEN.match(chr(point)) else _SEPARATOR
+    return known[points]
+
+
+@cache
+def _known_kinds() -> NDArray[np.uint8]:
+    return np.zeros(0x110000, np.uint8)

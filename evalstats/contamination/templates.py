@@ -1,0 +1,150 @@
+"""Telling an item's own wording from its template and its answer options."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, compress, takewhile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalstats.contamination.items import EvalItem
+from evalstats.contamination.ngrams.text import STANDALONE_CHARACTER, Span, fold, tokenize, windows
+
+Mask = NDArray[np.bool_]
+
+_TEMPLATE_ITEMS = 3
+_OPTION_LABEL = re.compile(r"(?<!\S)(?P<open>[(\[]?)(?P<letter>[a-z]) ?(?P<close>[.):\]])")
+_SECOND_LABEL = re.compile(r"b ?[.):\]]")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """An item's tokens, which of them are its `own`, and how many of those make a match telling.
+
+    Attributes:
+        run: A shared run counts when it holds this many own tokens, or all of them.
+        fewest: With fewer own tokens than this, the item cannot be screened.
+    """
+
+    tokens: list[str]
+    own: Mask
+    run: int
+    fewest: int
+
+    @property
+    def needed(self) -> int | None:
+        """The own tokens that a shared run must hold to count; None if there are too few."""
+        count = int(np.count_nonzero(self.own))
+        return min(self.run, count) if count >= self.fewest else None
+
+
+def wordings(items: Sequence[EvalItem], n: int) -> list[Wording]:
+    tokens = [tokenize(item.text) for item in items]
+    questions = _question_masks([item.text for item in items], tokens)
+    by_task: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for item, words in zip(items, tokens, strict=True):
+        by_task[item.task].add(tuple(words))  # Copies of one question are not a template.
+    templates = {task: _Template(list(texts)) for task, texts in by_task.items()}
+    return [
+        _wording(words, question & ~templates[item.task].mask(words), n)
+        for item, words, question in zip(items, tokens, questions, strict=True)
+    ]
+
+
+def _wording(tokens: list[str], own: Mask, n: int) -> Wording:
+    run, fewest = (20, 15) if _mostly_characters(list(compress(tokens, own.tolist()))) else (8, 6)
+    return Wording(tokens, own, max(n, run), fewest)
+
+
+def _mostly_characters(tokens: Sequence[str]) -> bool:
+    """A character says less than a word, so it takes more of them to rule out chance."""
+    text = "".join(tokens)
+    return not text.isascii() and 2 * len(STANDALONE_CHARACTER.findall(text)) > len(tokens)
+
+
+class _Template:
+    """The wording that a task's texts have in common."""
+
+    def __init__(self, texts: list[tuple[str, ...]]) -> None:
+        self._run = 8 if _mostly_characters(list(chain(*texts))) else 5
+        enough = max(_TEMPLATE_ITEMS, len(texts) / 5)
+        # Only common tokens can make a common run, which leaves few runs to count.
+        common = _held_by(enough, texts)
+        runs = (filter(common.issuperset, windows(text, self._run)) for text in texts)
+        self._grams = _held_by(enough, runs)
+        # Labels such as "Question:" are too short to be runs, but frame every item.
+        framed = len(texts) >= _TEMPLATE_ITEMS
+        self._head = _common_start(texts) if framed else 0
+        self._tail = _common_start([text[::-1] for text in texts]) if framed else 0
+
+    def mask(self, tokens: list[str]) -> Mask:
+        mask = np.zeros(len(tokens), np.bool_)
+        mask[: self._head] = mask[len(tokens) - self._tail :] = True
+        for start, gram in enumerate(windows(tokens, self._run) if self._grams else []):
+            if gram in self._grams:
+                mask[start : start + self._run] = True
+        return mask
+
+
+def _held_by(enough: float, groups: Iterable[Iterable[Hashable]]) -> set[Hashable]:
+    holders = Counter(chain.from_iterable(map(set, groups)))
+    return {member for member, count in holders.items() if count >= enough}
+
+
+def _common_start(texts: Sequence[Sequence[str]]) -> int:
+    columns = zip(*texts, strict=False)
+    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
+
+
+def _question_masks(texts: Sequence[str], tokens: Sequence[list[str]]) -> list[Mask]:
+    """Mark each text's tokens outside its answer options."""
+    masks = [np.ones(len(words), np.bool_) for words in tokens]
+    by_question: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+    for number, text in enumerate(map(fold, texts)):
+        if options := _options(text):
+            for start, end in options:
+                masks[number][len(tokenize(text[:start])) : len(tokenize(text[:end]))] = False
+            by_question[tuple(compress(tokens[number], masks[number]))].append(number)
+    # "Which of these is true?", asked of different options, identifies no item: the options do.
+    for numbers in by_question.values():
+        if len({frozenset(tokens[number]) for number in numbers}) > 1:
+            for number in numbers:
+                masks[number][:] = True
+    return masks
+
+
+def _options(text: str) -> list[Span]:
+    """Find lists lettered a, b, c in one style, after a question, in folded text."""
+    if not _SECOND_LABEL.search(text):
+        return []
+    lists: list[list[re.Match[str]]] = []
+    growing: dict[tuple[str, str, bool], list[re.Match[str]]] = {}
+    for label in _OPTION_LABEL.finditer(text):
+        style = (label["open"], label["close"], _starts_line(label))
+        if label["letter"] == "a":
+            lists.append([label])
+            growing[style] = lists[-1]
+        elif style in growing and ord(label["letter"]) == ord("a") + len(growing[style]):
+            growing[style].append(label)
+    return [
+        (labels[0].start(), _line_end(text, labels[-1].end()))
+        for labels in lists
+        if len(labels) >= _fewest_labels(labels[0]) and text[: labels[0].start()].strip()
+    ]
+
+
+def _fewest_labels(first: re.Match[str]) -> int:
+    """Two lettered lines are options, unless they are speakers. Within a line it takes three."""
+    return 2 if _starts_line(first) and first["close"] != ":" else 3
+
+
+def _starts_line(label: re.Match[str]) -> bool:
+    line_start = label.string.rfind("\n", 0, label.start()) + 1
+    return not label.string[line_start : label.start()].strip(" \t-*")
+
+
+def _line_end(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return len(text) if end < 0 else end

@@ -1,0 +1,1 @@
+"""File types: tables held whole as grids of text, or streamed record by record."""

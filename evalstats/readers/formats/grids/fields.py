@@ -1,0 +1,80 @@
+"""Typed and nested values as columns of text."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalstats.vocabulary.columns import plain
+
+_MAX_FIELDS = 200
+_SIMPLE = ({str}, {int}, {float}, {int, float}, {bool})
+
+
+def flatten(name: str, values: Sequence[Any]) -> Iterator[tuple[str, pd.Series]]:
+    """One field of many records as columns: an object gives one for each of its own fields."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {list} and plain(name) in ("scores", "metrics", "feedback", "evaluations"):
+        values = [_by_name(value) for value in values]
+        kinds = set(map(type, values)) - {type(None)}
+    objects = [value if type(value) is dict else {} for value in values] if dict in kinds else []
+    keys = dict.fromkeys(chain.from_iterable(objects))
+    if not 0 < len(keys) <= _MAX_FIELDS:
+        yield name, _column(values, kinds)
+        return
+    if plain(name) in ("input", "inputs") and len(keys) > 1:
+        yield name, _column(values, kinds)  # Only all its parts together identify the question.
+    elif kinds != {dict}:
+        yield name, _column([None if type(value) is dict else value for value in values], kinds)
+    for key in keys:
+        yield from flatten(f"{name}.{key}", [value.get(key) for value in objects])
+
+
+def arrow_text(values: pa.Array) -> pd.Series:
+    """An array of simple values as text."""
+    if pa.types.is_floating(values.type):
+        values = pc.if_else(pc.is_nan(values), None, values)
+    return pd.Series(pc.cast(values, pa.large_string()).fill_null(""), dtype="str")
+
+
+def cell_text(value: Any) -> str:
+    """One value as text. A whole number has no ".0", so that ids agree between file types."""
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case float() if math.isnan(value):
+            return ""
+        case float():
+            return repr(value).removesuffix(".0")
+        case bool() | list() | dict():
+            return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+        case _:
+            return str(value)
+
+
+def _column(values: Sequence[Any], kinds: set[type]) -> pd.Series:
+    if kinds in _SIMPLE:
+        try:
+            return arrow_text(pa.array(values))
+        except (OverflowError, pa.ArrowInvalid):
+            pass  # Ids too long for 64 bits.
+    return pd.Series(list(map(cell_text, values)), dtype="str")
+
+
+def _by_name(entries: list[Any] | None) -> Any:
+    """Turn [{"name": "f1", "score": 0.5}] into {"f1": {"score": 0.5}}."""
+    named = {}
+    for entry in entries or []:
+        keys = entry if isinstance(entry, dict) else ()
+        key = next((key for key in ("name", "key", "metric") if key in keys), None)
+        if key is None or str(entry[key]) in named:
+            return entries
+        named[str(entry[key])] = {field: entry[field] for field in entry if field != key}
+    return named

@@ -1,0 +1,174 @@
+"""JSON and JSON Lines, in the shapes that people and libraries save tables in."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import pandas as pd
+
+from evalstats.errors import InputError
+from evalstats.readers.formats.grid import Grid
+from evalstats.readers.formats.grids.fields import flatten
+from evalstats.readers.io import limits
+from evalstats.readers.io.source import Source
+from evalstats.readers.unclear import NoScoresError
+from evalstats.vocabulary.columns import NAMES, is_known, plain
+
+_BATCH = 5_000
+_LISTS = {"results", "items", "samples", "examples", "rows", "records", "data", "cases", "tests"}
+_INHERITED = (*NAMES["run"], *NAMES["task"])
+
+Record = dict[str, Any]
+
+
+def is_json(source: Source) -> bool:
+    """Whether the file begins as JSON does, and not as a title such as "[Draft] results"."""
+    return re.match(r'\s*(\{\s*("|\}|$)|\[\s*([\[\]{"]|-?[\d.]+\s*,|$))', source.head) is not None
+
+
+def read_json(source: Source) -> list[Grid]:
+    """Read records from JSON Lines, an array, or the lists and objects inside one object."""
+    if source.record_unit == "record":
+        return [_grid(source, source.numbered_records(), "record")]
+    if _has_several_lines(source):
+        limits.check_observations(sum(part.count(b"\n") for part in source.chunks()), source.name)
+        return [_grid(source, source.numbered_records(), "line")]
+    document = source.json()
+    tables = dict(_tables(document, "", {})) if isinstance(document, dict) else {}
+    if not tables:
+        raise NoScoresError(
+            f"{source.name}: it holds no list of results. Export one record for each item."
+        )
+    return [
+        _grid(source, enumerate(rows, start=1), "record", name if len(tables) > 1 else None)
+        for name, rows in tables.items()
+    ]
+
+
+def _has_several_lines(source: Source) -> bool:
+    if re.match(r"\s*\{\s*\n", source.head):
+        return False
+    if re.search(r"\n\{", source.head):
+        return True
+    # The first line may be longer than the head.
+    return "\n" not in source.head.strip() and len(list(islice(source.records(), 2))) > 1
+
+
+def _tables(value: Record, path: str, inherited: Record) -> Iterator[tuple[str, list[Record]]]:
+    """The lists of records in an object, by their keys."""
+    if isinstance(value.get("columns"), list) and _all(value.get("data"), list):
+        yield (
+            path,
+            [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]],
+        )
+        return
+    if _is_by_column(value):
+        yield path, [inherited | row for row in _transposed(value)]
+        return
+    if any(plain(key) in NAMES["item"] + NAMES["score"] for key in value) and not _inner(value):
+        yield path, [inherited | value]
+        return
+    inherited = inherited | _inheritance(value)
+    found: list[tuple[str, list[Record]]] = []
+    keyed = _all(list(value.values()), dict)
+    if keyed and any(not _holds_tables(inner) for inner in value.values()) and _alike(value):
+        yield path, [{"id": key} | inherited | inner for key, inner in value.items()]
+        return
+    for key, inner in value.items():
+        name = f"{path}.{key}" if path and key not in _LISTS else path or key
+        if _all(inner, dict):
+            found.append((name, [inherited | record for record in inner]))
+        elif isinstance(inner, dict):
+            found += _tables(inner, name, inherited)
+    yield from found
+
+
+def _all(values: Any, kind: type) -> bool:
+    return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)
+
+
+def _holds_tables(value: Record) -> bool:
+    fields = list(value.values())
+    return _inner(value) is not None or (len(fields) > 1 and _all(fields, dict))
+
+
+def _alike(value: Record) -> bool:
+    first, *others = value.values()
+    return bool(others) and all(first.keys() & other.keys() for other in others)
+
+
+def _is_by_column(value: Record) -> bool:
+    """Whether each key is a column, as pandas writes by default."""
+    columns = list(value.values())
+    if _all(columns, list):
+        return len(set(map(len, columns))) == 1 and not any(_all(c, dict) for c in columns)
+    if not _all(columns, dict) or any(column.keys() != columns[0].keys() for column in columns):
+        return False
+    numbered = bool(columns[0]) and all(key.isdigit() for key in columns[0])
+    flat = not any(_all(list(column.values()), dict) for column in columns)
+    return flat and (numbered or (any(map(is_known, value)) and not any(map(is_known, columns[0]))))
+
+
+def _transposed(value: Record) -> Iterator[Record]:
+    first = next(iter(value.values()))
+    named = isinstance(first, dict) and not all(key.isdigit() for key in first)
+    for key in first if isinstance(first, dict) else range(len(first)):
+        yield ({"id": key} if named else {}) | {name: cells[key] for name, cells in value.items()}
+
+
+def _inner(record: Record) -> list[Record] | None:
+    """The results inside a record that stands for a whole run or task."""
+    return next((v for key, v in record.items() if key in _LISTS and _all(v, dict)), None)
+
+
+def _inheritance(record: Record) -> Record:
+    return {key: v for key, v in record.items() if isinstance(v, str) and plain(key) in _INHERITED}
+
+
+def _unfolded(record: Record) -> list[Record]:
+    inner = _inner(record)
+    if inner is None or any(plain(key) in NAMES["score"] + NAMES["input"] for key in record):
+        return [record]
+    outer = {key: value for key, value in record.items() if isinstance(value, str)}
+    return [row for child in inner for row in _unfolded(outer | child)]
+
+
+def _grid(
+    source: Source, records: Iterable[tuple[int, Any]], unit: str, sheet: str | None = None
+) -> Grid:
+    rows = _rows(source, records, unit)
+    parts: list[pd.DataFrame] = []
+    headers: dict[str, None] = {}
+    count = 0
+    while batch := list(islice(rows, _BATCH)):
+        numbers, values = zip(*batch, strict=True)
+        keys = dict.fromkeys(chain.from_iterable(values))
+        count += len(batch)
+        limits.check_observations(count, source.name)
+        if len(headers | keys) > limits.MAX_COLUMNS:
+            raise NoScoresError(
+                f"{source.name}: its records have more than the limit of {limits.MAX_COLUMNS:,}"
+                " different fields. Give every record the same fields, such as 'item' and 'score'."
+            )
+        columns = dict(c for key in keys for c in flatten(key, [v.get(key) for v in values]))
+        headers |= dict.fromkeys(columns)
+        parts.append(pd.DataFrame(columns, index=range(len(batch))).set_axis(list(numbers)))
+    cells = pd.concat(parts).fillna("") if parts else pd.DataFrame()
+    cells = cells[list(headers)].set_axis(range(len(headers)), axis="columns")
+    return Grid(file=source.name, sheet=sheet, headers=tuple(headers), cells=cells, unit=unit)
+
+
+def _rows(
+    source: Source, records: Iterable[tuple[int, Any]], unit: str
+) -> Iterator[tuple[int, Record]]:
+    for position, (number, record) in enumerate(records):
+        if not isinstance(record, dict):
+            raise (InputError if position else NoScoresError)(
+                f"{source.name}, {unit} {number}: this is not an object with named fields. "
+                'Write each result like {"item": "q1", "score": 1}.'
+            )
+        if _LISTS.isdisjoint(record):
+            yield number, record
+        else:
+            yield from ((number, row) for row in _unfolded(record))

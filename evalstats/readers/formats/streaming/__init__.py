@@ -1,0 +1,1 @@
+"""Files of any size, a record at a time."""

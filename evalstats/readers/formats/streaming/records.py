@@ -1,0 +1,226 @@
+"""Streaming the records of a file: lines of text, JSON values or rows."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from evalstats.errors import InputError
+from evalstats.readers.formats.streaming.layout import Layout, is_header
+from evalstats.readers.io.decoding import decode
+
+if TYPE_CHECKING:
+    from pyarrow import RecordBatch
+
+DOCUMENT_BYTES = 100_000_000
+_READ_BYTES = 1 << 18
+_PARQUET_ROWS, _PARQUET_BYTES = 256, 1 << 22
+_TOO_LONG = "it is larger than the 100 MB that one document may be"
+_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_JSON = json.JSONDecoder(strict=False)
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in for a record that could not be read."""
+
+    reason: str
+
+
+class Records:
+    """The records of a file, or of its lines from byte `start` to `end`, each with its line.
+
+    In a Parquet file or a JSON array a record's "line" is its position, counted from 1.
+
+    Attributes:
+        lines: The lines read so far.
+        recoded: How many of them were not UTF-8.
+    """
+
+    def __init__(
+        self, stream: io.BufferedIOBase, layout: Layout, start: int = 0, end: int | None = None
+    ) -> None:
+        self._stream, self._layout = stream, layout
+        self._start, self._end = start, end
+        self.lines = 0
+        self.recoded = 0
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        self._stream.seek(self._start)
+        readers = {
+            "text": self._text,
+            "jsonl": self._json_lines,
+            "json": self._json,
+            "csv": self._csv,
+            "parquet": self._parquet,
+        }
+        return readers[self._layout.format]()
+
+    def _text(self) -> Iterator[tuple[int, Any]]:
+        for line in self._lines():
+            if line is None:
+                yield self.lines, Unreadable(_TOO_LONG)
+            elif line.strip():
+                yield self.lines, line
+
+    def _json_lines(self) -> Iterator[tuple[int, Any]]:
+        for line in self._lines():
+            if line is None:
+                yield self.lines, Unreadable(_TOO_LONG)
+            elif line := line.strip():
+                try:
+                    record, end = _JSON.raw_decode(line)
+                except (ValueError, RecursionError):
+                    end = 0
+                yield self.lines, record if end == len(line) else Unreadable("it is not valid JSON")
+
+    def _json(self) -> Iterator[tuple[int, Any]]:
+        """Read the elements of an array, or objects that span lines, one at a time."""
+        chunks = self._json_pieces()
+        text, position, number, in_array = "", 0, 0, False
+        while True:
+            position = _BETWEEN_VALUES.match(text, position).end()  # type: ignore[union-attr]
+            if text.startswith("]" if in_array else "[", position):
+                position, in_array = position + 1, not in_array
+                continue
+            try:
+                value, position = _JSON.raw_decode(text, position)
+            except (ValueError, RecursionError):
+                # The value may only be incomplete. Doubling the text keeps the retries linear.
+                text, position = text[position:], 0
+                if not (more := _take(chunks, min(len(text), DOCUMENT_BYTES - len(text)))):
+                    break
+                text += more
+            else:
+                number += 1
+                yield number, value
+        if len(text) > DOCUMENT_BYTES:
+            raise InputError(f"its JSON is over 100 MB or not valid at record {number + 1:,}")
+        if text or in_array:
+            raise InputError(f"its JSON breaks off at record {number + 1:,}")
+
+    def _json_pieces(self) -> Iterator[str]:
+        for block in self._blocks(b'"'):  # An array may be a single line.
+            if block is None:
+                raise InputError("a text in its JSON is over 100 MB")
+            if block:
+                yield self._decode(block)
+
+    def _csv(self) -> Iterator[tuple[int, Any]]:
+        csv.field_size_limit(max(csv.field_size_limit(), DOCUMENT_BYTES))
+        delimiter = self._layout.delimiter
+        header: list[str] = []
+        for line, row in self._rows():
+            if not header:
+                named = is_header(row)
+                header = _distinct(row if named else [""] * len(row))
+                if named:
+                    continue
+            if len(header) == 1:
+                yield line, {header[0]: delimiter.join(row)}
+            elif any(row[len(header) :]):
+                yield line, Unreadable("it has more cells than the first row")
+            else:
+                yield line, dict(zip(header, row, strict=False))
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        def lines() -> Iterator[str]:
+            for line in self._lines():
+                if line is None:
+                    raise csv.Error
+                yield line
+
+        first = 1
+        try:
+            for row in csv.reader(lines(), delimiter=self._layout.delimiter):
+                if any(row):
+                    yield first, row
+                first = self.lines + 1
+        except csv.Error:
+            raise InputError(f"the row at line {first:,} is over 100 MB or never ends") from None
+
+    def _parquet(self) -> Iterator[tuple[int, Any]]:
+        import pyarrow.parquet as pq
+
+        table = pq.ParquetFile(self._stream, buffer_size=_READ_BYTES, pre_buffer=False)
+        # Texts and ids only: images, embeddings and token arrays would dwarf them.
+        kinds = {column.name: str(column.type) for column in table.schema_arrow}
+        columns = [name for name, kind in kinds.items() if re.search("string|json|^u?int", kind)]
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        longest = max((g.total_byte_size // max(g.num_rows, 1) for g in groups), default=0)
+        rows = min(_PARQUET_BYTES // max(longest, 1) + 1, _PARQUET_ROWS)
+        batches = table.iter_batches(rows, columns=columns, use_threads=False)
+        return enumerate(chain.from_iterable(map(_batch_records, batches)), 1)
+
+    def _lines(self) -> Iterator[str | None]:
+        """Yield each line with its ending, and None in place of one that is too long."""
+        json_lines = self._layout.format == "jsonl"  # There, a carriage return ends nothing.
+        for block in self._blocks(b"\n"):
+            if block is None:
+                self.lines += 1
+                yield None
+                continue
+            for line in io.BytesIO(block) if json_lines else block.splitlines(keepends=True):
+                self.lines += 1
+                yield self._decode(line)
+
+    def _blocks(self, end: bytes) -> Iterator[bytes | None]:
+        """Yield the bytes, cut only after an `end`. A stretch too long to hold is None."""
+        pending: list[bytes] = []
+        size = 0
+        for chunk in self._reads():
+            first, last = chunk.find(end) + 1, chunk.rfind(end) + 1
+            size += first or len(chunk)
+            if size > DOCUMENT_BYTES:
+                pending = []
+            if not first:
+                pending.append(chunk)
+                continue
+            yield None if size > DOCUMENT_BYTES else b"".join([*pending, chunk[:first]])
+            yield chunk[first:last]
+            pending, size = [chunk[last:]], len(chunk) - last
+        yield None if size > DOCUMENT_BYTES else b"".join(pending)
+
+    def _reads(self) -> Iterator[bytes]:
+        left = sys.maxsize if self._end is None else self._end - self._start
+        # read1 hands over what precedes the damage in a compressed file; read would lose it.
+        while chunk := self._stream.read1(min(_READ_BYTES, left)):
+            left -= len(chunk)
+            yield chunk
+
+    def _decode(self, data: bytes) -> str:
+        # Line by line, since corpora are joined from many sources, each in its own encoding.
+        text, was_utf8 = decode(data)
+        self.recoded += not was_utf8
+        return text
+
+
+def _batch_records(batch: "RecordBatch") -> Iterable[Any]:
+    if batch.nbytes <= DOCUMENT_BYTES:
+        return batch.to_pylist()
+    rows = (batch.slice(position, 1) for position in range(len(batch)))
+    return (
+        Unreadable(_TOO_LONG) if row.nbytes > DOCUMENT_BYTES else row.to_pylist()[0] for row in rows
+    )
+
+
+def _take(chunks: Iterator[str], length: int) -> str:
+    """Join chunks until they are longer than `length`, or run out."""
+    taken = []
+    while length >= 0 and (chunk := next(chunks, None)) is not None:
+        taken.append(chunk)
+        length -= len(chunk)
+    return "".join(taken)
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """Name blank and repeated columns by position, so that none hides another."""
+    names: list[str] = []
+    for position, name in enumerate(map(str.strip, header), 1):
+        names.append(name if name and name not in names else f"column {position}")
+    return names

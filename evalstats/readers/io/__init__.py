@@ -1,0 +1,1 @@
+"""Bytes: where they come from, how many may be read, and their text."""

@@ -1,0 +1,263 @@
+"""One file to read, wherever it lives: on disk, in an upload or inside an archive."""
+
+import gzip
+import hashlib
+import io
+import json
+import lzma
+import os
+import sys
+import weakref
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, BinaryIO, Self
+
+from evalstats.errors import InputError
+from evalstats.readers.io import limits
+from evalstats.readers.io.decoding import decode
+from evalstats.readers.io.json_text import parse_json
+from evalstats.run import InputFile
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+HEAD_BYTES = 64 * 1024
+_CHUNK_BYTES = 1024 * 1024
+_BLOCK_BYTES = 4 * _CHUNK_BYTES
+_DAMAGE = (EOFError, OSError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A named stream of bytes that can be read any number of times.
+
+    Whatever goes wrong in reading it is raised as an `InputError`.
+    """
+
+    name: str
+    """The relative path that the user knows, such as "run1/samples.jsonl" or "logs.zip/a.json"."""
+    size: int
+    opener: Callable[[], IO[bytes] | gzip.GzipFile] = field(repr=False)
+    on_read: Callable[[int], None] | None = field(default=None, repr=False)
+    """Told the size of each chunk that is read."""
+
+    @classmethod
+    def from_path(cls, path: str | os.PathLike[str], *, name: str | None = None) -> Self:
+        """A file on disk, known by its last component unless `name` is given."""
+        path = Path(path)
+        with _reading(str(path)):
+            if path.is_fifo():  # It can be read only once, and has no size.
+                with path.open("rb") as pipe:
+                    return cls.from_bytes(name or path.name, pipe.read(limits.MAX_BYTES + 1))
+            return cls(name or path.name, path.stat().st_size, partial(io.FileIO, path))
+
+    @classmethod
+    def from_bytes(cls, name: str, data: bytes) -> Self:
+        """A file held in memory, such as an upload."""
+        return cls(name, len(data), partial(io.BytesIO, data))
+
+    @property
+    def stem(self) -> str:
+        """The file's name without its folder or extension."""
+        return PurePosixPath(self.name.removesuffix(".gz")).stem
+
+    def open(self) -> BinaryIO:
+        """A new seekable stream, which the caller closes."""
+        with _reading(self.name):
+            return io.BufferedReader(_Stream(self.opener(), self), HEAD_BYTES)
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first 64 KB."""
+        with replace(self, on_read=None).open() as stream:
+            return stream.read(HEAD_BYTES)
+
+    @cached_property
+    def head(self) -> str:
+        """About the first 64 KB as text: for recognising a format, not for keeping."""
+        if self.size <= HEAD_BYTES:
+            return _text(self.start)
+        return _text(self.start[: max(map(self.start.rfind, b',"\n'))])  # Between characters.
+
+    def read(self) -> bytes:
+        """The whole file."""
+        limits.check_size(self.size, self.name)
+        with self.open() as stream:
+            return stream.read(self.size + 1)
+
+    def chunks(self) -> Iterator[bytes]:
+        """The file a megabyte at a time, for measuring it. This does not count as progress."""
+        with replace(self, on_read=None).open() as stream:
+            yield from iter(partial(stream.read, _CHUNK_BYTES), b"")
+
+    def text(self) -> str:
+        """The whole file as text."""
+        return _text(self.read())
+
+    def json(self) -> Any:
+        """The whole file as one JSON value."""
+        return self._parse(self.text())
+
+    def records(self) -> Iterator[tuple[str, Any]]:
+        """Each line of JSON Lines, or element of a JSON array, after its place ("line 7")."""
+        unit = self.record_unit
+        return ((f"{unit} {number}", value) for number, value in self.numbered_records())
+
+    @property
+    def record_unit(self) -> str:
+        """What the places of `records` count: "record" in an array, else "line"."""
+        return "record" if self.head.lstrip().startswith("[") else "line"
+
+    def numbered_records(self) -> Iterator[tuple[int, Any]]:
+        """The same as `records`, with each place as a bare number."""
+        if self.record_unit == "record":
+            yield from enumerate(self.json(), start=1)
+            return
+        for number, line in enumerate(self._lines(), start=1):
+            limits.check_observations(number, self.name)
+            if line.strip():
+                yield number, self._parse(line, line=number)
+
+    @cached_property
+    def input_file(self) -> InputFile:
+        """The file's name and checksum."""
+        digest = hashlib.sha256()
+        for chunk in self.chunks():
+            digest.update(chunk)
+        return InputFile(self.name, digest.hexdigest())
+
+    @property
+    def is_zip(self) -> bool:
+        """Whether this is a zip archive, as spreadsheets and Inspect logs also are."""
+        return self.start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+    def members(self) -> list["Source"]:
+        """The files in a zip, read in place. Of two with one name, the last wins."""
+        return list(self.parts.values())
+
+    def decompressed(self) -> "Source":
+        """The content of a gzip file, or any other file as it is."""
+        if not self.start.startswith(b"\x1f\x8b"):
+            return self
+        inflating = Source(self.name, 0, partial(_gunzip, self))
+        size = 0
+        # The size that a gzip file states wraps around at 4 GB, so it has to be measured.
+        for chunk in inflating.chunks():
+            size += len(chunk)
+            limits.check_size(size, self.name)
+        return replace(inflating, name=self.name.removesuffix(".gz"), size=size)
+
+    @cached_property
+    def parts(self) -> Mapping[str, "Source"]:
+        """The same files as `members`, by their paths inside the zip."""
+        with _reading(self.name):
+            with self.opener() as raw:
+                compressed = isinstance(raw, zipfile.ZipExtFile | gzip.GzipFile)
+            # Every backward seek in a compressed stream would inflate it again from the start.
+            stream = io.BytesIO(self.read()) if compressed else self.open()
+            archive = zipfile.ZipFile(stream)
+        weakref.finalize(archive, stream.close)
+        entries = {info.filename: info for info in archive.infolist() if not info.is_dir()}
+        limits.check_size(sum(info.file_size for info in entries.values()), self.name)
+        return {
+            name: Source(f"{self.name}/{name}", info.file_size, partial(archive.open, info))
+            for name, info in entries.items()
+        }
+
+    def _lines(self) -> Iterator[str]:
+        limits.check_size(self.size, self.name)
+        with self.open() as stream:
+            while block := stream.read(_BLOCK_BYTES) + stream.readline():
+                yield from _text(block).removesuffix("\n").split("\n")
+
+    def _parse(self, text: str, *, line: int | None = None) -> Any:
+        where = f"{self.name}, line {line}" if line else self.name
+        try:
+            return parse_json(text, where)
+        except InputError:
+            raise
+        except json.JSONDecodeError as error:
+            cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+            fault = (
+                "the JSON ends too early, so the file may be cut short"
+                if cut
+                else f"this is not valid JSON at character {error.colno}"
+            )
+            raise InputError(
+                f"{self.name}, line {line or error.lineno}: {fault}. "
+                "Correct that line, or export the file again in UTF-8."
+            ) from error
+        except ValueError as error:
+            raise InputError(f"{where}: a number has too many digits. Correct it.") from error
+
+
+class _Stream(io.RawIOBase):
+    """A source's bytes, read in chunks so that progress shows and damage is explained."""
+
+    def __init__(self, stream: IO[bytes] | gzip.GzipFile, source: Source) -> None:
+        self._stream = stream
+        self._source = source
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        with _reading(self._source.name):  # Seeking in an archive inflates all on the way.
+            return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        with _reading(self._source.name):
+            chunk = self._stream.read(min(len(buffer), _CHUNK_BYTES))
+        buffer[: len(chunk)] = chunk
+        if self._source.on_read:
+            self._source.on_read(len(chunk))
+        return len(chunk)
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+def _text(data: bytes) -> str:
+    return decode(data)[0]
+
+
+def _gunzip(source: Source) -> gzip.GzipFile:
+    packed = source.open()
+    stream = gzip.GzipFile(fileobj=packed)
+    weakref.finalize(stream, packed.close)
+    return stream
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise InputError(f"{name}: there is no such file or folder. Check the path.") from error
+    except (PermissionError, IsADirectoryError) as error:
+        raise InputError(
+            f"{name}: it cannot be opened as a file. Check its permissions."
+        ) from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name}: the file is damaged or cut short. Copy or export it again."
+        ) from error
+    except RuntimeError as error:  # How zipfile reports a password or an unknown compression.
+        raise InputError(
+            f"{name}: the archive needs a password or uses an unusual compression. "
+            "Unpack it and load the folder."
+        ) from error

@@ -1,0 +1,140 @@
+"""An exhibit is a titled table, with or without a plot between its columns.
+
+Every table and forest plot is described once, as an exhibit, and then drawn for the screen, a
+picture, a web page, Markdown or the terminal. All its texts are plain: each of those escapes them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+INK = "#1b2330"
+MUTED = "#5b6678"
+GREY = "#8590a2"
+BAD = "#c23d12"
+GOOD = "#0a67b5"
+
+Symbol = Literal[
+    "circle", "circle-open", "square", "square-open", "diamond", "triangle-left", "triangle-right"
+]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    colour: str = INK
+    bold: bool = False
+    hint: str = ""
+    """Shown on hover, such as the reason for a blank."""
+    bar: float | None = None
+    """The length, from 0 to 1, of a bar that stands before the text."""
+    key: int | None = None
+    """What a click on this cell chooses."""
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    align: Literal["left", "right"] = "right"
+    hint: str = ""
+    group: str = ""
+    """A heading shared with the neighbouring columns of the same group."""
+    widest: int = 150
+    """Pixels after which its cells wrap."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """An estimate, an interval or both. A line's marks are stacked from the top."""
+
+    estimate: float | None
+    interval: tuple[float, float] | None
+    colour: str = GREY
+    symbol: Symbol = "circle"
+    strong: bool = False
+    dotted: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    cells: Sequence[Cell]
+    marks: Sequence[Mark] = ()
+    key: int | None = None
+    """What a click on this line chooses, such as the position of a comparison's row."""
+    chosen: bool = False
+    continues: bool = False
+    """Part of the same band as the line above."""
+    total: bool = False
+    """Set off below a rule."""
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The plot, which stands before the column at `position`."""
+
+    position: int
+    title: str
+    limits: tuple[float, float] | None = None
+    """Without limits, the axis is of changes: symmetric about a line at zero."""
+    suffix: str = ""
+    reverse: bool = False
+    directions: tuple[str, str] | None = None
+    """What the left and right of zero mean: bad, then good."""
+    legend: Sequence[tuple[str, Mark]] = ()
+    even: float | None = None
+    """On an axis with limits, the value that means no difference."""
+    reach: float = 0
+    """The least that an axis of changes extends each way."""
+    note: str = ""
+    """A footnote that only makes sense beside the plot."""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    title: str
+    subtitle: str
+    columns: Sequence[Column]
+    lines: Sequence[Line]
+    footnotes: Sequence[str] = ()
+    axis: Axis | None = None
+
+    def pages(self, most: int) -> list["Exhibit"]:
+        """Parts of about `most` lines, on one axis and each with the totals. No band is split."""
+        starts = [0]
+        for index, line in enumerate(self.lines):
+            if index - starts[-1] >= most and not (line.continues or line.total):
+                starts.append(index)
+        if len(starts) == 1:
+            return [self]
+        axis = self.axis and replace(self.axis, reach=self.reach)
+        totals = [line for line in self.lines if line.total]
+        return [
+            replace(
+                self,
+                subtitle=f"{self.subtitle} (part {part} of {len(starts)})",
+                lines=[*(line for line in self.lines[start:end] if not line.total), *totals],
+                axis=axis,
+            )
+            for part, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=True), 1)
+        ]
+
+    def choosing(self, keys: Sequence[int], chosen: int) -> "Exhibit":
+        """As a list to click in: each line has its key, and one is marked."""
+        lines = zip(self.lines, keys, strict=True)
+        return replace(
+            self, lines=[replace(line, key=key, chosen=key == chosen) for line, key in lines]
+        )
+
+    def without(self, *headers: str) -> "Exhibit":
+        """The table without its plot and these columns."""
+        kept = [n for n, column in enumerate(self.columns) if column.header not in headers]
+        lines = [replace(line, cells=[line.cells[n] for n in kept]) for line in self.lines]
+        return replace(self, columns=[self.columns[n] for n in kept], lines=lines, axis=None)
+
+    @property
+    def reach(self) -> float:
+        """How far from zero the marks go."""
+        marks = [mark for line in self.lines for mark in line.marks]
+        values = [value for mark in marks for value in (mark.estimate or 0, *(mark.interval or ()))]
+        return max([self.axis.reach if self.axis else 0, *map(abs, values)])

@@ -1,0 +1,252 @@
+"""How well raters agree, and where they differ."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalstats.agreement.analysis import Agreement
+from evalstats.agreement.confusion import Confusion
+from evalstats.agreement.estimates import Estimate
+from evalstats.notes import counted, listed
+from evalstats.report.exhibit import (
+    BAD,
+    GOOD,
+    GREY,
+    INK,
+    MUTED,
+    Axis,
+    Cell,
+    Column,
+    Exhibit,
+    Line,
+    Mark,
+)
+from evalstats.report.text import words
+
+COEFFICIENTS = {
+    "percent_agreement": "Raw agreement",
+    "cohen_kappa": "Cohen’s kappa",
+    "scott_pi": "Scott’s pi",
+    "fleiss_kappa": "Fleiss’ kappa",
+    "gwet_ac1": "Gwet’s AC1",
+    "gwet_ac2": "Gwet’s AC2",
+    "krippendorff_alpha": "Krippendorff’s alpha",
+    "kendall_w": "Kendall’s W",
+    "jaccard": "Jaccard",
+    "masi": "MASI",
+}
+_STRENGTHS = ((0.8, "strongly"), (0.6, "fairly well"), (0.4, "moderately"), (0.2, "weakly"))
+
+
+def agreement_headline(agreement: Agreement) -> str:
+    raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
+    if main.value is None:
+        return f"{raters}’ agreement cannot be told from chance"
+    strength = next((word for least, word in _STRENGTHS if main.value >= least), None)
+    return (
+        f"{raters} agree {strength}"
+        if strength
+        else f"{raters} agree little or no more than chance would"
+    )
+
+
+def agreement_figures(agreement: Agreement) -> str:
+    """The coefficient that suits the data, with raw agreement beside it."""
+    main, raw = agreement.headline, agreement.raw.value
+    text = (
+        f"They give the same label {words.percent(raw or 0)} of the time, on"
+        f" {counted(agreement.items, 'item')}."
+    )
+    if main.value is None:
+        return f"{text} {main.caveat or ''}".strip()
+    return (
+        f"{text} On a scale where 1 is perfect and 0 is {_zero(main)}, that is {number(main.value)}"
+        f" ({COEFFICIENTS[agreement.main]}"
+        + (
+            f"; {words.level(agreement.confidence)} interval {_span(main)})."
+            if main.low is not None
+            else ")."
+        )
+    )
+
+
+def pairs_exhibit(agreement: Agreement) -> Exhibit:
+    pairs = sorted(agreement.pairs, key=lambda pair: -(pair.agreement.value or 0))
+    return _forest(
+        agreement,
+        f"{agreement_headline(agreement)}; {words.percent(agreement.raw.value or 0)} of their"
+        " labels match",
+        "Raters",
+        [
+            (
+                f"{pair.first} and {pair.second or 'all the others'}",
+                pair.agreement,
+                pair.raw,
+                {pair.first, pair.second} <= set(agreement.people),
+            )
+            for pair in pairs
+        ],
+    )
+
+
+def fields_exhibit(agreement: Agreement) -> Exhibit | None:
+    if not agreement.fields:
+        return None
+    lowest = min(agreement.fields, key=lambda field: field.raw.value or 0)
+    lines = [(field.name, field.agreement, field.raw, False) for field in agreement.fields]
+    return _forest(agreement, f"By field, the raters differ most on {lowest.name}", "Field", lines)
+
+
+def coefficients_exhibit(agreement: Agreement) -> Exhibit:
+    return Exhibit(
+        "Every coefficient that applies",
+        raters_line(agreement),
+        [
+            Column("Coefficient", "left"),
+            Column("Items"),
+            Column("Value"),
+            Column(f"{words.level(agreement.confidence)} interval", "left", widest=260),
+            Column("Chance if unrelated (p-value)"),
+        ],
+        [
+            Line(
+                [
+                    Cell(COEFFICIENTS[name], bold=name == agreement.main),
+                    Cell(f"{own.items:,}", MUTED),
+                    *estimate_cells(own),
+                    words.blank("undefined")
+                    if own.pvalue is None
+                    else Cell(words.pvalue(own.pvalue)),
+                ]
+            )
+            for name, own in agreement.coefficients.items()
+        ],
+        [
+            f"Labels are taken as {words.LEVELS[agreement.level].lower()}. Intervals resample whole"
+            " items (BCa bootstrap); p-values shuffle them."
+        ],
+    )
+
+
+def confusion_exhibit(confusion: Confusion) -> Exhibit:
+    """A cell's key is its position, counted along the rows."""
+    counts, size = confusion.counts, len(confusion.labels)
+    total = sum(map(sum, counts))
+    differing = total - sum(counts[n][n] for n in range(size))
+    return Exhibit(
+        f"{confusion.first} and {confusion.second} differ on {differing:,} of"
+        f" {counted(total, 'rating')}",
+        "",
+        [
+            Column(f"{confusion.first} said", "left"),
+            *(Column(label, group=f"{confusion.second} said") for label in confusion.labels),
+        ],
+        [
+            Line(
+                [
+                    Cell(label, bold=True),
+                    *(
+                        Cell(
+                            f"{count:,}",
+                            MUTED if a == b or not count else BAD,
+                            a != b and count > 0,
+                            key=a * size + b if count else None,
+                        )
+                        for b, count in enumerate(counts[a])
+                    ),
+                ]
+            )
+            for a, label in enumerate(confusion.labels)
+        ],
+        ["Counts on the diagonal are agreements; those in bold are disagreements."],
+    )
+
+
+def largest_disagreement(confusion: Confusion) -> int:
+    """The key of the cell to look at first; without any disagreement, of the fullest."""
+    cells = [
+        (a != b and count > 0, count)
+        for a, row in enumerate(confusion.counts)
+        for b, count in enumerate(row)
+    ]
+    return cells.index(max(cells)) if cells else 0
+
+
+def raters_line(agreement: Agreement) -> str:
+    return f"{listed([*agreement.raters], most=5)}, on {counted(agreement.items, 'item')}"
+
+
+def number(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
+
+
+def estimate_cells(own: Estimate) -> list[Cell]:
+    """A coefficient and its interval, or the reason for each that is absent."""
+    reason = words.blank(own.caveat or "undefined")
+    return [
+        words.blank("undefined") if own.value is None else Cell(number(own.value), bold=True),
+        reason if own.low is None else Cell(f"[{_span(own, ', ')}]", MUTED),
+    ]
+
+
+def estimate_mark(own: Estimate, *, people: bool) -> Mark:
+    ends = None if own.low is None or own.high is None else (own.low, own.high)
+    return Mark(own.value, ends, GREY if people else GOOD, "square" if people else "circle")
+
+
+def coefficient_axis(position: int, estimates: Sequence[Estimate]) -> Axis:
+    lowest = min([0, *(value or 0 for own in estimates for value in (own.value, own.low))])
+    zero = _zero(estimates[0]) if estimates else "chance"
+    return Axis(position, f"Agreement: 0 is {zero}, 1 is perfect", (lowest, 1))
+
+
+def _forest(
+    agreement: Agreement,
+    title: str,
+    header: str,
+    lines: Sequence[tuple[str, Estimate, Estimate, bool]],
+) -> Exhibit:
+    """Each line is a name, its coefficient, its raw agreement, and whether it is among people."""
+    level, estimates = words.level(agreement.confidence), [own for _, own, _, _ in lines]
+    used = listed(sorted({COEFFICIENTS[own.coefficient] for own in estimates}))
+    legend = [("Two people", Mark(0, None, GREY, "square")), ("Other pairs", Mark(0, None, GOOD))]
+    axis = coefficient_axis(3, estimates)
+    return Exhibit(
+        title,
+        raters_line(agreement),
+        [
+            Column(header, "left", widest=250),
+            Column("Items"),
+            Column("Same label"),
+            Column("Agreement"),
+            Column(f"{level} interval", "left"),
+        ],
+        [
+            Line(
+                [
+                    Cell(name, INK),
+                    Cell(f"{own.items:,}", MUTED),
+                    (
+                        words.blank("none shared")
+                        if raw.value is None
+                        else Cell(words.percent(raw.value))
+                    ),
+                    *estimate_cells(own),
+                ],
+                [estimate_mark(own, people=people)],
+            )
+            for name, own, raw, people in lines
+        ],
+        [
+            f"Agreement is {used}; lines are {level} BCa bootstrap intervals.",
+            *(note.text for note in agreement.notes),
+        ],
+        replace(axis, legend=legend if len({line[3] for line in lines}) > 1 else ()),
+    )
+
+
+def _span(own: Estimate, joint: str = " to ") -> str:
+    return joint.join(number(end or 0) for end in (own.low, own.high))
+
+
+def _zero(own: Estimate) -> str:
+    return "nothing in common" if own.coefficient in ("masi", "jaccard") else "chance"

@@ -1,0 +1,77 @@
+"""The exhibits of a review, in the order that a reader needs them, by their pictures' names."""
+
+from collections.abc import Mapping
+
+from evalstats.agreement.analysis import Agreement
+from evalstats.errors import InputError
+from evalstats.report.exhibit import Exhibit
+from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.agreement import fields_exhibit, pairs_exhibit
+from evalstats.report.exhibits.changes import changes_exhibit
+from evalstats.report.exhibits.contamination import leak_exhibit, scan_exhibit
+from evalstats.report.exhibits.details import details_exhibit
+from evalstats.report.exhibits.judges import correction_exhibit, standing_exhibit
+from evalstats.report.exhibits.preferences import preferences_exhibit
+from evalstats.report.exhibits.resources import resources_exhibit
+from evalstats.report.exhibits.scores import scores_exhibit
+from evalstats.report.exhibits.suite import drivers_exhibit, intervals_exhibit, rerun_exhibit
+from evalstats.review import Review
+
+
+def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]:
+    judged = review.baseline.layout == review.candidate.layout == "preferences"
+    context = framing.subtitle(review)
+    return _present(
+        {
+            "changes": preferences_exhibit(review) if judged else changes_exhibit(review),
+            "scores": None if judged else scores_exhibit(review),
+            "table": details_exhibit(review),
+            "resources": resources_exhibit(review),
+            "contamination": (
+                scan_exhibit(review.scan, texts=texts, context=context) if review.scan else None
+            ),
+            "leaks": leak_exhibit(review),
+        }
+    )
+
+
+def suite_exhibits(review: Review) -> dict[str, Exhibit]:
+    review = review.by_task.with_display(hidden=())
+    if (suite := review.decision.suite) is None:
+        return {}
+    return _present(
+        {
+            "suite": intervals_exhibit(review, suite),
+            "suite-tasks": drivers_exhibit(review, suite) if len(suite.parts) > 1 else None,
+            "suite-rerun": rerun_exhibit(review, suite),
+        }
+    )
+
+
+def agreement_exhibits(agreement: Agreement) -> dict[str, Exhibit]:
+    return _present(
+        {
+            "agreement": pairs_exhibit(agreement),
+            "agreement-fields": fields_exhibit(agreement),
+            "judges": standing_exhibit(agreement),
+        }
+    )
+
+
+def judge_exhibits(review: Review) -> dict[str, Exhibit]:
+    """Ratings that cannot be used leave their reason, and do not stop the rest of a report."""
+    exhibits: dict[str, Exhibit] = {}
+    try:
+        exhibits |= agreement_exhibits(review.agreement) if review.agreement else {}
+    except InputError as error:
+        exhibits["agreement"] = Exhibit("Agreement could not be measured", str(error), [], [])
+    try:
+        if review.correction:
+            exhibits["correction"] = correction_exhibit(review, review.correction)
+    except InputError as error:
+        exhibits["correction"] = Exhibit("The judge could not be corrected", str(error), [], [])
+    return exhibits
+
+
+def _present(exhibits: Mapping[str, Exhibit | None]) -> dict[str, Exhibit]:
+    return {name: exhibit for name, exhibit in exhibits.items() if exhibit}

@@ -1,0 +1,184 @@
+"""The contamination panel, and the comparison with and without the flagged items."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from evalstats.comparison import Row
+from evalstats.comparison.results import Finding
+from evalstats.contamination import Scan
+from evalstats.notes import counted
+from evalstats.report.exhibit import BAD, GREY, MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.changes import ChangeAxis, interval_cell
+from evalstats.report.exhibits.flags import flag_counts, grams_exhibit, gravest_first
+from evalstats.report.text import health, narrative, words
+from evalstats.review import Review
+
+
+def scan_headline(scan: Scan) -> str:
+    flags, label = Counter(item.flag for item in scan.items), words.STATUSES[scan.status].label
+    if scan.status == "not_screened":
+        return f"{label}: nothing could be checked against the training text"
+    items = counted(scan.eval_items, "eval item")
+    if flags["leaked"]:
+        return (
+            f"{label}: {flags['leaked']:,} of {items} {'is' if flags['leaked'] == 1 else 'are'} in"
+            " the training text"
+        )
+    if 2 * flags["unscreened"] > scan.eval_items:
+        return (
+            f"{words.STATUSES['not_screened'].label}: {flags['unscreened']:,} of {items} are too"
+            " short or too alike to check"
+        )
+    partly = f", though {flags['partial']:,} partly match" * bool(flags["partial"])
+    screened = counted(scan.eval_items - flags["unscreened"], "screened item")
+    return f"{label}: no copy of the {screened} was found{partly}"
+
+
+def scan_figures(scan: Scan) -> str:
+    if scan.overlap is None:
+        return "Overlap could not be measured."
+    return (
+        f"{words.percent(scan.overlap)} overlap in runs of {scan.n} words (n-grams), touching"
+        f" {counted(scan.items_with_shared_grams, 'item')};"
+        f" {counted(scan.exact_duplicates, 'exact duplicate')}."
+    )
+
+
+def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str = "") -> Exhibit:
+    """The status, the overlap and the first shared n-grams."""
+    grams = scan.shared[:most] if texts else ()
+    listing = (
+        f"The first {len(grams)} of {counted(len(scan.shared), 'shared phrase')}, rarest first. "
+        if grams
+        else ""
+    )
+    return replace(
+        grams_exhibit(grams),
+        title=scan_headline(scan),
+        subtitle=scan_figures(scan),
+        footnotes=[
+            (
+                f"{listing}Scanned {counted(scan.documents, 'training record')} in"
+                f" {counted(scan.files, 'file')}. Short shared phrases are normal; an item counts"
+                " as leaked when 80% of its own wording is found. Reworded copies are not"
+                " detected."
+            ),
+            *(note.text for note in scan.notes),
+            *filter(None, [context]),
+        ],
+    )
+
+
+def flagged_exhibit(scan: Scan, *, most: int) -> Exhibit | None:
+    """The items that were found, and where."""
+    flagged = gravest_first([item for item in scan.items if item.flag in ("leaked", "partial")])
+    if not flagged:
+        return None
+    counts = [f"{words.FLAGS[flag].label}: {count:,}" for flag, count in flag_counts(scan).items()]
+    return Exhibit(
+        f"The first {min(most, len(flagged))} of {counted(len(flagged), 'flagged item')}",
+        ". ".join(counts),
+        [
+            *(Column(header, "left") for header in ("Task", "Item", "Flag", "Found in")),
+            Column("Wording found"),
+        ],
+        [
+            Line(
+                [
+                    Cell(item.task),
+                    Cell(item.item),
+                    Cell(words.FLAGS[item.flag].label, BAD),
+                    Cell(f"{item.passage.file}, line {item.passage.line}" if item.passage else ""),
+                    Cell(f"{item.covered or 0:.0%}"),
+                ]
+            )
+            for item in flagged[:most]
+        ],
+    )
+
+
+def run_lengths_exhibit(scan: Scan) -> Exhibit:
+    """How the count of items with shared wording falls as n grows."""
+    return Exhibit(
+        "Short phrases are shared by chance; long ones are copies",
+        f"Of {counted(scan.eval_items, 'eval item')}, how many share this many words in a row (n)"
+        " with the training text",
+        [Column("Words in a row", "left"), Column("Items", "left")],
+        [
+            Line(
+                [
+                    Cell(f"{count.tokens} or more"),
+                    Cell(
+                        f"{count.items:,}", GREY, bar=count.items / max(1, scan.run_counts[0].items)
+                    ),
+                ]
+            )
+            for count in scan.run_counts
+        ],
+    )
+
+
+def leak_exhibit(review: Review) -> Exhibit | None:
+    """Each row that has flagged items, on all items and on the rest."""
+    leaks = review.leaks
+    if leaks is None or leaks.remaining is None:
+        return None
+    everything = leaks.everything
+    pairs: list[tuple[Finding, Finding | None]] = [
+        (row, leaks.without_flagged(row)) for row in everything.rows if leaks.count(row)
+    ]
+    untouched = len(everything.rows) - len(pairs)
+    if everything.overall:
+        pairs.append((everything.overall, leaks.remaining.overall))
+    axis = ChangeAxis.of([found for found, _ in pairs] or everything.findings, position=3)
+    level = words.level(review.settings.confidence)
+    by_task = review.including_flagged
+    return Exhibit(
+        next(narrative.leak_effects(by_task)).removesuffix("."),
+        framing.subtitle(by_task),
+        [
+            framing.name_column(by_task),
+            Column("Compared on", "left"),
+            framing.ITEMS,
+            Column("Change"),
+            Column(f"{level} interval", "left"),
+            Column("Verdict", "left", widest=100),
+        ],
+        [line for pair in pairs for line in _lines(by_task, axis, *pair)],
+        [
+            (
+                f"Ranges are {level} intervals for the change. Flagged items are {leaks.adjective}:"
+                f" their wording is in the training text. {framing.verdict_rule(by_task)}"
+            ),
+            f"{counted(untouched, 'row')} without flagged items not shown. " * bool(untouched)
+            + health.left_out(by_task),
+        ],
+        axis.axis,
+    )
+
+
+def _lines(
+    review: Review, axis: ChangeAxis, everything: Finding, rest: Finding | None
+) -> Iterator[Line]:
+    total = not isinstance(everything, Row)
+    for found, label in ((everything, "All items"), (rest, "Without flagged")):
+        first = found is everything
+        lead = [framing.name_cell(review, everything) if first else Cell(""), Cell(label, MUTED)]
+        if found is None:
+            yield Line(
+                [*lead, Cell("0", MUTED), words.blank("none left"), Cell(""), Cell("")],
+                continues=True,
+                total=total,
+            )
+            continue
+        cells = [
+            framing.items_cell(found),
+            framing.change_cell(found.scale, found.difference),
+            interval_cell(found, found.interval),
+            framing.verdict_cell(review, found) if first else words.verdict_cell(found),
+        ]
+        yield Line(
+            [*lead, *cells], [axis.mark(found, found.interval)], continues=not first, total=total
+        )

@@ -1,0 +1,181 @@
+"""What lets any exhibit of a review stand alone: names, rows, and all that it leaves out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from textwrap import shorten
+
+from evalstats.comparison import Row
+from evalstats.comparison.align.scale import Scale
+from evalstats.comparison.headline import is_slight
+from evalstats.comparison.results import Finding
+from evalstats.notes import counted
+from evalstats.report.exhibit import MUTED, Cell, Column
+from evalstats.report.text import health, narrative, provenance, words
+from evalstats.review import Review
+
+ITEMS = Column("Items", hint="How many items were compared. Repeats of an item count once.")
+
+
+def subtitle(review: Review) -> str:
+    return compared(review) + synthetic_note(review)
+
+
+def compared(review: Review) -> str:
+    baseline, candidate = review.run_names
+    runs = f"Candidate {candidate} against baseline {baseline}"
+    if (baseline.lower(), candidate.lower()) == ("baseline", "candidate"):
+        runs = "The candidate against the baseline"
+    return f"{runs}, on {narrative.compared_items(review.comparison)}"
+
+
+def synthetic_note(review: Review) -> str:
+    return ". Synthetic sample data." * review.synthetic
+
+
+def name_column(review: Review) -> Column:
+    rows = review.comparison.rows
+    by_metric = (
+        len({row.task for row in rows}) == 1 < len(rows)
+        or review.name_of(rows[0]) == rows[0].metric
+    )
+    header = review.slice_by or ("Metric" if by_metric else "Task")
+    return Column(header, "left", widest=190)
+
+
+def shown(review: Review) -> list[tuple[int | None, Finding]]:
+    """The chosen rows with their positions, worst change first, and then the overall row."""
+    comparison, hidden = review.comparison, set(review.display.hidden)
+    rows = [
+        (key, row)
+        for key, row in enumerate(comparison.rows)
+        if (row.task, row.metric) not in hidden
+    ]
+    rows.sort(key=lambda pair: round(pair[1].gain / pair[1].yardstick, 12))
+    return [*rows, *([(None, comparison.overall)] if comparison.overall else [])]
+
+
+def name_cell(review: Review, found: Finding) -> Cell:
+    if not isinstance(found, Row):
+        return Cell(words.overall_name(review.comparison), bold=True)
+    name = review.name_of(found) + words.scale_label(found.scale)
+    return Cell(name, bold=found.blocks or words.VERDICTS[found.verdict].strong, hint=name)
+
+
+def items_cell(found: Finding) -> Cell:
+    before, after = found.baseline.items, found.candidate.items
+    if isinstance(found, Row) and found.scores.single_item:
+        repeats = " v ".join(f"{sample.items:,}" for sample in found.scores.samples)
+        return Cell(f"1 ({repeats} tries)", MUTED)
+    return Cell(f"{before:,}" if before == after else f"{before:,} v {after:,}", MUTED)
+
+
+def score_cell(found: Finding, mean: float | None) -> Cell:
+    if mean is None:
+        return words.blank("no scores")
+    return Cell(found.scale.score(mean) + "%" * (not isinstance(found, Row)))
+
+
+def change_cell(scale: Scale, difference: float | None, *, bold: bool = False) -> Cell:
+    return (
+        words.blank("no scores")
+        if difference is None
+        else Cell(scale.change(difference), bold=bold)
+    )
+
+
+def leading_cells(name: Cell, found: Finding) -> list[Cell]:
+    """A row's name, items, both scores and change."""
+    scores = (score_cell(found, side.mean) for side in (found.baseline, found.candidate))
+    return [
+        name,
+        items_cell(found),
+        *scores,
+        change_cell(found.scale, found.difference, bold=name.bold),
+    ]
+
+
+def verdict_cell(review: Review, found: Finding) -> Cell:
+    """The verdict, marked where it rests on leaked items."""
+    cell = words.verdict_cell(found)
+    if not rests_on_leaks(review, found):
+        return cell
+    return replace(
+        cell,
+        text=f"{cell.text} ‡",
+        hint="The verdict changes without the items found in the training text.",
+    )
+
+
+def rests_on_leaks(review: Review, found: Finding) -> bool:
+    leaks = review.leaks
+    if leaks is None or review.comparison is not leaks.everything or not leaks.removed.any():
+        return False
+    if isinstance(found, Row):
+        return leaks.changes_verdict(found)
+    rest = leaks.remaining.overall if leaks.remaining else None
+    return rest is None or rest.verdict != found.verdict
+
+
+def closing(review: Review) -> Iterator[str]:
+    """The footnotes that every exhibit of rows ends with."""
+    comparison = review.comparison
+    if review.slices:
+        yield next(note.text for note in comparison.notes if note.code == "exploratory")
+        yield narrative.by_task_line(review)
+    hidden = [row for row in comparison.rows if (row.task, row.metric) in review.display.hidden]
+    if hidden:
+        worse = sum(row.verdict == "worse" or row.blocks for row in hidden)
+        leaning = sum(row.verdict == "leans_worse" for row in hidden)
+        yield (
+            f"{len(hidden):,} of {counted(len(comparison.rows), 'row')} not shown: {worse:,}"
+            f" worse{f' and {leaning:,} leaning worse' * bool(leaning)} among them. They still"
+            " count in every verdict."
+        )
+    visible = [found for _, found in shown(review) if isinstance(found, Row)]
+    yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()
+    source = f"Data: {review.display.source}" * bool(review.display.source)
+    changed = provenance.settings_line(review.settings, changed_only=True)
+    settings = f"Settings changed: {shorten(changed, 300, placeholder=' …')}." * bool(changed)
+    yield " ".join(
+        filter(None, [health.left_out(review), health.contamination_line(review), settings, source])
+    )
+
+
+def verdict_rule(review: Review) -> str:
+    """How verdicts were reached, in one sentence."""
+    comparison = review.comparison
+    settings, family = comparison.settings, len(comparison.findings)
+    methods = [
+        words.TESTS[test]
+        for test in words.TESTS
+        if any(found.test == test for found in comparison.findings)
+    ]
+    allowance = "pass a significance test"
+    if family > 1 and settings.correction == "none":
+        allowance += f", with no allowance for making {family:,} comparisons"
+    elif family > 1:
+        allowance = f"hold after allowing for {family:,} comparisons"
+        methods.append(f"{words.CORRECTIONS[settings.correction]} correction")
+    text = f"“Better” and “Worse” {allowance} ({', '.join(methods)})"
+    verdicts = {found.verdict for found in comparison.findings}
+    slight = ", or is under the margin" * any(
+        is_slight(found, comparison) for found in comparison.findings
+    )
+    text += (
+        f"; “Leans” is not confirmed{slight}."
+        if verdicts & {"leans_better", "leans_worse"}
+        else "."
+    )
+    if steady := [
+        found for found in comparison.findings if found.verdict == "no_meaningful_change"
+    ]:
+        margins = {found.scale.amount(found.margin) for found in steady}
+        text += (
+            " “No meaningful change” is within"
+            f" {margins.pop() if len(margins) == 1 else 'the margin'}."
+        )
+    if comparison.hinges_on_gaps:
+        text += " † The verdict depends on unscored or missing items."
+    if any(rests_on_leaks(review, found) for found in comparison.findings):
+        text += " ‡ The verdict changes without the items found in the training text."
+    return text

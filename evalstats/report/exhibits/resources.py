@@ -1,0 +1,86 @@
+"""Latency, cost and tokens, in their own units and as a percentage."""
+
+from evalstats.comparison import Resource
+from evalstats.notes import listed
+from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line, Mark
+from evalstats.report.exhibits import framing
+from evalstats.report.text import narrative, words
+from evalstats.review import Review
+
+
+def resources_exhibit(review: Review) -> Exhibit | None:
+    if not (resources := review.comparison.resources):
+        return None
+    level = words.level(review.settings.confidence)
+    clear = [
+        f"{narrative.resource_name(own.metric)} {'up' if own.difference > 0 else 'down'}"
+        + (f" {abs(own.relative):.0%}" if own.relative else "")
+        for own in resources
+        if own.verdict in ("better", "worse")
+    ]
+    return Exhibit(
+        (
+            f"Per item: {listed(clear)}"
+            if clear
+            else (
+                "No clear change in"
+                f" {listed([narrative.resource_name(own.metric) for own in resources])}"
+            )
+        ),
+        framing.subtitle(review),
+        [
+            Column("Resource", "left"),
+            Column("Run", "left"),
+            Column("Average"),
+            Column("Median"),
+            Column("95th percentile", hint="One attempt in twenty takes more."),
+            Column("Change in average"),
+            Column("Verdict", "left", widest=100),
+        ],
+        [line for own in resources for line in _lines(own)],
+        [
+            f"Lines are {level} intervals for the change in the average, over all compared tasks."
+            " One attempt in twenty is above the 95th percentile. Resources have no part in the"
+            " quality verdict unless chosen as metrics."
+            + " Where no unit is shown, it is the file’s own."
+            * any(not own.scale.unit for own in resources)
+        ],
+        Axis(
+            5,
+            "Change as a share of the baseline",
+            suffix="%",
+            reverse=True,
+            directions=("takes more", "takes less"),
+        ),
+    )
+
+
+def _lines(resource: Resource) -> list[Line]:
+    look, scale = words.VERDICTS[resource.verdict], resource.scale
+    name = narrative.resource_name(resource.metric)
+    before, after = (
+        [
+            Cell(role, MUTED),
+            *(Cell(scale.score(value)) for value in (usage.mean, usage.median, usage.p95)),
+        ]
+        for role, usage in (("Baseline", resource.baseline), ("Candidate", resource.candidate))
+    )
+    change, marks = scale.change(resource.difference), []
+    if resource.relative is not None:
+        change += f" ({resource.relative:+z.0%})".replace("-", "−")
+        factor, interval = 100 / abs(resource.baseline.mean), resource.interval
+        ends = (factor * interval.low, factor * interval.high) if interval else None
+        marks = [Mark(100 * resource.relative, ends, look.mark_colour, look.symbol, look.strong)]
+    return [
+        Line([Cell(name[:1].upper() + name[1:], bold=look.strong), *before, Cell(""), Cell("")]),
+        Line(
+            [
+                Cell(""),
+                *after,
+                Cell(change, bold=look.strong),
+                Cell(look.label, look.colour, look.strong),
+            ],
+            marks,
+            continues=True,
+        ),
+    ]

@@ -1,0 +1,113 @@
+"""One run on its own: its scores, and how its files were read."""
+
+import pandas as pd
+
+from evalstats.comparison.summary import SummaryRow, summarize
+from evalstats.notes import counted
+from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.text import words
+from evalstats.run import KEYS, Run, Tally
+
+
+def summary_exhibit(run: Run) -> Exhibit:
+    return Exhibit(
+        run.name,
+        f"Read as {words.format_name(run)}, from {counted(len(run.reading.files), 'file')}",
+        [
+            Column("Task", "left"),
+            Column("Metric", "left"),
+            Column("Items"),
+            Column("Unscored"),
+            Column("Average"),
+            Column("95% interval", "left"),
+            Column("Median"),
+        ],
+        [Line(_summary_cells(row)) for row in summarize(run)],
+        [
+            "Intervals are Wilson’s for pass/fail scores, and the bootstrap’s for others.",
+            *(note.text for note in run.notes),
+        ],
+    )
+
+
+def columns_exhibit(run: Run) -> Exhibit:
+    resources = {name for name, metric in run.metrics.items() if metric.resource}
+    used = [
+        (name, "Speed or cost" if name in resources else words.ROLES.get(role, role))
+        for name, role in run.reading.columns
+    ]
+    others = [
+        (name, "Kept for grouping" if name in run.records else "Not used")
+        for name in run.reading.headers
+        if name and name not in dict(used)
+    ]
+    return Exhibit(
+        "Which column became what",
+        "",
+        [Column("In the file", "left", widest=300), Column("Read as", "left", widest=300)],
+        [Line([Cell(name), Cell(role)]) for name, role in [*used, *others]],
+    )
+
+
+def account_exhibit(run: Run) -> Exhibit:
+    """Every line of the files, used or left out for a reason."""
+    return Exhibit(
+        "What became of every line",
+        "",
+        [
+            Column("File", "left", widest=260),
+            Column("Lines"),
+            Column("Outcome", "left", widest=260),
+            Column("Where", "left"),
+        ],
+        [
+            Line(
+                [
+                    Cell(tally.file),
+                    Cell(f"{tally.count:,}"),
+                    Cell(f"Left out: {tally.left_out}" if tally.left_out else "Used"),
+                    Cell(
+                        _places(tally) if tally.left_out else "",
+                        MUTED,
+                    ),
+                ]
+            )
+            for tally in run.reading.account
+        ],
+    )
+
+
+def preview(run: Run, most: int = 50) -> pd.DataFrame:
+    """The first results as they were understood, a column for each metric."""
+    records = run.records.head(most).dropna(axis="columns", how="all")
+    scores = run.scores[run.scores["record"] < most]
+    by_metric = scores.pivot_table("score", "record", "metric", dropna=False, observed=True)
+    texts = records.map(lambda text: words.excerpt(text, 200), na_action="ignore")
+    keys = [name for name in KEYS if name in texts]
+    table = pd.concat(
+        [texts[keys], by_metric.reindex(texts.index), texts.drop(columns=keys)], axis="columns"
+    )
+    names = [
+        *(words.ROLES[name] for name in keys),
+        *("Score" if name == "score" else f"Metric: {name}" for name in by_metric),
+    ]
+    names += [words.ROLES.get(name, f"Other: {name}") for name in texts if name not in keys]
+    return table.set_axis(names, axis="columns")
+
+
+def _places(tally: Tally) -> str:
+    return ", ".join(tally.places) + ", …" * (0 < len(tally.places) < tally.count)
+
+
+def _summary_cells(row: SummaryRow) -> list[Cell]:
+    cells = [Cell(row.task), Cell(row.metric), Cell(f"{row.items:,}"), Cell(f"{row.unscored:,}")]
+    if row.mean is None or row.median is None:
+        return [*cells, *[words.blank("no scores")] * 3]
+    interval = row.wilson or row.bootstrap
+    reason = "no variation" if row.stddev == 0 else "too few items"
+    return [
+        *cells,
+        Cell(row.scale.score(row.mean), bold=True),
+        Cell(words.score_range(row.scale, interval), MUTED) if interval else words.blank(reason),
+        Cell(row.scale.score(row.median)),
+    ]

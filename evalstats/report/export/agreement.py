@@ -1,0 +1,102 @@
+"""The raters' agreement as files, for ratings with or without runs."""
+
+from collections.abc import Sequence
+
+from evalstats.agreement.analysis import Agreement
+from evalstats.agreement.estimates import Estimate
+from evalstats.literal import csv_bytes
+from evalstats.ratings import Key, Ratings
+from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.exhibits.agreement import (
+    agreement_figures,
+    agreement_headline,
+    coefficients_exhibit,
+    confusion_exhibit,
+    raters_line,
+)
+from evalstats.report.exhibits.catalogue import agreement_exhibits
+from evalstats.report.exhibits.judges import judge_findings, lean_findings
+from evalstats.report.render import html
+from evalstats.report.text.provenance import inputs_exhibit
+from evalstats.report.text.words import ROLES, excerpt
+
+
+def agreement_findings(agreement: Agreement) -> list[str]:
+    return [agreement_figures(agreement), *judge_findings(agreement), *lean_findings(agreement)]
+
+
+def agreement_report(agreement: Agreement, ratings: Ratings) -> bytes:
+    confusions = [
+        confusion_exhibit(agreement.confusion(judge.name, agreement.reference))
+        for judge in agreement.judges
+        if agreement.reference
+    ]
+    return html.page(
+        "base.html",
+        colour=MUTED,
+        headline=agreement_headline(agreement),
+        findings=agreement_findings(agreement),
+        context=raters_line(agreement),
+        charts=html.pictures(
+            [*agreement_exhibits(agreement).values(), *confusions, coefficients_exhibit(agreement)]
+        ),
+        inputs=inputs_exhibit({"Ratings": ratings.files}),
+    )
+
+
+def agreement_csv(agreement: Agreement) -> bytes:
+    """Every estimate, unrounded."""
+    lines: list[tuple[str, Estimate]] = [
+        *(("all raters", own) for own in agreement.coefficients.values()),
+        *(
+            (f"{pair.first} and {pair.second or 'all the others'}", own)
+            for pair in agreement.pairs
+            for own in (pair.agreement, pair.raw)
+        ),
+        *(
+            (f"field {field.name}", own)
+            for field in agreement.fields
+            for own in (field.agreement, field.raw)
+        ),
+        *(
+            (f"{judge.name} and {agreement.reference}", own)
+            for judge in agreement.judges
+            for own in (judge.agreement, judge.raw)
+        ),
+    ]
+    names = ("coefficient", "items", "value", "low", "high", "standard_error", "pvalue", "caveat")
+    return csv_bytes(
+        ["between", *names, "level", "confidence"],
+        (
+            [
+                between,
+                *(getattr(own, name) for name in names),
+                agreement.level,
+                agreement.confidence,
+            ]
+            for between, own in lines
+        ),
+    )
+
+
+def ratings_exhibit(ratings: Ratings, lines: Sequence[int], some: range) -> Exhibit:
+    """Some of these lines of the ratings, to choose from."""
+    keys = [ratings.keys[lines[n]] for n in some]
+    return Exhibit(
+        "",
+        "",
+        [Column("Item", "left")],
+        [Line([Cell(excerpt(" · ".join(filter(None, key)), 90))]) for key in keys],
+    )
+
+
+def rating_fields(ratings: Ratings, position: int, raters: Sequence[str]) -> dict[str, str]:
+    """One rated thing: who said what, and then all else that is known of it."""
+    line = ratings.line(position)
+    said = "\n".join(f"{rater}: {line.get(rater, '(no label)')}" for rater in raters)
+    rest = {
+        ROLES.get(name, name): text
+        for name, text in line.items()
+        if name not in (*raters, *Key._fields)
+    }
+    return {"Labels": said, **rest}

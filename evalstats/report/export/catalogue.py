@@ -1,0 +1,36 @@
+"""The files that a review becomes. The app and the command both get them here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from evalstats.report.exhibits.catalogue import review_exhibits
+from evalstats.report.export.document import html_report
+from evalstats.report.export.markdown import markdown_report
+from evalstats.report.export.table import table_csv
+from evalstats.report.render.layout import picture
+from evalstats.review import Review
+from evalstats.review.saved import SUFFIX, save_review
+
+
+@dataclass(frozen=True)
+class Export:
+    make: Callable[[Review], bytes]
+    file_name: str
+    media_type: str
+
+
+def _chart(review: Review) -> bytes:
+    return picture(review_exhibits(review)["changes"], review.display.size).svg().encode()
+
+
+EXPORTS = {
+    "html": Export(html_report, "review.html", "text/html"),
+    "html without texts": Export(
+        partial(html_report, texts=False), "review-no-texts.html", "text/html"
+    ),
+    "markdown": Export(markdown_report, "review.md", "text/markdown"),
+    "csv": Export(table_csv, "review.csv", "text/csv"),
+    "svg": Export(_chart, "changes.svg", "image/svg+xml"),
+    "save": Export(save_review, f"review{SUFFIX}", "application/octet-stream"),
+}

@@ -1,0 +1,1 @@
+"""Exhibits as drawings, plotly figures and HTML."""

@@ -1,0 +1,117 @@
+"""A picture as plain shapes in pixels, measured from the top left, and its SVG."""
+
+from dataclasses import dataclass, field
+from html import escape
+from typing import Literal
+
+from evalstats.report.exhibit import INK, Symbol
+from evalstats.report.render.typeset import FONT
+
+STRIPE = "#f3f5f9"
+GRID = "#dde2ea"
+
+Anchor = Literal["start", "middle", "end"]
+
+
+@dataclass(frozen=True)
+class Text:
+    """One line of text, centred vertically on `y`."""
+
+    x: float
+    y: float
+    text: str
+    size: float
+    colour: str = INK
+    bold: bool = False
+    anchor: Anchor = "start"
+
+
+@dataclass(frozen=True)
+class Stroke:
+    xs: tuple[float, float]
+    ys: tuple[float, float]
+    colour: str
+    width: float
+    dotted: bool = False
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    symbol: Symbol
+    colour: str
+    size: float
+
+
+@dataclass(frozen=True)
+class Band:
+    """The background of a line, across the picture. On screen it takes the hover and the click."""
+
+    top: float
+    height: float
+    shaded: bool
+    key: int | None
+    hint: str
+
+
+@dataclass
+class Drawing:
+    title: str
+    width: float
+    margin: float
+    height: float = 0
+    bands: list[Band] = field(default_factory=list)
+    strokes: list[Stroke] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
+    texts: list[Text] = field(default_factory=list)
+
+    def svg(self) -> str:
+        """A picture that needs no script, font file or other resource."""
+        left, width = self.margin - 4, self.width - 2 * self.margin + 8
+        shapes = [
+            f'<rect x="{left}" y="{band.top:.1f}" width="{width}" height="{band.height:.1f}"'
+            f' fill="{STRIPE}"/>'
+            for band in self.bands
+            if band.shaded
+        ]
+        shapes += [*map(_stroke, self.strokes), *map(_point, self.points), *map(_text, self.texts)]
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width:.0f}"'
+            f' height="{self.height:.0f}" viewBox="0 0 {self.width:.0f} {self.height:.0f}"'
+            f' font-family="{FONT}" role="img" aria-label="{escape(self.title or "Chart")}">\n<rect'
+            ' width="100%" height="100%" fill="white"/>\n' + "\n".join(shapes) + "\n</svg>\n"
+        )
+
+
+def _stroke(stroke: Stroke) -> str:
+    (x1, x2), (y1, y2) = stroke.xs, stroke.ys
+    dash = ' stroke-dasharray="3 3"' * stroke.dotted
+    return (
+        f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" stroke="{stroke.colour}"'
+        f' stroke-width="{stroke.width}"{dash}/>'
+    )
+
+
+def _point(point: Point) -> str:
+    shape, r = point.symbol.removesuffix("-open"), point.size / 2
+    outlines = {
+        "circle": f"m{-r} 0a{r} {r} 0 1 0 {2 * r} 0a{r} {r} 0 1 0 {-2 * r} 0",
+        "square": f"m{-r} {-r}h{2 * r}v{2 * r}h{-2 * r}",
+        "diamond": f"m{-1.3 * r} 0l{1.3 * r} {-1.3 * r}l{1.3 * r} {1.3 * r}l{-1.3 * r} {1.3 * r}",
+        "triangle-left": f"m{-r} 0l{1.5 * r} {-1.15 * r}v{2.3 * r}",
+        "triangle-right": f"m{r} 0l{-1.5 * r} {-1.15 * r}v{2.3 * r}",
+    }
+    fill = point.colour if shape == point.symbol else "white"
+    return (
+        f'<path d="M{point.x:.1f} {point.y:.1f}{outlines[shape]}z" fill="{fill}"'
+        f' stroke="{point.colour}" stroke-width="1.5"/>'
+    )
+
+
+def _text(text: Text) -> str:
+    weight = ' font-weight="bold"' * text.bold
+    return (
+        f'<text x="{text.x:.1f}" y="{text.y + 0.35 * text.size:.1f}" font-size="{text.size}"'
+        f' fill="{text.colour}" text-anchor="{text.anchor}"{weight}>{escape(text.text)}</text>'
+    )

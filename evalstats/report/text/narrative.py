@@ -1,0 +1,207 @@
+"""What a review found, in sentences."""
+
+from collections.abc import Iterator
+
+from evalstats.comparison import Comparison, Row
+from evalstats.comparison.headline import headline as _headline
+from evalstats.comparison.results import Finding
+from evalstats.notes import counted, listed
+from evalstats.report.text.health import MISMATCHES, evidence_line
+from evalstats.report.text.words import VERDICTS, level, percent, within
+from evalstats.review import Review
+from evalstats.review.gate import gate
+from evalstats.review.judge_check import JudgeCheck
+from evalstats.review.leaks import Leaks
+from evalstats.run import DEFAULT_TASK
+
+
+def headline(review: Review) -> str:
+    """The verdict in one sentence, with the display names."""
+    names = {key: _shortened(name) for key, name in review.row_names.items()}
+    blocked = review.decision.blocked  # No slice outranks that.
+    return _headline(review.decision if blocked else review.comparison, names)
+
+
+def _shortened(name: str) -> str:
+    """Long names tend to differ at their ends, so both ends are kept."""
+    return name if len(name) <= 50 else f"{name[:20]}…{name[-25:]}"
+
+
+def colour(review: Review) -> str:
+    """The colour of the headline."""
+    return VERDICTS["worse" if review.decision.blocked else review.comparison.verdict].colour
+
+
+def findings(review: Review) -> list[str]:
+    """The sentences under the headline."""
+    comparison = review.comparison
+    sentences = [note.text for note in comparison.notes if note.code in _PROMINENT]
+    if not review.has_items:
+        sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
+    sentences.append(by_task_line(review))
+    if (whole := comparison.primary) and whole.difference is not None:
+        sentences.append(_whole(comparison, whole))
+    if len(comparison.rows) > 1 and (
+        leaning := [row for row in comparison.rows if row.verdict == "leans_worse"]
+    ):
+        changes = [
+            f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})"
+            for row in sorted(leaning, key=lambda row: row.gain / row.scores.reach)
+        ]
+        sentences.append(
+            f"Leaning worse (not confirmed, or too small to matter): {listed(changes)}."
+        )
+    if hinging := [review.name_of(row) for row in comparison.rows if row.hinges_on_gaps]:
+        sentences.append(f"Unscored or missing items leave the verdict open for {listed(hinging)}.")
+    if rises := [own for own in comparison.resources if own.verdict == "worse"]:
+        parts = [
+            f"{resource_name(own.metric)} rose from {own.scale.score(own.baseline.mean)} to"
+            f" {own.scale.score(own.candidate.mean)}"
+            + (f" ({own.relative:+.0%})" if own.relative else "")
+            for own in rises
+        ]
+        sentences.append(f"Per item, {listed(parts)}.")
+    if (people := review.usable_correction) and people.change.outcome not in (
+        "holds",
+        "no_change_found",
+    ):
+        sentences.append(f"{correction_headline(people)} on {corrected_tasks(people)}.")
+    if review.scan and not review.is_screened:
+        sentences.append("The contamination scan could screen nothing.")
+    return [*filter(None, [*sentences, evidence_line(review)]), *leak_effects(review)]
+
+
+def by_task_line(review: Review) -> str:
+    """While slices are on show, the verdict that a release rests on."""
+    return f"By task: {_headline(review.decision, review.row_names)}." if review.slices else ""
+
+
+def gate_line(review: Review) -> list[str]:
+    """The gate's answer, for the reports of a command that asked for one."""
+    return [gate(review).text] if review.gated else []
+
+
+def corrected_tasks(correction: JudgeCheck) -> str:
+    return listed(["all items" if task == DEFAULT_TASK else task for task in correction.tasks])
+
+
+def correction_headline(correction: JudgeCheck) -> str:
+    change, scale = correction.change, correction.scale
+    return (
+        f"{_OUTCOMES[change.outcome]}: {scale.change(change.judged.estimate)} becomes"
+        f" {scale.change(change.corrected.estimate)}"
+    )
+
+
+_OUTCOMES = {
+    "holds": "The judge’s finding holds when people check it",
+    "unconfirmed": "People’s labels do not confirm the judge’s finding",
+    "reversed": "People’s labels reverse the judge’s finding",
+    "revealed": "People’s labels show a change that the judge missed",
+    "no_change_found": "Neither the judge nor people’s labels show a change",
+}
+_PROMINENT = ("exploratory", "missing_tasks", *MISMATCHES)
+
+
+def resource_name(metric: str) -> str:
+    """A resource's name without the unit that its numbers already show."""
+    words = metric.replace("Ms", " ms").replace("_", " ").split()
+    units = {"ms", "s", "sec", "seconds", "usd", "(ms)", "(s)", "(usd)"}
+    return " ".join(word for word in words if word.lower() not in units) or metric
+
+
+def _whole(comparison: Comparison, whole: Finding) -> str:
+    assert whole.baseline.mean is not None
+    assert whole.candidate.mean is not None
+    confidence = level(comparison.settings.confidence)
+    if isinstance(whole, Row) and (rate := whole.win_rate):
+        ties = whole.items - (whole.improved or 0) - (whole.worsened or 0)
+        return (
+            f"The candidate won {whole.improved:,}, tied {ties:,} and lost {whole.worsened:,}. Ties"
+            f" aside, it wins {percent(rate.estimate)} of the time ({confidence} interval"
+            f" {percent(rate.low)} to {percent(rate.high)})."
+        )
+    scale = whole.scale
+    subject, suffix = (
+        ("The overall score", " out of 100") if comparison.overall else ("The score", "")
+    )
+    text = (
+        f"{subject} went from {scale.score(whole.baseline.mean)} to"
+        f" {scale.score(whole.candidate.mean)}{suffix}"
+    )
+    text += "" if scale.higher_is_better else " (lower is better)"
+    if whole.interval is None:
+        return f"{text}, on too little data for an interval."
+    possible = within(scale, whole.interval)
+    return (
+        f"{text}; the true change is likely between {scale.change(possible.low)} and"
+        f" {scale.change(possible.high)} ({confidence} interval)."
+    )
+
+
+def scan_effects(review: Review) -> list[str]:
+    """What the latest scan means for a review, which lacks it if it was of another eval."""
+    if review.scan is None:
+        return [
+            "None of the compared runs’ questions is among these, so the Review page is not"
+            " affected."
+        ]
+    return [*leak_effects(review)]
+
+
+def leak_effects(review: Review) -> Iterator[str]:
+    """What the flagged items do to the result: each verdict that they change, else the whole."""
+    if (leaks := review.leaks) is None:
+        return
+    yield from _effects_of_removing(review, leaks) if leaks.removed.any() else ()
+    if kept := int((leaks.flagged & ~leaks.removed).sum()):
+        yield f"Must-pass tasks keep their {counted(kept, f'{leaks.adjective} item')} either way."
+
+
+def _effects_of_removing(review: Review, leaks: Leaks) -> Iterator[str]:
+    flagged = counted(int(leaks.removed.sum()), f"{leaks.adjective} item")
+    if leaks.remaining is None:
+        yield f"Nothing is left to compare without the {flagged}."
+        return
+    if review.excluded:
+        yield f"This verdict leaves out {flagged}."
+    changed = [row for row in leaks.everything.rows if leaks.changes_verdict(row)]
+    for row in changed[:3]:
+        yield _leak_effect(review, leaks, row)
+    if len(changed) > 3:
+        yield f"Flagged items change {len(changed) - 3:,} more rows' verdicts too."
+    if not changed:
+        same = leaks.remaining.verdict == leaks.everything.verdict
+        yield (
+            f"Without the {flagged}, the verdict {'stays' if same else 'becomes'}"
+            f" “{VERDICTS[leaks.remaining.verdict].label.lower()}”."
+        )
+
+
+def _leak_effect(review: Review, leaks: Leaks, row: Row) -> str:
+    rest, name = leaks.without_flagged(row), review.name_of(row)
+    if rest is None or rest.difference is None or row.difference is None:
+        return f"{name} has nothing left to compare without its {leaks.adjective} items."
+    place = "" if row.task == DEFAULT_TASK and len(leaks.everything.rows) == 1 else f" on {name}"
+    sign = "+" if row.difference > 0 else "−" if row.difference < 0 else ""
+    return (
+        f"The {'gain' if row.gain > 0 else 'change'}{place} is"
+        f" {sign}{row.scale.amount(row.difference)} on all items, and"
+        f" {rest.scale.change(rest.difference)} ({VERDICTS[rest.verdict].label.lower()}) without"
+        f" the {counted(leaks.count(row), f'{leaks.adjective} one')}."
+    )
+
+
+def compared_items(comparison: Comparison) -> str:
+    """What was compared: "the same 1,136 items"."""
+    by_task: dict[str, list[int]] = {}
+    for row in comparison.rows:
+        sizes = by_task.setdefault(row.task, [0, 0])
+        sizes[:] = max(sizes[0], row.baseline.items), max(sizes[1], row.candidate.items)
+    before, after = map(sum, zip(*by_task.values(), strict=True))
+    if all(row.design == "paired" for row in comparison.rows):
+        return f"the same {before:,} items"
+    unmatched = ", not all matched" * any(run.layout != "totals" for run in comparison.pairing.runs)
+    if before == after:
+        return f"{counted(before, 'item')} each{unmatched}" if before > 1 else "repeats of one item"
+    return f"{before:,} baseline and {after:,} candidate items{unmatched}"

@@ -1,0 +1,271 @@
+"""The product's vocabulary: one name and one look for each thing, wherever it appears."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from evalstats.comparison import Comparison, Row, Verdict
+from evalstats.comparison.align.scale import UNIT, Scale
+from evalstats.comparison.results import Finding
+from evalstats.contamination import Flag, Progress, Status
+from evalstats.literal import one_line
+from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
+from evalstats.run import Run
+from evalstats.stats.intervals import Interval, excludes_zero
+
+
+@dataclass(frozen=True)
+class Look:
+    """A verdict's shape and weight tell it apart without its colour."""
+
+    label: str
+    meaning: str
+    colour: str = MUTED
+    symbol: Symbol = "circle"
+    strong: bool = False
+
+    @property
+    def mark_colour(self) -> str:
+        return GREY if self.colour == MUTED else self.colour
+
+    def mark(self, interval: Interval, factor: float = 1) -> Mark:
+        ends = (factor * interval.low, factor * interval.high)
+        return Mark(factor * interval.estimate, ends, self.mark_colour, self.symbol, self.strong)
+
+
+VERDICTS: Mapping[Verdict, Look] = {
+    "worse": Look(
+        "Worse",
+        "A drop that chance does not explain, and large enough to matter.",
+        BAD,
+        "triangle-left",
+        strong=True,
+    ),
+    "leans_worse": Look(
+        "Leans worse",
+        "Probably a drop, but not confirmed, or smaller than the margin.",
+        BAD,
+        "circle-open",
+    ),
+    "unclear": Look("Unclear", "These items cannot tell whether anything changed."),
+    "no_meaningful_change": Look(
+        "No meaningful change", "Any change is too small to matter.", INK, "square"
+    ),
+    "leans_better": Look(
+        "Leans better",
+        "Probably a gain, but not confirmed, or smaller than the margin.",
+        GOOD,
+        "circle-open",
+    ),
+    "better": Look(
+        "Better",
+        "A gain that chance does not explain, and large enough to matter.",
+        GOOD,
+        "triangle-right",
+        strong=True,
+    ),
+    "mixed": Look("Mixed", "Some things got better and some worse.", BAD, strong=True),
+}
+ROW_VERDICTS = [look for verdict, look in VERDICTS.items() if verdict != "mixed"]
+TESTS = {
+    "sign": "sign test",
+    "sign_flip": "paired permutation test",
+    "fisher": "Fisher’s exact test",
+    "welch": "Welch’s test",
+    "normal": "normal test",
+}
+INTERVALS = {
+    "bonett_price": "Bonett–Price",
+    "padded": "padded",
+    "newcombe": "Newcombe",
+    "welch": "Welch",
+    "wilson": "Wilson",
+    "percentile": "percentile bootstrap",
+    "bca": "BCa bootstrap",
+}
+CORRECTIONS = {"holm": "Holm", "bonferroni": "Bonferroni", "none": "None"}
+STATUSES: Mapping[Status, Look] = {
+    "not_screened": Look(
+        "Not screened", "Nobody has checked whether these questions were in the training text."
+    ),
+    "low": Look(
+        "Low overlap", "No copied question was found. Reworded questions are not detected.", GOOD
+    ),
+    "inspect": Look(
+        "Needs a look", "Some wording is shared with the training text. Read the matches.", BAD
+    ),
+    "stop": Look(
+        "Stop",
+        "Eval questions are in the training text, so scores may reflect memory.",
+        BAD,
+        strong=True,
+    ),
+}
+FLAGS: Mapping[Flag, Look] = {
+    "leaked": Look(
+        "Leaked", "At least 80% of its own wording is in the training text.", BAD, strong=True
+    ),
+    "partial": Look(
+        "Partly leaked", "At least 20% of its own wording is in the training text.", BAD
+    ),
+    "template": Look("Template only", "Only its instruction or answer options were found."),
+    "clean": Look(
+        "No copy found", "No long stretch of it was found. A reworded copy would not be."
+    ),
+    "unscreened": Look(
+        "Not screened",
+        "Apart from wording that many items share, it is too short to tell a copy from a common"
+        " phrase.",
+    ),
+}
+LEVELS = {
+    "nominal": "Names with no order (nominal)",
+    "ordinal": "Grades in an order (ordinal)",
+    "interval": "Numbers on a scale (interval)",
+    "ratio": "Amounts from zero (ratio)",
+}
+ROLES = {
+    "run": "Run",
+    "task": "Task",
+    "item": "Item id",
+    "repeat": "Repeat",
+    "score": "Score",
+    "metric": "Metric name",
+    "input": "Question",
+    "prompt": "Full prompt",
+    "expected": "Expected answer",
+    "output": "Output",
+    "reason": "Judge’s reason",
+    "error": "Error",
+    "cluster": "Cluster",
+    "winner": "Winner",
+    "run_a": "Run shown as A",
+    "run_b": "Run shown as B",
+    "output_a": "Output A",
+    "output_b": "Output B",
+    "swapped": "Order swapped",
+    "passed": "Number passed",
+    "total": "Number of items",
+}
+_FORMATS = {
+    "lm-eval": "lm-evaluation-harness results",
+    "inspect-eval": "an Inspect log",
+    "inspect-json": "an Inspect log",
+    "promptfoo-json": "promptfoo results",
+    "promptfoo-csv": "promptfoo results",
+    "nemo-gym": "NeMo Gym rollouts",
+    "swe-bench": "a SWE-bench report",
+    "helm": "HELM results",
+    "deepeval": "DeepEval results",
+    "raif": "Raif results",
+}
+
+
+def format_name(run: Run) -> str:
+    """What a run's files were recognised as, to follow "read as"."""
+    if run.format in _FORMATS or run.format in ("waza", "lighteval"):
+        return _FORMATS.get(run.format, f"{run.format} results")
+    tables = {
+        "items": "a table of scores",
+        "totals": "pass counts",
+        "preferences": "side-by-side judgements",
+    }
+    return tables[run.layout]
+
+
+def scan_progress(now: Progress) -> tuple[float, str]:
+    """The share of a scan that is done, and its speed and time left."""
+    share = min(1.0, now.bytes_done / (now.bytes_total or 1))
+    if now.bytes_per_second is None or now.seconds_left is None:
+        return share, "Scanning the training text"
+    left = timedelta(seconds=round(now.seconds_left))
+    return (
+        share,
+        (
+            f"Scanned {now.bytes_done / 1e6:,.0f} of {now.bytes_total / 1e6:,.0f} MB at"
+            f" {now.bytes_per_second / 1e6:,.0f} MB/s; {left} left"
+        ),
+    )
+
+
+def percent(share: float) -> str:
+    """A share with one decimal, never rounded to nothing or to everything."""
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:z.1%}".replace("-", "−")
+
+
+def excerpt(text: str, most: int = 56) -> str:
+    """The start of a text, on one line."""
+    line = one_line(text[: 4 * most])
+    return line if len(line) <= most else f"{line[:most].rstrip()}…"
+
+
+def level(confidence: float) -> str:
+    return f"{100 * confidence:g}%"
+
+
+def pvalue(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
+
+
+def within(scale: Scale, interval: Interval) -> Interval:
+    """An interval for a change, without the part that no change on this scale could reach."""
+    most = scale.span or math.inf
+    return replace(interval, low=max(interval.low, -most), high=min(interval.high, most))
+
+
+def change_range(scale: Scale, interval: Interval) -> str:
+    interval = within(scale, interval)
+    return f"[{scale.change(interval.low)}, {scale.change(interval.high)}]"
+
+
+def score_range(scale: Scale, interval: Interval) -> str:
+    return f"[{scale.score(interval.low)}, {scale.score(interval.high)}]"
+
+
+def blank(reason: str, hint: str = "") -> Cell:
+    """An absent number gives its reason in its place."""
+    return Cell(reason, MUTED, hint=hint)
+
+
+def verdict_cell(found: Finding) -> Cell:
+    look = VERDICTS[found.verdict]
+    if isinstance(found, Row) and found.blocks:
+        return Cell(
+            "Must-pass failed",
+            BAD,
+            bold=True,
+            hint=f"By the statistics alone: {look.label.lower()}.",
+        )
+    if found.hinges_on_gaps:
+        return Cell(f"{look.label} †", look.colour, hint="It depends on unscored or missing items.")
+    return Cell(look.label, look.colour, look.strong, look.meaning)
+
+
+def shows(interval: Interval, sign: int = 1) -> Look:
+    """What one interval says alone, which is less than a verdict. `sign` makes a gain positive."""
+    if not excludes_zero(interval):
+        return replace(VERDICTS["unclear"], label="Could be either way")
+    if sign * interval.low > 0:
+        return replace(VERDICTS["better"], label="A gain")
+    return replace(VERDICTS["worse"], label="A loss")
+
+
+def overall_name(comparison: Comparison) -> str:
+    weights, unit = comparison.settings.weights, "slices" if comparison.settings.by else "tasks"
+    if weights == "items":
+        return "Overall, items equal"
+    return (
+        f"Overall, {unit} equal"
+        if weights == "tasks" or comparison.settings.by
+        else "Overall, own weights"
+    )
+
+
+def scale_label(scale: Scale) -> str:
+    """What a row's name must add for its numbers to be read rightly; nothing for a percentage."""
+    parts = [scale.range] if scale.bounds not in (UNIT, None) else []
+    parts += [] if scale.higher_is_better else ["lower is better"]
+    return f" ({', '.join(parts)})" if parts else ""

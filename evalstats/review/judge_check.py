@@ -1,0 +1,102 @@
+"""Carry people's labels over to the compared items, to correct the judge that scored them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evalstats.agreement import CorrectedChange, corrected_change
+from evalstats.agreement.choices import Choices, labelled_changes
+from evalstats.comparison import Comparison, Row
+from evalstats.comparison.align.scale import Scale
+from evalstats.comparison.examples import first_text
+from evalstats.errors import InputError
+from evalstats.notes import counted, listed
+from evalstats.ratings import Ratings
+from evalstats.stats.intervals import FEWEST_ITEMS, excludes_zero
+
+
+@dataclass(frozen=True)
+class JudgeCheck:
+    """The change over the tasks that people labelled, as judged and as corrected."""
+
+    metric: str
+    tasks: tuple[str, ...]
+    scale: Scale
+    change: CorrectedChange
+    caveats: tuple[str, ...]
+
+    @property
+    def finds_loss(self) -> bool:
+        """Whether people's labels show that the candidate is worse."""
+        corrected = self.change.corrected
+        return excludes_zero(corrected) and self.scale.sign * corrected.estimate < 0
+
+    @property
+    def doubts_gain(self) -> bool:
+        """Whether the judge found a gain that people's labels do not bear out."""
+        judged = self.change.judged
+        return self.scale.sign * judged.estimate > 0 and self.change.outcome in (
+            "unconfirmed",
+            "reversed",
+        )
+
+    @classmethod
+    def of(
+        cls,
+        comparison: Comparison,
+        metric: str,
+        ratings: Ratings,
+        choices: Choices,
+        names: tuple[str, str],
+    ) -> Self:
+        """`names` are the runs' in the ratings. Raises `InputError` where labels do not fit."""
+        labelled = labelled_changes(ratings, choices, *names)
+        rows = [
+            row
+            for row in comparison.rows
+            if row.metric == metric
+            and row.design == "paired"
+            and any(task == row.task for task, _ in labelled)
+        ]
+        if len({row.scale for row in rows}) > 1:
+            raise InputError(
+                f"The labels cover {listed([row.task for row in rows])}, which are scored on"
+                " different scales. Label one task at a time."
+            )
+        judged = {key: change for row in rows for key, change in _changes(comparison, row).items()}
+        usable = {key: change for key, change in labelled.items() if key in judged}
+        if len(usable) < FEWEST_ITEMS:
+            raise InputError(
+                f"The correction needs people’s labels for both outputs of at least {FEWEST_ITEMS}"
+                f" compared items, and has {len(usable)}. Check that the tasks and item ids match"
+                " the runs’."
+            )
+        scale = rows[0].scale
+        if scale.span is not None and max(map(abs, usable.values())) > scale.span:
+            raise InputError(
+                f"People’s labels do not fit the judge’s {scale.range} scale. Label on that scale."
+            )
+        confidence = comparison.settings.confidence
+        change = corrected_change(judged, usable, confidence, metric_range=rows[0].scores.reach)
+        assert change is not None
+        unused = counted(len(labelled) - len(usable), "labelled item")
+        caveats = [
+            change.caveat,
+            len(usable) < len(labelled)
+            and f"Left out: {unused} that the runs are not compared on.",
+            any(row.scores.clustered for row in rows)
+            and "The correction takes no account of clusters, so its interval may be too narrow.",
+        ]
+        tasks = tuple(row.task for row in rows)
+        return cls(
+            metric, tasks, scale, change, tuple(text for text in caveats if isinstance(text, str))
+        )
+
+
+def _changes(comparison: Comparison, row: Row) -> dict[tuple[str, str], float]:
+    compared = np.flatnonzero(row.scores.compared[0])
+    ids = first_text(comparison.pairing, pd.Series(row.scores.first_item + compared), "item")
+    changes = row.scores.changes[compared].tolist()
+    return {(row.task, item): change for item, change in zip(ids, changes, strict=True)}

@@ -1,0 +1,86 @@
+"""Correct a judge's verdict with people's labels on a random part of the items."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from evalstats.stats.bootstrap import ENOUGH_ITEMS
+from evalstats.stats.checks import Floats, finite
+from evalstats.stats.intervals import (
+    FEWEST_ITEMS,
+    Interval,
+    excludes_zero,
+    paired_difference_ci,
+    t_value,
+)
+
+CorrectionOutcome = Literal["holds", "unconfirmed", "reversed", "revealed", "no_change_found"]
+
+
+@dataclass(frozen=True)
+class CorrectedChange:
+    """The change as the judge saw it, and as people would have. All in the metric's own units."""
+
+    judged: Interval
+    """The judge's change, on all items."""
+    corrected: Interval
+    bias: Interval
+    """The judge's change minus people's, on the labelled items: what the correction takes off."""
+    items: int
+    labelled: int
+    caveat: str | None
+
+    @property
+    def outcome(self) -> CorrectionOutcome:
+        """What becomes of the judge's finding, going by which intervals exclude zero."""
+        if not excludes_zero(self.judged):
+            return "revealed" if excludes_zero(self.corrected) else "no_change_found"
+        if not excludes_zero(self.corrected):
+            return "unconfirmed"
+        return "holds" if self.judged.estimate * self.corrected.estimate > 0 else "reversed"
+
+
+def corrected_change(
+    judged: Mapping[Any, float],
+    labelled: Mapping[Any, float],
+    confidence: float = 0.95,
+    *,
+    metric_range: float = 1.0,
+) -> CorrectedChange | None:
+    """Prediction-powered inference (Angelopoulos et al. 2023) for a paired change.
+
+    Both arguments map an item to candidate minus baseline: the judge's for all N items, and
+    people's for n of them, chosen at random. Since those n are among the N, the two means are
+    correlated, and the variance is Var(people) ÷ N + Var(judge − people) · (1/n − 1/N). Each
+    variance is padded, so that seeing no mistake in a few labels is not taken for a perfect judge.
+    None below five labelled items.
+    """
+    if strays := [item for item in labelled if item not in judged]:
+        raise ValueError(f"The labelled item {strays[0]!r} is not among the judged items.")
+    everything = np.sort(finite(judged.values(), "judged"))
+    people = finite(labelled.values(), "labelled")
+    mistakes = np.sort(finite([judged[item] for item in labelled], "judged") - people)
+    judge, bias = (
+        paired_difference_ci(values, confidence, metric_range=metric_range)
+        for values in (everything, mistakes)
+    )
+    n, total = len(people), len(everything)
+    if n < FEWEST_ITEMS or judge is None or bias is None:
+        return None
+    variance = _padded_variance(np.sort(people), metric_range) / total
+    variance += _padded_variance(mistakes, metric_range) * (1 / n - 1 / total)
+    estimate, half = (
+        judge.estimate - bias.estimate,
+        t_value(confidence, n - 1) * math.sqrt(variance),
+    )
+    corrected = Interval(estimate, estimate - half, estimate + half, confidence, "ppi")
+    caveat = f"Only {n} items have people's labels, so the correction is rough."
+    return CorrectedChange(judge, corrected, bias, total, n, caveat if n < ENOUGH_ITEMS else None)
+
+
+def _padded_variance(values: Floats, metric_range: float) -> float:
+    reach = float(np.abs(values).max()) or metric_range
+    return float(np.append(values, [reach, -reach]).var())

@@ -1,0 +1,1 @@
+"""What one visitor has loaded, and the steps that change it."""

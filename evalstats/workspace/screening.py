@@ -1,0 +1,93 @@
+"""What to screen for contamination, and against what."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, eval_items, scan
+from evalstats.errors import InputError
+from evalstats.readers.files import Piles
+from evalstats.readers.formats.grids import read_grids
+from evalstats.readers.formats.grids.workbook import is_workbook
+from evalstats.readers.formats.streaming.corpus import READ_ERRORS, opened
+from evalstats.readers.formats.streaming.layout import recognize
+from evalstats.readers.formats.streaming.records import Records
+from evalstats.readers.harnesses import HARNESSES
+from evalstats.readers.io.source import Source
+from evalstats.readers.read import read_sources
+from evalstats.review.leaks import items_to_screen
+from evalstats.run import KEYS, Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screening:
+    """The inputs of a scan."""
+
+    training: tuple[CorpusFile, ...] = ()
+    own_eval: tuple[Source, ...] = ()
+    """Files of eval items to screen in place of the compared runs' questions."""
+    n: int = 5
+    eval_fields: tuple[str, ...] = ()
+    training_fields: tuple[str, ...] = ()
+    workers: int = 1
+    scheduler: str | None = None
+
+    def run(
+        self, runs: Sequence[Run] = (), progress: Callable[[Progress], None] | None = None
+    ) -> Scan:
+        items = self._own_items() if self.own_eval else items_to_screen(runs, self.eval_fields)
+        return scan(
+            items,
+            self.training,
+            n=self.n,
+            fields=self.training_fields,
+            workers=self.workers,
+            scheduler=self.scheduler,
+            progress=progress,
+        )
+
+    def field_choices(self, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
+        """The fields that the eval and the training text seem to have, going by their starts."""
+        if self.own_eval:
+            ours = _first_fields(CorpusFile(self.own_eval[0].name, self.own_eval[0].start))
+        else:
+            ours = sorted({name for run in runs for name in run.records} - {*KEYS})
+        return ours, _first_fields(self.training[0]) if self.training else []
+
+    def _own_items(self) -> list[EvalItem]:
+        """A harness's results are read as runs; a table of texts needs no scores."""
+        piles = Piles(HARNESSES)
+        piles.add(self.own_eval, alone=len(self.own_eval) == 1)
+        if piles.claimed or not piles.tables:
+            return items_to_screen(read_sources(self.own_eval), self.eval_fields)
+        files = (file for table in piles.tables for file in _as_text_files(table))
+        return [item for file in files for item in eval_items(file, self.eval_fields)]
+
+
+def open_scan(source: Source) -> Scan:
+    """Read what `evalstats contamination --json` wrote."""
+    data = source.decompressed().json()
+    try:
+        return Scan.from_dict(data)
+    except InputError as error:
+        raise InputError(f"{source.name}: {error}") from error
+
+
+def is_saved_scan(source: Source) -> bool:
+    return all(f'"{key}"' in source.head[:400] for key in ("schema", "status", "exact_duplicates"))
+
+
+def _first_fields(file: CorpusFile) -> list[str]:
+    with suppress(*READ_ERRORS), opened(file) as (_, stream):
+        for _, record in Records(stream, recognize(stream, file.name)):
+            return [*map(str, record)] if isinstance(record, dict) else []
+    return []
+
+
+def _as_text_files(source: Source) -> list[CorpusFile]:
+    if not is_workbook(source):
+        return [CorpusFile(source.name, source.read())]
+    return [
+        CorpusFile(f"{grid.sheet}.csv", grid.cells.to_csv(header=grid.labels, index=False).encode())
+        for grid in read_grids(source)
+    ]

@@ -1,0 +1,181 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalstats import Settings
+from evalstats.report.exhibits.catalogue import review_exhibits, suite_exhibits
+from evalstats.report.exhibits.movement import movement_exhibit
+from evalstats.report.render.highlight import differences
+from evalstats.report.render.layout import picture
+from evalstats.report.text import narrative
+from evalstats.review import advice
+from evalstats.ui.opening import sample
+from tests.synthetic import flips, many_rows, review_of, tables
+
+
+def texts(exhibit):
+    return [[cell.text for cell in line.cells] for line in exhibit.lines]
+
+
+def test_the_chart_reads_as_the_numbers_say():
+    exhibit = review_exhibits(review_of(tables({"maths": flips(fixed=8, passing=20, failing=12)})))[
+        "changes"
+    ]
+    assert exhibit.title == "The candidate is better by 20.0 points"
+    assert exhibit.subtitle == "Candidate new against baseline old, on the same 40 items"
+    assert texts(exhibit) == [["maths", "40", "50.0%", "70.0%", "+20.0", "[+5.5, +32.6]", "Better"]]
+
+
+@pytest.mark.parametrize("lower", [(), ("score",)])
+def test_a_mark_lies_where_its_numbers_are_on_the_axis_and_better_is_to_the_right(lower):
+    review = review_of(
+        tables({"maths": flips(fixed=20, passing=80)}), settings=Settings(lower_is_better=lower)
+    )
+    drawing = picture(review_exhibits(review)["changes"], "document")
+    ticks = {text.text: text.x for text in drawing.texts if text.anchor == "middle"}
+    (point,) = drawing.points
+    assert point.x == pytest.approx(ticks["+20"])
+    assert (point.x > ticks["0"], point.symbol) == (
+        not lower,
+        "triangle-left" if lower else "triangle-right",
+    )
+
+
+def test_a_chart_that_hides_a_regression_says_so_and_keeps_its_verdicts():
+    review = sample().review
+    whole = texts(review_exhibits(review)["changes"])
+    exhibit = review_exhibits(
+        review.with_display(hidden=(("Refund policy", "score"), ("Ticket routing", "score")))
+    )["changes"]
+    assert texts(exhibit) == whole[2:]
+    assert any(note.startswith("2 of 7 rows not shown: 1 worse") for note in exhibit.footnotes)
+
+
+def test_a_verdict_that_rests_on_leaked_items_is_marked_until_they_are_left_out():
+    review = sample().review
+    verdicts = [
+        {line[0]: line[-1] for line in texts(review_exhibits(own)["changes"])}["Billing maths"]
+        for own in (review, review.updated(exclude_flagged=True), review.updated(scan=None))
+    ]
+    assert verdicts == ["Better ‡", "Unclear", "Better"]
+    assert (
+        "Contamination not checked."
+        in review_exhibits(review.updated(scan=None))["changes"].footnotes[-1]
+    )
+
+
+def test_no_cell_of_the_table_is_blank_and_one_test_decides_each_row():
+    before, after = tables(
+        {
+            "same": flips(passing=9),
+            "tiny": flips(fixed=1),
+            "graded": ([1, 2, 4], [2, 5, 5]),
+            "other": flips(fixed=9),
+        }
+    )
+    after.loc[after["task"] == "other", ["item", "input"]] += "!"
+    for line in texts(review_exhibits(review_of([before, after]))["table"]):
+        assert all(line)
+        assert sum("◆" in cell for cell in line) == 1
+
+
+def test_a_slide_is_16_by_9_and_parts_keep_every_row_once():
+    slide = picture(review_exhibits(review_of(many_rows(12)))["changes"], "slide")
+    assert slide.width * 9 == slide.height * 16
+    exhibit = review_exhibits(review_of(many_rows(200)))["changes"]
+    parts = exhibit.pages(30)
+    assert [line for part in parts for line in part.lines[:-1]] == exhibit.lines[:-1]
+    assert {part.reach for part in parts} == {exhibit.reach}
+
+
+def test_the_movement_picture_counts_every_item_once():
+    likert = review_of(tables({"tone": ([1, 2, 3, 4, 5, 5], [2, 3, 3, 2, 5, 4])}))
+    assert texts(movement_exhibit(likert, likert.decision.rows[0])) == [
+        *(["Worse by 2", "1"], ["Worse by 1", "1"], ["Same score", "2"]),
+        *(["Better by 1", "2"], ["Better by 2", "0"]),
+    ]
+    smooth = review_of(tables({"f1": tuple(np.random.default_rng(1).random((2, 300)))}))
+    assert (
+        sum(int(count) for _, count in texts(movement_exhibit(smooth, smooth.decision.rows[0])))
+        == 300
+    )
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        (flips(broken=20, passing=20), "read the 20 examples that got worse, and decide"),
+        (flips(fixed=20, passing=20), "The evidence supports shipping."),
+        (flips(fixed=1, broken=1, passing=2_000), "Quality does not separate the two"),
+        (flips(fixed=5, broken=3, passing=30), "items would settle it"),
+    ],
+)
+def test_the_next_step_fits_the_verdict(scores, expected):
+    assert expected in advice.next_step(review_of(tables({"maths": scores})))
+
+
+def test_highlighting_marks_the_words_that_differ_also_in_a_long_output():
+    filler = "".join(f"Sentence number {n} says the same in both. " for n in range(2_400))
+    for lead in ("", filler):
+        before, after = differences(
+            f"{lead}The total is 41 dollars.", f"{lead}The total is 42 dollars."
+        )
+        assert [[text for text, marked in side if marked] for side in (before, after)] == [
+            ["41"],
+            ["42"],
+        ]
+
+
+@given(st.text(), st.text())
+def test_highlighting_changes_no_text(first, second):
+    assert ["".join(text for text, _ in side) for side in differences(first, second)] == [
+        first,
+        second,
+    ]
+
+
+def test_warnings_about_rows_travel_with_the_chart():
+    frames = tables({"tiny": flips(fixed=2, passing=8), "chat": flips(fixed=40, passing=360)})
+    clustered = [
+        frame.assign(cluster=frame["task"] + (frame.index // 10).astype("str")) for frame in frames
+    ]
+    assert (
+        "Read with care: tiny (few independent items)."
+        in review_exhibits(review_of(frames))["changes"].footnotes
+    )
+    # The ten items of a cluster share one fate, so the 40 clusters of chat count as 40 items.
+    review = review_of([frame[frame["task"] == "chat"] for frame in clustered])
+    assert "the 400 are worth about 40 independent ones" in narrative.findings(review)[-1]
+
+
+def test_a_large_fall_on_few_items_is_not_headed_no_regression():
+    review = review_of(tables({"maths": flips(broken=2, passing=1)}))
+    assert (
+        narrative.headline(review)
+        == "Too few items to confirm a fall of 66.7 points; a drop of up to 100.0 points remains"
+        " possible"
+    )
+
+
+@pytest.mark.parametrize("items", [5, 50, 200])
+def test_the_items_advised_settle_a_row_in_which_nothing_moves(items):
+    def row(count):
+        return review_of(tables({"maths": flips(passing=count)})).decision.rows[0]
+
+    advised = row(items).items_to_settle
+    assert (row(advised).verdict, row(advised * 8 // 10).verdict) == (
+        "no_meaningful_change",
+        "unclear",
+    )
+
+
+def test_a_real_change_under_the_margin_is_not_called_unconfirmed():
+    review = review_of(tables({"maths": flips(broken=38, passing=3_962)}))
+    assert narrative.headline(review).endswith("worse: a real change, but smaller than the margin")
+
+
+def test_a_suite_interval_is_drawn_as_it_is_written():
+    guarantee = suite_exhibits(review_of(tables({"maths": flips(fixed=6)})))["suite"].lines[-1]
+    assert guarantee.cells[3].text.endswith("+100.0]")
+    assert guarantee.marks[0].interval[1] == 100

@@ -1,0 +1,56 @@
+import io
+
+import pandas as pd
+import pytest
+
+from evalstats import InputError
+from evalstats.agreement.labelling_form import labelling_form
+from evalstats.readers.io.source import Source
+from evalstats.report.exhibits.judges import correction_exhibit
+from evalstats.workspace.ratings import with_ratings
+from tests.synthetic import flips, review_of, tables
+
+
+@pytest.fixture
+def review():
+    return review_of(tables({"maths": flips(fixed=60, passing=140), "law": flips(broken=9)}))
+
+
+def filled_in(review, label_of, items=100):
+    blank = labelling_form(*review.judged_runs, "score", task="maths", items=items)
+    form = pd.read_csv(io.BytesIO(blank))
+    for side in "AB":
+        form[f"Label {side}"] = form[f"Output {side}"].map(label_of)
+    return [Source.from_bytes("form.csv", form.to_csv(index=False).encode())]
+
+
+def test_people_who_see_no_gain_take_away_the_judges(review):
+    review = with_ratings(review, filled_in(review, lambda _: "pass", items=200))
+    change = review.correction.change
+    assert (review.correction.tasks, change.items, change.labelled) == (("maths",), 200, 200)
+    assert (change.judged.estimate, change.corrected.estimate) == pytest.approx((0.3, 0))
+    assert (
+        correction_exhibit(review, review.correction).title
+        == "People’s labels do not confirm the judge’s finding: +30.0 becomes 0.0"
+    )
+
+
+def test_people_who_agree_with_the_judge_leave_its_gain_whichever_run_is_the_baseline(review):
+    def as_judged(output):
+        return "fail" if output.startswith("old") and int(output.split()[-1]) < 60 else "pass"
+
+    review = with_ratings(review, filled_in(review, as_judged))
+    assert review.correction.change.corrected.estimate == pytest.approx(0.3)
+    assert review.swapped().correction.change.corrected.estimate == pytest.approx(-0.3)
+
+
+def test_labels_on_another_scale_or_too_few_are_refused(review):
+    lines = [
+        f"maths,q{n},{run},1,{mark}" for n in range(9) for run, mark in (("old", 2), ("new", 5))
+    ]
+    data = "\n".join(["task,item,run,judge,human", *lines]).encode()
+    marks = with_ratings(review, [Source.from_bytes("marks.csv", data)])
+    with pytest.raises(InputError, match="0–1 scale"):
+        _ = marks.correction
+    with pytest.raises(InputError, match="at least 5"):
+        _ = with_ratings(review, filled_in(review, lambda _: "pass", items=4)).correction
