@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from evalstats.assumption import Assumption
 from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import Note, listed
@@ -72,6 +73,8 @@ class Run:
     scores: pd.DataFrame = field(repr=False)
     """`record` (a position in `records`), `metric`, `score` (NaN when unscored), maybe `reason`."""
     notes: tuple[Note, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    """What the reader guessed and the run itself no longer shows, such as which side is which."""
     has_ids: bool = True
     """False when `item` is only a line number, which must not pair items of separate files."""
     shared_lines: str | None = None

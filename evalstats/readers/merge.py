@@ -164,6 +164,9 @@ def _joined(parts: list[Part], runs: Sequence[Run], name: str, *notes: Note) -> 
         pd.concat(scores, ignore_index=True),
         metrics.values(),
         notes=tuple(dict.fromkeys(chain(*(run.notes for run in runs), notes))),
+        assumptions=tuple(
+            {(own.code, own.subject): own for run in runs for own in run.assumptions}.values()
+        ),
         shared_lines=", ".join(lines) if all(lines) else None,
         layout=first.layout,
         reading=_joined_reading([run.reading for run in runs]),

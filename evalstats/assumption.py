@@ -1,0 +1,53 @@
+"""A guess about the data, as a value that travels with a run or a comparison."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Doubt = Literal["assumed", "doubted"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One way to settle an assumption: a button in the app, and flags for the command."""
+
+    label: str
+    flags: tuple[str, ...]
+    choices: Mapping[str, Any] = field(default_factory=dict)
+    """What it adds to the user's choices, as JSON values by the name of a field of `Settings`,
+    `ReadOptions` or the raters' `Choices`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assumption:
+    """Something that neither the user nor the file's format stated."""
+
+    code: str
+    subject: str
+    """The column or metric concerned."""
+    status: Doubt
+    """`assumed` when nothing speaks for or against it, `doubted` when the data speak against it."""
+    text: str
+    """What was assumed, in one sentence."""
+    question: str
+    answers: tuple[Answer, ...]
+    """The first keeps the guess, and the others are its alternatives."""
+    matters: bool | None = None
+    """Whether an alternative changes a verdict. None until there is a verdict to change."""
+
+    @property
+    def remedy(self) -> str:
+        """The question, and the flags that give each answer."""
+        ways = (f"{answer.label}: {shlex.join(answer.flags)}" for answer in self.answers)
+        return f"{self.question} {'; '.join(ways)}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "subject": self.subject,
+            "status": self.status,
+            "matters": self.matters,
+            "text": self.text,
+            "remedy": self.remedy,
+        }
