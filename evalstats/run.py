@@ -14,8 +14,9 @@ from evalstats.metric import Metric
 from evalstats.notes import Note, listed
 
 KEYS = ("task", "item", "repeat")
-TEXTS = ("input", "prompt", "expected", "output", "error", "fingerprint")
-"""`fingerprint` is a harness's own hash of the question."""
+TEXTS = ("input", "prompt", "expected", "output", "error", "fingerprint", "transcript")
+"""`fingerprint` is a harness's own hash of the question. `transcript` is a conversation of several
+turns or with tool calls, as the JSON text of the tool's own list of messages."""
 
 DEFAULT_TASK = "all"
 MAX_OBSERVATIONS = 10_000_000

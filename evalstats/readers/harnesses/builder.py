@@ -20,10 +20,17 @@ from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.run import KEYS, TEXTS, Reading, Run, Tally
 
-_LATENCY, _COST, _TOKENS = (
+_UNITS = {
+    "latency": "s",
+    "cost": "USD",
+    "tokens": "tokens",
+    "turns": "turns",
+    "tool_calls": "calls",
+}
+_RESOURCES = [
     Metric(name=name, unit=unit, resource=True, unbounded=True, higher_is_better=False)
-    for name, unit in (("latency", "s"), ("cost", "USD"), ("tokens", "tokens"))
-)
+    for name, unit in _UNITS.items()
+]
 _OWN_COLUMNS = {*KEYS, *TEXTS, "cluster"}
 _MOST_LABELS = 20
 _BATCH = 2_000
@@ -86,10 +93,18 @@ class RunBuilder:
         self._scores.append(score if metric.item_mean else math.nan)
 
     def spent(
-        self, record: int, *, seconds: Any = None, dollars: Any = None, tokens: Any = None
+        self,
+        record: int,
+        *,
+        seconds: Any = None,
+        dollars: Any = None,
+        tokens: Any = None,
+        turns: Any = None,
+        tool_calls: Any = None,
     ) -> None:
-        """Give a record those of its resources that the file has."""
-        for metric, value in ((_LATENCY, seconds), (_COST, dollars), (_TOKENS, tokens)):
+        """Give a record those of its resources that the file has. `turns` are the assistant's."""
+        amounts = (seconds, dollars, tokens, turns, tool_calls)
+        for metric, value in zip(_RESOURCES, amounts, strict=True):
             if not math.isnan(amount := number(value)):
                 self.score(record, metric, amount)
 
