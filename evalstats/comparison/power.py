@@ -8,7 +8,7 @@ from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.suite.scores import RANGE, SuiteScores
 from evalstats.comparison.verdict import Hypothesis
-from evalstats.stats.intervals import excludes_zero, z_value
+from evalstats.stats.intervals import excludes_zero, padded_variance, z_value
 from evalstats.stats.power import POWER, fewest_pairs, items_needed
 
 
@@ -77,8 +77,7 @@ def _to_fit_in_margin(
     if excludes_zero(question.evidence.interval):
         room, power = question.margin - abs(question.gain), POWER
     for_noise = items_needed(variance, room, settings.alpha, power)
-    for_padding = (
-        z_value(settings.confidence) * math.sqrt(2) * size.reach * size.cluster_size / room
-    )
+    of_padding = padded_variance(0, size.reach * size.cluster_size)
+    for_padding = z_value(settings.confidence) * math.sqrt(of_padding) / room
     # The root of for_noise/n + (for_padding/n)² = 1: the two add as variances do.
     return for_noise / 2 + math.hypot(for_noise / 2, for_padding)

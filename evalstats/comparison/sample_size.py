@@ -11,8 +11,7 @@ from evalstats.comparison.power import Size
 from evalstats.comparison.results import Finding, Overall, Row
 from evalstats.comparison.rows.repeats import exposure, variance_floor, within_items
 from evalstats.comparison.rows.scores import Observed, RowScores
-from evalstats.stats.clusters import Clusters
-from evalstats.stats.intervals import FEWEST_ITEMS, z_value
+from evalstats.stats.intervals import FEWEST_ITEMS, largest_change, padded_item_variance, z_value
 from evalstats.stats.lattice import lattice_step
 from evalstats.stats.power import POWER, detectable_change, fewest_pairs, items_needed
 
@@ -101,14 +100,11 @@ def _shows_its_noise(scores: RowScores) -> bool:
 def _variance_of_change(scores: RowScores) -> float:
     """Padded as the intervals are, so that a row in which nothing moved is not taken as exact."""
     if scores.design == "paired":
-        reach = float(np.abs(scores.differences.units).max()) or scores.reach
-        return _variance_of_mean(scores.differences, [-reach, reach])
-    padding = [0.0, 1.0] if scores.pass_fail else []
-    return sum(_variance_of_mean(sample, padding) for sample in scores.samples)
-
-
-def _variance_of_mean(sample: Clusters, padding: list[float]) -> float:
-    return float(np.append(sample.units, padding).var(ddof=0 if padding else 1)) / len(sample)
+        changes = scores.differences.units
+        return padded_item_variance(changes, largest_change(changes, scores.reach)) / len(changes)
+    if scores.pass_fail:  # One pseudo-item passes and the other fails.
+        return sum(padded_item_variance(own.units - 0.5, 0.5) / len(own) for own in scores.samples)
+    return sum(float(own.units.var(ddof=1)) / len(own) for own in scores.samples)
 
 
 def _step(scores: RowScores) -> float:

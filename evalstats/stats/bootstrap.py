@@ -226,10 +226,10 @@ def _distribution_of_mean(values: Floats) -> tuple[Floats, Floats]:
     # Without a lattice the grid still holds the median, so unmoved items stay exactly at zero.
     points = np.rint(offsets / step) if lattice else offsets / step
     # The transform wraps around, so it need only span the sums that have any chance.
-    reach = 8 * deviation / step * math.sqrt(n) + min(n, 12) * (np.ptp(points) + 2)
+    half_span = 8 * deviation / step * math.sqrt(n) + min(n, 12) * (np.ptp(points) + 2)
     # It is quick at any small multiple of a power of two.
-    block = 2 ** math.floor(math.log2(reach / 2))
-    size = block * math.ceil(2 * reach / block)
+    block = 2 ** math.floor(math.log2(half_span / 2))
+    size = block * math.ceil(2 * half_span / block)
     below = np.floor(points)
     slots = below.astype(np.int64) % size
     upper_shares = np.bincount(slots, points - below, size)

@@ -41,11 +41,11 @@ def fisher_exact_p(
         return None
     # Tables further than this from the expected one are too rare for a float (Hoeffding 1963).
     expected = passed * baseline_total // (baseline_total + candidate_total)
-    reach = 20 * math.ceil(math.sqrt(min(baseline_total, candidate_total))) + 1
-    if abs(baseline_passed - expected) > reach:
+    max_departure = 20 * math.ceil(math.sqrt(min(baseline_total, candidate_total))) + 1
+    if abs(baseline_passed - expected) > max_departure:
         return 0.0
-    fewest = max(0, passed - candidate_total, expected - reach)
-    first = np.arange(fewest, min(passed, baseline_total, expected + reach) + 1)
+    fewest = max(0, passed - candidate_total, expected - max_departure)
+    first = np.arange(fewest, min(passed, baseline_total, expected + max_departure) + 1)
     cells = (first, baseline_total - first, passed - first, candidate_total - passed + first)
     log_chance = -sum(gammaln(cell + 1) for cell in cells)
     chance = np.exp(log_chance - np.max(log_chance))

@@ -111,18 +111,33 @@ def paired_difference_ci(
     pass_fail = metric_range == 1 and bool(np.isin(values, (-1, 0, 1)).all())
     if len(values) < (1 if pass_fail else FEWEST_ITEMS):
         return None
-    reach = float(np.abs(values).max()) or metric_range
-    return padded_interval(values, reach, confidence, pass_fail=pass_fail)
+    padding = largest_change(values, metric_range)
+    return padded_interval(values, padding, confidence, pass_fail=pass_fail)
+
+
+def largest_change(differences: Floats, metric_range: float) -> float:
+    """The usual size of a pseudo-item: the largest difference, or the range when nothing moved."""
+    return float(np.abs(differences).max()) or metric_range
+
+
+def padded_variance(variance: float, pull: float) -> float:
+    """An estimate's variance with two pseudo-items added, which move it by +pull and −pull."""
+    return variance + 2 * pull**2
+
+
+def padded_item_variance(values: Floats, padding: float) -> float:
+    """The variance among the values together with +padding and −padding."""
+    size = len(values) + 2
+    return size * padded_variance(float(np.append(values, [0, 0]).var()) / size, padding / size)
 
 
 def padded_interval(
-    differences: Floats, reach: float, confidence: float, *, pass_fail: bool = False
+    differences: Floats, padding: float, confidence: float, *, pass_fail: bool = False
 ) -> Interval:
-    """The normal interval of the differences together with +reach and −reach."""
+    """The normal interval of the differences together with +padding and −padding."""
     size = len(differences) + 2
     centre = float(differences.sum()) / size
-    squares = float(((differences - centre) ** 2).sum()) + 2 * (reach**2 + centre**2)
-    half = z_value(confidence) * math.sqrt(squares) / size
+    half = z_value(confidence) * math.sqrt(padded_item_variance(differences, padding) / size)
     low, high = centre - half, centre + half
     if pass_fail:
         low, high = max(low, -1.0), min(high, 1.0)

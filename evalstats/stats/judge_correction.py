@@ -8,11 +8,13 @@ from typing import Any, Literal
 import numpy as np
 
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
-from evalstats.stats.checks import Floats, finite
+from evalstats.stats.checks import finite
 from evalstats.stats.intervals import (
     FEWEST_ITEMS,
     Interval,
     excludes_zero,
+    largest_change,
+    padded_item_variance,
     paired_difference_ci,
     t_value,
 )
@@ -70,8 +72,11 @@ def corrected_change(
     n, total = len(people), len(everything)
     if n < FEWEST_ITEMS or judge is None or bias is None:
         return None
-    variance = _padded_variance(np.sort(people), metric_range) / total
-    variance += _padded_variance(mistakes, metric_range) * (1 / n - 1 / total)
+    of_people, of_mistakes = (
+        padded_item_variance(values, largest_change(values, metric_range))
+        for values in (np.sort(people), mistakes)
+    )
+    variance = of_people / total + of_mistakes * (1 / n - 1 / total)
     estimate, half = (
         judge.estimate - bias.estimate,
         t_value(confidence, n - 1) * math.sqrt(variance),
@@ -79,8 +84,3 @@ def corrected_change(
     corrected = Interval(estimate, estimate - half, estimate + half, confidence, "ppi")
     caveat = f"Only {n} items have people's labels, so the correction is rough."
     return CorrectedChange(judge, corrected, bias, total, n, caveat if n < ENOUGH_ITEMS else None)
-
-
-def _padded_variance(values: Floats, metric_range: float) -> float:
-    reach = float(np.abs(values).max()) or metric_range
-    return float(np.append(values, [reach, -reach]).var())

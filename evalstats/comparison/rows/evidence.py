@@ -16,6 +16,7 @@ from evalstats.stats.intervals import (
     newcombe_ci,
     normal_p,
     padded_interval,
+    padded_variance,
     welch,
     z_value,
 )
@@ -97,7 +98,8 @@ def _unpaired(scores: RowScores, confidence: float) -> Evidence:
     interval, pvalue = found
     # What the padded interval's two pseudo-items would add, in the run that they would move most.
     pull = max(_collapse(scores, sample) / len(sample) for sample in scores.samples)
-    half = math.hypot(interval.half_width, z_value(confidence) * math.sqrt(2) * pull)
+    z = z_value(confidence)
+    half = z * math.sqrt(padded_variance((interval.half_width / z) ** 2, pull))
     cautious = replace(interval, low=interval.estimate - half, high=interval.estimate + half)
     return Evidence(difference, interval, cautious, pvalue, "welch")
 

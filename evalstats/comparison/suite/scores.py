@@ -17,7 +17,7 @@ from evalstats.comparison.settings import Settings
 from evalstats.errors import InputError
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.clusters import Clusters
-from evalstats.stats.intervals import Interval, normal_p, z_value
+from evalstats.stats.intervals import Interval, normal_p, padded_variance, z_value
 from evalstats.stats.sign_flip import sign_flip_test
 
 RANGE = 100.0
@@ -170,7 +170,7 @@ class SuiteScores:
         )
         heaviest = float(self.cluster_weights.max())
         padded, cautious = (
-            math.sqrt(self.standard_error**2 + 2 * (heaviest * reach) ** 2)
+            math.sqrt(padded_variance(self.standard_error**2, heaviest * reach))
             for reach in (self._largest_move or RANGE, RANGE)
         )
         test: Test = "normal"
