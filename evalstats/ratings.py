@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+import msgspec
+
+from evalstats.errors import InputError
 from evalstats.notes import Note
 from evalstats.run import InputFile
-from evalstats.typed_json import ShapeError, from_json, to_json
 
 Cells = tuple[str, ...]
 """One column, with "" for a blank. A list or an object is JSON."""
@@ -41,6 +43,10 @@ class Ratings:
     """The columns that look like raters."""
     people: tuple[str, ...] = ()
     """The raters that look like people."""
+    unsure_raters: tuple[str, ...] = ()
+    """The columns, in `raters` or not, that the file leaves open to be raters."""
+    unsure_people: tuple[str, ...] = ()
+    """The raters, in `people` or not, who may be either a person or a model."""
     notes: tuple[Note, ...] = ()
     files: tuple[InputFile, ...] = ()
 
@@ -61,14 +67,63 @@ class Ratings:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, which `from_dict` reads back."""
-        return to_json(self)
+        record = _RatingsRecord(
+            keys=[(key.task, key.item, key.run, key.repeat, key.field) for key in self.keys],
+            columns=self.columns,
+            raters=self.raters,
+            people=self.people,
+            unsure_raters=self.unsure_raters,
+            unsure_people=self.unsure_people,
+            notes=[_RatingsNoteRecord(note.code, note.text) for note in self.notes],
+            files=[_RatingsFileRecord(file.name, file.sha256) for file in self.files],
+        )
+        return msgspec.to_builtins(record)
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
-        """The inverse of `to_dict`. Raises `ShapeError`, a `ValueError`, on anything else."""
-        ratings = from_json(cls, data, "ratings")
-        if any(len(cells) != len(ratings.keys) for _, cells in ratings.columns):
-            raise ShapeError("ratings.columns does not have a cell for each line")
-        if not {*ratings.raters, *ratings.people} <= ratings.cells.keys():
-            raise ShapeError("ratings.columns lacks one of the raters")
-        return ratings
+        """The inverse of `to_dict`. Raises `InputError` on anything else."""
+        try:
+            record = msgspec.convert(data, _RatingsRecord)
+        except msgspec.ValidationError as error:
+            raise InputError(f"ratings.json: {error}") from error
+        return cls(
+            keys=tuple(Key(*key) for key in record.keys),
+            columns=record.columns,
+            raters=record.raters,
+            people=record.people,
+            unsure_raters=record.unsure_raters,
+            unsure_people=record.unsure_people,
+            notes=tuple(Note(note.code, note.text) for note in record.notes),
+            files=tuple(InputFile(file.name, file.sha256) for file in record.files),
+        )
+
+
+class _RatingsNoteRecord(msgspec.Struct):
+    code: str
+    text: str
+
+
+class _RatingsFileRecord(msgspec.Struct):
+    name: str
+    sha256: str
+
+
+class _RatingsRecord(msgspec.Struct):
+    """Ratings as a saved review holds them. A field may be added with a default, never renamed."""
+
+    keys: list[tuple[str, str, str, str, str]]
+    """Task, item, run, repeat and criterion."""
+    columns: tuple[tuple[str, tuple[str, ...]], ...]
+    raters: tuple[str, ...]
+    people: tuple[str, ...] = ()
+    unsure_raters: tuple[str, ...] = ()
+    unsure_people: tuple[str, ...] = ()
+    notes: list[_RatingsNoteRecord] = []
+    files: list[_RatingsFileRecord] = []
+
+    def __post_init__(self) -> None:
+        if any(len(cells) != len(self.keys) for _, cells in self.columns):
+            raise ValueError("a column does not have a cell for each line")
+        named = {*self.raters, *self.people, *self.unsure_raters, *self.unsure_people}
+        if not named <= {name for name, _ in self.columns}:
+            raise ValueError("one of the raters has no column")

@@ -1,7 +1,7 @@
 """Do raters agree, and does a verdict survive its judge's mistakes?
 
-Nothing named here needs pandas. Ratings come from `reading`, `runs` or `sheet`, and `analysis`
-turns them into what a page shows.
+Nothing named here needs pandas. Ratings come from `readers.ratings`, `from_runs` or
+`labelling_form`, and `reliability` turns them into what a page shows.
 """
 
 from evalstats.agreement.coefficients.functions import (

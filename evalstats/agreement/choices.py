@@ -53,7 +53,7 @@ class Choices:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Labelled:
+class LabelledRatings:
     """Ratings under the user's choices, with a row for each field of each line."""
 
     raters: tuple[str, ...]
@@ -80,7 +80,7 @@ class Labelled:
         return (self.truth,) if self.truth else self.people
 
 
-def apply_choices(ratings: Ratings, choices: Choices) -> Labelled:
+def apply_choices(ratings: Ratings, choices: Choices) -> LabelledRatings:
     """Settle who the raters are, what their labels mean, and the level."""
     raters, people, truth = _roles(ratings, choices)
     lines, paths, rows = [], [], []
@@ -96,7 +96,7 @@ def apply_choices(ratings: Ratings, choices: Choices) -> Labelled:
     parts = [(*key[2:], repr(path)) for key, path in zip(keys, paths, strict=True)]
     # Numbering in sorted order keeps results independent of the order of the file's rows.
     table = replace(table, clusters=_ranked([key[:2] for key in keys]), parts=_ranked(parts))
-    return Labelled(
+    return LabelledRatings(
         raters=raters,
         people=people,
         truth=truth,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalstats.agreement.choices import Labelled
+from evalstats.agreement.choices import LabelledRatings
 from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.stats.checks import Integers
 
@@ -28,7 +28,9 @@ class Confusion:
         return [[len(cell) for cell in row] for row in self.lines]
 
 
-def confusion(labelled: Labelled, first: str, second: str, field: str | None = None) -> Confusion:
+def confusion(
+    labelled: LabelledRatings, first: str, second: str, field: str | None = None
+) -> Confusion:
     """Cross two raters' labels. Many numbers are grouped in ranges, and rare labels as others."""
     table = labelled.of(first, second)
     rows = table.present.sum(axis=1) == 2
@@ -42,7 +44,7 @@ def confusion(labelled: Labelled, first: str, second: str, field: str | None = N
     return Confusion(first, second, tuple(names), tuple(map(tuple, held)))
 
 
-def _groups(table: LabelMatrix, labelled: Labelled) -> tuple[Integers, list[str]]:
+def _groups(table: LabelMatrix, labelled: LabelledRatings) -> tuple[Integers, list[str]]:
     """Each label's group, and the groups' names."""
     names = [labelled.spelling[label] for label in table.labels]
     if len(names) <= _MOST_LABELS:

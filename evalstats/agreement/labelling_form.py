@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalstats.agreement.runs import attempts
+from evalstats.agreement.from_runs import attempts
 from evalstats.errors import InputError
 from evalstats.labels import canonical
 from evalstats.literal import csv_bytes

@@ -48,8 +48,8 @@ def agreement(
     csv: flags.Csv = None,
 ) -> None:
     """Measure how well judges and people agree."""
-    from evalstats.agreement.analysis import analyse
     from evalstats.agreement.choices import Choices
+    from evalstats.agreement.reliability import measure_agreement
     from evalstats.cli import terminal
     from evalstats.cli.writing import write_all
     from evalstats.readers.options import ReadOptions
@@ -75,7 +75,7 @@ def agreement(
         relabel=tuple(flags.pairs("--relabel", relabel, "OLD=NEW", lambda new: new or None)),
         order=tuple(order or ()),
     )
-    found = analyse(ratings, choices, confidence=confidence)
+    found = measure_agreement(ratings, choices, confidence=confidence)
     write_all(
         [(html, lambda: agreement_report(found, ratings)), (csv, lambda: agreement_csv(found))],
         files,

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 import pandas as pd
 
-from evalstats.agreement.analysis import Agreement, analyse
 from evalstats.agreement.choices import Choices
+from evalstats.agreement.reliability import Agreement, measure_agreement
 from evalstats.comparison import Comparison, Row, Settings, compare
 from evalstats.comparison.align.names import swapped_settings
 from evalstats.comparison.examples import item_table
@@ -213,7 +213,7 @@ class Review:
         if self.ratings is None:
             return None
         settings = self.settings
-        return analyse(
+        return measure_agreement(
             self.ratings, self.rater_choices, confidence=settings.confidence, seed=settings.seed
         )
 

@@ -127,7 +127,7 @@ def _read(source: Source) -> Review:
         baseline=baseline,
         candidate=candidate,
         scan=None if scan is None else _scan(scan),
-        ratings=None if ratings is None else Ratings.from_dict(ratings),
+        ratings=None if ratings is None else _ratings(ratings),
         **vars(from_json(_Choices, manifest)),
     )
 
@@ -137,6 +137,13 @@ def _scan(data: Any) -> Scan:
         return Scan.from_dict(data)
     except InputError as error:
         raise ShapeError("its contamination scan cannot be read") from error
+
+
+def _ratings(data: Any) -> Ratings:
+    try:
+        return Ratings.from_dict(data)
+    except InputError as error:
+        raise ShapeError(str(error)) from error
 
 
 def _check_version(manifest: Any, source: Source) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from evalstats.agreement.analysis import Agreement
 from evalstats.agreement.confusion import Confusion
+from evalstats.agreement.from_runs import ratings_from_repeats, ratings_from_scorers
 from evalstats.agreement.labelling_form import labelling_form
-from evalstats.agreement.runs import ratings_from_repeats, ratings_from_scorers
+from evalstats.agreement.reliability import Agreement
 from evalstats.literal import markdown
 from evalstats.notes import counted, listed
 from evalstats.ratings import Ratings

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from evalstats.agreement.choices import Choices
+from evalstats.agreement.from_runs import attempts, with_runs
 from evalstats.agreement.labelling_form import JUDGE, is_form, read_forms
-from evalstats.agreement.runs import attempts, with_runs
 from evalstats.ratings import Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings

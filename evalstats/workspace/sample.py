@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from evalstats.agreement.runs import with_runs
+from evalstats.agreement.from_runs import with_runs
 from evalstats.contamination import CorpusFile
 from evalstats.notes import Note
 from evalstats.readers.io.source import Source

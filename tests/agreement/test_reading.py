@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from evalstats import InputError, Run
-from evalstats.agreement.analysis import analyse
-from evalstats.agreement.runs import ratings_from_repeats, ratings_from_scorers, with_runs
+from evalstats.agreement.from_runs import ratings_from_repeats, ratings_from_scorers, with_runs
+from evalstats.agreement.reliability import measure_agreement
 from evalstats.ratings import Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
@@ -74,13 +74,15 @@ def test_objects_in_wide_and_long_files_are_scored_by_field():
         *({"id": n, "rater": r, "label": s[r == "b"]} for n, s in enumerate(said) for r in "ab")
     )
     for text in (wide, long):
-        found = analyse(read(text))
+        found = measure_agreement(read(text))
         assert {field.name: field.raw.value for field in found.fields} == {"topic": 1, "urgent": 0}
         assert (found.items, found.raw.value) == (4, 0.5)
 
 
 def test_lists_are_sets_of_labels():
-    found = analyse(read(lines({"a": ["x", "y"], "b": ["Y", "x"]}, {"a": ["x"], "b": ["x", "z"]})))
+    found = measure_agreement(
+        read(lines({"a": ["x", "y"], "b": ["Y", "x"]}, {"a": ["x"], "b": ["x", "z"]}))
+    )
     assert (found.main, found.coefficients["jaccard"].value) == ("masi", 0.75)
 
 
@@ -99,7 +101,7 @@ def test_lists_are_sets_of_labels():
 )
 def test_what_is_ambiguous_is_refused(texts, message):
     with pytest.raises(InputError, match=message):
-        analyse(read(*texts))
+        measure_agreement(read(*texts))
 
 
 def test_ratings_survive_json():
@@ -136,7 +138,11 @@ def test_runs_lend_their_texts_and_tasks():
 
 def test_a_number_too_long_for_a_float_is_a_word():
     long = "1" + "0" * 400
-    assert analyse(read(f"item,judge,human\n1,{long},x\n2,x,y\n3,y,y")).labels == (long, "x", "y")
+    assert measure_agreement(read(f"item,judge,human\n1,{long},x\n2,x,y\n3,y,y")).labels == (
+        long,
+        "x",
+        "y",
+    )
 
 
 @pytest.mark.parametrize(
@@ -145,5 +151,7 @@ def test_a_number_too_long_for_a_float_is_a_word():
     ids=["deep", "big", "long"],
 )
 def test_a_rating_too_deep_or_large_to_compute_with_is_a_label_like_any_other(cell):
-    found = analyse(read(f"item,judge,human\n1,{cell},1.5\n2,2.5,2.5\n3,1.5,1.5\n4,3.5,3.5"))
+    found = measure_agreement(
+        read(f"item,judge,human\n1,{cell},1.5\n2,2.5,2.5\n3,1.5,1.5\n4,3.5,3.5")
+    )
     assert (found.level, found.raw.value) == ("nominal", 0.75)

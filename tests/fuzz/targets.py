@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from evalstats.agreement.analysis import analyse
+from evalstats.agreement.reliability import measure_agreement
 from evalstats.comparison.summary import summary_dict
 from evalstats.contamination import CorpusFile, Scan, eval_items, scan
 from evalstats.errors import InputError
@@ -40,7 +40,7 @@ def use_runs(sources):
 
 
 def use_ratings(sources):
-    strict_json(analyse(read_ratings(*sources), resamples=100).to_dict())
+    strict_json(measure_agreement(read_ratings(*sources), resamples=100).to_dict())
 
 
 def use_corpus(sources):

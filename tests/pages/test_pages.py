@@ -101,7 +101,14 @@ def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):
     test = opened(sample())
     for page in app.PAGES:
         go(test, page)
-    for name in ("compare", "analyse", "item_table", "slice_columns", "Leaks", "JudgeCheck"):
+    for name in (
+        "compare",
+        "measure_agreement",
+        "item_table",
+        "slice_columns",
+        "Leaks",
+        "JudgeCheck",
+    ):
         monkeypatch.delattr(f"evalstats.review.review.{name}")
     monkeypatch.delattr(Source, "open")
     go(test, "review").button_group(key="display interval").set_value("both").run()

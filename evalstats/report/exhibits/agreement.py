@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstats.agreement.analysis import Agreement
 from evalstats.agreement.confusion import Confusion
-from evalstats.agreement.estimates import Estimate
+from evalstats.agreement.estimation import Estimate
+from evalstats.agreement.reliability import Agreement
 from evalstats.notes import counted, listed
 from evalstats.report.exhibit import (
     BAD,

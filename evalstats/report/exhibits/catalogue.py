@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from evalstats.agreement.analysis import Agreement
+from evalstats.agreement.reliability import Agreement
 from evalstats.errors import InputError
 from evalstats.report.exhibit import Exhibit
 from evalstats.report.exhibits import framing

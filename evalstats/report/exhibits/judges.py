@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalstats.agreement.analysis import Agreement
-from evalstats.agreement.judges import CONSENSUS, Duel, Judge, Lean
+from evalstats.agreement.judge_accuracy import CONSENSUS, Judge, JudgeComparison, Lean
+from evalstats.agreement.reliability import Agreement
 from evalstats.comparison.align.scale import UNIT
 from evalstats.notes import counted, listed
 from evalstats.report.exhibit import BAD, GOOD, INK, MUTED, Axis, Cell, Column, Exhibit, Line
@@ -156,7 +156,7 @@ def correction_exhibit(review: Review, correction: JudgeCheck) -> Exhibit:
     )
 
 
-def _duel(duel: Duel) -> str:
+def _duel(duel: JudgeComparison) -> str:
     if duel.adjusted_p is None:
         return f"“{duel.first}” and “{duel.second}” cannot be compared on these items."
     test = f"p-value {words.pvalue(duel.adjusted_p)}, permutation test"

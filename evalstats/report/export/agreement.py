@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from evalstats.agreement.analysis import Agreement
-from evalstats.agreement.estimates import Estimate
+from evalstats.agreement.estimation import Estimate
+from evalstats.agreement.reliability import Agreement
 from evalstats.literal import csv_bytes
 from evalstats.ratings import Key, Ratings
 from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line

@@ -41,7 +41,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Estimating:
+class Estimation:
     """The settings that every estimate of one analysis shares."""
 
     level: Level
@@ -49,14 +49,14 @@ class Estimating:
     resamples: int
     seed: int
 
-    def suitable(self, table: LabelMatrix) -> str:
+    def main_coefficient(self, table: LabelMatrix) -> str:
         """The one coefficient to quote for this table."""
         if holds_sets(table):
             return "masi"
         two = table.codes.shape[1] == 2
         return "cohen_kappa" if two and self.level == "nominal" else "krippendorff_alpha"
 
-    def applicable(self, table: LabelMatrix) -> list[str]:
+    def applicable_coefficients(self, table: LabelMatrix) -> list[str]:
         """Every coefficient that means something for this table."""
         if holds_sets(table):
             return ["percent_agreement", "jaccard", "masi"]
@@ -83,10 +83,10 @@ class Estimating:
         table = _rows_for(name, table)
         return self.of(name, self.estimator(name, table).statistic, table)
 
-    def tested(self, table: LabelMatrix) -> dict[str, Estimate]:
+    def with_pvalues(self, table: LabelMatrix) -> dict[str, Estimate]:
         """Every coefficient that applies, with its p-value against unrelated raters."""
         found, pvalues = {}, {}
-        for name in self.applicable(table):
+        for name in self.applicable_coefficients(table):
             rows = _rows_for(name, table)
             chosen = self.estimator(name, rows)
             found[name] = self.of(name, chosen.statistic, rows)
@@ -97,7 +97,7 @@ class Estimating:
             test = "matches" if matches and rows.present.all() else name
             if test not in pvalues:
                 pairs = int((rows.present.sum(axis=1) ** 2).sum()) // 2
-                pvalues[test] = shuffle_test(chosen, rows, self.plan(pairs)).pvalue
+                pvalues[test] = shuffle_test(chosen, rows, self.permutation_plan(pairs)).pvalue
             found[name] = replace(found[name], pvalue=pvalues[test])
         return found
 
@@ -119,7 +119,7 @@ class Estimating:
             caveat=found.caveat,
         )
 
-    def plan(self, work: int) -> PermutationPlan:
+    def permutation_plan(self, work: int) -> PermutationPlan:
         """A test with fewer arrangements when each is much work: its least p is then 0.005."""
         draws = np.clip(_SHUFFLE_BUDGET // max(work, 1), _FEWEST_SHUFFLES, _MOST_SHUFFLES)
         return PermutationPlan(resamples=int(draws), seed=self.seed)

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalstats import InputError, agreement_permutation_test
-from evalstats.agreement.analysis import analyse
+from evalstats.agreement.caveats import stray_labels
 from evalstats.agreement.choices import Choices, apply_choices
 from evalstats.agreement.coefficients.estimators import NEED_EVERY_RATING
-from evalstats.agreement.findings import stray_labels
+from evalstats.agreement.reliability import measure_agreement
 from evalstats.ratings import Key, Ratings
 from evalstats.readers.ratings.read import read_ratings
 from tests.calibration.judges import continuous, labels, likert
@@ -32,7 +32,7 @@ def codes(found):
 
 def test_pandalm_reproduces_from_its_files_as_they_are(real):
     *pairs, alpha, judge = json.loads((real / "expected_agreement.json").read_text())
-    people = analyse(read_ratings(real / alpha["file"]), resamples=200)
+    people = measure_agreement(read_ratings(real / alpha["file"]), resamples=200)
     assert (people.items, people.headline.value) == (999, pytest.approx(alpha["value"]))
     for pair, expected in zip(people.pairs, pairs, strict=True):
         assert [pair.first, pair.second] == expected["raters"]
@@ -42,7 +42,9 @@ def test_pandalm_reproduces_from_its_files_as_they_are(real):
     assert set(ratings.raters) - set(ratings.people) == {"gpt_result", "pandalm_result"}
     strays = stray_labels(apply_choices(ratings, Choices()))
     assert [(stray.label, stray.count) for stray in strays] == [("Tie", 38), ("garbage", 25)]
-    found = analyse(ratings, Choices(relabel=(("tie", "0"), ("garbage", None))), resamples=200)
+    found = measure_agreement(
+        ratings, Choices(relabel=(("tie", "0"), ("garbage", None))), resamples=200
+    )
     gpt = next(each for each in found.judges if each.name == "gpt_result")
     assert (gpt.agreement.items, gpt.agreement.value) == (974, pytest.approx(judge["value"]))
     assert (gpt.standing.verdict, gpt.lean.label, gpt.lean.direction) == (
@@ -54,7 +56,7 @@ def test_pandalm_reproduces_from_its_files_as_they_are(real):
 
 def test_the_sample_shows_a_lenient_judge_whatever_the_order_of_its_rows():
     ratings = read_ratings(SAMPLE)
-    found = analyse(ratings)
+    found = measure_agreement(ratings)
     assert (found.items, found.labels) == (80, ("fail", "pass"))
     assert [judge.lean.direction for judge in found.judges] == ["lenient", None]
     assert found.duels[0].better == "judge"
@@ -63,11 +65,13 @@ def test_the_sample_shows_a_lenient_judge_whatever_the_order_of_its_rows():
     assert {(line["judge"], line["reference_1"]) for line in lines} == {("pass", "fail")}
     assert np.sum(matrix.counts) == 160
     backwards = tuple((name, cells[::-1]) for name, cells in ratings.columns)
-    assert analyse(replace(ratings, keys=ratings.keys[::-1], columns=backwards)) == found
+    assert measure_agreement(replace(ratings, keys=ratings.keys[::-1], columns=backwards)) == found
 
 
 def test_the_json_is_strict_even_when_nothing_can_be_estimated():
-    data = json.loads(json.dumps(analyse(rated(a="xxx", b="xxx")).to_dict(), allow_nan=False))
+    data = json.loads(
+        json.dumps(measure_agreement(rated(a="xxx", b="xxx")).to_dict(), allow_nan=False)
+    )
     assert (data["schema"], data["items"], data["raters"]) == (1, 3, ["a", "b"])
     kappa = data["coefficients"]["cohen_kappa"]
     assert (kappa["estimate"], kappa["interval"], kappa["pvalue"]) == (None, None, None)
@@ -90,7 +94,7 @@ def test_any_small_table_gives_numbers_or_reasons(data, kinds, items):
     names = st.sets(st.sampled_from(["a", "b", "person1", "person2", "truth"]), min_size=2)
     ratings = rated(**{name: data.draw(column) for name in sorted(data.draw(names))})
     try:
-        found = analyse(ratings, resamples=20)
+        found = measure_agreement(ratings, resamples=20)
     except InputError:
         return
     json.dumps(found.to_dict(), allow_nan=False)
@@ -102,7 +106,7 @@ def test_any_small_table_gives_numbers_or_reasons(data, kinds, items):
 def test_each_pvalue_is_that_of_its_own_function(blank):
     rows = [[1, 1, 2], [2, 4, 2], [4, 3, blank], [3, 3, 1]]
     cells = ([cell or "" for cell in column] for column in zip(*rows, strict=True))
-    found = analyse(rated(**dict(zip("abc", cells, strict=True))))
+    found = measure_agreement(rated(**dict(zip("abc", cells, strict=True))))
     for name, estimate in found.coefficients.items():
         used = [row for row in rows if all(row) or name not in NEED_EVERY_RATING]
         level = found.level if name == "krippendorff_alpha" else None
@@ -110,7 +114,7 @@ def test_each_pvalue_is_that_of_its_own_function(blank):
 
 
 def test_a_common_label_is_explained():
-    found = analyse(rated(a="p" * 94 + "fffppp", b="p" * 94 + "pppfff"))
+    found = measure_agreement(rated(a="p" * 94 + "fffppp", b="p" * 94 + "pppfff"))
     assert (found.raw.value, found.headline.value < 0) == (pytest.approx(0.94), True)
     assert codes(found) == ["common_label"]
 
@@ -119,14 +123,16 @@ def test_a_judge_who_is_as_good_as_people_is_as_close():
     rows = labels(np.random.default_rng(0), 200, 3)
     # Each rater takes each seat in turn, so the three are exactly alike.
     a, b, c = np.vstack([np.roll(rows, turn, axis=1) for turn in range(3)]).T
-    (judge,) = analyse(rated(judge=a, person1=b, person2=c)).judges
+    (judge,) = measure_agreement(rated(judge=a, person1=b, person2=c)).judges
     assert (judge.standing.verdict, judge.lean.direction) == ("as_close", None)
 
 
 @pytest.mark.parametrize(("higher_is_better", "direction"), [(True, "harsh"), (False, "lenient")])
 def test_a_judge_on_a_scale_leans_by_points(higher_is_better, direction):
     truth = likert(np.random.default_rng(1), 60, 1)[:, 0].clip(2, 5)
-    found = analyse(rated(judge=truth - 1, truth=truth), Choices(higher_is_better=higher_is_better))
+    found = measure_agreement(
+        rated(judge=truth - 1, truth=truth), Choices(higher_is_better=higher_is_better)
+    )
     assert (found.level, found.main, found.reference) == ("ordinal", "krippendorff_alpha", "truth")
     assert found.coefficients["kendall_w"].value == pytest.approx(1)
     assert (found.judges[0].lean.difference.estimate, found.judges[0].lean.direction) == (
@@ -137,7 +143,7 @@ def test_a_judge_on_a_scale_leans_by_points(higher_is_better, direction):
 
 def test_continuous_ratings_are_crossed_in_ranges():
     a, b = continuous(np.random.default_rng(2), 50, 2).T
-    found = analyse(rated(a=a, b=b))
+    found = measure_agreement(rated(a=a, b=b))
     assert list(found.coefficients) == ["percent_agreement", "krippendorff_alpha", "kendall_w"]
     assert (np.shape(found.confusion("a", "b").counts), found.stray_labels) == ((8, 8), ())
 
@@ -146,7 +152,7 @@ def test_in_a_crowd_each_rater_is_set_against_the_rest():
     rng = np.random.default_rng(3)
     crowd = labels(rng, 120, 8, slip=np.array([0.5] + [0.05] * 7)).astype(str)
     crowd[rng.random(crowd.shape) < 0.5] = ""
-    found = analyse(
+    found = measure_agreement(
         rated(**{f"person{n}": cells for n, cells in enumerate(crowd.T)}), resamples=200
     )
     assert [pair.second for pair in found.pairs] == [None] * 8
@@ -154,22 +160,22 @@ def test_in_a_crowd_each_rater_is_set_against_the_rest():
 
 
 def test_pass_and_fail_are_one_and_zero():
-    assert analyse(rated(a=["PASS", "fail", "yes"], b=[1, 0.0, True])).raw.value == 1
+    assert measure_agreement(rated(a=["PASS", "fail", "yes"], b=[1, 0.0, True])).raw.value == 1
 
 
 def test_words_take_their_order_from_the_choices():
     ratings = rated(a=["low", "mid", "high", "low"], b=["Low", "high", "high", "mid"])
-    ordered = analyse(ratings, Choices(order=("low", "mid", "high")))
-    numbered = analyse(rated(a=[1, 2, 3, 1], b=[1, 3, 3, 2]), Choices(level="ordinal"))
+    ordered = measure_agreement(ratings, Choices(order=("low", "mid", "high")))
+    numbered = measure_agreement(rated(a=[1, 2, 3, 1], b=[1, 3, 3, 2]), Choices(level="ordinal"))
     assert ordered.coefficients == numbered.coefficients
     with pytest.raises(InputError, match="put the labels in order"):
-        analyse(ratings, Choices(level="ordinal"))
+        measure_agreement(ratings, Choices(level="ordinal"))
     with pytest.raises(InputError, match="leaves out 'mid'"):
-        analyse(ratings, Choices(order=("low", "high")))
+        measure_agreement(ratings, Choices(order=("low", "high")))
 
 
 def test_choices_survive_json_and_name_a_mistyped_rater():
     choices = Choices(raters=("judge", "humna"), relabel=(("Tie", "0"), ("garbage", None)))
     assert Choices(**json.loads(json.dumps(asdict(choices)))) == choices
     with pytest.raises(InputError, match=r"no rater 'humna'.*'human'"):
-        analyse(rated(judge="xy", human="xy"), choices)
+        measure_agreement(rated(judge="xy", human="xy"), choices)

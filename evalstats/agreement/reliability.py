@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from evalstats.agreement import findings, judges
-from evalstats.agreement.choices import Choices, Labelled, apply_choices, guess_level
+from evalstats.agreement import caveats, judge_accuracy
+from evalstats.agreement.caveats import StrayLabel
+from evalstats.agreement.choices import Choices, LabelledRatings, apply_choices, guess_level
 from evalstats.agreement.coefficients.estimators import Level
 from evalstats.agreement.coefficients.intervals import RESAMPLES
 from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.agreement.confusion import Confusion, confusion
-from evalstats.agreement.estimates import Estimate, Estimating, pooled
-from evalstats.agreement.findings import StrayLabel
-from evalstats.agreement.judges import Duel, Judge
+from evalstats.agreement.estimation import Estimate, Estimation, pooled
+from evalstats.agreement.judge_accuracy import Judge, JudgeComparison
 from evalstats.errors import InputError
 from evalstats.notes import Note, counted, listed
 from evalstats.ratings import Ratings
@@ -64,10 +64,10 @@ class Agreement:
     pairs: tuple[Pair, ...]
     fields: tuple[Field, ...]
     judges: tuple[Judge, ...]
-    duels: tuple[Duel, ...]
+    duels: tuple[JudgeComparison, ...]
     stray_labels: tuple[StrayLabel, ...]
     notes: tuple[Note, ...]
-    _labelled: Labelled = field(repr=False, compare=False)
+    _labelled: LabelledRatings = field(repr=False, compare=False)
 
     @property
     def headline(self) -> Estimate:
@@ -94,7 +94,7 @@ class Agreement:
         return {"schema": 1} | _plain(public)
 
 
-def analyse(
+def measure_agreement(
     ratings: Ratings,
     choices: Choices | None = None,
     *,
@@ -106,12 +106,17 @@ def analyse(
     choices = choices or Choices()
     labelled = apply_choices(ratings, choices)
     raters = _compared(ratings, labelled)
-    table, how = labelled.of(*raters), Estimating(labelled.level, confidence, resamples, seed)
-    coefficients = how.tested(table)
-    main, strays = how.suitable(table), findings.stray_labels(labelled)
-    measured, reference = judges.with_reference(labelled)
+    table, estimation = (
+        labelled.of(*raters),
+        Estimation(labelled.level, confidence, resamples, seed),
+    )
+    coefficients = estimation.with_pvalues(table)
+    main, strays = estimation.main_coefficient(table), caveats.stray_labels(labelled)
+    measured, reference = judge_accuracy.with_reference(labelled)
     assessed = [
-        judges.assess(name, reference, measured, how, higher_is_better=choices.higher_is_better)
+        judge_accuracy.measure_judge(
+            name, reference, measured, estimation, higher_is_better=choices.higher_is_better
+        )
         for name in labelled.raters
         if reference and name not in labelled.trusted and name not in labelled.people
     ]
@@ -124,23 +129,27 @@ def analyse(
         confidence=confidence,
         main=main,
         coefficients=coefficients,
-        pairs=tuple(_pairs(labelled, how)),
-        fields=tuple(_fields(labelled, table, how, guess=choices.level is None)),
+        pairs=tuple(_pairs(labelled, estimation)),
+        fields=tuple(_fields(labelled, table, estimation, guess=choices.level is None)),
         judges=tuple(assessed),
-        duels=tuple(judges.duels(assessed, reference, measured, how) if reference else ()),
+        duels=tuple(
+            judge_accuracy.compare_judges(assessed, reference, measured, estimation)
+            if reference
+            else ()
+        ),
         stray_labels=tuple(strays),
         notes=(
             *ratings.notes,
-            *findings.label_notes(labelled, strays),
-            *findings.coverage_notes(table),
-            *findings.paradox_notes(labelled, table, coefficients, main),
-            *(judges.consensus_notes(measured) if assessed else ()),
+            *caveats.label_notes(labelled, strays),
+            *caveats.coverage_notes(table),
+            *caveats.paradox_notes(labelled, table, coefficients, main),
+            *(judge_accuracy.consensus_notes(measured) if assessed else ()),
         ),
         _labelled=measured,
     )
 
 
-def _compared(ratings: Ratings, labelled: Labelled) -> tuple[str, ...]:
+def _compared(ratings: Ratings, labelled: LabelledRatings) -> tuple[str, ...]:
     where = listed([file.name for file in ratings.files]) or "The ratings"
     if len(labelled.raters) < 2:
         raise InputError(
@@ -159,38 +168,42 @@ def _compared(ratings: Ratings, labelled: Labelled) -> tuple[str, ...]:
     )
 
 
-def _pairs(labelled: Labelled, how: Estimating) -> list[Pair]:
+def _pairs(labelled: LabelledRatings, estimation: Estimation) -> list[Pair]:
     if len(labelled.raters) > _MOST_IN_PAIRS:
-        return [_against_the_rest(rater, labelled, how) for rater in labelled.raters]
+        return [_against_the_rest(rater, labelled, estimation) for rater in labelled.raters]
     return [
-        Pair(*names, *_with_raw(labelled.of(*names), how))
+        Pair(*names, *_with_raw(labelled.of(*names), estimation))
         for names in combinations(labelled.raters, 2)
     ]
 
 
-def _against_the_rest(rater: str, labelled: Labelled, how: Estimating) -> Pair:
+def _against_the_rest(rater: str, labelled: LabelledRatings, estimation: Estimation) -> Pair:
     table = labelled.of(rater, *(other for other in labelled.raters if other != rater))
     table = table.where(table.present[:, 0]).comparable()
     two, pairs = table.raters([0, 1]), [(0, other) for other in range(1, len(labelled.raters))]
     agreement, raw = (
-        how.of(name, pooled(how.estimator(name, two), pairs), table)
-        for name in (how.suitable(two), "percent_agreement")
+        estimation.of(name, pooled(estimation.estimator(name, two), pairs), table)
+        for name in (estimation.main_coefficient(two), "percent_agreement")
     )
     return Pair(rater, None, agreement, raw)
 
 
-def _fields(labelled: Labelled, table: LabelMatrix, how: Estimating, *, guess: bool) -> list[Field]:
+def _fields(
+    labelled: LabelledRatings, table: LabelMatrix, estimation: Estimation, *, guess: bool
+) -> list[Field]:
     names, of_row = np.unique(labelled.fields, return_inverse=True)
     found = []
     for position, name in enumerate(names.tolist() if len(names) > 1 else []):
         part = table.where(of_row == position)
-        its_own = replace(how, level=guess_level(part)) if guess else how
+        its_own = replace(estimation, level=guess_level(part)) if guess else estimation
         found.append(Field(name, *_with_raw(part, its_own)))
     return found
 
 
-def _with_raw(table: LabelMatrix, how: Estimating) -> tuple[Estimate, Estimate]:
-    return how.estimate(how.suitable(table), table), how.estimate("percent_agreement", table)
+def _with_raw(table: LabelMatrix, estimation: Estimation) -> tuple[Estimate, Estimate]:
+    return estimation.estimate(estimation.main_coefficient(table), table), estimation.estimate(
+        "percent_agreement", table
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from evalstats.agreement.choices import Labelled
+from evalstats.agreement.choices import LabelledRatings
 from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
 from evalstats.agreement.coefficients.permutation import swap_test
-from evalstats.agreement.estimates import Estimate, Estimating, difference, pooled
+from evalstats.agreement.estimation import Estimate, Estimation, difference, pooled
 from evalstats.labels import is_number
 from evalstats.notes import Note, counted
 from evalstats.stats.checks import Floats
@@ -63,7 +63,7 @@ class Judge:
 
 
 @dataclass(frozen=True)
-class Duel:
+class JudgeComparison:
     """Two judges against the reference, on the items that both rated."""
 
     first: str
@@ -74,7 +74,7 @@ class Duel:
     better: str | None
 
 
-def with_reference(labelled: Labelled) -> tuple[Labelled, str | None]:
+def with_reference(labelled: LabelledRatings) -> tuple[LabelledRatings, str | None]:
     """Name the column to measure judges against, adding people's consensus if need be."""
     if len(labelled.trusted) < 2:
         return labelled, next(iter(labelled.trusted), None)
@@ -84,7 +84,7 @@ def with_reference(labelled: Labelled) -> tuple[Labelled, str | None]:
     return replace(labelled, raters=(*labelled.raters, CONSENSUS), table=table), CONSENSUS
 
 
-def consensus_notes(labelled: Labelled) -> Iterator[Note]:
+def consensus_notes(labelled: LabelledRatings) -> Iterator[Note]:
     """Say how many ratings have no consensus: they tend to be the hard ones."""
     if CONSENSUS in labelled.raters:
         rated = labelled.of(*labelled.people).present.any(axis=1)
@@ -96,21 +96,28 @@ def consensus_notes(labelled: Labelled) -> Iterator[Note]:
             )
 
 
-def assess(
-    name: str, reference: str, labelled: Labelled, how: Estimating, *, higher_is_better: bool
+def measure_judge(
+    name: str,
+    reference: str,
+    labelled: LabelledRatings,
+    estimation: Estimation,
+    *,
+    higher_is_better: bool,
 ) -> Judge:
     """Measure one judge."""
     table = labelled.of(name, reference)
     return Judge(
         name,
-        how.estimate(how.suitable(table), table),
-        how.estimate("percent_agreement", table),
-        _standing(name, labelled, how) if len(labelled.people) > 1 else None,
-        _lean(name, labelled, how.confidence, higher_is_better),
+        estimation.estimate(estimation.main_coefficient(table), table),
+        estimation.estimate("percent_agreement", table),
+        _standing(name, labelled, estimation) if len(labelled.people) > 1 else None,
+        _lean(name, labelled, estimation.confidence, higher_is_better),
     )
 
 
-def duels(judges: list[Judge], reference: str, labelled: Labelled, how: Estimating) -> list[Duel]:
+def compare_judges(
+    judges: list[Judge], reference: str, labelled: LabelledRatings, estimation: Estimation
+) -> list[JudgeComparison]:
     """Every two judges, or with many, the best against each other one. Holm allows for them all."""
     pairs = list(combinations([judge.name for judge in judges], 2))
     family = len(pairs)
@@ -119,34 +126,38 @@ def duels(judges: list[Judge], reference: str, labelled: Labelled, how: Estimati
             judges, key=lambda j: -np.inf if j.agreement.value is None else j.agreement.value
         )
         pairs = [pair for pair in pairs if best.name in pair]
-    gaps = [_duel(first, second, reference, labelled, how) for first, second in pairs]
+    gaps = [_judge_gap(first, second, reference, labelled, estimation) for first, second in pairs]
     # The best was picked by looking, so the pairs left out still count in the family.
     pvalues = [gap.pvalue or 1.0 for gap in gaps] + [1.0] * (family - len(gaps))
     found = []
     for pair, gap, p in zip(pairs, gaps, adjust(np.array(pvalues), "holm").tolist(), strict=False):
-        better = pair[gap.value > 0] if gap.value and p < 1 - how.confidence else None
-        found.append(Duel(*pair, gap, None if gap.pvalue is None else p, better))
+        better = pair[gap.value > 0] if gap.value and p < 1 - estimation.confidence else None
+        found.append(JudgeComparison(*pair, gap, None if gap.pvalue is None else p, better))
     return found
 
 
-def _duel(first: str, second: str, reference: str, labelled: Labelled, how: Estimating) -> Estimate:
+def _judge_gap(
+    first: str, second: str, reference: str, labelled: LabelledRatings, estimation: Estimation
+) -> Estimate:
     table = labelled.of(second, reference, first, reference).complete()
-    name = how.suitable(two := table.raters([0, 1]))
-    chosen = how.estimator(name, two)
-    gap = how.of(name, difference(pooled(chosen, [(0, 1)]), pooled(chosen, [(2, 3)])), table)
+    name = estimation.main_coefficient(two := table.raters([0, 1]))
+    chosen = estimation.estimator(name, two)
+    gap = estimation.of(name, difference(pooled(chosen, [(0, 1)]), pooled(chosen, [(2, 3)])), table)
     if gap.value is None:
         return gap
-    return replace(gap, pvalue=swap_test(chosen, table, how.plan(table.codes.size)).pvalue)
+    return replace(
+        gap, pvalue=swap_test(chosen, table, estimation.permutation_plan(table.codes.size)).pvalue
+    )
 
 
-def _standing(judge: str, labelled: Labelled, how: Estimating) -> Standing:
+def _standing(judge: str, labelled: LabelledRatings, estimation: Estimation) -> Standing:
     table = labelled.of(judge, *labelled.people)
     table = table.where(table.present[:, 0] & (table.present[:, 1:].sum(axis=1) >= 2))
-    name = how.suitable(two := table.raters([0, 1]))
-    chosen, people = how.estimator(name, two), range(1, len(labelled.people) + 1)
+    name = estimation.main_coefficient(two := table.raters([0, 1]))
+    chosen, people = estimation.estimator(name, two), range(1, len(labelled.people) + 1)
     with_people = pooled(chosen, [(0, person) for person in people])
     among_people = pooled(chosen, list(combinations(people, 2)))
-    gap = how.of(name, difference(with_people, among_people), table)
+    gap = estimation.of(name, difference(with_people, among_people), table)
     verdict: Literal["closer", "further", "as_close", "unclear"] = "unclear"
     if gap.low is not None and gap.high is not None:
         if gap.high < 0:
@@ -154,11 +165,16 @@ def _standing(judge: str, labelled: Labelled, how: Estimating) -> Standing:
         elif gap.low > -CLOSE:
             verdict = "closer" if gap.low > 0 else "as_close"
     return Standing(
-        how.of(name, with_people, table), how.of(name, among_people, table), gap, verdict
+        estimation.of(name, with_people, table),
+        estimation.of(name, among_people, table),
+        gap,
+        verdict,
     )
 
 
-def _lean(judge: str, labelled: Labelled, confidence: float, higher_is_better: bool) -> Lean | None:
+def _lean(
+    judge: str, labelled: LabelledRatings, confidence: float, higher_is_better: bool
+) -> Lean | None:
     table = labelled.of(judge, *labelled.trusted)
     table = table.where(table.present[:, 0] & table.present[:, 1:].any(axis=1))
     if not table.items:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalstats.agreement.choices import Labelled
+from evalstats.agreement.choices import LabelledRatings
 from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
-from evalstats.agreement.estimates import Estimate, holds_sets
+from evalstats.agreement.estimation import Estimate, holds_sets
 from evalstats.labels import is_number
 from evalstats.notes import Note, counted, listed
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
@@ -25,7 +25,7 @@ class StrayLabel:
     count: int
 
 
-def stray_labels(labelled: Labelled) -> list[StrayLabel]:
+def stray_labels(labelled: LabelledRatings) -> list[StrayLabel]:
     """The labels to map or drop, commonest first."""
     table = labelled.table
     if holds_sets(table):
@@ -51,7 +51,7 @@ def stray_labels(labelled: Labelled) -> list[StrayLabel]:
     return sorted(found, key=lambda stray: -stray.count)
 
 
-def label_notes(labelled: Labelled, strays: list[StrayLabel]) -> Iterator[Note]:
+def label_notes(labelled: LabelledRatings, strays: list[StrayLabel]) -> Iterator[Note]:
     """Notes on the labels themselves."""
     if strays:
         named = [
@@ -95,7 +95,7 @@ def coverage_notes(table: LabelMatrix) -> Iterator[Note]:
 
 
 def paradox_notes(
-    labelled: Labelled, table: LabelMatrix, coefficients: dict[str, Estimate], main: str
+    labelled: LabelledRatings, table: LabelMatrix, coefficients: dict[str, Estimate], main: str
 ) -> Iterator[Note]:
     """Explain a low coefficient beside high agreement, when one common label is the cause."""
     raw, value = coefficients["percent_agreement"].value, coefficients[main].value
