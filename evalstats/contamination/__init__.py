@@ -1,10 +1,10 @@
 """Which eval items also occur in training text."""
 
-from evalstats.contamination.items import EvalItem, eval_items
 from evalstats.contamination.ngrams.overlap import Overlap, contamination_overlap
 from evalstats.contamination.ngrams.text import text_hash
 from evalstats.contamination.parallel import Progress
 from evalstats.contamination.results import (
+    EvalItem,
     Flag,
     Passage,
     RunCount,
@@ -32,7 +32,6 @@ __all__ = [
     "Status",
     "contamination_overlap",
     "corpus_files",
-    "eval_items",
     "scan",
     "text_hash",
 ]

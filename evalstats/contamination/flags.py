@@ -1,4 +1,4 @@
-"""From what matched to each item's flag and the list of shared n-grams."""
+"""From what matched to each item's flag, the scan's status and the list of shared n-grams."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -6,21 +6,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalstats.contamination.items import EvalItem
 from evalstats.contamination.ngrams.block import Positions
 from evalstats.contamination.ngrams.grams import Grams
 from evalstats.contamination.ngrams.index import Index, Matches, Place, Sighting
 from evalstats.contamination.ngrams.suffixes import Suffixes, packed, stretches
 from evalstats.contamination.ngrams.text import normalize, text_hash
 from evalstats.contamination.passages import passage
-from evalstats.contamination.results import Flag, ScannedItem, SharedGram, flags_for
+from evalstats.contamination.results import EvalItem, Flag, ScannedItem, SharedGram, Status
 from evalstats.contamination.templates import Wording
 
-_TEMPLATE_TOKENS = 5
+_TEMPLATE_TOKENS = 5  # Fewer in a row are shared by chance.
+_LEAKED_SHARE = 0.8  # Of an item's own wording: a copy may lose a name or a number at either end.
+_PARTIAL_SHARE = 0.2  # About one sentence of a word problem.
+_HIGH_OVERLAP = 0.2  # Well above what an eval shares with its own training split.
+_STOP_PERCENT = 1  # So many leaked items can move a score by a point.
 
 
 @dataclass(frozen=True)
-class _Run:
+class _SharedRun:
     """Tokens `start` to `end` of an item, `own` of them its own, found in one training text."""
 
     start: int
@@ -30,7 +33,7 @@ class _Run:
 
 
 class Flagger:
-    """Judges eval items by the matches of a whole corpus."""
+    """Flags eval items by the matches of a whole corpus."""
 
     def __init__(
         self, index: Index, matches: Matches, locate: Callable[[Place], tuple[str, int]]
@@ -42,7 +45,7 @@ class Flagger:
         self._seen = np.zeros(len(index.seeds), np.bool_)
         self._seen[list(matches.seeds)] = True
 
-    def judge(self, number: int, item: EvalItem, wording: Wording) -> ScannedItem:
+    def flagged(self, number: int, item: EvalItem, wording: Wording) -> ScannedItem:
         seeds = self._seeds.of_text[number]
         runs = self._runs(seeds, wording)
         longest = max((run.end - run.start for run in runs), default=0) or self._short(number)
@@ -51,7 +54,7 @@ class Flagger:
         best = max(quoted, key=lambda run: (run.own, run.end - run.start), default=None)
         if duplicate := self._matches.duplicates.get(normalize(item.text)):
             longest, covered = len(wording.tokens), 1.0
-            best = _Run(0, longest, longest, duplicate)
+            best = _SharedRun(0, longest, longest, duplicate)
         flag, quote = _flag(covered, runs), None
         if flag != "clean" and best and best.sighting:
             file, line = self._locate(best.sighting.place)
@@ -76,7 +79,7 @@ class Flagger:
                 return grams.n
         return 0
 
-    def _runs(self, seeds: Positions, wording: Wording) -> list[_Run]:
+    def _runs(self, seeds: Positions, wording: Wording) -> list[_SharedRun]:
         """The item's shared runs: every longest one, and each seed that is in none of those."""
         alone = self._seen[seeds]
         seen = np.flatnonzero(alone)
@@ -90,12 +93,12 @@ class Flagger:
         found += [(start, start + 1, None) for start in np.flatnonzero(alone).tolist()]
         rest, own = self._seeds.n - 1, wording.own.tolist()
         return [
-            _Run(start, end + rest, sum(own[start : end + rest]), sighting)
+            _SharedRun(start, end + rest, sum(own[start : end + rest]), sighting)
             for start, end, sighting in found
         ]
 
 
-def _covered(runs: Sequence[_Run], wording: Wording) -> float | None:
+def _covered(runs: Sequence[_SharedRun], wording: Wording) -> float | None:
     if (needed := wording.needed) is None:
         return None
     inside = {at for run in runs if run.own >= needed for at in range(run.start, run.end)}
@@ -103,10 +106,29 @@ def _covered(runs: Sequence[_Run], wording: Wording) -> float | None:
     return sum(own[at] for at in inside) / sum(own)
 
 
-def _flag(covered: float | None, runs: Sequence[_Run]) -> Flag:
-    flags = flags_for(covered)
+def _flag(covered: float | None, runs: Sequence[_SharedRun]) -> Flag:
+    if covered is None:
+        return "unscreened"
+    if covered >= _PARTIAL_SHARE:
+        return "leaked" if covered >= _LEAKED_SHARE else "partial"
     set_aside = any(run.end - run.start - run.own >= _TEMPLATE_TOKENS for run in runs)
-    return "template" if set_aside and "template" in flags else flags[0]
+    return "template" if set_aside and not covered else "clean"
+
+
+def status_of(overlap: float | None, items: Sequence[ScannedItem]) -> Status:
+    """What to do about a scan. Overlap alone never stops one: an instruction can inflate it."""
+    flags = [item.flag for item in items]
+    if overlap is None and set(flags) <= {"unscreened"}:
+        return "not_screened"
+    leaked = flags.count("leaked")
+    high = overlap is not None and overlap > _HIGH_OVERLAP
+    if (
+        any(item.duplicate for item in items)
+        or 100 * leaked >= _STOP_PERCENT * len(items)
+        or (high and (leaked or "partial" in flags))
+    ):
+        return "stop"
+    return "inspect" if high or leaked else "low"
 
 
 def shared_grams(

@@ -1,17 +1,25 @@
-"""The result of a scan, and its saved form."""
+"""What a scan is given, and what it finds."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from evalstats.contamination.ngrams.text import Span, text_hash
-from evalstats.errors import InputError
+import msgspec
+
+from evalstats.contamination import saved
+from evalstats.contamination.ngrams.text import Span
 from evalstats.notes import Note
-from evalstats.typed_json import ShapeError, from_json, to_json
 
 Flag = Literal["leaked", "partial", "template", "clean", "unscreened"]
 Status = Literal["not_screened", "low", "inspect", "stop"]
 
-_SCHEMA = 1
+
+@dataclass(frozen=True)
+class EvalItem:
+    """One question to screen: its task, its id within the task, and its text."""
+
+    task: str
+    item: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -113,92 +121,68 @@ class Scan:
 
     def to_dict(self) -> dict[str, Any]:
         """The scan as JSON values. They include the eval's texts and excerpts of the corpus."""
-        data = {"schema": _SCHEMA, **to_json(self)}
-        for gram in data["shared"]:
-            gram["eval_items"] = len(gram["items"])
+        record = saved.SavedScan(
+            schema=1,
+            n=self.n,
+            status=self.status,
+            overlap=self.overlap,
+            exact_duplicates=self.exact_duplicates,
+            eval_items=self.eval_items,
+            items_with_shared_grams=self.items_with_shared_grams,
+            notes=[saved.SavedScanNote(note.code, note.text) for note in self.notes],
+            fields=list(self.fields),
+            files=self.files,
+            size=self.size,
+            documents=self.documents,
+            skipped=[saved.SavedSkip(s.file, s.reason, s.records, s.line) for s in self.skipped],
+            run_counts=[saved.SavedRunCount(c.tokens, c.items) for c in self.run_counts],
+            shared=[
+                saved.SavedGram(gram.text, list(gram.items), gram.train_count, gram.eval_items)
+                for gram in self.shared
+            ],
+            items=list(map(_saved_item, self.items)),
+        )
+        data: dict[str, Any] = msgspec.to_builtins(record)
         return data
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
         """Read what `to_dict` wrote, refusing a scan that is damaged or from a newer version."""
-        schema = data.get("schema") if isinstance(data, dict) else None
-        if type(schema) is int and schema > _SCHEMA:
-            raise InputError("This scan was saved by a newer evalstats. Upgrade to open it.")
-        if schema != _SCHEMA or not data.keys() & {"shared", "overlap"}:
-            raise InputError(
-                "This is not a saved scan. Choose the output of `evalstats contamination --json`."
-            )
-        try:
-            scan = from_json(cls, data)
-            _check_totals(scan)
-            for position, item in enumerate(scan.items):
-                _check_item(item, f"items[{position}]")
-        except ShapeError as error:
-            raise InputError(
-                f"This saved scan is damaged: {error}. "
-                "Save it again with `evalstats contamination --json`."
-            ) from error
-        return scan
+        record = saved.checked_scan(data)
+        return cls(
+            n=record.n,
+            status=record.status,
+            overlap=record.overlap,
+            exact_duplicates=record.exact_duplicates,
+            eval_items=record.eval_items,
+            items_with_shared_grams=record.items_with_shared_grams,
+            notes=tuple(Note(note.code, note.text) for note in record.notes),
+            fields=tuple(record.fields),
+            files=record.files,
+            size=record.size,
+            documents=record.documents,
+            skipped=tuple(Skipped(s.file, s.reason, s.records, s.line) for s in record.skipped),
+            run_counts=tuple(RunCount(c.tokens, c.items) for c in record.run_counts),
+            shared=tuple(SharedGram(g.text, tuple(g.items), g.train_count) for g in record.shared),
+            items=tuple(map(_loaded_item, record.items)),
+        )
 
 
-def status_of(overlap: float | None, items: tuple[ScannedItem, ...]) -> Status:
-    """What to do about a scan. Overlap alone never stops one: an instruction can inflate it."""
-    flags = [item.flag for item in items]
-    if overlap is None and set(flags) <= {"unscreened"}:
-        return "not_screened"
-    leaked = flags.count("leaked")
-    high = overlap is not None and overlap > 0.2
-    if (
-        any(item.duplicate for item in items)
-        or 100 * leaked >= len(items)
-        or (high and (leaked or "partial" in flags))
-    ):
-        return "stop"
-    return "inspect" if high or leaked else "low"
+def _saved_item(item: ScannedItem) -> saved.SavedScanItem:
+    passage = None
+    if quote := item.passage:
+        spans = ([*map(list, spans)] for spans in (quote.spans, quote.item_spans))
+        passage = saved.SavedPassage(quote.file, quote.line, quote.text, *spans)
+    identity = item.task, item.item, item.text, item.text_hash
+    findings = item.covered, item.longest_match, item.flag, item.duplicate
+    return saved.SavedScanItem(*identity, *findings, passage)
 
 
-def _check_totals(scan: Scan) -> None:
-    holders = {position for gram in scan.shared for position in gram.items}
-    agrees = {
-        "n": scan.n >= 1,
-        "overlap": 0 <= (scan.overlap or 0) <= 1,
-        "eval_items": scan.eval_items == len(scan.items),
-        "exact_duplicates": scan.exact_duplicates == sum(item.duplicate for item in scan.items),
-        "shared": max(holders, default=-1) < len(scan.items),
-        "items_with_shared_grams": scan.items_with_shared_grams == len(holders),
-        "run_counts": all(count.items <= len(scan.items) for count in scan.run_counts),
-        "status": scan.status == status_of(scan.overlap, scan.items),
-    }
-    _require(agrees, "")
-
-
-def _check_item(item: ScannedItem, where: str) -> None:
-    quote = item.passage
-    agrees = {
-        "text_hash": item.text_hash == text_hash(item.text),
-        "covered": 0 <= (item.covered or 0) <= 1,
-        "flag": item.flag in flags_for(item.covered),
-        "passage": not quote
-        or (_in_order(quote.spans, quote.text) and _in_order(quote.item_spans, item.text)),
-    }
-    _require(agrees, f"{where}.")
-
-
-def flags_for(covered: float | None) -> tuple[Flag, ...]:
-    """The flag for a covered share, followed by "template" where that is possible too."""
-    if covered is None:
-        return ("unscreened",)
-    if covered >= 0.2:
-        return ("leaked",) if covered >= 0.8 else ("partial",)
-    return ("clean",) if covered else ("clean", "template")
-
-
-def _in_order(spans: tuple[Span, ...], text: str) -> bool:
-    edges = [edge for span in spans for edge in span] + [len(text)]
-    return edges == sorted(edges)
-
-
-def _require(agrees: dict[str, bool], prefix: str) -> None:
-    for name, holds in agrees.items():
-        if not holds:
-            raise ShapeError(f"{prefix}{name} does not fit the rest")
+def _loaded_item(item: saved.SavedScanItem) -> ScannedItem:
+    passage = None
+    if quote := item.passage:
+        spans = (tuple((a, b) for a, b in spans) for spans in (quote.spans, quote.item_spans))
+        passage = Passage(quote.file, quote.line, quote.text, *spans)
+    identity = item.task, item.item, item.text, item.text_hash
+    findings = item.covered, item.longest_match, item.flag, item.duplicate
+    return ScannedItem(*identity, *findings, passage)

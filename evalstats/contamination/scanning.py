@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from evalstats.contamination.caveats import check_fields, corpus_notes, item_notes, skipped_in
-from evalstats.contamination.flags import Flagger, shared_grams
-from evalstats.contamination.items import EvalItem
+from evalstats.contamination.flags import Flagger, shared_grams, status_of
 from evalstats.contamination.ngrams.index import Index, Matches
 from evalstats.contamination.ngrams.overlap import pooled_overlap
 from evalstats.contamination.ngrams.text import check_gram_length
 from evalstats.contamination.parallel import Progress, scan_locally, scan_on_cluster
-from evalstats.contamination.results import RunCount, Scan, ScannedItem, status_of
+from evalstats.contamination.results import EvalItem, RunCount, Scan, ScannedItem
 from evalstats.contamination.shards import ScanCounts
 from evalstats.contamination.templates import Wording, wordings
 from evalstats.errors import InputError
@@ -67,41 +66,41 @@ def scan(
 
     names = [file.name for file in files]
     check_fields(tally, fields, names)
-    judged = _judged(kept, worded, index, tally, names)
-    duplicates = sum(item.duplicate for item in judged)
+    scanned = _flagged(kept, worded, index, tally, names)
+    duplicates = sum(item.duplicate for item in scanned)
     overlap = _overlap(index, tally.matches, duplicates) if tally.documents else None
-    shared = shared_grams(index, tally.matches, judged)
+    shared = shared_grams(index, tally.matches, scanned)
     skipped = skipped_in(tally, names)
     return Scan(
         n=n,
-        status=status_of(overlap, judged),
+        status=status_of(overlap, scanned),
         overlap=overlap,
         exact_duplicates=duplicates,
-        eval_items=len(judged),
+        eval_items=len(scanned),
         items_with_shared_grams=len({position for gram in shared for position in gram.items}),
         notes=(
             *corpus_notes(tally, skipped, fields, names),
-            *item_notes(judged, len(given) - len(kept), scanned=tally.documents > 0),
+            *item_notes(scanned, len(given) - len(kept), scanned=tally.documents > 0),
         ),
         fields=fields,
         files=len(files),
         size=tally.size,
         documents=tally.documents,
         skipped=skipped,
-        run_counts=_run_counts(judged, n) if tally.documents else (),
+        run_counts=_run_counts(scanned, n) if tally.documents else (),
         shared=shared,
-        items=judged,
+        items=scanned,
     )
 
 
-def _judged(
+def _flagged(
     items: list[EvalItem], worded: list[Wording], index: Index, tally: ScanCounts, names: list[str]
 ) -> tuple[ScannedItem, ...]:
-    judge = Flagger(index, tally.matches, lambda place: (names[place.file], tally.line_of(place)))
-    judged = tuple(map(judge.judge, range(len(items)), items, worded))
+    flagger = Flagger(index, tally.matches, lambda place: (names[place.file], tally.line_of(place)))
+    scanned = tuple(map(flagger.flagged, range(len(items)), items, worded))
     if not tally.documents:
-        return tuple(replace(item, covered=None, flag="unscreened") for item in judged)
-    return judged
+        return tuple(replace(item, covered=None, flag="unscreened") for item in scanned)
+    return scanned
 
 
 def _overlap(index: Index, matches: Matches, duplicates: int) -> float | None:

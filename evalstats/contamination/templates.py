@@ -9,8 +9,8 @@ from itertools import chain, compress, takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstats.contamination.items import EvalItem
 from evalstats.contamination.ngrams.text import STANDALONE_CHARACTER, Span, fold, tokenize, windows
+from evalstats.contamination.results import EvalItem
 
 Mask = NDArray[np.bool_]
 

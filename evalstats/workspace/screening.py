@@ -1,17 +1,13 @@
 """What to screen for contamination, and against what."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
-from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, eval_items, scan
+from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, scan
+from evalstats.contamination.eval_file import eval_fields, eval_items
 from evalstats.errors import InputError
 from evalstats.readers.files import Piles
-from evalstats.readers.formats.grids import read_grids
-from evalstats.readers.formats.grids.workbook import is_workbook
-from evalstats.readers.formats.streaming.corpus import READ_ERRORS, opened
-from evalstats.readers.formats.streaming.layout import recognize
-from evalstats.readers.formats.streaming.records import Records
+from evalstats.readers.formats.streaming.records import first_fields
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.source import Source
 from evalstats.readers.read import read_sources
@@ -47,12 +43,12 @@ class Screening:
         )
 
     def field_choices(self, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
-        """The fields that the eval and the training text seem to have, going by their starts."""
+        """The fields that the eval and the training text seem to have."""
         if self.own_eval:
-            ours = _first_fields(CorpusFile(self.own_eval[0].name, self.own_eval[0].start))
+            ours = eval_fields(self.own_eval[0])
         else:
             ours = sorted({name for run in runs for name in run.records} - {*KEYS})
-        return ours, _first_fields(self.training[0]) if self.training else []
+        return ours, first_fields(self.training[0]) if self.training else []
 
     def _own_items(self) -> list[EvalItem]:
         """A harness's results are read as runs; a table of texts needs no scores."""
@@ -60,8 +56,7 @@ class Screening:
         piles.add(self.own_eval, alone=len(self.own_eval) == 1)
         if piles.claimed or not piles.tables:
             return items_to_screen(read_sources(self.own_eval), self.eval_fields)
-        files = (file for table in piles.tables for file in _as_text_files(table))
-        return [item for file in files for item in eval_items(file, self.eval_fields)]
+        return [item for table in piles.tables for item in eval_items(table, self.eval_fields)]
 
 
 def open_scan(source: Source) -> Scan:
@@ -75,19 +70,3 @@ def open_scan(source: Source) -> Scan:
 
 def is_saved_scan(source: Source) -> bool:
     return all(f'"{key}"' in source.head[:400] for key in ("schema", "status", "exact_duplicates"))
-
-
-def _first_fields(file: CorpusFile) -> list[str]:
-    with suppress(*READ_ERRORS), opened(file) as (_, stream):
-        for _, record in Records(stream, recognize(stream, file.name)):
-            return [*map(str, record)] if isinstance(record, dict) else []
-    return []
-
-
-def _as_text_files(source: Source) -> list[CorpusFile]:
-    if not is_workbook(source):
-        return [CorpusFile(source.name, source.read())]
-    return [
-        CorpusFile(f"{grid.sheet}.csv", grid.cells.to_csv(header=grid.labels, index=False).encode())
-        for grid in read_grids(source)
-    ]

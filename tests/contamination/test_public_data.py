@@ -7,17 +7,23 @@ from collections import Counter
 
 import pytest
 
-from evalstats.contamination import CorpusFile, corpus_files, eval_items, scan
+from evalstats.contamination import CorpusFile, corpus_files, scan
+from evalstats.contamination.eval_file import eval_items
+from evalstats.readers.io.source import Source
 from tests.contamination.support import as_items, flags, json_lines, scan_texts
 
 INSTRUCTION = "Solve the following problem. Think step by step, and end with the number alone."
+
+
+def questions_in(path):
+    return [item.text for item in eval_items(Source.from_path(path))]
 
 
 @pytest.mark.parametrize("case", range(5))
 def test_expected_values(real, case):
     expected = json.loads((real / "expected_contamination.json").read_bytes())[case]
     fields, n = [expected["field"]], expected["n"]
-    items = eval_items(real / expected["eval"], fields)
+    items = eval_items(Source.from_path(real / expected["eval"]), fields)
     result = scan(items, corpus_files([real / expected["train"]]), n=n, fields=fields)
     for name in ("eval_items", "items_with_shared_grams", "exact_duplicates", "overlap"):
         assert getattr(result, name) == pytest.approx(expected[name], abs=1e-8)
@@ -34,8 +40,8 @@ def test_expected_values(real, case):
 @pytest.mark.parametrize("instruction", ["", f"{INSTRUCTION}\n"], ids=["bare", "instructed"])
 def test_planted_copies_are_all_leaked_and_no_untouched_item_is(real, instruction):
     folder = real / "contamination/gsm8k"
-    questions = [item.text for item in eval_items(folder / "test.jsonl")]
-    train = [item.text for item in eval_items(folder / "train.jsonl")]
+    questions = questions_in(folder / "test.jsonl")
+    train = questions_in(folder / "train.jsonl")
     rng = random.Random(0)
     disguises = [
         str,
@@ -67,6 +73,6 @@ def change_every_seventh_word(text):
     ("edit", "counts"), [(change_numbers, (91, 107, 2)), (change_every_seventh_word, (0, 6, 194))]
 )
 def test_edited_copies_escape_as_often_as_the_manual_says(real, edit, counts):
-    questions = [item.text for item in eval_items(real / "contamination/gsm8k/test.jsonl")][:200]
+    questions = questions_in(real / "contamination/gsm8k/test.jsonl")[:200]
     flagged = Counter(flags(scan_texts(questions, map(edit, questions))))
     assert (flagged["leaked"], flagged["partial"], flagged["clean"]) == counts

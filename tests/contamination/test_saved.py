@@ -1,10 +1,12 @@
 import json
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 
 import pytest
 
-from evalstats.contamination import CorpusFile, Scan, eval_items, scan
+from evalstats.contamination import CorpusFile, Scan, flags, scan
+from evalstats.contamination.eval_file import eval_items
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from tests.contamination.support import QUESTION, scan_texts
@@ -52,10 +54,9 @@ def test_the_published_keys(result):
 
 def test_a_value_of_the_wrong_kind_is_refused_anywhere(result):
     for path in paths(result.to_dict()):
-        if path[0] != "shared" or path[-1] != "eval_items":  # That count is derived.
-            for value in (-1, {"wrong": 1}, float("nan")):
-                with pytest.raises(InputError):
-                    Scan.from_dict(saved(result, path, value))
+        for value in (-1, {"wrong": 1}, float("nan")):
+            with pytest.raises(InputError):
+                Scan.from_dict(saved(result, path, value))
 
 
 @pytest.mark.parametrize(
@@ -63,14 +64,14 @@ def test_a_value_of_the_wrong_kind_is_refused_anywhere(result):
     [
         (["schema"], 2, "newer evalstats"),
         (["schema"], None, "not a saved scan"),
-        (["status"], "low", "status does not fit"),
-        (["overlap"], 1.5, "overlap does not fit"),
+        (["status"], "fine", r"\$.status"),
+        (["overlap"], 1.5, r"<= 1.0 - at `\$.overlap"),
         (["eval_items"], 3, "eval_items does not fit"),
         (["shared", 0, "items"], [2], "shared does not fit"),
-        (["items", 0, "text"], "Another", r"items\[0\].text_hash"),
-        (["items", 0, "covered"], 0.5, r"items\[0\].flag"),
-        (["items", 0, "passage", "spans"], [[0, 999]], r"items\[0\].passage"),
-        (["items", 0, "passage", "spans"], [[0]], "2 entries"),
+        (["items", 0, "text"], "Another", r"text_hash does not fit.*items\[0\]"),
+        (["items", 0, "covered"], 1.5, r"items\[0\].covered"),
+        (["items", 0, "passage", "spans"], [[0, 999]], r"passage does not fit.*items\[0\]"),
+        (["items", 0, "passage", "spans"], [[0]], "length >= 2"),
     ],
 )
 def test_a_damaged_or_newer_scan_is_refused(result, path, value, message):
@@ -86,6 +87,32 @@ def test_other_json_is_not_a_scan(data):
 
 def test_a_scan_of_half_an_emoji_opens_from_its_file():
     file = CorpusFile("eval.jsonl", json.dumps({"id": "\ud83d", "text": "Hi \ud83d"}).encode())
-    result = scan(eval_items(file), [file])
+    result = scan(eval_items(Source.from_bytes(file.name, file.data)), [file])
     source = Source.from_bytes("scan.json", json.dumps(result.to_dict()).encode())
     assert Scan.from_dict(source.json()) == result
+
+
+@pytest.mark.parametrize("tuned", [False, True])
+def test_a_scan_of_version_1_opens_whole_whatever_the_thresholds(tuned, monkeypatch):
+    if tuned:
+        for name in ("_LEAKED_SHARE", "_PARTIAL_SHARE", "_HIGH_OVERLAP", "_STOP_PERCENT"):
+            monkeypatch.setattr(flags, name, 101)
+        assert scan_texts([QUESTION], [f"Quiz: {QUESTION}"]).status == "low"
+    data = json.loads((Path(__file__).parents[1] / "data/saved/scan-version-1.json").read_bytes())
+    opened = Scan.from_dict(data)
+    assert json.dumps(opened.to_dict()) == json.dumps(data)
+    assert (opened.status, opened.overlap, opened.exact_duplicates) == ("stop", 49 / 102, 1)
+    assert (len(opened.shared), opened.documents, opened.skipped[0].line) == (37, 4, 5)
+    assert [(item.flag, item.covered) for item in opened.items] == [
+        ("leaked", 1),
+        ("leaked", 1),
+        ("partial", 5 / 12),
+        ("template", 0),
+        ("unscreened", None),
+        ("clean", 0),
+    ]
+
+
+def test_flags_and_status_are_taken_as_saved(result):
+    assert Scan.from_dict(saved(result, ["status"], "inspect")).status == "inspect"
+    assert Scan.from_dict(saved(result, ["items", 0, "covered"], 0.7)).items[0].flag == "leaked"

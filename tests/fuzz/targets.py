@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.comparison.summary import summary_dict
-from evalstats.contamination import CorpusFile, Scan, eval_items, scan
+from evalstats.contamination import CorpusFile, Scan, scan
+from evalstats.contamination.eval_file import eval_items
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
@@ -47,7 +48,7 @@ def use_corpus(sources):
     files = [CorpusFile(source.name, source.read()) for source in sources]
     items = list(seeds.ITEMS)
     with suppress(InputError):
-        items += eval_items(files[0])[:20]
+        items += eval_items(sources[0])[:20]
     result = scan(items, files)
     try:
         again = Scan.from_dict(Source.from_bytes("scan", strict_json(result.to_dict())).json())

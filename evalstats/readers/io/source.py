@@ -1,6 +1,5 @@
 """One file to read, wherever it lives: on disk, in an upload or inside an archive."""
 
-import gzip
 import hashlib
 import io
 import json
@@ -18,16 +17,15 @@ from typing import IO, Any, BinaryIO, Self
 
 from evalstats.errors import InputError
 from evalstats.readers.io import limits
+from evalstats.readers.io.compression import ZstdError, is_compressed, unpacked
 from evalstats.readers.io.decoding import decode
 from evalstats.readers.io.json_text import parse_json
 from evalstats.run import InputFile
 
 if sys.version_info >= (3, 14):
     import zipfile
-
-    from compression.zstd import ZstdError
 else:
-    from backports.zstd import ZstdError, zipfile
+    from backports.zstd import zipfile
 
 HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = 1024 * 1024
@@ -45,7 +43,7 @@ class Source:
     name: str
     """The relative path that the user knows, such as "run1/samples.jsonl" or "logs.zip/a.json"."""
     size: int
-    opener: Callable[[], IO[bytes] | gzip.GzipFile] = field(repr=False)
+    opener: Callable[[], IO[bytes] | io.BufferedIOBase] = field(repr=False)
     on_read: Callable[[int], None] | None = field(default=None, repr=False)
     """Told the size of each chunk that is read."""
 
@@ -67,7 +65,7 @@ class Source:
     @property
     def stem(self) -> str:
         """The file's name without its folder or extension."""
-        return PurePosixPath(self.name.removesuffix(".gz")).stem
+        return PurePosixPath(_unpacked_name(self.name)).stem
 
     def open(self) -> BinaryIO:
         """A new seekable stream, which the caller closes."""
@@ -144,23 +142,23 @@ class Source:
         return list(self.parts.values())
 
     def decompressed(self) -> "Source":
-        """The content of a gzip file, or any other file as it is."""
-        if not self.start.startswith(b"\x1f\x8b"):
+        """The content of a gzip or Zstandard file, or any other file as it is."""
+        if not is_compressed(self.start):
             return self
-        inflating = Source(self.name, 0, partial(_gunzip, self))
+        inflating = Source(self.name, 0, partial(_inflated, self))
         size = 0
         # The size that a gzip file states wraps around at 4 GB, so it has to be measured.
         for chunk in inflating.chunks():
             size += len(chunk)
             limits.check_size(size, self.name)
-        return replace(inflating, name=self.name.removesuffix(".gz"), size=size)
+        return replace(inflating, name=_unpacked_name(self.name), size=size)
 
     @cached_property
     def parts(self) -> Mapping[str, "Source"]:
         """The same files as `members`, by their paths inside the zip."""
         with _reading(self.name):
             with self.opener() as raw:
-                compressed = isinstance(raw, zipfile.ZipExtFile | gzip.GzipFile)
+                compressed = not isinstance(raw, io.FileIO | io.BytesIO)
             # Every backward seek in a compressed stream would inflate it again from the start.
             stream = io.BytesIO(self.read()) if compressed else self.open()
             archive = zipfile.ZipFile(stream)
@@ -202,7 +200,7 @@ class Source:
 class _Stream(io.RawIOBase):
     """A source's bytes, read in chunks so that progress shows and damage is explained."""
 
-    def __init__(self, stream: IO[bytes] | gzip.GzipFile, source: Source) -> None:
+    def __init__(self, stream: IO[bytes] | io.BufferedIOBase, source: Source) -> None:
         self._stream = stream
         self._source = source
 
@@ -233,9 +231,13 @@ def _text(data: bytes) -> str:
     return decode(data)[0]
 
 
-def _gunzip(source: Source) -> gzip.GzipFile:
+def _unpacked_name(name: str) -> str:
+    return name.removesuffix(".gz").removesuffix(".zst")
+
+
+def _inflated(source: Source) -> io.BufferedIOBase:
     packed = source.open()
-    stream = gzip.GzipFile(fileobj=packed)
+    stream = unpacked(packed)
     weakref.finalize(stream, packed.close)
     return stream
 

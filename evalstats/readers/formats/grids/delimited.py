@@ -41,7 +41,7 @@ def read_delimited(source: Source, header_row: int | None) -> Grid:
         text = re.sub(r"\A```\w*|```\s*\Z", "", text)
     if '"' not in text:  # Then every line is a row.
         limits.check_observations(text.count("\n") - 1, source.name)
-    separator = _separator(text)
+    separator = _separator(text, header_row)
     ended = text.endswith(("\n", "\r"))
     text = text if ended else text + "\n"
     if re.search(f'[{separator}] +"[^"]', text[:_SAMPLE_CHARACTERS]):
@@ -66,10 +66,10 @@ def _sample(text: str, separator: str, count: int = SEARCHED_ROWS) -> list[list[
     return list(islice(csv.reader(lines, delimiter=separator), count))
 
 
-def _separator(text: str) -> str:
+def _separator(text: str, header_row: int | None = None) -> str:
     if stated := re.match(r'"?sep=([\t;|,])', text):
         return stated[1]
-    merits = {separator: _merit(_sample(text, separator)) for separator in _SEPARATORS}
+    merits = {each: _merit(_sample(text, each), header_row) for each in _SEPARATORS}
     best = max(merits, key=merits.__getitem__)
     lines = text[:2000].split()
     decimals = "," not in "".join(lines[:1]) and all(
@@ -78,13 +78,14 @@ def _separator(text: str) -> str:
     return best if merits[best] > (0, 0.0) and not (best == "," and decimals) else _ONE_COLUMN
 
 
-def _merit(rows: list[list[str]]) -> tuple[int, float]:
+def _merit(rows: list[list[str]], header_row: int | None) -> tuple[int, float]:
     """How well a separator splits: by the familiar names that it frees, then by even rows."""
+    chosen = rows[header_row - 1] if header_row and header_row <= len(rows) else None
     rows = [row for row in rows if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0, 0.0
-    header = rows[find_header(rows)]
+    header = chosen or rows[find_header(rows)]
     known = sum(map(is_known, header))
     if len(header) == 1:
         return 0, 0.0

@@ -78,3 +78,8 @@ def _by_name(entries: list[Any] | None) -> Any:
             return entries
         named[str(entry[key])] = {field: entry[field] for field in entry if field != key}
     return named
+
+
+def speaker(turn: Any) -> Any:
+    """Who says a turn of a chat. None for any other value."""
+    return turn.get("role", turn.get("from")) if isinstance(turn, dict) else None

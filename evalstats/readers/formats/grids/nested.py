@@ -9,7 +9,7 @@ import pandas as pd
 
 from evalstats.errors import InputError
 from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids.fields import flatten
+from evalstats.readers.formats.grids.fields import flatten, speaker
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.unclear import NoScoresError
@@ -17,6 +17,7 @@ from evalstats.vocabulary.columns import NAMES, is_known, plain
 
 _BATCH = 5_000
 _LISTS = {"results", "items", "samples", "examples", "rows", "records", "data", "cases", "tests"}
+_SPEAKERS = ("system", "developer", "user", "human")
 _INHERITED = (*NAMES["run"], *NAMES["task"])
 
 Record = dict[str, Any]
@@ -77,7 +78,7 @@ def _tables(value: Record, path: str, inherited: Record) -> Iterator[tuple[str, 
         return
     for key, inner in value.items():
         name = f"{path}.{key}" if path and key not in _LISTS else path or key
-        if _all(inner, dict):
+        if _all(inner, dict) and speaker(inner[0]) not in _SPEAKERS:
             found.append((name, [inherited | record for record in inner]))
         elif isinstance(inner, dict):
             found += _tables(inner, name, inherited)

@@ -1,28 +1,18 @@
 """The files of a corpus, and their bytes once unpacked."""
 
-import gzip
 import io
 import os
-import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from evalstats.errors import InputError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from evalstats.readers.io.compression import ZstdError, unpacked
 
 # What a missing or damaged file raises. Arrow's errors derive from these too.
-READ_ERRORS = (OSError, EOFError, ValueError, NotImplementedError, zlib.error, zstd.ZstdError)
-
-_GZIP = b"\x1f\x8b"
-_ZSTANDARD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # pzstd starts with a skippable frame.
+READ_ERRORS = (OSError, EOFError, ValueError, NotImplementedError, zlib.error, ZstdError)
 
 
 @dataclass(frozen=True)
@@ -78,18 +68,9 @@ def opened(file: CorpusFile) -> Iterator[tuple[io.BufferedIOBase, io.BufferedIOB
     """Open a file as stored and as unpacked: the same stream twice, unless it is compressed."""
     if file.data is None and Path(file.path).exists() and not Path(file.path).is_file():
         raise OSError("it is a pipe, a device or a folder that cannot be listed")
-    with Path(file.path).open("rb") if file.data is None else io.BytesIO(file.data) as stored:
-        magic = stored.read(4)
-        stored.seek(0)
-        unpacked: Any = stored
-        if magic.startswith(_GZIP):
-            unpacked = gzip.GzipFile(fileobj=stored)
-        elif magic in _ZSTANDARD:
-            # Large corpora are often packed with `zstd --long=31`, which the default refuses.
-            window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
-            unpacked = zstd.ZstdFile(stored, options=window)
-        with unpacked:
-            yield stored, unpacked
+    stored = Path(file.path).open("rb") if file.data is None else io.BytesIO(file.data)  # noqa: SIM115
+    with stored, unpacked(stored) as content:
+        yield stored, content
 
 
 def explain(error: Exception) -> str:

@@ -1,25 +1,22 @@
 """Finding the texts in a record."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from evalstats.errors import InputError
+from evalstats.vocabulary.columns import NAMES, plain
 
-TEXT_FIELDS = ("input", "question", "prompt", "text", "messages")
+TEXT_FIELDS = (*NAMES["input"], *NAMES["prompt"], "text", "messages")
+"""The `plain` names of the fields that hold a question, best first."""
 
-
-@lru_cache(maxsize=4096)
-def field_key(name: str) -> str:
-    """The form in which field names match: without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold()) or name
+_field_key = lru_cache(maxsize=4096)(plain)  # A corpus repeats a few names millions of times.
 
 
 def field_names(fields: Sequence[str]) -> tuple[str, ...]:
     if isinstance(fields, str):
         raise InputError(f"fields must be a list of names. Write [{fields!r}].")
-    return tuple({field_key(name): name for name in fields}.values())
+    return tuple({_field_key(name): name for name in fields}.values())
 
 
 def texts_in(value: Any) -> list[str]:
@@ -43,11 +40,11 @@ def values_named(record: Any, name: str) -> list[Any]:
     """The values of a field, at the shallowest depth that has it. Dots lead into objects."""
     if isinstance(record, dict) and name in record:
         return [record[name]]
-    key = field_key(name)
+    key = _field_key(name)
     level = [record]
     while level:
         objects = [part for part in level if isinstance(part, dict)]
-        if found := [v for part in objects for k, v in part.items() if field_key(k) == key]:
+        if found := [v for part in objects for k, v in part.items() if _field_key(k) == key]:
             return found
         lists = [part for part in level if isinstance(part, list)]
         level = [v for part in objects for v in part.values()] + [v for part in lists for v in part]

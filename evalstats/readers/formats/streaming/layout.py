@@ -10,8 +10,9 @@ from pathlib import PurePath
 from typing import Literal
 
 from evalstats.errors import InputError
-from evalstats.readers.formats.streaming.fields import TEXT_FIELDS, field_key
+from evalstats.readers.formats.streaming.fields import TEXT_FIELDS
 from evalstats.readers.io.decoding import decode
+from evalstats.vocabulary.columns import plain
 
 _HEAD_BYTES = 1 << 16
 _SAMPLE_LINES = 20
@@ -56,7 +57,7 @@ def recognize(stream: io.BufferedIOBase, name: str) -> Layout:
 
 def is_header(row: list[str]) -> bool:
     """Whether a table's first row holds names, and not already texts."""
-    if any(field_key(cell) in TEXT_FIELDS for cell in row):
+    if any(plain(cell) in TEXT_FIELDS for cell in row):
         return True
     cells = [cell.strip() for cell in row if cell.strip()]
     names = [cell for cell in cells if _COLUMN_NAME.fullmatch(cell) and len(cell.split()) <= 4]
@@ -110,7 +111,7 @@ def _delimiter(sample: str, suffixes: set[str]) -> str | None:
         header, *rows = [row for row in reader if row][:_SAMPLE_LINES] or [[]]
         regular = sum(len(row) == len(header) for row in rows)
         # Prose has commas too, but a space follows them.
-        plain = is_header(header) and not any(cell.startswith(" ") for cell in header)
-        if len(header) > 1 and (named or (plain and regular > len(rows) / 2)):
+        tabular = is_header(header) and not any(cell.startswith(" ") for cell in header)
+        if len(header) > 1 and (named or (tabular and regular > len(rows) / 2)):
             widths[delimiter] = (regular, len(header))
     return max(widths, key=widths.__getitem__, default=named)

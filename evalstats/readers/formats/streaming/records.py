@@ -6,12 +6,14 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from evalstats.errors import InputError
-from evalstats.readers.formats.streaming.layout import Layout, is_header
+from evalstats.readers.formats.streaming.corpus import READ_ERRORS, CorpusFile, opened
+from evalstats.readers.formats.streaming.layout import Layout, is_header, recognize
 from evalstats.readers.io.decoding import decode
 
 if TYPE_CHECKING:
@@ -198,6 +200,14 @@ class Records:
         text, was_utf8 = decode(data)
         self.recoded += not was_utf8
         return text
+
+
+def first_fields(file: CorpusFile) -> list[str]:
+    """The fields of a file's first record, if it can be read and has any."""
+    with suppress(*READ_ERRORS), opened(file) as (_, stream):
+        for _, record in Records(stream, recognize(stream, file.name)):
+            return [*map(str, record)] if isinstance(record, dict) else []
+    return []
 
 
 def _batch_records(batch: "RecordBatch") -> Iterable[Any]:
