@@ -1,6 +1,6 @@
 """A coefficient with its interval, as a page shows it: always a number or a reason."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,15 +10,13 @@ from evalstats.agreement.coefficients.estimators import (
     NEED_EVERY_RATING,
     Estimator,
     Level,
-    Statistic,
     estimator,
 )
-from evalstats.agreement.coefficients.intervals import bootstrap
 from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
 from evalstats.agreement.coefficients.permutation import PermutationPlan, shuffle_test
 from evalstats.stats.checks import Floats, Integers
-
-StatisticOf = Callable[[Integers], Statistic]
+from evalstats.stats.intervals import Interval
+from evalstats.stats.weighted_bootstrap import Statistic, StatisticOf, weighted_bootstrap
 
 _MOST_SHUFFLES, _FEWEST_SHUFFLES = 999, 199
 _SHUFFLE_BUDGET = 20_000_000
@@ -27,14 +25,13 @@ _MOST_CATEGORIES = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """Where `value` or its bounds are None, `caveat` says why."""
+    """Where `value` or `interval` is None, `caveat` says why."""
 
     coefficient: str
     """The name of its function."""
     value: float | None
     items: int
-    low: float | None = None
-    high: float | None = None
+    interval: Interval | None = None
     standard_error: float | None = None
     pvalue: float | None = None
     caveat: str | None = None
@@ -103,18 +100,22 @@ class Estimation:
 
     def of(self, name: str, statistic_of: StatisticOf, table: LabelMatrix) -> Estimate:
         """Any statistic built from the named coefficient."""
-        found = bootstrap(statistic_of, table, self.confidence, self.resamples, self.seed)
+        found = weighted_bootstrap(
+            statistic_of, table.codes, table.clusters, self.confidence, self.resamples, self.seed
+        )
         if found is None:
             caveat = "No item has the ratings that this needs."
             if table.items:
                 caveat = "The labels do not vary enough to tell agreement from chance."
             return Estimate(coefficient=name, value=None, items=table.items, caveat=caveat)
+        interval = None
+        if found.low is not None and found.high is not None:
+            interval = Interval(found.estimate, found.low, found.high, self.confidence, "bca")
         return Estimate(
             coefficient=name,
             value=found.estimate,
             items=found.n,
-            low=found.low,
-            high=found.high,
+            interval=interval,
             standard_error=found.standard_error,
             caveat=found.caveat,
         )

@@ -18,6 +18,8 @@ from evalstats.stats.clusters import Clusters
 from evalstats.stats.intervals import Interval, excludes_zero, paired_difference_ci
 from evalstats.stats.multiplicity import adjust
 
+StandingVerdict = Literal["closer", "further", "as_close", "unclear"]
+
 CONSENSUS = "people's consensus"
 CLOSE = 0.1
 """A judge is as close as people when a shortfall this large in the coefficient is ruled out."""
@@ -32,7 +34,7 @@ class Standing:
     with_people: Estimate
     among_people: Estimate
     gap: Estimate
-    verdict: Literal["closer", "further", "as_close", "unclear"]
+    verdict: StandingVerdict
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,15 @@ def measure_judge(
     )
 
 
+def standing_verdict(gap: Interval | None) -> StandingVerdict:
+    """What the interval of a judge's agreement with people, minus their own, shows."""
+    if gap is not None and gap.high < 0:
+        return "further"
+    if gap is not None and gap.low > -CLOSE:
+        return "closer" if gap.low > 0 else "as_close"
+    return "unclear"
+
+
 def compare_judges(
     judges: list[Judge], reference: str, labelled: LabelledRatings, estimation: Estimation
 ) -> list[JudgeComparison]:
@@ -158,12 +169,7 @@ def _standing(judge: str, labelled: LabelledRatings, estimation: Estimation) -> 
     with_people = pooled(chosen, [(0, person) for person in people])
     among_people = pooled(chosen, list(combinations(people, 2)))
     gap = estimation.of(name, difference(with_people, among_people), table)
-    verdict: Literal["closer", "further", "as_close", "unclear"] = "unclear"
-    if gap.low is not None and gap.high is not None:
-        if gap.high < 0:
-            verdict = "further"
-        elif gap.low > -CLOSE:
-            verdict = "closer" if gap.low > 0 else "as_close"
+    verdict = standing_verdict(gap.interval)
     return Standing(
         estimation.of(name, with_people, table),
         estimation.of(name, among_people, table),

@@ -27,7 +27,7 @@ from evalstats.stats.bootstrap import SEED
 from evalstats.vocabulary.columns import plain
 
 HEADER = (
-    "Sheet code",
+    "Form code",
     "Task",
     "Question",
     "Expected",
@@ -39,7 +39,7 @@ HEADER = (
 JUDGE = "judge"
 PEOPLE = "people"
 
-_NEEDED = ("Sheet code", "Label A", "Label B")
+_NEEDED = ("Form code", "Label A", "Label B")
 _LONGEST_CELL = 32_000
 """A spreadsheet's cell holds 32,767 characters; the rest spills into new rows."""
 
@@ -214,7 +214,9 @@ def _scores(grid: Grid, column: int, *, from_zero_to_one: bool) -> list[str]:
 
 
 def _needed_columns(grid: Grid) -> list[int]:
-    headers, needed = list(map(plain, grid.headers)), list(map(plain, _NEEDED))
+    # Forms from earlier releases, which people may still be filling in, say "Sheet code".
+    headers = [plain(header).replace("sheetcode", "formcode") for header in grid.headers]
+    needed = list(map(plain, _NEEDED))
     return [headers.index(name) for name in needed] if set(needed) <= set(headers) else []
 
 

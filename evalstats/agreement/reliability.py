@@ -1,9 +1,8 @@
 """From ratings and choices to everything that the Judges page and command say."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from evalstats.agreement import caveats, judge_accuracy
 from evalstats.agreement.caveats import StrayLabel
 from evalstats.agreement.choices import Choices, LabelledRatings, apply_choices, guess_level
 from evalstats.agreement.coefficients.estimators import Level
-from evalstats.agreement.coefficients.intervals import RESAMPLES
 from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.agreement.confusion import Confusion, confusion
 from evalstats.agreement.estimation import Estimate, Estimation, pooled
@@ -20,6 +18,7 @@ from evalstats.errors import InputError
 from evalstats.notes import Note, counted, listed
 from evalstats.ratings import Ratings
 from evalstats.stats.bootstrap import SEED
+from evalstats.stats.weighted_bootstrap import WEIGHTED_RESAMPLES
 
 _MOST_IN_PAIRS = 6
 """With more raters than this, each is set against all the others at once."""
@@ -88,18 +87,13 @@ class Agreement:
         """The confusion matrix of any two of `raters` and `reference`."""
         return confusion(self._labelled, first, second, field)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The command's JSON."""
-        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return {"schema": 1} | _plain(public)
-
 
 def measure_agreement(
     ratings: Ratings,
     choices: Choices | None = None,
     *,
     confidence: float = 0.95,
-    resamples: int = RESAMPLES,
+    resamples: int = WEIGHTED_RESAMPLES,
     seed: int = SEED,
 ) -> Agreement:
     """Work out the agreement among the chosen raters."""
@@ -204,18 +198,3 @@ def _with_raw(table: LabelMatrix, estimation: Estimation) -> tuple[Estimate, Est
     return estimation.estimate(estimation.main_coefficient(table), table), estimation.estimate(
         "percent_agreement", table
     )
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Estimate):
-        data = asdict(value)
-        bounds = {"low": data.pop("low"), "high": data.pop("high"), "method": "bca"}
-        return {
-            "estimate": data.pop("value"),
-            "interval": None if value.low is None else bounds,
-        } | data
-    if isinstance(value, tuple):
-        return [_plain(part) for part in value]
-    if isinstance(value, dict):
-        return {name: _plain(part) for name, part in value.items()}
-    return _plain(vars(value)) if is_dataclass(value) else value

@@ -61,6 +61,7 @@ def agreement(
         agreement_findings,
         agreement_report,
     )
+    from evalstats.report.export.agreement_json import agreement_json
 
     ratings = read_ratings(
         *files,
@@ -82,7 +83,7 @@ def agreement(
     )
     with terminal.printing():
         if as_json:
-            terminal.print_json(found.to_dict())
+            terminal.print_json(agreement_json(found))
             return
         terminal.print_title(agreement_headline(found))
         terminal.print_lines(agreement_findings(found))

@@ -40,16 +40,18 @@ class BootstrapInterval(Interval):
 
 
 @dataclass(frozen=True)
-class PairedBootstrap:
-    """The bootstrap of a paired change. `low` and `high` are None below five pairs."""
+class BootstrapEstimate:
+    """An estimate that stands even when its resamples give no interval. `caveat` then says why."""
 
     estimate: float
     low: float | None
     high: float | None
     confidence: float
     method: str
-    prob_positive: float
+    standard_error: float | None
+    prob_positive: float | None
     n: int
+    caveat: str | None
 
 
 def bootstrap_ci(
@@ -74,7 +76,7 @@ def paired_bootstrap_ci(
     confidence: float = 0.95,
     resamples: int = RESAMPLES,
     seed: int = SEED,
-) -> PairedBootstrap | None:
+) -> BootstrapEstimate | None:
     """The percentile bootstrap of the mean change over the keys that both mappings have."""
     check_level(confidence)
     check_count(resamples, "resamples", least=2)
@@ -82,11 +84,15 @@ def paired_bootstrap_ci(
     if not pairs:
         return None
     means = _resampled_means(pairs, resamples, np.random.default_rng(seed))
-    low = high = None
-    if len(pairs) >= FEWEST_ITEMS:
+    n, low, high, error = len(pairs), None, None, None
+    caveat: str | None = f"An interval needs at least {FEWEST_ITEMS} pairs."
+    if n >= FEWEST_ITEMS:
         low, high = _quantiles(means, _tails(confidence))
-    positive = _share_positive(means) if len(pairs) > 1 else 0.5
-    return PairedBootstrap(pairs.mean, low, high, confidence, "percentile", positive, len(pairs))
+        error, caveat = _standard_error(means), _caveat(n)
+    positive = share_positive(means) if n > 1 else 0.5
+    return BootstrapEstimate(
+        pairs.mean, low, high, confidence, "percentile", error, positive, n, caveat
+    )
 
 
 def bootstrap_sum(
@@ -110,16 +116,15 @@ def bootstrap_sum(
         levels = bca_levels(resampled, estimate, _acceleration(terms), confidence)
     if levels is None:
         return None
-    caveat = f"Only {fewest} values were resampled, so the interval may be too narrow."
     return BootstrapInterval(
         estimate,
         *_quantiles(resampled, levels),
         confidence,
         method,
-        standard_error=float((resampled - resampled[0]).std(ddof=1)),
-        prob_positive=_share_positive(resampled),
+        standard_error=_standard_error(resampled),
+        prob_positive=share_positive(resampled),
         n=fewest,
-        caveat=caveat if fewest < ENOUGH_ITEMS else None,
+        caveat=_caveat(fewest),
     )
 
 
@@ -151,7 +156,17 @@ def _quantiles(resampled: Floats, levels: tuple[float, float]) -> tuple[float, f
     return float(low), float(high)
 
 
-def _share_positive(resampled: Floats) -> float:
+def _standard_error(resampled: Floats) -> float:
+    return float((resampled - resampled[0]).std(ddof=1))
+
+
+def _caveat(n: int) -> str | None:
+    few = n < ENOUGH_ITEMS
+    return f"Only {n} values were resampled, so the interval may be too narrow." if few else None
+
+
+def share_positive(resampled: Floats) -> float:
+    """The share of resampled estimates above zero, by more than rounding."""
     return float(np.mean(resampled > 1e-9 * np.ptp(resampled)))
 
 

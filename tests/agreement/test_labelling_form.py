@@ -75,7 +75,7 @@ def test_half_labelled_rows_are_counted_and_left_out():
     [
         ("Label A", "maybe", "row 3: the label 'maybe'"),
         ("Label A", "4", "row 3: the label '4' is not pass, fail"),
-        ("Sheet code", "k0", "row 3: the code 'k0' matches no item"),
+        ("Form code", "k0", "row 3: the code 'k0' matches no item"),
     ],
 )
 def test_a_wrong_cell_is_named(column, cell, message):
@@ -84,6 +84,13 @@ def test_a_wrong_cell_is_named(column, cell, message):
     form.loc[1, column] = cell
     with pytest.raises(InputError, match=message):
         read_forms([saved(form)], old, new, "score")
+
+
+def test_a_form_with_its_earlier_header_still_reads():
+    old, new = runs()
+    form = filled(opened(labelling_form(old, new, "score")))
+    earlier = saved(form.rename(columns={"Form code": "Sheet code"}))
+    assert len(read_forms([earlier], old, new, "score").keys) == 120
 
 
 def test_a_form_for_other_outputs_is_refused():

@@ -14,6 +14,7 @@ from evalstats.agreement.coefficients.estimators import NEED_EVERY_RATING
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.ratings import Key, Ratings
 from evalstats.readers.ratings.read import read_ratings
+from evalstats.report.export.agreement_json import agreement_json
 from tests.calibration.judges import continuous, labels, likert
 
 SAMPLE = Path(__file__).parents[2] / "sample_data" / "ratings.csv"
@@ -70,7 +71,7 @@ def test_the_sample_shows_a_lenient_judge_whatever_the_order_of_its_rows():
 
 def test_the_json_is_strict_even_when_nothing_can_be_estimated():
     data = json.loads(
-        json.dumps(measure_agreement(rated(a="xxx", b="xxx")).to_dict(), allow_nan=False)
+        json.dumps(agreement_json(measure_agreement(rated(a="xxx", b="xxx"))), allow_nan=False)
     )
     assert (data["schema"], data["items"], data["raters"]) == (1, 3, ["a", "b"])
     kappa = data["coefficients"]["cohen_kappa"]
@@ -97,9 +98,9 @@ def test_any_small_table_gives_numbers_or_reasons(data, kinds, items):
         found = measure_agreement(ratings, resamples=20)
     except InputError:
         return
-    json.dumps(found.to_dict(), allow_nan=False)
+    json.dumps(agreement_json(found), allow_nan=False)
     found.confusion(*found.raters[:2])
-    assert all(each.low is not None or each.caveat for each in found.coefficients.values())
+    assert all(each.interval is not None or each.caveat for each in found.coefficients.values())
 
 
 @pytest.mark.parametrize("blank", [3, None])

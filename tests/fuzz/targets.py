@@ -13,6 +13,7 @@ from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.read import read_sources
+from evalstats.report.export.agreement_json import agreement_json
 from evalstats.review.saved import open_review
 from tests.fuzz import seeds
 from tests.fuzz.mutation import unpack
@@ -41,7 +42,7 @@ def use_runs(sources):
 
 
 def use_ratings(sources):
-    strict_json(measure_agreement(read_ratings(*sources), resamples=100).to_dict())
+    strict_json(agreement_json(measure_agreement(read_ratings(*sources), resamples=100)))
 
 
 def use_corpus(sources):
@@ -63,10 +64,11 @@ def use_scan(sources):
 
 def use_review(sources):
     review = open_review(sources[0])
-    for name in ("decision", "agreement"):
-        with suppress(InputError):
-            if result := getattr(review, name):
-                strict_json(result.to_dict())
+    with suppress(InputError):
+        strict_json(review.decision.to_dict())
+    with suppress(InputError):
+        if review.agreement:
+            strict_json(agreement_json(review.agreement))
     for name in ("items", "leaks", "correction"):
         with suppress(InputError):
             getattr(review, name)

@@ -1,7 +1,6 @@
 """Each coefficient as a function of how many times each row counts.
 
-A resample, a jackknife and a swap of items between two samples are all row weights, so one call
-evaluates thousands of them. Most coefficients are 1 − observed ÷ chance disagreement.
+Most coefficients are 1 − observed ÷ chance disagreement.
 """
 
 from collections.abc import Callable
@@ -16,12 +15,10 @@ from evalstats.agreement.coefficients.distances import Distance, Squared
 from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix, rating_pairs
 from evalstats.labels import is_number
 from evalstats.stats.checks import Floats, Integers, check_choice
+from evalstats.stats.weighted_bootstrap import Statistic
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Weights = Literal["identity", "linear", "quadratic"]
-
-Statistic = Callable[[Floats], Floats]
-"""From row weights, samples × rows, to a value for each sample, NaN where undefined."""
 
 COEFFICIENTS = (
     "percent_agreement",

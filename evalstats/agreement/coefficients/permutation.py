@@ -19,10 +19,10 @@ from evalstats.agreement.coefficients.matrix import (
     rating_pairs,
     tabulate,
 )
-from evalstats.agreement.coefficients.units import Units, batches
 from evalstats.stats.bootstrap import RESAMPLES, SEED
 from evalstats.stats.checks import Floats, Integers, check_choice, check_count
 from evalstats.stats.sign_flip import Alternative, PermutationMethod
+from evalstats.stats.weighted_bootstrap import MergedClusters, batches
 
 _MOST_ENUMERATED = 5_000_000
 _TIE = 1e-12
@@ -126,23 +126,23 @@ def agreement_permutation_test(
 
 def swap_test(chosen: Estimator, both: LabelMatrix, plan: PermutationPlan) -> PermutationResult:
     """Test the left half of the table's columns against the right half."""
-    units = Units.of(both)
-    statistic = chosen.statistic(np.vstack(np.hsplit(units.codes, 2)))
+    merged = MergedClusters.of(both.codes, both.clusters)
+    statistic = chosen.statistic(np.vstack(np.hsplit(merged.codes, 2)))
 
     def difference(swaps: Integers) -> Floats:
-        kept, swapped = units.weights(units.counts - swaps), units.weights(swaps)
+        kept, swapped = merged.weights(merged.counts - swaps), merged.weights(swaps)
         return statistic(np.hstack([kept, swapped])) - statistic(np.hstack([swapped, kept]))
 
-    observed = float(difference(np.zeros_like(units.counts)[None])[0])
+    observed = float(difference(np.zeros_like(merged.counts)[None])[0])
     if np.isnan(observed):
         return _UNDEFINED
-    if exact := plan.enumerates(2 ** len(units)):
-        swaps = _every_swap(units)
+    if exact := plan.enumerates(2 ** len(merged)):
+        swaps = _every_swap(merged)
     else:
-        rng, size = np.random.default_rng(plan.seed), len(units.counts)
+        rng, size = np.random.default_rng(plan.seed), len(merged.counts)
         swaps = (
-            rng.binomial(units.counts, 0.5, (len(batch), size))
-            for batch in units.batches(int(plan.resamples))
+            rng.binomial(merged.counts, 0.5, (len(batch), size))
+            for batch in merged.batches(int(plan.resamples))
         )
     # Swapping every item negates the difference, so its null mean is zero.
     return plan.result(observed, observed, np.concatenate([*map(difference, swaps)]), exact=exact)
@@ -232,8 +232,8 @@ def _decks(table: LabelMatrix, rated: np.ndarray, position: Integers) -> list[In
     return [np.array(deck) for deck in decks.values()]
 
 
-def _every_swap(units: Units) -> Iterator[Integers]:
-    n = len(units)
-    of_kind = np.eye(len(units.counts), dtype=np.int64)[units.kinds]
-    for batch in batches(2**n, max(n, units.codes.size)):
+def _every_swap(merged: MergedClusters) -> Iterator[Integers]:
+    n = len(merged)
+    of_kind = np.eye(len(merged.counts), dtype=np.int64)[merged.kinds]
+    for batch in batches(2**n, max(n, merged.codes.size)):
         yield (np.array(batch)[:, None] >> np.arange(n) & 1) @ of_kind

@@ -21,6 +21,7 @@ from evalstats.report.exhibit import (
     Mark,
 )
 from evalstats.report.text import words
+from evalstats.stats.intervals import Interval
 
 COEFFICIENTS = {
     "percent_agreement": "Raw agreement",
@@ -58,14 +59,12 @@ def agreement_figures(agreement: Agreement) -> str:
     )
     if main.value is None:
         return f"{text} {main.caveat or ''}".strip()
+    method = COEFFICIENTS[agreement.main]
+    if main.interval:
+        method += f"; {words.level(agreement.confidence)} interval {_span(main.interval)}"
     return (
         f"{text} On a scale where 1 is perfect and 0 is {_zero(main)}, that is {number(main.value)}"
-        f" ({COEFFICIENTS[agreement.main]}"
-        + (
-            f"; {words.level(agreement.confidence)} interval {_span(main)})."
-            if main.low is not None
-            else ")."
-        )
+        f" ({method})."
     )
 
 
@@ -184,17 +183,18 @@ def estimate_cells(own: Estimate) -> list[Cell]:
     reason = words.blank(own.caveat or "undefined")
     return [
         words.blank("undefined") if own.value is None else Cell(number(own.value), bold=True),
-        reason if own.low is None else Cell(f"[{_span(own, ', ')}]", MUTED),
+        reason if own.interval is None else Cell(f"[{_span(own.interval, ', ')}]", MUTED),
     ]
 
 
 def estimate_mark(own: Estimate, *, people: bool) -> Mark:
-    ends = None if own.low is None or own.high is None else (own.low, own.high)
+    ends = (own.interval.low, own.interval.high) if own.interval else None
     return Mark(own.value, ends, GREY if people else GOOD, "square" if people else "circle")
 
 
 def coefficient_axis(position: int, estimates: Sequence[Estimate]) -> Axis:
-    lowest = min([0, *(value or 0 for own in estimates for value in (own.value, own.low))])
+    lows = [own.interval.low for own in estimates if own.interval]
+    lowest = min([0, *lows, *(own.value or 0 for own in estimates)])
     zero = _zero(estimates[0]) if estimates else "chance"
     return Axis(position, f"Agreement: 0 is {zero}, 1 is perfect", (lowest, 1))
 
@@ -244,8 +244,8 @@ def _forest(
     )
 
 
-def _span(own: Estimate, joint: str = " to ") -> str:
-    return joint.join(number(end or 0) for end in (own.low, own.high))
+def _span(interval: Interval, joint: str = " to ") -> str:
+    return f"{number(interval.low)}{joint}{number(interval.high)}"
 
 
 def _zero(own: Estimate) -> str:

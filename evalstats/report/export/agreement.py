@@ -64,15 +64,17 @@ def agreement_csv(agreement: Agreement) -> bytes:
             for own in (judge.agreement, judge.raw)
         ),
     ]
-    names = ("coefficient", "items", "value", "low", "high", "standard_error", "pvalue", "caveat")
+    header = (
+        "between coefficient items value low high standard_error pvalue caveat level confidence"
+    )
     return csv_bytes(
-        ["between", *names, "level", "confidence"],
+        header.split(),
         (
             [
-                between,
-                *(getattr(own, name) for name in names),
-                agreement.level,
-                agreement.confidence,
+                *(between, own.coefficient, own.items, own.value),
+                *((own.interval.low, own.interval.high) if own.interval else (None, None)),
+                *(own.standard_error, own.pvalue, own.caveat),
+                *(agreement.level, agreement.confidence),
             ]
             for between, own in lines
         ),
