@@ -8,9 +8,10 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.tables.items import ITEM_ROLES, read_items
 from evalstats.readers.tables.judgements import JUDGEMENT_ROLES, read_judgements, with_winner
+from evalstats.readers.tables.packed import USUALLY_PACKED, unpacked
 from evalstats.readers.tables.table import Table
+from evalstats.readers.tables.tools.read import find_schema, read_tool_table
 from evalstats.readers.tables.totals import TOTALS_ROLES, holds_totals, read_totals
-from evalstats.readers.tables.traces import untangled
 from evalstats.readers.tables.wide import wide_views
 from evalstats.readers.unclear import NoScoresError
 from evalstats.run import Run
@@ -22,7 +23,9 @@ def read_table(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:
         raise (NoScoresError if grid.sheet or not grid.headers else InputError)(
             f"{grid.name}: there are no rows of results under a header. Export the results again."
         )
-    grid = untangled(grid)
+    grid = unpacked(grid, USUALLY_PACKED)
+    if schema := find_schema(grid, options):
+        return read_tool_table(source, grid, schema, options)
     names = dict(enumerate(grid.labels))
     items = Table.of(grid, options, ITEM_ROLES, names)
     shared_lines = f"{grid.name} ({source.input_file.sha256[:12]})"

@@ -159,6 +159,14 @@ _FORMATS = {
     "helm": "HELM results",
     "deepeval": "DeepEval results",
     "raif": "Raif results",
+    "azure-ai": "Azure AI evaluation results",
+    "braintrust": "a Braintrust export",
+    "eval-arena": "eval-arena results",
+    "langfuse": "a Langfuse export",
+    "langsmith": "a LangSmith export",
+    "mlflow": "MLflow results",
+    "phoenix": "Phoenix results",
+    "ragas": "Ragas results",
 }
 
 

@@ -1,0 +1,1 @@
+"""Tables that evaluation tools export, whose columns need no guessing."""
