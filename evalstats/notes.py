@@ -10,6 +10,9 @@ class Note:
     code: str
     text: str
 
+    def to_dict(self) -> dict[str, str]:
+        return {"code": self.code, "text": self.text}
+
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Write a count with its noun: "1 item", "1,200 items"."""

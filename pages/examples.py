@@ -66,7 +66,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 items = review.items if position < 0 else review.items[review.items["row"] == position]
 if query:
     hits = state.remembered(
-        "search", (comparison.pairing, query), partial(matching, comparison.pairing, query)
+        "search", (comparison.alignment, query), partial(matching, comparison, query)
     )
     items = items[hits[items["number"]]]
 counts = fate_counts(items, comparison.rows if position < 0 else [comparison.rows[position]])
@@ -100,12 +100,12 @@ else:
         at = show.browse(
             "examples",
             len(items),
-            (comparison.pairing, position, fate, query),
+            (comparison.alignment, position, fate, query),
             lambda some: items_exhibit(review, items.iloc[some], name_rows=position < 0),
         )
         show.download("Download this list (CSV)", partial(items_csv, review, items), "examples.csv")
     with right:
-        has_outputs = all("output" in run.records for run in comparison.pairing.runs)
+        has_outputs = all("output" in run.records for run in comparison.runs)
         highlight = has_outputs and st.toggle(
             "Highlight where the outputs differ", key="highlight", persist_state="session"
         )

@@ -41,8 +41,8 @@ if agreement:
         for note in agreement.notes
         if note.code in ("synthetic", "few_items", "narrow_intervals", "common_label")
     ]
-    if has_runs and review.usable_correction:
-        warnings.insert(0, f"{narrative.correction_headline(review.usable_correction)}.")
+    if has_runs and review.usable_judge_check:
+        warnings.insert(0, f"{narrative.correction_headline(review.usable_judge_check)}.")
     show.part(
         "verdict",
         MUTED,
@@ -111,7 +111,7 @@ if agreement and ratings:
 if has_runs:
     st.header("Does the verdict survive the judge’s mistakes?")
     try:
-        if correction := review.correction:
+        if correction := review.judge_check:
             show.chart(correction_exhibit(review, correction), "correction")
     except InputError as error:
         show.say(str(error), kind="notice")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evalstats.comparison.sample_size import Plan
+from evalstats.comparison.power import Plan
 from evalstats.report.exhibit import MUTED
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.sample_size import (

@@ -12,7 +12,7 @@ from evalstats.report.render.layout import SCREEN, lay_out
 from evalstats.report.text import words
 from evalstats.ui import frame, settings, show, state
 
-review = frame.compared_review().by_task
+review = frame.compared_review().with_settings(by=None)
 suite = review.decision.suite
 if suite is None:
     st.header("The suite as one score")

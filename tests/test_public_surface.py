@@ -37,7 +37,7 @@ def python_surface():
         value = getattr(evalstats, name)
         yield f"python {name}"
         if name in RECEIVED:
-            have = {*dir(value), *getattr(value, "__annotations__", ())}
+            have = {*dir(value), *getattr(value, "__dataclass_fields__", ())}
             yield from (f"python {name}.{part}" for part in RECEIVED[name] if part in have)
             continue
         yield from parameters(name, value)

@@ -46,6 +46,9 @@ def compare(
         Literal["better", "no-worse"] | None,
         flag("--require", None, "Gate, and ask for this evidence too."),
     ] = None,
+    strict: Annotated[
+        bool, flag("--strict", None, "Gate, and exit with 3 if a verdict rests on an assumption.")
+    ] = False,
     must_pass: Annotated[
         Names, flag("--must-pass", "TASK", "Any item that gets worse here blocks the release.")
     ] = None,
@@ -133,6 +136,7 @@ def compare(
 ) -> None:
     """Tell whether the candidate is better, and where it got worse."""
     from evalstats.cli import loading, review_output
+    from evalstats.review import Policy
 
     if weight and weights:
         raise InputError("--weights and --weight both set the overall row's weights. Give one.")
@@ -159,6 +163,7 @@ def compare(
         "bootstrap": bootstrap,
         "resamples": resamples,
         "seed": seed,
+        "by": by or None,
     }
     options = [
         loading.read_options(
@@ -177,10 +182,9 @@ def compare(
     )
     review = _screened(review, train, workers, scan, exclude=exclude_flagged)
     review = review.with_settings(design_fixed=True) if design_fixed else review
-    review = review.updated(slice_by=by) if by else review
     review = _rated(review, ratings) if ratings else review
     status = review_output.deliver(
-        review.updated(gated=gate or require is not None, require=require),
+        review.updated(policy=Policy(require, strict)) if gate or require or strict else review,
         {
             "html without texts" if no_texts else "html": html,
             "csv": csv,
@@ -246,7 +250,7 @@ def _rated(review: "Review", paths: list[Path]) -> "Review":
     from evalstats.workspace.ratings import with_ratings
 
     review = with_ratings(review, [source for path in paths for source in sources_at(path)])
-    if review.correction is None:
+    if review.judge_check is None:
         raise InputError(
             f"{paths[0]} does not rate the outputs of both runs. Add a run column with their names,"
             " or use `evalstats agreement`."

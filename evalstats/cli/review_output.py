@@ -25,7 +25,7 @@ def deliver(
     as_json: bool,
 ) -> int:
     """Write the files, print the result, and return the exit status."""
-    answer = gate(review) if review.gated else None
+    answer = gate(review) if review.policy else None
     if any(files.values()):
         from evalstats.report.export.catalogue import EXPORTS
 
@@ -52,8 +52,8 @@ def _print(review: Review) -> None:
     table = exhibits.pop("table").without("Items", "Baseline", "Candidate", "Change", "Verdict")
     terminal.print_title("Items that moved, and p-values (◆ decides the row)")
     terminal.print_exhibit(table, heading=False, footnotes=False)
-    if review.usable_correction:
-        exhibits["correction"] = correction_exhibit(review, review.usable_correction)
+    if review.usable_judge_check:
+        exhibits["correction"] = correction_exhibit(review, review.usable_judge_check)
     for name, exhibit in exhibits.items():
         terminal.print_title(exhibit.title)
         terminal.print_exhibit(exhibit, heading=False, footnotes=name == "contamination")

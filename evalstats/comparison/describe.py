@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evalstats.comparison.align.scale import OVERALL, Scale
-from evalstats.comparison.power import Size, items_to_settle
+from evalstats.comparison.family import Outcome
+from evalstats.comparison.power import Plan
 from evalstats.comparison.results import Overall, Row, Side
 from evalstats.comparison.rows.caveats import NEAR_CEILING, design_notes, gap_notes, interval_notes
 from evalstats.comparison.rows.evidence import pass_counts
 from evalstats.comparison.rows.scores import RowScores
+from evalstats.comparison.scale import OVERALL, Scale
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.suite.scores import SuiteScores
 from evalstats.comparison.verdict import FIRM, Ruling
@@ -22,20 +23,6 @@ from evalstats.stats.clusters import Clusters
 from evalstats.stats.exact import fisher_exact_p, sign_test
 from evalstats.stats.intervals import Interval, wilson_ci
 from evalstats.stats.summary import normalized_gain
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A row's answer, its answer with every gap at the worst score, and the bar that it faced."""
-
-    answer: Ruling
-    at_worst: Ruling
-    alpha: float
-    """The level that one p-value must reach for a verdict whatever the other rows show."""
-
-    @property
-    def withheld(self) -> bool:
-        return self.answer.verdict in FIRM and self.at_worst.verdict != self.answer.verdict
 
 
 def describe_row(
@@ -68,9 +55,9 @@ def describe_row(
     bootstrap = resample(terms, settings)
     units = min(len(sample) for sample in scores.samples)
     has_fisher = scores.counts_are_independent and not preferences
-    shared = _finding(outcome, scores.scale, Size.of_row(scores), settings)
+    shared = _finding(outcome, scores, settings)
     notes = [*shared.pop("notes"), *gap_notes([original], settings), *design_notes(scores)]
-    notes += interval_notes(scores, outcome.answer.question.evidence)
+    notes += interval_notes(scores, outcome.ruling.hypothesis.evidence)
     if shared["verdict"] not in FIRM and units and _smallest_p(scores) >= outcome.alpha:
         notes.append(Note("too_small", "Too few items to confirm a change of any size."))
     worth = _effective_items(scores)
@@ -96,13 +83,16 @@ def describe_row(
         win_rate=_win_rate(scores, settings) if preferences and paired else None,
         must_pass=scores.task in settings.must_pass,
         notes=(*notes, *_cluster_notes(scores, worth), *gain_notes),
-        scores=scores,
+        units=units,
+        clustered=scores.clustered,
+        repeated=scores.repeated,
+        single_item=scores.single_item,
     )
 
 
 def describe_overall(suite: SuiteScores, outcome: Outcome, settings: Settings) -> Overall:
     items = suite.items
-    shared = _finding(outcome, OVERALL, Size.of_suite(suite), settings)
+    shared = _finding(outcome, suite, settings)
     # Resampling task by task would split any cluster that spans tasks.
     terms = [(weight, term.sample) for weight, term in suite.terms]
     return Overall(
@@ -117,7 +107,8 @@ def describe_overall(suite: SuiteScores, outcome: Outcome, settings: Settings) -
         bootstrap=None if suite.clusters_span_tasks else with_width(resample(terms, settings)),
         standard_error=suite.standard_error,
         weights=dict(suite.weights),
-        scores=suite,
+        units=min(len(sample) for _, sample in terms),
+        clusters_span_tasks=suite.clusters_span_tasks,
     )
 
 
@@ -132,7 +123,9 @@ def describe_side(
         trials = sample.effective_items(sample.mean * (1 - sample.mean))
         wilson = wilson_ci(min(1, sample.mean) * trials, trials, settings.confidence)
     bootstrap = with_width(resample([(1.0, sample)], settings))
-    return Side(sample.mean, 1 if single_item else sample.items, unscored, wilson, bootstrap)
+    return Side(
+        sample.mean, 1 if single_item else sample.items, unscored, len(sample), wilson, bootstrap
+    )
 
 
 def resample(terms: list[tuple[float, Clusters]], settings: Settings) -> BootstrapInterval | None:
@@ -146,36 +139,49 @@ def with_width(interval: Interval | None) -> Interval | None:
     return interval if interval and interval.low < interval.high else None
 
 
-def _finding(outcome: Outcome, scale: Scale, size: Size, settings: Settings) -> dict[str, Any]:
+def _finding(
+    outcome: Outcome, scores: RowScores | SuiteScores, settings: Settings
+) -> dict[str, Any]:
     """The fields of a `Finding` that follow from its outcome."""
-    answer, evidence = outcome.answer, outcome.answer.question.evidence
+    ruling, evidence = outcome.ruling, outcome.ruling.hypothesis.evidence
+    scale = OVERALL if isinstance(scores, SuiteScores) else scores.scale
     return {
         "scale": scale,
         "difference": evidence.difference,
         "interval": evidence.interval,
-        "margin": answer.question.margin,
+        "margin": ruling.hypothesis.margin,
         "test": evidence.test,
         "pvalue": evidence.pvalue,
-        "adjusted_p": answer.adjusted_p,
-        "verdict": "unclear" if outcome.withheld else answer.verdict,
-        "withheld": answer.verdict if outcome.withheld else None,
-        "items_to_settle": (
-            None
-            if answer.verdict in FIRM
-            else items_to_settle(answer.question, outcome.alpha, size, settings)
-        ),
-        "notes": (*_sensitivity_notes(outcome, scale), *_borderline_notes(answer, settings)),
-        "answer": answer,
-        "answer_at_worst": outcome.at_worst,
+        "adjusted_p": ruling.adjusted_p,
+        "verdict": "unclear" if outcome.withheld else ruling.verdict,
+        "withheld": ruling.verdict if outcome.withheld else None,
+        "items_to_settle": _items_to_settle(outcome, scores, settings),
+        "hinges_on_gaps": outcome.hinges_on_gaps,
+        "aligned": scores,
+        "notes": (*_sensitivity_notes(outcome, scale), *_borderline_notes(ruling, settings)),
+        "ruling": ruling,
+        "ruling_at_worst": outcome.at_worst,
     }
 
 
+def _items_to_settle(
+    outcome: Outcome, scores: RowScores | SuiteScores, settings: Settings
+) -> int | None:
+    if outcome.ruling.verdict in FIRM:
+        return None
+    hypothesis = outcome.ruling.hypothesis
+    plan = Plan.from_interval(scores, hypothesis.evidence.interval, outcome.alpha)
+    if not scores.moved:  # Only the allowance for an unseen change is left to shrink.
+        plan = replace(plan, variance=0.0)
+    return plan.to_settle(hypothesis, settings.confidence)
+
+
 def _sensitivity_notes(outcome: Outcome, scale: Scale) -> Iterator[Note]:
-    if outcome.withheld or outcome.at_worst.verdict == "worse" != outcome.answer.verdict:
+    if outcome.hinges_on_gaps:
         first, second = (
-            own.verdict.replace("_", " ") for own in (outcome.answer, outcome.at_worst)
+            own.verdict.replace("_", " ") for own in (outcome.ruling, outcome.at_worst)
         )
-        change = scale.change(outcome.at_worst.question.evidence.difference or 0)
+        change = scale.change(outcome.at_worst.hypothesis.evidence.difference or 0)
         yield Note(
             "depends_on_unscored",
             f"The verdict is “{first}” with unscored and missing items left out, but “{second}” "
@@ -183,8 +189,8 @@ def _sensitivity_notes(outcome: Outcome, scale: Scale) -> Iterator[Note]:
         )
 
 
-def _borderline_notes(answer: Ruling, settings: Settings) -> Iterator[Note]:
-    if answer.verdict == "unclear" and answer.adjusted_p < settings.alpha:
+def _borderline_notes(ruling: Ruling, settings: Settings) -> Iterator[Note]:
+    if ruling.verdict == "unclear" and ruling.adjusted_p < settings.alpha:
         yield Note(
             "borderline",
             "The test alone would confirm a change, but the more cautious interval does not rule"
@@ -246,4 +252,4 @@ def _gain(scale: Scale, before: Side, after: Side) -> tuple[float | None, list[N
         " the change."
     )
     misleads = start >= NEAR_CEILING and not math.isclose(start, end)
-    return normalized_gain(start, end), [Note("near_ceiling", text)] * misleads
+    return normalized_gain(start, end), [Note("near_ceiling", text)] if misleads else []

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.align.pairing import Pairing
-from evalstats.comparison.results import Row
+from evalstats.comparison.results import Results, Row
 from evalstats.comparison.rows.scores import Observed
+from evalstats.stats.checks import Floats
 
 Fate = Literal[
     "broken", "fixed", "both_failing", "both_passing", "unchanged", "unscored", "unmatched"
@@ -41,18 +41,19 @@ class Example:
     candidate: tuple[Attempt, ...]
 
 
-def item_table(pairing: Pairing, rows: Sequence[Row]) -> pd.DataFrame:
+def item_table(comparison: Results) -> pd.DataFrame:
     """A line for each item of each row, largest change first and regressions before gains.
 
-    Columns: `row` (a position in `rows`), `number` (in the pairing), `item`, `text`, `baseline`,
+    Columns: `row` (a position in its rows), `number` (in the pairing), `item`, `text`, `baseline`,
     `candidate`, `change`, `fate` and `flaky` (its repeats disagree within a run).
     """
     table = pd.concat(
-        [_items(row).assign(row=index) for index, row in enumerate(rows)], ignore_index=True
+        [_items(row).assign(row=index) for index, row in enumerate(comparison.rows)],
+        ignore_index=True,
     )
-    table["item"] = first_text(pairing, table["number"], "item")
-    table["text"] = first_text(pairing, table["number"], "input").fillna(
-        first_text(pairing, table["number"], "prompt")
+    table["item"] = _ids(comparison, table["number"])
+    table["text"] = first_text(comparison, table["number"], "input").fillna(
+        first_text(comparison, table["number"], "prompt")
     )
     table["id_length"] = table["item"].str.len()  # so that item 9 comes before item 10
     order = table.sort_values(
@@ -62,9 +63,10 @@ def item_table(pairing: Pairing, rows: Sequence[Row]) -> pd.DataFrame:
 
 
 def first_text(
-    pairing: Pairing, numbers: pd.Series, column: str, sides: Sequence[int] = (0, 1)
+    comparison: Results, numbers: pd.Series, column: str, sides: Sequence[int] = (0, 1)
 ) -> pd.Series:
     """A column's value at each item's first attempt, from the first of the runs that has one."""
+    pairing = comparison.alignment.pairing
     found = pd.Series(index=numbers.index, dtype="str")
     for side in sides:
         if column in (records := pairing.runs[side].records):
@@ -73,8 +75,9 @@ def first_text(
     return found
 
 
-def matching(pairing: Pairing, query: str) -> np.ndarray:
+def matching(comparison: Results, query: str) -> np.ndarray:
     """For each item, whether its id, a text or a judge's reason in either run holds the query."""
+    pairing = comparison.alignment.pairing
     hits = np.zeros(pairing.size, dtype=bool)
     for run, items in zip(pairing.runs, pairing.items, strict=True):
         for column in run.records.columns.intersection(_SEARCHED):
@@ -85,12 +88,12 @@ def matching(pairing: Pairing, query: str) -> np.ndarray:
     return hits
 
 
-def example(pairing: Pairing, row: Row, number: int) -> Example:
+def example(comparison: Results, row: Row, number: int) -> Example:
     """All that the runs hold about one item of a row."""
     sides = []
     known: dict[str, str] = {}
-    for run, observed in zip(pairing.runs, row.scores.sides, strict=True):
-        own = (observed.item == number - row.scores.first_item) & (observed.position >= 0)
+    for run, observed in zip(comparison.runs, row.aligned.sides, strict=True):
+        own = (row.aligned.items[observed.item] == number) & (observed.position >= 0)
         scores = run.scores.take(np.sort(observed.position[own]))
         records = run.records.take(scores["record"])
         lines = [
@@ -107,11 +110,37 @@ def example(pairing: Pairing, row: Row, number: int) -> Example:
             )
         )
         known = {**(lines[0] if lines else {}), **known}
-    return Example(known["item"], known.get("input"), known.get("expected"), *sides)
+    item = _ids(comparison, pd.Series([number])).iloc[0]
+    return Example(item, known.get("input"), known.get("expected"), *sides)
+
+
+def item_gains(row: Row) -> Floats:
+    """Each paired item's change, positive when it is an improvement."""
+    return row.scale.sign * row.aligned.changes[row.aligned.compared[0]]
+
+
+def item_changes(comparison: Results, row: Row) -> dict[str, float]:
+    """Candidate minus baseline for each paired item, by its id."""
+    compared = row.aligned.compared[0]
+    ids = first_text(comparison, pd.Series(row.aligned.items[compared]), "item")
+    return dict(zip(ids, row.aligned.changes[compared].tolist(), strict=True))
+
+
+def count_among(row: Row, items: np.ndarray) -> int:
+    """How many of a row's compared items a mask over all the items picks."""
+    return int((items[row.aligned.items] & np.logical_or(*row.aligned.compared)).sum())
+
+
+def _ids(comparison: Results, numbers: pd.Series) -> pd.Series:
+    """In a slice an id is led by its task, since ids may start again in each."""
+    ids = first_text(comparison, numbers, "item")
+    if comparison.settings.by is None or len(comparison.alignment.pairing.tasks) == 1:
+        return ids
+    return first_text(comparison, numbers, "task") + " / " + ids
 
 
 def _items(row: Row) -> pd.DataFrame:
-    scores = row.scores
+    scores = row.aligned
     before, after = scores.sides
     gain = scores.scale.sign * scores.changes
     best = 1 if row.higher_is_better else 0
@@ -129,12 +158,12 @@ def _items(row: Row) -> pd.DataFrame:
     }
     table = pd.DataFrame(
         {
-            "number": scores.first_item + np.arange(before.size),
+            "number": scores.items,
             "baseline": before.means,
             "candidate": after.means,
             "change": scores.changes,
             "gain": gain,
-            "size": np.round(np.abs(gain) / scores.reach, 12),
+            "size": np.round(np.abs(gain) / scores.max_change, 12),
             "fate": pd.array([*fates, "unmatched"], dtype="str")[
                 np.select([*fates.values()], range(len(fates)), -1)
             ],

@@ -1,18 +1,13 @@
 """The verdict in one sentence."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from evalstats.comparison.results import Finding, Results, Row
 from evalstats.notes import counted, listed
 from evalstats.run import DEFAULT_TASK
-
-if TYPE_CHECKING:
-    from evalstats.comparison.results import Comparison, Finding, Row
-    from evalstats.stats.intervals import Interval
+from evalstats.stats.intervals import Interval
 
 _LARGE_DROP = 0.1
 """A share of the range. "No regression found" would mislead above a fall this large."""
@@ -39,7 +34,7 @@ def row_names(rows: Sequence[Row], tasks: Mapping[str, str] | None = None) -> Ro
     return names
 
 
-def headline(comparison: Comparison, names: RowNames | None = None) -> str:
+def headline(comparison: Results, names: RowNames | None = None) -> str:
     """Must-pass failures first, then regressions, then gains; or what remains possible."""
     names = names or row_names(comparison.rows)
     sentence = _confirmed(comparison, names) or _unconfirmed(comparison, names)
@@ -62,7 +57,7 @@ def _named(rows: Sequence[Row], names: RowNames) -> str:
     )
 
 
-def _confirmed(comparison: Comparison, names: RowNames) -> str | None:
+def _confirmed(comparison: Results, names: RowNames) -> str | None:
     if comparison.verdict not in ("better", "worse", "mixed"):
         return None
     if len(comparison.rows) == 1:
@@ -91,8 +86,8 @@ def _confirmed(comparison: Comparison, names: RowNames) -> str | None:
     return f"Mixed: {'; '.join(clauses)}"
 
 
-def _unconfirmed(comparison: Comparison, names: RowNames) -> str:
-    rows, whole = comparison.rows, comparison.primary
+def _unconfirmed(comparison: Results, names: RowNames) -> str:
+    rows, primary = comparison.rows, comparison.primary
     if comparison.hinges_on_gaps:
         return "No verdict yet: the result depends on unscored or missing items"
     if any(row.difference is None for row in rows):
@@ -105,23 +100,23 @@ def _unconfirmed(comparison: Comparison, names: RowNames) -> str:
     if comparison.verdict == "no_meaningful_change" and all(
         row.verdict != "leans_worse" for row in rows
     ):
-        if whole is None:
+        if primary is None:
             return "No meaningful change on any metric"
         return (
             f"No meaningful change: any {_scope(comparison)}difference is within"
-            f" {whole.scale.amount(whole.margin)}"
+            f" {primary.scale.amount(primary.margin)}"
         )
-    if whole and is_slight(whole, comparison):
-        way, amount = whole.verdict.removeprefix("leans_"), whole.scale.amount(whole.gain)
+    if primary and is_slight(primary, comparison):
+        way, amount = primary.verdict.removeprefix("leans_"), primary.scale.amount(primary.gain)
         if way == "worse" or all(row.verdict != "leans_worse" for row in rows):
             return (
                 f"The {_scope(comparison)}score is {amount} {way}: a real change, but smaller than"
                 " the margin"
             )
-    if whole and whole.verdict == "leans_worse":
+    if primary and primary.verdict == "leans_worse":
         return (
             f"Not confirmed, but the {_scope(comparison)}score leans worse by"
-            f" {whole.scale.amount(whole.gain)}"
+            f" {primary.scale.amount(primary.gain)}"
         )
     if leaning := [row for row in rows if row.verdict == "leans_worse"]:
         verb = "leans" if len(leaning) == 1 else "lean"
@@ -129,32 +124,32 @@ def _unconfirmed(comparison: Comparison, names: RowNames) -> str:
     return _no_regression(comparison, names)
 
 
-def is_slight(found: Finding, comparison: Comparison) -> bool:
+def is_slight(found: Finding, comparison: Results) -> bool:
     """Whether a row only leans because its change, though significant, is under the margin."""
     return found.verdict.startswith("leans") and found.adjusted_p < comparison.settings.alpha
 
 
-def _no_regression(comparison: Comparison, names: RowNames) -> str:
-    whole = comparison.primary
-    if whole and whole.verdict == "leans_better":
-        amount = whole.scale.amount(whole.gain)
+def _no_regression(comparison: Results, names: RowNames) -> str:
+    primary = comparison.primary
+    if primary and primary.verdict == "leans_better":
+        amount = primary.scale.amount(primary.gain)
         return (
             f"No regression found; the {_scope(comparison)}score leans better by {amount}, not"
             " confirmed"
         )
-    if any(found.interval is None for found in ([whole] if whole else comparison.rows)):
+    if any(found.interval is None for found in ([primary] if primary else comparison.rows)):
         return "Too little data to tell whether anything changed"
-    if whole:
+    if primary:
         drop = "an overall drop" if comparison.overall else "a drop"
-        amount = whole.scale.amount(_possible_drop(whole))
+        amount = primary.scale.amount(_possible_drop(primary))
         lead = "No regression found"
-        if -whole.gain >= _LARGE_DROP * (
-            whole.scale.span or abs(whole.baseline.mean or 0) or math.inf
+        if -primary.gain >= _LARGE_DROP * (
+            primary.scale.span or abs(primary.baseline.mean or 0) or math.inf
         ):
-            lead = f"Too few items to confirm a fall of {whole.scale.amount(whole.gain)}"
-        unseen = " if rare large losses went unseen" * _rests_on_rare_losses(whole)
+            lead = f"Too few items to confirm a fall of {primary.scale.amount(primary.gain)}"
+        unseen = " if rare large losses went unseen" if _rests_on_rare_losses(primary) else ""
         return f"{lead}; {drop} of up to {amount} remains possible{unseen}"
-    row = max(comparison.rows, key=lambda row: _possible_drop(row) / row.scores.reach)
+    row = max(comparison.rows, key=lambda row: _possible_drop(row) / row.max_change)
     if _possible_drop(row) <= 0:
         return "No regression found; the candidate leans better, not confirmed"
     amount, name = row.scale.amount(_possible_drop(row)), names[row.task, row.metric]
@@ -163,7 +158,7 @@ def _no_regression(comparison: Comparison, names: RowNames) -> str:
 
 def _possible_drop(found: Finding) -> float:
     """The worst that the interval allows; where it is inside the margin, the cautious one."""
-    evidence = found.answer.question.evidence
+    evidence = found.ruling.hypothesis.evidence
     drops = [_drop(found, own) for own in (evidence.interval, evidence.cautious) if own]
     drop = drops[0] if drops[0] > found.margin or drops[0] <= 0 else drops[1]
     return min(drop, found.scale.span or math.inf)
@@ -179,5 +174,5 @@ def _drop(found: Finding, interval: Interval) -> float:
     return -interval.low if found.scale.higher_is_better else interval.high
 
 
-def _scope(comparison: Comparison) -> str:
+def _scope(comparison: Results) -> str:
     return "overall " if comparison.overall else ""

@@ -1,25 +1,23 @@
-"""What a comparison found."""
+"""What a comparison found.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, is_dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+`aligned`, `ruling` and `alignment` hold the working arrays, which stay inside this package.
+"""
 
-from evalstats.comparison.align.pairing import Pairing
-from evalstats.comparison.align.scale import Scale
-from evalstats.comparison.headline import headline
+from dataclasses import dataclass, field, replace
+
+from evalstats.comparison.align.alignment import Alignment
+from evalstats.comparison.power import Plan
 from evalstats.comparison.rows.evidence import Test
 from evalstats.comparison.rows.scores import Design, RowScores
+from evalstats.comparison.scale import Scale
 from evalstats.comparison.settings import Settings
-from evalstats.comparison.suite.result import Suite
 from evalstats.comparison.suite.scores import SuiteScores
-from evalstats.comparison.verdict import Ruling, Verdict
+from evalstats.comparison.verdict import Requirement, Ruling, Verdict
 from evalstats.metric import Kind
 from evalstats.notes import Note
+from evalstats.run import Run
 from evalstats.stats.intervals import Interval
-
-SCHEMA = 1
-_ON_MATCHING = ("task_renamed", "metric_renamed", "unit_assumed", "unit_converted")
+from evalstats.stats.power import POWER
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,8 @@ class Side:
     mean: float | None
     items: int
     unscored: int = 0
+    units: int = 0
+    """How many independent items, clusters or repeats of a lone item the mean rests on."""
     wilson: Interval | None = None
     bootstrap: Interval | None = None
 
@@ -54,23 +54,32 @@ class Finding:
     items_to_settle: int | None
     """For an open verdict, roughly how many items in all would close it."""
     notes: tuple[Note, ...]
-    answer: Ruling = field(repr=False)
-    answer_at_worst: Ruling = field(repr=False)
+    hinges_on_gaps: bool
+    """Whether unscored or lost items hold back a verdict, or could hide a regression."""
+    units: int
+    """How many independent items or clusters the smallest of its samples has."""
+    aligned: RowScores | SuiteScores = field(repr=False, compare=False)
+    ruling: Ruling = field(repr=False)
+    ruling_at_worst: Ruling = field(repr=False)
 
     @property
     def gain(self) -> float:
         """The change, positive when it is an improvement."""
-        return self.answer.question.gain
+        return self.ruling.hypothesis.gain
 
     @property
     def yardstick(self) -> float:
         """What a change is a share of, when rows on different scales are set side by side."""
         return self.scale.span or abs(self.baseline.mean or 0) or 1.0
 
-    @property
-    def hinges_on_gaps(self) -> bool:
-        """Whether unscored or lost items hold back a verdict, or could hide a regression."""
-        return self.withheld is not None or self.answer_at_worst.verdict == "worse" != self.verdict
+    def meets(self, requirement: Requirement, *, at_worst: bool = False) -> bool:
+        """Whether the evidence is as required; `at_worst`, with every gap at the worst score."""
+        return (self.ruling_at_worst if at_worst else self.ruling).hypothesis.meets(requirement)
+
+    def plan(self, alpha: float, power: float = POWER) -> Plan | None:
+        """What items like these can detect. None when too few show their own noise."""
+        plan = Plan.from_interval(self.aligned, self.interval, alpha)
+        return replace(plan, power=power).refined(self.aligned)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,11 +103,40 @@ class Row(Finding):
     win_rate: Interval | None
     """For side-by-side judgements, the candidate's share of those that were not ties."""
     must_pass: bool
-    scores: RowScores = field(repr=False, compare=False)
+    clustered: bool
+    repeated: bool
+    """Whether some item's score is the mean of several attempts."""
+    single_item: bool
+    """Whether each run has one item, so that its repeats are compared."""
+    aligned: RowScores = field(repr=False, compare=False)
 
     @property
     def higher_is_better(self) -> bool:
         return self.scale.higher_is_better
+
+    @property
+    def relative_gain(self) -> float:
+        """The gain as a share of how far an item could move, which orders rows of any scale."""
+        return self.gain / self.max_change
+
+    @property
+    def max_change(self) -> float:
+        return self.aligned.max_change
+
+    @property
+    def counts_are_independent(self) -> bool:
+        """Whether each run is a set of independent passes and fails."""
+        return self.aligned.counts_are_independent
+
+    @property
+    def may_hide_a_loss(self) -> bool:
+        """Whether an item could have got worse unseen, for want of a score in one run."""
+        before, after = self.aligned.sides
+        # Without the baseline's score, only the best possible one shows that nothing was lost.
+        new = after.means[(after.repeats > 0) & (before.repeats == 0)]
+        short = len(new) and (self.scale.bounds is None or (self.scale.share(new) < 1).any())
+        absent = (before.present & ~after.present).any() or self.aligned.dropped.any()
+        return bool(short or absent or not after.is_scored.all())
 
     @property
     def blocks(self) -> bool:
@@ -112,7 +150,8 @@ class Overall(Finding):
 
     standard_error: float
     weights: dict[str, float]
-    scores: SuiteScores = field(repr=False, compare=False)
+    clusters_span_tasks: bool
+    aligned: SuiteScores = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -145,8 +184,8 @@ class Resource:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
-    """A candidate against a baseline. `to_dict` is the form that scripts can rely on."""
+class Results:
+    """The findings of one comparison, from which its headline and its suite score follow."""
 
     baseline: str
     candidate: str
@@ -159,7 +198,12 @@ class Comparison:
     """Tasks, metrics, or "task (metric)", that one run has and the other lacks."""
     settings: Settings
     notes: tuple[Note, ...]
-    pairing: Pairing = field(repr=False, compare=False)
+    alignment: Alignment = field(repr=False, compare=False)
+
+    @property
+    def runs(self) -> tuple[Run, Run]:
+        """The whole runs, under their common names for tasks and metrics."""
+        return self.alignment.runs
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -168,7 +212,7 @@ class Comparison:
 
     @property
     def primary(self) -> Finding | None:
-        """The row that speaks for the whole: the overall row, or the only one."""
+        """The finding that speaks for the whole: the overall row, or the only one."""
         return self.overall or (self.rows[0] if len(self.rows) == 1 else None)
 
     @property
@@ -179,70 +223,3 @@ class Comparison:
     @property
     def hinges_on_gaps(self) -> bool:
         return any(found.hinges_on_gaps for found in self.findings)
-
-    @property
-    def headline(self) -> str:
-        """The verdict in one sentence, regressions first."""
-        return headline(self)
-
-    @cached_property
-    def suite(self) -> Suite | None:
-        """The weighted 0–100 score with its three intervals; None without a bounded metric."""
-        return Suite.of(self)
-
-    def following(self, earlier: "Comparison") -> Self:
-        """With the notes on matched names and units of the comparison whose runs this one took."""
-        inherited = (note for note in earlier.notes if note.code in _ON_MATCHING)
-        return replace(self, notes=(*inherited, *self.notes))
-
-    def to_dict(self) -> dict[str, Any]:
-        """Strict JSON values: unrounded, in each metric's own units, None where undefined."""
-        weighting = self.settings.weights if isinstance(self.settings.weights, str) else "custom"
-        overall = self.overall and _pick(self.overall, *_FINDING, "standard_error", "weights")
-        return {
-            "schema": SCHEMA,
-            **_pick(self, "baseline", "candidate", "verdict", "headline", "notes"),
-            "settings": self.settings.to_dict(),
-            "overall": overall and {**overall, "weighting": weighting},
-            "rows": [
-                _pick(row, *_ROW, *_FINDING) | {"bounds": json_value(row.scale.bounds)}
-                for row in self.rows
-            ],
-            "resources": [
-                _pick(own, *_RESOURCE) | {"unit": own.scale.unit} for own in self.resources
-            ],
-            **_pick(self, "suite", "only_in_baseline", "only_in_candidate"),
-        }
-
-
-_FINDING = (
-    *("items", "baseline", "candidate", "difference", "interval", "bootstrap", "margin", "test"),
-    *("pvalue", "adjusted_p", "verdict", "withheld", "items_to_settle", "notes"),
-)
-_ROW = (
-    *("task", "metric", "kind", "design", "higher_is_better", "prob_positive", "improved"),
-    *("worsened", "sign_p", "fisher_p", "normalized_gain", "missing", "effective_items"),
-    *("win_rate", "must_pass"),
-)
-_RESOURCE = (
-    *("metric", "design", "items", "baseline", "candidate", "difference", "relative"),
-    *("interval", "verdict"),
-)
-
-
-def json_value(value: Any) -> Any:
-    """A field of a result, as JSON holds it."""
-    match value:
-        case Interval():
-            return _pick(value, "low", "high", "method")
-        case Side():
-            return _pick(value, "mean", "items", "unscored", "wilson", "bootstrap")
-        case tuple():
-            return [json_value(element) for element in value]
-        case Mapping():
-            return {key: json_value(element) for key, element in value.items()}
-    return json_value(vars(value)) if is_dataclass(value) else value
-
-
-def _pick(result: object, *names: str) -> dict[str, Any]:
-    return {name: json_value(getattr(result, name)) for name in names}

@@ -10,7 +10,6 @@ from evalstats.errors import InputError
 from evalstats.run import LARGEST_SCORE, SMALLEST_SCORE, Run
 from evalstats.stats.bootstrap import RESAMPLES, SEED, BootstrapMethod
 from evalstats.stats.multiplicity import Correction
-from evalstats.typed_json import to_json
 
 Weighting = Literal["tasks", "items"]
 UnscoredPolicy = Literal["exclude", "worst"]
@@ -43,7 +42,7 @@ class Settings:
     must_pass: Sequence[str] = ()
     """Tasks in which a single item that got worse blocks the release."""
     by: str | None = None
-    """A column to group by instead of the task."""
+    """A column to explore by. Its values become the rows, and the decision stays with the tasks."""
     task_names: Mapping[str, str] = field(default_factory=dict)
     """The baseline's name for a task, by the candidate's name for it."""
     metric_names: Mapping[str, str] = field(default_factory=dict)
@@ -81,7 +80,7 @@ class Settings:
     def design(self) -> tuple[object, ...]:
         """The choices that decide which scores count, and for how much."""
         directions = (self.lower_is_better, self.higher_is_better)
-        return (self.metrics, self.weights, self.unscored, self.by, self.bounds, *directions)
+        return (self.metrics, self.weights, self.unscored, self.bounds, *directions)
 
     @property
     def has_fixed_design(self) -> bool:
@@ -128,7 +127,25 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """The settings as JSON values; `Settings(**values)` reads them back."""
-        return to_json(self)
+        return {
+            "metrics": [*self.metrics],
+            "lower_is_better": [*self.lower_is_better],
+            "higher_is_better": [*self.higher_is_better],
+            "bounds": {key: pair and [*pair] for key, pair in self.bounds.items()},
+            "margin": dict(self.margin) if isinstance(self.margin, Mapping) else self.margin,
+            "confidence": self.confidence,
+            "correction": self.correction,
+            "weights": self.weights if isinstance(self.weights, str) else dict(self.weights),
+            "unscored": self.unscored,
+            "must_pass": [*self.must_pass],
+            "by": self.by,
+            "task_names": dict(self.task_names),
+            "metric_names": dict(self.metric_names),
+            "design_fixed": self.design_fixed,
+            "bootstrap": self.bootstrap,
+            "resamples": self.resamples,
+            "seed": self.seed,
+        }
 
     def _requirements(self) -> list[tuple[bool, str]]:
         own = self.weights if isinstance(self.weights, Mapping) else {}

@@ -1,16 +1,15 @@
-"""Regroup two runs by another column than the task."""
+"""The compared items, grouped by another column than the task."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
+from evalstats.comparison.align.alignment import Alignment, shared_rows
 from evalstats.comparison.align.names import require_known
-from evalstats.comparison.align.pairing import Pairing
-from evalstats.comparison.align.scale import UNIT, Bounds
+from evalstats.comparison.rows.grouping import pooled, split
 from evalstats.comparison.rows.scores import RowScores
-from evalstats.comparison.settings import Settings
+from evalstats.comparison.scale import UNIT
+from evalstats.errors import InputError
 from evalstats.notes import Note
 from evalstats.run import KEYS, TEXTS, Run
 
@@ -30,80 +29,60 @@ def slice_columns(*runs: Run) -> list[str]:
     )
 
 
-def regroup(
-    pairing: Pairing, rows: Sequence[RowScores], settings: Settings
-) -> tuple[Run, Run, Settings, list[Note]]:
-    """The compared items under the values of `settings.by`, and the settings that still apply."""
-    assert settings.by is not None
-    columns = {column for run in pairing.runs for column in run.records} - {"repeat"}
-    require_known([settings.by], columns, "column")
-    labels, values = pairing.labels(settings.by)
-    slices, ids = pd.array([*values, BLANK], dtype="str")[labels], _unique_ids(pairing)
-    notes = [
-        Note(
-            "exploratory",
-            f"Exploration: grouped by {settings.by}, chosen after seeing the data. "
-            "Confirm what stands out on new items.",
-        )
+def sliced(alignment: Alignment, column: str) -> Alignment:
+    """The same items with the column's values for tasks, under the settings that still apply."""
+    known = {name for run in alignment.runs for name in run.records} - {"repeat"}
+    require_known([column], known, "column")
+    labels, values = alignment.pairing.labels(column)
+    labels = labels % (len(values) + 1)  # A blank's label of −1 becomes the last.
+    by_metric = defaultdict(list)
+    for row in alignment.rows:
+        by_metric[row.metric].append(row)
+    mixed = [name for name, own in by_metric.items() if len({r.scale.bounds for r in own}) > 1]
+    by_metric |= {metric: _as_shares(by_metric[metric]) for metric in mixed}
+    every = [
+        row
+        for whole in map(pooled, by_metric.values())
+        for row in split(whole, labels[whole.items], [*values, BLANK])
     ]
-    own_bounds: dict[str, set[Bounds | None]] = {}
-    for row in rows:
-        own_bounds.setdefault(row.metric, set()).add(row.scale.bounds)
-    mixed = {metric for metric, own in own_bounds.items() if len(own) > 1}
-    notes += [
-        Note(
-            "rescaled",
-            f"“{metric}” has different scales in different tasks, so each counts as a share of its"
-            " range.",
+    present = [sorted({row.task for row in every if row.sides[side].item.size}) for side in (0, 1)]
+    rows, lone = shared_rows(every, present)
+    if not rows:
+        raise InputError(
+            f"The runs have no value of “{column}” in common. Group by another column."
         )
-        for metric in sorted(mixed)
-    ]
-    tasks = {row.task for row in rows}
-    runs = []
-    for side, run in enumerate(pairing.runs):
-        items = pairing.items[side]
-        regrouped = replace(
-            run,
-            records=run.records.assign(task=slices[items], item=ids[items]),
-            scores=_rescaled(run, side, [row for row in rows if row.metric in mixed]),
-            has_ids=True,
-        )
-        runs.append(regrouped.keeping(run.records["task"].isin(tasks).to_numpy()))
-    return (
-        runs[0],
-        runs[1],
-        replace(
-            settings,
-            bounds={
-                metric: UNIT if metric in mixed else own.pop() for metric, own in own_bounds.items()
-            },
-            margin={key: size for key, size in settings.margins.items() if key not in mixed},
-            weights=settings.weights if isinstance(settings.weights, str) else "tasks",
-            must_pass=(),
-        ),
-        notes,
-    )
-
-
-def _unique_ids(pairing: Pairing) -> pd.api.extensions.ExtensionArray:
-    """An id for each item that stays its own outside its task."""
     before, after = (
-        (run.records["task"] + " / " + run.records["item"] + suffix).array.take(
-            pairing.first_records(side), allow_fill=True
-        )
-        for side, (run, suffix) in enumerate(zip(pairing.runs, ("", " (candidate)"), strict=True))
+        tuple(dict.fromkeys(tasks + slices))
+        for tasks, slices in zip(alignment.unmatched, lone, strict=True)
     )
-    return pd.Series(before).fillna(pd.Series(after)).array
+    margins = {key: size for key, size in alignment.settings.margins.items() if key not in mixed}
+    return replace(
+        alignment,
+        rows=rows,
+        unmatched=(before, after),
+        settings=replace(alignment.settings, margin=margins, must_pass=()),
+        notes=(*_notes(column, mixed), *alignment.notes),
+    )
 
 
-def _rescaled(run: Run, side: int, rows: Sequence[RowScores]) -> pd.DataFrame:
-    """The run's scores, with these rows' as shares of their range. Unbounded ones have none."""
-    score, keep = run.scores["score"].to_numpy().copy(), np.ones(len(run.scores), dtype=bool)
-    for row in rows:
-        observed = row.sides[side]
-        keep[observed.position] = row.scale.bounds is not None
-        if row.scale.bounds is not None:
-            score[observed.position] = replace(row.scale, higher_is_better=True).share(
-                observed.score
-            )
-    return run.scores.assign(score=score)[keep]
+def _as_shares(rows: Sequence[RowScores]) -> list[RowScores]:
+    """The rows' scores as shares of their range. Unbounded ones have none."""
+
+    def rescaled(row: RowScores) -> RowScores:
+        upright = replace(row.scale, higher_is_better=True)
+        before, after = (replace(side, score=upright.share(side.score)) for side in row.sides)
+        return replace(row, scale=replace(row.scale, bounds=UNIT), baseline=before, candidate=after)
+
+    return [rescaled(row) for row in rows if row.scale.bounds]
+
+
+def _notes(column: str, mixed: Sequence[str]) -> list[Note]:
+    exploratory = (
+        f"Exploration: grouped by {column}, chosen after seeing the data. "
+        "Confirm what stands out on new items."
+    )
+    rescaled = "has different scales in different tasks, so each counts as a share of its range."
+    return [
+        Note("exploratory", exploratory),
+        *(Note("rescaled", f"“{metric}” {rescaled}") for metric in mixed),
+    ]

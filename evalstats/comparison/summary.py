@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from evalstats.comparison.align.pairing import Pairing
-from evalstats.comparison.align.scale import Scale
+from evalstats.comparison.align.rows import rows_of
 from evalstats.comparison.describe import describe_side
-from evalstats.comparison.results import SCHEMA, json_value
-from evalstats.comparison.rows.scores import RowScores, rows_of
+from evalstats.comparison.rows.scores import RowScores
+from evalstats.comparison.scale import Scale
+from evalstats.comparison.serialise import SCHEMA, interval_json
 from evalstats.comparison.settings import Settings
 from evalstats.metric import Kind
 from evalstats.run import Run
@@ -56,18 +57,27 @@ def summary_dict(runs: list[Run]) -> dict[str, Any]:
             {
                 "name": run.name,
                 "format": run.format,
-                "notes": json_value(run.notes),
-                "rows": [
-                    {
-                        name: json_value(value)
-                        for name, value in vars(row).items()
-                        if name != "scale"
-                    }
-                    for row in summarize(run)
-                ],
+                "notes": [note.to_dict() for note in run.notes],
+                "rows": [_row_json(row) for row in summarize(run)],
             }
             for run in runs
         ],
+    }
+
+
+def _row_json(row: SummaryRow) -> dict[str, Any]:
+    return {
+        "task": row.task,
+        "metric": row.metric,
+        "kind": row.kind,
+        "items": row.items,
+        "observations": row.observations,
+        "unscored": row.unscored,
+        "mean": row.mean,
+        "median": row.median,
+        "stddev": row.stddev,
+        "wilson": interval_json(row.wilson),
+        "bootstrap": interval_json(row.bootstrap),
     }
 
 
@@ -83,7 +93,11 @@ def _row(scores: RowScores, settings: Settings) -> SummaryRow:
         single_item=scores.single_item,
     )
     return SummaryRow(
-        **vars(side),
+        mean=side.mean,
+        items=side.items,
+        unscored=side.unscored,
+        wilson=side.wilson,
+        bootstrap=side.bootstrap,
         task=scores.task,
         metric=scores.metric,
         kind="pass_fail" if pass_fail else "graded",

@@ -15,6 +15,7 @@ Verdict = Literal[
     "better", "worse", "no_meaningful_change", "leans_better", "leans_worse", "unclear", "mixed"
 ]
 FIRM: tuple[Verdict, ...] = ("better", "worse", "no_meaningful_change")
+Requirement = Literal["better", "no-worse"]
 
 
 @dataclass(frozen=True)
@@ -35,35 +36,49 @@ class Hypothesis:
         """Whether the change is at least the margin, rounding aside."""
         return self.gain != 0 and abs(self.gain) >= self.margin * (1 - 1e-9)
 
+    def meets(self, requirement: Requirement) -> bool:
+        """Ruling out a loss must allow for a rare collapse, as "no meaningful change" does."""
+        interval, cautious = self.evidence.interval, self.evidence.cautious
+        if interval is None or cautious is None:
+            return False
+        least, at_worst = (
+            min(self.sign * own.low, self.sign * own.high) for own in (interval, cautious)
+        )
+        return least > self.margin or (requirement == "no-worse" and at_worst >= -self.margin)
+
+    def as_gain(self, factor: float) -> "Hypothesis":
+        """The same in units that are `factor` times as fine, and in which higher is better."""
+        return Hypothesis(self.evidence.times(self.sign * factor), factor * self.margin, 1)
+
 
 @dataclass(frozen=True)
 class Ruling:
-    """A question's verdict, after allowing for the others asked with it."""
+    """A hypothesis's verdict, after allowing for the others tested with it."""
 
-    question: Hypothesis
+    hypothesis: Hypothesis
     adjusted_p: float
     verdict: Verdict
 
 
-def answer(family: Sequence[Hypothesis], settings: Settings) -> list[Ruling]:
+def rule_on(family: Sequence[Hypothesis], settings: Settings) -> list[Ruling]:
     """Judge a family of rows, correcting for their number."""
-    pvalues = np.array([question.evidence.pvalue for question in family])
+    pvalues = np.array([hypothesis.evidence.pvalue for hypothesis in family])
     return [
-        Ruling(question, adjusted, _verdict(question, significant=adjusted < settings.alpha))
-        for question, adjusted in zip(
+        Ruling(hypothesis, adjusted, _verdict(hypothesis, significant=adjusted < settings.alpha))
+        for hypothesis, adjusted in zip(
             family, adjust(pvalues, settings.correction).tolist(), strict=True
         )
     ]
 
 
-def _verdict(question: Hypothesis, *, significant: bool) -> Verdict:
-    moved, cautious = excludes_zero(question.evidence.interval), question.evidence.cautious
-    if significant and moved and question.matters:
-        return "better" if question.gain > 0 else "worse"
-    if cautious and -question.margin <= cautious.low and cautious.high <= question.margin:
+def _verdict(hypothesis: Hypothesis, *, significant: bool) -> Verdict:
+    moved, cautious = excludes_zero(hypothesis.evidence.interval), hypothesis.evidence.cautious
+    if significant and moved and hypothesis.matters:
+        return "better" if hypothesis.gain > 0 else "worse"
+    if cautious and -hypothesis.margin <= cautious.low and cautious.high <= hypothesis.margin:
         return "no_meaningful_change"
     if moved:
-        return "leans_better" if question.gain > 0 else "leans_worse"
+        return "leans_better" if hypothesis.gain > 0 else "leans_worse"
     return "unclear"
 
 

@@ -1,60 +1,61 @@
-"""What to do about a review. It never advises shipping what the gate would stop."""
+"""What to do about a review: the gate's first concern in plain words, or else the verdict's."""
 
-from evalstats.comparison import Comparison, Row
-from evalstats.comparison.results import Finding
+from collections.abc import Mapping
+
+from evalstats.comparison import Comparison, Finding, Row
 from evalstats.notes import counted
-from evalstats.review import Review
-from evalstats.review.gate import GateStatus, gate
+from evalstats.review.gate import ConcernCode, GateStatus, gate
+from evalstats.review.review import Review
+
+_LEAKED = "Decide on the items that did not leak, or replace the leaked questions and run again."
+_NOT_YET = "Do not ship yet. {reason}"
+_SMALL_LOSSES = "Hold the launch: many small losses add up.{read}"
+_STEPS: Mapping[ConcernCode, str] = {
+    "must_pass": "Do not ship until the must-pass items are fixed.",
+    "regression": "Before shipping, {weigh}.",
+    "depends_on_unscored": "Rerun the unscored or missing items, or choose how to count them.",
+    "leak": _LEAKED,
+    "leaked_gain": _LEAKED,
+    "overall_regression": _SMALL_LOSSES,
+    "overall_drift": _SMALL_LOSSES,
+    "slice_regression": _NOT_YET,
+    "requirement": _NOT_YET,
+    "people_find_loss": _NOT_YET,
+    "incomplete": _NOT_YET,
+    "different_evals": _NOT_YET,
+    "not_screened": _NOT_YET,
+    "people_doubt_gain": "Have people label more items before trusting the judge’s gain.",
+}
+"""The step that each concern calls for, most urgent first."""
 
 
 def next_step(review: Review) -> str:
     """The one thing to do now."""
-    comparison, answer = review.comparison, gate(review)
-    if review.decision.blocked:
-        return "Do not ship until the must-pass items are fixed."
-    if review.slices and not (review.gated and answer.reasons):
+    answer = gate(review)
+    stopped = review.policy is not None and answer.status is not GateStatus.PASSED
+    if review.settings.by and not (stopped or review.decision.blocked):
         return "Use these slices to find examples worth reading, and confirm them on new items."
-    if row := worst_row(comparison):
-        place = f" in {review.name_of(row)}" * (len(comparison.rows) > 1)
-        if not review.has_texts:
-            return f"Before shipping, decide whether the loss{place} is acceptable."
-        what = (
-            f"the {counted(row.worsened, 'example')} that got worse"
-            if row.worsened
-            else "the examples"
-        )
-        return f"Before shipping, read {what}{place}, and decide whether that loss is acceptable."
-    if comparison.hinges_on_gaps:
-        return "Rerun the unscored or missing items, or choose how to count them."
-    if _gain_may_be_leaked(review):
-        return (
-            "Decide on the items that did not leak, or replace the leaked questions and run again."
-        )
-    if answer.status is not GateStatus.PASSED and comparison.verdict not in ("worse", "mixed"):
-        return f"Do not ship yet. {answer.reasons[0]}"
-    if (people := review.usable_correction) and people.doubts_gain:
-        return "Have people label more items before trusting the judge’s gain."
-    return _advice(comparison, examples=review.has_texts)
+    if not answer.concerns:
+        return _without_concerns(review.decision, examples=review.has_texts)
+    first = min(answer.concerns, key=lambda concern: [*_STEPS].index(concern.code))
+    read = " Read the examples that got worse." if review.has_texts else ""
+    return _STEPS[first.code].format(reason=first.text, read=read, weigh=_weigh_the_loss(review))
 
 
-def _gain_may_be_leaked(review: Review) -> bool:
-    if review.leaks is None or review.excluded:
-        return False
-    gains = (row for row in review.all_items.rows if row.verdict == "better")
-    return review.leak_stands or any(map(review.leaks.changes_verdict, gains))
+def _weigh_the_loss(review: Review) -> str:
+    row = worst_row(review.decision)
+    place = f" in {review.name_of(row)}" if row and len(review.decision.rows) > 1 else ""
+    if row is None or not review.has_texts:
+        return f"decide whether the loss{place} is acceptable"
+    what = f"{counted(row.worsened, 'example')} that got worse" if row.worsened else "examples"
+    return f"read the {what}{place}, and decide whether that loss is acceptable"
 
 
-def _advice(comparison: Comparison, *, examples: bool) -> str:
-    if comparison.verdict in ("worse", "mixed"):
-        return (
-            "Hold the launch: many small losses add up."
-            + " Read the examples that got worse." * examples
-        )
+def _without_concerns(comparison: Comparison, *, examples: bool) -> str:
     if comparison.verdict == "better":
         broke = examples and any(row.worsened for row in comparison.rows)
-        return (
-            "The evidence supports shipping." + " Skim the examples that got worse first." * broke
-        )
+        skim = " Skim the examples that got worse first." if broke else ""
+        return f"The evidence supports shipping.{skim}"
     if comparison.verdict == "no_meaningful_change":
         return "Quality does not separate the two, so decide on cost, speed or other grounds."
     if all(row.improved == row.worsened == 0 for row in comparison.rows):
@@ -67,7 +68,7 @@ def _advice(comparison: Comparison, *, examples: bool) -> str:
 def worst_row(comparison: Comparison) -> Row | None:
     """The must-pass failure or confirmed regression to look at first."""
     bad = [row for row in comparison.rows if row.blocks or row.verdict == "worse"]
-    return min(bad, key=lambda row: (not row.blocks, row.gain / row.scores.reach), default=None)
+    return min(bad, key=lambda row: (not row.blocks, row.relative_gain), default=None)
 
 
 def row_to_plan_for(comparison: Comparison) -> Finding:
@@ -77,6 +78,6 @@ def row_to_plan_for(comparison: Comparison) -> Finding:
     ]
     return min(
         unsettled,
-        key=lambda row: row.gain / row.scores.reach,
+        key=lambda row: row.relative_gain,
         default=comparison.primary or comparison.rows[0],
     )

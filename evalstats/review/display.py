@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from evalstats.run import InputFile, Run
+
 IntervalChoice = Literal["standard", "both", "bootstrap"]
 PictureSize = Literal["document", "slide"]
 
@@ -22,3 +24,16 @@ class Display:
     """The task and metric of each row that the charts leave out."""
     interval: IntervalChoice = "standard"
     size: PictureSize = "document"
+
+
+def distinct_names(baseline: Run, candidate: Run) -> tuple[str, str]:
+    """Runs of one name, such as a model under two prompts, are told apart by their files."""
+    files = [(run.reading.files or (InputFile("", ""),))[0] for run in (baseline, candidate)]
+    for before, after in (
+        ("", ""),
+        tuple(f" ({file.name.partition('/')[0]})" for file in files),
+        tuple(f" ({file.sha256[:6]})" for file in files),
+    ):
+        if (names := (baseline.name + before, candidate.name + after))[0] != names[1]:
+            break
+    return names

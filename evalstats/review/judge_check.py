@@ -1,19 +1,17 @@
 """Carry people's labels over to the compared items, to correct the judge that scored them."""
 
-from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
-import pandas as pd
+from dataclasses import dataclass, replace
 
 from evalstats.agreement import CorrectedChange, corrected_change
 from evalstats.agreement.choices import Choices, labelled_changes
-from evalstats.comparison import Comparison, Row
-from evalstats.comparison.align.scale import Scale
-from evalstats.comparison.examples import first_text
+from evalstats.comparison import Comparison
+from evalstats.comparison.examples import item_changes
+from evalstats.comparison.scale import Scale
 from evalstats.errors import InputError
 from evalstats.notes import counted, listed
 from evalstats.ratings import Ratings
+from evalstats.review.display import distinct_names
+from evalstats.run import Run
 from evalstats.stats.intervals import FEWEST_ITEMS, excludes_zero
 
 
@@ -42,61 +40,62 @@ class JudgeCheck:
             "reversed",
         )
 
-    @classmethod
-    def of(
-        cls,
-        comparison: Comparison,
-        metric: str,
-        ratings: Ratings,
-        choices: Choices,
-        names: tuple[str, str],
-    ) -> Self:
-        """`names` are the runs' in the ratings. Raises `InputError` where labels do not fit."""
-        labelled = labelled_changes(ratings, choices, *names)
-        rows = [
-            row
-            for row in comparison.rows
-            if row.metric == metric
-            and row.design == "paired"
-            and any(task == row.task for task, _ in labelled)
-        ]
-        if len({row.scale for row in rows}) > 1:
-            raise InputError(
-                f"The labels cover {listed([row.task for row in rows])}, which are scored on"
-                " different scales. Label one task at a time."
-            )
-        judged = {key: change for row in rows for key, change in _changes(comparison, row).items()}
-        usable = {key: change for key, change in labelled.items() if key in judged}
-        if len(usable) < FEWEST_ITEMS:
-            raise InputError(
-                f"The correction needs people’s labels for both outputs of at least {FEWEST_ITEMS}"
-                f" compared items, and has {len(usable)}. Check that the tasks and item ids match"
-                " the runs’."
-            )
-        scale = rows[0].scale
-        if scale.span is not None and max(map(abs, usable.values())) > scale.span:
-            raise InputError(
-                f"People’s labels do not fit the judge’s {scale.range} scale. Label on that scale."
-            )
-        confidence = comparison.settings.confidence
-        change = corrected_change(judged, usable, confidence, metric_range=rows[0].scores.reach)
-        assert change is not None
-        unused = counted(len(labelled) - len(usable), "labelled item")
-        caveats = [
-            change.caveat,
-            len(usable) < len(labelled)
-            and f"Left out: {unused} that the runs are not compared on.",
-            any(row.scores.clustered for row in rows)
-            and "The correction takes no account of clusters, so its interval may be too narrow.",
-        ]
-        tasks = tuple(row.task for row in rows)
-        return cls(
-            metric, tasks, scale, change, tuple(text for text in caveats if isinstance(text, str))
+
+def rated_runs(comparison: Comparison) -> tuple[Run, Run]:
+    """The whole runs as they are compared, under names that ratings can tell apart."""
+    before, after = comparison.runs
+    first, second = distinct_names(before, after)
+    return replace(before, name=first), replace(after, name=second)
+
+
+def check_judge(
+    comparison: Comparison, metric: str, ratings: Ratings, choices: Choices
+) -> JudgeCheck | None:
+    """None unless the ratings are of both runs. Raises `InputError` where labels do not fit."""
+    names = [run.name for run in rated_runs(comparison)]
+    if not set(names) <= set(ratings.runs):
+        return None
+    labelled = labelled_changes(ratings, choices, *names)
+    rows = [
+        row
+        for row in comparison.rows
+        if row.metric == metric
+        and row.design == "paired"
+        and any(task == row.task for task, _ in labelled)
+    ]
+    if len({row.scale for row in rows}) > 1:
+        raise InputError(
+            f"The labels cover {listed([row.task for row in rows])}, which are scored on"
+            " different scales. Label one task at a time."
         )
-
-
-def _changes(comparison: Comparison, row: Row) -> dict[tuple[str, str], float]:
-    compared = np.flatnonzero(row.scores.compared[0])
-    ids = first_text(comparison.pairing, pd.Series(row.scores.first_item + compared), "item")
-    changes = row.scores.changes[compared].tolist()
-    return {(row.task, item): change for item, change in zip(ids, changes, strict=True)}
+    judged = {
+        (row.task, item): change
+        for row in rows
+        for item, change in item_changes(comparison, row).items()
+    }
+    usable = {key: change for key, change in labelled.items() if key in judged}
+    if len(usable) < FEWEST_ITEMS:
+        raise InputError(
+            f"The correction needs people’s labels for both outputs of at least {FEWEST_ITEMS}"
+            f" compared items, and has {len(usable)}. Check that the tasks and item ids match"
+            " the runs’."
+        )
+    scale = rows[0].scale
+    if scale.span is not None and max(map(abs, usable.values())) > scale.span:
+        raise InputError(
+            f"People’s labels do not fit the judge’s {scale.range} scale. Label on that scale."
+        )
+    confidence = comparison.settings.confidence
+    change = corrected_change(judged, usable, confidence, metric_range=rows[0].max_change)
+    assert change is not None
+    unused = counted(len(labelled) - len(usable), "labelled item")
+    caveats = [
+        change.caveat,
+        len(usable) < len(labelled) and f"Left out: {unused} that the runs are not compared on.",
+        any(row.clustered for row in rows)
+        and "The correction takes no account of clusters, so its interval may be too narrow.",
+    ]
+    tasks = tuple(row.task for row in rows)
+    return JudgeCheck(
+        metric, tasks, scale, change, tuple(text for text in caveats if isinstance(text, str))
+    )

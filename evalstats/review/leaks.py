@@ -1,18 +1,23 @@
 """Carry a contamination scan's flags over to the items of two runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison import Comparison, Row, Settings, compare
+from evalstats.comparison import Comparison, Row
 from evalstats.comparison.align.names import require_known
+from evalstats.comparison.decide import decide
+from evalstats.comparison.examples import count_among
 from evalstats.contamination import EvalItem, Scan, text_hash
 from evalstats.errors import InputError
 from evalstats.run import Run
+from evalstats.stats.checks import Integers
+
+_SEVERITY = {"unscreened": 0, "clean": 1, "template": 1, "partial": 2, "leaked": 3}
 
 
 def question_texts(run: Run, columns: Sequence[str] = ()) -> pd.Series:
@@ -45,38 +50,15 @@ class Leaks:
     screened: np.ndarray
     leaked: np.ndarray
     flagged: np.ndarray
-    """For each item of the pairing, whether it is leaked or partly leaked."""
+    """For each item of the alignment, whether it is leaked or partly leaked."""
     removed: np.ndarray
     """Those of the flagged that `remaining` is without: a must-pass item counts, leaked or not."""
     remaining: Comparison | None
     """None when nothing is flagged, or nothing is left to compare."""
 
-    @classmethod
-    def of(
-        cls, runs: tuple[Run, Run], everything: Comparison, scan: Scan, columns: Sequence[str]
-    ) -> Self:
-        """Match by text, not id, so that a scan made elsewhere applies to these runs too."""
-        pairing = everything.pairing
-        severity = {"unscreened": 0, "clean": 1, "template": 1, "partial": 2, "leaked": 3}
-        found: dict[str, int] = {}
-        for item in scan.items:
-            found[item.text_hash] = max(severity[item.flag], found.get(item.text_hash, 0))
-        worst = np.zeros(pairing.size, dtype=int)
-        for run, items in zip(runs, pairing.items, strict=True):
-            codes, texts = pd.factorize(question_texts(run, columns))
-            np.maximum.at(
-                worst, items, np.array([found.get(text_hash(text), 0) for text in texts])[codes]
-            )
-        flagged = worst >= severity["partial"]
-        must_pass = np.isin(pairing.tasks, everything.settings.must_pass)
-        removed = flagged & ~np.repeat(must_pass, np.diff(pairing.starts))
-        remaining = _without(everything, removed) if removed.any() else None
-        return cls(everything, worst > 0, worst == severity["leaked"], flagged, removed, remaining)
-
     def count(self, row: Row) -> int:
         """How many of a row's compared items are flagged, and can be left out."""
-        start, (before, after) = row.scores.first_item, row.scores.compared
-        return int((self.removed[start : start + len(before)] & (before | after)).sum())
+        return count_among(row, self.removed)
 
     def without_flagged(self, row: Row) -> Row | None:
         """The same row among the remaining items, if any remain."""
@@ -100,30 +82,22 @@ class Leaks:
         return "leaked" if (self.leaked == self.flagged).all() else "leaked or partly leaked"
 
 
-def _without(everything: Comparison, flagged: np.ndarray) -> Comparison | None:
-    pairing = everything.pairing
-    before, after = (
-        run.keeping(~flagged[items]) for run, items in zip(pairing.runs, pairing.items, strict=True)
-    )
-    if set(before.tasks).isdisjoint(after.tasks):
-        return None
-    try:
-        return compare(before, after, _carried_over(everything, before, after)).following(
-            everything
-        )
-    except InputError:  # What remains has no scores, or no weight.
-        return None
+def find_leaks(everything: Comparison, scan: Scan, columns: Sequence[str]) -> Leaks:
+    """Match by text, not id, so that a scan made elsewhere applies to these runs too."""
+    found: dict[str, int] = {}
+    for item in scan.items:
+        found[item.text_hash] = max(_SEVERITY[item.flag], found.get(item.text_hash, 0))
 
+    def severities(run: Run) -> Integers:
+        codes, texts = pd.factorize(question_texts(run, columns))
+        return np.array([found.get(text_hash(text), 0) for text in texts])[codes]
 
-def _carried_over(everything: Comparison, *runs: Run) -> Settings:
-    """The same rule on fewer items: scales and margins must not be guessed afresh."""
-    settings, tasks = everything.settings, {task for run in runs for task in run.tasks}
-    rows = {f"{row.task}/{row.metric}": row for row in everything.rows if row.task in tasks}
-    return replace(
-        settings.fitted_to(*runs),
-        bounds={key: row.scale.bounds for key, row in rows.items()},
-        margin={key: row.margin for key, row in rows.items()} if settings.margins else None,
-        design_fixed=bool(settings.design_fixed),
-        task_names={},
-        metric_names={},
-    )
+    alignment = everything.alignment
+    worst = alignment.item_maximum([severities(run) for run in alignment.runs])
+    flagged = worst >= _SEVERITY["partial"]
+    removed = flagged & ~alignment.in_tasks(everything.settings.must_pass)
+    remaining = None
+    if removed.any():
+        with suppress(InputError):  # What remains has no items, or no weight.
+            remaining = decide(alignment, keep=~removed)
+    return Leaks(everything, worst > 0, worst == _SEVERITY["leaked"], flagged, removed, remaining)

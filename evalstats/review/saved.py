@@ -58,7 +58,6 @@ class _Choices:
 
     options: tuple[ReadOptions, ReadOptions]
     settings: Settings
-    slice_by: str | None
     display: Display
     screened_columns: tuple[str, ...]
     exclude_flagged: bool
@@ -69,7 +68,7 @@ class _Choices:
 
 def save_review(review: Review) -> bytes:
     """The file's content. The same review always gives the same bytes."""
-    manifest = {"version": VERSION, **_as_json(_Choices, review)}
+    manifest = {"version": VERSION, **_as_json(_Choices, review), "slice_by": None}
     members: dict[str, bytes] = {}
     for side, run in zip(_SIDES, (review.baseline, review.candidate), strict=True):
         manifest[side] = _as_json(_RunHeader, run)
@@ -123,13 +122,15 @@ def _read(source: Source) -> Review:
         for side in _SIDES
     )
     scan, ratings = member(_SCAN).json(), member(_RATINGS).json()
-    return Review(
+    review = Review(
         baseline=baseline,
         candidate=candidate,
         scan=None if scan is None else _scan(scan),
         ratings=None if ratings is None else _ratings(ratings),
         **vars(from_json(_Choices, manifest)),
     )
+    column = from_json(str | None, manifest.get("slice_by"), "slice_by")
+    return review.with_settings(by=column) if column else review
 
 
 def _scan(data: Any) -> Scan:

@@ -42,7 +42,7 @@ def correct(side: int, options: ReadOptions) -> None:
 
 def use_as_task(column: str) -> None:
     """Make the column that the review is grouped by its task."""
-    state.revise(lambda review: review.by_task)
+    state.revise(lambda review: review.with_settings(by=None))
     _reread(
         {
             side: replace(

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.comparison.align.scale import USUAL_BOUNDS, Bounds, Scale
+from evalstats.comparison.scale import USUAL_BOUNDS, Bounds, Scale
 from evalstats.errors import InputError
 from evalstats.literal import markdown
 from evalstats.review import Review
@@ -22,11 +22,11 @@ def matching(review: Review) -> None:
     _same("metric", "metric_names", baseline.metrics, candidate.metrics, settings.metric_names)
 
     st.header("Metrics")
-    runs = (baseline, candidate) if review.fault else review.all_items.pairing.runs
+    runs = (baseline, candidate) if review.fault else review.decision.runs
     shared = [
         name for name, own in runs[0].metrics.items() if name in runs[1].metrics and own.item_mean
     ]
-    rows = () if review.fault else review.all_items.rows
+    rows = () if review.fault else review.decision.rows
     used = sorted({row.metric for row in rows}) if rows else [*settings.metrics]
     state.bound(
         st.multiselect,

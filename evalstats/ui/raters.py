@@ -58,7 +58,7 @@ def sources(*, has_runs: bool) -> None:
         if name in runs[1].metrics and own.item_mean and not own.resource
     ]
     with st.container(horizontal=True):
-        if any(row.scores.repeated or row.scores.single_item for row in rows):
+        if any(row.repeated or row.single_item for row in rows):
             _use(
                 "Use the runs’ repeats as raters",
                 lambda: ratings_from_repeats(runs, review.metric_to_check),
@@ -227,7 +227,7 @@ def labelling() -> None:
             "Task",
             [
                 *[""] * mixable,
-                *(row.task for row in sorted(own, key=lambda row: -row.gain / row.scores.reach)),
+                *(row.task for row in sorted(own, key=lambda row: -row.relative_gain)),
             ],
             format_func=lambda task: task or "All tasks",
         )

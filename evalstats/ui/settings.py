@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from evalstats.comparison import Row
-from evalstats.comparison.align.scale import UNIT
+from evalstats.comparison.scale import UNIT
 from evalstats.comparison.settings import MOST_RESAMPLES
 from evalstats.literal import markdown
 from evalstats.report.text import words
@@ -33,11 +33,11 @@ def settings() -> None:
         "How sure a verdict must be. Higher means fewer false alarms, and more “unclear”.",
     )
     if not review.fault:
-        _margins(review.all_items.rows)
+        _margins(review.decision.rows)
         state.bound(
             st.multiselect,
             "Must-pass tasks",
-            sorted({*(row.task for row in review.all_items.rows), *own.must_pass}),
+            sorted({*(row.task for row in review.decision.rows), *own.must_pass}),
             key="must_pass",
             value=[*own.must_pass],
             apply=lambda tasks: state.decide(must_pass=tasks),
@@ -121,15 +121,15 @@ def weights(tasks: Sequence[str]) -> None:
 
 def group_by() -> None:
     review = state.review()
-    if columns := sorted({*review.slice_columns, *filter(None, [review.slice_by])}):
+    if columns := sorted({*review.slice_columns, *filter(None, [review.settings.by])}):
         state.bound(
             st.selectbox,
             "Group by",
             ["", *columns],
             key="slice_by",
-            value=review.slice_by or "",
+            value=review.settings.by or "",
             apply=lambda column: state.revise(
-                lambda review: review.updated(slice_by=column or None).with_display(
+                lambda review: review.with_settings(by=column or None).with_display(
                     title="", hidden=()
                 )
             ),
@@ -144,17 +144,17 @@ def tasks_hint() -> None:
     review, space = state.review(), state.workspace()
     if len(review.baseline.tasks) > 1 or not review.slice_columns:
         return
-    if not review.slice_by:
+    if not review.settings.by:
         show.say(
             "All items count as one task, which can hide a regression. Try grouping by"
             f" {' or '.join(review.slice_columns[:3])}.",
             kind="notice",
         )
-    elif all(review.slice_by in own.headers and own.sources for own in space.uploads if own):
+    elif all(review.settings.by in own.headers and own.sources for own in space.uploads if own):
         st.button(
-            f"Use {markdown(review.slice_by)} as the task",
+            f"Use {markdown(review.settings.by)} as the task",
             on_click=loading.use_as_task,
-            args=[review.slice_by],
+            args=[review.settings.by],
             help=(
                 "If these groups were planned beforehand, the verdict should rest on them. They can"
                 " then be made must-pass."

@@ -73,9 +73,9 @@ def _looser(review: Review) -> Iterator[Review]:
         lower_is_better=named.lower_is_better,
         higher_is_better=named.higher_is_better,
     )
-    has_column = any(review.slice_by in run.records for run in runs)
-    yield review.updated(settings=named, slice_by=review.slice_by if has_column else None)
-    yield review.updated(settings=directed, slice_by=None)
+    has_column = any(review.settings.by in run.records for run in runs)
+    yield review.updated(settings=replace(named, by=settings.by if has_column else None))
+    yield review.updated(settings=directed)
 
 
 def _same_files(first: Run, second: Run) -> bool:

@@ -4,8 +4,7 @@ import sys
 import krippendorff
 import numpy as np
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 from scipy.stats import friedmanchisquare
 from statsmodels.stats import inter_rater
 

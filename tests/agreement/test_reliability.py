@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from evalstats import InputError, agreement_permutation_test
 from evalstats.agreement.caveats import stray_labels

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from evalstats.comparison.sample_size import Plan
 from evalstats.comparison.verdict import FIRM
 from tests.calibration.shapes import SHAPES, true_change
 from tests.calibration.simulate import ALPHA, markdown, percent, seeded, separate_rows
@@ -18,7 +17,7 @@ def planned(name, samples, *, paired=True, about=300, pilot=5000):
     (row,) = separate_rows(
         shape, shape.draw(rng, 1, pilot, shift=shift, paired=paired), paired=paired
     )
-    items = Plan.of(row, ALPHA).needed(true_change(shape, shift))
+    items = row.plan(ALPHA).needed(true_change(shape, shift))
     scores = shape.draw(rng, samples, items, shift=shift, paired=paired)
     rows = separate_rows(shape, scores, paired=paired)
     return items, np.mean([row.verdict == "better" for row in rows])

@@ -44,7 +44,7 @@ def test_whole_clusters_are_flipped_and_the_error_is_cluster_robust(passages):
     flipped = stats.permutation_test((totals,), np.sum, permutation_type="samples")
     assert row.difference == pytest.approx(np.mean(after - before))
     assert row.pvalue == pytest.approx(flipped.pvalue)
-    assert stats.sem(row.scores.differences.units) == pytest.approx(
+    assert stats.sem(row.aligned.differences.units) == pytest.approx(
         robust_error(after - before, cluster)
     )
 

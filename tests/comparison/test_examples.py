@@ -7,7 +7,7 @@ from tests.comparison.support import compared, table, tasks
 
 def items_of(before, after, **settings):
     result = compared(before, after, **settings)
-    return item_table(result.pairing, result.rows)
+    return item_table(result)
 
 
 def test_each_item_has_one_fate_and_regressions_come_first():
@@ -37,7 +37,7 @@ def test_changes_rank_by_their_share_of_the_range():
 def test_the_fates_add_up_to_the_counts_of_the_row():
     before, after = np.random.default_rng(0).integers(2, size=(2, 60, 3)).tolist()
     result = compared(before, after)
-    fates = item_table(result.pairing, result.rows)["fate"].value_counts()
+    fates = item_table(result)["fate"].value_counts()
     assert (fates["fixed"], fates["broken"]) == (result.rows[0].improved, result.rows[0].worsened)
 
 
@@ -57,8 +57,8 @@ def result():
 
 
 def test_an_example_holds_every_attempt_in_order(result):
-    worst = item_table(result.pairing, result.rows).iloc[0]
-    found = example(result.pairing, result.rows[worst["row"]], worst["number"])
+    worst = item_table(result).iloc[0]
+    found = example(result, result.rows[worst["row"]], worst["number"])
     assert (found.item, found.input, found.expected) == ("q0", "Capital (FR)?", "Paris")
     assert [attempt.score for attempt in found.baseline] == [1]
     assert found.candidate == (
@@ -72,5 +72,5 @@ def test_an_example_holds_every_attempt_in_order(result):
     [("(fr", ["Capital (FR)?"]), ("WRONG", ["Capital (FR)?"]), ("2+2", ["2+2"]), (".*", [])],
 )
 def test_search_is_literal_and_covers_both_runs(result, query, texts):
-    items = item_table(result.pairing, result.rows)
-    assert items["text"][matching(result.pairing, query)[items["number"]]].tolist() == texts
+    items = item_table(result)
+    assert items["text"][matching(result, query)[items["number"]]].tolist() == texts

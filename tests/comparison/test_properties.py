@@ -6,10 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
-from evalstats.comparison.sample_size import Plan
 from tests.comparison.random_runs import random_runs
 from tests.comparison.support import compared, ends
 from tests.conftest import ROOT
@@ -55,7 +53,7 @@ def test_the_order_of_lines_changes_no_bit(seed, unscored):
     first, second = (compared(*own, unscored=unscored) for own in (runs, shuffled))
     assert first.to_dict() == second.to_dict()
     for found, same in zip(first.findings, second.findings, strict=True):
-        assert Plan.of(found, 0.05) == Plan.of(same, 0.05)
+        assert found.plan(0.05) == same.plan(0.05)
 
 
 @few

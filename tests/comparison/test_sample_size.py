@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats.power import NormalIndPower
 
-from evalstats.comparison.align.scale import UNIT, Scale
-from evalstats.comparison.sample_size import Plan
+from evalstats.comparison.power import Plan
+from evalstats.comparison.scale import UNIT, Scale
 from tests.comparison.support import compared, flipped_tasks, flips, only_row, strangers, table
 
 
@@ -20,7 +20,7 @@ def test_millers_example_is_recovered_from_runs():
     rng = np.random.default_rng(0)
     chance = np.where(rng.random(6000) < 1 / 3, rng.random(6000), rng.random((2, 6000)))
     before, after = (rng.random((2, 6000, 2)) < chance[..., None]).astype(int).tolist()
-    plan = Plan.of(only_row(before, after), 0.05)
+    plan = only_row(before, after).plan(0.05)
     found = plan.detectable(198, repeats=1 / 2), plan.detectable(198, repeats=10 / 2)
     assert found == pytest.approx((0.133, 0.076), rel=0.03)
 
@@ -50,7 +50,7 @@ def test_a_pass_fail_plan_has_about_its_power_under_the_exact_test(moved, change
 
 
 def test_a_row_in_which_nothing_moved_still_needs_six_flips():
-    plan = Plan.of(only_row(*flips(passing=50, failing=50)), 0.05)
+    plan = only_row(*flips(passing=50, failing=50)).plan(0.05)
     assert sign_test_power(100, fixed=plan.detectable(), broken=0, alpha=0.05) == pytest.approx(
         0.8, abs=0.02
     )
@@ -61,7 +61,7 @@ def test_too_few_items_or_clusters_detect_nothing():
     assert (plan.detectable(0), plan.detectable(5), plan.needed(1000)) == (None, None, 6)
     cluster = np.repeat(np.arange(5), 20)
     scores = np.random.default_rng(0).normal(0.5, 0.01, (2, 100))
-    clustered = Plan.of(only_row(table(scores[0], cluster=cluster), scores[1]), 0.05)
+    clustered = only_row(table(scores[0], cluster=cluster), scores[1]).plan(0.05)
     assert (clustered.detectable(), clustered.needed(0.5)) == (None, 6 * 20)
 
 
@@ -71,7 +71,7 @@ def test_unpaired_runs_of_unequal_size_share_their_noise_correctly():
         (rng.normal(0.5, 0.05, (items, 1)) + rng.normal(0, 0.05, (items, 2))).tolist()
         for items in (1000, 4000)
     )
-    plan = Plan.of(only_row(before, strangers(after)), 0.05)
+    plan = only_row(before, strangers(after)).plan(0.05)
     assert plan.items == 1000
     assert plan.variance == pytest.approx(1.5 * 0.05**2 * (1 + 1 / 4), rel=0.08)
     assert plan.repeatable == pytest.approx(0.5 * 0.05**2 * (1 + 1 / 4), rel=0.08)
@@ -81,12 +81,12 @@ def test_the_overall_plan_rests_on_the_padded_error():
     fates = {"fixed": 10, "broken": 10, "passing": 80}
     overall = compared(*flipped_tasks(a=fates, b=fates)).overall
     error = np.sqrt(2 * 0.5**2 * 20 * 100**2 / 99 / 100 + 2 * 0.5**2)
-    assert Plan.of(overall, 0.05).detectable() == pytest.approx(2.8016 * error, rel=1e-4)
+    assert overall.plan(0.05).detectable() == pytest.approx(2.8016 * error, rel=1e-4)
 
 
 def test_there_is_no_plan_from_too_little():
-    assert Plan.of(only_row([0, 1, 0], [1, 1, 0]), 0.05) is None
-    assert Plan.of(only_row([[0, 1] * 9], [[1, 1] * 9]), 0.05) is None
+    assert only_row([0, 1, 0], [1, 1, 0]).plan(0.05) is None
+    assert only_row([[0, 1] * 9], [[1, 1] * 9]).plan(0.05) is None
 
 
 def test_only_an_open_verdict_has_items_to_settle():

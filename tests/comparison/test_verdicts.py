@@ -92,7 +92,7 @@ def test_a_win_that_rests_on_gaps_is_withheld(crashed):
     before, after, code = crashed
     row = only_row(before, after)
     assert (row.items, row.verdict, row.withheld) == (30, "unclear", "better")
-    assert row.answer_at_worst.question.evidence.difference == 0
+    assert row.ruling_at_worst.hypothesis.evidence.difference == 0
     assert {code, "depends_on_unscored"} <= codes(row)
 
 

@@ -101,15 +101,16 @@ def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):
     test = opened(sample())
     for page in app.PAGES:
         go(test, page)
-    for name in (
-        "compare",
-        "measure_agreement",
-        "item_table",
-        "slice_columns",
-        "Leaks",
-        "JudgeCheck",
+    for needed in (
+        "comparison.align.alignment.Pairing",
+        "comparison.decide.Family",
+        "comparison.examples._items",
+        "comparison.slices.MOST_SLICES",
+        "agreement.reliability.Agreement",
+        "review.leaks.Leaks",
+        "review.judge_check.JudgeCheck",
     ):
-        monkeypatch.delattr(f"evalstats.review.review.{name}")
+        monkeypatch.delattr(f"evalstats.{needed}")
     monkeypatch.delattr(Source, "open")
     go(test, "review").button_group(key="display interval").set_value("both").run()
     assert test.session_state.workspace.review.display.interval == "both"

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from evalstats import Settings
 from evalstats.report.exhibits.catalogue import review_exhibits, suite_exhibits

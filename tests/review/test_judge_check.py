@@ -26,11 +26,11 @@ def filled_in(review, label_of, items=100):
 
 def test_people_who_see_no_gain_take_away_the_judges(review):
     review = with_ratings(review, filled_in(review, lambda _: "pass", items=200))
-    change = review.correction.change
-    assert (review.correction.tasks, change.items, change.labelled) == (("maths",), 200, 200)
+    change = review.judge_check.change
+    assert (review.judge_check.tasks, change.items, change.labelled) == (("maths",), 200, 200)
     assert (change.judged.estimate, change.corrected.estimate) == pytest.approx((0.3, 0))
     assert (
-        correction_exhibit(review, review.correction).title
+        correction_exhibit(review, review.judge_check).title
         == "People’s labels do not confirm the judge’s finding: +30.0 becomes 0.0"
     )
 
@@ -40,8 +40,8 @@ def test_people_who_agree_with_the_judge_leave_its_gain_whichever_run_is_the_bas
         return "fail" if output.startswith("old") and int(output.split()[-1]) < 60 else "pass"
 
     review = with_ratings(review, filled_in(review, as_judged))
-    assert review.correction.change.corrected.estimate == pytest.approx(0.3)
-    assert review.swapped().correction.change.corrected.estimate == pytest.approx(-0.3)
+    assert review.judge_check.change.corrected.estimate == pytest.approx(0.3)
+    assert review.swapped().judge_check.change.corrected.estimate == pytest.approx(-0.3)
 
 
 def test_labels_on_another_scale_or_too_few_are_refused(review):
@@ -51,6 +51,6 @@ def test_labels_on_another_scale_or_too_few_are_refused(review):
     data = "\n".join(["task,item,run,judge,human", *lines]).encode()
     marks = with_ratings(review, [Source.from_bytes("marks.csv", data)])
     with pytest.raises(InputError, match="0–1 scale"):
-        _ = marks.correction
+        _ = marks.judge_check
     with pytest.raises(InputError, match="at least 5"):
-        _ = with_ratings(review, filled_in(review, lambda _: "pass", items=4)).correction
+        _ = with_ratings(review, filled_in(review, lambda _: "pass", items=4)).judge_check

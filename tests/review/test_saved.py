@@ -58,8 +58,9 @@ def table_review():
             ),
             ReadOptions(runs=["new"]),
         ),
-        settings=Settings(confidence=0.9, margin={"score": 0.05}, resamples=200, seed=7),
-        slice_by="level",
+        settings=Settings(
+            confidence=0.9, margin={"score": 0.05}, resamples=200, seed=7, by="level"
+        ),
         display=Display(
             title="Synthetic sums",
             baseline="Old",
@@ -146,7 +147,7 @@ def left_at_default(value):
 def test_the_table_review_sets_every_field():
     review = table_review()
     for part in (review, review.display, review.rater_choices):
-        assert set(left_at_default(part)) <= {"gated", "require"}  # These belong to one command.
+        assert set(left_at_default(part)) <= {"policy", "_memo"}  # These belong to one command.
 
 
 @pytest.mark.parametrize(("margin", "weights"), [(0.5, "items"), ({"a": 0.5}, {"sums": 2})])
@@ -183,7 +184,9 @@ def test_the_same_review_gives_the_same_bytes_and_is_known_by_them():
 
 def test_a_version_1_file_opens_to_the_same_numbers():
     review = opened(VERSION_1)
-    everything, remaining = (c.to_dict()["rows"][0] for c in (review.all_items, review.decision))
+    everything, remaining = (
+        c.to_dict()["rows"][0] for c in (review.leaks.everything, review.decision)
+    )
     # Eight gains and no loss, or six without the leaked items: so many heads in a row.
     assert (everything["difference"], everything["sign_p"]) == pytest.approx((8 / 12, 2 / 2**8))
     assert (remaining["difference"], remaining["sign_p"]) == pytest.approx((6 / 10, 2 / 2**6))

@@ -128,11 +128,11 @@ def test_the_samples_training_text_is_not_used_on_a_users_eval():
 
 
 def test_display_choices_recompute_nothing(monkeypatch):
-    review = sample().review.updated(slice_by="channel")
-    results = (review.comparison, review.leaks, review.items, review.agreement, review.correction)
-    monkeypatch.delattr("evalstats.review.review.compare")
+    review = sample().review.with_settings(by="channel")
+    results = (review.comparison, review.leaks, review.items, review.agreement, review.judge_check)
+    monkeypatch.delattr("evalstats.comparison.decide.Family")
     shown = review.with_display(title="New", size="slide", hidden=(("phone", "score"),))
-    again = (shown.comparison, shown.leaks, shown.items, shown.agreement, shown.correction)
+    again = (shown.comparison, shown.leaks, shown.items, shown.agreement, shown.judge_check)
     assert all(old is new for old, new in zip(results, again, strict=True))
 
 
@@ -210,7 +210,7 @@ def test_slices_and_exclusions_keep_the_margin_and_the_warnings():
     ]
     space = sample().loaded(0, upload(frames[0], "v1")).loaded(1, upload(frames[1], "v2"))
     review = space.screened_by(training=TRAINING).scanned().review.with_settings(margin=0.3)
-    review = review.updated(slice_by="topic", exclude_flagged=True)
+    review = review.with_settings(by="topic").updated(exclude_flagged=True)
     assert {row.margin for row in review.comparison.rows} == {0.3}
     for comparison in (review.decision, review.comparison):
         assert [note.code for note in comparison.notes].count("metric_renamed") == 1
@@ -218,7 +218,7 @@ def test_slices_and_exclusions_keep_the_margin_and_the_warnings():
 
 def test_no_slice_hides_a_blocked_release():
     review = (
-        sample().review.with_settings(must_pass=["Account security"]).updated(slice_by="channel")
+        sample().review.with_settings(must_pass=["Account security"]).with_settings(by="channel")
     )
     assert review_exhibits(review)["changes"].title.startswith("Blocked: 1 must-pass item")
 
@@ -230,7 +230,7 @@ def test_ratings_stay_through_a_swap_and_go_with_their_runs(space):
             space.review, [Source.from_bytes("r.csv", f"task,item,run,human\n{lines}".encode())]
         )
     )
-    assert space.choosing(0, space.chosen[1]).review.correction.change.labelled == 9
+    assert space.choosing(0, space.chosen[1]).review.judge_check.change.labelled == 9
     replaced = space.loaded(1, upload(AFTER.assign(score=1), "v2"))
     assert (replaced.review.ratings, "ratings were of other runs" in replaced.notice) == (
         None,

@@ -106,9 +106,8 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
 
 def lone_metrics(run: Run, other: Run, settings: Settings) -> list[str]:
     """The metrics that this run would be judged on, had the other not lacked them altogether."""
-    return (
-        [] if settings.metrics else [name for name in _suggested(run) if name not in other.metrics]
-    )
+    suggested = () if settings.metrics else _suggested(run)
+    return [f"the metric {name}" for name in suggested if name not in other.metrics]
 
 
 def require_known(names: Iterable[str], known: Collection[str], noun: str, where: str = "") -> None:

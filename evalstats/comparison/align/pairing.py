@@ -8,13 +8,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evalstats.comparison.rows.scores import pairs_up
 from evalstats.run import Run
 from evalstats.stats.checks import Integers
-
-
-def pairs_up(shared: Integers | int, smaller: Integers | int) -> np.ndarray:
-    """Whether enough items are shared to compare item by item: two, and half the smaller side."""
-    return np.logical_and(shared >= 2, 2 * shared >= smaller)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,14 @@
-"""What a reader should know about a row, and about the comparison as a whole."""
+"""What a reader should know about a row."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.rows.evidence import Evidence
 from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.settings import Settings
-from evalstats.notes import Note, counted, listed
+from evalstats.notes import Note, counted
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
 from evalstats.stats.summary import skewness
 
@@ -86,7 +85,9 @@ def design_notes(scores: RowScores) -> Iterator[Note]:
                 " candidate."
             )
             unfair = scores.design == "paired" and (before != after).any()
-            yield Note("unequal_repeats", text + " This can fool the sign test." * bool(unfair))
+            yield Note(
+                "unequal_repeats", f"{text} This can fool the sign test." if unfair else text
+            )
 
 
 def interval_notes(scores: RowScores, evidence: Evidence) -> Iterator[Note]:
@@ -129,41 +130,9 @@ def _is_skewed(scores: RowScores) -> bool:
     )
 
 
-def comparison_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]:
-    """What the readers said of each run, and what pairing the two brought to light."""
-    before, after = pairing.runs
-    for run, other, name in ((before, after, "Baseline"), (after, before, "Candidate")):
-        yield from (
-            Note(note.code, f"{name}: {note.text}") for note in run.notes if note not in other.notes
-        )
-    yield from (note for note in before.notes if note in after.notes)
-    if pairing.by_text.any():
-        yield Note(
-            "paired_by_text", "Items have no ids in common, so they were matched by their text."
-        )
-    if len(mismatched := np.flatnonzero(pairing.mismatched())):
-        ids = before.records["item"].take(pairing.first_records(0)[mismatched]).sort_values()
-        yield Note(
-            "text_mismatch",
-            f"{counted(len(ids), 'item has', 'items have')} the same id but a different text in the"
-            f" two runs ({listed(ids.tolist())}). Unless only the prompt's wording changed, these"
-            " are not the same questions.",
-        )
-    ranges: dict[str, set[str]] = {}
-    for row in rows:
-        ranges.setdefault(row.metric, set()).add(row.scale.range)
-    for metric, own in ranges.items():
-        if len(own) > 1:
-            yield Note(
-                "mixed_scales",
-                f"“{metric}” is read on different scales in different tasks:"
-                f" {listed(sorted(own))}.",
-            )
-
-
 def _distinct(rows: Sequence[RowScores], masks: Sequence[np.ndarray]) -> int:
     """How many items the masks pick, counting an item once however many metrics it has."""
-    picked = [row.first_item + np.flatnonzero(mask) for row, mask in zip(rows, masks, strict=True)]
+    picked = [row.items[mask] for row, mask in zip(rows, masks, strict=True)]
     return len(pd.unique(np.concatenate(picked)))
 
 

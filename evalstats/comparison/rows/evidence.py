@@ -36,6 +36,15 @@ class Evidence:
     pvalue: float
     test: Test | None
 
+    def times(self, factor: float) -> Self:
+        """The evidence about this multiple of the change."""
+        return replace(
+            self,
+            difference=None if self.difference is None else factor * self.difference,
+            interval=_multiplied(self.interval, factor),
+            cautious=_multiplied(self.cautious, factor),
+        )
+
     def no_surer_than(self, variance: float) -> Self:
         """With intervals and a p-value no smaller than a normal change of this variance has."""
         if not variance or self.difference is None:
@@ -74,10 +83,10 @@ def _paired(scores: RowScores, confidence: float) -> Evidence:
         whole_range = _collapse(scores, differences)
         interval, cautious = (
             replace(
-                padded_interval(units, reach, confidence, pass_fail=simple),
+                padded_interval(units, padding, confidence, pass_fail=simple),
                 estimate=differences.mean,
             )
-            for reach in (float(np.abs(units).max()) or whole_range, whole_range)
+            for padding in (float(np.abs(units).max()) or whole_range, whole_range)
         )
     test = sign_flip_test(differences.totals)
     assert test is not None
@@ -106,7 +115,14 @@ def _unpaired(scores: RowScores, confidence: float) -> Evidence:
 
 def _collapse(scores: RowScores, sample: Clusters) -> float:
     """How far one of the sample's units would move if its largest cluster crossed the range."""
-    return scores.reach * float(sample.sizes.max() / sample.sizes.mean())
+    return scores.max_change * float(sample.sizes.max() / sample.sizes.mean())
+
+
+def _multiplied(interval: Interval | None, factor: float) -> Interval | None:
+    if interval is None:
+        return None
+    low, high = sorted([factor * interval.low, factor * interval.high])
+    return replace(interval, estimate=factor * interval.estimate, low=low, high=high)
 
 
 def _stretched(interval: Interval | None, error: float) -> Interval | None:

@@ -36,10 +36,13 @@ def margins_of(rows: Sequence[RowScores], settings: Settings) -> list[float]:
                 f" “{first.metric}”. Give it in the metric's own units: {first.scale.span * 0.02:g}"
                 " is 2% of the range."
             )
-    return [
-        _default(row) if key is None else settings.margins[key]
-        for key, row in zip(keys, rows, strict=True)
-    ]
+    return [margin_of(row, settings) for row in rows]
+
+
+def margin_of(row: RowScores, settings: Settings) -> float:
+    """The margin that the user gave this row, or else the default."""
+    key = _key(row, settings)
+    return _default(row) if key is None else settings.margins[key]
 
 
 def _key(row: RowScores, settings: Settings) -> str | None:

@@ -1,19 +1,21 @@
 """The scores of one task and metric, item by item, in both runs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
-from evalstats.comparison.align.pairing import Pairing, pairs_up
-from evalstats.comparison.align.scale import UNIT, Scale, is_binary, require_one_scale, scales_of
-from evalstats.comparison.settings import Settings
+from evalstats.comparison.scale import UNIT, Scale, is_binary
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.clusters import Clusters
 
 Design = Literal["paired", "unpaired"]
+
+
+def pairs_up(shared: Integers | int, smaller: Integers | int) -> np.ndarray:
+    """Whether enough items are shared to compare item by item: two, and half the smaller side."""
+    return np.logical_and(shared >= 2, 2 * shared >= smaller)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,12 @@ class Observed:
         """How many items were attempted and have no score at all."""
         return int((self.present & (self.repeats == 0)).sum())
 
+    def keeping(self, items: np.ndarray) -> Self:
+        """Only the items where the mask is true, numbered afresh."""
+        kept = items[self.item]
+        numbers = (np.cumsum(items) - 1)[self.item[kept]]
+        return type(self)(int(items.sum()), numbers, self.score[kept], self.position[kept])
+
     def filled(self, worst: float, absent: Integers) -> Self:
         """With the worst score for each unscored attempt and for each of the absent items."""
         return replace(
@@ -79,9 +87,14 @@ class RowScores:
     scale: Scale
     baseline: Observed
     candidate: Observed
-    first_item: int
-    """Where the task's items start in the `Pairing`."""
+    items: Integers
+    """Each item's number in the `Pairing`."""
     cluster: Integers | None
+    resource: bool = False
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.task, self.metric
 
     @property
     def sides(self) -> tuple[Observed, Observed]:
@@ -102,6 +115,11 @@ class RowScores:
         """For each run and item, whether the item counts: in a paired row, only if it is shared."""
         before, after = (side.repeats > 0 for side in self.sides)
         return (before & after, before & after) if self.design == "paired" else (before, after)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether both runs attempted something here."""
+        return all(side.item.size for side in self.sides)
 
     @property
     def is_empty(self) -> bool:
@@ -153,8 +171,13 @@ class RowScores:
         """A paired row's changes, as independent units."""
         return self.grouped(self.changes[self.compared[0]], self.compared[0])
 
+    @property
+    def moved(self) -> bool:
+        """False when every item is paired and none of them changed."""
+        return self.design != "paired" or bool(self.differences.totals.any())
+
     @cached_property
-    def reach(self) -> float:
+    def max_change(self) -> float:
         """How far one item could move: the whole range, or without bounds the scores' own size."""
         if self.scale.span is not None:
             return self.scale.span
@@ -202,6 +225,16 @@ class RowScores:
         """The values of the masked items, by cluster."""
         return Clusters.of(values, None if self.cluster is None else self.cluster[items])
 
+    def keeping(self, items: np.ndarray) -> Self:
+        """Only the items where the mask is true."""
+        return replace(
+            self,
+            baseline=self.baseline.keeping(items),
+            candidate=self.candidate.keeping(items),
+            items=self.items[items],
+            cluster=None if self.cluster is None else self.cluster[items],
+        )
+
     def at_worst(self) -> Self:
         """With unscored and lost items at the worst score: without bounds, the worst seen."""
         extremes = self.scale.bounds or np.concatenate([side.values for side in self.sides])
@@ -213,58 +246,4 @@ class RowScores:
             self,
             baseline=self.baseline.filled(worst, np.empty(0, dtype=np.int64)),
             candidate=self.candidate.filled(worst, absent),
-        )
-
-
-def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores]:
-    """A metric's row in each task where either run measured it."""
-    sides = zip(*(observed_by_task(pairing, side, metric) for side in (0, 1)), strict=True)
-    tasks = {
-        task: (int(start), before, after)
-        for task, start, (before, after) in zip(pairing.tasks, pairing.starts, sides, strict=False)
-        if before.item.size or after.item.size
-    }
-    scores = {
-        task: np.append(before.values, after.values) for task, (_, before, after) in tasks.items()
-    }
-    described = [run.metrics[metric] for run in pairing.runs]
-    require_one_scale(
-        described,
-        [
-            [before.values for _, before, _ in tasks.values()],
-            [after.values for *_, after in tasks.values()],
-        ],
-        settings,
-    )
-    scales = scales_of(described, scores, settings)
-    cluster = pairing.clusters
-    return [
-        RowScores(
-            task,
-            metric,
-            scales[task],
-            before,
-            after,
-            start,
-            None if cluster is None else cluster[start : start + before.size],
-        )
-        for task, (start, before, after) in tasks.items()
-    ]
-
-
-def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Observed]:
-    """One run's observations of a metric, for each task in turn."""
-    scores = pairing.runs[side].scores
-    position = np.flatnonzero(scores["metric"] == metric)
-    item = pairing.items[side][scores["record"].to_numpy()[position]]
-    score = scores["score"].to_numpy()[position]
-    # Sums of repeats must not depend on the order of lines.
-    repeated = np.bincount(item).max(initial=0) > 1
-    order = np.lexsort((score, item)) if repeated else np.argsort(item)
-    item, score, position = item[order], score[order], position[order]
-    cuts = np.searchsorted(item, pairing.starts)
-    for task, start in enumerate(pairing.starts[:-1]):
-        own = slice(cuts[task], cuts[task + 1])
-        yield Observed(
-            int(pairing.starts[task + 1] - start), item[own] - start, score[own], position[own]
         )

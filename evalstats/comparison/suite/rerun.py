@@ -107,7 +107,7 @@ def _attempts(row: RowScores, pairing: Pairing, side: int) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "metric": row.metric,
-            "item": row.first_item + observed.item[attempted],
+            "item": row.items[observed.item[attempted]],
             "repeat": run.records["repeat"].array.take(records),
             "score": RANGE * row.scale.share(observed.score[attempted]),
         }

@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.rows.evidence import Evidence, Test
 from evalstats.comparison.rows.repeats import variance_floor
 from evalstats.comparison.rows.scores import RowScores
@@ -75,7 +74,9 @@ class TaskScores:
     @property
     def floor(self) -> float:
         """The mean of its rows' floors for uneven repeats, on this scale."""
-        return float(np.mean([variance_floor(row) * (RANGE / row.reach) ** 2 for row in self.rows]))
+        return float(
+            np.mean([variance_floor(row) * (RANGE / row.max_change) ** 2 for row in self.rows])
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,8 @@ class SuiteScores:
         """None unless at least so many tasks have a bounded metric with scores in both runs."""
         by_task = defaultdict(list)
         for row in rows:
-            if row.scale.bounds is not None and not row.is_empty:
+            # A resource stays out of the overall row even when it is given bounds.
+            if row.scale.bounds is not None and not (row.is_empty or row.resource):
                 by_task[row.task].append(row)
         if len(by_task) < fewest:
             return None
@@ -109,6 +111,14 @@ class SuiteScores:
     @property
     def items(self) -> int:
         return sum(own.items for own in self.tasks.values())
+
+    @property
+    def rows(self) -> list[RowScores]:
+        return [row for own in self.tasks.values() for row in own.rows]
+
+    @property
+    def moved(self) -> bool:
+        return any(row.moved for row in self.rows)
 
     def weighted(self, values: Mapping[str, float]) -> float:
         """The weighted mean of one value a task."""
@@ -170,8 +180,8 @@ class SuiteScores:
         )
         heaviest = float(self.cluster_weights.max())
         padded, cautious = (
-            math.sqrt(padded_variance(self.standard_error**2, heaviest * reach))
-            for reach in (self._largest_move or RANGE, RANGE)
+            math.sqrt(padded_variance(self.standard_error**2, heaviest * padding))
+            for padding in (self._largest_move or RANGE, RANGE)
         )
         test: Test = "normal"
         pvalue = normal_p(difference, padded)
@@ -206,13 +216,6 @@ class SuiteScores:
             before, after = (np.zeros(1), *means) if own.paired else means
             moves += [after.max() - before.min(), before.max() - after.min()]
         return float(max(moves))
-
-
-def quality_rows(rows: Sequence[RowScores], pairing: Pairing) -> list[RowScores]:
-    """The rows that are not of a resource, which stays out of the overall row even with bounds."""
-    return [
-        row for row in rows if not any(run.metrics[row.metric].resource for run in pairing.runs)
-    ]
 
 
 def _side(rows: Sequence[RowScores], side: int) -> Term:

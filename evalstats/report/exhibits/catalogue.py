@@ -36,7 +36,7 @@ def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]
 
 
 def suite_exhibits(review: Review) -> dict[str, Exhibit]:
-    review = review.by_task.with_display(hidden=())
+    review = review.with_settings(by=None).with_display(hidden=())
     if (suite := review.decision.suite) is None:
         return {}
     return _present(
@@ -66,8 +66,8 @@ def judge_exhibits(review: Review) -> dict[str, Exhibit]:
     except InputError as error:
         exhibits["agreement"] = Exhibit("Agreement could not be measured", str(error), [], [])
     try:
-        if review.correction:
-            exhibits["correction"] = correction_exhibit(review, review.correction)
+        if review.judge_check:
+            exhibits["correction"] = correction_exhibit(review, review.judge_check)
     except InputError as error:
         exhibits["correction"] = Exhibit("The judge could not be corrected", str(error), [], [])
     return exhibits

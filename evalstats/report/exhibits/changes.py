@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from evalstats.comparison import Overall, Row
-from evalstats.comparison.align.scale import OVERALL, UNIT
 from evalstats.comparison.results import Finding
+from evalstats.comparison.scale import OVERALL, UNIT
 from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
 from evalstats.report.text import narrative, words
@@ -121,14 +121,9 @@ def missing_interval(found: Finding) -> str:
     """Why a row has no interval of some kind."""
     if found.difference is None:
         return "no scores"
-    samples = []
-    if isinstance(found, Overall):
-        if found.scores.clusters_span_tasks:
-            return "shared clusters"
-        samples = [term.sample for _, term in found.scores.terms]
-    elif isinstance(found, Row):
-        samples = [*found.scores.samples]
-    return "no variation" if min(map(len, samples)) >= FEWEST_ITEMS else "too few items"
+    if isinstance(found, Overall) and found.clusters_span_tasks:
+        return "shared clusters"
+    return "no variation" if found.units >= FEWEST_ITEMS else "too few items"
 
 
 def _line(review: Review, axis: ChangeAxis, key: int | None, found: Finding) -> Line:

@@ -134,7 +134,7 @@ def leak_exhibit(review: Review) -> Exhibit | None:
         pairs.append((everything.overall, leaks.remaining.overall))
     axis = ChangeAxis.of([found for found, _ in pairs] or everything.findings, position=3)
     level = words.level(review.settings.confidence)
-    by_task = review.including_flagged
+    by_task = review.with_settings(by=None).updated(exclude_flagged=False)
     return Exhibit(
         next(narrative.leak_effects(by_task)).removesuffix("."),
         framing.subtitle(by_task),

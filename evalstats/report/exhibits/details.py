@@ -131,8 +131,8 @@ def _counts_and_tests(row: Row) -> list[Cell]:
 def _no_fisher(row: Row) -> Cell:
     if row.kind == "graded":
         return words.blank("graded", "Fisher’s test needs pass/fail scores.")
-    if not row.scores.counts_are_independent:
-        reason = "clustered" if row.scores.clustered else "repeats"
+    if not row.counts_are_independent:
+        reason = "clustered" if row.clustered else "repeats"
         return words.blank(reason, "Fisher’s test needs independent attempts.")
     if row.baseline.mean == row.candidate.mean and row.baseline.mean in (0, 1):
         return words.blank("all alike", "Every item has the same score in both runs.")
@@ -170,7 +170,7 @@ def _footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
         f" row{f' (“Other test”: {others})' * bool(others)}. {framing.verdict_rule(review)} Changes"
         " in percentages are in points."
     )
-    if any(isinstance(found, Row) and found.scores.clustered for found in shown):
+    if any(isinstance(found, Row) and found.clustered for found in shown):
         yield "With clusters, the tests count whole clusters that moved, not items."
     near = any(note.code == "near_ceiling" for found in shown for note in found.notes)
     yield (

@@ -7,14 +7,13 @@ from itertools import zip_longest
 import pandas as pd
 
 from evalstats.comparison import Row
-from evalstats.comparison.align.scale import Scale
 from evalstats.comparison.examples import Attempt, example, first_text
+from evalstats.comparison.scale import Scale
 from evalstats.literal import csv_bytes
 from evalstats.report.exhibit import BAD, GOOD, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.render.highlight import Pieces, differences, marked
 from evalstats.report.text.words import excerpt
 from evalstats.review import Review
-from evalstats.run import DEFAULT_TASK
 
 FATES: Mapping[str, str] = {
     "broken": "Broken",
@@ -64,7 +63,7 @@ def example_view(
 ) -> ExampleView:
     """A line of `review.items` in full, or with each text cut at `longest` characters."""
     row = review.comparison.rows[line["row"]]
-    found = example(review.comparison.pairing, row, line["number"])
+    found = example(review.comparison, row, line["number"])
 
     def cut(text: str | None) -> str | None:
         return f"{text[:longest]} […]" if text and longest and len(text) > longest else text
@@ -97,7 +96,7 @@ def example_view(
     )
     return ExampleView(
         review.name_of(row),
-        found.item.removeprefix(f"{DEFAULT_TASK} / "),
+        found.item,
         line["fate"],
         fate_label(line),
         cut(question),
@@ -170,10 +169,10 @@ def items_csv(review: Review, items: pd.DataFrame) -> bytes:
         "candidate_score": items["candidate"],
         "change": items["change"],
         "input": items["text"],
-        "expected": first_text(comparison.pairing, numbers, "expected"),
+        "expected": first_text(comparison, numbers, "expected"),
     }
     columns |= {
-        f"{role}_{column}": first_text(comparison.pairing, numbers, column, [side])
+        f"{role}_{column}": first_text(comparison, numbers, column, [side])
         for side, role in enumerate(("baseline", "candidate"))
         for column in ("output", "error")
     }

@@ -5,9 +5,9 @@ from dataclasses import replace
 from textwrap import shorten
 
 from evalstats.comparison import Row
-from evalstats.comparison.align.scale import Scale
 from evalstats.comparison.headline import is_slight
 from evalstats.comparison.results import Finding
+from evalstats.comparison.scale import Scale
 from evalstats.notes import counted
 from evalstats.report.exhibit import MUTED, Cell, Column
 from evalstats.report.text import health, narrative, provenance, words
@@ -38,7 +38,7 @@ def name_column(review: Review) -> Column:
         len({row.task for row in rows}) == 1 < len(rows)
         or review.name_of(rows[0]) == rows[0].metric
     )
-    header = review.slice_by or ("Metric" if by_metric else "Task")
+    header = review.settings.by or ("Metric" if by_metric else "Task")
     return Column(header, "left", widest=190)
 
 
@@ -63,8 +63,8 @@ def name_cell(review: Review, found: Finding) -> Cell:
 
 def items_cell(found: Finding) -> Cell:
     before, after = found.baseline.items, found.candidate.items
-    if isinstance(found, Row) and found.scores.single_item:
-        repeats = " v ".join(f"{sample.items:,}" for sample in found.scores.samples)
+    if isinstance(found, Row) and found.single_item:
+        repeats = " v ".join(f"{side.units:,}" for side in (found.baseline, found.candidate))
         return Cell(f"1 ({repeats} tries)", MUTED)
     return Cell(f"{before:,}" if before == after else f"{before:,} v {after:,}", MUTED)
 
@@ -119,7 +119,7 @@ def rests_on_leaks(review: Review, found: Finding) -> bool:
 def closing(review: Review) -> Iterator[str]:
     """The footnotes that every exhibit of rows ends with."""
     comparison = review.comparison
-    if review.slices:
+    if review.settings.by:
         yield next(note.text for note in comparison.notes if note.code == "exploratory")
         yield narrative.by_task_line(review)
     hidden = [row for row in comparison.rows if (row.task, row.metric) in review.display.hidden]

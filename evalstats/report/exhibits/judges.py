@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalstats.agreement.judge_accuracy import CONSENSUS, Judge, JudgeComparison, Lean
 from evalstats.agreement.reliability import Agreement
-from evalstats.comparison.align.scale import UNIT
+from evalstats.comparison.scale import UNIT
 from evalstats.notes import counted, listed
 from evalstats.report.exhibit import BAD, GOOD, INK, MUTED, Axis, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing

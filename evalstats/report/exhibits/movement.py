@@ -3,7 +3,8 @@
 import numpy as np
 
 from evalstats.comparison import Row
-from evalstats.comparison.align.scale import UNIT
+from evalstats.comparison.examples import item_gains
+from evalstats.comparison.scale import UNIT
 from evalstats.report.exhibit import BAD, GOOD, GREY, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.render.layout import round_ticks
@@ -15,14 +16,10 @@ _MOST_SIZES = 5
 
 def movement_exhibit(review: Review, row: Row) -> Exhibit | None:
     """None for a row whose counts of fixed and broken items already tell all."""
-    if (
-        row.design != "paired"
-        or row.scores.counts_are_independent
-        or not (row.improved or row.worsened)
-    ):
+    if row.design != "paired" or row.counts_are_independent or not (row.improved or row.worsened):
         return None
     points = row.scale.bounds == UNIT
-    gains = row.scale.sign * row.scores.changes[row.scores.compared[0]] * (100 if points else 1)
+    gains = item_gains(row) * (100 if points else 1)
     labels, size = _sizes(np.abs(gains).round(9))
     unit = " points" * points
     groups = [

@@ -1,8 +1,8 @@
 """What each row can detect, and how many items a change needs."""
 
 from evalstats.comparison import Settings
+from evalstats.comparison.power import Plan
 from evalstats.comparison.results import Finding
-from evalstats.comparison.sample_size import Plan
 from evalstats.comparison.verdict import FIRM
 from evalstats.notes import counted
 from evalstats.report.exhibit import INK, MUTED, Cell, Column, Exhibit, Line
@@ -14,7 +14,7 @@ from evalstats.stats.fixed_suite import minimum_paired_clusters
 
 def plan_of(review: Review, found: Finding, power: float) -> Plan | None:
     """A row's plan, at the bar that it faces among this review's rows."""
-    return Plan.of(found, review.settings.alpha_among(len(review.comparison.findings)), power)
+    return found.plan(review.settings.alpha_among(len(review.comparison.findings)), power)
 
 
 def plan_for_new_eval(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evalstats.comparison import Row, Side
-from evalstats.comparison.align.scale import UNIT
+from evalstats.comparison.scale import UNIT
 from evalstats.report.exhibit import (
     GREY,
     INK,
@@ -103,7 +103,7 @@ def _lines(review: Review, key: int | None, row: Row, *, own_units: bool) -> Ite
     for index, (side, (role, colour, symbol)) in enumerate(
         zip((row.baseline, row.candidate), _RUNS, strict=True)
     ):
-        units = len(row.scores.samples[index])
+        units = side.units
         no_wilson = "no scores" if side.mean is None else "pass/fail only"
         yield Line(
             [

@@ -1,17 +1,16 @@
 """The suite score: its three intervals, and the tasks that drive its change and its noise."""
 
-import math
 from dataclasses import dataclass
 
-from evalstats.comparison.align.scale import OVERALL
-from evalstats.comparison.suite.result import Suite, TaskShare
+from evalstats.comparison.scale import OVERALL
+from evalstats.comparison.suite_result import Suite, TaskShare
 from evalstats.notes import listed
-from evalstats.report.exhibit import BAD, GOOD, GREY, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
+from evalstats.report.exhibit import GREY, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words
 from evalstats.review import Review
 from evalstats.run import DEFAULT_TASK
-from evalstats.stats.intervals import Interval, z_value
+from evalstats.stats.intervals import Interval
 
 _AXIS = "Change in the suite score, in points out of 100"
 _DIRECTIONS = ("candidate worse", "candidate better")
@@ -105,7 +104,7 @@ def intervals_exhibit(review: Review, suite: Suite) -> Exhibit:
 
 def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
     """What each task adds to the change, and to the noise around it."""
-    z, total = z_value(review.settings.confidence), sum(part.variance for part in suite.parts)
+    total = sum(part.variance for part in suite.parts)
     mover = max(suite.parts, key=lambda part: abs(part.contribution))
     noisiest = max(suite.parts, key=lambda part: part.variance)
     title = (
@@ -128,13 +127,13 @@ def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
             Column("Share of the noise", "left"),
         ],
         [
-            _driver(review, part, z, total)
+            _driver(review, part, total)
             for part in sorted(suite.parts, key=lambda part: part.contribution)
         ],
         [
-            "A task adds its weight times its own change. Lines are rough"
-            f" {words.level(review.settings.confidence)} ranges for that. Noise is the variance of"
-            " the suite’s change; it falls most when the noisiest task gets more items or less"
+            "A task adds its weight times its own change. Lines are"
+            f" {words.level(review.settings.confidence)} intervals for that. Noise is the variance"
+            " of the suite’s change; it falls most when the noisiest task gets more items or less"
             " weight."
         ],
         Axis(3, _AXIS, directions=("pulls it down", "lifts it")),
@@ -204,9 +203,9 @@ def _question(answer: SuiteAnswer) -> Line:
     )
 
 
-def _driver(review: Review, part: TaskShare, z: float, total: float) -> Line:
-    half, adds = z * math.sqrt(part.variance), part.contribution
-    colour = GREY if abs(adds) <= half else GOOD if adds > 0 else BAD
+def _driver(review: Review, part: TaskShare, total: float) -> Line:
+    adds, interval = part.contribution, part.interval
+    colour = words.shows(interval).mark_colour if interval else GREY
     return Line(
         [
             Cell(_name(review, part.task)),
@@ -215,7 +214,7 @@ def _driver(review: Review, part: TaskShare, z: float, total: float) -> Line:
             Cell(OVERALL.change(adds), bold=True),
             _share(part.variance / total) if total else words.blank("no variation"),
         ],
-        [Mark(adds, (adds - half, adds + half) if half else None, colour)],
+        [Mark(adds, (interval.low, interval.high) if interval else None, colour)],
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalstats.comparison.results import json_value
+from evalstats.comparison.serialise import interval_json
 from evalstats.review import Review
 from evalstats.review.gate import Gate
 
@@ -12,10 +12,12 @@ def review_dict(review: Review, gate: Gate | None = None) -> dict[str, Any]:
     data = review.comparison.to_dict()
     if (scan := review.scan) and (leaks := review.leaks):
         data["contamination"] = {
-            **{
-                name: json_value(getattr(scan, name))
-                for name in ("n", "status", "overlap", "exact_duplicates", "eval_items", "notes")
-            },
+            "n": scan.n,
+            "status": scan.status,
+            "overlap": scan.overlap,
+            "exact_duplicates": scan.exact_duplicates,
+            "eval_items": scan.eval_items,
+            "notes": [note.to_dict() for note in scan.notes],
             "screened": int(leaks.screened.sum()),
             "leaked": int(leaks.leaked.sum()),
             "flagged": int(leaks.flagged.sum()),
@@ -23,7 +25,7 @@ def review_dict(review: Review, gate: Gate | None = None) -> dict[str, Any]:
             "all_items": leaks.everything.to_dict(),
             "without_flagged": leaks.remaining.to_dict() if leaks.remaining else None,
         }
-    if correction := review.usable_correction:
+    if correction := review.usable_judge_check:
         change = correction.change
         data["correction"] = {
             "metric": correction.metric,
@@ -32,10 +34,10 @@ def review_dict(review: Review, gate: Gate | None = None) -> dict[str, Any]:
             "labelled": change.labelled,
             "outcome": change.outcome,
             **{
-                name: {"difference": own.estimate, "interval": json_value(own)}
+                name: {"difference": own.estimate, "interval": interval_json(own)}
                 for name, own in (("judged", change.judged), ("corrected", change.corrected))
             },
         }
     if gate:
-        data["gate"] = {"status": gate.status.name.lower(), "reasons": [*gate.reasons]}
+        data["gate"] = {"status": gate.status.name.lower(), "reasons": gate.sentences}
     return data

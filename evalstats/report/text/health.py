@@ -29,7 +29,7 @@ def left_out(review: Review) -> str:
     parts = _texts(review, *_GAPS, *MISMATCHES)
     if review.excluded and review.leaks:
         parts.append(f"{counted(review.excluded, f'{review.leaks.adjective} item')} left out.")
-        rows = review.all_items.rows
+        rows = review.leaks.everything.rows
         if gone := [review.name_of(row) for row in rows if not review.leaks.without_flagged(row)]:
             parts.append(f"That leaves nothing of {listed(gone)}.")
     return " ".join(parts) or "No items were left out."

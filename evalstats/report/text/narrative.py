@@ -46,7 +46,7 @@ def findings(review: Review) -> list[str]:
     ):
         changes = [
             f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})"
-            for row in sorted(leaning, key=lambda row: row.gain / row.scores.reach)
+            for row in sorted(leaning, key=lambda row: row.relative_gain)
         ]
         sentences.append(
             f"Leaning worse (not confirmed, or too small to matter): {listed(changes)}."
@@ -61,7 +61,7 @@ def findings(review: Review) -> list[str]:
             for own in rises
         ]
         sentences.append(f"Per item, {listed(parts)}.")
-    if (people := review.usable_correction) and people.change.outcome not in (
+    if (people := review.usable_judge_check) and people.change.outcome not in (
         "holds",
         "no_change_found",
     ):
@@ -73,12 +73,12 @@ def findings(review: Review) -> list[str]:
 
 def by_task_line(review: Review) -> str:
     """While slices are on show, the verdict that a release rests on."""
-    return f"By task: {_headline(review.decision, review.row_names)}." if review.slices else ""
+    return f"By task: {_headline(review.decision, review.row_names)}." if review.settings.by else ""
 
 
 def gate_line(review: Review) -> list[str]:
     """The gate's answer, for the reports of a command that asked for one."""
-    return [gate(review).text] if review.gated else []
+    return [gate(review).text] if review.policy else []
 
 
 def corrected_tasks(correction: JudgeCheck) -> str:
@@ -201,7 +201,7 @@ def compared_items(comparison: Comparison) -> str:
     before, after = map(sum, zip(*by_task.values(), strict=True))
     if all(row.design == "paired" for row in comparison.rows):
         return f"the same {before:,} items"
-    unmatched = ", not all matched" * any(run.layout != "totals" for run in comparison.pairing.runs)
+    unmatched = ", not all matched" * any(run.layout != "totals" for run in comparison.runs)
     if before == after:
         return f"{counted(before, 'item')} each{unmatched}" if before > 1 else "repeats of one item"
     return f"{before:,} baseline and {after:,} candidate items{unmatched}"

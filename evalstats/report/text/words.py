@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from evalstats.comparison import Comparison, Row, Verdict
-from evalstats.comparison.align.scale import UNIT, Scale
 from evalstats.comparison.results import Finding
+from evalstats.comparison.scale import UNIT, Scale
 from evalstats.contamination import Flag, Progress, Status
 from evalstats.literal import one_line
 from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
@@ -262,14 +262,10 @@ def shows(interval: Interval, sign: int = 1) -> Look:
 
 
 def overall_name(comparison: Comparison) -> str:
-    weights, unit = comparison.settings.weights, "slices" if comparison.settings.by else "tasks"
-    if weights == "items":
-        return "Overall, items equal"
-    return (
-        f"Overall, {unit} equal"
-        if weights == "tasks" or comparison.settings.by
-        else "Overall, own weights"
-    )
+    weights = comparison.settings.weights
+    if comparison.by_task.overall is None:
+        return "All items"
+    return f"Overall, {weights} equal" if isinstance(weights, str) else "Overall, own weights"
 
 
 def scale_label(scale: Scale) -> str:

@@ -5,8 +5,7 @@ import json
 import math
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from evalstats.errors import InputError
 from tests.readers.harnesses import synthetic as make

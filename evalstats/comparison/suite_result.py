@@ -1,22 +1,21 @@
 """The suite as one score: what drives its change, and three intervals for three questions."""
 
-from __future__ import annotations
-
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
+from evalstats.comparison.results import Finding, Results
+from evalstats.comparison.rows.evidence import Evidence
+from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.suite.rerun import Rerun
-from evalstats.comparison.suite.scores import RANGE, SuiteScores, TaskScores, quality_rows
+from evalstats.comparison.suite.scores import RANGE, SuiteScores
 from evalstats.notes import Note, listed
 from evalstats.stats.fixed_suite import (
     hoeffding_bound,
 )
 from evalstats.stats.intervals import Interval
-
-if TYPE_CHECKING:
-    from evalstats.comparison.results import Comparison
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,8 @@ class TaskShare:
     """What it adds to the suite's change."""
     variance: float
     """What it adds to the variance of that change, leaving aside clusters that span tasks."""
+    interval: Interval | None
+    """Of `contribution`, with no allowance for the other tasks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,15 +57,16 @@ class Suite:
     guarantee: Guarantee
 
     @classmethod
-    def of(cls, comparison: Comparison) -> Self | None:
+    def of(cls, comparison: Results) -> Self | None:
         """None when no bounded metric has scores in both runs."""
         settings, overall = comparison.settings, comparison.overall
         # Without an overall row there is one task at most, so weights have nothing to say.
-        rows = quality_rows([row.scores for row in comparison.rows], comparison.pairing)
-        scores = overall.scores if overall else SuiteScores.of(rows, Settings(), fewest=1)
+        rows = [row.aligned for row in comparison.rows]
+        scores = overall.aligned if overall else SuiteScores.of(rows, Settings(), fewest=1)
         if scores is None:
             return None
-        parts = tuple(_part(task, own, scores.weights[task]) for task, own in scores.tasks.items())
+        findings = {row.aligned: row for row in comparison.rows}
+        parts = tuple(_share(task, scores, findings, settings) for task in scores.tasks)
         difference = math.fsum(part.contribution for part in parts)
         return cls(
             baseline=scores.weighted({part.task: part.baseline for part in parts}),
@@ -72,27 +74,39 @@ class Suite:
             difference=difference,
             parts=parts,
             new_items=_new_items(comparison, scores),
-            rerun=Rerun.of(scores, comparison.pairing, settings.confidence, _absent(comparison)),
+            rerun=Rerun.of(
+                scores, comparison.alignment.pairing, settings.confidence, _absent(comparison)
+            ),
             guarantee=_guarantee(comparison, scores, difference),
         )
 
 
-def _part(task: str, own: TaskScores, weight: float) -> TaskShare:
+def _share(
+    task: str, suite: SuiteScores, findings: Mapping[RowScores, Finding], settings: Settings
+) -> TaskShare:
+    own, weight = suite.tasks[task], suite.weights[task]
+    if len(own.rows) == 1:
+        evidence = _in_points(findings[own.rows[0]])
+    else:
+        evidence = SuiteScores({task: own}, {task: 1.0}).weigh(settings.confidence)
     change, variance = weight * own.difference, weight**2 * own.variance
-    return TaskShare(task, weight, own.baseline, own.candidate, change, variance)
+    interval = evidence.times(weight).interval
+    return TaskShare(task, weight, own.baseline, own.candidate, change, variance, interval)
 
 
-def _new_items(comparison: Comparison, scores: SuiteScores) -> Interval | None:
-    if (whole := comparison.primary) is None:
+def _new_items(comparison: Results, scores: SuiteScores) -> Interval | None:
+    if (primary := comparison.primary) is None:
         return scores.weigh(comparison.settings.confidence).interval
-    if (own := whole.interval) is None or whole.scale.span is None:
-        return None
-    factor = whole.scale.sign * RANGE / whole.scale.span
-    low, high = sorted([factor * own.low, factor * own.high])
-    return Interval(factor * own.estimate, low, high, own.confidence, own.method)
+    return _in_points(primary).interval
 
 
-def _absent(comparison: Comparison) -> list[str]:
+def _in_points(found: Finding) -> Evidence:
+    """A bounded finding's evidence on the suite's scale."""
+    assert found.scale.span is not None
+    return found.ruling.hypothesis.as_gain(RANGE / found.scale.span).evidence
+
+
+def _absent(comparison: Results) -> list[str]:
     """What the suite lacks because one run has no scores for it."""
     weights = comparison.settings.weights
     empty = [row.task for row in comparison.rows if row.scale.bounds and row.difference is None]
@@ -100,7 +114,7 @@ def _absent(comparison: Comparison) -> list[str]:
     return [name for name in names if isinstance(weights, str) or weights.get(name) != 0]
 
 
-def _guarantee(comparison: Comparison, scores: SuiteScores, difference: float) -> Guarantee:
+def _guarantee(comparison: Results, scores: SuiteScores, difference: float) -> Guarantee:
     if reason := _no_guarantee(comparison, scores):
         return Guarantee(withheld=reason)
     settings = comparison.settings
@@ -115,7 +129,7 @@ def _guarantee(comparison: Comparison, scores: SuiteScores, difference: float) -
     )
 
 
-def _no_guarantee(comparison: Comparison, scores: SuiteScores) -> Note | None:
+def _no_guarantee(comparison: Results, scores: SuiteScores) -> Note | None:
     if unpaired := [task for task, own in scores.tasks.items() if not own.paired]:
         return Note(
             "unpaired",

@@ -1,0 +1,83 @@
+"""Each row's range and direction, from the user, the files or the scores."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from evalstats.comparison.scale import UNIT, USUAL_BOUNDS, Bounds, Scale, holds
+from evalstats.comparison.settings import Settings
+from evalstats.errors import InputError
+from evalstats.metric import Metric
+from evalstats.stats.checks import Floats
+from evalstats.stats.intervals import FEWEST_ITEMS
+
+
+def scales_of(
+    described: list[Metric], scores: Mapping[str, Floats], settings: Settings
+) -> dict[str, Scale]:
+    """One metric's scale in each task, given how each run describes it and both runs' scores.
+
+    Tables often hold pass/fail and 1–5 tasks in one column, so a task that fits 0–1 keeps that
+    range. The others share the first usual range that holds them all.
+    """
+    name = described[0].name
+    higher = name in settings.higher_is_better or (
+        name not in settings.lower_is_better
+        and all(metric.higher_is_better for metric in described)
+    )
+    units = {metric.unit for metric in described} - {""}
+    if len(units) > 1:
+        raise InputError(
+            f"The runs measure “{name}” in {' and '.join(sorted(units))}. Convert one."
+        )
+    unit = "".join(units)
+    chosen = {task: _key(settings, task, name) for task in scores}
+    guessed = _guess(described, {task: scores[task] for task, key in chosen.items() if key is None})
+    scales = {}
+    for task, key in chosen.items():
+        bounds = guessed[task] if key is None else settings.bounds[key]
+        scales[task] = scale = Scale(bounds, higher, unit)
+        if bounds is not None and not holds(bounds, scores[task]):
+            raise InputError(
+                f"“{name}” in {task} has scores from {scores[task].min():g} to"
+                f" {scores[task].max():g}, outside the bounds {scale.range}. Widen the bounds."
+            )
+    return scales
+
+
+def require_one_scale(
+    described: list[Metric], runs: list[list[Floats]], settings: Settings
+) -> None:
+    """Refuse one run in shares and the other in percent or marks, unless its range was given."""
+    name = described[0].name
+    given = any(name in (key, key.rpartition("/")[2]) for key in settings.bounds)
+    if given or not all(runs) or all(metric.bounds or metric.unbounded for metric in described):
+        return
+    scores = [np.concatenate(own) for own in runs]
+    for side, (own, other) in enumerate((scores, scores[::-1])):
+        shares = len(own) >= FEWEST_ITEMS and holds(UNIT, own) and own.min() < own.max()
+        if shares and (other > 1.001).sum() > (other != 0).sum() / 2:
+            low, high = ("baseline", "candidate")[:: -1 if side else 1]
+            raise InputError(
+                f"The {low}’s “{name}” runs from 0 to 1, and the {high}’s up to {other.max():g}, so"
+                " they seem to be on different scales. Convert one. If they are on one scale, give"
+                " its range on the Data page or with --bounds."
+            )
+
+
+def _key(settings: Settings, task: str, metric: str) -> str | None:
+    return next((key for key in (f"{task}/{metric}", metric) if key in settings.bounds), None)
+
+
+def _guess(described: list[Metric], scores: Mapping[str, Floats]) -> Mapping[str, Bounds | None]:
+    for own in sorted({metric.bounds for metric in described if metric.bounds}):
+        if all(holds(own, values) for values in scores.values()):
+            return dict.fromkeys(scores, own)
+    if any(metric.unbounded for metric in described):
+        # A yes/no column named "error" is a rate, not the size of an error.
+        rate = all(metric.kind == "pass_fail" for metric in described)
+        return dict.fromkeys(scores, UNIT if rate else None)
+    wider = {task: values for task, values in scores.items() if not holds(UNIT, values)}
+    pooled = np.concatenate([np.empty(0), *wider.values()])
+    shared = next((bounds for bounds in USUAL_BOUNDS if holds(bounds, pooled)), None)
+    return {task: shared if task in wider else UNIT for task in scores}

@@ -1,0 +1,52 @@
+"""The public result."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from evalstats.comparison.headline import headline
+from evalstats.comparison.results import Results
+from evalstats.comparison.serialise import SCHEMA, overall_json, resource_json, row_json, suite_json
+from evalstats.comparison.suite_result import Suite
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Results):
+    """A candidate against a baseline. `to_dict` is the form that scripts can rely on."""
+
+    unsliced: "Comparison | None" = field(default=None, repr=False)
+    """When the rows are slices, the comparison by task that they were cut from."""
+
+    @property
+    def by_task(self) -> "Comparison":
+        """The comparison that a release is decided on."""
+        return self.unsliced or self
+
+    @property
+    def headline(self) -> str:
+        """The verdict in one sentence, regressions first."""
+        return headline(self)
+
+    @cached_property
+    def suite(self) -> Suite | None:
+        """The tasks' weighted 0–100 score with its three intervals; None without bounds."""
+        return self.unsliced.suite if self.unsliced else Suite.of(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON values: unrounded, in each metric's own units, None where undefined."""
+        return {
+            "schema": SCHEMA,
+            "baseline": self.baseline,
+            "candidate": self.candidate,
+            "verdict": self.verdict,
+            "decision": self.by_task.verdict,
+            "headline": self.headline,
+            "notes": [note.to_dict() for note in self.notes],
+            "settings": self.settings.to_dict(),
+            "overall": self.overall and overall_json(self.overall, self.settings),
+            "rows": [row_json(row) for row in self.rows],
+            "resources": [resource_json(resource) for resource in self.resources],
+            "suite": self.suite and suite_json(self.suite),
+            "only_in_baseline": [*self.only_in_baseline],
+            "only_in_candidate": [*self.only_in_candidate],
+        }

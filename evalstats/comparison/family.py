@@ -1,0 +1,107 @@
+"""A family of rows, tested together so that their number is allowed for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from evalstats.comparison.rows.evidence import weigh
+from evalstats.comparison.rows.margin import margins_of
+from evalstats.comparison.rows.scores import RowScores
+from evalstats.comparison.settings import Settings
+from evalstats.comparison.suite.scores import RANGE, SuiteScores
+from evalstats.comparison.verdict import FIRM, Hypothesis, Ruling, rule_on
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A row's ruling, its ruling with every gap at the worst score, and the bar that it faced."""
+
+    ruling: Ruling
+    at_worst: Ruling
+    alpha: float
+    """The level that one p-value must reach for a verdict whatever the other rows show."""
+
+    @property
+    def withheld(self) -> bool:
+        return self.ruling.verdict in FIRM and self.at_worst.verdict != self.ruling.verdict
+
+    @property
+    def hinges_on_gaps(self) -> bool:
+        """Whether unscored or lost items hold back a verdict, or could hide a regression."""
+        return self.withheld or (
+            self.at_worst.verdict == "worse" and self.ruling.verdict != "worse"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Rows with their hypotheses. The overall row, if there is one, comes after them."""
+
+    rows: Sequence[RowScores]
+    hypotheses: Sequence[Hypothesis]
+    settings: Settings
+    given_overall: Hypothesis | None = None
+    """Slices are tested beside the overall row of the tasks, and make none of their own."""
+    fewest_tasks: int = 2
+    """With fewer tasks than this, there is no overall row."""
+
+    @classmethod
+    def of(cls, rows: Sequence[RowScores], settings: Settings) -> Self:
+        """The rows under the policy for unscored items."""
+        rows = [under_policy(row, settings) for row in rows]
+        hypotheses = [
+            hypothesis_of(row, margin, settings)
+            for row, margin in zip(rows, margins_of(rows, settings), strict=True)
+        ]
+        return cls(rows, hypotheses, settings)
+
+    @cached_property
+    def suite(self) -> SuiteScores | None:
+        return SuiteScores.of(self.rows, self.settings, fewest=self.fewest_tasks)
+
+    @cached_property
+    def overall(self) -> Hypothesis | None:
+        if self.given_overall or (suite := self.suite) is None:
+            return self.given_overall
+        pairs = zip(self.rows, self.hypotheses, strict=True)
+        shares = {row: own.margin / row.max_change for row, own in pairs}
+        margins = {
+            task: RANGE * float(np.mean([shares[row] for row in own.rows]))
+            for task, own in suite.tasks.items()
+        }
+        evidence = suite.weigh(self.settings.confidence)
+        return Hypothesis(evidence, round(suite.weighted(margins), 12), 1)
+
+    @cached_property
+    def rulings(self) -> list[Ruling]:
+        return rule_on([*self.hypotheses, *filter(None, [self.overall])], self.settings)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """Each ruling, beside the one that it would be with every gap at the worst score."""
+        at_worst = self.rulings
+        if self.settings.unscored is None and any(gaps := [row.has_gaps for row in self.rows]):
+            filled = [row.at_worst() for row in self.rows]
+            hypotheses = [
+                hypothesis_of(row, own.margin, self.settings) if gap else own
+                for row, own, gap in zip(filled, self.hypotheses, gaps, strict=True)
+            ]
+            stressed = replace(self, rows=filled, hypotheses=hypotheses).rulings
+            # A complete row keeps its verdict, whatever other rows' gaps do to the correction.
+            at_worst = [
+                new if gap else old
+                for old, new, gap in zip(self.rulings, stressed, [*gaps, True], strict=False)
+            ]
+        alpha = self.settings.alpha_among(len(self.rulings))
+        return [Outcome(*pair, alpha) for pair in zip(self.rulings, at_worst, strict=True)]
+
+
+def under_policy(row: RowScores, settings: Settings) -> RowScores:
+    return row.at_worst() if settings.unscored == "worst" else row
+
+
+def hypothesis_of(row: RowScores, margin: float, settings: Settings) -> Hypothesis:
+    return Hypothesis(weigh(row, settings.confidence), margin, row.scale.sign)

@@ -1,0 +1,94 @@
+"""The range and direction of a row's scores, and how to write them with their units."""
+
+import math
+from dataclasses import dataclass
+
+from evalstats.stats.checks import Floats
+
+Bounds = tuple[float, float]
+
+UNIT: Bounds = (0, 1)
+USUAL_BOUNDS: tuple[Bounds, ...] = (UNIT, (1, 5), (0, 10), (0, 100))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a row's numbers mean."""
+
+    bounds: Bounds | None
+    higher_is_better: bool = True
+    unit: str = ""
+
+    @property
+    def sign(self) -> int:
+        """Multiplies a change so that an improvement is positive."""
+        return 1 if self.higher_is_better else -1
+
+    @property
+    def span(self) -> float | None:
+        """The whole range, when there is one."""
+        return None if self.bounds is None else self.bounds[1] - self.bounds[0]
+
+    def share(self, scores: Floats) -> Floats:
+        """Bounded scores from 0 (worst) to 1 (best)."""
+        assert self.bounds is not None
+        low, high = self.bounds
+        return (scores - low if self.higher_is_better else high - scores) / (high - low)
+
+    def score(self, value: float) -> str:
+        """A score with its unit: "45.5%", "3.82", "412 ms"."""
+        if self.bounds == UNIT:
+            return f"{_decimal(100 * value, 1)}%"
+        return self._with_unit(self._number(value))
+
+    def change(self, value: float) -> str:
+        """A signed change, in points for a percentage: "+17.3", "−0.28", "+96 ms"."""
+        number = self._number(100 * value if self.bounds == UNIT else value)
+        sign = "+" if value > 0 and number.strip("0.") else ""
+        return sign + self._with_unit(number)
+
+    def amount(self, value: float) -> str:
+        """The size of a change, in words: "4.0 points", "0.28 on the 1–5 scale"."""
+        size = self.change(abs(value)).removeprefix("+")
+        if self.bounds in (UNIT, (0, 100)):
+            return f"{size} points"
+        return f"{size} on the {self.range} scale" if self.bounds else size
+
+    @property
+    def range(self) -> str:
+        """The bounds as people write them: "1–5"."""
+        if self.bounds is None:
+            return "unbounded"
+        low, high = self.bounds
+        return f"{low:g}–{high:g}" if low >= 0 else f"−{-low:g} to {high:g}"
+
+    def _number(self, value: float) -> str:
+        if self.span is not None:
+            return _decimal(value, 1 if self.bounds == UNIT or self.span > 10 else 2)
+        if value and not 1e-6 <= abs(value) < 1e12:
+            return f"{value:.2e}".replace("-", "−")
+        return _decimal(value, max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0)
+
+    def _with_unit(self, number: str) -> str:
+        if self.unit == "USD":
+            return f"−${number[1:]}" if number.startswith("−") else f"${number}"
+        return f"{number} {self.unit}".rstrip()
+
+
+OVERALL = Scale((0, 100))
+"""Every bounded metric at once, from worst to best."""
+
+
+def _decimal(value: float, places: int) -> str:
+    return f"{value:z,.{places}f}".replace("-", "−")
+
+
+def is_binary(scores: Floats) -> bool:
+    """Whether every score is 0 or 1."""
+    return bool(((scores == 0) | (scores == 1)).all())
+
+
+def holds(bounds: Bounds, scores: Floats) -> bool:
+    """Whether every score lies within the bounds."""
+    slack = 1e-6 * (bounds[1] - bounds[0])  # A similarity of 1.0000001 is still a 1.
+    return not scores.size or bounds[0] - slack <= scores.min() <= scores.max() <= bounds[1] + slack
