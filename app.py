@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from evalstats.ui import opening
+from evalstats.ui import warm_up
 
 PAGES = {
     "review": "Review",
@@ -18,7 +18,7 @@ PAGES = {
 
 
 def main() -> None:
-    opening.wait()
+    warm_up.wait()
     from evalstats.ui import frame
 
     folder = Path(__file__).parent / "pages"
@@ -35,4 +35,4 @@ def _apologise(error: Exception) -> bool:
 
 
 # With a callable, a first visit to any page's address still passes through `main`.
-app = st.App(main, lifespan=opening.warming_up, on_script_error=_apologise)
+app = st.App(main, lifespan=warm_up.lifespan, on_script_error=_apologise)
