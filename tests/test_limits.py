@@ -105,8 +105,9 @@ def saved_with(name, content):
         return zipped({n: archive.read(n) for n in archive.namelist()} | {name: content})
 
 
-def far_cell(row, column):
-    return xlsx({"S": [["score"], [1]]}, lambda book: book["S"].cell(row, column, 1))
+def far_cells(*places):
+    rows = [["item", "score"], ["a", 1], ["b", 0]]
+    return xlsx({"S": rows}, lambda book: [book["S"].cell(*place, 1) for place in places])
 
 
 def numbered(header, line, count):
@@ -127,7 +128,6 @@ PAST_THE_LIMIT = {
         "delta.parquet": lambda: as_parquet(
             ["x" * MB] * 50, groups=41, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"
         ),
-        "far.xlsx": lambda: far_cell(1_000_000, 60),
         "repeated.ods": lambda: ods([["x" * 3000]], repeat=1_000_000),
         "table.evalstats": lambda: saved_with("baseline/records.parquet", one_text_many_times()),
     },
@@ -149,7 +149,7 @@ PAST_THE_LIMIT = {
         "metrics.csv": lambda: numbered("item,metric,score", "a,m{},1", 5001),
         "totals.csv": lambda: numbered("task,passed,total", "t{},2,1900", 5001),
         "columns.csv": lambda: wide(5001, 3),
-        "columns.xlsx": lambda: far_cell(2, 5001),
+        "columns.xlsx": lambda: xlsx({"S": [["score"], [1] * 5001]}),
     },
     "200 levels": {
         "run.json": lambda: "[" * 60_000_000,
@@ -168,6 +168,15 @@ def test_a_run_past_a_limit_is_refused(limit, name, tmp_path):
     path.unlink()
     assert f"limit of {limit}" in message
     assert name.removesuffix(".gz") in message
+
+
+@pytest.mark.parametrize(
+    ("count", "outcome"), [(1, "It was read."), (9, "far.xlsx: cell BH1000008 holds a value far")]
+)
+def test_cells_far_down_a_sheet_cost_no_memory(count, outcome, tmp_path):
+    places = [(1_000_000 + n, 60) for n in range(count)]
+    (path := tmp_path / "far.xlsx").write_bytes(far_cells(*places))
+    assert refusal(read, path).startswith(outcome)
 
 
 def test_a_plain_file_is_refused_by_its_size(tmp_path):

@@ -126,6 +126,11 @@ def _bare_texts(source: Source) -> Iterator[Any]:
 
 
 def _table_items(grid: Grid, name: str, fields: Sequence[str]) -> list[tuple[str, str, str]]:
+    grid = (
+        grid.without((grid.cells == "").all(axis="columns"), "empty")
+        if grid.unit == "row"
+        else grid
+    )
     table = Table.of(grid, ReadOptions(), ("task", "item"), dict(enumerate(grid.labels)))
     blank = pd.Series("", index=grid.cells.index)
     tasks, ids = (table.text(role) if role in table.roles else blank for role in ("task", "item"))

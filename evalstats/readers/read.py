@@ -8,13 +8,15 @@ from pathlib import PurePosixPath
 from evalstats.errors import InputError
 from evalstats.notes import Note, listed
 from evalstats.readers.files import Piles, sources_at
-from evalstats.readers.formats.grids import read_grids
+from evalstats.readers.formats.grids import Grid, read_grids
+from evalstats.readers.formats.grids.strays import STRAY
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.harnesses.format import Format
 from evalstats.readers.io.progress import ReadProgress
 from evalstats.readers.io.source import Source
 from evalstats.readers.merge import Part, merge_parts
 from evalstats.readers.options import ReadOptions
+from evalstats.readers.summaries import summaries_among
 from evalstats.readers.tables import read_table
 from evalstats.readers.unclear import NoScoresError, UnclearTableError, suggestion
 from evalstats.run import Reading, Run, Tally
@@ -40,12 +42,13 @@ def read_sources(
     for format, claimed in piles.claimed.items():
         parts += _harness_parts(format, [meter.watching(source) for source in claimed], options)
     unusable: dict[str, NoScoresError] = {}
+    summaries: list[Tally] = []
     for source in piles.tables:
-        parts += _table_parts(meter.watching(source), options, unusable)
+        parts += _table_parts(meter.watching(source), options, unusable, summaries)
     if not parts:
         raise _nothing_usable(sources, piles.left_out, list(unusable.values()))
     parts, asides = _without_asides(parts, options)
-    unread = asides
+    unread = summaries + asides
     for name, error in unusable.items():
         # A sheet of remarks or a file of settings is not worth a note; a whole table is.
         pile = unread if len(error.headers) > 1 and len(error.preview) > 2 else piles.left_out
@@ -76,7 +79,7 @@ def _harness_parts(format: Format, sources: list[Source], options: ReadOptions) 
 
 
 def _table_parts(
-    source: Source, options: ReadOptions, unusable: dict[str, NoScoresError]
+    source: Source, options: ReadOptions, unusable: dict[str, NoScoresError], left_out: list[Tally]
 ) -> list[Part]:
     try:
         grids = [grid.blanking(options.unscored_words) for grid in read_grids(source, options)]
@@ -85,12 +88,11 @@ def _table_parts(
         return []
     if {grid.sheet for grid in grids} >= set(options.runs) and options.runs:
         grids = [grid for grid in grids if grid.sheet in options.runs]
-    found = []
-    for grid in grids:
-        try:
-            found.append((grid, read_table(source, grid, options)))
-        except NoScoresError as error:
-            unusable[grid.name] = error
+    summaries = [grid for grid in summaries_among(grids) if grid.sheet not in options.runs]
+    found = _scored(source, [grid for grid in grids if grid not in summaries], options, unusable)
+    if not any(run.layout != "totals" for _, runs in found for run in runs):
+        found, summaries = found + _scored(source, summaries, options, unusable), []
+    left_out += [Tally(grid.name, 1, "a summary of the items") for grid in summaries]
     parts = []
     for grid, runs in found:
         is_run = grid.sheet in options.runs
@@ -99,8 +101,28 @@ def _table_parts(
         for run in runs:
             named = run.name != grid.name and not (is_run and len(runs) == 1)
             reading = replace(run.reading, files=(source.input_file,))
-            parts.append(Part(replace(run, reading=reading), path, named))
+            notes = (*run.notes, *_stray_notes(grid))
+            parts.append(Part(replace(run, reading=reading, notes=notes), path, named))
     return parts
+
+
+def _scored(
+    source: Source, grids: list[Grid], options: ReadOptions, unusable: dict[str, NoScoresError]
+) -> list[tuple[Grid, list[Run]]]:
+    """The tables that hold scores, each with its runs. The others are added to `unusable`."""
+    found = []
+    for grid in grids:
+        try:
+            found.append((grid, read_table(source, grid, options)))
+        except NoScoresError as error:
+            unusable[grid.name] = error
+    return found
+
+
+def _stray_notes(grid: Grid) -> list[Note]:
+    places = [place for tally in grid.left_out if tally.left_out == STRAY for place in tally.places]
+    text = f"Left out {listed(places)} of {grid.name}, far from the table."
+    return [Note("rows_left_out", text)] if places else []
 
 
 def _without_asides(parts: list[Part], options: ReadOptions) -> tuple[list[Part], list[Tally]]:

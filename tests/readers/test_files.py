@@ -177,7 +177,7 @@ INFLATING = {
     "nested zips": zipped({f"{n}.zip": zipped({"a.csv": LONG[:60_000]}) for n in (1, 2)}),
     "gzip": gzip.compress(LONG.encode()),
     "parquet": repeated_text_parquet(),
-    "far cell": xlsx({"S": [["score"], [1]]}, lambda book: book["S"].cell(5000, 50, 1)),
+    "far row": xlsx({"S": [["score"], *[[]] * 5000, [1] * 50]}),
     "repeated rows": ods([["score"], [1]], repeat=5000),
 }
 

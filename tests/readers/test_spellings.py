@@ -137,10 +137,6 @@ def test_an_unlabelled_last_row_goes_only_if_it_sums_up_the_others():
     assert values(read_one(text + ",1\n")) == [1, 0, 1, 1]
 
 
-def test_a_gap_in_a_lone_column_is_noted():
-    assert codes(read_one("score\n1\n\n0\n")) == ["rows_left_out"]
-
-
 def test_a_merged_cell_covers_its_rows():
     rows = [["task", "item", "score"], ["math", 1, True], [None, 2, False], ["code", 1, True]]
     run = read_one(xlsx({"S": rows}, lambda book: book["S"].merge_cells("A2:A3")))

@@ -13,6 +13,7 @@ from pyarrow import csv as arrow_csv
 from evalstats.errors import InputError
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids.header import SEARCHED_ROWS, find_header, under_header
+from evalstats.readers.formats.grids.strays import FAR_COLUMNS, too_far
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.run import MAX_OBSERVATIONS
@@ -49,6 +50,8 @@ def read_delimited(source: Source, header_row: int | None) -> Grid:
     rows = _sample(text, separator, SEARCHED_ROWS + (header_row or 0))
     position = min(header_row or find_header(rows) + 1, len(rows)) - 1
     width = max(len(rows[position]), 1)
+    if width > limits.MAX_COLUMNS:
+        _check_far_right(text, separator, source.name)
     limits.check_columns(width, source.name)
     cells, ragged = _split(text, separator, width, source.name)
     if '"' in text and len(cells) + len(ragged) != (text.count("\n") or text.count("\r")):
@@ -58,7 +61,19 @@ def read_delimited(source: Source, header_row: int | None) -> Grid:
         _check_widths(below, width, None if ended else len(cells) + len(ragged), source.name)
         padded = {number: (row + [""] * width)[:width] for number, row in ragged.items()}
         cells = pd.concat([cells, pd.DataFrame.from_dict(padded, "index", "str")]).sort_index()
-    return under_header(Grid(file=source.name, headers=(), cells=cells), header_row)
+    raw = Grid(file=source.name, headers=(), cells=cells)
+    if width > 1 or '""' not in text:
+        return under_header(raw, header_row)
+    stated = [number for number, line in enumerate(text.splitlines(), 1) if line == '""']
+    return under_header(raw, header_row, stated_blanks=stated)
+
+
+def _check_far_right(text: str, separator: str, name: str) -> None:
+    """Name the stray cell for whose sake a spreadsheet padded every row."""
+    gap = separator * FAR_COLUMNS
+    for number, line in enumerate(text.split("\n"), 1):
+        if gap in (filled := line.rstrip(f"{separator}\r")):
+            raise too_far(name, number, len(_sample(filled, separator, 1)[0]))
 
 
 def _sample(text: str, separator: str, count: int = SEARCHED_ROWS) -> list[list[str]]:
@@ -157,7 +172,9 @@ def _check_quotes(text: str, separator: str, name: str) -> None:
 
 def _check_widths(rows: dict[int, list[str]], width: int, unended: int | None, name: str) -> None:
     for number, row in rows.items():
-        if any(cell.strip() for cell in row[width:]):
+        if extra := [place for place, cell in enumerate(row[width:], 1) if cell.strip()]:
+            if extra[0] > FAR_COLUMNS:
+                raise too_far(name, number, width + extra[0])
             raise InputError(
                 f"{name}, row {number}: it has {len(row)} cells, but the header has {width}. "
                 "Put quotation marks around any cell that contains the separator."

@@ -1,8 +1,9 @@
 """Finding the table in a sheet of cells: under its title, above its footnotes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import starmap, zip_longest
 from statistics import median_high
 from unicodedata import normalize
 
@@ -12,16 +13,68 @@ from numpy.typing import NDArray
 
 from evalstats.errors import InputError
 from evalstats.readers.formats.grid import Grid
+from evalstats.readers.formats.grids.strays import FAR_COLUMNS, FAR_ROWS, are_strays, stray_tally
 from evalstats.readers.formats.numbers import is_score
 from evalstats.vocabulary.columns import is_known
 
 SEARCHED_ROWS = 50
+_LABEL_ROWS = 8  # As many rows of "Model | oct-bot" as people put above a table.
+_EVEN_GAPS = 3  # So many equal gaps between scores are the file's spacing, not chance.
+_NO_SCORE = re.compile(r"err(or)?\b.*|n/?a|nan|none|null|time[d ]*out|skip(ped)?|pending|\W+", re.I)
 _UNIT = re.compile(r"[(\[].*[)\]]|%|ms|s|sec|seconds|usd|\$|€|tokens|points|\d+ ?[-–] ?\d+|-", re.I)
 _REMARK = re.compile(r"(#|\*|notes?\b|source\b|generated\b|exported\b|created\b).* ", re.I)
 
 
 def find_header(rows: list[list[str]]) -> int:
     """The position of the row that names the columns, among a table's first rows."""
+    position = _likeliest_header(rows)
+    while True:
+        below = [n for n in range(position + 1, len(rows)) if any(map(str.strip, rows[n]))]
+        heads = (n for n in below[:_LABEL_ROWS] if _is_header_under(rows[position:n], rows[n:]))
+        if (lower := next(heads, None)) is None:
+            return position
+        position = lower
+
+
+def _is_header_under(above: list[list[str]], rows: list[list[str]]) -> bool:
+    """Whether `rows` begin with a header, and those above only hold labels and their values."""
+    names, *body = [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
+    labelled = [[cell for cell in row if cell.strip()] for row in above]
+    if len(body) < 2 or any(is_known(value) for row in labelled for value in row[1::2]):
+        return False
+    columns = [[cell for cell in cells if cell] for cells in zip_longest(*body, fillvalue="")]
+    named = [(name, cells) for name, cells in zip_longest(names, columns) if name or cells]
+    named = named if named[0][0] else named[1:]  # An index has no name.
+    if len({name for name, _ in named}) < len(named) or not all(starmap(_may_name, named)):
+        return False
+    evidence = [cells for name, cells in named if is_known(name) or _stands_out(name, cells or [])]
+    return len(evidence) >= 2
+
+
+def _may_name(name: str | None, cells: list[str] | None) -> bool:
+    """Whether a cell could be its column's name, and is not just another of its values."""
+    if not name or is_score(name) or (_NO_SCORE.fullmatch(name) and _are_scores(cells or [])):
+        return False
+    return not _UNIT.fullmatch(name) and _shape(name) not in map(_shape, cells or [])
+
+
+def _stands_out(name: str, cells: list[str]) -> bool:
+    """Whether a column's values have something in common that its first cell lacks."""
+    if len(cells) < 2:
+        return False
+    numbered = all("0" in _shape(cell) for cell in cells) and "0" not in _shape(name)
+    return numbered or _are_scores(cells) or 2 * len(set(cells)) <= len(cells)
+
+
+def _are_scores(cells: list[str]) -> bool:
+    return 2 * sum(map(is_score, cells)) > len(cells)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
+
+
+def _likeliest_header(rows: list[list[str]]) -> int:
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     width = median_high([len(row) for row in filled if row] or [0])
     known = [len({cell for cell in row if is_known(cell)}) for row in filled]
@@ -43,11 +96,17 @@ def find_header(rows: list[list[str]]) -> int:
     return best
 
 
-def under_header(raw: Grid, header_row: int | None) -> Grid:
-    """Turn all the cells of a file or sheet into the table that they hold."""
+def under_header(raw: Grid, header_row: int | None, *, stated_blanks: Sequence[int] = ()) -> Grid:
+    """Turn all the cells of a file or sheet into the table that they hold.
+
+    `stated_blanks` are the rows that the file wrote as an empty cell, not as an empty line.
+    """
     blank = _blank_rows(raw.cells)
     if blank.all():
         return replace(raw, headers=(), cells=pd.DataFrame())
+    if blank.sum() >= FAR_ROWS or _may_have_empty_columns(raw.cells):
+        raw = _without_strays(raw)
+        blank = _blank_rows(raw.cells)
     guessed = header_row is None
     if header_row is None:
         top = raw.cells.iloc[np.flatnonzero(~blank)[:SEARCHED_ROWS]]
@@ -58,8 +117,12 @@ def under_header(raw: Grid, header_row: int | None) -> Grid:
     grid = replace(raw, headers=tuple(normalize("NFC", " ".join(c.split())) for c in header))
     footnotes = _footnotes(grid.cells, blank)
     rows = grid.cells.index
+    empty = blank
+    if blank[rows > header_row].any() and len(_filled_columns(grid)) == 1:
+        filled = rows[(~blank | rows.isin(stated_blanks)) & (rows >= header_row)].to_numpy()
+        empty = blank & ~_unscored_rows(rows.to_numpy(), filled)
     reasons = {
-        "empty": blank,
+        "empty": empty,
         "above the header": ~blank & (rows < header_row),
         "the header": rows == header_row,
         "a note under the table": footnotes & (rows > header_row),
@@ -69,10 +132,36 @@ def under_header(raw: Grid, header_row: int | None) -> Grid:
     start = rows.searchsorted(header_row, side="right")
     kept = ~np.logical_or.reduce(list(reasons.values()))[start:]
     body = grid.cells.iloc[start:] if kept.all() else grid.cells.iloc[start:][kept]
-    grid = _without_empty_columns(replace(grid, cells=body, left_out=tuple(tallies)))
+    grid = _without_empty_columns(replace(grid, cells=body, left_out=(*raw.left_out, *tallies)))
     if guessed:
         _check_is_header(grid, header_row)
     return _without_units(grid)
+
+
+def _may_have_empty_columns(cells: pd.DataFrame) -> bool:
+    return bool((cells.head(SEARCHED_ROWS).to_numpy() == "").all(axis=0).sum() >= FAR_COLUMNS)
+
+
+def _without_strays(raw: Grid) -> Grid:
+    positions, columns = np.nonzero((raw.cells != "").to_numpy())
+    rows = raw.cells.index.to_numpy()[positions]
+    if not (stray := are_strays(rows, columns)).any():
+        return raw
+    cells = raw.cells.iloc[: positions[~stray].max() + 1, : columns[~stray].max() + 1]
+    tally = stray_tally(raw.name, zip(rows[stray], columns[stray] + 1, strict=True))
+    return replace(raw, cells=cells, left_out=(*raw.left_out, *tally))
+
+
+def _unscored_rows(rows: NDArray[np.intp], filled: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """The places of the items in a lone column, whose header is the first of the `filled` rows.
+
+    An empty place is an item with no score, but the empty lines of a double-spaced file are not.
+    """
+    gaps = np.diff(filled[1:])
+    if len(gaps) >= _EVEN_GAPS and (np.gcd.reduce(gaps) > 1 or gaps.max() == 1):
+        filled = filled[1:]  # Evenly spaced scores: only the header may be set off otherwise.
+    spacing = max(np.gcd.reduce(np.diff(filled)), 1)
+    return (rows >= filled[0]) & (rows <= filled[-1]) & ((rows - filled[0]) % spacing == 0)
 
 
 def _blank_rows(cells: pd.DataFrame) -> NDArray[np.bool_]:
@@ -109,8 +198,12 @@ def _footnotes(cells: pd.DataFrame, blank: NDArray[np.bool_]) -> NDArray[np.bool
     return np.zeros_like(notes)  # A table of one column has nothing but lone cells.
 
 
+def _filled_columns(grid: Grid) -> list[int]:
+    return [i for i, header in enumerate(grid.headers) if header or (grid.cells[i] != "").any()]
+
+
 def _without_empty_columns(grid: Grid) -> Grid:
-    kept = [i for i, header in enumerate(grid.headers) if header or (grid.cells[i] != "").any()]
+    kept = _filled_columns(grid)
     cells = grid.cells[kept].set_axis(range(len(kept)), axis="columns")
     return replace(grid, headers=tuple(grid.headers[i] for i in kept), cells=cells)
 
@@ -120,7 +213,7 @@ def _without_units(grid: Grid) -> Grid:
         return grid
     units = [cell.strip() for cell in grid.cells.iloc[0]]
     below = [cell for unit, cell in zip(units, grid.cells.iloc[1], strict=True) if unit]
-    if all(map(_UNIT.fullmatch, filter(None, units))) and all(map(is_score, below)):
+    if below and all(map(_UNIT.fullmatch, filter(None, units))) and all(map(is_score, below)):
         return grid.without(np.arange(len(grid.cells)) == 0, "units under the header")
     return grid
 

@@ -1,5 +1,6 @@
 """JSON and JSON Lines, in the shapes that people and libraries save tables in."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -13,11 +14,15 @@ from evalstats.readers.formats.grids.fields import flatten, speaker
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.unclear import NoScoresError
+from evalstats.run import LARGEST_SCORE
 from evalstats.vocabulary.columns import NAMES, is_known, plain
 
 _BATCH = 5_000
 _LISTS = {"results", "items", "samples", "examples", "rows", "records", "data", "cases", "tests"}
 _SPEAKERS = ("system", "developer", "user", "human")
+_TEXTS = {name for role in ("input", "prompt", "output") for name in NAMES[role]}
+_MOST_SUMMARIES = 100  # More records than this are items themselves, whatever lists they hold.
+_ROUNDING = 0.005  # A stated mean has about three digits.
 _INHERITED = (*NAMES["run"], *NAMES["task"])
 
 Record = dict[str, Any]
@@ -67,13 +72,15 @@ def _tables(value: Record, path: str, inherited: Record) -> Iterator[tuple[str, 
     if _is_by_column(value):
         yield path, [inherited | row for row in _transposed(value)]
         return
-    if any(plain(key) in NAMES["item"] + NAMES["score"] for key in value) and not _inner(value):
+    is_item = any(plain(key) in NAMES["item"] + NAMES["score"] for key in value)
+    if is_item and not _inner(value) and not _items_key([value]):
         yield path, [inherited | value]
         return
     inherited = inherited | _inheritance(value)
     found: list[tuple[str, list[Record]]] = []
-    keyed = _all(list(value.values()), dict)
-    if keyed and any(not _holds_tables(inner) for inner in value.values()) and _alike(value):
+    groups = list(value.values())
+    keyed = _all(groups, dict)
+    if keyed and not all(map(_holds_tables, groups)) and _alike(value) and not _items_key(groups):
         yield path, [{"id": key} | inherited | inner for key, inner in value.items()]
         return
     for key, inner in value.items():
@@ -123,6 +130,51 @@ def _inner(record: Record) -> list[Record] | None:
     return next((v for key, v in record.items() if key in _LISTS and _all(v, dict)), None)
 
 
+def _items_key(groups: list[Any]) -> str | None:
+    """The field, of any name, in which each of a few summaries holds its own scored items."""
+    if not _all(groups, dict) or any(_has_texts(group) for group in groups):
+        return None
+    for key in groups[0]:
+        lists = [group.get(key) for group in groups]
+        if not all(_all(items, dict) and len(items) > len(groups) for items in lists):
+            continue
+        scored = _has_texts(lists[0][0]) and bool(_numbers(lists[0][0]))
+        if (scored and not speaker(lists[0][0])) or all(map(_states_a_mean, groups, lists)):
+            return key
+    return None
+
+
+def _has_texts(record: Record) -> bool:
+    return any(plain(key) in _TEXTS for key in record)
+
+
+def _leaves(record: Record, path: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{path}{key}.")
+        else:
+            yield f"{path}{key}", value
+
+
+def _numbers(record: Record) -> dict[str, float]:
+    numbers = ((name, v) for name, v in _leaves(record) if isinstance(v, int | float))
+    return {name: number for name, number in numbers if abs(number) <= LARGEST_SCORE}
+
+
+def _states_a_mean(group: Record, items: list[Record]) -> bool:
+    """Whether a record holds the mean of a field of its items, as a share or a percentage."""
+    fields = pd.DataFrame(map(_numbers, items), dtype="float64")
+    means = fields.mean()[fields.nunique() > 1]
+    stated = [number / scale for number in _numbers(group).values() for scale in (1, 100)]
+    return any(math.isclose(a, b, rel_tol=_ROUNDING) for a in means for b in stated if b % 1)
+
+
+def _opened(group: Record, key: str) -> Iterator[Record]:
+    """A summary's items, each with the words that describe the summary, such as its model."""
+    about = {f"group.{name}": v for name, v in _leaves(group) if isinstance(v, str)}
+    return (about | item for item in group[key])
+
+
 def _inheritance(record: Record) -> Record:
     return {key: v for key, v in record.items() if isinstance(v, str) and plain(key) in _INHERITED}
 
@@ -163,7 +215,13 @@ def _grid(
 def _rows(
     source: Source, records: Iterable[tuple[int, Any]], unit: str
 ) -> Iterator[tuple[int, Record]]:
-    for position, (number, record) in enumerate(records):
+    records = iter(records)
+    first = list(islice(records, _MOST_SUMMARIES + 1))
+    groups = [group for _, group in first]
+    if len(first) <= _MOST_SUMMARIES and (key := _items_key(groups)) and key not in _LISTS:
+        yield from ((number, row) for number, group in first for row in _opened(group, key))
+        return
+    for position, (number, record) in enumerate(chain(first, records)):
         if not isinstance(record, dict):
             raise (InputError if position else NoScoresError)(
                 f"{source.name}, {unit} {number}: this is not an object with named fields. "

@@ -1,9 +1,9 @@
 """Excel and OpenDocument spreadsheets."""
 
-import re
-from collections.abc import Mapping
+from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
@@ -11,13 +11,12 @@ from evalstats.errors import InputError
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids.fields import cell_text
 from evalstats.readers.formats.grids.header import under_header
+from evalstats.readers.formats.grids.sheet_size import within_limits
+from evalstats.readers.formats.grids.strays import are_strays, stray_tally
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_BYTES_A_CELL = 100  # Even an empty one is held by calamine, in two lists and in the frame.
-_SHEET_ROWS = 1_048_576
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def is_workbook(source: Source) -> bool:
@@ -35,10 +34,7 @@ def is_workbook(source: Source) -> bool:
 def read_workbook(source: Source, header_row: int | None) -> list[Grid]:
     """Read every worksheet."""
     try:
-        if source.is_zip:
-            parts = source.parts
-            size = _ods_size(parts["content.xml"]) if "content.xml" in parts else _xlsx_size(parts)
-            limits.check_size(size, source.name)
+        source, cut_out = within_limits(source)
         with source.open() as stream:
             book = CalamineWorkbook.from_filelike(stream)
         names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
@@ -48,83 +44,35 @@ def read_workbook(source: Source, header_row: int | None) -> list[Grid]:
             f"{source.name}: the spreadsheet is damaged or needs a password. Save it again."
         ) from error
     grids = []
-    for name, cells in sheets.items():
+    for name, (cells, strays) in sheets.items():
         raw = Grid(
             file=source.name, sheet=name if len(sheets) > 1 else None, headers=(), cells=cells
         )
-        grids.append(under_header(raw, header_row))
+        left_out = stray_tally(raw.name, cut_out.get(name, []) + strays)
+        grids.append(under_header(replace(raw, left_out=left_out), header_row))
     return grids
 
 
-def _cells(sheet: CalamineSheet, file: str) -> pd.DataFrame:
-    _, last_column = sheet.end or (0, 0)
-    limits.check_columns(last_column + 1, file)
-    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+def _cells(sheet: CalamineSheet, file: str) -> tuple[pd.DataFrame, list[tuple[int, int]]]:
+    """A sheet's table, and the strays beyond it."""
+    lines = enumerate(sheet.iter_rows() if sheet.start else ())
+    held = {number: row for number, row in lines if row.count("") < len(row)}
+    if not held:
+        return pd.DataFrame(), []
+    _, margin = sheet.start or (0, 0)  # The rows begin at the first filled column.
+    positions, columns = np.nonzero(np.array(list(held.values()), dtype=object) != "")
+    numbers = np.array(list(held))[positions]
+    stray = are_strays(numbers, columns)
+    height, width = numbers[~stray].max() + 1, columns[~stray].max() + 1
+    limits.check_columns(margin + width, file)
+    rows = [
+        [""] * margin + [*map(cell_text, held.get(number, [""] * width)[:width])]
+        for number in range(height)
+    ]
     # A task or model is often written once, in a cell merged down the rows that it covers.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]
-    return pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")
-
-
-def _xlsx_size(parts: Mapping[str, Source]) -> int:
-    """The memory that the sheets need: a full rectangle of cells, each with its own text."""
-    strings = parts.get("xl/sharedStrings.xml")
-    lengths = (
-        [len(text) for text in re.split(rb"<(?:\w+:)?si\b", strings.read())] if strings else []
-    )
-    size = 0
-    for name, part in parts.items():
-        if not name.startswith("xl/worksheets/"):
-            continue
-        xml = part.read()
-        rows = columns = 0
-        for cell in re.finditer(
-            rb'\br="([A-Z]{1,3})(\d{1,9})"([^>/]*)><(?:\w+:)?(?:v>(\d{1,9}))?', xml
-        ):
-            rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
-            if cell[4] and b't="s"' in cell[3] and int(cell[4]) + 1 < len(lengths):
-                size += lengths[int(cell[4]) + 1]
-        size += rows * columns * _BYTES_A_CELL
-    return size
-
-
-def _column_number(letters: bytes) -> int:
-    number = 0
-    for letter in letters:
-        number = 26 * number + letter - ord("A") + 1
-    return number
-
-
-def _ods_size(content: Source) -> int:
-    """As for Excel, but here one stored row or cell can stand for any number of equal ones."""
-    size = row_end = last_row = last_column = 0
-    with content.open() as stream:
-        for _, element in ElementTree.iterparse(stream):
-            if element.tag == f"{_TABLE}table":
-                _check_height(last_row, content.name)
-                size += last_row * last_column * _BYTES_A_CELL
-                row_end = last_row = last_column = 0
-            elif element.tag == f"{_TABLE}table-row":
-                rows, column_end = _repeats(element, "rows"), 0
-                row_end += rows
-                for cell in element:
-                    column_end += (columns := _repeats(cell, "columns"))
-                    if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
-                        size += rows * columns * sum(map(len, cell.itertext()))
-                        last_row, last_column = row_end, max(last_column, column_end)
-                element.clear()
-    return size
-
-
-def _check_height(rows: int, name: str) -> None:
-    if rows > _SHEET_ROWS:  # calamine would drop the rest without a word.
-        raise InputError(
-            f"{name}: a sheet has more than the limit of {_SHEET_ROWS:,} rows. Save it as CSV."
-        )
-
-
-def _repeats(element: ElementTree.Element, what: str) -> int:
-    count = element.get(f"{_TABLE}number-{what}-repeated", "")
-    return int(count[:18]) if count.isdecimal() else 1
+    strays = zip((numbers[stray] + 1).tolist(), (columns[stray] + margin + 1).tolist(), strict=True)
+    return pd.DataFrame(rows, index=range(1, height + 1), dtype="str"), list(strays)
