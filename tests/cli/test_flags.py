@@ -176,7 +176,7 @@ def test_judgements_that_show_the_candidate_first_are_not_read_backwards(command
     pd.DataFrame(
         {"question": range(60), "candidate": "x", "baseline": "y", "winner": [*"ABBBBB"] * 10}
     ).to_csv(path, index=False)
-    assert "'A' could mean either" in command("compare", path).err
+    assert command("compare", path, "--json").json["rows"][0]["improved"] == 10
     result = command(
         "compare", path, "--column=output_a=candidate", "--column=output_b=baseline", "--json"
     ).json

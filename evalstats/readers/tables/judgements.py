@@ -1,5 +1,6 @@
 """Side-by-side judgements: a table of A, B or tie, read as two runs."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,18 +10,21 @@ from numpy.typing import NDArray
 from evalstats.metric import Metric
 from evalstats.notes import Note, counted, listed
 from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.tables.sides import with_answers
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.votes import Votes, kinds_of_vote, read_votes
+from evalstats.readers.tables.wide import wide_views
 from evalstats.readers.unclear import suggestion
 from evalstats.run import Run
-from evalstats.vocabulary.columns import plain
+from evalstats.vocabulary.columns import NAMES, plain, words
 
 _ITEM_ROLES = ("task", "item", "input", "prompt", "expected", "cluster")
 _PAIR_ROLES = ("winner", "run_a", "run_b", "output_a", "output_b", "swapped", "reason")
 JUDGEMENT_ROLES = (*_PAIR_ROLES, *_ITEM_ROLES)
 _MAYBE_WINNER = {"choice", "verdict", "judgement", "judgment", "better", "vote", "label", "result"}
 _MAYBE_WINNER |= {"decision", "outcome"}
+_COMPARING = re.compile(r"better|best|prefer\w*|winn\w+|wins?|won|favou?r\w*|stronger")
 _PREFERRED = Metric(name="preferred", bounds=(0, 1))
 
 
@@ -31,7 +35,7 @@ def with_winner(table: Table, items: Table) -> Table | None:
     paired = any({f"{role}_a", f"{role}_b"} <= set(table.roles) for role in ("run", "output"))
     if paired and "winner" in table.roles and not items.chosen("score"):
         return table
-    if "score" in items.roles:
+    if "score" in items.roles or _has_scored_runs(table):
         return None
     cells = table.grid.cells
     scored = any(share_of_scores(cells[c]) >= 0.5 for c in items.spare)
@@ -46,14 +50,87 @@ def with_winner(table: Table, items: Table) -> Table | None:
     votes = {column: kinds_of_vote(cells[column]) for column in table.spare}
     # Ties tell judgements from the answers to multiple-choice questions.
     evident = [column for column, kinds in votes.items() if 0 in kinds and len(kinds) > 1]
-    if len(evident) > 1:
+    _refuse_several(table, evident)
+    named = [column for column in votes if plain(table.names[column]) in _MAYBE_WINNER]
+    judged = paired and not (_has_options(table) and _has_outcomes(table))
+    found = evident or [column for column in named if judged or (votes[column] and not scored)]
+    if found:
+        return _with_winner_in(table, found[0])
+    return _unfamiliar_winner(table, items, [column for column in votes if votes[column]])
+
+
+def _has_scored_runs(table: Table) -> bool:
+    """Whether a nested winner only remarks on objects that each hold a run's own rates."""
+    if "winner" not in table.roles or "." not in table.label("winner"):
+        return False
+    nested = {c: name.rpartition(".")[2] for c, name in table.names.items() if "." in name}
+    rates = [
+        leaf
+        for column, leaf in nested.items()
+        if share_of_scores(table.grid.cells[column]) == 1
+        and np.nanmax(table.grid.numbers(column).values, initial=0) <= 1
+    ]
+    return len(set(rates)) < len(rates)
+
+
+def _with_winner_in(table: Table, column: int) -> Table:
+    return replace(table, roles={**table.roles, "winner": column})
+
+
+def _unfamiliar_winner(table: Table, items: Table, lettered: list[int]) -> Table | None:
+    """Judgements without a tie, among columns of A and B that could also answer a quiz."""
+    lettered = [column for column in lettered if column in items.spare]
+    asking = [c for c in lettered if any(map(_COMPARING.fullmatch, words(table.names[c])))]
+    _refuse_several(table, asking)
+    if len(asking or lettered) != 1:
+        return None
+    (column,) = asking or lettered
+    judged = with_answers(_with_winner_in(table, column))
+    if _has_outcomes(judged):
+        return None
+    cells = table.grid.cells
+    if "expected" in table.roles and kinds_of_vote(table.text("expected")):
+        return None
+    scored = any(_may_be_scores(cells[other]) for other in judged.spare)
+    if scored and wide_views(items):
+        return None
+    two_answers = "output_b" in judged.roles and not _has_options(judged)
+    if two_answers or (asking and not (scored and "output" in items.roles)):
+        return judged
+    if scored or len(kinds_of_vote(cells[column])) < 2 or "answer" in words(table.names[column]):
+        return None
+    text = (
+        f"{table.names[column]!r} holds only A and B, so it is read as side-by-side judgements. "
+        "If it is not, choose no column as the winner."
+    )
+    return replace(judged, notes=(*judged.notes, Note("guessed_winner", text)))
+
+
+def _refuse_several(table: Table, columns: list[int]) -> None:
+    if len(columns) > 1:
         raise table.grid.unclear(
-            f"{listed([repr(table.names[column]) for column in evident])} all hold judgements. "
+            f"{listed([repr(table.names[column]) for column in columns])} all hold judgements. "
             "Choose one as the winner, or give each judgement a row of its own."
         )
-    named = [column for column in votes if plain(table.names[column]) in _MAYBE_WINNER]
-    found = evident or [column for column in named if paired or (votes[column] and not scored)]
-    return replace(table, roles={**table.roles, "winner": found[0]}) if found else None
+
+
+def _has_options(table: Table) -> bool:
+    """Whether the table lists the options of a multiple-choice question."""
+    return any(plain(name) in ("a", "optiona", "choicea") for name in table.names.values())
+
+
+def _has_outcomes(table: Table) -> bool:
+    """Whether a column marks each row right or wrong."""
+    return any(
+        not {"accuracy", "acc", "right", *NAMES["passed"]}.isdisjoint(words(table.names[column]))
+        and share_of_scores(table.grid.cells[column]) >= 0.5
+        for column in table.spare
+    )
+
+
+def _may_be_scores(cells: pd.Series) -> bool:
+    numbers_the_rows = cells.is_unique and cells.str.isdigit().all()
+    return share_of_scores(cells) >= 0.5 and not numbers_the_rows
 
 
 def _holds_votes(cells: pd.Series, scored: bool) -> bool:
@@ -62,7 +139,7 @@ def _holds_votes(cells: pd.Series, scored: bool) -> bool:
 
 def read_judgements(table: Table) -> list[Run]:
     """Two runs with a record for each item, scored 1 for the run that most judgements favour."""
-    table = _one_pair(without_summary_rows(_without_row_ids(table)))
+    table = with_answers(_one_pair(without_summary_rows(_without_row_ids(table))))
     items = _item_numbers(table)
     votes = read_votes(table, items)
     net = pd.Series(votes.for_first).groupby(items).sum(min_count=1).to_numpy()
@@ -81,6 +158,7 @@ def read_judgements(table: Table) -> list[Run]:
             [_PREFERRED],
             layout="preferences",
             notes=(*table.notes, *_netting_note(votes, items)),
+            assumptions=votes.assumptions,
             reading=table.reading("judgements", np.arange(len(items))),
         )
         runs.append(run)

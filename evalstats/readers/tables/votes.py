@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evalstats.assumption import Assumption
+from evalstats.readers.tables.sides import a_is_candidate, candidate_lead, sides_assumption
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
 from evalstats.vocabulary.columns import plain
@@ -18,7 +20,6 @@ _POSITIONS = {"left": 1.0, "first": 1.0, "right": -1.0, "second": -1.0}
 _LETTERS = {"a": 1.0, "b": -1.0}
 _RANKED = {"a>b": 1.0, "a>>b": 1.0, "b>a": -1.0, "b>>a": -1.0, "a=b": 0.0}
 _NUMBERED = {"1": 1.0, "2": -1.0, "0": 0.0}
-_BASELINES = ("baseline", "control", "old", "before", "current")
 _SWAPPED = {"ba", "true", "yes", "1", "swapped", "reversed", "flipped", "bfirst"}
 _UNSWAPPED = {"ab", "false", "no", "0", "original", "normal", "afirst", ""}
 
@@ -32,6 +33,7 @@ class Votes:
     """For each row: 1 if the first run won, -1 if the second did, 0 for a tie, else NaN."""
     flipped: NDArray[np.bool_]
     """Where the first run's answer is in the column for answer B."""
+    assumptions: tuple[Assumption, ...] = ()
 
 
 def kinds_of_vote(cells: pd.Series) -> set[float]:
@@ -55,38 +57,23 @@ def read_votes(table: Table, items: NDArray[np.intp]) -> Votes:
     moved = _answers_moved(table, items)
     if names := _winners_named(table, winner):
         sides = {plain(names[0]): 1.0, plain(names[1]): -1.0}
-        return Votes(names, _mapped(table, winner, sides).to_numpy(), moved)
+        backwards = a_is_candidate(table) != (candidate_lead(*names) > 0)
+        return Votes(names, _mapped(table, winner, sides).to_numpy(), moved != backwards)
     by_place = _by_place(table, winner).to_numpy()
     flipped = _flipped(table, moved)
-    votes = np.where(flipped, -by_place, by_place)
-    return Votes(_sides(table), votes, flipped if moved.any() else moved)
-
-
-def _sides(table: Table) -> tuple[str, str]:
-    """What to call A and B. Headers may say that the candidate's answer is the one shown as A."""
-    if "output_a" in table.roles:
-        return (
-            ("candidate", "baseline")
-            if "candidate" in plain(table.label("output_a"))
-            else ("A", "B")
-        )
-    headers = [
-        name for name in table.names.values() if re.search("baseline|candidate", plain(name))
-    ]
-    if len(headers) > 1 and "candidate" in plain(headers[0]):
-        raise table.grid.unclear(
-            f"{headers[0]!r} stands before {headers[1]!r}, so 'A' could mean either. Choose the"
-            " column that holds answer A as 'output_a', and the other as 'output_b'."
-        )
-    return "A", "B"
+    for_a = np.where(flipped, -by_place, by_place)
+    flipped = flipped if moved.any() else moved
+    if a_is_candidate(table):
+        return Votes(("baseline", "candidate"), -for_a, ~flipped, sides_assumption(table, for_a))
+    return Votes(("A", "B"), for_a, flipped)
 
 
 def ordered(names: list[str]) -> tuple[str, str]:
     """Two runs in an order that does not depend on the order of the rows."""
     shown_first = names[0] if len(names) == 2 else None
-    first, second = sorted(
-        set(names), key=lambda name: (name != shown_first, plain(name) not in _BASELINES, name)
-    )
+    first, second = sorted(set(names), key=lambda name: (name != shown_first, name))
+    if shown_first is None and candidate_lead(first, second) > 0:
+        return second, first
     return first, second
 
 
