@@ -31,6 +31,8 @@ _RESOURCES = [
     Metric(name=name, unit=unit, resource=True, unbounded=True, higher_is_better=False)
     for name, unit in _UNITS.items()
 ]
+_DIALOGUE = _RESOURCES[-2:]
+"""Kept only in a run where some attempt went beyond one reply."""
 _OWN_COLUMNS = {*KEYS, *TEXTS, "cluster"}
 _MOST_LABELS = 20
 _BATCH = 2_000
@@ -55,6 +57,7 @@ class RunBuilder:
         self._batches: list[pa.Table] = []
         self._labels: set[str] = set()
         self._errors = 0
+        self._conversed = False
         self._codes: dict[tuple[str, bool, bool], int] = {}
         self._metrics: list[Metric] = []
         self._records, self._metric_codes, self._scores = array("q"), array("i"), array("d")
@@ -107,6 +110,7 @@ class RunBuilder:
         for metric, value in zip(_RESOURCES, amounts, strict=True):
             if not math.isnan(amount := number(value)):
                 self.score(record, metric, amount)
+        self._conversed |= number(turns) > 1 or number(tool_calls) > 0
 
     def used(self, source: Source, count: int = 1) -> None:
         """Account for records of a file that were read."""
@@ -177,7 +181,11 @@ class RunBuilder:
             scores["reason"] = pd.Series(self._reasons, dtype="str")
         # Harnesses write a cost or a token count of 0 for every item when they do not know it.
         measured = set(codes[scores["score"] != 0])
-        kept = [code for code, m in enumerate(metrics) if not m.resource or code in measured]
+        kept = [
+            code
+            for code, metric in enumerate(self._metrics)
+            if (self._conversed if metric in _DIALOGUE else code in measured) or not metric.resource
+        ]
         return scores[np.isin(codes, kept)]
 
     def _caveats(self, run: Run) -> list[Note]:
@@ -193,6 +201,11 @@ class RunBuilder:
             words = "No item in this run has a score, so there is nothing to compare."
             notes.append(Note("nothing_scored", words))
         return notes
+
+
+def undirected(name: str, **known: Any) -> Metric:
+    """A score whose direction the format does not state. It is no resource, whatever its name."""
+    return Metric.named(name, resource=False, unit="", **known)
 
 
 def set_aside(metric: Metric) -> Metric:

@@ -8,6 +8,7 @@ from typing import Any
 
 from evalstats.errors import InputError
 from evalstats.readers.harnesses.builder import RunBuilder
+from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.inspect_scores import Epoch, add_scores
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
 from evalstats.readers.harnesses.values import (
@@ -41,6 +42,7 @@ _FIELDS = {
 # A log that was interrupted has only the header that it started with.
 _HEADERS = ("header.json", "_journal/start.json")
 _SAMPLE = re.compile(r"samples/.*_epoch_\d+(/sample)?\.json", re.DOTALL)
+_ATTACHMENT = re.compile(r"attachment://(\d+)")
 
 
 def _claims_archive(source: Source) -> bool:
@@ -58,13 +60,42 @@ def _read_archive(source: Source, options: ReadOptions) -> list[Run]:
 
 
 def _sample(name: str, members: Mapping[str, Source]) -> Any:
-    """A sample. The chunked layout keeps its metadata and messages in members of their own."""
+    """A sample. The chunked layout keeps its metadata, messages and long texts in other members."""
     sample = members[name].json()
-    if name.endswith("/sample.json") and isinstance(sample, dict):
-        for field, part in (("metadata", "metadata.json"), ("messages", "messages/0.json")):
-            if member := members.get(name.removesuffix("sample.json") + part):
-                sample[field] = member.json()
-    return sample
+    if not name.endswith("/sample.json"):
+        return sample
+    prefix = name.removesuffix("sample.json")
+    with located(members[name]):
+        if metadata := members.get(f"{prefix}metadata.json"):
+            sample["metadata"] = metadata.json()
+        # The pool also holds what scorers and other models were sent.
+        pool = _sequence(f"{prefix}messages", members)
+        ranges = sample.get("message_refs", [(0, len(pool))])
+        sample["messages"] = [message for start, stop in ranges for message in pool[start:stop]]
+        attachments = _sequence(f"{prefix}attachments", members)
+        return sample | {
+            key: _attached(sample.get(key), attachments) for key in ("input", "messages")
+        }
+
+
+def _sequence(path: str, members: Mapping[str, Source]) -> list[Any]:
+    """A list that is stored in chunks, each named by the position at which it starts."""
+    values: list[Any] = []
+    while (member := members.get(f"{path}/{len(values)}.json")) and (chunk := member.json()):
+        values += listing(chunk)
+    return values
+
+
+def _attached(value: Any, attachments: list[str]) -> Any:
+    """The value with its texts in place of references to them. Images stay references."""
+    if isinstance(value, dict):
+        return {key: _attached(inner, attachments) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_attached(inner, attachments) for inner in value]
+    if isinstance(value, str) and (reference := _ATTACHMENT.fullmatch(value)):
+        attachment = attachments[int(reference[1])]
+        return value if attachment.startswith("data:") else attachment
+    return value
 
 
 def _read_json(source: Source, options: ReadOptions) -> list[Run]:
@@ -110,7 +141,9 @@ def _epoch(
     error, target = sample.get("error"), sample.get("target")
     metadata = sample.get("metadata") or {}
     choices = listing((sample.get("output") or {}).get("choices"))
-    sent = takewhile(_is_sent, listing(sample.get("messages")))
+    messages = listing(sample.get("messages"))
+    sent = list(takewhile(_is_sent, messages))
+    exchange = Exchange.of(sent, messages[len(sent) :])
     record = builder.add(
         labels(metadata),
         cluster=metadata.get(cluster),
@@ -118,15 +151,22 @@ def _epoch(
         item=sample["id"],
         repeat=sample.get("epoch"),
         input=conversation(sample.get("input"), instructions=False),
-        prompt=conversation(list(sent)),
+        prompt=conversation(sent),
         expected=paragraphs(target) if isinstance(target, list) else target,
         output=content(choices[0]["message"].get("content")) if choices else None,
+        transcript=exchange.transcript,
         error=(error.get("message") or "The sample failed.") if error else None,
     )
     if not error:
         usage = (sample.get("model_usage") or {}).get(spec.get("model")) or {}
-        tokens, dollars = usage.get("total_tokens"), usage.get("total_cost")
-        builder.spent(record, seconds=sample.get("total_time"), dollars=dollars, tokens=tokens)
+        builder.spent(
+            record,
+            seconds=sample.get("total_time"),
+            dollars=usage.get("total_cost"),
+            tokens=usage.get("total_tokens"),
+            turns=exchange.turns,
+            tool_calls=exchange.tool_calls,
+        )
     values = {}
     for scorer, score in (sample.get("scores") or {}).items():
         value = score["value"]

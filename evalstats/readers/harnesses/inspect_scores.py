@@ -9,7 +9,7 @@ from typing import Any
 
 from evalstats.metric import Metric
 from evalstats.notes import counted
-from evalstats.readers.harnesses.builder import RunBuilder, set_aside
+from evalstats.readers.harnesses.builder import RunBuilder, set_aside, undirected
 from evalstats.readers.harnesses.inspect_epochs import Reducer, reducer_named
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import (
@@ -59,7 +59,7 @@ def _metrics(spec: dict[str, Any], items: list[list[Epoch]]) -> list[Metric]:
             for name, (value, _) in epoch.values.items():
                 values[name].append(value)
     if not values:
-        return [Metric(name=identifier(scorer["name"])) for scorer in listing(spec.get("scorers"))]
+        return [undirected(identifier(scorer["name"])) for scorer in listing(spec.get("scorers"))]
     # A scorer of several values that gives up on a sample leaves one NaN in place of them all.
     split = {name.rpartition("/")[0] for name in values}
     return [_metric(name, values[name]) for name in sorted(values.keys() - split)]
@@ -70,9 +70,9 @@ def _metric(name: str, values: list[Any]) -> Metric:
     scores = [_as_score(value) for value in values]
     only_words = None in scores and all(score is None or math.isnan(score) for score in scores)
     if only_words or key in _IFEVAL_RATIOS:
-        return set_aside(Metric(name=name))
+        return set_aside(undirected(name))
     if _COUNT.search(key):
-        return Metric(name=name, default=False, unbounded=True)
+        return replace(undirected(key, default=False, unbounded=True), name=name)
     if any(isinstance(value, str) and value in _GRADES for value in values):
         return Metric(name=name)  # C is correct, even from a scorer called "hallucination".
     return replace(Metric.named(key), name=name)

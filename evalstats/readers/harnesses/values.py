@@ -8,6 +8,9 @@ from typing import Any
 from evalstats.readers.harnesses.recognition import FieldError
 from evalstats.run import KEYS, TEXTS
 
+INSTRUCTING = ("system", "developer")
+"""The roles of messages that instruct a model and ask it nothing."""
+
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _RESERVED = {*KEYS, *TEXTS, "cluster", "metric", "score", "reason", "record"}
 _LONGEST_LABEL = 60
@@ -83,7 +86,7 @@ def conversation(messages: Any, *, instructions: bool = True) -> str:
         (message["role"], words)
         for message in messages
         if (words := content(message.get("content")))
-        and (instructions or message["role"] not in ("system", "developer"))
+        and (instructions or message["role"] not in INSTRUCTING)
     ]
     if len(turns) == 1:
         return turns[0][1]

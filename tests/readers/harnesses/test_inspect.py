@@ -22,6 +22,7 @@ from tests.readers.harnesses.support import (
 )
 
 ARCHIVE, DOCUMENT = DATA / "inspect" / "sums.eval", DATA / "inspect" / "sums-max.json"
+AGENT, CHUNKED = DATA / "inspect" / "lookups.eval", DATA / "inspect" / "lookups-chunked.eval"
 METRICS = ("match", "brevity", "shape/digits_only", "shape/num_words")
 
 
@@ -31,8 +32,8 @@ def run():
     return run
 
 
-def members():
-    found = Source.from_path(ARCHIVE).members()
+def members(path=ARCHIVE):
+    found = Source.from_path(path).members()
     return {member.name.partition("/")[2]: member.json() for member in found}
 
 
@@ -124,6 +125,42 @@ def test_the_chunked_layout_reads_like_the_plain_one(run):
             name += "/sample.json"
         chunked.append((name, content))
     assert deflated(chunked).observations.equals(run.observations)
+
+
+def test_a_log_that_inspect_chunked_reads_like_the_original():
+    (plain,), (chunked,) = read_runs(AGENT), read_runs(CHUNKED)
+    assert chunked.observations.equals(plain.observations)
+    assert mean(chunked, "includes") == pytest.approx(0.667, abs=5e-4)
+
+
+def test_chunks_are_joined_and_only_the_samples_own_messages_taken():
+    files, prefix = members(CHUNKED), "samples/tea_epoch_1"
+    own = files[f"{prefix}/messages/0.json"]
+    files[f"{prefix}/messages/0.json"] = [own[0], {"role": "user", "content": "Grade this."}]
+    files[f"{prefix}/messages/2.json"] = own[1:]
+    files[f"{prefix}/sample.json"]["message_refs"] = [[0, 1], [2, 5]]
+    assert deflated(files.items()).observations.equals(read_runs(AGENT)[0].observations)
+
+
+def test_an_agents_messages_are_kept_as_written_and_counted():
+    (run,) = read_runs(AGENT)
+    transcripts = run.records.set_index("item")["transcript"].dropna().map(json.loads)
+    written = members(AGENT)
+    assert transcripts.to_dict() == {
+        item: written[f"samples/{item}_epoch_1.json"]["messages"] for item in ("tea", "tea and jam")
+    }
+    turns = {sample["id"]: sample["turn_count"] for sample in written.values() if "epoch" in sample}
+    assert item_means(run, "turns")["lookups"].to_dict() == turns
+    assert item_means(run, "tool_calls")["lookups"].to_dict() == {
+        "nothing": 0,
+        "tea": 1,
+        "tea and jam": 2,
+    }
+
+
+def test_a_run_of_single_replies_has_no_transcripts_and_no_turns(run):
+    assert "transcript" not in run.records
+    assert not {"turns", "tool_calls"} & set(run.metrics)
 
 
 def test_an_interrupted_log_is_read_from_its_journal(run):
