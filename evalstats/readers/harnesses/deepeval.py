@@ -3,10 +3,13 @@
 import math
 import statistics
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from evalstats.metric import Metric
-from evalstats.readers.harnesses.builder import RunBuilder
+from evalstats.readers.harnesses.builder import RunBuilder, undirected
+from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.questions import Wording, distinct_items
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
@@ -32,9 +35,16 @@ _FIELDS = {
     "metricsData.score": "score",
     "metricsData.reason": "reason",
     "metricsData.error": "error",
-    "runDuration": "latency",
+    "classifications.success": "score",
+    "expectationsData.score": "score",
+    "completionTime": "latency",
     "tokenCost": "cost",
+    "inputTokenCount": "tokens",
+    "outputTokenCount": "tokens",
 }
+_SPANS = ("baseSpans", "agentSpans", "llmSpans", "retrieverSpans", "toolSpans")
+_SHARES_OF_FAULTS = {"Bias", "Hallucination", "Misuse", "Toxicity"}
+"""Lower is better for these before DeepEval 4.2, and higher from then on."""
 
 
 def _claims(source: Source) -> bool:
@@ -51,7 +61,7 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
     for position, case in enumerate(cases, start=1):
         with located(source, f"test case {position}"):
             questions.append(_question(case))
-            for result in listing(case.get("metricsData")):
+            for _, result in _results(case):
                 directions[identifier(result["name"])] |= _direction(result)
     metrics = {name: _metric(name, shown) for name, shown in directions.items()}
     items = distinct_items(questions)
@@ -61,47 +71,97 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
             _add(builder, case, metrics, items[question])
     builder.used(source, len(cases))
     for entry in listing(file.get("metricsScores")):
-        scores = [number(score) for score in listing(entry["scores"])]
-        builder.stated.append(Stated(text(entry["metric"]), statistics.fmean(scores or [math.nan])))
+        mean = statistics.fmean([*map(number, listing(entry["scores"]))] or [math.nan])
+        builder.stated.append(Stated(text(entry["metric"]), mean, "pooled"))
     return [builder.build((file.get("hyperparameters") or {}).get("model"), has_ids=False)]
 
 
 def _question(case: dict[str, Any]) -> Wording:
-    if "turns" in case:
-        opening = next((turn["content"] for turn in case["turns"] if turn["role"] == "user"), "")
-        return text(case.get("scenario") or opening), text(case.get("expectedOutcome")), ""
-    return text(case["input"]), text(case.get("expectedOutput")), text(case.get("context"))
+    if "turns" not in case:
+        return text(case["input"]), text(case.get("expectedOutput")), text(case.get("context"))
+    outcome = text(case.get("expectedOutcome"))
+    if scenario := text(case.get("scenario")):
+        return scenario, outcome, ""  # A simulated user's words change from run to run.
+    said = [turn["content"] for turn in case["turns"] if turn["role"] == "user"]
+    return paragraphs(said[:1]), outcome, paragraphs(said[1:])
+
+
+def _results(case: dict[str, Any]) -> Iterator[tuple[str | None, dict[str, Any]]]:
+    """Each metric's result, after the name of the span that it graded, or None for the case."""
+    yield from ((None, result) for result in listing(case.get("metricsData")))
+    for kind in _SPANS:
+        for span in listing((case.get("trace") or {}).get(kind)):
+            name = text(span.get("name")) or "span"
+            yield from ((name, result) for result in listing(span.get("metricsData")))
 
 
 def _direction(result: dict[str, Any]) -> set[bool]:
-    """Whether higher is better, if the side of the threshold on which a score passed shows it."""
-    above = number(result.get("score")) - number(result.get("threshold"))
+    """Whether higher is better, if the result's threshold shows it."""
+    threshold = number(result.get("threshold"))
+    if result.get("strictMode") and threshold in (0, 1):
+        return {threshold == 1}  # Strict mode demands the best score there is.
+    above = number(result.get("score")) - threshold
     if result.get("error") or result.get("success") is None or math.isnan(above) or above == 0:
         return set()
     return {(above > 0) == bool(result["success"])}
 
 
 def _metric(name: str, directions: set[bool]) -> Metric:
-    guess = Metric.named(name).higher_is_better and name != "Bias"
-    return Metric(name=name, higher_is_better=min(directions) if len(directions) == 1 else guess)
+    if len(directions) == 1:
+        return Metric(name=name, higher_is_better=directions.pop())
+    guess = undirected(name, unbounded=False)
+    return replace(guess, higher_is_better=False) if name in _SHARES_OF_FAULTS else guess
+
+
+def _checks(case: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The case's expectations, and each classifier that was told which label to expect."""
+    checks: dict[str, dict[str, Any]] = {}
+    for label in listing(case.get("classifications")):
+        if label.get("expectedLabel") is not None:
+            # The labels that one classifier gave share its verdict, and the first has its error.
+            check = label | {"score": label.get("success")}
+            checks.setdefault(f"{identifier(label['name'])} as expected", check)
+    if expectations := case.get("expectationsData"):
+        checks["Expectations"] = expectations
+    return checks
+
+
+def _score(result: dict[str, Any]) -> float:
+    return math.nan if result.get("error") else number(result.get("score"))
 
 
 def _add(
     builder: RunBuilder, case: dict[str, Any], metrics: dict[str, Metric], item: dict[str, str]
 ) -> None:
-    results = listing(case.get("metricsData"))
+    graded = defaultdict(list)
+    for span, result in _results(case):
+        metric = metrics[text(result["name"])]
+        if span:
+            metric = replace(metric, name=f"{metric.name} ({span})", default=False)
+        graded[metric].append(result)
+    for name, check in _checks(case).items():
+        graded[Metric(name=name)].append(check)
+    exchange = Exchange.of([], listing(case.get("turns")))
     record = builder.add(
         labels(case.get("additionalMetadata") or case.get("metadata")),
         expected=case.get("expectedOutput") or case.get("expectedOutcome"),
         output=conversation(case["turns"]) if "turns" in case else case.get("actualOutput"),
-        error=paragraphs(result.get("error") for result in results),
+        transcript=exchange.transcript,
+        error=paragraphs(result.get("error") for results in graded.values() for result in results),
         **item,
     )
-    for result in results:
-        score = math.nan if result.get("error") else number(result.get("score"))
-        builder.score(record, metrics[text(result["name"])], score, result.get("reason"))
-    # `evaluationCost` is what the judge cost, and says nothing about the system under test.
-    builder.spent(record, seconds=case.get("runDuration"), dollars=case.get("tokenCost"))
+    for metric, results in graded.items():
+        reason = paragraphs(result.get("reason") for result in results)
+        builder.score(record, metric, statistics.fmean(map(_score, results)), reason)
+    # `runDuration` and `evaluationCost` are the judges', and say nothing of the system under test.
+    builder.spent(
+        record,
+        seconds=case.get("completionTime"),
+        dollars=case.get("tokenCost"),
+        tokens=number(case.get("inputTokenCount")) + number(case.get("outputTokenCount")),
+        turns=exchange.turns if "turns" in case else None,
+        tool_calls=exchange.tool_calls + len(listing(case.get("toolsCalled"))),
+    )
 
 
 DEEPEVAL = file_by_file("deepeval", _claims, _read)
