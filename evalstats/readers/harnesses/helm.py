@@ -12,7 +12,14 @@ from evalstats.notes import counted, listed
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
-from evalstats.readers.harnesses.values import identifier, listing, number, paragraphs, text
+from evalstats.readers.harnesses.values import (
+    conversation,
+    identifier,
+    listing,
+    number,
+    paragraphs,
+    text,
+)
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.run import Run
@@ -40,12 +47,14 @@ _KINDS = {
     "aggregates": ("name.name", "count"),
 }
 _BOOKKEEPING = re.compile(
-    r"(num|finish_reason|training|inference)_.*|batch_size|prompt_truncated|max_prob|logprob"
+    r"(num|finish_reason|training|inference)_.*|.*_annotator_success"
+    r"|batch_size|prompt_truncated|max_prob|logprob|predicted_index"
 )
 _MATCH = re.compile(r"match|equiv|f1_score|accuracy")
 _VARIANT = re.compile(r"@|prefix_")
 
-_Key = tuple[str, Any]
+_Key = tuple[str, str]
+"""An instance and a trial."""
 
 
 def _kind(source: Source) -> str | None:
@@ -78,18 +87,23 @@ def _run(source: Source, companions: dict[str | None, Source]) -> Run:
     entries = []
     for place, entry in source.records():
         with located(source, place):
-            entries.append((place, entry, _split(entry)))
-    splits = Counter(split for _, _, split in entries)
+            key = (identifier(entry["instance_id"]), text(entry["train_trial_index"]))
+            entries.append((place, entry, key, _split(entry)))
+    instances = {(key[0], text(e.get("perturbation")), split) for _, e, key, split in entries}
+    splits = Counter(split for _, _, split in instances)
     chosen = "test" if "test" in splits else min(splits, key=lambda s: (s == "perturbed", s))
-    names: set[str] = set()
-    for place, entry, split in entries:
+    # Each of a scenario's metric classes writes an entry of its own for an instance.
+    attempts: defaultdict[_Key, dict[str, float]] = defaultdict(dict)
+    for place, entry, key, split in entries:
         if split != chosen:
             builder.left_out(source, place, f"{split!r}, and not in the {chosen} split")
             continue
         with located(source, place):
-            key = (identifier(entry["instance_id"]), entry["train_trial_index"])
-            names |= _add(builder, entry, task=task, item=key[0], **texts.get(key, {}))
+            attempts[key] |= _stats(entry)
         builder.used(source)
+    names: set[str] = set()
+    for key, stats in attempts.items():
+        names |= _add(builder, stats, task=task, item=key[0], repeat=key[1], **texts.get(key, {}))
     if others := [counted(n, f"{s!r} instance") for s, n in sorted(splits.items()) if s != chosen]:
         words = f"Only HELM's {chosen} split is read, which leaves out"
         builder.note("other_splits", f"{words} {listed(others)}.")
@@ -123,14 +137,19 @@ def _texts(state: Source) -> dict[_Key, dict[str, Any]]:
             meaning = (request.get("output_mapping") or {}).get(output.strip())
             right = [r for r in listing(instance.get("references")) if "correct" in r["tags"]]
             failed = result.get("success") is False
-            texts[identifier(instance["id"]), request["train_trial_index"]] = {
-                "input": instance["input"].get("text"),
-                "prompt": request["request"].get("prompt"),
+            texts[identifier(instance["id"]), text(request["train_trial_index"])] = {
+                "input": _asked(instance["input"], "text"),
+                "prompt": _asked(request["request"], "prompt"),
                 "expected": paragraphs(reference["output"]["text"] for reference in right),
                 "output": f"{output.strip()}. {meaning}" if meaning else output,
                 "error": (result.get("error") or "The request failed.") if failed else None,
             }
     return texts
+
+
+def _asked(fields: dict[str, Any], plain: str) -> Any:
+    """Chat scenarios give messages, and leave the plain text blank."""
+    return fields.get(plain) or conversation(fields.get("messages"))
 
 
 def _split(entry: dict[str, Any]) -> str:
@@ -140,14 +159,17 @@ def _split(entry: dict[str, Any]) -> str:
     return next((text(name["split"]) for name in names if name.get("split")), "test")
 
 
-def _add(builder: RunBuilder, entry: dict[str, Any], **columns: Any) -> set[str]:
-    """Record one instance, and return the names of its metrics."""
-    stats = {
+def _stats(entry: dict[str, Any]) -> dict[str, float]:
+    return {
         identifier(stat["name"]["name"]): number(stat.get("mean"))
         for stat in entry["stats"]
         if entry.get("perturbation") or not stat["name"].get("perturbation")
     }
-    record = builder.add(repeat=entry["train_trial_index"], **columns)
+
+
+def _add(builder: RunBuilder, stats: dict[str, float], **columns: Any) -> set[str]:
+    """Record one attempt, and return the names of its metrics."""
+    record = builder.add(**columns)
     names = [name for name in stats if not _BOOKKEEPING.fullmatch(name)]
     for name in names:
         builder.score(record, Metric.named(name), math.nan if columns.get("error") else stats[name])

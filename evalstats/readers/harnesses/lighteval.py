@@ -40,6 +40,25 @@ _BATCH = 1_000
 _PERPLEXITIES = {"perplexity", "ppl", "word_perplexity", "byte_perplexity", "bits_per_byte"}
 
 
+class _Items:
+    """Numbers the documents that share an id, since ids start again in each split of a task.
+
+    lighteval shuffles with a fixed seed and then takes the first documents, so two runs meet them
+    in the same order, whatever their prompts and their `--max-samples`.
+    """
+
+    def __init__(self) -> None:
+        self._documents: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+
+    def of(self, doc: dict[str, Any]) -> str:
+        """The document's item."""
+        item, question = identifier(doc["id"]), hash(text([doc.get("query"), doc.get("choices")]))
+        if question not in (questions := self._documents[doc["task_name"], item]):
+            questions.append(question)
+        position = questions.index(question)
+        return f"{item} ({position + 1})" if position else item
+
+
 def _is_results(source: Source) -> bool:
     return has_keys(source, "config_general", "results")
 
@@ -76,11 +95,12 @@ def _run(files: list[Source]) -> Run:
                 for task, figures in results["results"].items()
                 for name, value in figures.items()
             ]
+    items = _Items()
     for source in files:
         if not _is_results(source):
             for position, row in enumerate(_rows(source), start=1):
                 with located(source, f"row {position}"):
-                    _add(builder, row, directions)
+                    _add(builder, row, items.of(row["doc"]), directions)
                 builder.used(source)
     return builder.build(model)
 
@@ -100,7 +120,7 @@ def _rows(source: Source) -> Iterator[dict[str, Any]]:
             yield from batch.to_pylist()
 
 
-def _add(builder: RunBuilder, row: dict[str, Any], directions: dict[str, bool]) -> None:
+def _add(builder: RunBuilder, row: dict[str, Any], item: str, directions: dict[str, bool]) -> None:
     doc, response = row["doc"], row.get("model_response") or {}
     choices, gold = listing(doc.get("choices")), doc.get("gold_index")
     right = gold if isinstance(gold, list) else [gold]
@@ -109,13 +129,17 @@ def _add(builder: RunBuilder, row: dict[str, Any], directions: dict[str, bool]) 
         output = text(max(zip(likelihoods, choices, strict=False), key=lambda p: p[0])[1]).strip()
     record = builder.add(
         task=doc["task_name"],
-        item=identifier(doc["id"]),
+        item=item,
         input=doc.get("query"),
         prompt=conversation(response.get("input")),
         expected=paragraphs(text(c).strip() for n, c in enumerate(choices) if n in right),
         output=output,
     )
+    # A document that is both generated from and scored by likelihood has a row for each, with
+    # nulls for the other row's metrics.
     for name, value in row["metric"].items():
+        if value is None:
+            continue
         known = {"higher_is_better": directions[name]} if name in directions else {}
         metric, score = Metric.named(name, **known), maybe_number(value)
         if score is None or name in _PERPLEXITIES:

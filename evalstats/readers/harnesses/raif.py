@@ -8,6 +8,7 @@ from typing import Any
 
 from evalstats.metric import Metric
 from evalstats.readers.harnesses.builder import RunBuilder
+from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import (
@@ -38,6 +39,13 @@ _FIELDS = {
     "usage.total_tokens": "tokens",
 }
 _PASSED = Metric(name="passed", bounds=(0, 1))
+_JUDGES_PROMPTS = (
+    "You are an expert evaluator assessing whether content meets specific criteria.",
+    "You are an expert evaluator providing numerical scores based on a detailed rubric.",
+    "You are an expert evaluator comparing two pieces of content to determine which better meets",
+    "You are an impartial expert judge of summary quality.",
+)
+"""How Raif's own judges are instructed, which gives them away in files that do not mark them."""
 
 
 class _EvalNames:
@@ -95,12 +103,9 @@ def _add(builder: RunBuilder, task: str, name: str, result: dict[str, Any]) -> N
     expectations = listing(result.get("expectation_results"))
     errors = [e.get("error") or e["description"] for e in expectations if e["status"] == "error"]
     error = paragraphs(errors) or ("The eval failed to run." if result.get("errored") else "")
-    calls = [
-        call
-        for call in listing(result.get("model_completions"))
-        if "Judge" not in text(call.get("source_type"))
-    ]
+    calls = [call for call in listing(result.get("model_completions")) if not _is_judges(call)]
     first, last = (calls[0], calls[-1]) if calls else ({}, {})
+    reply = {"role": "assistant", "content": last.get("response")}
     case = text(result.get("case_id"))
     suffix = f": {case}" if case else ""
     record = builder.add(
@@ -108,8 +113,9 @@ def _add(builder: RunBuilder, task: str, name: str, result: dict[str, Any]) -> N
         item=name + suffix,
         repeat=result.get("run_index"),
         input=text(result.get("description")) + suffix,
-        prompt=paragraphs([first.get("system_prompt"), conversation(first.get("messages"))]),
+        prompt=paragraphs([first.get("system_prompt"), conversation(_spoken(first))]),
         output=last.get("response"),
+        transcript=Exchange.of(listing(last.get("messages")), [reply]).transcript,
         error=error,
     )
     unmet = "\n".join(
@@ -119,13 +125,35 @@ def _add(builder: RunBuilder, task: str, name: str, result: dict[str, Any]) -> N
     for score in listing(result.get("scores")):
         builder.score(record, _metric(score), number(score["value"]))
     if not error:
-        usage = result.get("usage") or {}
+        tool_calls = [len(listing(call.get("response_tool_calls"))) for call in calls]
         builder.spent(
             record,
             seconds=sum(map(_seconds, calls)) if calls else None,
-            dollars=usage.get("total_cost"),
-            tokens=usage.get("total_tokens"),
+            dollars=_without_judges(result, "total_cost"),
+            tokens=_without_judges(result, "total_tokens"),
+            turns=len(calls) if calls else None,
+            tool_calls=sum(tool_calls) if calls else None,
         )
+
+
+def _is_judges(call: dict[str, Any]) -> bool:
+    """`source_type` does not tell: it is "Raif::Task" for a judge too."""
+    return bool(call.get("judge")) or text(call.get("system_prompt")).startswith(_JUDGES_PROMPTS)
+
+
+def _spoken(call: dict[str, Any]) -> list[Any]:
+    """Messages are in their provider's shape, in which a tool call may have no role."""
+    return [message for message in listing(call.get("messages")) if "role" in message]
+
+
+def _without_judges(result: dict[str, Any], amount: str) -> float:
+    """What the eval used, less its judges' share. Raif rounds its totals to six decimals."""
+    if share := result.get("judge_usage"):
+        judged = [share]
+    else:
+        judged = list(filter(_is_judges, listing(result.get("model_completions"))))
+    total = number((result.get("usage") or {}).get(amount))
+    return round(total - sum(number(call.get(amount, 0)) for call in judged), 6)
 
 
 def _metric(score: dict[str, Any]) -> Metric:

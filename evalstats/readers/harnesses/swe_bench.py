@@ -9,7 +9,7 @@ from evalstats.notes import counted, listed
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys
 from evalstats.readers.harnesses.stated import Stated
-from evalstats.readers.harnesses.values import identifier, listing, number
+from evalstats.readers.harnesses.values import identifier, listing, number, paragraphs
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -53,10 +53,11 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
         )
     builder = RunBuilder("swe-bench", [source], {solved_key: "score", "submitted_ids": "item"})
     unnamed = [f"unlisted {n + 1}" for n in range(total - len(items))]
+    diagnoses = report.get("failure_reasons") or {}
     for item in (*sorted(items), *unnamed):
         project = None if unnamed or "__" not in item else item.rpartition("-")[0]
         record = builder.add({"repository": project}, task="swe-bench", item=item)
-        reason = _REASONS.get(untested.get(item, ""))
+        reason = paragraphs([_REASONS.get(untested.get(item, "")), diagnoses.get(item)])
         builder.score(record, _RESOLVED, item in resolved, reason)
     builder.used(source, len(items))
     builder.stated += [
@@ -64,6 +65,12 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
         Stated(_RESOLVED.name, total, "items"),
     ]
     _explain(builder, len(resolved), [untested[item] for item in untested.keys() - resolved])
+    if broken := _ids(report, "infra_failure_ids"):
+        builder.note(
+            "environment_failed",
+            f"SWE-bench blames the test environment for {counted(len(broken), 'instance')}. "
+            "As it defines the score, that is still not resolved.",
+        )
     if not unnamed:
         return [builder.build()]
     # Pairing only the listed instances would drop the very ones that one run solved alone.

@@ -1,4 +1,7 @@
-"""waza's results: tasks, each tried several times and judged by several graders."""
+"""waza's results: tasks, each tried several times and judged by several graders.
+
+Its trigger tests, of whether a prompt calls up the skill, are a task of their own.
+"""
 
 import math
 import statistics
@@ -8,10 +11,10 @@ from evalstats.metric import Metric
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import FieldError, file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
-from evalstats.readers.harnesses.values import identifier, labels, listing, number, text
+from evalstats.readers.harnesses.values import identifier, labels, listing, number, passed, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
+from evalstats.run import DEFAULT_TASK, Run
 
 _FIELDS = {
     "config.model_id": "run",
@@ -25,6 +28,8 @@ _FIELDS = {
     "runs.error_msg": "error",
     "runs.duration_ms": "latency",
     "runs.session_digest": "tokens",
+    "trigger_results.prompt": "item",
+    "trigger_results.did_trigger": "score",
 }
 _PASSED = Metric(name="passed", bounds=(0, 1))
 _SCORE = Metric(name="score", bounds=(0, 1), default=False)
@@ -38,14 +43,17 @@ def _claims(source: Source) -> bool:
 
 def _read(source: Source, options: ReadOptions) -> list[Run]:
     outcome = source.json()
-    task, model = outcome.get("eval_name"), text(outcome["config"]["model_id"])
+    task, model = (
+        text(outcome.get("eval_name")) or DEFAULT_TASK,
+        text(outcome["config"]["model_id"]),
+    )
     runs = [_run(source, outcome, task, model)]
     if baseline := outcome.get("baseline_outcome"):
         runs.insert(0, _run(source, baseline, task, f"{model} (without the skill)".strip()))
     return runs
 
 
-def _run(source: Source, outcome: dict[str, Any], task: Any, name: str) -> Run:
+def _run(source: Source, outcome: dict[str, Any], task: str, name: str) -> Run:
     builder = RunBuilder("waza", [source], _FIELDS)
     for position, test in enumerate(listing(outcome["tasks"]), start=1):
         with located(source, f"task {position}"):
@@ -55,17 +63,21 @@ def _run(source: Source, outcome: dict[str, Any], task: Any, name: str) -> Run:
             record, status = min(results, key=lambda result: (result[1] != 0, result[1] == 1))
             builder.score(record, _ALL_PASSED, status)
         builder.used(source, len(trials))
+    for position, test in enumerate(listing(outcome.get("trigger_results")), start=1):
+        with located(source, f"trigger result {position}"):
+            _add_trigger(builder, f"{task} (triggers)", test)
+        builder.used(source)
     summary = outcome.get("summary") or {}
     builder.stated += [
         Stated(_ALL_PASSED.name, number(summary.get("success_rate"))),
         Stated(_SCORE.name, number(summary.get("aggregate_score"))),
-        Stated(_PASSED.name, number(summary.get("total_tests")), "items"),
+        Stated(_PASSED.name, number(summary.get("total_tests")), "items", task),
     ]
     return builder.build(name)
 
 
 def _add(
-    builder: RunBuilder, task: Any, test: dict[str, Any], trial: dict[str, Any]
+    builder: RunBuilder, task: str, test: dict[str, Any], trial: dict[str, Any]
 ) -> tuple[int, float]:
     if (status := _STATUSES.get(trial["status"])) is None:
         raise FieldError(f"the status {trial['status']!r} is not one of waza's")
@@ -75,7 +87,7 @@ def _add(
         task=task,
         item=identifier(test["test_id"]),
         repeat=trial.get("run_number"),
-        prompt=trial.get("prompt"),
+        prompt=trial.get("prompt") or _first_prompt(trial),
         output=trial.get("final_output"),
         error=(trial.get("error_msg") or "The trial failed to run.") if failed else None,
     )
@@ -93,9 +105,44 @@ def _add(
         metric = Metric(name=f"{name} (grader)" if taken else name, default=False)
         builder.score(record, metric, score, grader.get("feedback"))
     if not math.isnan(status):
-        seconds = number(trial.get("duration_ms")) / 1000
-        builder.spent(record, seconds=seconds, tokens=_tokens(trial.get("session_digest") or {}))
+        digest = trial.get("session_digest") or {}
+        builder.spent(
+            record,
+            seconds=number(trial.get("duration_ms")) / 1000,
+            tokens=_tokens(digest),
+            turns=(digest.get("usage") or {}).get("turns"),
+            tool_calls=digest.get("tool_call_count"),
+        )
     return record, status
+
+
+def _add_trigger(builder: RunBuilder, task: str, test: dict[str, Any]) -> None:
+    """waza writes the wrong answer for a test that had an error, and here it is unscored."""
+    should, did, error = (
+        passed(test["should_trigger"]),
+        passed(test["did_trigger"]),
+        test.get("error_msg"),
+    )
+    expected = "The skill should be used." if should else "The skill should not be used."
+    record = builder.add(
+        {"should_trigger": bool(should), "confidence": test.get("confidence")},
+        task=task,
+        item=identifier(test["prompt"]),
+        prompt=test["prompt"],
+        expected=expected,
+        output=test.get("final_output"),
+        error=error,
+    )
+    if error or math.isnan(should + did):
+        builder.score(record, _PASSED, math.nan)
+    else:
+        reason = "The skill was used." if did else "The skill was not used."
+        builder.score(record, _PASSED, should == did, reason)
+
+
+def _first_prompt(trial: dict[str, Any]) -> Any:
+    events = listing(trial.get("transcript"))
+    return next((e.get("content") for e in events if e.get("type") == "user.message"), None)
 
 
 def _tokens(digest: dict[str, Any]) -> Any:

@@ -49,15 +49,15 @@ def raif(*evals):
     }
 
 
-def raif_call(response, source_type="Raif::Task"):
+def raif_call(response, **fields):
     return {
-        "source_type": source_type,
+        "source_type": "Raif::Task",
         "system_prompt": "Be kind.",
         "messages": [{"role": "user", "content": [{"type": "input_text", "text": "Greet me."}]}],
         "response": response,
         "started_at": "2026-01-01T00:00:00Z",
         "completed_at": "2026-01-01T00:00:03Z",
-    }
+    } | fields
 
 
 def rollout(question, reward, index=None, repeat=0, **fields):
@@ -72,10 +72,22 @@ def rollout(question, reward, index=None, repeat=0, **fields):
     }
 
 
-def gym_aggregate(mean, **group):
-    return [
-        {"agent_ref": {}, "agent_metrics": {"mean/reward": mean}, "group_level_metrics": [group]}
-    ]
+def gym_aggregate(mean, agent="math", **group):
+    metrics = {"agent_metrics": {"mean/reward": mean}, "group_level_metrics": [group]}
+    return [{"agent_ref": {"name": agent}, **metrics}]
+
+
+def gym_profile(question, index, *rewards):
+    keys = [{"_ng_task_index": index, "_ng_rollout_index": n} for n in range(len(rewards))]
+    return {
+        "_ng_task_index": index,
+        "mean/reward": sum(rewards) / len(rewards),
+        "sample": {"responses_create_params": {"input": question}},
+        "rollout_infos": [
+            key | {"reward": reward, "total_tokens": 20}
+            for key, reward in zip(keys, rewards, strict=True)
+        ],
+    }
 
 
 def swe_report(**changes):
@@ -137,19 +149,18 @@ def helm(entries, requests=(), mean=0.5):
     }
 
 
-def lighteval(acc=0.5):
-    rows = [
-        {
-            "doc": {
-                "id": str(n),
-                "task_name": "quiz|0",
-                "query": f"Is {n} odd?",
-                "choices": [" Yes", " No"],
-                "gold_index": 1 - n,
-            },
-            "metric": {"acc": n, "slips": 2.0, "f1": {"golds": [n], "preds": [1]}},
-            "model_response": {"logprobs": [-0.1, -2.0], "output_tokens": [[1], [2]]},
-        }
+def lighteval_row(item, query, gold=0, **metrics):
+    doc = {"id": str(item), "task_name": "quiz|0", "query": query, "choices": [" Yes", " No"]}
+    return {
+        "doc": doc | {"gold_index": gold},
+        "metric": metrics,
+        "model_response": {"logprobs": [-0.1, -2.0], "output_tokens": [[1], [2]]},
+    }
+
+
+def lighteval(acc=0.5, rows=None):
+    rows = rows or [
+        lighteval_row(n, f"Is {n} odd?", 1 - n, acc=n, slips=2.0, f1={"golds": [n], "preds": [1]})
         for n in (0, 1)
     ]
     pq.write_table(pa.Table.from_pylist(rows), details := io.BytesIO())

@@ -46,3 +46,29 @@ def test_the_files_for_helms_web_pages_are_not_further_runs():
 def test_the_aggregates_alone_ask_for_the_instances():
     with pytest.raises(InputError, match=r"Load per_instance_stats\.json"):
         read_one({"stats.json": helm([])["stats.json"]})
+
+
+def test_the_entries_of_several_metric_classes_are_one_attempt():
+    def second(item, split):
+        means = {"f1_score": 0.4, "predicted_index": 3, "safety_gpt_annotator_success": 1}
+        stats = [{"name": {"name": n, "split": split}, "mean": mean} for n, mean in means.items()]
+        return {"instance_id": item, "train_trial_index": 0, "stats": stats}
+
+    instances = [("id1", "test"), ("id2", "valid")]
+    entries = [helm_entry(i, 1, split) for i, split in instances] + [second(*i) for i in instances]
+    run = read_one(helm(entries, mean=1))
+    assert (len(run.records), scores(run, "exact_match"), scores(run, "f1_score")) == (
+        1,
+        [1],
+        [0.4],
+    )
+    assert set(run.metrics) == {"exact_match", "exact_match@5", "f1_score", "latency"}
+    assert "1 'valid' instance." in notes(run)["other_splits"]
+
+
+def test_a_chat_scenarios_question_is_in_its_messages():
+    request, messages = helm_request("id1"), [{"role": "user", "content": "Which is blue?"}]
+    request["instance"]["input"] = {"text": "", "messages": messages}
+    request["request"] = {"prompt": "", "messages": messages}
+    first = read_one(helm([helm_entry("id1", 1)], [request])).records.iloc[0]
+    assert (first["input"], first["prompt"]) == ("Which is blue?", "Which is blue?")

@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from tests.readers.harnesses.support import defaults, item_means, notes, observed, read_one, scores
 from tests.readers.harnesses.synthetic import raif, raif_call, raif_eval
 
@@ -32,9 +36,13 @@ def test_an_error_is_unscored_and_no_expectations_is_a_pass():
     assert set(notes(run)) == {"errors"}
 
 
-def test_the_output_is_the_models_and_not_the_judges():
-    calls = [raif_call("Hello!"), raif_call("4/5", "Raif::Evals::LlmJudges::Scored")]
-    run = read(raif_eval("greets", "failed", model_completions=calls, usage={"total_cost": 0.01}))
+RUBRIC = "You are an expert evaluator providing numerical scores based on a detailed rubric.\n\n..."
+
+
+@pytest.mark.parametrize("mark", [{"judge": True}, {"system_prompt": RUBRIC}])
+def test_the_output_and_the_spend_are_the_models_and_not_the_judges(mark):
+    calls = [raif_call("Hello!", total_cost=0.01), raif_call("4/5", total_cost=0.05, **mark)]
+    run = read(raif_eval("greets", "failed", model_completions=calls, usage={"total_cost": 0.06}))
     line = observed(run, "passed").iloc[0]
     assert (line["prompt"], line["output"]) == ("Be kind.\n\nGreet me.", "Hello!")
     assert line["reason"] == "Not met: is polite"
@@ -52,3 +60,18 @@ def test_cases_are_items_and_scores_carry_their_scale_and_direction():
 def test_a_summary_that_disagrees_is_reported():
     document = raif(raif_eval("a")) | {"summary": {"total_evals": 2, "passed_evals": 2}}
     assert "2 stated, 1 found" in notes(read_one({"r.json": document}))["aggregate_mismatch"]
+
+
+def test_the_judges_share_is_left_out_when_no_completions_were_kept():
+    run = read(raif_eval("a", usage={"total_tokens": 900}, judge_usage={"total_tokens": 700}))
+    assert scores(run, "tokens") == [200]
+
+
+def test_an_agents_last_call_holds_its_conversation():
+    call = {"type": "function_call", "name": "clock", "arguments": "{}"}
+    first = raif_call(None, response_tool_calls=[{"name": "clock"}])
+    last = raif_call("Good morning!", messages=[*first["messages"], call])
+    run = read(raif_eval("greets", model_completions=[first, last]))
+    reply = {"role": "assistant", "content": "Good morning!"}
+    assert json.loads(run.records["transcript"][0]) == [*last["messages"], reply]
+    assert (scores(run, "turns"), scores(run, "tool_calls")) == ([2], [1])

@@ -43,3 +43,11 @@ def test_a_report_that_names_only_some_instances_is_never_paired():
 def test_a_table_with_a_resolved_column_is_no_report():
     rows = [{"instance_id": "a", "resolved": True}, {"instance_id": "b", "resolved": False}]
     assert read_one({"r.jsonl": rows}).format == "table"
+
+
+def test_a_broken_environment_is_named_and_still_scores_zero():
+    blamed = {"infra_failure_ids": ["a__a-3"], "failure_reasons": {"a__a-3": "out_of_memory"}}
+    run = read_one({"r.json": swe_report(**blamed)})
+    line = run.observations.set_index("item").loc["a__a-3"]
+    assert (line["score"], line["reason"]) == (0, "out_of_memory")
+    assert "1 instance" in notes(run)["environment_failed"]

@@ -46,3 +46,26 @@ def test_a_nested_baseline_is_a_run_of_its_own():
     document = waza([trial("passed")]) | {"baseline_outcome": waza([trial("failed")])}
     runs = [(run.name, mean(run, "passed")) for run in read_all({"r.json": document})]
     assert runs == [("small (without the skill)", 0), ("small", 1)]
+
+
+def test_trigger_tests_are_a_task_in_which_an_error_is_unscored():
+    cases = [(True, True, ""), (True, False, ""), (False, False, ""), (False, True, "Timed out.")]
+    triggers = [
+        {"prompt": f"Ask {n}", "should_trigger": should, "did_trigger": did, "error_msg": error}
+        for n, (should, did, error) in enumerate(cases)
+    ]
+    document = waza([trial("failed")], total_tests=1) | {"trigger_results": triggers}
+    run = read_one({"r.json": document})
+    assert run.tasks == ("deploy", "deploy (triggers)")
+    assert scores(run, "passed") == [0, 1, 0, 1, None]
+    assert set(notes(run)) == {"errors"}
+
+
+def test_a_trials_prompt_turns_and_tool_calls_come_from_its_session():
+    session = {
+        "transcript": [{"type": "session.start"}, {"type": "user.message", "content": "Deploy."}],
+        "session_digest": {"tool_call_count": 3, "usage": {"turns": 2}},
+    }
+    run = read_one({"r.json": waza([trial("passed") | session])})
+    assert list(run.texts) == ["Deploy."]
+    assert (scores(run, "turns"), scores(run, "tool_calls")) == ([2], [3])
