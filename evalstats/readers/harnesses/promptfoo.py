@@ -1,8 +1,9 @@
-"""promptfoo's JSON output, which holds a run for each pair of provider and prompt."""
+"""promptfoo's JSON and JSON Lines, which hold a run for each pair of provider and prompt."""
 
 import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from evalstats.errors import InputError
@@ -46,6 +47,7 @@ _FIELDS = {
 _ANSWERS = {"expected", "expected_answer", "expected_output", "reference", "ground_truth", "answer"}
 _SET_WHILE_RUNNING = {"sessionId", "sessionIds", "_conversation"}
 _FAILED_ASSERTION, _ERROR = 1, 2
+_VARIABLE = re.compile(r"{{\s*(\w+)\s*}}")
 
 
 def named_score(name: str) -> Metric:
@@ -76,27 +78,45 @@ def numbered_apart(names: Sequence[str]) -> list[str]:
     return distinct
 
 
+def _is_lines(source: Source) -> bool:
+    return has_keys(source, "promptIdx", "testIdx", "provider", "success")
+
+
 def _claims(source: Source) -> bool:
-    return has_keys(source, "results.results", "results.stats") or has_keys(
-        source, "version", "results", "stats.successes"
+    return (
+        has_keys(source, "results.results", "results.stats")
+        or has_keys(source, "version", "results", "stats.successes")
+        or _is_lines(source)
     )
 
 
 def _read(source: Source, options: ReadOptions) -> list[Run]:
+    if _is_lines(source):
+        return _runs(source, source.records(), prompts={}, task=None)
     file = source.json()
     summary = file["results"] if isinstance(file["results"], dict) else file
-    prompts = dict(enumerate(listing(summary.get("prompts"))))
+    rows = enumerate(listing(summary["results"]), start=1)
+    return _runs(
+        source,
+        ((f"result {position}", row) for position, row in rows),
+        prompts=dict(enumerate(listing(summary.get("prompts")))),
+        task=(file.get("config") or {}).get("description"),
+    )
+
+
+def _runs(
+    source: Source, rows: Iterable[tuple[str, Any]], *, prompts: dict[int, Any], task: Any
+) -> list[Run]:
     columns: defaultdict[tuple[int, str, str], list[tuple[str, Any, Wording]]] = defaultdict(list)
     order = []
-    for position, row in enumerate(listing(summary["results"]), start=1):
-        with located(source, place := f"result {position}"):
+    for position, (place, row) in enumerate(rows):
+        with located(source, place):
             asked = _question(row)
             columns[_column(row, prompts)].append((place, row, asked))
             order.append((number(row.get("testIdx", position)), asked))
     if not columns:
         raise InputError(f"{source.name}: it holds no results. Export an eval that has finished.")
     items = distinct_items(asked for _, asked in sorted(order))
-    task = (file.get("config") or {}).get("description")
     keys = sorted(columns)
     runs = []
     for key, name in zip(keys, _run_names(keys), strict=True):
@@ -132,7 +152,11 @@ def _column(row: dict[str, Any], prompts: dict[int, Any]) -> tuple[int, str, str
         return index, text(prompt.get("provider")), text(prompt.get("label"))
     provider, prompt = row.get("provider") or {}, row["prompt"]
     label = prompt.get("label") or prompt.get("display")
-    return 0, text(provider.get("label") or provider.get("id")), text(label)
+    return (
+        int(row.get("promptIdx", 0)),
+        text(provider.get("label") or provider.get("id")),
+        text(label),
+    )
 
 
 def _run_names(columns: list[tuple[int, str, str]]) -> list[str]:
@@ -174,7 +198,7 @@ def _add(builder: RunBuilder, row: dict[str, Any], **columns: Any) -> None:
         **columns,
     )
     if error:
-        names = {text(check.get("metric")) for check in listing(test.get("assert"))} - {""}
+        names = {_metric_name(check, row) for check in listing(test.get("assert"))} - {""}
         for metric in (SUCCESS, SCORE, *map(named_score, sorted(names))):
             builder.score(record, metric, math.nan)
         return
@@ -183,16 +207,33 @@ def _add(builder: RunBuilder, row: dict[str, Any], **columns: Any) -> None:
     builder.score(record, SUCCESS, passed(row["success"]), reason)
     if "score" in row:
         builder.score(record, SCORE, number(row["score"]), reason)
-    reasons = {
-        (part.get("assertion") or {}).get("metric"): part.get("reason")
-        for part in listing(grading.get("componentResults"))
-    }
-    for name, score in (row.get("namedScores") or {}).items():
-        builder.score(record, named_score(name), number(score), reasons.get(name))
+    _add_named_scores(builder, record, row)
     if not _is_cached(row):
         tokens = (response.get("tokenUsage") or {}).get("total")
         seconds = number(row.get("latencyMs")) / 1000
         builder.spent(record, seconds=seconds, dollars=row.get("cost"), tokens=tokens)
+
+
+def _metric_name(assertion: dict[str, Any], row: dict[str, Any]) -> str:
+    """An assertion's metric, whose name may hold the test's variables."""
+    variables = row.get("vars") or {}
+    return _VARIABLE.sub(lambda used: text(variables.get(used[1])), text(assertion.get("metric")))
+
+
+def _add_named_scores(builder: RunBuilder, record: int, row: dict[str, Any]) -> None:
+    """Each is the mean of its assertions. Releases without `namedScoreWeights` wrote their sum."""
+    grading = row.get("gradingResult") or {}
+    assertions = defaultdict(list)
+    for part in listing(grading.get("componentResults")):
+        assertions[_metric_name(part.get("assertion") or {}, row)].append(part)
+    for name, written in (row.get("namedScores") or {}).items():
+        score, parts = number(written), assertions[name]
+        is_sum = math.isclose(score, sum(number(part.get("score")) for part in parts))
+        if parts and is_sum and name not in (grading.get("namedScoreWeights") or {}):
+            score /= len(parts)
+        unmet = [part for part in parts if not part.get("pass")]
+        reason = paragraphs(dict.fromkeys(text(part.get("reason")) for part in unmet or parts))
+        builder.score(record, named_score(name), score, reason)
 
 
 def _stated(metrics: dict[str, Any]) -> list[Stated]:

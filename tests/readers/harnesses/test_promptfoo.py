@@ -20,6 +20,7 @@ from tests.readers.harnesses.support import (
 )
 
 DOCUMENT, TABLE = DATA / "promptfoo" / "results.json", DATA / "promptfoo" / "results.csv"
+LINES = DATA / "promptfoo" / "results.jsonl"
 NAMES = ["[echo] plain", "[echo] hinted", "[shouting] plain", "[shouting] hinted"]
 
 
@@ -50,7 +51,7 @@ def table(*rows, delimiter=","):
     return {"out.csv": text.getvalue()}
 
 
-@pytest.mark.parametrize("path", [DOCUMENT, TABLE])
+@pytest.mark.parametrize("path", [DOCUMENT, LINES, TABLE])
 def test_counts_equal_those_that_the_harness_printed(path):
     runs = read_runs(path)
     assert [run.name for run in runs] == NAMES
@@ -166,6 +167,46 @@ def test_a_named_score_is_better_when_higher_and_cannot_replace_the_score():
     run = read_one(output(row({"q": "1"}, namedScores={"toxicity": 1, "score": 0.2})))
     assert run.metrics["toxicity"].higher_is_better
     assert (scores(run, "score"), scores(run, "score (named)")) == ([1], [0.2])
+
+
+def test_json_lines_hold_the_same_items_and_scores_as_the_json(runs):
+    def lines(run):
+        graded = run.observations.query("metric != 'latency'").drop(columns="task")
+        return graded.sort_values(["item", "repeat", "metric"], ignore_index=True)
+
+    for whole, streamed in zip(runs, read_runs(LINES), strict=True):
+        assert lines(streamed).equals(lines(whole))
+
+
+def test_a_bad_line_is_refused_with_its_number():
+    first, second = map(json.loads, LINES.read_bytes().splitlines()[:2])
+    with pytest.raises(InputError, match=r"out\.jsonl, line 2: 'maybe' stands where"):
+        read_all({"out.jsonl": [first, second | {"success": "maybe"}]})
+
+
+@pytest.mark.parametrize(
+    ("written", "weights", "metric"),
+    [(1.5, None, "tone"), (1.5, None, "{{ aim }}"), (0.5, {"tone": 3}, "tone")],
+)
+def test_a_named_score_is_the_mean_of_its_assertions_in_any_release(written, weights, metric):
+    parts = [
+        {
+            "score": score,
+            "pass": score > 0,
+            "reason": f"Got {score}",
+            "assertion": {"metric": metric},
+        }
+        for score in (1, 0, 0.5)
+    ]
+    grading = {"componentResults": parts, "namedScoreWeights": weights}
+    graded = row({"aim": "tone"}, namedScores={"tone": written}, gradingResult=grading)
+    line = observed(read_one(output(graded)), "tone").iloc[0]
+    assert (line["score"], line["reason"]) == (0.5, "Got 0")
+
+
+def test_an_error_leaves_a_metric_with_a_variable_in_its_name_unscored():
+    failed = row({"aim": "tone"}, False, checks=[{"metric": "{{aim}}"}], failureReason=2)
+    assert scores(read_one(output(failed)), "tone") == [None]
 
 
 def test_version_1_names_runs_by_their_prompt():
