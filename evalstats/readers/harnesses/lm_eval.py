@@ -19,7 +19,7 @@ from evalstats.readers.harnesses.lm_eval_results import (
     measure_name,
     totals_run,
 )
-from evalstats.readers.harnesses.lm_eval_texts import sample_texts
+from evalstats.readers.harnesses.lm_eval_texts import corpus_pair, sample_texts
 from evalstats.readers.harnesses.recognition import (
     FieldError,
     folder,
@@ -161,6 +161,7 @@ class _TaskReader:
                 item=item,
                 fingerprint=sample.get("doc_hash"),
                 **sample_texts(sample, whole_prompt=self._whole_prompts),
+                **corpus_pair(sample),
             )
         reason = None if filter_name == NO_FILTER else _extracted(sample["filtered_resps"])
         for name in _metric_names(sample):

@@ -28,6 +28,8 @@ _NO_MEANS = {"median", "perplexity", "weighted_perplexity", "bits_per_byte", "by
     "matthews_corrcoef",
     "bleu",
     "chrf",
+    "chrf++",
+    "brier_score",
     "ter",
 }
 _PASS_FAIL = re.compile(
@@ -55,9 +57,9 @@ class TaskResults:
     def metric(self, measure: ReportedMetric) -> Metric:
         """Describe a measure. A filter's name says nothing about direction."""
         name = measure[0]
-        guess = Metric.named(name)
-        way = dict(self.directions).get(name, guess.higher_is_better)
-        metric = replace(guess, name=measure_name(measure), higher_is_better=way)
+        way = dict(self.directions).get(name)
+        stated = {} if way is None else {"higher_is_better": way}
+        metric = replace(Metric.named(name, **stated), name=measure_name(measure))
         return set_aside(metric) if name in self.no_means | _PERPLEXITIES else metric
 
 

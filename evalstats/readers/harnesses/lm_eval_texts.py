@@ -1,6 +1,7 @@
 """The question, prompt, expected answer and output in one of lm-evaluation-harness's samples."""
 
 import os
+import re
 from typing import Any
 
 from evalstats.readers.harnesses.values import number, paragraphs, text
@@ -12,6 +13,8 @@ _QUESTIONS = (
     *("goal", "sentence", "input", "inputs", "instruction", "prompt", "text"),
 )
 _PROMPT_END = 300
+_OF_TEXTS = {"bleu", "chrf", "chrf++", "ter"}
+_OF_LABELS = re.compile(r"(.*_)?(f1|mcc)(_.*)?")
 
 
 def sample_texts(sample: dict[str, Any], *, whole_prompt: bool) -> dict[str, str]:
@@ -31,6 +34,26 @@ def sample_texts(sample: dict[str, Any], *, whole_prompt: bool) -> dict[str, str
     else:
         output = paragraphs(reply for reply in replies if _is_words(reply, requests))
     return {"input": question, "prompt": prompt, "expected": expected, "output": output}
+
+
+def corpus_pair(sample: dict[str, Any]) -> dict[str, Any]:
+    """The `reference` and `prediction` that a corpus metric is computed from, if there is one.
+
+    The harness stores them in that order: texts after the filter, or labels, which for multiple
+    choice are the options' positions. Several references stay a list. Pairs of any other shape
+    are a task's own, and some of those have the prediction first.
+    """
+    for name, pair in sample.items():
+        if not isinstance(pair, list) or len(pair) != 2:
+            continue
+        if name in _OF_TEXTS:
+            texts = [
+                side[0] if isinstance(side, list) and len(side) == 1 else side for side in pair
+            ]
+            return {"reference": texts[0], "prediction": texts[1]}
+        if _OF_LABELS.fullmatch(name) and all(isinstance(label, int | str) for label in pair):
+            return {"reference": pair[0], "prediction": pair[1]}
+    return {}
 
 
 def _requests(arguments: Any) -> list[list[Any]]:

@@ -134,6 +134,31 @@ def test_corpus_metrics_are_known_without_a_results_file(fields):
     assert "nothing_scored" in notes(run)
 
 
+def test_a_corpus_metrics_pairs_are_kept(run):
+    (path,) = DATA.glob("lm-eval/output/samples_chat_custom_*")
+    pairs = [json.loads(line)["bleu"] for line in path.read_bytes().splitlines()]
+    kept = run.records.dropna(subset="reference")
+    assert kept[["reference", "prediction"]].to_numpy().tolist() == pairs
+    assert set(kept["task"]) == {"chat_custom"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "pair"),
+    [
+        ({"chrf": ["A cat.", "The cat."]}, ["A cat.", "The cat."]),
+        ({"bleu": [["A cat.", "One cat."], ["Cat."]]}, ['["A cat.","One cat."]', "Cat."]),
+        ({"mcc": [0, 2]}, ["0", "2"]),
+        ({"macro_f1": ["spam", "ham"]}, ["spam", "ham"]),
+        ({"f1": ["A guess", ["An answer"]]}, []),  # SCROLLS puts the prediction first.
+        ({"word_perplexity": [-20.5, 7]}, []),
+        ({"inst_level_strict_acc": [True, False]}, []),
+    ],
+)
+def test_only_a_reference_and_its_prediction_make_a_pair(fields, pair):
+    records = read_one({SAMPLES: [sample(**fields)]}).records
+    assert list(records.filter(["reference", "prediction"]).iloc[0]) == pair
+
+
 def test_one_tasks_corpus_f1_does_not_hide_anothers_item_f1():
     other = SAMPLES.replace("my_task", "other")
     run = read_one({SAMPLES: [sample(f1=[1, 0])], other: [sample(f1=0.25)]})
