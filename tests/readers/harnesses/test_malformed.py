@@ -24,6 +24,7 @@ def examples():
     rows = [row for row in prompted["results"]["results"] if row["promptIdx"] == 2]
     prompted["results"]["results"] = rows[1:3]
     graded = {"scores": [{"name": "tone", "value": 4, "scale": "1..5"}], "eval_index": 0}
+    triggered = {"trigger_results": [{"prompt": "A", "should_trigger": True, "did_trigger": True}]}
     called = make.raif_eval("a", "failed", model_completions=[make.raif_call("Hi")], **graded)
     return {
         "lm-eval": {choices.name: [*map(json.loads, choices.read_bytes().splitlines()[:2])]}
@@ -31,16 +32,27 @@ def examples():
         "lm-eval totals": totals,
         "inspect": {"log.json": log | {"samples": log["samples"][:3], "reductions": []}},
         "promptfoo": {"out.json": prompted},
-        "waza": {"r.json": make.waza([make.trial("passed", tone=1)], success_rate=1)},
+        "promptfoo lines": {"out.jsonl": rows[1:3]},
+        "waza": {"r.json": make.waza([make.trial("passed", tone=1)], success_rate=1) | triggered},
         "raif": {"r.json": make.raif(called)},
         "nemo-gym": {
             "r.jsonl": [make.rollout("A", 1, 0), make.rollout("B", 0, 1)],
             "r_aggregate_metrics.json": make.gym_aggregate(0.5, num_rollouts=2),
         },
+        "nemo-gym companions": {
+            "r_reward_profiling.jsonl": [make.gym_profile("A", 0, 1)],
+            "r_failures.jsonl": [make.rollout("B", 0, 1, _ng_failure_class="judge_failed")],
+        },
         "swe-bench": {"r.json": make.swe_report()},
         "helm": make.helm([make.helm_entry(i, 1) for i in "ab"], [make.helm_request("a")]),
         "lighteval": make.lighteval(),
         "deepeval": {"r.json": {"testCases": [make.deepeval_case("A", ("Relevancy", 1, True))]}},
+        **{
+            f"deepeval {name}": {
+                "r.json": json.loads((DATA / f"deepeval/{name}.json").read_bytes())
+            }
+            for name in ("checks", "conversations", "spans")
+        },
     }
 
 
