@@ -167,6 +167,12 @@ _FORMATS = {
     "mlflow": "MLflow results",
     "phoenix": "Phoenix results",
     "ragas": "Ragas results",
+    "alpaca-eval": "AlpacaEval annotations",
+    "bfcl": "BFCL scores",
+    "harbor": "a Harbor job",
+    "mt-bench": "MT-Bench judgements",
+    "tau-bench": "tau-bench results",
+    "terminal-bench": "Terminal-Bench results",
 }
 
 

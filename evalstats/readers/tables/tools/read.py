@@ -20,7 +20,7 @@ from evalstats.readers.tables.tools.schemas import TOOL_SCHEMAS
 from evalstats.run import TEXTS, Run
 
 _DIRECTIONS = {"maximize": {"higher_is_better": True}, "minimize": {"higher_is_better": False}}
-_DESCRIBES_THE_ITEM = re.compile(r"(inputs?|outputs?|expected|metadata|modelParameters)\.")
+_DESCRIBES_THE_ITEM = re.compile(r"(inputs?|outputs?|expected|metadata|metrics|modelParameters)\.")
 _MOSTLY = 0.5
 """With this share of scores among its cells, a column's other cells are faults and not grades."""
 

@@ -11,7 +11,9 @@ from evalstats.readers.formats.grids.fields import cell_text
 from evalstats.readers.tables.packed import unpacked, with_columns
 
 _INNER_STEP = "a step inside another row's trace"
-_LANGFUSE_LISTS = {"input", "output", "metadata", "tags", "traceTags", "comments", "toolCallNames"}
+_LANGFUSE_FIELDS = re.compile(
+    r"(input|output|metadata|modelParameters|tags|traceTags|comments|tool[A-Z]\w+)(\..+)?"
+)
 _ASSESSMENT = re.compile(
     r"""assessment_name["']: ["']([^"']+)["'].*?["'](feedback|expectation)["']: \{"""
 )
@@ -57,7 +59,7 @@ def langfuse_traces(grid: Grid) -> Grid:
     scores, names = {}, {}
     for label in grid.labels:
         cells = _cells(grid, label)
-        if label.partition(".")[0] in _LANGFUSE_LISTS or not cells.str.startswith("[").any():
+        if _LANGFUSE_FIELDS.fullmatch(label) or not cells.str.startswith("[").any():
             continue
         if cells.str.fullmatch(r'|null|\[([-+\d.eE, ]+|".*")\]').all():
             entries = cells.replace("null", "").str.strip("[]")

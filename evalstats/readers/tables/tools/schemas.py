@@ -86,7 +86,8 @@ TOOL_SCHEMAS = (
             "expected": r"expected(\..+)?",
             "error": "error",
         },
-        ignored=r"(\w*_)?id|created|is_root|span_\w+(\..+)?|_\w+|(origin|context|metrics)\..+",
+        ignored=r"(\w*_)?id|created|is_root|span_\w+(\..+)?|_\w+|(origin|context)\..+"
+        r"|metrics\.(start|end|\w*tokens?)",
         scores=(ScoreColumns(r"scores\.(.+)", _HIGHER),),
         reasons=r"reasons\.(.+)",
         resources={"latency": "s", "tokens": "tokens"},
@@ -97,7 +98,8 @@ TOOL_SCHEMAS = (
         reshape=reshaping.langfuse_traces,
         roles={"input": r"input input\..+", "output": r"output(\..+)?"},
         ignored=r"id|(?!metadata\.)\w+Id|timestamp|\w+Time(stamp)?|\w+At|bookmarked|public|comments"
-        r"|(usage|cost|providedUsage|providedCost)Details(\..+)?|\w+(Count|Price|Usage)",
+        r"|(usage|cost|providedUsage|providedCost)Details(\..+)?|\w+(Count|Price|Usage)"
+        r"|(input|output)Cost|release|version|promptVersion",
         scores=(ScoreColumns(r"scores\.(.+)"),),
         resources={"latencyMs": "ms", "timeToFirstTokenMs": "ms", "totalCost": "USD"},
     ),
