@@ -8,30 +8,30 @@ from evalstats.errors import InputError
 from evalstats.notes import Note, counted, listed
 
 
-def skipped_in(tally: ScanCounts, names: Sequence[str]) -> tuple[Skipped, ...]:
-    files = [Skipped(names[n], reason, None, None) for n, reason in sorted(tally.failures.items())]
+def skipped_in(counts: ScanCounts, names: Sequence[str]) -> tuple[Skipped, ...]:
+    files = [Skipped(names[n], reason, None, None) for n, reason in sorted(counts.failures.items())]
     records = [
-        Skipped(names[n], reason, count, tally.line_of(tally.first_skipped[n, reason]))
-        for (n, reason), count in sorted(tally.skipped.items())
+        Skipped(names[n], reason, count, counts.line_of(counts.first_skipped[n, reason]))
+        for (n, reason), count in sorted(counts.skipped.items())
     ]
     return (*files, *records)
 
 
-def check_fields(tally: ScanCounts, fields: Sequence[str], names: Sequence[str]) -> None:
+def check_fields(counts: ScanCounts, fields: Sequence[str], names: Sequence[str]) -> None:
     """Refuse a choice of fields that leaves out every record that has fields."""
-    if tally.other_fields and not tally.fields:
-        place = min(tally.other_fields)
+    if counts.other_fields and not counts.fields:
+        place = min(counts.other_fields)
         raise InputError(
             f"No training record has text in a field named {' or '.join(fields)}. "
-            f"{names[place.file]} has {listed(tally.other_fields[place], most=12)}: "
+            f"{names[place.file]} has {listed(counts.other_fields[place], most=12)}: "
             "choose from those as well, or choose no field to scan them all."
         )
 
 
 def corpus_notes(
-    tally: ScanCounts, skipped: Sequence[Skipped], fields: Sequence[str], names: Sequence[str]
+    counts: ScanCounts, skipped: Sequence[Skipped], fields: Sequence[str], names: Sequence[str]
 ) -> Iterator[Note]:
-    if not tally.documents:
+    if not counts.documents:
         yield Note("no_training_text", "No training text was read, so nothing was screened.")
     if files := [f"{s.file} ({s.reason})" for s in skipped if s.records is None]:
         yield Note(
@@ -45,13 +45,13 @@ def corpus_notes(
         yield Note(
             "skipped_records", f"The scan is incomplete: it skipped {count}. See {listed(firsts)}."
         )
-    if absent := [name for name in fields if name not in tally.fields]:
+    if absent := [name for name in fields if name not in counts.fields]:
         yield Note(
             "missing_field",
             f"No training record has text in a field named {' or '.join(absent)}."
-            + ("" if tally.fields or not tally.documents else " Plain text was scanned whole."),
+            + ("" if counts.fields or not counts.documents else " Plain text was scanned whole."),
         )
-    if recoded := [names[number] for number in sorted(+tally.recoded)]:
+    if recoded := [names[number] for number in sorted(+counts.recoded)]:
         yield Note(
             "not_utf8",
             f"Some text in {listed(recoded)} is not UTF-8 and was read as Western European. "

@@ -8,12 +8,12 @@ import numpy as np
 
 from evalstats.contamination.ngrams.block import Positions
 from evalstats.contamination.ngrams.grams import Grams
-from evalstats.contamination.ngrams.index import Index, Matches, Place, Sighting
+from evalstats.contamination.ngrams.index import Index, Matches, Occurrence, Place
 from evalstats.contamination.ngrams.suffixes import Suffixes, packed, stretches
 from evalstats.contamination.ngrams.text import normalize, text_hash
 from evalstats.contamination.passages import passage
 from evalstats.contamination.results import EvalItem, Flag, ScannedItem, SharedGram, Status
-from evalstats.contamination.templates import Wording
+from evalstats.contamination.templates import OwnWording
 
 _TEMPLATE_TOKENS = 5  # Fewer in a row are shared by chance.
 _LEAKED_SHARE = 0.8  # Of an item's own wording: a copy may lose a name or a number at either end.
@@ -29,7 +29,7 @@ class _SharedRun:
     start: int
     end: int
     own: int
-    sighting: Sighting | None
+    occurrence: Occurrence | None
 
 
 class Flagger:
@@ -45,21 +45,21 @@ class Flagger:
         self._seen = np.zeros(len(index.seeds), np.bool_)
         self._seen[list(matches.seeds)] = True
 
-    def flagged(self, number: int, item: EvalItem, wording: Wording) -> ScannedItem:
+    def flagged(self, number: int, item: EvalItem, wording: OwnWording) -> ScannedItem:
         seeds = self._seeds.of_text[number]
         runs = self._runs(seeds, wording)
         longest = max((run.end - run.start for run in runs), default=0) or self._short(number)
         covered = _covered(runs, wording)
-        quoted = [run for run in runs if run.sighting]
+        quoted = [run for run in runs if run.occurrence]
         best = max(quoted, key=lambda run: (run.own, run.end - run.start), default=None)
         if duplicate := self._matches.duplicates.get(normalize(item.text)):
             longest, covered = len(wording.tokens), 1.0
             best = _SharedRun(0, longest, longest, duplicate)
         flag, quote = _flag(covered, runs), None
-        if flag != "clean" and best and best.sighting:
-            file, line = self._locate(best.sighting.place)
+        if flag != "clean" and best and best.occurrence:
+            file, line = self._locate(best.occurrence.place)
             tokens = wording.tokens[best.start : best.end]
-            quote = passage(item.text, tokens, best.sighting.text, file=file, line=line)
+            quote = passage(item.text, tokens, best.occurrence.text, file=file, line=line)
         return ScannedItem(
             task=item.task,
             item=item.item,
@@ -79,11 +79,11 @@ class Flagger:
                 return grams.n
         return 0
 
-    def _runs(self, seeds: Positions, wording: Wording) -> list[_SharedRun]:
+    def _runs(self, seeds: Positions, wording: OwnWording) -> list[_SharedRun]:
         """The item's shared runs: every longest one, and each seed that is in none of those."""
         alone = self._seen[seeds]
         seen = np.flatnonzero(alone)
-        found: list[tuple[int, int, Sighting | None]] = []
+        found: list[tuple[int, int, Occurrence | None]] = []
         for low, high in stretches(seen):
             first = int(seen[low])
             for start, end, place in self._suffixes.matches(packed(seeds[seen[low:high]])):
@@ -93,12 +93,12 @@ class Flagger:
         found += [(start, start + 1, None) for start in np.flatnonzero(alone).tolist()]
         rest, own = self._seeds.n - 1, wording.own.tolist()
         return [
-            _SharedRun(start, end + rest, sum(own[start : end + rest]), sighting)
-            for start, end, sighting in found
+            _SharedRun(start, end + rest, sum(own[start : end + rest]), occurrence)
+            for start, end, occurrence in found
         ]
 
 
-def _covered(runs: Sequence[_SharedRun], wording: Wording) -> float | None:
+def _covered(runs: Sequence[_SharedRun], wording: OwnWording) -> float | None:
     if (needed := wording.needed) is None:
         return None
     inside = {at for run in runs if run.own >= needed for at in range(run.start, run.end)}

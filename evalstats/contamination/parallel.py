@@ -32,7 +32,7 @@ class Progress:
     seconds_left: float | None
 
 
-class Meter:
+class _ProgressMeter:
     """Counts finished bytes, and reports the start, the end, and ten times a second between."""
 
     def __init__(self, shards: Sequence[Shard], report: Callable[[Progress], None] | None) -> None:
@@ -58,16 +58,20 @@ def scan_locally(
     workers: int,
     report: Callable[[Progress], None] | None,
 ) -> Iterator[ScanCounts]:
-    """Yield the tally of each shard, as it is finished."""
+    """Yield the counts of each shard, as it is finished."""
     shards = cut(files, workers)
-    meter = Meter(shards, report)
+    meter = _ProgressMeter(shards, report)
     if min(workers, len(shards)) > 1:
         return _scan_in_processes(index, fields, shards, min(workers, len(shards)), meter)
     return (scan_shard(index, fields, shard, meter.advance) for shard in shards)
 
 
 def _scan_in_processes(
-    index: Index, fields: Sequence[str], shards: Sequence[Shard], workers: int, meter: Meter
+    index: Index,
+    fields: Sequence[str],
+    shards: Sequence[Shard],
+    workers: int,
+    meter: _ProgressMeter,
 ) -> Iterator[ScanCounts]:
     # A fork starts at once and shares the index, but is safe only without other threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
@@ -119,13 +123,13 @@ def scan_on_cluster(
     scheduler: str,
     report: Callable[[Progress], None] | None,
 ) -> Iterator[ScanCounts]:
-    """Yield each shard's tally from Dask workers, which must see the files at the same paths."""
+    """Yield each shard's counts from Dask workers, which must see the files at the same paths."""
     with _connect(scheduler) as client:
         from distributed import as_completed
 
         threads = sum(client.nthreads().values())
         shards = cut([_absolute(file) for file in files], max(threads, 2))
-        meter = Meter(shards, report)
+        meter = _ProgressMeter(shards, report)
         # As a task, unlike scattered data, the index is rebuilt if its worker is lost.
         index = client.submit(build_index, pure=False)
         waiting = iter(shards)

@@ -12,7 +12,7 @@ from evalstats.contamination.ngrams.text import check_gram_length
 from evalstats.contamination.parallel import Progress, scan_locally, scan_on_cluster
 from evalstats.contamination.results import EvalItem, RunCount, Scan, ScannedItem
 from evalstats.contamination.shards import ScanCounts
-from evalstats.contamination.templates import Wording, wordings
+from evalstats.contamination.templates import OwnWording, wordings
 from evalstats.errors import InputError
 from evalstats.readers.formats.streaming.corpus import CorpusFile
 from evalstats.readers.formats.streaming.fields import field_names
@@ -56,21 +56,21 @@ def scan(
     build_index = partial(Index, [item.text for item in kept], n, quoted)
     index = build_index()
 
-    tally = ScanCounts()
+    counts = ScanCounts()
     for part in (
         scan_on_cluster(build_index, fields, files, scheduler, progress)
         if scheduler
         else scan_locally(index, fields, files, workers, progress)
     ):
-        tally.merge(part)
+        counts.merge(part)
 
     names = [file.name for file in files]
-    check_fields(tally, fields, names)
-    scanned = _flagged(kept, worded, index, tally, names)
+    check_fields(counts, fields, names)
+    scanned = _flagged(kept, worded, index, counts, names)
     duplicates = sum(item.duplicate for item in scanned)
-    overlap = _overlap(index, tally.matches, duplicates) if tally.documents else None
-    shared = shared_grams(index, tally.matches, scanned)
-    skipped = skipped_in(tally, names)
+    overlap = _overlap(index, counts.matches, duplicates) if counts.documents else None
+    shared = shared_grams(index, counts.matches, scanned)
+    skipped = skipped_in(counts, names)
     return Scan(
         n=n,
         status=status_of(overlap, scanned),
@@ -79,26 +79,32 @@ def scan(
         eval_items=len(scanned),
         items_with_shared_grams=len({position for gram in shared for position in gram.items}),
         notes=(
-            *corpus_notes(tally, skipped, fields, names),
-            *item_notes(scanned, len(given) - len(kept), scanned=tally.documents > 0),
+            *corpus_notes(counts, skipped, fields, names),
+            *item_notes(scanned, len(given) - len(kept), scanned=counts.documents > 0),
         ),
         fields=fields,
         files=len(files),
-        size=tally.size,
-        documents=tally.documents,
+        size=counts.size,
+        documents=counts.documents,
         skipped=skipped,
-        run_counts=_run_counts(scanned, n) if tally.documents else (),
+        run_counts=_run_counts(scanned, n) if counts.documents else (),
         shared=shared,
         items=scanned,
     )
 
 
 def _flagged(
-    items: list[EvalItem], worded: list[Wording], index: Index, tally: ScanCounts, names: list[str]
+    items: list[EvalItem],
+    worded: list[OwnWording],
+    index: Index,
+    counts: ScanCounts,
+    names: list[str],
 ) -> tuple[ScannedItem, ...]:
-    flagger = Flagger(index, tally.matches, lambda place: (names[place.file], tally.line_of(place)))
+    flagger = Flagger(
+        index, counts.matches, lambda place: (names[place.file], counts.line_of(place))
+    )
     scanned = tuple(map(flagger.flagged, range(len(items)), items, worded))
-    if not tally.documents:
+    if not counts.documents:
         return tuple(replace(item, covered=None, flag="unscreened") for item in scanned)
     return scanned
 

@@ -56,7 +56,7 @@ class ScanCounts:
     other_fields: dict[Place, list[str]] = field(default_factory=dict)
 
     def merge(self, other: "ScanCounts") -> None:
-        """Add the tally of other shards. The order of merging makes no difference."""
+        """Add the counts of other shards. The order of merging makes no difference."""
         self.matches.merge(other.matches)
         self.size += other.size
         self.documents += other.documents
@@ -133,27 +133,27 @@ def scan_shard(
     advance: Callable[[int], None] = lambda _: None,
 ) -> ScanCounts:
     """Scan one shard, telling `advance` of each further stretch of stored bytes that is done."""
-    reader = _Reader(shard, fields)
+    reader = _ShardReader(shard, fields)
     done = 0
     for texts, lines, position in reader.batches():
-        index.search(texts, partial(reader.place_of, lines), reader.tally.matches)
+        index.search(texts, partial(reader.place_of, lines), reader.counts.matches)
         reached = min(max(position - shard.start, done), shard.size)
         advance(reached - done)
         done = reached
     advance(shard.size - done)
-    return reader.tally
+    return reader.counts
 
 
-class _Reader:
-    """Reads the texts of a shard, and tallies every record as a document or as skipped."""
+class _ShardReader:
+    """Reads the texts of a shard, and counts every record as a document or as skipped."""
 
     def __init__(self, shard: Shard, fields: Sequence[str]) -> None:
         self._shard, self._fields = shard, fields
-        self.tally = ScanCounts(size=shard.size)
+        self.counts = ScanCounts(size=shard.size)
 
     def batches(self) -> Iterator[tuple[list[str], list[int], int]]:
         """Yield a block's worth of texts at a time, with their lines and the file's position."""
-        shard, tally = self._shard, self.tally
+        shard, counts = self._shard, self.counts
         texts: list[str] = []
         lines: list[int] = []
         size = 0
@@ -170,10 +170,10 @@ class _Reader:
                     if size >= _BLOCK_CHARACTERS:
                         yield texts, lines, stored.tell()
                         texts, lines, size = [], [], 0
-                tally.lines[shard.number, shard.start] = records.lines
-                tally.recoded[shard.number] += records.recoded
+                counts.lines[shard.number, shard.start] = records.lines
+                counts.recoded[shard.number] += records.recoded
         except READ_ERRORS as error:
-            tally.failures[shard.number] = explain(error)
+            counts.failures[shard.number] = explain(error)
         if texts:
             yield texts, lines, 0
 
@@ -185,22 +185,22 @@ class _Reader:
             texts = []
             for name in self._fields:
                 if found := texts_in(values_named(record, name)):
-                    self.tally.fields.add(name)
+                    self.counts.fields.add(name)
                     texts += found
         else:
             texts = texts_in(record)
         if texts:
-            self.tally.documents += 1
+            self.counts.documents += 1
         else:
             self._skip(record, Place(self._shard.number, self._shard.start, line))
         return texts
 
     def _skip(self, record: Any, place: Place) -> None:
         if isinstance(record, Unreadable):
-            self.tally.skip(place, record.reason)
+            self.counts.skip(place, record.reason)
         elif self._fields and isinstance(record, dict):
-            self.tally.skip(place, "it has no text in the chosen fields")
-            if not self.tally.other_fields:
-                self.tally.other_fields[place] = list(islice(record, _NAMES_SHOWN))
+            self.counts.skip(place, "it has no text in the chosen fields")
+            if not self.counts.other_fields:
+                self.counts.other_fields[place] = list(islice(record, _NAMES_SHOWN))
         else:
-            self.tally.skip(place, "it has no text")
+            self.counts.skip(place, "it has no text")

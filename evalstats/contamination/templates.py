@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, takewhile
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +15,25 @@ from evalstats.contamination.results import EvalItem
 
 Mask = NDArray[np.bool_]
 
-_TEMPLATE_ITEMS = 3
+# Wording is a template once this many of a task's texts hold it, and one text in five.
+_TEMPLATE_ITEMS, _TEMPLATE_ONE_IN = 3, 5
 _OPTION_LABEL = re.compile(r"(?<!\S)(?P<open>[(\[]?)(?P<letter>[a-z]) ?(?P<close>[.):\]])")
 _SECOND_LABEL = re.compile(r"b ?[.):\]]")
 
 
+class _Lengths(NamedTuple):
+    """The tokens in a row that make a template, an item to screen, and a match beyond chance."""
+
+    template: int
+    fewest: int
+    run: int
+
+
+_IN_WORDS, _IN_CHARACTERS = _Lengths(5, 6, 8), _Lengths(8, 15, 20)
+
+
 @dataclass(frozen=True)
-class Wording:
+class OwnWording:
     """An item's tokens, which of them are its `own`, and how many of those make a match telling.
 
     Attributes:
@@ -40,7 +53,7 @@ class Wording:
         return min(self.run, count) if count >= self.fewest else None
 
 
-def wordings(items: Sequence[EvalItem], n: int) -> list[Wording]:
+def wordings(items: Sequence[EvalItem], n: int) -> list[OwnWording]:
     tokens = [tokenize(item.text) for item in items]
     questions = _question_masks([item.text for item in items], tokens)
     by_task: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
@@ -53,23 +66,24 @@ def wordings(items: Sequence[EvalItem], n: int) -> list[Wording]:
     ]
 
 
-def _wording(tokens: list[str], own: Mask, n: int) -> Wording:
-    run, fewest = (20, 15) if _mostly_characters(list(compress(tokens, own.tolist()))) else (8, 6)
-    return Wording(tokens, own, max(n, run), fewest)
+def _wording(tokens: list[str], own: Mask, n: int) -> OwnWording:
+    lengths = _lengths(list(compress(tokens, own.tolist())))
+    return OwnWording(tokens, own, max(n, lengths.run), lengths.fewest)
 
 
-def _mostly_characters(tokens: Sequence[str]) -> bool:
+def _lengths(tokens: Sequence[str]) -> _Lengths:
     """A character says less than a word, so it takes more of them to rule out chance."""
     text = "".join(tokens)
-    return not text.isascii() and 2 * len(STANDALONE_CHARACTER.findall(text)) > len(tokens)
+    characters = 0 if text.isascii() else len(STANDALONE_CHARACTER.findall(text))
+    return _IN_CHARACTERS if 2 * characters > len(tokens) else _IN_WORDS
 
 
 class _Template:
     """The wording that a task's texts have in common."""
 
     def __init__(self, texts: list[tuple[str, ...]]) -> None:
-        self._run = 8 if _mostly_characters(list(chain(*texts))) else 5
-        enough = max(_TEMPLATE_ITEMS, len(texts) / 5)
+        self._run = _lengths(list(chain(*texts))).template
+        enough = max(_TEMPLATE_ITEMS, len(texts) / _TEMPLATE_ONE_IN)
         # Only common tokens can make a common run, which leaves few runs to count.
         common = _held_by(enough, texts)
         runs = (filter(common.issuperset, windows(text, self._run)) for text in texts)

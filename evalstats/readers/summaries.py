@@ -23,7 +23,7 @@ def summaries_among(grids: Sequence[Grid]) -> list[Grid]:
 
 
 def _sums_up(grid: Grid, items: Grid) -> bool:
-    if _has_texts(grid) or set(grid.labels) >= set(items.labels):
+    if _has_texts(grid) or set(grid.labels) >= set(items.labels) or _shares_ids(grid, items):
         return False
     if _is_named_a_summary(items) and not _has_texts(items):
         return False
@@ -35,6 +35,14 @@ def _sums_up(grid: Grid, items: Grid) -> bool:
 
 def _has_texts(grid: Grid) -> bool:
     return any(plain(label.rpartition(".")[2]) in _TEXTS for label in grid.labels)
+
+
+def _shares_ids(grid: Grid, items: Grid) -> bool:
+    return any(
+        grid.cells[column].isin(items.cells[items.labels.index(label)]).all()
+        for column, label in enumerate(grid.labels)
+        if label in items.labels and plain(label) in NAMES["item"]
+    )
 
 
 def _is_named_a_summary(grid: Grid) -> bool:
@@ -59,7 +67,7 @@ def _has_a_row_for_each_group(grid: Grid, items: Grid) -> bool:
     """Whether the first columns list, once each, the groups that the items fall into."""
     keys: list[int] = []
     for column, label in enumerate(grid.labels[:-1]):
-        if label not in items.labels or plain(label) in NAMES["item"]:
+        if label not in items.labels:
             break
         if not _are_groups(grid.cells[column], items.cells[items.labels.index(label)]):
             break

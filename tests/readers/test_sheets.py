@@ -198,3 +198,15 @@ def test_an_items_own_list_is_not_opened():
     found = [{"doc_id": f"d{n}", "score": n / 10} for n in range(9)]
     records = [{"uid": f"u{n}", "correct": n % 2, "retrieved": found} for n in range(3)]
     assert values(read_one(jsonl(*records), "run.jsonl"), "correct") == [0, 1, 0]
+
+
+def test_an_item_with_the_mean_of_its_attempts_stays_one_item():
+    attempts = [{"ok": n < 3} for n in range(8)]
+    records = [{"task_id": f"t{n}", "pass_rate": 3 / 8, "attempts": attempts} for n in range(3)]
+    assert values(read_one(jsonl(*records), "run.jsonl"), "pass_rate") == [3 / 8] * 3
+
+
+def test_scores_for_the_same_ids_are_no_summary_whatever_the_sheet_is_called():
+    details = [["id", "question", "tone"], *([n, f"Why {n}?", 1] for n in range(4))]
+    book = xlsx({"Overall": [["id", "score"], *enumerate([1, 0, 1, 1])], "Details": details})
+    assert {metric for run in read(book) for metric in run.metrics} == {"score", "tone"}

@@ -28,7 +28,7 @@ class Place(NamedTuple):
     line: int
 
 
-class Sighting(NamedTuple):
+class Occurrence(NamedTuple):
     place: Place
     text: str
 
@@ -43,8 +43,8 @@ class Matches:
         seeds: The numbers of the seed n-grams that occur.
         short: The lengths and numbers of the shorter n-grams that occur.
         runs: Longer shared runs, as packed seed numbers.
-        quotes: The first sighting of each run that is long enough to be shown.
-        duplicates: The first sighting of each whole eval text, by its normalized form.
+        quotes: The first occurrence of each run that is long enough to be shown.
+        duplicates: The first occurrence of each whole eval text, by its normalized form.
     """
 
     words: Counter[int] = field(default_factory=Counter)
@@ -52,8 +52,8 @@ class Matches:
     seeds: set[int] = field(default_factory=set)
     short: set[tuple[int, int]] = field(default_factory=set)
     runs: set[bytes] = field(default_factory=set)
-    quotes: dict[bytes, Sighting] = field(default_factory=dict)
-    duplicates: dict[str, Sighting] = field(default_factory=dict)
+    quotes: dict[bytes, Occurrence] = field(default_factory=dict)
+    duplicates: dict[str, Occurrence] = field(default_factory=dict)
 
     def merge(self, other: "Matches") -> None:
         """Add another part's matches. The order of merging makes no difference."""
@@ -62,14 +62,16 @@ class Matches:
         self.seeds |= other.seeds
         self.short |= other.short
         self.runs |= other.runs
-        for run, sighting in other.quotes.items():
-            self.quotes[run] = min(sighting, self.quotes.get(run, sighting), key=_place)
-        for text, sighting in other.duplicates.items():
-            self.duplicates[text] = min(sighting, self.duplicates.get(text, sighting), key=_place)
+        for run, occurrence in other.quotes.items():
+            self.quotes[run] = min(occurrence, self.quotes.get(run, occurrence), key=_place)
+        for text, occurrence in other.duplicates.items():
+            self.duplicates[text] = min(
+                occurrence, self.duplicates.get(text, occurrence), key=_place
+            )
 
 
-def _place(sighting: Sighting) -> Place:
-    return sighting.place
+def _place(occurrence: Occurrence) -> Place:
+    return occurrence.place
 
 
 class Index:
@@ -103,11 +105,11 @@ class Index:
         for start, run in self._new_runs(starts, seeds, matches.runs):
             if len(run) // WIDTH >= self._quoted_seeds:
                 number, text = quoter.around(start, len(run) // WIDTH + self.seeds.n - 1)
-                matches.quotes[run] = Sighting(place(number), text)
+                matches.quotes[run] = Occurrence(place(number), text)
 
         for number in self._whole_sieve.passing(block.text_hashes()).tolist():
             if (whole := normalize(texts[number])) in self._wholes:
-                matches.duplicates.setdefault(whole, Sighting(place(number), texts[number]))
+                matches.duplicates.setdefault(whole, Occurrence(place(number), texts[number]))
 
     def _new_runs(
         self, starts: Positions, seeds: Positions, known: set[bytes]

@@ -46,7 +46,7 @@ def contamination_overlap(
 
     An eval text of fewer than `n` tokens is screened by character n-grams. When the share of eval
     texts that are exact duplicates is larger, that share is the overlap. Pooling dilutes a single
-    copied item: `scan` judges each item on its own, and reads files.
+    copied item: `scan` flags each item on its own, and reads files.
     """
     check_gram_length(n)
     texts = list(_nonblank(eval_texts, "eval_texts"))

@@ -134,6 +134,8 @@ def _items_key(groups: list[Any]) -> str | None:
     """The field, of any name, in which each of a few summaries holds its own scored items."""
     if not _all(groups, dict) or any(_has_texts(group) for group in groups):
         return None
+    if any(plain(key) in NAMES["item"] and plain(key) != "id" for key in groups[0]):
+        return None  # A plain "id" may be a run's, but this is an item, with its attempts.
     for key in groups[0]:
         lists = [group.get(key) for group in groups]
         if not all(_all(items, dict) and len(items) > len(groups) for items in lists):
