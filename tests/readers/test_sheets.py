@@ -61,6 +61,13 @@ def test_a_first_item_without_a_score_is_not_the_header(first):
     assert grid(csv(rows)).headers == ("item", "Grade")
 
 
+def test_a_rare_category_or_a_section_does_not_make_a_header():
+    rows = [("text", "ann", "bob"), ("hello", "mixed", "unsure"), *[("bye", "good", "bad")] * 6]
+    assert grid(csv(rows)).headers == rows[0]
+    rows = [("Ref", "Grade"), ("q1", 1), ("Part two", "harder"), ("q2", 0), ("q3", 1)]
+    assert grid(csv(rows)).headers == rows[0]
+
+
 @given(
     scores=SCORES,
     place=st.tuples(st.integers(200, 1_048_576), st.integers(1, 16_384))

@@ -39,16 +39,26 @@ def find_header(rows: list[list[str]]) -> int:
 def _is_header_under(above: list[list[str]], rows: list[list[str]]) -> bool:
     """Whether `rows` begin with a header, and those above only hold labels and their values."""
     names, *body = [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
-    labelled = [[cell for cell in row if cell.strip()] for row in above]
-    if len(body) < 2 or any(is_known(value) for row in labelled for value in row[1::2]):
+    if len(body) < 2 or not all(map(_may_hold_labels, above)):
         return False
     columns = [[cell for cell in cells if cell] for cells in zip_longest(*body, fillvalue="")]
     named = [(name, cells) for name, cells in zip_longest(names, columns) if name or cells]
     named = named if named[0][0] else named[1:]  # An index has no name.
     if len({name for name, _ in named}) < len(named) or not all(starmap(_may_name, named)):
         return False
-    evidence = [cells for name, cells in named if is_known(name) or _stands_out(name, cells or [])]
-    return len(evidence) >= 2
+    plainly = sum(is_known(name) or _stands_out(name, cells or []) for name, cells in named)
+    # Any row can hold a rare category, so categories only back up other evidence.
+    categories = any(
+        cells and 2 * len(set(cells)) <= len(cells) and not _are_scores(cells) for _, cells in named
+    )
+    return plainly > 1 or (plainly == 1 and categories)
+
+
+def _may_hold_labels(row: list[str]) -> bool:
+    """Whether a row could be a title, or "Model | oct-bot | Dataset | v3"."""
+    cells = [cell for cell in row if cell.strip()]
+    labelled = len(cells) == 1 or not any(re.search(r"[\d?]", label) for label in cells[::2])
+    return labelled and not any(map(is_known, cells[1::2]))
 
 
 def _may_name(name: str | None, cells: list[str] | None) -> bool:
@@ -59,11 +69,11 @@ def _may_name(name: str | None, cells: list[str] | None) -> bool:
 
 
 def _stands_out(name: str, cells: list[str]) -> bool:
-    """Whether a column's values have something in common that its first cell lacks."""
+    """Whether a column holds scores or numbered ids, and its first cell is neither."""
     if len(cells) < 2:
         return False
     numbered = all("0" in _shape(cell) for cell in cells) and "0" not in _shape(name)
-    return numbered or _are_scores(cells) or 2 * len(set(cells)) <= len(cells)
+    return numbered or _are_scores(cells)
 
 
 def _are_scores(cells: list[str]) -> bool:
