@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -21,7 +22,10 @@ _PLAIN = (str, int, float)
 
 
 def canonical(rating: Any) -> Label | None:
-    """The label that a rating stands for, whatever its case or type. None for a blank."""
+    """The label that a rating stands for, whatever its case, type or Unicode form.
+
+    None for a blank.
+    """
     if isinstance(rating, _NUMPY):
         rating = rating.tolist()
     if rating is None:
@@ -29,7 +33,8 @@ def canonical(rating: Any) -> Label | None:
     if isinstance(rating, int):
         return int(rating)
     if isinstance(rating, str):
-        return _from_text(rating.strip().casefold())
+        folded = unicodedata.normalize("NFD", rating.strip()).casefold()
+        return _from_text(unicodedata.normalize("NFC", folded))
     if isinstance(rating, _COLLECTIONS):
         return frozenset(label for label in map(canonical, rating) if label is not None)
     if isinstance(rating, _REALS) and math.isfinite(number := float(rating)):

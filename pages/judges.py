@@ -4,7 +4,9 @@ from functools import partial
 
 import streamlit as st
 
+from evalstats.assumption import Answer
 from evalstats.errors import InputError
+from evalstats.literal import markdown
 from evalstats.report.exhibit import MUTED
 from evalstats.report.exhibits.agreement import (
     agreement_figures,
@@ -25,6 +27,10 @@ from evalstats.report.export.agreement import (
 from evalstats.report.text import narrative
 from evalstats.ui import raters, show, state
 
+PROMINENT_NOTES = {
+    *("synthetic", "few_items", "narrow_intervals", "common_label", "no_rating", "not_a_rater")
+}
+
 space = state.workspace()
 review, ratings = space.review, space.review.ratings
 has_runs = space.ready and not review.fault
@@ -35,12 +41,21 @@ except InputError as error:
     agreement = None
     show.say(str(error), kind="problem")
 
+
+def settle(answer: Answer) -> None:
+    state.revise(lambda now: now.updated(rater_choices=now.rater_choices.with_answer(answer)))
+
+
 if agreement:
-    warnings = [
-        note.text
-        for note in agreement.notes
-        if note.code in ("synthetic", "few_items", "narrow_intervals", "common_label")
-    ]
+    for number, question in enumerate(agreement.questions):
+        with st.container(border=True):
+            st.markdown(f"**{markdown(question.question)}**")
+            show.say(question.text, kind="quiet")
+            with st.container(horizontal=True):
+                for place, answer in enumerate(question.answers):
+                    key = f"answer {number} {place}"
+                    st.button(markdown(answer.label), key, on_click=settle, args=[answer])
+    warnings = [note.text for note in agreement.notes if note.code in PROMINENT_NOTES]
     if has_runs and review.usable_judge_check:
         warnings.insert(0, f"{narrative.correction_headline(review.usable_judge_check)}.")
     show.part(

@@ -63,6 +63,12 @@ def label_notes(labelled: LabelledRatings, strays: list[StrayLabel]) -> Iterator
             f"Some labels do not match the other raters': {listed(named)}. They count as "
             "disagreements until you map them to another label or drop them.",
         )
+    if missing := {own: count for own, count in labelled.suspects.items() if own.left_out}:
+        named = [
+            f"{labelled.spelling[own.label]!r} ({counted(count, 'time')})"
+            for own, count in missing.items()
+        ]
+        yield Note("no_rating", f"Read as no rating: {listed(named)}.")
     if labelled.dropped:
         yield Note("dropped_labels", f"You dropped {counted(labelled.dropped, 'rating')}.")
 

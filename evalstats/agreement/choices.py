@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import fmean
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
 
 from evalstats.agreement.coefficients.estimators import Level
 from evalstats.agreement.coefficients.matrix import LabelMatrix
+from evalstats.agreement.levels import guess_level
+from evalstats.agreement.missing_labels import SuspectLabel, suspect_labels
+from evalstats.assumption import Answer
 from evalstats.errors import InputError
 from evalstats.labels import Label, canonical, field_name, is_number, split_fields
 from evalstats.notes import listed
@@ -21,9 +24,6 @@ from evalstats.readers.ratings.layout import parsed
 from evalstats.readers.ratings.raters import TRUTH
 from evalstats.readers.unclear import suggestion
 from evalstats.vocabulary.columns import plain
-
-_MOST_STEPS = 11
-"""A scale of 0 to 10 is the longest that is taken for ordinal."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +51,11 @@ class Choices:
                 vars(self)[name] = tuple(dict.fromkeys(names))
         vars(self)["relabel"] = tuple(dict(self.relabel).items())
 
+    def with_answer(self, answer: Answer) -> Self:
+        """These choices, and those that settle an assumption."""
+        relabel = (*self.relabel, *answer.choices.get("relabel", ()))
+        return replace(self, **{**answer.choices, "relabel": relabel})
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LabelledRatings:
@@ -69,6 +74,8 @@ class LabelledRatings:
     fields: tuple[str, ...]
     dropped: int
     """How many ratings the choices left out."""
+    suspects: Mapping[SuspectLabel, int]
+    """The labels that may mean no rating, and how often each is given, commonest first."""
 
     def of(self, *raters: str) -> LabelMatrix:
         """These raters' columns."""
@@ -91,8 +98,13 @@ def apply_choices(ratings: Ratings, choices: Choices) -> LabelledRatings:
             paths.append(path)
             rows.append(row)
     labels, spelling, dropped = _relabel(rows, choices)
-    table = _table(labels, len(raters), choices, spelling)
     keys = [ratings.keys[line] for line in lines]
+    fields = tuple(
+        ".".join(filter(None, [key.field, field_name(path)]))
+        for key, path in zip(keys, paths, strict=True)
+    )
+    suspects = _blank_missing(labels, fields, choices)
+    table = _table(labels, len(raters), choices, spelling)
     parts = [(*key[2:], repr(path)) for key, path in zip(keys, paths, strict=True)]
     # Numbering in sorted order keeps results independent of the order of the file's rows.
     table = replace(table, clusters=_ranked([key[:2] for key in keys]), parts=_ranked(parts))
@@ -104,25 +116,10 @@ def apply_choices(ratings: Ratings, choices: Choices) -> LabelledRatings:
         table=table,
         spelling=spelling,
         lines=tuple(lines),
-        fields=tuple(
-            ".".join(filter(None, [key.field, field_name(path)]))
-            for key, path in zip(keys, paths, strict=True)
-        ),
+        fields=fields,
         dropped=dropped,
+        suspects=suspects,
     )
-
-
-def guess_level(table: LabelMatrix) -> Level:
-    """Words, and up to three whole numbers, are names: 0, 1 and 2 often mean tie, A and B."""
-    if table.declared:
-        return "ordinal"
-    if len(table.labels) <= 2 or not all(map(is_number, table.labels)):
-        return "nominal"
-    if not all(isinstance(label, int) for label in table.labels):
-        return "interval"
-    if len(table.labels) == 3:
-        return "nominal"
-    return "ordinal" if len(table.labels) <= _MOST_STEPS else "interval"
 
 
 def labelled_changes(
@@ -200,6 +197,28 @@ def _relabel(
     return [[label_of.get(rating) for rating in row] for row in written], spelling, dropped
 
 
+def _blank_missing(
+    labels: list[list[Label | None]], fields: Sequence[str], choices: Choices
+) -> dict[SuspectLabel, int]:
+    """Blank, in place, the labels that mean no rating. One that the user named is a real label."""
+    stated = {canonical(text) for text in (*choices.order, *(new for _, new in choices.relabel))}
+    by_field = defaultdict(list)
+    for name, row in zip(fields, labels, strict=True):
+        by_field[name].append(row)
+    counts: Counter[SuspectLabel] = Counter()
+    for rows in by_field.values():
+        found = suspect_labels(LabelMatrix.of(rows), "nominal" if choices.order else choices.level)
+        suspects: dict[Label | None, SuspectLabel] = {
+            own.label: own for own in found if own.label not in stated
+        }
+        for row in rows if suspects else ():
+            for rater, label in enumerate(row):
+                if suspect := suspects.get(label):
+                    counts[suspect] += 1
+                    row[rater] = None if suspect.left_out else label
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], str(pair[0].label))))
+
+
 def _pass_and_fail(labels: set[Label]) -> dict[Label | None, Label]:
     """Words such as "pass" and "no" as 1 and 0, unless numbers run on a scale of their own."""
     if not {label for label in labels if is_number(label)} <= {0, 1}:
@@ -213,7 +232,8 @@ def _table(
     labels: list[list[Label | None]], raters: int, choices: Choices, spelling: dict[Label, str]
 ) -> LabelMatrix:
     order = {label: text for text in choices.order if (label := canonical(text)) is not None}
-    if order and (unplaced := [text for label, text in spelling.items() if label not in order]):
+    used = {label for row in labels for label in row} - order.keys()
+    if order and (unplaced := [text for label, text in spelling.items() if label in used]):
         raise InputError(
             f"The order of labels leaves out {listed([repr(text) for text in unplaced])}. "
             "Give every label a place, or drop it."

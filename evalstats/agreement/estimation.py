@@ -44,6 +44,7 @@ class Estimation:
     level: Level
     confidence: float
     resamples: int
+    """With 0, estimates come without intervals or p-values."""
     seed: int
 
     def main_coefficient(self, table: LabelMatrix) -> str:
@@ -87,7 +88,7 @@ class Estimation:
             rows = _rows_for(name, table)
             chosen = self.estimator(name, rows)
             found[name] = self.of(name, chosen.statistic, rows)
-            if found[name].value is None:
+            if found[name].value is None or not self.resamples:
                 continue
             # Coefficients that only count matches on the complete rows rank all shuffles alike.
             matches = isinstance(chosen.when_shuffled(rows.codes).distance, Mismatch)
@@ -100,6 +101,11 @@ class Estimation:
 
     def of(self, name: str, statistic_of: StatisticOf, table: LabelMatrix) -> Estimate:
         """Any statistic built from the named coefficient."""
+        if not self.resamples:
+            value = float(statistic_of(table.codes)(np.ones((1, len(table.codes))))[0])
+            return Estimate(
+                coefficient=name, value=None if np.isnan(value) else value, items=table.items
+            )
         found = weighted_bootstrap(
             statistic_of, table.codes, table.clusters, self.confidence, self.resamples, self.seed
         )

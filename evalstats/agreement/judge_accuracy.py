@@ -154,7 +154,7 @@ def _judge_gap(
     name = estimation.main_coefficient(two := table.raters([0, 1]))
     chosen = estimation.estimator(name, two)
     gap = estimation.of(name, difference(pooled(chosen, [(0, 1)]), pooled(chosen, [(2, 3)])), table)
-    if gap.value is None:
+    if gap.value is None or not estimation.resamples:
         return gap
     return replace(
         gap, pvalue=swap_test(chosen, table, estimation.permutation_plan(table.codes.size)).pvalue

@@ -1,19 +1,23 @@
 """From ratings and choices to everything that the Judges page and command say."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
 from evalstats.agreement import caveats, judge_accuracy
+from evalstats.agreement.assumptions import assumptions_of
 from evalstats.agreement.caveats import StrayLabel
-from evalstats.agreement.choices import Choices, LabelledRatings, apply_choices, guess_level
+from evalstats.agreement.choices import Choices, LabelledRatings, apply_choices
 from evalstats.agreement.coefficients.estimators import Level
 from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.agreement.confusion import Confusion, confusion
 from evalstats.agreement.estimation import Estimate, Estimation, pooled
-from evalstats.agreement.judge_accuracy import Judge, JudgeComparison
+from evalstats.agreement.judge_accuracy import CLOSE, Judge, JudgeComparison, standing_verdict
+from evalstats.agreement.levels import guess_level
+from evalstats.assumption import Assumption
 from evalstats.errors import InputError
 from evalstats.notes import Note, counted, listed
 from evalstats.ratings import Ratings
@@ -22,6 +26,7 @@ from evalstats.stats.weighted_bootstrap import WEIGHTED_RESAMPLES
 
 _MOST_IN_PAIRS = 6
 """With more raters than this, each is set against all the others at once."""
+_STRENGTHS = ((0.8, "strongly"), (0.6, "fairly well"), (0.4, "moderately"), (0.2, "weakly"))
 
 
 @dataclass(frozen=True)
@@ -66,12 +71,24 @@ class Agreement:
     duels: tuple[JudgeComparison, ...]
     stray_labels: tuple[StrayLabel, ...]
     notes: tuple[Note, ...]
+    assumptions: tuple[Assumption, ...] = ()
     _labelled: LabelledRatings = field(repr=False, compare=False)
 
     @property
     def headline(self) -> Estimate:
         """The figure to quote."""
         return self.coefficients[self.main]
+
+    @property
+    def strength(self) -> str | None:
+        """How well the raters agree, in a word. None for little or no more than chance."""
+        value = self.headline.value or 0
+        return next((word for least, word in _STRENGTHS if value >= least), None)
+
+    @property
+    def questions(self) -> tuple[Assumption, ...]:
+        """The assumptions that a verdict hangs on."""
+        return tuple(own for own in self.assumptions if own.matters)
 
     @property
     def raw(self) -> Estimate:
@@ -96,9 +113,55 @@ def measure_agreement(
     resamples: int = WEIGHTED_RESAMPLES,
     seed: int = SEED,
 ) -> Agreement:
-    """Work out the agreement among the chosen raters."""
+    """Work out the agreement among the chosen raters, and whether it hangs on a guess."""
     choices = choices or Choices()
     labelled = apply_choices(ratings, choices)
+    found = _measure(ratings, choices, labelled, confidence, resamples, seed)
+    assumptions = []
+    for own in assumptions_of(ratings, choices, labelled):
+        answers, matters = [own.answers[0]], False
+        for answer in own.answers[1:]:
+            other = choices.with_answer(answer)
+            with suppress(InputError):  # An answer that leaves nothing to measure is not offered.
+                again = _measure(ratings, other, apply_choices(ratings, other), confidence, 0, seed)
+                matters = matters or _verdicts_differ(found, again)
+                answers.append(answer)
+        assumptions.append(replace(own, answers=tuple(answers), matters=matters))
+    return replace(found, assumptions=tuple(assumptions))
+
+
+def _verdicts_differ(found: Agreement, again: Agreement) -> bool:
+    """`again` has no intervals, so each of `found`'s is moved by as much as its estimate moves."""
+    if found.strength != again.strength or abs(_shift(found.headline, again.headline)) >= CLOSE:
+        return True
+    if [judge.name for judge in found.judges] != [judge.name for judge in again.judges]:
+        return True
+    return any(map(_judge_differs, found.judges, again.judges))
+
+
+def _judge_differs(found: Judge, again: Judge) -> bool:
+    leans = {bool(judge.lean and judge.lean.direction) for judge in (found, again)}
+    if len(leans) > 1 or abs(_shift(found.agreement, again.agreement)) >= CLOSE:
+        return True
+    if found.standing is None or again.standing is None:
+        return found.standing != again.standing
+    gap, shift = found.standing.gap.interval, _shift(found.standing.gap, again.standing.gap)
+    moved = gap and replace(gap, low=gap.low + shift, high=gap.high + shift)
+    return standing_verdict(moved) != found.standing.verdict
+
+
+def _shift(found: Estimate, again: Estimate) -> float:
+    return (again.value or 0) - (found.value or 0)
+
+
+def _measure(
+    ratings: Ratings,
+    choices: Choices,
+    labelled: LabelledRatings,
+    confidence: float,
+    resamples: int,
+    seed: int,
+) -> Agreement:
     raters = _compared(ratings, labelled)
     table, estimation = (
         labelled.of(*raters),
@@ -133,7 +196,7 @@ def measure_agreement(
         ),
         stray_labels=tuple(strays),
         notes=(
-            *ratings.notes,
+            *(n for n in ratings.notes if n.code != "not_a_rater" or choices.raters is None),
             *caveats.label_notes(labelled, strays),
             *caveats.coverage_notes(table),
             *caveats.paradox_notes(labelled, table, coefficients, main),

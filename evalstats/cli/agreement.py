@@ -20,7 +20,7 @@ def agreement(
         list[str] | None, flag("--raters", "NAME", "A rater to include; by default all.")
     ] = None,
     people: Annotated[
-        list[str] | None, flag("--people", "NAME", "A rater who is a person.")
+        list[str] | None, flag("--people", "NAME", "A rater who is a person; '' for nobody.")
     ] = None,
     truth: Annotated[str | None, flag("--truth", "NAME", "The column of right answers.")] = None,
     level: Annotated[
@@ -70,7 +70,7 @@ def agreement(
     )
     choices = Choices(
         raters=tuple(raters) if raters else None,
-        people=tuple(people) if people else None,
+        people=tuple(filter(None, people)) if people else None,
         truth=truth,
         level=level,
         relabel=tuple(flags.pairs("--relabel", relabel, "OLD=NEW", lambda new: new or None)),
@@ -85,6 +85,8 @@ def agreement(
         if as_json:
             terminal.print_json(agreement_json(found))
             return
+        for question in found.questions:
+            terminal.print_lines([question.text, question.remedy])
         terminal.print_title(agreement_headline(found))
         terminal.print_lines(agreement_findings(found))
         for name, own in agreement_exhibits(found).items():

@@ -1,6 +1,7 @@
 """One table of ratings, long or wide, as a column for each rater."""
 
 import json
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,11 +15,11 @@ from evalstats.notes import Note, counted
 from evalstats.ratings import Key
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.io.json_text import parse_json
+from evalstats.readers.ratings.people import guess_people
 from evalstats.readers.ratings.raters import (
     LABEL,
     describes_item,
-    guess_people,
-    guess_raters,
+    rater_candidates,
     share_labels,
 )
 from evalstats.readers.tables.summary_rows import summary_labels
@@ -50,6 +51,7 @@ class RatedTable:
     raters: list[str] = field(default_factory=list)
     """The raters that a long table names. A wide table's are guessed once tables are joined."""
     people: list[str] = field(default_factory=list)
+    unsure_people: list[str] = field(default_factory=list)
     numbered: bool = False
     """Whether the items are known only by their row numbers."""
     notes: list[Note] = field(default_factory=list)
@@ -166,7 +168,7 @@ def _runs_are_raters(columns: RatingColumns, roles: dict[str, str]) -> bool:
     if "rater" in roles or not {"run", "label"} <= roles.keys() or plain(roles["run"]) == "run":
         return False
     rest = {name: cells for name, cells in columns.items() if name not in roles.values()}
-    others = guess_raters(rest | {roles["label"]: columns[roles["label"]]}, [roles["label"]])
+    others = rater_candidates(rest | {roles["label"]: columns[roles["label"]]}, [roles["label"]])
     return len(set(columns[roles["run"]])) > 1 and len(others) < 2
 
 
@@ -214,9 +216,8 @@ def _pivot(
 ) -> RatedTable:
     line = {key: position for position, key in enumerate(dict.fromkeys(keys))}
     by_rater: defaultdict[str, list[str]] = defaultdict(lambda: [""] * len(line))
-    rows = zip(
-        grid.cells.index, keys, columns[roles["rater"]], columns[roles["label"]], strict=True
-    )
+    names = [unicodedata.normalize("NFC", name) for name in columns[roles["rater"]]]
+    rows = zip(grid.cells.index, keys, names, columns[roles["label"]], strict=True)
     repeated = 0
     for row, key, rater, label in rows:
         if not rater:
@@ -237,8 +238,7 @@ def _pivot(
         name: cells for name, cells in columns.items() if name not in (*roles.values(), *raters)
     }
     part = RatedTable(grid, list(line), raters | _about_items(rest, keys), list(raters))
-    # Under the header "annotator", every name but a model's is a person's.
-    part.people = [name for name in raters if guess_people([f"{roles['rater']} {name}"])]
+    part.people, part.unsure_people = guess_people(list(raters), roles["rater"])
     if repeated:
         text = f"{grid.name}: {counted(repeated, 'rating')} repeated an earlier row; used once."
         part.notes.append(Note("repeated_ratings", text))

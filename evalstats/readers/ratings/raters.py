@@ -1,4 +1,4 @@
-"""Which columns of a table are raters, and which raters are people."""
+"""Which columns of a table are raters."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,18 +7,21 @@ from typing import Self
 
 from evalstats.labels import Label, canonical
 from evalstats.metric import Metric
+from evalstats.readers.ratings.association import Association
+from evalstats.readers.ratings.people import (
+    JUDGE_WORDS,
+    MODEL_FAMILIES,
+    PERSON_WORDS,
+    Guess,
+    is_versioned,
+    stems,
+)
 from evalstats.vocabulary.columns import NAMES, plain, words
 
 TRUTH = ("truth", "groundtruth", "gold", "goldlabel", "truelabel")
 LABEL = ("label", "rating", "verdict", "annotation", "judgment", "judgement", "grade", "score")
 
-_PEOPLE = {"annotator", "human", "person", "people", "rater", "reviewer", "expert", "reference"} | {
-    "labeler",
-    "labeller",
-    "coder",
-    "worker",
-}
-_MODELS = {"judge", "grader", "llm", "model", "gpt", "claude", "gemini", "llama", "auto", "ai"}
+_ROLE_WORDS = PERSON_WORDS | JUDGE_WORDS | MODEL_FAMILIES
 _ABOUT_A_RATING = {"id", "idx", "index", "name", "model", "version", "confidence", "turn"} | {
     *("reason", "reasoning", "rationale", "explanation", "comment", "comments", "note", "notes"),
     *("time", "timestamp", "date", "at", "seconds", "length"),
@@ -30,7 +33,34 @@ _FEW_LABELS = 20
 _SAMPLE = 2000
 
 
-def guess_raters(columns: Mapping[str, Sequence[str]], known: Iterable[str] = ()) -> list[str]:
+def guess_raters(columns: Mapping[str, Sequence[str]], known: Sequence[str]) -> Guess:
+    """Of the columns that look like raters, those that behave like them too.
+
+    An item's difficulty may be on the raters' scale, but does not rise and fall with their labels.
+    Nor do a useless judge's labels, so a column that is named as a rater stays one.
+    """
+    names = rater_candidates(columns, known)
+    nested = any(cell.startswith(("[", "{")) for name in names for cell in columns[name])
+    if len(names) < 3 or nested:
+        return Guess(names, [])
+    named = [name for name in names if name in known or _names_a_role(name)]
+    # "reviewer_seniority" names a role, and then something else.
+    certain = [name for name in named if name in known or not _names_a_topic(name)]
+    association = Association.of({name: columns[name] for name in names})
+    if (found := association.outsiders(named)) is None:
+        return Guess(names, [name for name in names if name not in named and len(named) > 1])
+    unrelated, weak = found
+    taken = [name for name in names if name in named or name not in unrelated]
+    # Beside two raters named as such, an unrelated column with no telling name is settled.
+    settled = {*certain, *(n for n in unrelated if len(named) > 1 and not is_named_as_rater(n))}
+    return Guess(
+        [name for name in taken if name in known or not association.is_mean(name, taken)],
+        [name for name in unrelated if name not in settled]
+        + [name for name in weak if name not in named and not is_named_as_rater(name)],
+    )
+
+
+def rater_candidates(columns: Mapping[str, Sequence[str]], known: Iterable[str] = ()) -> list[str]:
     """The `known` raters, the columns named like raters, and those that use the same labels.
 
     Without any telling name, the largest group of columns with labels in common.
@@ -55,14 +85,9 @@ def guess_raters(columns: Mapping[str, Sequence[str]], known: Iterable[str] = ()
     return [name for name in columns if name in group | known]
 
 
-def guess_people(raters: Iterable[str]) -> list[str]:
-    """The raters whose names suggest a person and no model."""
-    return [name for name in raters if _stems(name) & _PEOPLE and not _stems(name) & _MODELS]
-
-
 def is_named_as_rater(name: str) -> bool:
     """Whether a header reads like "annotator2", "gpt_result" or "label"."""
-    telling = _stems(name) & {*_PEOPLE, *_MODELS, *LABEL, "result"} or plain(name) in TRUTH
+    telling = stems(name) & {*_ROLE_WORDS, *LABEL, "result"} or plain(name) in TRUTH
     return bool(telling) and not describes_item(name)
 
 
@@ -123,5 +148,12 @@ class _Usage:
         return 2 * sum(n for label, n in self.counts.items() if fits(label)) >= self.counts.total()
 
 
-def _stems(name: str) -> set[str]:
-    return {word.rstrip("0123456789") for word in words(name)}
+def _names_a_role(name: str) -> bool:
+    return bool(stems(name) & _ROLE_WORDS) or plain(name) in TRUTH or is_versioned(name)
+
+
+def _names_a_topic(name: str) -> bool:
+    rest = stems(name) - {*_ROLE_WORDS, *LABEL, "result"}
+    return (
+        any(len(word) > 2 for word in rest) and plain(name) not in TRUTH and not is_versioned(name)
+    )

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from evalstats.errors import InputError
@@ -14,16 +13,18 @@ from evalstats.notes import Note, counted
 from evalstats.ratings import Key, Ratings
 from evalstats.readers.files import sources_at
 from evalstats.readers.formats.grids import read_grids
-from evalstats.readers.formats.numbers import parse_numbers
+from evalstats.readers.formats.numbers import is_score, parse_numbers
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.ratings.layout import RatedTable, RatingColumns, fold_fields, lay_out
+from evalstats.readers.ratings.people import Guess, guess_people
 from evalstats.readers.ratings.raters import (
     LABEL,
+    TRUTH,
     describes_item,
-    guess_people,
     guess_raters,
     is_named_as_rater,
+    rater_candidates,
 )
 from evalstats.vocabulary.columns import plain
 
@@ -51,16 +52,38 @@ def read_ratings(
     joined = fold_fields(joined, _structured(joined))
     decimal = options.decimal if options else None
     joined = {name: _plain_numbers(cells, decimal) for name, cells in joined.items()}
-    named = [rater for part in parts for rater in part.raters]
-    raters = named if all(part.raters for part in parts) else guess_raters(joined, named)
-    people = {*guess_people(raters), *(name for part in parts for name in part.people)}
+    notes = [note for part in parts for note in (*part.notes, *_unmatched(part, parts))]
+    named = list(dict.fromkeys(rater for part in parts for rater in part.raters))
+    raters = Guess(named, [])
+    if not all(part.raters for part in parts):
+        raters = guess_raters(joined, named)
+        notes += [
+            Note("not_a_rater", f"Left out: {name!r}, whose values do not behave like a rater's.")
+            for name in rater_candidates(joined, named)
+            if name not in (*raters.taken, *raters.unsure)
+        ]
+    people = _people(raters.taken, parts)
     return Ratings(
         keys=tuple(keys),
         columns=tuple((name, tuple(cells)) for name, cells in joined.items()),
-        raters=tuple(dict.fromkeys(raters)),
-        people=tuple(name for name in dict.fromkeys(raters) if name in people),
-        notes=tuple(note for part in parts for note in (*part.notes, *_unmatched(part, parts))),
+        raters=tuple(raters.taken),
+        people=tuple(people.taken),
+        unsure_raters=tuple(raters.unsure),
+        unsure_people=tuple(people.unsure),
+        notes=tuple(notes),
         files=tuple(source.input_file for source in sources),
+    )
+
+
+def _people(raters: list[str], parts: list[RatedTable]) -> Guess:
+    """A long table's header speaks for the names under it, and other names for themselves."""
+    by_name = guess_people(raters)
+    placed = {name for part in parts for name in (*part.people, *part.unsure_people)}
+    taken = {*by_name.taken, *(name for part in parts for name in part.people)}
+    unsure = {*by_name.unsure} - placed | {name for part in parts for name in part.unsure_people}
+    return Guess(
+        [name for name in raters if name in taken],
+        [name for name in raters if name in unsure and plain(name) not in (*LABEL, *TRUTH)],
     )
 
 
@@ -120,7 +143,7 @@ def _joined(parts: list[RatedTable], keys: list[Key]) -> RatingColumns:
             if renamed in joined:
                 raise InputError(f"{part.grid.name}: two files have this name. Rename one.")
             joined[renamed] = by_key
-            for names in (part.raters, part.people):
+            for names in (part.raters, part.people, part.unsure_people):
                 names[:] = [renamed if other == name else other for other in names]
     return {name: [by_key.get(key, "") for key in keys] for name, by_key in joined.items()}
 
@@ -137,13 +160,15 @@ def _structured(columns: RatingColumns) -> list[str]:
 
 
 def _plain_numbers(cells: list[str], decimal: str | None) -> list[str]:
-    """Respell a column of "3,5" or "80%" as plain numbers. Any other column stays as it is."""
+    """Respell a column of "3,5" or "80%" as plain numbers. Words among them stay as they are."""
     if not any("," in cell or "%" in cell for cell in set(cells) if cell[:1].isdigit()):
         return cells
-    numbers = parse_numbers(pd.Series(cells, dtype="str"), decimal=decimal)
+    scores = sorted(filter(is_score, set(cells)))
+    numbers = parse_numbers(pd.Series(scores, dtype="str"), decimal=decimal)
     if numbers.fault:
         return cells
-    return ["" if np.isnan(value) else str(canonical(value)) for value in numbers.values]
+    respelt = {cell: str(canonical(v)) for cell, v in zip(scores, numbers.values, strict=True)}
+    return [respelt.get(cell, cell) for cell in cells]
 
 
 def _unmatched(part: RatedTable, parts: list[RatedTable]) -> Iterable[Note]:

@@ -35,19 +35,19 @@ COEFFICIENTS = {
     "jaccard": "Jaccard",
     "masi": "MASI",
 }
-_STRENGTHS = ((0.8, "strongly"), (0.6, "fairly well"), (0.4, "moderately"), (0.2, "weakly"))
 
 
 def agreement_headline(agreement: Agreement) -> str:
     raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
     if main.value is None:
         return f"{raters}’ agreement cannot be told from chance"
-    strength = next((word for least, word in _STRENGTHS if main.value >= least), None)
-    return (
-        f"{raters} agree {strength}"
-        if strength
-        else f"{raters} agree little or no more than chance would"
-    )
+    if any(own.status == "doubted" for own in agreement.questions):
+        return f"{raters}’ agreement depends on how their labels are read"
+    return f"{raters} agree {agreement.strength or 'little or no more than chance would'}"
+
+
+def assumed(agreement: Agreement) -> list[str]:
+    return [f"Assumed, and the result depends on it: {own.text}" for own in agreement.questions]
 
 
 def agreement_figures(agreement: Agreement) -> str:
@@ -239,6 +239,7 @@ def _forest(
         [
             f"Agreement is {used}; lines are {level} BCa bootstrap intervals.",
             *(note.text for note in agreement.notes),
+            *assumed(agreement),
         ],
         replace(axis, legend=legend if len({line[3] for line in lines}) > 1 else ()),
     )

@@ -10,6 +10,7 @@ from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits.agreement import (
     agreement_figures,
     agreement_headline,
+    assumed,
     coefficients_exhibit,
     confusion_exhibit,
     raters_line,
@@ -35,7 +36,7 @@ def agreement_report(agreement: Agreement, ratings: Ratings) -> bytes:
         "base.html",
         colour=MUTED,
         headline=agreement_headline(agreement),
-        findings=agreement_findings(agreement),
+        findings=[*assumed(agreement), *agreement_findings(agreement)],
         context=raters_line(agreement),
         charts=html.pictures(
             [*agreement_exhibits(agreement).values(), *confusions, coefficients_exhibit(agreement)]

@@ -42,6 +42,7 @@ def agreement_json(agreement: Agreement) -> dict[str, Any]:
             for stray in agreement.stray_labels
         ],
         "notes": [{"code": note.code, "text": note.text} for note in agreement.notes],
+        "assumptions": [own.to_dict() for own in agreement.assumptions],
     }
 
 
