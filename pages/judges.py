@@ -126,8 +126,8 @@ if agreement and ratings:
 if has_runs:
     st.header("Does the verdict survive the judge’s mistakes?")
     try:
-        if correction := review.judge_check:
-            show.chart(correction_exhibit(review, correction), "correction")
+        if check := review.judge_check:
+            show.chart(correction_exhibit(review, check), "correction")
     except InputError as error:
         show.say(str(error), kind="notice")
     raters.labelling()

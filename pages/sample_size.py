@@ -5,6 +5,7 @@ import streamlit as st
 from evalstats.comparison.power import Plan
 from evalstats.report.exhibit import MUTED
 from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.curve import curve
 from evalstats.report.exhibits.sample_size import (
     guarantee_advice,
     plan_advice,
@@ -13,7 +14,6 @@ from evalstats.report.exhibits.sample_size import (
     plan_of,
     sample_size_exhibit,
 )
-from evalstats.report.render.curve import curve
 from evalstats.report.render.layout import SCREEN, canvas_for
 from evalstats.report.text import words
 from evalstats.review import advice

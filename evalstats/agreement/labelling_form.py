@@ -44,7 +44,7 @@ _LONGEST_CELL = 32_000
 """A spreadsheet's cell holds 32,767 characters; the rest spills into new rows."""
 
 
-class _Attempt(NamedTuple):
+class _Output(NamedTuple):
     task: str
     item: str
     run: str
@@ -55,12 +55,12 @@ class _Attempt(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Pair:
+class _FormRow:
     """One item's two outputs, in the form's order."""
 
     code: str
     item: str
-    sides: tuple[_Attempt, _Attempt]
+    sides: tuple[_Output, _Output]
 
     def row(self) -> list[str]:
         a, b = self.sides
@@ -136,7 +136,7 @@ def read_forms(sources: Sequence[Source], baseline: Run, candidate: Run, metric:
     )
 
 
-def _pairs(baseline: Run, candidate: Run, metric: str) -> list[_Pair]:
+def _pairs(baseline: Run, candidate: Run, metric: str) -> list[_FormRow]:
     if baseline.name == candidate.name:
         raise InputError(f"Both runs are called {baseline.name!r}. Rename one.")
     columns_of_one_table = baseline.shared_lines and baseline.shared_lines == candidate.shared_lines
@@ -148,20 +148,18 @@ def _pairs(baseline: Run, candidate: Run, metric: str) -> list[_Pair]:
         old, new = before[key], after[key]._replace(task=before[key].task)
         a, b = sorted([old, new], key=lambda side: (_digest(key, side.output), side.run))
         # The leading letter keeps a spreadsheet from reading the code as a number.
-        pairs.append(_Pair(f"k{_digest(key, a.output, b.output)[:14]}", old.item, (a, b)))
+        pairs.append(_FormRow(f"k{_digest(key, a.output, b.output)[:14]}", old.item, (a, b)))
     return pairs
 
 
-def _one_each(
-    run: Run, metric: str, by_id: bool, one_task: bool
-) -> dict[tuple[str, str], _Attempt]:
+def _one_each(run: Run, metric: str, by_id: bool, one_task: bool) -> dict[tuple[str, str], _Output]:
     """A scored attempt at each item. Among repeats, the choice ignores the score."""
     lines = attempts(run, [metric])
     lines = lines[lines["score"] != ""]
-    drawn: dict[tuple[str, str], tuple[str, _Attempt]] = {}
+    drawn: dict[tuple[str, str], tuple[str, _Output]] = {}
     repeat = lines.groupby(["task", "item", "output"]).cumcount().tolist()
-    for copy, *cells in zip(repeat, *(lines[f].tolist() for f in _Attempt._fields), strict=True):
-        attempt = _Attempt(*cells)
+    for copy, *cells in zip(repeat, *(lines[f].tolist() for f in _Output._fields), strict=True):
+        attempt = _Output(*cells)
         key = ("" if one_task else attempt.task, attempt.item if by_id else attempt.input)
         lot = (_digest("repeat", key, attempt.output, copy), attempt)
         if key[1]:
@@ -169,7 +167,7 @@ def _one_each(
     return {key: attempt for key, (_, attempt) in drawn.items()}
 
 
-def _labels(source: Source, pairs: dict[str, _Pair]) -> dict[str, tuple[str, str]]:
+def _labels(source: Source, pairs: dict[str, _FormRow]) -> dict[str, tuple[str, str]]:
     grid = next(filter(_needed_columns, read_grids(source)), None)
     if grid is None:
         raise InputError(

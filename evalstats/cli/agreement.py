@@ -43,7 +43,7 @@ def agreement(
         float,
         flag("--confidence", "X", "The intervals' level; 0.95 by default.", min=0.5, max=0.9999),
     ] = 0.95,
-    as_json: flags.Json = False,
+    as_json: flags.JsonFlag = False,
     html: flags.Html = None,
     csv: flags.Csv = None,
 ) -> None:

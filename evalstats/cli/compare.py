@@ -25,7 +25,7 @@ def compare(
         ),
     ],
     runs: flags.RunPair = None,
-    as_json: flags.Json = False,
+    as_json: flags.JsonFlag = False,
     html: flags.Html = None,
     csv: flags.Csv = None,
     markdown: Annotated[

@@ -27,7 +27,7 @@ def contamination(
         list[str] | None, flag("--train-field", "NAME", "The training text's field, if it differs.")
     ] = None,
     n: Annotated[int, flag("-n", "N", "The words in an n-gram; 5 by default.")] = 5,
-    as_json: flags.Json = False,
+    as_json: flags.JsonFlag = False,
     csv: Annotated[Path | None, flag("--csv", "FILE", "Write each item's flag.")] = None,
     workers: flags.Workers = 1,
     scheduler: Annotated[

@@ -15,7 +15,7 @@ def flag(name: str, metavar: str | None, text: str, **more: Any) -> Any:
     return typer.Option(name, metavar=metavar, help=text, show_default=False, **more)
 
 
-Json = Annotated[bool, flag("--json", None, "Print JSON in place of text.")]
+JsonFlag = Annotated[bool, flag("--json", None, "Print JSON in place of text.")]
 ColumnFlag = Annotated[
     list[str] | None,
     flag(

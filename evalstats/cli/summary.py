@@ -10,7 +10,7 @@ from evalstats.cli import flags
 
 def summary(
     run: Annotated[Path, typer.Argument(help="A file, a folder or a zip.")],
-    as_json: flags.Json = False,
+    as_json: flags.JsonFlag = False,
     column: flags.ColumnFlag = None,
     names: Annotated[list[str] | None, flags.flag("--run", "NAME", "Take only this run.")] = None,
     total: flags.Total = None,

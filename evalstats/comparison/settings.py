@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, get_args
 from evalstats.errors import InputError
 from evalstats.run import LARGEST_SCORE, SMALLEST_SCORE, Run
 from evalstats.stats.bootstrap import RESAMPLES, SEED, BootstrapMethod
-from evalstats.stats.multiplicity import Correction
+from evalstats.stats.multiplicity import Multiplicity
 
 Weighting = Literal["tasks", "items"]
 UnscoredPolicy = Literal["exclude", "worst"]
@@ -34,7 +34,7 @@ class Settings:
     margin: float | Mapping[str, float] | None = None
     """The smallest change that matters, in the metric's own units. By default 1% of its range."""
     confidence: float = 0.95
-    correction: Correction = "holm"
+    correction: Multiplicity = "holm"
     weights: Weighting | Mapping[str, float] = "tasks"
     """How tasks count in the overall row. A task that a mapping leaves out has weight 1."""
     unscored: UnscoredPolicy | None = None
@@ -150,7 +150,7 @@ class Settings:
     def _requirements(self) -> list[tuple[bool, str]]:
         own = self.weights if isinstance(self.weights, Mapping) else {}
         choices = {
-            "correction": get_args(Correction),
+            "correction": get_args(Multiplicity),
             "bootstrap": get_args(BootstrapMethod),
             "unscored": (*get_args(UnscoredPolicy), None),
             "weights": (*get_args(Weighting), own),

@@ -137,9 +137,9 @@ def scan_shard(
     done = 0
     for texts, lines, position in reader.batches():
         index.search(texts, partial(reader.place_of, lines), reader.counts.matches)
-        reached = min(max(position - shard.start, done), shard.size)
-        advance(reached - done)
-        done = reached
+        read = min(max(position - shard.start, done), shard.size)
+        advance(read - done)
+        done = read
     advance(shard.size - done)
     return reader.counts
 

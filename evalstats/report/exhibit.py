@@ -84,7 +84,7 @@ class Axis:
     legend: Sequence[tuple[str, Mark]] = ()
     even: float | None = None
     """On an axis with limits, the value that means no difference."""
-    reach: float = 0
+    extent: float = 0
     """The least that an axis of changes extends each way."""
     note: str = ""
     """A footnote that only makes sense beside the plot."""
@@ -107,7 +107,7 @@ class Exhibit:
                 starts.append(index)
         if len(starts) == 1:
             return [self]
-        axis = self.axis and replace(self.axis, reach=self.reach)
+        axis = self.axis and replace(self.axis, extent=self.extent)
         totals = [line for line in self.lines if line.total]
         return [
             replace(
@@ -133,8 +133,8 @@ class Exhibit:
         return replace(self, columns=[self.columns[n] for n in kept], lines=lines, axis=None)
 
     @property
-    def reach(self) -> float:
+    def extent(self) -> float:
         """How far from zero the marks go."""
         marks = [mark for line in self.lines for mark in line.marks]
         values = [value for mark in marks for value in (mark.estimate or 0, *(mark.interval or ()))]
-        return max([self.axis.reach if self.axis else 0, *map(abs, values)])
+        return max([self.axis.extent if self.axis else 0, *map(abs, values)])

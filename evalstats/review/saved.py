@@ -53,7 +53,7 @@ class _RunHeader:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Choices:
+class _SavedChoices:
     """The fields of a `Review` that the manifest holds as they are."""
 
     options: tuple[ReadOptions, ReadOptions]
@@ -68,7 +68,7 @@ class _Choices:
 
 def save_review(review: Review) -> bytes:
     """The file's content. The same review always gives the same bytes."""
-    manifest = {"version": VERSION, **_as_json(_Choices, review), "slice_by": None}
+    manifest = {"version": VERSION, **_as_json(_SavedChoices, review), "slice_by": None}
     members: dict[str, bytes] = {}
     for side, run in zip(_SIDES, (review.baseline, review.candidate), strict=True):
         manifest[side] = _as_json(_RunHeader, run)
@@ -127,7 +127,7 @@ def _read(source: Source) -> Review:
         candidate=candidate,
         scan=None if scan is None else _scan(scan),
         ratings=None if ratings is None else _ratings(ratings),
-        **vars(from_json(_Choices, manifest)),
+        **vars(from_json(_SavedChoices, manifest)),
     )
     column = from_json(str | None, manifest.get("slice_by"), "slice_by")
     return review.with_settings(by=column) if column else review

@@ -19,7 +19,7 @@ from evalstats.stats.intervals import (
     t_value,
 )
 
-CorrectionOutcome = Literal["holds", "unconfirmed", "reversed", "revealed", "no_change_found"]
+CorrectedOutcome = Literal["holds", "unconfirmed", "reversed", "revealed", "no_change_found"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class CorrectedChange:
     caveat: str | None
 
     @property
-    def outcome(self) -> CorrectionOutcome:
+    def outcome(self) -> CorrectedOutcome:
         """What becomes of the judge's finding, going by which intervals exclude zero."""
         if not excludes_zero(self.judged):
             return "revealed" if excludes_zero(self.corrected) else "no_change_found"

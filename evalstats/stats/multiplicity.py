@@ -6,14 +6,14 @@ import numpy as np
 
 from evalstats.stats.checks import Floats
 
-Correction = Literal["holm", "bonferroni", "none"]
+Multiplicity = Literal["holm", "bonferroni", "none"]
 
 
-def adjust(pvalues: Floats, correction: Correction) -> Floats:
+def adjust(pvalues: Floats, method: Multiplicity) -> Floats:
     """Adjust p-values so that the chance of any false alarm among them stays below α."""
-    if correction == "none":
+    if method == "none":
         return pvalues
-    if correction == "bonferroni":
+    if method == "bonferroni":
         return np.minimum(1, pvalues * len(pvalues))
     order = np.argsort(pvalues)
     adjusted = np.empty_like(pvalues)

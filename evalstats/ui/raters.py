@@ -226,7 +226,7 @@ def labelling() -> None:
         task = st.selectbox(
             "Task",
             [
-                *[""] * mixable,
+                *([""] if mixable else []),
                 *(row.task for row in sorted(own, key=lambda row: -row.relative_gain)),
             ],
             format_func=lambda task: task or "All tasks",

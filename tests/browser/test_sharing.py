@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits, suite_exhibits
+from evalstats.report.exhibits.curve import curve
 from evalstats.report.exhibits.sample_size import plan_of
 from evalstats.report.export.catalogue import EXPORTS
-from evalstats.report.render.curve import curve
 from evalstats.report.render.layout import DOCUMENT, picture
 from evalstats.ui.opening import sample
 from tests.browser import driving

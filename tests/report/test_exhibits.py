@@ -85,7 +85,7 @@ def test_a_slide_is_16_by_9_and_parts_keep_every_row_once():
     exhibit = review_exhibits(review_of(many_rows(200)))["changes"]
     parts = exhibit.pages(30)
     assert [line for part in parts for line in part.lines[:-1]] == exhibit.lines[:-1]
-    assert {part.reach for part in parts} == {exhibit.reach}
+    assert {part.extent for part in parts} == {exhibit.extent}
 
 
 def test_the_movement_picture_counts_every_item_once():

@@ -53,7 +53,7 @@ _BOOKKEEPING = re.compile(
 _MATCH = re.compile(r"match|equiv|f1_score|accuracy")
 _VARIANT = re.compile(r"@|prefix_")
 
-_Key = tuple[str, str]
+_InstanceTrial = tuple[str, str]
 """An instance and a trial."""
 
 
@@ -93,7 +93,7 @@ def _run(source: Source, companions: dict[str | None, Source]) -> Run:
     splits = Counter(split for _, _, split in instances)
     chosen = "test" if "test" in splits else min(splits, key=lambda s: (s == "perturbed", s))
     # Each of a scenario's metric classes writes an entry of its own for an instance.
-    attempts: defaultdict[_Key, dict[str, float]] = defaultdict(dict)
+    attempts: defaultdict[_InstanceTrial, dict[str, float]] = defaultdict(dict)
     for place, entry, key, split in entries:
         if split != chosen:
             builder.left_out(source, place, f"{split!r}, and not in the {chosen} split")
@@ -122,7 +122,7 @@ def _identity(spec: Source) -> tuple[Any, str]:
         return file["adapter_spec"].get("model"), task
 
 
-def _texts(state: Source) -> dict[_Key, dict[str, Any]]:
+def _texts(state: Source) -> dict[_InstanceTrial, dict[str, Any]]:
     texts = {}
     with located(state):
         requests = listing(state.json()["request_states"])

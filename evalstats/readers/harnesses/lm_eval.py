@@ -13,7 +13,7 @@ from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.lm_eval_results import (
     NO_FILTER,
     ReportedMetric,
-    Results,
+    ResultsFile,
     TaskResults,
     default_names,
     measure_name,
@@ -65,8 +65,8 @@ def _claims(source: Source) -> bool:
 
 
 def _read(sources: Sequence[Source], options: ReadOptions) -> list[Run]:
-    summaries = [Results.read(source) for source in sources if not _is_samples(source)]
-    groups: defaultdict[tuple[Results | None, str, str], list[Source]] = defaultdict(list)
+    summaries = [ResultsFile.read(source) for source in sources if not _is_samples(source)]
+    groups: defaultdict[tuple[ResultsFile | None, str, str], list[Source]] = defaultdict(list)
     for source in filter(_is_samples, sources):
         results = _companion(source, summaries)
         # Files with neither a results file nor a time in their name show no sign of being one run.
@@ -79,7 +79,7 @@ def _read(sources: Sequence[Source], options: ReadOptions) -> list[Run]:
     ]
 
 
-def _companion(samples: Source, summaries: list[Results]) -> Results | None:
+def _companion(samples: Source, summaries: list[ResultsFile]) -> ResultsFile | None:
     """The results file written at the same moment, or else the only one that can be meant."""
     nearby = [results for results in summaries if folder(results.source) == folder(samples)]
     if moment := timestamp(samples):
@@ -92,7 +92,7 @@ def _companion(samples: Source, summaries: list[Results]) -> Results | None:
     return None
 
 
-def _task_name(samples: Source, results: Results | None) -> str:
+def _task_name(samples: Source, results: ResultsFile | None) -> str:
     name = re.sub(r"\.jsonl?$", "", PurePosixPath(samples.name).name)
     if moment := timestamp(samples):
         name = name[: name.index(moment)].removesuffix("_") or name
@@ -107,7 +107,7 @@ def _task_name(samples: Source, results: Results | None) -> str:
     return name
 
 
-def _items_run(files: list[Source], results: Results | None) -> Run:
+def _items_run(files: list[Source], results: ResultsFile | None) -> Run:
     builder = RunBuilder("lm-eval", [*files, *([results.source] if results else [])], _FIELDS)
     whole_prompts = sum(source.size for source in files) <= WHOLE_PROMPTS_UP_TO
     if not whole_prompts:

@@ -64,7 +64,7 @@ class TaskResults:
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class ResultsFile:
     """One results file."""
 
     source: Source
@@ -109,7 +109,7 @@ def default_names(measures: Collection[ReportedMetric]) -> set[str]:
     }
 
 
-def totals_run(results: Results, options: ReadOptions) -> Run:
+def totals_run(results: ResultsFile, options: ReadOptions) -> Run:
     """Stand-in items for each pass rate, which is all that a results file alone can give."""
     source = results.source
     fields = {"results": "passed", "n-samples.effective": "total", "model_name": "run"}
@@ -176,7 +176,7 @@ def _task_results(file: dict[str, Any], task: str) -> TaskResults:
     )
 
 
-def _total(results: Results, task: str, options: ReadOptions) -> int:
+def _total(results: ResultsFile, task: str, options: ReadOptions) -> int:
     stated = results.tasks[task].items
     if stated >= 1:
         return int(stated)

@@ -36,7 +36,7 @@ _STATUSES = {"PASS": 1.0, "FAIL": 0.0, "ERROR": math.nan}
 
 
 @dataclass(frozen=True)
-class _Result:
+class _TestCells:
     """One run's cells for one test."""
 
     status: str
@@ -124,7 +124,7 @@ def _run_name(header: str) -> str:
     return header
 
 
-def _from_block(output: str, cells: dict[str, str]) -> _Result | None:
+def _from_block(output: str, cells: dict[str, str]) -> _TestCells | None:
     status = cells["Status"].strip().upper()
     if not status:
         return None
@@ -134,10 +134,10 @@ def _from_block(output: str, cells: dict[str, str]) -> _Result | None:
     # A spreadsheet may have saved the score with a decimal comma. It never has thousands.
     score = number(cells["Score"].strip().replace(",", ".") or None)
     scores = {name: number(value) for name, value in named.items()}
-    return _Result(status, score, scores, output, cells.get("Grader Reason", ""))
+    return _TestCells(status, score, scores, output, cells.get("Grader Reason", ""))
 
 
-def _from_cell(cell: str) -> _Result | None:
+def _from_cell(cell: str) -> _TestCells | None:
     """Older files put the verdict, the scores, the output and the reason in one cell."""
     if not cell.strip():
         return None
@@ -150,11 +150,15 @@ def _from_cell(cell: str) -> _Result | None:
         reason, _, output = output.partition("\n---\n")
         reasons = reasons or [reason]
     named = {name: number(value) for name, value in pairs}
-    return _Result(status, number(verdict[2]), named, output, "".join(reasons))
+    return _TestCells(status, number(verdict[2]), named, output, "".join(reasons))
 
 
 def _add(
-    builder: RunBuilder, result: _Result, labels: dict[str, str], answer: str, item: dict[str, str]
+    builder: RunBuilder,
+    result: _TestCells,
+    labels: dict[str, str],
+    answer: str,
+    item: dict[str, str],
 ) -> None:
     failed = result.status == "ERROR"
     record = builder.add(

@@ -26,6 +26,8 @@ from evalstats.readers.tables.summary_rows import summary_labels
 from evalstats.readers.unclear import suggestion
 from evalstats.vocabulary.columns import NAMES, plain
 
+_MOST_TOTALS = 4
+"""A total, an average, a least and a greatest. More such rows are items with such names."""
 _RATERS = ("rater", "annotator", "judge", "reviewer", "labeler", "labeller", "coder", "worker")
 ROLES: Mapping[str, tuple[str, ...]] = {
     "rater": tuple(name + end for name in _RATERS for end in ("", "id", "name", "model")),
@@ -131,7 +133,8 @@ def _closing_totals(grid: Grid) -> int:
         return 0
     labelled = summary_labels(grid.cells[0])
     closing = int(np.logical_and.accumulate(labelled[::-1]).sum())
-    return closing if closing == labelled.sum() < min(5, len(labelled)) else 0
+    few = closing <= _MOST_TOTALS and closing < len(labelled)
+    return closing if few and closing == labelled.sum() else 0
 
 
 def _columns(grid: Grid) -> RatingColumns:

@@ -66,18 +66,18 @@ def rater_candidates(columns: Mapping[str, Sequence[str]], known: Iterable[str] 
     Without any telling name, the largest group of columns with labels in common.
     """
     known = set(known)
-    usage = {
+    samples = {
         name: labels
         for name, cells in columns.items()
         if name in known or not describes_item(name)
-        if (labels := _Usage.of(cells)) and (name in known or labels.plausible)
+        if (labels := _LabelSample.of(cells)) and (name in known or labels.plausible)
     }
-    named = [name for name in usage if name in known or is_named_as_rater(name)]
-    alike = {a: {b for b in usage if usage[a].resembles(usage[b])} for a in usage}
+    named = [name for name in samples if name in known or is_named_as_rater(name)]
+    alike = {a: {b for b in samples if samples[a].resembles(samples[b])} for a in samples}
     group = set(named)
     # Numbers resemble each other too easily to be added to raters that are already evident.
     for name in named:
-        if len(named) < 2 or usage[name].few:
+        if len(named) < 2 or samples[name].few:
             group |= alike[name]
     if len(group) < 2:
         largest = max(alike.values(), key=len, default=set())
@@ -104,12 +104,12 @@ def describes_item(name: str) -> bool:
 
 def share_labels(first: Sequence[str], second: Sequence[str]) -> bool:
     """Whether two columns draw on much the same labels."""
-    a, b = _Usage.of(first), _Usage.of(second)
+    a, b = _LabelSample.of(first), _LabelSample.of(second)
     return a is not None and b is not None and a.resembles(b)
 
 
 @dataclass(frozen=True)
-class _Usage:
+class _LabelSample:
     """The labels in a sample of a column."""
 
     counts: Counter[Label]

@@ -105,8 +105,8 @@ def lean_findings(agreement: Agreement) -> list[str]:
     return [_lean(judge, judge.lean, agreement) for judge in agreement.judges if judge.lean]
 
 
-def correction_exhibit(review: Review, correction: JudgeCheck) -> Exhibit:
-    change, scale = correction.change, correction.scale
+def correction_exhibit(review: Review, check: JudgeCheck) -> Exhibit:
+    change, scale = check.change, check.scale
     factor, level = 100 if scale.bounds == UNIT else 1, words.level(review.settings.confidence)
 
     def line(label: str, items: str, interval: Interval) -> Line:
@@ -124,9 +124,9 @@ def correction_exhibit(review: Review, correction: JudgeCheck) -> Exhibit:
 
     baseline, candidate = review.run_names
     return Exhibit(
-        narrative.correction_headline(correction),
+        narrative.correction_headline(check),
         f"Candidate {candidate} against baseline {baseline}, on"
-        f" {narrative.corrected_tasks(correction)}" + framing.synthetic_note(review),
+        f" {narrative.corrected_tasks(check)}" + framing.synthetic_note(review),
         [
             Column("Change", "left"),
             Column("Items"),
@@ -145,7 +145,7 @@ def correction_exhibit(review: Review, correction: JudgeCheck) -> Exhibit:
                 " (prediction-powered inference). It is fair only if those items were chosen at"
                 " random. All items count equally here, with no allowance for other rows."
             ),
-            *correction.caveats,
+            *check.caveats,
         ],
         Axis(
             2,

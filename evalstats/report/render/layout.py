@@ -68,10 +68,10 @@ def printable(exhibit: Exhibit) -> list[Drawing]:
 
 
 def lay_out(exhibit: Exhibit, canvas: Canvas) -> Drawing:
-    return _Layout(exhibit, canvas).drawing
+    return _DrawingBuilder(exhibit, canvas).drawing
 
 
-class _Layout:
+class _DrawingBuilder:
     """Works down the page: heading, column headers, lines, axis, footnotes."""
 
     def __init__(self, exhibit: Exhibit, canvas: Canvas) -> None:
@@ -171,7 +171,7 @@ class _Layout:
     def _table(self) -> None:
         axis = self.exhibit.axis
         if axis:
-            self.ticks = _ticks(axis, self.exhibit.reach)
+            self.ticks = _ticks(axis, self.exhibit.extent)
             self._legend(axis)
         self._groups()
         self._headers()
@@ -296,9 +296,9 @@ class _Layout:
         return left + (right - left) * (value - first) / (last - first)
 
 
-def _ticks(axis: Axis, reach: float) -> list[float]:
+def _ticks(axis: Axis, extent: float) -> list[float]:
     """Round values from the left end of the axis to the right."""
-    low, high = axis.limits or (-(reach or 1), reach or 1)
+    low, high = axis.limits or (-(extent or 1), extent or 1)
     ticks = round_ticks(low, high if high > low else low + 1, 6 if axis.even is None else 4)
     return ticks[::-1] if axis.reverse else ticks
 

@@ -81,12 +81,12 @@ def gate_line(review: Review) -> list[str]:
     return [gate(review).text] if review.policy else []
 
 
-def corrected_tasks(correction: JudgeCheck) -> str:
-    return listed(["all items" if task == DEFAULT_TASK else task for task in correction.tasks])
+def corrected_tasks(check: JudgeCheck) -> str:
+    return listed(["all items" if task == DEFAULT_TASK else task for task in check.tasks])
 
 
-def correction_headline(correction: JudgeCheck) -> str:
-    change, scale = correction.change, correction.scale
+def correction_headline(check: JudgeCheck) -> str:
+    change, scale = check.change, check.scale
     return (
         f"{_OUTCOMES[change.outcome]}: {scale.change(change.judged.estimate)} becomes"
         f" {scale.change(change.corrected.estimate)}"

@@ -26,7 +26,7 @@ _MOSTLY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class _Columns:
+class _SchemaColumns:
     """What a schema makes of a grid's columns, which are known by position."""
 
     grid: Grid
@@ -71,7 +71,7 @@ def read_tool_table(
     return runs
 
 
-def _columns(grid: Grid, schema: ToolSchema) -> _Columns:
+def _columns(grid: Grid, schema: ToolSchema) -> _SchemaColumns:
     grid, roles, parts = _with_roles(grid, schema)
     directions = _named(grid, schema.directions)
     blank = {column for column, cells in grid.cells.items() if (cells == "").all()}
@@ -102,7 +102,7 @@ def _columns(grid: Grid, schema: ToolSchema) -> _Columns:
             names[column] = grid.labels[column] if clash else metric.name
             metrics[column] = replace(metric, name=names[column])
     names |= {column: f"{name} reason" for column, name in reasons.items()}
-    return _Columns(grid, dict(sorted(names.items())), roles, metrics, worded)
+    return _SchemaColumns(grid, dict(sorted(names.items())), roles, metrics, worded)
 
 
 def _with_roles(grid: Grid, schema: ToolSchema) -> tuple[Grid, dict[str, int], list[int]]:
@@ -133,7 +133,9 @@ def _joined(grid: Grid, columns: list[int]) -> pd.Series:
     return lines.str.removesuffix("\n")
 
 
-def _with_choices(columns: _Columns, options: ReadOptions) -> tuple[_Columns, ReadOptions]:
+def _with_choices(
+    columns: _SchemaColumns, options: ReadOptions
+) -> tuple[_SchemaColumns, ReadOptions]:
     """The user's choices, and the schema's for each role and column that those leave open."""
     grid, metrics = columns.grid, columns.metrics
     by_name = {name: column for column, name in columns.names.items()}
@@ -158,7 +160,7 @@ def _with_choices(columns: _Columns, options: ReadOptions) -> tuple[_Columns, Re
     )
 
 
-def _may_hold_other_scores(columns: _Columns) -> bool:
+def _may_hold_other_scores(columns: _SchemaColumns) -> bool:
     """Whether the schema names no grade, or the team added numbers that need the usual guesses."""
     grid = columns.grid
     return all(metric.resource for metric in columns.metrics.values()) or any(
@@ -178,7 +180,7 @@ def _named(grid: Grid, pattern: str) -> dict[int, str]:
     }
 
 
-def _worded_note(columns: _Columns, run: Run) -> list[Note]:
+def _worded_note(columns: _SchemaColumns, run: Run) -> list[Note]:
     """Name the grades that are words of no known worth, unless a number restates them."""
     used = {header for header, _ in run.reading.columns}
     headers = [
