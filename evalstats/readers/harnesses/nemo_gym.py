@@ -64,7 +64,8 @@ def _claims(source: Source) -> bool:
     return (
         has_keys(source, "responses_create_params", "response", "reward")
         or has_keys(source, "responses_create_params", "_ng_task_index")
-        or has_keys(source, "_ng_task_index", "_ng_environment_server")
+        or has_keys(source, "task_input", "_ng_task_index")
+        or has_keys(source, "_ng_environment_server", "_ng_task_index")
         or has_keys(source, "_ng_failure_class")
         or not _has_rollouts(source)
     )

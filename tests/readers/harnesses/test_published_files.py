@@ -110,3 +110,11 @@ def test_ifeval_counts_and_ratios_stay_out_of_the_verdict(real):
         "prompt_level_loose",
     }
     assert not run.metrics["instruction_following/inst_level_strict"].item_mean
+
+
+@pytest.mark.parametrize("agent", ["math-agent-a", "math-agent-b"])
+def test_turns_equal_those_that_gyms_agent_counted(real, agent):
+    (run,) = read_runs(real / "nemo-gym" / agent)
+    (path,) = (real / "nemo-gym" / agent).glob("*_aggregate_metrics.json")
+    stated = json.loads(path.read_bytes())[0]["agent_metrics"]["mean/turns_used"]
+    assert item_means(run, "turns").mean() == pytest.approx(stated)
