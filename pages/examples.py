@@ -105,11 +105,26 @@ else:
         )
         show.download("Download this list (CSV)", partial(items_csv, review, items), "examples.csv")
     with right:
-        has_outputs = all("output" in run.records for run in comparison.runs)
-        highlight = has_outputs and st.toggle(
+        has_outputs = all({"output", "transcript"} & {*run.records} for run in comparison.runs)
+        controls = st.container(horizontal=True, vertical_alignment="center")
+        highlight = has_outputs and controls.toggle(
             "Highlight where the outputs differ", key="highlight", persist_state="session"
         )
-        show.part("example", example_view(review, items.iloc[at], highlight=highlight))
+        view_of = partial(example_view, review, items.iloc[at], highlight=highlight)
+        view = view_of()
+        if len(view.repeats) > 1:
+            repeats = show.labelled(range(len(view.repeats)), view.repeats)
+            repeat = controls.selectbox(
+                "Repeat to read",
+                repeats,
+                view.repeat,
+                format_func=repeats.__getitem__,
+                key=f"repeat of {items.index[at]}, {view.repeats}",
+                label_visibility="collapsed",
+                width=240,
+            )
+            view = view if repeat == view.repeat else view_of(repeat=repeat)
+        show.part("example", view)
         if not has_outputs:
             frame.link("data", "If a column holds the outputs, say which on the Data page")
 

@@ -15,7 +15,7 @@ Fate = Literal[
     "broken", "fixed", "both_failing", "both_passing", "unchanged", "unscored", "unmatched"
 ]
 
-_SEARCHED = ("item", "input", "prompt", "expected", "output", "error")
+_SEARCHED = ("item", "input", "prompt", "expected", "output", "transcript", "error")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Attempt:
     output: str | None
     reason: str | None
     error: str | None
+    transcript: str | None = None
 
 
 @dataclass(frozen=True)

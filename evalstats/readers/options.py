@@ -16,6 +16,7 @@ ROLES: Mapping[str, str] = {
     "prompt": "All that was sent to the model",
     "expected": "The right answer",
     "output": "The model's answer",
+    "transcript": "The whole conversation, as a list of messages",
     "reason": "The judge's explanation",
     "error": "What went wrong in running the item",
     "cluster": "The group of related items, such as a conversation",

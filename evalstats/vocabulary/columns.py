@@ -17,6 +17,8 @@ _HEADERS = {
     "reference_answer reference_output reference_outputs correct_answer gold y_true",
     "output": "output response completion prediction actual_output model_output model_answer "
     "model_response outputs y_pred",
+    "transcript": "messages transcript trajectory traj conversation conversations dialogue "
+    "chat_history",
     "reason": "reason explanation rationale judge_reason judge_reasoning",
     "error": "error error_message exception",
     "cluster": "cluster cluster_id",

@@ -14,25 +14,19 @@ import pyarrow as pa
 from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import Note, counted, listed
+from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.stated import Stated, mismatches
 from evalstats.readers.harnesses.values import number, text
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
+from evalstats.readers.transcripts.transcript import COUNTS, malformed_note
 from evalstats.run import KEYS, TEXTS, Reading, Run, Tally
 
-_UNITS = {
-    "latency": "s",
-    "cost": "USD",
-    "tokens": "tokens",
-    "turns": "turns",
-    "tool_calls": "calls",
-}
+_UNITS = {"latency": "s", "cost": "USD", "tokens": "tokens"}
 _RESOURCES = [
     Metric(name=name, unit=unit, resource=True, unbounded=True, higher_is_better=False)
     for name, unit in _UNITS.items()
 ]
-_DIALOGUE = _RESOURCES[-2:]
-"""Kept only in a run where some attempt went beyond one reply."""
 _OWN_COLUMNS = {*KEYS, *TEXTS, "cluster"}
 _MOST_LABELS = 20
 _BATCH = 2_000
@@ -58,6 +52,7 @@ class RunBuilder:
         self._labels: set[str] = set()
         self._errors = 0
         self._conversed = False
+        self._faults: dict[int, str] = {}
         self._codes: dict[tuple[str, bool, bool], int] = {}
         self._metrics: list[Metric] = []
         self._records, self._metric_codes, self._scores = array("q"), array("i"), array("d")
@@ -67,6 +62,10 @@ class RunBuilder:
 
     def add(self, labels: Mapping[str, Any] | None = None, **columns: Any) -> int:
         """Record one attempt at an item, with labels to slice by, and return its position."""
+        if isinstance(exchange := columns.get("transcript"), Exchange):
+            columns["transcript"] = exchange.transcript
+            if exchange.fault:
+                self._faults[self.count] = exchange.fault
         for name, value in (labels or {}).items():
             if name in self._labels or len(self._labels) < _MOST_LABELS:
                 self._labels.add(name)
@@ -107,7 +106,7 @@ class RunBuilder:
     ) -> None:
         """Give a record those of its resources that the file has. `turns` are the assistant's."""
         amounts = (seconds, dollars, tokens, turns, tool_calls)
-        for metric, value in zip(_RESOURCES, amounts, strict=True):
+        for metric, value in zip((*_RESOURCES, *COUNTS), amounts, strict=True):
             if not math.isnan(amount := number(value)):
                 self.score(record, metric, amount)
         self._conversed |= number(turns) > 1 or number(tool_calls) > 0
@@ -184,12 +183,13 @@ class RunBuilder:
         kept = [
             code
             for code, metric in enumerate(self._metrics)
-            if (self._conversed if metric in _DIALOGUE else code in measured) or not metric.resource
+            if (self._conversed if metric in COUNTS else code in measured) or not metric.resource
         ]
         return scores[np.isin(codes, kept)]
 
     def _caveats(self, run: Run) -> list[Note]:
-        notes = []
+        faults = [(run.records["item"][record], fault) for record, fault in self._faults.items()]
+        notes = malformed_note(self.sources[0].name, faults)
         if aside := sorted(name for name, metric in run.metrics.items() if not metric.item_mean):
             words = "which cannot be worked out by averaging the items."
             notes.append(Note("no_item_mean", f"Not compared: {listed(aside, most=5)}, {words}"))

@@ -146,7 +146,7 @@ def _add(
         labels(case.get("additionalMetadata") or case.get("metadata")),
         expected=case.get("expectedOutput") or case.get("expectedOutcome"),
         output=conversation(case["turns"]) if "turns" in case else case.get("actualOutput"),
-        transcript=exchange.transcript,
+        transcript=exchange,
         error=paragraphs(result.get("error") for results in graded.values() for result in results),
         **item,
     )

@@ -2,43 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, Self
 
-from evalstats.readers.harnesses.values import INSTRUCTING, listing, text
+from evalstats.readers.harnesses.values import text
+from evalstats.readers.transcripts.messages import read_messages
+from evalstats.readers.transcripts.transcript import ASSISTANT
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """An attempt's messages, counted. They may be chat messages or Responses API items."""
+    """An attempt's messages, counted."""
 
     transcript: str
     """The messages as JSON, or "" when they are no more than a prompt and a reply."""
     turns: int
-    """The assistant's, each with all that it said and called before anything answered it."""
+    """The assistant's."""
     tool_calls: int
+    last_words: str
+    fault: str
+    """What is wrong with the first malformed message, if there is one."""
 
     @classmethod
     def of(cls, sent: Sequence[Any], following: Sequence[Any]) -> Self:
         """Only what follows the prompt is counted, since few-shot replies are not the model's."""
-        turns = sum(is_own for is_own, _ in groupby(following, key=_is_assistants))
-        tool_calls = sum(map(_tool_calls, following))
-        prompts = [message for message in sent if message.get("role") not in INSTRUCTING]
-        is_dialogue = len(prompts) > 1 or turns > 1 or tool_calls > 0
-        return cls(text([*sent, *following]) if is_dialogue else "", turns, tool_calls)
-
-
-def _is_call(message: dict[str, Any]) -> bool:
-    """The Responses API has a type for each kind of tool, such as `function_call`."""
-    return text(message.get("type")).endswith("_call")
-
-
-def _is_assistants(message: dict[str, Any]) -> bool:
-    is_reasoning = message.get("type") == "reasoning"
-    return message.get("role") == "assistant" or is_reasoning or _is_call(message)
-
-
-def _tool_calls(message: dict[str, Any]) -> int:
-    if _is_call(message):
-        return 1
-    return len(listing(message.get("tool_calls") or message.get("toolsCalled")))
+        messages = [*sent, *following]
+        prompt, own = read_messages(sent), read_messages(following)
+        faults = read_messages(messages).faults if prompt.faults or own.faults else []
+        turns = len(own.by(ASSISTANT))
+        is_dialogue = len(prompt.turns) > 1 or turns > 1 or own.tool_calls > 0 or faults
+        return cls(
+            transcript=text(messages) if is_dialogue else "",
+            turns=turns,
+            tool_calls=own.tool_calls,
+            last_words=["", *own.said(ASSISTANT)][-1],
+            fault=faults[0] if faults else "",
+        )

@@ -154,7 +154,7 @@ def _epoch(
         prompt=conversation(sent),
         expected=paragraphs(target) if isinstance(target, list) else target,
         output=content(choices[0]["message"].get("content")) if choices else None,
-        transcript=exchange.transcript,
+        transcript=exchange,
         error=(error.get("message") or "The sample failed.") if error else None,
     )
     if not error:
@@ -176,8 +176,10 @@ def _epoch(
     return Epoch(record, number(sample.get("epoch")), bool(error), values)
 
 
-def _is_sent(message: dict[str, Any]) -> bool:
+def _is_sent(message: Any) -> bool:
     """Whether a message comes before the model's first reply. Few-shot replies do."""
+    if not isinstance(message, dict) or "role" not in message:
+        return False
     return message["role"] != "assistant" or message.get("source") == "input"
 
 

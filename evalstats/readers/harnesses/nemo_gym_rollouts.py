@@ -70,7 +70,7 @@ class Rollouts:
                 for message in map(_message, output)
                 if message["role"] == "assistant"
             ),
-            transcript=exchange.transcript,
+            transcript=exchange,
             error=failure,
         )
         self._builder.score(record, REWARD, math.nan if failure else number(rollout["reward"]))
@@ -149,15 +149,22 @@ def _prompt(request: dict[str, Any]) -> str:
     return paragraphs([request.get("instructions"), conversation(messages)])
 
 
-def _items(value: Any) -> list[dict[str, Any]]:
+def _items(value: Any) -> list[Any]:
     """Responses API items. An input may also be bare text."""
     if isinstance(value, str):
         return [{"role": "user", "content": value}]
-    return [{k: v for k, v in item.items() if k not in _FOR_TRAINING} for item in listing(value)]
+    return [
+        {k: v for k, v in item.items() if k not in _FOR_TRAINING}
+        if isinstance(item, dict)
+        else item
+        for item in listing(value)
+    ]
 
 
-def _message(item: dict[str, Any]) -> dict[str, Any]:
+def _message(item: Any) -> dict[str, Any]:
     """An item as a chat message. Calls, their results and reasoning have no role of their own."""
+    if not isinstance(item, dict):
+        return {"role": "tool"}
     if item.get("type") == "function_call":
         call = f"{item.get('name')}({text(item.get('arguments'))})"
         return {"role": "assistant", "content": call}

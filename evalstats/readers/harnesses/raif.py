@@ -115,7 +115,7 @@ def _add(builder: RunBuilder, task: str, name: str, result: dict[str, Any]) -> N
         input=text(result.get("description")) + suffix,
         prompt=paragraphs([first.get("system_prompt"), conversation(_spoken(first))]),
         output=last.get("response"),
-        transcript=Exchange.of(listing(last.get("messages")), [reply]).transcript,
+        transcript=Exchange.of(listing(last.get("messages")), [reply]),
         error=error,
     )
     unmet = "\n".join(

@@ -1,12 +1,14 @@
 """tau-bench and its successor tau2-bench: an agent's conversations with a simulated user."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from evalstats.metric import Metric
 from evalstats.readers.harnesses.builder import RunBuilder
+from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
-from evalstats.readers.harnesses.values import content, identifier, listing, number
+from evalstats.readers.harnesses.values import identifier, listing, number, paragraphs, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.run import Run
@@ -47,7 +49,7 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
                 result["reward"],
                 error=(info["error"] or "The trial crashed.") if "error" in info else None,
                 input=task.get("instruction"),
-                expected=task.get("actions") or None,
+                expected=_actions(task),
             )
     builder.used(source, builder.count)
     return [builder.build()]
@@ -73,8 +75,8 @@ def _read_tau2(source: Source, options: ReadOptions) -> list[Run]:
                 (simulation.get("reward_info") or {}).get("reward"),
                 error="The infrastructure failed." if crashed else None,
                 task=results["info"]["environment_info"]["domain_name"],
-                input=(task.get("user_scenario") or {}).get("instructions"),
-                expected=(task.get("evaluation_criteria") or {}).get("actions") or None,
+                input=_scenario((task.get("user_scenario") or {}).get("instructions")),
+                expected=_actions(task.get("evaluation_criteria") or {}),
                 labels={"termination_reason": ending},
             )
             if not crashed:
@@ -82,6 +84,21 @@ def _read_tau2(source: Source, options: ReadOptions) -> list[Run]:
                 builder.spent(record, seconds=seconds, dollars=dollars)
     builder.used(source, builder.count)
     return [builder.build(results["info"]["agent_info"].get("llm"))]
+
+
+def _actions(task: dict[str, Any]) -> str:
+    """The tool calls that would solve a task, one to a line."""
+    return "\n".join(
+        f"{action['name']} {text(action.get('kwargs', action.get('arguments')))}"
+        for action in listing(task.get("actions"))
+    )
+
+
+def _scenario(instructions: Any) -> str:
+    """What the simulated user is told, as text or in named parts."""
+    if not isinstance(instructions, dict):
+        return text(instructions)
+    return paragraphs(part for name, part in instructions.items() if name != "domain")
 
 
 def _add(
@@ -93,21 +110,18 @@ def _add(
     error: Any,
     **columns: Any,
 ) -> int:
-    # A malformed turn is for whoever shows the transcript to report.
-    turns = [m for m in messages if isinstance(m, dict) and m.get("role") == "assistant"]
-    said = (content(turn.get("content")) for turn in reversed(turns))
+    exchange = Exchange.of([], messages)
     record = builder.add(
         item=identifier(trial["task_id"]),
         repeat=trial.get("trial"),
-        output=next(filter(None, said), None),
-        transcript=messages or None,
+        output=exchange.last_words,
+        transcript=replace(exchange, transcript=text(messages or None)),
         error=error,
         **columns,
     )
     builder.score(record, _REWARD, math.nan if error else number(reward))
-    if turns and not error:
-        calls = sum(len(own) for turn in turns if isinstance(own := turn.get("tool_calls"), list))
-        builder.spent(record, turns=len(turns), tool_calls=calls)
+    if exchange.turns and not error:
+        builder.spent(record, turns=exchange.turns, tool_calls=exchange.tool_calls)
     return record
 
 

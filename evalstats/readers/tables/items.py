@@ -16,7 +16,7 @@ from evalstats.readers.tables.table import Table
 from evalstats.run import KEYS, MAX_ROWS, Run, fold_metrics
 from evalstats.vocabulary.columns import plain
 
-_RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "error", "cluster")
+_RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "transcript", "error", "cluster")
 ITEM_ROLES = ("run", *_RECORD_ROLES, "score", "metric", "reason")
 _NO_ERROR = ("nan", "none", "null", "n/a", "na", "-", "")
 _DIMENSIONS = {"category", "split", "turn", "language", "version", "promptversion", "temperature"}

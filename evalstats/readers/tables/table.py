@@ -12,6 +12,7 @@ from evalstats.notes import Note, counted, listed
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.options import ReadOptions
+from evalstats.readers.transcripts.messages import holds_messages
 from evalstats.run import KEYS, TEXTS, Reading, Tally
 from evalstats.vocabulary.columns import NAMES, plain
 
@@ -172,6 +173,8 @@ class Table:
         cells, name = self.grid.cells[column], plain(self.names[column])
         if role != "score" and not (cells != "").any():
             return False
+        if role == "transcript":  # Else it is speech written down, or a count of messages.
+            return any(map(holds_messages, cells[cells != ""].head()))
         if role == "error":
             return share_of_scores(cells) < 0.5  # Else it is the size of an error, or a flag.
         if name == "run":

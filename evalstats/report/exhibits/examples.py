@@ -10,7 +10,17 @@ from evalstats.comparison import Row
 from evalstats.comparison.examples import Attempt, example, first_text
 from evalstats.comparison.scale import Scale
 from evalstats.literal import csv_bytes
+from evalstats.readers.transcripts.transcript import Transcript
 from evalstats.report.exhibit import BAD, GOOD, MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.exhibits.conversations import (
+    ConversationsView,
+    Cut,
+    conversations_view,
+    is_conversation,
+    is_in,
+    opening,
+    transcript_of,
+)
 from evalstats.report.render.highlight import Pieces, differences, marked
 from evalstats.report.text.words import excerpt
 from evalstats.review import Review
@@ -26,6 +36,14 @@ FATES: Mapping[str, str] = {
     "unmatched": "In one run only",
 }
 """What can become of an item. Any item may be flaky as well."""
+
+PairedAttempts = Sequence[Attempt | None]
+"""The baseline's and the candidate's attempts at the same position among an item's repeats."""
+
+_BRIEF_TEXT, _BRIEF_TURNS = 1_500, 20
+"""Characters and turns that keep a report of a dozen examples small enough to send."""
+_MOST_TURNS = 500
+"""More would stall a browser."""
 
 
 @dataclass(frozen=True)
@@ -56,52 +74,70 @@ class ExampleView:
     question: str | None
     expected: str | None
     sides: tuple[SideView, ...]
+    conversations: ConversationsView | None
+    repeats: list[str]
+    """With conversations, a label for each repeat that could be shown."""
+    repeat: int
 
 
 def example_view(
-    review: Review, line: pd.Series, *, highlight: bool = False, longest: int | None = None
+    review: Review,
+    line: pd.Series,
+    *,
+    highlight: bool = False,
+    brief: bool = False,
+    repeat: int | None = None,
 ) -> ExampleView:
-    """A line of `review.items` in full, or with each text cut at `longest` characters."""
+    """A line of `review.items`, in full or `brief`.
+
+    Conversations are long, so only one repeat of them is shown: the one at the position `repeat`,
+    or else the first that moved as the item did.
+    """
     row = review.comparison.rows[line["row"]]
     found = example(review.comparison, row, line["number"])
-
-    def cut(text: str | None) -> str | None:
-        return f"{text[:longest]} […]" if text and longest and len(text) > longest else text
-
+    cut = _cut if brief else str
     attempts = (found.baseline, found.candidate)
     prompts = [next((own.prompt for own in side if own.prompt), None) for side in attempts]
     question = found.input or (prompts[0] if prompts[0] == prompts[1] else None)
-    outputs = [
-        _outputs([cut(own.output) if own else None for own in pair], highlight=highlight)
-        for pair in zip_longest(*attempts)
+    pairs = dict(enumerate(zip_longest(*attempts)))
+    repeats, conversations = [], None
+    transcripts: list[Transcript | None] = [None, None]
+    if any(is_conversation(own, question) for side in attempts for own in side):
+        repeats = [_pair_label(row, pair, number) for number, pair in pairs.items()]
+        repeat = _telling_repeat(pairs, line["change"]) if repeat is None else repeat
+        pairs = {repeat: pairs[repeat]}
+        transcripts = [transcript_of(own, question) if own else None for own in pairs[repeat]]
+        conversations = conversations_view(
+            transcripts,
+            highlight=highlight,
+            cut=cut,
+            most_turns=_BRIEF_TURNS if brief else _MOST_TURNS,
+        )
+    views = [
+        _attempt_views(row, pair, number, transcripts, cut, highlight=highlight)
+        for number, pair in pairs.items()
     ]
     sides = tuple(
         SideView(
             role.capitalize(),
             review.run_names[side],
             item_score(row, line[role]) if attempts[side] else "not in this run",
-            cut(prompts[side]) if prompts[side] != question else None,
-            [
-                AttemptView(
-                    _attempt_label(own, number),
-                    item_score(row, own.score),
-                    outputs[number][side],
-                    cut(own.reason),
-                    cut(own.error),
-                )
-                for number, own in enumerate(attempts[side])
-            ],
+            cut(prompt) if prompt and prompt != question and not transcripts[side] else None,
+            [view for pair in views if (view := pair[side])],
         )
-        for side, role in enumerate(("baseline", "candidate"))
+        for side, (role, prompt) in enumerate(zip(("baseline", "candidate"), prompts, strict=True))
     )
     return ExampleView(
         review.name_of(row),
         found.item,
         line["fate"],
         fate_label(line),
-        cut(question),
-        cut(found.expected),
+        question and cut(opening(question)),
+        found.expected and cut(found.expected),
         sides,
+        conversations,
+        repeats,
+        repeat or 0,
     )
 
 
@@ -127,9 +163,11 @@ def having(items: pd.DataFrame, fate: str) -> pd.Series:
 def items_exhibit(review: Review, items: pd.DataFrame, *, name_rows: bool) -> Exhibit:
     """A few lines of `review.items`, to choose from."""
     lines = []
-    for _, line in items.iterrows():
+    texts = items["text"].fillna(first_text(review.comparison, items["number"], "transcript"))
+    for (_, line), known in zip(items.iterrows(), texts, strict=True):
         row = review.comparison.rows[line["row"]]
-        text = line["text"] if pd.notna(line["text"]) else f"Item {excerpt(line['item'], 16)}"
+        text = opening(known) if pd.notna(known) else ""
+        text = text or f"Item {excerpt(line['item'], 16)}"
         name = f"{review.name_of(row)}: " * name_rows
         scores = " → ".join(item_score(row, line[role]) for role in ("baseline", "candidate"))
         colour = {"broken": BAD, "fixed": GOOD}.get(line["fate"], MUTED)
@@ -153,7 +191,7 @@ def broken_examples(review: Review, most: int) -> Iterator[ExampleView]:
     calm = broken["row"].map(lambda key: not (rows[key].blocks or rows[key].verdict == "worse"))
     turns = broken.assign(calm=calm, turn=broken.groupby("row").cumcount())
     for _, line in turns.sort_values(["calm", "turn"], kind="stable").head(most).iterrows():
-        yield example_view(review, line, longest=1_500)
+        yield example_view(review, line, brief=True)
 
 
 def items_csv(review: Review, items: pd.DataFrame) -> bytes:
@@ -187,12 +225,52 @@ def _plain(scale: Scale, score: float) -> str:
     )
 
 
+def _cut(text: str) -> str:
+    return f"{text[:_BRIEF_TEXT]} […]" if len(text) > _BRIEF_TEXT else text
+
+
 def _attempt_label(attempt: Attempt, number: int) -> str:
     return f"Repeat {attempt.repeat or number + 1}"
 
 
-def _outputs(texts: list[str | None], *, highlight: bool) -> list[Pieces | None]:
-    before, after = texts
-    if highlight and before and after:
-        return [*differences(before, after)]
-    return [None if text is None else marked(text) for text in texts]
+def _pair_label(row: Row, pair: PairedAttempts, number: int) -> str:
+    scores = " → ".join(item_score(row, own.score if own else None) for own in pair)
+    return f"{_attempt_label(next(filter(None, pair)), number)}: {scores}"
+
+
+def _telling_repeat(pairs: Mapping[int, PairedAttempts], change: float) -> int:
+    for number, pair in pairs.items():
+        before, after = (own.score if own else None for own in pair)
+        if before is not None and after is not None and (after - before) * change > 0:
+            return number
+    return 0
+
+
+def _attempt_views(
+    row: Row,
+    pair: PairedAttempts,
+    number: int,
+    transcripts: Sequence[Transcript | None],
+    cut: Cut,
+    *,
+    highlight: bool,
+) -> list[AttemptView | None]:
+    texts = [
+        cut(own.output) if own and own.output and not is_in(transcript, own.output) else None
+        for own, transcript in zip(pair, transcripts, strict=True)
+    ]
+    outputs = [None if text is None else marked(text) for text in texts]
+    if highlight and texts[0] and texts[1]:
+        outputs = [*differences(texts[0], texts[1])]
+    return [
+        AttemptView(
+            _attempt_label(own, number),
+            item_score(row, own.score),
+            output,
+            own.reason and cut(own.reason),
+            own.error and cut(own.error),
+        )
+        if own
+        else None
+        for own, output in zip(pair, outputs, strict=True)
+    ]

@@ -136,6 +136,7 @@ ROLES = {
     "prompt": "Full prompt",
     "expected": "Expected answer",
     "output": "Output",
+    "transcript": "Conversation",
     "reason": "Judge’s reason",
     "error": "Error",
     "cluster": "Cluster",

@@ -112,9 +112,15 @@ def test_ifeval_counts_and_ratios_stay_out_of_the_verdict(real):
     assert not run.metrics["instruction_following/inst_level_strict"].item_mean
 
 
-@pytest.mark.parametrize("agent", ["math-agent-a", "math-agent-b"])
-def test_turns_equal_those_that_gyms_agent_counted(real, agent):
-    (run,) = read_runs(real / "nemo-gym" / agent)
-    (path,) = (real / "nemo-gym" / agent).glob("*_aggregate_metrics.json")
+def test_turns_equal_those_that_gyms_agent_counted(real):
+    folder = real / "nemo-gym" / "math-agent-a"
+    (run,) = read_runs(folder)
+    (path,) = folder.glob("*_aggregate_metrics.json")
     stated = json.loads(path.read_bytes())[0]["agent_metrics"]["mean/turns_used"]
     assert item_means(run, "turns").mean() == pytest.approx(stated)
+
+
+def test_a_turn_ends_at_each_tool_result_whatever_the_agent_counted(real):
+    # This agent states one turn for each rollout. Three call a tool once, and two twice.
+    (run,) = read_runs(real / "nemo-gym" / "math-agent-b")
+    assert sorted(item_means(run, "turns")) == [2, 2, 2, 3, 3]

@@ -1,0 +1,1 @@
+"""Conversations and agents' trajectories. A run keeps them as text, which is parsed on demand."""

@@ -1,0 +1,213 @@
+"""Two runs' conversations about one item, side by side, with the turn at which they part."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+from evalstats.comparison.examples import Attempt
+from evalstats.readers.io.json_text import parse_json
+from evalstats.readers.transcripts.messages import holds_messages, parse_transcript, read_messages
+from evalstats.readers.transcripts.transcript import ASSISTANT, USER, Step, Transcript, Turn
+from evalstats.report.render.highlight import Pieces, differences, marked
+from evalstats.report.text.words import excerpt
+
+Cut = Callable[[str], str]
+
+_LABELS = {"reasoning": "Reasoning", "result": "Tool result", "other": "Other content"}
+
+
+@dataclass(frozen=True)
+class StepView:
+    kind: str
+    label: str
+    text: Pieces
+    result: str | None = None
+    failed: bool = False
+    first_to_differ: bool = False
+    """The first tool call that the other run did not make at the same point."""
+
+
+@dataclass(frozen=True)
+class TurnView:
+    number: int
+    speaker: str
+    steps: list[StepView]
+
+
+@dataclass(frozen=True)
+class ConversationView:
+    """One run's half of the picture."""
+
+    instructions: str
+    shared: list[TurnView]
+    own: list[TurnView]
+    """From the turn at which the runs part."""
+    left_out: int
+    """How many turns at the end are not shown."""
+
+
+@dataclass(frozen=True)
+class ConversationsView:
+    sides: tuple[ConversationView | None, ...]
+    shared: int
+    """How many opening turns are the same in both. Only the last of them may be shown."""
+    parting: str
+
+
+def is_conversation(attempt: Attempt, question: str | None) -> bool:
+    """Many tools keep their lists of messages as the prompt or the output."""
+    texts = filter(None, (attempt.prompt, question, attempt.output))
+    return bool(attempt.transcript) or any(map(holds_messages, texts))
+
+
+def transcript_of(attempt: Attempt, question: str | None) -> Transcript | None:
+    """An attempt as turns. A plain question and answer are two, to set beside a conversation."""
+    if attempt.transcript:
+        sent = parse_transcript(attempt.transcript)
+        if sent.faults or not _awaits_reply(sent, attempt.output):
+            return sent
+    else:
+        prompt = attempt.prompt or ""
+        sent = _as_transcript(prompt if holds_messages(prompt) else question or prompt, USER)
+    replied = _as_transcript(attempt.output or "", ASSISTANT)
+    # An agent's output often starts with what it was sent.
+    repeats_prompt = any(turn.speaker == USER for turn in replied.turns[:1])
+    turns = replied.turns if repeats_prompt else [*sent.turns, *replied.turns]
+    return Transcript(replied.instructions or sent.instructions, turns) if turns else None
+
+
+def is_in(transcript: Transcript | None, output: str) -> bool:
+    """Whether a conversation already shows this output."""
+    if transcript is None:
+        return False
+    return holds_messages(output) or output.strip() in transcript.said(ASSISTANT)
+
+
+def opening(text: str) -> str:
+    """The user's first words, if the text is a list of messages. Else the text."""
+    return next(parse_transcript(text).said(USER), "") if holds_messages(text) else text
+
+
+def conversations_view(
+    transcripts: Sequence[Transcript | None], *, highlight: bool, cut: Cut, most_turns: int
+) -> ConversationsView:
+    """At most `most_turns` turns are shown before the parting, and as many from it on."""
+    before, after = transcripts
+    shared, parting = 0, ""
+    odd_calls: list[Step] = []
+    if before and after:
+        shared = _shared(*([_gist(turn) for turn in own.turns] for own in (before, after)))
+        odd_calls = _first_different_calls(before, after)
+        parting = _parting(before, after, shared)
+    marks = _marks(transcripts, shared, cut) if highlight else {}
+
+    def side(transcript: Transcript) -> ConversationView:
+        turns = [
+            TurnView(
+                number,
+                turn.speaker.capitalize(),
+                [_step(step, cut, marks, odd_calls) for step in turn.steps],
+            )
+            for number, turn in enumerate(transcript.turns, start=1)
+            if shared - most_turns < number <= shared + most_turns
+        ]
+        return ConversationView(
+            cut(transcript.instructions),
+            [turn for turn in turns if turn.number <= shared],
+            [turn for turn in turns if turn.number > shared],
+            max(0, len(transcript.turns) - shared - most_turns),
+        )
+
+    sides = tuple(side(own) if own else None for own in transcripts)
+    return ConversationsView(sides, shared, parting)
+
+
+def _awaits_reply(transcript: Transcript, output: str | None) -> bool:
+    """Whether the messages are only what was sent, as they often are in a table with an output."""
+    if not output or any(turn.speaker == ASSISTANT for turn in transcript.turns[-1:]):
+        return False
+    return holds_messages(output) or not is_in(transcript, output)
+
+
+def _as_transcript(text: str, speaker: str) -> Transcript:
+    if holds_messages(text):
+        return parse_transcript(text)
+    return read_messages([{"role": speaker, "content": text}] if text else [])
+
+
+def _shared(first: Sequence[Any], second: Sequence[Any]) -> int:
+    """The length of the longest common prefix."""
+    unequal = (n for n, (a, b) in enumerate(zip_longest(first, second)) if a != b)
+    return next(unequal, len(first))
+
+
+def _gist(turn: Turn) -> tuple[Any, ...]:
+    """What two turns must share to be the same: not ids, hidden reasoning or the layout of JSON."""
+    steps = [
+        (step.kind, step.name, _text(step), step.result and _text(step.result))
+        for step in turn.steps
+        if step.kind not in ("reasoning", "words")
+    ]
+    return turn.speaker, turn.words, steps
+
+
+def _first_different_calls(*transcripts: Transcript) -> list[Step]:
+    """A simulated user's wording parts two runs at once, so what they did is compared too."""
+    calls = [[call for turn in own.by(ASSISTANT) for call in turn.calls] for own in transcripts]
+    same = _shared(*([(call.name, _text(call)) for call in own] for own in calls))
+    return [own[same] for own in calls if same < len(own)]
+
+
+def _parting(before: Transcript, after: Transcript, shared: int) -> str:
+    ended = [len(own.turns) == shared for own in (before, after)]
+    if all(ended):
+        return "Every turn is the same in both runs."
+    if any(ended):
+        shorter = "baseline" if ended[0] else "candidate"
+        return f"They part at turn {shared + 1}: the {shorter} has stopped."
+    return f"They part at turn {shared + 1}."
+
+
+def _marks(transcripts: Sequence[Transcript | None], shared: int, cut: Cut) -> dict[int, Pieces]:
+    """The differences within the turn at which the runs part, by each step's `id`."""
+    turns = [own.turns[shared] for own in transcripts if own and shared < len(own.turns)]
+    marks: dict[int, Pieces] = {}
+    for kind in ("words", "call") if len(turns) == 2 else ():
+        alike = ([step for step in turn.steps if step.kind == kind] for turn in turns)
+        for pair in zip(*alike, strict=False):
+            pieces = differences(*(cut(_text(step)) for step in pair))
+            marks |= dict(zip(map(id, pair), pieces, strict=True))
+    return marks
+
+
+def _step(step: Step, cut: Cut, marks: dict[int, Pieces], odd_calls: list[Step]) -> StepView:
+    name = excerpt(step.name, 120)
+    label = f"{_LABELS[step.kind]} {name}".strip() if step.kind in _LABELS else name
+    return StepView(
+        step.kind,
+        label,
+        marks.get(id(step)) or marked(cut(_text(step))),
+        cut(_text(step.result)) if step.result else None,
+        (step.result or step).failed,
+        any(step is call for call in odd_calls),
+    )
+
+
+def _text(step: Step) -> str:
+    """Words as they are, and arguments or a result with a line for each field."""
+    value = step.value
+    if step.kind in ("call", "result") and isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(ValueError):
+            value = parse_json(value, "A tool call")
+    if isinstance(value, dict) and step.kind in ("call", "result"):
+        return "\n".join(f"{name}: {_value(value[name])}" for name in sorted(value))
+    return "" if value is None and step.kind == "call" else _value(value)
+
+
+def _value(value: Any) -> str:
+    return (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    )
