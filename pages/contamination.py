@@ -25,15 +25,14 @@ from evalstats.report.text import narrative, words
 from evalstats.ui import show, state, training
 
 space = state.workspace()
-review, scan = space.review, space.scan
-comparable = space.ready and not review.fault
-applies = comparable and review.scan is not None
+review, scan = space.compared, space.scan
+applies = review is not None and review.scan is not None
 screened = scan is not None and scan.status != "not_screened"
 
 if scan and screened:
-    effects = narrative.scan_effects(review) if comparable else []
+    effects = narrative.scan_effects(review) if review else []
     look = words.STATUSES[scan.status]
-    context = "Synthetic sample data" if review.synthetic and applies else ""
+    context = "Synthetic sample data" if space.synthetic and applies else ""
     show.part(
         "verdict",
         look.colour,
@@ -53,17 +52,19 @@ with st.expander("What is screened", expanded=True):
 if scan is None or not screened:
     st.stop()
 
-if applies and (effect := leak_exhibit(review)):
+if review and applies and (effect := leak_exhibit(review)):
     st.header("Does the result survive without them?")
     show.chart(effect, "leaks")
     training.exclusion_choice()
 
 st.header("Which questions?")
 counts = flag_counts(scan)
-flag = st.pills(
+flag = state.lasting(
+    st.pills,
     "Flag",
     counts,
-    default=next(iter(counts)),
+    key="flag",
+    usual=next(iter(counts)),
     format_func=lambda flag: f"{words.FLAGS[flag].label} {counts[flag]:,}",
     required=True,
     label_visibility="collapsed",
@@ -91,6 +92,8 @@ st.header("Shared phrases")
 query = st.text_input(
     f"Search the {counted(len(scan.shared), 'shared phrase')} (n-grams), rarest first",
     placeholder="Words, or an item’s id",
+    key="phrase search",
+    persist_state="session",
 )
 if grams := matching_grams(scan, query):
     left, right = st.columns(2)

@@ -12,7 +12,9 @@ from evalstats.ui.reading_form import reading_form
 from evalstats.workspace.workspace import SIDES
 
 space = state.workspace()
-if space.ready and space.review.fault:
+if not space.runs:
+    frame.loaded_review()
+if space.review and space.review.fault:
     frame.explain_fault(space.review)
 
 st.header("How the files were read")
@@ -41,7 +43,7 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
         with right:
             if run.reading.account:
                 show.table(account_exhibit(run), f"account-{role}")
-        if upload and upload.sources:
+        if upload.sources:
             with st.expander("Correct how it is read"):
                 if options := reading_form(role, run.reading.headers, upload.options):
                     loading.correct(side, options)
@@ -51,5 +53,5 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
                 "This run came from a saved review. Load its files to read them in another way."
             )
 
-if space.ready and not space.review.fault:
-    matching.matching(space.review)
+if space.compared:
+    matching.matching(space.compared)

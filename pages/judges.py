@@ -32,11 +32,10 @@ PROMINENT_NOTES = {
 }
 
 space = state.workspace()
-review, ratings = space.review, space.review.ratings
-has_runs = space.ready and not review.fault
+review, ratings = space.compared, space.ratings
 try:
     with st.spinner("Measuring agreement"):
-        agreement = review.agreement
+        agreement = space.agreement
 except InputError as error:
     agreement = None
     show.say(str(error), kind="problem")
@@ -56,7 +55,7 @@ if agreement:
                     key = f"answer {number} {place}"
                     st.button(markdown(answer.label), key, on_click=settle, args=[answer])
     warnings = [note.text for note in agreement.notes if note.code in PROMINENT_NOTES]
-    if has_runs and review.usable_judge_check:
+    if review and review.usable_judge_check:
         warnings.insert(0, f"{narrative.correction_headline(review.usable_judge_check)}.")
     show.part(
         "verdict",
@@ -72,7 +71,7 @@ elif ratings is None:
         " for each rater, or get a form to label below."
     )
 
-raters.sources(has_runs=has_runs)
+raters.sources(has_runs=review is not None)
 if ratings:
     with st.expander("Who is who, and what the labels mean", expanded=agreement is None):
         raters.choices(ratings, agreement)
@@ -123,7 +122,7 @@ if agreement and ratings:
         with right:
             show.part("record", rating_fields(ratings, lines[at], agreement.raters))
 
-if has_runs:
+if review:
     st.header("Does the verdict survive the judge’s mistakes?")
     try:
         if check := review.judge_check:

@@ -20,15 +20,16 @@ from evalstats.review import advice
 from evalstats.ui import show, state
 
 space = state.workspace()
-review, settings = space.review.with_display(hidden=()), space.review.settings
-has_runs = space.ready and not review.fault
+review = space.compared and space.compared.with_display(hidden=())
+settings = space.choices.settings
 
 answer = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    modes = ["The loaded runs", "A new eval"][not has_runs :]
-    planning = (
-        st.segmented_control("Plan for", modes, default=modes[0], required=True) == "A new eval"
+    modes = ["The loaded runs", "A new eval"] if review else ["A new eval"]
+    mode = state.lasting(
+        st.segmented_control, "Plan for", modes, key="plan for", usual=modes[0], required=True
     )
+    planning = mode == "A new eval"
     points = st.number_input(
         "Change you care about, in points",
         0.1,
@@ -52,7 +53,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
 
 plan: Plan | None
-if planning:
+if planning or review is None:
     with st.container(horizontal=True):
         items = st.number_input(
             "Items in a task", 1, 10**8, 200, 50, key="planned items", persist_state="session"
@@ -86,19 +87,15 @@ if planning:
         f"A planned pass/fail eval in which {flips:g}% of items change result",
     )
 else:
-    findings = [found for _, found in framing.shown(review)]
+    shown = [own for _, own in framing.shown(review)]
     labels = show.labelled(
-        range(len(findings)), [framing.name_cell(review, found).text for found in findings]
+        range(len(shown)), [framing.name_cell(review, own).text for own in shown]
     )
-    usual = advice.row_to_plan_for(review.comparison)
+    findings = dict(zip(labels.values(), shown, strict=True))
+    first = advice.row_to_plan_for(review.comparison)
+    usual = next(label for label, own in findings.items() if own is first)
     found = findings[
-        st.selectbox(
-            "Row",
-            labels,
-            [own is usual for own in findings].index(True),
-            format_func=labels.__getitem__,
-            width=420,
-        )
+        state.lasting(st.selectbox, "Row", findings, key="planned row", usual=usual, width=420)
     ]
     plan, change = plan_of(review, found, power), points / 100 * found.yardstick
     context = framing.name_cell(review, found).text + framing.synthetic_note(review)
@@ -123,11 +120,11 @@ else:
         )
     show.plot(curve(plan, change, SCREEN.bare(), plan_headline(plan), context), "sample-size")
     show.picture_buttons(
-        curve(plan, change, canvas_for(review.display.size), plan_headline(plan), context),
+        curve(plan, change, canvas_for(space.choices.display.size), plan_headline(plan), context),
         "sample-size",
     )
     show.say(guarantee_advice(points / 100, settings), kind="quiet")
 
-if not planning:
+if review and not planning:
     st.header("Every row")
     show.table(sample_size_exhibit(review, points / 100, power), "sample-sizes", export=True)

@@ -16,7 +16,7 @@ from evalstats.contamination import CorpusFile, EvalItem, scan
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source, zipfile
 from evalstats.readers.read import read_runs
-from evalstats.review.saved import open_review
+from evalstats.workspace.saved import open_review
 from tests.readers.reading import as_bytes, ods, xlsx, zipped
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")

@@ -12,6 +12,7 @@ from evalstats.errors import InputError
 if TYPE_CHECKING:
     from evalstats.readers.options import ReadOptions
     from evalstats.review import Review
+    from evalstats.workspace.workspace import Workspace
 
 Names = list[str] | None
 
@@ -176,8 +177,13 @@ def compare(
         )
         for own in (baseline_column, candidate_column)
     ]
-    review = _review(paths, options, runs)
-    review = review.with_settings(
+    space = _loaded(paths, options, runs)
+    if space.review is None:
+        raise InputError(
+            f"{paths[0]} was saved before two runs were chosen. Choose them in `evalstats app`, and"
+            " save it again."
+        )
+    review = space.review.with_settings(
         **{name: value for name, value in settings.items() if value is not None}
     )
     review = _screened(review, train, workers, scan, exclude=exclude_flagged)
@@ -192,17 +198,18 @@ def compare(
             "svg": svg,
             "save": save,
         },
+        space=space,
         inputs=[*paths, *(train or ()), *(ratings or ()), *filter(None, [scan])],
         as_json=as_json,
     )
     raise typer.Exit(status)
 
 
-def _review(
+def _loaded(
     paths: list[Path], options: list["ReadOptions"], names: tuple[str, str] | None
-) -> "Review":
+) -> "Workspace":
     from evalstats.cli import loading
-    from evalstats.review import Review
+    from evalstats.workspace.workspace import Workspace
 
     if saved := loading.saved_review(paths):
         if names or options[0] != loading.read_options(()):
@@ -212,10 +219,7 @@ def _review(
             )
         return saved
     uploads = loading.read_each(paths, options, names)
-    baseline, candidate = loading.two_runs(paths, uploads)
-    return Review(
-        baseline=baseline, candidate=candidate, options=(uploads[0].options, uploads[-1].options)
-    )
+    return Workspace(uploads=tuple(uploads), chosen=loading.two_runs(paths, uploads))
 
 
 def _screened(

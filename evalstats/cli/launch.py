@@ -35,9 +35,9 @@ def app(
         _open_on(paths or [], runs, column, train or [], workers)
     from streamlit.web import cli
 
-    options = [f"--server.port={port}"] * (port is not None) + [
-        "--server.headless=true"
-    ] * no_browser
+    options = [] if port is None else [f"--server.port={port}"]
+    if no_browser:
+        options.append("--server.headless=true")
     cli.main(["run", str(opening.ROOT / "app.py"), *options], prog_name="evalstats")
 
 
@@ -53,17 +53,19 @@ def _open_on(
     from evalstats.cli.contamination import scanned
     from evalstats.contamination import corpus_files
     from evalstats.ui import opening
+    from evalstats.workspace.checks import with_training
+    from evalstats.workspace.runs import loaded
     from evalstats.workspace.workspace import Workspace
 
-    saved = loading.saved_review(paths)
-    space = Workspace.of(saved) if saved else opening.sample()
-    if paths and not saved:
-        for side, upload in enumerate(
-            loading.read_each(paths, [loading.read_options(columns)] * 2, names)
-        ):
-            space = space.loaded(side, upload)
+    space = loading.saved_review(paths) if paths else opening.sample()
+    if space is None:
+        space = Workspace()
+        uploads = loading.read_each(paths, [loading.read_options(columns)] * 2, names)
+        for side, upload in enumerate(uploads):
+            space = loaded(space, side, upload)
     if train:
-        space = space.screened_by(training=tuple(corpus_files(train)), workers=workers)
+        screened = with_training(space, corpus_files(train)).screened_by(workers=workers)
+        space = screened.noting(*space.notices)
     if space.needs_scan:
         space = space.with_scan(scanned(space.screening, *filter(None, space.chosen)))
     opening.open_on(space)

@@ -13,10 +13,10 @@ from evalstats.notes import listed
 from evalstats.readers.files import sources_at
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.review import Review
-from evalstats.review.saved import is_saved_review, open_review
 from evalstats.run import Run
+from evalstats.workspace.saved import is_saved_review, open_review
 from evalstats.workspace.upload import Upload
+from evalstats.workspace.workspace import Workspace
 
 
 def read_options(columns: Sequence[str] | None, **others: Any) -> ReadOptions:
@@ -28,7 +28,7 @@ def read(path: Path, options: ReadOptions) -> Upload:
         return Upload.read(sources_at(path), options, report)
 
 
-def saved_review(paths: Sequence[Path]) -> Review | None:
+def saved_review(paths: Sequence[Path]) -> Workspace | None:
     """The review that a lone path holds, if it holds one."""
     if (
         len(paths) == 1

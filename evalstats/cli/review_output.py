@@ -15,24 +15,32 @@ from evalstats.report.export.review_json import review_dict
 from evalstats.report.text import health, narrative
 from evalstats.review import Review, advice
 from evalstats.review.gate import gate
+from evalstats.workspace.saved import save_review
+from evalstats.workspace.workspace import Workspace
 
 
 def deliver(
     review: Review,
     files: Mapping[str, Path | None],
     *,
+    space: Workspace,
     inputs: Sequence[Path],
     as_json: bool,
 ) -> int:
-    """Write the files, print the result, and return the exit status."""
+    """Write the files, print the result, and return the exit status.
+
+    `space` is what the review's runs were loaded into.
+    """
     answer = gate(review) if review.policy else None
     if any(files.values()):
         from evalstats.report.export.catalogue import EXPORTS
 
-        write_all(
-            [(path, partial(EXPORTS[name].make, review)) for name, path in files.items()], inputs
-        )
+        makers = {name: partial(export.make, review) for name, export in EXPORTS.items()}
+        makers["save"] = partial(save_review, space.holding(review))
+        write_all([(path, makers[name]) for name, path in files.items()], inputs)
     with terminal.printing():
+        for notice in space.notices:
+            print(one_line(notice), file=sys.stderr)
         if as_json:
             terminal.print_json(review_dict(review, answer))
         else:

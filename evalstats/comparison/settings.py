@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, permutations
 from typing import Any, Literal, Self, get_args
 
 from evalstats.errors import InputError
@@ -124,6 +124,19 @@ class Settings:
         """Without the choices about tasks and metrics that none of these runs has."""
         tasks = {task: task for run in runs for task in run.tasks}
         return self.renamed(tasks, {name: name for run in runs for name in run.metrics})
+
+    def with_choices(self, choices: Mapping[str, Any]) -> Self:
+        """With an answer's choices added: JSON values, by the name of a field."""
+        values = self.to_dict()
+        for name, new in choices.items():
+            old = values[name]
+            if isinstance(old, dict) and isinstance(new, Mapping):
+                values[name] = {**old, **new}
+            else:
+                values[name] = [*dict.fromkeys([*old, *new])] if isinstance(old, list) else new
+        for name, opposite in permutations(("lower_is_better", "higher_is_better")):
+            values[name] = [own for own in values[name] if own not in choices.get(opposite, ())]
+        return type(self)(**values)
 
     def to_dict(self) -> dict[str, Any]:
         """The settings as JSON values; `Settings(**values)` reads them back."""

@@ -26,14 +26,15 @@ class Display:
     size: PictureSize = "document"
 
 
-def distinct_names(baseline: Run, candidate: Run) -> tuple[str, str]:
+def distinct_names(*runs: Run) -> tuple[str, ...]:
     """Runs of one name, such as a model under two prompts, are told apart by their files."""
-    files = [(run.reading.files or (InputFile("", ""),))[0] for run in (baseline, candidate)]
-    for before, after in (
-        ("", ""),
-        tuple(f" ({file.name.partition('/')[0]})" for file in files),
-        tuple(f" ({file.sha256[:6]})" for file in files),
+    files = [(run.reading.files or (InputFile("", ""),))[0] for run in runs]
+    for suffixes in (
+        [""] * len(runs),
+        [f" ({file.name.partition('/')[0]})" for file in files],
+        [f" ({file.sha256[:6]})" for file in files],
     ):
-        if (names := (baseline.name + before, candidate.name + after))[0] != names[1]:
+        names = tuple(run.name + suffix for run, suffix in zip(runs, suffixes, strict=True))
+        if len(set(names)) == len(runs):
             break
     return names

@@ -18,7 +18,6 @@ from evalstats.comparison.slices import slice_columns
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.ratings import Ratings
-from evalstats.readers.options import ReadOptions
 from evalstats.review.display import Display, distinct_names
 from evalstats.review.judge_check import JudgeCheck, check_judge, rated_runs
 from evalstats.review.leaks import Leaks, find_leaks
@@ -44,8 +43,6 @@ class Review:
 
     baseline: Run
     candidate: Run
-    options: tuple[ReadOptions, ReadOptions] = (ReadOptions(), ReadOptions())
-    """How the baseline and the candidate were read."""
     scan: Scan | None = None
     screened_columns: tuple[str, ...] = ()
     """The runs' columns that the scan screened, if not their questions."""
@@ -85,7 +82,6 @@ class Review:
         return self.updated(
             baseline=self.candidate,
             candidate=self.baseline,
-            options=self.options[::-1],
             settings=swapped_settings(self.baseline, self.candidate, self.settings),
             display=replace(names, title="", baseline=names.candidate, candidate=names.baseline),
         )

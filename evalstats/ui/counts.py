@@ -6,6 +6,7 @@ from evalstats.errors import InputError
 from evalstats.readers.tables.totals import run_from_counts
 from evalstats.run import DEFAULT_TASK
 from evalstats.ui import state
+from evalstats.workspace.runs import loaded
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Workspace
 
@@ -24,11 +25,11 @@ def counts_form() -> None:
         st.caption("For several tasks, upload a table with task, passed and total columns.")
         submitted = st.form_submit_button("Compare the counts", type="primary", width="stretch")
     if submitted:
-        state.change(lambda space: _loaded(space, counts))
+        state.change(lambda space: _with_counts(space, counts))
         st.rerun()
 
 
-def _loaded(space: Workspace, counts: list[tuple[int | None, int | None]]) -> Workspace:
+def _with_counts(space: Workspace, counts: list[tuple[int | None, int | None]]) -> Workspace:
     runs = []
     for side, (passed, total) in zip(SIDES, counts, strict=True):
         if passed is None or total is None:
@@ -36,4 +37,4 @@ def _loaded(space: Workspace, counts: list[tuple[int | None, int | None]]) -> Wo
                 f"The {side} lacks a count. Fill in how many passed, and out of how many."
             )
         runs.append(run_from_counts(side, {DEFAULT_TASK: (passed, total)}))
-    return space.loaded(0, Upload(tuple(runs)))
+    return loaded(space, 0, Upload(tuple(runs)))

@@ -8,6 +8,7 @@ from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.text import narrative
 from evalstats.review import Review
 from evalstats.ui import show, state
+from evalstats.workspace.saved import SUFFIX, save_review
 
 _INTERVALS = {"standard": "Standard", "both": "Both", "bootstrap": "Bootstrap"}
 _SIZES = {"document": "Document", "slide": "Slide (16:9)"}
@@ -16,10 +17,6 @@ _DOWNLOADS = {
     "html without texts": ("Report without prompts or outputs", "For a wider audience."),
     "markdown": ("Markdown for a pull request", None),
     "csv": ("Table (CSV)", None),
-    "save": (
-        "Save the review",
-        "Both runs in full, with every choice. Drop it on the sidebar to reopen it.",
-    ),
 }
 
 
@@ -76,6 +73,13 @@ def _downloads(review: Review) -> None:
             show.download(
                 label, partial(export.make, review), export.file_name, export.media_type, help=help
             )
+        show.download(
+            "Save the review",
+            partial(save_review, state.workspace()),
+            f"review{SUFFIX}",
+            "application/octet-stream",
+            help="All loaded runs in full, with every choice. Drop it on the sidebar to reopen it.",
+        )
 
 
 def _rows(review: Review) -> None:

@@ -20,26 +20,37 @@ def run(page: StreamlitPage) -> None:
     with st.sidebar:
         sidebar.sidebar()
     with st.container():  # One place, so that what follows keeps its own when a message goes.
-        training.catch_up()
-        show.say(st.session_state.pop("problem", ""), kind="problem")
-        loading.failed_attempt()
-        show.say(state.workspace().notice, state.workspace().reset, kind="notice")
+        _messages()
     try:
         page.run()
     except InputError as error:
         show.say(str(error), kind="problem")
 
 
+def _messages() -> None:
+    """What the last step replaced, or why it failed. The browser scrolls to any that is new."""
+    training.catch_up()
+    space, problem = state.workspace(), st.session_state.pop("problem", "")
+    show.say(problem, kind="problem")
+    loading.failed_attempt()
+    show.say(space.notice, space.reset, kind="notice")
+    attempt = st.session_state.get("attempt")
+    news = (problem, attempt and id(attempt), space.notices, space.dropped)
+    with st.sidebar:
+        component = st.components.v2.component("evalstats_page", js=show.asset("page.js"))
+        component(data={"news": str(hash(news)) if any(news) else ""}, key="page")
+
+
 def rehearse(space: Workspace) -> None:
     """Do ahead of time the slow parts of a first page: its results and its templates."""
-    if space.ready and not space.review.fault:
-        html.part("table", review_exhibits(space.review)["changes"])
+    if review := space.compared:
+        html.part("table", review_exhibits(review)["changes"])
 
 
 def loaded_review() -> Review:
     """The review, once two runs are chosen. Until then, say what is missing and end the page."""
     space = state.workspace()
-    if not space.ready:
+    if space.review is None:
         missing = " and the ".join(
             role for role, run in zip(SIDES, space.chosen, strict=True) if run is None
         )
@@ -49,10 +60,14 @@ def loaded_review() -> Review:
                 f"Your files hold {counted(len(space.runs), 'run')}. Choose in the sidebar which"
                 " two to compare."
             )
+        elif not space.runs:
+            st.header(f"Add the {missing}")
+            show.say("No run is loaded. Drop their results in the sidebar.")
         else:
             st.header(f"Now add the {missing}")
             show.say(
-                f"{space.runs[0].name} is loaded. Drop the other run’s results in the sidebar."
+                f"{space.name_of(space.runs[0])} is loaded. Drop the other run’s results in the"
+                " sidebar."
             )
             _offer_columns_as_runs(space)
         st.stop()
@@ -61,12 +76,10 @@ def loaded_review() -> Review:
 
 def _offer_columns_as_runs(space: Workspace) -> None:
     run = space.runs[0]
-    side = space.upload_of(run)
-    upload, scored = (
-        space.uploads[side],
-        [header for header, role in run.reading.columns if role == "score"],
-    )
-    if not (upload and upload.sources and upload.headers and len(scored) > 1):
+    position = space.upload_of(run)
+    upload = space.uploads[position]
+    scored = [header for header, role in run.reading.columns if role == "score"]
+    if not (upload.sources and upload.headers and len(scored) > 1):
         link("data", "If this file holds both runs, say how on the Data page")
         return
     show.say("Or, if two of its columns are the two runs, choose them here.")
@@ -74,9 +87,7 @@ def _offer_columns_as_runs(space: Workspace) -> None:
     before, after = (cell.selectbox(f"The {role}’s column", scored, None) for cell, role in cells)
     if before and after and before != after:
         columns = tuple(pair for pair in upload.options.columns if pair[0] != "score")
-        loading.read(
-            side, upload.sources, replace(upload.options, columns=columns, runs=(before, after))
-        )
+        loading.correct(position, replace(upload.options, columns=columns, runs=(before, after)))
         st.rerun()
 
 
@@ -87,19 +98,14 @@ def compared_review() -> Review:
         explain_fault(review)
         link("data", "See how the files were read, or correct their columns")
         st.stop()
-    st.session_state.pop("last_good", None)
     return review
 
 
 def explain_fault(review: Review) -> None:
     st.header("These runs cannot be compared yet")
     show.say(str(review.fault), kind="problem")
-    if (last_good := st.session_state.get("last_good")) is not None:
-        st.button(
-            "Go back to the runs that were loaded before",
-            on_click=state.change,
-            args=[lambda _: last_good],
-        )
+    if state.history():
+        st.button("Undo the last step", on_click=state.undo)
     matching.matching(review)
 
 

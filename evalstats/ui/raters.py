@@ -17,9 +17,10 @@ from evalstats.ratings import Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.unclear import UnclearTableError
 from evalstats.report.text import words
-from evalstats.review import Review
 from evalstats.ui import show, state, uploads
-from evalstats.workspace.ratings import rated, with_ratings
+from evalstats.workspace import checks
+from evalstats.workspace.ratings import RatingFile, name_of
+from evalstats.workspace.workspace import Workspace
 
 _COLUMNS = {
     "item": "Item id",
@@ -40,17 +41,23 @@ def sources(*, has_runs: bool) -> None:
         "ratings",
         lambda files: _read([Source.from_bytes(*file) for file in files]),
         help=(
-            "A column for each rater, or rows of item, rater and label. Files dropped together are"
-            " joined by item."
+            "A column for each rater, or rows of item, rater and label. All the files are joined"
+            " by item."
         ),
     )
     if unclear := st.session_state.get("unclear ratings"):
         _ask_for_columns(*unclear)
-    review = state.review()
-    if review.ratings and review.ratings.files:
-        show.say(f"✓ {listed([file.name for file in review.ratings.files])}", kind="quiet")
+    inputs = state.workspace().rating_inputs
+    uploads.held(
+        "ratings",
+        [*map(name_of, inputs)],
+        lambda some: state.change(
+            lambda space: checks.without_ratings(space, [inputs[number] for number in some])
+        ),
+    )
     if not has_runs:
         return
+    review = state.review()
     runs, rows = review.judged_runs, review.decision.rows
     scorers = [
         name
@@ -68,7 +75,7 @@ def sources(*, has_runs: bool) -> None:
 
 
 def choices(ratings: Ratings, agreement: Agreement | None) -> None:
-    chosen, columns = state.review().rater_choices, [*ratings.cells]
+    chosen, columns = state.workspace().choices.rater_choices, [*ratings.cells]
     raters = [*(ratings.raters if chosen.raters is None else chosen.raters)]
     people = [
         name
@@ -127,7 +134,7 @@ def choices(ratings: Ratings, agreement: Agreement | None) -> None:
 
 def stray_labels(agreement: Agreement) -> None:
     """Ask what each label that only one rater uses should be read as."""
-    decided = dict(state.review().rater_choices.relabel)
+    decided = dict(state.workspace().choices.rater_choices.relabel)
     strays = {stray.label: stray for stray in agreement.stray_labels[:_MOST_STRAYS]}
     if not (strays or decided):
         return
@@ -195,7 +202,7 @@ def confusion(agreement: Agreement) -> Confusion:
         )
     return state.remembered(
         "confusion",
-        (agreement, state.review().ratings, first, second, field),
+        (agreement, state.workspace().ratings, first, second, field),
         partial(agreement.confusion, first, second, field),
     )
 
@@ -252,15 +259,17 @@ def labelling() -> None:
 
 
 def _read(files: Sequence[Source], columns: Mapping[str, str] | None = None) -> None:
-    def read(review: Review) -> Review:
+    parts = [RatingFile(file, tuple((columns or {}).items())) for file in files]
+
+    def read(space: Workspace) -> Workspace:
         try:
-            return with_ratings(review, files, columns)
+            return checks.with_more_ratings(space, parts)
         except UnclearTableError as error:
             st.session_state["unclear ratings"] = (files, error.headers)
             raise
 
     st.session_state.pop("unclear ratings", None)
-    state.revise(read)
+    state.change(read)
 
 
 def _ask_for_columns(files: Sequence[Source], headers: Sequence[str]) -> None:
@@ -276,12 +285,14 @@ def _ask_for_columns(files: Sequence[Source], headers: Sequence[str]) -> None:
 
 
 def _use(label: str, make: Callable[[], Ratings]) -> None:
-    st.button(label, on_click=state.revise, args=[lambda review: rated(review, make())])
+    st.button(
+        label, on_click=state.change, args=[lambda space: checks.with_other_ratings(space, make())]
+    )
 
 
 def _choose(**changes: Any) -> None:
-    state.revise(
-        lambda review: review.updated(rater_choices=replace(review.rater_choices, **changes))
+    state.change(
+        lambda space: space.with_rater_choices(replace(space.choices.rater_choices, **changes))
     )
 
 

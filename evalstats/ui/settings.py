@@ -79,14 +79,14 @@ def unscored_policy() -> None:
 
 
 def weights(tasks: Sequence[str]) -> None:
-    own = state.review().settings.weights
+    own, spare = state.review().settings.weights, state.workspace().choices.spare_weights
     state.bound(
         st.segmented_control,
         "In the suite score, count",
         _WEIGHTS,
         key="weights",
         value=own if isinstance(own, str) else "own",
-        apply=lambda choice: state.decide(weights={} if choice == "own" else choice),
+        apply=lambda choice: state.decide(weights=spare if choice == "own" else choice),
         format_func=_WEIGHTS.__getitem__,
         required=True,
         help="The overall row on the Review page uses the same weights.",
@@ -128,11 +128,7 @@ def group_by() -> None:
             ["", *columns],
             key="slice_by",
             value=review.settings.by or "",
-            apply=lambda column: state.revise(
-                lambda review: review.with_settings(by=column or None).with_display(
-                    title="", hidden=()
-                )
-            ),
+            apply=lambda column: state.decide(by=column or None),
             format_func=lambda column: column or "Task",
             help="Explore the same items by another column of the files.",
             width=170,
@@ -150,7 +146,7 @@ def tasks_hint() -> None:
             f" {' or '.join(review.slice_columns[:3])}.",
             kind="notice",
         )
-    elif all(review.settings.by in own.headers and own.sources for own in space.uploads if own):
+    elif all(review.settings.by in own.headers and own.sources for own in space.uploads_in_use):
         st.button(
             f"Use {markdown(review.settings.by)} as the task",
             on_click=loading.use_as_task,

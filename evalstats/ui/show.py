@@ -92,7 +92,7 @@ def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
 
 def offer(exhibit: Exhibit, name: str) -> None:
     """The buttons that export an exhibit as a picture of the chosen size."""
-    picture_buttons(picture(exhibit, state.review().display.size), name)
+    picture_buttons(picture(exhibit, state.workspace().choices.display.size), name)
 
 
 def picture_buttons(drawing: Drawing, name: str) -> None:
@@ -110,7 +110,7 @@ def download(
     **options: Any,
 ) -> None:
     """A button whose file is made only when it is clicked."""
-    st.download_button(label, make, file_name, media_type, on_click="ignore", **options)
+    st.download_button(label, make, file_name, media_type, key=label, on_click="ignore", **options)
 
 
 def browse(

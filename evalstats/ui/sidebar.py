@@ -7,6 +7,7 @@ import streamlit as st
 from evalstats.notes import counted
 from evalstats.report.text import words
 from evalstats.ui import counts, loading, settings, show, state, uploads
+from evalstats.workspace import runs
 from evalstats.workspace.workspace import SIDES, Workspace
 
 _HELP = {
@@ -46,32 +47,69 @@ def sidebar() -> None:
     st.button(
         "Swap baseline and candidate",
         on_click=state.change,
-        args=[Workspace.swapped],
+        args=[runs.swapped],
         disabled=not any(space.chosen),
         width="stretch",
     )
+    st.button(
+        "Undo",
+        icon=":material/undo:",
+        on_click=state.undo,
+        disabled=not state.history(),
+        width="stretch",
+    )
+    if _has_spare_runs(space):
+        with st.expander(f"All runs ({len(space.runs):,})"):
+            _edit_run(space)
     if space.ready:
         with st.expander("Settings"):
             settings.settings()
 
 
+def _has_spare_runs(space: Workspace) -> bool:
+    return any(run not in space.chosen for run in space.runs)
+
+
+def _labels(space: Workspace) -> dict[int, str]:
+    return show.labelled(range(len(space.runs)), [*map(space.name_of, space.runs)])
+
+
 def _chosen_run(space: Workspace, side: int) -> None:
-    run, runs = space.chosen[side], space.runs
-    if any(upload and len(upload.runs) > 1 for upload in space.uploads):
-        labels = show.labelled(range(len(runs)), [own.name for own in runs])
+    run, held = space.chosen[side], space.runs
+    if _has_spare_runs(space) or any(len(upload.runs) > 1 for upload in space.uploads):
+        labels = _labels(space)
         state.bound(
             st.selectbox,
             f"{SIDES[side].capitalize()} run",
             labels,
             key=f"{SIDES[side]} run",
-            value=run and runs.index(run),
+            value=run and held.index(run),
             apply=lambda n: state.change(
-                lambda space: space if n is None else space.choosing(side, runs[n])
+                lambda space: space if n is None else runs.choosing(space, side, held[n])
             ),
             format_func=labels.__getitem__,
-            placeholder=f"Choose one of {counted(len(runs), 'run')}",
+            placeholder=f"Choose one of {counted(len(held), 'run')}",
             label_visibility="collapsed",
         )
     elif run:
-        origin = "synthetic sample" if space.review.synthetic else words.format_name(run)
-        show.say(f"✓ {run.name} ({origin})", kind="quiet")
+        origin = "synthetic sample" if space.synthetic else words.format_name(run)
+        show.say(f"✓ {space.name_of(run)} ({origin})", kind="quiet")
+
+
+def _edit_run(space: Workspace) -> None:
+    labels = _labels(space)
+    spare = next(number for number, run in enumerate(space.runs) if run not in space.chosen)
+    number = state.lasting(
+        st.selectbox, "Run", labels, key="edited run", usual=spare, format_func=labels.__getitem__
+    )
+    run = space.runs[number]
+    state.bound(
+        st.text_input,
+        "Its name",
+        key="run name",
+        value=space.names.get(run, ""),
+        apply=lambda name: state.change(lambda space: runs.renamed(space, run, name)),
+        placeholder=run.name,
+        max_chars=300,
+    )
+    st.button("Remove it", on_click=state.change, args=[lambda space: runs.removed(space, run)])

@@ -4,7 +4,9 @@ The workspace is the only copy of every choice. A widget is given its value on e
 survives a change of page, follows a reopened review, and springs back from a refused change.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -12,6 +14,7 @@ import streamlit as st
 from evalstats.errors import InputError
 from evalstats.review import Review
 from evalstats.ui import opening
+from evalstats.workspace.history import History, recorded
 from evalstats.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
@@ -24,23 +27,46 @@ def workspace() -> Workspace:
 
 
 def review() -> Review:
-    return workspace().review
+    """For the controls that are only drawn once two runs are chosen."""
+    found = workspace().review
+    assert found is not None
+    return found
 
 
 def keep(space: Workspace) -> None:
+    """Hold the results of work that the user did not ask for, and so has no need to undo."""
     st.session_state.workspace = space
+
+
+def take(space: Workspace) -> None:
+    """Move to the workspace that a step gave, and keep the way back."""
+    st.session_state.history = recorded(history(), workspace(), space)
+    st.session_state.pop("attempt", None)
+    keep(space)
 
 
 def change(step: Callable[[Workspace], Workspace]) -> None:
     """Take a step. If its input is bad, keep the workspace and say why."""
     try:
-        keep(step(workspace()))
+        take(step(workspace()))
     except InputError as error:
         st.session_state.problem = str(error)
 
 
+def history() -> History:
+    return st.session_state.get("history", ())
+
+
+def undo() -> None:
+    if history():  # A double click may arrive before the button is disabled.
+        *earlier, last = history()
+        st.session_state.history = tuple(earlier)
+        st.session_state.pop("attempt", None)
+        keep(replace(last, notices=("The last step was undone.",)))
+
+
 def revise(edit: Callable[[Review], Review]) -> None:
-    change(lambda space: space.reviewing(edit(space.review)))
+    change(lambda space: space.reviewing(edit(review())))
 
 
 def decide(**settings: Any) -> None:
@@ -63,6 +89,24 @@ def bound(
     """Show a value in a widget, and pass the user's change of it to `apply`."""
     st.session_state[key] = value
     widget(label, *arguments, key=key, on_change=lambda: apply(st.session_state[key]), **options)
+
+
+def lasting(
+    widget: Callable[..., Any],
+    label: str,
+    options: Collection[Value],
+    *,
+    key: str,
+    usual: Value,
+    **more: Any,
+) -> Value:
+    """A choice of what to look at, which outlasts a change of page while it is an option."""
+    name = f"last {key}"
+    last = st.session_state.get(name, usual)
+    value = last if last in options else usual
+    remember = partial(st.session_state.__setitem__, name)
+    bound(widget, label, options, key=key, value=value, apply=remember, **more)
+    return value
 
 
 def fresh_key(key: str) -> str:

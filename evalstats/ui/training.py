@@ -1,5 +1,7 @@
 """The controls for a contamination scan."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +13,7 @@ from evalstats.notes import listed
 from evalstats.readers.io.source import Source
 from evalstats.report.text import words
 from evalstats.ui import show, state, uploads
+from evalstats.workspace import checks
 from evalstats.workspace.screening import is_saved_scan, open_scan
 from evalstats.workspace.workspace import Workspace
 
@@ -26,6 +29,14 @@ def training_zone(*, folder: bool = False) -> None:
             " `evalstats contamination --json` where it is stored, and drop the result here."
         ),
     )
+    files = state.workspace().screening.training
+    uploads.held(
+        "training",
+        [file.name for file in files],
+        lambda some: state.change(
+            lambda space: checks.without_training(space, [files[number] for number in some])
+        ),
+    )
 
 
 def controls() -> None:
@@ -35,7 +46,6 @@ def controls() -> None:
     left, right = st.columns(2)
     with left:
         training_zone(folder=st.session_state.get("training folder", False))
-        _loaded([file.name for file in screening.training])
         st.toggle("Choose a folder", key="training folder")
     with right:
         uploads.drop_zone(
@@ -44,11 +54,12 @@ def controls() -> None:
             _receive_eval,
             help="A table with an input, question, prompt or text column. It needs no scores.",
         )
-        _loaded([source.name for source in screening.own_eval])
         if screening.own_eval:
+            show.say(f"✓ {listed([source.name for source in screening.own_eval])}", kind="quiet")
             st.button(
                 "Screen the loaded runs instead",
-                on_click=partial(rescreen, own_eval=(), eval_fields=(), training_fields=()),
+                on_click=_receive_eval,
+                args=[[]],
             )
     if space.scan and not screening.training:
         st.caption("This scan was saved earlier. Add the training text to scan in another way.")
@@ -76,9 +87,12 @@ def controls() -> None:
 
 
 def rescreen(**changes: Any) -> None:
+    _rescan(lambda space: replace(space, notices=()).screened_by(**changes))
+
+
+def _rescan(step: Callable[[Workspace], Workspace]) -> None:
     """Change what is screened. A change that spoils a good scan is refused."""
-    changed = state.workspace().screened_by(**changes)
-    state.change(lambda space: _scanned(changed) if space.scan else changed)
+    state.change(lambda space: _scanned(step(space)) if space.scan else step(space))
 
 
 def catch_up() -> None:
@@ -123,21 +137,15 @@ def not_screened(*reasons: str) -> None:
 def _receive_training(files: uploads.Files) -> None:
     source = Source.from_bytes(*files[0])
     if len(files) == 1 and is_saved_scan(source):
-        state.change(
-            lambda space: space.screened_by(training=(), own_eval=(), eval_fields=()).with_scan(
-                open_scan(source)
-            )
-        )
+        state.change(lambda space: checks.with_saved_scan(space, source.name, open_scan(source)))
     else:
-        rescreen(training=tuple(CorpusFile(*file) for file in files), training_fields=())
+        _rescan(lambda space: checks.with_training(space, [CorpusFile(*file) for file in files]))
 
 
 def _receive_eval(files: uploads.Files) -> None:
     sources = tuple(Source.from_bytes(*file) for file in files)
     # The files are kept even if the scan fails, since choosing a field may be all that it needs.
-    state.change(
-        lambda space: space.screened_by(own_eval=sources, eval_fields=(), training_fields=())
-    )
+    state.change(lambda space: checks.with_eval(space, sources))
 
 
 def _fields(label: str, name: str, known: list[str], placeholder: str) -> None:
@@ -153,8 +161,3 @@ def _fields(label: str, name: str, known: list[str], placeholder: str) -> None:
         placeholder=placeholder,
         help="Choose or type the names of the fields to use.",
     )
-
-
-def _loaded(names: list[str]) -> None:
-    if names:
-        show.say(f"✓ {listed(names)}", kind="quiet")

@@ -1,16 +1,18 @@
-"""Drop zones that hand over their files and empty themselves: a new drop replaces the last."""
+"""Drop zones that hand over their files and empty themselves, ready for the next drop."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from evalstats.literal import markdown
-from evalstats.ui import state
+from evalstats.literal import markdown, one_line
+from evalstats.ui import show, state
 
 Files = list[tuple[str, bytes]]
+
+_MOST_LISTED = 5
 
 
 def drop_zone(
@@ -25,7 +27,7 @@ def drop_zone(
     files = st.file_uploader(
         label,
         accept_multiple_files="directory" if folder else True,
-        key=state.fresh_key(key) + "-folder" * folder,
+        key=state.fresh_key(key) + ("-folder" if folder else ""),
         help=help,
     )
     if not files:
@@ -42,6 +44,29 @@ def drop_zone(
         for file in files:
             context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
     st.rerun()
+
+
+def held(key: str, names: Sequence[str], remove: Callable[[Sequence[int]], None]) -> None:
+    """List the files that a zone has taken, each with a way to remove it by its position."""
+    if len(names) > _MOST_LISTED:
+        labels = show.labelled(range(len(names)), names)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            state.bound(
+                st.selectbox,
+                f"✓ {len(names):,} files",
+                labels,
+                key=f"remove {key}",
+                value=None,
+                apply=lambda number: remove([number]),
+                format_func=labels.__getitem__,
+                placeholder="Choose one to remove",
+            )
+            st.button("Remove all", key=f"remove all {key}", on_click=remove, args=[[*labels]])
+        return
+    for number, name in enumerate(names):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"✓ {one_line(name)}")
+            st.button("Remove", key=f"remove {key} {number}", on_click=remove, args=[[number]])
 
 
 @contextmanager

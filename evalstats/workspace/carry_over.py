@@ -1,64 +1,85 @@
 """Which of the user's choices still hold when the runs change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalstats.agreement.choices import Choices
 from evalstats.comparison import Settings
-from evalstats.review.review import Review
-from evalstats.run import Run
+from evalstats.ratings import Ratings
+from evalstats.run import DEFAULT_TASK, Run
+from evalstats.workspace.choices import ReviewChoices
 
-_RESET = (
-    "Some of your choices about tasks and metrics did not fit these runs, and were reset. Check"
-    " Settings and the Data page."
-)
+Chosen = tuple[Run | None, Run | None]
+"""The baseline and the candidate, as far as they are chosen."""
 
-
-def carried_over(review: Review, baseline: Run, candidate: Run) -> tuple[Review, str]:
-    """A review of other runs, and a notice of what was dropped that the user might count on."""
-    runs, display = (baseline, candidate), review.display
-    same = [*map(_same_files, runs, (review.baseline, review.candidate))]
-    review = review.updated(baseline=baseline, candidate=candidate, scan=None)
-    if not all(same):
-        review = review.updated(exclude_flagged=False).with_settings(
-            unscored=None, design_fixed=None
-        )
-        review = review.with_display(
-            title="",
-            hidden=(),
-            baseline=display.baseline * same[0],
-            candidate=display.candidate * same[1],
-        )
-    if review.fault and (fitted := next((own for own in _looser(review) if not own.fault), None)):
-        return fitted, _RESET
-    return review, ""
+_GENERAL = ("confidence", "correction", "bootstrap", "resamples", "seed")
+_ABOUT_TASKS = ("weights", "must_pass", "by", "task_names")
 
 
-def without_stale_ratings(review: Review, before: Review | None) -> Review:
-    """Ratings of outputs go when their runs do. `before` is the last review, if there was one."""
-    if review.ratings is None or not review.ratings.runs:
-        return review
-    runs = (review.baseline, review.candidate)
-    if before is None:
-        fits = {run.name for run in runs} <= set(review.ratings.runs)
-    else:
-        fits = all(map(_same_files, runs, (before.baseline, before.candidate)))
-    return (
-        review
-        if fits
-        else review.updated(ratings=None, rater_choices=Choices(), judged_metric=None)
+def same_files(first: Run | None, second: Run | None) -> bool:
+    """Whether two runs are one run, perhaps read in two ways."""
+    if first is None or second is None or first is second:
+        return first is second
+    files = first.reading.files
+    return bool(files) and (first.name, files) == (second.name, second.reading.files)
+
+
+def same_eval(first: Run, second: Run) -> bool:
+    """Whether a column of one run can be taken to mean what it means in the other.
+
+    A name such as `score` proves nothing, and nor do a few ids such as 1, 2 and 3. It takes some of
+    the same questions; or the same columns, and either a task in common or just the same ids.
+    """
+    if first is second or set(first.reading.files) & set(second.reading.files):
+        return True
+    ours, theirs = ({*(run.reading.headers or run.metrics)} for run in (first, second))
+    if first.layout != second.layout or not (ours <= theirs or theirs <= ours):
+        return False
+    alike = ours == theirs
+    if alike and set(first.tasks) & set(second.tasks) - {DEFAULT_TASK}:
+        return True
+    if first.texts is not None and second.texts is not None:
+        return bool(first.texts.dropna().isin(second.texts).any())
+    return alike and set(first.records["item"].unique()) == set(second.records["item"].unique())
+
+
+def without_remarks(choices: ReviewChoices, before: Chosen, after: Chosen) -> ReviewChoices:
+    """Without what was said of the results of a run that has gone."""
+    if all(map(same_files, before, after)):
+        return choices
+    settings = replace(choices.settings, unscored=None, design_fixed=None)
+    return replace(choices.untitled(), settings=settings)
+
+
+def are_stale(ratings: Ratings, before: Sequence[Run], after: Sequence[Run]) -> bool:
+    """Whether a run whose outputs were rated has gone, or a namesake of it has come."""
+    # Ratings know a run that has a namesake as "name (file)".
+    names = {*ratings.runs, *(name.rpartition(" (")[0] for name in ratings.runs)}
+    rated = [run for run in before if run.name in names]
+    namesakes = [run for run in after if run.name in (own.name for own in rated)]
+    return len(namesakes) > len(rated) or not all(
+        any(same_files(old, new) for new in namesakes) for old in rated
     )
 
 
 def general(settings: Settings) -> Settings:
     """The settings that name no task or metric."""
-    names = ("confidence", "correction", "bootstrap", "resamples", "seed")
-    return Settings(**{name: getattr(settings, name) for name in names})
+    return _only(settings, _GENERAL)
 
 
-def _looser(review: Review) -> Iterator[Review]:
-    """The review without the choices that name what is gone, and then with only its directions."""
-    runs, settings = (review.baseline, review.candidate), review.settings
+def for_another_eval(choices: ReviewChoices) -> ReviewChoices:
+    """Without any choice about a metric."""
+    return replace(
+        choices,
+        settings=_only(choices.settings, (*_GENERAL, *_ABOUT_TASKS)),
+        display=replace(choices.display, hidden=()),
+        judged_metric=None,
+        spare_edits={},
+    )
+
+
+def looser(choices: ReviewChoices, runs: Sequence[Run]) -> Iterator[ReviewChoices]:
+    """The choices without those that name what is gone, and then with only the directions."""
+    settings = choices.settings
     tasks = {task for run in runs for task in run.tasks}
     metrics = {metric for run in runs for metric in run.metrics}
     named = replace(
@@ -67,19 +88,11 @@ def _looser(review: Review) -> Iterator[Review]:
         metric_names={
             new: old for new, old in settings.metric_names.items() if {new, old} <= metrics
         },
+        by=settings.by if any(settings.by in run.records for run in runs) else None,
     )
-    directed = replace(
-        general(settings),
-        lower_is_better=named.lower_is_better,
-        higher_is_better=named.higher_is_better,
-    )
-    has_column = any(review.settings.by in run.records for run in runs)
-    yield review.updated(settings=replace(named, by=settings.by if has_column else None))
-    yield review.updated(settings=directed)
+    for fitted in (named, _only(named, (*_GENERAL, "lower_is_better", "higher_is_better"))):
+        yield replace(choices.grouped_by(fitted.by), settings=fitted)
 
 
-def _same_files(first: Run, second: Run) -> bool:
-    files = first.reading.files
-    return first is second or (
-        bool(files) and (first.name, files) == (second.name, second.reading.files)
-    )
+def _only(settings: Settings, names: Sequence[str]) -> Settings:
+    return Settings(**{name: getattr(settings, name) for name in names})

@@ -9,7 +9,6 @@ from evalstats.contamination import CorpusFile
 from evalstats.notes import Note
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
-from evalstats.review.review import Review
 from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Workspace
@@ -22,15 +21,13 @@ def sample_workspace(folder: Path) -> Workspace:
     ratings = with_runs(read_ratings(folder / "ratings.csv"), runs)
     note = Note("synthetic", "These sample ratings are synthetic: no person or model gave them.")
     training = CorpusFile("training.jsonl", (folder / "training.jsonl").read_bytes())
+    ratings = replace(ratings, notes=(note, *ratings.notes))
     return Workspace(
-        review=Review(
-            baseline=runs[0],
-            candidate=runs[1],
-            ratings=replace(ratings, notes=(note, *ratings.notes)),
-            synthetic=True,
-        ),
         uploads=(first, second),
         chosen=runs,
         screening=Screening(training=(training,)),
-        own_training=False,
+        ratings=ratings,
+        rating_inputs=(ratings,),
+        synthetic=True,
+        sample_parts=(training, ratings),
     ).scanned()

@@ -1,13 +1,13 @@
 """The runs that one set of files holds, and how they were read."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import read_sources
-from evalstats.run import Run
+from evalstats.run import InputFile, Run
 
 _BASELINE_NAMES = {"baseline", "base", "control", "before", "old", "current", "a"}
 _CANDIDATE_NAMES = {"candidate", "treatment", "after", "new", "b"}
@@ -21,6 +21,8 @@ class Upload:
     sources: tuple[Source, ...] = ()
     """Kept to read again with other options. A saved review and typed counts have none."""
     options: ReadOptions = field(default_factory=ReadOptions)
+    removed: frozenset[str] = frozenset()
+    """The names of runs in these files that the user does not want."""
 
     @classmethod
     def read(
@@ -34,9 +36,18 @@ class Upload:
             tuple(read_sources(sources, options, progress=progress)), tuple(sources), options
         )
 
+    def without(self, names: Set[str]) -> Self | None:
+        """Without the runs of these names, or None if that leaves none."""
+        runs = tuple(run for run in self.runs if run.name not in names)
+        return replace(self, runs=runs, removed=self.removed | names) if runs else None
+
     @property
     def headers(self) -> tuple[str, ...]:
         return self.runs[0].reading.headers
+
+    @property
+    def files(self) -> set[InputFile]:
+        return {file for run in self.runs for file in run.reading.files}
 
     @property
     def evident_pair(self) -> tuple[Run, Run] | None:

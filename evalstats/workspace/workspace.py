@@ -1,63 +1,104 @@
-"""All that one visitor has loaded, including what does not yet make a review.
+"""All that one visitor has loaded and chosen, whether or not it makes a review.
 
-Every step returns a new workspace, so a step that raises loses nothing.
+Every step returns a new workspace, so a step that raises loses nothing and any can be undone. A
+step adds to what is there, or says what it replaced. Most are in `runs`, `reading` and `checks`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
-from evalstats.contamination import Progress, Scan
-from evalstats.errors import InputError
-from evalstats.readers.io.source import Source
+from evalstats.agreement.choices import Choices
+from evalstats.agreement.reliability import Agreement, measure_agreement
+from evalstats.contamination import CorpusFile, Progress, Scan
+from evalstats.ratings import Ratings
+from evalstats.review.display import distinct_names
+from evalstats.review.memo import Memo
 from evalstats.review.review import Review
 from evalstats.run import Run
-from evalstats.workspace.carry_over import carried_over, general, without_stale_ratings
+from evalstats.workspace.carry_over import Chosen
+from evalstats.workspace.choices import ReviewChoices
+from evalstats.workspace.ratings import RatingInput
+from evalstats.workspace.reading_rules import ReadingRule
 from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload
 
-Held = TypeVar("Held")
+Part = TypeVar("Part")
 
 SIDES = ("baseline", "candidate")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Workspace:
-    review: Review
-    """Of the last two runs that were chosen. It is stale unless the workspace is `ready`."""
-    uploads: tuple[Upload | None, Upload | None]
-    chosen: tuple[Run | None, Run | None]
+    """Any number of runs, of which two may be chosen, with the user's choices and checks."""
+
+    uploads: tuple[Upload, ...] = ()
+    chosen: Chosen = (None, None)
+    names: Mapping[Run, str] = field(default_factory=dict)
+    """The user's own names for runs."""
+    reading_rules: tuple[ReadingRule, ...] = ()
+
+    choices: ReviewChoices = field(default_factory=ReviewChoices)
+    choices_about: tuple[Run, ...] = ()
+    """The runs whose columns the choices about metrics were made for."""
+
     screening: Screening = field(default_factory=Screening)
     scan: Scan | None = None
-    """The latest scan. The review has it too, unless it is of some other eval."""
-    own_training: bool = True
-    """False for the sample's training text, which goes when the sample does."""
-    notice: str = ""
-    """What the last step did that the user might not expect."""
-    reset: str = ""
-    """A notice that choices were dropped, which stays until the user makes another."""
+    scan_applies: bool = False
+    """Whether the scan is of the chosen runs, and not of some other eval."""
+    rating_inputs: tuple[RatingInput, ...] = ()
+    ratings: Ratings | None = None
 
-    @classmethod
-    def of(cls, review: Review) -> Self:
-        """A workspace around a review that was saved earlier."""
-        runs = (review.baseline, review.candidate)
-        first, second = (
-            Upload((run,), (), options) for run, options in zip(runs, review.options, strict=True)
+    synthetic: bool = False
+    sample_parts: tuple[CorpusFile | Ratings, ...] = ()
+    """The sample's training text and ratings, which are never mixed with the user's."""
+
+    notices: tuple[str, ...] = ()
+    """What the last step replaced, or did that the user might not expect."""
+    dropped: tuple[str, ...] = ()
+    """The choices that changes of files have dropped since the user last made one."""
+    memo: Memo = field(default_factory=Memo, repr=False)
+
+    def __post_init__(self) -> None:
+        # Visitors share the opening workspace, which must never come to hold their results.
+        object.__setattr__(self, "memo", self.memo.copy())
+
+    @cached_property
+    def review(self) -> Review | None:
+        """The review of the chosen runs, once both are chosen."""
+        baseline, candidate = self.chosen
+        if baseline is None or candidate is None:
+            return None
+        first, second = (self.names.get(run, "") for run in (baseline, candidate))
+        return Review(
+            baseline=baseline,
+            candidate=candidate,
+            scan=self.scan if self.scan_applies else None,
+            screened_columns=self.screened_columns,
+            ratings=self.ratings,
+            synthetic=self.synthetic,
+            settings=self.choices.settings,
+            display=replace(self.choices.display, baseline=first, candidate=second),
+            exclude_flagged=self.choices.exclude_flagged,
+            rater_choices=self.choices.rater_choices,
+            judged_metric=self.choices.judged_metric,
+            _memo=self.memo,
         )
-        screening = (
-            Screening(n=review.scan.n, eval_fields=review.screened_columns)
-            if review.scan
-            else Screening()
-        )
-        return cls(
-            review=review,
-            uploads=(first, second),
-            chosen=runs,
-            screening=screening,
-            scan=review.scan,
-        )
+
+    @property
+    def compared(self) -> Review | None:
+        """The review, if its runs can be compared."""
+        return self.review if self.review and not self.review.fault else None
+
+    @property
+    def agreement(self) -> Agreement | None:
+        """How well the raters agree, which needs no runs."""
+        if self.ratings is None:
+            return None
+        raters, settings = self.choices.rater_choices, self.choices.settings
+        level, seed = settings.confidence, settings.seed
+        return self.memo(measure_agreement, self.ratings, raters, confidence=level, seed=seed)
 
     @property
     def ready(self) -> bool:
@@ -66,97 +107,101 @@ class Workspace:
     @property
     def runs(self) -> list[Run]:
         """Every run that can be chosen."""
-        return [run for upload in self.uploads if upload for run in upload.runs]
+        return [run for upload in self.uploads for run in upload.runs]
+
+    @property
+    def uploads_in_use(self) -> list[Upload]:
+        """Those that hold a chosen run; or all of them, while none is chosen."""
+        in_use = [own for own in self.uploads if not set(own.runs).isdisjoint(self.chosen)]
+        return in_use or [*self.uploads]
+
+    @property
+    def screened_columns(self) -> tuple[str, ...]:
+        """The runs' columns that are screened, if not their questions."""
+        return () if self.screening.own_eval else self.screening.eval_fields
 
     @property
     def needs_scan(self) -> bool:
         has_eval = self.ready or bool(self.screening.own_eval)
         return bool(self.screening.training) and self.scan is None and has_eval
 
+    @property
+    def notice(self) -> str:
+        return " ".join(self.notices)
+
+    @property
+    def reset(self) -> str:
+        """A sentence that names the dropped choices."""
+        return f"These choices were reset: {'; '.join(self.dropped)}." if self.dropped else ""
+
+    def name_of(self, run: Run) -> str:
+        """The user's name for a run, or else one that tells it from its namesakes."""
+        namesakes = [own for own in self.runs if own.name == run.name]
+        return self.names.get(run) or distinct_names(*namesakes)[namesakes.index(run)]
+
     def upload_of(self, run: Run) -> int:
-        """The drop zone that a run came through."""
-        return next(side for side, own in enumerate(self.uploads) if own and run in own.runs)
+        """The position of the upload that holds a run."""
+        return next(number for number, own in enumerate(self.uploads) if run in own.runs)
 
-    def read(self, sources: Sequence[Source], progress: Callable[[float, str], None]) -> Upload:
-        """Read new files. A table with the columns of one that the user corrected is read alike."""
-        for own in self.uploads:
-            if own and (own.options.columns or own.options.unscored_words):
-                with suppress(InputError):
-                    upload = Upload.read(sources, replace(own.options, runs=()), progress)
-                    if upload.headers == own.headers:
-                        return upload
-        return Upload.read(sources, progress=progress)
+    def noting(self, *notices: str) -> Self:
+        return replace(self, notices=(*self.notices, *filter(None, notices)))
 
-    def loaded(self, side: int, upload: Upload) -> Self:
-        """With new files in one drop zone. The sample gives way altogether."""
-        start = self._without_sample() if self.review.synthetic and self.ready else self
-        other = start.uploads[1 - side]
-        theirs = {run.name for run in other.runs} if other else set()
-        if upload.evident_pair or (
-            len(upload.runs) == 2 and theirs.isdisjoint(run.name for run in upload.runs)
-        ):
-            first, second = upload.evident_pair or upload.runs
-            guessed = (
-                "The file does not say which run is the baseline, so it is the first,"
-                f" {first.name}. Swap them if that is wrong."
-            )
-            return replace(start, uploads=_placed((None, None), side, upload))._choosing(
-                (first, second), "" if upload.evident_pair else guessed
-            )
-        kept = start.chosen[1 - side] if other and start.chosen[1 - side] in other.runs else None
-        own = upload.runs[0] if len(upload.runs) == 1 else None
-        return replace(start, uploads=_placed(start.uploads, side, upload))._choosing(
-            _placed((kept, kept), side, own)
+    def holding(self, review: Review) -> Self:
+        """With the inputs and choices of a review of two of these runs, just as they are."""
+        runs = (review.baseline, review.candidate)
+        space = replace(
+            self,
+            chosen=runs,
+            names=self._names_with(review),
+            choices=self.choices.taken_from(review),
+            choices_about=runs,
         )
-
-    def reread(self, uploads: Mapping[int, Upload]) -> Self:
-        """With the files of these drop zones read in another way, keeping the chosen runs."""
-        successors: dict[Run | None, Run | None] = {}
-        for side, upload in uploads.items():
-            old, by_name = self.uploads[side], {run.name: run for run in upload.runs}
-            assert old is not None
-            alone = upload.runs[0] if len(old.runs) == len(upload.runs) == 1 else None
-            successors |= {run: alone or by_name.get(run.name) for run in old.runs}
-        before, after = (successors.get(run, run) for run in self.chosen)
-        if before is None or after is None:
-            return reduce(lambda space, pair: space.loaded(*pair), uploads.items(), self)
-        first, second = (uploads.get(side, own) for side, own in enumerate(self.uploads))
-        both = "Both runs have the same columns, so both were read in this way." * (
-            len(uploads) > 1
-        )
-        return replace(self, uploads=(first, second))._choosing((before, after), both)
-
-    def choosing(self, side: int, run: Run) -> Self:
-        """With another run in one role. Choosing the other role's run swaps the two."""
-        if (other := self.chosen[1 - side]) is run:
-            return self.swapped()
-        return self._choosing(_placed((other, other), side, run))
-
-    def swapped(self) -> Self:
-        review = self.review.swapped() if self.ready else self.review
-        title = self.review.display.title
-        notice = (
-            f"Your chart title was about the other order, and has been cleared: {title}"
-            * bool(title)
-        )
-        return replace(
-            self, review=review, uploads=self.uploads[::-1], chosen=self.chosen[::-1], notice=notice
-        )
+        if review.scan is not None:
+            screening = Screening(n=review.scan.n, eval_fields=review.screened_columns)
+            space = replace(space, screening=screening, scan=review.scan, scan_applies=True)
+        if review.ratings is not None:
+            space = replace(space, ratings=review.ratings, rating_inputs=(review.ratings,))
+        return replace(space, synthetic=review.synthetic)
 
     def reviewing(self, review: Review) -> Self:
-        """With other choices. Those that break a comparison that worked are refused."""
-        if self.ready and review.fault and not self.review.fault:
-            raise review.fault
-        return replace(self, review=review, notice="", reset="")
+        """With the choices of this review. Any that break a working comparison are refused."""
+        space = replace(
+            self.with_choices(self.choices.revised(review)),
+            names=self._names_with(review),
+            choices_about=(
+                self.choices_about
+                if review.settings == self.choices.settings
+                else (review.baseline, review.candidate)
+            ),
+        )
+        if space.review and space.review.fault and self.compared:
+            raise space.review.fault
+        if self.choices.settings.design_fixed and not review.settings.design_fixed:
+            return space.noting("The design no longer counts as chosen beforehand.")
+        return space
+
+    def with_choices(self, choices: ReviewChoices) -> Self:
+        """With choices that the user made, who has by now seen which were dropped."""
+        return replace(self, choices=choices, notices=(), dropped=())
+
+    def with_rater_choices(self, choices: Choices) -> Self:
+        return self.with_choices(replace(self.choices, rater_choices=choices))
+
+    def keeping(self, choices: ReviewChoices) -> Self:
+        """With those of the user's choices that a step can keep, and a record of the others."""
+        lost = self.choices.missing_from(choices)
+        return replace(self, choices=choices, dropped=(*dict.fromkeys([*self.dropped, *lost]),))
 
     def screened_by(self, **changes: Any) -> Self:
         """With these changes to its `Screening`, and a scan still to run."""
-        if changes.get("own_eval") and not self.own_training:
-            changes.setdefault("training", ())
-        own = self.own_training or "training" in changes
-        return replace(
-            self, screening=replace(self.screening, **changes), own_training=own
-        ).with_scan(None)
+        screening = replace(self.screening, **changes)
+        if changes.get("own_eval"):
+            screening = replace(screening, training=self.own(screening.training))
+        return replace(self, screening=screening, scan=None, scan_applies=False)
+
+    def own(self, parts: Iterable[Part]) -> tuple[Part, ...]:
+        """Those that are not the sample's."""
+        return tuple(part for part in parts if all(part is not own for own in self.sample_parts))
 
     def scanned(self, progress: Callable[[Progress], None] | None = None) -> Self:
         """With the scan made, if one is due."""
@@ -166,61 +211,16 @@ class Workspace:
 
     def with_scan(self, scan: Scan | None) -> Self:
         """With this scan, which joins the review if it is about the review's items."""
-        columns = () if self.screening.own_eval else self.screening.eval_fields
-        review = self.review.updated(scan=scan, screened_columns=columns)
-        foreign = self.screening.own_eval or not self.screening.training
-        if scan and foreign and (not self.ready or review.fault or not review.is_screened):
-            review = review.updated(scan=None)
-        if scan is None and not self.screening.training:
-            review = review.updated(exclude_flagged=False)
-        return replace(self, review=review, scan=scan)
-
-    def _without_sample(self) -> Self:
-        sample = self.review
-        ratings = None if sample.ratings and sample.ratings.runs else sample.ratings
-        review = Review(
-            baseline=sample.baseline, candidate=sample.candidate, settings=general(sample.settings)
-        )
-        review = (
-            review.updated(ratings=ratings, rater_choices=sample.rater_choices)
-            if ratings
-            else review
-        )
-        start = replace(self, review=review, uploads=(None, None), chosen=(None, None))
-        return (
-            start
-            if self.own_training
-            else replace(start, screening=Screening(), scan=None, own_training=True)
-        )
-
-    def _choosing(self, chosen: tuple[Run | None, Run | None], notice: str = "") -> Self:
-        space = replace(self, chosen=chosen, notice=notice)
-        before, after = chosen
-        if before is None or after is None:
+        space = replace(self, scan=scan, scan_applies=scan is not None)
+        of_the_runs = self.screening.training and not self.screening.own_eval
+        if scan and (of_the_runs or (space.compared and space.compared.is_screened)):
             return space
-        first, second = (
-            own.options for run in (before, after) if (own := self.uploads[self.upload_of(run)])
-        )
-        review, reset = carried_over(self.review, before, after)
-        review = without_stale_ratings(review, self.review if self.ready else None)
-        if self.review.ratings and not review.ratings:
-            notice += " The ratings were of other runs, and have been removed."
-        space = replace(
-            space,
-            review=review.updated(options=(first, second)),
-            notice=notice.strip(),
-            reset=reset or self.reset,
-        )
-        if self.screening.training and not self.screening.own_eval:
-            return space.screened_by(
-                eval_fields=_shared_columns(self.screening.eval_fields, before, after)
-            )
-        return space.with_scan(self.scan)
+        space = replace(space, scan_applies=False)
+        return space.keeping(replace(self.choices, exclude_flagged=False))
 
-
-def _shared_columns(columns: Sequence[str], *runs: Run) -> tuple[str, ...]:
-    return tuple(column for column in columns if any(column in run.records for run in runs))
-
-
-def _placed(pair: tuple[Held, Held], side: int, part: Held) -> tuple[Held, Held]:
-    return (part, pair[1]) if side == 0 else (pair[0], part)
+    def _names_with(self, review: Review) -> dict[Run, str]:
+        given = {
+            review.baseline: review.display.baseline,
+            review.candidate: review.display.candidate,
+        }
+        return {run: name for run, name in {**self.names, **given}.items() if name}

@@ -94,7 +94,8 @@ def test_the_command_line_can_name_the_runs_and_the_training_text(visit):
             "Stop: 30 of 1,352 eval items are in the training text"
         )
         visitor.drop("Training text", TRAINING, TRAINING.with_name("README.md"))
-        expect(visitor.main).to_contain_text("✓ training.jsonl and README.md")
+        for name in ("training.jsonl", "README.md"):
+            expect(visitor.main).to_contain_text(f"✓ {name}")
         expect(visitor.go("Review").main).to_contain_text(
             "Candidate support-bot-v1 against baseline support-bot-v2"
         )

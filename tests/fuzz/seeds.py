@@ -6,14 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from evalstats.review.saved import save_review
 from tests.contamination import test_corpora
 from tests.contamination.support import QUESTION, as_items, scan_texts
 from tests.readers import test_spellings
 from tests.readers.harnesses import test_malformed
 from tests.readers.harnesses.support import DATA, encoded
 from tests.readers.reading import as_bytes, jsonl, xlsx
-from tests.review import test_saved
+from tests.workspace import test_saved
 
 SAMPLE = Path(__file__).parents[2] / "sample_data"
 ITEMS = as_items([test_corpora.TEXT, QUESTION, "ok then"])
@@ -74,4 +73,4 @@ def scans():
 def reviews():
     yield {"saved.evalstats": test_saved.VERSION_1}
     for make in test_saved.REVIEWS.values():
-        yield {"saved.evalstats": save_review(make())}
+        yield {"saved.evalstats": test_saved.saved(make())}

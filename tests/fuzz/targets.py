@@ -14,7 +14,7 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.read import read_sources
 from evalstats.report.export.agreement_json import agreement_json
-from evalstats.review.saved import open_review
+from evalstats.workspace.saved import open_review
 from tests.fuzz import seeds
 from tests.fuzz.mutation import unpack
 
@@ -63,7 +63,9 @@ def use_scan(sources):
 
 
 def use_review(sources):
-    review = open_review(sources[0])
+    review = open_review(sources[0]).review
+    if review is None:
+        return
     with suppress(InputError):
         strict_json(review.decision.to_dict())
     with suppress(InputError):

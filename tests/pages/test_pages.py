@@ -13,6 +13,8 @@ import app
 from evalstats.readers.io.source import Source
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.ui.opening import sample
+from evalstats.workspace.runs import loaded
+from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from tests.conftest import ROOT
 from tests.synthetic import flips, hostile_tables, many_rows, tables
@@ -61,7 +63,7 @@ def workspace_of(frames):
     space = sample()
     for side, frame in enumerate(frames):
         source = Source.from_bytes(f"run{side}.csv", frame.to_csv(index=False).encode())
-        space = space.loaded(side, Upload.read([source]))
+        space = loaded(space, side, Upload.read([source]))
     return space
 
 
@@ -93,7 +95,8 @@ def test_every_page_and_export_copes_with(shape):
     test = opened(space)
     for page in app.PAGES:
         assert "<h2>" in words(go(test, page)) or test.main.header, page
-    if space.ready and not space.review.fault:
+    assert open_review(Source.from_bytes("saved", save_review(space))).ready == space.ready
+    if space.compared:
         assert all(export.make(space.review) for export in EXPORTS.values())
 
 

@@ -6,7 +6,9 @@ from evalstats.contamination import CorpusFile
 from evalstats.readers.io.source import Source
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.ui.opening import sample
-from evalstats.workspace.ratings import with_ratings
+from evalstats.workspace.checks import with_more_ratings
+from evalstats.workspace.ratings import RatingFile
+from evalstats.workspace.runs import choosing, loaded, reread, swapped
 from evalstats.workspace.upload import Upload
 from tests.synthetic import flips, tables
 
@@ -25,7 +27,7 @@ def several(*names):
 
 @pytest.fixture
 def space():
-    return sample().loaded(0, upload(BEFORE, "v1")).loaded(1, upload(AFTER, "v2"))
+    return loaded(loaded(sample(), 0, upload(BEFORE, "v1")), 1, upload(AFTER, "v2"))
 
 
 def names(space):
@@ -33,7 +35,7 @@ def names(space):
 
 
 def test_a_first_upload_is_never_compared_with_the_sample(space):
-    half = sample().loaded(1, upload(AFTER, "v2"))
+    half = loaded(sample(), 1, upload(AFTER, "v2"))
     assert (half.ready, names(half)) == (False, [None, "v2"])
     review = space.review
     assert (review.synthetic, review.scan, review.ratings, space.needs_scan) == (
@@ -45,23 +47,26 @@ def test_a_first_upload_is_never_compared_with_the_sample(space):
 
 
 def test_of_many_runs_none_is_chosen_unasked():
-    space = sample().loaded(0, several("x", "y", "z"))
+    space = loaded(sample(), 0, several("x", "y", "z"))
     assert names(space) == [None, None]
-    space = space.choosing(0, space.runs[2]).choosing(1, space.runs[0])
+    space = choosing(choosing(space, 0, space.runs[2]), 1, space.runs[0])
     assert (space.review.baseline.name, space.review.candidate.name) == ("z", "x")
-    assert names(space.choosing(0, space.runs[0])) == ["x", "z"]
+    assert names(choosing(space, 0, space.runs[0])) == ["x", "z"]
 
 
 def test_a_guess_at_which_of_two_is_the_baseline_is_announced(space):
-    assert "Swap them" in space.loaded(1, several("x", "y")).notice
-    evident = space.loaded(1, several("new", "old"))
-    assert (names(evident), evident.notice) == (["old", "new"], "")
+    assert "Swap them" in loaded(space, 1, several("x", "y")).notice
+    evident = loaded(space, 1, several("new", "old"))
+    assert (names(evident), evident.notice) == (
+        ["old", "new"],
+        "Loaded new and old in place of v1 and v2.",
+    )
 
 
 def test_after_a_swap_each_drop_zone_still_replaces_its_own_run(space):
-    swapped = space.swapped()
-    assert swapped.review.decision.overall.difference == -space.review.decision.overall.difference
-    assert names(swapped.loaded(1, upload(AFTER, "v3"))) == ["v2", "v3"]
+    other_way = swapped(space)
+    assert other_way.review.decision.overall.difference == -space.review.decision.overall.difference
+    assert names(loaded(other_way, 1, upload(AFTER, "v3"))) == ["v2", "v3"]
 
 
 def test_a_new_candidate_keeps_the_evals_settings_and_drops_what_was_said_of_the_old(space):
@@ -69,7 +74,7 @@ def test_a_new_candidate_keeps_the_evals_settings_and_drops_what_was_said_of_the
         must_pass=["law"], lower_is_better=["score"], unscored="exclude"
     )
     review = review.with_display(title="v2 wins", baseline="Production", candidate="v2")
-    review = space.reviewing(review).loaded(1, upload(AFTER, "v3")).review
+    review = loaded(space.reviewing(review), 1, upload(AFTER, "v3")).review
     assert (review.settings.must_pass, review.settings.lower_is_better) == (("law",), ("score",))
     assert (review.settings.unscored, review.display.title, review.run_names) == (
         None,
@@ -85,13 +90,13 @@ def test_settings_that_do_not_fit_new_runs_are_reset_with_a_notice(space):
         )
     )
     for side, frame in enumerate((BEFORE, AFTER)):
-        space = space.loaded(side, upload(frame[frame["task"] == "maths"], f"only-{side}"))
+        space = loaded(space, side, upload(frame[frame["task"] == "maths"], f"only-{side}"))
     assert (space.review.settings.must_pass, space.review.settings.confidence) == ((), 0.9)
     assert (space.review.settings.margin, space.review.settings.lower_is_better) == (
         0.1,
         ("score",),
     )
-    assert "were reset" in space.loaded(1, upload(AFTER, "v3")).reset
+    assert "were reset" in loaded(space, 1, upload(AFTER, "v3")).reset
 
 
 def test_a_choice_that_breaks_the_comparison_is_refused(space):
@@ -101,7 +106,7 @@ def test_a_choice_that_breaks_the_comparison_is_refused(space):
 
 def test_reading_again_keeps_the_pair_and_the_title(space):
     space = space.reviewing(space.review.with_display(title="Mine"))
-    again = space.reread({1: upload(AFTER, "v2", columns={"output": None})})
+    again = reread(space, {1: upload(AFTER, "v2", columns={"output": None})})
     assert "output" not in again.review.candidate.records
     assert (names(again), again.review.display.title) == (["v1", "v2"], "Mine")
 
@@ -109,7 +114,7 @@ def test_reading_again_keeps_the_pair_and_the_title(space):
 def test_new_runs_are_screened_afresh(space):
     space = space.screened_by(training=TRAINING).scanned()
     assert space.review.leaks.flagged.sum() == 20
-    space = space.loaded(1, upload(AFTER, "v3"))
+    space = loaded(space, 1, upload(AFTER, "v3"))
     assert (space.needs_scan, space.review.scan) == (True, None)
     assert space.scanned().review.leaks.flagged.sum() == 20
 
@@ -152,19 +157,18 @@ def test_each_edit_of_the_design_withholds_the_guarantee_until_it_is_confirmed(s
 
 def test_runs_of_one_name_are_told_apart_by_their_files(space):
     for side, (frame, file) in enumerate(((BEFORE, "short-prompt"), (AFTER, "long-prompt"))):
-        space = space.loaded(side, upload(frame.assign(model="m"), file))
+        space = loaded(space, side, upload(frame.assign(model="m"), file))
     assert space.review.run_names == ("m (short-prompt.csv)", "m (long-prompt.csv)")
 
 
 @pytest.mark.parametrize("by_hand", [True, False])
 def test_a_swap_keeps_every_choice_though_the_runs_names_for_things_differ(by_hand):
     after = AFTER.rename(columns={"score": "unsafe"}).replace({"law": "legal"})
-    review = (
-        sample()
-        .loaded(0, upload(BEFORE.rename(columns={"score": "flagged"}), "v1"))
-        .loaded(1, upload(after, "v2"))
-        .review
-    )
+    review = loaded(
+        loaded(sample(), 0, upload(BEFORE.rename(columns={"score": "flagged"}), "v1")),
+        1,
+        upload(after, "v2"),
+    ).review
     review = review.with_settings(
         task_names={"legal": "law"},
         metric_names={"unsafe": "flagged"} if by_hand else {},
@@ -186,15 +190,16 @@ def test_a_swap_keeps_every_choice_though_the_runs_names_for_things_differ(by_ha
 def test_regrouping_both_runs_keeps_the_direction_and_the_margin(space):
     frames = [frame.assign(item=range(62), topic=["a", "b"] * 31) for frame in (BEFORE, AFTER)]
     for side, frame in enumerate(frames):
-        space = space.loaded(side, upload(frame, f"v{side}"))
+        space = loaded(space, side, upload(frame, f"v{side}"))
     space = space.reviewing(
         space.review.with_settings(lower_is_better=["score"], margin=0.05, must_pass=["law"])
     )
-    space = space.reread(
+    space = reread(
+        space,
         {
             side: upload(frame, f"v{side}", columns={"task": "topic"})
             for side, frame in enumerate(frames)
-        }
+        },
     )
     assert [(row.task, row.higher_is_better, row.margin) for row in space.review.decision.rows] == [
         ("a", False, 0.05),
@@ -208,7 +213,7 @@ def test_slices_and_exclusions_keep_the_margin_and_the_warnings():
         frame.assign(topic=["a", "b"] * 31).rename(columns={"score": name})
         for frame, name in ((BEFORE, "accuracy"), (AFTER, "f1"))
     ]
-    space = sample().loaded(0, upload(frames[0], "v1")).loaded(1, upload(frames[1], "v2"))
+    space = loaded(loaded(sample(), 0, upload(frames[0], "v1")), 1, upload(frames[1], "v2"))
     review = space.screened_by(training=TRAINING).scanned().review.with_settings(margin=0.3)
     review = review.with_settings(by="topic").updated(exclude_flagged=True)
     assert {row.margin for row in review.comparison.rows} == {0.3}
@@ -225,13 +230,10 @@ def test_no_slice_hides_a_blocked_release():
 
 def test_ratings_stay_through_a_swap_and_go_with_their_runs(space):
     lines = "".join(f"maths,q{n},{run},1\n" for n in range(9) for run in ("v1", "v2"))
-    space = space.reviewing(
-        with_ratings(
-            space.review, [Source.from_bytes("r.csv", f"task,item,run,human\n{lines}".encode())]
-        )
-    )
-    assert space.choosing(0, space.chosen[1]).review.judge_check.change.labelled == 9
-    replaced = space.loaded(1, upload(AFTER.assign(score=1), "v2"))
+    file = RatingFile(Source.from_bytes("r.csv", f"task,item,run,human\n{lines}".encode()))
+    space = with_more_ratings(space, [file])
+    assert choosing(space, 0, space.chosen[1]).review.judge_check.change.labelled == 9
+    replaced = loaded(space, 1, upload(AFTER.assign(score=1), "v2"))
     assert (replaced.review.ratings, "ratings were of other runs" in replaced.notice) == (
         None,
         True,
@@ -239,6 +241,6 @@ def test_ratings_stay_through_a_swap_and_go_with_their_runs(space):
 
 
 def test_a_pair_replaces_runs_of_the_same_names():
-    space = sample().loaded(0, upload(BEFORE, "baseline")).loaded(1, upload(AFTER, "candidate"))
+    space = loaded(loaded(sample(), 0, upload(BEFORE, "baseline")), 1, upload(AFTER, "candidate"))
     pair = several("baseline", "candidate")
-    assert space.loaded(0, pair).chosen == pair.runs
+    assert loaded(space, 0, pair).chosen == pair.runs

@@ -10,7 +10,6 @@ from evalstats.report.export.markdown import markdown_report
 from evalstats.report.export.table import table_csv
 from evalstats.report.render.layout import picture
 from evalstats.review import Review
-from evalstats.review.saved import SUFFIX, save_review
 
 
 @dataclass(frozen=True)
@@ -32,5 +31,4 @@ EXPORTS = {
     "markdown": Export(markdown_report, "review.md", "text/markdown"),
     "csv": Export(table_csv, "review.csv", "text/csv"),
     "svg": Export(_chart, "changes.svg", "image/svg+xml"),
-    "save": Export(save_review, f"review{SUFFIX}", "application/octet-stream"),
 }

@@ -13,15 +13,24 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from evalstats import InputError, ReadOptions, Settings, read_runs
+from evalstats import InputError, ReadOptions, Settings, __version__, read_runs
 from evalstats.agreement.choices import Choices
+from evalstats.assumption import Answer, Assumption
 from evalstats.contamination import CorpusFile, scan
+from evalstats.metric import Metric
+from evalstats.notes import Note
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review import Display, Review
 from evalstats.review.leaks import items_to_screen
-from evalstats.review.saved import is_saved_review, open_review, save_review
+from evalstats.run import InputFile, Reading, Run, Tally
+from evalstats.workspace.choices import ChartEdits, ReviewChoices
+from evalstats.workspace.runs import added, renamed
+from evalstats.workspace.saved import is_saved_review, open_review, records, save_review
+from evalstats.workspace.upload import Upload
+from evalstats.workspace.workspace import Workspace
+from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
 from tests.readers.reading import read, zipped
 
 DATA = Path(__file__).parents[1] / "data"
@@ -47,17 +56,6 @@ def table_review():
     return Review(
         baseline=runs[0],
         candidate=runs[1],
-        options=(
-            ReadOptions(
-                columns={"score": "score", "cluster": None},
-                runs=["old"],
-                total=12,
-                decimal=".",
-                sheet="Sheet1",
-                header_row=1,
-            ),
-            ReadOptions(runs=["new"]),
-        ),
         settings=Settings(
             confidence=0.9, margin={"score": 0.05}, resamples=200, seed=7, by="level"
         ),
@@ -95,7 +93,7 @@ def pair(baseline, candidate):
 
 def harness_review(path):
     runs = read_runs(DATA / "harnesses" / path)
-    return pair(runs[0], runs[-1])
+    return pair(runs[0], replace(runs[-1]))
 
 
 REVIEWS = {
@@ -109,8 +107,20 @@ REVIEWS = {
 }
 
 
-def opened(data):
+def workspace_of(review):
+    return Workspace(uploads=(Upload((review.baseline, review.candidate)),)).holding(review)
+
+
+def saved(review):
+    return save_review(workspace_of(review))
+
+
+def reopened(data):
     return open_review(Source.from_bytes("saved.evalstats", data))
+
+
+def opened(data):
+    return reopened(data).review
 
 
 def assert_same_run(run, expected):
@@ -125,11 +135,11 @@ def assert_same_run(run, expected):
 @pytest.mark.parametrize("kind", REVIEWS)
 def test_a_round_trip_keeps_every_field_and_number(kind):
     review = REVIEWS[kind]()
-    again = opened(save_review(review))
+    again = opened(saved(review))
     assert_same_run(again.baseline, review.baseline)
     assert_same_run(again.candidate, review.candidate)
-    for field in fields(review)[2:]:
-        assert getattr(again, field.name) == getattr(review, field.name), field.name
+    for name in {field.name for field in fields(review)[2:]} - {"_memo"}:
+        assert getattr(again, name) == getattr(review, name), name
     assert again.decision.to_dict() == review.decision.to_dict()
     assert again.agreement == review.agreement
     pd.testing.assert_frame_equal(again.items, review.items)
@@ -140,6 +150,7 @@ def left_at_default(value):
     defaults = {
         field.name: field.default if field.default_factory is MISSING else field.default_factory()
         for field in fields(value)
+        if (field.default, field.default_factory) != (MISSING, MISSING)
     }
     return [name for name, default in defaults.items() if getattr(value, name) == default]
 
@@ -172,12 +183,119 @@ def test_every_setting_is_kept(margin, weights):
         seed=1,
     )
     assert left_at_default(settings) == []
-    assert opened(save_review(replace(table_review(), settings=settings))).settings == settings
+    assert opened(saved(replace(table_review(), settings=settings))).settings == settings
+
+
+@pytest.mark.parametrize(
+    ("kind", "record", "held_elsewhere"),
+    [
+        (Settings, records.SavedSettings, set()),
+        (ReadOptions, records.SavedReadOptions, set()),
+        (Metric, records.SavedMetric, set()),
+        (Run, records.SavedRun, {"records", "scores"}),  # As Parquet.
+        (Display, records.SavedDisplay, {"baseline", "candidate"}),  # As each run's given name.
+        (Reading, records.SavedReading, set()),
+        (Tally, records.SavedTally, set()),
+        (InputFile, records.SavedFile, set()),
+        (Note, records.SavedNote, set()),
+        (Assumption, records.SavedAssumption, set()),
+        (Answer, records.SavedAnswer, set()),
+        (Choices, records.SavedRaterChoices, set()),
+        (ChartEdits, records.SavedChartEdits, set()),
+        (ReviewChoices, records.SavedChoices, set()),
+    ],
+)
+def test_the_format_carries_every_field(kind, record, held_elsewhere):
+    lacking = {field.name for field in fields(kind)} - {*record.__struct_fields__} - held_elsewhere
+    assert not lacking, f"Add {lacking} to {record.__name__}, each with a default for older files."
+
+
+def test_every_field_of_a_run_and_of_how_it_was_read_is_kept():
+    options = ReadOptions(
+        columns={"score": "score", "cluster": None},
+        runs=["old"],
+        total=12,
+        decimal=".",
+        sheet="Sheet1",
+        header_row=1,
+        unscored_words=["ERROR"],
+    )
+    guess = Assumption(
+        code="sides",
+        subject="winner",
+        status="doubted",
+        text="A is the baseline.",
+        question="Is it?",
+        answers=(Answer("No", ("--runs", "b", "a"), {"runs": ["b", "a"]}),),
+    )
+    run = replace(
+        table_review().baseline,
+        notes=(Note("code", "Text."),),
+        assumptions=(guess,),
+        has_ids=False,
+        shared_lines="wide.csv",
+        layout="preferences",
+    )
+    assert left_at_default(run) == []
+    (again,) = reopened(save_review(Workspace(uploads=(Upload((run,), (), options),)))).uploads
+    assert again.options == options
+    assert_same_run(again.runs[0], run)
+
+
+def test_any_number_of_runs_is_kept_with_their_names_and_roles():
+    space = workspace_of(table_review())
+    space = replace(space, synthetic=False, choices=space.choices.grouped_by(None))
+    space = added(space, Upload(tuple(read("model,score\nx,1\ny,0\nz,1\n"))))
+    again = reopened(save_review(renamed(space, space.runs[3], "Nightly")))
+    assert [*map(again.name_of, again.runs)] == ["Old", "New", "x", "Nightly", "z"]
+    assert (again.chosen, again.choices) == (tuple(again.runs[:2]), space.choices)
+    assert again.choices.spare_edits["level"].title == "Synthetic sums"
+
+
+def test_a_reopened_review_says_when_todays_answer_differs(monkeypatch):
+    review = REVIEWS["table"]().updated(exclude_flagged=False)
+    data = saved(review)
+    assert (review.decision.verdict, reopened(data).notice) == ("better", "")
+    monkeypatch.setattr("evalstats.comparison.settings.Settings.alpha", 1e-6)
+    today = reopened(data)
+    assert today.review.decision.verdict == "leans_better"
+    assert f"evalstats {__version__} said: “{review.decision.headline}”" in today.notice
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "differs"),
+    [
+        (["headline"], "The same in other words", False),
+        (["rows", 0, "difference"], 0.6 + 1e-15, False),
+        (["rows", 0, "difference"], 0.5, True),
+        (["rows", 0, "verdict"], "worse", True),
+        (["rows"], [], True),
+    ],
+)
+def test_an_answer_is_its_verdicts_and_changes_and_not_its_wording(path, value, differs):
+    data = with_value("review.json", ["answer", *path], value, saved(table_review()))
+    assert ("Today’s answer differs" in reopened(data).notice) == differs
+
+
+def test_annotations_from_a_later_release_are_not_dropped_in_silence():
+    parts = members(saved(table_review()))
+    manifest = json.loads(parts["review.json"]) | {"annotations": [{"run": "run-1", "star": True}]}
+    assert "1 annotation" in reopened(zipped(parts | {"review.json": json.dumps(manifest)})).notice
+
+
+def test_no_absolute_path_is_saved(command, tmp_path):
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus" / "broken.jsonl").write_text('{"text": "whole"}\n{"text": \n')
+    training = ["--train", TRAINING, "--train", tmp_path / "corpus"]
+    command("compare", *SAMPLE, *training, "--ratings", RATINGS, "--save", tmp_path / "saved")
+    texts = b"".join(members((tmp_path / "saved").read_bytes()).values()).decode(errors="ignore")
+    assert all(name in texts for name in ("training.jsonl", "broken.jsonl", "baseline.csv"))
+    assert not any(json.dumps(str(folder))[1:-1] in texts for folder in (ROOT, tmp_path))
 
 
 def test_the_same_review_gives_the_same_bytes_and_is_known_by_them():
-    data = save_review(table_review())
-    assert data == save_review(table_review())
+    data = saved(table_review())
+    assert data == saved(table_review())
     assert is_saved_review(Source.from_bytes("renamed.zip", data))
     assert not is_saved_review(Source.from_bytes("runs.zip", zipped({"a.csv": "score\n1\n"})))
 
@@ -197,15 +315,15 @@ def test_a_version_1_file_opens_to_the_same_numbers():
     assert [row.task for row in review.comparison.rows] == ["A", "B"]
 
 
-def members():
-    with zipfile.ZipFile(io.BytesIO(VERSION_1)) as archive:
+def members(data=VERSION_1):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def with_value(member, path, value):
-    data = json.loads(members()[member])
+def with_value(member, path, value, archive=VERSION_1):
+    data = json.loads(members(archive)[member])
     reduce(getitem, path[:-1], data)[path[-1]] = value
-    return zipped(members() | {member: json.dumps(data)})
+    return zipped(members(archive) | {member: json.dumps(data)})
 
 
 def with_table(name, edit):
@@ -223,7 +341,7 @@ def with_column(name, column, value):
 
 def test_a_newer_file_asks_for_an_upgrade():
     with pytest.raises(InputError, match=r"saved\.evalstats was saved by a newer .* Upgrade"):
-        opened(zipped({"review.json": '{"version": 2}'}))
+        opened(zipped({"review.json": '{"version": 3}'}))
 
 
 def test_a_field_from_a_later_release_is_ignored():
@@ -246,13 +364,13 @@ def test_what_is_no_whole_archive_is_refused(data):
 
 
 def test_a_flipped_bit_is_refused_or_changes_nothing():
-    expected = save_review(opened(VERSION_1))
+    expected = save_review(reopened(VERSION_1))
     refused = 0
     for position in range(0, len(VERSION_1), 53):
         data = bytearray(VERSION_1)
         data[position] ^= 1
         try:
-            assert save_review(opened(bytes(data))) == expected
+            assert save_review(reopened(bytes(data))) == expected
         except InputError:
             refused += 1
     assert refused > 100
@@ -261,16 +379,21 @@ def test_a_flipped_bit_is_refused_or_changes_nothing():
 @pytest.mark.parametrize(
     ("member", "path", "value", "message"),
     [
-        ("review.json", ["version"], "1", "the version is not a whole number"),
-        ("review.json", ["settings", "confidence"], 2, "settings holds values"),
-        ("review.json", ["settings", "confidence"], 1 - 1e-16, "holds values"),
-        ("review.json", ["settings", "margin"], 1e-320, "holds values"),
-        ("review.json", ["settings", "bounds"], {"score": [0, 1e308]}, "holds values"),
-        ("review.json", ["display", "size"], "huge", "display.size is not one of"),
-        ("review.json", ["options", 1, "decimal"], ";", r"options\[1\] holds values"),
+        ("review.json", ["version"], "1", r"`int`, got `str` - at `\$.version"),
+        ("review.json", ["settings", "confidence"], 2, "The confidence is 2"),
+        ("review.json", ["settings", "confidence"], 1 - 1e-16, "confidence too near 1"),
+        (
+            "review.json",
+            ["settings", "margin"],
+            1e-320,
+            "margin, weight or bound is too large or too",
+        ),
+        ("review.json", ["settings", "bounds"], {"score": [0, 1e308]}, "bound is too large"),
+        ("review.json", ["display", "size"], "huge", "'huge' - at .*display.size"),
+        ("review.json", ["options", 1, "decimal"], ";", r"';' - at .*\[1\].options.decimal"),
         ("review.json", ["baseline", "metrics"], {}, "do not fit together"),
-        ("review.json", ["baseline", "metrics", "score", "bounds"], [1, 0], "do not fit"),
-        ("contamination.json", ["eval_items"], -1, "contamination scan"),
+        ("review.json", ["baseline", "metrics", "score", "bounds"], [1, 0], "not in order"),
+        ("contamination.json", ["eval_items"], -1, "saved scan .*eval_items"),
         ("ratings.json", ["keys"], [], "a cell for each line"),
     ],
 )

@@ -1,0 +1,49 @@
+// What Streamlit leaves to chance: that a new message is seen, and that a file matches the screen.
+const DOWNLOADS = '[data-testid="stDownloadButton"] button, .es-buttons button';
+const CALM_MS = 250; // Long enough for a finished run to be drawn.
+const ANSWER_MS = 3000; // An edit that changes nothing starts no run, so the wait must end.
+
+const app = () => document.querySelector('[data-testid="stApp"]');
+const isRunning = () => app().dataset.testScriptState !== "notRunning";
+
+// Typed text is sent when its box loses the focus, which may be by the very click that asks for a
+// file. That click is held back until the server has redrawn the page.
+function holdDownloads() {
+  let typedIn = null;
+  let busyUntil = 0;
+  const isBusy = () => isRunning() || performance.now() < busyUntil;
+  const send = (event) => {
+    if (event.target !== typedIn || (event.key ?? "Enter") !== "Enter") return;
+    typedIn = null;
+    busyUntil = performance.now() + ANSWER_MS;
+  };
+  document.addEventListener("input", (event) => (typedIn = event.target), true);
+  document.addEventListener("focusout", send, true);
+  document.addEventListener("keydown", send, true);
+  new MutationObserver(() => (busyUntil = performance.now() + CALM_MS)).observe(app(), {
+    attributeFilter: ["data-test-script-state"],
+  });
+
+  async function hold(event) {
+    const button = event.target.closest?.(DOWNLOADS);
+    if (!button || !event.isTrusted || !isBusy()) return;
+    event.stopPropagation();
+    const owner = button.closest('[class*="st-key-"]').className.match(/st-key-\S+/)[0];
+    while (isBusy()) await new Promise((done) => setTimeout(done, 50));
+    // The page may have drawn the button afresh.
+    const buttons = document.getElementsByClassName(owner)[0]?.querySelectorAll(DOWNLOADS) ?? [];
+    [...buttons].find((own) => own.textContent === button.textContent)?.click();
+  }
+  document.addEventListener("click", hold, true);
+}
+
+export default function ({ data }) {
+  if (!window.evalstats) {
+    window.evalstats = { news: "" };
+    holdDownloads();
+  }
+  if (data.news && data.news !== window.evalstats.news) {
+    document.querySelector('[data-testid="stMain"]').scrollTo({ top: 0 });
+  }
+  window.evalstats.news = data.news;
+}

@@ -1,0 +1,156 @@
+"""The steps that read files of runs, or read them again in another way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from evalstats.assumption import Answer
+from evalstats.errors import InputError
+from evalstats.notes import listed
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
+from evalstats.workspace.choices import ReviewChoices
+from evalstats.workspace.ratings import name_of
+from evalstats.workspace.reading_rules import OnProgress, ReadingRule
+from evalstats.workspace.runs import in_place_of, loaded, reread
+from evalstats.workspace.saved import open_review
+from evalstats.workspace.upload import Upload
+from evalstats.workspace.workspace import Workspace
+
+
+def with_files(
+    space: Workspace,
+    side: int,
+    sources: Sequence[Source],
+    options: ReadOptions | None = None,
+    progress: OnProgress = None,
+) -> Workspace:
+    """With new files in a role. Without options, they are read as others like them were."""
+    if options is not None:
+        upload = Upload.read(sources, options, progress)
+        alike = _read_alike(space, upload, ReadOptions(), progress) if not space.synthetic else {}
+        return _both_read(loaded(reread(space, alike) if alike else space, side, upload), alike)
+    for rule in space.reading_rules:
+        if (found := rule.read(sources, progress)) is not None:
+            return loaded(space, side, found).noting(
+                f"{_name(found)} was read with your corrections to a file like it."
+                if found.options != ReadOptions()
+                else ""
+            )
+    return loaded(space, side, Upload.read(sources, progress=progress))
+
+
+def opened(space: Workspace, source: Source) -> Workspace:
+    """A saved review, which takes the place of everything."""
+    saved = open_review(source)
+    replaced = [
+        *(() if space.synthetic else map(space.name_of, space.runs)),
+        *(file.name for file in space.own(space.screening.training)),
+        *(file.name for file in space.screening.own_eval),
+        *map(name_of, space.own(space.rating_inputs)),
+    ]
+    if space.scan and not space.screening.training:
+        replaced.append("the saved scan")
+    if space.choices != ReviewChoices():
+        replaced.append("your choices")
+    return saved.noting(in_place_of([source.name], replaced))
+
+
+def corrected(
+    space: Workspace, position: int, options: ReadOptions, progress: OnProgress = None
+) -> Workspace:
+    """With an upload read in another way, and so too those that are laid out alike."""
+    old = space.uploads[position]
+    upload = _read_again(old, options, progress)
+    alike = _read_alike(space, upload, old.options, progress)
+    return _both_read(reread(space, {position: upload, **alike}), alike)
+
+
+def answered(space: Workspace, answer: Answer, progress: OnProgress = None) -> Workspace:
+    """With the choices that settle an assumption, about reading or deciding or both."""
+    names = {own.name for own in fields(ReadOptions)}
+    reading = {name: value for name, value in answer.choices.items() if name in names}
+    deciding = {name: value for name, value in answer.choices.items() if name not in names}
+    read = _read_with(space, reading, progress) if reading else space
+    if not deciding or read.review is None:
+        return read
+    settings = read.review.settings.with_choices(deciding)
+    decided = read.reviewing(read.review.updated(settings=settings))
+    return replace(decided, dropped=read.dropped).noting(*read.notices) if reading else decided
+
+
+def with_task_column(space: Workspace, column: str, progress: OnProgress = None) -> Workspace:
+    """With the column that the review is grouped by as its task. The rows keep their edits."""
+    choices = space.choices
+    spare = {name: own for name, own in choices.spare_edits.items() if name}
+    regrouped = replace(choices, settings=replace(choices.settings, by=None), spare_edits=spare)
+    start = space.with_choices(replace(choices, settings=regrouped.settings)).keeping(regrouped)
+    return _read_with(start, {"columns": [("task", column)]}, progress)
+
+
+def _read_with(space: Workspace, choices: Mapping[str, Any], progress: OnProgress) -> Workspace:
+    """Read the chosen runs' files again, all at once, or they might have nothing in common."""
+    headers = {header for _, header in ReadOptions(columns=choices.get("columns", ())).columns}
+    uploads = {
+        space.uploads.index(old): _read_again(old, _added(old.options, choices), progress)
+        for old in space.uploads_in_use
+        if headers <= {"", *old.headers}
+    }
+    if not uploads:
+        raise InputError(f"No loaded file has {listed(sorted(headers))}. Choose another column.")
+    return reread(space, uploads)
+
+
+def _read_again(old: Upload, options: ReadOptions, progress: OnProgress) -> Upload:
+    if not old.sources:
+        raise InputError(
+            f"{old.runs[0].name} came without its files, so it cannot be read in another way. Load"
+            " them again."
+        )
+    return Upload.read(old.sources, options, progress)
+
+
+def _read_alike(
+    space: Workspace, model: Upload, former: ReadOptions, progress: OnProgress
+) -> dict[int, Upload]:
+    """The other uploads that the model's options suit, bar those with corrections of their own."""
+    if model.options.runs:  # It holds both runs by itself.
+        return {}
+    rule = ReadingRule.of(model)
+    return {
+        position: upload
+        for position, old in enumerate(space.uploads)
+        # One workbook in both roles is there to be read in two ways.
+        if old.sources and old.files != model.files
+        if replace(old.options, runs=()) in (replace(former, runs=()), ReadOptions())
+        if (upload := rule.read(old.sources, progress, runs=old.options.runs)) is not None
+        if upload.options != old.options
+    }
+
+
+def _both_read(space: Workspace, alike: Mapping[int, Upload]) -> Workspace:
+    still_there = any(run in space.runs for upload in alike.values() for run in upload.runs)
+    return space.noting(
+        "The files have the same columns, so both were read in this way." if still_there else ""
+    )
+
+
+def _name(upload: Upload) -> str:
+    return listed([source.name for source in upload.sources], most=1)
+
+
+def _added(options: ReadOptions, choices: Mapping[str, Any]) -> ReadOptions:
+    """The options with an answer's choices added: JSON values, by the name of a field."""
+    values = asdict(options)
+    for name, new in choices.items():
+        if name == "columns":
+            pairs = ReadOptions(columns=new).columns
+            kept = [pair for pair in options.columns if pair[0] not in dict(pairs)]
+            values[name] = [*kept, *pairs]
+        elif isinstance(new, Mapping):
+            values[name] = {**dict(values[name]), **new}
+        elif isinstance(new, list | tuple) and name != "runs":  # The runs are an order, not a set.
+            values[name] = [*values[name], *(own for own in new if own not in values[name])]
+        else:
+            values[name] = new
+    return ReadOptions(**values)

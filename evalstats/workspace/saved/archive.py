@@ -1,0 +1,190 @@
+"""Write and read the zip."""
+
+import io
+import json
+import math
+import zipfile
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import Any
+
+import msgspec
+from msgspec import Struct, ValidationError
+from msgspec.structs import asdict
+
+from evalstats.comparison import Comparison
+from evalstats.contamination import Scan
+from evalstats.errors import InputError
+from evalstats.notes import counted
+from evalstats.ratings import Ratings
+from evalstats.readers.formats.grids.parquet import read_arrow
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
+from evalstats.run import Run
+from evalstats.workspace.reading_rules import learned
+from evalstats.workspace.saved import conversion, records
+from evalstats.workspace.saved.migrations import from_version_1
+from evalstats.workspace.saved.tables import checked_tables, parquet
+from evalstats.workspace.screening import Screening
+from evalstats.workspace.upload import Upload
+from evalstats.workspace.workspace import Workspace
+
+SUFFIX = ".evalstats"
+_MANIFEST = "review.json"
+_SCAN = "contamination.json"
+_RATINGS = "ratings.json"
+
+
+class _Versioned(Struct):
+    version: int
+
+
+def save_review(space: Workspace) -> bytes:
+    """The file's content. The same workspace always gives the same bytes."""
+    # The scan and the ratings are written even when absent, so that losing one cannot pass for
+    # never having had it.
+    values = {
+        _MANIFEST: msgspec.to_builtins(conversion.manifest_of(space)),
+        _SCAN: space.scan and _without_folders(space.scan).to_dict(),
+        _RATINGS: space.ratings and space.ratings.to_dict(),
+    }
+    members = {name: json.dumps(value).encode() for name, value in values.items()}
+    for run, folder in conversion.run_ids(space).items():
+        members[f"{folder}/records.parquet"] = parquet(run.records)
+        members[f"{folder}/scores.parquet"] = parquet(run.scores)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return buffer.getvalue()
+
+
+def is_saved_review(source: Source) -> bool:
+    """Whether a file is meant to be a saved review, by its name or its first member."""
+    return source.name.endswith(SUFFIX) or (
+        source.is_zip and source.start[30:].startswith(_MANIFEST.encode())
+    )
+
+
+def open_review(source: Source) -> Workspace:
+    """Read a saved review, refusing one that is damaged or from a newer release.
+
+    The workspace's notices say how it differs from what was saved.
+    """
+    try:
+        manifest = _manifest(source)
+        space = _workspace(manifest, source)
+    except (ValidationError, UnicodeError) as error:
+        raise InputError(
+            f"{source.name}: this saved review is damaged ({error}). "
+            "Copy it again, or load the runs and save a new one."
+        ) from error
+    if manifest.annotations:
+        space = space.noting(
+            f"{source.name} holds {counted(len(manifest.annotations), 'annotation')} that this"
+            " evalstats can neither show nor save again. Upgrade it to see them."
+        )
+    return space.noting(_change_of_answer(manifest, space))
+
+
+def _manifest(source: Source) -> records.SavedReview:
+    if not source.is_zip:
+        raise ValidationError("it is not an archive")
+    data = _member(source, _MANIFEST).json()
+    version = msgspec.convert(data, _Versioned).version
+    if version > records.VERSION:
+        raise InputError(
+            f"{source.name} was saved by a newer evalstats (format {version}; this one reads up to "
+            f"{records.VERSION}). Upgrade evalstats to open it."
+        )
+    return msgspec.convert(from_version_1(data) if version == 1 else data, records.SavedReview)
+
+
+def _workspace(manifest: records.SavedReview, source: Source) -> Workspace:
+    saved_runs = [run for upload in manifest.uploads for run in upload.runs]
+    runs = {run.id: _run(run, source) for run in saved_runs}
+    saved_scan, saved_ratings = (_member(source, name).json() for name in (_SCAN, _RATINGS))
+    try:  # These classes check their own ranges.
+        choices = conversion.choices_of(manifest.choices)
+        uploads = tuple(
+            Upload(tuple(runs[run.id] for run in own.runs), (), ReadOptions(**asdict(own.options)))
+            for own in manifest.uploads
+        )
+        scan = None if saved_scan is None else Scan.from_dict(saved_scan)
+        ratings = None if saved_ratings is None else Ratings.from_dict(saved_ratings)
+    except InputError as error:
+        raise ValidationError(str(error).partition(". ")[0]) from error  # Without its remedy.
+    baseline, candidate = (
+        None if own is None else runs[own] for own in (manifest.baseline, manifest.candidate)
+    )
+    screening = Screening(eval_fields=manifest.screened_columns)
+    return Workspace(
+        uploads=uploads,
+        chosen=(baseline, candidate),
+        names={runs[own.id]: own.given_name for own in saved_runs if own.given_name},
+        reading_rules=learned((), *uploads),
+        choices=choices,
+        choices_about=tuple(run for run in (baseline, candidate) if run),
+        screening=replace(screening, n=scan.n) if scan else screening,
+        scan=scan,
+        scan_applies=scan is not None and manifest.scan_applies,
+        rating_inputs=(ratings,) if ratings else (),
+        ratings=ratings,
+        synthetic=manifest.synthetic,
+    )
+
+
+def _member(source: Source, name: str) -> Source:
+    if name not in source.parts:
+        raise ValidationError(f"{name} is missing")
+    return source.parts[name]
+
+
+def _run(saved: records.SavedRun, source: Source) -> Run:
+    lines, scores = (
+        read_arrow(_member(source, f"{saved.id}/{table}.parquet"))
+        for table in ("records", "scores")
+    )
+    metrics = [metric.name for metric in saved.metrics]
+    return conversion.run_of(saved, *checked_tables(lines, scores, metrics))
+
+
+def _change_of_answer(manifest: records.SavedReview, space: Workspace) -> str:
+    if (then := manifest.answer) is None:
+        return ""
+    now = space.compared and space.compared.decision
+    if now and _same_answer(then, now):
+        return ""
+    return (
+        f"Today’s answer differs. When this review was saved, evalstats {manifest.made_by} said:"
+        f" “{then.headline}”."
+    )
+
+
+def _same_answer(then: records.SavedVerdict, now: Comparison) -> bool:
+    """Wording and the last digits may change between releases, and are no change of answer."""
+    old, new = ({(row.task, row.metric): row for row in own.rows} for own in (then, now))
+    return (then.verdict, old.keys()) == (now.verdict, new.keys()) and all(
+        row.verdict == new[key].verdict
+        and math.isclose(row.difference or 0, new[key].difference or 0, abs_tol=1e-12)
+        for key, row in old.items()
+    )
+
+
+def _without_folders(scan: Scan) -> Scan:
+    """An absolute path tells of the machine and its user, so only the file's name is kept."""
+
+    def located(part: Any) -> Any:
+        path = part and PureWindowsPath(part.file)  # It knows both kinds of separator.
+        return replace(part, file=path.name) if path and path.anchor else part
+
+    notes = scan.notes
+    for old in scan.skipped:
+        name = located(old).file
+        notes = tuple(replace(note, text=note.text.replace(old.file, name)) for note in notes)
+    return replace(
+        scan,
+        notes=notes,
+        skipped=tuple(map(located, scan.skipped)),
+        items=tuple(replace(item, passage=located(item.passage)) for item in scan.items),
+    )

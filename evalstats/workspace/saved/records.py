@@ -1,0 +1,195 @@
+"""Version 2 of the saved review's manifest. Every name here is a key in users' files.
+
+Every release must open what earlier ones saved. Add a field with a default, which older releases
+ignore; for anything else, raise `VERSION` and add a migration. Only shape and ranges are checked.
+"""
+
+import sys
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+VERSION = 2
+
+_Natural = Annotated[int, Meta(ge=0, le=sys.maxsize)]
+_Texts = tuple[str, ...]
+_TextPairs = tuple[tuple[str, str], ...]
+
+
+class SavedNote(Struct):
+    code: str
+    text: str
+
+
+class SavedAnswer(Struct):
+    label: str
+    flags: _Texts
+    choices: dict[str, Any]
+
+
+class SavedAssumption(Struct):
+    code: str
+    subject: str
+    status: Literal["assumed", "doubted"]
+    text: str
+    question: str
+    answers: Annotated[tuple[SavedAnswer, ...], Meta(min_length=1)]
+    matters: bool | None
+
+
+class SavedMetric(Struct):
+    name: str
+    kind: Literal["pass_fail", "graded"]
+    bounds: tuple[float, float] | None
+    unbounded: bool
+    higher_is_better: bool
+    resource: bool
+    unit: str
+    default: bool
+    item_mean: bool
+
+    def __post_init__(self) -> None:
+        if self.bounds and not self.bounds[0] < self.bounds[1]:
+            raise ValueError("its bounds are not in order")
+
+
+class SavedFile(Struct):
+    name: str
+    sha256: str
+
+
+class SavedTally(Struct):
+    file: str
+    count: _Natural
+    left_out: str | None
+    places: _Texts
+
+
+class SavedReading(Struct):
+    format: str
+    files: tuple[SavedFile, ...]
+    headers: _Texts
+    columns: _TextPairs
+    account: tuple[SavedTally, ...]
+
+
+class SavedRun(Struct):
+    id: str
+    """What the rest of the file knows the run by, and the folder of its two tables."""
+    name: str
+    metrics: tuple[SavedMetric, ...]
+    notes: tuple[SavedNote, ...]
+    has_ids: bool
+    shared_lines: str | None
+    layout: Literal["items", "totals", "preferences"]
+    reading: SavedReading
+    assumptions: tuple[SavedAssumption, ...] = ()
+    given_name: str = ""
+    """What the user calls it, if not by its own name."""
+
+
+class SavedReadOptions(Struct):
+    columns: _TextPairs
+    runs: _Texts
+    total: _Natural | None
+    decimal: Literal[".", ","] | None
+    sheet: str | None
+    header_row: _Natural | None
+    unscored_words: _Texts = ()
+
+
+class SavedUpload(Struct):
+    options: SavedReadOptions
+    runs: Annotated[tuple[SavedRun, ...], Meta(min_length=1)]
+
+
+class SavedSettings(Struct):
+    metrics: _Texts
+    lower_is_better: _Texts
+    higher_is_better: _Texts
+    bounds: dict[str, tuple[float, float] | None]
+    margin: float | dict[str, float] | None
+    confidence: float
+    correction: Literal["holm", "bonferroni", "none"]
+    weights: Literal["tasks", "items"] | dict[str, float]
+    unscored: Literal["exclude", "worst"] | None
+    must_pass: _Texts
+    by: str | None
+    task_names: dict[str, str]
+    metric_names: dict[str, str]
+    design_fixed: bool | None
+    bootstrap: Literal["percentile", "bca"]
+    resamples: _Natural
+    seed: Annotated[int, Meta(ge=0)]
+
+
+class SavedDisplay(Struct):
+    title: str
+    tasks: dict[str, str]
+    source: str
+    hidden: _TextPairs
+    interval: Literal["standard", "both", "bootstrap"]
+    size: Literal["document", "slide"]
+
+
+class SavedRaterChoices(Struct):
+    raters: _Texts | None
+    people: _Texts | None
+    truth: str | None
+    level: Literal["nominal", "ordinal", "interval", "ratio"] | None
+    relabel: tuple[tuple[str, str | None], ...]
+    order: _Texts
+    higher_is_better: bool
+
+
+class SavedChartEdits(Struct):
+    title: str
+    hidden: _TextPairs
+
+
+class SavedChoices(Struct):
+    settings: SavedSettings
+    display: SavedDisplay
+    exclude_flagged: bool
+    rater_choices: SavedRaterChoices
+    judged_metric: str | None
+    spare_weights: dict[str, Annotated[float, Meta(ge=0)]] = {}
+    spare_edits: dict[str, SavedChartEdits] = {}
+
+
+class SavedRowVerdict(Struct):
+    task: str
+    metric: str
+    verdict: str
+    difference: float | None
+
+
+class SavedVerdict(Struct):
+    verdict: str
+    headline: str
+    rows: tuple[SavedRowVerdict, ...]
+
+
+class SavedReview(Struct, kw_only=True):
+    version: Literal[2]
+    made_by: str | None
+    """The release of evalstats that saved it."""
+    answer: SavedVerdict | None
+    """What that release decided, if the chosen runs could be compared."""
+    uploads: tuple[SavedUpload, ...]
+    baseline: str | None
+    candidate: str | None
+    """The ids of the chosen runs."""
+    choices: SavedChoices
+    screened_columns: _Texts
+    scan_applies: bool
+    synthetic: bool
+    annotations: tuple[dict[str, Any], ...] = ()
+    """Reserved for what people say of the results. One that is about a run names its id."""
+
+    def __post_init__(self) -> None:
+        ids = [run.id for upload in self.uploads for run in upload.runs]
+        if len(set(ids)) < len(ids):
+            raise ValueError("two runs have the same id")
+        if not {self.baseline, self.candidate} <= {*ids, None}:
+            raise ValueError("a chosen run is not among its runs")
