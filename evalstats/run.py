@@ -89,7 +89,8 @@ class Run:
         """Make a run from a long table with a `score` column; NaN or None is unscored.
 
         Optional columns are `task`, `item`, `repeat`, `metric`, `input`, `prompt`, `expected`,
-        `output`, `reason`, `error` and `cluster`. Any others are kept for slicing.
+        `output`, `transcript` (messages as JSON), `reason`, `error` and `cluster`. Any others are
+        kept for slicing.
         """
         if "score" not in frame or not frame.columns.is_unique:
             raise InputError(

@@ -121,7 +121,7 @@ else:
                 format_func=repeats.__getitem__,
                 key=f"repeat of {items.index[at]}, {view.repeats}",
                 label_visibility="collapsed",
-                width=240,
+                width=260,
             )
             view = view if repeat == view.repeat else view_of(repeat=repeat)
         show.part("example", view)

@@ -29,6 +29,7 @@ class Attempt:
     reason: str | None
     error: str | None
     transcript: str | None = None
+    input: str | None = None
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from evalstats.workspace.runs import loaded
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from tests.conftest import ROOT
+from tests.readers.test_transcripts import SHAPES as MESSAGES
 from tests.synthetic import flips, hostile_tables, many_rows, tables
 
 RANDOM = np.random.default_rng(0)
@@ -54,6 +55,10 @@ SHAPES = {
     "nothing in common": lambda: [PLAIN[0], PLAIN[1].assign(task=PLAIN[1]["task"] + "2")],
     "only a baseline": lambda: PLAIN[:1],
     "three runs": lambda: [pd.concat(PLAIN[0].assign(model=name) for name in "xyz")],
+    "conversations": lambda: [
+        repeated(frame).assign(messages=repr(MESSAGES[shape]))
+        for frame, shape in zip(PLAIN, ("chat", "anthropic"), strict=True)
+    ],
     "hostile text": hostile_tables,
     "many rows": lambda: many_rows(90, items=12),
 }

@@ -188,8 +188,7 @@ class RunBuilder:
         return scores[np.isin(codes, kept)]
 
     def _caveats(self, run: Run) -> list[Note]:
-        faults = [(run.records["item"][record], fault) for record, fault in self._faults.items()]
-        notes = malformed_note(self.sources[0].name, faults)
+        notes = malformed_note(self.sources[0].name, run, self._faults)
         if aside := sorted(name for name, metric in run.metrics.items() if not metric.item_mean):
             words = "which cannot be worked out by averaging the items."
             notes.append(Note("no_item_mean", f"Not compared: {listed(aside, most=5)}, {words}"))

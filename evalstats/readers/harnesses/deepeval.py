@@ -20,6 +20,7 @@ from evalstats.readers.harnesses.values import (
     listing,
     number,
     paragraphs,
+    spoken,
     text,
 )
 from evalstats.readers.io.source import Source
@@ -82,7 +83,7 @@ def _question(case: dict[str, Any]) -> Wording:
     outcome = text(case.get("expectedOutcome"))
     if scenario := text(case.get("scenario")):
         return scenario, outcome, ""  # A simulated user's words change from run to run.
-    said = [turn["content"] for turn in case["turns"] if turn["role"] == "user"]
+    said = [words for role, words in map(spoken, listing(case["turns"])) if role == "user"]
     return paragraphs(said[:1]), outcome, paragraphs(said[1:])
 
 

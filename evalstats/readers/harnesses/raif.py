@@ -18,6 +18,7 @@ from evalstats.readers.harnesses.values import (
     number,
     paragraphs,
     passed,
+    spoken,
     text,
 )
 from evalstats.readers.io.source import Source
@@ -106,6 +107,8 @@ def _add(builder: RunBuilder, task: str, name: str, result: dict[str, Any]) -> N
     calls = [call for call in listing(result.get("model_completions")) if not _is_judges(call)]
     first, last = (calls[0], calls[-1]) if calls else ({}, {})
     reply = {"role": "assistant", "content": last.get("response")}
+    if last.get("response_tool_calls"):
+        reply["tool_calls"] = last["response_tool_calls"]
     case = text(result.get("case_id"))
     suffix = f": {case}" if case else ""
     record = builder.add(
@@ -113,7 +116,7 @@ def _add(builder: RunBuilder, task: str, name: str, result: dict[str, Any]) -> N
         item=name + suffix,
         repeat=result.get("run_index"),
         input=text(result.get("description")) + suffix,
-        prompt=paragraphs([first.get("system_prompt"), conversation(_spoken(first))]),
+        prompt=paragraphs([first.get("system_prompt"), conversation(_with_roles(first))]),
         output=last.get("response"),
         transcript=Exchange.of(listing(last.get("messages")), [reply]),
         error=error,
@@ -141,9 +144,9 @@ def _is_judges(call: dict[str, Any]) -> bool:
     return bool(call.get("judge")) or text(call.get("system_prompt")).startswith(_JUDGES_PROMPTS)
 
 
-def _spoken(call: dict[str, Any]) -> list[Any]:
+def _with_roles(call: dict[str, Any]) -> list[Any]:
     """Messages are in their provider's shape, in which a tool call may have no role."""
-    return [message for message in listing(call.get("messages")) if "role" in message]
+    return [message for message in listing(call.get("messages")) if spoken(message)[0]]
 
 
 def _without_judges(result: dict[str, Any], amount: str) -> float:

@@ -1,19 +1,23 @@
 """tau-bench and its successor tau2-bench: an agent's conversations with a simulated user."""
 
 import math
+import posixpath
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.exchange import Exchange
-from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
+from evalstats.readers.harnesses.recognition import file_by_file, folder, harness, has_keys, located
 from evalstats.readers.harnesses.values import identifier, listing, number, paragraphs, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.run import Run
 
 _REWARD = Metric(name="reward", bounds=(0, 1))
+_SIMULATIONS = "simulations"
 _KEYS = {"task_id": "item", "trial": "repeat"}
 _FIELDS = _KEYS | {
     "reward": "score",
@@ -49,49 +53,79 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
                 result["reward"],
                 error=(info["error"] or "The trial crashed.") if "error" in info else None,
                 input=task.get("instruction"),
-                expected=_actions(task),
+                expected=_solution(task, "kwargs", "outputs"),
             )
     builder.used(source, builder.count)
     return [builder.build()]
 
 
+def _is_tau2_results(source: Source) -> bool:
+    return '"user_info"' in source.head and any(
+        has_keys(source, "info.agent_info", key) for key in ("simulations[]", "simulation_index[]")
+    )
+
+
 def _claims_tau2(source: Source) -> bool:
-    return '"user_info"' in source.head and has_keys(source, "info.agent_info", "simulations[]")
+    """In the folder layout, each simulation has a file, and the results hold only an index."""
+    return _is_tau2_results(source) or (
+        folder(source).endswith(_SIMULATIONS)
+        and has_keys(source, "task_id", "termination_reason", "reward_info")
+    )
 
 
-def _read_tau2(source: Source, options: ReadOptions) -> list[Run]:
+def _read_tau2(sources: Sequence[Source], options: ReadOptions) -> list[Run]:
+    results = list(filter(_is_tau2_results, sources))
+    files = {(folder(s), s.stem): s for s in sources if s not in results}
+    runs = []
+    for source in results:
+        with located(source):
+            runs.append(_tau2_run(source, files))
+    if unlisted := next(iter(files.values()), None):
+        raise InputError(
+            f"{unlisted.name}: no results.json lists this simulation. Load the run's whole folder."
+        )
+    return runs
+
+
+def _tau2_run(source: Source, files: dict[tuple[str, str], Source]) -> Run:
+    """Takes the run's own simulations out of `files`. Its index stands in for absent ones."""
     results = source.json()
     tasks = {identifier(task["id"]): task for task in listing(results.get("tasks"))}
-    builder = RunBuilder("tau-bench", [source], _TAU2_FIELDS)
-    for position, simulation in enumerate(results["simulations"], start=1):
-        with located(source, f"simulation {position}"):
+    entries = listing(results.get("simulations") or results.get("simulation_index"))
+    place = posixpath.join(folder(source), _SIMULATIONS)
+    own = [files.pop((place, entry.get("id")), None) for entry in entries]
+    builder = RunBuilder("tau-bench", [source, *filter(None, own)], _TAU2_FIELDS)
+    for position, (entry, file) in enumerate(zip(entries, own, strict=True), start=1):
+        with located(file) if file else located(source, f"simulation {position}"):
+            simulation = file.json() if file else entry
             task = tasks.get(identifier(simulation["task_id"]), {})
             ending = simulation.get("termination_reason")
+            crash = (simulation.get("info") or {}).get("error") or "The infrastructure failed."
             crashed = ending == "infrastructure_error"
             record = _add(
                 builder,
                 simulation,
                 listing(simulation.get("messages")),
-                (simulation.get("reward_info") or {}).get("reward"),
-                error="The infrastructure failed." if crashed else None,
+                (simulation.get("reward_info") or simulation).get("reward"),
+                error=crash if crashed else None,
                 task=results["info"]["environment_info"]["domain_name"],
                 input=_scenario((task.get("user_scenario") or {}).get("instructions")),
-                expected=_actions(task.get("evaluation_criteria") or {}),
+                expected=_solution(
+                    task.get("evaluation_criteria") or {}, "arguments", "communicate_info"
+                ),
                 labels={"termination_reason": ending},
             )
             if not crashed:
                 seconds, dollars = simulation.get("duration"), simulation.get("agent_cost")
                 builder.spent(record, seconds=seconds, dollars=dollars)
-    builder.used(source, builder.count)
-    return [builder.build(results["info"]["agent_info"].get("llm"))]
+        builder.used(file or source)
+    return builder.build(results["info"]["agent_info"].get("llm"))
 
 
-def _actions(task: dict[str, Any]) -> str:
-    """The tool calls that would solve a task, one to a line."""
-    return "\n".join(
-        f"{action['name']} {text(action.get('kwargs', action.get('arguments')))}"
-        for action in listing(task.get("actions"))
-    )
+def _solution(task: dict[str, Any], arguments: str, facts: str) -> str:
+    """The calls that solve a task and the facts that the agent must give, from fields so named."""
+    calls = [f"{call['name']} {text(call.get(arguments))}" for call in listing(task.get("actions"))]
+    return "\n".join([*calls, *(f"Tell the user: {fact}" for fact in listing(task.get(facts)))])
 
 
 def _scenario(instructions: Any) -> str:
@@ -126,4 +160,4 @@ def _add(
 
 
 TAU_BENCH = file_by_file("tau-bench", _claims, _read)
-TAU2_BENCH = file_by_file("tau-bench", _claims_tau2, _read_tau2)
+TAU2_BENCH = harness("tau-bench", _claims_tau2, _read_tau2)

@@ -83,14 +83,20 @@ def conversation(messages: Any, *, instructions: bool = True) -> str:
     if not isinstance(messages, list):
         return text(messages)
     turns = [
-        (message["role"], words)
-        for message in messages
-        if (words := content(message.get("content")))
-        and (instructions or message["role"] not in INSTRUCTING)
+        (role, words)
+        for role, words in map(spoken, messages)
+        if words and (instructions or role not in INSTRUCTING)
     ]
     if len(turns) == 1:
         return turns[0][1]
-    return paragraphs(f"{role}: {words}" for role, words in turns)
+    return paragraphs(f"{role}: {words}" if role else words for role, words in turns)
+
+
+def spoken(message: Any) -> tuple[str, str]:
+    """A message's role and words. A malformed one has no role, and is kept as written."""
+    if isinstance(message, dict) and message.get("role"):
+        return text(message["role"]), content(message.get("content"))
+    return "", text(message)
 
 
 def paragraphs(values: Iterable[Any]) -> str:

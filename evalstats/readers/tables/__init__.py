@@ -6,7 +6,7 @@ from evalstats.errors import InputError
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.tables.conversations import with_conversations_counted
+from evalstats.readers.tables.conversations import with_conversations_read
 from evalstats.readers.tables.items import ITEM_ROLES, read_items
 from evalstats.readers.tables.judgements import JUDGEMENT_ROLES, read_judgements, with_winner
 from evalstats.readers.tables.packed import USUALLY_PACKED, unpacked
@@ -20,7 +20,7 @@ from evalstats.run import Run
 
 def read_table(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:
     """The runs in one of a file's tables. One that names no model has the grid's name."""
-    return [with_conversations_counted(run) for run in _read(source, grid, options)]
+    return [with_conversations_read(run, grid.name) for run in _read(source, grid, options)]
 
 
 def _read(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:

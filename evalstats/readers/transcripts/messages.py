@@ -1,7 +1,7 @@
 """Lists of messages as transcripts.
 
 The shapes are OpenAI's chat messages and Responses items, Anthropic's content blocks, and the
-variants of Inspect, tau2-bench, DeepEval and ShareGPT. Nothing is dropped for being unfamiliar.
+variants of Inspect, tau2-bench, DeepEval, Ragas and ShareGPT. Nothing unfamiliar is dropped.
 """
 
 import ast
@@ -17,11 +17,12 @@ from evalstats.readers.transcripts.transcript import ASSISTANT, SYSTEM, USER, St
 _OPENING = re.compile(r"""\s*(\{\s*["']messages["']:\s*)?\[\s*\{""")
 _SPEAKER = re.compile(
     r"""["'](role|from)["']:\s*["'](system|developer|user|human|assistant|gpt)["']"""
+    r"""|["']type["']:\s*["'](human|ai)["']"""
 )
 _TOOL = "tool"
-_SPEAKERS = {"developer": SYSTEM, "human": USER, "gpt": ASSISTANT, "model": ASSISTANT} | {
-    "function": _TOOL
-}
+_SPEAKERS = {"developer": SYSTEM, "human": USER, "function": _TOOL}
+_SPEAKERS |= dict.fromkeys(("gpt", "model", "ai"), ASSISTANT)
+_SPEAKING_TYPES = (SYSTEM, "human", "ai", _TOOL)
 _CALLS = ("_call", "tool_use")
 _RESULTS = ("_call_output", "_call_result", "tool_result")
 _REASONING = ("reasoning", "thinking", "redacted_thinking")
@@ -97,9 +98,9 @@ def _answer(unanswered: list[Step], result: Step) -> bool:
 def _message(message: Any) -> tuple[str, list[Step]]:
     if not isinstance(message, dict):
         return "", [Step("malformed", message, "is not an object with a role")]
-    role = _first(message, "role", "from")
+    kind = cell_text(message.get("type"))
+    role = _first(message, "role", "from") or (kind if kind in _SPEAKING_TYPES else None)
     if not isinstance(role, str):
-        kind = cell_text(message.get("type"))
         if kind.endswith((*_CALLS, *_REASONING, *_RESULTS)):
             return _TOOL if kind.endswith(_RESULTS) else ASSISTANT, list(_block(message))
         return "", [Step("malformed", message, "does not say who speaks")]

@@ -1,11 +1,14 @@
 """A conversation as turns, whichever tool wrote it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import pandas as pd
+
 from evalstats.metric import Metric
 from evalstats.notes import Note, counted
+from evalstats.run import Run
 
 ASSISTANT, USER, SYSTEM = "assistant", "user", "system"
 COUNTS = tuple(
@@ -67,13 +70,18 @@ class Transcript:
         return sum(len(turn.calls) for turn in self.by(ASSISTANT))
 
 
-def malformed_note(file: str, faults: Sequence[tuple[str, str]]) -> list[Note]:
-    """One note for a run's malformed conversations, given each one's item and first fault."""
+def malformed_note(file: str, run: Run, faults: Mapping[int, str]) -> list[Note]:
+    """One note for a run's malformed conversations, given the first fault in each record's."""
     if not faults:
         return []
-    item, fault = faults[0]
+    record = run.records.loc[first := min(faults)]
+    place = f"item {record['item']}"
+    if len(run.tasks) > 1:
+        place += f" of {record['task']}"
+    if pd.notna(repeat := record.get("repeat")):
+        place += f", repeat {repeat}"
     text = (
-        f"{file}: {counted(len(faults), 'conversation is', 'conversations are')} malformed. "
-        f"In item {item}, {fault}. Scores are unaffected, and the text is shown as written."
+        f"{file}: {counted(len(faults), 'conversation is', 'conversations are')} malformed. In "
+        f"{place}, {faults[first]}. Scores are unaffected, and the text is shown as written."
     )
     return [Note("malformed_turn", text)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalstats.comparison.examples import Attempt
 from evalstats.readers.io.json_text import parse_json
@@ -16,7 +16,16 @@ from evalstats.report.text.words import excerpt
 
 Cut = Callable[[str], str]
 
+_MOST_TURNS = 500
+"""Before the parting, and from it on. More would stall a browser."""
+_BRIEF_TURNS, _BRIEF_UNFOLDED = 40, 3
+"""These keep a report of a dozen examples small enough to send, and short enough to skim."""
 _LABELS = {"reasoning": "Reasoning", "result": "Tool result", "other": "Other content"}
+
+
+class _PlacedCall(NamedTuple):
+    turn: int
+    call: Step
 
 
 @dataclass(frozen=True)
@@ -55,15 +64,19 @@ class ConversationsView:
     shared: int
     """How many opening turns are the same in both. Only the last of them may be shown."""
     parting: str
+    first_calls: str
+    """Where the runs' tool calls first differ, if they do."""
+    unfolded: int
+    """How many turns from the parting on are in view at once."""
 
 
-def is_conversation(attempt: Attempt, question: str | None) -> bool:
+def is_conversation(attempt: Attempt) -> bool:
     """Many tools keep their lists of messages as the prompt or the output."""
-    texts = filter(None, (attempt.prompt, question, attempt.output))
+    texts = filter(None, (attempt.prompt, attempt.input, attempt.output))
     return bool(attempt.transcript) or any(map(holds_messages, texts))
 
 
-def transcript_of(attempt: Attempt, question: str | None) -> Transcript | None:
+def transcript_of(attempt: Attempt) -> Transcript | None:
     """An attempt as turns. A plain question and answer are two, to set beside a conversation."""
     if attempt.transcript:
         sent = parse_transcript(attempt.transcript)
@@ -71,7 +84,7 @@ def transcript_of(attempt: Attempt, question: str | None) -> Transcript | None:
             return sent
     else:
         prompt = attempt.prompt or ""
-        sent = _as_transcript(prompt if holds_messages(prompt) else question or prompt, USER)
+        sent = _as_transcript(prompt if holds_messages(prompt) else attempt.input or prompt, USER)
     replied = _as_transcript(attempt.output or "", ASSISTANT)
     # An agent's output often starts with what it was sent.
     repeats_prompt = any(turn.speaker == USER for turn in replied.turns[:1])
@@ -92,24 +105,26 @@ def opening(text: str) -> str:
 
 
 def conversations_view(
-    transcripts: Sequence[Transcript | None], *, highlight: bool, cut: Cut, most_turns: int
+    transcripts: Sequence[Transcript | None], *, highlight: bool, cut: Cut, brief: bool
 ) -> ConversationsView:
-    """At most `most_turns` turns are shown before the parting, and as many from it on."""
+    """The baseline's and the candidate's transcripts, in full or `brief`."""
+    most_turns = _BRIEF_TURNS if brief else _MOST_TURNS
     before, after = transcripts
     shared, parting = 0, ""
-    odd_calls: list[Step] = []
+    odd_calls: list[_PlacedCall | None] = []
     if before and after:
         shared = _shared(*([_gist(turn) for turn in own.turns] for own in (before, after)))
         odd_calls = _first_different_calls(before, after)
         parting = _parting(before, after, shared)
     marks = _marks(transcripts, shared, cut) if highlight else {}
+    odd_steps = [own.call for own in odd_calls if own]
 
     def side(transcript: Transcript) -> ConversationView:
         turns = [
             TurnView(
                 number,
                 turn.speaker.capitalize(),
-                [_step(step, cut, marks, odd_calls) for step in turn.steps],
+                [_step(step, cut, marks, odd_steps) for step in turn.steps],
             )
             for number, turn in enumerate(transcript.turns, start=1)
             if shared - most_turns < number <= shared + most_turns
@@ -122,7 +137,8 @@ def conversations_view(
         )
 
     sides = tuple(side(own) if own else None for own in transcripts)
-    return ConversationsView(sides, shared, parting)
+    unfolded = _BRIEF_UNFOLDED if brief else most_turns
+    return ConversationsView(sides, shared, parting, _first_calls(odd_calls), unfolded)
 
 
 def _awaits_reply(transcript: Transcript, output: str | None) -> bool:
@@ -154,11 +170,33 @@ def _gist(turn: Turn) -> tuple[Any, ...]:
     return turn.speaker, turn.words, steps
 
 
-def _first_different_calls(*transcripts: Transcript) -> list[Step]:
+def _first_different_calls(*transcripts: Transcript) -> list[_PlacedCall | None]:
     """A simulated user's wording parts two runs at once, so what they did is compared too."""
-    calls = [[call for turn in own.by(ASSISTANT) for call in turn.calls] for own in transcripts]
-    same = _shared(*([(call.name, _text(call)) for call in own] for own in calls))
-    return [own[same] for own in calls if same < len(own)]
+    calls = [
+        [
+            _PlacedCall(number, call)
+            for number, turn in enumerate(own.turns, start=1)
+            for call in turn.calls
+            if turn.speaker == ASSISTANT
+        ]
+        for own in transcripts
+    ]
+    same = _shared(*([(call.name, _text(call)) for _, call in own] for own in calls))
+    return [own[same] if same < len(own) else None for own in calls]
+
+
+def _first_calls(calls: Sequence[_PlacedCall | None]) -> str:
+    if not any(calls):
+        return ""
+    before, after = (
+        f"calls “{excerpt(own.call.name, 60)}” in turn {own.turn}" if own else "makes no such call"
+        for own in calls
+    )
+    alike = len({own and own.call.name for own in calls}) == 1
+    return (
+        f"First different tool call: the baseline {before}, and the candidate {after}"
+        f"{', with other arguments' if alike else ''}."
+    )
 
 
 def _parting(before: Transcript, after: Transcript, shared: int) -> str:
@@ -168,6 +206,8 @@ def _parting(before: Transcript, after: Transcript, shared: int) -> str:
     if any(ended):
         shorter = "baseline" if ended[0] else "candidate"
         return f"They part at turn {shared + 1}: the {shorter} has stopped."
+    if {own.turns[shared].speaker for own in (before, after)} == {USER}:
+        return f"They part at turn {shared + 1}, in what the user says."
     return f"They part at turn {shared + 1}."
 
 

@@ -40,10 +40,8 @@ FATES: Mapping[str, str] = {
 PairedAttempts = Sequence[Attempt | None]
 """The baseline's and the candidate's attempts at the same position among an item's repeats."""
 
-_BRIEF_TEXT, _BRIEF_TURNS = 1_500, 20
-"""Characters and turns that keep a report of a dozen examples small enough to send."""
-_MOST_TURNS = 500
-"""More would stall a browser."""
+_BRIEF_TEXT = 1_500
+"""Characters, which keep a report of a dozen examples small enough to send."""
 
 
 @dataclass(frozen=True)
@@ -102,17 +100,12 @@ def example_view(
     pairs = dict(enumerate(zip_longest(*attempts)))
     repeats, conversations = [], None
     transcripts: list[Transcript | None] = [None, None]
-    if any(is_conversation(own, question) for side in attempts for own in side):
+    if any(is_conversation(own) for side in attempts for own in side):
         repeats = [_pair_label(row, pair, number) for number, pair in pairs.items()]
         repeat = _telling_repeat(pairs, line["change"]) if repeat is None else repeat
         pairs = {repeat: pairs[repeat]}
-        transcripts = [transcript_of(own, question) if own else None for own in pairs[repeat]]
-        conversations = conversations_view(
-            transcripts,
-            highlight=highlight,
-            cut=cut,
-            most_turns=_BRIEF_TURNS if brief else _MOST_TURNS,
-        )
+        transcripts = [transcript_of(own) if own else None for own in pairs[repeat]]
+        conversations = conversations_view(transcripts, highlight=highlight, cut=cut, brief=brief)
     views = [
         _attempt_views(row, pair, number, transcripts, cut, highlight=highlight)
         for number, pair in pairs.items()
@@ -235,7 +228,8 @@ def _attempt_label(attempt: Attempt, number: int) -> str:
 
 def _pair_label(row: Row, pair: PairedAttempts, number: int) -> str:
     scores = " → ".join(item_score(row, own.score if own else None) for own in pair)
-    return f"{_attempt_label(next(filter(None, pair)), number)}: {scores}"
+    names = dict.fromkeys(own.repeat or str(number + 1) for own in pair if own)
+    return f"{'Repeats' if len(names) > 1 else 'Repeat'} {' and '.join(names)}: {scores}"
 
 
 def _telling_repeat(pairs: Mapping[int, PairedAttempts], change: float) -> int:

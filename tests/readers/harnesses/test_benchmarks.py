@@ -1,4 +1,4 @@
-"""Benchmarks of agents, tool calls and chat. Harbor wrote its files; the rest follow the source."""
+"""Benchmarks of agents, tool calls and chat. Files that no tool wrote follow the source."""
 
 import json
 
@@ -14,6 +14,10 @@ TOOLS = DATA.parent / "tools"
 HARBOR = {
     path.relative_to(TOOLS / "harbor").as_posix(): json.loads(path.read_bytes())
     for path in sorted(TOOLS.glob("harbor/job/**/*.json"))
+}
+TAU2 = {
+    path.relative_to(TOOLS / "tau2").as_posix(): json.loads(path.read_bytes())
+    for path in sorted(TOOLS.glob("tau2/run/**/*.json"))
 }
 UNIT_TESTS = {"results": {"tests": [{"id": "test_sorts", "passed": True, "duration": 1}]}}
 TALK = [
@@ -53,20 +57,6 @@ def tau_bench():
             {"task_id": 0, "reward": 1.0, "info": info, "traj": TALK, "trial": 0},
             {"task_id": 0, "reward": 0.0, "info": crash, "traj": [], "trial": 1},
         ]
-    }
-
-
-def tau2_bench():
-    info = {"user_info": {"llm": "user"}, "agent_info": {"llm": "agent"}}
-    done = {"task_id": "0", "trial": 0, "termination_reason": "user_stop", "messages": TALK}
-    done |= {"reward_info": {"reward": 1.0}, "agent_cost": 0.25, "user_cost": 9, "duration": 3}
-    crashed = done | {"trial": 1, "termination_reason": "infrastructure_error"}
-    return {
-        "r.json": {
-            "info": info | {"environment_info": {"domain_name": "airline"}},
-            "tasks": [{"id": "0", "user_scenario": {"instructions": "Cancel."}}],
-            "simulations": [done, crashed | {"reward_info": {"reward": 0.0}}],
-        }
     }
 
 
@@ -168,13 +158,43 @@ def test_tau_bench_as_published(real):
     assert set(run.metrics) == {"reward", "turns", "tool_calls"}
 
 
-@pytest.mark.parametrize(("files", "costs"), [(tau_bench(), []), (tau2_bench(), [0.25])])
-def test_tau_bench_counts_only_the_agents_work_and_a_crash_is_unscored(files, costs):
-    run = read_one(files)
+def test_tau_bench_counts_only_the_agents_work_and_a_crash_is_unscored():
+    run = read_one(tau_bench())
     assert scores(run, "reward") == [1, None]
-    assert [scores(run, name) for name in ("turns", "tool_calls", "cost")] == [[2], [2], costs]
+    assert [scores(run, name) for name in ("turns", "tool_calls", "cost")] == [[2], [2], []]
     assert run.records.loc[0, ["input", "output"]].tolist() == ["Cancel.", "Done."]
     assert json.loads(run.records.loc[0, "transcript"]) == TALK
+
+
+@pytest.mark.parametrize("name", ["run.json", "run"])
+def test_tau2_bench_in_both_layouts(name):
+    (run,) = read_runs(TOOLS / "tau2" / name)
+    assert (run.name, run.tasks, scores(run, "reward")) == ("small", ("shop",), [1, 0, None])
+    assert [mean(run, name) for name in ("turns", "tool_calls", "cost")] == [3, 1, 0.25]
+    assert run.records.loc[0, "input"] == "Cancel order 7.\n\nBe brief."
+    assert run.records.loc[0, "expected"] == 'cancel {"order":7}'
+    assert run.records.loc[2, "error"] == "Rate limit"
+
+
+def test_tau2_benchs_index_has_the_scores_and_its_simulations_need_it():
+    run = read_one({"results.json": TAU2["run/results.json"]})
+    assert (scores(run, "reward"), "transcript" in run.records) == ([1, 0, None], False)
+    with pytest.raises(InputError, match=r"trial-0\.json: no results\.json lists"):
+        read_all({name: file for name, file in TAU2.items() if "simulations" in name})
+
+
+def test_terminal_bench_as_it_writes():
+    (run,) = read_runs(TOOLS / "terminal-bench/results.json")
+    assert scores(run, "resolved") == [1, 0, 1, None]
+    assert (mean(run, "latency"), mean(run, "tokens")) == (30, 100)
+    assert "states an accuracy of 50.0%" in notes(run)["aggregate_mismatch"]
+
+
+def test_bfcl_as_it_writes():
+    (run,) = read_runs(TOOLS / "bfcl")
+    assert (run.name, run.tasks, run.layout) == ("small", ("simple_python",), "items")
+    assert scores(run, "accuracy") == [1, 0, 1, None]
+    assert run.scores["reason"].dropna().item().endswith("Asked: Double 1.")
 
 
 def test_bfcl_pairs_by_id_only_with_its_answers():
@@ -278,7 +298,8 @@ EXAMPLES = {
     "harbor summary": {"result.json": HARBOR["job/result.json"]},
     "terminal-bench": terminal_bench(True, None),
     "tau-bench": tau_bench(),
-    "tau2-bench": tau2_bench(),
+    "tau2-bench": {"run.json": json.loads((TOOLS / "tau2/run.json").read_bytes())},
+    "tau2-bench folder": TAU2,
     "bfcl": bfcl("simple", ["a", "b"], [1]),
     "alpaca-eval": {"r.json": annotations(1, 2)},
     "grades": {"r.jsonl": [grade(1, 1, 9), grade(1, 2, 4)]},

@@ -75,3 +75,5 @@ def test_an_agents_last_call_holds_its_conversation():
     reply = {"role": "assistant", "content": "Good morning!"}
     assert json.loads(run.records["transcript"][0]) == [*last["messages"], reply]
     assert (scores(run, "turns"), scores(run, "tool_calls")) == ([2], [1])
+    ended = read(raif_eval("greets", model_completions=[first]))
+    assert json.loads(ended.records["transcript"][0])[-1]["tool_calls"] == [{"name": "clock"}]
