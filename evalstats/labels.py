@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 Label = int | float | str | frozenset[Any]
 Path = tuple[str | int, ...]
@@ -19,6 +20,9 @@ _COLLECTIONS = (list, tuple, set, frozenset)
 _NUMPY = (np.generic, np.ndarray)
 _REALS = (float, Real)  # Checking for the abstract class alone is slow.
 _PLAIN = (str, int, float)
+_FEW_CLASSES = 20
+_CLASS_SIZE = 5
+"""The fewest items that each of many classes has on average. Sums' answers recur less often."""
 
 
 def canonical(rating: Any) -> Label | None:
@@ -43,6 +47,27 @@ def canonical(rating: Any) -> Label | None:
         f"A rating must be text, a finite number or a list of those, not {rating!r}. "
         "Use None for a missing one."
     )
+
+
+def labels_recur(distinct: ArrayLike, items: ArrayLike) -> np.ndarray:
+    """Whether so many different true labels are few enough, among these items, to be classes."""
+    most = np.maximum(_FEW_CLASSES, np.divide(items, _CLASS_SIZE))
+    return np.less(distinct, items) & np.less_equal(distinct, most)
+
+
+def are_classes(true: Sequence[Label], predicted: Sequence[Label]) -> bool:
+    """Whether these are a classifier's labels, and not free answers or measurements.
+
+    True labels must recur, and most predictions must be among them.
+    """
+    classes = set(true)
+    if not labels_recur(len(classes), len(true)) or any(
+        isinstance(label, float) for label in classes
+    ):
+        return False
+    # Where the sample has one true label, every mistake is a label outside it.
+    known = sum(label in classes for label in predicted)
+    return 2 * known >= len(predicted) > 0 or (len(classes) == 1 and len(set(predicted)) == 2)
 
 
 def is_number(label: object) -> bool:

@@ -24,6 +24,8 @@ MAX_ROWS = 5_000
 SMALLEST_SCORE, LARGEST_SCORE = 1e-60, 1e60
 """Beyond any measurement, and near enough to 1 for ratios and fourth powers to stay finite.
 A smaller score counts as 0, and a larger one is refused."""
+NO_SCORES = pd.DataFrame({"record": [], "metric": pd.Series(dtype="str"), "score": []})
+"""The scores of a run that holds only answers, from which a comparison computes its metrics."""
 
 
 @dataclass(frozen=True)

@@ -89,3 +89,15 @@ def training_file(folder, texts):
     path = folder / "training.jsonl"
     path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     return path
+
+
+def classifiers():
+    """Two runs of labels. The second is right more often, and finds 26 frauds of 100, not 86."""
+    runs = []
+    for honest, fraud in ((760, 86), (890, 26)):
+        counts = [honest, 900 - honest, fraud, 100 - fraud]
+        true = np.repeat(["honest", "honest", "fraud", "fraud"], counts)
+        predicted = np.repeat(["honest", "fraud", "fraud", "honest"], counts)
+        items = [f"q{number}" for number in range(len(true))]
+        runs.append(pd.DataFrame({"id": items, "label": true, "predicted": predicted}))
+    return runs

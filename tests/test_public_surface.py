@@ -12,7 +12,7 @@ import app
 import evalstats
 from evalstats import cli
 from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
-from tests.synthetic import flips, tables, written
+from tests.synthetic import classifiers, flips, tables, written
 
 PINNED = ROOT / "tests" / "data" / "public_surface.txt"
 # Users receive these and never construct them, so only the documented attributes are promised.
@@ -71,7 +71,10 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
         frame.merge(frame[:2].assign(repeat=[1, 2])["repeat"], how="cross") for frame in frames
     ]
     frames[0].loc[0, "score"] = 1
+    (tmp_path / "labels").mkdir()
+    labels = [frame.assign(correct=frame["label"] == frame["predicted"]) for frame in classifiers()]
     calls = [
+        ("compare", *written(tmp_path / "labels", labels)),
         ("compare", *SAMPLE, "--train", TRAINING, "--ratings", RATINGS, "--gate"),
         ("compare", *written(tmp_path, frames)),
         ("summary", SAMPLE[0]),

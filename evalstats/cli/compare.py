@@ -54,6 +54,8 @@ def compare(
         Names, flag("--must-pass", "TASK", "Any item that gets worse here blocks the release.")
     ] = None,
     metric: Annotated[Names, flag("--metric", "NAME", "A metric to decide on.")] = None,
+    compute: flags.Compute = None,
+    reference: flags.References = None,
     lower_is_better: Annotated[
         Names, flag("--lower-is-better", "NAME", "A metric that should fall.")
     ] = None,
@@ -145,6 +147,7 @@ def compare(
         raise InputError("One file is read in one way for both runs. Use --column.")
     settings: dict[str, Any] = {
         "metrics": metric,
+        "compute": compute,
         "lower_is_better": lower_is_better,
         "higher_is_better": higher_is_better,
         "bounds": (
@@ -173,6 +176,7 @@ def compare(
             decimal=decimal,
             sheet=sheet,
             header_row=header_row,
+            references=reference or (),
             unscored_words=unscored_word or (),
         )
         for own in (baseline_column, candidate_column)
@@ -199,7 +203,13 @@ def compare(
             "save": save,
         },
         space=space,
-        inputs=[*paths, *(train or ()), *(ratings or ()), *filter(None, [scan])],
+        inputs=[
+            *paths,
+            *(train or ()),
+            *(ratings or ()),
+            *(reference or ()),
+            *filter(None, [scan]),
+        ],
         as_json=as_json,
     )
     raise typer.Exit(status)

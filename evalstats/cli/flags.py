@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from evalstats.errors import InputError
+from evalstats.vocabulary.computed import COMPUTABLE
 
 Parsed = TypeVar("Parsed")
 
@@ -43,6 +44,13 @@ UnscoredWords = Annotated[
     flag(
         "--unscored-word", "WORD", "A word in a score column, such as ERROR, that means no score."
     ),
+]
+Compute = Annotated[
+    list[str] | None, flag("--compute", "NAME", f"Work out a metric: {COMPUTABLE}.")
+]
+References = Annotated[
+    list[Path] | None,
+    flag("--reference", "FILE", "The right text for each line of a run that is plain text."),
 ]
 Train = Annotated[
     list[Path] | None,

@@ -10,9 +10,9 @@ from evalstats.cli.flags import pairs
 from evalstats.cli.terminal import progress_bar
 from evalstats.errors import InputError
 from evalstats.notes import listed
-from evalstats.readers.files import sources_at
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
+from evalstats.readers.read import sources_for
 from evalstats.run import Run
 from evalstats.workspace.saved import is_saved_review, open_review
 from evalstats.workspace.upload import Upload
@@ -25,7 +25,7 @@ def read_options(columns: Sequence[str] | None, **others: Any) -> ReadOptions:
 
 def read(path: Path, options: ReadOptions) -> Upload:
     with progress_bar() as report:
-        return Upload.read(sources_at(path), options, report)
+        return Upload.read(sources_for(path, options), options, report)
 
 
 def saved_review(paths: Sequence[Path]) -> Workspace | None:
@@ -54,7 +54,7 @@ def read_each(
     with progress_bar() as report, ThreadPool(len(paths)) as pool:  # Arrow works without the GIL.
         reads = [
             pool.apply_async(
-                Upload.read, (sources_at(path), replace(own, runs=tuple(runs)), report)
+                Upload.read, (sources_for(path, own), replace(own, runs=tuple(runs)), report)
             )
             for path, own, runs in zip(paths, options, wanted, strict=False)
         ]

@@ -11,6 +11,8 @@ from evalstats.cli import flags
 def summary(
     run: Annotated[Path, typer.Argument(help="A file, a folder or a zip.")],
     as_json: flags.JsonFlag = False,
+    compute: flags.Compute = None,
+    reference: flags.References = None,
     column: flags.ColumnFlag = None,
     names: Annotated[list[str] | None, flags.flag("--run", "NAME", "Take only this run.")] = None,
     total: flags.Total = None,
@@ -31,12 +33,13 @@ def summary(
         decimal=decimal,
         sheet=sheet,
         header_row=header_row,
+        references=reference or (),
         unscored_words=unscored_word or (),
     )
     runs = loading.read(run, options).runs
     with terminal.printing():
         if as_json:
-            terminal.print_json(summary_dict([*runs]))
+            terminal.print_json(summary_dict(runs, compute or ()))
         else:
             for own in runs:
-                terminal.print_exhibit(summary_exhibit(own))
+                terminal.print_exhibit(summary_exhibit(own, compute or ()))

@@ -4,9 +4,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from evalstats.comparison.collapses import Collapse, find_collapses
+from evalstats.comparison.confusion import ConfusionChange
 from evalstats.comparison.headline import headline
 from evalstats.comparison.results import Results
-from evalstats.comparison.serialise import SCHEMA, overall_json, resource_json, row_json, suite_json
+from evalstats.comparison.serialise import (
+    SCHEMA,
+    collapse_json,
+    confusion_json,
+    overall_json,
+    resource_json,
+    row_json,
+    suite_json,
+)
 from evalstats.comparison.suite_result import Suite
 
 
@@ -32,6 +42,16 @@ class Comparison(Results):
         """The tasks' weighted 0–100 score with its three intervals; None without bounds."""
         return self.unsliced.suite if self.unsliced else Suite.of(self)
 
+    @cached_property
+    def collapses(self) -> tuple[Collapse, ...]:
+        """Confirmed falls of one class's recall, or of pass@k, that no row shows."""
+        return self.unsliced.collapses if self.unsliced else find_collapses(self)
+
+    @cached_property
+    def confusion(self) -> ConfusionChange | None:
+        """Which labels each run gave to each class. None unless the runs are classifiers."""
+        return self.unsliced.confusion if self.unsliced else ConfusionChange.of(self.alignment)
+
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values: unrounded, in each metric's own units, None where undefined."""
         return {
@@ -46,6 +66,8 @@ class Comparison(Results):
             "overall": self.overall and overall_json(self.overall, self.settings),
             "rows": [row_json(row) for row in self.rows],
             "resources": [resource_json(resource) for resource in self.resources],
+            "collapses": [collapse_json(collapse) for collapse in self.collapses],
+            "confusion": self.confusion and confusion_json(self.confusion),
             "suite": self.suite and suite_json(self.suite),
             "only_in_baseline": [*self.only_in_baseline],
             "only_in_candidate": [*self.only_in_candidate],

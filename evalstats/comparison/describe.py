@@ -39,11 +39,10 @@ def describe_row(
     improved, worsened = int((gains > 0).sum()), int((gains < 0).sum())
     before, after = (
         describe_side(
+            scores,
             sample,
             settings,
-            pass_fail=scores.pass_fail,
             unscored=side.unscored,
-            single_item=scores.single_item,
         )
         for sample, side in zip(scores.samples, original.sides, strict=True)
     )
@@ -75,7 +74,7 @@ def describe_row(
         prob_positive=bootstrap.prob_positive if bootstrap else None,
         improved=improved if paired else None,
         worsened=worsened if paired else None,
-        sign_p=_sign_p(scores.differences) if paired else None,
+        sign_p=_sign_p(scores.item_differences) if paired else None,
         fisher_p=fisher_exact_p(*pass_counts(scores)) if has_fisher else None,
         normalized_gain=gain,
         missing=int(original.lost.sum()),
@@ -87,6 +86,7 @@ def describe_row(
         clustered=scores.clustered,
         repeated=scores.repeated,
         single_item=scores.single_item,
+        computed=scores.computed,
     )
 
 
@@ -113,19 +113,26 @@ def describe_overall(suite: SuiteScores, outcome: Outcome, settings: Settings) -
 
 
 def describe_side(
-    sample: Clusters, settings: Settings, *, pass_fail: bool, unscored: int, single_item: bool
+    scores: RowScores, sample: Clusters, settings: Settings, *, unscored: int
 ) -> Side:
     """One run's mean, with its own intervals."""
     if not sample:
         return Side(None, 0, unscored)
     wilson = None
-    if pass_fail:
+    if scores.pass_fail:
         trials = sample.effective_items(sample.mean * (1 - sample.mean))
         wilson = wilson_ci(min(1, sample.mean) * trials, trials, settings.confidence)
     bootstrap = with_width(resample([(1.0, sample)], settings))
-    return Side(
-        sample.mean, 1 if single_item else sample.items, unscored, len(sample), wilson, bootstrap
-    )
+    mean = sample.mean
+    if not scores.is_mean:  # Pseudovalues are not bound to the range.
+        least, most = scores.scale.bounds or (0, math.inf)
+        mean = min(max(mean, least), most)
+        if bootstrap:
+            bootstrap = replace(
+                bootstrap, low=max(bootstrap.low, least), high=min(bootstrap.high, most)
+            )
+    items = 1 if scores.single_item else sample.items
+    return Side(mean, items, unscored, len(sample), wilson, bootstrap)
 
 
 def resample(terms: list[tuple[float, Clusters]], settings: Settings) -> BootstrapInterval | None:
@@ -223,13 +230,12 @@ def _win_rate(scores: RowScores, settings: Settings) -> Interval | None:
 def _effective_items(scores: RowScores) -> float | None:
     if scores.is_empty or not scores.clustered:
         return None
+    alone = replace(scores, cluster=None)
     if scores.design == "paired":
-        return scores.differences.effective_items(
-            float(np.sort(scores.changes[scores.compared[0]]).var())
-        )
+        return scores.differences.effective_items(float(alone.differences.totals.var()))
     return min(
-        sample.effective_items(float(np.sort(side.means[own]).var()))
-        for sample, side, own in zip(scores.samples, scores.sides, scores.compared, strict=True)
+        sample.effective_items(float(items.totals.var()))
+        for sample, items in zip(scores.samples, alone.samples, strict=True)
     )
 
 

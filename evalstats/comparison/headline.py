@@ -26,10 +26,10 @@ def row_names(rows: Sequence[Row], tasks: Mapping[str, str] | None = None) -> Ro
             name = (
                 "All items"
                 if row.metric in ("score", "preferred") and len(rows) == 1
-                else row.metric
+                else row.metric_title
             )
         else:
-            name = f"{task} ({row.metric})" if metrics[row.task] > 1 else task
+            name = f"{task} ({row.metric_title})" if metrics[row.task] > 1 else task
         names[row.task, row.metric] = name
     return names
 

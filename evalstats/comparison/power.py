@@ -159,6 +159,8 @@ def _step(scores: RowScores) -> float:
     """The step between the scores that items have, or 0 when they are all but continuous."""
     if scores.pass_fail and not scores.repeated:
         return 1.0
+    if not scores.is_mean:
+        return 0.0
     pairs = zip(scores.sides, scores.compared, strict=True)
     levels = np.unique(np.concatenate([side.means[own] for side, own in pairs]))
     if len(levels) < 3:  # Any two numbers are one step apart.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.power import Plan
 from evalstats.comparison.rows.evidence import Test
-from evalstats.comparison.rows.scores import Design, RowScores
+from evalstats.comparison.rows.scores import Computed, Design, RowScores
 from evalstats.comparison.scale import Scale
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.suite.scores import SuiteScores
@@ -108,11 +108,28 @@ class Row(Finding):
     """Whether some item's score is the mean of several attempts."""
     single_item: bool
     """Whether each run has one item, so that its repeats are compared."""
+    computed: Computed | None
+    """None for a metric that the runs hold themselves."""
     aligned: RowScores = field(repr=False, compare=False)
 
     @property
     def higher_is_better(self) -> bool:
         return self.scale.higher_is_better
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether the score is the mean of the items' own, as BLEU and macro-F1 are not."""
+        return self.aligned.is_mean
+
+    @property
+    def asked_as(self) -> str:
+        """The name by which settings refer to the row's metric."""
+        return self.computed.name if self.computed else self.metric
+
+    @property
+    def metric_title(self) -> str:
+        """The metric's name for people."""
+        return self.computed.title(self.metric) if self.computed else self.metric
 
     @property
     def relative_gain(self) -> float:

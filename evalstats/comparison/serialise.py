@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from evalstats.comparison.collapses import Collapse
+from evalstats.comparison.confusion import ConfusionChange
 from evalstats.comparison.results import Finding, Overall, Resource, Row, Side, Usage
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.suite_result import Suite
@@ -60,6 +62,37 @@ def resource_json(resource: Resource) -> Json:
         "interval": interval_json(resource.interval),
         "verdict": resource.verdict,
         "unit": resource.scale.unit,
+    }
+
+
+def collapse_json(collapse: Collapse) -> Json:
+    return {
+        "task": collapse.task,
+        "metric": collapse.metric,
+        "baseline": collapse.baseline,
+        "candidate": collapse.candidate,
+        "adjusted_p": collapse.adjusted_p,
+    }
+
+
+def confusion_json(confusion: ConfusionChange) -> Json:
+    def by_run(figures: tuple[float | None, ...]) -> Json:
+        return dict(zip(("baseline", "candidate"), figures, strict=True))
+
+    return {
+        "classes": [
+            {
+                "label": own.name,
+                "items": own.items,
+                "recall": by_run(own.recall),
+                "precision": by_run(own.precision),
+            }
+            for own in confusion.classes
+        ],
+        "cells": [
+            {"true": own.true, "predicted": own.predicted, **by_run((own.baseline, own.candidate))}
+            for own in confusion.cells
+        ],
     }
 
 

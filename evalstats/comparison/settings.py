@@ -10,6 +10,7 @@ from evalstats.errors import InputError
 from evalstats.run import LARGEST_SCORE, SMALLEST_SCORE, Run
 from evalstats.stats.bootstrap import RESAMPLES, SEED, BootstrapMethod
 from evalstats.stats.multiplicity import Multiplicity
+from evalstats.vocabulary.computed import COMPUTABLE, is_computable
 
 Weighting = Literal["tasks", "items"]
 UnscoredPolicy = Literal["exclude", "worst"]
@@ -27,6 +28,8 @@ class Settings:
 
     metrics: Sequence[str] = ()
     """The metrics that the verdict rests on. By default, those that the files suggest."""
+    compute: Sequence[str] = ()
+    """Metrics to work out from outputs or repeats, and decide on too: "bleu", "pass@5"."""
     lower_is_better: Sequence[str] = ()
     higher_is_better: Sequence[str] = ()
     bounds: Mapping[str, tuple[float, float] | None] = field(default_factory=dict)
@@ -55,7 +58,7 @@ class Settings:
     seed: int = SEED
 
     def __post_init__(self) -> None:
-        for name in ("metrics", "lower_is_better", "higher_is_better", "must_pass"):
+        for name in ("metrics", "compute", "lower_is_better", "higher_is_better", "must_pass"):
             names = getattr(self, name)
             object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
         bounds = {key: None if pair is None else tuple(pair) for key, pair in self.bounds.items()}
@@ -80,7 +83,7 @@ class Settings:
     def design(self) -> tuple[object, ...]:
         """The choices that decide which scores count, and for how much."""
         directions = (self.lower_is_better, self.higher_is_better)
-        return (self.metrics, self.weights, self.unscored, self.bounds, *directions)
+        return (self.metrics, self.compute, self.weights, self.unscored, self.bounds, *directions)
 
     @property
     def has_fixed_design(self) -> bool:
@@ -94,6 +97,7 @@ class Settings:
 
     def renamed(self, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Self:
         """With each task and metric under its new name. Choices about any other are dropped."""
+        metrics = {**{name: name for name in self.compute}, **metrics}
 
         def key(old: str) -> str | None:
             splits = (old.removesuffix(f"/{metric}") for metric in metrics)
@@ -142,6 +146,7 @@ class Settings:
         """The settings as JSON values; `Settings(**values)` reads them back."""
         return {
             "metrics": [*self.metrics],
+            "compute": [*self.compute],
             "lower_is_better": [*self.lower_is_better],
             "higher_is_better": [*self.higher_is_better],
             "bounds": {key: pair and [*pair] for key, pair in self.bounds.items()},
@@ -175,6 +180,10 @@ class Settings:
         ]
         both_ways = set(self.lower_is_better) & set(self.higher_is_better)
         return [
+            *(
+                (is_computable(name), f"Cannot compute {name!r}. Choose {COMPUTABLE}.")
+                for name in self.compute
+            ),
             *(
                 (
                     getattr(self, name) in allowed,

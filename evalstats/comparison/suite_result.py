@@ -130,6 +130,8 @@ def _guarantee(comparison: Results, scores: SuiteScores, difference: float) -> G
 
 
 def _no_guarantee(comparison: Results, scores: SuiteScores) -> Note | None:
+    if corpus := sorted({row.metric for row in scores.rows if not row.is_mean}):
+        return Note("no_item_mean", f"It holds for means of items, and not for {listed(corpus)}.")
     if unpaired := [task for task, own in scores.tasks.items() if not own.paired]:
         return Note(
             "unpaired",

@@ -1,10 +1,13 @@
 """One run on its own: every metric in every task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from evalstats.comparison.align.computed.choice import Request
+from evalstats.comparison.align.computed.rows import with_computed
 from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.align.rows import rows_of
 from evalstats.comparison.describe import describe_side
@@ -13,6 +16,7 @@ from evalstats.comparison.scale import Scale
 from evalstats.comparison.serialise import SCHEMA, interval_json
 from evalstats.comparison.settings import Settings
 from evalstats.metric import Kind
+from evalstats.notes import Note
 from evalstats.run import Run
 from evalstats.stats.intervals import Interval
 from evalstats.stats.summary import median, stddev
@@ -36,31 +40,40 @@ class SummaryRow:
     scale: Scale
 
 
-def summarize(run: Run) -> list[SummaryRow]:
+@dataclass(frozen=True)
+class Summary:
+    run: Run
+    rows: list[SummaryRow]
+    notes: tuple[Note, ...]
+
+
+def summarize(run: Run, compute: Sequence[str] = ()) -> Summary:
     """A row for every task and metric, also for one with nothing scored."""
     if run.records.empty:
-        return []
-    pairing, settings = Pairing.alone(run), Settings()
-    rows = [
-        _row(scores, settings)
-        for metric in run.metrics
-        for scores in rows_of(pairing, metric, settings)
-    ]
-    return sorted(rows, key=lambda row: (row.task, row.metric))
+        return Summary(run, [], run.notes)
+    request = Request.of([run], Settings(compute=compute))
+    pairing, settings = Pairing.alone(request.declared_in(run)), request.settings
+    metrics = pairing.runs[0].metrics
+    own = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
+    _, every, notes = with_computed(pairing, own, request)
+    rows = [_row(scores, settings) for scores in every]
+    return Summary(
+        run, sorted(rows, key=lambda row: (row.task, row.metric)), (*pairing.runs[0].notes, *notes)
+    )
 
 
-def summary_dict(runs: list[Run]) -> dict[str, Any]:
+def summary_dict(runs: Sequence[Run], compute: Sequence[str] = ()) -> dict[str, Any]:
     """The JSON of the `summary` command."""
     return {
         "schema": SCHEMA,
         "runs": [
             {
-                "name": run.name,
-                "format": run.format,
-                "notes": [note.to_dict() for note in run.notes],
-                "rows": [_row_json(row) for row in summarize(run)],
+                "name": own.run.name,
+                "format": own.run.format,
+                "notes": [note.to_dict() for note in own.notes],
+                "rows": [_row_json(row) for row in own.rows],
             }
-            for run in runs
+            for own in (summarize(run, compute) for run in runs)
         ],
     }
 
@@ -85,13 +98,7 @@ def _row(scores: RowScores, settings: Settings) -> SummaryRow:
     observed = scores.baseline
     means = np.sort(observed.means[observed.repeats > 0])
     pass_fail = scores.pass_fail and bool(means.size)
-    side = describe_side(
-        scores.samples[0],
-        settings,
-        pass_fail=pass_fail,
-        unscored=observed.unscored,
-        single_item=scores.single_item,
-    )
+    side = describe_side(scores, scores.samples[0], settings, unscored=observed.unscored)
     return SummaryRow(
         mean=side.mean,
         items=side.items,
@@ -102,7 +109,7 @@ def _row(scores: RowScores, settings: Settings) -> SummaryRow:
         metric=scores.metric,
         kind="pass_fail" if pass_fail else "graded",
         observations=len(observed.values),
-        median=median(means),
-        stddev=stddev(means),
+        median=median(means) if scores.is_mean else None,
+        stddev=stddev(means) if scores.is_mean else None,
         scale=scores.scale,
     )

@@ -54,7 +54,7 @@ class Piles:
     def add(self, sources: Iterable[Source], *, alone: bool = False, depth: int = 0) -> None:
         """Sort files in order of name. One given `alone` is read whatever it looks like."""
         for source in sorted(sources, key=lambda source: source.name):
-            if not alone and _is_hidden(source):
+            if not alone and is_hidden(source):
                 self.left_out.append(Tally(source.name, 1, "a hidden or system file"))
             else:
                 self._add(source.decompressed(), alone, depth)
@@ -84,10 +84,18 @@ class Piles:
         limits.check_size(self.size, source.name)
 
 
-def _is_hidden(source: Source) -> bool:
+def is_hidden(source: Source) -> bool:
     parts = PurePosixPath(source.name).parts
     hidden = (part.startswith((".", "~$", "__MACOSX")) for part in parts[1:] or parts)
     return any(hidden) and not {".", ".."} & set(parts)
+
+
+def is_plain_text(source: Source) -> bool:
+    """Whether a file is neither named nor laid out as results are."""
+    source = source.decompressed()
+    if source.name.lower().endswith(_RESULTS) or source.is_zip:
+        return False
+    return not (is_parquet(source) or is_workbook(source) or has_known_header(source))
 
 
 def _never_results(source: Source) -> bool:

@@ -1,5 +1,6 @@
 """The user's corrections to how files are read."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -31,6 +32,7 @@ ROLES: Mapping[str, str] = {
 }
 """What a table's column can be, with a description for people."""
 
+_File = str | os.PathLike[str]
 Columns = Mapping[str, str | Sequence[str] | None] | Iterable[Sequence[str]]
 
 
@@ -53,6 +55,8 @@ class ReadOptions:
     """The row that holds the column names, counted from 1."""
     unscored_words: tuple[str, ...] = ()
     """Words such as "ERROR" that stand for no score in a table, in any letter case."""
+    references: tuple[str, ...] = ()
+    """Text files with the right answer on each line. The runs are then such files too."""
 
     def __init__(
         self,
@@ -64,6 +68,7 @@ class ReadOptions:
         sheet: str | None = None,
         header_row: int | None = None,
         unscored_words: Iterable[str] = (),
+        references: _File | Iterable[_File] = (),
     ) -> None:
         if decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
@@ -77,6 +82,7 @@ class ReadOptions:
             decimal=decimal,
             sheet=sheet,
             header_row=header_row,
+            references=tuple(os.fspath(own) for own in _several(references)),
             unscored_words=(
                 (unscored_words,) if isinstance(unscored_words, str) else tuple(unscored_words)
             ),
@@ -86,6 +92,10 @@ class ReadOptions:
         """The headers chosen for a role: empty for "no column", None when left to the guess."""
         chosen = [header for name, header in self.columns if name == role]
         return tuple(filter(None, chosen)) if chosen else None
+
+
+def _several(files: _File | Iterable[_File]) -> Iterable[_File]:
+    return [files] if isinstance(files, str | os.PathLike) else files
 
 
 def _pairs(columns: Columns) -> tuple[tuple[str, str], ...]:

@@ -18,13 +18,19 @@ from evalstats.readers.merge import Part, merge_parts
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.summaries import summaries_among
 from evalstats.readers.tables import read_table
+from evalstats.readers.texts import read_texts, references_among
 from evalstats.readers.unclear import NoScoresError, UnclearTableError, suggestion
 from evalstats.run import Reading, Run, Tally
 
 
 def read_runs(path: str | os.PathLike[str], options: ReadOptions | None = None) -> list[Run]:
     """Read the runs in a file, a folder or a zip, recognising each file by its content."""
-    return read_sources(sources_at(path), options)
+    return read_sources(sources_for(path, options or ReadOptions()), options)
+
+
+def sources_for(path: str | os.PathLike[str], options: ReadOptions) -> list[Source]:
+    """The files at a path, and the references that the options name."""
+    return [*sources_at(path), *(Source.from_path(own, name=own) for own in options.references)]
 
 
 def read_sources(
@@ -35,6 +41,10 @@ def read_sources(
 ) -> list[Run]:
     """Read the runs in some files. `progress` is told the share done and the file being read."""
     options = options or ReadOptions()
+    if references := references_among(sources, options):
+        texts, unfit = read_texts(sources, references)
+        runs = _chosen(merge_parts(texts, keep_apart=options.runs), options.runs, sources)
+        return [_with_left_out(run, [], unfit) for run in runs]
     piles = Piles(HARNESSES)
     piles.add(sources, alone=len(sources) == 1)
     meter = ReadProgress(piles.size, progress)
@@ -47,8 +57,9 @@ def read_sources(
         parts += _table_parts(meter.watching(source), options, unusable, summaries)
     if not parts:
         raise _nothing_usable(sources, piles.left_out, list(unusable.values()))
+    parts, ungraded = _without_ungraded(parts, options)
     parts, asides = _without_asides(parts, options)
-    unread = summaries + asides
+    unread = summaries + ungraded + asides
     for name, error in unusable.items():
         # A sheet of remarks or a file of settings is not worth a note; a whole table is.
         pile = unread if len(error.headers) > 1 and len(error.preview) > 2 else piles.left_out
@@ -123,6 +134,21 @@ def _stray_notes(grid: Grid) -> list[Note]:
     places = [place for tally in grid.left_out if tally.left_out == STRAY for place in tally.places]
     text = f"Left out {listed(places)} of {grid.name}, far from the table."
     return [Note("rows_left_out", text)] if places else []
+
+
+def _without_ungraded(parts: list[Part], options: ReadOptions) -> tuple[list[Part], list[Tally]]:
+    """Beside a table or a harness that scores items, bare answers are only what it graded."""
+    graded = [part for part in parts if part.run.metrics and part.run.layout != "totals"]
+    if not any(part.run.has_ids or part.run.texts is not None for part in graded):
+        return parts, []
+    bare = [
+        part
+        for part in parts
+        if part.run.reading.headers and not part.run.metrics and part.name not in options.runs
+    ]
+    files = dict.fromkeys(part.run.reading.account[0].file for part in bare)
+    kept = [part for part in parts if part not in bare]
+    return kept, [Tally(file, 1, "no scores found") for file in files]
 
 
 def _without_asides(parts: list[Part], options: ReadOptions) -> tuple[list[Part], list[Tally]]:

@@ -13,6 +13,7 @@ _SMALL_LOSSES = "Hold the launch: many small losses add up.{read}"
 _STEPS: Mapping[ConcernCode, str] = {
     "must_pass": "Do not ship until the must-pass items are fixed.",
     "regression": "Before shipping, {weigh}.",
+    "collapse": "Do not ship on the average alone. Decide whether the hidden loss is acceptable.",
     "depends_on_unscored": "Rerun the unscored or missing items, or choose how to count them.",
     "leak": _LEAKED,
     "leaked_gain": _LEAKED,

@@ -21,6 +21,7 @@ ConcernCode = Literal[
     "slice_regression",
     "overall_regression",
     "overall_drift",
+    "collapse",
     "requirement",
     "leak",
     "leaked_gain",
@@ -117,6 +118,17 @@ def _regressions(review: Review, _: Policy) -> Iterator[Concern]:
 
 def _worse(comparison: Comparison) -> list[Row]:
     return [row for row in comparison.rows if row.verdict == "worse"]
+
+
+def _collapses(review: Review, policy: Policy) -> Iterator[Concern]:
+    for collapse in review.decision.collapses:
+        yield Concern("collapse", FAILED if policy.strict else PASSED, collapse.text)
+
+
+def _not_computed(review: Review, _: Policy) -> Iterator[Concern]:
+    for note in review.decision.notes:
+        if note.code == "not_computed":
+            yield Concern("incomplete", UNDECIDED, note.text)
 
 
 def _requirement(review: Review, policy: Policy) -> Iterator[Concern]:
@@ -216,4 +228,14 @@ def _different_evals(review: Review, _: Policy) -> Iterator[Concern]:
         yield Concern("different_evals", UNDECIDED, text, remedy)
 
 
-_RULES = (_must_pass, _regressions, _requirement, _gaps, _different_evals, _contamination, _people)
+_RULES = (
+    _must_pass,
+    _regressions,
+    _collapses,
+    _requirement,
+    _gaps,
+    _not_computed,
+    _different_evals,
+    _contamination,
+    _people,
+)

@@ -51,6 +51,18 @@ NAMES: Mapping[str, tuple[str, ...]] = {
 }
 """For each role, its `plain` headers. An earlier one wins."""
 
+_ANSWER_HEADERS = {
+    "expected": "true_label true_class gold_label actual_label actual_class expected_label "
+    "ground_truth_label correct_label true truth references ref label labels actual class y",
+    "output": "predicted predicted_label predicted_class pred pred_label pred_class predictions "
+    "preds y_hat y_predicted model_label model_prediction actual translation mt hyp hypothesis "
+    "transcription",
+}
+ANSWER_NAMES: Mapping[str, tuple[str, ...]] = {
+    role: tuple(map(plain, headers.split())) for role, headers in _ANSWER_HEADERS.items()
+}
+"""Headers that have these two roles only when they come as a pair."""
+
 # "A", "B" and "pass" are as likely to be cells as headers.
 _KNOWN = {name for names in NAMES.values() for name in names} - {"a", "b", "n"}
 _KNOWN -= {"pass", "passed", "correct"}

@@ -21,7 +21,8 @@ def test_the_command_prints_what_python_returns(command):
 def test_every_setting_has_a_flag(command):
     flags = """--metric=score --lower-is-better=score --higher-is-better=cost_usd --bounds=score=0:5
         --margin=score=0.1 --confidence=0.9 --correction=bonferroni --unscored=worst --by=channel
-        --same-metric=score=score --design-fixed --bootstrap=bca --resamples=500 --seed=0"""
+        --same-metric=score=score --design-fixed --bootstrap=bca --resamples=500 --seed=0
+        --compute=accuracy"""
     named = (
         "--weight=Refund policy=3",
         "--must-pass=Ticket routing",
@@ -29,6 +30,7 @@ def test_every_setting_has_a_flag(command):
     )
     assert command("compare", *SAMPLE, *flags.split(), *named, "--json").json["settings"] == {
         "metrics": ["score"],
+        "compute": ["accuracy"],
         "lower_is_better": ["score"],
         "higher_is_better": ["cost_usd"],
         "bounds": {"score": [0, 5]},

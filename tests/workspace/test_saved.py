@@ -165,6 +165,7 @@ def test_the_table_review_sets_every_field():
 def test_every_setting_is_kept(margin, weights):
     settings = Settings(
         metrics=["a", "b"],
+        compute=["pass@2"],
         lower_is_better=["a"],
         higher_is_better=["b"],
         bounds={"a": (-1, 1.5), "b": None},

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from evalstats.comparison.align.computed.choice import Request
+from evalstats.comparison.align.computed.rows import with_computed
 from evalstats.comparison.align.names import choose_metrics, lone_metrics, reconcile
 from evalstats.comparison.align.notes import pairing_notes
 from evalstats.comparison.align.pairing import Pairing
@@ -61,10 +63,13 @@ class Alignment:
 
 def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
     """Match the runs' tasks, metrics and items, and put each row on its scale."""
-    baseline, candidate, notes = reconcile(baseline, candidate, settings)
-    metrics = choose_metrics(baseline, candidate, settings)
+    request = Request.of((baseline, candidate), settings)
+    baseline, candidate = map(request.declared_in, (baseline, candidate))
+    baseline, candidate, notes = reconcile(baseline, candidate, request.settings)
+    metrics = choose_metrics(baseline, candidate, request.settings)
     pairing = Pairing.of(baseline, candidate)
     every = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
+    pairing, every, remarks = with_computed(pairing, every, request)
     rows, (ours, theirs) = shared_rows(every, [run.tasks for run in pairing.runs])
     if not rows:
         raise InputError(f"No task has {listed([*metrics])} in both runs. Choose other metrics.")
@@ -77,7 +82,7 @@ def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
             (*theirs, *lone_metrics(candidate, baseline, settings)),
         ),
         settings=replace(settings, by=None),
-        notes=(*notes, *pairing_notes(pairing, rows)),
+        notes=(*notes, *pairing_notes(pairing, rows), *remarks),
     )
 
 

@@ -17,7 +17,7 @@ from evalstats.run import DEFAULT_TASK, Run
 def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, Run, list[Note]]:
     """Both runs, under common names for their tasks and metrics, and in common units."""
     for run in (baseline, candidate):
-        if not run.scores["score"].notna().any():
+        if not (run.scores["score"].notna().any() or settings.compute):
             raise InputError(
                 f"{run.name}: no item has a score, so there is nothing to compare. "
                 "Check the run for errors, or choose another score column."
@@ -26,11 +26,11 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
     require_known(settings.task_names.values(), baseline.tasks, "task")
     require_known(settings.metric_names, candidate.metrics, "metric")
     require_known(settings.metric_names.values(), baseline.metrics, "metric")
-    candidate = _renamed(candidate, settings.task_names, settings.metric_names)
+    candidate = renamed(candidate, settings.task_names, settings.metric_names)
 
     for essence in (_without_case, without_unit):
         respelled = _respelled(baseline.metrics, candidate.metrics, essence)
-        baseline, candidate = (_renamed(run, {}, respelled) for run in (baseline, candidate))
+        baseline, candidate = (renamed(run, {}, respelled) for run in (baseline, candidate))
 
     notes = []
     tasks = _lone_match(baseline.tasks, candidate.tasks)
@@ -44,7 +44,7 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
             first, second = names
             text = f"The baseline's “{first}” is compared with the candidate's “{second}”."
             notes.append(Note(code, f"{text} Check that they measure the same thing."))
-    baseline, candidate = (_renamed(run, tasks, metrics) for run in (baseline, candidate))
+    baseline, candidate = (renamed(run, tasks, metrics) for run in (baseline, candidate))
 
     if set(baseline.tasks).isdisjoint(candidate.tasks):
         raise InputError(
@@ -93,6 +93,9 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
                         " each item, so it cannot be compared. Choose another metric."
                     )
         return sorted(set(settings.metrics))
+    suggested = {*_suggested(baseline), *_suggested(candidate)}
+    if settings.compute:
+        return [name for name in shared if name in suggested]
     if not shared:
         raise InputError(
             f"The runs have no quality metric in common: {baseline.name} has"
@@ -100,7 +103,6 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
             f" {listed([*candidate.metrics])}. Choose metrics, or say which are the same, on the"
             " Data page or with --metric and --same-metric."
         )
-    suggested = {*_suggested(baseline), *_suggested(candidate)}
     return [name for name in shared if name in suggested] or shared
 
 
@@ -178,7 +180,7 @@ def _lone_match(first: Collection[str], second: Collection[str]) -> dict[str, st
     return dict.fromkeys(names, min(names, key=lambda name: name in (DEFAULT_TASK, "score")))
 
 
-def _renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
+def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
     for noun, names, own in (("task", tasks, run.tasks), ("metric", metrics, run.metrics)):
         if len({names.get(name, name) for name in own}) < len(own):
             raise InputError(f"{run.name}: two {noun}s would get the same name. Match each to one.")

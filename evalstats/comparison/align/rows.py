@@ -12,7 +12,7 @@ from evalstats.comparison.settings import Settings
 
 def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores]:
     """A metric's row in each task where either run measured it."""
-    sides = zip(*(_observed_by_task(pairing, side, metric) for side in (0, 1)), strict=True)
+    sides = zip(*(observed_by_task(pairing, side, metric) for side in (0, 1)), strict=True)
     tasks = {
         task: (np.arange(start, start + before.size), before, after)
         for task, start, (before, after) in zip(pairing.tasks, pairing.starts, sides, strict=False)
@@ -40,7 +40,7 @@ def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores
     ]
 
 
-def _observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Observed]:
+def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Observed]:
     """One run's observations of a metric, for each task in turn."""
     scores = pairing.runs[side].scores
     position = np.flatnonzero(scores["metric"] == metric)

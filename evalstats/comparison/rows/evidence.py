@@ -80,15 +80,17 @@ def _paired(scores: RowScores, confidence: float) -> Evidence:
     units = differences.units
     interval = cautious = None
     if simple or len(units) >= FEWEST_ITEMS:
-        whole_range = _collapse(scores, differences)
+        # A pseudovalue can lie beyond the range.
+        largest = float(np.abs(units).max())
+        whole_range = max(_collapse(scores, differences), 0.0 if scores.is_mean else largest)
         interval, cautious = (
             replace(
                 padded_interval(units, padding, confidence, pass_fail=simple),
                 estimate=differences.mean,
             )
-            for padding in (float(np.abs(units).max()) or whole_range, whole_range)
+            for padding in (largest or whole_range, whole_range)
         )
-    test = sign_flip_test(differences.totals)
+    test = sign_flip_test(scores.swap_effects)
     assert test is not None
     return Evidence(
         differences.mean, interval, cautious, test.pvalue, "sign" if simple else "sign_flip"

@@ -46,7 +46,8 @@ def margin_of(row: RowScores, settings: Settings) -> float:
 
 
 def _key(row: RowScores, settings: Settings) -> str | None:
-    keys = (f"{row.task}/{row.metric}", row.metric, EVERY_METRIC)
+    name = row.computed.name if row.computed else row.metric
+    keys = (f"{row.task}/{name}", name, EVERY_METRIC)
     return next((key for key in keys if key in settings.margins), None)
 
 

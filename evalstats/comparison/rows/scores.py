@@ -9,6 +9,7 @@ import numpy as np
 from evalstats.comparison.scale import UNIT, Scale, is_binary
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.clusters import Clusters
+from evalstats.vocabulary.computed import title
 
 Design = Literal["paired", "unpaired"]
 
@@ -78,6 +79,24 @@ class Observed:
         )
 
 
+@dataclass(frozen=True)
+class Computed:
+    """How a row was worked out from outputs or repeats."""
+
+    name: str
+    """As it is asked for: `recall` for every class's row."""
+    label: str | None = None
+    """The true label of the row's items, when it covers one class only."""
+    source: str | None = None
+    """The metric whose repeats make up each item's score."""
+
+    def title(self, metric: str) -> str:
+        """The name for people of a row with this metric: "BLEU", "Recall of “fraud”"."""
+        if self.label is not None:
+            return f"{title(self.name)} of “{self.label}”"
+        return title(self.name) + metric.removeprefix(self.name)
+
+
 @dataclass(frozen=True, eq=False)
 class RowScores:
     """Everything that a row's statistics are computed from."""
@@ -91,6 +110,8 @@ class RowScores:
     """Each item's number in the `Pairing`."""
     cluster: Integers | None
     resource: bool = False
+    computed: Computed | None = None
+    """None for a metric that the runs hold themselves."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -99,6 +120,20 @@ class RowScores:
     @property
     def sides(self) -> tuple[Observed, Observed]:
         return self.baseline, self.candidate
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether the row's score is the mean of its items' own scores."""
+        return True
+
+    @property
+    def is_one_class(self) -> bool:
+        return self.computed is not None and self.computed.label is not None
+
+    @cached_property
+    def item_values(self) -> tuple[Floats, Floats]:
+        """For each run and item, a value whose mean over the compared items is the run's score."""
+        return self.baseline.means, self.candidate.means
 
     @cached_property
     def pass_fail(self) -> bool:
@@ -141,12 +176,8 @@ class RowScores:
     def samples(self) -> tuple[Clusters, Clusters]:
         """Each run's independent units: items or clusters of them, or one item's repeats."""
         before, after = (
-            (
-                Clusters.of(side.values, None)
-                if self.single_item
-                else self.grouped(side.means[own], own)
-            )
-            for side, own in zip(self.sides, self.compared, strict=True)
+            (Clusters.of(side.values, None) if self.single_item else self.grouped(values[own], own))
+            for side, values, own in zip(self.sides, self.item_values, self.compared, strict=True)
         )
         return before, after
 
@@ -167,9 +198,19 @@ class RowScores:
         return np.where(np.abs(changes) <= 1e-14 * np.abs(self.baseline.means), 0, changes)
 
     @cached_property
-    def differences(self) -> Clusters:
-        """A paired row's changes, as independent units."""
+    def item_differences(self) -> Clusters:
+        """The changes in a paired row's own scores of items, as independent units."""
         return self.grouped(self.changes[self.compared[0]], self.compared[0])
+
+    @cached_property
+    def differences(self) -> Clusters:
+        """Independent units whose mean is a paired row's change."""
+        return self.item_differences
+
+    @property
+    def swap_effects(self) -> Floats:
+        """In proportion, what each unit of a paired row adds to the change."""
+        return self.differences.totals
 
     @property
     def moved(self) -> bool:

@@ -82,6 +82,9 @@ def _sort_tasks(
     """Each run's attempts at the tasks that have numbered repeats, and why the others do not."""
     usable, left_out = {}, {}
     for task, own in scores.tasks.items():
+        if any(not row.is_mean or (row.computed and row.computed.source) for row in own.rows):
+            left_out[task] = "a metric of it is no mean of attempts"
+            continue
         if not all(_is_repeated(own, side) for side in (0, 1)):
             left_out[task] = "a run tried each item once"
             continue

@@ -91,8 +91,9 @@ class SuiteScores:
         """None unless at least so many tasks have a bounded metric with scores in both runs."""
         by_task = defaultdict(list)
         for row in rows:
-            # A resource stays out of the overall row even when it is given bounds.
-            if row.scale.bounds is not None and not (row.is_empty or row.resource):
+            # A resource stays out even when it is given bounds, and a class is only part of a task.
+            apart = row.resource or row.is_one_class
+            if row.scale.bounds is not None and not (row.is_empty or apart):
                 by_task[row.task].append(row)
         if len(by_task) < fewest:
             return None
@@ -226,7 +227,7 @@ def _side(rows: Sequence[RowScores], side: int) -> Term:
         return Term(sign, values, None)
     counts = np.sum([row.compared[side] for row in rows], axis=0)
     totals = np.sum(
-        [np.where(row.compared[side], row.scale.share(row.sides[side].means), 0) for row in rows],
+        [np.where(row.compared[side], row.scale.share(row.item_values[side]), 0) for row in rows],
         axis=0,
     )
     items = counts > 0

@@ -13,13 +13,14 @@ import pyarrow as pa
 
 from evalstats.errors import InputError
 from evalstats.metric import Metric
-from evalstats.notes import Note, counted, listed
+from evalstats.notes import Note, counted
 from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.stated import Stated, mismatches
 from evalstats.readers.harnesses.values import number, text
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.transcripts.transcript import COUNTS, malformed_note
+from evalstats.readers.uncompared import uncompared_notes
 from evalstats.run import KEYS, TEXTS, Reading, Run, Tally
 
 _UNITS = {"latency": "s", "cost": "USD", "tokens": "tokens"}
@@ -189,9 +190,7 @@ class RunBuilder:
 
     def _caveats(self, run: Run) -> list[Note]:
         notes = malformed_note(self.sources[0].name, run, self._faults)
-        if aside := sorted(name for name, metric in run.metrics.items() if not metric.item_mean):
-            words = "which cannot be worked out by averaging the items."
-            notes.append(Note("no_item_mean", f"Not compared: {listed(aside, most=5)}, {words}"))
+        notes += uncompared_notes(run.metrics.values())
         if self._errors:
             words = "ended in an error. An error is unscored here, never a zero."
             notes.append(Note("errors", f"{counted(self._errors, 'attempt')} {words}"))

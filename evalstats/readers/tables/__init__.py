@@ -6,6 +6,7 @@ from evalstats.errors import InputError
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
+from evalstats.readers.tables.answers import with_answer_columns
 from evalstats.readers.tables.conversations import with_conversations_read
 from evalstats.readers.tables.items import ITEM_ROLES, read_items
 from evalstats.readers.tables.judgements import JUDGEMENT_ROLES, read_judgements, with_winner
@@ -48,6 +49,7 @@ def _read(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:
 
 
 def _read_scores(items: Table) -> list[Run]:
+    items = with_answer_columns(items)
     roles = [role for role in TOTALS_ROLES if role != "run" or role in items.roles]
     totals = Table.of(items.grid, items.options, roles, items.names)
     return read_totals(totals) if holds_totals(totals, items) else read_items(items)

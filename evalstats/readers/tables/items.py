@@ -13,7 +13,7 @@ from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.measures import Measure, find_measures
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
-from evalstats.run import KEYS, MAX_ROWS, Run, fold_metrics
+from evalstats.run import KEYS, MAX_ROWS, NO_SCORES, Run, fold_metrics
 from evalstats.vocabulary.columns import plain
 
 _RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "transcript", "error", "cluster")
@@ -41,7 +41,7 @@ def read_items(table: Table) -> list[Run]:
         own = own.reset_index(drop=True)
         scores = [
             _scores(table, measure, reasons.get(measure.column), rows) for measure in measures
-        ]
+        ] or [NO_SCORES]
         found = [*_error_note(own, scores[0]), *_blank_task_note(own), *_repeat_note(table, own)]
         found += _spelling_note("run", [n for n in names if _folded(n) == _folded(name)])
         found += _spelling_note("task", own["task"].unique() if "task" in own else [])

@@ -10,6 +10,7 @@ from evalstats.metric import Metric
 from evalstats.notes import Note
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.io import limits
+from evalstats.readers.tables.answers import holds_answers, is_certainty
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import NoScoresError
 from evalstats.vocabulary.columns import NAMES, plain, words
@@ -67,7 +68,7 @@ def find_measures(table: Table, run_rows: int) -> tuple[list[Measure], list[Note
             limits.check_observations(run_rows * (len(measures) + 1), table.grid.name)
             metric = replace(metric, default=metric.resource or not extra)
             measures.append(Measure(column, metric, values))
-    if not measures:
+    if not (measures or holds_answers(table)):
         raise table.grid.unclear(
             "no column holds scores, which are numbers or words such as pass and fail. "
             "Choose the score column.",
@@ -118,6 +119,8 @@ def _metric_name(table: Table, column: int, taken: list[str]) -> str:
 
 
 def _may_be_metric(table: Table, column: int) -> bool:
+    if is_certainty(table, column):
+        return False
     name = table.names[column]
     parent, dot, leaf = name.partition(".")
     parts = words(name) or [""]

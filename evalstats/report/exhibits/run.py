@@ -1,5 +1,7 @@
 """One run on its own: its scores, and how its files were read."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from evalstats.comparison.summary import SummaryRow, summarize
@@ -9,7 +11,8 @@ from evalstats.report.text import words
 from evalstats.run import KEYS, Run, Tally
 
 
-def summary_exhibit(run: Run) -> Exhibit:
+def summary_exhibit(run: Run, compute: Sequence[str] = ()) -> Exhibit:
+    summary = summarize(run, compute)
     return Exhibit(
         run.name,
         f"Read as {words.format_name(run)}, from {counted(len(run.reading.files), 'file')}",
@@ -22,10 +25,10 @@ def summary_exhibit(run: Run) -> Exhibit:
             Column("95% interval", "left"),
             Column("Median"),
         ],
-        [Line(_summary_cells(row)) for row in summarize(run)],
+        [Line(_summary_cells(row)) for row in summary.rows],
         [
             "Intervals are Wilson’s for pass/fail scores, and the bootstrap’s for others.",
-            *(note.text for note in run.notes),
+            *(note.text for note in summary.notes),
         ],
     )
 
@@ -101,7 +104,7 @@ def _places(tally: Tally) -> str:
 
 def _summary_cells(row: SummaryRow) -> list[Cell]:
     cells = [Cell(row.task), Cell(row.metric), Cell(f"{row.items:,}"), Cell(f"{row.unscored:,}")]
-    if row.mean is None or row.median is None:
+    if row.mean is None:
         return [*cells, *[words.blank("no scores")] * 3]
     interval = row.wilson or row.bootstrap
     reason = "no variation" if row.stddev == 0 else "too few items"
@@ -109,5 +112,5 @@ def _summary_cells(row: SummaryRow) -> list[Cell]:
         *cells,
         Cell(row.scale.score(row.mean), bold=True),
         Cell(words.score_range(row.scale, interval), MUTED) if interval else words.blank(reason),
-        Cell(row.scale.score(row.median)),
+        words.blank("whole eval") if row.median is None else Cell(row.scale.score(row.median)),
     ]

@@ -35,7 +35,8 @@ def colour(review: Review) -> str:
 def findings(review: Review) -> list[str]:
     """The sentences under the headline."""
     comparison = review.comparison
-    sentences = [note.text for note in comparison.notes if note.code in _PROMINENT]
+    sentences = [*_collapse_lines(comparison)]
+    sentences += [note.text for note in comparison.notes if note.code in _PROMINENT]
     if not review.has_items:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
     sentences.append(by_task_line(review))
@@ -71,6 +72,13 @@ def findings(review: Review) -> list[str]:
     return [*filter(None, [*sentences, evidence_line(review)]), *leak_effects(review)]
 
 
+def _collapse_lines(comparison: Comparison) -> Iterator[str]:
+    named, others = comparison.collapses[:3], len(comparison.collapses[3:])
+    if named:
+        more = f" So did {others:,} more." if others else ""
+        yield f"The average hides a confirmed loss. {' '.join(own.text for own in named)}{more}"
+
+
 def by_task_line(review: Review) -> str:
     """While slices are on show, the verdict that a release rests on."""
     return f"By task: {_headline(review.decision, review.row_names)}." if review.settings.by else ""
@@ -100,7 +108,14 @@ _OUTCOMES = {
     "revealed": "People’s labels show a change that the judge missed",
     "no_change_found": "Neither the judge nor people’s labels show a change",
 }
-_PROMINENT = ("exploratory", "missing_tasks", *MISMATCHES)
+_PROMINENT = (
+    "exploratory",
+    "missing_tasks",
+    "not_computed",
+    "one_class",
+    "unspaced_text",
+    *MISMATCHES,
+)
 
 
 def resource_name(metric: str) -> str:

@@ -181,8 +181,10 @@ def format_name(run: Run) -> str:
     """What a run's files were recognised as, to follow "read as"."""
     if run.format in _FORMATS or run.format in ("waza", "lighteval"):
         return _FORMATS.get(run.format, f"{run.format} results")
+    if run.format == "text":
+        return "plain text"
     tables = {
-        "items": "a table of scores",
+        "items": "a table of scores" if run.metrics else "a table of answers",
         "totals": "pass counts",
         "preferences": "side-by-side judgements",
     }

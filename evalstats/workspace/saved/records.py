@@ -96,6 +96,7 @@ class SavedReadOptions(Struct):
     sheet: str | None
     header_row: _Natural | None
     unscored_words: _Texts = ()
+    references: _Texts = ()
 
 
 class SavedUpload(Struct):
@@ -121,6 +122,7 @@ class SavedSettings(Struct):
     bootstrap: Literal["percentile", "bca"]
     resamples: _Natural
     seed: Annotated[int, Meta(ge=0)]
+    compute: _Texts = ()
 
 
 class SavedDisplay(Struct):

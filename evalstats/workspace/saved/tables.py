@@ -41,7 +41,10 @@ def _frame(table: pa.Table, texts: Sequence[str], numbers: Mapping[str, str]) ->
     columns = {}
     for name, values in zip(names, table.columns, strict=True):
         kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
-        if str(kind) not in ([numbers[name]] if name in numbers else ["string", "large_string"]):
+        # Arrow gives an empty column of categories no type.
+        if len(values) and str(kind) not in (
+            [numbers[name]] if name in numbers else ["string", "large_string"]
+        ):
             raise ValidationError(f"the column {name!r} holds the wrong kind of value")
         columns[name] = values if name in numbers else values.cast(pa.large_string())
     return pa.table(columns).to_pandas()

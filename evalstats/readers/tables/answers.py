@@ -1,0 +1,59 @@
+"""Tables of answers and what they should have been, which need no score."""
+
+from dataclasses import replace
+
+from evalstats.labels import Label, are_classes, canonical
+from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.tables.table import Table
+from evalstats.vocabulary.columns import ANSWER_NAMES, plain, words
+
+_GLANCE = 2_000
+_CERTAINTY = {"confidence", "conf", "probability", "prob", "probs", "proba", "logit", "logits"}
+_CERTAINTY |= {"logprob", "certainty", "p"}
+
+
+def with_answer_columns(table: Table) -> Table:
+    """Give `expected` and `output` to columns such as "label" and "predicted", if both are there.
+
+    Alone, such a name could mean anything.
+    """
+    roles = dict(table.roles)
+    for role, names in ANSWER_NAMES.items():
+        if role not in roles and table.options.headers_for(role) is None:
+            spare = {plain(name): c for c, name in table.names.items() if c not in roles.values()}
+            if (column := next((spare[name] for name in names if name in spare), None)) is not None:
+                roles[role] = column
+    found = replace(table, roles=roles)
+    if roles == table.roles or not holds_answers(found):
+        return table
+    if "expected" not in table.roles and plain(table.names[roles["expected"]]) in (
+        "label",
+        "class",
+    ):
+        # Beside free answers, such a column grades them or groups them.
+        grades = share_of_scores(found.text("expected")) >= 0.5
+        if not (holds_classes(found) or ("output" not in table.roles and not grades)):
+            return table
+    return found
+
+
+def holds_answers(table: Table) -> bool:
+    return {"expected", "output"} <= table.roles.keys() and "metric" not in table.roles
+
+
+def holds_classes(table: Table) -> bool:
+    """Whether the answers are a classifier's labels."""
+    return holds_answers(table) and are_classes(
+        _labels(table, "expected"), _labels(table, "output")
+    )
+
+
+def is_certainty(table: Table, column: int) -> bool:
+    """Whether a column is how sure a classifier was, which is no measure of being right."""
+    return not _CERTAINTY.isdisjoint(words(table.names[column])) and holds_classes(table)
+
+
+def _labels(table: Table, role: str) -> list[Label]:
+    cells = table.text(role)
+    sample = map(canonical, cells.iloc[:: len(cells) // _GLANCE + 1].tolist())
+    return [label for label in sample if label is not None]

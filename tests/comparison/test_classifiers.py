@@ -1,0 +1,142 @@
+"""Tables of true and predicted labels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, strategies as st
+from sklearn import metrics
+
+from evalstats import Run, Settings, compare, read_runs
+from evalstats.comparison.examples import item_table
+from evalstats.run import NO_SCORES
+from tests.comparison.support import codes
+from tests.synthetic import classifiers, written
+
+
+def labelled(true, predicted, **columns):
+    lines = {"item": range(len(true)), "expected": true, "output": predicted, **columns}
+    return Run.build("run", pd.DataFrame(lines), NO_SCORES)
+
+
+def rows(comparison):
+    return {row.metric: row for row in comparison.rows}
+
+
+def read(folder, frames, **settings):
+    runs = [read_runs(path)[0] for path in written(folder, frames)]
+    return compare(*runs, Settings(**settings))
+
+
+@given(st.lists(st.tuples(*map(st.sampled_from, ("abc", "abcd", "ab"))), min_size=2, max_size=30))
+def test_macro_f1_is_scikit_learns(lines):
+    true, before, after = map(list, zip(*lines, strict=True))
+    settings = Settings(compute=["macro_f1"], resamples=100)
+    (row,) = compare(labelled(true, before), labelled(true, after), settings).rows
+    wanted = [metrics.f1_score(true, own, average="macro") for own in (before, after)]
+    assert [row.baseline.mean, row.candidate.mean] == pytest.approx(wanted, abs=1e-12)
+    assert row.difference == pytest.approx(wanted[1] - wanted[0], abs=1e-12)
+
+
+def test_labels_alone_are_decided_on_accuracy_macro_f1_and_each_recall(tmp_path):
+    result = read(tmp_path, classifiers())
+    found = rows(result)
+    assert list(found) == ["accuracy", "macro_f1", "recall: fraud", "recall: honest"]
+    fraud = found["recall: fraud"]
+    assert (fraud.baseline.mean, fraud.candidate.mean, fraud.verdict) == (0.86, 0.26, "worse")
+    assert (found["accuracy"].verdict, result.verdict, result.collapses) == ("better", "mixed", ())
+    assert found["macro_f1"].sign_p == found["accuracy"].sign_p
+    assert "worse on Recall of “fraud”" in result.headline
+
+
+def test_precision_and_the_matrix_are_scikit_learns_and_a_cell_knows_its_items(tmp_path):
+    frames = classifiers()
+    result = read(tmp_path, frames)
+    for side, frame in zip(("baseline", "candidate"), frames, strict=True):
+        pair, found = (frame["label"], frame["predicted"]), result.to_dict()["confusion"]
+        assert [own[side] for own in found["cells"]] == [*metrics.confusion_matrix(*pair).ravel()]
+        precision = [own["precision"][side] for own in found["classes"]]
+        assert precision == pytest.approx(metrics.precision_score(*pair, average=None))
+    items = item_table(result).drop_duplicates("number")
+    missed = items["item"][result.confusion.items_in("fraud", "honest")[items["number"]]]
+    assert sorted(missed) == [f"q{number}" for number in range(926, 1000)]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [("label", "predicted"), ("y_true", "y_pred"), ("expected", "actual"), ("Actual", "Pred")],
+)
+def test_numbered_classes_and_confidence_are_no_scores(tmp_path, headers):
+    frames = [
+        frame.replace({"honest": 0, "fraud": 1})
+        .set_axis(["id", *headers], axis="columns")
+        .assign(confidence=np.linspace(0.5, 1, len(frame)))
+        for frame in classifiers()
+    ]
+    assert list(rows(read(tmp_path, frames))) == ["accuracy", "macro_f1", "recall: 0", "recall: 1"]
+
+
+def test_a_label_that_grades_free_answers_stays_a_score(tmp_path):
+    frame = pd.DataFrame({"id": [*"abcd"], "output": [*"wxyz"], "label": ["pass", "fail"] * 2})
+    assert list(rows(read(tmp_path, [frame, frame]))) == ["label"]
+
+
+def test_a_slice_has_its_own_macro_f1(tmp_path):
+    frames = [frame.assign(region=np.resize([*"xyz"], len(frame))) for frame in classifiers()]
+    result = read(tmp_path, frames, metrics=["macro_f1"], by="region")
+    wanted = [
+        metrics.f1_score(own["label"], own["predicted"], average="macro")
+        for _, own in frames[1].groupby("region")
+    ]
+    assert [row.candidate.mean for row in result.rows] == pytest.approx(wanted)
+
+
+def test_copies_of_items_in_one_cluster_add_no_evidence(tmp_path):
+    frames = [frame[::10] for frame in classifiers()]
+    copied = [
+        pd.concat([frame.assign(cluster=frame["id"], id=frame["id"] + copy) for copy in "abc"])
+        for frame in frames
+    ]
+    (once,), (thrice,) = (
+        read(tmp_path, own, metrics=["macro_f1"]).rows for own in (frames, copied)
+    )
+    assert (thrice.interval.low, thrice.interval.high, thrice.pvalue) == pytest.approx(
+        (once.interval.low, once.interval.high, once.pvalue), rel=1e-3
+    )
+
+
+def test_a_gain_that_rests_on_blank_predictions_is_withheld(tmp_path):
+    before, _ = classifiers()
+    after = before.assign(predicted=before["label"].mask(np.arange(len(before)) % 2 == 0))
+    (row,) = read(tmp_path, [before, after], metrics=["macro_f1"]).rows
+    assert (row.candidate.unscored, row.verdict, row.withheld) == (500, "unclear", "better")
+
+
+def test_one_class_gets_a_note_and_keeps_its_rows(tmp_path):
+    result = read(tmp_path, [frame[:900] for frame in classifiers()])
+    assert "one_class" in codes(result)
+    assert rows(result)["accuracy"].candidate.mean == pytest.approx(890 / 900)
+
+
+def scored(frames):
+    return [frame.assign(correct=frame["label"] == frame["predicted"]) for frame in frames]
+
+
+def test_a_collapse_beside_a_score_stops_the_advice_and_a_strict_gate(command, tmp_path):
+    paths = written(tmp_path, scored(classifiers()))
+    plain = command("compare", *paths, "--gate")
+    assert plain.status == 0
+    assert "Recall of “fraud” fell from 86.0% to 26.0%" in plain.out
+    assert "supports shipping" not in plain.out
+    assert command("compare", *paths, "--strict").status == 1
+
+
+def test_the_letters_of_a_multiple_choice_do_not_collapse(tmp_path):
+    frames = [frame.replace({"honest": "A", "fraud": "B"}) for frame in scored(classifiers())]
+    assert read(tmp_path, frames).collapses == ()
+
+
+def test_a_saved_review_of_labels_gives_the_same_answer(command, tmp_path):
+    paths, saved = written(tmp_path, classifiers()), tmp_path / "review.evalstats"
+    assert command("compare", *paths, "--save", saved, "--json").json == (
+        command("compare", saved, "--json").json
+    )
