@@ -70,7 +70,7 @@ def test_the_first_turn_that_differs_is_marked(after, parting, column):
     [
         (called("refund"), "calls “refund” in turn 3."),
         (called("cancel", order=8), "calls “cancel” in turn 3, with other arguments."),
-        ([], "makes no such call."),
+        ([], "has no call to match."),
     ],
 )
 def test_the_first_different_call_is_named_though_the_users_words_differ(last, ending):

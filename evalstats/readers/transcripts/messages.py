@@ -104,7 +104,8 @@ def _message(message: Any) -> tuple[str, list[Step]]:
         if kind.endswith((*_CALLS, *_REASONING, *_RESULTS)):
             return _TOOL if kind.endswith(_RESULTS) else ASSISTANT, list(_block(message))
         return "", [Step("malformed", message, "does not say who speaks")]
-    speaker = _SPEAKERS.get(role.lower(), role.lower())
+    role = role.strip().lower()
+    speaker = _SPEAKERS.get(role, role)
     if speaker == _TOOL:
         return speaker, [_result(message)]
     return speaker, list(_steps(message))

@@ -186,17 +186,16 @@ def _first_different_calls(*transcripts: Transcript) -> list[_PlacedCall | None]
 
 
 def _first_calls(calls: Sequence[_PlacedCall | None]) -> str:
-    if not any(calls):
-        return ""
-    before, after = (
-        f"calls “{excerpt(own.call.name, 60)}” in turn {own.turn}" if own else "makes no such call"
-        for own in calls
-    )
+    made = [
+        f"the {role} calls “{excerpt(own.call.name, 60)}” in turn {own.turn}"
+        for role, own in zip(("baseline", "candidate"), calls, strict=False)
+        if own
+    ]
+    if len(made) == 1:
+        made.append(f"the {'candidate' if calls[0] else 'baseline'} has no call to match")
     alike = len({own and own.call.name for own in calls}) == 1
-    return (
-        f"First different tool call: the baseline {before}, and the candidate {after}"
-        f"{', with other arguments' if alike else ''}."
-    )
+    ending = ", with other arguments." if alike else "."
+    return f"First different tool call: {', and '.join(made)}{ending}" if made else ""
 
 
 def _parting(before: Transcript, after: Transcript, shared: int) -> str:
