@@ -42,7 +42,7 @@ except InputError as error:
 
 
 def settle(answer: Answer) -> None:
-    state.revise(lambda now: now.updated(rater_choices=now.rater_choices.with_answer(answer)))
+    state.change(lambda now: now.with_rater_choices(now.choices.rater_choices.with_answer(answer)))
 
 
 if agreement:

@@ -13,8 +13,8 @@ def app(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[BASELINE [CANDIDATE]]",
-            help="Runs or a saved review to open on, in place of the sample.",
+            metavar="[RUN]...",
+            help="Runs to open on, the baseline first; or a saved review.",
             show_default=False,
         ),
     ] = None,
@@ -58,7 +58,9 @@ def _open_on(
     from evalstats.workspace.workspace import Workspace
 
     space = loading.saved_review(paths) if paths else opening.sample()
-    if space is None:
+    if space is None and len(paths) > 2:
+        space = loading.many_runs(paths, loading.read_options(columns), names)
+    elif space is None:
         space = Workspace()
         uploads = loading.read_each(paths, [loading.read_options(columns)] * 2, names)
         for side, upload in enumerate(uploads):

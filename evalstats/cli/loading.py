@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from evalstats.notes import listed
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import sources_for
+from evalstats.readers.unclear import suggestion
 from evalstats.run import Run
+from evalstats.workspace.runs import added, choosing
 from evalstats.workspace.saved import is_saved_review, open_review
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
@@ -49,7 +52,7 @@ def read_each(
             " in one folder."
         )
     if names and len(paths) == 1 and names[0] == names[1]:
-        raise InputError(f"--runs names {names[0]!r} twice. Name the baseline, then the candidate.")
+        raise _named_twice(names[0])
     wanted = [names or ()] if len(paths) == 1 else [names[:1], names[1:]] if names else [(), ()]
     with progress_bar() as report, ThreadPool(len(paths)) as pool:  # Arrow works without the GIL.
         reads = [
@@ -61,6 +64,25 @@ def read_each(
         uploads = [own.get() for own in reads]
     pool.join()
     return uploads
+
+
+def many_runs(
+    paths: Sequence[Path], options: ReadOptions, names: Sequence[str] | None
+) -> Workspace:
+    """The runs of every path. Only two that are named take the roles."""
+    space = reduce(added, (read(path, options) for path in paths), Workspace())
+    runs = {space.name_of(run): run for run in space.runs}
+    if names and names[0] == names[1]:
+        raise _named_twice(names[0])
+    for side, name in enumerate(names or ()):
+        if name not in runs:
+            raise InputError(f"No run is called {name!r}. {suggestion(name, runs)}")
+        space = choosing(space, side, runs[name])
+    return space
+
+
+def _named_twice(name: str) -> InputError:
+    return InputError(f"--runs names {name!r} twice. Name the baseline, then the candidate.")
 
 
 def two_runs(paths: Sequence[Path], uploads: Sequence[Upload]) -> tuple[Run, Run]:

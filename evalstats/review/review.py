@@ -10,16 +10,14 @@ from evalstats.agreement.choices import Choices
 from evalstats.agreement.reliability import Agreement, measure_agreement
 from evalstats.comparison import Comparison, Requirement, Row, Settings
 from evalstats.comparison.align.alignment import align
-from evalstats.comparison.align.names import swapped_settings
 from evalstats.comparison.decide import decide, regroup
 from evalstats.comparison.examples import item_table
 from evalstats.comparison.headline import RowNames, row_names
-from evalstats.comparison.slices import slice_columns
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.ratings import Ratings
 from evalstats.review.display import Display, distinct_names
-from evalstats.review.judge_check import JudgeCheck, check_judge, rated_runs
+from evalstats.review.judge_check import JudgeCheck, check_judge
 from evalstats.review.leaks import Leaks, find_leaks
 from evalstats.review.memo import Memo
 from evalstats.run import Run
@@ -76,16 +74,6 @@ class Review:
     def with_display(self, **changes: Any) -> Self:
         return self.updated(display=replace(self.display, **changes))
 
-    def swapped(self) -> Self:
-        """The same review with the baseline and the candidate in each other's place."""
-        names = self.display
-        return self.updated(
-            baseline=self.candidate,
-            candidate=self.baseline,
-            settings=swapped_settings(self.baseline, self.candidate, self.settings),
-            display=replace(names, title="", baseline=names.candidate, candidate=names.baseline),
-        )
-
     @cached_property
     def decision(self) -> Comparison:
         """The comparison by task that a release is decided on."""
@@ -132,10 +120,6 @@ class Review:
         return self._memo(item_table, self.comparison)
 
     @property
-    def slice_columns(self) -> list[str]:
-        return self._memo(slice_columns, self.baseline, self.candidate)
-
-    @property
     def agreement(self) -> Agreement | None:
         """How well the raters agree, or None without ratings."""
         if self.ratings is None:
@@ -170,10 +154,6 @@ class Review:
         """The metric whose judge people's labels are set against."""
         metrics = [row.metric for row in self.decision.rows]
         return self.judged_metric if self.judged_metric in metrics else metrics[0]
-
-    @property
-    def judged_runs(self) -> tuple[Run, Run]:
-        return rated_runs(self.decision)
 
     @property
     def has_items(self) -> bool:

@@ -31,7 +31,8 @@ class FailedUpload:
     error: InputError
 
 
-def receive(side: int, files: uploads.Files) -> None:
+def receive(side: int | None, files: uploads.Files) -> None:
+    """Load dropped files in a role; or, without a side, beside the other runs."""
     sources = [Source.from_bytes(*file) for file in files]
     if len(sources) == 1 and is_saved_review(sources[0]):
         state.change(lambda space: reading.opened(space, sources[0]))

@@ -17,6 +17,7 @@ from evalstats.ratings import Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.unclear import UnclearTableError
 from evalstats.report.text import words
+from evalstats.review.judge_check import rated_runs
 from evalstats.ui import show, state, uploads
 from evalstats.workspace import checks
 from evalstats.workspace.ratings import RatingFile, name_of
@@ -58,7 +59,7 @@ def sources(*, has_runs: bool) -> None:
     if not has_runs:
         return
     review = state.review()
-    runs, rows = review.judged_runs, review.decision.rows
+    runs, rows = rated_runs(review.decision), review.decision.rows
     scorers = [
         name
         for name, own in runs[0].metrics.items()
@@ -230,24 +231,30 @@ def labelling() -> None:
             )
         own = [row for row in rows if row.metric == review.metric_to_check]
         mixable = len(own) > 1 and len({row.scale for row in own}) == 1
-        task = st.selectbox(
+        tasks = [
+            *([""] if mixable else []),
+            *(row.task for row in sorted(own, key=lambda row: -row.relative_gain)),
+        ]
+        task = state.lasting(
+            st.selectbox,
             "Task",
-            [
-                *([""] if mixable else []),
-                *(row.task for row in sorted(own, key=lambda row: -row.relative_gain)),
-            ],
+            tasks,
+            key="task to label",
+            usual=tasks[0],
             format_func=lambda task: task or "All tasks",
         )
-        items = st.number_input("Items to label", 5, 100_000, 100, 20)
+        items = st.number_input(
+            "Items to label", 5, 100_000, 100, 20, key="items to label", persist_state="session"
+        )
         make = partial(
             labelling_form,
-            *review.judged_runs,
+            *rated_runs(review.decision),
             review.metric_to_check,
             task=task or None,
             items=items,
             seed=review.settings.seed,
         )
-        able = all("output" in run.records for run in review.judged_runs) and all(
+        able = all("output" in run.records for run in rated_runs(review.decision)) and all(
             row.design == "paired" for row in own if task in ("", row.task)
         )
         show.download("Download the labelling form", make, "labelling-form.csv", disabled=not able)

@@ -121,7 +121,7 @@ def weights(tasks: Sequence[str]) -> None:
 
 def group_by() -> None:
     review = state.review()
-    if columns := sorted({*review.slice_columns, *filter(None, [review.settings.by])}):
+    if columns := sorted({*state.workspace().slice_columns, *filter(None, [review.settings.by])}):
         state.bound(
             st.selectbox,
             "Group by",
@@ -138,12 +138,12 @@ def group_by() -> None:
 def tasks_hint() -> None:
     """One pooled row can hide a regression, so point to a column that might hold the tasks."""
     review, space = state.review(), state.workspace()
-    if len(review.baseline.tasks) > 1 or not review.slice_columns:
+    if len(review.baseline.tasks) > 1 or not space.slice_columns:
         return
     if not review.settings.by:
         show.say(
             "All items count as one task, which can hide a regression. Try grouping by"
-            f" {' or '.join(review.slice_columns[:3])}.",
+            f" {' or '.join(space.slice_columns[:3])}.",
             kind="notice",
         )
     elif all(review.settings.by in own.headers and own.sources for own in space.uploads_in_use):

@@ -41,7 +41,7 @@ def keep(space: Workspace) -> None:
 def take(space: Workspace) -> None:
     """Move to the workspace that a step gave, and keep the way back."""
     st.session_state.history = recorded(history(), workspace(), space)
-    st.session_state.pop("attempt", None)
+    _forget_failures()
     keep(space)
 
 
@@ -61,8 +61,14 @@ def undo() -> None:
     if history():  # A double click may arrive before the button is disabled.
         *earlier, last = history()
         st.session_state.history = tuple(earlier)
-        st.session_state.pop("attempt", None)
+        _forget_failures()
         keep(replace(last, notices=("The last step was undone.",)))
+
+
+def _forget_failures() -> None:
+    """Files that could not be read wait for the user's help only until another step is taken."""
+    for name in ("attempt", "unclear ratings"):
+        st.session_state.pop(name, None)
 
 
 def revise(edit: Callable[[Review], Review]) -> None:

@@ -26,8 +26,8 @@ def same_files(first: Run | None, second: Run | None) -> bool:
 def same_eval(first: Run, second: Run) -> bool:
     """Whether a column of one run can be taken to mean what it means in the other.
 
-    A name such as `score` proves nothing, and nor do a few ids such as 1, 2 and 3. It takes some of
-    the same questions; or the same columns, and either a task in common or just the same ids.
+    A name such as `score` proves nothing, and nor do ids that only count, such as q1, q2 and q3. It
+    takes some of the same questions; or the same columns, and a task in common or the same ids.
     """
     if first is second or set(first.reading.files) & set(second.reading.files):
         return True
@@ -39,7 +39,9 @@ def same_eval(first: Run, second: Run) -> bool:
         return True
     if first.texts is not None and second.texts is not None:
         return bool(first.texts.dropna().isin(second.texts).any())
-    return alike and set(first.records["item"].unique()) == set(second.records["item"].unique())
+    ids, other_ids = (run.records["item"].drop_duplicates() for run in (first, second))
+    only_count = ids.str.replace(r"\d+$", "", regex=True).nunique() == 1
+    return alike and not only_count and set(ids) == set(other_ids)
 
 
 def without_remarks(choices: ReviewChoices, before: Chosen, after: Chosen) -> ReviewChoices:
@@ -73,7 +75,9 @@ def for_another_eval(choices: ReviewChoices) -> ReviewChoices:
         settings=_only(choices.settings, (*_GENERAL, *_ABOUT_TASKS)),
         display=replace(choices.display, hidden=()),
         judged_metric=None,
-        spare_edits={},
+        spare_edits={
+            column: replace(own, hidden=()) for column, own in choices.spare_edits.items()
+        },
     )
 
 

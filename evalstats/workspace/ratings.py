@@ -15,6 +15,7 @@ from evalstats.notes import listed
 from evalstats.ratings import Key, Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
+from evalstats.review.judge_check import rated_runs
 from evalstats.review.review import Review
 
 
@@ -58,11 +59,11 @@ def read_together(inputs: Sequence[RatingInput], review: Review | None) -> Ratin
             f"{forms[0].name} is a labelling form. Load the runs that it was made from."
         )
     if forms and review:
-        parts.append(read_forms(forms, *review.judged_runs, review.metric_to_check))
+        parts.append(read_forms(forms, *rated_runs(review.decision), review.metric_to_check))
     for columns, sources in tables.items():
         ratings = read_ratings(*sources, columns=dict(columns))
         if review and _are_of(ratings, review):
-            ratings = with_runs(ratings, review.judged_runs)
+            ratings = with_runs(ratings, rated_runs(review.decision))
         parts.append(ratings)
     if not parts:
         return None
@@ -74,7 +75,7 @@ def read_together(inputs: Sequence[RatingInput], review: Review | None) -> Ratin
 
 def _are_of(ratings: Ratings, review: Review) -> bool:
     """Item ids alone prove nothing: any two evals may both have an item 7."""
-    return not set(ratings.runs).isdisjoint(run.name for run in review.judged_runs)
+    return not set(ratings.runs).isdisjoint(run.name for run in rated_runs(review.decision))
 
 
 def _joined(first: Ratings, second: Ratings) -> Ratings:
@@ -117,7 +118,9 @@ def _filled(ratings: Ratings, name: str) -> dict[Key, str]:
 
 def _with_judge(ratings: Ratings, review: Review) -> Ratings:
     """People's labels alone are meant to be set beside the scores that the runs hold."""
-    lines = pd.concat(attempts(run, [review.metric_to_check]) for run in review.judged_runs)
+    lines = pd.concat(
+        attempts(run, [review.metric_to_check]) for run in rated_runs(review.decision)
+    )
     scores = (
         lines.drop_duplicates(["task", "item", "run"])
         .set_index(["task", "item", "run"])["score"]

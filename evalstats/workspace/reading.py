@@ -20,12 +20,12 @@ from evalstats.workspace.workspace import Workspace
 
 def with_files(
     space: Workspace,
-    side: int,
+    side: int | None,
     sources: Sequence[Source],
     options: ReadOptions | None = None,
     progress: OnProgress = None,
 ) -> Workspace:
-    """With new files in a role. Without options, they are read as others like them were."""
+    """With new files, in a role or none. Without options, they are read as others like them."""
     if options is not None:
         upload = Upload.read(sources, options, progress)
         alike = _read_alike(space, upload, ReadOptions(), progress) if not space.synthetic else {}

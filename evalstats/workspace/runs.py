@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from evalstats.agreement.choices import Choices
+from evalstats.comparison.align.names import swapped_settings
 from evalstats.errors import InputError
 from evalstats.notes import listed
 from evalstats.review.display import Display
 from evalstats.run import Run
 from evalstats.workspace import carry_over
-from evalstats.workspace.carry_over import Chosen, same_eval
+from evalstats.workspace.carry_over import Chosen, same_eval, same_files
 from evalstats.workspace.choices import ReviewChoices
 from evalstats.workspace.reading_rules import learned
 from evalstats.workspace.screening import Screening
@@ -20,13 +22,23 @@ _RATINGS_REMOVED = "The ratings were of other runs, and have been removed."
 
 
 def added(space: Workspace, upload: Upload) -> Workspace:
-    """With more runs, none of which takes a role."""
+    """With more runs, none of which takes a role. Files that are loaded already add nothing."""
     start = _without_sample(space)
-    return _holding(start, (*start.uploads, upload), start.chosen)
+    new = upload.without(
+        {run.name for run in upload.runs if any(same_files(run, old) for old in start.runs)}
+    )
+    if new is None:
+        return start.noting(f"Already loaded: {listed([run.name for run in upload.runs])}.")
+    return _holding(start, (*start.uploads, new), start.chosen)
 
 
-def loaded(space: Workspace, side: int, upload: Upload) -> Workspace:
-    """With new files in one role, or in both if they hold a pair. They replace what had it."""
+def loaded(space: Workspace, side: int | None, upload: Upload) -> Workspace:
+    """With new files in one role, or in both if they hold a pair. They replace what had it.
+
+    Without a side, they are added beside the other runs.
+    """
+    if side is None:
+        return added(space, upload)
     start = _without_sample(space)
     alone = upload.runs[0] if len(upload.runs) == 1 else None
     pair = _pair_in(start, upload, side)
@@ -103,12 +115,14 @@ def choosing(space: Workspace, side: int, run: Run) -> Workspace:
 
 
 def swapped(space: Workspace) -> Workspace:
+    """With the baseline and the candidate in each other's place."""
+    baseline, candidate = space.chosen
     choices = space.choices.untitled()
-    lost = space.choices.missing_from(choices)
-    if space.review:
-        choices = choices.taken_from(space.review.swapped())
-    return replace(space, chosen=space.chosen[::-1], choices=choices, notices=()).noting(
-        *(f"The swap cleared {title}, which was about the other order." for title in lost)
+    titles = space.choices.missing_from(choices)
+    if baseline and candidate:
+        choices = replace(choices, settings=swapped_settings(baseline, candidate, choices.settings))
+    return replace(space, chosen=(candidate, baseline), choices=choices, notices=()).noting(
+        *(f"The swap cleared {title}, which was about the other order." for title in titles)
     )
 
 
@@ -170,7 +184,9 @@ def _holding(before: Workspace, uploads: Sequence[Upload], chosen: Chosen) -> Wo
     if space.ratings and carry_over.are_stale(space.ratings, before.runs, held):
         space = replace(space, ratings=None, rating_inputs=()).noting(_RATINGS_REMOVED)
         space = space.keeping(replace(space.choices, rater_choices=Choices()))
-    return _rescreened(space) if space.ready and chosen != before.chosen else space
+    if not space.ready:
+        return _about(space, held) if held else space
+    return _rescreened(space) if chosen != before.chosen else space
 
 
 def _rescreened(space: Workspace) -> Workspace:
@@ -188,11 +204,18 @@ def _rescreened(space: Workspace) -> Workspace:
 
 def _fitted(space: Workspace, pair: list[Run]) -> Workspace:
     """Without the choices that are about another eval, or that these runs would fail under."""
-    about = [run for run in pair if any(same_eval(old, run) for old in space.choices_about)]
-    if space.choices_about and not about:
-        space = space.keeping(carry_over.for_another_eval(space.choices))
-    space = replace(space, choices_about=tuple(about or pair))
+    space = _about(space, pair)
     if space.compared:
         return space
     attempts = map(space.keeping, carry_over.looser(space.choices, pair))
     return next((attempt for attempt in attempts if attempt.compared), space)
+
+
+def _about(space: Workspace, runs: Sequence[Run]) -> Workspace:
+    """The choices about metrics stay while one of these runs is of the eval they were made for."""
+    others = carry_over.for_another_eval(space.choices)
+    alike = (run for run in runs if any(same_eval(old, run) for old in space.choices_about))
+    # Two runs stand for their eval, so that hundreds are never set against hundreds.
+    if others != space.choices and (still := tuple(islice(alike, 2))):
+        return replace(space, choices_about=still)
+    return replace(space.keeping(others), choices_about=tuple(runs[:2]))

@@ -25,6 +25,7 @@ def sample_workspace(folder: Path) -> Workspace:
     return Workspace(
         uploads=(first, second),
         chosen=runs,
+        choices_about=runs,
         screening=Screening(training=(training,)),
         ratings=ratings,
         rating_inputs=(ratings,),

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 
 from evalstats.agreement.choices import Choices
 from evalstats.agreement.reliability import Agreement, measure_agreement
+from evalstats.comparison.slices import slice_columns
 from evalstats.contamination import CorpusFile, Progress, Scan
 from evalstats.ratings import Ratings
 from evalstats.review.display import distinct_names
@@ -101,6 +102,12 @@ class Workspace:
         return self.memo(measure_agreement, self.ratings, raters, confidence=level, seed=seed)
 
     @property
+    def slice_columns(self) -> list[str]:
+        """The columns that the chosen runs could be grouped by."""
+        baseline, candidate = self.chosen
+        return self.memo(slice_columns, baseline, candidate) if baseline and candidate else []
+
+    @property
     def ready(self) -> bool:
         return None not in self.chosen
 
@@ -166,13 +173,7 @@ class Workspace:
     def reviewing(self, review: Review) -> Self:
         """With the choices of this review. Any that break a working comparison are refused."""
         space = replace(
-            self.with_choices(self.choices.revised(review)),
-            names=self._names_with(review),
-            choices_about=(
-                self.choices_about
-                if review.settings == self.choices.settings
-                else (review.baseline, review.candidate)
-            ),
+            self.with_choices(self.choices.revised(review)), names=self._names_with(review)
         )
         if space.review and space.review.fault and self.compared:
             raise space.review.fault

@@ -7,6 +7,7 @@ from evalstats import InputError
 from evalstats.agreement.labelling_form import labelling_form
 from evalstats.readers.io.source import Source
 from evalstats.report.exhibits.judges import correction_exhibit
+from evalstats.review.judge_check import rated_runs
 from evalstats.workspace.ratings import with_ratings
 from tests.synthetic import flips, review_of, tables
 
@@ -17,7 +18,7 @@ def review():
 
 
 def filled_in(review, label_of, items=100):
-    blank = labelling_form(*review.judged_runs, "score", task="maths", items=items)
+    blank = labelling_form(*rated_runs(review.decision), "score", task="maths", items=items)
     form = pd.read_csv(io.BytesIO(blank))
     for side in "AB":
         form[f"Label {side}"] = form[f"Output {side}"].map(label_of)
@@ -41,7 +42,8 @@ def test_people_who_agree_with_the_judge_leave_its_gain_whichever_run_is_the_bas
 
     review = with_ratings(review, filled_in(review, as_judged))
     assert review.judge_check.change.corrected.estimate == pytest.approx(0.3)
-    assert review.swapped().judge_check.change.corrected.estimate == pytest.approx(-0.3)
+    swapped = review.updated(baseline=review.candidate, candidate=review.baseline)
+    assert swapped.judge_check.change.corrected.estimate == pytest.approx(-0.3)
 
 
 def test_labels_on_another_scale_or_too_few_are_refused(review):

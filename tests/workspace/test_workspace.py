@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from evalstats import InputError, ReadOptions
+from evalstats import InputError
 from evalstats.contamination import CorpusFile
 from evalstats.readers.io.source import Source
 from evalstats.report.exhibits.catalogue import review_exhibits
@@ -9,16 +9,11 @@ from evalstats.ui.opening import sample
 from evalstats.workspace.checks import with_more_ratings
 from evalstats.workspace.ratings import RatingFile
 from evalstats.workspace.runs import choosing, loaded, reread, swapped
-from evalstats.workspace.upload import Upload
 from tests.synthetic import flips, tables
+from tests.workspace.support import upload
 
 BEFORE, AFTER = tables({"maths": flips(fixed=20, passing=20), "law": flips(broken=2, passing=20)})
 TRAINING = (CorpusFile("train.txt", "\n".join(BEFORE["input"][:20]).encode()),)
-
-
-def upload(frame, name, **options):
-    source = Source.from_bytes(f"{name}.csv", frame.to_csv(index=False).encode())
-    return Upload.read([source], ReadOptions(**options))
 
 
 def several(*names):
@@ -164,12 +159,12 @@ def test_runs_of_one_name_are_told_apart_by_their_files(space):
 @pytest.mark.parametrize("by_hand", [True, False])
 def test_a_swap_keeps_every_choice_though_the_runs_names_for_things_differ(by_hand):
     after = AFTER.rename(columns={"score": "unsafe"}).replace({"law": "legal"})
-    review = loaded(
+    space = loaded(
         loaded(sample(), 0, upload(BEFORE.rename(columns={"score": "flagged"}), "v1")),
         1,
         upload(after, "v2"),
-    ).review
-    review = review.with_settings(
+    )
+    review = space.review.with_settings(
         task_names={"legal": "law"},
         metric_names={"unsafe": "flagged"} if by_hand else {},
         lower_is_better=["flagged"],
@@ -177,14 +172,15 @@ def test_a_swap_keeps_every_choice_though_the_runs_names_for_things_differ(by_ha
         margin={"law/flagged": 0.2},
         weights={"law": 3},
     )
-    legal = review.swapped().decision.rows[0]
+    other_way = swapped(space.reviewing(review))
+    legal = other_way.review.decision.rows[0]
     assert (legal.task, legal.higher_is_better, legal.must_pass, legal.margin) == (
         "legal",
         False,
         True,
         0.2,
     )
-    assert review.swapped().swapped().settings == review.settings
+    assert swapped(other_way).review.settings == review.settings
 
 
 def test_regrouping_both_runs_keeps_the_direction_and_the_margin(space):

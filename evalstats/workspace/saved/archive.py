@@ -124,7 +124,7 @@ def _workspace(manifest: records.SavedReview, source: Source) -> Workspace:
         names={runs[own.id]: own.given_name for own in saved_runs if own.given_name},
         reading_rules=learned((), *uploads),
         choices=choices,
-        choices_about=tuple(run for run in (baseline, candidate) if run),
+        choices_about=(*filter(None, (baseline, candidate)),) or (*runs.values(),)[:2],
         screening=replace(screening, n=scan.n) if scan else screening,
         scan=scan,
         scan_applies=scan is not None and manifest.scan_applies,
