@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from evalstats.ui import warm_up
+from evalstats.ui import privacy, warm_up
 
 PAGES = {
     "review": "Review",
@@ -34,5 +34,6 @@ def _apologise(error: Exception) -> bool:
     return True
 
 
+privacy.forbid_address_lookups()
 # With a callable, a first visit to any page's address still passes through `main`.
 app = st.App(main, lifespan=warm_up.lifespan, on_script_error=_apologise)

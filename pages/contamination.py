@@ -11,6 +11,7 @@ from evalstats.report.exhibits.contamination import (
     scan_exhibit,
     scan_figures,
     scan_headline,
+    scan_look,
 )
 from evalstats.report.exhibits.flags import (
     flag_counts,
@@ -31,13 +32,13 @@ screened = scan is not None and scan.status != "not_screened"
 
 if scan and screened:
     effects = narrative.scan_effects(review) if review else []
-    look = words.STATUSES[scan.status]
+    look, notes = scan_look(scan), [note.text for note in scan.notes]
     context = "Synthetic sample data" if space.synthetic and applies else ""
     show.part(
         "verdict",
         look.colour,
         scan_headline(scan),
-        [look.meaning, scan_figures(scan), *effects, *(note.text for note in scan.notes)],
+        [*filter(None, [look.meaning, scan_figures(scan), *effects, *notes])],
         context=context,
     )
 else:

@@ -1,14 +1,15 @@
 """What a scan left out, and the notes that say so."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from evalstats.contamination.results import ScannedItem, Skipped
-from evalstats.contamination.shards import ScanCounts
+from evalstats.contamination.searching import ScanCounts
 from evalstats.errors import InputError
 from evalstats.notes import Note, counted, listed
 
 
-def skipped_in(counts: ScanCounts, names: Sequence[str]) -> tuple[Skipped, ...]:
+def skipped_in(counts: ScanCounts[Any], names: Sequence[str]) -> tuple[Skipped, ...]:
     files = [Skipped(names[n], reason, None, None) for n, reason in sorted(counts.failures.items())]
     records = [
         Skipped(names[n], reason, count, counts.line_of(counts.first_skipped[n, reason]))
@@ -17,7 +18,7 @@ def skipped_in(counts: ScanCounts, names: Sequence[str]) -> tuple[Skipped, ...]:
     return (*files, *records)
 
 
-def check_fields(counts: ScanCounts, fields: Sequence[str], names: Sequence[str]) -> None:
+def check_fields(counts: ScanCounts[Any], fields: Sequence[str], names: Sequence[str]) -> None:
     """Refuse a choice of fields that leaves out every record that has fields."""
     if counts.other_fields and not counts.fields:
         place = min(counts.other_fields)
@@ -29,7 +30,7 @@ def check_fields(counts: ScanCounts, fields: Sequence[str], names: Sequence[str]
 
 
 def corpus_notes(
-    counts: ScanCounts, skipped: Sequence[Skipped], fields: Sequence[str], names: Sequence[str]
+    counts: ScanCounts[Any], skipped: Sequence[Skipped], fields: Sequence[str], names: Sequence[str]
 ) -> Iterator[Note]:
     if not counts.documents:
         yield Note("no_training_text", "No training text was read, so nothing was screened.")

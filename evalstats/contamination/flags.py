@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalstats.contamination.ngrams.batch import Occurrence, Place
 from evalstats.contamination.ngrams.block import Positions
 from evalstats.contamination.ngrams.grams import Grams
-from evalstats.contamination.ngrams.index import Index, Matches, Occurrence, Place
+from evalstats.contamination.ngrams.index import Index, Matches
 from evalstats.contamination.ngrams.suffixes import Suffixes, packed, stretches
 from evalstats.contamination.ngrams.text import normalize, text_hash
 from evalstats.contamination.passages import passage
@@ -40,7 +41,8 @@ class Flagger:
     ) -> None:
         self._seeds, self._matches, self._locate = index.seeds, matches, locate
         self._short_grams = index.short
-        self._found = sorted(matches.runs)
+        self._found = sorted({*matches.runs, *matches.wrapped_runs})
+        self._quotes = matches.wrapped_runs | matches.quotes
         self._suffixes = Suffixes(self._found, len(index.seeds))
         self._seen = np.zeros(len(index.seeds), np.bool_)
         self._seen[list(matches.seeds)] = True
@@ -89,7 +91,7 @@ class Flagger:
             for start, end, place in self._suffixes.matches(packed(seeds[seen[low:high]])):
                 alone[first + start : first + end] = False
                 source = self._found[self._suffixes.sequence_at(place)]
-                found.append((first + start, first + end, self._matches.quotes.get(source)))
+                found.append((first + start, first + end, self._quotes.get(source)))
         found += [(start, start + 1, None) for start in np.flatnonzero(alone).tolist()]
         rest, own = self._seeds.n - 1, wording.own.tolist()
         return [

@@ -1,6 +1,8 @@
-"""Scanning shards in this process, in several, or on a Dask cluster."""
+"""Searching shards in this process, in several, or on a Dask cluster."""
 
 import multiprocessing
+import os
+import pickle
 import sys
 import threading
 import time
@@ -13,8 +15,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from evalstats.contamination.ngrams.index import Index
-from evalstats.contamination.shards import ScanCounts, Shard, cut, scan_shard
+from evalstats.contamination.searching import Found, ScanCounts, Searcher, search_shard
+from evalstats.contamination.shards import Shard
 from evalstats.errors import InputError
 from evalstats.readers.formats.streaming.corpus import CorpusFile
 
@@ -51,35 +53,63 @@ class _ProgressMeter:
             self._report(Progress(self.done, self._total, speed, (self._total - self.done) / speed))
 
 
-def scan_locally(
-    index: Index,
+@dataclass(frozen=True)
+class Workforce:
+    """Who searches: so many processes here, or the workers of a Dask scheduler."""
+
+    workers: int = 1
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers < 1:
+            raise InputError(f"The number of workers must be 1 or more, not {self.workers!r}.")
+
+    def search(
+        self,
+        searcher: Searcher[Found],
+        fields: Sequence[str],
+        shards_for: Callable[[int], list[Shard]],
+        report: Callable[[Progress], None] | None,
+    ) -> ScanCounts[Found]:
+        """Search the shards that `shards_for` makes for the number of workers."""
+        counts = ScanCounts(searcher.no_matches())
+        for part in (
+            _on_cluster(searcher, fields, shards_for, self.scheduler, report)
+            if self.scheduler
+            else _locally(searcher, fields, shards_for(self.workers), self.workers, report)
+        ):
+            counts.merge(part)
+        return counts
+
+
+def _locally(
+    searcher: Searcher[Found],
     fields: Sequence[str],
-    files: Sequence[CorpusFile],
+    shards: Sequence[Shard],
     workers: int,
     report: Callable[[Progress], None] | None,
-) -> Iterator[ScanCounts]:
+) -> Iterator[ScanCounts[Found]]:
     """Yield the counts of each shard, as it is finished."""
-    shards = cut(files, workers)
     meter = _ProgressMeter(shards, report)
     if min(workers, len(shards)) > 1:
-        return _scan_in_processes(index, fields, shards, min(workers, len(shards)), meter)
-    return (scan_shard(index, fields, shard, meter.advance) for shard in shards)
+        return _in_processes(searcher, fields, shards, min(workers, len(shards)), meter)
+    return (search_shard(searcher, fields, shard, meter.advance) for shard in shards)
 
 
-def _scan_in_processes(
-    index: Index,
+def _in_processes(
+    searcher: Searcher[Found],
     fields: Sequence[str],
     shards: Sequence[Shard],
     workers: int,
     meter: _ProgressMeter,
-) -> Iterator[ScanCounts]:
-    # A fork starts at once and shares the index, but is safe only without other threads.
+) -> Iterator[ScanCounts[Found]]:
+    # A fork starts at once and shares the searcher, but is safe only without other threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
     done, abandoned = context.Value("q", 0), context.Event()
     waiting = iter(sorted(shards, key=lambda shard: -shard.size))
-    running: set[Future[ScanCounts]] = set()
-    with ProcessPoolExecutor(workers, context, _start, (index, fields, done, abandoned)) as pool:
+    running: set[Future[ScanCounts[Found]]] = set()
+    with ProcessPoolExecutor(workers, context, _start, (searcher, fields, done, abandoned)) as pool:
         try:
             while True:
                 room = 2 * workers - len(running)
@@ -98,10 +128,10 @@ def _scan_in_processes(
             abandoned.set()  # Or an interrupted scan would wait for shards that may take hours.
 
 
-_scan_in_worker: Callable[[Shard], ScanCounts]
+_scan_in_worker: Callable[[Shard], ScanCounts[Any]]
 
 
-def _start(index: Index, fields: Sequence[str], done: Any, abandoned: Any) -> None:
+def _start(searcher: Searcher[Any], fields: Sequence[str], done: Any, abandoned: Any) -> None:
     def advance(count: int) -> None:
         if abandoned.is_set():
             raise InterruptedError
@@ -109,35 +139,43 @@ def _start(index: Index, fields: Sequence[str], done: Any, abandoned: Any) -> No
             done.value += count
 
     global _scan_in_worker
-    _scan_in_worker = partial(scan_shard, index, fields, advance=advance)
+    _scan_in_worker = partial(search_shard, searcher, fields, advance=advance)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _scan(shard: Shard) -> ScanCounts:
+def _exit_with_parent() -> None:
+    """A parent that is ended by a signal has no chance to stop its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _scan(shard: Shard) -> ScanCounts[Any]:
     return _scan_in_worker(shard)
 
 
-def scan_on_cluster(
-    build_index: Callable[[], Index],
+def _on_cluster(
+    searcher: Searcher[Found],
     fields: Sequence[str],
-    files: Sequence[CorpusFile],
+    shards_for: Callable[[int], list[Shard]],
     scheduler: str,
     report: Callable[[Progress], None] | None,
-) -> Iterator[ScanCounts]:
+) -> Iterator[ScanCounts[Found]]:
     """Yield each shard's counts from Dask workers, which must see the files at the same paths."""
     with _connect(scheduler) as client:
         from distributed import as_completed
 
         threads = sum(client.nthreads().values())
-        shards = cut([_absolute(file) for file in files], max(threads, 2))
+        shards = [replace(own, file=_absolute(own.file)) for own in shards_for(max(threads, 2))]
         meter = _ProgressMeter(shards, report)
-        # As a task, unlike scattered data, the index is rebuilt if its worker is lost.
-        index = client.submit(build_index, pure=False)
+        # As a task, unlike scattered data, the searcher is sent again if its worker is lost.
+        sent = client.submit(pickle.loads, pickle.dumps(searcher), pure=False)
         waiting = iter(shards)
         running = as_completed(loop=client.loop)
         sizes: dict[Any, int] = {}
         while True:
             for shard in islice(waiting, 4 * max(threads, 1) - len(sizes)):
-                future = client.submit(partial(scan_shard, shard=shard), index, fields, pure=False)
+                future = client.submit(partial(search_shard, shard=shard), sent, fields, pure=False)
                 sizes[future.key] = shard.size
                 running.add(future)
             if not sizes:

@@ -12,6 +12,9 @@ from evalstats.notes import Note
 Flag = Literal["leaked", "partial", "template", "clean", "unscreened"]
 Status = Literal["not_screened", "low", "inspect", "stop"]
 
+NO_TEXT = "it has no text"
+"""How the reason starts for a record that was read, and left out as empty."""
+
 
 @dataclass(frozen=True)
 class EvalItem:
@@ -118,6 +121,11 @@ class Scan:
     run_counts: tuple[RunCount, ...]
     shared: tuple[SharedGram, ...]
     items: tuple[ScannedItem, ...]
+
+    @property
+    def unread(self) -> list[Skipped]:
+        """What was skipped that may have held text to screen."""
+        return [own for own in self.skipped if not own.reason.startswith(NO_TEXT)]
 
     def to_dict(self) -> dict[str, Any]:
         """The scan as JSON values. They include the eval's texts and excerpts of the corpus."""

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from evalstats.contamination.caveats import check_fields, corpus_notes, item_notes, skipped_in
 from evalstats.contamination.flags import Flagger, shared_grams, status_of
 from evalstats.contamination.ngrams.index import Index, Matches
 from evalstats.contamination.ngrams.overlap import pooled_overlap
 from evalstats.contamination.ngrams.text import check_gram_length
-from evalstats.contamination.parallel import Progress, scan_locally, scan_on_cluster
+from evalstats.contamination.parallel import Progress, Workforce
 from evalstats.contamination.results import EvalItem, RunCount, Scan, ScannedItem
-from evalstats.contamination.shards import ScanCounts
+from evalstats.contamination.searching import ScanCounts
+from evalstats.contamination.shards import file_names, shared_out, whole_files
 from evalstats.contamination.templates import OwnWording, wordings
-from evalstats.errors import InputError
 from evalstats.readers.formats.streaming.corpus import CorpusFile
 from evalstats.readers.formats.streaming.fields import field_names
 
@@ -45,28 +46,20 @@ def scan(
         progress: Called on the caller's thread as the scan advances.
     """
     check_gram_length(n)
-    if workers < 1:
-        raise InputError(f"The number of workers must be 1 or more, not {workers!r}.")
+    workforce = Workforce(workers, scheduler)
     n, fields = int(n), field_names(fields)
-    files = sorted(corpus, key=lambda file: (file.name, file.data or b""))
+    files = whole_files(corpus)
     given = list(items)
     kept = [item for item in given if item.text.strip()]
     worded = wordings(kept, n)
     quoted = min(wording.needed or wording.run for wording in worded) if worded else n
-    build_index = partial(Index, [item.text for item in kept], n, quoted)
-    index = build_index()
+    index = Index([item.text for item in kept], n, quoted)
+    counts = workforce.search(index, fields, partial(shared_out, files), progress)
 
-    counts = ScanCounts()
-    for part in (
-        scan_on_cluster(build_index, fields, files, scheduler, progress)
-        if scheduler
-        else scan_locally(index, fields, files, workers, progress)
-    ):
-        counts.merge(part)
-
-    names = [file.name for file in files]
+    names = file_names(files)
     check_fields(counts, fields, names)
     scanned = _flagged(kept, worded, index, counts, names)
+    _count_wrapped_copies(index, counts.matches, scanned)
     duplicates = sum(item.duplicate for item in scanned)
     overlap = _overlap(index, counts.matches, duplicates) if counts.documents else None
     shared = shared_grams(index, counts.matches, scanned)
@@ -97,7 +90,7 @@ def _flagged(
     items: list[EvalItem],
     worded: list[OwnWording],
     index: Index,
-    counts: ScanCounts,
+    counts: ScanCounts[Matches],
     names: list[str],
 ) -> tuple[ScannedItem, ...]:
     flagger = Flagger(
@@ -107,6 +100,13 @@ def _flagged(
     if not counts.documents:
         return tuple(replace(item, covered=None, flag="unscreened") for item in scanned)
     return scanned
+
+
+def _count_wrapped_copies(index: Index, matches: Matches, items: Sequence[ScannedItem]) -> None:
+    """An n-gram across a line break counts if it is a leaked item's. Others are mostly chance."""
+    leaked = compress(index.words.of_text, [item.flag == "leaked" for item in items])
+    numbers = matches.wrapped_words.keys() & {n for grams in leaked for n in grams.tolist()}
+    matches.words.update({number: matches.wrapped_words[number] for number in numbers})
 
 
 def _overlap(index: Index, matches: Matches, duplicates: int) -> float | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstats.contamination.ngrams.text import STANDALONE_CHARACTER, Span, fold, tokenize, windows
+from evalstats.contamination.ngrams.text import SYLLABIC_CHARACTER, Span, fold, tokenize, windows
 from evalstats.contamination.results import EvalItem
 
 Mask = NDArray[np.bool_]
@@ -29,7 +29,7 @@ class _Lengths(NamedTuple):
     run: int
 
 
-_IN_WORDS, _IN_CHARACTERS = _Lengths(5, 6, 8), _Lengths(8, 15, 20)
+_IN_WORDS, _IN_SYLLABLES = _Lengths(5, 6, 8), _Lengths(8, 15, 20)
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,13 @@ def _wording(tokens: list[str], own: Mask, n: int) -> OwnWording:
 
 
 def _lengths(tokens: Sequence[str]) -> _Lengths:
-    """A character says less than a word, so it takes more of them to rule out chance."""
-    text = "".join(tokens)
-    characters = 0 if text.isascii() else len(STANDALONE_CHARACTER.findall(text))
-    return _IN_CHARACTERS if 2 * characters > len(tokens) else _IN_WORDS
+    """A syllable says less than a word, so it takes more of them to rule out chance."""
+    syllables = 0 if "".join(tokens).isascii() else sum(map(_is_syllable, tokens))
+    return _IN_SYLLABLES if 2 * syllables > len(tokens) else _IN_WORDS
+
+
+def _is_syllable(token: str) -> bool:
+    return SYLLABIC_CHARACTER.match(token) is not None
 
 
 class _Template:

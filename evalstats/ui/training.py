@@ -25,7 +25,7 @@ def training_zone(*, folder: bool = False) -> None:
         _receive_training,
         folder=folder,
         help=(
-            "Text, JSON Lines, CSV or Parquet, plain or compressed. For a large corpus, run"
+            "Text, JSON Lines, CSV or Parquet, plain, compressed or zipped. For a large corpus, run"
             " `evalstats contamination --json` where it is stored, and drop the result here."
         ),
     )

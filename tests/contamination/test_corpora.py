@@ -123,17 +123,47 @@ def test_a_document_over_the_limit_is_skipped_and_the_rest_scanned(monkeypatch):
     assert result.items[0].passage.line == 3
 
 
-def zipped():
+def zipped(members, method=zipfile.ZIP_DEFLATED):
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("train.txt"), TEXT)
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data, method)
     return stream.getvalue()
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA])
+@pytest.mark.parametrize("layout", ["text", "JSON Lines", "JSON array", "CSV"])
+def test_a_zip_is_read_like_a_folder(layout, method):
+    text, line, documents = LAYOUTS[layout]
+    members = {"a.txt": "one more", "part/": "", "part/b.gz": gzip.compress(text.encode())}
+    result = scan_file(zipped(members | {"__MACOSX/._a": b"\0", ".DS_Store": b"\0"}, method))
+    assert_found(result, line, documents + 1)
+    assert (result.items[0].passage.file, result.files) == ("train/part/b.gz", 1)
+
+
+def test_the_fields_of_a_zip_are_those_of_its_first_file():
+    file = CorpusFile("train.zip", zipped({"a.jsonl": json_lines(ROWS)}))
+    assert records.first_fields(file) == ["id", "text"]
+
+
+def test_a_member_that_cannot_be_read_is_named_and_the_others_are_scanned():
+    members = {"locked": "secret", "altered": "as it was", "inner": zipped({"a": "b"}), "ok": TEXT}
+    data = bytearray(zipped(members, zipfile.ZIP_STORED).replace(b"as it was", b"as it is!"))
+    data[data.rindex(b"locked") - 38] |= 1  # The directory's flag for encryption.
+    result = scan_file(bytes(data))
+    assert flags(result) == ["leaked"]
+    reasons = {own.file: own.reason for own in result.skipped}
+    assert [*reasons] == ["train/locked", "train/altered", "train/inner"]
+    for word, reason in zip(["password", "damaged", "inside"], reasons.values(), strict=True):
+        assert word in reason
 
 
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (zipped(), "unpack it"),
+        (zipped({"a.txt": TEXT})[:-30], "damaged"),
+        (zipped({}), "empty"),
+        (zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": TEXT}), "office"),
         ("日本語の文\n".encode("utf-16"), "save it as UTF-8"),
         (TEXT.encode("utf-16-le"), "save it as UTF-8"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
@@ -141,7 +171,17 @@ def zipped():
         (b"\x1f\x8b is no gzip header", "damaged"),
         (b"\x28\xb5\x2f\xfd\xff is no frame", "damaged"),
     ],
-    ids=["zip", "UTF-16", "UTF-16 unmarked", "pointer", "Parquet", "gzip", "Zstandard"],
+    ids=[
+        "cut zip",
+        "empty zip",
+        "Word",
+        "UTF-16",
+        "UTF-16 unmarked",
+        "pointer",
+        "Parquet",
+        "gzip",
+        "Zstandard",
+    ],
 )
 def test_an_unreadable_file_is_named_and_never_reads_as_low(data, reason):
     result = scan_file(data, "broken")

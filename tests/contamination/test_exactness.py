@@ -9,17 +9,20 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from evalstats.contamination import contamination_overlap, shards
-from evalstats.contamination.ngrams import grams, index
+from evalstats.contamination import contamination_overlap, searching
+from evalstats.contamination.ngrams import batch, grams
 from evalstats.contamination.ngrams.block import Block
 from evalstats.contamination.ngrams.text import located_tokens
 from tests.contamination.support import scan_texts
 
-ALONE = [(0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0x3040, 0x30FF), (0xAC00, 0xD7AF)]
+ALONE = [
+    (0x3005, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF),
+    (0x3040, 0x30FF), (0x31F0, 0x31FF), (0xAC00, 0xD7AF),
+]  # fmt: skip
 AWKWARD = [
     *"abcß1_", "SS", "ﬁ", "İ", "e\u0301", "é", "\u0301", "½", "㈱", "ｶﾞ", "ガ", "・", "中", "한",
     "\u1112\u1161", "\u11ab", "ÿ", "\x00", "\x1c", "\ud83d", "😀", "¨", "’", "\u2028",
-    "prefixed1", "prefixed2",
+    "prefixed1", "prefixed2", "क", "ि", "्", "\u200d", "\ufe0f", "𠮷", "น้ำ",
 ]  # fmt: skip
 CHARACTERS = st.characters(exclude_categories=["Cs"])
 PIECES = st.sampled_from(AWKWARD) | st.text(CHARACTERS, max_size=3)
@@ -42,12 +45,17 @@ def normal(text):
 
 
 def tokens(text):
-    def spaced(character):
-        if any(low <= ord(character) <= high for low, high in ALONE):
-            return f" {character} "
-        return character if character.isalnum() or character == "_" else " "
-
-    return "".join(map(spaced, normal(text))).split()
+    spaced = [" "]
+    for character in normal(text):
+        point = ord(character)
+        unspaced = 0xE00 <= point <= 0x109F or 0x1780 <= point <= 0x17FF
+        mark = unicodedata.category(character)[0] == "M" and point < 0x20000 and not unspaced
+        joins = (mark or point in (0x200C, 0x200D)) and not spaced[-1].endswith(" ")
+        if any(low <= point <= high for low, high in ALONE):
+            spaced.append(f" {character} ")
+        else:
+            spaced.append(character if character.isalnum() or character == "_" or joins else " ")
+    return "".join(spaced).split()
 
 
 def word_grams(text, n):
@@ -93,7 +101,7 @@ def check_against_naive(texts, train, n):
 @settings(max_examples=80)
 @given(corpora(), st.integers(1, 9), st.sampled_from([1, 1 << 18]))
 def test_the_fast_scan_equals_a_naive_one_on_any_unicode(corpus, n, block):
-    with patch.object(shards, "_BLOCK_CHARACTERS", block):
+    with patch.object(searching, "_BATCH_CHARACTERS", block):
         check_against_naive(*corpus, n)
 
 
@@ -119,7 +127,7 @@ def test_a_repetitive_text_is_matched_exactly():
 
 
 def test_every_character_is_tokenized_as_the_definition_says():
-    text = "a".join(map(chr, [*range(0x3500), *range(0x4D00, 0x4E10), *range(0x9FF0, 0x11000)]))
+    text = "a".join(map(chr, [*range(0x3500), *range(0x4D00, 0x4E10), *range(0x9FF0, 0x20010)]))
     block = Block([text])
     found = block.words(np.arange(len(block.hashes) - 1), 1)
     assert [token.decode() for token in found] == tokens(text)
@@ -134,5 +142,5 @@ def test_located_tokens_point_into_the_text_as_written(text):
 
 @given(st.lists(PIECES | GAPS).map("".join))
 def test_cutting_a_long_text_into_pieces_changes_no_token(text):
-    pieces = re.findall(index._PIECE.pattern.replace("400", "2"), text, re.DOTALL)
+    pieces = re.findall(batch._PIECE.pattern.replace("400", "2"), text, re.DOTALL)
     assert [token for piece in pieces for token in tokens(piece)] == tokens(text)

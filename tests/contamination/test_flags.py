@@ -161,3 +161,25 @@ def test_a_long_copy_is_quoted_briefly_and_marked_whole():
 def test_impossible_options_are_refused(options):
     with pytest.raises(InputError, match="must be"):
         scan_texts([QUESTION], [QUESTION], **options)
+
+
+@pytest.mark.parametrize(
+    "phrase", ["भारत की राजधानी क्या", "சென்னை எந்த மாநிலத்தில் உள்ளது", "မင်္ဂလာပါ နေကောင်းလား"]
+)
+def test_a_few_common_words_with_combining_marks_are_no_leak(phrase):
+    result = scan_texts([phrase], [f"1 {phrase} 2"])
+    assert flags(result) == ["unscreened"]
+    assert result.status != "stop"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "किसान दोपहर से पहले हर पंक्ति से नौ फलियाँ तोड़ता है",
+        "ชาวนาปลูกถั่วสิบสองแถวและเก็บถั่วเก้าฝักจากแต่ละแถวก่อนเที่ยงวัน เขาเก็บถั่วได้ทั้งหมดกี่ฝักในวันนี้",
+        "".join(map(chr, range(0x20000, 0x20020))),
+    ],
+    ids=["Hindi", "Thai", "Han Extension B"],
+)
+def test_a_copy_inside_other_text_is_found_in_any_script(text):
+    assert flags(scan_texts([text], [f"{text[:3]}{text}{text[:3]}"])) == ["leaked"]

@@ -2,9 +2,11 @@ import gzip
 import multiprocessing
 import os
 import random
+import signal
 import subprocess
 import sys
 import threading
+import zipfile
 
 import pytest
 
@@ -27,11 +29,16 @@ def corpus(tmp_path, monkeypatch):
     (tmp_path / "a.jsonl").write_bytes(b"\xef\xbb\xbf" + records + b"{broken\n" * 3)
     (tmp_path / "b.txt").write_bytes("\r\n".join([*texts[900:1400], TEXTS[3]]).encode())
     (tmp_path / "c.gz").write_bytes(gzip.compress("\n".join(texts[1400:]).encode()))
+    with zipfile.ZipFile(tmp_path / "d.zip", "w") as archive:
+        for number in range(9):
+            archive.writestr(f"{number}.txt", "\n".join([*texts[number::90], TEXTS[9 + number]]))
     return corpus_files([tmp_path])
 
 
 def test_large_plain_files_are_cut_between_lines(corpus):
-    parts = [shard for shard in shards.cut(corpus, 2) if shard.number == 0]
+    parts = [
+        shard for shard in shards.shared_out(shards.whole_files(corpus), 2) if shard.number == 0
+    ]
     data = corpus[0].path.read_bytes()
     assert len(parts) > 5
     assert b"".join(data[part.start :][: part.size] for part in parts) == data
@@ -43,12 +50,12 @@ def test_the_order_of_shards_and_files_changes_nothing(corpus, seed, monkeypatch
     expected = scan(ITEMS, corpus)
     assert (expected.skipped[0].line, expected.items[3].passage.line) == (901, 501)
 
-    def shuffled(index, fields, files, *_):
-        parts = shards.cut(files, 3 + 9 * seed)
+    def shuffled(files, _):
+        parts = shards.shared_out(files, 3 + 9 * seed)
         random.Random(seed).shuffle(parts)
-        return (shards.scan_shard(index, fields, part) for part in parts)
+        return parts
 
-    monkeypatch.setattr(scanning, "scan_locally", shuffled)
+    monkeypatch.setattr(scanning, "shared_out", shuffled)
     assert scan(ITEMS, corpus[::-1]) == expected
 
 
@@ -81,6 +88,42 @@ def test_an_interrupted_scan_leaves_no_process_behind(corpus):
     with pytest.raises(KeyboardInterrupt):
         scan(ITEMS, corpus, workers=2, progress=interrupt)
     assert set(multiprocessing.active_children()) <= before
+
+
+ENDLESS_SCAN = """
+import os, sys, threading, time
+from evalstats.contamination import CorpusFile, EvalItem, parallel, scan
+
+def stall(*_, **__):
+    os.write(1, b"%d\\n" % os.getpid())
+    time.sleep(60)
+
+parallel.search_shard, threading.active_count = stall, lambda: 1
+scan([EvalItem("", "", "a")], [CorpusFile("a", b"a"), CorpusFile("b", b"b")], workers=2)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_signal_that_ends_a_scan_ends_its_workers(name):
+    with subprocess.Popen([sys.executable, "-c", ENDLESS_SCAN], stdout=subprocess.PIPE) as process:
+        assert len({int(process.stdout.readline()) for _ in range(2)}) == 2
+        process.send_signal(getattr(signal, name))
+        process.communicate(timeout=30)  # The pipe closes when the last worker has gone.
+
+
+def test_the_command_scans_on_a_cluster(corpus, command, tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    path = tmp_path_factory.mktemp("eval") / "eval.jsonl"
+    path.write_bytes(json_lines({"question": text} for text in TEXTS))
+    arguments = ["contamination", path, "--train", corpus[0].path.parent, "--json"]
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        remote = command(*arguments, "--scheduler", cluster.scheduler_address).json
+        assert cluster.workers[0].state.executed_count > len(corpus)
+    assert remote == command(*arguments).json
+    assert remote["status"] == "stop"
 
 
 def test_a_cluster_that_loses_a_worker_finds_the_same(corpus, tmp_path_factory, monkeypatch):
@@ -143,6 +186,6 @@ def test_the_package_loads_nothing_heavy():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
 def test_a_worker_that_dies_gives_a_message(corpus, monkeypatch):
     monkeypatch.setattr(threading, "active_count", lambda: 1)  # A fork inherits the patch below.
-    monkeypatch.setattr(parallel, "scan_shard", lambda *_, **__: os._exit(1))
+    monkeypatch.setattr(parallel, "search_shard", lambda *_, **__: os._exit(1))
     with pytest.raises(InputError, match="fewer workers"):
         scan(ITEMS, corpus, workers=2)

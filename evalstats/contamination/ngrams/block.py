@@ -1,12 +1,13 @@
 """Many texts tokenized at once, with array operations in place of a regular expression."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstats.contamination.ngrams.text import STANDALONE_CHARACTER, TOKEN, fold
+from evalstats.contamination.ngrams.text import STANDALONE_CHARACTER, fold, is_mark
 
 Hashes = NDArray[np.uint32]
 Positions = NDArray[np.intp]
@@ -14,25 +15,27 @@ Positions = NDArray[np.intp]
 _SPACE = ord(" ")
 # UTF-8 never uses this byte. As a token of its own it ends a text, and no n-gram matches across it.
 _END = 0xFF
+_WORD_CHARACTER = re.compile(r"\w")
 _ASCII_WORDS = bytes(
-    byte if byte >= 0x80 else ord(chr(byte).lower()) if TOKEN.match(chr(byte)) else _SPACE
+    byte if byte >= 0x80 else ord(chr(byte).lower()) if _WORD_CHARACTER.match(chr(byte)) else _SPACE
     for byte in range(256)
 )
 _ASCII_SPACES = bytes(byte for byte in range(0x80) if chr(byte).isspace())
-_UNSEEN, _SEPARATOR, _LETTER, _STANDALONE = range(4)
+_UNSEEN, _SEPARATOR, _LETTER, _MARK, _STANDALONE = range(5)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Block:
-    """The tokens of several texts in a row, each text followed by an end mark.
+    """The tokens of several texts in a row. An end mark follows each text, unless they `flow` on.
 
     Attributes:
         hashes: One for each token. Equal tokens hash alike; unequal ones may too.
         firsts: The position of each text's first token.
+        lengths: The tokens in each text.
     """
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], *, flow: bool = False) -> None:
         self.texts = texts
         self._encoded = [
             text.encode() if text.isascii() else fold(text).encode(errors="surrogatepass")
@@ -40,16 +43,27 @@ class Block:
         ]
         joined = b" \xff ".join([*self._encoded, b""]).translate(_ASCII_WORDS)
         data = _single_spaced(_separate_unicode(np.frombuffer(joined, np.uint8)))
+        spaces = np.flatnonzero(data == _SPACE)
+        ends = np.searchsorted(spaces, np.flatnonzero(data == _END))
+        self.lengths: Positions = np.diff(ends, prepend=-1) - 1
+        self.firsts: Positions = ends - self.lengths
+        if flow:
+            data = _single_spaced(data[data != _END])
+            spaces = np.flatnonzero(data == _SPACE)
+            self.firsts -= np.arange(len(texts))
         self._words = data.tobytes() + bytes(8)
-        self._bounds = np.concatenate([[0], np.flatnonzero(data == _SPACE) + 1])
+        self._bounds = np.concatenate([[0], spaces + 1])
 
         # Hash each token by its length and first eight bytes, which one unaligned load fetches.
-        starts, lengths = self._bounds[:-1], np.diff(self._bounds) - 1
+        starts = self._bounds[:-1]
+        sizes = spaces - starts
         loads = np.ndarray(len(data), "<u8", self._words, strides=1)
-        heads = loads[starts] & _FIRST_BYTES.take(lengths, mode="clip")
-        ends = np.flatnonzero(heads == _END)
-        self.firsts: Positions = np.concatenate([[0], ends + 1])[:-1]
-        self.hashes: Hashes = ((heads + lengths.view(np.uint64)) * _MIX >> 32).astype(np.uint32)
+        heads = loads[starts] & _FIRST_BYTES.take(sizes, mode="clip")
+        self.hashes: Hashes = ((heads + sizes.view(np.uint64)) * _MIX >> 32).astype(np.uint32)
+
+    def text_at(self, positions: Positions) -> Positions:
+        """The number of the text that holds each of these tokens."""
+        return np.searchsorted(self.firsts, positions, side="right") - 1
 
     def words(self, starts: Positions, n: int) -> list[bytes]:
         """The n tokens from each start, joined by spaces, in UTF-8."""
@@ -59,7 +73,13 @@ class Block:
 
     def text_hashes(self) -> Hashes:
         """One hash for each text, equal for texts with the same tokens."""
-        return np.add.reduceat(self.hashes, self.firsts, dtype=np.uint32)
+        return self.stretch_hashes(self.firsts, self.firsts + self.lengths)
+
+    def stretch_hashes(self, starts: Positions, ends: Positions) -> Hashes:
+        """The same for any stretches of tokens."""
+        sums = np.zeros(len(self.hashes) + 1, np.uint32)
+        np.cumsum(self.hashes, out=sums[1:])
+        return sums[ends] - sums[starts]
 
     @cached_property
     def characters(self) -> str:
@@ -92,13 +112,20 @@ def _separate_unicode(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
         return data
     wide = data[positions]
     leads = wide >= 0xC0
-    kinds = _kinds(code_points(wide.tobytes().decode(errors="surrogatepass")))
+    kinds = _kinds(code_points(wide.tobytes().decode(errors="surrogatepass")))[np.cumsum(leads) - 1]
     data = data.copy()
-    data[positions[(kinds == _SEPARATOR)[np.cumsum(leads) - 1]]] = _SPACE
-    alone = positions[leads][kinds == _STANDALONE]
-    if not len(alone):
+    data[positions[kinds == _SEPARATOR]] = _SPACE
+    standalone = kinds == _STANDALONE
+    if len(marks := positions[kinds == _MARK]):
+        in_word = data != _SPACE
+        in_word[positions[standalone]] = False
+        # The byte before each run of marks. The last of `data`, which -1 gives, is a space.
+        bases = np.maximum.accumulate(np.where(np.diff(marks, prepend=-2) > 1, marks, 0)) - 1
+        data[marks[~in_word[bases]]] = _SPACE
+    if not len(alone := positions[leads & standalone]):
         return data
-    return np.insert(data, np.column_stack([alone, alone + 3]).ravel(), _SPACE)  # 3 bytes each.
+    widths = np.where(data[alone] >= 0xF0, 4, 3)
+    return np.insert(data, np.column_stack([alone, alone + widths]).ravel(), _SPACE)
 
 
 def _kinds(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
@@ -107,8 +134,10 @@ def _kinds(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
     for point in set(points[known[points] == _UNSEEN].tolist()):
         if STANDALONE_CHARACTER.match(chr(point)):
             known[point] = _STANDALONE
+        elif is_mark(chr(point)):
+            known[point] = _MARK
         else:
-            known[point] = _LETTER if TOKEN.match(chr(point)) else _SEPARATOR
+            known[point] = _LETTER if _WORD_CHARACTER.match(chr(point)) else _SEPARATOR
     return known[points]
 
 

@@ -6,7 +6,7 @@ costs a little time and never changes a result.
 
 from collections.abc import Sequence
 from itertools import repeat
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,10 +20,14 @@ class Sieve:
     """A set of hashes that errs only by letting about one stranger in 64 through."""
 
     def __init__(self, hashes: Hashes) -> None:
+        self._hashes = hashes
         bits = min(max((len(hashes) * _SLOTS_PER_HASH).bit_length(), 16), 27)
         self._shift = np.uint32(32 - bits)
         self._slots = np.zeros(1 << bits, np.bool_)
         self._slots[hashes * _BASE >> self._shift] = True
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Hashes]]:
+        return type(self), (self._hashes,)  # Far less to send to a worker than the slots.
 
     def passing(self, hashes: Hashes) -> Positions:
         return np.flatnonzero(self._slots.take(hashes * _BASE >> self._shift))
@@ -78,8 +82,7 @@ class Grams:
 
     def _extents(self, block: Block) -> list[tuple[int, int]]:
         """Where each text's symbols start, and how many it has."""
-        lengths = np.diff(block.firsts, append=len(block.hashes)) - 1
-        return list(zip(block.firsts.tolist(), lengths.tolist(), strict=True))
+        return list(zip(block.firsts.tolist(), block.lengths.tolist(), strict=True))
 
 
 class CharacterGrams(Grams):

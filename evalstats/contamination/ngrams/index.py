@@ -1,36 +1,20 @@
 """The eval, indexed, and what it has in common with some training text."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from evalstats.contamination.ngrams.batch import Batch, Occurrence, keep_first
 from evalstats.contamination.ngrams.block import Block, Positions
 from evalstats.contamination.ngrams.grams import CharacterGrams, Grams, Sieve
-from evalstats.contamination.ngrams.suffixes import WIDTH, Suffixes, packed, stretches
+from evalstats.contamination.ngrams.suffixes import WIDTH, Suffixes, packed, stretches, unpacked
 from evalstats.contamination.ngrams.text import normalize
 
 # Shared runs are followed from this many tokens up. Shorter ones are too common to follow.
 _SEED_TOKENS = 5
-# About 400 characters, ending where a cut changes no token.
-_PIECE = re.compile(r".{1,400}.*?(?=[\s,\u3041-\u3096\u4e00-\u9fff\uac00-\ud7a3]|\Z)", re.DOTALL)
-_KEPT_WHOLE = 2000
-
-
-class Place(NamedTuple):
-    """Where a record is: its file's number, its shard's first byte, and its line in the shard."""
-
-    file: int
-    start: int
-    line: int
-
-
-class Occurrence(NamedTuple):
-    place: Place
-    text: str
 
 
 @dataclass
@@ -39,43 +23,45 @@ class Matches:
 
     Attributes:
         words: Occurrences of each word n-gram, by number.
+        wrapped_words: Their further occurrences across a line break of plain text.
         characters: The same for character n-grams.
         seeds: The numbers of the seed n-grams that occur.
         short: The lengths and numbers of the shorter n-grams that occur.
         runs: Longer shared runs, as packed seed numbers.
         quotes: The first occurrence of each run that is long enough to be shown.
+        wrapped_runs: The same, when lines of plain text are read as one.
         duplicates: The first occurrence of each whole eval text, by its normalized form.
     """
 
     words: Counter[int] = field(default_factory=Counter)
+    wrapped_words: Counter[int] = field(default_factory=Counter)
     characters: Counter[int] = field(default_factory=Counter)
     seeds: set[int] = field(default_factory=set)
     short: set[tuple[int, int]] = field(default_factory=set)
     runs: set[bytes] = field(default_factory=set)
     quotes: dict[bytes, Occurrence] = field(default_factory=dict)
+    wrapped_runs: dict[bytes, Occurrence] = field(default_factory=dict)
     duplicates: dict[str, Occurrence] = field(default_factory=dict)
 
     def merge(self, other: "Matches") -> None:
         """Add another part's matches. The order of merging makes no difference."""
         self.words.update(other.words)
+        self.wrapped_words.update(other.wrapped_words)
         self.characters.update(other.characters)
         self.seeds |= other.seeds
         self.short |= other.short
         self.runs |= other.runs
-        for run, occurrence in other.quotes.items():
-            self.quotes[run] = min(occurrence, self.quotes.get(run, occurrence), key=_place)
-        for text, occurrence in other.duplicates.items():
-            self.duplicates[text] = min(
-                occurrence, self.duplicates.get(text, occurrence), key=_place
-            )
-
-
-def _place(occurrence: Occurrence) -> Place:
-    return occurrence.place
+        keep_first(self.quotes, other.quotes)
+        keep_first(self.wrapped_runs, other.wrapped_runs)
+        keep_first(self.duplicates, other.duplicates)
 
 
 class Index:
-    """Eval texts, ready to be looked for. Runs of `quoted` tokens or more keep their passage."""
+    """Eval texts, ready to be looked for. Runs of `quoted` tokens or more keep their passage.
+
+    Attributes:
+        reach: The most tokens that a match can hold.
+    """
 
     def __init__(self, texts: Sequence[str], n: int, quoted: int) -> None:
         self.words = Grams(texts, n)
@@ -87,67 +73,80 @@ class Index:
         self._suffixes = Suffixes([packed(seeds) for seeds in self.seeds.of_text], len(self.seeds))
         self._quoted_seeds = quoted - self.seeds.n + 1
         self._wholes = set(map(normalize, texts))
-        self._whole_sieve = Sieve(Block(texts).text_hashes())
-
-    def search(self, texts: Sequence[str], place: Callable[[int], Place], matches: Matches) -> None:
-        """Add to `matches` what the texts, in file order, share with the eval."""
         block = Block(texts)
-        starts, seeds = self.seeds.find(block)
-        words = seeds if self.words is self.seeds else self.words.find(block)[1]
-        matches.seeds.update(seeds.tolist())
+        self._whole_sieve = Sieve(block.text_hashes())
+        self.reach = int(block.lengths.max(initial=0))
+
+    def no_matches(self) -> Matches:
+        return Matches()
+
+    def search(self, batch: Batch, matches: Matches) -> None:
+        """Add to `matches` what a batch shares with the eval."""
+        block = batch.block
+        found = {grams: grams.find(block) for grams in {self.seeds, self.words, *self.short}}
+        within = {grams: _within_texts(batch, found[grams][0], grams.n) for grams in found}
+        starts, words = found[self.words]
+        matches.words.update(words[within[self.words]].tolist())
+        wrapped = ~within[self.words] & (starts < batch.own_tokens)
+        matches.wrapped_words.update(words[wrapped].tolist())
         for grams in self.short:
-            found = words if grams is self.words else grams.find(block)[1]
-            matches.short.update((grams.n, number) for number in set(found.tolist()))
-        matches.words.update(words.tolist())
-        matches.characters.update(self.characters.find(block)[1].tolist())
+            numbers = set(found[grams][1][within[grams]].tolist())
+            matches.short.update((grams.n, number) for number in numbers)
+        if len(self.characters):
+            own = Block(batch.texts[: batch.own_texts]) if batch.ahead else block
+            matches.characters.update(self.characters.find(own)[1].tolist())
 
-        quoter = _Quoter(block)
-        for start, run in self._new_runs(starts, seeds, matches.runs):
+        starts, seeds = found[self.seeds]
+        unbroken = within[self.seeds]
+        matches.seeds.update(seeds[unbroken].tolist())
+        for start, run in self._runs(starts[unbroken], seeds[unbroken], 2, matches.runs):
+            matches.runs.add(run)
             if len(run) // WIDTH >= self._quoted_seeds:
-                number, text = quoter.around(start, len(run) // WIDTH + self.seeds.n - 1)
-                matches.quotes[run] = Occurrence(place(number), text)
+                matches.quotes[run] = self._quote(batch, start, run)
+        if batch.flow:
+            self._follow_across_lines(batch, starts, seeds, matches)
 
-        for number in self._whole_sieve.passing(block.text_hashes()).tolist():
-            if (whole := normalize(texts[number])) in self._wholes:
-                matches.duplicates.setdefault(whole, Occurrence(place(number), texts[number]))
+        for number in self._whole_sieve.passing(block.text_hashes()[: batch.own_texts]).tolist():
+            if (whole := normalize(text := batch.texts[number])) in self._wholes:
+                matches.duplicates.setdefault(whole, Occurrence(batch.place(number), text))
 
-    def _new_runs(
-        self, starts: Positions, seeds: Positions, known: set[bytes]
+    def _follow_across_lines(
+        self, batch: Batch, starts: Positions, seeds: Positions, matches: Matches
+    ) -> None:
+        """Add the runs that are long enough to quote. Unrelated lines share short ones by chance.
+
+        A run at a batch's very first token may have begun earlier, so the batch before takes it.
+        """
+        lowest = 0 if batch.opens_file else 1
+        for start, run in self._runs(starts, seeds, self._quoted_seeds, matches.wrapped_runs):
+            if lowest <= start <= batch.own_tokens:
+                matches.seeds.update(unpacked(run))
+                matches.wrapped_runs[run] = self._quote(batch, start, run)
+
+    def _quote(self, batch: Batch, start: int, run: bytes) -> Occurrence:
+        return batch.quote(start, start + len(run) // WIDTH + self.seeds.n - 1)
+
+    def _runs(
+        self, starts: Positions, seeds: Positions, fewest: int, known: Container[bytes]
     ) -> Iterator[tuple[int, bytes]]:
-        """Yield the runs not yet `known`, with their positions, and add them to it.
+        """Yield the runs of `fewest` seeds or more that are not `known`, with their positions.
 
         Seeds in a row need not be in a row in any one eval text, so each stretch of them is
         cut into the parts that are.
         """
         data = packed(seeds)
         for low, high in stretches(starts):
-            stretch = data[low * WIDTH : high * WIDTH]
-            if stretch in known:
+            if high - low < fewest or (stretch := data[low * WIDTH : high * WIDTH]) in known:
                 continue
             for start, end, _ in self._suffixes.matches(stretch):
                 run = stretch[start * WIDTH : end * WIDTH]
-                if end - start > 1 and run not in known:
-                    known.add(run)
+                if end - start >= fewest and run not in known:
                     yield int(starts[low]) + start, run
 
 
-class _Quoter:
-    """Cuts from a block's texts the part around some tokens, so that no long text is kept."""
-
-    def __init__(self, block: Block) -> None:
-        self._block = block
-        self._pieces: dict[int, tuple[list[str], Positions]] = {}
-
-    def around(self, start: int, length: int) -> tuple[int, str]:
-        """The number of the text with these tokens, and enough of it to show them in context."""
-        number = int(np.searchsorted(self._block.firsts, start, side="right")) - 1
-        text = self._block.texts[number]
-        if len(text) <= _KEPT_WHOLE:
-            return number, text
-        if number not in self._pieces:
-            pieces = _PIECE.findall(text)
-            self._pieces[number] = pieces, Block(pieces).firsts - np.arange(len(pieces))
-        pieces, firsts = self._pieces[number]
-        start -= self._block.firsts[number]
-        first, last = np.searchsorted(firsts, [start, start + length - 1], side="right") - 1
-        return number, "".join(pieces[max(first - 1, 0) : last + 2])
+def _within_texts(batch: Batch, starts: Positions, n: int) -> NDArray[np.bool_]:
+    """Which of these n-grams lie whole in one of the batch's own texts."""
+    if not batch.flow:
+        return np.ones(len(starts), np.bool_)
+    first, last = batch.block.text_at(starts), batch.block.text_at(starts + n - 1)
+    return (first == last) & (first < batch.own_texts)

@@ -28,6 +28,10 @@ def packed(numbers: Positions) -> bytes:
     return numbers.astype(_SYMBOL).tobytes()
 
 
+def unpacked(sequence: bytes) -> list[int]:
+    return np.frombuffer(sequence, _SYMBOL).tolist()
+
+
 def stretches(positions: Positions) -> Iterator[Span]:
     """The slices of a sorted array that hold two or more consecutive positions."""
     continues = positions[1:] - positions[:-1] == 1

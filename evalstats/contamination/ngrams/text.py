@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from numbers import Integral
 
 from evalstats.errors import InputError
@@ -12,9 +13,18 @@ Span = tuple[int, int]
 Window = tuple[str, ...]
 
 # Han, kana and Hangul. Spaces do not mark their words, so each character is a token.
-STANDALONE = "\u3400-\u4dbf\u4e00-\u9fff\u3040-\u30ff\uac00-\ud7af"
-STANDALONE_CHARACTER = re.compile(f"[{STANDALONE}]")
-TOKEN = re.compile(rf"[^\W{STANDALONE}]+|[{STANDALONE}]")
+_STANDALONE = (
+    "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+    "\u3040-\u30ff\u31f0-\u31ff\uac00-\ud7af"
+)
+# These have no spaces between words either. There a combining mark ends a token, which cuts a
+# phrase into pieces of about a word (Thai, Lao, Khmer) or a syllable (Tibetan, Myanmar).
+_CUT_INTO_WORDS, _CUT_INTO_SYLLABLES = "\u0e00-\u0eff\u1780-\u17ff", "\u0f00-\u109f"
+STANDALONE_CHARACTER = re.compile(f"[{_STANDALONE}]")
+SYLLABIC_CHARACTER = re.compile(f"[{_STANDALONE}{_CUT_INTO_SYLLABLES}]")
+_UNSPACED_CHARACTER = re.compile(f"[{_STANDALONE}{_CUT_INTO_SYLLABLES}{_CUT_INTO_WORDS}]")
+_JOINERS = "\u200c\u200d"
+_MARKS_END = 0x20000  # Beyond it are only selectors of Han glyphs.
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _ASCII_TOKEN = re.compile(r"\w+", re.ASCII)
 
@@ -34,7 +44,21 @@ def tokenize(text: str) -> list[str]:
 
 
 def _token_pattern(text: str) -> re.Pattern[str]:
-    return _ASCII_TOKEN if text.isascii() else TOKEN  # The same tokens, twice as fast.
+    return _ASCII_TOKEN if text.isascii() else _token()  # The same tokens, twice as fast.
+
+
+@cache
+def _token() -> re.Pattern[str]:
+    # `re` has no class for combining marks. The lookahead spares ASCII the search through them.
+    marks = "".join(filter(is_mark, map(chr, range(_MARKS_END))))
+    letters = rf"[^\W{_STANDALONE}]"
+    return re.compile(rf"{letters}+(?:(?![\0-\x7f])[{marks}]{letters}*)*|[{_STANDALONE}]")
+
+
+def is_mark(character: str) -> bool:
+    """Whether a character continues a word and starts none, as a Devanagari vowel sign does."""
+    combining = unicodedata.category(character).startswith("M") and ord(character) < _MARKS_END
+    return character in _JOINERS or (combining and not _UNSPACED_CHARACTER.match(character))
 
 
 def printable(text: str) -> str:
@@ -77,7 +101,7 @@ def located_tokens(text: str) -> tuple[list[str], list[Span]]:
         return [token[0] for token in found], [token.span() for token in found]
     pieces = [(fold(text[start:end]), (start, end)) for start, end in _clusters(text)]
     origins = [span for piece, span in pieces for _ in piece]
-    found = list(TOKEN.finditer("".join(piece for piece, _ in pieces)))
+    found = list(_token().finditer("".join(piece for piece, _ in pieces)))
     spans = [(origins[token.start()][0], origins[token.end() - 1][1]) for token in found]
     return [token[0] for token in found], spans
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from evalstats.comparison import Row
 from evalstats.comparison.results import Finding
 from evalstats.contamination import Scan
-from evalstats.notes import counted
+from evalstats.notes import counted, listed
 from evalstats.report.exhibit import BAD, GREY, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.changes import ChangeAxis, interval_cell
@@ -16,24 +16,42 @@ from evalstats.report.text import health, narrative, words
 from evalstats.review import Review
 
 
+def scan_look(scan: Scan) -> words.Look:
+    """A scan that found nothing is good news only if it read everything."""
+    if scan.status == "low" and _mostly_unscreened(scan):
+        return replace(words.STATUSES["not_screened"], meaning="")
+    return words.INCOMPLETE if scan.status == "low" and scan.unread else words.STATUSES[scan.status]
+
+
 def scan_headline(scan: Scan) -> str:
-    flags, label = Counter(item.flag for item in scan.items), words.STATUSES[scan.status].label
+    flags, label = Counter(item.flag for item in scan.items), scan_look(scan).label
     if scan.status == "not_screened":
         return f"{label}: nothing could be checked against the training text"
     items = counted(scan.eval_items, "eval item")
     if flags["leaked"]:
-        return (
-            f"{label}: {flags['leaked']:,} of {items} {'is' if flags['leaked'] == 1 else 'are'} in"
-            " the training text"
-        )
-    if 2 * flags["unscreened"] > scan.eval_items:
+        least, verb = "at least " if scan.unread else "", "is" if flags["leaked"] == 1 else "are"
+        return f"{label}: {least}{flags['leaked']:,} of {items} {verb} in the training text"
+    if _mostly_unscreened(scan):
         return (
             f"{words.STATUSES['not_screened'].label}: {flags['unscreened']:,} of {items} are too"
             " short or too alike to check"
         )
-    partly = f", though {flags['partial']:,} partly match" * bool(flags["partial"])
+    if scan.unread:
+        return f"{label}: {_unread(scan)} could not be read"
+    partly = f", though {flags['partial']:,} partly match" if flags["partial"] else ""
     screened = counted(scan.eval_items - flags["unscreened"], "screened item")
     return f"{label}: no copy of the {screened} was found{partly}"
+
+
+def _mostly_unscreened(scan: Scan) -> bool:
+    return 2 * sum(item.flag == "unscreened" for item in scan.items) > scan.eval_items
+
+
+def _unread(scan: Scan) -> str:
+    files = sum(own.records is None for own in scan.unread)
+    records = sum(own.records or 0 for own in scan.unread)
+    counts = (files, "training file"), (records, "training record")
+    return listed([counted(count, noun) for count, noun in counts if count])
 
 
 def scan_figures(scan: Scan) -> str:

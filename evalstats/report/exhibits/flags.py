@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evalstats.contamination import Flag, Scan, ScannedItem, SharedGram
+from evalstats.contamination.ngrams.text import character_grams, normalize, tokenize, word_grams
 from evalstats.literal import csv_bytes
 from evalstats.notes import listed
 from evalstats.report.exhibit import Cell, Column, Exhibit, Line
@@ -41,10 +42,20 @@ def items_exhibit(items: Sequence[ScannedItem]) -> Exhibit:
 
 
 def matching_grams(scan: Scan, query: str) -> list[SharedGram]:
-    """The shared n-grams that hold the query's words, or that belong to the item of that id."""
-    query = " ".join(query.casefold().split())
-    named = {n for n, item in enumerate(scan.items) if item.item.casefold() == query}
-    return [gram for gram in scan.shared if query in gram.text or not named.isdisjoint(gram.items)]
+    """The shared n-grams that hold the query, lie within it, or belong to the item of that id."""
+    typed, phrase = normalize(query), " ".join(tokenize(query))
+    if not typed:
+        return [*scan.shared]
+    named = {n for n, item in enumerate(scan.items) if normalize(item.item) == typed}
+    parts = set(filter(None, [phrase, typed.replace(" ", "")]))  # As words, and as characters.
+    within = {*word_grams(phrase.split(), scan.n), *character_grams(query, scan.n)}
+    return [
+        gram
+        for gram in scan.shared
+        if gram.text in within
+        or any(part in gram.text for part in parts)
+        or not named.isdisjoint(gram.items)
+    ]
 
 
 def grams_exhibit(grams: Sequence[SharedGram]) -> Exhibit:

@@ -113,6 +113,8 @@ def contamination_line(review: Review) -> str:
         items = counted(kept, f"{leaks.adjective} item")
         return (f"Includes {items}, found in the training text." * bool(kept) + skipped).strip()
     screened = f"{int(leaks.screened.sum()):,} of {counted(len(leaks.screened), 'item')}"
+    if review.scan.unread:
+        return "Contamination check incomplete: some training text could not be read."
     return f"Contamination: no copies among the {screened} screened.{skipped}"
 
 

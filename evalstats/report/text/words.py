@@ -102,6 +102,7 @@ STATUSES: Mapping[Status, Look] = {
         strong=True,
     ),
 }
+INCOMPLETE = Look("Incomplete", "The text that was read holds no copy, but the rest may.")
 FLAGS: Mapping[Flag, Look] = {
     "leaked": Look(
         "Leaked", "At least 80% of its own wording is in the training text.", BAD, strong=True

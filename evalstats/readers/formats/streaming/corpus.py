@@ -6,13 +6,21 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from lzma import LZMAError
 from pathlib import Path
+from zipfile import BadZipFile
 
 from evalstats.errors import InputError
 from evalstats.readers.io.compression import ZstdError, unpacked
 
 # What a missing or damaged file raises. Arrow's errors derive from these too.
-READ_ERRORS = (OSError, EOFError, ValueError, NotImplementedError, zlib.error, ZstdError)
+READ_ERRORS = (
+    *(OSError, EOFError, ValueError, NotImplementedError),
+    *(zlib.error, LZMAError, ZstdError, BadZipFile),
+)
+
+Streams = tuple[io.BufferedIOBase, io.BufferedIOBase]
+"""A file as stored and as unpacked: the same stream twice, unless it is compressed."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +72,17 @@ def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:
 
 
 @contextmanager
-def opened(file: CorpusFile) -> Iterator[tuple[io.BufferedIOBase, io.BufferedIOBase]]:
-    """Open a file as stored and as unpacked: the same stream twice, unless it is compressed."""
-    if file.data is None and Path(file.path).exists() and not Path(file.path).is_file():
-        raise OSError("it is a pipe, a device or a folder that cannot be listed")
-    stored = Path(file.path).open("rb") if file.data is None else io.BytesIO(file.data)  # noqa: SIM115
-    with stored, unpacked(stored) as content:
+def opened(file: CorpusFile) -> Iterator[Streams]:
+    with as_stored(file) as stored, unpacked(stored) as content:
         yield stored, content
+
+
+def as_stored(file: CorpusFile) -> io.BufferedIOBase:
+    if file.data is not None:
+        return io.BytesIO(file.data)
+    if Path(file.path).exists() and not Path(file.path).is_file():
+        raise OSError("it is a pipe, a device or a folder that cannot be listed")
+    return Path(file.path).open("rb")
 
 
 def explain(error: Exception) -> str:

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from evalstats.errors import InputError
+from evalstats.readers.formats.streaming.archives import ZIP_STARTS
 from evalstats.readers.formats.streaming.fields import TEXT_FIELDS
 from evalstats.readers.io.decoding import decode
 from evalstats.vocabulary.columns import plain
@@ -76,6 +77,11 @@ def _head(stream: io.BufferedIOBase) -> bytes:
 def _refuse_other_formats(head: bytes) -> None:
     if head.startswith(b"version https://git-lfs"):
         raise InputError("it is a Git LFS pointer, not the data; run `git lfs pull`")
+    if head.startswith(ZIP_STARTS):
+        raise InputError(
+            "it is an office document, or a zip that is damaged, empty or inside another archive;"
+            " save or unpack it as text"
+        )
     if head.startswith((b"%PDF", b"BZh9")) or b"\0" in head[:8000]:  # As Git tells binary files.
         raise InputError("it is not UTF-8 text or Parquet; unpack it, or save it as UTF-8")
 

@@ -12,7 +12,8 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from evalstats.errors import InputError
-from evalstats.readers.formats.streaming.corpus import READ_ERRORS, CorpusFile, opened
+from evalstats.readers.formats.streaming.archives import members_of, openers
+from evalstats.readers.formats.streaming.corpus import READ_ERRORS, CorpusFile
 from evalstats.readers.formats.streaming.layout import Layout, is_header, recognize
 from evalstats.readers.io.decoding import decode
 
@@ -23,6 +24,7 @@ DOCUMENT_BYTES = 100_000_000
 _READ_BYTES = 1 << 18
 _PARQUET_ROWS, _PARQUET_BYTES = 256, 1 << 22
 _TOO_LONG = "it is larger than the 100 MB that one document may be"
+_BYTE_ORDER_MARK = "\ufeff"
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _JSON = json.JSONDecoder(strict=False)
 
@@ -161,15 +163,23 @@ class Records:
 
     def _lines(self) -> Iterator[str | None]:
         """Yield each line with its ending, and None in place of one that is too long."""
-        json_lines = self._layout.format == "jsonl"  # There, a carriage return ends nothing.
         for block in self._blocks(b"\n"):
             if block is None:
                 self.lines += 1
                 yield None
                 continue
-            for line in io.BytesIO(block) if json_lines else block.splitlines(keepends=True):
+            for line in self._decoded_lines(block):
                 self.lines += 1
-                yield self._decode(line)
+                yield line
+
+    def _decoded_lines(self, block: bytes) -> Iterable[str]:
+        json_lines = self._layout.format == "jsonl"  # There, a carriage return ends nothing.
+        text, was_utf8 = decode(block)
+        if was_utf8 and _BYTE_ORDER_MARK not in text:
+            return io.StringIO(text, newline="\n" if json_lines else "")
+        # Corpora are joined from many sources, each with its own encoding and byte order mark.
+        lines = io.BytesIO(block) if json_lines else block.splitlines(keepends=True)
+        return map(self._decode, lines)
 
     def _blocks(self, end: bytes) -> Iterator[bytes | None]:
         """Yield the bytes, cut only after an `end`. A stretch too long to hold is None."""
@@ -196,7 +206,6 @@ class Records:
             yield chunk
 
     def _decode(self, data: bytes) -> str:
-        # Line by line, since corpora are joined from many sources, each in its own encoding.
         text, was_utf8 = decode(data)
         self.recoded += not was_utf8
         return text
@@ -204,9 +213,10 @@ class Records:
 
 def first_fields(file: CorpusFile) -> list[str]:
     """The fields of a file's first record, if it can be read and has any."""
-    with suppress(*READ_ERRORS), opened(file) as (_, stream):
-        for _, record in Records(stream, recognize(stream, file.name)):
-            return [*map(str, record)] if isinstance(record, dict) else []
+    for name, opener in openers(file, members_of(file)[:1]):
+        with suppress(*READ_ERRORS), opener() as (_, stream):
+            for _, record in Records(stream, recognize(stream, name)):
+                return [*map(str, record)] if isinstance(record, dict) else []
     return []
 
 

@@ -1,0 +1,213 @@
+"""Searching one shard, and merging what the searches read, skipped and found."""
+
+import sys
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+from evalstats.contamination.ngrams.batch import Batch, Place
+from evalstats.contamination.ngrams.text import tokenize
+from evalstats.contamination.results import NO_TEXT
+from evalstats.contamination.shards import Shard
+from evalstats.readers.formats.streaming.archives import Opener, openers
+from evalstats.readers.formats.streaming.corpus import READ_ERRORS, explain
+from evalstats.readers.formats.streaming.fields import texts_in, values_named
+from evalstats.readers.formats.streaming.layout import recognize
+from evalstats.readers.formats.streaming.records import Records, Unreadable
+
+# Large enough to spread NumPy's cost per call, small enough to stay in the processor's cache.
+_BATCH_CHARACTERS = 1 << 18
+_NAMES_SHOWN = 12
+
+
+class Mergeable(Protocol):
+    def merge(self, other: Self) -> None:
+        """Add another part's matches. The order of merging makes no difference."""
+
+
+Found = TypeVar("Found", bound=Mergeable)
+
+
+class Searcher(Protocol[Found]):
+    """An eval, ready to be looked for. None of its matches holds more than `reach` tokens."""
+
+    reach: int
+
+    def no_matches(self) -> Found: ...
+
+    def search(self, batch: Batch, matches: Found) -> None: ...
+
+
+@dataclass
+class ScanCounts(Generic[Found]):
+    """What the scan of some shards read, skipped and found.
+
+    Attributes:
+        lines: The lines in each shard, by file number and first byte.
+        skipped: Records left out, by file number and reason; `first_skipped` has the first.
+        failures: Why a file could not be read to its end.
+        recoded: Lines that were not UTF-8, by file number.
+        fields: Which of the chosen fields some record had text in.
+        other_fields: The names in a record that had none of them.
+    """
+
+    matches: Found
+    size: int = 0
+    documents: int = 0
+    lines: dict[tuple[int, int], int] = field(default_factory=dict)
+    skipped: Counter[tuple[int, str]] = field(default_factory=Counter)
+    first_skipped: dict[tuple[int, str], Place] = field(default_factory=dict)
+    failures: dict[int, str] = field(default_factory=dict)
+    recoded: Counter[int] = field(default_factory=Counter)
+    fields: set[str] = field(default_factory=set)
+    other_fields: dict[Place, list[str]] = field(default_factory=dict)
+
+    def merge(self, other: Self) -> None:
+        """Add the counts of other shards. The order of merging makes no difference."""
+        self.matches.merge(other.matches)
+        self.size += other.size
+        self.documents += other.documents
+        self.lines |= other.lines
+        self.skipped.update(other.skipped)
+        for key, place in other.first_skipped.items():
+            self.first_skipped[key] = min(place, self.first_skipped.get(key, place))
+        for number, reason in other.failures.items():
+            self.failures[number] = min(reason, self.failures.get(number, reason))
+        self.recoded.update(other.recoded)
+        self.fields |= other.fields
+        self.other_fields |= other.other_fields
+
+    def skip(self, place: Place, reason: str) -> None:
+        self.skipped[place.file, reason] += 1
+        self.first_skipped.setdefault((place.file, reason), place)
+
+    def line_of(self, place: Place) -> int:
+        """A place's line in its file, once the shards before it have been merged."""
+        if not place.start:
+            return place.line
+        before = (
+            n for (file, at), n in self.lines.items() if file == place.file and at < place.start
+        )
+        return place.line + sum(before)
+
+
+def search_shard(
+    searcher: Searcher[Found],
+    fields: Sequence[str],
+    shard: Shard,
+    advance: Callable[[int], None] = lambda _: None,
+) -> ScanCounts[Found]:
+    """Search one shard, telling `advance` of each further stretch of stored bytes that is done."""
+    counts = ScanCounts(searcher.no_matches(), size=shard.size)
+    done = 0
+    for number, (name, opener) in enumerate(openers(shard.file, shard.members), shard.number):
+        origin = Place(number, shard.start if shard.layout else 0, 0)
+        reader = _FileReader(shard, origin, name, opener, fields, counts)
+        for batch in reader.batches_reaching(searcher.reach):
+            searcher.search(batch, counts.matches)
+            read = min(max(reader.position - shard.start, done), shard.size)
+            advance(read - done)
+            done = read
+    advance(shard.size - done)
+    return counts
+
+
+@dataclass
+class _FileReader:
+    """Reads a shard's part of a file, and counts every record as a document or as skipped."""
+
+    shard: Shard
+    origin: Place
+    name: str
+    opener: Opener
+    fields: Sequence[str]
+    counts: ScanCounts[Any]
+    position: int = 0
+    """How far into the stored file it has read."""
+
+    def batches_reaching(self, tokens: int) -> Iterator[Batch]:
+        """Each batch; in plain text, with the lines after it that hold so many tokens."""
+        unread, peeked = self._batches(), deque[Batch]()
+        while batch := peeked.popleft() if peeked else next(unread, None):
+            if batch.flow:
+                _look_ahead(batch, chain(_lines_of(peeked, unread), self._lines_beyond()), tokens)
+            yield batch
+
+    def _lines_beyond(self) -> Iterator[tuple[str, int]]:
+        """The lines after the shard, once it is read. The next shard is the one to count them."""
+        before = self.counts.lines.get(self.origin[:2])
+        if self.shard.layout and before is not None:
+            rest = replace(self.shard, start=self.shard.start + self.shard.size, size=sys.maxsize)
+            reader = replace(self, shard=rest, counts=ScanCounts(self.counts.matches))
+            for batch in reader._batches():
+                yield from zip(batch.texts, (before + line for line in batch.lines), strict=True)
+
+    def _batches(self) -> Iterator[Batch]:
+        shard, origin, counts = self.shard, self.origin, self.counts
+        batch, size = Batch(origin, [], [], flow=False, opens_file=not origin.start), 0
+        try:
+            with self.opener() as (stored, stream):
+                layout = shard.layout or recognize(stream, self.name)
+                batch.flow = layout.format == "text"
+                extent = (shard.start, shard.start + shard.size) if shard.layout else ()
+                records = Records(stream, layout, *extent)
+                for line, record in records:
+                    for text in self._texts(record, line):
+                        batch.texts.append(text)
+                        batch.lines.append(line)
+                        size += len(text)
+                    if size >= _BATCH_CHARACTERS:
+                        self.position = stored.tell()
+                        yield batch
+                        batch, size = Batch(origin, [], [], batch.flow, opens_file=False), 0
+                counts.lines[origin[:2]] = records.lines
+                counts.recoded[origin.file] += records.recoded
+        except READ_ERRORS as error:
+            counts.failures[origin.file] = explain(error)
+        if batch.texts:
+            yield batch
+
+    def _texts(self, record: Any, line: int) -> list[str]:
+        if self.fields and not isinstance(record, str):
+            texts = []
+            for name in self.fields:
+                if found := texts_in(values_named(record, name)):
+                    self.counts.fields.add(name)
+                    texts += found
+        else:
+            texts = texts_in(record)
+        if texts:
+            self.counts.documents += 1
+        else:
+            self._skip(record, self.origin._replace(line=line))
+        return texts
+
+    def _skip(self, record: Any, place: Place) -> None:
+        if isinstance(record, Unreadable):
+            self.counts.skip(place, record.reason)
+        elif self.fields and isinstance(record, dict):
+            self.counts.skip(place, f"{NO_TEXT} in the chosen fields")
+            if not self.counts.other_fields:
+                self.counts.other_fields[place] = list(islice(record, _NAMES_SHOWN))
+        else:
+            self.counts.skip(place, NO_TEXT)
+
+
+def _lines_of(peeked: deque[Batch], unread: Iterator[Batch]) -> Iterator[tuple[str, int]]:
+    """The lines of the coming batches. Those that have to be read join the `peeked`."""
+    for batch in peeked:
+        yield from zip(batch.texts, batch.lines, strict=True)
+    for batch in unread:
+        peeked.append(batch)
+        yield from zip(batch.texts, batch.lines, strict=True)
+
+
+def _look_ahead(batch: Batch, lines: Iterator[tuple[str, int]], tokens: int) -> None:
+    for text, line in lines:
+        batch.texts.append(text)
+        batch.lines.append(line)
+        batch.ahead += 1
+        if (tokens := tokens - len(tokenize(text))) < 0:
+            return
