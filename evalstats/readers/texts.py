@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from dataclasses import replace
+from pathlib import PurePath, PurePosixPath
 
 import msgspec
 import pandas as pd
@@ -90,12 +91,14 @@ def _part(
 ) -> Part:
     path = PurePosixPath(source.name).parent / source.stem
     lines = {"item": range(1, len(outputs) + 1), "expected": expected, "output": outputs}
-    files = (source, *references)
+    # References are known by their paths, whose folders have no place in a report.
+    right = [replace(own.input_file, name=PurePath(own.name).name) for own in references]
+    files = (source.input_file, *right)
     reading = Reading(
         format="text",
-        files=tuple(own.input_file for own in files),
+        files=files,
         account=tuple(Tally(own.name, len(outputs)) for own in files),
     )
-    note = Note("references", f"The references are in {listed([own.name for own in references])}.")
+    note = Note("references", f"The references are in {listed([own.name for own in right])}.")
     run = Run.build(path.name, pd.DataFrame(lines), NO_SCORES, notes=(note,), reading=reading)
     return Part(run, path, named=False)

@@ -12,6 +12,7 @@ from evalstats.review import Display, Review
 
 _SETTINGS = {
     "metrics": "deciding on {}",
+    "compute": "working out {}",
     "lower_is_better": "“Lower is better” for {}",
     "higher_is_better": "“Higher is better” for {}",
     "bounds": "the range of {}",

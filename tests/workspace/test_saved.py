@@ -191,7 +191,7 @@ def test_every_setting_is_kept(margin, weights):
     ("kind", "record", "held_elsewhere"),
     [
         (Settings, records.SavedSettings, set()),
-        (ReadOptions, records.SavedReadOptions, set()),
+        (ReadOptions, records.SavedReadOptions, {"references"}),  # As each item's expected text.
         (Metric, records.SavedMetric, set()),
         (Run, records.SavedRun, {"records", "scores"}),  # As Parquet.
         (Display, records.SavedDisplay, {"baseline", "candidate"}),  # As each run's given name.
@@ -292,6 +292,16 @@ def test_no_absolute_path_is_saved(command, tmp_path):
     texts = b"".join(members((tmp_path / "saved").read_bytes()).values()).decode(errors="ignore")
     assert all(name in texts for name in ("training.jsonl", "broken.jsonl", "baseline.csv"))
     assert not any(json.dumps(str(folder))[1:-1] in texts for folder in (ROOT, tmp_path))
+
+
+def test_reference_files_are_saved_as_texts_and_not_as_paths(command, tmp_path):
+    for name, word in (("old", "dog"), ("new", "cat"), ("right", "cat")):
+        (tmp_path / f"{name}.txt").write_text("".join(f"a {word} has {n} toys\n" for n in range(9)))
+    paths, saved = [tmp_path / "old.txt", tmp_path / "new.txt"], tmp_path / "saved.evalstats"
+    flags = ["--reference", tmp_path / "right.txt", "--compute=wer", "--json"]
+    first = command("compare", *paths, *flags, "--save", saved).json
+    assert command("compare", saved, "--json").json == first
+    assert tmp_path.name.encode() not in b"".join(members(saved.read_bytes()).values())
 
 
 def test_the_same_review_gives_the_same_bytes_and_is_known_by_them():

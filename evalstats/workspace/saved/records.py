@@ -89,6 +89,8 @@ class SavedRun(Struct):
 
 
 class SavedReadOptions(Struct):
+    """Without the paths of reference files, which opening a review must never lead anyone to."""
+
     columns: _TextPairs
     runs: _Texts
     total: _Natural | None
@@ -96,7 +98,6 @@ class SavedReadOptions(Struct):
     sheet: str | None
     header_row: _Natural | None
     unscored_words: _Texts = ()
-    references: _Texts = ()
 
 
 class SavedUpload(Struct):
