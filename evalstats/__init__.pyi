@@ -18,6 +18,7 @@ from .agreement import (
 from .comparison import Comparison as Comparison, Settings as Settings, compare as compare
 from .contamination import contamination_overlap as contamination_overlap
 from .errors import InputError as InputError
+from .many_runs import history as history, rank as rank
 from .metric import Metric as Metric
 from .notes import Note as Note
 from .readers.options import ReadOptions as ReadOptions

@@ -59,6 +59,8 @@ class Reading:
     columns: tuple[tuple[str, str], ...] = ()
     """Pairs of a column or field in the file and the role that it was given."""
     account: tuple[Tally, ...] = ()
+    stamps: tuple[tuple[str, str], ...] = ()
+    """Pairs of "date", "step", "version" or "commit" and what the harness says that it is."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -12,6 +12,7 @@ import app
 import evalstats
 from evalstats import cli
 from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
+from tests.study.support import nights
 from tests.synthetic import classifiers, flips, tables, written
 
 PINNED = ROOT / "tests" / "data" / "public_surface.txt"
@@ -22,7 +23,8 @@ RECEIVED = {
     "Metric": ["name", "kind", "bounds", "higher_is_better", "resource", "unit"],
     "InputError": [],
 }
-KEYED_BY_DATA = r"\.(weights|coefficients|contributions|left_out)$"
+SHOWN = ["headline", "to_dict", "to_frame", "to_html", "figure"]
+KEYED_BY_DATA = r"\.(weights|coefficients|contributions|left_out|set_aside)$"
 
 
 def parameters(name, function):
@@ -43,7 +45,9 @@ def python_surface():
         yield from parameters(name, value)
         result = inspect.signature(value, eval_str=True).return_annotation
         for kind in getattr(result, "__args__", [result]):
-            if dataclasses.is_dataclass(kind) and kind.__name__ not in RECEIVED:
+            if name in ("rank", "history"):
+                yield from (f"python {name}().{part}" for part in SHOWN if hasattr(kind, part))
+            elif dataclasses.is_dataclass(kind) and kind.__name__ not in RECEIVED:
                 yield from (f"python {name}().{field.name}" for field in dataclasses.fields(kind))
     yield from parameters("Run.from_frame", evalstats.Run.from_frame)
 
@@ -78,6 +82,8 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
         ("compare", *SAMPLE, "--train", TRAINING, "--ratings", RATINGS, "--gate"),
         ("compare", *written(tmp_path, frames)),
         ("summary", SAMPLE[0]),
+        ("rank", *SAMPLE, "--baseline", "baseline"),
+        ("history", *nights(tmp_path / "nights")),
         ("contamination", SAMPLE[0], "--train", TRAINING),
         ("agreement", RATINGS),
     ]

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from evalstats import __version__
-from evalstats.cli import agreement, compare, contamination, launch, summary
+from evalstats.cli import agreement, compare, contamination, history, launch, rank, summary
 from evalstats.errors import InputError
 from evalstats.literal import visible
 
@@ -19,6 +19,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 for command in (
     launch.app,
     compare.compare,
+    rank.rank,
+    history.history,
     summary.summary,
     contamination.contamination,
     agreement.agreement,

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from evalstats.cli import flags
-from evalstats.cli.flags import flag, pairs
+from evalstats.cli.flag_groups import Names, deciding, taking
+from evalstats.cli.flags import flag
 from evalstats.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,9 +15,8 @@ if TYPE_CHECKING:
     from evalstats.review import Review
     from evalstats.workspace.workspace import Workspace
 
-Names = list[str] | None
 
-
+@taking(settings=deciding)
 def compare(
     paths: Annotated[
         list[Path],
@@ -29,10 +29,8 @@ def compare(
     as_json: flags.JsonFlag = False,
     html: flags.Html = None,
     csv: flags.Csv = None,
-    markdown: Annotated[
-        Path | None, flag("--markdown", "FILE", "Write a report for a pull request.")
-    ] = None,
-    svg: Annotated[Path | None, flag("--svg", "FILE", "Write the chart of changes.")] = None,
+    markdown: flags.Markdown = None,
+    svg: flags.Svg = None,
     save: Annotated[
         Path | None, flag("--save", "FILE", "Write a review that the app reopens.")
     ] = None,
@@ -50,41 +48,11 @@ def compare(
     strict: Annotated[
         bool, flag("--strict", None, "Gate, and exit with 3 if a verdict rests on an assumption.")
     ] = False,
-    must_pass: Annotated[
-        Names, flag("--must-pass", "TASK", "Any item that gets worse here blocks the release.")
-    ] = None,
-    metric: Annotated[Names, flag("--metric", "NAME", "A metric to decide on.")] = None,
-    compute: flags.Compute = None,
+    *,
+    settings: dict[str, Any],
     reference: flags.References = None,
-    lower_is_better: Annotated[
-        Names, flag("--lower-is-better", "NAME", "A metric that should fall.")
-    ] = None,
-    higher_is_better: Annotated[
-        Names, flag("--higher-is-better", "NAME", "A metric that should rise.")
-    ] = None,
-    bounds: Annotated[
-        Names, flag("--bounds", "METRIC=LOW:HIGH", "A metric's range, or METRIC=none.")
-    ] = None,
-    margin: Annotated[
-        Names,
-        flag("--margin", "[METRIC=]X", "The smallest change that matters, in the metric's units."),
-    ] = None,
     by: Annotated[
         str | None, flag("--by", "COLUMN", "Explore by this column in place of the task.")
-    ] = None,
-    confidence: Annotated[
-        float | None, flag("--confidence", "X", "The intervals' level; 0.95 by default.")
-    ] = None,
-    correction: Annotated[
-        Literal["holm", "bonferroni", "none"] | None,
-        flag("--correction", None, "The allowance for many rows; holm by default."),
-    ] = None,
-    weights: Annotated[
-        Literal["tasks", "items"] | None,
-        flag("--weights", None, "What counts equally in the overall row; tasks by default."),
-    ] = None,
-    weight: Annotated[
-        Names, flag("--weight", "TASK=X", "A task's own weight; the others have 1.")
     ] = None,
     design_fixed: Annotated[
         bool,
@@ -94,18 +62,6 @@ def compare(
             "Confirm that weights, metrics and exclusions were chosen beforehand.",
         ),
     ] = False,
-    unscored: Annotated[
-        Literal["exclude", "worst"] | None,
-        flag("--unscored", None, "What to do with unscored and missing items."),
-    ] = None,
-    bootstrap: Annotated[
-        Literal["percentile", "bca"] | None,
-        flag("--bootstrap", None, "The bootstrap's method; percentile by default."),
-    ] = None,
-    resamples: Annotated[
-        int | None, flag("--resamples", "N", "The bootstrap's size; 10,000 by default.")
-    ] = None,
-    seed: Annotated[int | None, flag("--seed", "N", "The bootstrap's seed.")] = None,
     train: flags.Train = None,
     workers: flags.Workers = 1,
     scan: Annotated[
@@ -117,12 +73,6 @@ def compare(
     ratings: Annotated[
         list[Path] | None,
         flag("--ratings", "FILE", "People's labels, to check and correct the judge."),
-    ] = None,
-    same_task: Annotated[
-        Names, flag("--same-task", "BASELINE=CANDIDATE", "Two names for one task.")
-    ] = None,
-    same_metric: Annotated[
-        Names, flag("--same-metric", "BASELINE=CANDIDATE", "Two names for one metric.")
     ] = None,
     column: flags.ColumnFlag = None,
     baseline_column: Annotated[
@@ -141,34 +91,8 @@ def compare(
     from evalstats.cli import loading, review_output
     from evalstats.review import Policy
 
-    if weight and weights:
-        raise InputError("--weights and --weight both set the overall row's weights. Give one.")
     if len(paths) == 1 and (baseline_column or candidate_column):
         raise InputError("One file is read in one way for both runs. Use --column.")
-    settings: dict[str, Any] = {
-        "metrics": metric,
-        "compute": compute,
-        "lower_is_better": lower_is_better,
-        "higher_is_better": higher_is_better,
-        "bounds": (
-            bounds
-            and dict(pairs("--bounds", bounds, "METRIC=LOW:HIGH or METRIC=none", _range, last=True))
-        ),
-        "margin": margin and _margins(margin),
-        "confidence": confidence,
-        "correction": correction,
-        "weights": (
-            weights or (weight and dict(pairs("--weight", weight, "TASK=NUMBER", float, last=True)))
-        ),
-        "unscored": unscored,
-        "must_pass": must_pass,
-        "task_names": same_task and _same("--same-task", same_task),
-        "metric_names": same_metric and _same("--same-metric", same_metric),
-        "bootstrap": bootstrap,
-        "resamples": resamples,
-        "seed": seed,
-        "by": by or None,
-    }
     options = [
         loading.read_options(
             [*(column or ()), *(own or ())],
@@ -187,9 +111,7 @@ def compare(
             f"{paths[0]} was saved before two runs were chosen. Choose them in `evalstats app`, and"
             " save it again."
         )
-    review = space.review.with_settings(
-        **{name: value for name, value in settings.items() if value is not None}
-    )
+    review = space.review.with_settings(**settings, **({"by": by} if by else {}))
     review = _screened(review, train, workers, scan, exclude=exclude_flagged)
     review = review.with_settings(design_fixed=True) if design_fixed else review
     review = _rated(review, ratings) if ratings else review
@@ -270,24 +192,3 @@ def _rated(review: "Review", paths: list[Path]) -> "Review":
             " or use `evalstats agreement`."
         )
     return review
-
-
-def _margins(texts: list[str]) -> float | dict[str, float]:
-    from evalstats.comparison.settings import EVERY_METRIC
-
-    keyed = [text if "=" in text else f"{EVERY_METRIC}={text}" for text in texts]
-    margins = dict(pairs("--margin", keyed, "a number or METRIC=NUMBER", float, last=True))
-    return margins[EVERY_METRIC] if set(margins) == {EVERY_METRIC} else margins
-
-
-def _range(text: str) -> tuple[float, float] | None:
-    if text.lower() == "none":
-        return None
-    low, high = text.split(":")
-    return float(low), float(high)
-
-
-def _same(name: str, texts: list[str]) -> dict[str, str]:
-    return {
-        theirs: ours for ours, theirs in pairs(name, texts, "BASELINE_NAME=CANDIDATE_NAME", str)
-    }

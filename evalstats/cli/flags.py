@@ -59,6 +59,15 @@ Train = Annotated[
 Workers = Annotated[int, flag("--workers", "N", "Scan with this many processes.")]
 Html = Annotated[Path | None, flag("--html", "FILE", "Write a self-contained report.")]
 Csv = Annotated[Path | None, flag("--csv", "FILE", "Write the table as CSV.")]
+Markdown = Annotated[Path | None, flag("--markdown", "FILE", "Write a report for a pull request.")]
+Svg = Annotated[Path | None, flag("--svg", "FILE", "Write the main chart.")]
+ManyRuns = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="RUN...", help="Files, folders or zips of one run or many; or a saved review."
+    ),
+]
+RunNames = Annotated[list[str] | None, flag("--run", "NAME", "Take only the runs named so.")]
 
 
 def pairs(

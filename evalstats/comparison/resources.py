@@ -39,6 +39,13 @@ def compare_resources(pooled: Sequence[RowScores], settings: Settings) -> tuple[
     )
 
 
+def resource_name(metric: str) -> str:
+    """A resource's name without the unit that its numbers already show."""
+    words = metric.replace("Ms", " ms").replace("_", " ").split()
+    units = {"ms", "s", "sec", "seconds", "usd", "(ms)", "(s)", "(usd)"}
+    return " ".join(word for word in words if word.lower() not in units) or metric
+
+
 def _usage(row: RowScores, side: int) -> Usage:
     """Percentiles are of single attempts, since a slow one is felt however it averages out."""
     observed = row.sides[side]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats.notes import Note, counted, listed
+from evalstats.readers.series import Apart, sittings, split_by_stamp
 from evalstats.run import DEFAULT_TASK, KEYS, Reading, Run
 
 
@@ -29,7 +30,9 @@ class Part:
         return self.run.name if self.named else self.path.name
 
 
-def merge_parts(parts: Sequence[Part], *, keep_apart: Sequence[str] = ()) -> list[Run]:
+def merge_parts(
+    parts: Sequence[Part], *, keep_apart: Sequence[str] = (), apart: Apart = "never"
+) -> list[Run]:
     """Merge one model's files, and unnamed files that have no item in common.
 
     Unnamed files that share items are separate runs, as are those named in `keep_apart`.
@@ -37,10 +40,19 @@ def merge_parts(parts: Sequence[Part], *, keep_apart: Sequence[str] = ()) -> lis
     merged: list[Part] = []
     for group in _grouped(parts, lambda part: _kind(part, keep_apart)):
         if group[0].named:
-            merged += _merge_model(group)
+            times = sittings([part.run for part in group], apart) if len(group) > 1 else [[0]]
+            merged += [part for own in times for part in _merge_model([group[n] for n in own])]
         else:
             merged += _merge_unnamed(group)
-    return [replace(p.run, name=name) for p, name in zip(merged, _names(merged), strict=True)]
+    runs = [replace(p.run, name=name) for p, name in zip(merged, _names(merged), strict=True)]
+    return [own for run in runs for own in split_by_stamp(run, apart)]
+
+
+def pooled(runs: Sequence[Run], name: str) -> Run:
+    """Several runs as repeats of one."""
+    parts = [Part(run, PurePosixPath(run.name), named=True) for run in runs]
+    text = f"{len(runs):,} runs of {name} are pooled, so their scores are averaged as repeats."
+    return _joined(parts, _numbered(runs), name, Note("repeats", text)).run
 
 
 def _kind(part: Part, keep_apart: Sequence[str]) -> Hashable:
@@ -180,6 +192,7 @@ def _joined_reading(readings: list[Reading]) -> Reading:
         files=tuple(dict.fromkeys(chain(*(reading.files for reading in readings)))),
         headers=tuple(dict.fromkeys(chain(*(reading.headers for reading in readings)))),
         columns=tuple(dict.fromkeys(chain(*(reading.columns for reading in readings)))),
+        stamps=readings[0].stamps,
         account=tuple(dict.fromkeys(chain(*(reading.account for reading in readings)))),
     )
 

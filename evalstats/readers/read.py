@@ -16,6 +16,7 @@ from evalstats.readers.io.progress import ReadProgress
 from evalstats.readers.io.source import Source
 from evalstats.readers.merge import Part, merge_parts
 from evalstats.readers.options import ReadOptions
+from evalstats.readers.series import Apart
 from evalstats.readers.summaries import summaries_among
 from evalstats.readers.tables import read_table
 from evalstats.readers.texts import read_texts, references_among
@@ -38,6 +39,7 @@ def read_sources(
     options: ReadOptions | None = None,
     *,
     progress: Callable[[float, str], None] | None = None,
+    apart: Apart = "never",
 ) -> list[Run]:
     """Read the runs in some files. `progress` is told the share done and the file being read."""
     options = options or ReadOptions()
@@ -64,7 +66,7 @@ def read_sources(
         # A sheet of remarks or a file of settings is not worth a note; a whole table is.
         pile = unread if len(error.headers) > 1 and len(error.preview) > 2 else piles.left_out
         pile.append(Tally(name, 1, "no scores found"))
-    runs = _chosen(merge_parts(parts, keep_apart=options.runs), options.runs, sources)
+    runs = _chosen(merge_parts(parts, keep_apart=options.runs, apart=apart), options.runs, sources)
     meter.finish()
     return [_with_left_out(run, piles.left_out, unread) for run in runs]
 

@@ -14,7 +14,7 @@ import streamlit as st
 from evalstats.errors import InputError
 from evalstats.review import Review
 from evalstats.ui import opening
-from evalstats.workspace.history import History, recorded
+from evalstats.workspace.history import Past, recorded
 from evalstats.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
@@ -53,7 +53,7 @@ def change(step: Callable[[Workspace], Workspace]) -> None:
         st.session_state.problem = str(error)
 
 
-def history() -> History:
+def history() -> Past:
     return st.session_state.get("history", ())
 
 

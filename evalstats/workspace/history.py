@@ -5,7 +5,7 @@ from dataclasses import replace
 from evalstats.review.memo import Memo
 from evalstats.workspace.workspace import Workspace
 
-History = tuple[Workspace, ...]
+Past = tuple[Workspace, ...]
 """The workspaces before the present one, oldest first."""
 
 MOST_STEPS = 50
@@ -13,7 +13,7 @@ MOST_FILE_CHANGES = 3
 """Each holds files that would otherwise be freed. Replacing both runs takes two."""
 
 
-def recorded(history: History, before: Workspace, after: Workspace) -> History:
+def recorded(history: Past, before: Workspace, after: Workspace) -> Past:
     """With one more step, less those too far back. Results are not kept, since they are large."""
     past = (*history, replace(before, memo=Memo()))[-MOST_STEPS:]
     pairs = enumerate(zip(past, (*past[1:], after), strict=True))

@@ -52,7 +52,7 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
             f" {candidate.name} has {listed([*candidate.tasks])}. Say which are the same on the"
             " Data page, or with --same-task."
         )
-    _check_names(baseline, candidate, settings)
+    check_names((baseline, candidate), settings)
     baseline, candidate, conversions = in_common_units(baseline, candidate)
     return baseline, candidate, notes + conversions
 
@@ -122,9 +122,10 @@ def require_known(names: Iterable[str], known: Collection[str], noun: str, where
             )
 
 
-def _check_names(baseline: Run, candidate: Run, settings: Settings) -> None:
-    tasks = {*baseline.tasks, *candidate.tasks}
-    metrics = {*baseline.metrics, *candidate.metrics}
+def check_names(runs: Collection[Run], settings: Settings) -> None:
+    """Refuse a choice about a task or metric that none of the runs has."""
+    tasks = {task for run in runs for task in run.tasks}
+    metrics = {name for run in runs for name in run.metrics}
     require_known([*settings.lower_is_better, *settings.higher_is_better], metrics, "metric")
     require_known(settings.must_pass, tasks, "task")
     if isinstance(settings.weights, Mapping):

@@ -98,15 +98,7 @@ class SuiteScores:
         if len(by_task) < fewest:
             return None
         tasks = {task: TaskScores.of(own) for task, own in by_task.items()}
-        if isinstance(settings.weights, Mapping):
-            sizes = {task: settings.weights.get(task, 1) for task in tasks}
-        else:
-            sizes = {
-                task: own.items if settings.weights == "items" else 1 for task, own in tasks.items()
-            }
-        if not (total := sum(sizes.values())):
-            raise InputError("Every task has a weight of 0. Give at least one a higher weight.")
-        weights = {task: size / total for task, size in sizes.items() if size}
+        weights = task_weights({task: own.items for task, own in tasks.items()}, settings)
         return cls({task: tasks[task] for task in weights}, weights)
 
     @property
@@ -217,6 +209,17 @@ class SuiteScores:
             before, after = (np.zeros(1), *means) if own.paired else means
             moves += [after.max() - before.min(), before.max() - after.min()]
         return float(max(moves))
+
+
+def task_weights(items: Mapping[str, int], settings: Settings) -> dict[str, float]:
+    """Each task's share of the overall row, given its number of items. None has a share of 0."""
+    if isinstance(settings.weights, Mapping):
+        sizes = {task: settings.weights.get(task, 1) for task in items}
+    else:
+        sizes = {task: count if settings.weights == "items" else 1 for task, count in items.items()}
+    if not (total := sum(sizes.values())):
+        raise InputError("Every task has a weight of 0. Give at least one a higher weight.")
+    return {task: size / total for task, size in sizes.items() if size}
 
 
 def _side(rows: Sequence[RowScores], side: int) -> Term:

@@ -22,6 +22,7 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.transcripts.transcript import COUNTS, malformed_note
 from evalstats.readers.uncompared import uncompared_notes
 from evalstats.run import KEYS, TEXTS, Reading, Run, Tally
+from evalstats.stamp import in_name, iso_dates
 
 _UNITS = {"latency": "s", "cost": "USD", "tokens": "tokens"}
 _RESOURCES = [
@@ -121,6 +122,26 @@ class RunBuilder:
         self._fates[source.name, reason] += count
         if place and len(places := self._places[source.name, reason]) < _PLACES_SHOWN:
             places.append(place)
+
+    def stamp(self, *, date: Any = None, commit: Any = None, revision: Any = None) -> None:
+        """Say when the run was made, and of what. `revision` may name a checkpoint or a version."""
+        stamps = [("date", own) for own in iso_dates([date] if date else [])]
+        stamps += [("commit", text(commit))] if commit else []
+        self._reading = replace(self._reading, stamps=(*stamps, *in_name(text(revision))))
+
+    def stand_ins(self, task: str, total: int, passes: Sequence[tuple[Metric, int]]) -> None:
+        """Record as many items as a task has, of which the first pass."""
+        limits.check_observations(len(self._scores) + total * len(passes), self.sources[0].name)
+        for metric, count in passes:
+            self.score(self.count, metric, count > 0)
+            self._records.extend(range(self.count + 1, self.count + total))
+            self._metric_codes.extend(self._metric_codes[-1:] * (total - 1))
+            self._scores.extend((np.arange(1, total) < count).tolist())
+        if self._pending:
+            self._flush()
+        columns = {"task": pa.repeat(task, total), "item": pa.array(np.arange(1, total + 1))}
+        self._batches.append(pa.table({k: v.cast(pa.large_string()) for k, v in columns.items()}))
+        self.count += total
 
     def note(self, code: str, words: str) -> None:
         """Tell the reader something, once."""

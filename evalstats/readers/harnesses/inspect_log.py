@@ -123,6 +123,7 @@ def _run(
         words = f"The eval did not finish (its status is {status!r}), so items may be missing."
         builder.note("unfinished", words)
     add_scores(builder, header, list(items.values()))
+    builder.stamp(date=spec.get("created"), commit=(spec.get("revision") or {}).get("commit"))
     return builder.build(spec.get("model"))
 
 

@@ -16,6 +16,7 @@ from evalstats.readers.harnesses.lm_eval_results import (
     ResultsFile,
     TaskResults,
     default_names,
+    implied_totals,
     measure_name,
     totals_run,
 )
@@ -72,10 +73,10 @@ def _read(sources: Sequence[Source], options: ReadOptions) -> list[Run]:
         # Files with neither a results file nor a time in their name show no sign of being one run.
         origin = results.source.name if results else timestamp(source) or source.name
         groups[results, folder(source), origin].append(source)
-    described = {results for results, _, _ in groups}
+    described, usual = {results for results, _, _ in groups}, implied_totals(summaries)
     return [
         *(_items_run(files, results) for (results, _, _), files in groups.items()),
-        *(totals_run(results, options) for results in summaries if results not in described),
+        *(totals_run(results, options, usual) for results in summaries if results not in described),
     ]
 
 
@@ -123,6 +124,8 @@ def _items_run(files: list[Source], results: ResultsFile | None) -> Run:
                 reader.add(sample)
             builder.used(source)
         defaults |= reader.finish()
+    if results:
+        builder.stamp(date=results.date, revision=results.revision)
     if results and unread:
         builder.note(
             "missing_tasks",

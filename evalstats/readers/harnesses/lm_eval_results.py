@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,7 +13,6 @@ from evalstats.notes import listed
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.recognition import located
 from evalstats.readers.harnesses.values import maybe_number, number, text
-from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.run import Run
@@ -54,6 +54,16 @@ class TaskResults:
     directions: tuple[tuple[str, bool], ...] = ()
     no_means: frozenset[str] = frozenset()
 
+    @property
+    def implied_items(self) -> int | None:
+        """Early files give no count, but a pass rate p with error s has p(1 − p) ÷ s² + 1 items."""
+        for _, rate, error in self.figures:
+            if 0 < rate < 1 and error > 1e-5:
+                count = rate * (1 - rate) / error**2 + 1
+                if all(math.isclose(own, round(own)) for own in (count, rate * count)):
+                    return round(count)
+        return None
+
     def metric(self, measure: ReportedMetric) -> Metric:
         """Describe a measure. A filter's name says nothing about direction."""
         name = measure[0]
@@ -71,6 +81,9 @@ class ResultsFile:
     model: str
     tasks: dict[str, TaskResults]
     """Without the groups, which only sum up other tasks."""
+    date: Any
+    revision: str
+    """Of the model. The file's `git_hash` is usually the harness's own."""
 
     @classmethod
     def read(cls, source: Source) -> Self:
@@ -85,7 +98,9 @@ class ResultsFile:
                         tasks[task] = _task_results(file, task)
             arguments = text((file.get("config") or {}).get("model_args"))
             named = re.search(r"\b(?:pretrained|model)=([^,]+)", arguments)
-            return cls(source, text(file.get("model_name") or (named and named[1])), tasks)
+            model = text(file.get("model_name") or (named and named[1]))
+            revision = re.search(r"\brevision=([^,]+)", arguments)
+            return cls(source, model, tasks, file.get("date"), revision[1] if revision else "")
 
 
 def measure_name(measure: ReportedMetric) -> str:
@@ -109,16 +124,29 @@ def default_names(measures: Collection[ReportedMetric]) -> set[str]:
     }
 
 
-def totals_run(results: ResultsFile, options: ReadOptions) -> Run:
+def implied_totals(files: Collection[ResultsFile]) -> dict[str, int]:
+    """Each task's number of items, where the files that imply one agree.
+
+    A run that passed nothing or everything implies none, and takes it from its companions.
+    """
+    implied: defaultdict[str, set[int]] = defaultdict(set)
+    for file in files:
+        for name, task in file.tasks.items():
+            if count := task.implied_items:
+                implied[name].add(count)
+    return {name: own.pop() for name, own in implied.items() if len(own) == 1}
+
+
+def totals_run(results: ResultsFile, options: ReadOptions, usual: Mapping[str, int]) -> Run:
     """Stand-in items for each pass rate, which is all that a results file alone can give."""
     source = results.source
     fields = {"results": "passed", "n-samples.effective": "total", "model_name": "run"}
     builder = RunBuilder("lm-eval", [source], fields)
+    builder.stamp(date=results.date, revision=results.revision)
     defaults: set[str] = set()
     graded: set[str] = set()
-    for name, task in results.tasks.items():
-        total = _total(results, name, options)
-        counts = {}
+    for name, total in _totals(results, options, usual, builder).items():
+        task, counts = results.tasks[name], {}
         for measure, mean, error in task.figures:
             if (count := _passes(measure[0], mean, error, total)) is None:
                 graded.add(measure_name(measure))
@@ -128,11 +156,8 @@ def totals_run(results: ResultsFile, options: ReadOptions) -> Run:
                 builder.used(source)
         defaults |= default_names(counts)
         passes = [(task.metric(measure), count) for measure, count in counts.items()]
-        limits.check_observations(builder.count + total * len(passes), source.name)
-        for position in range(total if passes else 0):
-            record = builder.add(task=name, item=position + 1)
-            for metric, count in passes:
-                builder.score(record, metric, position < count)
+        if passes:
+            builder.stand_ins(name, total, passes)
     remedy = "Run lm-eval with --log_samples and load the samples files too"
     if not builder.count:
         raise InputError(f"{source.name}: it holds averages, but no pass rates. {remedy}.")
@@ -176,16 +201,23 @@ def _task_results(file: dict[str, Any], task: str) -> TaskResults:
     )
 
 
-def _total(results: ResultsFile, task: str, options: ReadOptions) -> int:
-    stated = results.tasks[task].items
-    if stated >= 1:
-        return int(stated)
-    if options.total is None:
-        raise InputError(
-            f"{results.source.name}: it does not say how many items {task} has. "
-            "Give the total number of items, or load the samples files too."
-        )
-    return options.total
+def _totals(
+    results: ResultsFile, options: ReadOptions, usual: Mapping[str, int], builder: RunBuilder
+) -> dict[str, int]:
+    """The number of items of each task for which it is stated, given or implied."""
+    totals = {}
+    for name, task in results.tasks.items():
+        stated = int(task.items) if task.items >= 1 else None
+        if total := stated or options.total or task.implied_items or usual.get(name):
+            totals[name] = total
+    if unknown := [name for name in results.tasks if name not in totals]:
+        problem = f"{results.source.name}: it does not say how many items {listed(unknown)} has."
+        if not totals:
+            raise InputError(
+                f"{problem} Give the total number of items, or load the samples files too."
+            )
+        builder.note("missing_tasks", f"{problem} That is left out.")
+    return totals
 
 
 def _passes(name: str, mean: float, error: float, total: int) -> int | None:

@@ -101,11 +101,17 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
         ((f"result {position}", row) for position, row in rows),
         prompts=dict(enumerate(listing(summary.get("prompts")))),
         task=(file.get("config") or {}).get("description"),
+        date=summary.get("timestamp"),
     )
 
 
 def _runs(
-    source: Source, rows: Iterable[tuple[str, Any]], *, prompts: dict[int, Any], task: Any
+    source: Source,
+    rows: Iterable[tuple[str, Any]],
+    *,
+    prompts: dict[int, Any],
+    task: Any,
+    date: Any = None,
 ) -> list[Run]:
     columns: defaultdict[tuple[int, str, str], list[tuple[str, Any, Wording]]] = defaultdict(list)
     order = []
@@ -130,6 +136,7 @@ def _runs(
         if cached := sum(_is_cached(row) for _, row, _ in columns[key]):
             words = "came from promptfoo's cache, and so have no latency, cost or tokens here."
             builder.note("cached", f"{counted(cached, 'response')} {words}")
+        builder.stamp(date=date)
         builder.stated += _stated(prompts.get(key[0], {}).get("metrics") or {})
         runs.append(builder.build(name, has_ids=False, shared_lines=source.input_file.sha256))
     return runs

@@ -73,6 +73,7 @@ def _run(source: Source, outcome: dict[str, Any], task: str, name: str) -> Run:
         Stated(_SCORE.name, number(summary.get("aggregate_score"))),
         Stated(_PASSED.name, number(summary.get("total_tests")), "items", task),
     ]
+    builder.stamp(date=outcome.get("timestamp"))
     return builder.build(name)
 
 

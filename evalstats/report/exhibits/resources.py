@@ -1,10 +1,11 @@
 """Latency, cost and tokens, in their own units and as a percentage."""
 
 from evalstats.comparison import Resource
+from evalstats.comparison.resources import resource_name
 from evalstats.notes import listed
 from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
-from evalstats.report.text import narrative, words
+from evalstats.report.text import words
 from evalstats.review import Review
 
 
@@ -13,7 +14,7 @@ def resources_exhibit(review: Review) -> Exhibit | None:
         return None
     level = words.level(review.settings.confidence)
     clear = [
-        f"{narrative.resource_name(own.metric)} {'up' if own.difference > 0 else 'down'}"
+        f"{resource_name(own.metric)} {'up' if own.difference > 0 else 'down'}"
         + (f" {abs(own.relative):.0%}" if own.relative else "")
         for own in resources
         if own.verdict in ("better", "worse")
@@ -22,10 +23,7 @@ def resources_exhibit(review: Review) -> Exhibit | None:
         (
             f"Per item: {listed(clear)}"
             if clear
-            else (
-                "No clear change in"
-                f" {listed([narrative.resource_name(own.metric) for own in resources])}"
-            )
+            else (f"No clear change in {listed([resource_name(own.metric) for own in resources])}")
         ),
         framing.subtitle(review),
         [
@@ -57,7 +55,7 @@ def resources_exhibit(review: Review) -> Exhibit | None:
 
 def _lines(resource: Resource) -> list[Line]:
     look, scale = words.VERDICTS[resource.verdict], resource.scale
-    name = narrative.resource_name(resource.metric)
+    name = resource_name(resource.metric)
     before, after = (
         [
             Cell(role, MUTED),

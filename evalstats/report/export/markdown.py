@@ -27,7 +27,7 @@ def markdown_report(review: Review) -> bytes:
         markdown(framing.subtitle(review)),
         "\n".join(f"- {markdown(finding)}" for finding in narrative.findings(review)),
         f"**Next:** {markdown(advice.next_step(review))}",
-        *_markdown_exhibit(exhibits["changes"]),
+        *markdown_exhibit(exhibits["changes"]),
         "<details><summary>Details and settings</summary>",
         *(
             block
@@ -38,7 +38,7 @@ def markdown_report(review: Review) -> bytes:
             ]
             for block in (
                 f"### {markdown('Counts and tests' if exhibit is details[0] else exhibit.title)}",
-                *_markdown_exhibit(exhibit),
+                *markdown_exhibit(exhibit),
             )
         ),
         f"Settings: {markdown(provenance.settings_line(review.settings))}.",
@@ -47,7 +47,7 @@ def markdown_report(review: Review) -> bytes:
     return ("\n\n".join(filter(None, blocks)) + "\n").encode(errors="backslashreplace")
 
 
-def _markdown_exhibit(exhibit: Exhibit) -> Iterator[str]:
+def markdown_exhibit(exhibit: Exhibit) -> Iterator[str]:
     lines = [
         line
         for n, line in enumerate(exhibit.lines)

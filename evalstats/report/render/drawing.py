@@ -42,6 +42,18 @@ class Point:
     symbol: Symbol
     colour: str
     size: float
+    key: int | None = None
+    """What a click on it chooses."""
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Area:
+    """A filled polygon, under the strokes."""
+
+    xs: tuple[float, ...]
+    ys: tuple[float, ...]
+    colour: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,7 @@ class Drawing:
     margin: float
     height: float = 0
     bands: list[Band] = field(default_factory=list)
+    areas: list[Area] = field(default_factory=list)
     strokes: list[Stroke] = field(default_factory=list)
     points: list[Point] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
@@ -75,6 +88,7 @@ class Drawing:
             for band in self.bands
             if band.shaded
         ]
+        shapes += map(_area, self.areas)
         shapes += [*map(_stroke, self.strokes), *map(_point, self.points), *map(_text, self.texts)]
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width:.0f}"'
@@ -82,6 +96,11 @@ class Drawing:
             f' font-family="{FONT}" role="img" aria-label="{escape(self.title or "Chart")}">\n<rect'
             ' width="100%" height="100%" fill="white"/>\n' + "\n".join(shapes) + "\n</svg>\n"
         )
+
+
+def _area(area: Area) -> str:
+    corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(area.xs, area.ys, strict=True))
+    return f'<polygon points="{corners}" fill="{area.colour}"/>'
 
 
 def _stroke(stroke: Stroke) -> str:

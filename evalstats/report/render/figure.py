@@ -8,7 +8,7 @@ from html import escape
 from typing import Any, TypeVar
 
 from evalstats.report.exhibit import INK
-from evalstats.report.render.drawing import STRIPE, Drawing, Point, Stroke, Text
+from evalstats.report.render.drawing import STRIPE, Area, Drawing, Point, Stroke, Text
 from evalstats.report.render.typeset import FONT, wrap
 
 Figure = dict[str, Any]
@@ -28,10 +28,11 @@ def figure(drawing: Drawing) -> Figure:
     return {
         "data": [
             _bands(drawing),
+            *map(_area, drawing.areas),
             *map(
                 _strokes, _alike(drawing.strokes, lambda own: (own.colour, own.width, own.dotted))
             ),
-            _points(drawing.points),
+            *map(_points, _alike(drawing.points, lambda own: bool(own.hint))),
             *map(
                 _texts,
                 _alike(drawing.texts, lambda own: (own.size, own.colour, own.bold, own.anchor)),
@@ -80,6 +81,11 @@ def _bands(drawing: Drawing) -> dict[str, Any]:
     }
 
 
+def _area(area: Area) -> dict[str, Any]:
+    fill = {"mode": "none", "fill": "toself", "fillcolor": area.colour}
+    return {**_INERT, **fill, "x": area.xs, "y": area.ys}
+
+
 def _strokes(strokes: list[Stroke]) -> dict[str, Any]:
     first = strokes[0]
     return {
@@ -96,8 +102,14 @@ def _strokes(strokes: list[Stroke]) -> dict[str, Any]:
 
 
 def _points(points: list[Point]) -> dict[str, Any]:
+    live = {
+        "hoverinfo": "text",
+        "hovertext": [literal(point.hint) for point in points],
+        "customdata": [[point.key] for point in points],
+    }
     return {
         **_INERT,
+        **(live if points[0].hint else {}),
         "mode": "markers",
         "x": [point.x for point in points],
         "y": [point.y for point in points],

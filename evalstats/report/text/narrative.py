@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evalstats.comparison import Comparison, Row
 from evalstats.comparison.headline import headline as _headline
+from evalstats.comparison.resources import resource_name
 from evalstats.comparison.results import Finding
 from evalstats.notes import counted, listed
 from evalstats.report.text.health import MISMATCHES, evidence_line
@@ -116,13 +117,6 @@ _PROMINENT = (
     "unspaced_text",
     *MISMATCHES,
 )
-
-
-def resource_name(metric: str) -> str:
-    """A resource's name without the unit that its numbers already show."""
-    words = metric.replace("Ms", " ms").replace("_", " ").split()
-    units = {"ms", "s", "sec", "seconds", "usd", "(ms)", "(s)", "(usd)"}
-    return " ".join(word for word in words if word.lower() not in units) or metric
 
 
 def _whole(comparison: Comparison, whole: Finding) -> str:

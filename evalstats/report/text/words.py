@@ -220,6 +220,10 @@ def excerpt(text: str, most: int = 56) -> str:
     return line if len(line) <= most else f"{line[:most].rstrip()}…"
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def level(confidence: float) -> str:
     return f"{100 * confidence:g}%"
 

@@ -71,6 +71,7 @@ class SavedReading(Struct):
     headers: _Texts
     columns: _TextPairs
     account: tuple[SavedTally, ...]
+    stamps: _TextPairs = ()
 
 
 class SavedRun(Struct):

@@ -253,8 +253,13 @@ def test_a_graded_mean_that_looks_like_a_count_is_not_read_as_one():
         read_one(results_file(0.5, 0.02, **{"n-samples": {"t": {"effective": 10}}}))
 
 
-def test_an_older_results_file_needs_the_total():
-    files = results_file(0.4, math.sqrt(0.4 * 0.6 / 9))
+def test_an_older_results_file_implies_its_total():
+    passed = scores(read_one(results_file(0.4, math.sqrt(0.4 * 0.6 / 9))), "overlap")
+    assert (sum(passed), len(passed)) == (4, 10)
+
+
+def test_a_rounded_error_implies_no_total():
+    files = results_file(0.4, 0.1632993)
     with pytest.raises(InputError, match="how many items t has"):
         read_one(files)
     assert sum(scores(read_one(files, total=10), "overlap")) == 4

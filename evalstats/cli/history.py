@@ -1,0 +1,54 @@
+"""`evalstats history`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evalstats.cli import flags
+from evalstats.cli.flag_groups import deciding, reading, taking
+from evalstats.cli.flags import flag
+
+if TYPE_CHECKING:
+    from evalstats.readers.options import ReadOptions
+
+
+@taking(settings=deciding, options=reading)
+def history(
+    paths: flags.ManyRuns,
+    order: Annotated[
+        str | None, flag("--order", "COLUMN", "What puts the runs in order; or (name), or (given).")
+    ] = None,
+    run: flags.RunNames = None,
+    gate: Annotated[
+        bool, flag("--gate", None, "Exit with 1 while a fall stands, or 3 if gaps could hide one.")
+    ] = False,
+    strict: Annotated[
+        bool, flag("--strict", None, "Gate, and exit with 3 if the result rests on an assumption.")
+    ] = False,
+    as_json: flags.JsonFlag = False,
+    html: flags.Html = None,
+    csv: flags.Csv = None,
+    markdown: flags.Markdown = None,
+    svg: flags.Svg = None,
+    *,
+    settings: dict[str, Any],
+    options: "ReadOptions",
+) -> None:
+    """Tell when a series of runs changed, and whether it has recovered."""
+    from evalstats.cli import many_runs
+    from evalstats.review.history_gate import history_gate
+    from evalstats.study.history import follow_runs
+
+    runs, chosen = many_runs.read(paths, options, "always", run or [], settings)
+    found = follow_runs(runs, chosen, order)
+    answer = history_gate(found, strict=strict) if gate or strict else None
+    files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg}
+    many_runs.deliver(
+        found,
+        files,
+        inputs=[*paths, *map(Path, options.references)],
+        as_json=as_json,
+        answer=answer,
+    )
+    raise typer.Exit(answer.status.value if answer else 0)

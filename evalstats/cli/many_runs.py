@@ -1,0 +1,116 @@
+"""What `evalstats rank` and `evalstats history` read, write and print."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os.path import commonpath
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from evalstats.cli import terminal
+from evalstats.cli.writing import write_all
+from evalstats.comparison import Settings
+from evalstats.comparison.align.names import require_known
+from evalstats.literal import one_line
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
+from evalstats.readers.read import read_sources, sources_for
+from evalstats.readers.series import Apart
+from evalstats.report.export.study import StudyReport
+from evalstats.report.text import study
+from evalstats.review.gate import Gate
+from evalstats.run import Run
+from evalstats.stamp import named_apart
+from evalstats.study.history import History
+from evalstats.study.ranking import Ranking
+from evalstats.workspace.saved import is_saved_review, open_review
+
+
+def read(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    apart: Apart,
+    names: Sequence[str],
+    changes: Mapping[str, Any],
+) -> tuple[list[Run], Settings]:
+    """The runs at the paths, or those named, and the settings: a saved review's, with changes."""
+    first, settings = paths[0], Settings()
+    if len(paths) == 1 and first.is_file() and is_saved_review(source := Source.from_path(first)):
+        space = open_review(source)
+        runs = [replace(run, name=space.name_of(run)) for run in space.runs]
+        settings = replace(space.choices.settings, by=None)
+    else:
+        # One table's runs may be columns, which only the reader can take apart.
+        options = replace(options, runs=tuple(names)) if len(paths) == 1 else options
+        runs = named_apart(_read_paths(paths, options, apart))
+    return [named(name, runs) for name in names] or runs, replace(settings, **changes)
+
+
+def named(name: str, runs: Sequence[Run]) -> Run:
+    """The run of this name, or the only one from a file of this name."""
+    by_name = {run.name: run for run in runs}
+    from_file = [
+        run
+        for run in runs
+        for file in run.reading.files[:1]
+        if Path(name).name in (PurePosixPath(file.name).name, PurePosixPath(file.name).stem)
+    ]
+    if name not in by_name and len(from_file) == 1:
+        return from_file[0]
+    require_known([name], by_name, "run")
+    return by_name[name]
+
+
+def _read_paths(paths: Sequence[Path], options: ReadOptions, apart: Apart) -> list[Run]:
+    """Files of one name, such as each night's results.csv, keep the folders that differ."""
+    root = Path(commonpath([path.absolute().parent for path in paths]))
+    runs = []
+    with terminal.progress_bar() as report:
+        for path in paths:
+            sources = sources_for(path, options)
+            if sum(other.name == path.name for other in paths) > 1:
+                folder = path.absolute().parent.relative_to(root)
+                sources = [
+                    own
+                    if own.name in options.references
+                    else replace(own, name=(folder / own.name).as_posix())
+                    for own in sources
+                ]
+            runs += read_sources(sources, options, progress=report, apart=apart)
+    return runs
+
+
+def deliver(
+    result: Ranking | History,
+    files: Mapping[str, Path | None],
+    *,
+    inputs: Sequence[Path],
+    as_json: bool,
+    answer: Gate | None = None,
+) -> None:
+    """Write the files, and print the result."""
+    report = StudyReport.of(result)
+    if answer:
+        report = replace(report, findings=[answer.text, *report.findings])
+    write_all([(path, getattr(report, kind)) for kind, path in files.items()], inputs)
+    with terminal.printing():
+        if as_json:
+            terminal.print_json(result.to_dict())
+        else:
+            _print(StudyReport.of(result))
+        if answer:
+            print(one_line(answer.text), file=sys.stderr if as_json else sys.stdout)
+
+
+def _print(report: StudyReport) -> None:
+    headline = report.result.headline
+    terminal.print_title(headline, report.colour)
+    terminal.print_lines([report.context], quiet=True)
+    terminal.print_lines(report.findings)
+    for table in report.tables:
+        if table.title != headline:
+            terminal.print_title(table.title)
+        terminal.print_exhibit(table.pages(100)[0], heading=False)
+    if caveats := study.caveats(report.result):
+        terminal.print_title("Notes on the data")
+        terminal.print_lines(f"- {caveat}" for caveat in caveats)

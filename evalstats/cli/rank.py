@@ -1,0 +1,47 @@
+"""`evalstats rank`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from evalstats.cli import flags
+from evalstats.cli.flag_groups import deciding, reading, taking
+from evalstats.cli.flags import flag
+
+if TYPE_CHECKING:
+    from evalstats.readers.options import ReadOptions
+
+
+@taking(settings=deciding, options=reading)
+def rank(
+    paths: flags.ManyRuns,
+    baseline: Annotated[
+        str | None, flag("--baseline", "NAME", "The run that the others must not regress against.")
+    ] = None,
+    run: flags.RunNames = None,
+    resource: Annotated[
+        str | None, flag("--resource", "NAME", "What the frontier weighs; cost by default.")
+    ] = None,
+    as_json: flags.JsonFlag = False,
+    html: flags.Html = None,
+    csv: flags.Csv = None,
+    markdown: flags.Markdown = None,
+    svg: flags.Svg = None,
+    *,
+    settings: dict[str, Any],
+    options: "ReadOptions",
+) -> None:
+    """Tell which of many runs may be best, and what each costs."""
+    from evalstats.cli import many_runs
+    from evalstats.study.ranking import rank_runs
+
+    names = run or []
+    if names and baseline and baseline not in names:
+        names.append(baseline)
+    runs, chosen = many_runs.read(paths, options, "dated", names, settings)
+    ranking = rank_runs(runs, many_runs.named(baseline, runs) if baseline else None, chosen)
+    if resource:
+        ranking = ranking.weighing(resource)
+    files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg}
+    many_runs.deliver(
+        ranking, files, inputs=[*paths, *map(Path, options.references)], as_json=as_json
+    )

@@ -1,0 +1,100 @@
+"""Quality against cost or latency, with the runs that nothing beats on both."""
+
+from itertools import pairwise
+
+from evalstats.comparison.resources import resource_name
+from evalstats.comparison.scale import OVERALL, UNIT
+from evalstats.notes import listed
+from evalstats.report.exhibit import GOOD, GREY, INK, MUTED, Exhibit, Mark
+from evalstats.report.exhibits.ranking import score_title
+from evalstats.report.render.axes import SMALL, Axes, finish, legend, tick_label, ticks_around
+from evalstats.report.render.drawing import GRID, Drawing, Point, Stroke, Text
+from evalstats.report.render.layout import Canvas, lay_out
+from evalstats.report.render.typeset import wrap
+from evalstats.report.text import study, words
+from evalstats.stats.intervals import Interval
+from evalstats.study.ranking import Ranking
+
+_HEIGHT = 300
+_ALL_NAMED = 12
+_FAINT = "#c3cad6"
+
+
+def frontier_title(ranking: Ranking) -> str:
+    front = [run.name for run in ranking.runs if run.on_frontier]
+    resource = resource_name(ranking.resource or "")
+    if len(front) == 1:
+        return f"{front[0]} has both the best score and the lowest {resource}"
+    return f"Nothing beats {listed(front, most=2)} on both score and {resource}"
+
+
+def frontier_chart(ranking: Ranking, canvas: Canvas, credit: str = "") -> Drawing:
+    """A point's key is its run's position in the ranking. There must be a chosen resource."""
+    resource, scale = ranking.resource or "", ranking.scale
+    runs = [
+        (n, run, own) for n, run in enumerate(ranking.runs) if (own := run.resources.get(resource))
+    ]
+    heading = Exhibit(frontier_title(ranking), study.ranking_context(ranking), [], [])
+    drawing = lay_out(heading, canvas)
+    factor, top = 100 if scale.bounds == UNIT else 1, drawing.height - canvas.margin
+    legend(
+        drawing,
+        top,
+        [
+            ("On the frontier", Mark(0, (0, 1), GOOD, "diamond", dotted=True)),
+            ("Another run does better on both", Mark(0, None, GREY)),
+        ],
+    )
+    scores = [factor * end for _, run, _ in runs for end in _ends(run.score, run.interval)]
+    spends = [end for *_, own in runs for end in _ends(own.mean, own.interval)]
+    box = (canvas.margin + 50, top + 50, drawing.width - canvas.margin - 20, top + 50 + _HEIGHT)
+    axes = Axes(drawing, box, ticks_around([0, *spends], 7), ticks_around(scores, 5)[:: scale.sign])
+    drawing.texts.append(Text(canvas.margin, top + 28, score_title(ranking), SMALL, MUTED))
+    axes.rule_ys("%" if scale.bounds == UNIT or scale is OVERALL else "")
+    _spend_axis(axes, resource, runs[0][2].scale.unit)
+
+    places = {run.name: (axes.x(own.mean), axes.y(factor * run.score)) for _, run, own in runs}
+    front = sorted(places[run.name] for _, run, _ in runs if run.on_frontier)
+    for (x, y), (right, higher) in pairwise(front):
+        drawing.strokes.append(Stroke((x, right), (y, y), GOOD, 1.5, dotted=True))
+        drawing.strokes.append(Stroke((right, right), (y, higher), GOOD, 1.5, dotted=True))
+    for key, run, own in runs:
+        (x, y), on = places[run.name], run.on_frontier
+        low, high = (axes.y(factor * end) for end in _ends(run.score, run.interval))
+        least, most = map(axes.x, _ends(own.mean, own.interval))
+        for xs, ys in (((x, x), (low, high)), ((least, most), (y, y))):
+            drawing.strokes.append(Stroke(xs, ys, GOOD if on else _FAINT, 1.5))
+        hint = f"{run.name}: {study.score(scale, run.score)}, {own.scale.score(own.mean)}"
+        axes.point(Point(x, y, "diamond" if on else "circle", GOOD if on else GREY, 9, key, hint))
+    for _, run, _ in sorted(runs, key=lambda entry: not entry[1].on_frontier):
+        is_baseline = run.name == ranking.baseline
+        if run.on_frontier or run.may_be_best or is_baseline or len(runs) <= _ALL_NAMED:
+            name = wrap(run.name, 220, SMALL, most=1)[0]
+            name += " (baseline)" if is_baseline and name != "baseline" else ""
+            axes.label(*places[run.name], name, INK, bold=bool(run.on_frontier))
+    note = (
+        f"Lines are {study.level(ranking)} intervals. The frontier is drawn from the averages, so a"
+        " run whose lines reach it may belong on it."
+    )
+    if missing := [run.name for run in ranking.runs if resource not in run.resources]:
+        note += f" Not measured for {listed(missing)}."
+    return finish(drawing, box[3] + 50, [note, study.closing(ranking, credit)])
+
+
+def _spend_axis(axes: Axes, resource: str, unit: str) -> None:
+    drawing, (left, top, right, bottom) = axes.drawing, axes.box
+    for tick in axes.xs:
+        x, label = axes.x(tick), ("$" if unit == "USD" else "") + tick_label(tick)
+        drawing.strokes.append(Stroke((x, x), (top, bottom + 4), GRID, 1))
+        drawing.texts.append(Text(x, bottom + 15, label, SMALL, MUTED, anchor="middle"))
+    name = resource_name(resource)
+    title = f"{words.capitalised(name)} per item" + (
+        "" if unit in ("", "USD", name) else f" ({unit})"
+    )
+    drawing.texts.append(
+        Text((left + right) / 2, bottom + 34, title, SMALL, MUTED, anchor="middle")
+    )
+
+
+def _ends(mean: float, interval: Interval | None) -> tuple[float, float]:
+    return (interval.low, interval.high) if interval else (mean, mean)

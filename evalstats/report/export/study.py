@@ -1,0 +1,166 @@
+"""A ranking or a history as files. The app, the command and Python all get them here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from markupsafe import Markup
+
+from evalstats.literal import csv_bytes, markdown
+from evalstats.report.exhibit import Exhibit
+from evalstats.report.exhibits.frontier import frontier_chart
+from evalstats.report.exhibits.history import broken_exhibit, flaky_exhibit, moves_exhibit
+from evalstats.report.exhibits.ranking import ranks_exhibit, tasks_exhibits
+from evalstats.report.exhibits.timeline import TASKS_AT_ONCE, by_interest, main_chart, tasks_chart
+from evalstats.report.export.markdown import markdown_exhibit
+from evalstats.report.render import html
+from evalstats.report.render.drawing import Drawing
+from evalstats.report.render.layout import DOCUMENT, lay_out, printable
+from evalstats.report.text import provenance, study
+from evalstats.study.history import History
+from evalstats.study.ranking import Ranking
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyReport:
+    """What every kind of file is made from. Pictures are drawn only when asked for."""
+
+    result: Ranking | History
+    colour: str
+    context: str
+    findings: Sequence[str]
+    tables: Sequence[Exhibit]
+    """They quote no prompt or output."""
+    chart: Callable[[], Drawing]
+    pictures: Callable[[bool], Iterator[Drawing]]
+    """Those of the HTML report, with or without questions."""
+
+    @classmethod
+    def of(cls, result: Ranking | History, credit: str = "") -> Self:
+        if isinstance(result, Ranking):
+            return cls(
+                result=result,
+                colour=study.ranking_colour(result),
+                context=study.ranking_context(result),
+                findings=study.ranking_findings(result),
+                tables=[ranks_exhibit(result, credit), *tasks_exhibits(result, credit)[:1]],
+                chart=lambda: lay_out(ranks_exhibit(result, credit), DOCUMENT),
+                pictures=lambda _: _ranking_pictures(result, credit),
+            )
+        tables = [moves_exhibit(result, credit), broken_exhibit(result, texts=False)]
+        return cls(
+            result=result,
+            colour=study.history_colour(result),
+            context=study.history_context(result),
+            findings=study.history_findings(result),
+            tables=[table for table in tables if table.lines],
+            chart=lambda: main_chart(result, DOCUMENT, credit),
+            pictures=lambda texts: _history_pictures(result, credit, texts),
+        )
+
+    def html(self, *, texts: bool = True) -> bytes:
+        """One page that needs no script and no other file."""
+        result = self.result
+        runs = [own.run for own in result.runs] if isinstance(result, Ranking) else result.runs
+        files = {run.name: run.reading.files for run in runs}
+        return html.page(
+            "study.html",
+            colour=self.colour,
+            headline=result.headline,
+            findings=self.findings,
+            context=self.context,
+            charts=[Markup(picture.svg()) for picture in self.pictures(texts)],
+            caveats=study.caveats(result),
+            settings=provenance.described_settings(result.settings),
+            inputs=provenance.inputs_exhibit(files),
+        )
+
+    def markdown(self) -> bytes:
+        """A comment for a pull request."""
+        result = self.result
+        blocks = [f"## {markdown(result.headline)}", markdown(self.context), _list(self.findings)]
+        for table in self.tables:
+            blocks += [] if table.title == result.headline else [f"### {markdown(table.title)}"]
+            blocks += markdown_exhibit(table)
+        blocks += [
+            "<details><summary>Notes and settings</summary>",
+            _list(study.caveats(result)),
+            f"Settings: {markdown(provenance.settings_line(result.settings))}.",
+            "</details>",
+        ]
+        return ("\n\n".join(filter(None, blocks)) + "\n").encode(errors="backslashreplace")
+
+    def csv(self) -> bytes:
+        lines = records(self.result)
+        return csv_bytes([*lines[0]], ([*line.values()] for line in lines))
+
+    def svg(self) -> bytes:
+        return self.chart().svg().encode(errors="backslashreplace")
+
+
+def records(result: Ranking | History) -> list[dict[str, Any]]:
+    """Unrounded: a line for each ranked run, or for each row of each run in a history."""
+    return [*(_ranked(result) if isinstance(result, Ranking) else _followed(result))]
+
+
+def _ranked(ranking: Ranking) -> Iterator[dict[str, Any]]:
+    for run, values in zip(ranking.runs, ranking.to_dict()["runs"], strict=True):
+        against, spends = values["against_baseline"] or {}, run.resources
+        yield {
+            "run": run.name,
+            "score": run.score,
+            "low": run.interval and run.interval.low,
+            "high": run.interval and run.interval.high,
+            **{key: values[key] for key in ("rank", "rank_low", "rank_high", "may_be_best")},
+            "on_frontier": run.on_frontier,
+            "verdict": against.get("verdict"),
+            "difference": against.get("difference"),
+            "worse_rows": "; ".join(against.get("worse_rows", ())),
+            **{
+                f"mean {name}": spends[name].mean if name in spends else None
+                for name in ranking.resources
+            },
+            **{f"{row.task}/{row.metric}": row.scores[run.name] for row in ranking.rows},
+        }
+
+
+def _followed(history: History) -> Iterator[dict[str, Any]]:
+    for track in history.tracks:
+        steps = {step.end: step for step in track.steps}
+        for position, (run, interval) in enumerate(zip(history.runs, track.intervals, strict=True)):
+            step = steps.get(position)
+            yield {
+                "task": track.task or track.name,
+                "metric": track.metric,
+                "run": run.name,
+                "items": track.items,
+                "score": track.scores[position],
+                "low": interval and interval.low,
+                "high": interval and interval.high,
+                "step": step and step.verdict,
+                "step_difference": step and step.difference,
+                "trend": track.trend and track.trend.verdict,
+            }
+
+
+def _ranking_pictures(ranking: Ranking, credit: str) -> Iterator[Drawing]:
+    yield from printable(replace(ranks_exhibit(ranking, credit), title=""))
+    if ranking.resource:
+        yield frontier_chart(ranking, DOCUMENT, credit)
+    for exhibit in tasks_exhibits(ranking, credit):
+        yield from printable(exhibit)
+
+
+def _history_pictures(history: History, credit: str, texts: bool) -> Iterator[Drawing]:
+    yield main_chart(history, DOCUMENT.bare(), credit)
+    if (moves := moves_exhibit(history, credit)).lines:
+        yield from printable(moves)
+    rows = by_interest(history) if len(history.rows) > 1 else []
+    for start in range(0, len(rows), TASKS_AT_ONCE):
+        yield tasks_chart(history, rows[start : start + TASKS_AT_ONCE], DOCUMENT, credit)
+    for exhibit in (broken_exhibit(history, texts=texts), flaky_exhibit(history, texts=texts)):
+        yield from printable(exhibit)[:1] if exhibit.lines else ()
+
+
+def _list(sentences: Sequence[str]) -> str:
+    return "\n".join(f"- {markdown(sentence)}" for sentence in sentences)

@@ -1,0 +1,111 @@
+"""What a ranking or a history found, in the sentences under its headline."""
+
+from textwrap import shorten
+
+from evalstats.comparison import Settings
+from evalstats.comparison.scale import OVERALL, Scale
+from evalstats.notes import counted, listed
+from evalstats.report.exhibit import BAD, GOOD, INK, MUTED
+from evalstats.report.text import provenance, words
+from evalstats.study.history import History
+from evalstats.study.history_headline import told
+from evalstats.study.ranking import Ranking
+
+_PROMINENT = ("depends_on_unscored", "no_order", "few_runs", "text_mismatch", "identical_runs")
+_MOST_TOLD = 2
+
+
+def score(scale: Scale, value: float) -> str:
+    """The overall row is a percentage too."""
+    return scale.score(value) + ("%" if scale is OVERALL else "")
+
+
+def ranking_colour(ranking: Ranking) -> str:
+    top = ranking.contenders
+    if all(run.against_baseline and run.against_baseline.regresses for run in top):
+        return BAD
+    return GOOD if len(top) < len(ranking.runs) and not ranking.hinges_on_gaps else MUTED
+
+
+def ranking_context(ranking: Ranking) -> str:
+    items = f"the same {ranking.items:,} items" if ranking.paired else "their own items"
+    against = f", against the baseline {ranking.baseline}" if ranking.baseline else ""
+    return f"{len(ranking.runs):,} runs on {items}{against}"
+
+
+def ranking_findings(ranking: Ranking) -> list[str]:
+    first, scale = ranking.runs[0], ranking.scale
+    noun = "overall score" if ranking.is_overall else "score"
+    behind = len(ranking.runs) - len(ranking.contenders)
+    sentences = [
+        f"The best {noun} is {score(scale, first.score)}, by {first.name}."
+        + (f" {counted(behind, 'run is', 'runs are')} clearly not the best." if behind else "")
+    ]
+    if bad := [run.name for run in ranking.runs if (own := run.against_baseline) and own.regresses]:
+        sentences.append(f"Confirmed worse than {ranking.baseline} somewhere: {listed(bad)}.")
+    return [*sentences, *_prominent(ranking)]
+
+
+def history_colour(history: History) -> str:
+    if history.blocks or any(track.losses for track in history.tracks):
+        return BAD
+    if history.doubts:
+        return MUTED
+    return GOOD if any(track.moves for track in history.tracks) else INK
+
+
+def history_context(history: History) -> str:
+    first, last = history.moments[0].label, history.moments[-1].label
+    return f"{len(history.runs):,} runs from {first} to {last}"
+
+
+def history_findings(history: History) -> list[str]:
+    headline = history.headline
+    falls = [told(history, track, move) for track in history.rows for move in track.losses]
+    others = [f"{own}." for own in falls if own not in headline]
+    sentences = others if len(others) <= _MOST_TOLD else []
+    if (whole := history.whole) and (known := [own for own in whole.scores if own is not None]):
+        noun = "overall score" if history.overall else "score"
+        first, last = (score(whole.scale, own) for own in (known[0], known[-1]))
+        sentences.append(f"The {noun} was {first} in the first run and {last} in the newest.")
+    if history.broken and falls:
+        sentences.append(f"{counted(len(history.broken), 'item')} broke and stayed broken.")
+    return [*dict.fromkeys([*sentences, *history.doubts, *_prominent(history)])]
+
+
+def caveats(result: Ranking | History) -> list[str]:
+    """Everything that was assumed or noticed."""
+    return [*(own.text for own in result.assumptions), *(note.text for note in result.notes)]
+
+
+def closing(result: Ranking | History, credit: str) -> str:
+    """The footnote that lets a picture stand alone."""
+    aside = f"{counted(len(result.set_aside), 'other run')} set aside." if result.set_aside else ""
+    gaps = "Unscored or missing items leave the result open." if _is_open(result) else ""
+    return " ".join(filter(None, [aside, gaps, _changed(result.settings), credit]))
+
+
+def allowance(settings: Settings, what: str) -> str:
+    if settings.correction == "none":
+        return f"with no allowance for {what}"
+    return f"after allowing for {what}"
+
+
+def level(result: Ranking | History) -> str:
+    return words.level(result.settings.confidence)
+
+
+def _is_open(result: Ranking | History) -> bool:
+    return result.hinges_on_gaps if isinstance(result, Ranking) else bool(result.doubts)
+
+
+def _changed(settings: Settings) -> str:
+    changed = provenance.settings_line(settings, changed_only=True)
+    return f"Settings changed: {shorten(changed, 300, placeholder=' …')}." if changed else ""
+
+
+def _prominent(result: Ranking | History) -> list[str]:
+    aside = [f"Set aside {name}: {reason}." for name, reason in result.set_aside.items()]
+    if len(aside) > _MOST_TOLD:
+        aside = [f"{len(aside):,} other runs were set aside. The notes say which, and why."]
+    return [*aside, *(note.text for note in result.notes if note.code in _PROMINENT)]

@@ -1,0 +1,23 @@
+"""The gate for a nightly job."""
+
+from evalstats.review.gate import FAILED, UNDECIDED, Concern, Gate
+from evalstats.study.history import History
+from evalstats.study.history_headline import told
+
+
+def history_gate(history: History, *, strict: bool = False) -> Gate:
+    """Failed while a confirmed fall stands, and undecided if one could be going unseen."""
+    falls = [
+        Concern("regression", FAILED, f"{told(history, track, move)}.")
+        for track in history.tracks
+        for move in track.losses
+    ]
+    remedy = "Rerun what is missing, or choose what to do with it (--unscored)."
+    guesses = [
+        Concern("incomplete", UNDECIDED, own.text, own.remedy)
+        for own in history.assumptions
+        if own.matters and (strict or own.status == "doubted")
+    ]
+    doubts = [Concern("incomplete", UNDECIDED, text, remedy) for text in history.doubts]
+    blocked = [Concern("must_pass", FAILED, text) for text in history.blocks]
+    return Gate((*blocked, *falls, *doubts, *guesses))

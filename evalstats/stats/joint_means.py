@@ -1,0 +1,110 @@
+"""Several runs' mean scores, with the covariance that scoring the same items gives them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from evalstats.stats.checks import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Stratum:
+    """Scores, runs by items, whose mean enters each run's own with a weight."""
+
+    weight: float
+    values: Floats
+    """Unpaired, a column is no one item, and runs with fewer items end in NaN."""
+    cluster: Integers | None
+    paired: bool
+
+    @cached_property
+    def counts(self) -> Integers:
+        """How many items each run has."""
+        return (~np.isnan(self.values)).sum(axis=1)
+
+    @cached_property
+    def means(self) -> Floats:
+        return np.nansum(self.values, axis=1) / self.counts
+
+    @property
+    def influence(self) -> Floats:
+        """Each score's pull on its run's mean, scaled so that the squares are unbiased."""
+        units = self.counts if self.cluster is None else len(np.unique(self.cluster))
+        scale = self.weight / self.counts * np.sqrt(units / np.maximum(units - 1, 1))
+        return np.nan_to_num(self.values - self.means[:, None]) * scale[:, None]
+
+    @property
+    def move(self) -> float:
+        """The most that an item differs between two runs, or unpaired could have."""
+        if self.paired:
+            return float(np.ptp(self.values, axis=0).max())
+        return float(np.nanmax(self.values) - np.nanmin(self.values))
+
+
+@dataclass(frozen=True, eq=False)
+class JointMeans:
+    """`means` has shape (runs,), and `covariance` (runs, runs)."""
+
+    means: Floats
+    covariance: Floats
+
+    @classmethod
+    def of(cls, strata: Sequence[Stratum], span: float | None) -> Self:
+        """The cluster-robust covariance, padded. Clusters may span strata."""
+        means = np.sum([own.weight * own.means for own in strata], axis=0)
+        covariance, weights = np.zeros((len(means), len(means))), [0.0]
+        for own in strata:
+            if own.cluster is None:
+                pulls = own.influence
+                covariance += pulls @ pulls.T if own.paired else np.diag((pulls**2).sum(axis=1))
+                weights.append(own.weight / own.counts.min())
+        if clustered := [own for own in strata if own.cluster is not None]:
+            labels = np.concatenate([own.cluster for own in strata if own.cluster is not None])
+            codes = np.unique(labels, return_inverse=True)[1]
+            lines = np.hstack([own.influence for own in clustered])
+            pulls = np.array([np.bincount(codes, line) for line in lines])
+            covariance += pulls @ pulls.T
+            shares = [np.full(own.counts[0], own.weight / own.counts[0]) for own in clustered]
+            weights.append(np.bincount(codes, np.concatenate(shares)).max())
+        move = max(own.move for own in strata) or span or float(np.abs(means).max()) or 1.0
+        return cls.padded(means, covariance, weight=float(max(weights)), move=move)
+
+    @classmethod
+    def padded(cls, means: Floats, covariance: Floats, *, weight: float, move: float) -> Self:
+        """With the padded interval's two pseudo-items in every difference between two runs.
+
+        `weight` is the heaviest unit's share of a mean, and `move` the most that a unit moved. The
+        pseudo-items lie `move` either side of zero, and so also at a distance from the difference.
+        """
+        centred = means - means.mean()
+        padding = move**2 * np.eye(len(means)) + 2 * np.outer(centred, centred)
+        return cls(means, covariance + weight**2 * padding)
+
+    @property
+    def errors(self) -> Floats:
+        """The standard error of each mean."""
+        return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def difference_errors(self) -> Floats:
+        """The standard error of the difference between each two runs; 0 on the diagonal."""
+        own = np.diag(self.covariance)
+        return np.sqrt(np.maximum(own[:, None] + own - 2 * self.covariance, 0))
+
+    @property
+    def residual_error(self) -> float:
+        """A mean's standard error from the items-by-runs residuals, free of items' difficulty."""
+        runs = len(self.means)
+        variance = (np.trace(self.covariance) - self.covariance.sum() / runs) / (runs - 1)
+        return math.sqrt(max(variance, 0))
+
+    def error_of(self, contrast: Floats) -> float:
+        """The standard error of a weighted sum of the means."""
+        return math.sqrt(max(float(contrast @ self.covariance @ contrast), 0))
+
+    def times(self, factor: float) -> Self:
+        return type(self)(factor * self.means, factor**2 * self.covariance)

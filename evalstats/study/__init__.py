@@ -1,0 +1,1 @@
+"""Many runs: which is best, and when a series changed."""

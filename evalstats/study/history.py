@@ -1,0 +1,380 @@
+"""When a series of runs changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from evalstats.assumption import Answer, Assumption
+from evalstats.comparison.serialise import SCHEMA
+from evalstats.comparison.settings import Settings
+from evalstats.notes import Note, counted, listed
+from evalstats.readers.series import split_by_column, split_by_stamp
+from evalstats.run import Run
+from evalstats.stamp import kind_of
+from evalstats.stats.change_points import FEWEST_FOR_SCATTER, find_changes
+from evalstats.study.course import Course, Direction, EvalChange, ItemCourse, Jump, Move, Track
+from evalstats.study.history_headline import history_headline
+from evalstats.study.items import item_courses
+from evalstats.study.notes import require_two, set_aside
+from evalstats.study.order import AS_GIVEN, BY_NAME, Order
+from evalstats.study.panel import Panel, checked_runs
+from evalstats.study.rows import PanelRow
+from evalstats.study.scores import MeanScores
+from evalstats.study.selection import estimate_notes, gap_notes, in_series, row_name
+
+_MOST_RUNS = 0.8
+"""The share of runs that must have a row for it to count in the overall row."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class History(Course):
+    """A series of runs. `to_dict` is the form that scripts can rely on."""
+
+    @property
+    def headline(self) -> str:
+        """The change that matters most, falls first."""
+        return history_headline(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON values: unrounded, and in each metric's own units."""
+        names = [run.name for run in self.runs]
+        return {
+            "schema": SCHEMA,
+            "headline": self.headline,
+            "notes": [note.to_dict() for note in self.notes],
+            "assumptions": [own.to_dict() for own in self.assumptions],
+            "runs": names,
+            "rows": [_track_json(track, names) for track in self.rows],
+            "overall": self.overall and _track_json(self.overall, names),
+            "eval_changes": [
+                {"run": names[own.run], "added": own.added, "removed": own.removed}
+                for own in self.eval_changes
+            ],
+            "broken_items": [
+                {
+                    "task": own.task,
+                    "metric": own.metric,
+                    "item": own.item,
+                    "run": names[own.broke_at or 0],
+                }
+                for own in self.broken
+            ],
+            "set_aside": dict(self.set_aside),
+        }
+
+
+def _track_json(track: Track, names: Sequence[str]) -> dict[str, Any]:
+    return {
+        "task": track.task,
+        "metric": track.metric,
+        "items": track.items,
+        "scores": [*track.scores],
+        "trend": track.trend and track.trend.verdict,
+        "steps": [
+            {
+                "run": names[step.end],
+                "difference": step.difference,
+                "verdict": step.verdict,
+                "earliest": names[step.earliest],
+                "latest": names[step.latest],
+                "lasts": step.lasts,
+            }
+            for step in track.steps
+        ],
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class _Followed:
+    """A row of all the runs, and the runs that its line goes through."""
+
+    row: PanelRow
+    name: str
+    runs: np.ndarray
+
+    def shared(self, runs: np.ndarray | None = None) -> PanelRow:
+        return self.row.of_runs(self.runs if runs is None else runs).shared()
+
+    def at_worst(self) -> "_Followed":
+        """Items that left the eval earlier are gone for good, so only the newest run loses any."""
+        lost = np.zeros(self.row.scores.shape, dtype=bool)
+        lost[-1] = self.row.paired & self.row.present[-2] & ~self.row.present[-1]
+        return replace(self, row=self.row.at_worst(lost))
+
+
+def follow_runs(runs: Sequence[Run], settings: Settings, column: str | None = None) -> History:
+    """Order the runs, by `column` if one is given, and find each row's steps and trend."""
+    order = Order.of(checked_runs(_split(runs, column)), column)
+    require_two(len(order.runs), order.left_out)
+    panel = Panel.of([_without_stamp_metrics(run, column) for run in order.runs], settings)
+    panel = panel.keeping(_in_any_row(panel, settings), "too few scores on the others’ items")
+    left_out = {**order.left_out, **panel.left_out}
+    require_two(len(panel.runs), left_out)
+    names = [run.name for run in panel.runs]
+    followed = _followed(panel.rows, settings)
+    require_two(len(names) if followed else 0, left_out)
+    rows, overall = _tracks(followed, settings)
+    tracks = [*rows, *filter(None, [overall])]
+    hidden = [*_hidden_losses(followed, tracks, settings)]
+    unplaced = [*order.left_out, *{order.runs[-1].name}.intersection(left_out)]
+    items = [*_items(followed, rows, panel)]
+    changes = tuple(_eval_changes(panel))
+    originals = {run.name: run for run in order.runs}
+    return History(
+        runs=tuple(originals[name] for name in names),
+        moments=tuple(order.moments[name] for name in names),
+        ordered_by=order.kind and f"the {order.kind} in {order.place}",
+        rows=tuple(rows),
+        overall=overall,
+        eval_changes=changes,
+        broken=tuple(own for own in items if own.broke_at),
+        flaky=tuple(sorted((own for own in items if not own.broke_at), key=lambda own: -own.flips)),
+        set_aside=left_out,
+        blocks=tuple(_blocks(followed, names, settings)),
+        doubts=(*hidden, *_newest_doubts(followed, panel, unplaced, settings)),
+        settings=settings,
+        notes=(
+            *_order_note(order, column),
+            *set_aside(left_out),
+            *_series_notes(followed, panel, changes),
+            *gap_notes([(own.row, names) for own in followed], settings),
+            *estimate_notes(panel.rows, [own.shared() for own in followed]),
+            *(Note("depends_on_unscored", text) for text in hidden),
+            *panel.notes,
+        ),
+        assumptions=() if column else (_order_assumption(order, tracks),),
+    )
+
+
+def _split(runs: Sequence[Run], column: str | None) -> Sequence[Run]:
+    """One table may hold a model's whole series, which was read as repeats."""
+    if isinstance(runs, Run | str) or not all(isinstance(run, Run) for run in runs):
+        return runs
+    parts = (
+        split_by_column(run, column) if column else split_by_stamp(run, "dated") for run in runs
+    )
+    return [run for own in parts for run in own]
+
+
+def _without_stamp_metrics(run: Run, column: str | None) -> Run:
+    """A column of step numbers places a run, and is no score of it."""
+    stamps = [name for name in run.metrics if name == column or kind_of(name)]
+    if len(stamps) in (0, len(run.metrics)):
+        return run
+    metrics = {name: replace(run.metrics[name], default=False) for name in stamps}
+    return replace(run, metrics={**run.metrics, **metrics})
+
+
+def _followed(rows: Sequence[PanelRow], settings: Settings) -> list[_Followed]:
+    followed = []
+    for row in rows:
+        own = _Followed(row, row_name(row, rows), np.empty(0))
+        own = own.at_worst() if settings.unscored == "worst" else own
+        own = replace(own, runs=in_series(own.row))
+        if own.runs.sum() > 1 and own.shared().items:
+            followed.append(own)
+    return followed
+
+
+def _in_any_row(panel: Panel, settings: Settings) -> np.ndarray:
+    none = np.zeros(len(panel.runs), dtype=bool)
+    return np.any([none, *(own.runs for own in _followed(panel.rows, settings))], axis=0)
+
+
+def _tracks(followed: Sequence[_Followed], settings: Settings) -> tuple[list[Track], Track | None]:
+    """Each row and the overall row, which share the false alarms allowed equally."""
+    usual = [own for own in followed if own.runs.mean() >= _MOST_RUNS and own.row.in_overall]
+    whole, overall = np.all([own.runs for own in usual], axis=0), None
+    if len({own.row.task for own in usual}) > 1 and whole.sum() > 1:
+        overall = MeanScores.overall([own.shared(whole) for own in usual], settings)
+    alpha = settings.alpha_among(len(followed) + (overall is not None))
+    rows = [
+        replace(
+            _track(own.name, MeanScores.of_row(own.shared()), own.runs, alpha, settings),
+            task=own.row.task,
+            metric=own.row.metric,
+        )
+        for own in followed
+    ]
+    return rows, _track("Overall", overall, whole, alpha, settings) if overall else None
+
+
+def _track(
+    name: str, scores: MeanScores, runs: np.ndarray, alpha: float, settings: Settings
+) -> Track:
+    at = np.flatnonzero(runs).tolist()
+    shifts, ramp = find_changes(
+        scores.joint,
+        alpha=alpha,
+        margin=scores.margin,
+        confidence=settings.confidence,
+        seed=settings.seed,
+    )
+
+    def verdict(before: float, after: float) -> Direction:
+        return "better" if scores.scale.sign * (after - before) > 0 else "worse"
+
+    def spread(values: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(map(dict(zip(at, values, strict=True)).get, range(len(runs))))
+
+    return Track(
+        task=None,
+        metric=None,
+        name=name,
+        scale=scores.scale,
+        items=scores.items,
+        scores=spread(scores.joint.means.tolist()),
+        intervals=spread(scores.intervals(settings.confidence)),
+        steps=tuple(
+            Jump(
+                start=at[own.at - 1],
+                end=at[own.at],
+                before=own.before,
+                after=own.after,
+                verdict=verdict(own.before, own.after),
+                earliest=at[own.earliest - 1] + 1,  # It may have come in a run that has no score.
+                latest=at[own.latest],
+                lasts=own.lasts,
+            )
+            for own in shifts
+        ),
+        trend=None
+        if ramp is None
+        else Move(
+            start=at[ramp.start],
+            end=at[ramp.end],
+            before=ramp.before,
+            after=ramp.after,
+            verdict=verdict(ramp.before, ramp.after),
+        ),
+    )
+
+
+def _hidden_losses(
+    followed: Sequence[_Followed], tracks: Sequence[Track], settings: Settings
+) -> Iterator[str]:
+    """The falls that appear only when unscored and lost items are at the worst score."""
+    stressed = [own.at_worst() for own in followed]
+    has_gaps = any(new.row is not old.row for new, old in zip(stressed, followed, strict=True))
+    if settings.unscored is None and has_gaps:
+        rows, overall = _tracks(stressed, settings)
+        pairs = zip(tracks, filter(None, [*rows, overall]), strict=True)
+        if names := [old.name for old, new in pairs if new.losses and not old.losses]:
+            yield (
+                f"With unscored and missing items at the worst score, {listed(names)} would show"
+                " a fall."
+            )
+
+
+def _blocks(
+    followed: Sequence[_Followed], names: Sequence[str], settings: Settings
+) -> Iterator[str]:
+    """As in a review of the newest run against the one before."""
+    for own in followed:
+        if own.row.task in settings.must_pass and own.runs[-1]:
+            gains = own.row.scale.sign * own.row.scores[own.runs][-2:]
+            gains = gains if own.row.paired else np.nanmean(gains, axis=1, keepdims=True)
+            if broken := int((gains[1] < gains[0]).sum()):
+                what = counted(broken, "must-pass item") if own.row.paired else "A must-pass score"
+                yield f"{what} got worse in {own.name} at {names[-1]}."
+
+
+def _newest_doubts(
+    followed: Sequence[_Followed], panel: Panel, unplaced: Sequence[str], settings: Settings
+) -> Iterator[str]:
+    if unplaced:
+        yield f"The newest run may be one that was set aside: {listed([*unplaced])}."
+    newest, before = panel.runs[-1], panel.runs[-2]
+    lacking = [own.name for own in followed if own.runs[-2] and not own.runs[-1]]
+    if len(before.tasks) > 1:
+        lacking += sorted(
+            set(before.tasks) - set(newest.tasks) - {own.row.task for own in followed}
+        )
+    if lacking and settings.unscored != "exclude":
+        yield f"The newest run, {newest.name}, lacks all or most of {listed(lacking)}."
+
+
+def _items(
+    followed: Sequence[_Followed], rows: Sequence[Track], panel: Panel
+) -> Iterator[ItemCourse]:
+    for own, track in zip(followed, rows, strict=True):
+        if own.row.paired and own.row.is_mean and not own.row.apart:
+            falls = [step.end for step in track.steps if step.verdict == "worse"]
+            positions = np.flatnonzero(own.runs)
+            yield from item_courses(own.shared(), positions, len(own.runs), panel.anchor, falls)
+
+
+def _eval_changes(panel: Panel) -> Iterator[EvalChange]:
+    if not (rows := [row for row in panel.rows if row.paired]):
+        return
+    has = np.zeros((len(panel.runs), len(panel.anchor.records)), dtype=bool)
+    for row in rows:
+        has[:, row.records] |= row.present
+    all_paired = len(rows) == len(panel.rows)
+    for run, (before, after) in enumerate(pairwise(panel.other_items), start=1):
+        added, removed = (has[run] & ~has[run - 1]).sum(), (has[run - 1] & ~has[run]).sum()
+        if all_paired:
+            added += len(np.setdiff1d(after, before, assume_unique=True))
+            removed += len(np.setdiff1d(before, after, assume_unique=True))
+        if added or removed:
+            yield EvalChange(run, int(added), int(removed))
+
+
+def _series_notes(
+    followed: Sequence[_Followed], panel: Panel, changes: Sequence[EvalChange]
+) -> Iterator[Note]:
+    names = np.array([run.name for run in panel.runs], dtype=object)
+    if len(names) < FEWEST_FOR_SCATTER:
+        yield Note(
+            "few_runs",
+            f"With fewer than {FEWEST_FOR_SCATTER} runs, the usual wobble from one run to the next"
+            " is not allowed for, and may pass for a step.",
+        )
+    lacks: dict[str, list[str]] = {}
+    for own in followed:
+        if not own.runs.all():
+            lacks.setdefault(listed([*names[~own.runs]]), []).append(own.name)
+    for who, rows in lacks.items():
+        yield Note("missing_tasks", f"All or most of {listed(rows)} is missing from {who}.")
+    kept = {own.row.key for own in followed}
+    if rare := [row_name(row, panel.rows) for row in panel.rows if row.key not in kept]:
+        yield Note("missing_tasks", f"Too few runs have {listed(rare)} to follow it.")
+    if changes:
+        places = [
+            f"{names[own.run]} ({counted(own.added, 'item')} added, {own.removed:,} removed)"
+            for own in changes
+        ]
+        text = f"The eval’s items changed at {listed(places)}."
+        yield Note("eval_changed", f"{text} Runs are compared on the items that they share.")
+    shared = [own.shared().scores for own in followed if own.row.paired]
+    if len(shared) == len(followed) and all((own == own[0]).all() for own in shared):
+        yield Note("identical_runs", f"{listed([*names])} score the same on every item.")
+
+
+def _order_note(order: Order, column: str | None) -> Iterator[Note]:
+    if order.kind is None and column is None:
+        yield Note(
+            "no_order",
+            f"No date, step or version tells {listed([run.name for run in order.runs])} apart, so"
+            " they stand in the order in which they were given.",
+        )
+
+
+def _order_assumption(order: Order, tracks: Sequence[Track]) -> Assumption:
+    first, last = order.runs[0].name, order.runs[-1].name
+    way = f"by the {order.kind} in {order.place}" if order.kind else "as they were given"
+    return Assumption(
+        code="order",
+        subject=order.kind or "order",
+        status="assumed",
+        text=f"The runs are ordered {way}, from {first} to {last}.",
+        question=f"Is {first} the oldest run, and {last} the newest?",
+        answers=(
+            Answer("Keep the order given", ("--order", AS_GIVEN), {"order": AS_GIVEN}),
+            Answer("Order by name", ("--order", BY_NAME), {"order": BY_NAME}),
+        ),
+        matters=order.kind is None and any(own.steps or own.trend for own in tracks),
+    )

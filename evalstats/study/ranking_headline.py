@@ -1,0 +1,68 @@
+"""A ranking's answer in one sentence."""
+
+from collections.abc import Sequence
+
+from evalstats.comparison.resources import resource_name
+from evalstats.notes import listed
+from evalstats.study.standings import RankedRun, Standings
+
+_MOST_NAMED = 3
+_LEAST_SAVING = 0.02
+
+
+def ranking_headline(ranking: Standings) -> str:
+    """Who may be best, what the cheapest of them saves, and whether they regress."""
+    top = ranking.contenders
+    if ranking.identical:
+        return f"All {len(ranking.runs):,} runs score the same on every item"
+    if len(top) == 1:
+        lead = f"{top[0].name} is best"
+    elif ranking.hinges_on_gaps:
+        lead = f"Unscored or missing items leave it open which of {_named(top)} is best"
+    elif len(top) == len(ranking.runs) > 2:
+        lead = f"The {len(top):,} runs cannot be told apart"
+    else:
+        lead = f"{_named(top)} cannot be told apart at the top"
+    clauses = [*filter(None, [_saving(ranking, top), _regressions(ranking, top)])]
+    return f"{lead}; {', and '.join(clauses)}" if clauses else lead
+
+
+def _named(runs: Sequence[RankedRun]) -> str:
+    names = [run.name for run in runs]
+    return listed(names, most=_MOST_NAMED - 1)
+
+
+def _saving(ranking: Standings, top: Sequence[RankedRun]) -> str:
+    """Of the cheapest contender against the next cheapest, so that it holds against them all."""
+    resource = ranking.resource
+    if resource is None or len(top) < 2 or not all(resource in run.resources for run in top):
+        return ""
+    cheapest, second, *_ = sorted(top, key=lambda run: run.resources[resource].mean)
+    spend, rival = cheapest.resources[resource], second.resources[resource]
+    if second.name not in spend.clearly_less_than or rival.mean <= 0:
+        return ""
+    if (saving := 1 - spend.mean / rival.mean) < _LEAST_SAVING:
+        return ""
+    amount = f"{'at least ' if len(top) > 2 else ''}{saving:.0%}"
+    if "cost" in resource.casefold():
+        return f"{cheapest.name} costs {amount} less"
+    return f"{cheapest.name} is {amount} lower in {resource_name(resource)}"
+
+
+def _regressions(ranking: Standings, top: Sequence[RankedRun]) -> str:
+    against = [(run, own) for run in top if (own := run.against_baseline)]
+    if not against:
+        return ""
+    baseline = ranking.baseline
+    if bad := [(run, own) for run, own in against if own.regresses]:
+        rows = ranking.names_of(dict.fromkeys(key for _, own in bad for key in own.worse_rows))
+        where = f" on {listed(rows, most=2)}" if rows and len(ranking.rows) > 1 else ""
+        who = "it" if len(top) == 1 else _named([run for run, _ in bad])
+        return f"{who} {'regresses' if len(bad) == 1 else 'regress'} against {baseline}{where}"
+    if unsure := [run for run, own in against if own.is_open]:
+        return f"{'it' if len(top) == 1 else _named(unsure)} may regress against {baseline}"
+    if len(against) == 1:
+        who = "it" if len(top) == 1 else against[0][0].name
+        return f"{who} shows no regression against {baseline}"
+    who = "no other" if len(against) < len(top) else "neither" if len(top) == 2 else "none"
+    return f"{who} regresses against {baseline}"

@@ -1,0 +1,159 @@
+import json
+import xml.etree.ElementTree as ET
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evalstats import history, rank, read_runs
+from tests.conftest import SAMPLE
+from tests.study.support import frame_of, night, nightly, nights, passes, run_of
+from tests.synthetic import FORMULA, HOSTILE
+
+FALL = (0.8,) * 6 + (0.5,) * 3
+
+
+@pytest.mark.parametrize(
+    ("rates", "status"),
+    [
+        (FALL, 1),
+        ((0.8,) * 9, 0),
+        ((0.8,) * 4 + (0.5,) * 2 + (0.8,) * 4, 0),
+        (np.linspace(0.8, 0.66, 15), 1),
+    ],
+    ids=["fall", "steady", "recovered", "slide"],
+)
+def test_the_nightly_gate(command, tmp_path, rates, status):
+    paths = nights(tmp_path, rates)
+    assert command("history", tmp_path, "--gate").status == status
+    assert command("history", tmp_path).status == 0
+    if rates is not FALL:  # No two neighbours show it.
+        assert command("compare", *paths[-2:], "--gate").status == 0
+
+
+def test_the_gate_cannot_pass_a_newest_run_that_lacks_a_task(command, tmp_path):
+    newest = nights(tmp_path, (0.8,) * 8)[-1]
+    pd.read_csv(newest).query("task == 'a'").to_csv(newest, index=False)
+    outcome = command("history", tmp_path, "--gate")
+    assert (outcome.status, "lacks all or most of b" in outcome.out) == (3, True)
+    assert command("history", tmp_path, "--gate", "--unscored", "exclude").status == 0
+
+
+def test_one_broken_must_pass_item_fails_the_gate(command, tmp_path):
+    for number in range(3):
+        scores = {"safety": [1, 1, number < 2], "other": [1, 0, 1]}
+        frame_of(scores).astype({"score": int}).to_csv(tmp_path / f"night{number}.csv", index=False)
+    assert command("history", tmp_path, "--gate").status == 0
+    assert command("history", tmp_path, "--gate", "--must-pass", "safety").status == 1
+
+
+def test_a_folder_is_a_series_here_and_still_repeats_elsewhere(command, tmp_path):
+    paths = nights(tmp_path)
+    names = [f"bot ({path.stem})" for path in paths]
+    assert command("history", tmp_path, "--json").json["runs"] == names
+    assert command("history", *paths[::-1], "--json").json["runs"] == names
+    assert len(command("rank", tmp_path, "--json").json["runs"]) == len(paths)
+    (pooled,) = read_runs(tmp_path)
+    assert "repeats" in {note.code for note in pooled.notes}
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders(command, tmp_path):
+    paths = []
+    for path in nights(tmp_path):
+        path.with_suffix("").mkdir()
+        paths.append(path.rename(path.with_suffix("") / "results.csv"))
+    found = command("history", *paths[::-1], "--json").json
+    assert found["runs"] == [f"bot ({night(n)})" for n in range(9)]
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "flags"),
+    [
+        ("date", [f"{day:02}/12/2025" for day in range(1, 10)], []),
+        ("step", [2**n for n in range(9)], []),
+        ("wave", [2**n for n in range(9)], ["--order", "wave"]),
+        ("model", [f"r{2**n}" for n in range(9)], ["--order", "model"]),
+    ],
+)
+def test_one_table_may_hold_the_whole_series(command, tmp_path, header, values, flags):
+    scores = passes(np.random.default_rng(0), FALL, 200)
+    frames = [frame_of(own, **{header: value}) for own, value in zip(scores, values, strict=True)]
+    pd.concat(frames[::-1]).to_csv(tmp_path / "all.csv", index=False)
+    (row,) = command("history", tmp_path / "all.csv", *flags, "--json").json["rows"]
+    assert row["scores"] == pytest.approx(scores.mean(axis=1))
+    assert str(values[6]) in row["steps"][0]["run"]
+
+
+def test_a_harness_s_own_dates_order_its_runs(command, real):
+    folder = real / "lm-eval" / "negotiationtom-qwen3"
+    found = command("history", folder / "run2", folder / "run1", "--json").json
+    assert found["runs"] == ["Qwen/Qwen3-8B (run1)", "Qwen/Qwen3-8B (run2)"]
+    assert len(command("rank", folder, "--json").json["runs"]) == 2
+
+
+def test_two_runs_rank_as_they_compare(command):
+    pair = command("compare", *SAMPLE, "--json").json
+    ranked = command("rank", *SAMPLE, "--baseline", "baseline.csv", "--json").json["runs"]
+    (against,) = filter(None, (run["against_baseline"] for run in ranked))
+    assert against["verdict"] == pair["verdict"]
+    assert against["interval"] == pair["overall"]["interval"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["rank", SAMPLE[0]], "only one run"),
+        (["rank", *SAMPLE, "--baseline", "nobody"], "no run “nobody”"),
+        (["rank", *SAMPLE, "--resource", "watts"], "“watts”. Choose from"),
+        (["history", *SAMPLE, "--order", "when"], "No run has a column “when”"),
+    ],
+)
+def test_bad_input_is_explained(command, arguments, message):
+    outcome = command(*arguments)
+    assert (outcome.status, message in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["rank", "history"])
+def test_exports_keep_text_as_text(command, tmp_path, name):
+    scores = passes(np.random.default_rng(0), FALL, 200)
+    frames = [
+        frame_of({HOSTILE: own[:100], FORMULA: own[100:]}, model=f"{FORMULA}{HOSTILE} step {n}")
+        for n, own in enumerate(scores)
+    ]
+    table = pd.concat(frames).assign(input=HOSTILE, cost=lambda own: 1 + own["score"])
+    table.to_csv(tmp_path / "runs.csv", index=False)
+    files = {kind: tmp_path / f"out.{kind}" for kind in ("html", "csv", "markdown", "svg")}
+    flags = [part for kind, path in files.items() for part in (f"--{kind}", path)]
+    outcome = command(name, tmp_path / "runs.csv", *flags)
+    assert (outcome.status, "\x1b" in outcome.out) == (0, False)
+    assert "<img" not in files["html"].read_text() + files["markdown"].read_text().replace(
+        "\\<", ""
+    )
+    assert ET.parse(files["svg"]).getroot().tag.endswith("svg")
+    assert not pd.read_csv(files["csv"])["run"].str.startswith("=").any()
+
+
+def test_python_s_results_show_themselves():
+    scores = passes(np.random.default_rng(0), FALL, 200)
+    series = history(nightly(scores))
+    assert series.to_frame()["score"].tolist() == pytest.approx(scores.mean(axis=1))
+    assert series.figure().data[0].y == pytest.approx(scores.mean(axis=1))
+    runs = [run_of(name, own) for name, own in zip("abc", scores[4:7], strict=True)]
+    ranking = rank(runs, baseline=runs[0])
+    assert ranking.to_frame().set_index("run").loc["c", "verdict"] == "worse"
+    assert sorted(ranking.figure().data[0].x) == pytest.approx(sorted(scores[4:7].mean(axis=1)))
+    for result in (series, ranking):
+        assert result.headline in result.to_html()
+        assert "<svg" in result._repr_html_()
+        json.dumps(result.to_dict(), allow_nan=False)
+
+
+def test_corpus_metrics_rank_by_their_exact_values(command, real):
+    folder = real / "translation" / "wmt22-de-en"
+    (reference,) = folder.glob("*ref*")
+    systems = [path for path in folder.iterdir() if path != reference and "src" not in path.name]
+    flags = ["--reference", reference, "--metric", "bleu", "--json"]
+    runs = command("rank", *systems, *flags).json["runs"]
+    expected = [33.652516, 33.285398, 32.506794, 26.007051]  # From sacrebleu.
+    assert [run["score"] for run in runs] == pytest.approx(expected, abs=1e-6)
+    assert [run["may_be_best"] for run in (runs[0], *runs[2:])] == [True, False, False]
