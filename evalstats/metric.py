@@ -1,38 +1,16 @@
-"""What a score measures, and what its name gives away."""
+"""What a score measures."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-Kind = Literal["pass_fail", "graded"]
+import numpy as np
 
-_TIME = {"latency", "duration", "elapsed", "runtime", "ttft"}
-_TIME_UNITS = {"ms": "ms", "millis": "ms", "milliseconds": "ms"} | dict.fromkeys(
-    ["s", "sec", "secs", "seconds"], "s"
-)
-_ERROR_SIZES = {"loss", "error", "errors", "mae", "mse", "rmse", "mape", "wer", "cer", "ter"} | {
-    "perplexity",
-    "ppl",
-    "nll",
-}
-_HARMS = {"toxicity", "toxic", "hallucination", "hallucinated", "hallucinations", "harmfulness"} | {
-    "harmful",
-    "unsafe",
-    "failed",
-    "failure",
-    "failures",
-}
-# "error_free", "non_toxic" and "cost_accuracy" are things to have more of.
-_GOOD = {"no", "non", "not", "free", "without", "ok", "pass", "passed", "correct"} | {
-    "acc",
-    "accuracy",
-    "f1",
-    "precision",
-    "recall",
-    "match",
-    "detection",
-    "handling",
-}
+from evalstats.stats.checks import Floats
+from evalstats.vocabulary.metrics import Meaning, Purpose, meaning_of
+
+Kind = Literal["pass_fail", "graded"]
+_TOP_RATING = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,31 +32,59 @@ class Metric:
     """Compared unless the user chooses other metrics."""
     item_mean: bool = True
     """False for a corpus metric such as BLEU, which is no mean of items and has no scores."""
+    direction_settled: bool = True
+    """False when `higher_is_better` is only a guess from the name."""
+    purpose: Purpose = "quality"
+    """What it seems to be. A description is a length, a count, a threshold or a setting."""
+    default_guessed: bool = False
+    """Whether `default` is a guess, and not the choice of a harness or of the user."""
+    column: str = ""
+    """Its header, when it is a column of a table."""
 
     @classmethod
     def named(cls, name: str, **known: Any) -> Self:
         """Guess direction, role and unit from the name. What is `known` overrides the guess."""
-        words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-        guess: dict[str, Any] = {}
-        if _GOOD.isdisjoint(words):
-            if (unit := _resource_unit(words)) is not None:
-                guess = {"resource": True, "unit": unit}
-            if guess or not _ERROR_SIZES.isdisjoint(words):
-                guess |= {"higher_is_better": False, "unbounded": True}
-            elif not _HARMS.isdisjoint(words):
-                guess = {"higher_is_better": False}
-        return cls(name=name, **guess | known)
+        if "higher_is_better" in known:
+            known.setdefault("direction_settled", True)
+        return replace(cls._meaning(name, meaning_of(name)), **known)
+
+    @classmethod
+    def guessed(cls, name: str, scores: Floats) -> Self:
+        """From the name and the scores of something that no format describes."""
+        meaning = meaning_of(name)
+        if meaning.purpose != "quality":
+            scores = scores[~np.isnan(scores)]
+            top = scores.max(initial=0)
+            rated = meaning.purpose == "unknown" and top <= _TOP_RATING and not (scores % 1).any()
+            if top > 0 and (rated or (top == 1 and is_binary(scores))):
+                meaning = meaning_of(name, yes_no=True)
+        return replace(cls._meaning(name, meaning), default_guessed=True)
+
+    @classmethod
+    def _meaning(cls, name: str, meaning: Meaning) -> Self:
+        return cls(
+            name=name,
+            unbounded=meaning.unbounded,
+            higher_is_better=meaning.higher_is_better,
+            resource=meaning.unit is not None,
+            unit=meaning.unit or "",
+            direction_settled=meaning.settled,
+            purpose=meaning.purpose,
+        )
 
 
-def _resource_unit(words: list[str]) -> str | None:
-    """The unit of a resource ("" when the name does not give it), or None for any other metric."""
-    time_unit = next((_TIME_UNITS[word] for word in words if word in _TIME_UNITS), "")
-    spent = len(words) == 1 or {"total", "response", "working"} & set(words)
-    timed = "time" in words and (time_unit or spent)
-    if timed or not _TIME.isdisjoint(words):
-        return time_unit
-    if "cost" in words:
-        return "USD" if "usd" in words else ""
-    if "tokens" in words or words == ["token", "count"]:
-        return "tokens"
-    return None
+def is_binary(scores: Floats) -> bool:
+    """Whether every score is 0 or 1."""
+    return bool(((scores == 0) | (scores == 1)).all())
+
+
+def descriptions_set_aside(metrics: Sequence[Metric]) -> list[Metric]:
+    """Lengths, counts and settings decide nothing while there is another metric."""
+    if not any(m.default and not m.resource and m.purpose != "description" for m in metrics):
+        return [*metrics]
+    return [
+        replace(m, default=False)
+        if m.default_guessed and m.purpose == "description" and not m.resource
+        else m
+        for m in metrics
+    ]

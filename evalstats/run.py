@@ -10,7 +10,7 @@ import pandas as pd
 
 from evalstats.assumption import Assumption
 from evalstats.errors import InputError
-from evalstats.metric import Metric
+from evalstats.metric import Metric, descriptions_set_aside
 from evalstats.notes import Note, listed
 
 KEYS = ("task", "item", "repeat")
@@ -122,7 +122,7 @@ class Run:
     ) -> Self:
         """Make a run from a reader's two tables, filling in missing keys and checking limits.
 
-        A metric that `metrics` does not describe is guessed from its name.
+        A metric that `metrics` does not describe is guessed from its name and its scores.
         """
         if len(scores) > MAX_OBSERVATIONS:
             raise InputError(
@@ -280,9 +280,11 @@ def _described(scores: pd.DataFrame, known: Iterable[Metric]) -> dict[str, Metri
     score = scores["score"]
     graded = (score.notna() & (score != 0) & (score != 1)).groupby(scores["metric"]).any()
     for name, is_graded in graded.items():
-        metric = metrics.get(name) or Metric.named(name)
+        metric = metrics.get(name) or Metric.guessed(
+            name, score[scores["metric"] == name].to_numpy()
+        )
         binary = not (is_graded or metric.resource) and metric.bounds in (None, (0, 1))
         metrics[name] = replace(
             metric, kind="pass_fail" if binary and metric.item_mean else "graded"
         )
-    return metrics
+    return {metric.name: metric for metric in descriptions_set_aside([*metrics.values()])}

@@ -83,11 +83,6 @@ def _decimal(value: float, places: int) -> str:
     return f"{value:z,.{places}f}".replace("-", "−")
 
 
-def is_binary(scores: Floats) -> bool:
-    """Whether every score is 0 or 1."""
-    return bool(((scores == 0) | (scores == 1)).all())
-
-
 def holds(bounds: Bounds, scores: Floats) -> bool:
     """Whether every score lies within the bounds."""
     slack = 1e-6 * (bounds[1] - bounds[0])  # A similarity of 1.0000001 is still a 1.

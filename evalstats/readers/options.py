@@ -1,8 +1,11 @@
 """The user's corrections to how files are read."""
 
 import os
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 from evalstats.errors import InputError
 
@@ -57,6 +60,8 @@ class ReadOptions:
     """Words such as "ERROR" that stand for no score in a table, in any letter case."""
     references: tuple[str, ...] = ()
     """Text files with the right answer on each line. The runs are then such files too."""
+    score_words: tuple[tuple[str, float], ...] = ()
+    """Pairs of a grade in words and its number, also accepted as a mapping."""
 
     def __init__(
         self,
@@ -69,6 +74,7 @@ class ReadOptions:
         header_row: int | None = None,
         unscored_words: Iterable[str] = (),
         references: _File | Iterable[_File] = (),
+        score_words: Mapping[str, float] | Iterable[Sequence[Any]] = (),
     ) -> None:
         if decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
@@ -86,7 +92,13 @@ class ReadOptions:
             unscored_words=(
                 (unscored_words,) if isinstance(unscored_words, str) else tuple(unscored_words)
             ),
+            score_words=_numbered_words(score_words),
         )
+
+    @property
+    def words(self) -> dict[str, float | None]:
+        """Each word that the user explained, with its number, or None for no score."""
+        return {**dict.fromkeys(self.unscored_words), **dict(self.score_words)}
 
     def headers_for(self, role: str) -> tuple[str, ...] | None:
         """The headers chosen for a role: empty for "no column", None when left to the guess."""
@@ -111,3 +123,15 @@ def _pairs(columns: Columns) -> tuple[tuple[str, str], ...]:
         if role != "score" and roles.count(role) > 1:
             raise InputError(f"Several columns were chosen as {role!r}. Choose one.")
     return tuple(sorted(pairs, key=lambda pair: pair[0]))
+
+
+def _numbered_words(
+    given: Mapping[str, float] | Iterable[Sequence[Any]],
+) -> tuple[tuple[str, float], ...]:
+    numbers: dict[str, float] = {}
+    pairs: Iterable[Sequence[Any]] = given.items() if isinstance(given, Mapping) else given
+    for word, number in pairs:
+        if not (word.strip() and isinstance(number, Real) and math.isfinite(number)):
+            raise InputError(f"The grade {word!r} cannot be {number!r}. Give a word its number.")
+        numbers[word.strip()] = float(number)
+    return tuple(numbers.items())

@@ -95,7 +95,7 @@ def _table_parts(
     source: Source, options: ReadOptions, unusable: dict[str, NoScoresError], left_out: list[Tally]
 ) -> list[Part]:
     try:
-        grids = [grid.blanking(options.unscored_words) for grid in read_grids(source, options)]
+        grids = [grid.scoring(options.words) for grid in read_grids(source, options)]
     except NoScoresError as error:
         unusable[source.name] = error
         return []

@@ -11,12 +11,18 @@ class UnclearTableError(InputError):
     """Choosing columns in `ReadOptions` would fix this. It carries what the choice needs."""
 
     def __init__(
-        self, message: str, headers: Sequence[str] = (), preview: Sequence[Sequence[str]] = ()
+        self,
+        message: str,
+        headers: Sequence[str] = (),
+        preview: Sequence[Sequence[str]] = (),
+        words: Sequence[str] = (),
     ) -> None:
         super().__init__(message)
         self.headers = tuple(headers)
         self.preview = tuple(tuple(row) for row in preview)
         """The first few rows, with a cell for each header."""
+        self.words = tuple(words)
+        """Grades in words, which need a number each."""
 
 
 class NoScoresError(UnclearTableError):

@@ -46,6 +46,11 @@ def words(header: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
 
 
+def word_set(text: str) -> frozenset[str]:
+    """A list of words, written as one text."""
+    return frozenset(text.split())
+
+
 NAMES: Mapping[str, tuple[str, ...]] = {
     role: tuple(map(plain, headers.split())) for role, headers in _HEADERS.items()
 }
@@ -71,3 +76,23 @@ _KNOWN -= {"pass", "passed", "correct"}
 def is_known(header: str) -> bool:
     """Whether a cell reads like the name of a column."""
     return plain(header) in _KNOWN and not header.rstrip().endswith(":")
+
+
+_PASSES = {"run", "repeat", "repetition", "rep", "trial", "attempt", "try", "epoch", "seed"}
+_PASSES |= {"rollout", "sample", "iteration", "iter", "round", "turn", "step", "generation"}
+_PASSES |= {"judge", "grader", "rater", "annotator", "reviewer", "evaluator", "scorer", "worker"}
+_PASSES |= {"time", "timestamp", "date", "day", "at"}
+_GROUPS = {"category", "task", "topic", "group", "class", "type", "user", "model", "config"}
+_GROUPS |= {"domain", "language", "dataset", "batch", "shard", "fold", "split", "experiment"}
+
+
+def tells_attempts_apart(header: str) -> bool:
+    """Whether a column is a turn, seed, trial, judge or time, in which repeats may differ."""
+    parts = [part.rstrip("0123456789") for part in words(header)]
+    return not _PASSES.isdisjoint(parts) and plain(header) not in NAMES["run"][1:]
+
+
+def may_name_items(header: str) -> bool:
+    """Whether a header is an id, as "scenario_id" is, and not that of a group or a pass."""
+    parts = words(header)
+    return len(parts) > 1 and parts[-1] == "id" and (_PASSES | _GROUPS).isdisjoint(parts)

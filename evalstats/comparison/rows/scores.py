@@ -6,7 +6,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from evalstats.comparison.scale import UNIT, Scale, is_binary
+from evalstats.comparison.scale import UNIT, Scale
+from evalstats.metric import is_binary
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.clusters import Clusters
 from evalstats.vocabulary.computed import title

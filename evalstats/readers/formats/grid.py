@@ -1,7 +1,7 @@
 """A table of any file type, as cells of text under a header."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -19,11 +19,14 @@ from evalstats.readers.formats.numbers import (
 )
 from evalstats.readers.unclear import UnclearTableError, suggestion
 from evalstats.run import Tally
-from evalstats.vocabulary.columns import plain
+from evalstats.vocabulary.columns import NAMES, plain
 
 _PREVIEW_ROWS = 5
 _PREVIEW_CHARACTERS = 200
 _PLACES = 5
+_NEVER_SCORES = {
+    name for role in ("run", "task", "item", "input", "expected", "output") for name in NAMES[role]
+}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,14 +79,21 @@ class Grid:
 
     def blanking(self, words: Sequence[str]) -> Self:
         """With these words as blanks, in the columns that otherwise hold scores."""
+        return self.scoring(dict.fromkeys(words))
+
+    def scoring(self, words: Mapping[str, float | None]) -> Self:
+        """With these words as numbers or blanks, in the columns that then hold scores."""
         if not words:
             return self
+        meant = {_folded(word): "" if n is None else f"{n:.15g}" for word, n in words.items()}
         cells = self.cells.copy(deep=False)
         for column, own in self.cells.items():
-            rest = own.mask(
-                own.str.strip().str.lower().isin([word.strip().lower() for word in words]), ""
-            )
-            if share_of_scores(rest) >= 0.5:
+            if plain(self.headers[column]) in _NEVER_SCORES:
+                continue
+            codes, spellings = pd.factorize(own)
+            read = pd.array([meant.get(_folded(cell), cell) for cell in spellings], dtype="str")
+            rest = pd.Series(read.take(codes), index=own.index)
+            if share_of_scores(rest) >= 0.5 or (rest == "").all():
                 cells[column] = rest
         return replace(self, cells=cells)
 
@@ -108,15 +118,21 @@ class Grid:
         *,
         row: int | None = None,
         kind: type[UnclearTableError] = UnclearTableError,
+        words: Sequence[str] = (),
     ) -> UnclearTableError:
         """An error that choosing other columns would fix."""
         where = self.name if row is None else f"{self.name}, {self.place(row)}"
         rows = self.cells.head(_PREVIEW_ROWS).to_numpy()
         preview = [[cell[:_PREVIEW_CHARACTERS] for cell in cells] for cells in rows]
-        return kind(f"{where}: {problem}", self.labels, preview)
+        return kind(f"{where}: {problem}", self.labels, preview, words)
 
     @cached_property
     def _decimal_marks(self) -> str:
         columns = (cells.tolist() for _, cells in self.cells.head(50).items())
         numeric = [cells for cells in columns if all(map(is_score, filter(None, cells)))]
         return decimal_marks(pd.Series([c for cells in numeric for c in cells], dtype="str"))
+
+
+def _folded(word: str) -> str:
+    """PARTLY_RELEVANT and "Partly relevant" are one grade."""
+    return " ".join(word[:_PREVIEW_CHARACTERS].casefold().replace("_", " ").split())

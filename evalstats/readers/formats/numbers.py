@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,11 @@ _EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _WITH_POINT = r"[-+]?([0-9]*\.[0-9]+(e[-+]?[0-9]+)?|[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?)"
 _WITH_COMMA = r"[-+]?([0-9]*,[0-9]+(e[-+]?[0-9]+)?|[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?)"
 
+_FIRST_LOOK = 200
 _NOT_A_NUMBER = (
-    "is not a number or a word such as pass or fail. Correct it, leave it blank or name it as a"
-    " word for “unscored” (--unscored-word), or choose another score column."
+    "is not a number or a word such as pass or fail. Correct it, leave it blank, give it a number"
+    " (--score-word), name it as a word for “unscored” (--unscored-word), or choose another score"
+    " column."
 )
 _INFINITE = "is not a finite number. Correct it, or leave it blank to mark the item unscored."
 _AMBIGUOUS = (
@@ -62,6 +65,17 @@ def share_of_scores(cells: pd.Series) -> float:
     sample = filled.iloc[:: len(filled) // 200 + 1].tolist()
     sample = [cell for cell in sample if cell.strip().lower() not in ("", "nan")]
     return sum(map(is_score, sample)) / len(sample) if sample else 0.0
+
+
+def other_words(cells: pd.Series, most: int) -> list[str] | None:
+    """The distinct cells that are neither blank nor scores; None past `most` of them."""
+    for some in (cells.head(_FIRST_LOOK), cells):  # Free text gives itself away at once.
+        spellings = some.drop_duplicates()
+        spellings = spellings[~spellings.str.fullmatch(_PLAIN)]
+        found = (cell for cell in spellings if cell.strip() and not is_score(cell))
+        if len(words := list(islice(found, most + 1))) > most:
+            return None
+    return words
 
 
 def is_score(cell: str) -> bool:

@@ -10,30 +10,30 @@ from numpy.typing import NDArray
 
 from evalstats.notes import Note, counted, listed
 from evalstats.readers.formats.numbers import share_of_scores
-from evalstats.readers.tables.measures import Measure, find_measures
+from evalstats.readers.tables.ids import repeat_note, repeated_items, with_true_id
+from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
 from evalstats.run import KEYS, MAX_ROWS, NO_SCORES, Run, fold_metrics
+from evalstats.vocabulary.cells import NOT_APPLICABLE
 from evalstats.vocabulary.columns import plain
 
 _RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "transcript", "error", "cluster")
 ITEM_ROLES = ("run", *_RECORD_ROLES, "score", "metric", "reason")
-_NO_ERROR = ("nan", "none", "null", "n/a", "na", "-", "")
-_DIMENSIONS = {"category", "split", "turn", "language", "version", "promptversion", "temperature"}
 _REASONS = ("reason", "reasoning", "explanation", "rationale", "comment")
 
 
 def read_items(table: Table) -> list[Run]:
     """A run for each value of the run column, or one for the whole table."""
-    table = without_summary_rows(table)
+    table, assumptions = with_true_id(without_summary_rows(table))
     by_run = table.rows_by_run()
-    measures, notes = find_measures(table, max(map(len, by_run.values())))
+    measures, notes = find_measures(table, max(map(len, by_run.values())), repeated_items(table))
     reasons = _reason_columns(table, measures)
     used = {measure.column: "score" for measure in measures} | dict.fromkeys(
         reasons.values(), "reason"
     )
-    records = _records(table, [column for column in table.spare if column not in used])
-    notes += _gap_note(table)
+    ids = {measure.column for measure in measures if measure.may_be_id}
+    records = _records(table, [c for c in table.spare if c not in used or c in ids])
     names = table.text("run").unique().tolist() if "run" in table.roles else []
     runs = []
     for name, rows in by_run.items():
@@ -42,29 +42,23 @@ def read_items(table: Table) -> list[Run]:
         scores = [
             _scores(table, measure, reasons.get(measure.column), rows) for measure in measures
         ] or [NO_SCORES]
-        found = [*_error_note(own, scores[0]), *_blank_task_note(own), *_repeat_note(table, own)]
+        found = [*_error_note(own, scores[0]), *_blank_task_note(own), *repeat_note(table, own)]
         found += _spelling_note("run", [n for n in names if _folded(n) == _folded(name)])
         found += _spelling_note("task", own["task"].unique() if "task" in own else [])
         if "metric" in table.roles:
             own, scores = _by_metric_column(table.text("metric").take(rows), own, scores)
-        described = measures[1:] if "metric" in table.roles else measures
+        metrics = metrics_of_run(measures, rows)
         run = Run.build(
             name,
             own,
             _stacked(scores),
-            [measure.metric for measure in described],
+            metrics[1:] if "metric" in table.roles else metrics,
             notes=(*table.notes, *notes, *found),
-            reading=table.reading(_format(table), rows, used.items()),
+            assumptions=tuple(assumptions),
+            reading=table.reading("table", rows, used.items()),
         )
         runs.append(run)
     return runs
-
-
-def _format(table: Table) -> str:
-    names = set(table.names.values())
-    if {"benchmark_id", "example_id", "pass1"} <= names:
-        return "eval-arena"
-    return "ragas" if {"user_input", "retrieved_contexts"} <= names else "table"
 
 
 def _records(table: Table, slices: list[int]) -> pd.DataFrame:
@@ -75,7 +69,7 @@ def _records(table: Table, slices: list[int]) -> pd.DataFrame:
         columns["item"] = table.grid.cells[slices.pop(0)].str.strip()
     if "error" in columns:
         error = columns["error"]
-        columns["error"] = error.mask(error.str.strip().str.lower().isin(_NO_ERROR), "")
+        columns["error"] = error.mask(error.str.strip().str.lower().isin(NOT_APPLICABLE), "")
     if "task" in columns and (tasks := columns["task"].nunique()) > MAX_ROWS:
         raise table.grid.unclear(
             f"{table.label('task')!r} names {tasks:,} tasks, past the limit of {MAX_ROWS:,}. "
@@ -155,17 +149,6 @@ def _blank_task_note(records: pd.DataFrame) -> list[Note]:
     return [Note("blank_task", text)] if 0 < count < len(records) else []
 
 
-def _gap_note(table: Table) -> list[Note]:
-    """In a lone column of scores, an empty row may be an item with no score."""
-    rows = table.grid.cells.index
-    gaps = rows[-1] - rows[0] + 1 - len(rows) if len(table.grid.headers) == 1 else 0
-    text = (
-        f"Left out {counted(gaps, 'row')} between the scores of {table.grid.name}. If an empty "
-        "row stands for an item with no score, add a column of item ids."
-    )
-    return [Note("rows_left_out", text)] if gaps > 0 and table.grid.unit == "row" else []
-
-
 def _folded(name: str) -> str:
     return normalize("NFKC", name).casefold().rstrip(".")
 
@@ -181,26 +164,3 @@ def _spelling_note(role: str, names: Iterable[str]) -> list[Note]:
         "If they are the same, spell them alike in the file."
     )
     return [Note("similar_names", text)] if alike else []
-
-
-def _repeat_note(table: Table, records: pd.DataFrame) -> list[Note]:
-    """Warn when lines that will be averaged as repeats look like different things."""
-    rivals = {table.names[c] for role in ("run", "task", "item") for c in table.named(role)}
-    suspects = [
-        name
-        for name in records.columns.drop(list(KEYS), errors="ignore")
-        if name in rivals or name in ("input", "prompt") or plain(name) in _DIMENSIONS
-    ]
-    if "item" not in records or not suspects or records["item"].is_unique:
-        return []
-    keys = [key for key in ("task", "item") if key in records]
-    repeated = records[records.duplicated(keys, keep=False)]
-    firsts = (~repeated.duplicated(keys)).sum()
-    for name in suspects:
-        if (~repeated.duplicated([*keys, name])).sum() > firsts:
-            text = (
-                f"Lines with the same item id are averaged as repeats, though they differ in "
-                f"{name!r}. If they are not repeats, choose other run, task or item columns."
-            )
-            return [Note("doubtful_repeats", text)]
-    return []

@@ -1,32 +1,37 @@
-"""Which of a table's columns are metrics."""
+"""Which of a table's columns are metrics, and which of those decide."""
 
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from evalstats.metric import Metric
-from evalstats.notes import Note
-from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.metric import Metric, is_binary
+from evalstats.notes import Note, listed
+from evalstats.readers.formats.numbers import other_words, share_of_scores
 from evalstats.readers.io import limits
-from evalstats.readers.tables.answers import holds_answers, is_certainty
+from evalstats.readers.tables.bookkeeping import (
+    is_bookkeeping,
+    is_bookkeeping_by_name,
+    may_be_serial_numbers,
+)
 from evalstats.readers.tables.table import Table
-from evalstats.readers.unclear import NoScoresError
-from evalstats.vocabulary.columns import NAMES, plain, words
+from evalstats.readers.unclear import NoScoresError, UnclearTableError
+from evalstats.stats.checks import Floats, Integers
+from evalstats.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE, are_grades
+from evalstats.vocabulary.columns import NAMES, is_known, plain
+from evalstats.readers.tables.answers import holds_answers, is_certainty
 
-_TEXT_ROLES = ("input", "prompt", "expected", "output")
-_NO_METRIC = {name for role in ("run", "task", "item", "repeat") for name in NAMES[role]}
-_NO_METRIC |= {name for role in _TEXT_ROLES for name in NAMES[role]}
-_NO_METRIC |= {"index", "idx", "row", "line", "no", "nr", "number", "level0", "turn", "answer"}
-_NO_METRIC |= {"temperature", "topp", "topk", "maxtokens", "difficulty", "version", "year"}
-_LAST_WORDS = {"id", "idx", "uuid", "timestamp", "tstamp", "ts", "date", "at", "created"}
-_FIRST_WORDS = {"unnamed", "timestamp", "date"}
 _CONTAINERS = {"scores", "score", "metrics", "feedback", "evaluations"}
-_DESCRIBING = {"metadata", "meta", "config", "params"}
-_DESCRIBING |= {name for role in ("input", "expected") for name in NAMES[role]}
-_COUNTS = {"count", "total", "n", "weight"}
-_YEAR_2001 = 1e9
+_REMARKS = re.compile(r"note|comment|remark|reason|feedback|error|message", re.IGNORECASE)
+_VERDICT_WORDS = ("pass", "passed", "fail", "failed", "correct", "incorrect")
+_BEYOND_CHANCE = 1_000
+"""Of this many ways to mark the rows, one would set the scores apart by luck."""
+_MOST_STRAY_WORDS = 3
+"""A column of scores with more different words than this among them is a column of text."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,57 +40,198 @@ class Measure:
 
     column: int
     metric: Metric
-    values: NDArray[np.float64]
+    values: Floats
+    spelled: bool = False
+    """Whether the cells are words such as yes and no, and not numerals."""
+    may_be_id: bool = False
 
 
-def find_measures(table: Table, run_rows: int) -> tuple[list[Measure], list[Note]]:
+def find_measures(
+    table: Table, run_rows: int, items: Integers | None
+) -> tuple[list[Measure], list[Note]]:
     """The score columns, then any other columns of numbers or pass/fail words.
 
     `run_rows` is the length of the table's longest run, which limits how many there may be.
+    `items` numbers each row's item, where some item has several rows.
     """
     main = _main_columns(table)
     limits.check_observations(run_rows * len(main), table.grid.name)
-    measures = [Measure(c, Metric.named(name), table.numbers(c)) for c, name in main.items()]
-    notes = []
-    for column in table.spare:
-        metric = Metric.named(_metric_name(table, column, [m.metric.name for m in measures]))
-        if metric.resource:
-            table, metric = _with_unit_removed(table, column, metric)
-        if column in main or not _may_be_metric(table, column):
-            continue
-        extra = bool(main) or plain(metric.name) in _COUNTS
-        numbers = table.grid.numbers(column, decimal=table.options.decimal)
-        if numbers.fault and (extra or metric.resource):
-            row, fault = numbers.fault
-            text = (
-                f"The column {table.grid.labels[column]!r} of {table.grid.name} is not used as a "
-                f"metric: in {table.grid.place(row)}, {fault.partition('. ')[0]}."
-            )
-            notes.append(Note("column_left_out", text))
-            continue
-        values = table.numbers(column) if numbers.fault else numbers.values
-        if not _is_bookkeeping(column, values):
-            limits.check_observations(run_rows * (len(measures) + 1), table.grid.name)
-            metric = replace(metric, default=metric.resource or not extra)
-            measures.append(Measure(column, metric, values))
-    if not (measures or holds_answers(table)):
-        raise table.grid.unclear(
-            "no column holds scores, which are numbers or words such as pass and fail. "
-            "Choose the score column.",
-            kind=NoScoresError,
+    chosen = bool(table.chosen("score"))
+    measures = [_measure(table, c, name, table.numbers(c)) for c, name in main.items()]
+    measures = [_with(own, default_guessed=False) for own in measures]
+    others = [c for c in table.spare if c not in main and _may_be_metric(table, c)]
+    notes: list[Note] = []
+    for column in others:
+        name = _metric_name(table, column, [own.metric.name for own in measures])
+        found = _other_measure(
+            table, column, name, notes, beside_score=bool(main), alone=len(others) == 1
         )
-    return measures, notes
+        if found and not is_bookkeeping(table.names[column], found.values, items):
+            limits.check_observations(run_rows * (len(measures) + 1), table.grid.name)
+            measures.append(_with(found, default_guessed=not chosen))
+    if not (measures or holds_answers(table)):
+        raise _no_scores(table)
+    return [_directed(own, measures) for own in measures], [*notes, *_blank_note(table)]
 
 
-def _with_unit_removed(table: Table, column: int, metric: Metric) -> tuple[Table, Metric]:
-    """Read "120 ms" as 120, taking the unit from the first cell. Any other unit stays a fault."""
+def _with(measure: Measure, **changes: Any) -> Measure:
+    return replace(measure, metric=replace(measure.metric, **changes))
+
+
+def _measure(table: Table, column: int, name: str, values: Floats) -> Measure:
+    bland = plain(table.names.get(column, "")) == "value" and "score" not in table.roles
+    metric = Metric.guessed("value" if bland else name, values)
+    metric = replace(metric, name=name, column=table.grid.labels[column])
+    first = table.grid.cells[column].iloc[np.argmax(~np.isnan(values))].strip().lower()
+    if first in _VERDICT_WORDS:  # Whatever the header says, a pass is what one wants.
+        metric = Metric(name=name, column=metric.column, default_guessed=True)
+    may_be_id = metric.purpose == "unknown" and may_be_serial_numbers(values)
+    if may_be_id and not metric.resource:
+        metric = replace(metric, purpose="description")
+    return Measure(column, metric, values, first.isalpha(), may_be_id)
+
+
+def _other_measure(
+    table: Table, column: int, name: str, notes: list[Note], *, beside_score: bool, alone: bool
+) -> Measure | None:
+    """A column that no header or choice made the score. `notes` gains any word about it."""
+    table, unit = _with_unit_removed(table, column)
+    if beside_score or not alone:  # One metric of several need not apply to every item.
+        cells = table.grid.cells[column]
+        table = _with_cells(table, column, cells.mask(cells.str.lower().isin(NOT_APPLICABLE), ""))
+    numbers = table.grid.numbers(column, decimal=table.options.decimal)
+    if np.isnan(numbers.values).all() and not numbers.fault:
+        return None
+    found = _measure(table, column, name, numbers.values)
+    found = _with(
+        found, default=found.metric.resource or not beside_score, unit=unit or found.metric.unit
+    )
+    if numbers.fault is None:
+        return found
+    cells, metric = table.grid.cells[column], found.metric
+    if is_bookkeeping(table.names[column], numbers.values, None) and metric.purpose != "quality":
+        return None
+    deciding = metric.default and not metric.resource and metric.purpose != "description"
+    if deciding and (alone or share_of_scores(cells) >= 0.5):
+        table.numbers(column)  # This refuses the cell.
+    row, fault = numbers.fault
+    text = (
+        f"The column {table.grid.labels[column]!r} of {table.grid.name} is not used as a "
+        f"metric: in {table.grid.place(row)}, {fault.partition('. ')[0]}."
+    )
+    notes.append(Note("column_left_out", text))
+    # Its other cells may still show a loss, which must not pass unseen.
+    watched = not metric.resource and other_words(cells, _MOST_STRAY_WORDS)
+    return _with(found, default=False) if watched else None
+
+
+def metrics_of_run(measures: Sequence[Measure], rows: Integers) -> list[Metric]:
+    """The metrics as one run's rows show them. Beside one that varies, a constant is a setting."""
+    varies = [
+        np.fmin.reduce(own.values[rows]) < np.fmax.reduce(own.values[rows]) for own in measures
+    ]
+    deciding = [own.metric.default and not own.metric.resource for own in measures]
+    if not any(np.logical_and(varies, deciding)):
+        return [own.metric for own in measures]
+
+    def is_setting(own: Measure) -> bool:
+        # All ones or all zeros, in numerals, is as likely a check that every item passed or failed.
+        unknown = own.metric.default_guessed and own.metric.purpose == "unknown"
+        return unknown and (own.spelled or not is_binary(np.nan_to_num(own.values)))
+
+    return [
+        replace(own.metric, purpose="description") if not varied and is_setting(own) else own.metric
+        for own, varied in zip(measures, varies, strict=True)
+    ]
+
+
+def _directed(measure: Measure, measures: Sequence[Measure]) -> Measure:
+    """A pass flag that a threshold on this score reproduces says which way is better."""
+    metric = measure.metric
+    if metric.direction_settled or metric.resource or metric.purpose == "description":
+        return measure
+    for flag in measures:
+        if flag.metric.direction_settled and not flag.metric.resource:
+            scored = ~np.isnan(flag.values + measure.values)
+            marks, scores = flag.values[scored], measure.values[scored]
+            if (rises := _rises_with(marks, scores)) is not None:
+                higher = rises == flag.metric.higher_is_better
+                return _with(measure, higher_is_better=higher, direction_settled=True)
+    return measure
+
+
+def _rises_with(flags: Floats, scores: Floats) -> bool | None:
+    """Whether the ones have the higher scores; None unless they are set apart beyond chance."""
+    ones, zeros = scores[flags == 1], scores[flags == 0]
+    rarer = min(len(ones), len(zeros), _BEYOND_CHANCE)
+    if not is_binary(flags) or math.comb(len(flags), rarer) < _BEYOND_CHANCE:
+        return None
+    if ones.min() > zeros.max():
+        return True
+    return False if ones.max() < zeros.min() else None
+
+
+def _may_be_metric(table: Table, column: int) -> bool:
+    if is_bookkeeping_by_name(table, column) or is_certainty(table, column):
+        return False
+    cells = table.grid.cells[column]
+    if (share := share_of_scores(cells)) >= 0.5 or _typed_unit(table, column):
+        return True
+    words = other_words(cells, _MOST_STRAY_WORDS)
+    # A metric that applies to few items is mostly words for "does not apply".
+    return bool(words) and (share > 0 or not cells.isin([*(words or ()), ""]).all())
+
+
+def _typed_unit(table: Table, column: int) -> str:
+    """The unit in a resource's first cell, as in "120 ms"."""
     cells = table.grid.cells[column]
     typed = re.fullmatch(r"[\d., ]+?(ms|s|tokens|USD)", cells.iloc[(cells != "").argmax()])
-    if not typed:
-        return table, metric
-    bare = table.grid.cells.copy(deep=False)
-    bare[column] = cells.str.replace(f"([0-9]) ?{typed[1]}$", r"\1", regex=True)
-    return replace(table, grid=replace(table.grid, cells=bare)), replace(metric, unit=typed[1])
+    return typed[1] if typed and Metric.named(table.names[column]).resource else ""
+
+
+def _with_unit_removed(table: Table, column: int) -> tuple[Table, str]:
+    """Read "120 ms" as 120. Any other unit than the first cell's stays a fault."""
+    if not (unit := _typed_unit(table, column)):
+        return table, ""
+    bare = table.grid.cells[column].str.replace(f"([0-9]) ?{unit}$", r"\1", regex=True)
+    return _with_cells(table, column, bare), unit
+
+
+def _with_cells(table: Table, column: int, cells: pd.Series) -> Table:
+    changed = table.grid.cells.copy(deep=False)
+    changed[column] = cells
+    return replace(table, grid=replace(table.grid, cells=changed))
+
+
+def _no_scores(table: Table) -> UnclearTableError:
+    for column in table.spare:
+        words = other_words(table.grid.cells[column], MOST_GRADES) or []
+        if are_grades(table.names[column], words):
+            return table.grid.unclear(
+                f"{table.names[column]!r} holds grades in words: {listed(words, most=MOST_GRADES)}."
+                " Give each word its number (--score-word WORD=NUMBER). Choose the score column if"
+                " it is another.",
+                kind=NoScoresError,
+                words=words,
+            )
+    return table.grid.unclear(
+        "no column holds scores, which are numbers or words such as pass and fail. "
+        "Choose the score column, or give grades in words their numbers (--score-word).",
+        kind=NoScoresError,
+    )
+
+
+def _blank_note(table: Table) -> list[Note]:
+    names = {column: table.names[column] for column in table.spare}
+    blank = [
+        repr(name)
+        for column, name in names.items()
+        if (Metric.named(name).direction_settled or not (is_known(name) or _REMARKS.search(name)))
+        and (table.grid.cells[column].head(1).str.lower().isin([*NOT_APPLICABLE, ""])).all()
+        and table.grid.cells[column].str.lower().isin([*NOT_APPLICABLE, ""]).all()
+    ]
+    text = f"Blank in every row of {table.grid.name}, so not compared: {listed(blank, most=8)}."
+    return [Note("blank_column", text)] if blank else []
 
 
 def _main_columns(table: Table) -> dict[int, str]:
@@ -96,8 +242,7 @@ def _main_columns(table: Table) -> dict[int, str]:
             names[column] = _metric_name(table, column, list(names.values()))
         return names
     if "score" not in table.roles:
-        # In eval-arena, "correct" and "count" are what "pass1" was worked out from.
-        return {c: name for c, name in table.names.items() if name == "pass1"}
+        return {}
     column, headers = table.roles["score"], table.grid.headers
     twins = [c for c in table.names if plain(headers[c]) == plain(headers[column])]
     if len(twins) > 1:
@@ -116,31 +261,3 @@ def _metric_name(table: Table, column: int, taken: list[str]) -> str:
     first, _, rest = short.partition(".")
     short = rest if rest and plain(first) in _CONTAINERS else short or "score"
     return name if short in taken or (short != name and short in table.names.values()) else short
-
-
-def _may_be_metric(table: Table, column: int) -> bool:
-    if is_certainty(table, column):
-        return False
-    name = table.names[column]
-    parent, dot, leaf = name.partition(".")
-    parts = words(name) or [""]
-    if plain(name) in _NO_METRIC or parts[-1] in _LAST_WORDS or parts[0] in _FIRST_WORDS:
-        return False
-    if dot and (plain(parent) in _DESCRIBING or plain(leaf) in _NO_METRIC):
-        return False
-    if plain(name) == "label" and "output" in table.roles:
-        # Beside a predicted class, the label is the right class and not a grade.
-        return (
-            share_of_scores(table.text("output")) < 0.5 <= share_of_scores(table.grid.cells[column])
-        )
-    if column == 0 and not table.grid.headers[0] and len(table.names) > 1:
-        return False
-    return share_of_scores(table.grid.cells[column]) >= 0.5
-
-
-def _is_bookkeeping(column: int, values: NDArray[np.float64]) -> bool:
-    """Whether the numbers are times of day or count the rows, whatever their header says."""
-    counting = column == 0 and len(values) > 5 and values[0] in (0, 1)
-    if counting and (np.diff(values) == 1).all():
-        return True
-    return bool((values[~np.isnan(values)] > _YEAR_2001).all())

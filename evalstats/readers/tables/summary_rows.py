@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.tables.footer import footer_length
 from evalstats.readers.tables.table import Table
 
 _LABEL = (
@@ -40,10 +41,9 @@ def without_summary_rows(table: Table) -> Table:
     keys = list(dict.fromkeys([*keys, *list(table.names)[:2]]))
     labels = {column: summary_labels(cells[column]) for column in keys}
     labelled = np.logical_or.reduce(list(labels.values()))
-    if "item" not in table.roles and len(cells) > 2 and _last_row_is_bare_sum(table):
-        return table.without(np.arange(len(cells)) == len(cells) - 1, "a total or average")
+    footer = np.arange(len(cells)) >= len(cells) - footer_length(table)
     if not labelled.any() or labelled.all():
-        return table
+        return table.without(footer, "a total or average")
     closing = np.logical_and.accumulate(labelled[::-1])[::-1]
     if "item" in table.roles:
         closing &= labels[table.roles["item"]]
@@ -52,7 +52,7 @@ def without_summary_rows(table: Table) -> Table:
     unlike = np.zeros(len(cells), dtype=bool)
     for column in table.names:
         unlike |= _unlike_the_items(table, column, ~labelled, keys)
-    return table.without(labelled & (closing | unlike), "a total or average")
+    return table.without(footer | (labelled & (closing | unlike)), "a total or average")
 
 
 def _unlike_the_items(
@@ -68,21 +68,3 @@ def _unlike_the_items(
     values = pd.Series(table.grid.numbers(column).values)
     pass_fail = values[items].dropna().isin([0, 1]).all()
     return (values.notna() & ~values.isin([0, 1]) & pass_fail).to_numpy()
-
-
-def _last_row_is_bare_sum(table: Table) -> bool:
-    """Whether the last row sums up the others, and lacks the text that they all have."""
-    cells = table.grid.cells
-    texts = [c for c in table.names if share_of_scores(cells[c]) < 0.5]
-    if any(cells[column].iloc[-1] for column in texts):
-        return False
-    if not any((cells[column].iloc[:-1] != "").all() for column in texts):
-        return False
-    columns = (pd.Series(table.grid.numbers(c).values) for c in table.names if c not in texts)
-    return any(map(_ends_in_its_sum_or_mean, columns))
-
-
-def _ends_in_its_sum_or_mean(values: pd.Series) -> bool:
-    last, others = values.iloc[-1], values.iloc[:-1]
-    close = np.isclose(last, [others.sum(), others.mean()], atol=0.005)
-    return last not in (0, 1) and bool(close.any())

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from evalstats.notes import Note, counted, listed
 from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.formats.numbers import other_words, share_of_scores
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.transcripts.messages import holds_messages
 from evalstats.run import KEYS, TEXTS, Reading, Tally
+from evalstats.vocabulary.cells import MOST_GRADES
 from evalstats.vocabulary.columns import NAMES, plain
+from evalstats.vocabulary.metrics import meaning_of
 
 MAX_RUNS = 1_000
 _KEY_ROLES = ("run", *KEYS, "metric", "cluster", "run_a", "run_b", "winner", "swapped")
@@ -106,7 +108,9 @@ class Table:
         numbers = self.grid.numbers(column, decimal=self.options.decimal)
         if numbers.fault:
             row, fault = numbers.fault
-            raise self.grid.unclear(f"in {self.grid.labels[column]!r}, {fault}", row=row)
+            words = other_words(self.grid.cells[column], MOST_GRADES) or ()
+            problem = f"in {self.grid.labels[column]!r}, {fault}"
+            raise self.grid.unclear(problem, row=row, words=words)
         return numbers.values
 
     def slices(self, columns: Iterable[int]) -> dict[str, pd.Series]:
@@ -164,6 +168,10 @@ class Table:
         judge = any(word in parent.lower() for word in ("judge", "grader", "scorer"))
         return not judge and plain(leaf) not in ("id", "system", "seed") and role != "metric"
 
+    def _holds_a_known_metric(self, column: int) -> bool:
+        meaning = meaning_of(self.names[column])
+        return meaning.purpose == "quality" and share_of_scores(self.grid.cells[column]) >= 0.5
+
     def _belongs_elsewhere(self, role: str, column: int) -> bool:
         parent = plain(self.names[column].rpartition(".")[0])
         return role in ("output", "input") and parent in NAMES["expected"]
@@ -177,6 +185,8 @@ class Table:
             return any(map(holds_messages, cells[cells != ""].head()))
         if role == "error":
             return share_of_scores(cells) < 0.5  # Else it is the size of an error, or a flag.
+        if name == "value" and not self.named("metric"):  # So bland a name displaces no metric.
+            return not any(self._holds_a_known_metric(other) for other in self.names)
         if name == "run":
             numbered = len(self.named("run")) > 1 and cells.str.fullmatch(r"\d+").all()
             return bool(numbered) == (role == "repeat")

@@ -1,0 +1,176 @@
+"""The closing rows that sum up a table, whatever they are called."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evalstats.readers.formats.numbers import is_score, parse_numbers, share_of_scores
+from evalstats.readers.tables.table import Table
+from evalstats.run import LARGEST_SCORE
+from evalstats.stats.checks import Floats
+from evalstats.vocabulary.columns import words
+from evalstats.vocabulary.metrics import meaning_of
+
+_LONGEST_FOOTER = 8
+_SAMPLE = 200
+_LONGEST_LABEL = 40
+_FEWEST_FOR_A_PATTERN = 5
+"""It takes this many rows to show what the ids or the scores of a table are like."""
+_FIGURE = re.compile(r"(?<![\w.-])\d+(?:[.,](\d+))?(?!\w)")
+_SUMMING = {"total", "totals", "sum", "count", "mean", "average", "avg", "rate", "overall"}
+
+
+def footer_length(table: Table) -> int:
+    """How many of the last rows are unlike the items above, and hold figures that sum them up."""
+    cells = table.grid.cells[[*table.names]]
+    tail = cells.tail(_LONGEST_FOOTER).to_numpy().tolist()
+    sample = cells.iloc[: -1 : len(cells) // _SAMPLE + 1]
+    for length in range(min(len(tail), (len(cells) - 1) // 2), 0, -1):
+        above = cells.index[-length]
+        body = _Body(table, len(cells) - length, sample[sample.index < above])
+        rows = tail[-length:]
+        if all(map(body.is_unlike, rows)) and body.is_summed_by(rows):
+            return length
+    return 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Body:
+    """The rows above a possible footer."""
+
+    table: Table
+    size: int
+    sample: pd.DataFrame
+
+    def is_unlike(self, row: Sequence[str]) -> bool:
+        """Whether a row is labelled unlike the ids, or holds a number that no item has."""
+        return self._is_labelled_unlike(row) or self._holds_a_strange_number(row)
+
+    def is_summed_by(self, rows: Sequence[Sequence[str]]) -> bool:
+        """Each row has to show it, apart from headings, which hold no score at all."""
+        scored = [row for row in rows if any(is_score(cell) or _figures(cell) for cell in row)]
+        return bool(scored) and all(map(self._sums_up, scored))
+
+    def _sums_up(self, row: Sequence[str]) -> bool:
+        named = any(map(_names_a_summary, row))
+        strange = self._holds_a_strange_number(row)
+        if named and strange:  # Then it is no item, even if its figure is out of date.
+            return True
+        if not named and (self.size < _FEWEST_FOR_A_PATTERN or self._is_keyed_like_an_item(row)):
+            return False
+        figures = [figure for cell in row for figure in _figures(cell)]
+        # An item's own 0 or 1 equals some total often enough.
+        figures = [own for own in figures if named or strange or own[0] not in (0, 1)]
+        totals = self._totals if named or strange else self._totals_of_varying
+        matched = any((np.abs(totals - value) <= slack).any() for value, slack in figures)
+        return matched and (named or strange or not self._is_complete_item(row))
+
+    def _is_keyed_like_an_item(self, row: Sequence[str]) -> bool:
+        """Whether a row has an id or a question like the others', as a failed item still has."""
+        roles, columns = self.table.roles, [*self.table.names]
+        for at in (columns.index(roles[role]) for role in ("item", "input") if role in roles):
+            cell, cells = row[at], self._spellings[at]
+            numbered = all(map(_has_digit, (cell, *cells))) and is_score(cell) == self._scored[at]
+            if cell and (
+                cell in cells or numbered or cell[-1] == "?" or len(cell) > _LONGEST_LABEL
+            ):
+                return True
+        return False
+
+    def _is_complete_item(self, row: Sequence[str]) -> bool:
+        """Whether a row has a grade, of those that items have, in every column of scores."""
+        return all(
+            cell in cells and len(cells) < _FEWEST_FOR_A_PATTERN * 3
+            for cell, cells, scored in zip(row, self._spellings, self._scored, strict=True)
+            if scored
+        ) and all(cell or "" in cells for cell, cells in zip(row, self._spellings, strict=True))
+
+    def _is_labelled_unlike(self, row: Sequence[str]) -> bool:
+        for cell, cells, scored in zip(row, self._spellings, self._scored, strict=True):
+            if cell in cells or is_score(cell):
+                continue
+            if not cell or scored or _names_a_summary(cell):
+                return True
+            if len(cells) > 1 and all(map(_has_digit, cells)) and not _has_digit(cell):
+                return True
+        return False
+
+    def _holds_a_strange_number(self, row: Sequence[str]) -> bool:
+        """A fraction or a sum, in a column of a few whole grades or of passes and fails."""
+        for cell, grades in zip(row, self._grades, strict=True):
+            if grades is not None and (figures := _figures(cell)):
+                value = figures[0][0]
+                if value % 1 or value > 2 * max(grades.max(), 1) or "%" in cell:
+                    return True
+        return False
+
+    @cached_property
+    def _spellings(self) -> list[set[str]]:
+        return [set(cells.tolist()) for _, cells in self.sample.items()]
+
+    @cached_property
+    def _scored(self) -> list[bool]:
+        return [any(own) and all(map(is_score, filter(None, own))) for own in self._spellings]
+
+    @cached_property
+    def _grades(self) -> list[Floats | None]:
+        """For each column of a few whole scores, those scores."""
+
+        def grades(cells: set[str]) -> Floats | None:
+            values = parse_numbers(pd.Series([*cells - {""}], dtype="str")).values
+            few = 2 * len(np.unique(values)) <= len(self.sample) and values.max() <= 10
+            return values if few and not (values % 1).any() and "%" not in "".join(cells) else None
+
+        return [
+            grades(cells) if scored and len(cells) <= 20 else None
+            for cells, scored in zip(self._spellings, self._scored, strict=True)
+        ]
+
+    @cached_property
+    def _columns(self) -> list[Floats]:
+        cells = self.table.grid.cells
+        numeric = (
+            c for c in self.table.names if share_of_scores(cells[c].iloc[: self.size]) >= 0.5
+        )
+        columns = (self.table.grid.numbers(column).values[: self.size] for column in numeric)
+        return [own for values in columns if len(own := values[np.abs(values) <= LARGEST_SCORE])]
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return np.array([self.size, *(x for own in self._columns for x in _summaries(own))])
+
+    @cached_property
+    def _totals_of_varying(self) -> Floats:
+        return np.array([x for own in self._columns if np.ptp(own) for x in _summaries(own)])
+
+
+def _summaries(scores: Floats) -> Iterator[float]:
+    count, total, mean = len(scores), scores.sum(), scores.mean()
+    yield from (count, total, mean, 100 * mean, count - total, 100 * (1 - mean))
+    yield from (scores.std(), scores.std(ddof=min(1, count - 1)))
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
+def _figures(cell: str) -> list[tuple[float, float]]:
+    """The numbers in a short cell, each with how far rounding may have moved it."""
+    return [
+        (
+            float(found[0].replace(",", ".")),
+            0.5001 * 10.0 ** -len(found[1] or "") if found[1] or "%" in cell else 0,
+        )
+        for found in _FIGURE.finditer(cell if len(cell) <= _LONGEST_LABEL else "")
+    ]
+
+
+def _names_a_summary(cell: str) -> bool:
+    parts = [part for part in words(cell[: _LONGEST_LABEL + 1]) if not part.isdigit()]
+    if is_score(cell) or not 0 < len(parts) <= 3 or cell.endswith("?"):
+        return False
+    return not _SUMMING.isdisjoint(parts) or meaning_of(" ".join(parts)).settled
