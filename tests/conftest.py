@@ -22,7 +22,8 @@ def real():
     """The folder of public result files, which are read in place and never copied."""
     folder = Path(os.environ.get("EVALSTATS_REAL_DATA", ROOT.parent / "shared" / "real"))
     if not folder.is_dir():
-        pytest.skip("the public result files are absent; set EVALSTATS_REAL_DATA to their folder")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("the public result files are absent; set EVALSTATS_REAL_DATA to their folder")
     return folder
 
 

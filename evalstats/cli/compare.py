@@ -39,7 +39,7 @@ def compare(
         flag("--no-texts", None, "Leave prompts, outputs and training text out of the report."),
     ] = False,
     gate: Annotated[
-        bool, flag("--gate", None, "Exit with 1 on a regression, or 3 if gaps leave it open.")
+        bool, flag("--gate", None, "Exit with 1 on a regression, or 3 if the data leave it open.")
     ] = False,
     require: Annotated[
         Literal["better", "no-worse"] | None,
@@ -86,6 +86,7 @@ def compare(
     sheet: flags.Worksheet = None,
     header_row: flags.HeaderRow = None,
     unscored_word: flags.UnscoredWords = None,
+    score_word: flags.ScoreWords = None,
 ) -> None:
     """Tell whether the candidate is better, and where it got worse."""
     from evalstats.cli import loading, review_output
@@ -102,6 +103,7 @@ def compare(
             header_row=header_row,
             references=reference or (),
             unscored_words=unscored_word or (),
+            score_words=score_word,
         )
         for own in (baseline_column, candidate_column)
     ]

@@ -48,11 +48,13 @@ def reading(
     sheet: flags.Worksheet = None,
     header_row: flags.HeaderRow = None,
     unscored_word: flags.UnscoredWords = None,
+    score_word: flags.ScoreWords = None,
 ) -> "ReadOptions":
     from evalstats.cli.loading import read_options
 
     return read_options(
         column,
+        score_word,
         total=total,
         decimal=decimal,
         sheet=sheet,
@@ -67,6 +69,11 @@ def deciding(
         Names, flag("--must-pass", "TASK", "Any item that gets worse here blocks the release.")
     ] = None,
     metric: Annotated[Names, flag("--metric", "NAME", "A metric to decide on.")] = None,
+    add_metric: Annotated[
+        Names, flag("--add-metric", "NAME", "A metric to decide on as well as the usual ones.")
+    ] = None,
+    ignore: flags.Ignore = None,
+    unscored_when: flags.UnscoredWhen = None,
     compute: flags.Compute = None,
     lower_is_better: Annotated[
         Names, flag("--lower-is-better", "NAME", "A metric that should fall.")
@@ -119,6 +126,9 @@ def deciding(
         raise InputError("--weights and --weight both set the overall row's weights. Give one.")
     settings: dict[str, Any] = {
         "metrics": metric,
+        "added_metrics": add_metric,
+        "ignored": ignore,
+        "unscored_when": flags.unscored_marks(unscored_when) or None,
         "compute": compute,
         "lower_is_better": lower_is_better,
         "higher_is_better": higher_is_better,

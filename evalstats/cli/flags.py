@@ -52,6 +52,19 @@ References = Annotated[
     list[Path] | None,
     flag("--reference", "FILE", "The right text for each line of a run that is plain text."),
 ]
+ScoreWords = Annotated[
+    list[str] | None,
+    flag("--score-word", "WORD=NUMBER", "The number for a grade in words, such as good=2."),
+]
+UnscoredWhen = Annotated[
+    list[str] | None,
+    flag(
+        "--unscored-when", "COLUMN=VALUE", "A code, flag or status that marks a failure to score."
+    ),
+]
+Ignore = Annotated[
+    list[str] | None, flag("--ignore", "COLUMN", "A column that is no metric, flag or setting.")
+]
 Train = Annotated[
     list[Path] | None,
     flag("--train", "PATH", "Training text to screen against: a file or a folder."),
@@ -89,3 +102,10 @@ def pairs(
         except ValueError as error:
             raise InputError(f"{name} takes {form}, not {text!r}.") from error
     return found
+
+
+def unscored_marks(texts: Iterable[str] | None) -> dict[str, list[str]]:
+    marks: dict[str, list[str]] = {}
+    for column, value in pairs("--unscored-when", texts, "COLUMN=VALUE", str):
+        marks.setdefault(column, []).append(value)
+    return marks

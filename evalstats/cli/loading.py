@@ -22,8 +22,13 @@ from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
 
 
-def read_options(columns: Sequence[str] | None, **others: Any) -> ReadOptions:
-    return ReadOptions(columns=pairs("--column", columns, "ROLE=NAME", str), **others)
+def read_options(
+    columns: Sequence[str] | None, score_words: Sequence[str] | None = None, **others: Any
+) -> ReadOptions:
+    grades = pairs("--score-word", score_words, "WORD=NUMBER", float, last=True)
+    return ReadOptions(
+        columns=pairs("--column", columns, "ROLE=NAME", str), score_words=grades, **others
+    )
 
 
 def read(path: Path, options: ReadOptions) -> Upload:

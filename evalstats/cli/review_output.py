@@ -56,6 +56,9 @@ def _print(review: Review) -> None:
     terminal.print_title(narrative.headline(review), narrative.colour(review))
     terminal.print_lines([framing.subtitle(review)], quiet=True)
     terminal.print_lines([*narrative.findings(review), f"Next: {advice.next_step(review)}"])
+    if questions := review.comparison.questions:
+        terminal.print_title("Questions about the data")
+        terminal.print_lines(f"- {own.remedy}" for own in questions)
     terminal.print_exhibit(exhibits.pop("changes"), heading=False)
     table = exhibits.pop("table").without("Items", "Baseline", "Candidate", "Change", "Verdict")
     terminal.print_title("Items that moved, and p-values (◆ decides the row)")

@@ -20,9 +20,13 @@ def summary(
     sheet: flags.Worksheet = None,
     header_row: flags.HeaderRow = None,
     unscored_word: flags.UnscoredWords = None,
+    score_word: flags.ScoreWords = None,
+    unscored_when: flags.UnscoredWhen = None,
+    ignore: flags.Ignore = None,
 ) -> None:
     """Show each run's score on every task and metric."""
     from evalstats.cli import loading, terminal
+    from evalstats.comparison import Settings
     from evalstats.comparison.summary import summary_dict
     from evalstats.report.exhibits.run import summary_exhibit
 
@@ -35,11 +39,14 @@ def summary(
         header_row=header_row,
         references=reference or (),
         unscored_words=unscored_word or (),
+        score_words=score_word,
     )
     runs = loading.read(run, options).runs
+    marks = flags.unscored_marks(unscored_when)
+    settings = Settings(compute=compute or (), ignored=ignore or (), unscored_when=marks)
     with terminal.printing():
         if as_json:
-            terminal.print_json(summary_dict(runs, compute or ()))
+            terminal.print_json(summary_dict(runs, settings))
         else:
             for own in runs:
-                terminal.print_exhibit(summary_exhibit(own, compute or ()))
+                terminal.print_exhibit(summary_exhibit(own, settings))

@@ -10,6 +10,7 @@ from evalstats.comparison.headline import headline
 from evalstats.comparison.results import Results
 from evalstats.comparison.serialise import (
     SCHEMA,
+    change_json,
     collapse_json,
     confusion_json,
     overall_json,
@@ -62,12 +63,14 @@ class Comparison(Results):
             "decision": self.by_task.verdict,
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
+            "assumptions": [assumption.to_dict() for assumption in self.assumptions],
             "settings": self.settings.to_dict(),
             "overall": self.overall and overall_json(self.overall, self.settings),
             "rows": [row_json(row) for row in self.rows],
             "resources": [resource_json(resource) for resource in self.resources],
             "collapses": [collapse_json(collapse) for collapse in self.collapses],
             "confusion": self.confusion and confusion_json(self.confusion),
+            "also_changed": [change_json(own) for own in self.also_changed],
             "suite": self.suite and suite_json(self.suite),
             "only_in_baseline": [*self.only_in_baseline],
             "only_in_candidate": [*self.only_in_candidate],

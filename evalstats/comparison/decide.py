@@ -1,10 +1,11 @@
 """The comparison rule: align two runs once, then decide."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,17 +13,29 @@ from evalstats.comparison.align.alignment import Alignment, align
 from evalstats.comparison.comparison import Comparison
 from evalstats.comparison.describe import describe_overall, describe_row
 from evalstats.comparison.family import Family, Outcome
-from evalstats.comparison.resources import compare_resources
+from evalstats.comparison.guesses.check import (
+    OVERALL,
+    WHOLE,
+    Checked,
+    Locus,
+    check,
+    together,
+    withheld_at,
+)
+from evalstats.comparison.guesses.find import find_guesses
+from evalstats.comparison.guesses.left_out import left_out_rows
+from evalstats.comparison.resources import also_changed, compare_resources
 from evalstats.comparison.results import Overall, Row
 from evalstats.comparison.rows.caveats import gap_notes
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.slices import sliced
 from evalstats.comparison.suite.scores import RANGE
-from evalstats.comparison.verdict import Verdict, conclude
+from evalstats.comparison.verdict import FIRM, Verdict, conclude
 from evalstats.errors import InputError
 from evalstats.notes import Note, listed
 from evalstats.run import Run
 
+_Found = TypeVar("_Found", Row, Overall)
 _MANY_ITEMS = 200_000
 """From here on, a row's bootstraps outweigh the cost of a thread."""
 
@@ -62,8 +75,10 @@ def decide(
         only_in_candidate=alignment.unmatched[1],
         settings=settings,
         notes=(*_notes(alignment), *gap_notes(alignment.rows, settings)),
+        also_changed=also_changed([own for _, own in left_out_rows(alignment)], settings),
         alignment=alignment,
     )
+    comparison = _held_back(comparison, check(find_guesses(alignment), family))
     return comparison if group_by is None else regroup(comparison, group_by)
 
 
@@ -72,10 +87,9 @@ def regroup(comparison: Comparison, column: str) -> Comparison:
     tasks, slices = comparison.alignment, sliced(comparison.alignment, column)
     overall = comparison.overall or _overall_of_one_task(comparison)
     family = Family.of(slices.rows, slices.settings)
-    rows = _described(
-        slices, replace(family, given_overall=overall.ruling.hypothesis if overall else None)
-    )
-    return replace(
+    family = replace(family, given_overall=overall.ruling.hypothesis if overall else None)
+    rows = _described(slices, family)
+    regrouped = replace(
         comparison,
         verdict=_concluded(rows, overall),
         rows=rows,
@@ -87,6 +101,25 @@ def regroup(comparison: Comparison, column: str) -> Comparison:
         alignment=slices,
         unsliced=comparison,
     )
+    in_slices = check(find_guesses(tasks), family, partial(sliced, column=column))
+    return _held_back(regrouped, together(comparison.checks, in_slices))
+
+
+def _held_back(comparison: Comparison, checks: Sequence[Checked]) -> Comparison:
+    """With its assumptions, and without the verdicts that rest on a doubted one."""
+    places = withheld_at(checks)
+
+    def held(found: _Found, place: Locus) -> _Found:
+        if place not in places or found.verdict not in FIRM:
+            return found
+        return replace(found, verdict="unclear", withheld=found.verdict, doubted=True)
+
+    rows = tuple(held(row, (row.task, row.metric)) for row in comparison.rows)
+    overall = comparison.overall and held(comparison.overall, OVERALL)
+    verdict = _concluded(rows, overall)
+    if WHOLE in places and verdict in ("better", "no_meaningful_change"):
+        verdict = "unclear"
+    return replace(comparison, verdict=verdict, rows=rows, overall=overall, checks=tuple(checks))
 
 
 def _described(alignment: Alignment, family: Family) -> tuple[Row, ...]:

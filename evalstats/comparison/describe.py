@@ -57,7 +57,8 @@ def describe_row(
     shared = _finding(outcome, scores, settings)
     notes = [*shared.pop("notes"), *gap_notes([original], settings), *design_notes(scores)]
     notes += interval_notes(scores, outcome.ruling.hypothesis.evidence)
-    if shared["verdict"] not in FIRM and units and _smallest_p(scores) >= outcome.alpha:
+    too_small = shared["verdict"] not in FIRM and units > 0 and _smallest_p(scores) >= outcome.alpha
+    if too_small:
         notes.append(Note("too_small", "Too few items to confirm a change of any size."))
     worth = _effective_items(scores)
     gain, gain_notes = (None, []) if preferences else _gain(scores.scale, before, after)
@@ -85,6 +86,7 @@ def describe_row(
         units=units,
         clustered=scores.clustered,
         repeated=scores.repeated,
+        too_small=too_small,
         single_item=scores.single_item,
         computed=scores.computed,
     )

@@ -1,6 +1,6 @@
 """A family of rows, tested together so that their number is allowed for."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from evalstats.comparison.rows.evidence import weigh
-from evalstats.comparison.rows.margin import margins_of
+from evalstats.comparison.rows.margin import margin_of, margins_of
 from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.suite.scores import RANGE, SuiteScores
@@ -58,6 +58,21 @@ class Family:
         ]
         return cls(rows, hypotheses, settings)
 
+    def varied(self, rows: Sequence[RowScores], settings: Settings) -> Self:
+        """Other rows or margins, in which the scores that this family has are not weighed again."""
+        pairs = zip(self.rows, self.hypotheses, strict=True)
+        known = {_scores_of(row): own.evidence for row, own in pairs}
+        rows = [under_policy(row, settings) for row in rows]
+        hypotheses = [
+            Hypothesis(
+                known.get(_scores_of(row)) or weigh(row, settings.confidence),
+                margin_of(row, settings),
+                row.scale.sign,
+            )
+            for row in rows
+        ]
+        return replace(self, rows=rows, hypotheses=hypotheses, settings=settings)
+
     @cached_property
     def suite(self) -> SuiteScores | None:
         return SuiteScores.of(self.rows, self.settings, fewest=self.fewest_tasks)
@@ -97,6 +112,11 @@ class Family:
             ]
         alpha = self.settings.alpha_among(len(self.rulings))
         return [Outcome(*pair, alpha) for pair in zip(self.rulings, at_worst, strict=True)]
+
+
+def _scores_of(row: RowScores) -> Hashable:
+    """All that a row's evidence depends on. Observations are told apart by identity."""
+    return row.key, row.sides, row.scale.bounds, row.cluster is None
 
 
 def under_policy(row: RowScores, settings: Settings) -> RowScores:

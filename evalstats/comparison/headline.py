@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from evalstats.comparison.results import Finding, Results, Row
+from evalstats.comparison.verdict import CHANGES
 from evalstats.notes import counted, listed
 from evalstats.run import DEFAULT_TASK
 from evalstats.stats.intervals import Interval
@@ -43,7 +44,7 @@ def headline(comparison: Results, names: RowNames | None = None) -> str:
     broken = sum(row.worsened or 0 for row in blocking)
     lead = f"{counted(broken, 'must-pass item')} got worse" if broken else "A must-pass score fell"
     lead = f"Blocked: {lead} in {_named(blocking, names)}"
-    return f"{lead}. {sentence}" if comparison.verdict in ("better", "worse", "mixed") else lead
+    return f"{lead}. {sentence}" if comparison.verdict in CHANGES else lead
 
 
 def _named(rows: Sequence[Row], names: RowNames) -> str:
@@ -58,7 +59,7 @@ def _named(rows: Sequence[Row], names: RowNames) -> str:
 
 
 def _confirmed(comparison: Results, names: RowNames) -> str | None:
-    if comparison.verdict not in ("better", "worse", "mixed"):
+    if comparison.verdict not in CHANGES:
         return None
     if len(comparison.rows) == 1:
         row = comparison.rows[0]
@@ -88,6 +89,8 @@ def _confirmed(comparison: Results, names: RowNames) -> str | None:
 
 def _unconfirmed(comparison: Results, names: RowNames) -> str:
     rows, primary = comparison.rows, comparison.primary
+    if doubts := [f"“{own.subject}”" for own in comparison.questions if own.status == "doubted"]:
+        return f"No verdict yet: the result depends on how {listed(doubts, most=2)} is read"
     if comparison.hinges_on_gaps:
         return "No verdict yet: the result depends on unscored or missing items"
     if any(row.difference is None for row in rows):

@@ -7,17 +7,17 @@ import numpy as np
 
 from evalstats.comparison.family import hypothesis_of
 from evalstats.comparison.results import Resource, Usage
-from evalstats.comparison.rows.margin import margins_of
+from evalstats.comparison.rows.grouping import pooled
+from evalstats.comparison.rows.margin import has_moved, margins_of
 from evalstats.comparison.rows.scores import RowScores
+from evalstats.comparison.scale import Scale
 from evalstats.comparison.settings import EVERY_METRIC, Settings
-from evalstats.comparison.verdict import rule_on
+from evalstats.comparison.verdict import CHANGES, rule_on
 
 
-def compare_resources(pooled: Sequence[RowScores], settings: Settings) -> tuple[Resource, ...]:
+def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Resource, ...]:
     """Every resource that both runs measured, corrected as a family apart from the verdict's."""
-    rows = [
-        row for row in pooled if not row.is_empty and any(own.values.any() for own in row.sides)
-    ]
+    rows = [row for row in rows if not row.is_empty and any(own.values.any() for own in row.sides)]
     named = {key: margin for key, margin in settings.margins.items() if key != EVERY_METRIC}
     hypotheses = [
         hypothesis_of(row, margin, settings)
@@ -44,6 +44,20 @@ def resource_name(metric: str) -> str:
     words = metric.replace("Ms", " ms").replace("_", " ").split()
     units = {"ms", "s", "sec", "seconds", "usd", "(ms)", "(s)", "(usd)"}
     return " ".join(word for word in words if word.lower() not in units) or metric
+
+
+def also_changed(
+    metrics: Sequence[Sequence[RowScores]], settings: Settings
+) -> tuple[Resource, ...]:
+    """Of the metrics that decide nothing, each given by its rows, those that clearly moved."""
+    settings = replace(settings, margin=None)
+    whole = (
+        replace(pooled(rows), task="", scale=Scale(None))
+        for rows in metrics
+        if not rows[0].resource
+    )
+    compared = compare_resources([row for row in whole if has_moved(row, settings)], settings)
+    return tuple(own for own in compared if own.verdict in CHANGES)
 
 
 def _usage(row: RowScores, side: int) -> Usage:

@@ -5,7 +5,9 @@
 
 from dataclasses import dataclass, field, replace
 
+from evalstats.assumption import Assumption
 from evalstats.comparison.align.alignment import Alignment
+from evalstats.comparison.guesses.check import Checked
 from evalstats.comparison.power import Plan
 from evalstats.comparison.rows.evidence import Test
 from evalstats.comparison.rows.scores import Computed, Design, RowScores
@@ -50,7 +52,10 @@ class Finding:
     adjusted_p: float
     verdict: Verdict
     withheld: Verdict | None
-    """The verdict that is held back because it depends on leaving out unscored or lost items."""
+    """The verdict that is held back because it depends on leaving out unscored or lost items, or
+    on a doubted assumption."""
+    doubted: bool = False
+    """Whether a doubted assumption is all that holds it back."""
     items_to_settle: int | None
     """For an open verdict, roughly how many items in all would close it."""
     notes: tuple[Note, ...]
@@ -61,6 +66,11 @@ class Finding:
     aligned: RowScores | SuiteScores = field(repr=False, compare=False)
     ruling: Ruling = field(repr=False)
     ruling_at_worst: Ruling = field(repr=False)
+
+    @property
+    def as_given(self) -> Verdict:
+        """The verdict on the scores as they were read, whatever is doubted about that."""
+        return self.withheld if self.doubted and self.withheld else self.verdict
 
     @property
     def gain(self) -> float:
@@ -106,6 +116,8 @@ class Row(Finding):
     clustered: bool
     repeated: bool
     """Whether some item's score is the mean of several attempts."""
+    too_small: bool
+    """Whether it has too few items or clusters for any change to be confirmed."""
     single_item: bool
     """Whether each run has one item, so that its repeats are compared."""
     computed: Computed | None
@@ -182,7 +194,7 @@ class Usage:
 
 @dataclass(frozen=True, kw_only=True)
 class Resource:
-    """Latency, cost or tokens over all compared tasks. It has no part in the verdict."""
+    """Latency, cost, tokens or a length, over all compared tasks. It has no part in the verdict."""
 
     metric: str
     scale: Scale
@@ -215,12 +227,31 @@ class Results:
     """Tasks, metrics, or "task (metric)", that one run has and the other lacks."""
     settings: Settings
     notes: tuple[Note, ...]
+    also_changed: tuple[Resource, ...] = ()
+    """Lengths, counts, settings and other columns that decide nothing, and moved."""
+    checks: tuple[Checked, ...] = field(default=(), repr=False)
     alignment: Alignment = field(repr=False, compare=False)
 
     @property
     def runs(self) -> tuple[Run, Run]:
         """The whole runs, under their common names for tasks and metrics."""
         return self.alignment.runs
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """What was guessed, and whether a verdict hangs on it."""
+        return tuple(own.assumption for own in self.checks)
+
+    @property
+    def questions(self) -> tuple[Assumption, ...]:
+        """The assumptions that matter, the doubted ones first."""
+        mattering = (own for own in self.assumptions if own.matters)
+        return tuple(sorted(mattering, key=lambda own: own.status != "doubted"))
+
+    def needed_for(self, requirement: Requirement | None) -> list[Assumption]:
+        """The assumptions that matter, or without which a requirement would not be met."""
+        needed = (own for own in self.checks if own.places or requirement in own.requirements)
+        return [own.assumption for own in needed]
 
     @property
     def findings(self) -> tuple[Finding, ...]:

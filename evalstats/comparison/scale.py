@@ -8,7 +8,9 @@ from evalstats.stats.checks import Floats
 Bounds = tuple[float, float]
 
 UNIT: Bounds = (0, 1)
-USUAL_BOUNDS: tuple[Bounds, ...] = (UNIT, (1, 5), (0, 10), (0, 100))
+STARS: Bounds = (1, 5)
+PERCENT: Bounds = (0, 100)
+USUAL_BOUNDS: tuple[Bounds, ...] = (UNIT, STARS, (0, 10), PERCENT)
 
 
 @dataclass(frozen=True)
@@ -87,3 +89,8 @@ def holds(bounds: Bounds, scores: Floats) -> bool:
     """Whether every score lies within the bounds."""
     slack = 1e-6 * (bounds[1] - bounds[0])  # A similarity of 1.0000001 is still a 1.
     return not scores.size or bounds[0] - slack <= scores.min() <= scores.max() <= bounds[1] + slack
+
+
+def usual_bounds(scores: Floats) -> Bounds | None:
+    """The first of the usual ranges that holds every score."""
+    return next((bounds for bounds in USUAL_BOUNDS if holds(bounds, scores)), None)

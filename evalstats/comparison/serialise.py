@@ -96,6 +96,17 @@ def confusion_json(confusion: ConfusionChange) -> Json:
     }
 
 
+def change_json(change: Resource) -> Json:
+    """Of a column that is neither better nor worse for having moved."""
+    return {
+        "metric": change.metric,
+        "baseline": change.baseline.mean,
+        "candidate": change.candidate.mean,
+        "difference": change.difference,
+        "interval": interval_json(change.interval),
+    }
+
+
 def suite_json(suite: Suite) -> Json:
     rerun, guarantee = suite.rerun, suite.guarantee
     return {

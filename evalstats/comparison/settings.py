@@ -1,7 +1,7 @@
 """How to decide."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, permutations
 from typing import Any, Literal, Self, get_args
@@ -17,6 +17,8 @@ UnscoredPolicy = Literal["exclude", "worst"]
 
 EVERY_METRIC = "*"
 MOST_RESAMPLES = 200_000
+_METRIC_LISTS = ("metrics", "added_metrics", "lower_is_better", "higher_is_better")
+_OPPOSITES = (("lower_is_better", "higher_is_better"), ("added_metrics", "ignored"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,10 @@ class Settings:
     """The metrics that the verdict rests on. By default, those that the files suggest."""
     compute: Sequence[str] = ()
     """Metrics to work out from outputs or repeats, and decide on too: "bleu", "pass@5"."""
+    added_metrics: Sequence[str] = ()
+    """Metrics to decide on as well as those."""
+    ignored: Sequence[str] = ()
+    """Columns that are no metric, flag of failure or setting, whatever they look like."""
     lower_is_better: Sequence[str] = ()
     higher_is_better: Sequence[str] = ()
     bounds: Mapping[str, tuple[float, float] | None] = field(default_factory=dict)
@@ -42,6 +48,9 @@ class Settings:
     """How tasks count in the overall row. A task that a mapping leaves out has weight 1."""
     unscored: UnscoredPolicy | None = None
     """None leaves unscored items out, but withholds any verdict that depends on doing so."""
+    unscored_when: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By column, the values that mark a failure to score: a graded metric's own codes, the value of
+    a yes/no column, or how a status or a message begins."""
     must_pass: Sequence[str] = ()
     """Tasks in which a single item that got worse blocks the release."""
     by: str | None = None
@@ -58,9 +67,10 @@ class Settings:
     seed: int = SEED
 
     def __post_init__(self) -> None:
-        for name in ("metrics", "compute", "lower_is_better", "higher_is_better", "must_pass"):
-            names = getattr(self, name)
-            object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
+        for name in (*_METRIC_LISTS, "compute", "ignored", "must_pass"):
+            object.__setattr__(self, name, _texts(getattr(self, name)))
+        marks = {column: _texts(values) for column, values in self.unscored_when.items()}
+        object.__setattr__(self, "unscored_when", marks)
         bounds = {key: None if pair is None else tuple(pair) for key, pair in self.bounds.items()}
         object.__setattr__(self, "bounds", bounds)
         for holds, complaint in self._requirements():
@@ -82,8 +92,8 @@ class Settings:
     @property
     def design(self) -> tuple[object, ...]:
         """The choices that decide which scores count, and for how much."""
-        directions = (self.lower_is_better, self.higher_is_better)
-        return (self.metrics, self.compute, self.weights, self.unscored, self.bounds, *directions)
+        metrics = (getattr(self, name) for name in (*_METRIC_LISTS, "compute", "ignored"))
+        return (*metrics, self.weights, self.unscored, self.unscored_when, self.bounds)
 
     @property
     def has_fixed_design(self) -> bool:
@@ -96,7 +106,10 @@ class Settings:
         return self.alpha / (1 if self.correction == "none" else rows)
 
     def renamed(self, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Self:
-        """With each task and metric under its new name. Choices about any other are dropped."""
+        """With each task and metric under its new name. Choices about any other are dropped.
+
+        Those that may be about any column are kept.
+        """
         metrics = {**{name: name for name in self.compute}, **metrics}
 
         def key(old: str) -> str | None:
@@ -113,11 +126,13 @@ class Settings:
 
         lists: dict[str, Any] = {
             name: [metrics[old] for old in getattr(self, name) if old in metrics]
-            for name in ("metrics", "lower_is_better", "higher_is_better")
+            for name in _METRIC_LISTS
         }
         return replace(
             self,
             **lists,
+            ignored=[metrics.get(old, old) for old in self.ignored],
+            unscored_when=keyed(self.unscored_when, lambda old: metrics.get(old, old)),
             must_pass=[tasks[old] for old in self.must_pass if old in tasks],
             weights=keyed(self.weights, tasks.get),
             margin=keyed(self.margin, key),
@@ -125,20 +140,29 @@ class Settings:
         )
 
     def fitted_to(self, *runs: Run) -> Self:
-        """Without the choices about tasks and metrics that none of these runs has."""
+        """Without the choices about tasks and columns that none of these runs has."""
         tasks = {task: task for run in runs for task in run.tasks}
-        return self.renamed(tasks, {name: name for run in runs for name in run.metrics})
+        columns = {name for run in runs for name in (*run.metrics, *run.records)}
+        return replace(
+            self.renamed(tasks, {name: name for run in runs for name in run.metrics}),
+            ignored=[name for name in self.ignored if name in columns],
+            unscored_when={
+                name: own for name, own in self.unscored_when.items() if name in columns
+            },
+        )
 
     def with_choices(self, choices: Mapping[str, Any]) -> Self:
         """With an answer's choices added: JSON values, by the name of a field."""
         values = self.to_dict()
+        if "margin" in choices:
+            values["margin"] = dict(self.margins)
         for name, new in choices.items():
             old = values[name]
             if isinstance(old, dict) and isinstance(new, Mapping):
                 values[name] = {**old, **new}
             else:
                 values[name] = [*dict.fromkeys([*old, *new])] if isinstance(old, list) else new
-        for name, opposite in permutations(("lower_is_better", "higher_is_better")):
+        for name, opposite in chain(*map(permutations, _OPPOSITES)):
             values[name] = [own for own in values[name] if own not in choices.get(opposite, ())]
         return type(self)(**values)
 
@@ -147,6 +171,8 @@ class Settings:
         return {
             "metrics": [*self.metrics],
             "compute": [*self.compute],
+            "added_metrics": [*self.added_metrics],
+            "ignored": [*self.ignored],
             "lower_is_better": [*self.lower_is_better],
             "higher_is_better": [*self.higher_is_better],
             "bounds": {key: pair and [*pair] for key, pair in self.bounds.items()},
@@ -155,6 +181,7 @@ class Settings:
             "correction": self.correction,
             "weights": self.weights if isinstance(self.weights, str) else dict(self.weights),
             "unscored": self.unscored,
+            "unscored_when": {column: [*own] for column, own in self.unscored_when.items()},
             "must_pass": [*self.must_pass],
             "by": self.by,
             "task_names": dict(self.task_names),
@@ -179,6 +206,7 @@ class Settings:
             *chain(*filter(None, self.bounds.values())),
         ]
         both_ways = set(self.lower_is_better) & set(self.higher_is_better)
+        in_and_out = {*self.metrics, *self.added_metrics} & set(self.ignored)
         return [
             *(
                 (is_computable(name), f"Cannot compute {name!r}. Choose {COMPUTABLE}.")
@@ -233,5 +261,11 @@ class Settings:
                     " confidence too near 1. Round it."
                 ),
             ),
+            (not in_and_out, f"{sorted(in_and_out)} cannot be both decided on and ignored."),
             (not both_ways, f"{sorted(both_ways)} cannot be better both lower and higher."),
         ]
+
+
+def _texts(given: str | float | Iterable[str | float]) -> tuple[str, ...]:
+    """One name or value, or several, as a tuple."""
+    return tuple(map(str, [given] if isinstance(given, str | float | int) else given))

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from evalstats.comparison.align.computed.choice import Request
-from evalstats.comparison.align.computed.rows import with_computed
-from evalstats.comparison.align.pairing import Pairing
-from evalstats.comparison.align.rows import rows_of
+from evalstats.assumption import Assumption
+from evalstats.comparison.align.alignment import align_alone
 from evalstats.comparison.describe import describe_side
+from evalstats.comparison.guesses.find import listed_guesses
 from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.scale import Scale
 from evalstats.comparison.serialise import SCHEMA, interval_json
@@ -38,6 +37,8 @@ class SummaryRow:
     wilson: Interval | None
     bootstrap: Interval | None
     scale: Scale
+    default: bool
+    """Whether it would decide a comparison."""
 
 
 @dataclass(frozen=True)
@@ -45,24 +46,29 @@ class Summary:
     run: Run
     rows: list[SummaryRow]
     notes: tuple[Note, ...]
+    assumptions: tuple[Assumption, ...] = ()
 
 
-def summarize(run: Run, compute: Sequence[str] = ()) -> Summary:
+def summarize(run: Run, settings: Settings | None = None) -> Summary:
     """A row for every task and metric, also for one with nothing scored."""
     if run.records.empty:
         return Summary(run, [], run.notes)
-    request = Request.of([run], Settings(compute=compute))
-    pairing, settings = Pairing.alone(request.declared_in(run)), request.settings
-    metrics = pairing.runs[0].metrics
-    own = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
-    _, every, notes = with_computed(pairing, own, request)
-    rows = [_row(scores, settings) for scores in every]
-    return Summary(
-        run, sorted(rows, key=lambda row: (row.task, row.metric)), (*pairing.runs[0].notes, *notes)
-    )
+    alone = align_alone(run, settings or Settings())
+    others = alone.runs[0].metrics.keys() - {row.metric for row in alone.rows}
+    others -= {*alone.settings.compute}
+    rows = [
+        *(_row(scores, alone.settings, default=True) for scores in alone.rows),
+        *(
+            _row(own, alone.settings, default=False)
+            for name in others
+            for own in alone.rows_for(name)
+        ),
+    ]
+    rows.sort(key=lambda row: (row.task, row.metric))
+    return Summary(run, rows, alone.notes, tuple(listed_guesses(alone)))
 
 
-def summary_dict(runs: Sequence[Run], compute: Sequence[str] = ()) -> dict[str, Any]:
+def summary_dict(runs: Sequence[Run], settings: Settings | None = None) -> dict[str, Any]:
     """The JSON of the `summary` command."""
     return {
         "schema": SCHEMA,
@@ -71,9 +77,10 @@ def summary_dict(runs: Sequence[Run], compute: Sequence[str] = ()) -> dict[str, 
                 "name": own.run.name,
                 "format": own.run.format,
                 "notes": [note.to_dict() for note in own.notes],
+                "assumptions": [assumption.to_dict() for assumption in own.assumptions],
                 "rows": [_row_json(row) for row in own.rows],
             }
-            for own in (summarize(run, compute) for run in runs)
+            for own in (summarize(run, settings) for run in runs)
         ],
     }
 
@@ -83,6 +90,7 @@ def _row_json(row: SummaryRow) -> dict[str, Any]:
         "task": row.task,
         "metric": row.metric,
         "kind": row.kind,
+        "default": row.default,
         "items": row.items,
         "observations": row.observations,
         "unscored": row.unscored,
@@ -94,7 +102,7 @@ def _row_json(row: SummaryRow) -> dict[str, Any]:
     }
 
 
-def _row(scores: RowScores, settings: Settings) -> SummaryRow:
+def _row(scores: RowScores, settings: Settings, *, default: bool) -> SummaryRow:
     observed = scores.baseline
     means = np.sort(observed.means[observed.repeats > 0])
     pass_fail = scores.pass_fail and bool(means.size)
@@ -112,4 +120,5 @@ def _row(scores: RowScores, settings: Settings) -> SummaryRow:
         median=median(means) if scores.is_mean else None,
         stddev=stddev(means) if scores.is_mean else None,
         scale=scores.scale,
+        default=default,
     )

@@ -15,6 +15,7 @@ Verdict = Literal[
     "better", "worse", "no_meaningful_change", "leans_better", "leans_worse", "unclear", "mixed"
 ]
 FIRM: tuple[Verdict, ...] = ("better", "worse", "no_meaningful_change")
+CHANGES: tuple[Verdict, ...] = ("better", "worse", "mixed")
 Requirement = Literal["better", "no-worse"]
 
 

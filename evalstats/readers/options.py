@@ -1,7 +1,7 @@
 """The user's corrections to how files are read."""
 
-import os
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real

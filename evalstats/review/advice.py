@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 
 from evalstats.comparison import Comparison, Finding, Row
-from evalstats.notes import counted
-from evalstats.review.gate import ConcernCode, GateStatus, gate
+from evalstats.notes import counted, listed
+from evalstats.review.gate import ConcernCode, Gate, GateStatus, gate
 from evalstats.review.review import Review
 
 _LEAKED = "Decide on the items that did not leak, or replace the leaked questions and run again."
+_ANSWER = "Answer the question about the data before you decide."
 _NOT_YET = "Do not ship yet. {reason}"
 _SMALL_LOSSES = "Hold the launch: many small losses add up.{read}"
 _STEPS: Mapping[ConcernCode, str] = {
     "must_pass": "Do not ship until the must-pass items are fixed.",
+    "doubted": _ANSWER,
     "regression": "Before shipping, {weigh}.",
     "collapse": "Do not ship on the average alone. Decide whether the hidden loss is acceptable.",
     "depends_on_unscored": "Rerun the unscored or missing items, or choose how to count them.",
@@ -23,16 +25,27 @@ _STEPS: Mapping[ConcernCode, str] = {
     "requirement": _NOT_YET,
     "people_find_loss": _NOT_YET,
     "incomplete": _NOT_YET,
+    "could_not_fail": _NOT_YET,
     "different_evals": _NOT_YET,
     "not_screened": _NOT_YET,
     "people_doubt_gain": "Have people label more items before trusting the judge’s gain.",
+    "assumed": _ANSWER,
 }
 """The step that each concern calls for, most urgent first."""
 
 
 def next_step(review: Review) -> str:
-    """The one thing to do now."""
+    """The one thing to do now, and any assumption that it is conditional on."""
     answer = gate(review)
+    step = _step(review, answer)
+    open_questions = review.comparison.questions
+    if not open_questions or step == _ANSWER:
+        return step
+    subjects = listed([f"“{own.subject}”" for own in open_questions], most=2)
+    return f"Check what is assumed about {subjects}. If it is right: {step[0].lower()}{step[1:]}"
+
+
+def _step(review: Review, answer: Gate) -> str:
     stopped = review.policy is not None and answer.status is not GateStatus.PASSED
     if review.settings.by and not (stopped or review.decision.blocked):
         return "Use these slices to find examples worth reading, and confirm them on new items."

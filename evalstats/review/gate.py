@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, get_args
 
-from evalstats.comparison import Comparison, Requirement, Row
+from evalstats.comparison import Comparison, Finding, Requirement, Row
 from evalstats.errors import InputError
 from evalstats.notes import counted, listed
 from evalstats.review.review import Policy, Review
@@ -30,6 +30,9 @@ ConcernCode = Literal[
     "depends_on_unscored",
     "incomplete",
     "different_evals",
+    "doubted",
+    "assumed",
+    "could_not_fail",
     "not_screened",
 ]
 
@@ -104,20 +107,24 @@ def _regressions(review: Review, _: Policy) -> Iterator[Concern]:
     for row in _worse(decision):
         name = review.name_of(row)
         name = "The score" if row.task == DEFAULT_TASK and decision.primary is row else name
-        yield Concern("regression", FAILED, f"{name} is worse by {row.scale.amount(row.gain)}.")
-    if (overall := decision.overall) and overall.verdict == "worse":
-        text = f"The overall score is worse by {overall.scale.amount(overall.gain)}."
-        yield Concern("overall_regression", FAILED, text)
+        yield Concern("regression", FAILED, f"{name} is {_loss(row)}.")
+    if (overall := decision.overall) and overall.as_given == "worse":
+        yield Concern("overall_regression", FAILED, f"The overall score is {_loss(overall)}.")
     elif overall and decision.verdict == "mixed" and overall.gain < 0:
         text = f"The overall score fell by {overall.scale.amount(overall.gain)}."
         yield Concern("overall_drift", PASSED, text)
     for row in _worse(review.comparison) if column else ():
-        text = f"{review.name_of(row)} (by {column}) is worse by {row.scale.amount(row.gain)}."
+        text = f"{review.name_of(row)} (by {column}) is {_loss(row)}."
         yield Concern("slice_regression", FAILED, text)
 
 
 def _worse(comparison: Comparison) -> list[Row]:
-    return [row for row in comparison.rows if row.verdict == "worse"]
+    return [row for row in comparison.rows if row.as_given == "worse"]
+
+
+def _loss(found: Finding) -> str:
+    text = f"worse by {found.scale.amount(found.gain)}"
+    return f"{text}, on the scores as given" if found.doubted else text
 
 
 def _collapses(review: Review, policy: Policy) -> Iterator[Concern]:
@@ -228,13 +235,65 @@ def _different_evals(review: Review, _: Policy) -> Iterator[Concern]:
         yield Concern("different_evals", UNDECIDED, text, remedy)
 
 
+def _assumptions(review: Review, policy: Policy) -> Iterator[Concern]:
+    for own in review.comparison.needed_for(policy.require):
+        if own.status == "doubted":
+            yield Concern("doubted", UNDECIDED, own.text, own.remedy)
+        elif policy.strict:
+            yield Concern("assumed", UNDECIDED, own.text, own.remedy)
+
+
+_ENOUGH_ITEMS = 30
+_SLIVER = 0.1
+_LARGE_FALL = 0.1
+"""A share of the range."""
+
+
+def _could_not_have_failed(review: Review, _: Policy) -> Iterator[Concern]:
+    """Rows in which no loss could have been confirmed, though the eval is no small one."""
+    rows, accepted = review.decision.rows, review.settings.unscored == "exclude"
+    for row in rows:
+        name, before, after = review.name_of(row), row.baseline, row.candidate
+        untestable = row.clustered and (row.too_small or row.interval is None)
+        if untestable and row.items >= _ENOUGH_ITEMS and row.gain <= -_LARGE_FALL * row.yardstick:
+            text = (
+                f"{name} fell by {row.scale.amount(row.gain)}, but in too few independent groups"
+                f" ({row.units:,}) for any fall to be confirmed."
+            )
+            yield Concern("could_not_fail", UNDECIDED, text, "Add items from more groups.")
+        if accepted or row.difference is None:
+            continue
+        # A metric that applies to few items is as blank in the candidate, beside fuller ones.
+        applies_to_few = after.unscored >= before.unscored and not all(map(_hardly_scored, rows))
+        if _hardly_scored(row) and not applies_to_few:
+            scored = f"{before.items:,} of {counted(before.items + before.unscored, 'item')}"
+            text = f"The baseline has scores for only {scored} of {name}."
+            yield Concern("could_not_fail", UNDECIDED, text, _RERUN)
+        elif _is_sliver(after.items, before.items + row.missing):
+            text = (
+                f"The candidate has only {counted(after.items, 'item')} of {name}, against the"
+                f" baseline’s {before.items + row.missing:,}."
+            )
+            yield Concern("could_not_fail", UNDECIDED, text, _RERUN)
+
+
+def _hardly_scored(row: Row) -> bool:
+    return _is_sliver(row.baseline.items, row.baseline.items + row.baseline.unscored)
+
+
+def _is_sliver(items: int, whole: int) -> bool:
+    return items < min(_ENOUGH_ITEMS, _SLIVER * whole)
+
+
 _RULES = (
     _must_pass,
     _regressions,
     _collapses,
     _requirement,
+    _assumptions,
     _gaps,
     _not_computed,
+    _could_not_have_failed,
     _different_evals,
     _contamination,
     _people,

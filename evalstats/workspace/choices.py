@@ -13,6 +13,9 @@ from evalstats.review import Display, Review
 _SETTINGS = {
     "metrics": "deciding on {}",
     "compute": "working out {}",
+    "added_metrics": "counting {}",
+    "ignored": "ignoring {}",
+    "unscored_when": "the marks of failure in {}",
     "lower_is_better": "“Lower is better” for {}",
     "higher_is_better": "“Higher is better” for {}",
     "bounds": "the range of {}",

@@ -22,7 +22,7 @@ def test_every_setting_has_a_flag(command):
     flags = """--metric=score --lower-is-better=score --higher-is-better=cost_usd --bounds=score=0:5
         --margin=score=0.1 --confidence=0.9 --correction=bonferroni --unscored=worst --by=channel
         --same-metric=score=score --design-fixed --bootstrap=bca --resamples=500 --seed=0
-        --compute=accuracy"""
+        --compute=accuracy --add-metric=score --ignore=difficulty --unscored-when=channel=fax"""
     named = (
         "--weight=Refund policy=3",
         "--must-pass=Ticket routing",
@@ -31,6 +31,9 @@ def test_every_setting_has_a_flag(command):
     assert command("compare", *SAMPLE, *flags.split(), *named, "--json").json["settings"] == {
         "metrics": ["score"],
         "compute": ["accuracy"],
+        "added_metrics": ["score"],
+        "ignored": ["difficulty"],
+        "unscored_when": {"channel": ["fax"]},
         "lower_is_better": ["score"],
         "higher_is_better": ["cost_usd"],
         "bounds": {"score": [0, 5]},

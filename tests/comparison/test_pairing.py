@@ -60,7 +60,7 @@ def test_an_id_with_another_question_is_reported():
 def test_one_wording_in_common_is_enough():
     before = table([[1, 0], [1, 1]]).assign(input=["a", "b", "c", "d"])
     after = before.assign(input=["x", "b", "y", "z"])
-    assert compared(before, after).alignment.pairing.mismatched().sum() == 1
+    assert compared(before, after).alignment.pairing.mismatched.sum() == 1
 
 
 def test_a_new_prompt_around_the_same_input_is_no_mismatch():

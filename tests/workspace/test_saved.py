@@ -166,6 +166,9 @@ def test_every_setting_is_kept(margin, weights):
     settings = Settings(
         metrics=["a", "b"],
         compute=["pass@2"],
+        added_metrics=["b"],
+        ignored=["level"],
+        unscored_when={"a": ["-1"]},
         lower_is_better=["a"],
         higher_is_better=["b"],
         bounds={"a": (-1, 1.5), "b": None},

@@ -1,19 +1,28 @@
 """Two runs as rows of corresponding scores: all that a comparison is decided from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from itertools import chain
+from typing import Any, Self
 
 import numpy as np
 
+from evalstats.comparison.align.common_id import paired
 from evalstats.comparison.align.computed.choice import Request
 from evalstats.comparison.align.computed.rows import with_computed
-from evalstats.comparison.align.names import choose_metrics, lone_metrics, reconcile
+from evalstats.comparison.align.names import (
+    check_names,
+    choose_metrics,
+    has_quality,
+    lone_metrics,
+    reconcile,
+)
 from evalstats.comparison.align.notes import pairing_notes
 from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.align.rows import rows_of
 from evalstats.comparison.rows.grouping import pooled
 from evalstats.comparison.rows.scores import RowScores
+from evalstats.comparison.scale import PERCENT
 from evalstats.comparison.settings import Settings
 from evalstats.errors import InputError
 from evalstats.notes import Note, listed
@@ -35,6 +44,8 @@ class Alignment:
     unmatched: Unmatched
     settings: Settings
     notes: tuple[Note, ...]
+    kept: np.ndarray | None = None
+    """For each item, whether the rows have it. None when they have all."""
 
     @property
     def runs(self) -> tuple[Run, Run]:
@@ -58,7 +69,24 @@ class Alignment:
             raise InputError("No item is left that both runs have. Leave out fewer.")
         # Leaving items out is an edit of the design, unless the user vouched for it.
         settings = replace(self.settings, design_fixed=bool(self.settings.design_fixed))
-        return replace(self, rows=rows, resources=_kept(self.resources, items), settings=settings)
+        return replace(
+            self,
+            rows=rows,
+            resources=_kept(self.resources, items),
+            settings=settings,
+            kept=items if self.kept is None else items & self.kept,
+        )
+
+    def rows_for(self, metric: str) -> tuple[RowScores, ...]:
+        """The rows that any metric of both runs would have, whether or not it decides."""
+        rows = tuple(row for row in rows_of(self.pairing, metric, self.settings) if row.is_shared)
+        return rows if self.kept is None else _kept(rows, self.kept)
+
+    def under(self, choices: Mapping[str, Any], metrics: Collection[str]) -> Self:
+        """With more choices, which can change or add the rows of these metrics and no others."""
+        chosen = replace(self, settings=self.settings.with_choices(choices))
+        others = (row for row in self.rows if row.metric not in metrics)
+        return replace(chosen, rows=(*others, *chain(*map(chosen.rows_for, metrics))))
 
 
 def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
@@ -67,8 +95,9 @@ def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
     baseline, candidate = map(request.declared_in, (baseline, candidate))
     baseline, candidate, notes = reconcile(baseline, candidate, request.settings)
     metrics = choose_metrics(baseline, candidate, request.settings)
-    pairing = Pairing.of(baseline, candidate)
+    pairing, found = paired(baseline, candidate)
     every = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
+    every = _without_item_properties(every, pairing, settings)
     pairing, every, remarks = with_computed(pairing, every, request)
     rows, (ours, theirs) = shared_rows(every, [run.tasks for run in pairing.runs])
     if not rows:
@@ -82,7 +111,26 @@ def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
             (*theirs, *lone_metrics(candidate, baseline, settings)),
         ),
         settings=replace(settings, by=None),
-        notes=(*notes, *pairing_notes(pairing, rows), *remarks),
+        notes=(*notes, *found, *pairing_notes(pairing, rows), *remarks),
+    )
+
+
+def align_alone(run: Run, settings: Settings) -> Alignment:
+    """A run beside itself, with the rows that a comparison of it would be decided on."""
+    request = Request.of([run], settings)
+    run = request.declared_in(run)
+    pairing = Pairing.alone(run)
+    check_names([run], settings)
+    metrics = choose_metrics(run, run, request.settings) if has_quality(run) else []
+    own = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
+    pairing, rows, notes = with_computed(pairing, own, request)
+    return Alignment(
+        pairing=pairing,
+        rows=tuple(rows),
+        resources=(),
+        unmatched=((), ()),
+        settings=request.settings,
+        notes=(*run.notes, *notes),
     )
 
 
@@ -107,6 +155,25 @@ def shared_rows(
         )
 
     return rows, (only_in(0), only_in(1))
+
+
+def _without_item_properties(
+    rows: list[RowScores], pairing: Pairing, settings: Settings
+) -> list[RowScores]:
+    """Large numbers under an unknown name, the same in both runs, describe the items."""
+    named = {*settings.metrics, *settings.added_metrics}
+    unknown = {
+        name
+        for name, own in pairing.runs[0].metrics.items()
+        if own.default_guessed and own.purpose == "unknown" and name not in named
+    }
+    suspects = {
+        row.metric for row in rows if row.metric in unknown and row.scale.bounds in (PERCENT, None)
+    }
+    if not suspects:
+        return rows
+    moved = {row.metric for row in rows if row.moved or not row.is_complete}
+    return [row for row in rows if not moved or row.metric not in suspects - moved]
 
 
 def _resources(

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 
+from evalstats.assumption import Answer, Assumption
+from evalstats.comparison.align.failures import require_numbers
 from evalstats.comparison.align.units import in_common_units, per_second, without_unit
 from evalstats.comparison.settings import EVERY_METRIC, Settings
 from evalstats.errors import InputError
@@ -37,6 +39,11 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
     metrics = {}
     if not _quality(baseline).keys() & _quality(candidate).keys():
         metrics = _lone_match(_suggested(baseline), _suggested(candidate))
+        pair = [
+            run.metrics[name] for run, name in zip((baseline, candidate), metrics, strict=False)
+        ]
+        if len({metric.higher_is_better for metric in pair if metric.purpose == "quality"}) > 1:
+            metrics = {}  # Metrics that point opposite ways are not one metric.
         if any(metrics.keys() & _blank_columns(run) for run in (baseline, candidate)):
             metrics = {}  # The run has that metric's column, and lost its scores.
     for code, names in (("task_renamed", tasks), ("metric_renamed", metrics)):
@@ -45,6 +52,8 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
             text = f"The baseline's “{first}” is compared with the candidate's “{second}”."
             notes.append(Note(code, f"{text} Check that they measure the same thing."))
     baseline, candidate = (renamed(run, tasks, metrics) for run in (baseline, candidate))
+    if metrics and "score" not in metrics:
+        candidate = replace(candidate, assumptions=(*candidate.assumptions, _same_metric(*metrics)))
 
     if set(baseline.tasks).isdisjoint(candidate.tasks):
         raise InputError(
@@ -82,20 +91,20 @@ def swapped_settings(baseline: Run, candidate: Run, settings: Settings) -> Setti
 
 def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[str]:
     """The metrics that the verdict rests on."""
-    shared = sorted(_quality(baseline).keys() & _quality(candidate).keys())
+    named = {*settings.metrics, *settings.added_metrics}
+    for run in (baseline, candidate):
+        require_known(sorted(named), run.metrics, "metric", f" in {run.name}")
+        if whole := sorted(name for name in named if not run.metrics[name].item_mean):
+            raise InputError(
+                f"{run.name}: “{whole[0]}” is computed over the whole eval and has no score for"
+                " each item, so it cannot be compared. Choose another metric."
+            )
+    shared = (_quality(baseline).keys() & _quality(candidate).keys()) - {*settings.ignored} | named
     if settings.metrics:
-        for run in (baseline, candidate):
-            require_known(settings.metrics, run.metrics, "metric", f" in {run.name}")
-            for name in settings.metrics:
-                if not run.metrics[name].item_mean:
-                    raise InputError(
-                        f"{run.name}: “{name}” is computed over the whole eval and has no score for"
-                        " each item, so it cannot be compared. Choose another metric."
-                    )
-        return sorted(set(settings.metrics))
-    suggested = {*_suggested(baseline), *_suggested(candidate)}
+        return sorted(named)
+    suggested = shared & {*_suggested(baseline), *_suggested(candidate), *named}
     if settings.compute:
-        return [name for name in shared if name in suggested]
+        return sorted(suggested)
     if not shared:
         raise InputError(
             f"The runs have no quality metric in common: {baseline.name} has"
@@ -103,13 +112,14 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
             f" {listed([*candidate.metrics])}. Choose metrics, or say which are the same, on the"
             " Data page or with --metric and --same-metric."
         )
-    return [name for name in shared if name in suggested] or shared
+    return sorted(suggested or shared)
 
 
 def lone_metrics(run: Run, other: Run, settings: Settings) -> list[str]:
     """The metrics that this run would be judged on, had the other not lacked them altogether."""
     suggested = () if settings.metrics else _suggested(run)
-    return [f"the metric {name}" for name in suggested if name not in other.metrics]
+    accounted_for = {*other.metrics, *settings.ignored}
+    return [f"the metric {name}" for name in suggested if name not in accounted_for]
 
 
 def require_known(names: Iterable[str], known: Collection[str], noun: str, where: str = "") -> None:
@@ -127,12 +137,20 @@ def check_names(runs: Collection[Run], settings: Settings) -> None:
     tasks = {task for run in runs for task in run.tasks}
     metrics = {name for run in runs for name in run.metrics}
     require_known([*settings.lower_is_better, *settings.higher_is_better], metrics, "metric")
+    texts = {name for run in runs for name in run.records}
+    require_known([*settings.ignored, *settings.unscored_when], metrics | texts, "column")
+    for column in settings.unscored_when.keys() - texts:
+        require_numbers(column, settings.unscored_when[column])
     require_known(settings.must_pass, tasks, "task")
     if isinstance(settings.weights, Mapping):
         require_known(settings.weights, tasks, "task")
     if keys := {*settings.margins, *settings.bounds} - {EVERY_METRIC} - metrics:
         rows = {f"{task}/{metric}" for task in tasks for metric in metrics}
         require_known(sorted(keys - rows), metrics, "metric")
+
+
+def has_quality(run: Run) -> bool:
+    return bool(_quality(run))
 
 
 def _quality(run: Run) -> dict[str, bool]:
@@ -179,6 +197,18 @@ def _lone_match(first: Collection[str], second: Collection[str]) -> dict[str, st
         return {}
     names = [*first, *second]
     return dict.fromkeys(names, min(names, key=lambda name: name in (DEFAULT_TASK, "score")))
+
+
+def _same_metric(ours: str, theirs: str) -> Assumption:
+    flags = ("--same-metric", f"{ours}={theirs}")
+    return Assumption(
+        code="same_metric",
+        subject=ours,
+        status="assumed",
+        text=f"The baseline’s “{ours}” and the candidate’s “{theirs}” are taken to be one metric.",
+        question=f"Do “{ours}” and “{theirs}” measure the same thing?",
+        answers=(Answer("They do", flags, {"metric_names": {theirs: ours}}),),
+    )
 
 
 def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:

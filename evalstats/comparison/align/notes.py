@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.rows.scores import RowScores
 from evalstats.notes import Note, counted, listed
@@ -17,16 +15,22 @@ def pairing_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]
             Note(note.code, f"{name}: {note.text}") for note in run.notes if note not in other.notes
         )
     yield from (note for note in before.notes if note in after.notes)
-    if pairing.by_text.any():
+    if moved := pairing.overruled:
+        yield Note(
+            "text_mismatch",
+            f"{counted(len(moved), 'id belongs', 'ids belong')} to different questions in the two"
+            f" runs ({listed([*moved])}), so items were matched by their questions.",
+        )
+    elif pairing.by_text.any():
         yield Note(
             "paired_by_text", "Items have no ids in common, so they were matched by their text."
         )
-    if len(mismatched := np.flatnonzero(pairing.mismatched())):
-        ids = before.records["item"].take(pairing.first_records(0)[mismatched]).sort_values()
+    if pairing.mismatched.any():
+        ids = pairing.ids(pairing.mismatched)
         yield Note(
             "text_mismatch",
             f"{counted(len(ids), 'item has', 'items have')} the same id but a different text in the"
-            f" two runs ({listed(ids.tolist())}). Unless only the prompt's wording changed, these"
+            f" two runs ({listed([*ids])}). Unless only the prompt's wording changed, these"
             " are not the same questions.",
         )
     ranges: dict[str, set[str]] = {}

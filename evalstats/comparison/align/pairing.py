@@ -1,16 +1,19 @@
 """Which of the candidate's items are which of the baseline's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.rows.scores import pairs_up
+from evalstats.comparison.rows.scores import Observed, pairs_up
 from evalstats.run import Run
 from evalstats.stats.checks import Integers
+
+_MOSTLY_DISTINCT = 0.9
+"""Questions that many items share cannot tell them apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +31,17 @@ class Pairing:
     """For each run, the item that each of its records is an attempt at."""
     by_text: np.ndarray
     """For each task, whether its items were matched by their text."""
+    overruled: tuple[str, ...] = ()
+    """Ids that the two runs give to different questions, where the questions were paired."""
+    observed: dict[tuple[int, str], list[Observed]] = field(default_factory=dict, repr=False)
+    """The scores that have been sorted into tasks so far, by run and metric."""
 
     @classmethod
-    def of(cls, baseline: Run, candidate: Run) -> Self:
-        """Pair by task and id, else by text, and never by position in separate files."""
+    def of(cls, baseline: Run, candidate: Run) -> "Pairing":
+        """Pair by task and id, and never by position in separate files.
+
+        Texts pair the items of a task where the ids do not, or where they followed a shuffle.
+        """
         runs = (baseline, candidate)
         tasks = tuple(sorted({*baseline.tasks, *candidate.tasks}))
         task = np.concatenate([_positions(run.records["task"], tasks) for run in runs])
@@ -41,17 +51,29 @@ class Pairing:
         if not (same_table or (baseline.has_ids and candidate.has_ids)):
             key = 2 * key + is_candidate
 
-        by_text = np.zeros(len(tasks), dtype=bool)
+        def paired(item: Integers, item_task: Integers, by_text: np.ndarray) -> "Pairing":
+            starts = np.searchsorted(item_task, np.arange(len(tasks) + 1))
+            return cls(runs, tasks, starts, (item[~is_candidate], item[is_candidate]), by_text)
+
         item, item_task = _number(task, key)
+        by_id = paired(item, item_task, np.zeros(len(tasks), dtype=bool))
         shared, smaller = _overlap(item, item_task, is_candidate)
-        if (unmatched := ~pairs_up(shared, smaller)).any() and (texts := _comparable_texts(runs)):
-            text = _codes(*(own.str.strip() for own in texts))
-            text = np.where(text < 0, key + text.max() + 1, text)  # Without a text, keep the id.
-            same_text, smaller = _overlap(*_number(task, text), is_candidate)
-            by_text = unmatched & (same_text > shared) & (2 * same_text >= smaller)
-            item, item_task = _number(task, np.where(by_text[task], text, key))
-        starts = np.searchsorted(item_task, np.arange(len(tasks) + 1))
-        return cls(runs, tasks, starts, (item[~is_candidate], item[is_candidate]), by_text)
+        unmatched = ~pairs_up(shared, smaller)
+        moved = np.bincount(item_task[by_id.mismatched], minlength=len(tasks))
+        if not ((unmatched.any() or moved.any()) and (texts := _comparable_texts(runs))):
+            return by_id
+        text = _codes(*(own.str.strip() for own in texts))
+        text = np.where(text < 0, key + text.max() + 1, text)  # Without a text, keep the id.
+        same_text, questions = _overlap(*_number(task, text), is_candidate)
+        shuffled = (moved > 0) & (questions >= _MOSTLY_DISTINCT * smaller)
+        agreeing = np.where(unmatched, shared, shared - moved)
+        by_text = (unmatched | shuffled) & (same_text > agreeing) & (2 * same_text >= questions)
+        if not by_text.any():
+            return by_id
+        return replace(
+            paired(*_number(task, np.where(by_text[task], text, key)), by_text),
+            overruled=by_id.ids(by_id.mismatched & by_text[item_task]),
+        )
 
     @classmethod
     def alone(cls, run: Run) -> Self:
@@ -73,6 +95,22 @@ class Pairing:
         first = np.full(self.size, -1)
         first[self.items[side][::-1]] = np.arange(len(self.items[side]))[::-1]
         return first
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        """The distinct runs: only the first, of a run paired with itself."""
+        return (0,) if self.items[0] is self.items[1] else (0, 1)
+
+    @property
+    def pairs_any(self) -> bool:
+        """Whether enough items are shared, in the runs as a whole, to compare item by item."""
+        before, after = (np.bincount(own, minlength=self.size) > 0 for own in self.items)
+        return bool(pairs_up(int((before & after).sum()), int(min(before.sum(), after.sum()))))
+
+    def ids(self, items: np.ndarray) -> tuple[str, ...]:
+        """The baseline's ids of the items where the mask is true, sorted."""
+        ids = self.runs[0].records["item"].take(self.first_records(0)[items])
+        return tuple(ids.sort_values().tolist())
 
     def labels(self, column: str) -> tuple[Integers, list[str]]:
         """Each item's value in a column, as a position among the sorted values; −1 when blank.
@@ -98,6 +136,7 @@ class Pairing:
         labels, values = self.labels("cluster")
         return np.where(labels >= 0, labels, len(values) + np.arange(self.size))
 
+    @cached_property
     def mismatched(self) -> np.ndarray:
         """For each item, whether its id is shared although its question differs."""
         for column in ("input", "fingerprint", "prompt"):

@@ -1,9 +1,11 @@
 """From two paired runs to the scores of each task and metric."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from evalstats.comparison.align.failures import failures_in
 from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.align.scales import require_one_scale, scales_of
 from evalstats.comparison.rows.scores import Observed, RowScores
@@ -12,7 +14,7 @@ from evalstats.comparison.settings import Settings
 
 def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores]:
     """A metric's row in each task where either run measured it."""
-    sides = zip(*(observed_by_task(pairing, side, metric) for side in (0, 1)), strict=True)
+    sides = zip(*(_scored(pairing, side, metric, settings) for side in (0, 1)), strict=True)
     tasks = {
         task: (np.arange(start, start + before.size), before, after)
         for task, start, (before, after) in zip(pairing.tasks, pairing.starts, sides, strict=False)
@@ -37,6 +39,19 @@ def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores
             resource,
         )
         for task, (items, before, after) in tasks.items()
+    ]
+
+
+def _scored(pairing: Pairing, side: int, metric: str, settings: Settings) -> list[Observed]:
+    """One run's observations in each task, less what the settings call failures to score."""
+    side = min(side, pairing.sides[-1])
+    if (side, metric) not in pairing.observed:
+        pairing.observed[side, metric] = [*observed_by_task(pairing, side, metric)]
+    observed = pairing.observed[side, metric]
+    if (failed := failures_in(pairing.runs[side], metric, settings)) is None:
+        return observed
+    return [
+        replace(own, score=np.where(failed[own.position], np.nan, own.score)) for own in observed
     ]
 
 

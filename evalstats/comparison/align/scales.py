@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evalstats.comparison.scale import UNIT, USUAL_BOUNDS, Bounds, Scale, holds
+from evalstats.comparison.scale import PERCENT, STARS, UNIT, Bounds, Scale, holds, usual_bounds
 from evalstats.comparison.settings import Settings
 from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.stats.checks import Floats
 from evalstats.stats.intervals import FEWEST_ITEMS
+
+_FEWEST_RATINGS = 2 * FEWEST_ITEMS
 
 
 def scales_of(
@@ -18,12 +20,12 @@ def scales_of(
     """One metric's scale in each task, given how each run describes it and both runs' scores.
 
     Tables often hold pass/fail and 1–5 tasks in one column, so a task that fits 0–1 keeps that
-    range. The others share the first usual range that holds them all.
+    range, as do ratings beside percentages. The others share the first usual range that holds them.
     """
     name = described[0].name
+    surest = [metric for metric in described if metric.direction_settled] or described
     higher = name in settings.higher_is_better or (
-        name not in settings.lower_is_better
-        and all(metric.higher_is_better for metric in described)
+        name not in settings.lower_is_better and all(metric.higher_is_better for metric in surest)
     )
     units = {metric.unit for metric in described} - {""}
     if len(units) > 1:
@@ -31,7 +33,7 @@ def scales_of(
             f"The runs measure “{name}” in {' and '.join(sorted(units))}. Convert one."
         )
     unit = "".join(units)
-    chosen = {task: _key(settings, task, name) for task in scores}
+    chosen = {task: bounds_key(settings, task, name) for task in scores}
     guessed = _guess(described, {task: scores[task] for task, key in chosen.items() if key is None})
     scales = {}
     for task, key in chosen.items():
@@ -65,7 +67,8 @@ def require_one_scale(
             )
 
 
-def _key(settings: Settings, task: str, metric: str) -> str | None:
+def bounds_key(settings: Settings, task: str, metric: str) -> str | None:
+    """Where the settings give this row's bounds, if they do."""
     return next((key for key in (f"{task}/{metric}", metric) if key in settings.bounds), None)
 
 
@@ -78,6 +81,13 @@ def _guess(described: list[Metric], scores: Mapping[str, Floats]) -> Mapping[str
         rate = all(metric.kind == "pass_fail" for metric in described)
         return dict.fromkeys(scores, UNIT if rate else None)
     wider = {task: values for task, values in scores.items() if not holds(UNIT, values)}
-    pooled = np.concatenate([np.empty(0), *wider.values()])
-    shared = next((bounds for bounds in USUAL_BOUNDS if holds(bounds, pooled)), None)
-    return {task: shared if task in wider else UNIT for task in scores}
+    shared = usual_bounds(np.concatenate([np.empty(0), *wider.values()]))
+    rated = {task: _rating_bounds(values) for task, values in wider.items() if shared == PERCENT}
+    return {task: rated.get(task) or shared if task in wider else UNIT for task in scores}
+
+
+def _rating_bounds(scores: Floats) -> Bounds | None:
+    """A short scale, if these scores can hardly be percentages that all happen to be low."""
+    bounds = usual_bounds(scores)
+    stepped = not (2 * scores % 1).any()
+    return bounds if len(scores) >= _FEWEST_RATINGS and (stepped or bounds == STARS) else None

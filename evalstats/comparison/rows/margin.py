@@ -45,6 +45,16 @@ def margin_of(row: RowScores, settings: Settings) -> float:
     return _default(row) if key is None else settings.margins[key]
 
 
+def has_margin(row: RowScores, settings: Settings) -> bool:
+    """Whether the user gave this row its margin."""
+    return _key(row, settings) is not None
+
+
+def has_moved(row: RowScores, settings: Settings) -> bool:
+    """Whether a row changed by its margin, without which no test could call it better or worse."""
+    return bool(row.change) and abs(row.change) >= margin_of(row, settings) * (1 - 1e-9)
+
+
 def _key(row: RowScores, settings: Settings) -> str | None:
     name = row.computed.name if row.computed else row.metric
     keys = (f"{row.task}/{name}", name, EVERY_METRIC)

@@ -183,6 +183,11 @@ class RowScores:
         return before, after
 
     @property
+    def change(self) -> float:
+        """The candidate's score minus the baseline's; 0 when a run has none."""
+        return 0.0 if self.is_empty else self.samples[1].mean - self.samples[0].mean
+
+    @property
     def clustered(self) -> bool:
         return any(len(sample) < sample.items for sample in self.samples)
 

@@ -49,7 +49,7 @@ class Rerun:
                 "It needs each run to go through the same items at least twice, with a repeat"
                 " column that numbers the passes.",
             )
-        mismatched = pairing.mismatched()
+        mismatched = pairing.mismatched
         broken = [task for task, sides in usable.items() if not _complete(*sides, mismatched)]
         if broken := sorted({*broken, *absent}):
             return withheld(

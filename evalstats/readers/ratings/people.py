@@ -19,19 +19,19 @@ _PERSONAL = re.compile(r"[^\W\d_]+([ .'’-]+[^\W\d_]+){0,3}\.?")
 _SLUG = re.compile(r"[a-z]+(-[a-z]+)+")
 
 
-class Guess(NamedTuple):
+class Picked(NamedTuple):
     """The names that are taken to be of a kind, and those, taken or not, that are in doubt."""
 
     taken: list[str]
     unsure: list[str]
 
 
-def guess_people(raters: Sequence[str], header: str = "") -> Guess:
+def guess_people(raters: Sequence[str], header: str = "") -> Picked:
     """`header` stands above the names in a long table: under "annotator", people are expected."""
     expected = bool(stems(header) & PERSON_WORDS) and not stems(header) & JUDGE_WORDS
     kinds = {name: _kind(name) for name in raters}
     personal = [name for name, kind in kinds.items() if kind == "personal"]
-    guess = Guess([], [])
+    guess = Picked([], [])
     for name, kind in kinds.items():
         if kind in ("person", "model"):
             person, sure = kind == "person", True

@@ -12,7 +12,7 @@ from evalstats.readers.ratings.people import (
     JUDGE_WORDS,
     MODEL_FAMILIES,
     PERSON_WORDS,
-    Guess,
+    Picked,
     is_versioned,
     stems,
 )
@@ -33,7 +33,7 @@ _FEW_LABELS = 20
 _SAMPLE = 2000
 
 
-def guess_raters(columns: Mapping[str, Sequence[str]], known: Sequence[str]) -> Guess:
+def guess_raters(columns: Mapping[str, Sequence[str]], known: Sequence[str]) -> Picked:
     """Of the columns that look like raters, those that behave like them too.
 
     An item's difficulty may be on the raters' scale, but does not rise and fall with their labels.
@@ -42,18 +42,18 @@ def guess_raters(columns: Mapping[str, Sequence[str]], known: Sequence[str]) -> 
     names = rater_candidates(columns, known)
     nested = any(cell.startswith(("[", "{")) for name in names for cell in columns[name])
     if len(names) < 3 or nested:
-        return Guess(names, [])
+        return Picked(names, [])
     named = [name for name in names if name in known or _names_a_role(name)]
     # "reviewer_seniority" names a role, and then something else.
     certain = [name for name in named if name in known or not _names_a_topic(name)]
     association = Association.of({name: columns[name] for name in names})
     if (found := association.outsiders(named)) is None:
-        return Guess(names, [name for name in names if name not in named and len(named) > 1])
+        return Picked(names, [name for name in names if name not in named and len(named) > 1])
     unrelated, weak = found
     taken = [name for name in names if name in named or name not in unrelated]
     # Beside two raters named as such, an unrelated column with no telling name is settled.
     settled = {*certain, *(n for n in unrelated if len(named) > 1 and not is_named_as_rater(n))}
-    return Guess(
+    return Picked(
         [name for name in taken if name in known or not association.is_mean(name, taken)],
         [name for name in unrelated if name not in settled]
         + [name for name in weak if name not in named and not is_named_as_rater(name)],

@@ -17,7 +17,7 @@ from evalstats.readers.formats.numbers import is_score, parse_numbers
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.ratings.layout import RatedTable, RatingColumns, fold_fields, lay_out
-from evalstats.readers.ratings.people import Guess, guess_people
+from evalstats.readers.ratings.people import Picked, guess_people
 from evalstats.readers.ratings.raters import (
     LABEL,
     TRUTH,
@@ -54,7 +54,7 @@ def read_ratings(
     joined = {name: _plain_numbers(cells, decimal) for name, cells in joined.items()}
     notes = [note for part in parts for note in (*part.notes, *_unmatched(part, parts))]
     named = list(dict.fromkeys(rater for part in parts for rater in part.raters))
-    raters = Guess(named, [])
+    raters = Picked(named, [])
     if not all(part.raters for part in parts):
         raters = guess_raters(joined, named)
         notes += [
@@ -75,13 +75,13 @@ def read_ratings(
     )
 
 
-def _people(raters: list[str], parts: list[RatedTable]) -> Guess:
+def _people(raters: list[str], parts: list[RatedTable]) -> Picked:
     """A long table's header speaks for the names under it, and other names for themselves."""
     by_name = guess_people(raters)
     placed = {name for part in parts for name in (*part.people, *part.unsure_people)}
     taken = {*by_name.taken, *(name for part in parts for name in part.people)}
     unsure = {*by_name.unsure} - placed | {name for part in parts for name in part.unsure_people}
-    return Guess(
+    return Picked(
         [name for name in raters if name in taken],
         [name for name in raters if name in unsure and plain(name) not in (*LABEL, *TRUTH)],
     )

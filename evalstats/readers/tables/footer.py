@@ -56,11 +56,15 @@ class _Body:
         return bool(scored) and all(map(self._sums_up, scored))
 
     def _sums_up(self, row: Sequence[str]) -> bool:
-        named = any(map(_names_a_summary, row))
+        labels = (
+            cell for cell, cells in zip(row, self._spellings, strict=True) if cell not in cells
+        )
+        named = any(map(_names_a_summary, labels))
         strange = self._holds_a_strange_number(row)
         if named and strange:  # Then it is no item, even if its figure is out of date.
             return True
-        if not named and (self.size < _FEWEST_FOR_A_PATTERN or self._is_keyed_like_an_item(row)):
+        unproven = not strange and self.size < _FEWEST_FOR_A_PATTERN
+        if not named and (unproven or self._is_keyed_like_an_item(row)):
             return False
         figures = [figure for cell in row for figure in _figures(cell)]
         # An item's own 0 or 1 equals some total often enough.

@@ -32,8 +32,8 @@ def read_items(table: Table) -> list[Run]:
     used = {measure.column: "score" for measure in measures} | dict.fromkeys(
         reasons.values(), "reason"
     )
-    ids = {measure.column for measure in measures if measure.may_be_id}
-    records = _records(table, [c for c in table.spare if c not in used or c in ids])
+    texts = {measure.column for measure in measures if measure.also_text}
+    records = _records(table, [c for c in table.spare if c not in used or c in texts])
     names = table.text("run").unique().tolist() if "run" in table.roles else []
     runs = []
     for name, rows in by_run.items():

@@ -13,6 +13,7 @@ from evalstats.metric import Metric, is_binary
 from evalstats.notes import Note, listed
 from evalstats.readers.formats.numbers import other_words, share_of_scores
 from evalstats.readers.io import limits
+from evalstats.readers.tables.answers import holds_answers, is_certainty
 from evalstats.readers.tables.bookkeeping import (
     is_bookkeeping,
     is_bookkeeping_by_name,
@@ -23,7 +24,6 @@ from evalstats.readers.unclear import NoScoresError, UnclearTableError
 from evalstats.stats.checks import Floats, Integers
 from evalstats.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE, are_grades
 from evalstats.vocabulary.columns import NAMES, is_known, plain
-from evalstats.readers.tables.answers import holds_answers, is_certainty
 
 _CONTAINERS = {"scores", "score", "metrics", "feedback", "evaluations"}
 _REMARKS = re.compile(r"note|comment|remark|reason|feedback|error|message", re.IGNORECASE)
@@ -43,7 +43,8 @@ class Measure:
     values: Floats
     spelled: bool = False
     """Whether the cells are words such as yes and no, and not numerals."""
-    may_be_id: bool = False
+    also_text: bool = False
+    """Whether the cells are kept as text too, since they may be ids or statuses."""
 
 
 def find_measures(
@@ -122,7 +123,7 @@ def _other_measure(
     notes.append(Note("column_left_out", text))
     # Its other cells may still show a loss, which must not pass unseen.
     watched = not metric.resource and other_words(cells, _MOST_STRAY_WORDS)
-    return _with(found, default=False) if watched else None
+    return replace(_with(found, default=False), also_text=True) if watched else None
 
 
 def metrics_of_run(measures: Sequence[Measure], rows: Integers) -> list[Metric]:

@@ -132,6 +132,7 @@ def closing(review: Review) -> Iterator[str]:
             " count in every verdict."
         )
     visible = [found for _, found in shown(review) if isinstance(found, Row)]
+    yield " ".join(health.open_questions(review))
     yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()
     source = f"Data: {review.display.source}" * bool(review.display.source)
     changed = provenance.settings_line(review.settings, changed_only=True)
@@ -174,8 +175,8 @@ def verdict_rule(review: Review) -> str:
             " “No meaningful change” is within"
             f" {margins.pop() if len(margins) == 1 else 'the margin'}."
         )
-    if comparison.hinges_on_gaps:
-        text += " † The verdict depends on unscored or missing items."
+    if held := sorted({*filter(None, map(words.held_back_by, comparison.findings))}):
+        text += f" † The verdict depends on {', or on '.join(held)}."
     if any(rests_on_leaks(review, found) for found in comparison.findings):
         text += " ‡ The verdict changes without the items found in the training text."
     return text

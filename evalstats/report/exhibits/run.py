@@ -1,18 +1,17 @@
 """One run on its own: its scores, and how its files were read."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
+from evalstats.comparison import Settings
 from evalstats.comparison.summary import SummaryRow, summarize
 from evalstats.notes import counted
 from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
-from evalstats.report.text import words
+from evalstats.report.text import health, words
 from evalstats.run import KEYS, Run, Tally
 
 
-def summary_exhibit(run: Run, compute: Sequence[str] = ()) -> Exhibit:
-    summary = summarize(run, compute)
+def summary_exhibit(run: Run, settings: Settings | None = None) -> Exhibit:
+    summary = summarize(run, settings)
     return Exhibit(
         run.name,
         f"Read as {words.format_name(run)}, from {counted(len(run.reading.files), 'file')}",
@@ -29,6 +28,7 @@ def summary_exhibit(run: Run, compute: Sequence[str] = ()) -> Exhibit:
         [
             "Intervals are Wilson’s for pass/fail scores, and the bootstrap’s for others.",
             *(note.text for note in summary.notes),
+            *map(health.assumed, summary.assumptions),
         ],
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evalstats.assumption import Assumption
 from evalstats.comparison import Row
 from evalstats.contamination import Scan
 from evalstats.notes import counted, listed
@@ -21,6 +22,7 @@ _CAUTIONS = {
     "rare_changes": "a rare large drop could go unseen",
     "unpaired": "items not matched",
 }
+_MOST_ASSUMPTIONS = 3
 _READING = ("aggregate_mismatch", "no_item_mean", "files_left_out")
 
 
@@ -33,6 +35,19 @@ def left_out(review: Review) -> str:
         if gone := [review.name_of(row) for row in rows if not review.leaks.without_flagged(row)]:
             parts.append(f"That leaves nothing of {listed(gone)}.")
     return " ".join(parts) or "No items were left out."
+
+
+def assumed(assumption: Assumption) -> str:
+    return f"{'In doubt' if assumption.status == 'doubted' else 'Assumed'}: {assumption.text}"
+
+
+def open_questions(review: Review) -> list[str]:
+    """The assumptions that a verdict hangs on. Every report and picture states them."""
+    texts = [assumed(own) for own in review.comparison.questions]
+    if (more := len(texts) - _MOST_ASSUMPTIONS) > 1:
+        subjects = [f"“{own.subject}”" for own in review.comparison.questions[-more:]]
+        return [*texts[:-more], f"The verdict also rests on guesses about {listed(subjects)}."]
+    return texts
 
 
 def cautions(review: Review, rows: Sequence[Row]) -> str:
@@ -84,6 +99,7 @@ def caveats(review: Review) -> list[str]:
     gaps = [name for name, row in named if any(note.code in _GAPS for note in row.notes)]
     return [
         *(note.text for note in comparison.notes),
+        *(assumed(own) for own in comparison.assumptions if not own.matters),
         *(
             [f"The unscored or missing items are in {listed(gaps, most=8)}."]
             if gaps and len(named) > 1

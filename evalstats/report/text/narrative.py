@@ -7,7 +7,7 @@ from evalstats.comparison.headline import headline as _headline
 from evalstats.comparison.resources import resource_name
 from evalstats.comparison.results import Finding
 from evalstats.notes import counted, listed
-from evalstats.report.text.health import MISMATCHES, evidence_line
+from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions
 from evalstats.report.text.words import VERDICTS, level, percent, within
 from evalstats.review import Review
 from evalstats.review.gate import gate
@@ -36,7 +36,7 @@ def colour(review: Review) -> str:
 def findings(review: Review) -> list[str]:
     """The sentences under the headline."""
     comparison = review.comparison
-    sentences = [*_collapse_lines(comparison)]
+    sentences = [*_collapse_lines(comparison), *open_questions(review)]
     sentences += [note.text for note in comparison.notes if note.code in _PROMINENT]
     if not review.has_items:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
@@ -63,6 +63,13 @@ def findings(review: Review) -> list[str]:
             for own in rises
         ]
         sentences.append(f"Per item, {listed(parts)}.")
+    if moved := comparison.also_changed:
+        parts = [
+            f"{own.metric} from {own.scale.score(own.baseline.mean)} to"
+            f" {own.scale.score(own.candidate.mean)}"
+            for own in moved
+        ]
+        sentences.append(f"Also changed, with no part in the verdict: {listed(parts, most=5)}.")
     if (people := review.usable_judge_check) and people.change.outcome not in (
         "holds",
         "no_change_found",

@@ -14,6 +14,9 @@ _LABELS = {
     "correction": "Correction for many rows",
     "margin": "Smallest change that matters",
     "metrics": "Metrics",
+    "added_metrics": "Also counted",
+    "ignored": "Columns ignored",
+    "unscored_when": "Unscored when",
     "lower_is_better": "Lower is better",
     "higher_is_better": "Higher is better",
     "bounds": "Score ranges",
@@ -96,6 +99,6 @@ def _described(name: str, value: Any) -> str:
 
 
 def _part(value: Any) -> str:
-    if isinstance(value, list):
-        return " to ".join(map(_part, value))
-    return "none" if value is None else value if isinstance(value, str) else f"{value:g}"
+    if value and isinstance(value, list):
+        return (" or " if isinstance(value[0], str) else " to ").join(map(_part, value))
+    return "none" if value in (None, []) else value if isinstance(value, str) else f"{value:g}"

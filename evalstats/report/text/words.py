@@ -252,6 +252,13 @@ def blank(reason: str, hint: str = "") -> Cell:
     return Cell(reason, MUTED, hint=hint)
 
 
+def held_back_by(found: Finding) -> str:
+    """What keeps a verdict open, if it is not the evidence."""
+    if found.doubted:
+        return "what is in doubt"
+    return "unscored or missing items" if found.hinges_on_gaps else ""
+
+
 def verdict_cell(found: Finding) -> Cell:
     look = VERDICTS[found.verdict]
     if isinstance(found, Row) and found.blocks:
@@ -261,8 +268,8 @@ def verdict_cell(found: Finding) -> Cell:
             bold=True,
             hint=f"By the statistics alone: {look.label.lower()}.",
         )
-    if found.hinges_on_gaps:
-        return Cell(f"{look.label} †", look.colour, hint="It depends on unscored or missing items.")
+    if cause := held_back_by(found):
+        return Cell(f"{look.label} †", look.colour, hint=f"It depends on {cause}.")
     return Cell(look.label, look.colour, look.strong, look.meaning)
 
 

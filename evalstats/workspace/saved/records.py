@@ -47,6 +47,10 @@ class SavedMetric(Struct):
     unit: str
     default: bool
     item_mean: bool
+    direction_settled: bool = True
+    purpose: Literal["quality", "unknown", "description"] = "quality"
+    default_guessed: bool = False
+    column: str = ""
 
     def __post_init__(self) -> None:
         if self.bounds and not self.bounds[0] < self.bounds[1]:
@@ -99,6 +103,7 @@ class SavedReadOptions(Struct):
     sheet: str | None
     header_row: _Natural | None
     unscored_words: _Texts = ()
+    score_words: tuple[tuple[str, float], ...] = ()
 
 
 class SavedUpload(Struct):
@@ -125,6 +130,9 @@ class SavedSettings(Struct):
     resamples: _Natural
     seed: Annotated[int, Meta(ge=0)]
     compute: _Texts = ()
+    added_metrics: _Texts = ()
+    ignored: _Texts = ()
+    unscored_when: dict[str, _Texts] = {}
 
 
 class SavedDisplay(Struct):

@@ -1,0 +1,110 @@
+"""Worst scores that coincide with a failure of the grader or the service."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalstats.assumption import Answer, Assumption, Doubt
+from evalstats.comparison.align.alignment import Alignment
+from evalstats.comparison.align.failures import marked_records
+from evalstats.comparison.guesses.guess import Guess, answering, deciding, ignoring
+from evalstats.comparison.rows.scores import RowScores
+from evalstats.notes import counted, listed
+from evalstats.run import KEYS, TEXTS, Run
+from evalstats.vocabulary.cells import blames_the_model, tells_of_breakdown
+from evalstats.vocabulary.metrics import is_failure_flag
+
+_MOSTLY = 0.8
+_SAMPLE = 500
+_MOST_STATUSES = 12
+_OPENING = re.compile(r"[^\d:\n]{3,40}|.{1,40}", re.DOTALL)
+"""Messages of one kind differ in their numbers and details."""
+
+
+def breakdowns(alignment: Alignment) -> Iterator[Guess]:
+    """A harness says for itself what an error does to a score, so this is of tables only."""
+    settings = alignment.settings
+    graded = [
+        (own, rows) for own, rows in deciding(alignment) if not (own[0].resource or own[0].bounds)
+    ]
+    if not all(run.reading.headers or run.format == "frame" for run in alignment.runs):
+        return
+    for column, values, status in _marks(alignment.runs):
+        rows = [row for own, rows in graded if own[0].name != column for row in rows]
+        if column in (*settings.ignored, *settings.unscored_when) or not rows:
+            continue
+        marked = [marked_records(run, column, values) for run in alignment.runs]
+        if not _are_at_the_worst(rows, alignment.runs, marked):
+            continue
+        count = sum(int(marked[side].sum()) for side in alignment.pairing.sides)
+        mark = f"“{column}” is {'yes' if values == ['1'] else listed([f'“{v}”' for v in values])}"
+        failures = Answer(
+            "Failures to score",
+            tuple(part for value in values for part in ("--unscored-when", f"{column}={value}")),
+            {"unscored_when": {column: values}},
+        )
+        assumption = Assumption(
+            code="failures",
+            subject=column,
+            status=status,
+            text=(
+                f"Where {mark} ({counted(count, 'row')}), the worst"
+                " scores are taken to be the model’s own."
+            ),
+            question=f"Where {mark}, are the scores real, or failures to score?",
+            answers=(ignoring("Real scores", column), failures),
+        )
+        yield Guess(assumption, answering(alignment, failures, {row.metric for row in rows}))
+
+
+def _marks(runs: Sequence[Run]) -> Iterator[tuple[str, list[str], Doubt]]:
+    """Each column that tells of failures, with the values that do."""
+    flags = {own.name for run in runs for own in run.metrics.values() if own.kind == "pass_fail"}
+    yield from ((name, ["1"], "doubted") for name in sorted(flags) if is_failure_flag(name))
+    columns = {name for run in runs for name in run.records} - {*KEYS, *TEXTS, "cluster"}
+    for column in ["error", *sorted(columns)]:
+        cells = [run.records[column] for run in runs if column in run.records]
+        any_text = column == "error" or is_failure_flag(column)
+        if not cells or not (any_text or all(map(_is_status, cells))):
+            continue
+        texts = pd.concat(cells).dropna().unique()[: _SAMPLE * 10].tolist()
+        blamed = any(map(blames_the_model, texts))
+        told = [text for text in texts if tells_of_breakdown(text)]
+        unknown = [text for text in texts if any_text and not blames_the_model(text)]
+        if found := told or unknown:
+            openings = {match[0].rstrip() for text in found if (match := _OPENING.match(text))}
+            # Among a test runner's verdicts on the model, a timeout is likely one more.
+            yield column, sorted(openings), "doubted" if told and not blamed else "assumed"
+
+
+def _is_status(cells: pd.Series) -> bool:
+    """Whether a column has a few values, or is blank but for a few remarks."""
+    sample = cells.iloc[:: len(cells) // _SAMPLE + 1]
+    return bool(sample.nunique() <= _MOST_STATUSES or sample.isna().mean() > 0.5)
+
+
+def _are_at_the_worst(
+    rows: Sequence[RowScores], runs: Sequence[Run], marked: Sequence[np.ndarray]
+) -> bool:
+    """Whether the marked attempts have some metric's worst score, and do not just restate fails."""
+    if not any(own.any() for own in marked):
+        return False
+    by_score = [own[run.scores["record"]] for own, run in zip(marked, runs, strict=True)]
+    for metric in {row.metric for row in rows}:
+        own = [row for row in rows if row.metric == metric]
+        sides = [(side, by_score[n]) for row in own for n, side in enumerate(row.sides)]
+        gains = own[0].scale.sign * np.concatenate([side.values for side, _ in sides])
+        flagged = np.concatenate([mark[side.position[side.is_scored]] for side, mark in sides])
+        if not flagged.any() or flagged.all():
+            continue
+        worst = gains[flagged] <= gains[~flagged].min()
+        restates = own[0].pass_fail and not np.ptp(gains[~flagged]) and _in_both(marked)
+        if worst.mean() >= _MOSTLY and np.ptp(gains) and not restates:
+            return True
+    return False
+
+
+def _in_both(marked: Sequence[np.ndarray]) -> bool:
+    return all(own.any() for own in marked)
