@@ -8,9 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from evalstats.comparison.scale import OVERALL, UNIT, Scale, is_binary
+from evalstats.comparison.scale import OVERALL, UNIT, Scale
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.suite.scores import RANGE, task_weights
+from evalstats.metric import is_binary
 from evalstats.stats.intervals import FEWEST_ITEMS, Interval, wilson_ci, z_value
 from evalstats.stats.joint_means import JointMeans, Stratum
 from evalstats.study.rows import PanelRow
