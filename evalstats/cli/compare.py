@@ -7,7 +7,7 @@ import typer
 
 from evalstats.cli import flags
 from evalstats.cli.flag_groups import Names, deciding, taking
-from evalstats.cli.flags import flag
+from evalstats.cli.flags import flag, pairs
 from evalstats.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,6 +48,9 @@ def compare(
     strict: Annotated[
         bool, flag("--strict", None, "Gate, and exit with 3 if a verdict rests on an assumption.")
     ] = False,
+    limit: Annotated[
+        Names, flag("--limit", "METRIC=+20%", "Gate, and fail on a confirmed rise beyond this.")
+    ] = None,
     *,
     settings: dict[str, Any],
     reference: flags.References = None,
@@ -94,6 +97,8 @@ def compare(
 
     if len(paths) == 1 and (baseline_column or candidate_column):
         raise InputError("One file is read in one way for both runs. Use --column.")
+    limits = dict(pairs("--limit", limit, "METRIC=+PERCENT%", _rise, last=True))
+    policy = Policy(require, strict, limits)
     options = [
         loading.read_options(
             [*(column or ()), *(own or ())],
@@ -118,7 +123,7 @@ def compare(
     review = review.with_settings(design_fixed=True) if design_fixed else review
     review = _rated(review, ratings) if ratings else review
     status = review_output.deliver(
-        review.updated(policy=Policy(require, strict)) if gate or require or strict else review,
+        review.updated(policy=policy) if gate or policy != Policy() else review,
         {
             "html without texts" if no_texts else "html": html,
             "csv": csv,
@@ -194,3 +199,9 @@ def _rated(review: "Review", paths: list[Path]) -> "Review":
             " or use `evalstats agreement`."
         )
     return review
+
+
+def _rise(text: str) -> float:
+    if not text.endswith("%"):
+        raise ValueError(text)
+    return float(text.removesuffix("%")) / 100

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from evalstats.comparison.family import hypothesis_of
-from evalstats.comparison.results import Resource, Usage
+from evalstats.comparison.results import Resource, Results, Usage
 from evalstats.comparison.rows.grouping import pooled
 from evalstats.comparison.rows.margin import has_moved, margins_of
 from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.scale import Scale
 from evalstats.comparison.settings import EVERY_METRIC, Settings
-from evalstats.comparison.verdict import CHANGES, rule_on
+from evalstats.comparison.verdict import CHANGES, Verdict, rule_on
 
 
 def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Resource, ...]:
@@ -37,6 +37,30 @@ def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Re
         )
         for row, found in zip(rows, rule_on(hypotheses, settings), strict=True)
     )
+
+
+def rises_beyond(comparison: Results, metric: str, share: float) -> bool:
+    """Whether a resource's mean is confirmed to exceed the baseline's by more than this share.
+
+    The baseline is raised by that share item by item, so its own uncertainty is allowed for.
+    """
+    row = next(own for own in comparison.alignment.resources if own.metric == metric)
+    allowed = replace(row.baseline, score=row.baseline.score * (1 + share))
+    # Rounding must not turn a rise of exactly the limit into one beyond it.
+    margin = 1e-9 * abs(row.samples[0].mean)
+    excess = hypothesis_of(replace(row, baseline=allowed), margin, comparison.settings)
+    (ruling,) = rule_on([replace(excess, sign=-1)], comparison.settings)
+    return ruling.verdict == "worse"
+
+
+def clear_changes(resources: Sequence[Resource], verdict: Verdict) -> list[str]:
+    """The savings, which are `better`, or the rises: "cost down 42%"."""
+    return [
+        f"{resource_name(own.metric)} {'up' if own.difference > 0 else 'down'}"
+        + (f" {abs(own.relative):.0%}" if own.relative else "")
+        for own in resources
+        if own.verdict == verdict
+    ]
 
 
 def resource_name(metric: str) -> str:

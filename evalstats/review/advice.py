@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from evalstats.comparison import Comparison, Finding, Row
+from evalstats.comparison.resources import clear_changes
 from evalstats.notes import counted, listed
 from evalstats.review.gate import ConcernCode, Gate, GateStatus, gate
 from evalstats.review.review import Review
@@ -23,6 +24,7 @@ _STEPS: Mapping[ConcernCode, str] = {
     "overall_drift": _SMALL_LOSSES,
     "slice_regression": _NOT_YET,
     "requirement": _NOT_YET,
+    "limit": _NOT_YET,
     "people_find_loss": _NOT_YET,
     "incomplete": _NOT_YET,
     "could_not_fail": _NOT_YET,
@@ -66,17 +68,34 @@ def _weigh_the_loss(review: Review) -> str:
 
 
 def _without_concerns(comparison: Comparison, *, examples: bool) -> str:
+    savings = listed(clear_changes(comparison.resources, "better"))
+    rises = listed(clear_changes(comparison.resources, "worse"))
     if comparison.verdict == "better":
         broke = examples and any(row.worsened for row in comparison.rows)
         skim = " Skim the examples that got worse first." if broke else ""
-        return f"The evidence supports shipping.{skim}"
+        bonus = f", with {savings}" if savings else ""
+        price = f", if the gain is worth {rises}" if rises else ""
+        return f"The evidence supports shipping{bonus}{price}.{skim}"
+    choice = _on_resources(savings, rises)
     if comparison.verdict == "no_meaningful_change":
-        return "Quality does not separate the two, so decide on cost, speed or other grounds."
+        choice = choice or "decide on cost, speed or other grounds"
+        return f"Quality does not separate the two, so {choice}."
     if all(row.improved == row.worsened == 0 for row in comparison.rows):
+        if choice:
+            return f"These items cannot tell the two apart. If they are enough, {choice}."
         return "Check that these are two different runs. If so, these items cannot tell them apart."
     needed = comparison.primary.items_to_settle if comparison.primary else None
     more = f"about {needed:,} items would settle it" if needed else "more items would settle it"
-    return f"If that doubt is acceptable, decide on other grounds. If not, {more}."
+    return f"If that doubt is acceptable, {choice or 'decide on other grounds'}. If not, {more}."
+
+
+def _on_resources(savings: str, rises: str) -> str:
+    """What speed and cost speak for, where quality does not decide."""
+    if savings and rises:
+        return f"weigh {savings} against {rises}"
+    if savings:
+        return f"ship the candidate for its saving: {savings}"
+    return f"keep the baseline: the candidate has {rises}" if rises else ""
 
 
 def worst_row(comparison: Comparison) -> Row | None:

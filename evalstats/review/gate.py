@@ -4,12 +4,14 @@ A rule is a function from a review to its concerns. A new one joins `_RULES`, an
 line in `advice.py`.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal, get_args
 
 from evalstats.comparison import Comparison, Finding, Requirement, Row
+from evalstats.comparison.resources import resource_name, rises_beyond
 from evalstats.errors import InputError
 from evalstats.notes import counted, listed
 from evalstats.review.review import Policy, Review
@@ -23,6 +25,7 @@ ConcernCode = Literal[
     "overall_drift",
     "collapse",
     "requirement",
+    "limit",
     "leak",
     "leaked_gain",
     "people_find_loss",
@@ -163,6 +166,28 @@ def _requirement(review: Review, policy: Policy) -> Iterator[Concern]:
         yield Concern("incomplete", UNDECIDED, text, _RERUN)
 
 
+def _limits(review: Review, policy: Policy) -> Iterator[Concern]:
+    decision = review.decision
+    measured = {name for run in decision.runs for name, own in run.metrics.items() if own.resource}
+    for asked, share in policy.limits.items():
+        if not 0 <= share < math.inf:
+            raise InputError(f"The limit on {asked} must be a rise of 0% or more.")
+        names = {name for name in measured if asked.casefold() == resource_name(name).casefold()}
+        names = {asked} & measured or names
+        if not names:
+            known = f"Choose from {listed(sorted(measured))}." if measured else "Leave it out."
+            raise InputError(f"Neither run measured “{asked}” as a time or a cost. {known}")
+        if not (compared := [own for own in decision.resources if own.metric in names]):
+            text = f"The limit on {asked} cannot be checked, since a run did not measure it."
+            yield Concern("incomplete", UNDECIDED, text)
+        for own in compared:
+            if rises_beyond(decision, own.metric, share):
+                rise = f"{own.relative:.0%}" if own.relative else "from nothing"
+                name, most = resource_name(own.metric), f"{100 * share:g}%"
+                text = f"The {name} rose {rise}, past the limit of {most}."
+                yield Concern("limit", FAILED, text)
+
+
 def _contamination(review: Review, _: Policy) -> Iterator[Concern]:
     scan, leaks = review.scan, review.leaks
     if scan is None or leaks is None:
@@ -291,6 +316,7 @@ _RULES = (
     _collapses,
     _requirement,
     _assumptions,
+    _limits,
     _gaps,
     _not_computed,
     _could_not_have_failed,

@@ -1,5 +1,6 @@
 """A review, which the pages, the command line and the exports all read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -30,6 +31,8 @@ class Policy:
     require: Requirement | None = None
     strict: bool = False
     """Whether an open assumption that matters leaves the gate undecided."""
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """For a resource, the share of the baseline's mean by which it may rise."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,5 +1,7 @@
 """Synthetic runs on the same items."""
 
+from datetime import date, timedelta
+
 import numpy as np
 import pandas as pd
 
@@ -28,7 +30,7 @@ def passes(rng, rates, items, *, redrawn=0.2):
 
 
 def night(number):
-    return f"2025-12-{number + 10}"
+    return str(date(2025, 12, 10) + timedelta(days=number))
 
 
 def nightly(scores):

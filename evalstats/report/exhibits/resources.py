@@ -1,7 +1,7 @@
 """Latency, cost and tokens, in their own units and as a percentage."""
 
 from evalstats.comparison import Resource
-from evalstats.comparison.resources import resource_name
+from evalstats.comparison.resources import clear_changes, resource_name
 from evalstats.notes import listed
 from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
@@ -13,12 +13,7 @@ def resources_exhibit(review: Review) -> Exhibit | None:
     if not (resources := review.comparison.resources):
         return None
     level = words.level(review.settings.confidence)
-    clear = [
-        f"{resource_name(own.metric)} {'up' if own.difference > 0 else 'down'}"
-        + (f" {abs(own.relative):.0%}" if own.relative else "")
-        for own in resources
-        if own.verdict in ("better", "worse")
-    ]
+    clear = [*clear_changes(resources, "worse"), *clear_changes(resources, "better")]
     return Exhibit(
         (
             f"Per item: {listed(clear)}"
