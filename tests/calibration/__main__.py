@@ -11,7 +11,7 @@ from functools import partial
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Before NumPy loads: more threads only spin.
 
-from tests.calibration import families, halves, judges, planning, rows
+from tests.calibration import families, halves, judges, many_runs, planning, rows
 from tests.conftest import ROOT
 
 PAGE = ROOT / "docs" / "calibration.md"
@@ -21,6 +21,9 @@ TABLES = {
     "families": families.alarms_table,
     "power": families.power_table,
     "halves": halves.table,
+    "ranking": many_runs.ranking_table,
+    "steady": many_runs.alarms_table,
+    "changes": many_runs.changes_table,
     "planning": planning.table,
     "judges": partial(judges.table, quick=False),
 }

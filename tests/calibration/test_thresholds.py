@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.calibration import families, halves, judges, planning, rows
+from tests.calibration import families, halves, judges, many_runs, planning, rows
 from tests.calibration.__main__ import PAGE, TABLES, with_table
 from tests.calibration.rows import LEAST_COVERAGE
 from tests.calibration.simulate import alarms_are_rare, slack
@@ -69,6 +69,15 @@ def test_the_judge_correction_covers_what_the_judge_gets_wrong():
     cell, (judged_wins, _) = judges.correction("Biased judge, no real change", 100, 200)
     assert cell.rate >= LEAST_COVERAGE
     assert judged_wins > 0.9
+
+
+def test_equal_runs_all_stay_among_the_best():
+    assert 0.9 <= min(many_runs.equal_runs("Pass/fail", 6, 50, 25)) < 1
+
+
+def test_wobble_is_rarely_a_step_and_a_step_is_placed():
+    assert alarms_are_rare(many_runs.false_alarms(8, 25, wobble=many_runs.WOBBLE), 25)
+    assert many_runs.step_placed(5, 10)[0] >= many_runs.LEAST_PLACED
 
 
 @pytest.mark.parametrize("name", TABLES)

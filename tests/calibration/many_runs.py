@@ -1,0 +1,115 @@
+"""Rankings and histories of synthetic runs: the best kept, false alarms, and steps placed."""
+
+import numpy as np
+from scipy.special import expit
+
+from evalstats import Settings, history, rank
+from tests.calibration.simulate import markdown, percent, seeded
+from tests.study.support import nightly, passes, run_of
+
+LEAST_KEPT, MOST_ALARMS, LEAST_PLACED = 0.94, 0.05, 0.90
+WOBBLE = 0.02
+NO_MARGIN = Settings(margin=0)
+
+
+def equal_runs(shape, runs, items, samples):
+    """Among equal runs, how often one may be best, and how often its range holds every rank.
+
+    Equal runs are the hardest case: a run that is truly ahead is kept more often.
+    """
+    rng, kept, covered = seeded("ranking", shape, runs, items), [], []
+    for _ in range(samples):
+        scores, columns = passes(rng, [0.6] * runs, items, redrawn=0.5), {}
+        if shape == "Continuous":
+            scores = expit(rng.normal(size=items) + rng.normal(size=(runs, items)))
+        elif shape == "Clusters of 5":
+            scores = scores[:, : items // 5].repeat(5, axis=1)
+            columns = {"cluster": np.arange(items) // 5}
+        ranking = rank([run_of(f"run {n}", own, **columns) for n, own in enumerate(scores)])
+        kept += [run.may_be_best for run in ranking.runs]
+        covered += [(run.rank_low, run.rank_high) == (1, runs) for run in ranking.runs]
+    return np.mean(kept), np.mean(covered)
+
+
+def histories(name, levels, samples, *, wobble=0.0, tasks=1, redrawn=0.2, settings=None):
+    """Series of 500 items a task, whose pass rates wobble from run to run about the levels."""
+    rng = seeded("history", name, len(levels), wobble, tasks, redrawn)
+    for _ in range(samples):
+        rates = levels + wobble * rng.standard_normal((tasks, len(levels)))
+        scores = {
+            f"task {n}": passes(rng, own, 500, redrawn=redrawn) for n, own in enumerate(rates)
+        }
+        yield history(nightly(scores), settings)
+
+
+def false_alarms(runs, samples, **options):
+    found = histories("steady", np.full(runs, 0.6), samples, settings=NO_MARGIN, **options)
+    return np.mean([any(track.moves for track in own.tracks) for own in found])
+
+
+def step_placed(at, samples, **options):
+    """How often a 12-point fall in ten runs is the one step, on its run; and is found at all."""
+    levels = np.where(np.arange(10) < at, 0.53, 0.41)
+    tracks = [own.rows[0] for own in histories(f"step {at}", levels, samples, **options)]
+    exact = [[step.end for step in own.steps] == [at] and not own.trend for own in tracks]
+    return np.mean(exact), np.mean([bool(own.losses) for own in tracks])
+
+
+def slide_found(samples, **options):
+    """How often a fall of 12 points over 15 runs is told as a trend; and is found at all."""
+    found = histories("slide", np.linspace(0.53, 0.41, 15), samples, **options)
+    tracks = [own.rows[0] for own in found]
+    return np.mean([[bool(own.trend), bool(own.losses)] for own in tracks], axis=0)
+
+
+def ranking_table():
+    cells = []
+    for shape, runs, items, samples in [
+        ("Pass/fail", 3, 20, 1000),
+        ("Pass/fail", 6, 50, 600),
+        ("Pass/fail", 6, 200, 600),
+        ("Pass/fail", 20, 50, 250),
+        ("Pass/fail", 20, 200, 250),
+        ("Continuous", 6, 20, 600),
+        ("Continuous", 6, 200, 600),
+        ("Clusters of 5", 6, 200, 600),
+    ]:
+        rates = equal_runs(shape, runs, items, samples)
+        shown = [percent(rate, holds=rate >= LEAST_KEPT) for rate in rates]
+        cells.append([shape, runs, items, f"{samples:,}", *shown])
+    return markdown(["Scores", "Runs", "Items", "Samples", "Best kept", "Range covers"], cells)
+
+
+def alarms_table():
+    cells = []
+    for runs, tasks, wobble, samples in [
+        (4, 1, 0, 500),
+        (4, 1, WOBBLE, 500),
+        (6, 1, WOBBLE, 1000),
+        (10, 1, 0, 500),
+        (10, 1, WOBBLE, 1500),
+        (10, 5, WOBBLE, 500),
+        (20, 1, WOBBLE, 1000),
+    ]:
+        rate = false_alarms(runs, samples, wobble=wobble, tasks=tasks)
+        shown = percent(rate, holds=rate <= MOST_ALARMS)
+        cells.append(["Wobbling" if wobble else "Quiet", runs, tasks, f"{samples:,}", shown])
+    return markdown(["Series", "Runs", "Tasks", "Samples", "False alarms"], cells)
+
+
+def changes_table(samples=400):
+    cells = []
+    for series, options in [
+        ("Quiet", {}),
+        ("Quiet, every item redrawn", {"redrawn": 1}),
+        ("Wobbling", {"wobble": WOBBLE}),
+    ]:
+        for change, (told, failed) in {
+            "Step at run 6 of 10": step_placed(5, samples, **options),
+            "Step at run 10 of 10": step_placed(9, samples, **options),
+            "Slide over 15 runs": slide_found(samples, **options),
+        }.items():
+            holds = series == "Wobbling" or change.startswith("Slide") or told >= LEAST_PLACED
+            cells.append([series, change, samples, percent(told, holds=holds), percent(failed)])
+    headers = ["Series", "Fall of 12 points", "Samples", "Told exactly", "Gate fails"]
+    return markdown(headers, cells, labels=2)
