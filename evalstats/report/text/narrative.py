@@ -55,12 +55,12 @@ def findings(review: Review) -> list[str]:
         )
     if hinging := [review.name_of(row) for row in comparison.rows if row.hinges_on_gaps]:
         sentences.append(f"Unscored or missing items leave the verdict open for {listed(hinging)}.")
-    if moved := [own for own in comparison.resources if own.verdict in ("better", "worse")]:
+    if clear := [own for own in comparison.resources if own.verdict in ("better", "worse")]:
         parts = [
             f"{resource_name(own.metric)} {'rose' if own.difference > 0 else 'fell'} from"
             f" {own.scale.score(own.baseline.mean)} to {own.scale.score(own.candidate.mean)}"
             + (f" ({own.relative:+.0%})".replace("-", "−") if own.relative else "")
-            for own in moved
+            for own in clear
         ]
         sentences.append(f"Per item, {listed(parts)}.")
     if moved := comparison.also_changed:
