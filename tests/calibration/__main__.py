@@ -11,7 +11,7 @@ from functools import partial
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Before NumPy loads: more threads only spin.
 
-from tests.calibration import families, halves, judges, many_runs, planning, rows
+from tests.calibration import computed, families, halves, judges, many_runs, planning, rows
 from tests.conftest import ROOT
 
 PAGE = ROOT / "docs" / "calibration.md"
@@ -24,9 +24,11 @@ TABLES = {
     "ranking": many_runs.ranking_table,
     "steady": many_runs.alarms_table,
     "changes": many_runs.changes_table,
+    "computed": computed.table,
     "planning": planning.table,
     "judges": partial(judges.table, quick=False),
 }
+NEEDS = {"halves": halves.FILE, "computed": computed.FOLDER}
 
 
 def with_table(page, name, table):
@@ -43,8 +45,8 @@ def main(names):
     if unknown := set(names) - TABLES.keys():
         sys.exit(f"There is no table {sorted(unknown)}. Choose from {[*TABLES]}.")
     for name in names or TABLES:
-        if name == "halves" and not halves.FILE.is_file():
-            print(f"halves: left as it is, since {halves.FILE} is absent (see EVALSTATS_REAL_DATA)")
+        if name in NEEDS and not NEEDS[name].exists():
+            print(f"{name}: left as it is, since {NEEDS[name]} is absent (see EVALSTATS_REAL_DATA)")
             continue
         start = time.process_time()
         table = TABLES[name]()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.calibration import families, halves, judges, many_runs, planning, rows
+from tests.calibration import computed, families, halves, judges, many_runs, planning, rows
 from tests.calibration.__main__ import PAGE, TABLES, with_table
 from tests.calibration.rows import LEAST_COVERAGE
 from tests.calibration.simulate import alarms_are_rare, slack
@@ -32,6 +32,12 @@ def test_where_the_t_interval_fails_the_row_covers_or_warns(name):
 )
 def test_identical_models_rarely_differ(name, items, paired):
     assert alarms_are_rare(rows.false_alarms(name, items, SAMPLES, paired=paired), SAMPLES)
+
+
+def test_macro_f1_with_rare_classes_is_covered_from_100_items():
+    coverage, alarms = computed.measured("Macro-F1, classes of 5% and 3%", 100, SAMPLES)
+    assert coverage >= LEAST_COVERAGE - slack(MOST_MISSES, SAMPLES) / 2
+    assert alarms_are_rare(alarms, SAMPLES)
 
 
 def test_identical_models_rarely_differ_over_several_rows():
