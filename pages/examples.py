@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from evalstats.comparison.examples import matching
+from evalstats.report.exhibits.classes import cell_line
 from evalstats.report.exhibits.examples import (
     FATES,
     example_view,
@@ -64,6 +65,13 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     ).strip()
 
 items = review.items if position < 0 else review.items[review.items["row"] == position]
+cell = st.session_state.get("cell")
+if comparison.confusion and cell in comparison.confusion.cells:
+    items = items[items["number"].isin(comparison.confusion.items_in(cell))]
+    items = items.drop_duplicates("number")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.say(cell_line(review, cell), kind="notice")
+        st.button("Show every item", on_click=st.session_state.pop, args=["cell", None])
 if query:
     hits = state.remembered(
         "search", (comparison.alignment, query), partial(matching, comparison, query)
@@ -100,7 +108,7 @@ else:
         at = show.browse(
             "examples",
             len(items),
-            (comparison.alignment, position, fate, query),
+            (comparison.alignment, position, cell, fate, query),
             lambda some: items_exhibit(review, items.iloc[some], name_rows=position < 0),
         )
         show.download("Download this list (CSV)", partial(items_csv, review, items), "examples.csv")

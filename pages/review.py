@@ -7,7 +7,7 @@ from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.exhibits.details import column_meanings
 from evalstats.report.text import health, narrative
 from evalstats.review import advice
-from evalstats.ui import export, frame, settings, show, state, training
+from evalstats.ui import export, frame, matching, settings, show, state, training
 
 review = frame.compared_review()
 exhibits = review_exhibits(review)
@@ -32,6 +32,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     settings.group_by()
     if "scores" in exhibits:
         export.interval_choice()
+    if review.computable:
+        with st.popover("Metrics"), st.container(width=560):
+            matching.metric_choice(review)
     st.space("stretch")
     worst = advice.worst_row(review.comparison)
     if to_examples and worst and st.button("Show what broke"):
@@ -42,6 +45,13 @@ show.chart(exhibits["changes"], "changes", heading=bool(review.display.title), o
 if to_examples:
     st.caption("Click a row to read its examples.")
 settings.tasks_hint()
+
+if "classes" in exhibits:
+    st.header("Class by class")
+    show.table(exhibits["classes"], "classes", export=True)
+if "confusion" in exhibits:
+    show.table(exhibits["confusion"], "confusion", on_pick=frame.open_cell, export=True)
+    st.caption("Click a count to read its examples.")
 
 if "scores" in exhibits:
     st.header("Each run’s own score")

@@ -11,11 +11,14 @@ from evalstats.cli.flags import pairs
 from evalstats.cli.terminal import progress_bar
 from evalstats.errors import InputError
 from evalstats.notes import listed
+from evalstats.readers.files import is_plain_text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import sources_for
+from evalstats.readers.texts import references_among
 from evalstats.readers.unclear import suggestion
 from evalstats.run import Run
+from evalstats.workspace.reading_rules import OnProgress
 from evalstats.workspace.runs import added, choosing
 from evalstats.workspace.saved import is_saved_review, open_review
 from evalstats.workspace.upload import Upload
@@ -33,7 +36,18 @@ def read_options(
 
 def read(path: Path, options: ReadOptions) -> Upload:
     with progress_bar() as report:
-        return Upload.read(sources_for(path, options), options, report)
+        return _upload(path, options, report)
+
+
+def _upload(path: Path, options: ReadOptions, progress: OnProgress) -> Upload:
+    sources = sources_for(path, options)
+    try:
+        return Upload.read(sources, options, progress)
+    except InputError as error:
+        if references_among(sources, options) or not all(map(is_plain_text, sources)):
+            raise
+        hint = "If each line is one output, give the right texts with --reference."
+        raise InputError(f"{error} {hint}") from error
 
 
 def saved_review(paths: Sequence[Path]) -> Workspace | None:
@@ -61,9 +75,7 @@ def read_each(
     wanted = [names or ()] if len(paths) == 1 else [names[:1], names[1:]] if names else [(), ()]
     with progress_bar() as report, ThreadPool(len(paths)) as pool:  # Arrow works without the GIL.
         reads = [
-            pool.apply_async(
-                Upload.read, (sources_for(path, own), replace(own, runs=tuple(runs)), report)
-            )
+            pool.apply_async(_upload, (path, replace(own, runs=tuple(runs)), report))
             for path, own, runs in zip(paths, options, wanted, strict=False)
         ]
         uploads = [own.get() for own in reads]

@@ -7,7 +7,7 @@ from typing import Any
 from evalstats.comparison.collapses import Collapse, find_collapses
 from evalstats.comparison.confusion import ConfusionChange
 from evalstats.comparison.headline import headline
-from evalstats.comparison.results import Results
+from evalstats.comparison.results import Results, Row
 from evalstats.comparison.serialise import (
     SCHEMA,
     change_json,
@@ -19,6 +19,7 @@ from evalstats.comparison.serialise import (
     suite_json,
 )
 from evalstats.comparison.suite_result import Suite
+from evalstats.vocabulary.computed import OF_LABELS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +51,12 @@ class Comparison(Results):
 
     @cached_property
     def confusion(self) -> ConfusionChange | None:
-        """Which labels each run gave to each class. None unless the runs are classifiers."""
-        return self.unsliced.confusion if self.unsliced else ConfusionChange.of(self.alignment)
+        """Which labels each run gave to each class, in the tasks where a result is about them."""
+        if self.unsliced:
+            return self.unsliced.confusion
+        results: list[Row | Collapse] = [*self.rows, *self.collapses]
+        tasks = {own.task for own in results if own.computed and own.computed.name in OF_LABELS}
+        return ConfusionChange.of(self.alignment, tasks)
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values: unrounded, in each metric's own units, None where undefined."""

@@ -82,6 +82,7 @@ def confusion_json(confusion: ConfusionChange) -> Json:
     return {
         "classes": [
             {
+                "task": own.task,
                 "label": own.name,
                 "items": own.items,
                 "recall": by_run(own.recall),
@@ -90,7 +91,12 @@ def confusion_json(confusion: ConfusionChange) -> Json:
             for own in confusion.classes
         ],
         "cells": [
-            {"true": own.true, "predicted": own.predicted, **by_run((own.baseline, own.candidate))}
+            {
+                "task": own.task,
+                "true": own.true,
+                "predicted": own.predicted,
+                **by_run((own.baseline, own.candidate)),
+            }
             for own in confusion.cells
         ],
     }

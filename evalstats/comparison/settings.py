@@ -110,7 +110,8 @@ class Settings:
 
         Those that may be about any column are kept.
         """
-        metrics = {**{name: name for name in self.compute}, **metrics}
+        computed = filter(is_computable, (*self.compute, *self.metrics, *self.margins))
+        metrics = {**{name: name for name in computed}, **metrics}
 
         def key(old: str) -> str | None:
             splits = (old.removesuffix(f"/{metric}") for metric in metrics)

@@ -91,11 +91,14 @@ def is_hidden(source: Source) -> bool:
 
 
 def is_plain_text(source: Source) -> bool:
-    """Whether a file is neither named nor laid out as results are."""
-    source = source.decompressed()
-    if source.name.lower().endswith(_RESULTS) or source.is_zip:
+    """Whether a file is text that is neither named nor laid out as results are."""
+    try:
+        source = source.decompressed()
+        if source.name.lower().endswith((*_RESULTS, *_NEVER_RESULTS, ".pdf")) or source.is_zip:
+            return False
+        return not ("\0" in source.head or has_known_header(source))
+    except InputError:  # Reading it will say what is wrong.
         return False
-    return not (is_parquet(source) or is_workbook(source) or has_known_header(source))
 
 
 def _never_results(source: Source) -> bool:

@@ -11,6 +11,7 @@ from evalstats.agreement.choices import Choices
 from evalstats.agreement.reliability import Agreement, measure_agreement
 from evalstats.comparison import Comparison, Requirement, Row, Settings
 from evalstats.comparison.align.alignment import align
+from evalstats.comparison.align.computed.choice import available
 from evalstats.comparison.decide import decide, regroup
 from evalstats.comparison.examples import item_table
 from evalstats.comparison.headline import RowNames, row_names
@@ -121,6 +122,11 @@ class Review:
     def items(self) -> pd.DataFrame:
         """The items behind every row on show."""
         return self._memo(item_table, self.comparison)
+
+    @property
+    def computable(self) -> list[str]:
+        """The metrics that could be worked out from these runs' answers or repeats."""
+        return self._memo(available, self.baseline, self.candidate)
 
     @property
     def agreement(self) -> Agreement | None:

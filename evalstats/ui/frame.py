@@ -116,6 +116,16 @@ def link(page: str, label: str) -> None:
 def open_examples(position: int) -> None:
     """Go to the items of one of the comparison's rows."""
     row = state.review().comparison.rows[position]
-    st.session_state.focus = (row.task, row.metric)
-    st.session_state.update({"fate": None, "examples search": ""})
+    _to_examples(focus=(row.task, row.metric), cell=None, fate=None)
+
+
+def open_cell(position: int) -> None:
+    """Go to the items in one cell of the confusion matrix."""
+    confusion = state.review().decision.confusion
+    assert confusion is not None
+    _to_examples(focus=None, cell=confusion.cells[position], fate="all")
+
+
+def _to_examples(**filters: object) -> None:
+    st.session_state.update({**filters, "examples search": ""})
     st.switch_page(opening.ROOT / "pages" / "examples.py")

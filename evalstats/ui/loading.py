@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from evalstats.assumption import Answer
 from evalstats.errors import InputError
+from evalstats.notes import listed
+from evalstats.readers.files import is_plain_text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.unclear import UnclearTableError
@@ -29,6 +32,15 @@ class FailedUpload:
     step: ReadingStep
     options: ReadOptions
     error: InputError
+    as_text: "PlainText | None" = None
+
+
+@dataclass(frozen=True)
+class PlainText:
+    """Files for one role that may be outputs, one a line, which only lack their references."""
+
+    side: int
+    sources: list[Source]
 
 
 def receive(side: int | None, files: uploads.Files) -> None:
@@ -37,7 +49,13 @@ def receive(side: int | None, files: uploads.Files) -> None:
     if len(sources) == 1 and is_saved_review(sources[0]):
         state.change(lambda space: reading.opened(space, sources[0]))
     else:
-        _attempt(lambda space, *how: reading.with_files(space, side, sources, *how), None)
+        text = PlainText(side, sources) if all(map(is_plain_text, sources)) else None
+        _attempt(lambda space, *how: reading.with_files(space, side, sources, *how), None, text)
+
+
+def _receive_references(text: PlainText, files: uploads.Files) -> None:
+    references = [Source.from_bytes(*file) for file in files]
+    state.change(lambda space: reading.with_references(space, text.side, text.sources, references))
 
 
 def correct(position: int, options: ReadOptions) -> None:
@@ -61,12 +79,14 @@ def use_as_task(column: str) -> None:
         state.change(lambda space: reading.with_task_column(space, column, report))
 
 
-def _attempt(step: ReadingStep, options: ReadOptions | None) -> None:
+def _attempt(
+    step: ReadingStep, options: ReadOptions | None, as_text: PlainText | None = None
+) -> None:
     try:
         with uploads.progress_bar() as report:
             state.take(step(state.workspace(), options, report))
     except InputError as error:
-        st.session_state.attempt = FailedUpload(step, options or ReadOptions(), error)
+        st.session_state.attempt = FailedUpload(step, options or ReadOptions(), error, as_text)
 
 
 def failed_attempt() -> None:
@@ -76,8 +96,18 @@ def failed_attempt() -> None:
         return
     error = attempt.error
     unclear = error if isinstance(error, UnclearTableError) else UnclearTableError("")
-    show.say(str(error), "What was loaded before is unchanged.", kind="problem")
-    with st.expander("Say how to read this file", expanded=bool(unclear.headers)):
+    if text := attempt.as_text:
+        show.say(
+            f"{listed([source.name for source in text.sources])} could not be read as results."
+            " If each line is one output, such as a translation, add the file that has the right"
+            " text for each line.",
+            kind="notice",
+        )
+        uploads.drop_zone("References", "references", partial(_receive_references, text))
+    else:
+        show.say(str(error), "What was loaded before is unchanged.", kind="problem")
+    with st.expander("Say how to read this file", expanded=bool(unclear.headers and not text)):
+        show.say(str(error) if text else "", kind="problem")
         if unclear.preview:
             headers = [*show.labelled(range(len(unclear.headers)), unclear.headers).values()]
             st.dataframe(pd.DataFrame(unclear.preview, columns=headers), hide_index=True)

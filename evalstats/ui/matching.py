@@ -10,6 +10,7 @@ from evalstats.errors import InputError
 from evalstats.literal import markdown
 from evalstats.review import Review
 from evalstats.ui import state
+from evalstats.vocabulary.computed import is_computable, meaning, title
 
 _DIRECTIONS = {True: "Higher is better", False: "Lower is better"}
 _GUESS, _UNBOUNDED = "Guess from the scores", "No fixed range"
@@ -22,27 +23,40 @@ def matching(review: Review) -> None:
     _same("metric", "metric_names", baseline.metrics, candidate.metrics, settings.metric_names)
 
     st.header("Metrics")
-    runs = (baseline, candidate) if review.fault else review.decision.runs
+    metric_choice(review)
+    rows = () if review.fault else review.decision.rows
+    own = sorted({row.metric for row in rows if not row.computed}) if rows else settings.metrics
+    for number, metric in enumerate(name for name in own if name not in review.computable):
+        scales = [row.scale for row in rows if row.metric == metric]
+        _meaning(review, metric, number, scales)
+
+
+def metric_choice(review: Review) -> None:
+    """The files' own metrics, and then those that their answers or repeats allow."""
+    settings = review.settings
+    runs = (review.baseline, review.candidate) if review.fault else review.decision.runs
     shared = [
         name for name, own in runs[0].metrics.items() if name in runs[1].metrics and own.item_mean
     ]
-    rows = () if review.fault else review.decision.rows
-    used = sorted({row.metric for row in rows}) if rows else [*settings.metrics]
+    used = [*settings.metrics] if review.fault else [row.asked_as for row in review.decision.rows]
+    computed = [*review.computable, *(n for n in used if n not in shared and is_computable(n))]
+    labels = {name: name for name in sorted({*shared, *used}) if name not in computed}
+    labels |= {name: f"{title(name)}: {meaning(name)}" for name in computed}
     state.bound(
         st.multiselect,
         "Metrics that the verdict rests on",
-        sorted({*shared, *used}),
+        labels,
         key="metrics",
-        value=used,
-        apply=lambda names: state.decide(metrics=names),
+        value=sorted(set(used)),
+        apply=lambda names: state.decide(
+            metrics=names, compute=[name for name in settings.compute if name in names]
+        ),
+        format_func=labels.__getitem__,
         help=(
             "Each adds a row for every task. Many near-identical metrics make each verdict harder"
             " to confirm. Clear the list to go back to the usual ones."
         ),
     )
-    for number, metric in enumerate(used):
-        scales = [row.scale for row in rows if row.metric == metric]
-        _meaning(review, metric, number, scales)
 
 
 def _meaning(review: Review, metric: str, number: int, scales: list[Scale]) -> None:

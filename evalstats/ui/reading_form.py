@@ -77,6 +77,7 @@ def reading_form(key: str, headers: Sequence[str], options: ReadOptions) -> Read
         decimal=decimal,
         sheet=sheet or None,
         header_row=header_row,
+        references=options.references,
         unscored_words=filter(None, map(str.strip, unscored.split(","))),
     )
 

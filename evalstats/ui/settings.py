@@ -12,6 +12,7 @@ from evalstats.comparison.settings import MOST_RESAMPLES
 from evalstats.literal import markdown
 from evalstats.report.text import words
 from evalstats.ui import loading, show, state
+from evalstats.vocabulary.computed import title
 
 _WEIGHTS = {"tasks": "Tasks equally", "items": "Items equally", "own": "My own weights"}
 _MOST_WEIGHTS = 24
@@ -189,9 +190,9 @@ def _margins(rows: Sequence[Row]) -> None:
     """One margin for each metric, or for each of its scales where its tasks differ."""
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
-        groups.setdefault((row.metric, row.scale.range), []).append(row)
+        groups.setdefault((row.asked_as, row.scale.range), []).append(row)
     for number, ((metric, _), own) in enumerate(groups.items()):
-        scale, whole = own[0].scale, len(own) == sum(row.metric == metric for row in rows)
+        scale, whole = own[0].scale, len(own) == sum(row.asked_as == metric for row in rows)
         factor = 100 if scale.bounds == UNIT else 1
         unit = (
             "in points"
@@ -202,9 +203,10 @@ def _margins(rows: Sequence[Row]) -> None:
         )
         keys = [metric] if whole else [f"{row.task}/{metric}" for row in own]
         margins = {row.margin for row in own}
+        name = title(metric) if own[0].computed else metric
         state.bound(
             st.number_input,
-            f"Smallest change that matters: {markdown(metric)}, {unit}",
+            f"Smallest change that matters: {markdown(name)}, {unit}",
             0.0,
             key=f"margin {number}",
             value=float(f"{factor * margins.pop():.6g}") if len(margins) == 1 else None,

@@ -1,6 +1,7 @@
 """The steps that read files of runs, or read them again in another way."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from evalstats.errors import InputError
 from evalstats.notes import listed
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
+from evalstats.readers.texts import references_among
 from evalstats.workspace.choices import ReviewChoices
 from evalstats.workspace.ratings import name_of
 from evalstats.workspace.reading_rules import OnProgress, ReadingRule
@@ -37,7 +39,34 @@ def with_files(
                 if found.options != ReadOptions()
                 else ""
             )
+    if (texts := _read_beside_references(space, sources)) is not None:
+        names = listed([*texts.options.references])
+        return loaded(space, side, texts).noting(
+            f"{sources[0].name} is scored against {names} too."
+        )
     return loaded(space, side, Upload.read(sources, progress=progress))
+
+
+def with_references(
+    space: Workspace, side: int, sources: Sequence[Source], references: Sequence[Source]
+) -> Workspace:
+    """With plain text in a role, and the files that hold the right text for each of its lines."""
+    return loaded(space, side, _referring(sources, references))
+
+
+def _referring(sources: Sequence[Source], references: Sequence[Source]) -> Upload:
+    options = ReadOptions(references=[source.name for source in references])
+    return Upload.read([*sources, *references], options)
+
+
+def _read_beside_references(space: Workspace, sources: Sequence[Source]) -> Upload | None:
+    """Plain text that brings no references takes those of a loaded run, if it has as many lines."""
+    if not references_among(sources, ReadOptions()):
+        for old in reversed(space.uploads):
+            if old.runs[0].format == "text" and old.sources:
+                with suppress(InputError):
+                    return _referring(sources, references_among(old.sources, old.options))
+    return None
 
 
 def opened(space: Workspace, source: Source) -> Workspace:

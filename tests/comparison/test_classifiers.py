@@ -57,7 +57,10 @@ def test_precision_and_the_matrix_are_scikit_learns_and_a_cell_knows_its_items(t
         precision = [own["precision"][side] for own in found["classes"]]
         assert precision == pytest.approx(metrics.precision_score(*pair, average=None))
     items = item_table(result).drop_duplicates("number")
-    missed = items["item"][result.confusion.items_in("fraud", "honest")[items["number"]]]
+    cell = next(
+        own for own in result.confusion.cells if (own.true, own.predicted) == ("fraud", "honest")
+    )
+    missed = items["item"][items["number"].isin(result.confusion.items_in(cell))]
     assert sorted(missed) == [f"q{number}" for number in range(926, 1000)]
 
 
@@ -140,3 +143,10 @@ def test_a_saved_review_of_labels_gives_the_same_answer(command, tmp_path):
     assert command("compare", *paths, "--save", saved, "--json").json == (
         command("compare", saved, "--json").json
     )
+
+
+def test_tasks_that_share_labels_keep_their_own_matrices(tmp_path):
+    before, after = classifiers()
+    frames = [pd.concat([before.assign(task="a"), own.assign(task="b")]) for own in (before, after)]
+    frauds = [own for own in read(tmp_path, frames).confusion.classes if own.name == "fraud"]
+    assert [(own.task, own.recall) for own in frauds] == [("a", (0.86, 0.86)), ("b", (0.86, 0.26))]

@@ -144,3 +144,7 @@ def test_lm_evals_stored_pairs_are_used_when_asked():
     wanted = sacrebleu.corpus_chrf(outputs, [references]).score
     assert result.rows[1].candidate.mean == pytest.approx(wanted)
     assert "Not compared: perplexity and shared_letters," in str(result.notes)
+
+
+def test_plain_text_alone_asks_for_its_references(command, tmp_path):
+    assert "--reference" in command("summary", text_file(tmp_path / "out.en", REFERENCES)).err

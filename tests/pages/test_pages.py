@@ -18,7 +18,7 @@ from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from tests.conftest import ROOT
 from tests.readers.test_transcripts import SHAPES as MESSAGES
-from tests.synthetic import flips, hostile_tables, many_rows, tables
+from tests.synthetic import classifiers, flips, hostile_tables, many_rows, tables
 
 RANDOM = np.random.default_rng(0)
 PLAIN = tables({"maths": flips(fixed=20, passing=20), "law": flips(broken=2, passing=20)})
@@ -59,6 +59,7 @@ SHAPES = {
         repeated(frame).assign(messages=repr(MESSAGES[shape]))
         for frame, shape in zip(PLAIN, ("chat", "anthropic"), strict=True)
     ],
+    "classifiers": classifiers,
     "hostile text": hostile_tables,
     "many rows": lambda: many_rows(90, items=12),
 }
@@ -270,3 +271,19 @@ def test_two_columns_of_one_file_can_be_chosen_as_the_runs():
     assert "better by 100.0 points" in words(
         widget(test.selectbox, "The candidate’s column").set_value("chatty").run()
     )
+
+
+def test_a_metric_that_the_repeats_allow_can_be_picked_and_survives_a_swap():
+    test = opened(workspace_of([repeated(frame) for frame in PLAIN]))
+    assert "pass^3: the chance that all of 3 tries pass" in test.multiselect(key="metrics").options
+    test.multiselect(key="metrics").set_value(["pass^3"]).run()
+    review = test.session_state.workspace.review
+    assert {row.metric for row in review.swapped().decision.rows} == {"pass^3"}
+
+
+def test_a_cell_of_the_confusion_matrix_narrows_the_examples():
+    test = opened(workspace_of(classifiers()))
+    cells = test.session_state.workspace.review.decision.confusion.cells
+    test.session_state.cell = next(cell for cell in cells if cell.candidate == 74)
+    test.session_state.focus, test.session_state.fate = None, "all"
+    assert "1 of 74" in [text.value for text in go(test, "examples").text]

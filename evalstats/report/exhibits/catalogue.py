@@ -8,6 +8,7 @@ from evalstats.report.exhibit import Exhibit
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.agreement import fields_exhibit, pairs_exhibit
 from evalstats.report.exhibits.changes import changes_exhibit
+from evalstats.report.exhibits.classes import classes_exhibit, confusion_exhibit
 from evalstats.report.exhibits.contamination import leak_exhibit, scan_exhibit
 from evalstats.report.exhibits.details import details_exhibit
 from evalstats.report.exhibits.judges import correction_exhibit, standing_exhibit
@@ -26,6 +27,8 @@ def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]
             "changes": preferences_exhibit(review) if judged else changes_exhibit(review),
             "scores": None if judged else scores_exhibit(review),
             "table": details_exhibit(review),
+            "classes": classes_exhibit(review),
+            "confusion": confusion_exhibit(review, texts=texts),
             "resources": resources_exhibit(review),
             "contamination": (
                 scan_exhibit(review.scan, texts=texts, context=context) if review.scan else None

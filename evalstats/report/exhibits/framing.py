@@ -36,7 +36,7 @@ def name_column(review: Review) -> Column:
     rows = review.comparison.rows
     by_metric = (
         len({row.task for row in rows}) == 1 < len(rows)
-        or review.name_of(rows[0]) == rows[0].metric
+        or review.name_of(rows[0]) == rows[0].metric_title
     )
     header = review.settings.by or ("Metric" if by_metric else "Task")
     return Column(header, "left", widest=190)

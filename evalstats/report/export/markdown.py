@@ -18,7 +18,7 @@ def markdown_report(review: Review) -> bytes:
     exhibits = review_exhibits(review, texts=False)
     details = [
         exhibits[name]
-        for name in ("table", "resources", "contamination", "leaks")
+        for name in ("table", "classes", "confusion", "resources", "contamination", "leaks")
         if name in exhibits
     ]
     blocks = [

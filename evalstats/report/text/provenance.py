@@ -17,6 +17,7 @@ _LABELS = {
     "added_metrics": "Also counted",
     "ignored": "Columns ignored",
     "unscored_when": "Unscored when",
+    "compute": "Computed metrics",
     "lower_is_better": "Lower is better",
     "higher_is_better": "Higher is better",
     "bounds": "Score ranges",

@@ -27,7 +27,7 @@ def available(*runs: Run) -> list[str]:
     if (most := min(map(_most_attempts, runs))) > 1:
         sizes = sorted({1, most, *(k for k in _USUAL_ATTEMPTS if k < most)})
         names += [f"pass{sign}{k}" for sign in "@^" for k in sizes]
-    return names
+    return [name for name in names if not any(_has_scores(run, name) for run in runs)]
 
 
 @dataclass(frozen=True)

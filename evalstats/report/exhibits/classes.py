@@ -1,0 +1,168 @@
+"""A classifier's classes: how well each is found, and what it is taken for."""
+
+from collections.abc import Mapping, Sequence
+
+from evalstats.comparison.confusion import ClassRates, ConfusionCell, ConfusionChange
+from evalstats.notes import counted
+from evalstats.report.exhibit import BAD, GOOD, INK, MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.exhibits import framing
+from evalstats.report.text import words
+from evalstats.review import Review
+from evalstats.run import DEFAULT_TASK
+
+_MOST_COLUMNS = 6
+"""With more labels than this, a matrix is too wide to read and its largest changes are listed."""
+_MOST_CHANGES = 12
+_NOTABLE = 0.05
+"""The share of its class by which a count must change to stand out."""
+_STANDING_OUT = (
+    f"Bold counts changed by at least {_NOTABLE:.0%} of their class. They are not tested, and may"
+    " have changed by chance."
+)
+
+
+def classes_exhibit(review: Review) -> Exhibit | None:
+    """Each class's recall and precision, largest fall in recall first."""
+    if (confusion := review.decision.confusion) is None:
+        return None
+
+    def change(own: ClassRates) -> float:
+        before, after = own.recall
+        return 0 if before is None or after is None else after - before
+
+    groups = ("Recall: share of the class found", "Precision: share right when chosen")
+    return Exhibit(
+        f"Recall and precision of each class{_place(review, confusion)}",
+        framing.subtitle(review),
+        [
+            Column("Class", "left", widest=190),
+            framing.ITEMS,
+            *(Column(run, group=group) for group in groups for run in ("Baseline", "Candidate")),
+        ],
+        [
+            Line(
+                [
+                    Cell(_name(review, confusion, own.task, own.name)),
+                    Cell(f"{own.items:,}", MUTED),
+                    *(_rate(rate, "no items") for rate in own.recall),
+                    *(_rate(rate, "never chosen") for rate in own.precision),
+                ]
+            )
+            for own in sorted(confusion.classes, key=change)
+        ],
+    )
+
+
+def confusion_exhibit(review: Review, *, texts: bool = True) -> Exhibit | None:
+    """The change in the confusion matrix. A key is the position of one of its cells.
+
+    Without `texts`, an answer that is none of the classes is not quoted.
+    """
+    if (confusion := review.decision.confusion) is None:
+        return None
+    names = [own.name for own in confusion.classes]
+    labels = [*dict.fromkeys([*names, *(cell.predicted for cell in confusion.cells)])]
+    shown = {
+        label: words.excerpt(label, 30) if texts or label in names else "(another answer)"
+        for label in labels
+    }
+    if len(labels) > _MOST_COLUMNS or len(_tasks(confusion)) > 1:
+        return _largest_changes(review, confusion, shown)
+    keys = {(cell.true, cell.predicted): key for key, cell in enumerate(confusion.cells)}
+
+    def entry(own: ClassRates, label: str) -> Cell:
+        if (key := keys.get((own.name, label))) is None:
+            return Cell("0", MUTED)
+        return _counts(confusion.cells[key], own.items, key)
+
+    return Exhibit(
+        f"What each class was taken for{_place(review, confusion)}",
+        framing.subtitle(review),
+        [
+            Column("True class", "left", widest=190),
+            *(
+                Column(shown[label], group="Items given each label, baseline → candidate")
+                for label in labels
+            ),
+        ],
+        [
+            Line([Cell(own.name), *(entry(own, label) for label in labels)])
+            for own in confusion.classes
+        ],
+        [_STANDING_OUT],
+    )
+
+
+def cell_line(review: Review, cell: ConfusionCell) -> str:
+    """Which items a cell opens."""
+    place = "" if cell.task == DEFAULT_TASK else f" in {_task(review, cell.task)}"
+    return (
+        f"Only items of the class “{cell.true}”{place} that either run labelled “{cell.predicted}”."
+    )
+
+
+def _largest_changes(
+    review: Review, confusion: ConfusionChange, shown: Mapping[str, str]
+) -> Exhibit | None:
+    sizes = {(own.task, own.name): own.items for own in confusion.classes}
+    changed = [
+        (key, cell)
+        for key, cell in enumerate(confusion.cells)
+        if cell.true != cell.predicted and round(cell.candidate - cell.baseline, 9)
+    ]
+    if not changed:
+        return None
+    changed.sort(key=lambda pair: -abs(pair[1].candidate - pair[1].baseline))
+    rest = len(changed[_MOST_CHANGES:])
+    more = f" {counted(rest, 'other mistake')} changed no more than these." if rest else ""
+    return Exhibit(
+        f"The mistakes that changed most{_place(review, confusion)}",
+        framing.subtitle(review),
+        [
+            Column("True class", "left", widest=220),
+            Column("Taken for", "left", widest=220),
+            Column("Items, baseline → candidate", widest=220),
+        ],
+        [
+            Line(
+                [
+                    Cell(_name(review, confusion, cell.task, cell.true)),
+                    Cell(shown[cell.predicted]),
+                    _counts(cell, sizes[cell.task, cell.true], key),
+                ],
+                key=key,
+            )
+            for key, cell in changed[:_MOST_CHANGES]
+        ],
+        [_STANDING_OUT + more],
+    )
+
+
+def _counts(cell: ConfusionCell, class_size: int, key: int) -> Cell:
+    change = cell.candidate - cell.baseline
+    notable = abs(change) >= _NOTABLE * class_size
+    better = (change > 0) == (cell.true == cell.predicted)
+    text = " → ".join(f"{n:,.1f}".removesuffix(".0") for n in (cell.baseline, cell.candidate))
+    return Cell(text, (GOOD if better else BAD) if notable else INK, bold=notable, key=key)
+
+
+def _rate(rate: float | None, reason: str) -> Cell:
+    return words.blank(reason) if rate is None else Cell(words.percent(rate))
+
+
+def _tasks(confusion: ConfusionChange) -> Sequence[str]:
+    return [*dict.fromkeys(own.task for own in confusion.classes)]
+
+
+def _task(review: Review, task: str) -> str:
+    return review.display.tasks.get(task, task)
+
+
+def _name(review: Review, confusion: ConfusionChange, task: str, label: str) -> str:
+    several = confusion.classes[0].task != confusion.classes[-1].task
+    return f"{_task(review, task)}: {label}" if several else label
+
+
+def _place(review: Review, confusion: ConfusionChange) -> str:
+    first, *others = _tasks(confusion)
+    return "" if others or first == DEFAULT_TASK else f" in {_task(review, first)}"
