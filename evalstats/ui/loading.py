@@ -39,7 +39,7 @@ class FailedUpload:
 class PlainText:
     """Files for one role that may be outputs, one a line, which only lack their references."""
 
-    side: int
+    side: int | None
     sources: list[Source]
 
 

@@ -48,7 +48,7 @@ def with_files(
 
 
 def with_references(
-    space: Workspace, side: int, sources: Sequence[Source], references: Sequence[Source]
+    space: Workspace, side: int | None, sources: Sequence[Source], references: Sequence[Source]
 ) -> Workspace:
     """With plain text in a role, and the files that hold the right text for each of its lines."""
     return loaded(space, side, _referring(sources, references))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 from sklearn import metrics
 
-from evalstats import Run, Settings, compare, read_runs
+from evalstats import InputError, Run, Settings, compare, read_runs
 from evalstats.comparison.examples import item_table
 from evalstats.run import NO_SCORES
 from tests.comparison.support import codes
@@ -150,3 +150,41 @@ def test_tasks_that_share_labels_keep_their_own_matrices(tmp_path):
     frames = [pd.concat([before.assign(task="a"), own.assign(task="b")]) for own in (before, after)]
     frauds = [own for own in read(tmp_path, frames).confusion.classes if own.name == "fraud"]
     assert [(own.task, own.recall) for own in frauds] == [("a", (0.86, 0.86)), ("b", (0.86, 0.26))]
+
+
+def test_a_feature_of_the_items_is_no_score_but_a_grade_is(tmp_path):
+    frames = [
+        frame.assign(amount=frame.index % 97 + 0.5, vip=frame.index % 2) for frame in classifiers()
+    ]
+    assert {"amount", "vip"}.isdisjoint(rows(result := read(tmp_path, frames)))
+    assert result.verdict == "mixed"
+    graded = [
+        frame.assign(tone=np.resize([1, 3, 4 + n], len(frame)))
+        for n, frame in enumerate(classifiers())
+    ]
+    assert list(rows(read(tmp_path, graded))) == ["tone"]
+
+
+def test_without_ids_the_texts_pair_the_items(tmp_path):
+    before, after = (frame.rename(columns={"id": "text"}) for frame in classifiers())
+    assert rows(read(tmp_path, [before, after[::-1]]))["recall: fraud"].worsened == 60
+
+
+@pytest.mark.parametrize(
+    ("headers", "labels"),
+    [(("old", "new"), {}), (("pred_old", "pred_new"), {"honest": 0, "fraud": 1})],
+)
+def test_one_table_with_a_column_of_predictions_for_each_run(command, tmp_path, headers, labels):
+    before, after = (frame.replace(labels) for frame in classifiers())
+    predictions = dict(zip(headers, (before["predicted"], after["predicted"]), strict=True))
+    before[["label"]].assign(**predictions).to_csv(tmp_path / "both.csv", index=False)
+    accuracy, *_ = command("compare", tmp_path / "both.csv", "--json").json["rows"]
+    assert (accuracy["metric"], accuracy["improved"], accuracy["worsened"]) == ("accuracy", 130, 60)
+
+
+def test_grades_in_words_beside_labels_are_not_passed_over(tmp_path):
+    frames = [
+        frame.assign(grade=np.resize(["good", "poor"], len(frame))) for frame in classifiers()
+    ]
+    with pytest.raises(InputError, match="holds grades in words"):
+        read(tmp_path, frames)

@@ -13,7 +13,7 @@ import app
 from evalstats.readers.io.source import Source
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.ui.opening import sample
-from evalstats.workspace.runs import loaded
+from evalstats.workspace.runs import loaded, swapped
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from tests.conftest import ROOT
@@ -277,8 +277,8 @@ def test_a_metric_that_the_repeats_allow_can_be_picked_and_survives_a_swap():
     test = opened(workspace_of([repeated(frame) for frame in PLAIN]))
     assert "pass^3: the chance that all of 3 tries pass" in test.multiselect(key="metrics").options
     test.multiselect(key="metrics").set_value(["pass^3"]).run()
-    review = test.session_state.workspace.review
-    assert {row.metric for row in review.swapped().decision.rows} == {"pass^3"}
+    review = swapped(test.session_state.workspace).review
+    assert {row.metric for row in review.decision.rows} == {"pass^3"}
 
 
 def test_a_cell_of_the_confusion_matrix_narrows_the_examples():

@@ -15,6 +15,7 @@ from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.tools.read import find_schema, read_tool_table
 from evalstats.readers.tables.totals import TOTALS_ROLES, holds_totals, read_totals
 from evalstats.readers.tables.wide import wide_views
+from evalstats.readers.tables.wide_answers import answer_views
 from evalstats.readers.unclear import NoScoresError
 from evalstats.run import Run
 
@@ -37,7 +38,7 @@ def _read(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:
     shared_lines = f"{grid.name} ({source.input_file.sha256[:12]})"
     if judged := with_winner(Table.of(grid, options, JUDGEMENT_ROLES, names), items):
         return [replace(run, shared_lines=shared_lines) for run in read_judgements(judged)]
-    if not (views := wide_views(items)):
+    if not (views := answer_views(items) or wide_views(items)):
         return _read_scores(items)
     runs = []
     for view in views:

@@ -8,11 +8,28 @@ from evalstats.readers.tables.table import Table
 from evalstats.vocabulary.columns import ANSWER_NAMES, plain, words
 
 _GLANCE = 2_000
+_INPUTS = {"text", "sentence", "message", "utterance", "src", "sourcetext"}
 _CERTAINTY = {"confidence", "conf", "probability", "prob", "probs", "proba", "logit", "logits"}
 _CERTAINTY |= {"logprob", "certainty", "p"}
 
 
 def with_answer_columns(table: Table) -> Table:
+    """With the roles that columns have only in a table of answers."""
+    table = _with_pair(table)
+    if not holds_answers(table) or table.roles.keys() & {"score", "input", "prompt"}:
+        return table
+    others = (table.grid.cells[c] for c in table.spare if not is_certainty(table, c))
+    texts = [column for column in table.spare if plain(table.names[column]) in _INPUTS]
+    scored = any(share_of_scores(cells) >= 0.5 for cells in others)
+    if not texts or table.options.headers_for("input") is not None:
+        return table
+    # Without ids, an input decides which lines are one item, which must not change a file's score.
+    if scored and "item" not in table.roles:
+        return table
+    return replace(table, roles={**table.roles, "input": texts[0]})
+
+
+def _with_pair(table: Table) -> Table:
     """Give `expected` and `output` to columns such as "label" and "predicted", if both are there.
 
     Alone, such a name could mean anything.

@@ -70,8 +70,9 @@ def find_measures(
         if found and not is_bookkeeping(table.names[column], found.values, items):
             limits.check_observations(run_rows * (len(measures) + 1), table.grid.name)
             measures.append(_with(found, default_guessed=not chosen))
-    if not (measures or holds_answers(table)):
-        raise _no_scores(table)
+    # Answers need no score, unless they have grades that only lack their numbers.
+    if not measures and ((error := _no_scores(table)).words or not holds_answers(table)):
+        raise error
     return [_directed(own, measures) for own in measures], [*notes, *_blank_note(table)]
 
 

@@ -11,7 +11,7 @@ from evalstats.comparison.align.names import renamed
 from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.settings import Settings
 from evalstats.errors import InputError
-from evalstats.metric import Metric
+from evalstats.metric import Metric, is_binary
 from evalstats.readers.uncompared import uncompared_notes
 from evalstats.run import Run
 from evalstats.vocabulary.computed import OF_LABELS, OF_TEXTS, is_computable
@@ -22,11 +22,11 @@ _USUAL_ATTEMPTS = (2, 3, 4, 5, 8, 10, 16, 20, 32, 50, 64, 100)
 def available(*runs: Run) -> list[str]:
     """The metrics worth offering for these runs."""
     names: list[str] = []
-    if all(map(Answers.of, runs)):
-        names += OF_LABELS if _classify(runs) else ("accuracy", *OF_TEXTS)
     if (most := min(map(_most_attempts, runs))) > 1:
         sizes = sorted({1, most, *(k for k in _USUAL_ATTEMPTS if k < most)})
         names += [f"pass{sign}{k}" for sign in "@^" for k in sizes]
+    if all(map(Answers.of, runs)):
+        names += OF_LABELS if _classify(runs) else ("accuracy", *OF_TEXTS)
     return [name for name in names if not any(_has_scores(run, name) for run in runs)]
 
 
@@ -37,7 +37,7 @@ class Request:
     settings: Settings
     """With every metric to compute in `compute`, and only the runs' own in `metrics`."""
     alone: bool
-    """Whether the user chose computed metrics in place of the runs' own."""
+    """Whether the computed metrics take the place of the runs' own."""
 
     @classmethod
     def of(cls, runs: Sequence[Run], settings: Settings) -> Self:
@@ -57,7 +57,8 @@ class Request:
                     f"{run.name} has outputs and expected answers, but no scores. Choose a metric"
                     " to compute from them (--compute), or the column that holds the scores."
                 )
-        return cls(replace(settings, metrics=own, compute=names), alone=bool(chosen) and not own)
+        alone = bool(implied or (chosen and not own))
+        return cls(replace(settings, metrics=own, compute=names), alone)
 
     def declared_in(self, run: Run) -> Run:
         """The run with these among its metrics, as yet unscored. Its own give up such a name."""
@@ -74,7 +75,9 @@ class Request:
 
 def _implied(runs: Sequence[Run], asked: Sequence[str]) -> Sequence[str]:
     """What stands in for the score of runs that hold only answers."""
-    if not all(map(_holds_only_answers, runs)):
+    if not all(map(_is_table_or_text, runs)):
+        return ()
+    if any(not _is_feature(name, runs) for run in runs for name in _deciding(run)):
         return ()
     if set(asked).isdisjoint(OF_TEXTS) and _classify(runs):
         return OF_LABELS
@@ -87,10 +90,26 @@ def _has_scores(run: Run, name: str) -> bool:
     return name in run.metrics and run.metrics[name].item_mean
 
 
-def _holds_only_answers(run: Run) -> bool:
-    """Whether this is a table or a text with no score of its own. A harness states its metrics."""
-    scored = any(metric.default and not metric.resource for metric in run.metrics.values())
-    return not scored and (bool(run.reading.headers) or run.format == "text")
+def _is_table_or_text(run: Run) -> bool:
+    """A harness states its metrics, and none is added unasked."""
+    return bool(run.reading.headers) or run.format == "text"
+
+
+def _deciding(run: Run) -> list[str]:
+    usual = (own for own in run.metrics.values() if own.default and not own.resource)
+    return [own.name for own in usual if own.purpose != "description"]
+
+
+def _is_feature(name: str, runs: Sequence[Run]) -> bool:
+    """Whether a column describes the items, as an amount does: it is the same in every run."""
+    described = [run.metrics.get(name) for run in runs]
+    unknown = all(own and own.default_guessed and own.purpose == "unknown" for own in described)
+    if not (unknown and len(runs) > 1 and all(map(Answers.of, runs))):
+        return False
+    columns = [run.scores["score"][run.scores["metric"] == name].to_numpy() for run in runs]
+    # Lines may come in any order, but two runs can also pass equally many items.
+    columns = [own if is_binary(own) else np.sort(own) for own in columns]
+    return all(np.array_equal(columns[0], own, equal_nan=True) for own in columns)
 
 
 def _classify(runs: Sequence[Run]) -> bool:
@@ -100,6 +119,6 @@ def _classify(runs: Sequence[Run]) -> bool:
 def _most_attempts(run: Run) -> int:
     """How often the run tried an item, if its attempts pass or fail."""
     passes = any(metric.kind == "pass_fail" for metric in run.metrics.values())
-    if run.records.empty or not (passes or _holds_only_answers(run)):
+    if run.records.empty or not (passes or (Answers.of(run) and not _deciding(run))):
         return 0
     return int(np.bincount(Pairing.alone(run).items[0]).max())
