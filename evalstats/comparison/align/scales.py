@@ -23,10 +23,7 @@ def scales_of(
     range, as do ratings beside percentages. The others share the first usual range that holds them.
     """
     name = described[0].name
-    surest = [metric for metric in described if metric.direction_settled] or described
-    higher = name in settings.higher_is_better or (
-        name not in settings.lower_is_better and all(metric.higher_is_better for metric in surest)
-    )
+    higher = _higher_is_better(described, settings)
     units = {metric.unit for metric in described} - {""}
     if len(units) > 1:
         raise InputError(
@@ -70,6 +67,21 @@ def require_one_scale(
 def bounds_key(settings: Settings, task: str, metric: str) -> str | None:
     """Where the settings give this row's bounds, if they do."""
     return next((key for key in (f"{task}/{metric}", metric) if key in settings.bounds), None)
+
+
+def _higher_is_better(described: list[Metric], settings: Settings) -> bool:
+    """The user's word, else the surer run's. Runs that are both sure and disagree are refused."""
+    name = described[0].name
+    if name in (*settings.higher_is_better, *settings.lower_is_better):
+        return name in settings.higher_is_better
+    settled = [metric.higher_is_better for metric in described if metric.direction_settled]
+    if len(set(settled)) > 1:
+        before, after = ("better" if higher else "worse" for higher in settled)
+        raise InputError(
+            f"A higher “{name}” is {before} in the baseline and {after} in the candidate, so the"
+            " scores mean different things. Grade both runs with the same release of the grader."
+        )
+    return all(settled or (metric.higher_is_better for metric in described))
 
 
 def _guess(described: list[Metric], scores: Mapping[str, Floats]) -> Mapping[str, Bounds | None]:

@@ -111,7 +111,9 @@ def _metric(name: str, directions: set[bool]) -> Metric:
     if len(directions) == 1:
         return Metric(name=name, higher_is_better=directions.pop())
     guess = undirected(name, unbounded=False)
-    return replace(guess, higher_is_better=False) if name in _SHARES_OF_FAULTS else guess
+    if name in _SHARES_OF_FAULTS:
+        return replace(guess, higher_is_better=False, direction_settled=False)
+    return guess
 
 
 def _checks(case: dict[str, Any]) -> dict[str, dict[str, Any]]:

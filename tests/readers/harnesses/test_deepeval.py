@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from evalstats import compare
+from evalstats.errors import InputError
 from evalstats.readers.read import read_runs
 from tests.readers.harnesses.support import (
     DATA,
@@ -46,6 +48,16 @@ def test_strict_mode_gives_each_releases_direction_even_when_every_case_passes(n
     run = read(*(case for case in cases if case["success"]))
     assert scores(run, "Toxicity") == [clean] * 3
     assert run.metrics["Toxicity"].higher_is_better == bool(clean)
+
+
+def test_releases_that_disagree_on_a_direction_are_refused():
+    with pytest.raises(InputError, match="“Toxicity” is worse in the baseline and better in the"):
+        compare(written("toxicity-3"), written("toxicity"))
+
+
+def test_a_run_that_shows_no_direction_takes_the_others():
+    unsure, sure = read(case("Who?", ("Toxicity", 1))), read(case("Who?", ("Toxicity", 1, True)))
+    assert compare(unsure, sure).rows[0].higher_is_better
 
 
 def test_resources_are_the_applications():
