@@ -29,13 +29,13 @@ def run(page: StreamlitPage) -> None:
 
 def _messages() -> None:
     """What the last step replaced, or why it failed. The browser scrolls to any that is new."""
-    training.catch_up()
+    failed_scan = training.catch_up()
     space, problem = state.workspace(), st.session_state.pop("problem", "")
-    show.say(problem, kind="problem")
+    show.say(problem, failed_scan, kind="problem")
     loading.failed_attempt()
     show.say(space.notice, space.reset, kind="notice")
     attempt = st.session_state.get("attempt")
-    news = (problem, attempt and id(attempt), space.notices, space.dropped)
+    news = (problem, failed_scan, attempt and id(attempt), space.notices, space.dropped)
     with st.sidebar:
         component = st.components.v2.component("evalstats_page", js=show.asset("page.js"))
         component(data={"news": str(hash(news)) if any(news) else ""}, key="page")

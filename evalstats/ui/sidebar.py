@@ -6,6 +6,7 @@ import streamlit as st
 
 from evalstats.notes import counted
 from evalstats.report.text import words
+from evalstats.run import Run
 from evalstats.ui import counts, loading, settings, show, state, uploads
 from evalstats.workspace import runs
 from evalstats.workspace.workspace import SIDES, Workspace
@@ -105,11 +106,22 @@ def _edit_run(space: Workspace) -> None:
     run = space.runs[number]
     state.bound(
         st.text_input,
-        "Its name",
+        "Your name for it",
         key="run name",
         value=space.names.get(run, ""),
         apply=lambda name: state.change(lambda space: runs.renamed(space, run, name)),
         placeholder=run.name,
         max_chars=300,
     )
-    st.button("Remove it", on_click=state.change, args=[lambda space: runs.removed(space, run)])
+    _removal("Remove it", run)
+    if len(together := space.uploads[space.upload_of(run)].runs) > 1:
+        _removal(f"Remove all {len(together):,} in its file", *together)
+
+
+def _removal(label: str, *some: Run) -> None:
+    st.button(
+        label,
+        on_click=state.change,
+        args=[lambda space: runs.removed(space, *some)],
+        width="stretch",
+    )

@@ -95,18 +95,18 @@ def _rescan(step: Callable[[Workspace], Workspace]) -> None:
     state.change(lambda space: _scanned(step(space)) if space.scan else step(space))
 
 
-def catch_up() -> None:
-    """Scan whenever the runs or the screening have changed, but not again after a failure."""
+def catch_up() -> str:
+    """Scan if the runs or the screening have changed. Returns any failure, which is not retried."""
     space = state.workspace()
     if not space.needs_scan:
-        return
+        return ""
     failure = state.remembered("scan failure", (space.screening, space.chosen), list[str])
     if not failure:
         try:
             state.keep(_scanned(space))
         except InputError as error:
             failure.append(f"The contamination scan failed. {error}")
-    show.say(*failure, kind="problem")
+    return "".join(failure)
 
 
 def _scanned(space: Workspace) -> Workspace:

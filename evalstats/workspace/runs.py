@@ -90,11 +90,11 @@ def reread(space: Workspace, uploads: Mapping[int, Upload]) -> Workspace:
     )
 
 
-def removed(space: Workspace, run: Run) -> Workspace:
-    """Without a run, whose role is left open."""
-    uploads = [own.without({run.name}) if run in own.runs else own for own in space.uploads]
-    baseline, candidate = (None if own is run else own for own in space.chosen)
-    start = replace(space, notices=(f"Removed {space.name_of(run)}.",))
+def removed(space: Workspace, *runs: Run) -> Workspace:
+    """Without these runs, whose roles are left open."""
+    uploads = [own.without({run.name for run in runs if run in own.runs}) for own in space.uploads]
+    baseline, candidate = (None if own in runs else own for own in space.chosen)
+    start = replace(space, notices=(f"Removed {listed([*map(space.name_of, runs)])}.",))
     return _holding(start, [*filter(None, uploads)], (baseline, candidate))
 
 

@@ -38,6 +38,8 @@ class Upload:
 
     def without(self, names: Set[str]) -> Self | None:
         """Without the runs of these names, or None if that leaves none."""
+        if not names:
+            return self
         runs = tuple(run for run in self.runs if run.name not in names)
         return replace(self, runs=runs, removed=self.removed | names) if runs else None
 

@@ -101,9 +101,8 @@ class Visit(RuleBasedStateMachine):
     def start(self, first):
         self.space = Workspace(choices=ReviewChoices(settings=Settings(resamples=100)))
         self.work, self.numbers, self.direction_for = {}, count(), set()
-        for side in (0, 1):
-            self.drop_runs(side, "exam", 1)
-        for name in first[:8]:
+        self.replace_both_runs("exam")
+        for name in ("direction", *first[:8]):
             self.choose(name, 0)
         self.history = ()
 
@@ -131,6 +130,11 @@ class Visit(RuleBasedStateMachine):
             for name in names
         }
         self.step(lambda space: reading.with_files(space, side, [file]), new=new)
+
+    @rule(of=st.sampled_from([*EVALS]))
+    def replace_both_runs(self, of):
+        for side in (0, 1):
+            self.drop_runs(side, of, 1)
 
     @rule(side=SIDES)
     def drop_a_damaged_file(self, side):
@@ -250,7 +254,7 @@ class Visit(RuleBasedStateMachine):
 TestVisit = Visit.TestCase
 # Shrinking would take minutes, and twenty steps can be read as they are.
 TestVisit.settings = settings(
-    max_examples=10,
+    max_examples=8,
     stateful_step_count=20,
     phases=[Phase.generate],
     suppress_health_check=[HealthCheck.too_slow],

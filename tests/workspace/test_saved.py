@@ -278,7 +278,7 @@ def test_a_reopened_review_says_when_todays_answer_differs(monkeypatch):
 )
 def test_an_answer_is_its_verdicts_and_changes_and_not_its_wording(path, value, differs):
     data = with_value("review.json", ["answer", *path], value, saved(table_review()))
-    assert ("Today’s answer differs" in reopened(data).notice) == differs
+    assert ("Today’s answer differs on sums (score)." in reopened(data).notice) == differs
 
 
 def test_annotations_from_a_later_release_are_not_dropped_in_silence():

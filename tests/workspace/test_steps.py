@@ -178,6 +178,7 @@ def test_runs_can_be_added_named_and_removed_without_disturbing_the_pair(space):
     more = runs.choosing(runs.renamed(more, more.runs[2], "Tuned"), 1, more.runs[2])
     assert more.review.run_names == ("v1", "Tuned")
     assert names(runs.removed(more, more.runs[0])) == [None, "v3"]
+    assert runs.removed(more, *more.runs[1:]).runs == more.runs[:1]
 
 
 def test_the_app_opens_on_any_number_of_paths(tmp_path):

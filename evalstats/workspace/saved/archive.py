@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import zipfile
 from dataclasses import replace
 from pathlib import PureWindowsPath
@@ -12,7 +11,6 @@ import msgspec
 from msgspec import Struct, ValidationError
 from msgspec.structs import asdict
 
-from evalstats.comparison import Comparison
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.notes import counted
@@ -23,6 +21,7 @@ from evalstats.readers.options import ReadOptions
 from evalstats.run import Run
 from evalstats.workspace.reading_rules import learned
 from evalstats.workspace.saved import conversion, records
+from evalstats.workspace.saved.answer import change_of_answer
 from evalstats.workspace.saved.migrations import from_version_1
 from evalstats.workspace.saved.tables import checked_tables, parquet
 from evalstats.workspace.screening import Screening
@@ -84,7 +83,7 @@ def open_review(source: Source) -> Workspace:
             f"{source.name} holds {counted(len(manifest.annotations), 'annotation')} that this"
             " evalstats can neither show nor save again. Upgrade it to see them."
         )
-    return space.noting(_change_of_answer(manifest, space))
+    return space.noting(change_of_answer(manifest, space.compared))
 
 
 def _manifest(source: Source) -> records.SavedReview:
@@ -147,28 +146,6 @@ def _run(saved: records.SavedRun, source: Source) -> Run:
     )
     metrics = [metric.name for metric in saved.metrics]
     return conversion.run_of(saved, *checked_tables(lines, scores, metrics))
-
-
-def _change_of_answer(manifest: records.SavedReview, space: Workspace) -> str:
-    if (then := manifest.answer) is None:
-        return ""
-    now = space.compared and space.compared.decision
-    if now and _same_answer(then, now):
-        return ""
-    return (
-        f"Today’s answer differs. When this review was saved, evalstats {manifest.made_by} said:"
-        f" “{then.headline}”."
-    )
-
-
-def _same_answer(then: records.SavedVerdict, now: Comparison) -> bool:
-    """Wording and the last digits may change between releases, and are no change of answer."""
-    old, new = ({(row.task, row.metric): row for row in own.rows} for own in (then, now))
-    return (then.verdict, old.keys()) == (now.verdict, new.keys()) and all(
-        row.verdict == new[key].verdict
-        and math.isclose(row.difference or 0, new[key].difference or 0, abs_tol=1e-12)
-        for key, row in old.items()
-    )
 
 
 def _without_folders(scan: Scan) -> Scan:
