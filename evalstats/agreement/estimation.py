@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from evalstats.agreement.coefficients.distances import Mismatch
 from evalstats.agreement.coefficients.estimators import (
@@ -143,8 +144,13 @@ def pooled(chosen: Estimator, pairs: Sequence[tuple[int, int]]) -> StatisticOf:
     def statistic_of(codes: Integers) -> Statistic:
         rows = [np.flatnonzero((codes[:, pair] != MISSING).all(axis=1)) for pair in pairs]
         stacked = np.vstack([codes[at][:, pair] for at, pair in zip(rows, pairs, strict=True)])
-        statistic, origin = chosen.statistic(stacked), np.concatenate(rows)
-        return lambda weights: statistic(weights[:, origin])
+        # Equal pairs of labels pool their weights, so a resample costs no more with more raters.
+        keys, kind = np.unique(stacked @ [chosen.size, 1], return_inverse=True)
+        times = csr_array(
+            (np.ones(len(kind)), (kind, np.concatenate(rows))), (len(keys), len(codes))
+        )
+        statistic = chosen.statistic(np.column_stack(np.divmod(keys, chosen.size)))
+        return lambda weights: statistic(np.ascontiguousarray((times @ weights.T).T))
 
     return statistic_of
 
