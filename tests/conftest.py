@@ -14,17 +14,17 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parents[1]
 SAMPLE = [ROOT / "sample_data" / f"{side}.csv" for side in ("baseline", "candidate")]
 TRAINING = ROOT / "sample_data" / "training.jsonl"
+REAL = Path(os.environ.get("EVALSTATS_REAL_DATA", ROOT.parent / "shared" / "real"))
 RATINGS = ROOT / "sample_data" / "ratings.csv"
 
 
 @pytest.fixture(scope="session")
 def real():
     """The folder of public result files, which are read in place and never copied."""
-    folder = Path(os.environ.get("EVALSTATS_REAL_DATA", ROOT.parent / "shared" / "real"))
-    if not folder.is_dir():
+    if not REAL.is_dir():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("the public result files are absent; set EVALSTATS_REAL_DATA to their folder")
-    return folder
+    return REAL
 
 
 @pytest.fixture

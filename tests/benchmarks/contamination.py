@@ -1,156 +1,95 @@
-"""The contamination scan beside a plain Python set scan, on a seeded synthetic corpus.
-
-python -m tests.benchmarks.contamination [MEGABYTES]
-"""
+"""The command on GSM8K's test questions and training text, beside the script one would write."""
 
 import json
-import multiprocessing
-import re
+import os
+import subprocess
 import sys
 import tempfile
+import textwrap
 import time
-import unicodedata
-from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+from tests.conftest import REAL
 
-from evalstats.contamination import CorpusFile, EvalItem, scan
-
-N = 5
-ALONE = "\u3400-\u4dbf\u4e00-\u9fff\u3040-\u30ff\uac00-\ud7af"
-TOKEN = re.compile(rf"[^\W{ALONE}]+|[{ALONE}]")
-
-
-class Language:
-    """Made-up prose: Zipf-distributed words, stock phrases, punctuation and a little Unicode."""
-
-    def __init__(self, seed=0):
-        self.rng = rng = np.random.default_rng(seed)
-        letters = np.array(list("etaoinshrdlcumwfgypbvkjxqz"))
-        lengths = rng.poisson(np.log(np.arange(30_000) + 2) * 0.6) + 1
-        words = ["".join(rng.choice(letters, size, p=zipf(26, shift=4))) for size in lengths]
-        words = np.array(words, object)
-        phrases = [" ".join(rng.choice(words[:2000], rng.integers(4, 10))) for _ in range(3000)]
-        kinds = [
-            (words, 0.86),
-            (words + ",", 0.06),
-            ([f"{word}. {word.title()}" for word in words], 0.06),
-            (phrases, 0.019),
-            (words + "’s café", 0.001),
-        ]
-        units = np.concatenate([np.array(units, object) for units, _ in kinds])
-        shares = np.concatenate([share * zipf(len(units)) for units, share in kinds])
-        self.pool = rng.choice(units, 2_000_000, p=shares / shares.sum())
-
-    def texts(self, count, fewest, most):
-        ends = np.cumsum(self.rng.integers(fewest, most + 1, count))
-        units = self.pool[self.rng.integers(len(self.pool), size=ends[-1])]
-        return [" ".join(text) for text in np.split(units, ends[:-1])]
+GSM8K = REAL / "contamination" / "gsm8k"
+COPIES = 24
+"""Of the training file, which makes 100 MB."""
+PLAIN = r"""
+import json, re, sys
+def grams(text): w = re.findall(r"\w+", text.lower()); return zip(*(w[i:] for i in range(5)))
+wanted = {gram for line in open(sys.argv[1]) for gram in grams(json.loads(line)["question"])}
+found = {gram for text in TEXTS for gram in wanted.intersection(grams(text))}
+print(len(found))
+"""
+RECORDS = "(text for line in open(sys.argv[2]) for text in json.loads(line).values())"
+LINES = "open(sys.argv[2])"
 
 
-def zipf(size, shift=2):
-    weights = 1 / (np.arange(size) + shift)
-    return weights / weights.sum()
+class Cost(NamedTuple):
+    processor: float
+    clock: float
+    megabytes: float
+    output: bytes
 
 
-def grow_corpus(path, megabytes, language, leaked):
-    """Append JSON Lines up to the size, with one leaked question in every 2,000 documents."""
-    with path.open("a", encoding="utf-8") as file:
-        while file.tell() < megabytes * 1e6:
-            texts = language.texts(2000, 20, 200)
-            texts[0] += " " + leaked[language.rng.integers(len(leaked))]
-            file.writelines(json.dumps({"text": text}) + "\n" for text in texts)
+def cost(*arguments):
+    """Of a fresh Python, with any workers that it starts."""
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    seconds = usage.ru_utime + usage.ru_stime
+    return Cost(seconds, time.perf_counter() - start, usage.ru_maxrss / 1e3, output)
 
 
-def plain_scan(texts, path):
-    """The obvious scan: look every n-gram of every line up in a set of the eval's."""
-
-    def tokens_and_text(text):
-        text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-        return TOKEN.findall(text), text
-
-    def grams(sequence):
-        return zip(*(sequence[offset:] for offset in range(N)), strict=False)
-
-    words, characters, wholes = set(), set(), set()
-    for tokens, text in map(tokens_and_text, texts):
-        wholes.add(text)
-        words.update(grams(tokens))
-        characters.update(grams(text.replace(" ", "")) if len(tokens) < N else ())
-    counts, duplicates = Counter(), set()
-    with path.open(encoding="utf-8") as file:
-        for line in file:
-            tokens, text = tokens_and_text(json.loads(line)["text"])
-            if text in wholes:
-                duplicates.add(text)
-            counts.update(" ".join(gram) for gram in grams(tokens) if gram in words)
-            if characters:
-                squeezed = text.replace(" ", "")
-                counts.update("".join(gram) for gram in grams(squeezed) if gram in characters)
-    return counts
+def command(train, *options):
+    arguments = ["contamination", GSM8K / "test.jsonl", "--train", train, "--json", *options]
+    return cost("-m", "evalstats", *arguments)
 
 
-def fast_scan(texts, path, workers=1):
-    items = [EvalItem("synthetic", str(number), text) for number, text in enumerate(texts)]
-    result = scan(items, [CorpusFile(path)], n=N, workers=workers)
-    return {gram.text: gram.train_count for gram in result.shared}
+def beside_plain(name, path, texts):
+    ours, plain = (
+        command(path),
+        cost("-c", PLAIN.replace("TEXTS", texts), GSM8K / "test.jsonl", path),
+    )
+    # The script neither normalizes Unicode nor casefolds, which costs it an n-gram or two.
+    assert abs(len(json.loads(ours.output)["shared"]) - int(plain.output)) <= 2
+    size = path.stat().st_size / 1e6
+    print(
+        f"{size:.0f} MB of {name}: {plain.processor / ours.processor:.1f}x the script "
+        f"({ours.processor:.1f} s, {plain.processor:.1f} s), {size / ours.processor:.0f} MB/s"
+    )
+    return ours
 
 
-def best_seconds(*scans, rounds=2):
-    """Time the scans in turn, so that a busy spell hits them alike, and check that they agree."""
-    seconds, results = [], []
-    for run in scans * rounds:
-        started = time.perf_counter()
-        results.append(run())
-        seconds.append(time.perf_counter() - started)
-    assert results[0]
-    assert all(result == results[0] for result in results)
-    return np.reshape(seconds, (rounds, -1)).min(axis=0)
-
-
-def scan_and_measure(texts, path):
-    fast_scan(texts, path)
-    # Linux's own high-water mark: getrusage would include the parent's.
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
-
-
-def peak_megabytes(texts, path):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        return fresh.submit(scan_and_measure, texts, path).result()
-
-
-def main(megabytes=100):
-    language = Language()
-    texts = language.texts(1300, 20, 70)
-    with_short = texts + language.texts(100, 1, 4)
+def main():
+    records = (GSM8K / "train.jsonl").read_bytes()
+    texts = [text for line in records.splitlines() for text in json.loads(line).values()]
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "corpus.jsonl")
-        grow_corpus(path, megabytes, language, texts[:100])
-        size = path.stat().st_size / 1e6
-        print(f"Contamination: {len(texts):,} eval items against {size:.0f} MB of JSON Lines")
+        path, plain, tenfold = (Path(folder, name) for name in ("a.jsonl", "a.txt", "tenfold"))
+        with path.open("wb") as first, plain.open("wb") as second:
+            first.writelines([records] * COPIES)
+            second.writelines(["\n\n".join([*map(textwrap.fill, texts), ""]).encode()] * COPIES)
+        one = beside_plain("JSON Lines", path, RECORDS)
+        beside_plain("text wrapped at 70 characters", plain, LINES)
 
-        fast = partial(fast_scan, texts, path)
-        plain, one, two = best_seconds(partial(plain_scan, texts, path), fast, partial(fast, 2))
-        print(f"  one core: {plain / one:.1f}x a plain set scan ({one:.1f} s, {plain:.1f} s)")
-        print(f"  two cores: {one / two:.2f}x one core ({two:.1f} s)")
-        print(f"  {size / one:.0f} MB/s a core: a terabyte in {one / size / 0.0036:.1f} core-hours")
-        plain, one = best_seconds(
-            partial(plain_scan, with_short, path), partial(fast_scan, with_short, path), rounds=1
+        two = command(path, "--workers=2")
+        assert two.output == one.output
+        print(
+            f"Two workers: {one.clock / two.clock:.2f}x one on the clock, "
+            f"for {two.processor / one.processor:.2f}x the processor time"
         )
-        print(f"  with 100 short items: {plain / one:.1f}x ({one:.1f} s, {plain:.1f} s)")
-
-        if sys.platform == "linux":
-            small = peak_megabytes(texts, path)
-            grow_corpus(path, 10 * megabytes, language, texts[:100])
-            large = peak_megabytes(texts, path)
-            print(
-                f"  peak memory at ten times the corpus: {large / small:.2f}x "
-                f"({large:.0f} MB, {small:.0f} MB)"
-            )
+        tenfold.mkdir()
+        for number in range(10):
+            (tenfold / f"{number}.jsonl").hardlink_to(path)
+        large = command(tenfold)
+        print(
+            f"Ten times the text: {large.megabytes / one.megabytes:.2f}x the memory "
+            f"({large.megabytes:.0f} MB), {large.processor / one.processor:.1f}x the time"
+        )
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main() if GSM8K.is_dir() else print("Skipped: set EVALSTATS_REAL_DATA to the public files.")
