@@ -18,7 +18,7 @@ from evalstats.readers.formats.streaming.layout import recognize
 from evalstats.readers.formats.streaming.records import Records, Unreadable
 
 # Large enough to spread NumPy's cost per call, small enough to stay in the processor's cache.
-_BATCH_CHARACTERS = 1 << 18
+_BATCH_CHARACTERS = 1 << 17
 _NAMES_SHOWN = 12
 
 
@@ -153,8 +153,13 @@ class _FileReader:
                 batch.flow = layout.format == "text"
                 extent = (shard.start, shard.start + shard.size) if shard.layout else ()
                 records = Records(stream, layout, *extent)
+                texts_of = self._chosen_texts if self.fields else texts_in
                 for line, record in records:
-                    for text in self._texts(record, line):
+                    if not (texts := texts_of(record)):
+                        self._skip(record, origin._replace(line=line))
+                        continue
+                    counts.documents += 1
+                    for text in texts:
                         batch.texts.append(text)
                         batch.lines.append(line)
                         size += len(text)
@@ -169,19 +174,14 @@ class _FileReader:
         if batch.texts:
             yield batch
 
-    def _texts(self, record: Any, line: int) -> list[str]:
-        if self.fields and not isinstance(record, str):
-            texts = []
-            for name in self.fields:
-                if found := texts_in(values_named(record, name)):
-                    self.counts.fields.add(name)
-                    texts += found
-        else:
-            texts = texts_in(record)
-        if texts:
-            self.counts.documents += 1
-        else:
-            self._skip(record, self.origin._replace(line=line))
+    def _chosen_texts(self, record: Any) -> list[str]:
+        if isinstance(record, str):
+            return texts_in(record)
+        texts = []
+        for name in self.fields:
+            if found := texts_in(values_named(record, name)):
+                self.counts.fields.add(name)
+                texts += found
         return texts
 
     def _skip(self, record: Any, place: Place) -> None:

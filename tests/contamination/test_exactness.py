@@ -108,7 +108,9 @@ def test_the_fast_scan_equals_a_naive_one_on_any_unicode(corpus, n, block):
 @settings(max_examples=20)
 @given(corpora(), st.integers(1, 9))
 def test_hash_collisions_change_nothing(corpus, n):
-    with patch.object(grams, "_BASE", np.uint32(0)):  # Every window now passes the sieve.
+    with patch.multiple(
+        grams, _BASE=np.uint32(0), _OTHER_BASE=np.uint32(0)
+    ):  # Every window passes.
         check_against_naive(*corpus, n)
 
 

@@ -12,25 +12,36 @@ import numpy as np
 
 from evalstats.contamination.ngrams.block import Block, Hashes, Positions, code_points
 
-_BASE = np.uint32(0x9E3779B1)
-_SLOTS_PER_HASH = 64
+_BASE, _OTHER_BASE = np.uint32(0x9E3779B1), np.uint32(0x85EBCA6B)
 
 
 class Sieve:
-    """A set of hashes that errs only by letting about one stranger in 64 through."""
+    """A Bloom filter: a set of hashes that errs only by letting about one stranger in 500 through.
+
+    Its first table is small, to stay in the processor's cache. Few hashes reach the second.
+    """
 
     def __init__(self, hashes: Hashes) -> None:
         self._hashes = hashes
-        bits = min(max((len(hashes) * _SLOTS_PER_HASH).bit_length(), 16), 27)
-        self._shift = np.uint32(32 - bits)
-        self._slots = np.zeros(1 << bits, np.bool_)
-        self._slots[hashes * _BASE >> self._shift] = True
+        self._first, self._second = _Slots(hashes, _BASE, 8), _Slots(hashes, _OTHER_BASE, 64)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Hashes]]:
-        return type(self), (self._hashes,)  # Far less to send to a worker than the slots.
+        return type(self), (self._hashes,)  # Far less to send to a worker than the tables.
 
     def passing(self, hashes: Hashes) -> Positions:
-        return np.flatnonzero(self._slots.take(hashes * _BASE >> self._shift))
+        passed = self._first.passing(hashes)
+        return passed[self._second.passing(hashes[passed])]
+
+
+class _Slots:
+    def __init__(self, hashes: Hashes, factor: np.uint32, slots_per_hash: int) -> None:
+        bits = min(max((len(hashes) * slots_per_hash).bit_length(), 16), 27)
+        self._factor, self._shift = factor, np.uint32(32 - bits)
+        self._slots = np.zeros(1 << bits, np.bool_)
+        self._slots[hashes * factor >> self._shift] = True
+
+    def passing(self, hashes: Hashes) -> Positions:
+        return np.flatnonzero(self._slots.take(hashes * self._factor >> self._shift))
 
 
 class Grams:

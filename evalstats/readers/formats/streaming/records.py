@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from evalstats.errors import InputError
 from evalstats.readers.formats.streaming.archives import members_of, openers
 from evalstats.readers.formats.streaming.corpus import READ_ERRORS, CorpusFile
@@ -26,7 +28,7 @@ _PARQUET_ROWS, _PARQUET_BYTES = 256, 1 << 22
 _TOO_LONG = "it is larger than the 100 MB that one document may be"
 _BYTE_ORDER_MARK = "\ufeff"
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
-_JSON = json.JSONDecoder(strict=False)
+_JSON, _STRICT_JSON = json.JSONDecoder(strict=False), msgspec.json.Decoder()
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,19 @@ class Records:
                 yield self.lines, line
 
     def _json_lines(self) -> Iterator[tuple[int, Any]]:
-        for line in self._lines():
+        return chain.from_iterable(map(self._json_block, self._blocks(b"\n")))
+
+    def _json_block(self, block: bytes | None) -> Iterable[tuple[int, Any]]:
+        """Parse all of a block's lines at once, unless one of them needs to be looked at."""
+        if block is not None:
+            with suppress(ValueError, RecursionError, msgspec.DecodeError):
+                records = list(map(_STRICT_JSON.decode, io.BytesIO(block)))
+                self.lines += len(records)
+                return enumerate(records, self.lines - len(records) + 1)
+        return self._lenient_json(self._lines_in(block))
+
+    def _lenient_json(self, lines: Iterable[str | None]) -> Iterator[tuple[int, Any]]:
+        for line in lines:
             if line is None:
                 yield self.lines, Unreadable(_TOO_LONG)
             elif line := line.strip():
@@ -162,15 +176,13 @@ class Records:
         return enumerate(chain.from_iterable(map(_batch_records, batches)), 1)
 
     def _lines(self) -> Iterator[str | None]:
-        """Yield each line with its ending, and None in place of one that is too long."""
-        for block in self._blocks(b"\n"):
-            if block is None:
-                self.lines += 1
-                yield None
-                continue
-            for line in self._decoded_lines(block):
-                self.lines += 1
-                yield line
+        """Each line with its ending, and None in place of one that is too long."""
+        return chain.from_iterable(map(self._lines_in, self._blocks(b"\n")))
+
+    def _lines_in(self, block: bytes | None) -> Iterator[str | None]:
+        for line in [None] if block is None else self._decoded_lines(block):
+            self.lines += 1
+            yield line
 
     def _decoded_lines(self, block: bytes) -> Iterable[str]:
         json_lines = self._layout.format == "jsonl"  # There, a carriage return ends nothing.
