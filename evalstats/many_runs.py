@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from evalstats.comparison import Settings
-from evalstats.comparison.align.names import require_known
 from evalstats.report.export.study import StudyReport, records
 from evalstats.run import Run
 from evalstats.study.history import History, follow_runs
 from evalstats.study.ranking import Ranking, rank_runs
+from evalstats.vocabulary.known import require_known
 
 
 class RankingResult(Ranking):

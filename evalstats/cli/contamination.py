@@ -1,5 +1,7 @@
 """`evalstats contamination`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +12,7 @@ from evalstats.cli.flags import flag
 from evalstats.errors import InputError
 
 if TYPE_CHECKING:
-    from evalstats.contamination import Scan
+    from evalstats.contamination import Progress, Scan
     from evalstats.run import Run
     from evalstats.workspace.screening import Screening
 
@@ -39,8 +41,6 @@ def contamination(
     from evalstats.cli.writing import write_all
     from evalstats.contamination import corpus_files
     from evalstats.readers.files import sources_at
-    from evalstats.report.exhibits.contamination import flagged_exhibit, scan_exhibit
-    from evalstats.report.exhibits.flags import flags_csv
     from evalstats.workspace.screening import Screening
 
     if not train:
@@ -58,20 +58,41 @@ def contamination(
             scheduler=scheduler,
         )
     )
-    write_all([(csv, lambda: flags_csv(result))], [*paths, *train])
+    write_all([(csv, lambda: _csv(result))], [*paths, *train])
     with terminal.printing():
         if as_json:
             terminal.print_json(result.to_dict())
         else:
-            for exhibit in filter(
-                None, [scan_exhibit(result, most=10), flagged_exhibit(result, most=10)]
-            ):
-                terminal.print_exhibit(exhibit)
+            _print(result)
+
+
+def _csv(scan: "Scan") -> bytes:
+    from evalstats.report.exhibits.flags import flags_csv
+
+    return flags_csv(scan)
+
+
+def _print(scan: "Scan") -> None:
+    from evalstats.cli.terminal import print_exhibit
+    from evalstats.report.exhibits.contamination import flagged_exhibit, scan_exhibit
+
+    for exhibit in filter(None, [scan_exhibit(scan, most=10), flagged_exhibit(scan, most=10)]):
+        print_exhibit(exhibit)
 
 
 def scanned(screening: "Screening", *runs: "Run") -> "Scan":
+    with _watched() as progress:
+        return screening.run(runs, progress)
+
+
+@contextmanager
+def _watched() -> Iterator[Callable[["Progress"], None] | None]:
     from evalstats.cli.terminal import progress_bar
-    from evalstats.report.text.words import scan_progress
 
     with progress_bar() as report:
-        return screening.run(runs, (lambda now: report(*scan_progress(now))) if report else None)
+        if report is None:
+            yield None
+        else:
+            from evalstats.report.text.words import scan_progress
+
+            yield lambda now: report(*scan_progress(now))

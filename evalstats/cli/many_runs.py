@@ -10,7 +10,6 @@ from typing import Any
 from evalstats.cli import terminal
 from evalstats.cli.writing import write_all
 from evalstats.comparison import Settings
-from evalstats.comparison.align.names import require_known
 from evalstats.literal import one_line
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -23,6 +22,7 @@ from evalstats.run import Run
 from evalstats.stamp import named_apart
 from evalstats.study.history import History
 from evalstats.study.ranking import Ranking
+from evalstats.vocabulary.known import require_known
 from evalstats.workspace.saved import is_saved_review, open_review
 
 

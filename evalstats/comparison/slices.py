@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evalstats.comparison.align.alignment import Alignment, shared_rows
-from evalstats.comparison.align.names import require_known
 from evalstats.comparison.rows.grouping import pooled, split
 from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.scale import UNIT
 from evalstats.errors import InputError
 from evalstats.notes import Note
 from evalstats.run import KEYS, TEXTS, Run
+from evalstats.vocabulary.known import require_known
 
 BLANK = "(blank)"
 MOST_SLICES = 200

@@ -9,37 +9,15 @@ import numpy as np
 import pandas as pd
 
 from evalstats.comparison import Comparison, Row
-from evalstats.comparison.align.names import require_known
 from evalstats.comparison.decide import decide
 from evalstats.comparison.examples import count_among
-from evalstats.contamination import EvalItem, Scan, text_hash
+from evalstats.contamination import Scan, text_hash
+from evalstats.contamination.run_items import question_texts
 from evalstats.errors import InputError
 from evalstats.run import Run
 from evalstats.stats.checks import Integers
 
 _SEVERITY = {"unscreened": 0, "clean": 1, "template": 1, "partial": 2, "leaked": 3}
-
-
-def question_texts(run: Run, columns: Sequence[str] = ()) -> pd.Series:
-    """The text to screen for each record: its question, or else the chosen columns, joined."""
-    blank = pd.Series("", index=run.records.index, dtype="str")
-    if not columns:
-        return blank if run.texts is None else run.texts.fillna("")
-    first, *others = (run.records.get(column, blank).fillna("") for column in columns)
-    return first.str.cat(others, sep="\n").str.strip() if others else first
-
-
-def items_to_screen(runs: Sequence[Run], columns: Sequence[str] = ()) -> list[EvalItem]:
-    """Each item's text, once. An item that the runs word differently is screened in both forms."""
-    require_known(columns, {column for run in runs for column in run.records}, "column")
-    tables = [
-        run.records[["task", "item"]].assign(text=question_texts(run, columns)) for run in runs
-    ]
-    first, *others = (
-        table[table["text"] != ""].drop_duplicates(["task", "item"]) for table in tables
-    )
-    items = pd.concat([first, *(table[~table["text"].isin(first["text"])] for table in others)])
-    return [EvalItem(*line) for line in items.sort_values(["task", "item"]).itertuples(index=False)]
 
 
 @dataclass(frozen=True, eq=False)

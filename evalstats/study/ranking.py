@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from evalstats.comparison.align.names import require_known
 from evalstats.comparison.serialise import SCHEMA, interval_json
 from evalstats.comparison.settings import Settings
 from evalstats.errors import InputError
@@ -24,6 +23,7 @@ from evalstats.study.rows import PanelRow
 from evalstats.study.scores import MeanScores
 from evalstats.study.selection import estimate_notes, for_ranking, gap_notes, lost_items, row_name
 from evalstats.study.standings import RankedRow, RankedRun, Spend, Standings
+from evalstats.vocabulary.known import require_known
 
 
 @dataclass(frozen=True, kw_only=True)

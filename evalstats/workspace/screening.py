@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, scan
 from evalstats.contamination.eval_file import eval_fields, eval_items
+from evalstats.contamination.run_items import items_to_screen
 from evalstats.errors import InputError
 from evalstats.readers.files import Piles
 from evalstats.readers.formats.streaming.records import first_fields
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.source import Source
 from evalstats.readers.read import read_sources
-from evalstats.review.leaks import items_to_screen
 from evalstats.run import KEYS, Run
 
 

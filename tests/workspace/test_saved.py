@@ -17,13 +17,13 @@ from evalstats import InputError, ReadOptions, Settings, __version__, read_runs
 from evalstats.agreement.choices import Choices
 from evalstats.assumption import Answer, Assumption
 from evalstats.contamination import CorpusFile, scan
+from evalstats.contamination.run_items import items_to_screen
 from evalstats.metric import Metric
 from evalstats.notes import Note
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review import Display, Review
-from evalstats.review.leaks import items_to_screen
 from evalstats.run import InputFile, Reading, Run, Tally
 from evalstats.workspace.choices import ChartEdits, ReviewChoices
 from evalstats.workspace.runs import added, renamed

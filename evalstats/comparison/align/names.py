@@ -1,10 +1,9 @@
 """Which of the candidate's tasks and metrics are which of the baseline's, and which to compare."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from difflib import get_close_matches
 
 from evalstats.assumption import Answer, Assumption
 from evalstats.comparison.align.failures import require_numbers
@@ -14,6 +13,7 @@ from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import Note, listed
 from evalstats.run import DEFAULT_TASK, Run
+from evalstats.vocabulary.known import require_known
 
 
 def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, Run, list[Note]]:
@@ -120,16 +120,6 @@ def lone_metrics(run: Run, other: Run, settings: Settings) -> list[str]:
     suggested = () if settings.metrics else _suggested(run)
     accounted_for = {*other.metrics, *settings.ignored}
     return [f"the metric {name}" for name in suggested if name not in accounted_for]
-
-
-def require_known(names: Iterable[str], known: Collection[str], noun: str, where: str = "") -> None:
-    """Refuse a name that matches nothing, since ignoring it would silently change the answer."""
-    for name in names:
-        if name not in known:
-            close = get_close_matches(name, known, n=5) or sorted(known)
-            raise InputError(
-                f"There is no {noun} “{name}”{where}. Choose from {listed(close, most=8)}."
-            )
 
 
 def check_names(runs: Collection[Run], settings: Settings) -> None:
