@@ -20,6 +20,9 @@ __all__ = ["own_main_module"]
 CASES = {
     "metrics": (["toxicity"], "--metric=toxicity"),
     "compute": (["accuracy"], "--compute=accuracy"),
+    "added_metrics": (["latency"], "--add-metric=latency"),
+    "ignored": (["f1"], "--ignore=f1"),
+    "unscored_when": ({"lang": ["fr"]}, "--unscored-when=lang=fr"),
     "lower_is_better": (["passed"], "--lower-is-better=passed"),
     "higher_is_better": (["toxicity"], "--higher-is-better=toxicity"),
     "bounds": ({"f1": (0, 5)}, "--bounds=f1=0:5"),
@@ -55,7 +58,7 @@ def paths(tmp_path_factory):
         frame.rename(columns={"score": "passed"}).assign(
             lang=["en", "fr"] * 43,
             expected="new answer 1",
-            **{name: random.random(86).round(3) for name in ("f1", "toxicity", "rouge")},
+            **{name: random.random(86).round(3) for name in ("f1", "toxicity", "rouge", "latency")},
         )
         for frame in tables(tasks)
     )
@@ -64,12 +67,16 @@ def paths(tmp_path_factory):
     return written(tmp_path_factory.mktemp("runs"), [before, after])
 
 
-@pytest.fixture(scope="module")
-def space(paths):
+def loaded(paths):
     space = Workspace()
     for side, path in enumerate(paths):
         space = reading.with_files(space, side, [Source.from_path(path)])
     return space.reviewing(space.review.with_settings(resamples=200))
+
+
+@pytest.fixture(scope="module")
+def space(paths):
+    return loaded(paths)
 
 
 def test_every_setting_has_a_case():
@@ -117,3 +124,16 @@ def test_the_page_shows_the_commands_verdict_for_what_its_controls_set(paths, sp
     headline = command("compare", *paths, *flags).out.splitlines()[0]
     assert headline.startswith("Blocked")
     assert f"<h2>{headline}</h2>" in words(test)
+
+
+def test_a_button_and_its_flags_settle_an_assumption_alike(tmp_path, command):
+    frames = tables({"maths": flips(fixed=30, passing=30)})
+    paths = written(tmp_path, [frame.rename(columns={"score": "Zorp"}) for frame in frames])
+    space = loaded(paths)
+    (assumption,) = space.review.decision.assumptions
+    verdicts = set()
+    for answer in assumption.answers:
+        printed = command("compare", *paths, "--resamples=200", *answer.flags, "--json").json
+        assert review_dict(reading.answered(space, answer).review) == printed
+        verdicts.add(printed["verdict"])
+    assert verdicts == {"better", "worse"}
