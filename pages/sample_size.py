@@ -1,23 +1,68 @@
 """What can this eval detect, and how many items does a change need?"""
 
+from typing import Any
+
 import streamlit as st
 
 from evalstats.comparison.power import Plan
+from evalstats.comparison.results import Finding
+from evalstats.comparison.scale import UNIT
 from evalstats.report.exhibit import MUTED
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.curve import curve
 from evalstats.report.exhibits.sample_size import (
     guarantee_advice,
-    plan_advice,
+    new_eval_advice,
     plan_for_new_eval,
     plan_headline,
     plan_of,
+    row_advice,
     sample_size_exhibit,
 )
 from evalstats.report.render.layout import SCREEN, canvas_for
 from evalstats.report.text import words
-from evalstats.review import advice
+from evalstats.review import Review, advice
 from evalstats.ui import show, state
+
+USUAL_SHARE = 0.05
+
+
+def choose_row(review: Review) -> Finding:
+    shown = [own for _, own in framing.shown(review)]
+    labels = show.labelled(
+        range(len(shown)), [framing.name_cell(review, own).text for own in shown]
+    )
+    findings = dict(zip(labels.values(), shown, strict=True))
+    first = advice.row_to_plan_for(review.comparison)
+    usual = next(label for label, own in findings.items() if own is first)
+    return findings[
+        state.lasting(st.selectbox, "Row", findings, key="planned row", usual=usual, width=250)
+    ]
+
+
+def number(label: str, *limits: Any, key: str, hint: str | None = None) -> Any:
+    """`limits` are the least, the most, the usual value and the step."""
+    shape = "%g" if isinstance(limits[0], float) else "%d"
+    least, most, usual, step = limits
+    return st.number_input(
+        label, least, most, usual, step, shape, key, hint, persist_state="session", width=250
+    )
+
+
+def choose_change(found: Finding | None) -> float:
+    """In the row's own units, which for a percentage are not the points that are typed."""
+    if found is None or found.scale.bounds in (UNIT, (0, 100)):
+        label, hint = "Change you care about, in points", "From 80% to 85% is 5 points."
+        points: float = number(label, 0.1, 100.0, 100 * USUAL_SHARE, 1.0, key="points", hint=hint)
+        return points / 100 * (found.yardstick if found else 1)
+    scale, usual = found.scale, float(f"{USUAL_SHARE * found.yardstick:.1g}")
+    unit = (
+        f"on the {scale.range} scale" if scale.span else f"in {scale.unit or 'the score’s units'}"
+    )
+    label, hint = f"Change, {unit}", f"The baseline scores {scale.score(found.baseline.mean or 0)}."
+    limits = usual / 1000, scale.span and float(scale.span), usual, usual / 2
+    return float(number(label, *limits, key=f"change {unit} {usual}", hint=hint))
+
 
 space = state.workspace()
 review = space.compared and space.compared.with_display(hidden=())
@@ -29,102 +74,57 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     mode = state.lasting(
         st.segmented_control, "Plan for", modes, key="plan for", usual=modes[0], required=True
     )
-    planning = mode == "A new eval"
-    points = st.number_input(
-        "Change you care about, in points",
-        0.1,
-        100.0,
-        5.0,
-        1.0,
-        format="%g",
-        key="points",
-        persist_state="session",
-        help="Out of 100. From 80% to 85% is 5 points; on a 1–5 scale, 5 points is 0.2.",
-        width=240,
-    )
+    found = choose_row(review) if review and mode != "A new eval" else None
+    change = choose_change(found)
     power = st.selectbox(
-        "Chance of catching it",
+        "Chance to catch it",
         [0.8, 0.9, 0.95],
         format_func=words.level,
         key="power",
         persist_state="session",
         help="How often an eval of this size should confirm a true change of this size (power).",
-        width=180,
+        width=150,
     )
 
 plan: Plan | None
-if planning or review is None:
+if review and found:
+    plan = plan_of(review, found, power)
+    context = framing.name_cell(review, found).text + framing.synthetic_note(review)
+    findings, step = row_advice(review, found, plan, change) if plan else ([], "")
+else:
     with st.container(horizontal=True):
-        items = st.number_input(
-            "Items in a task", 1, 10**8, 200, 50, key="planned items", persist_state="session"
-        )
-        flips = st.number_input(
+        items = number("Items in a task", 1, 10**8, 200, 50, key="planned items")
+        flips = number(
             "Items that pass in one run only, %",
-            0.1,
-            100.0,
-            20.0,
-            5.0,
-            format="%g",
+            *(0.1, 100.0, 20.0, 5.0),
             key="planned flips",
-            persist_state="session",
-            help=(
+            hint=(
                 "Fixed plus broken, as a share of all items. It is lower for a small prompt change"
                 " than for another model; a trial run will tell."
             ),
         )
-        tasks = st.number_input(
-            "Tasks",
-            1,
-            5_000,
-            1,
-            key="planned tasks",
-            persist_state="session",
-            help="More tasks raise the bar for each.",
+        tasks = number(
+            "Tasks", 1, 5_000, 1, 1, key="planned tasks", hint="More tasks raise the bar for each."
         )
     plan = plan_for_new_eval(items, flips / 100, tasks, settings, power)
-    change, context = (
-        points / 100,
-        f"A planned pass/fail eval in which {flips:g}% of items change result",
-    )
-else:
-    shown = [own for _, own in framing.shown(review)]
-    labels = show.labelled(
-        range(len(shown)), [framing.name_cell(review, own).text for own in shown]
-    )
-    findings = dict(zip(labels.values(), shown, strict=True))
-    first = advice.row_to_plan_for(review.comparison)
-    usual = next(label for label, own in findings.items() if own is first)
-    found = findings[
-        state.lasting(st.selectbox, "Row", findings, key="planned row", usual=usual, width=420)
-    ]
-    plan, change = plan_of(review, found, power), points / 100 * found.yardstick
-    context = framing.name_cell(review, found).text + framing.synthetic_note(review)
+    context = f"A planned pass/fail eval in which {flips:g}% of items change result"
+    findings, step = [new_eval_advice(plan, change)], ""
 
-if plan is None:
-    with answer:
-        show.part(
-            "verdict",
-            MUTED,
-            "This row has too few items to show how noisy it is",
-            ["Choose another row, or plan for a new eval."],
-            context=context,
-        )
-else:
-    with answer:
-        show.part(
-            "verdict",
-            MUTED,
-            plan_headline(plan),
-            plan_advice(plan, change, repeats=not planning),
-            context=context,
-        )
-    show.plot(curve(plan, change, SCREEN.bare(), plan_headline(plan), context), "sample-size")
-    show.picture_buttons(
-        curve(plan, change, canvas_for(space.choices.display.size), plan_headline(plan), context),
-        "sample-size",
-    )
-    show.say(guarantee_advice(points / 100, settings), kind="quiet")
+with answer:
+    if plan is None:
+        headline = "This row cannot show how noisy it is"
+        findings = ["That takes at least five independent items, and some that changed."]
+        step = "Choose another row, or plan for a new eval."
+    else:
+        headline = plan_headline(plan)
+    show.part("verdict", MUTED, headline, findings, step, context)
 
-if review and not planning:
-    st.header("Every row")
-    show.table(sample_size_exhibit(review, points / 100, power), "sample-sizes", export=True)
+if plan and plan.is_possible(change):
+    show.plot(curve(plan, change, SCREEN.bare(), headline, context), "sample-size")
+    canvas = canvas_for(space.choices.display.size)
+    show.picture_buttons(curve(plan, change, canvas, headline, context), "sample-size")
+
+if review and found:
+    show.table(sample_size_exhibit(review, found, change, power), "sample-sizes", export=True)
+if span := found.scale.span if found else 1:
+    show.say(guarantee_advice(change / span, settings), kind="quiet")

@@ -7,7 +7,7 @@ import streamlit as st
 from evalstats.report.exhibit import MUTED
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import suite_exhibits
-from evalstats.report.exhibits.suite import answers, scope, suite_headline
+from evalstats.report.exhibits.suite import answers, suite_findings, suite_headline, unanswered
 from evalstats.report.render.layout import SCREEN, lay_out
 from evalstats.report.text import words
 from evalstats.ui import frame, settings, show, state
@@ -24,17 +24,26 @@ if suite is None:
     st.stop()
 
 exhibits = suite_exhibits(review)
+whole = review.decision.primary
 show.part(
     "verdict",
-    MUTED,
-    suite_headline(suite),
-    [scope(review, suite)],
+    words.VERDICTS[whole.verdict].colour if whole else MUTED,
+    suite_headline(review, suite),
+    suite_findings(review, suite),
     context=framing.subtitle(review),
 )
-show.part("answers", answers(suite), words.level(review.settings.confidence))
+
+if "suite-tasks" in exhibits:
+    show.chart(exhibits["suite-tasks"], "suite-tasks")
+if len(tasks := sorted({row.task for row in review.decision.rows if row.scale.bounds})) > 1:
+    settings.weights(tasks)
+
 if suite.rerun.interval or suite.guarantee.interval:
+    st.header("How sure is the change?")
+    show.part("answers", answers(suite), words.level(review.settings.confidence))
     show.plot(lay_out(replace(exhibits["suite"], footnotes=()), SCREEN.bare()), "suite")
-show.offer(exhibits["suite"], "suite")
+    show.offer(exhibits["suite"], "suite")
+show.say(*unanswered(suite), kind="quiet")
 withheld = suite.guarantee.withheld
 if review.settings.design_fixed or (withheld and withheld.code == "design_edited"):
     state.bound(
@@ -48,13 +57,6 @@ if review.settings.design_fixed or (withheld and withheld.code == "design_edited
             " edit asks again."
         ),
     )
-
-tasks = sorted({row.task for row in review.decision.rows if row.scale.bounds})
-if len(tasks) > 1:
-    st.header("What drives the change, and what the noise?")
-    if "suite-tasks" in exhibits:
-        show.chart(exhibits["suite-tasks"], "suite-tasks")
-    settings.weights(tasks)
 
 if "suite-rerun" in exhibits:
     show.chart(exhibits["suite-rerun"], "suite-rerun")

@@ -178,11 +178,7 @@ def _items_to_settle(
 ) -> int | None:
     if outcome.ruling.verdict in FIRM:
         return None
-    hypothesis = outcome.ruling.hypothesis
-    plan = Plan.from_interval(scores, hypothesis.evidence.interval, outcome.alpha)
-    if not scores.moved:  # Only the allowance for an unseen change is left to shrink.
-        plan = replace(plan, variance=0.0)
-    return plan.to_settle(hypothesis, settings.confidence)
+    return Plan.of(scores, outcome.alpha, settings.confidence).to_settle(outcome.ruling.hypothesis)
 
 
 def _sensitivity_notes(outcome: Outcome, scale: Scale) -> Iterator[Note]:

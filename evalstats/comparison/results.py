@@ -3,12 +3,12 @@
 `aligned`, `ruling` and `alignment` hold the working arrays, which stay inside this package.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from evalstats.assumption import Assumption
 from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.guesses.check import Checked
-from evalstats.comparison.power import Plan
+from evalstats.comparison.power import Plan, shows_its_noise
 from evalstats.comparison.rows.evidence import Test
 from evalstats.comparison.rows.scores import Computed, Design, RowScores
 from evalstats.comparison.scale import Scale
@@ -87,9 +87,12 @@ class Finding:
         return (self.ruling_at_worst if at_worst else self.ruling).hypothesis.meets(requirement)
 
     def plan(self, alpha: float, power: float = POWER) -> Plan | None:
-        """What items like these can detect. None when too few show their own noise."""
-        plan = Plan.from_interval(self.aligned, self.interval, alpha)
-        return replace(plan, power=power).refined(self.aligned)
+        """What items like these can detect. None when they do not show their own noise."""
+        lone = isinstance(self.aligned, RowScores) and self.aligned.single_item
+        if lone or self.interval is None or not shows_its_noise(self.aligned):
+            return None
+        plan = Plan.of(self.aligned, alpha, self.interval.confidence, power)
+        return plan if plan.variance or plan.step else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,6 +37,11 @@ class Scale:
         low, high = self.bounds
         return (scores - low if self.higher_is_better else high - scores) / (high - low)
 
+    def room(self, score: float) -> tuple[float, float]:
+        """How much worse, and how much better, a score could get."""
+        low, high = self.bounds or (-math.inf, math.inf)
+        return (score - low, high - score) if self.higher_is_better else (high - score, score - low)
+
     def score(self, value: float) -> str:
         """A score with its unit: "45.5%", "3.82", "412 ms"."""
         if self.bounds == UNIT:

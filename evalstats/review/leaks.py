@@ -1,6 +1,6 @@
 """Carry a contamination scan's flags over to the items of two runs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +37,14 @@ class Leaks:
     def count(self, row: Row) -> int:
         """How many of a row's compared items are flagged, and can be left out."""
         return count_among(row, self.removed)
+
+    def count_in(self, tasks: Collection[str], items: np.ndarray) -> int:
+        """How many of the masked items these tasks are compared on."""
+        counts = dict.fromkeys(tasks, 0)
+        for row in self.everything.rows:
+            if row.task in counts:
+                counts[row.task] = max(counts[row.task], count_among(row, items))
+        return sum(counts.values())
 
     def without_flagged(self, row: Row) -> Row | None:
         """The same row among the remaining items, if any remain."""

@@ -1,10 +1,12 @@
 """How many items it takes to detect a change (Miller 2024, arXiv:2411.00640)."""
 
 import math
+from collections.abc import Callable
 
 from scipy.special import ndtri
 
-from evalstats.stats.checks import check_level
+from evalstats.stats.checks import Floats, check_level
+from evalstats.stats.intervals import padded_variance, z_value
 
 POWER = 0.8
 
@@ -35,3 +37,45 @@ def fewest_pairs(alpha: float) -> int:
     """Below this many independent pairs, not even a change in every one of them is significant."""
     check_level(alpha, "alpha")
     return math.floor(2 - math.log2(alpha))
+
+
+def change_beyond(bar: float, variance: float, items: float, power: float) -> float:
+    """The true change whose estimate passes `bar` with this chance."""
+    return bar + float(ndtri(power)) * math.sqrt(variance / items)
+
+
+def padded_detectable_change(
+    variance: float, padding: float, items: float, confidence: float, power: float
+) -> float:
+    """The true change whose padded interval excludes zero with this chance.
+
+    Padding widens the interval but adds no noise to the estimate, and it fades as 1/n².
+    """
+    error = math.sqrt(padded_variance(variance / items, padding / items))
+    return change_beyond(z_value(confidence) * error, variance, items, power)
+
+
+def exact_test_allowance(alpha: float, power: float, *, pass_fail: bool) -> float:
+    """The units that a test needs beyond `items_needed`, for not knowing the variance.
+
+    For a t-test that is z²/2. The sign test goes by the mean square, the variance plus δ².
+    """
+    if pass_fail:
+        return detectable_change(1, 1, alpha, power) ** 2
+    return float(ndtri(alpha / 2)) ** 2 / 2
+
+
+def typical_maximum(ordered: Floats, draws: float) -> float:
+    """The median of the largest among so many draws from these sorted values."""
+    return float(ordered[min(len(ordered) - 1, int(len(ordered) * 0.5 ** (1 / draws)))])
+
+
+def least_count(is_enough: Callable[[int], bool]) -> int:
+    """The smallest positive count that is enough, given that every larger one is too."""
+    short, enough = 0, 16
+    while not is_enough(enough):
+        short, enough = enough, 8 * enough
+    while enough - short > 1:
+        middle = (short + enough) // 2
+        short, enough = (short, middle) if is_enough(middle) else (middle, enough)
+    return enough

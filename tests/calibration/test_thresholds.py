@@ -58,6 +58,11 @@ def test_items_needed_gives_about_its_power(name):
     assert planning.planned(name, SAMPLES)[1] == pytest.approx(0.8, abs=0.1)
 
 
+@pytest.mark.parametrize("allocated", [False, True])
+def test_the_overall_rows_plan_gives_about_its_power(allocated):
+    assert planning.overall(5, SAMPLES, allocated=allocated)[1] == pytest.approx(0.8, abs=0.1)
+
+
 @pytest.mark.parametrize(("errors", "margin"), [(1.3, 0.01), (0, 0.05)])
 def test_items_to_settle_gives_about_its_power(errors, margin):
     assert planning.settled("Pass/fail", errors, SAMPLES, margin=margin)[1] == pytest.approx(

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from scipy import stats
-from statsmodels.stats.power import NormalIndPower
+from statsmodels.stats.power import NormalIndPower, TTestPower
 
+from evalstats.comparison.allocation import allocate
 from evalstats.comparison.power import Plan
 from evalstats.comparison.scale import UNIT, Scale
+from evalstats.stats.power import items_needed
 from tests.comparison.support import compared, flipped_tasks, flips, only_row, strangers, table
 
 
@@ -77,11 +79,63 @@ def test_unpaired_runs_of_unequal_size_share_their_noise_correctly():
     assert plan.repeatable == pytest.approx(0.5 * 0.05**2 * (1 + 1 / 4), rel=0.08)
 
 
-def test_the_overall_plan_rests_on_the_padded_error():
-    fates = {"fixed": 10, "broken": 10, "passing": 80}
-    overall = compared(*flipped_tasks(a=fates, b=fates)).overall
-    error = np.sqrt(2 * 0.5**2 * 20 * 100**2 / 99 / 100 + 2 * 0.5**2)
-    assert overall.plan(0.05).detectable() == pytest.approx(2.8016 * error, rel=1e-4)
+def test_padding_is_not_scaled_up_as_variance():
+    overall = compared(
+        *flipped_tasks(
+            small={"fixed": 3, "broken": 2, "passing": 7},
+            large={"fixed": 40, "broken": 40, "passing": 320},
+        )
+    ).overall
+    unpadded = 412 * overall.standard_error**2 * 2.8016**2 / 2**2
+    assert overall.plan(0.05).needed(2) == pytest.approx(unpadded, rel=0.01)
+    assert (overall.interval.half_width / 1.96) ** 2 > 1.3 * overall.standard_error**2
+
+
+def test_a_continuous_row_needs_what_a_t_test_does():
+    changes = 0.01 * np.resize([-1, 1], 400)
+    plan = only_row(np.full(400, 0.5), 0.5 + changes).plan(0.001)
+    items = TTestPower().solve_power(0.004 / changes.std(ddof=1), alpha=0.001, power=0.8)
+    assert plan.needed(0.004) == pytest.approx(items, abs=1)
+
+
+def test_the_advised_size_lets_the_padded_interval_exclude_zero():
+    # One item in twenty falls far, so the interval is the higher bar.
+    pilot = 0.6 + np.resize([-0.5] + [0.05] * 19, 200)
+    plan = only_row(np.full(200, 0.6), pilot).plan(0.05)
+    assert plan.needed(0.05) > 1.1 * items_needed(plan.variance, 0.05)
+
+
+def test_a_margin_is_a_bar_for_the_estimate_too():
+    plan = Plan(scale=Scale(None), items=100, variance=1, alpha=0.05, margin=0.1)
+    assert plan.needed(0.11) == np.ceil((stats.norm.ppf(0.8) / 0.01) ** 2)
+    with pytest.raises(ValueError, match=r"larger than 0\.1"):
+        plan.needed(0.1)
+
+
+def test_a_change_must_fit_the_room_that_the_baseline_leaves():
+    plan = only_row(*flips(fixed=10, broken=10, passing=60, failing=20)).plan(0.05)
+    assert (plan.is_possible(0.7), plan.is_possible(0.71)) == (True, False)
+    assert not Plan.for_pass_fail(100, 0.2, 0.05).is_possible(0.21)
+
+
+def quotas(change, **settings):
+    noisy = {"fixed": 25, "broken": 25, "passing": 50}
+    quiet = {"fixed": 3, "broken": 3, "passing": 94}
+    comparison = compared(*flipped_tasks(noisy=noisy, quiet=quiet), **settings)
+    return allocate(comparison, comparison.overall.plan(0.05), change)
+
+
+def test_allocation_reaches_neymans_least_total():
+    noisy, quiet = quotas(1)
+    totals = [own.items + own.more for own in (noisy, quiet)]
+    spreads = np.sqrt(np.array([0.5, 0.06]) * 100 / 99)
+    assert sum(totals) == pytest.approx((2.8016 * spreads.mean() / 0.01) ** 2, rel=0.01)
+    assert (noisy.task, noisy.noise) == ("noisy", pytest.approx(0.5 / 0.56))
+
+
+def test_no_items_are_allocated_where_that_would_change_the_weights_or_help_nothing():
+    assert quotas(1, weights="items") == quotas(100) == []
+    assert [own.more for own in quotas(40)] == [0, 0]
 
 
 def test_there_is_no_plan_from_too_little():

@@ -174,7 +174,7 @@ class SuiteScores:
         heaviest = float(self.cluster_weights.max())
         padded, cautious = (
             math.sqrt(padded_variance(self.standard_error**2, heaviest * padding))
-            for padding in (self._largest_move or RANGE, RANGE)
+            for padding in (self.largest_move or RANGE, RANGE)
         )
         test: Test = "normal"
         pvalue = normal_p(difference, padded)
@@ -187,10 +187,10 @@ class SuiteScores:
             )
             for error in (padded, cautious)
         )
-        return Evidence(difference, interval, guarded, pvalue, test).no_surer_than(self._floor)
+        return Evidence(difference, interval, guarded, pvalue, test).no_surer_than(self.floor)
 
     @property
-    def _floor(self) -> float:
+    def floor(self) -> float:
         """The variance with each task's raised to its floor for uneven repeats; 0 without any."""
         floors = {task: own.floor for task, own in self.tasks.items()}
         shortfalls = [
@@ -201,7 +201,7 @@ class SuiteScores:
         return self.standard_error**2 + math.fsum(shortfalls) if shortfalls else 0.0
 
     @property
-    def _largest_move(self) -> float:
+    def largest_move(self) -> float:
         """The padding's R: the most that an item or cluster moved, or unpaired could have."""
         moves = []
         for own in self.tasks.values():

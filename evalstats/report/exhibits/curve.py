@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from evalstats.comparison.power import Plan
-from evalstats.comparison.scale import UNIT
+from evalstats.comparison.scale import OVERALL, UNIT
 from evalstats.report.exhibit import GOOD, GREY, INK, MUTED, Exhibit
 from evalstats.report.exhibits.sample_size import method_note
 from evalstats.report.render.drawing import GRID, Drawing, Point, Stroke, Text
@@ -48,7 +48,8 @@ def curve(plan: Plan, change: float, canvas: Canvas, title: str, subtitle: str) 
     for count in _round_counts(counts[0], counts[-1]):
         drawing.strokes.append(Stroke((x(count),) * 2, (top, y(0) + 4), GRID, 1))
         drawing.texts.append(Text(x(count), y(0) + 15, f"{count:,}", 12, MUTED, anchor="middle"))
-    drawing.texts.append(Text((left + right) / 2, y(0) + 34, "Items", 12, MUTED, anchor="middle"))
+    items = "Items, if every task grows alike" if plan.scale is OVERALL else "Items"
+    drawing.texts.append(Text((left + right) / 2, y(0) + 34, items, 12, MUTED, anchor="middle"))
 
     lines = [(1, GOOD, 3, "As it is run now"), (2, GREY, 1.5, "With twice the repeats")]
     for number, (repeats, colour, width, label) in enumerate(lines[: 1 + bool(plan.repeatable)]):

@@ -1,15 +1,28 @@
 """What each row can detect, and how many items a change needs."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
 from evalstats.comparison import Settings
+from evalstats.comparison.allocation import TaskQuota, allocate
 from evalstats.comparison.power import Plan
-from evalstats.comparison.results import Finding
+from evalstats.comparison.results import Finding, Overall, Row
 from evalstats.comparison.verdict import FIRM
-from evalstats.notes import counted
+from evalstats.notes import counted, listed
 from evalstats.report.exhibit import INK, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.suite import task_name
 from evalstats.report.text import words
 from evalstats.review import Review
+from evalstats.stats.bootstrap import ENOUGH_ITEMS
 from evalstats.stats.fixed_suite import minimum_paired_clusters
+
+_WORTH_IT = 0.8
+"""Items are advised task by task when that takes less than this share of growing all alike."""
+_MOST_OF_THE_NOISE = 2 / 3
+_MOST_NAMED = 3
+_NEARLY = 1.1
 
 
 def plan_of(review: Review, found: Finding, power: float) -> Plan | None:
@@ -31,89 +44,185 @@ def plan_headline(plan: Plan) -> str:
     return f"With {items}, a change of about {plan.scale.amount(size)} can be confirmed reliably"
 
 
-def plan_advice(plan: Plan, change: float, *, repeats: bool) -> list[str]:
-    """What a change of this size takes, and whether items or repeats get there sooner."""
-    needed, amount = plan.needed(change), plan.scale.amount
-    enough = "which you have" if needed <= plan.items else f"{needed - plan.items:,} more than now"
-    sentences = [f"Confirming a change of {amount(change)} takes about {needed:,} items, {enough}."]
-    if not repeats:
-        return sentences
+def new_eval_advice(plan: Plan, change: float) -> str:
+    if plan.is_possible(change):
+        return _takes(plan, change)
+    return (
+        f"A change of {plan.scale.amount(change)} is impossible if only {100 * plan.largest:g}% of"
+        " items change result. Raise that share, or choose a smaller change."
+    )
+
+
+def row_advice(review: Review, found: Finding, plan: Plan, change: float) -> tuple[list[str], str]:
+    """What a change of this size takes in a loaded row, and the step that gets there soonest."""
+    if not plan.is_possible(change):
+        return [_out_of_range(found, plan, change)], "Choose a smaller change."
+    quotas = allocate(review.comparison, plan, change) if isinstance(found, Overall) else []
+    growing = [own for own in quotas if own.more]
+    uneven = 0 < sum(own.more for own in growing) < _WORTH_IT * (plan.needed(change) - plan.items)
+    sentences = [
+        _takes(plan, change, ", if every task grows alike" if uneven else ""),
+        _only_a_loss(found, change),
+        _noisiest(review, quotas),
+        _near_the_margin(found, plan, change),
+        _beside_the_verdict(found, plan),
+        _repeats(plan),
+        f"This is rough: it rests on only {found.units:,} independent items."
+        if isinstance(found, Row) and found.units < ENOUGH_ITEMS
+        else "",
+    ]
+    if uneven:
+        step = _add_to_tasks(review, growing, plan.scale.amount(change))
+    elif (more := plan.needed(change) - plan.items) > 0:
+        spread = ", in proportion to today’s tasks" if isinstance(found, Overall) else ""
+        step = f"Add about {counted(more, 'item')}{spread}."
+    else:
+        step = ""
+    return [*filter(None, sentences)], step
+
+
+def _takes(plan: Plan, change: float, condition: str = "") -> str:
+    needed = plan.needed(change)
+    enough = ", which you have" if needed <= plan.items else condition
+    return f"Confirming {plan.scale.amount(change)} takes about {needed:,} items in all{enough}."
+
+
+def _out_of_range(found: Finding, plan: Plan, change: float) -> str:
+    scale = plan.scale
+    return (
+        f"A change of {scale.amount(change)} is impossible: from the baseline’s"
+        f" {scale.score(found.baseline.mean or 0)}, the score can move by"
+        f" {scale.amount(plan.largest)} at most."
+    )
+
+
+def _only_a_loss(found: Finding, change: float) -> str:
+    _, to_gain = found.scale.room(found.baseline.mean or 0)
+    if change <= to_gain:
+        return ""
+    return f"Only a loss can be that large: there is room to gain {found.scale.amount(to_gain)}."
+
+
+def _noisiest(review: Review, quotas: Sequence[TaskQuota]) -> str:
+    worst = max(quotas, key=lambda own: own.noise, default=None)
+    if worst is None or worst.noise < min(_MOST_OF_THE_NOISE, 2 / len(quotas)):
+        return ""
+    return (
+        f"{task_name(review, worst.task)}, with {counted(worst.items, 'item')}, makes"
+        f" {worst.noise:.0%} of the noise."
+    )
+
+
+def _add_to_tasks(review: Review, quotas: Sequence[TaskQuota], amount: str) -> str:
+    named, rest = quotas[:_MOST_NAMED], quotas[_MOST_NAMED:]
+    first, *others = ((own.more, task_name(review, own.task)) for own in named)
+    parts = [f"{counted(first[0], 'item')} to {first[1]}"]
+    parts += [f"{more:,} to {name}" for more, name in others]
+    if rest:
+        parts.append(f"{sum(own.more for own in rest):,} to {counted(len(rest), 'other task')}")
+    return f"Add about {listed(parts, most=len(parts))}. That alone is enough for {amount}."
+
+
+def _near_the_margin(found: Finding, plan: Plan, change: float) -> str:
+    """A real change is called better or worse only if it also comes out beyond the margin."""
+    margin = f"the smallest change that matters ({plan.scale.amount(found.margin)}, in Settings)"
+    if change <= found.margin * (1 + 1e-9):
+        return (
+            f"That shows it is real, but it is no larger than {margin}, so it will mostly be called"
+            " too small to matter."
+        )
+    needed = replace(plan, margin=found.margin).needed(change)
+    if needed <= max(plan.needed(change), plan.items):
+        return ""
+    return f"For it to come out above {margin} as reliably takes about {needed:,}."
+
+
+def _beside_the_verdict(found: Finding, plan: Plan) -> str:
+    seen = abs(found.difference or 0)
+    if found.verdict not in ("better", "worse") or seen >= (plan.detectable() or math.inf):
+        return ""
+    return (
+        f"The change seen ({plan.scale.change(found.difference or 0)}) is confirmed all the same:"
+        f" “reliably” means in {plan.power:.0%} of evals. Smaller changes are caught less often."
+    )
+
+
+def _repeats(plan: Plan) -> str:
     by_items, by_repeats = plan.detectable(2 * plan.items), plan.detectable(repeats=2)
-    if plan.repeatable is None:
-        sentences.append(
-            "A new item always helps at least as much as a repeat. To see how much repeats would"
-            " help, run each item twice."
-        )
-    elif by_items and by_repeats:
-        close = by_repeats <= 1.1 * by_items
-        sentences.append(
-            f"Twice the items would confirm {amount(by_items)}, and twice the repeats"
-            f" {amount(by_repeats)}: "
-            + (
-                "repeats help nearly as much, and may be cheaper."
-                if close
-                else "more items help more."
-            )
-        )
-    return sentences
+    if plan.repeatable is None or not (by_items and by_repeats):
+        return ""
+    close = by_repeats <= _NEARLY * by_items
+    return (
+        f"Twice the items would confirm {plan.scale.amount(by_items)}, and twice the repeats"
+        f" {plan.scale.amount(by_repeats)}: "
+        + ("repeats help nearly as much, and may be cheaper." if close else "more items help more.")
+    )
 
 
 def guarantee_advice(share: float, settings: Settings) -> str:
     clusters = minimum_paired_clusters(share, settings.alpha, comparisons=1)
     return (
-        "Plan by the figures above. A different aim, the Suite page’s guarantee, takes"
-        f" {clusters:,} independent items to pin a change to within {100 * share:g} points"
-        " (Hoeffding)."
+        f"The Suite page’s worst-case guarantee has another aim: it takes {clusters:,} independent"
+        f" items to pin a change to within {100 * share:.3g} points out of 100 (Hoeffding)."
     )
 
 
 def method_note(plan: Plan) -> str:
     return (
         f"A true change of this size is confirmed in about {plan.power:.0%} of evals (power), where"
-        f" a verdict needs a p-value below {plan.alpha:.2g}. These are rough figures, and"
-        " optimistic below about 100 independent items."
+        f" a verdict needs a p-value below {plan.alpha:.2g}. New items are taken to be like these."
     )
 
 
-def sample_size_exhibit(review: Review, share: float, power: float) -> Exhibit:
-    """`share` is the change that the user cares about, as a share of each row's range."""
-    shown = [(key, found, plan_of(review, found, power)) for key, found in framing.shown(review)]
-    plans = [plan for *_, plan in shown if plan]
-    able = sum(
-        bool(plan and plan.needed(share * found.yardstick) <= plan.items)
-        for _, found, plan in shown
-    )
+def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: float) -> Exhibit:
+    """`change` is the one that the user cares about, in the units of the `chosen` row."""
+    shown = [
+        (key, found, plan_of(review, found, power), _carried_over(change, chosen, found))
+        for key, found in framing.shown(review)
+    ]
+    asked = [(plan, own) for *_, plan, own in shown if own is not None]
+    able = sum(bool(plan and (plan.detectable() or math.inf) <= own) for plan, own in asked)
+    amount = chosen.scale.amount(change)
+    others = {found.scale.amount(own) for _, found, _, own in shown if own} - {amount}
     return Exhibit(
-        f"{able:,} of {counted(len(shown), 'row')} can reliably confirm a change of {100 * share:g}"
-        " points out of 100",
+        f"{able:,} of {counted(len(asked), 'row')} can reliably confirm a change of {amount}",
         framing.subtitle(review),
         [
             framing.name_column(review),
             framing.ITEMS,
             Column("Smallest change it reliably confirms", widest=170),
-            Column(f"Items to confirm {100 * share:g} points"),
+            Column(f"Items to confirm {amount}"),
             Column("Change seen"),
             Column("Verdict", "left"),
             Column("Items to settle it", hint="In all, if the change seen is the true one."),
         ],
-        [_line(review, *line, share) for line in shown],
+        [_line(review, *line) for line in shown],
         [
-            *map(method_note, plans[:1]),
-            "Where a score has no range, points are a share of the baseline’s score. "
-            * any(found.scale.bounds is None for _, found, _ in shown)
-            + "“Items to settle it” is the total that would confirm the change seen, or show that"
-            " it is too small to matter.",
+            *(method_note(plan) for plan in [plan for plan, _ in asked if plan][:1]),
+            f"On other scales, {amount} is taken as {listed(sorted(others))}." if others else "",
+            "“Items to settle it” is the total that would confirm the change seen, or show that it"
+            " is too small to matter.",
         ],
     )
 
 
-def _line(review: Review, key: int | None, found: Finding, plan: Plan | None, share: float) -> Line:
-    cells = [words.blank("too few items to tell")] * 2
+def _carried_over(change: float, chosen: Finding, found: Finding) -> float | None:
+    """The same share of another row's range. Without a range, it suits only the same metric."""
+    if chosen.scale.span and found.scale.span:
+        return change * found.scale.span / chosen.scale.span
+    alike = isinstance(chosen, Row) and isinstance(found, Row) and chosen.metric == found.metric
+    return change if alike and chosen.scale == found.scale else None
+
+
+def _line(
+    review: Review, key: int | None, found: Finding, plan: Plan | None, change: float | None
+) -> Line:
+    cells = [words.blank("cannot tell yet")] * 2
     if plan:
-        size, needed = plan.detectable(), plan.needed(share * found.yardstick)
+        size = plan.detectable()
         cells = [
             Cell(plan.scale.amount(size)) if size else words.blank("none"),
-            Cell(f"{needed:,}", MUTED if needed <= plan.items else INK),
+            _needed_cell(plan, change),
         ]
     settled = "settled" if found.verdict in FIRM else "set a margin first"
     if found.difference is None or found.hinges_on_gaps:
@@ -129,3 +238,10 @@ def _line(review: Review, key: int | None, found: Finding, plan: Plan | None, sh
         ],
         total=key is None,
     )
+
+
+def _needed_cell(plan: Plan, change: float | None) -> Cell:
+    if change is None or not plan.is_possible(change):
+        return words.blank("other units" if change is None else "impossible")
+    needed = plan.needed(change)
+    return Cell(f"{needed:,}", MUTED if needed <= plan.items else INK)

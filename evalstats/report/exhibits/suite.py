@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evalstats.comparison.scale import OVERALL
 from evalstats.comparison.suite_result import Suite, TaskShare
-from evalstats.notes import listed
+from evalstats.notes import counted, listed
 from evalstats.report.exhibit import GREY, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words
@@ -14,31 +14,91 @@ from evalstats.stats.intervals import Interval
 
 _AXIS = "Change in the suite score, in points out of 100"
 _DIRECTIONS = ("candidate worse", "candidate better")
+_VERDICTS = {
+    "better": ": a confirmed gain",
+    "worse": ": a confirmed loss",
+    "leans_better": ": it leans better",
+    "leans_worse": ": it leans worse",
+    "no_meaningful_change": ": no meaningful change",
+    "unclear": ": too unsure to call",
+}
 
 
-def suite_headline(suite: Suite) -> str:
+def suite_headline(review: Review, suite: Suite) -> str:
+    """With the verdict of the Review page, where the suite score has one there."""
+    whole = review.decision.primary
+    verdict = _VERDICTS[whole.verdict] if whole else ""
     return (
         f"The suite score went from {OVERALL.score(suite.baseline)} to"
-        f" {OVERALL.score(suite.candidate)} out of 100"
+        f" {OVERALL.score(suite.candidate)} out of 100{verdict}"
     )
+
+
+def suite_findings(review: Review, suite: Suite) -> list[str]:
+    """How sure the change is, what the average hides, and what is in it."""
+    sentences = []
+    if suite.new_items:
+        likely = words.within(OVERALL, suite.new_items)
+        sentences.append(
+            f"On new items like these, the change is likely between {OVERALL.change(likely.low)}"
+            f" and {OVERALL.change(likely.high)} points ({words.level(likely.confidence)}"
+            " interval)."
+        )
+    return [
+        *filter(None, [*sentences, _hidden(review), _leaks(review, suite), scope(review, suite)])
+    ]
+
+
+def _hidden(review: Review) -> str:
+    rows = review.decision.rows
+    losses = [
+        f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})"
+        for row in sorted(rows, key=lambda row: row.relative_gain)
+        if row.blocks or row.verdict == "worse"
+    ]
+    return f"It hides what got worse: {listed(losses)}." if losses and len(rows) > 1 else ""
+
+
+def _leaks(review: Review, suite: Suite) -> str:
+    """Whether leaked items are in the score, and what it is the other way."""
+    leaks = review.leaks
+    if leaks is None or not review.is_screened:
+        return "The questions have not been checked for leaks, so any that leaked are in the score."
+    tasks = {part.task for part in (leaks.everything.suite or suite).parts}
+    flagged, removed = (leaks.count_in(tasks, items) for items in (leaks.flagged, leaks.removed))
+    if not flagged:
+        return "The scan found no leaked items in the score."
+    what = f"{leaks.adjective} item"
+    if not removed:
+        return f"The score includes {counted(flagged, what)}, since must-pass tasks keep theirs."
+    text, other, way = f"includes {counted(flagged, what)}", leaks.remaining, "without"
+    if review.excluded:
+        text, other, way = f"leaves out {counted(removed, what)}", leaks.everything, "with"
+    if other and (again := other.suite):
+        text += (
+            f"; {way} them it goes from {OVERALL.score(again.baseline)} to"
+            f" {OVERALL.score(again.candidate)}"
+        )
+    kept = f" The {flagged - removed:,} in must-pass tasks count either way."
+    return f"The score {text}.{kept if flagged > removed else ''}"
 
 
 @dataclass(frozen=True)
 class SuiteAnswer:
-    """A plain question about the change, with its interval or the reason that there is none."""
+    """A plain question about the change, with the interval that answers it."""
 
     question: str
     method: str
-    interval: Interval | None
+    interval: Interval
     remark: str
 
     @property
     def look(self) -> words.Look:
-        return words.shows(self.interval) if self.interval else words.Look("Not available", "")
+        return words.shows(self.interval)
 
     @property
     def span(self) -> str:
-        return words.change_range(OVERALL, self.interval) if self.interval else "none"
+        return words.change_range(OVERALL, self.interval)
 
 
 def answers(suite: Suite) -> list[SuiteAnswer]:
@@ -53,37 +113,43 @@ def answers(suite: Suite) -> list[SuiteAnswer]:
         f" then worth {int(round(guarantee.effective_clusters or 0, 6)):,} independent ones"
         " (effective clusters). It assumes that the design was fixed beforehand."
     )
+    sample = "It treats these items as a sample of all that users might ask. The verdict uses it."
     return [
-        SuiteAnswer(
-            "Would this hold on new items like these?",
-            "Overall row",
-            suite.new_items,
+        SuiteAnswer(question, method, interval, remark)
+        for question, method, interval, remark in (
+            ("Would this hold on new items like these?", "Overall row", suite.new_items, sample),
             (
-                "It treats these items as a sample of all that users might ask. The verdict uses"
-                " this one."
-                if suite.new_items
-                else "It needs at least five items."
+                "Would a rerun of this same suite show it?",
+                "Fixed-suite Welch",
+                rerun.interval,
+                covers,
             ),
-        ),
-        SuiteAnswer(
-            "Would a rerun of this same suite show it?",
-            "Fixed-suite Welch",
-            rerun.interval,
-            rerun.withheld.text if rerun.withheld else covers,
-        ),
-        SuiteAnswer(
-            "What is guaranteed, whatever the shape of the scores?",
-            "Hoeffding",
-            guarantee.interval,
-            guarantee.withheld.text if guarantee.withheld else worth,
-        ),
+            (
+                "What is guaranteed, whatever the shape of the scores?",
+                "Hoeffding",
+                guarantee.interval,
+                worth,
+            ),
+        )
+        if interval
     ]
+
+
+def unanswered(suite: Suite) -> list[str]:
+    """One line for each question that these runs cannot answer."""
+    rerun, guarantee = suite.rerun.withheld, suite.guarantee.withheld
+    lines = [
+        None if suite.new_items else "No interval for new items. It needs at least five items.",
+        rerun and f"No interval for a rerun (fixed-suite Welch). {rerun.text}",
+        guarantee and f"No worst-case guarantee (Hoeffding). {guarantee.text}",
+    ]
+    return [line for line in lines if line]
 
 
 def intervals_exhibit(review: Review, suite: Suite) -> Exhibit:
     level = words.level(review.settings.confidence)
     return Exhibit(
-        suite_headline(suite),
+        suite_headline(review, suite),
         framing.subtitle(review),
         [
             Column("Question", "left", widest=200),
@@ -95,10 +161,12 @@ def intervals_exhibit(review: Review, suite: Suite) -> Exhibit:
         [_question(answer) for answer in answers(suite)],
         [
             *(f"{own.method}: {own.remark}" for own in answers(suite)),
-            scope(review, suite),
+            *unanswered(suite),
+            " ".join(filter(None, [scope(review, suite), _leaks(review, suite), _hidden(review)])),
+            "These answers make no allowance for the other rows.",
             *framing.closing(review),
         ],
-        Axis(2, _AXIS, directions=_DIRECTIONS),
+        Axis(2, _AXIS, directions=_DIRECTIONS) if answers(suite) else None,
     )
 
 
@@ -108,14 +176,13 @@ def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
     mover = max(suite.parts, key=lambda part: abs(part.contribution))
     noisiest = max(suite.parts, key=lambda part: part.variance)
     title = (
-        f"{_name(review, mover.task)} moves the suite score most"
+        f"{task_name(review, mover.task)} moves the suite score most"
         if mover.contribution
         else "No task moves the suite score"
     )
     if total:
-        title += (
-            f"; {_name(review, noisiest.task)} adds {noisiest.variance / total:.0%} of its noise"
-        )
+        share = noisiest.variance / total
+        title += f"; {task_name(review, noisiest.task)} adds {share:.0%} of its noise"
     return Exhibit(
         title,
         framing.subtitle(review),
@@ -149,7 +216,7 @@ def rerun_exhibit(review: Review, suite: Suite) -> Exhibit | None:
     used = [
         Line(
             [
-                Cell(_name(review, task)),
+                Cell(task_name(review, task)),
                 Cell(words.percent(own.weight)),
                 Cell(f"{own.baseline:.3g}"),
                 Cell(f"{own.candidate:.3g}"),
@@ -161,7 +228,7 @@ def rerun_exhibit(review: Review, suite: Suite) -> Exhibit | None:
     unused = [
         Line(
             [
-                Cell(_name(review, task)),
+                Cell(task_name(review, task)),
                 words.blank("left out"),
                 Cell(""),
                 Cell(""),
@@ -195,11 +262,11 @@ def _question(answer: SuiteAnswer) -> Line:
         [
             Cell(answer.question, bold=True),
             Cell(answer.method, MUTED),
-            Cell(OVERALL.change(interval.estimate)) if interval else words.blank("none"),
+            Cell(OVERALL.change(interval.estimate)),
             Cell(answer.span, MUTED),
             Cell(look.label, look.colour, look.strong),
         ],
-        [look.mark(words.within(OVERALL, interval))] if interval else [],
+        [look.mark(words.within(OVERALL, interval))],
     )
 
 
@@ -208,7 +275,7 @@ def _driver(review: Review, part: TaskShare, total: float) -> Line:
     colour = words.shows(interval).mark_colour if interval else GREY
     return Line(
         [
-            Cell(_name(review, part.task)),
+            Cell(task_name(review, part.task)),
             Cell(words.percent(part.weight), MUTED),
             Cell(OVERALL.change(part.candidate - part.baseline)),
             Cell(OVERALL.change(adds), bold=True),
@@ -222,7 +289,7 @@ def _share(share: float) -> Cell:
     return Cell(f"{share:.0%}", GREY, bar=share)
 
 
-def _name(review: Review, task: str) -> str:
+def task_name(review: Review, task: str) -> str:
     return review.display.tasks.get(task) or ("All items" if task == DEFAULT_TASK else task)
 
 
@@ -237,8 +304,6 @@ def scope(review: Review, suite: Suite) -> str:
     weighting = (
         f"{weights} count equally" if isinstance(weights, str) else "tasks have their own weights"
     )
-    return (
-        f"Each score runs from 0 (worst) to 100 (best), and {weighting}. These answers make no"
-        " allowance for the other rows."
-        + (f" Not in the score: {listed(outside)}." if outside else "")
+    return f"Each score runs from 0 (worst) to 100 (best), and {weighting}." + (
+        f" Not in the score: {listed(outside)}." if outside else ""
     )

@@ -1,0 +1,36 @@
+"""The Sample size page's first screen."""
+
+import re
+
+import pytest
+
+from evalstats.ui.opening import sample
+from tests.pages.test_pages import SHAPES, opened, own_main_module, widget, words, workspace_of
+from tests.synthetic import flips, tables
+
+__all__ = ["own_main_module"]
+
+
+def test_the_sample_is_told_which_task_to_add_to():
+    test = opened(sample(), "sample_size")
+    assert "Account security, with 12 items, makes 82% of the noise" in words(test)
+    assert re.search(r"Add about \d\d items to Account security\. That alone", words(test))
+    text = words(test.number_input(key="points").set_value(2.0).run())
+    needed = re.search(r"2\.0 points takes about ([\d,]+) items", text)[1]
+    assert int(needed.replace(",", "")) == pytest.approx(23_600, rel=0.01)
+    assert "too small to matter" in words(test.number_input(key="points").set_value(0.5).run())
+    text = words(test.number_input(key="points").set_value(100.0).run())
+    assert "100.0 points is impossible: from the baseline’s 71.6" in text
+    assert "takes about" not in text
+
+
+def test_a_confirmed_change_below_the_reliable_one_is_explained():
+    space = workspace_of(tables({"maths": flips(fixed=20, broken=7, passing=73)}))
+    assert "(+13.0) is confirmed all the same" in words(opened(space, "sample_size"))
+
+
+def test_a_score_without_a_range_is_planned_in_its_own_units():
+    test = opened(workspace_of(SHAPES["no bounds"]()), "sample_size")
+    text = words(widget(test.number_input, "Change, in the score’s units").set_value(2.0).run())
+    assert "Confirming 2.00 takes" in text
+    assert "points" not in text

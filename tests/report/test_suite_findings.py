@@ -1,0 +1,31 @@
+"""What the Suite page says of its score."""
+
+from evalstats.report.exhibits.suite import answers, suite_findings, suite_headline, unanswered
+from evalstats.ui.opening import sample
+
+
+def said(review):
+    return " ".join(suite_findings(review, review.decision.suite))
+
+
+def test_the_score_says_whether_leaked_items_are_in_it():
+    review = sample().review
+    without = review.updated(exclude_flagged=True)
+    assert "includes 30 leaked items; without them it goes from 72.7 to 79.7" in said(review)
+    assert "from 72.7 to 79.7" in suite_headline(without, without.decision.suite)
+    assert "leaves out 30 leaked items; with them it goes from 71.6 to 80.5" in said(without)
+    assert "not been checked for leaks" in said(review.updated(scan=None))
+    assert "no leaked items" in said(review.with_settings(weights={"Billing maths": 0}))
+    assert "must-pass tasks keep" in said(review.with_settings(must_pass=("Billing maths",)))
+
+
+def test_a_gain_names_the_loss_that_it_hides():
+    review = sample().review
+    assert suite_headline(review, review.decision.suite).endswith("a confirmed gain")
+    assert "got worse: Refund policy (−11.6)" in said(review)
+
+
+def test_a_question_without_an_answer_takes_a_line_and_no_card():
+    suite = sample().review.decision.suite
+    assert [own.method for own in answers(suite)] == ["Overall row"]
+    assert len(unanswered(suite)) == 2
