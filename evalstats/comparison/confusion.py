@@ -28,7 +28,8 @@ class ConfusionCell:
 
     task: str
     true: str
-    predicted: str
+    predicted: str | None
+    """None for all the answers that are no item's true label."""
     baseline: float
     candidate: float
 
@@ -52,6 +53,8 @@ class ConfusionChange:
         if any(own.empty for own in sides):
             return None
         lines = pd.concat(sides, ignore_index=True)
+        pairs = [pd.MultiIndex.from_frame(lines[["task", own]]) for own in ("predicted", "true")]
+        lines["predicted"] = lines["predicted"].where(pairs[0].isin(pairs[1]), len(classes.names))
         by_cell = lines.groupby(["task", "true", "predicted"])
         counts = by_cell[["baseline", "candidate"]].sum()
         support, given = (counts.groupby(["task", label]).sum() for label in ("true", "predicted"))
@@ -76,7 +79,7 @@ class ConfusionChange:
                 ConfusionCell(
                     task=named[task],
                     true=names[true],
-                    predicted=names[predicted],
+                    predicted=names[predicted] if predicted < len(names) else None,
                     baseline=before,
                     candidate=after,
                 )

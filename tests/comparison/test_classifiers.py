@@ -188,3 +188,21 @@ def test_grades_in_words_beside_labels_are_not_passed_over(tmp_path):
     ]
     with pytest.raises(InputError, match="holds grades in words"):
         read(tmp_path, frames)
+
+
+def test_classes_called_a_and_b_are_no_votes(tmp_path):
+    frames = [frame.replace({"honest": "A", "fraud": "B"}) for frame in classifiers()]
+    assert rows(read(tmp_path, frames))["recall: B"].verdict == "worse"
+
+
+def test_predicted_chances_are_not_scored(tmp_path):
+    frame = pd.DataFrame({"label": [0, 1] * 10, "predicted": np.linspace(0.1, 0.9, 20)})
+    with pytest.raises(InputError, match="no scores"):
+        read(tmp_path, [frame, frame])
+
+
+def test_answers_that_are_no_class_share_one_cell(tmp_path):
+    before = classifiers()[0].assign(confidence=0.9)
+    result = read(tmp_path, [before, before.assign(predicted="It may be " + before["id"])])
+    strays = [own.candidate for own in result.confusion.cells if own.predicted is None]
+    assert (strays, result.only_in_candidate) == ([100, 900], ())

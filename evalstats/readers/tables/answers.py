@@ -47,11 +47,21 @@ def _with_pair(table: Table) -> Table:
         "label",
         "class",
     ):
-        # Beside free answers, such a column grades them or groups them.
-        grades = share_of_scores(found.text("expected")) >= 0.5
-        if not (holds_classes(found) or ("output" not in table.roles and not grades)):
-            return table
+        return found if _is_true_label(found, predicted="output" not in table.roles) else table
     return found
+
+
+def _is_true_label(table: Table, *, predicted: bool) -> bool:
+    """Beside free answers, a "label" may grade or group them instead of being the right answer.
+
+    `predicted` is whether the answers' header calls them predictions.
+    """
+    if holds_classes(table) or not predicted:
+        return holds_classes(table)
+    chances = all(
+        isinstance(own, int | float) and 0 <= own <= 1 for own in _labels(table, "output")
+    )
+    return chances or share_of_scores(table.text("expected")) < 0.5
 
 
 def holds_answers(table: Table) -> bool:
@@ -67,7 +77,10 @@ def holds_classes(table: Table) -> bool:
 
 def is_certainty(table: Table, column: int) -> bool:
     """Whether a column is how sure a classifier was, which is no measure of being right."""
-    return not _CERTAINTY.isdisjoint(words(table.names[column])) and holds_classes(table)
+    if _CERTAINTY.isdisjoint(words(table.names[column])) or not holds_answers(table):
+        return False
+    true = _labels(table, "expected")  # However poor its predictions, it is a classifier.
+    return are_classes(true, true)
 
 
 def _labels(table: Table, role: str) -> list[Label]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from evalstats.metric import Metric
 from evalstats.notes import Note, counted, listed
 from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.tables.answers import holds_answers, with_answer_columns
 from evalstats.readers.tables.sides import with_answers
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
@@ -47,6 +48,8 @@ def with_winner(table: Table, items: Table) -> Table | None:
             if plain(table.label("winner")) == "winner" or _holds_votes(winner, scored)
             else None
         )
+    if not paired and holds_answers(with_answer_columns(items)):
+        return None  # Its classes, or groups of its items, may well be called A and B.
     votes = {column: kinds_of_vote(cells[column]) for column in table.spare}
     # Ties tell judgements from the answers to multiple-choice questions.
     evident = [column for column, kinds in votes.items() if 0 in kinds and len(kinds) > 1]

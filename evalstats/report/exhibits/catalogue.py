@@ -28,7 +28,7 @@ def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]
             "scores": None if judged else scores_exhibit(review),
             "table": details_exhibit(review),
             "classes": classes_exhibit(review),
-            "confusion": confusion_exhibit(review, texts=texts),
+            "confusion": confusion_exhibit(review),
             "resources": resources_exhibit(review),
             "contamination": (
                 scan_exhibit(review.scan, texts=texts, context=context) if review.scan else None

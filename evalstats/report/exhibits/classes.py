@@ -1,6 +1,6 @@
 """A classifier's classes: how well each is found, and what it is taken for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from evalstats.comparison.confusion import ClassRates, ConfusionCell, ConfusionChange
 from evalstats.notes import counted
@@ -13,6 +13,10 @@ from evalstats.run import DEFAULT_TASK
 _MOST_COLUMNS = 6
 """With more labels than this, a matrix is too wide to read and its largest changes are listed."""
 _MOST_CHANGES = 12
+_RATES = {
+    "recall": "the share of a class that was found",
+    "precision": "the share of the items given its label that truly have it",
+}
 _NOTABLE = 0.05
 """The share of its class by which a count must change to stand out."""
 _STANDING_OUT = (
@@ -30,14 +34,13 @@ def classes_exhibit(review: Review) -> Exhibit | None:
         before, after = own.recall
         return 0 if before is None or after is None else after - before
 
-    groups = ("Recall: share of the class found", "Precision: share right when chosen")
     return Exhibit(
         f"Recall and precision of each class{_place(review, confusion)}",
         framing.subtitle(review),
         [
             Column("Class", "left", widest=190),
             framing.ITEMS,
-            *(Column(run, group=group) for group in groups for run in ("Baseline", "Candidate")),
+            *(Column(f"{run} {rate}") for rate in _RATES for run in ("Baseline", "Candidate")),
         ],
         [
             Line(
@@ -50,40 +53,31 @@ def classes_exhibit(review: Review) -> Exhibit | None:
             )
             for own in sorted(confusion.classes, key=change)
         ],
+        [" ".join(f"{rate.capitalize()} is {text}." for rate, text in _RATES.items())],
     )
 
 
-def confusion_exhibit(review: Review, *, texts: bool = True) -> Exhibit | None:
-    """The change in the confusion matrix. A key is the position of one of its cells.
-
-    Without `texts`, an answer that is none of the classes is not quoted.
-    """
+def confusion_exhibit(review: Review) -> Exhibit | None:
+    """The change in the confusion matrix. A key is the position of one of its cells."""
     if (confusion := review.decision.confusion) is None:
         return None
     names = [own.name for own in confusion.classes]
     labels = [*dict.fromkeys([*names, *(cell.predicted for cell in confusion.cells)])]
-    shown = {
-        label: words.excerpt(label, 30) if texts or label in names else "(another answer)"
-        for label in labels
-    }
     if len(labels) > _MOST_COLUMNS or len(_tasks(confusion)) > 1:
-        return _largest_changes(review, confusion, shown)
+        return _largest_changes(review, confusion)
     keys = {(cell.true, cell.predicted): key for key, cell in enumerate(confusion.cells)}
 
-    def entry(own: ClassRates, label: str) -> Cell:
+    def entry(own: ClassRates, label: str | None) -> Cell:
         if (key := keys.get((own.name, label))) is None:
             return Cell("0", MUTED)
         return _counts(confusion.cells[key], own.items, key)
 
     return Exhibit(
-        f"What each class was taken for{_place(review, confusion)}",
+        f"What each class was taken for{_place(review, confusion)}, baseline → candidate",
         framing.subtitle(review),
         [
             Column("True class", "left", widest=190),
-            *(
-                Column(shown[label], group="Items given each label, baseline → candidate")
-                for label in labels
-            ),
+            *(Column(_label(label), group="Items given each label") for label in labels),
         ],
         [
             Line([Cell(own.name), *(entry(own, label) for label in labels)])
@@ -96,14 +90,11 @@ def confusion_exhibit(review: Review, *, texts: bool = True) -> Exhibit | None:
 def cell_line(review: Review, cell: ConfusionCell) -> str:
     """Which items a cell opens."""
     place = "" if cell.task == DEFAULT_TASK else f" in {_task(review, cell.task)}"
-    return (
-        f"Only items of the class “{cell.true}”{place} that either run labelled “{cell.predicted}”."
-    )
+    given = "none of the classes" if cell.predicted is None else f"“{cell.predicted}”"
+    return f"Only items of the class “{cell.true}”{place} that either run took for {given}."
 
 
-def _largest_changes(
-    review: Review, confusion: ConfusionChange, shown: Mapping[str, str]
-) -> Exhibit | None:
+def _largest_changes(review: Review, confusion: ConfusionChange) -> Exhibit | None:
     sizes = {(own.task, own.name): own.items for own in confusion.classes}
     changed = [
         (key, cell)
@@ -127,7 +118,7 @@ def _largest_changes(
             Line(
                 [
                     Cell(_name(review, confusion, cell.task, cell.true)),
-                    Cell(shown[cell.predicted]),
+                    Cell(_label(cell.predicted)),
                     _counts(cell, sizes[cell.task, cell.true], key),
                 ],
                 key=key,
@@ -144,6 +135,10 @@ def _counts(cell: ConfusionCell, class_size: int, key: int) -> Cell:
     better = (change > 0) == (cell.true == cell.predicted)
     text = " → ".join(f"{n:,.1f}".removesuffix(".0") for n in (cell.baseline, cell.candidate))
     return Cell(text, (GOOD if better else BAD) if notable else INK, bold=notable, key=key)
+
+
+def _label(predicted: str | None) -> str:
+    return "(none of the classes)" if predicted is None else words.excerpt(predicted, 30)
 
 
 def _rate(rate: float | None, reason: str) -> Cell:

@@ -84,9 +84,10 @@ class _Computation:
     def _of_answers(self, name: str) -> list[RowScores]:
         if self._answers is None:
             run = next(run for run in self.pairing.runs if Answers.of(run) is None)
+            lacking = "expected answers" if "output" in run.records else "outputs"
             text = (
-                f"{title(name)} was not computed: {run.name} does not have both an output and an"
-                " expected answer for its items. If columns hold them, give them those roles."
+                f"No metric of the answers was computed: {run.name} has no {lacking}. If a column"
+                " holds them, give it that role."
             )
             self.notes.append(Note("not_computed", text))
             return []
