@@ -111,6 +111,9 @@ def _print(report: StudyReport) -> None:
         if table.title != headline:
             terminal.print_title(table.title)
         terminal.print_exhibit(table.pages(100)[0], heading=False)
+    if questions := [own for own in report.result.assumptions if own.matters]:
+        terminal.print_title("Questions about the data")
+        terminal.print_lines(f"- {own.remedy}" for own in questions)
     if caveats := study.caveats(report.result):
         terminal.print_title("Notes on the data")
         terminal.print_lines(f"- {caveat}" for caveat in caveats)

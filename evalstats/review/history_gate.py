@@ -14,7 +14,7 @@ def history_gate(history: History, *, strict: bool = False) -> Gate:
     ]
     remedy = "Rerun what is missing, or choose what to do with it (--unscored)."
     guesses = [
-        Concern("incomplete", UNDECIDED, own.text, own.remedy)
+        Concern(own.status, UNDECIDED, own.text, own.remedy)
         for own in history.assumptions
         if own.matters and (strict or own.status == "doubted")
     ]

@@ -10,7 +10,7 @@ from evalstats.comparison.settings import Settings
 from evalstats.comparison.verdict import Hypothesis, Ruling, Verdict, conclude, rule_on
 from evalstats.run import Run
 from evalstats.stats.intervals import Interval
-from evalstats.study.panel import RowKey, aligned, keys_in
+from evalstats.study.joining import RowKey, aligned, keys_in
 
 
 @dataclass(frozen=True, kw_only=True)

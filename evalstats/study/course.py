@@ -127,3 +127,12 @@ class Course:
     def whole(self) -> Track | None:
         """The overall row, or the only one."""
         return self.overall or (self.rows[0] if len(self.rows) == 1 else None)
+
+    @property
+    def conclusions(self) -> set[tuple[str, ...]]:
+        """Which rows changed for the better or the worse, and which falls still stand."""
+        return {
+            (move.verdict, track.metric or "", track.task or "", str(move in track.losses))
+            for track in self.tracks
+            for move in track.moves
+        }

@@ -16,6 +16,7 @@ from evalstats.run import Run
 from evalstats.stamp import kind_of
 from evalstats.stats.change_points import FEWEST_FOR_SCATTER, find_changes
 from evalstats.study.course import Course, Direction, EvalChange, ItemCourse, Jump, Move, Track
+from evalstats.study.guesses import PanelGuess, checked, in_doubt
 from evalstats.study.history_headline import history_headline
 from evalstats.study.items import item_courses
 from evalstats.study.notes import require_two, set_aside
@@ -36,7 +37,7 @@ class History(Course):
     @property
     def headline(self) -> str:
         """The change that matters most, falls first."""
-        return history_headline(self)
+        return in_doubt(self.assumptions) or history_headline(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values: unrounded, and in each metric's own units."""
@@ -109,6 +110,14 @@ def follow_runs(runs: Sequence[Run], settings: Settings, column: str | None = No
     """Order the runs, by `column` if one is given, and find each row's steps and trend."""
     order = Order.of(checked_runs(_split(runs, column)), column)
     require_two(len(order.runs), order.left_out)
+    history, guesses = _history(order, column, settings)
+    others = checked(guesses, history, settings, lambda other: _history(order, column, other)[0])
+    return replace(history, assumptions=(*history.assumptions, *others))
+
+
+def _history(
+    order: Order, column: str | None, settings: Settings
+) -> tuple[History, Sequence[PanelGuess]]:
     panel = Panel.of([_without_stamp_metrics(run, column) for run in order.runs], settings)
     panel = panel.keeping(_in_any_row(panel, settings), "too few scores on the others’ items")
     left_out = {**order.left_out, **panel.left_out}
@@ -123,7 +132,7 @@ def follow_runs(runs: Sequence[Run], settings: Settings, column: str | None = No
     items = [*_items(followed, rows, panel)]
     changes = tuple(_eval_changes(panel))
     originals = {run.name: run for run in order.runs}
-    return History(
+    history = History(
         runs=tuple(originals[name] for name in names),
         moments=tuple(order.moments[name] for name in names),
         ordered_by=order.kind and f"the {order.kind} in {order.place}",
@@ -147,6 +156,7 @@ def follow_runs(runs: Sequence[Run], settings: Settings, column: str | None = No
         ),
         assumptions=() if column else (_order_assumption(order, tracks),),
     )
+    return history, panel.guesses
 
 
 def _split(runs: Sequence[Run], column: str | None) -> Sequence[Run]:
@@ -164,7 +174,9 @@ def _without_stamp_metrics(run: Run, column: str | None) -> Run:
     stamps = [name for name in run.metrics if name == column or kind_of(name)]
     if len(stamps) in (0, len(run.metrics)):
         return run
-    metrics = {name: replace(run.metrics[name], default=False) for name in stamps}
+    metrics = {
+        name: replace(run.metrics[name], default=False, default_guessed=False) for name in stamps
+    }
     return replace(run, metrics={**run.metrics, **metrics})
 
 
@@ -308,19 +320,12 @@ def _items(
 
 
 def _eval_changes(panel: Panel) -> Iterator[EvalChange]:
-    if not (rows := [row for row in panel.rows if row.paired]):
-        return
-    has = np.zeros((len(panel.runs), len(panel.anchor.records)), dtype=bool)
-    for row in rows:
-        has[:, row.records] |= row.present
-    all_paired = len(rows) == len(panel.rows)
-    for run, (before, after) in enumerate(pairwise(panel.other_items), start=1):
-        added, removed = (has[run] & ~has[run - 1]).sum(), (has[run - 1] & ~has[run]).sum()
-        if all_paired:
-            added += len(np.setdiff1d(after, before, assume_unique=True))
-            removed += len(np.setdiff1d(before, after, assume_unique=True))
-        if added or removed:
-            yield EvalChange(run, int(added), int(removed))
+    """Runs that draw their items afresh have no eval to change."""
+    if all(row.paired for row in panel.rows):
+        for run, (before, after) in enumerate(pairwise(panel.items), start=1):
+            kept = len(np.intersect1d(before, after, assume_unique=True))
+            if not kept == len(before) == len(after):
+                yield EvalChange(run, len(after) - kept, len(before) - kept)
 
 
 def _series_notes(

@@ -16,6 +16,7 @@ from evalstats.stats.bootstrap import ENOUGH_ITEMS
 from evalstats.stats.intervals import z_value
 from evalstats.stats.ranks import Ranks, pareto_front, rank_sets
 from evalstats.study.against_baseline import AgainstBaseline, against_baseline
+from evalstats.study.guesses import PanelGuess, checked, in_doubt
 from evalstats.study.notes import require_two, set_aside
 from evalstats.study.panel import Panel, checked_runs
 from evalstats.study.ranking_headline import ranking_headline
@@ -33,7 +34,7 @@ class Ranking(Standings):
     @property
     def headline(self) -> str:
         """Who may be best, what that saves, and whether it regresses."""
-        return ranking_headline(self)
+        return in_doubt(self.assumptions) or ranking_headline(self)
 
     def weighing(self, resource: str) -> "Ranking":
         """With the frontier of score against this resource."""
@@ -99,6 +100,15 @@ def rank_runs(runs: Sequence[Run], baseline: Run | str | None, settings: Setting
         baseline = runs[given.index(baseline)].name
     runs = sorted(checked_runs(runs), key=lambda run: run.name)  # The draws follow the order.
     require_known(filter(None, [baseline]), [run.name for run in runs], "run")
+    name = baseline
+    ranking, guesses = _ranking(runs, name, settings)
+    assumptions = checked(guesses, ranking, settings, lambda other: _ranking(runs, name, other)[0])
+    return replace(ranking, assumptions=assumptions)
+
+
+def _ranking(
+    runs: Sequence[Run], baseline: str | None, settings: Settings
+) -> tuple[Ranking, Sequence[PanelGuess]]:
     panel = Panel.of(runs, settings)
     every = [run.name for run in panel.runs]
     chosen = for_ranking(panel, settings, every.index(baseline) if baseline in every else None)
@@ -164,7 +174,7 @@ def rank_runs(runs: Sequence[Run], baseline: Run | str | None, settings: Setting
         ),
     )
     resource = min(ranking.resources, key=_weighed_first, default=None)
-    return ranking.weighing(resource) if resource else ranking
+    return ranking.weighing(resource) if resource else ranking, panel.guesses
 
 
 def _shared(rows: Sequence[PanelRow], names: Sequence[str]) -> list[PanelRow]:

@@ -89,3 +89,16 @@ class Standings:
     @property
     def resources(self) -> list[str]:
         return [*dict.fromkeys(name for run in self.runs for name in run.resources)]
+
+    @property
+    def conclusions(self) -> set[tuple[str, ...]]:
+        """Who may be best, and who is worse than the baseline where."""
+        against = {run.name: own for run in self.runs if (own := run.against_baseline)}
+        return {
+            *(("may be best", run.name) for run in self.contenders),
+            *(
+                ("worse", metric, task, name)
+                for name, own in against.items()
+                for task, metric in own.worse_rows
+            ),
+        }

@@ -157,3 +157,40 @@ def test_corpus_metrics_rank_by_their_exact_values(command, real):
     expected = [33.652516, 33.285398, 32.506794, 26.007051]  # From sacrebleu.
     assert [run["score"] for run in runs] == pytest.approx(expected, abs=1e-6)
     assert [run["may_be_best"] for run in (runs[0], *runs[2:])] == [True, False, False]
+
+
+def written_nights(folder, **columns):
+    """Nine steady nights, with more columns, each a function of the night and its scores."""
+    for number, own in enumerate(passes(np.random.default_rng(0), [0.7] * 9, 200)):
+        more = {name: make(number, own) for name, make in columns.items()}
+        frame_of(own).assign(**more).to_csv(folder / f"{night(number)}.csv", index=False)
+    return folder
+
+
+def questions(found):
+    return [(own["code"], own["status"]) for own in found["assumptions"] if own["matters"]]
+
+
+def test_clean_runs_raise_no_question(command, tmp_path):
+    for name in ("rank", "history"):
+        assert questions(command(name, written_nights(tmp_path), "--json").json) == []
+    assert command("history", tmp_path, "--strict").status == 0
+
+
+def test_a_left_out_metric_that_fell_stops_the_gate(command, tmp_path):
+    folder = written_nights(tmp_path, faithfulness=lambda n, own: own * (0.9 if n < 5 else 0.4))
+    outcome = command("history", folder, "--gate", "--json")
+    assert (outcome.status, questions(outcome.json)) == (3, [("left_out", "doubted")])
+    assert outcome.json["headline"].startswith("No answer yet")
+    assert command("history", folder, "--gate", "--add-metric", "faithfulness").status == 1
+    assert command("history", folder, "--gate", "--ignore", "faithfulness").status == 0
+
+
+def test_a_guessed_direction_that_picks_the_winner_is_a_question(command, tmp_path):
+    scores = passes(np.random.default_rng(0), [0.2, 0.5, 0.8], 200)
+    frames = [frame_of(own, model=name) for name, own in zip("abc", scores, strict=True)]
+    pd.concat(frames).rename(columns={"score": "zorp"}).to_csv(tmp_path / "all.csv", index=False)
+    found = command("rank", tmp_path, "--json").json
+    assert (found["headline"], questions(found)) == ("c is best", [("direction", "assumed")])
+    found = command("rank", tmp_path, "--json", "--lower-is-better", "zorp").json
+    assert (found["headline"], questions(found)) == ("a is best", [])

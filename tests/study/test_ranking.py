@@ -108,9 +108,9 @@ def test_times_in_other_units_are_converted():
         frames = [frame_of([1.0, 0.0] * 10, metric="score"), frame_of([time] * 20, metric=metric)]
         return Run.from_frame(pd.concat(frames), name)
 
-    runs = [run("a", "latency_ms", 500.0), run("b", "latency_s", 2.0), run("c", "latency_s", 1.0)]
+    runs = [run("a", "latency_ms", 500.0), run("b", "latency_s", 2.0), run("c", "latency_s", 1.5)]
     means = [own.resources["latency_s"].mean for own in rank(runs).runs]
-    assert means == pytest.approx([0.5, 2, 1])
+    assert means == pytest.approx([0.5, 2, 1.5])
 
 
 @pytest.mark.parametrize(

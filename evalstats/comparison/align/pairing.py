@@ -166,8 +166,9 @@ class Pairing:
 
 def _positions(column: pd.Series, values: Sequence[str]) -> Integers:
     """Where each of the column's texts is among the values; −1 when it is blank."""
-    codes, distinct = pd.factorize(column)
-    return np.append(pd.Index(values, dtype="str").get_indexer(distinct), -1)[codes]
+    codes, distinct = column.array.factorize()
+    positions = {value: position for position, value in enumerate(values)}
+    return np.array([*(positions.get(text, -1) for text in distinct.tolist()), -1])[codes]
 
 
 def _codes(before: pd.Series, after: pd.Series) -> Integers:

@@ -7,6 +7,7 @@ from evalstats.comparison.scale import OVERALL, Scale
 from evalstats.notes import counted, listed
 from evalstats.report.exhibit import BAD, GOOD, INK, MUTED
 from evalstats.report.text import provenance, words
+from evalstats.report.text.health import assumed
 from evalstats.study.history import History
 from evalstats.study.history_headline import told
 from evalstats.study.ranking import Ranking
@@ -75,14 +76,16 @@ def history_findings(history: History) -> list[str]:
 
 def caveats(result: Ranking | History) -> list[str]:
     """Everything that was assumed or noticed."""
-    return [*(own.text for own in result.assumptions), *(note.text for note in result.notes)]
+    return [*map(assumed, result.assumptions), *(note.text for note in result.notes)]
 
 
 def closing(result: Ranking | History, credit: str) -> str:
     """The footnote that lets a picture stand alone."""
     aside = f"{counted(len(result.set_aside), 'other run')} set aside." if result.set_aside else ""
     gaps = "Unscored or missing items leave the result open." if _is_open(result) else ""
-    return " ".join(filter(None, [aside, gaps, _changed(result.settings), credit]))
+    return " ".join(
+        filter(None, [aside, gaps, *_open_guesses(result), _changed(result.settings), credit])
+    )
 
 
 def allowance(settings: Settings, what: str) -> str:
@@ -108,4 +111,9 @@ def _prominent(result: Ranking | History) -> list[str]:
     aside = [f"Set aside {name}: {reason}." for name, reason in result.set_aside.items()]
     if len(aside) > _MOST_TOLD:
         aside = [f"{len(aside):,} other runs were set aside. The notes say which, and why."]
-    return [*aside, *(note.text for note in result.notes if note.code in _PROMINENT)]
+    notes = [note.text for note in result.notes if note.code in _PROMINENT]
+    return [*_open_guesses(result), *aside, *notes]
+
+
+def _open_guesses(result: Ranking | History) -> list[str]:
+    return [assumed(own) for own in result.assumptions if own.matters]
