@@ -27,21 +27,22 @@ def same_eval(first: Run, second: Run) -> bool:
     """Whether a column of one run can be taken to mean what it means in the other.
 
     A name such as `score` proves nothing, and nor do ids that only count, such as q1, q2 and q3. It
-    takes some of the same questions; or the same columns, and a task in common or the same ids.
+    takes some of the same questions; or, failing any, the same columns and a task or all the ids.
     """
     if first is second or set(first.reading.files) & set(second.reading.files):
         return True
     ours, theirs = ({*(run.reading.headers or run.metrics)} for run in (first, second))
     if first.layout != second.layout or not (ours <= theirs or theirs <= ours):
         return False
-    alike = ours == theirs
-    if alike and set(first.tasks) & set(second.tasks) - {DEFAULT_TASK}:
-        return True
     if first.texts is not None and second.texts is not None:
         return bool(first.texts.dropna().isin(second.texts).any())
+    if ours != theirs:
+        return False
+    if set(first.tasks) & set(second.tasks) - {DEFAULT_TASK}:
+        return True
     ids, other_ids = (run.records["item"].drop_duplicates() for run in (first, second))
     only_count = ids.str.replace(r"\d+$", "", regex=True).nunique() == 1
-    return alike and not only_count and set(ids) == set(other_ids)
+    return not only_count and set(ids) == set(other_ids)
 
 
 def without_remarks(choices: ReviewChoices, before: Chosen, after: Chosen) -> ReviewChoices:

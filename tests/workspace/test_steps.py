@@ -96,6 +96,10 @@ NUMBERED = scores([f"q{number}" for number in range(40)])
 NAMED = scores([f"{number * 7919:x}-{number}z" for number in range(40)])
 UNRELATED = {
     "other questions": ((BEFORE, AFTER), tables({"tone": flips(fixed=20, passing=20)})),
+    "other questions in tasks of one name": (
+        (BEFORE, AFTER),
+        [frame.assign(input=frame["input"].str.upper()) for frame in (BEFORE, AFTER)],
+    ),
     "other columns": ((BEFORE, AFTER), NUMBERED),
     "other ids": (NAMED, NUMBERED),
     "ids that only count": (NUMBERED, [frame[::-1] for frame in NUMBERED]),
