@@ -5,7 +5,7 @@ import streamlit as st
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.exhibits.details import column_meanings
-from evalstats.report.text import health, narrative
+from evalstats.report.text import health, narrative, patterns
 from evalstats.review import advice
 from evalstats.ui import export, frame, matching, settings, show, state, training
 
@@ -20,7 +20,7 @@ show.part(
     "verdict",
     narrative.colour(review),
     narrative.headline(review),
-    narrative.findings(review),
+    [*narrative.findings(review), *patterns.regression_lines(review)],
     advice.next_step(review),
     framing.compared(review),
 )

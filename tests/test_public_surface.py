@@ -79,7 +79,7 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
     labels = [frame.assign(correct=frame["label"] == frame["predicted"]) for frame in classifiers()]
     calls = [
         ("compare", *written(tmp_path / "labels", labels)),
-        ("compare", *SAMPLE, "--train", TRAINING, "--ratings", RATINGS, "--gate"),
+        ("compare", *SAMPLE, "--train", TRAINING, "--ratings", RATINGS, "--gate", "--explain"),
         ("compare", *written(tmp_path, frames)),
         ("summary", SAMPLE[0]),
         ("rank", *SAMPLE, "--baseline", "baseline"),

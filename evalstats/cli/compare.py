@@ -27,6 +27,9 @@ def compare(
     ],
     runs: flags.RunPair = None,
     as_json: flags.JsonFlag = False,
+    explain: Annotated[
+        bool, flag("--explain", None, "Say what the examples that got worse have in common.")
+    ] = False,
     html: flags.Html = None,
     csv: flags.Csv = None,
     markdown: flags.Markdown = None,
@@ -140,6 +143,8 @@ def compare(
             *filter(None, [scan]),
         ],
         as_json=as_json,
+        explain=explain,
+        texts=not no_texts,
     )
     raise typer.Exit(status)
 

@@ -11,8 +11,8 @@ from evalstats.literal import one_line
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.exhibits.judges import correction_exhibit
-from evalstats.report.export.review_json import review_dict
-from evalstats.report.text import health, narrative
+from evalstats.report.export.review_json import patterns_dict, review_dict
+from evalstats.report.text import health, narrative, patterns
 from evalstats.review import Review, advice
 from evalstats.review.gate import gate
 from evalstats.workspace.saved import save_review
@@ -26,10 +26,12 @@ def deliver(
     space: Workspace,
     inputs: Sequence[Path],
     as_json: bool,
+    explain: bool,
+    texts: bool,
 ) -> int:
     """Write the files, print the result, and return the exit status.
 
-    `space` is what the review's runs were loaded into.
+    `space` is what the review's runs were loaded into. Without `texts`, patterns quote none.
     """
     answer = gate(review) if review.policy else None
     if any(files.values()):
@@ -42,20 +44,32 @@ def deliver(
         for notice in space.notices:
             print(one_line(notice), file=sys.stderr)
         if as_json:
-            terminal.print_json(review_dict(review, answer))
+            found = patterns_dict(review, texts=texts) if explain else {}
+            terminal.print_json(review_dict(review, answer) | found)
         else:
-            _print(review)
+            _print(review, _pattern_lines(review, texts=texts) if explain else [])
         if answer:
             print(one_line(answer.text), file=sys.stderr if as_json else sys.stdout)
     return answer.status.value if answer else 0
 
 
-def _print(review: Review) -> None:
+def _pattern_lines(review: Review, *, texts: bool) -> list[str]:
+    if not any(row.worsened for row in review.comparison.rows):
+        return ["No item is known to have got worse, so there is no pattern to look for."]
+    found = patterns.explained(review, review.explainer.everything(), texts=texts)
+    return [
+        line for heading, own in found.items() for line in (f"{heading}:", *(f"- {s}" for s in own))
+    ] or ["No pattern stands out among the items that got worse."]
+
+
+def _print(review: Review, explanation: Sequence[str]) -> None:
     exhibits = review_exhibits(review)
     exhibits.pop("scores", None)
     terminal.print_title(narrative.headline(review), narrative.colour(review))
     terminal.print_lines([framing.subtitle(review)], quiet=True)
-    terminal.print_lines([*narrative.findings(review), f"Next: {advice.next_step(review)}"])
+    terminal.print_lines(
+        [*narrative.findings(review), *explanation, f"Next: {advice.next_step(review)}"]
+    )
     if questions := review.comparison.questions:
         terminal.print_title("Questions about the data")
         terminal.print_lines(f"- {own.remedy}" for own in questions)

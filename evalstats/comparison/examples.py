@@ -53,7 +53,7 @@ def item_table(comparison: Results) -> pd.DataFrame:
         [_items(row).assign(row=index) for index, row in enumerate(comparison.rows)],
         ignore_index=True,
     )
-    table["item"] = _ids(comparison, table["number"])
+    table["item"] = item_ids(comparison, table["number"])
     table["text"] = first_text(comparison, table["number"], "input").fillna(
         first_text(comparison, table["number"], "prompt")
     )
@@ -112,7 +112,7 @@ def example(comparison: Results, row: Row, number: int) -> Example:
             )
         )
         known = {**(lines[0] if lines else {}), **known}
-    item = _ids(comparison, pd.Series([number])).iloc[0]
+    item = item_ids(comparison, pd.Series([number])).iloc[0]
     return Example(item, known.get("input"), known.get("expected"), *sides)
 
 
@@ -133,10 +133,10 @@ def count_among(row: Row, items: np.ndarray) -> int:
     return int((items[row.aligned.items] & np.logical_or(*row.aligned.compared)).sum())
 
 
-def _ids(comparison: Results, numbers: pd.Series) -> pd.Series:
-    """In a slice an id is led by its task, since ids may start again in each."""
+def item_ids(comparison: Results, numbers: pd.Series, *, across_tasks: bool = False) -> pd.Series:
+    """In a slice or across tasks an id is led by its task, since ids may start again in each."""
     ids = first_text(comparison, numbers, "item")
-    if comparison.settings.by is None or len(comparison.alignment.pairing.tasks) == 1:
+    if not (across_tasks or comparison.settings.by) or len(comparison.alignment.pairing.tasks) == 1:
         return ids
     return first_text(comparison, numbers, "task") + " / " + ids
 

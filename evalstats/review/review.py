@@ -15,6 +15,7 @@ from evalstats.comparison.align.computed.choice import available
 from evalstats.comparison.decide import decide, regroup
 from evalstats.comparison.examples import item_table
 from evalstats.comparison.headline import RowNames, row_names
+from evalstats.comparison.patterns import Explainer
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.ratings import Ratings
@@ -127,6 +128,11 @@ class Review:
     def computable(self) -> list[str]:
         """The metrics that could be worked out from these runs' answers or repeats."""
         return self._memo(available, self.baseline, self.candidate)
+
+    @property
+    def explainer(self) -> Explainer:
+        """What the broken items of the rows on show have in common."""
+        return self._memo(Explainer, self.comparison)
 
     @property
     def agreement(self) -> Agreement | None:

@@ -6,7 +6,7 @@ from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits, suite_exhibits
 from evalstats.report.exhibits.examples import broken_examples, having
 from evalstats.report.render import html
-from evalstats.report.text import health, narrative, provenance, words
+from evalstats.report.text import health, narrative, patterns, provenance, words
 from evalstats.review import Review, advice
 
 _EXAMPLES = 12
@@ -28,12 +28,17 @@ def html_report(review: Review, *, texts: bool = True) -> bytes:
         "report.html",
         colour=narrative.colour(review),
         headline=narrative.headline(review),
-        findings=[*narrative.gate_line(review), *narrative.findings(review)],
+        findings=[
+            *narrative.gate_line(review),
+            *narrative.findings(review),
+            *patterns.regression_lines(review, texts=texts),
+        ],
         step=advice.next_step(review),
         context=framing.subtitle(review),
         charts=html.pictures(exhibits.values()),
         broken=int(having(review.items, "broken").sum()),
         texts=texts,
+        patterns=patterns.explained(review, review.explainer.everything(), texts=texts),
         examples=[*broken_examples(review, _EXAMPLES)] if texts and review.has_texts else [],
         contamination=html.pictures(leaks),
         not_screened=words.STATUSES["not_screened"],

@@ -6,10 +6,10 @@ from evalstats.literal import markdown
 from evalstats.report.exhibit import BAD, Exhibit
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits
-from evalstats.report.text import narrative, provenance
+from evalstats.report.text import narrative, patterns, provenance
 from evalstats.review import Review, advice
 
-_MOST_LINES = 60
+_MOST_LINES, _MOST_EXPLAINED = 60, 5
 """A pull request's comment holds 65,536 characters."""
 
 
@@ -21,11 +21,16 @@ def markdown_report(review: Review) -> bytes:
         for name in ("table", "classes", "confusion", "resources", "contamination", "leaks")
         if name in exhibits
     ]
+    explanations = patterns.of_regressions(review, _MOST_EXPLAINED)
     blocks = [
         f"## {markdown(narrative.headline(review))}",
         *(f"**{markdown(line)}**" for line in narrative.gate_line(review)),
         markdown(framing.subtitle(review)),
         "\n".join(f"- {markdown(finding)}" for finding in narrative.findings(review)),
+        *(
+            "\n".join([f"**{markdown(heading)}**\n", *(f"- {markdown(line)}" for line in lines)])
+            for heading, lines in patterns.explained(review, explanations, texts=False).items()
+        ),
         f"**Next:** {markdown(advice.next_step(review))}",
         *markdown_exhibit(exhibits["changes"]),
         "<details><summary>Details and settings</summary>",

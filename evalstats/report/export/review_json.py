@@ -2,6 +2,10 @@
 
 from typing import Any
 
+import pandas as pd
+
+from evalstats.comparison.examples import item_ids
+from evalstats.comparison.patterns import Explanation, Pattern
 from evalstats.comparison.serialise import interval_json
 from evalstats.review import Review
 from evalstats.review.gate import Gate
@@ -41,3 +45,23 @@ def review_dict(review: Review, gate: Gate | None = None) -> dict[str, Any]:
     if gate:
         data["gate"] = {"status": gate.status.name.lower(), "reasons": gate.sentences}
     return data
+
+
+def patterns_dict(review: Review, *, texts: bool = True) -> dict[str, Any]:
+    """The keys that `--explain` adds."""
+
+    def record(found: Explanation, pattern: Pattern) -> dict[str, Any]:
+        numbers = pd.Series(pattern.items)
+        return {
+            "code": pattern.code,
+            "text": pattern.sentence(texts=texts),
+            "task": found.task,
+            "metric": found.metric,
+            "items": item_ids(review.comparison, numbers, across_tasks=found.task is None).tolist(),
+        }
+
+    every = review.explainer.everything()
+    return {
+        "patterns": [record(found, pattern) for found in every for pattern in found.patterns],
+        "holds_expected": [record(own, own.holds_expected) for own in every if own.holds_expected],
+    }

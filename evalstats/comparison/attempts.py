@@ -1,0 +1,122 @@
+"""One attempt by each run at each item of a row, so that their texts can be set side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evalstats.comparison.rows.grouping import pooled
+from evalstats.comparison.rows.scores import Observed, RowScores
+from evalstats.run import Run
+from evalstats.stats.checks import Floats, Integers
+
+Texts = tuple[pd.Series, pd.Series]
+"""The baseline's and the candidate's text for each item. A blank is the empty text."""
+
+
+@dataclass(frozen=True, eq=False)
+class Attempts:
+    """The items that both runs scored. Of repeats, each run's worst stands for the item.
+
+    Both runs choose among equally many repeats, so equal runs give exchangeable texts.
+    """
+
+    runs: tuple[Run, Run]
+    numbers: Integers
+    """Each item's number in the `Pairing`."""
+    positions: tuple[Integers, Integers]
+    """Where each attempt is in its run's `scores`."""
+    merits: tuple[Floats, Floats]
+    """Each attempt's score, signed so that higher is better."""
+    gains: Floats
+    """Each item's change over all its repeats, positive when it is an improvement."""
+    could_break: np.ndarray
+    """Whether the baseline's score left room to fall."""
+    floors: Floats
+    """The lowest merit that each item's scale allows; −inf without bounds."""
+    cluster: Integers | None
+
+    @classmethod
+    def of(cls, runs: tuple[Run, Run], rows: Sequence[RowScores]) -> Self:
+        """The items of one metric's rows, whose scales may differ."""
+        row = pooled(rows)
+        sign = row.scale.sign
+        floors = np.repeat(
+            [min(sign * end for end in own.scale.bounds or [-sign * np.inf]) for own in rows],
+            [len(own.items) for own in rows],
+        )
+        repeats = np.minimum(*(side.repeats for side in row.sides))
+        before, after = (worst_attempts(side, sign, repeats) for side in row.sides)
+        kept = np.flatnonzero((before >= 0) & (after >= 0))
+        before, after = before[kept], after[kept]
+        return cls(
+            runs,
+            row.items[kept],
+            (row.baseline.position[before], row.candidate.position[after]),
+            (sign * row.baseline.score[before], sign * row.candidate.score[after]),
+            sign * row.changes[kept],
+            sign * row.baseline.means[kept] > floors[kept],
+            floors[kept],
+            None if row.cluster is None else row.cluster[kept],
+        )
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @cached_property
+    def broken(self) -> np.ndarray:
+        return self.gains < 0
+
+    @cached_property
+    def fixed(self) -> np.ndarray:
+        return self.gains > 0
+
+    @cached_property
+    def outputs(self) -> Texts | None:
+        """None unless both runs record outputs, even if every one is blank."""
+        known = all(
+            "output" in run.records or any(role == "output" for _, role in run.reading.columns)
+            for run in self.runs
+        )
+        return self.texts("output") if known else None
+
+    def texts(self, column: str) -> Texts:
+        """A column of the records, or the judge's `reason`."""
+        before, after = (
+            text_at(run, at, column).fillna("")
+            for run, at in zip(self.runs, self.positions, strict=True)
+        )
+        return before, after
+
+    def shared(self, column: str) -> pd.Series:
+        """The baseline's text, or else the candidate's."""
+        before, after = self.texts(column)
+        return before.where(before != "", after)
+
+
+def worst_attempts(side: Observed, sign: float, repeats: Integers | None = None) -> Integers:
+    """For each item, the worst of its observations, or of its first `repeats`; −1 without one."""
+    known = np.flatnonzero((side.position >= 0) & (repeats is None or side.is_scored))
+    known = known[np.argsort(side.item[known], kind="stable")]
+    items = side.item[known]
+    if repeats is not None:
+        known = known[np.arange(len(known)) - np.searchsorted(items, items) < repeats[items]]
+    best_first = known[np.argsort(sign * side.score[known], kind="stable")[::-1]]
+    worst = np.full(side.size, -1)
+    worst[side.item[best_first]] = best_first
+    return worst
+
+
+def text_at(run: Run, positions: Integers, column: str) -> pd.Series:
+    """A column's text for some of a run's scores; missing where a position is −1."""
+    if column == "reason":
+        table, lines = run.scores, positions
+    else:
+        table = run.records
+        lines = np.where(positions < 0, -1, run.scores["record"].to_numpy()[positions])
+    if column not in table:
+        return pd.Series(index=range(len(positions)), dtype="str")
+    return pd.Series(table[column].array.take(lines, allow_fill=True))

@@ -1,0 +1,66 @@
+"""Features of what a run recorded beside the output: tool calls, errors and other columns."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evalstats.comparison.attempts import Attempts
+from evalstats.comparison.bands import FEW_VALUES
+from evalstats.comparison.patterns.feature import Feature
+from evalstats.comparison.patterns.pattern import Trait, quoted
+from evalstats.readers.transcripts.messages import parse_transcript
+from evalstats.readers.transcripts.transcript import ASSISTANT
+from evalstats.run import KEYS, TEXTS
+
+
+def tools(attempts: Attempts) -> Iterator[Feature]:
+    """Each tool called, and each not called."""
+    if not all("transcript" in run.records for run in attempts.runs):
+        return  # A file without conversations says nothing of the calls that were made.
+    called: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, len(attempts)), dtype=bool))
+    for side, texts in enumerate(attempts.texts("transcript")):
+        for item, text in texts[texts != ""].items():
+            for turn in parse_transcript(text).by(ASSISTANT):
+                for call in turn.calls:
+                    called[call.name][side, item] = True
+    if len(called) > 1:
+        before, after = ~np.any([*called.values()], axis=0)
+        yield Feature(Trait("dropped_tool", "No tool call", "call no tool at all"), before, after)
+    for name, (before, after) in sorted(called.items()):
+        tool = quoted(name)
+        new = Trait("new_tool", f"Calls {tool}", f"call the tool {tool}", "call a certain tool")
+        yield (feature := Feature(new, before, after))
+        yield feature.lacking(
+            Trait(
+                "dropped_tool",
+                f"No call of {tool}",
+                f"do not call the tool {tool}",
+                "do not call a certain tool",
+            )
+        )
+
+
+def errors(attempts: Attempts) -> Iterator[Feature]:
+    before, after = ((texts != "").to_numpy(bool) for texts in attempts.texts("error"))
+    yield Feature(Trait("error", "With an error", "come with an error"), before, after)
+
+
+def changed_columns(attempts: Attempts) -> Iterator[Feature]:
+    """Values of a column that describes the attempt, such as the reason for stopping."""
+    for column in other_columns(attempts):
+        codes, values = pd.factorize(pd.concat(attempts.texts(column)), sort=True)
+        before, after = codes.reshape(2, -1)
+        if len(values) > FEW_VALUES or not np.intersect1d(before, after).size:
+            continue  # A measurement, or a setting of the whole run.
+        for code, value in enumerate(values):
+            name = f"{column} {quoted(value, 40)}" if value else f"no {column}"
+            trait = Trait("changed_column", name, f"have {name}", f"have a certain {column}")
+            yield Feature(trait, before == code, after == code, may_restate=True)
+
+
+def other_columns(attempts: Attempts) -> list[str]:
+    """The columns that both runs have beyond their keys and texts."""
+    before, after = (run.records.columns for run in attempts.runs)
+    return before.intersection(after).difference([*KEYS, *TEXTS, "cluster"]).tolist()
