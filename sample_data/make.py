@@ -17,6 +17,10 @@ TYPICAL_LATENCY_MS = (820, 1_240)
 DOLLARS_PER_CHARACTER = (4e-6, 7e-6)
 ERRORS = ("The model server returned 503", "Connection reset before the reply finished")
 
+REGRESSED_TASK = "Refund policy"
+NEW_HABIT = "Consider it a gesture of goodwill."
+"""What the candidate adds when it grants a refund that the policy forbids."""
+
 LEAKED_TASK = "Billing maths"
 LEAKS = {(0, 1): 24, (1, 1): 6}
 """The candidate was trained on these items, so it passes them all."""
@@ -47,7 +51,7 @@ class Task:
 TASKS = (
     Task("Order tracking", questions.order_tracking,
          {(1, 1): 132, (0, 1): 53, (1, 0): 8, (0, 0): 24, (1, None): 2, (None, 1): 1}),
-    Task("Refund policy", questions.refund_policy,
+    Task(REGRESSED_TASK, questions.refund_policy,
          {(1, 1): 150, (0, 1): 6, (1, 0): 29, (0, 0): 14, (1, None): 1}),
     Task(LEAKED_TASK, questions.billing_maths, {(1, 1): 96, (0, 1): 9, (1, 0): 8, (0, 0): 37}),
     Task(JUDGED_TASK, questions.troubleshooting,
@@ -143,13 +147,14 @@ def result(item: Item, side: int, rng: Random) -> Row:
     else:
         reply = rng.choice(case.replies[score])
     characters = 600 + len(case.question) + 4 * len(reply.text)
+    overeager = side == 1 and item.task == REGRESSED_TASK and score == 0 and "No " in case.expected
     return {
         "model": RUNS[side],
         "task": item.task,
         "item": item.id,
         "input": case.question,
         "expected": case.expected,
-        "output": reply.text,
+        "output": f"{reply.text} {NEW_HABIT}" if overeager else reply.text,
         "reason": reply.reason,
         "error": rng.choice(ERRORS) if score is None else "",
         "score": score,

@@ -8,17 +8,18 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evalstats.comparison.columns import column_of
 from evalstats.comparison.rows.grouping import pooled
 from evalstats.comparison.rows.scores import Observed, RowScores
 from evalstats.run import Run
 from evalstats.stats.checks import Floats, Integers
 
-Texts = tuple[pd.Series, pd.Series]
+PairedTexts = tuple[pd.Series, pd.Series]
 """The baseline's and the candidate's text for each item. A blank is the empty text."""
 
 
 @dataclass(frozen=True, eq=False)
-class Attempts:
+class AttemptPairs:
     """The items that both runs scored. Of repeats, each run's worst stands for the item.
 
     Both runs choose among equally many repeats, so equal runs give exchangeable texts.
@@ -75,15 +76,22 @@ class Attempts:
         return self.gains > 0
 
     @cached_property
-    def outputs(self) -> Texts | None:
-        """None unless both runs record outputs, even if every one is blank."""
+    def as_bad(self) -> np.ndarray:
+        """Where the baseline scored no better than the candidate did on a typical broken item."""
+        return self.merits[0] <= np.median(self.merits[1][self.broken])
+
+    @cached_property
+    def outputs(self) -> PairedTexts | None:
+        """None unless both runs record outputs, if only as a column of blanks."""
+        headers = {
+            header for run in self.runs for header, role in run.reading.columns if role == "output"
+        }
         known = all(
-            "output" in run.records or any(role == "output" for _, role in run.reading.columns)
-            for run in self.runs
+            "output" in run.records or headers & {*run.reading.headers} for run in self.runs
         )
         return self.texts("output") if known else None
 
-    def texts(self, column: str) -> Texts:
+    def texts(self, column: str) -> PairedTexts:
         """A column of the records, or the judge's `reason`."""
         before, after = (
             text_at(run, at, column).fillna("")
@@ -100,7 +108,7 @@ class Attempts:
 def worst_attempts(side: Observed, sign: float, repeats: Integers | None = None) -> Integers:
     """For each item, the worst of its observations, or of its first `repeats`; −1 without one."""
     known = np.flatnonzero((side.position >= 0) & (repeats is None or side.is_scored))
-    known = known[np.argsort(side.item[known], kind="stable")]
+    known = known[np.lexsort((side.position[known], side.item[known]))]
     items = side.item[known]
     if repeats is not None:
         known = known[np.arange(len(known)) - np.searchsorted(items, items) < repeats[items]]
@@ -112,11 +120,9 @@ def worst_attempts(side: Observed, sign: float, repeats: Integers | None = None)
 
 def text_at(run: Run, positions: Integers, column: str) -> pd.Series:
     """A column's text for some of a run's scores; missing where a position is −1."""
-    if column == "reason":
-        table, lines = run.scores, positions
-    else:
-        table = run.records
-        lines = np.where(positions < 0, -1, run.scores["record"].to_numpy()[positions])
-    if column not in table:
+    if column == "reason" and column in run.scores:
+        return pd.Series(run.scores[column].array.take(positions, allow_fill=True))
+    if column not in (*run.records, *run.metrics):
         return pd.Series(index=range(len(positions)), dtype="str")
-    return pd.Series(table[column].array.take(lines, allow_fill=True))
+    records = np.where(positions < 0, -1, run.scores["record"].to_numpy()[positions])
+    return pd.Series(column_of(run, column).array.take(records, allow_fill=True))

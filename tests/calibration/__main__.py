@@ -11,7 +11,16 @@ from functools import partial
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Before NumPy loads: more threads only spin.
 
-from tests.calibration import computed, families, halves, judges, many_runs, planning, rows
+from tests.calibration import (
+    computed,
+    families,
+    halves,
+    judges,
+    many_runs,
+    patterns,
+    planning,
+    rows,
+)
 from tests.conftest import ROOT
 
 PAGE = ROOT / "docs" / "calibration.md"
@@ -25,10 +34,11 @@ TABLES = {
     "steady": many_runs.alarms_table,
     "changes": many_runs.changes_table,
     "computed": computed.table,
+    "patterns": patterns.table,
     "planning": planning.table,
     "judges": partial(judges.table, quick=False),
 }
-NEEDS = {"halves": halves.FILE, "computed": computed.FOLDER}
+NEEDS = {"halves": halves.FILE, "computed": computed.FOLDER, "patterns": patterns.FILE}
 
 
 def with_table(page, name, table):

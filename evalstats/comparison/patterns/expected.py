@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from evalstats.comparison.attempts import Attempts
+from evalstats.comparison.attempts import AttemptPairs
 from evalstats.comparison.patterns.feature import Feature
 from evalstats.comparison.patterns.pattern import Trait
 
@@ -17,7 +17,7 @@ _ENDING = 300
 """Characters in which a final answer is sought."""
 
 
-def holding_expected(attempts: Attempts) -> Feature:
+def holding_expected(attempts: AttemptPairs) -> Feature:
     """Among the items that moved, the attempts with the worst score and the expected answer."""
     having = np.zeros((2, len(attempts)), dtype=bool)
     if attempts.outputs is not None:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from evalstats.comparison.attempts import Attempts
+from evalstats.comparison.attempts import AttemptPairs
+from evalstats.comparison.columns import item_numbers
 from evalstats.comparison.patterns.pattern import Explanation
 from evalstats.comparison.patterns.search import find_patterns
 from evalstats.comparison.results import Results, Row
@@ -53,6 +54,10 @@ class Explainer:
         return sorted(self.comparison.rows, key=lambda row: (not row.blocks, row.relative_gain))
 
     @cached_property
+    def _item_numbers(self) -> list[str]:
+        return item_numbers(*self.comparison.runs)
+
+    @cached_property
     def _paired(self) -> list[Row]:
         return [row for row in self.comparison.rows if row.worsened is not None]
 
@@ -65,7 +70,7 @@ class Explainer:
 
     def _explained(self, task: str | None, metric: str, rows: list[Row]) -> Explanation:
         if (task, metric) not in self._known:
-            attempts = Attempts.of(self.comparison.runs, [row.aligned for row in rows])
+            attempts = AttemptPairs.of(self.comparison.runs, [row.aligned for row in rows])
             broken = sum(row.worsened or 0 for row in rows)
             # The rows share one half, and the metrics across the tasks the other.
             families = 2 if self._shared_metrics else 1
@@ -73,6 +78,7 @@ class Explainer:
             share = len(attempts) / sum(row.items for row in self._paired)
             patterns, holds_expected = find_patterns(
                 attempts,
+                self._item_numbers,
                 broken=broken,
                 alpha=ALPHA / families / peers,
                 characters=int(_CHARACTERS * share),

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalstats.comparison.attempts import Attempts
+from evalstats.comparison.attempts import AttemptPairs
 from evalstats.comparison.patterns.pattern import Trait
 from evalstats.stats.exact import fisher_exact_p, heads_at_least
 
@@ -42,9 +42,16 @@ class Feature:
         return self.before & ~self.after
 
     @property
-    def is_testable(self) -> bool:
-        """Swapping an item's runs leaves this alone, so the rest need no correction (Tarone)."""
-        return int((self.before != self.after).sum()) >= FEWEST
+    def discordant(self) -> int:
+        """How many items have it in one run only. Exchanging an item's runs leaves this alone."""
+        return int((self.before != self.after).sum())
+
+    def restates_failure(self, attempts: AttemptPairs) -> bool:
+        """Whether the baseline's equally bad attempts have it at least half as often."""
+        if not (self.may_restate and attempts.as_bad.any()):
+            return False
+        usual = self.before[attempts.as_bad].mean()
+        return bool(LEAST_ODDS * usual >= self.after[attempts.broken].mean())
 
     def lacking(self, trait: Trait) -> Self:
         """The feature of not having this one."""
@@ -56,7 +63,7 @@ def holding(texts: pd.Series, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(pa.array(texts), pattern).to_numpy(zero_copy_only=False)
 
 
-def is_new(feature: Feature, attempts: Attempts, among: np.ndarray, alpha: float) -> bool:
+def is_new(feature: Feature, attempts: AttemptPairs, among: np.ndarray, alpha: float) -> bool:
     """One-sided sign test that it appears more often than it vanishes. A cluster counts once."""
     moves = feature.appeared[among].astype(int) - feature.vanished[among]
     if (moves > 0).sum() < LEAST_ODDS * (moves < 0).sum():
@@ -80,12 +87,3 @@ def goes_with(having: np.ndarray, broken: np.ndarray, among: np.ndarray, alpha: 
 def is_everywhere(feature: Feature, among: np.ndarray) -> bool:
     """Whether it is new on nearly every item, which leaves none to test the tie to breaking on."""
     return bool(feature.appeared[among].sum() >= NEARLY_ALL * among.sum())
-
-
-def restates_failure(feature: Feature, attempts: Attempts) -> bool:
-    """Whether the baseline's equally bad attempts have it at least half as often."""
-    as_bad = attempts.merits[0] <= np.median(attempts.merits[1][attempts.broken])
-    return bool(
-        as_bad.any()
-        and LEAST_ODDS * feature.before[as_bad].mean() >= feature.after[attempts.broken].mean()
-    )

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalstats.comparison.attempts import Texts
+from evalstats.comparison.attempts import PairedTexts
 from evalstats.comparison.patterns.feature import FEWEST, Feature, holding
 from evalstats.comparison.patterns.pattern import Trait, quoted
 from evalstats.stats.checks import Integers
@@ -60,7 +60,7 @@ class Outputs:
     texts: pd.Series
 
     @classmethod
-    def of(cls, texts: Texts) -> Self:
+    def of(cls, texts: PairedTexts) -> Self:
         return cls(pd.concat(texts, ignore_index=True))
 
     def feature(self, trait: Trait, having: np.ndarray | pd.Series) -> Feature:

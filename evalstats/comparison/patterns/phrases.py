@@ -16,10 +16,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 from scipy.special import betainc
 
-from evalstats.comparison.attempts import Attempts, Texts
+from evalstats.comparison.attempts import AttemptPairs, PairedTexts
 from evalstats.comparison.patterns.feature import FEWEST, LEAST_ODDS, NEARLY_ALL, Feature, holding
 from evalstats.comparison.patterns.pattern import PatternCode, Trait, quoted
 from evalstats.stats.checks import Integers
+from evalstats.stats.multiplicity import tarone_count
 
 PhraseSource = Literal["output", "error", "reason"]
 
@@ -39,11 +40,11 @@ class Phrases:
     lost: list[Feature]
     tried: int = 1
     passed: int = 1
-    """How many were given the sign test, and how many passed it, for the two corrections."""
+    """How many the sign test is corrected for, and how many passed it."""
 
 
 @dataclass(frozen=True, eq=False)
-class _Grams:
+class _WordRuns:
     """Which of some texts hold which runs of words."""
 
     lines: list[str]
@@ -60,7 +61,12 @@ class _Grams:
 
 
 def phrases(
-    attempts: Attempts, source: PhraseSource, among: np.ndarray, *, alpha: float, characters: int
+    attempts: AttemptPairs,
+    source: PhraseSource,
+    among: np.ndarray,
+    *,
+    alpha: float,
+    characters: int,
 ) -> Phrases:
     """The likeliest phrases among some items. About `characters` of their text are searched."""
     texts = _comparable(attempts, source)
@@ -69,21 +75,23 @@ def phrases(
     items = _sample(attempts, texts, among, characters)
     grams = _grams(pd.concat([own.take(items) for own in texts]))
     moves = (grams.held[len(items) :] - grams.held[: len(items)]).tocsc()
-    tried, passed = 2 * max(1, int((np.diff(moves.indptr) >= FEWEST).sum())), 0
+    tried, passed = tarone_count(np.tile(np.diff(moves.indptr), 2), alpha), 0
     found: tuple[list[Feature], list[Feature]] = ([], [])
     # Side 1 holds the new phrases, and side 0 the lost. An error that went is no fault.
     for side in (1,) if source == "error" else (1, 0):
         directed = moves if side else -moves
         new = _new(directed, alpha / tried)
         passed += len(new)
-        for at, covered in _leading(directed[:, new] > 0, attempts, items):
+        if source != "output":
+            new = new[~_restating(grams.held[:, new], side, attempts, items)]
+        for at, covered in _leading(directed[:, new] > 0, grams.sizes[new], attempts, items):
             lines = [grams.lines[side * len(items) + item] for item in covered[:_LINES_TO_GROW_ON]]
             words = _grown(grams.wording(new[at]), lines)
             found[side].append(_feature(words, texts, source, side, items[covered]))
     return Phrases(found[1], found[0], tried, passed)
 
 
-def _comparable(attempts: Attempts, source: PhraseSource) -> Texts | None:
+def _comparable(attempts: AttemptPairs, source: PhraseSource) -> PairedTexts | None:
     if source == "output":
         return attempts.outputs
     before, after = attempts.texts(source)
@@ -94,7 +102,9 @@ def _comparable(attempts: Attempts, source: PhraseSource) -> Texts | None:
     return before, after
 
 
-def _sample(attempts: Attempts, texts: Texts, among: np.ndarray, characters: int) -> Integers:
+def _sample(
+    attempts: AttemptPairs, texts: PairedTexts, among: np.ndarray, characters: int
+) -> Integers:
     """Items that moved and items that did not, in equal numbers while both last."""
     length = sum(own.str.len().mean() for own in texts)
     most = max(_SMALLEST_SAMPLE, int(characters / max(length, 1)))
@@ -104,7 +114,7 @@ def _sample(attempts: Attempts, texts: Texts, among: np.ndarray, characters: int
     return np.sort(items[np.argsort(turns, kind="stable")[:most]])
 
 
-def _grams(texts: pd.Series) -> _Grams:
+def _grams(texts: pd.Series) -> _WordRuns:
     spaced = (" " + texts.str.lower() + " ").str.replace(f"{_GAP}+", " ", regex=True)
     split = pc.ascii_split_whitespace(pa.array(spaced.str.strip().tolist(), pa.large_string()))
     words, owner = pc.list_flatten(split), pc.list_parent_indices(split).to_numpy()
@@ -126,7 +136,7 @@ def _grams(texts: pd.Series) -> _Grams:
         places.append(place)
         sizes.append(np.full(len(place), size))
     held = sparse.hstack(blocks, format="csr").astype(np.int8)
-    return _Grams(spaced.tolist(), held, words, np.concatenate(places), np.concatenate(sizes))
+    return _WordRuns(spaced.tolist(), held, words, np.concatenate(places), np.concatenate(sizes))
 
 
 def _new(moves: sparse.csc_array, alpha: float) -> Integers:
@@ -136,8 +146,22 @@ def _new(moves: sparse.csc_array, alpha: float) -> Integers:
     return often[betainc(appeared[often], vanished[often] + 1, 0.5) <= alpha]
 
 
+def _restating(
+    held: sparse.csr_array, side: int, attempts: AttemptPairs, items: Integers
+) -> np.ndarray:
+    """`Feature.restates_failure` for many runs at once, lest those crowd out the telling ones."""
+    as_bad, broken = attempts.as_bad[items], attempts.broken[items]
+    if not (as_bad.any() and broken.any()):
+        return np.zeros(held.shape[1], dtype=bool)
+    usual, now = (
+        (as_bad / as_bad.sum()) @ held[: len(items)],
+        (broken / broken.sum()) @ held[len(items) :],
+    )
+    return LEAST_ODDS * usual >= now if side else LEAST_ODDS * (1 - usual) >= 1 - now
+
+
 def _leading(
-    appeared: sparse.csc_array, attempts: Attempts, items: Integers
+    appeared: sparse.csc_array, sizes: Integers, attempts: AttemptPairs, items: Integers
 ) -> Iterator[tuple[int, Integers]]:
     """The columns most tied to breaking, and one that is everywhere, each with its broken items."""
     broken, could_break = attempts.broken[items], attempts.could_break[items]
@@ -157,7 +181,9 @@ def _leading(
             distinct = eligible & (fresh >= FEWEST) & (2 * fresh > broke)
             if not distinct.any():
                 break
-            column = int(np.argmax(np.where(distinct, merit, -np.inf)))
+            # "Of" may cover an item more than "a gesture of", and tells a reader far less.
+            close = np.flatnonzero(distinct & (merit >= NEARLY_ALL * merit[distinct].max()))
+            column = int(close[np.lexsort((merit[close], sizes[close]))[-1]])
             having = appeared[:, [column]].toarray()[:, 0] > 0
             yield column, np.flatnonzero(having & broken)
             left &= ~having
@@ -182,7 +208,7 @@ def _grown(words: list[str], lines: Sequence[str]) -> list[str]:
 
 
 def _feature(
-    words: Sequence[str], texts: Texts, source: PhraseSource, side: int, covered: Integers
+    words: Sequence[str], texts: PairedTexts, source: PhraseSource, side: int, covered: Integers
 ) -> Feature:
     pattern = f"(?i)(?:^|{_GAP})(?P<phrase>{f'{_GAP}+'.join(map(re.escape, words))})(?:$|{_GAP})"
     before, after = (holding(own, pattern) for own in texts)

@@ -5,13 +5,13 @@ items are set against fixed ones. Only where next to none was fixed, which shows
 breaks next to none, are they set against all that could break.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.attempts import Attempts
+from evalstats.comparison.attempts import AttemptPairs
 from evalstats.comparison.bands import banded, measurements
 from evalstats.comparison.patterns.feature import FEWEST, NEARLY_ALL, goes_with
 from evalstats.comparison.patterns.pattern import Trait, quoted
@@ -38,15 +38,18 @@ class Gathering:
     contrast: str
 
 
-def gatherings(attempts: Attempts, alpha: float) -> Iterator[Gathering]:
-    """For each column, the group of questions with the greatest excess of broken items, if any."""
+def gatherings(attempts: AttemptPairs, numbers: Sequence[str], alpha: float) -> Iterator[Gathering]:
+    """For each column, the group of questions with the greatest excess of broken items, if any.
+
+    `numbers` are the metrics that describe the item.
+    """
     broken, fixed = attempts.broken, attempts.fixed
     noiseless = fixed.sum() < max(FEWEST, _NEXT_TO_NONE * broken.sum())
     others = attempts.could_break & ~broken if noiseless else fixed
     tested, moved = (_one_a_cluster(attempts, broken | own) for own in (others, fixed))
     columns = [
         [(trait, having) for trait, having in groups if (having & moved).sum() >= FEWEST]
-        for groups in _groups(attempts)
+        for groups in _groups(attempts, numbers)
     ]
     alpha /= max(1, sum(map(len, columns)))
     for groups in columns:
@@ -71,7 +74,7 @@ def _lost(broken: np.ndarray, alpha: float) -> bool:
     return heads_at_least(int(broken.sum()), len(broken)) <= alpha
 
 
-def _one_a_cluster(attempts: Attempts, items: np.ndarray) -> np.ndarray:
+def _one_a_cluster(attempts: AttemptPairs, items: np.ndarray) -> np.ndarray:
     if attempts.cluster is None:
         return items
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(items))
@@ -79,8 +82,8 @@ def _one_a_cluster(attempts: Attempts, items: np.ndarray) -> np.ndarray:
     return np.isin(np.arange(len(items)), shuffled[first])
 
 
-def _groups(attempts: Attempts) -> Iterator[Iterator[_Group]]:
-    for column in other_columns(attempts):
+def _groups(attempts: AttemptPairs, numbers: Sequence[str]) -> Iterator[Iterator[_Group]]:
+    for column in (*other_columns(attempts), *numbers):
         before, after = attempts.texts(column)
         same = before == after
         if same.mean() >= NEARLY_ALL:  # Otherwise it describes the attempt.

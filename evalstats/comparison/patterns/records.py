@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.attempts import Attempts
+from evalstats.comparison.attempts import AttemptPairs
 from evalstats.comparison.bands import FEW_VALUES
+from evalstats.comparison.columns import label_columns
 from evalstats.comparison.patterns.feature import Feature
 from evalstats.comparison.patterns.pattern import Trait, quoted
 from evalstats.readers.transcripts.messages import parse_transcript
 from evalstats.readers.transcripts.transcript import ASSISTANT
-from evalstats.run import KEYS, TEXTS
 
 
-def tools(attempts: Attempts) -> Iterator[Feature]:
+def tools(attempts: AttemptPairs) -> Iterator[Feature]:
     """Each tool called, and each not called."""
     if not all("transcript" in run.records for run in attempts.runs):
         return  # A file without conversations says nothing of the calls that were made.
@@ -42,12 +42,12 @@ def tools(attempts: Attempts) -> Iterator[Feature]:
         )
 
 
-def errors(attempts: Attempts) -> Iterator[Feature]:
+def errors(attempts: AttemptPairs) -> Iterator[Feature]:
     before, after = ((texts != "").to_numpy(bool) for texts in attempts.texts("error"))
     yield Feature(Trait("error", "With an error", "come with an error"), before, after)
 
 
-def changed_columns(attempts: Attempts) -> Iterator[Feature]:
+def changed_columns(attempts: AttemptPairs) -> Iterator[Feature]:
     """Values of a column that describes the attempt, such as the reason for stopping."""
     for column in other_columns(attempts):
         codes, values = pd.factorize(pd.concat(attempts.texts(column)), sort=True)
@@ -60,7 +60,7 @@ def changed_columns(attempts: Attempts) -> Iterator[Feature]:
             yield Feature(trait, before == code, after == code, may_restate=True)
 
 
-def other_columns(attempts: Attempts) -> list[str]:
+def other_columns(attempts: AttemptPairs) -> list[str]:
     """The columns that both runs have beyond their keys and texts."""
-    before, after = (run.records.columns for run in attempts.runs)
-    return before.intersection(after).difference([*KEYS, *TEXTS, "cluster"]).tolist()
+    before, after = map(label_columns, attempts.runs)
+    return sorted({*before} & {*after} - {"cluster"})

@@ -8,11 +8,12 @@ answer line, as shorter outputs and as a dozen lost words.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from evalstats.comparison.attempts import Attempts
+from evalstats.comparison.attempts import AttemptPairs
 from evalstats.comparison.patterns import outputs, records
 from evalstats.comparison.patterns.expected import holding_expected
 from evalstats.comparison.patterns.feature import (
@@ -22,11 +23,11 @@ from evalstats.comparison.patterns.feature import (
     goes_with,
     is_everywhere,
     is_new,
-    restates_failure,
 )
 from evalstats.comparison.patterns.pattern import Pattern, Trait
 from evalstats.comparison.patterns.phrases import PhraseSource, phrases
 from evalstats.comparison.patterns.questions import gatherings
+from evalstats.stats.multiplicity import tarone_count
 
 MOST_PATTERNS = 5
 _MOST_ALIKE = 2
@@ -56,12 +57,12 @@ _FAULTS = (
 """Each of these is a cause, however few items it covers. The other kinds may be symptoms."""
 
 
-class _Hypothesis(NamedTuple):
+class _Contender(NamedTuple):
     feature: Feature
     alpha: float
     """The level for its whole family."""
     tried: int
-    """How many of the family were given the sign test."""
+    """How many of the family the sign test is corrected for."""
     passed: int = 1
     """How many passed, if it is the best of those."""
 
@@ -76,17 +77,18 @@ class _Claim:
 
 
 def find_patterns(
-    attempts: Attempts, *, broken: int, alpha: float, characters: int
+    attempts: AttemptPairs, numbers: Sequence[str], *, broken: int, alpha: float, characters: int
 ) -> tuple[tuple[Pattern, ...], Pattern | None]:
     """The patterns, and the failures that hold the expected answer.
 
-    Between equal runs, the chance of any pattern is at most `alpha`. `broken` also counts items
-    that the candidate lacks, and `characters` bounds the search for phrases.
+    Between equal runs, the chance of any pattern is at most `alpha`. `numbers` are the metrics
+    that describe the item, `broken` also counts items that the candidate lacks, and `characters`
+    bounds the search for phrases.
     """
-    search = _Search(attempts, broken, alpha, characters, np.ones(len(attempts), dtype=bool))
+    search = _Sieve(attempts, broken, alpha, characters, np.ones(len(attempts), dtype=bool))
     if attempts.broken.sum() >= FEWEST:
         search.try_attempts()
-        search.try_questions()
+        search.try_questions(numbers)
     claims = sorted(search.claims, key=lambda claim: (claim.incidental, -claim.explained))
     patterns = tuple(claim.pattern for claim in claims)
     holding = holding_expected(attempts)
@@ -99,8 +101,8 @@ def find_patterns(
 
 
 @dataclass
-class _Search:
-    attempts: Attempts
+class _Sieve:
+    attempts: AttemptPairs
     broken: int
     alpha: float
     characters: int
@@ -121,8 +123,10 @@ class _Search:
             _testable(kind(attempts))
             for kind in (records.tools, records.changed_columns, records.errors)
         )
-        tried = sum(map(len, (*faults, unfinished, answer_lines, lengths, tools, columns, errors)))
-        named = partial(_Hypothesis, alpha=self.alpha * _SHARES["named"], tried=tried)
+        every = chain(*faults, unfinished, answer_lines, lengths, tools, columns, errors)
+        alpha = self.alpha * _SHARES["named"]
+        tried = tarone_count(np.array([own.discordant for own in every]), alpha)
+        named = partial(_Contender, alpha=alpha, tried=tried)
 
         self._take(self._phrases("error")[0])
         for features in (*faults, tools):
@@ -143,8 +147,8 @@ class _Search:
         if self.everywhere and self._broken_with(self.everywhere[0].appeared) >= fewest:
             self._claim(self.everywhere[0], self.everywhere[1:], incidental=True)
 
-    def try_questions(self) -> None:
-        found = gatherings(self.attempts, self.alpha * _SHARES["question"])
+    def try_questions(self, numbers: Sequence[str]) -> None:
+        found = gatherings(self.attempts, numbers, self.alpha * _SHARES["question"])
         cut_off = any(claim.pattern.code == "cut_off" for claim in self.claims)
         for gathering in sorted(found, key=lambda own: -own.excess):
             if cut_off and gathering.trait.code == "question_length":
@@ -162,15 +166,15 @@ class _Search:
         numbers = self.attempts.numbers[items]
         return Pattern(trait=trait, items=numbers, broken=self.broken, contrast=contrast)
 
-    def _phrases(self, source: PhraseSource) -> tuple[list[_Hypothesis], list[_Hypothesis]]:
+    def _phrases(self, source: PhraseSource) -> tuple[list[_Contender], list[_Contender]]:
         alpha = self.alpha * _SHARES[source]
         found = phrases(self.attempts, source, self.left, alpha=alpha, characters=self.characters)
-        tested = partial(_Hypothesis, alpha=alpha, tried=found.tried, passed=found.passed)
+        tested = partial(_Contender, alpha=alpha, tried=found.tried, passed=found.passed)
         return [*map(tested, found.new)], [*map(tested, found.lost)]
 
-    def _take(self, hypotheses: Sequence[_Hypothesis], fewest: float = _FEWEST_BROKEN) -> None:
+    def _take(self, contenders: Sequence[_Contender], fewest: float = _FEWEST_BROKEN) -> None:
         """Claim the strongest feature's items, under the first name for them, until none passes."""
-        while passing := self._passing(hypotheses, fewest):
+        while passing := self._passing(contenders, fewest):
             strongest = max(passing, key=self._net)
             rivals = [
                 own
@@ -181,11 +185,11 @@ class _Search:
             ] or [strongest]
             self._claim(rivals[0], rivals[1:])
 
-    def _passing(self, hypotheses: Sequence[_Hypothesis], fewest: float) -> list[Feature]:
+    def _passing(self, contenders: Sequence[_Contender], fewest: float) -> list[Feature]:
         attempts, exposed = self.attempts, self.attempts.could_break & self.left
         new = [
             own
-            for own in hypotheses
+            for own in contenders
             if is_new(own.feature, attempts, self.left, own.alpha / own.tried)
         ]
         notable = [own for own in new if self._is_notable(own.feature, fewest)]
@@ -205,7 +209,7 @@ class _Search:
         return (
             self._broken_with(feature.appeared) >= fewest
             and self._broken_with(feature.after) >= LEAST_ODDS * self._broken_with(feature.before)
-            and not (feature.may_restate and restates_failure(feature, self.attempts))
+            and not feature.restates_failure(self.attempts)
         )
 
     def _broken_with(self, having: np.ndarray) -> int:
@@ -243,7 +247,7 @@ class _Search:
 
 
 def _testable(features: Iterable[Feature]) -> list[Feature]:
-    return [feature for feature in features if feature.is_testable]
+    return [feature for feature in features if feature.discordant >= FEWEST]
 
 
 def _also(pattern: Pattern, trait: Trait) -> Pattern:
