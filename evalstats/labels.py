@@ -8,7 +8,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 Label = int | float | str | frozenset[Any]
 Path = tuple[str | int, ...]
@@ -49,21 +48,14 @@ def canonical(rating: Any) -> Label | None:
     )
 
 
-def labels_recur(distinct: ArrayLike, items: ArrayLike) -> np.ndarray:
-    """Whether so many different true labels are few enough, among these items, to be classes."""
-    most = np.maximum(_FEW_CLASSES, np.divide(items, _CLASS_SIZE))
-    return np.less(distinct, items) & np.less_equal(distinct, most)
-
-
 def are_classes(true: Sequence[Label], predicted: Sequence[Label]) -> bool:
     """Whether these are a classifier's labels, and not free answers or measurements.
 
     True labels must recur, and most predictions must be among them.
     """
     classes = set(true)
-    if not labels_recur(len(classes), len(true)) or any(
-        isinstance(label, float) for label in classes
-    ):
+    few = len(classes) < len(true) and len(classes) <= max(_FEW_CLASSES, len(true) / _CLASS_SIZE)
+    if not few or any(isinstance(label, float) for label in classes):
         return False
     # Where the sample has one true label, every mistake is a label outside it.
     known = sum(label in classes for label in predicted)

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from evalstats.comparison.align.pairing import Pairing
-from evalstats.labels import Label, are_classes, canonical, labels_recur, sort_key
+from evalstats.labels import Label, are_classes, canonical, sort_key
 from evalstats.run import Run
 from evalstats.stats.checks import Integers
 
-_GLANCE = 2_000
+_GLANCE = 20_000
+_MOST_DISTINCT = 0.9
+"""The share of a glance's true labels that may differ. Free answers nearly all do."""
 _LONGEST_LABEL = 100
 """In characters. Longer expected answers are prose, however often they recur."""
 
@@ -42,12 +44,10 @@ class Answers:
     def may_be_classes(self, tasks: pd.Series) -> bool:
         """A quick look, which spares a large eval of free answers the reading of every text."""
         step = len(tasks) // _GLANCE + 1
-        lines = pd.DataFrame({"task": tasks, "true": self.references, "given": self.outputs})
-        short = [lines[name][::step].str.len() <= _LONGEST_LABEL for name in ("true", "given")]
-        if not (short[0] & short[1]).any():
-            return False
-        true = lines.groupby("task")["true"]
-        return bool(labels_recur(true.nunique(), true.count()).any())
+        true, given = self.references[::step], self.outputs[::step]
+        short = (true.str.len() <= _LONGEST_LABEL) & (given.str.len() <= _LONGEST_LABEL)
+        by_task = true[short].groupby(tasks[::step][short])
+        return bool((by_task.nunique() <= _MOST_DISTINCT * by_task.count()).any())
 
 
 def answers_of(pairing: Pairing) -> tuple[Answers, Answers] | None:
