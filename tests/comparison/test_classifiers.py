@@ -206,3 +206,8 @@ def test_answers_that_are_no_class_share_one_cell(tmp_path):
     result = read(tmp_path, [before, before.assign(predicted="It may be " + before["id"])])
     strays = [own.candidate for own in result.confusion.cells if own.predicted is None]
     assert (strays, result.only_in_candidate) == ([100, 900], ())
+
+
+def test_a_blank_column_of_predictions_is_refused(command, tmp_path):
+    classifiers()[0].assign(predicted="").to_csv(tmp_path / "run.csv", index=False)
+    assert command("summary", tmp_path / "run.csv").status == 2

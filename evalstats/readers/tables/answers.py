@@ -38,7 +38,9 @@ def _with_pair(table: Table) -> Table:
     for role, names in ANSWER_NAMES.items():
         if role not in roles and table.options.headers_for(role) is None:
             spare = {plain(name): c for c, name in table.names.items() if c not in roles.values()}
-            if (column := next((spare[name] for name in names if name in spare), None)) is not None:
+            named = (spare[name] for name in names if name in spare)
+            filled = (column for column in named if (table.grid.cells[column] != "").any())
+            if (column := next(filled, None)) is not None:
                 roles[role] = column
     found = replace(table, roles=roles)
     if roles == table.roles or not holds_answers(found):
