@@ -1,4 +1,4 @@
-"""Can the scores themselves be trusted?"""
+"""Can the judge that scored the eval be trusted?"""
 
 from functools import partial
 
@@ -7,17 +7,16 @@ import streamlit as st
 from evalstats.assumption import Answer
 from evalstats.errors import InputError
 from evalstats.literal import markdown
-from evalstats.report.exhibit import MUTED
 from evalstats.report.exhibits.agreement import (
-    agreement_figures,
     agreement_headline,
+    agreement_reasons,
     coefficients_exhibit,
     confusion_exhibit,
     largest_disagreement,
     raters_line,
 )
 from evalstats.report.exhibits.catalogue import agreement_exhibits
-from evalstats.report.exhibits.judges import correction_exhibit, judge_findings, lean_findings
+from evalstats.report.exhibits.judges import correction_exhibit, duel_findings, lean_findings
 from evalstats.report.export.agreement import (
     agreement_csv,
     agreement_report,
@@ -25,6 +24,7 @@ from evalstats.report.export.agreement import (
     ratings_exhibit,
 )
 from evalstats.report.text import narrative
+from evalstats.report.text.trust import trust_colour, trust_step
 from evalstats.ui import raters, show, state
 
 PROMINENT_NOTES = {
@@ -59,17 +59,26 @@ if agreement:
         warnings.insert(0, f"{narrative.correction_headline(review.usable_judge_check)}.")
     show.part(
         "verdict",
-        MUTED,
+        trust_colour(agreement),
         agreement_headline(agreement),
-        [agreement_figures(agreement), *warnings],
+        [*agreement_reasons(agreement), *warnings],
+        trust_step(agreement),
         context=raters_line(agreement),
     )
 elif ratings is None:
-    st.header("Can the scores be trusted?")
+    st.header("Can I trust the judge?")
     show.say(
         "If a model scored your eval, compare its labels with people’s. Load a table with a column"
         " for each rater, or get a form to label below."
     )
+
+exhibits = agreement_exhibits(agreement) if agreement else {}
+if exhibits:  # The first has the headline for its title.
+    first_name = next(iter(exhibits))
+    show.chart(exhibits.pop(first_name), first_name, heading=False)
+if agreement:
+    show.say(*duel_findings(agreement))
+    raters.stray_labels(agreement)
 
 raters.sources(has_runs=review is not None)
 if ratings:
@@ -77,24 +86,6 @@ if ratings:
         raters.choices(ratings, agreement)
 
 if agreement and ratings:
-    raters.stray_labels(agreement)
-    exhibits = agreement_exhibits(agreement)
-    show.chart(exhibits["agreement"], "agreement")
-    if "agreement-fields" in exhibits:
-        show.chart(exhibits["agreement-fields"], "agreement-fields")
-    with st.expander("Other coefficients"):
-        show.table(coefficients_exhibit(agreement), "coefficients", heading=False, export=True)
-
-    st.header("Is the judge as close to people as they are to each other?")
-    if "judges" in exhibits:
-        show.chart(exhibits["judges"], "judges")
-    else:
-        show.say(
-            "That takes a judge and at least two people. Say who is a person under “Who is who”.",
-            kind="quiet",
-        )
-    show.say(*judge_findings(agreement))
-
     st.header("Where do they differ?")
     show.say(*lean_findings(agreement))
     confusion = raters.confusion(agreement)
@@ -132,7 +123,11 @@ if review:
     raters.labelling()
 
 if agreement and ratings:
-    st.header("Export")
+    st.header("Details and export")
+    for name, exhibit in exhibits.items():
+        show.chart(exhibit, name)
+    with st.expander("Other coefficients"):
+        show.table(coefficients_exhibit(agreement), "coefficients", heading=False, export=True)
     with st.container(horizontal=True):
         show.download(
             "Judges report (HTML)",

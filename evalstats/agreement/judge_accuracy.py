@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Literal
 
@@ -10,7 +11,8 @@ import numpy as np
 from evalstats.agreement.choices import LabelledRatings
 from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
 from evalstats.agreement.coefficients.permutation import swap_test
-from evalstats.agreement.estimation import Estimate, Estimation, difference, pooled
+from evalstats.agreement.estimation import Estimate, Estimation, difference, holds_sets, pooled
+from evalstats.agreement.trust import CLOSE, Trust, guarded_interval, uses_other_labels
 from evalstats.labels import is_number
 from evalstats.notes import Note, counted
 from evalstats.stats.checks import Floats
@@ -21,8 +23,6 @@ from evalstats.stats.multiplicity import adjust
 StandingVerdict = Literal["closer", "further", "as_close", "unclear"]
 
 CONSENSUS = "people's consensus"
-CLOSE = 0.1
-"""A judge is as close as people when a shortfall this large in the coefficient is ruled out."""
 
 _MOST_ALL_AGAINST_ALL = 4
 
@@ -35,6 +35,8 @@ class Standing:
     among_people: Estimate
     gap: Estimate
     verdict: StandingVerdict
+    matches: tuple[float | None, float | None]
+    """The raw agreement of the judge and a person, and of two people."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,12 @@ class Judge:
     """None with fewer than two people."""
     lean: Lean | None
     """None with too few items."""
+    trust: Trust
+
+    @property
+    def benchmark(self) -> Standing | None:
+        """The standing, if that is what `trust` rests on and not the reference."""
+        return self.standing if self.trust.people else None
 
 
 @dataclass(frozen=True)
@@ -108,12 +116,15 @@ def measure_judge(
 ) -> Judge:
     """Measure one judge."""
     table = labelled.of(name, reference)
+    agreement = estimation.estimate(estimation.main_coefficient(table), table)
+    standing = _standing(name, labelled, estimation) if len(labelled.people) > 1 else None
     return Judge(
         name,
-        estimation.estimate(estimation.main_coefficient(table), table),
+        agreement,
         estimation.estimate("percent_agreement", table),
-        _standing(name, labelled, estimation) if len(labelled.people) > 1 else None,
+        standing,
         _lean(name, labelled, estimation.confidence, higher_is_better),
+        _trust(name, agreement, standing, labelled, estimation.confidence),
     )
 
 
@@ -161,13 +172,36 @@ def _judge_gap(
     )
 
 
+def _trust(
+    judge: str,
+    agreement: Estimate,
+    standing: Standing | None,
+    labelled: LabelledRatings,
+    confidence: float,
+) -> Trust:
+    """People are the benchmark, unless there are right answers or most items had one person."""
+    own_labels, trusted = labelled.of(judge), labelled.of(*labelled.trusted)
+    reference = trusted.where(own_labels.present[:, 0])
+    guarded = partial(guarded_interval, reference=reference, confidence=confidence)
+    differ = not holds_sets(reference) and uses_other_labels(
+        own_labels, trusted, ordered=labelled.level != "nominal"
+    )
+    if standing and not labelled.truth and 2 * standing.gap.items >= agreement.items:
+        own, people = guarded(standing.with_people), guarded(standing.among_people)
+        if own and people:
+            return Trust(own, people, guarded(standing.gap), other_labels=differ)
+    return Trust(guarded(agreement), other_labels=differ)
+
+
 def _standing(judge: str, labelled: LabelledRatings, estimation: Estimation) -> Standing:
     table = labelled.of(judge, *labelled.people)
     table = table.where(table.present[:, 0] & (table.present[:, 1:].sum(axis=1) >= 2))
     name = estimation.main_coefficient(two := table.raters([0, 1]))
     chosen, people = estimation.estimator(name, two), range(1, len(labelled.people) + 1)
-    with_people = pooled(chosen, [(0, person) for person in people])
-    among_people = pooled(chosen, list(combinations(people, 2)))
+    pairings = [(0, person) for person in people], list(combinations(people, 2))
+    with_people, among_people = (pooled(chosen, pairs) for pairs in pairings)
+    raw, bare = estimation.estimator("percent_agreement", two), replace(estimation, resamples=0)
+    judged, among = (bare.of("percent_agreement", pooled(raw, pairs), table) for pairs in pairings)
     gap = estimation.of(name, difference(with_people, among_people), table)
     verdict = standing_verdict(gap.interval)
     return Standing(
@@ -175,6 +209,7 @@ def _standing(judge: str, labelled: LabelledRatings, estimation: Estimation) -> 
         estimation.of(name, among_people, table),
         gap,
         verdict,
+        (judged.value, among.value),
     )
 
 

@@ -15,8 +15,9 @@ from evalstats.agreement.coefficients.estimators import Level
 from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.agreement.confusion import Confusion, confusion
 from evalstats.agreement.estimation import Estimate, Estimation, pooled
-from evalstats.agreement.judge_accuracy import CLOSE, Judge, JudgeComparison, standing_verdict
+from evalstats.agreement.judge_accuracy import Judge, JudgeComparison, standing_verdict
 from evalstats.agreement.levels import guess_level
+from evalstats.agreement.trust import CLOSE, FAIR, MODERATE, SLIGHT, STRONG
 from evalstats.assumption import Assumption
 from evalstats.errors import InputError
 from evalstats.notes import Note, counted, listed
@@ -26,7 +27,12 @@ from evalstats.stats.weighted_bootstrap import WEIGHTED_RESAMPLES
 
 _MOST_IN_PAIRS = 6
 """With more raters than this, each is set against all the others at once."""
-_STRENGTHS = ((0.8, "strongly"), (0.6, "fairly well"), (0.4, "moderately"), (0.2, "weakly"))
+_STRENGTHS = (
+    (STRONG, "strongly"),
+    (FAIR, "fairly well"),
+    (MODERATE, "moderately"),
+    (SLIGHT, "weakly"),
+)
 
 
 @dataclass(frozen=True)
@@ -142,6 +148,8 @@ def _verdicts_differ(found: Agreement, again: Agreement) -> bool:
 def _judge_differs(found: Judge, again: Judge) -> bool:
     leans = {bool(judge.lean and judge.lean.direction) for judge in (found, again)}
     if len(leans) > 1 or abs(_shift(found.agreement, again.agreement)) >= CLOSE:
+        return True
+    if found.trust.moved_to(again.trust).verdict != found.trust.verdict:
         return True
     if found.standing is None or again.standing is None:
         return found.standing != again.standing

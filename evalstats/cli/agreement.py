@@ -43,6 +43,10 @@ def agreement(
         float,
         flag("--confidence", "X", "The intervals' level; 0.95 by default.", min=0.5, max=0.9999),
     ] = 0.95,
+    resamples: Annotated[
+        int,
+        flag("--resamples", "N", "The bootstrap's size; 2,000 by default.", min=100, max=200_000),
+    ] = 2000,
     as_json: flags.JsonFlag = False,
     html: flags.Html = None,
     csv: flags.Csv = None,
@@ -62,6 +66,7 @@ def agreement(
         agreement_report,
     )
     from evalstats.report.export.agreement_json import agreement_json
+    from evalstats.report.text.trust import trust_step
 
     ratings = read_ratings(
         *files,
@@ -76,7 +81,7 @@ def agreement(
         relabel=tuple(flags.pairs("--relabel", relabel, "OLD=NEW", lambda new: new or None)),
         order=tuple(order or ()),
     )
-    found = measure_agreement(ratings, choices, confidence=confidence)
+    found = measure_agreement(ratings, choices, confidence=confidence, resamples=resamples)
     write_all(
         [(html, lambda: agreement_report(found, ratings)), (csv, lambda: agreement_csv(found))],
         files,
@@ -88,7 +93,7 @@ def agreement(
         for question in found.questions:
             terminal.print_lines([question.text, question.remedy])
         terminal.print_title(agreement_headline(found))
-        terminal.print_lines(agreement_findings(found))
-        for name, own in agreement_exhibits(found).items():
-            terminal.print_exhibit(own, heading=name != "agreement")
+        terminal.print_lines([*agreement_findings(found), f"Next: {trust_step(found)}"])
+        for place, own in enumerate(agreement_exhibits(found).values()):
+            terminal.print_exhibit(own, heading=place > 0)
         terminal.print_exhibit(coefficients_exhibit(found))

@@ -128,6 +128,14 @@ def item_changes(comparison: Results, row: Row) -> dict[str, float]:
     return dict(zip(ids, row.aligned.changes[compared].tolist(), strict=True))
 
 
+def item_clusters(comparison: Results, row: Row) -> dict[str, int]:
+    """The cluster of each paired item, by its id. Empty if the items are independent."""
+    if row.aligned.cluster is None:
+        return {}
+    clusters = row.aligned.cluster[row.aligned.compared[0]].tolist()
+    return dict(zip(item_changes(comparison, row), clusters, strict=True))
+
+
 def count_among(row: Row, items: np.ndarray) -> int:
     """How many of a row's compared items a mask over all the items picks."""
     return int((items[row.aligned.items] & np.logical_or(*row.aligned.compared)).sum())

@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 
 from evalstats.agreement import CorrectedChange, corrected_change
 from evalstats.agreement.choices import Choices, labelled_changes
-from evalstats.comparison import Comparison
-from evalstats.comparison.examples import item_changes
+from evalstats.agreement.reliability import Agreement, measure_agreement
+from evalstats.comparison import Comparison, Settings
+from evalstats.comparison.examples import item_changes, item_clusters
 from evalstats.comparison.scale import Scale
 from evalstats.errors import InputError
 from evalstats.notes import counted, listed
 from evalstats.ratings import Ratings
 from evalstats.review.display import distinct_names
+from evalstats.review.memo import Memo
 from evalstats.run import Run
 from evalstats.stats.intervals import FEWEST_ITEMS, excludes_zero
 
@@ -39,6 +41,20 @@ class JudgeCheck:
             "unconfirmed",
             "reversed",
         )
+
+
+def agreement_under(
+    settings: Settings, ratings: Ratings, choices: Choices, memo: Memo
+) -> Agreement:
+    """The raters' agreement, measured again only when a setting that it follows has changed."""
+    return memo(
+        measure_agreement,
+        ratings,
+        choices,
+        confidence=settings.confidence,
+        resamples=settings.resamples,
+        seed=settings.seed,
+    )
 
 
 def rated_runs(comparison: Comparison) -> tuple[Run, Run]:
@@ -86,14 +102,23 @@ def check_judge(
             f"People’s labels do not fit the judge’s {scale.range} scale. Label on that scale."
         )
     confidence = comparison.settings.confidence
-    change = corrected_change(judged, usable, confidence, metric_range=rows[0].max_change)
-    assert change is not None
+    clusters = {
+        (row.task, item): cluster
+        for row in rows
+        for item, cluster in item_clusters(comparison, row).items()
+    }
+    change = corrected_change(
+        judged, usable, confidence, metric_range=rows[0].max_change, clusters=clusters
+    )
+    if change is None:
+        raise InputError(
+            f"The correction needs people’s labels from at least {FEWEST_ITEMS} separate clusters"
+            " of related items. Label a random sample of all the items."
+        )
     unused = counted(len(labelled) - len(usable), "labelled item")
     caveats = [
         change.caveat,
         len(usable) < len(labelled) and f"Left out: {unused} that the runs are not compared on.",
-        any(row.clustered for row in rows)
-        and "The correction takes no account of clusters, so its interval may be too narrow.",
     ]
     tasks = tuple(row.task for row in rows)
     return JudgeCheck(

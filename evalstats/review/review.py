@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from evalstats.agreement.choices import Choices
-from evalstats.agreement.reliability import Agreement, measure_agreement
+from evalstats.agreement.reliability import Agreement
 from evalstats.comparison import Comparison, Requirement, Row, Settings
 from evalstats.comparison.align.alignment import align
 from evalstats.comparison.align.computed.choice import available
@@ -20,7 +20,7 @@ from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.ratings import Ratings
 from evalstats.review.display import Display, distinct_names
-from evalstats.review.judge_check import JudgeCheck, check_judge
+from evalstats.review.judge_check import JudgeCheck, agreement_under, check_judge
 from evalstats.review.leaks import Leaks, find_leaks
 from evalstats.review.memo import Memo
 from evalstats.run import Run
@@ -139,10 +139,7 @@ class Review:
         """How well the raters agree, or None without ratings."""
         if self.ratings is None:
             return None
-        level, seed = self.settings.confidence, self.settings.seed
-        return self._memo(
-            measure_agreement, self.ratings, self.rater_choices, confidence=level, seed=seed
-        )
+        return agreement_under(self.settings, self.ratings, self.rater_choices, self._memo)
 
     @property
     def judge_check(self) -> JudgeCheck | None:

@@ -1,14 +1,15 @@
 """Correct a judge's verdict with people's labels on a random part of the items."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
-from evalstats.stats.checks import finite
+from evalstats.stats.checks import Floats, finite
+from evalstats.stats.clusters import Clusters
 from evalstats.stats.intervals import (
     FEWEST_ITEMS,
     Interval,
@@ -51,6 +52,7 @@ def corrected_change(
     confidence: float = 0.95,
     *,
     metric_range: float = 1.0,
+    clusters: Mapping[Any, Hashable] | None = None,
 ) -> CorrectedChange | None:
     """Prediction-powered inference (Angelopoulos et al. 2023) for a paired change.
 
@@ -58,29 +60,44 @@ def corrected_change(
     people's for n of them, chosen at random. Since those n are among the N, the two means are
     correlated, and the variance is Var(people) ÷ N + Var(judge − people) · (1/n − 1/N). Each
     variance is padded, so that seeing no mistake in a few labels is not taken for a perfect judge.
-    None below five labelled items.
+
+    `clusters` maps items to their clusters; one that it lacks stands alone. The variance is then
+    the cluster-robust one if that is larger. None below five labelled items or clusters.
     """
     if strays := [item for item in labelled if item not in judged]:
         raise ValueError(f"The labelled item {strays[0]!r} is not among the judged items.")
-    everything = np.sort(finite(judged.values(), "judged"))
-    people = finite(labelled.values(), "labelled")
-    mistakes = np.sort(finite([judged[item] for item in labelled], "judged") - people)
-    judge, bias = (
-        paired_difference_ci(values, confidence, metric_range=metric_range)
-        for values in (everything, mistakes)
+    everything, people = finite(judged.values(), "judged"), finite(labelled.values(), "labelled")
+    mistakes = finite([judged[item] for item in labelled], "judged") - people
+    groups = clusters or {}
+    of_judged, of_labelled = (
+        [(item in groups, groups.get(item, item)) for item in own] for own in (judged, labelled)
     )
-    n, total = len(people), len(everything)
-    if n < FEWEST_ITEMS or judge is None or bias is None:
+    samples = Clusters.of(everything, of_judged), Clusters.of(mistakes, of_labelled)
+    judge, bias = (
+        paired_difference_ci(own.units, confidence, metric_range=metric_range) for own in samples
+    )
+    n, total, units = len(people), len(everything), len(samples[1])
+    if units < FEWEST_ITEMS or judge is None or bias is None:
         return None
     of_people, of_mistakes = (
-        padded_item_variance(values, largest_change(values, metric_range))
-        for values in (np.sort(people), mistakes)
+        padded_item_variance(np.sort(values), largest_change(values, metric_range))
+        for values in (people, mistakes)
     )
     variance = of_people / total + of_mistakes * (1 / n - 1 / total)
-    estimate, half = (
-        judge.estimate - bias.estimate,
-        t_value(confidence, n - 1) * math.sqrt(variance),
-    )
+    if clustered := len(samples[0]) < total:
+        pulls = np.concatenate([_pulls(everything), -_pulls(mistakes)])
+        by_cluster = Clusters.of(pulls, [*of_judged, *of_labelled]).totals
+        variance = max(variance, float(by_cluster @ by_cluster) * units / (units - 1))
+    estimate = judge.estimate - bias.estimate
+    half = t_value(confidence, units - 1) * math.sqrt(variance)
     corrected = Interval(estimate, estimate - half, estimate + half, confidence, "ppi")
-    caveat = f"Only {n} items have people's labels, so the correction is rough."
-    return CorrectedChange(judge, corrected, bias, total, n, caveat if n < ENOUGH_ITEMS else None)
+    what = "clusters" if clustered else "items"
+    caveat = f"Only {units} {what} have people's labels, so the correction is rough."
+    return CorrectedChange(
+        judge, corrected, bias, total, n, caveat if units < ENOUGH_ITEMS else None
+    )
+
+
+def _pulls(values: Floats) -> Floats:
+    """How far each value moves their mean."""
+    return (values - values.mean()) / len(values)

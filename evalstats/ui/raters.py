@@ -214,7 +214,7 @@ def labelling() -> None:
     rows = review.decision.rows
     show.say(
         "To correct the judge, have people label a random sample. The form hides which run wrote"
-        " each output. Drop it back at the top of this page.",
+        " each output. Drop it back under “Ratings”, above.",
         kind="quiet",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):

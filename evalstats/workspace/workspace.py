@@ -10,11 +10,12 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from evalstats.agreement.choices import Choices
-from evalstats.agreement.reliability import Agreement, measure_agreement
+from evalstats.agreement.reliability import Agreement
 from evalstats.comparison.slices import slice_columns
 from evalstats.contamination import CorpusFile, Progress, Scan
 from evalstats.ratings import Ratings
 from evalstats.review.display import distinct_names
+from evalstats.review.judge_check import agreement_under
 from evalstats.review.memo import Memo
 from evalstats.review.review import Review
 from evalstats.run import Run
@@ -97,9 +98,8 @@ class Workspace:
         """How well the raters agree, which needs no runs."""
         if self.ratings is None:
             return None
-        raters, settings = self.choices.rater_choices, self.choices.settings
-        level, seed = settings.confidence, settings.seed
-        return self.memo(measure_agreement, self.ratings, raters, confidence=level, seed=seed)
+        chosen = self.choices
+        return agreement_under(chosen.settings, self.ratings, chosen.rater_choices, self.memo)
 
     @property
     def slice_columns(self) -> list[str]:

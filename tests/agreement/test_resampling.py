@@ -3,6 +3,7 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 from scipy.stats import binom, bootstrap
+from statsmodels.regression.linear_model import OLS
 
 from evalstats import agreement, paired_difference_ci
 from evalstats.agreement import agreement_ci, agreement_permutation_test, corrected_change
@@ -130,3 +131,14 @@ def test_intervals_cover_and_tests_keep_their_level():
     assert judges.coverage("Ordinal alpha, 1 to 5", 50, 120, population=10_000).rate > 0.89
     for null in judges.NULLS:
         assert judges.false_alarms(null, 20, 120).rate < 0.11
+
+
+def test_with_every_item_labelled_the_clustered_correction_is_a_cluster_robust_mean():
+    rng, cluster = np.random.default_rng(0), np.repeat(np.arange(12), np.arange(2, 14))
+    people = rng.normal(size=12)[cluster] + rng.normal(0, 0.2, len(cluster))
+    judged = people + rng.normal(0.5, 0.5, len(cluster))
+    found = corrected_change(
+        dict(enumerate(judged)), dict(enumerate(people)), clusters=dict(enumerate(cluster))
+    ).corrected
+    fit = OLS(people, np.ones(len(people))).fit("pinv", "cluster", {"groups": cluster}, use_t=True)
+    assert (found.low, found.high) == pytest.approx(tuple(fit.conf_int()[0]))

@@ -1,11 +1,16 @@
 """How often the agreement intervals, their tests and the judge correction are wrong."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 import evalstats
 from evalstats.agreement import agreement_ci, agreement_permutation_test, corrected_change
+from evalstats.agreement.reliability import measure_agreement
+from evalstats.readers.io.source import Source
+from evalstats.readers.ratings.read import read_ratings
 from evalstats.stats.intervals import excludes_zero
 
 SEED = 11
@@ -160,6 +165,44 @@ def correction(judge, labelled, samples, items=500):
     return Cell("Corrected interval covers", setting, covered / samples, samples, remark), wins
 
 
+def clustered_correction(size, labelled, samples, *, whole, items=600):
+    """Coverage when the change and the judge's mistakes both run in clusters.
+
+    People label random items, or `whole` clusters.
+    """
+    rng, cluster = np.random.default_rng(SEED), np.arange(items) // size
+    clusters, covered = dict(enumerate(cluster.tolist())), np.zeros(2)
+    for _ in range(samples):
+        passes, flatters = rng.beta(0.5, 0.5, (2, items))[:, cluster], rng.beta(0.2, 0.8, items)
+        people = rng.random((2, items)) < passes
+        judge = people | (rng.random(items) < np.outer([0, 1], flatters[cluster]))
+        judged, people = (dict(enumerate(np.diff(own * 1.0, axis=0)[0])) for own in (judge, people))
+        chosen = range(labelled) if whole else rng.permutation(items)[:labelled].tolist()
+        for place, given in enumerate((clusters, None)):
+            found = corrected_change(judged, {n: people[n] for n in chosen}, clusters=given)
+            covered[place] += found.corrected.low <= 0 <= found.corrected.high
+    rate, ignoring = covered / samples
+    setting = f"Clusters of {size}, {labelled} of {items} labelled"
+    setting += " as whole clusters" if whole else " at random"
+    remark = f"{ignoring:.1%} if clusters are ignored"
+    return Cell("Corrected interval covers", setting, rate, samples, remark)
+
+
+def trust(slip, items, samples):
+    """The answers for a pass/fail judge who slips so often, beside one faultless person."""
+    rng, answers = np.random.default_rng(SEED), Counter()
+    for _ in range(samples):
+        person = rng.random(items) < 0.5
+        rated = np.column_stack([person, person ^ (rng.random(items) < slip)]).astype(int)
+        data = pd.DataFrame(rated, columns=["human", "judge"]).to_csv(index_label="item").encode()
+        found = measure_agreement(read_ratings(Source.from_bytes("r.csv", data)), resamples=500)
+        answers[found.judges[0].trust.verdict] += 1
+    remark = ", ".join(f"{count / samples:.0%} `{name}`" for name, count in answers.most_common())
+    setting = f"True kappa {1 - 2 * slip:.1f}, {items} items"
+    rate = (answers["trusted"] + answers["mostly"]) / samples
+    return Cell("Trusted, or mostly", setting, rate, samples, remark)
+
+
 def table(quick: bool) -> str:
     """The results as a Markdown table."""
     samples, sizes = (100, (100,)) if quick else (500, (30, 100))
@@ -167,6 +210,16 @@ def table(quick: bool) -> str:
         *(coverage(shape, items, 4 * samples) for shape in SHAPES for items in sizes),
         *(false_alarms(null, items, samples) for null in NULLS for items in sizes),
         *(correction(j, n, 4 * samples)[0] for j in JUDGES for n in (*sizes, 250)),
+        *(
+            clustered_correction(size, n, 2 * samples, whole=whole)
+            for size, n, whole in (
+                (5, 100, False),
+                (20, 100, False),
+                (20, 300, False),
+                (10, 100, True),
+            )
+        ),
+        *(trust(slip, items, 100) for slip in (0.05, 0.15, 0.3, 0.5) for items in (30, 200)),
     ]
     lines = ["| Measure | Setting | Rate | Samples | Remark |", "|---|---|--:|--:|---|"]
     lines += [

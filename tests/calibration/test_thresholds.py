@@ -91,6 +91,10 @@ def test_wobble_is_rarely_a_step_and_a_step_is_placed():
     assert many_runs.step_placed(5, 10)[0] >= many_runs.LEAST_PLACED
 
 
+def test_the_judge_correction_covers_when_items_come_in_clusters():
+    assert judges.clustered_correction(20, 100, 100, whole=False).rate >= LEAST_COVERAGE
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_each_table_has_its_own_place_in_the_docs(name):
     page = with_table(PAGE.read_text("utf-8"), name, r"| \1 |")

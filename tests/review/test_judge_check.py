@@ -1,10 +1,12 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from evalstats import InputError
 from evalstats.agreement.labelling_form import labelling_form
+from evalstats.agreement.reliability import measure_agreement
 from evalstats.readers.io.source import Source
 from evalstats.report.exhibits.judges import correction_exhibit
 from evalstats.review.judge_check import rated_runs
@@ -56,3 +58,25 @@ def test_labels_on_another_scale_or_too_few_are_refused(review):
         _ = marks.judge_check
     with pytest.raises(InputError, match="at least 5"):
         _ = with_ratings(review, filled_in(review, lambda _: "pass", items=4)).judge_check
+
+
+def test_the_correction_allows_for_the_runs_clusters():
+    def checked(size):
+        frames = tables({"maths": flips(fixed=60, passing=140)})
+        review = review_of([own.assign(cluster=np.arange(200) // size) for own in frames])
+        return with_ratings(review, filled_in(review, lambda _: "pass")).judge_check
+
+    alone, clustered = (checked(size).change for size in (1, 20))
+    assert clustered.corrected.estimate == pytest.approx(alone.corrected.estimate)
+    assert clustered.judged.half_width > 3 * alone.judged.half_width
+    assert "Only 10 clusters" in clustered.caveat
+    with pytest.raises(InputError, match="5 separate clusters"):
+        checked(50)
+
+
+def test_agreement_follows_the_resamples_setting(review):
+    lines = [f"q{n},{n % 2},{n % 2 if n % 7 else 1}" for n in range(60)]
+    source = Source.from_bytes("marks.csv", "\n".join(["item,judge,human", *lines]).encode())
+    review = with_ratings(review, [source]).with_settings(resamples=300)
+    assert review.agreement == measure_agreement(review.ratings, resamples=300)
+    assert review.agreement != review.with_settings(resamples=400).agreement

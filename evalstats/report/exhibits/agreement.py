@@ -21,6 +21,7 @@ from evalstats.report.exhibit import (
     Mark,
 )
 from evalstats.report.text import words
+from evalstats.report.text.trust import trust_findings, trust_headline
 from evalstats.stats.intervals import Interval
 
 COEFFICIENTS = {
@@ -38,6 +39,9 @@ COEFFICIENTS = {
 
 
 def agreement_headline(agreement: Agreement) -> str:
+    """Whether the judges can be trusted; without any, how well the raters agree."""
+    if agreement.judges:
+        return trust_headline(agreement)
     raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
     if main.value is None:
         return f"{raters}’ agreement cannot be told from chance"
@@ -50,7 +54,12 @@ def assumed(agreement: Agreement) -> list[str]:
     return [f"Assumed, and the result depends on it: {own.text}" for own in agreement.questions]
 
 
-def agreement_figures(agreement: Agreement) -> str:
+def agreement_reasons(agreement: Agreement) -> list[str]:
+    """The figures behind the headline."""
+    return [*trust_findings(agreement)] if agreement.judges else [_figures(agreement)]
+
+
+def _figures(agreement: Agreement) -> str:
     """The coefficient that suits the data, with raw agreement beside it."""
     main, raw = agreement.headline, agreement.raw.value
     text = (
@@ -63,17 +72,19 @@ def agreement_figures(agreement: Agreement) -> str:
     if main.interval:
         method += f"; {words.level(agreement.confidence)} interval {_span(main.interval)}"
     return (
-        f"{text} On a scale where 1 is perfect and 0 is {_zero(main)}, that is {number(main.value)}"
-        f" ({method})."
+        f"{text} On a scale where 1 is perfect and 0 is {_zero(main)}, that is"
+        f" {words.coefficient(main.value)} ({method})."
     )
 
 
 def pairs_exhibit(agreement: Agreement) -> Exhibit:
     pairs = sorted(agreement.pairs, key=lambda pair: -(pair.agreement.value or 0))
+    matching = f"{words.percent(agreement.raw.value or 0)} of their labels match"
     return _forest(
         agreement,
-        f"{agreement_headline(agreement)}; {words.percent(agreement.raw.value or 0)} of their"
-        " labels match",
+        "Every pair of raters, closest first"
+        if agreement.judges
+        else f"{agreement_headline(agreement)}; {matching}",
         "Raters",
         [
             (
@@ -174,15 +185,13 @@ def raters_line(agreement: Agreement) -> str:
     return f"{listed([*agreement.raters], most=5)}, on {counted(agreement.items, 'item')}"
 
 
-def number(value: float) -> str:
-    return f"{value:z.2f}".replace("-", "−")
-
-
 def estimate_cells(own: Estimate) -> list[Cell]:
     """A coefficient and its interval, or the reason for each that is absent."""
     reason = words.blank(own.caveat or "undefined")
     return [
-        words.blank("undefined") if own.value is None else Cell(number(own.value), bold=True),
+        words.blank("undefined")
+        if own.value is None
+        else Cell(words.coefficient(own.value), bold=True),
         reason if own.interval is None else Cell(f"[{_span(own.interval, ', ')}]", MUTED),
     ]
 
@@ -246,7 +255,7 @@ def _forest(
 
 
 def _span(interval: Interval, joint: str = " to ") -> str:
-    return f"{number(interval.low)}{joint}{number(interval.high)}"
+    return f"{words.coefficient(interval.low)}{joint}{words.coefficient(interval.high)}"
 
 
 def _zero(own: Estimate) -> str:

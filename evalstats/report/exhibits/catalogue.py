@@ -11,7 +11,7 @@ from evalstats.report.exhibits.changes import changes_exhibit
 from evalstats.report.exhibits.classes import classes_exhibit, confusion_exhibit
 from evalstats.report.exhibits.contamination import leak_exhibit, scan_exhibit
 from evalstats.report.exhibits.details import details_exhibit
-from evalstats.report.exhibits.judges import correction_exhibit, standing_exhibit
+from evalstats.report.exhibits.judges import correction_exhibit, trust_exhibit
 from evalstats.report.exhibits.preferences import preferences_exhibit
 from evalstats.report.exhibits.resources import resources_exhibit
 from evalstats.report.exhibits.scores import scores_exhibit
@@ -54,9 +54,9 @@ def suite_exhibits(review: Review) -> dict[str, Exhibit]:
 def agreement_exhibits(agreement: Agreement) -> dict[str, Exhibit]:
     return _present(
         {
+            "judges": trust_exhibit(agreement),
             "agreement": pairs_exhibit(agreement),
             "agreement-fields": fields_exhibit(agreement),
-            "judges": standing_exhibit(agreement),
         }
     )
 

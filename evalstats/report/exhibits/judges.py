@@ -2,103 +2,84 @@
 
 from collections.abc import Iterator
 
+from evalstats.agreement.estimation import Estimate
 from evalstats.agreement.judge_accuracy import CONSENSUS, Judge, JudgeComparison, Lean
 from evalstats.agreement.reliability import Agreement
+from evalstats.agreement.trust import CLOSE, FAIR, STRONG
 from evalstats.comparison.scale import UNIT
 from evalstats.notes import counted, listed
-from evalstats.report.exhibit import BAD, GOOD, INK, MUTED, Axis, Cell, Column, Exhibit, Line
+from evalstats.report.exhibit import INK, MUTED, Axis, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.agreement import (
     COEFFICIENTS,
+    assumed,
     coefficient_axis,
     estimate_cells,
     estimate_mark,
-    number,
 )
 from evalstats.report.text import narrative, words
+from evalstats.report.text.trust import TRUST, ranked, trust_headline
 from evalstats.review import Review
 from evalstats.review.judge_check import JudgeCheck
 from evalstats.stats.intervals import Interval
 
-_STANDINGS = {
-    "further": ("Less close", "less close to people than people are to each other", BAD),
-    "unclear": (
-        "Unclear",
-        "not yet shown to be as close to people as people are to each other",
-        MUTED,
-    ),
-    "as_close": ("As close", "as close to people as people are to each other", GOOD),
-    "closer": ("Closer", "closer to people than people are to each other", GOOD),
-}
+_TWO_PEOPLE = "Two people"
 
 
-def standing_exhibit(agreement: Agreement) -> Exhibit | None:
-    """Each judge against people, beside people against each other. None without two people."""
-    standings = {judge.name: judge.standing for judge in agreement.judges if judge.standing}
-    if not standings:
+def trust_exhibit(agreement: Agreement) -> Exhibit | None:
+    """Each judge against people, beside people against each other. None without a judge."""
+    if not agreement.judges:
         return None
-    clauses = [
-        f"{listed([f'“{name}”' for name in names])} {'is' if len(names) == 1 else 'are'} {clause}"
-        for verdict, (_, clause, _) in _STANDINGS.items()
-        if (names := [name for name, own in standings.items() if own.verdict == verdict])
-    ]
     lines, estimates = [], []
-    for name, own in standings.items():
-        label, _, colour = _STANDINGS[own.verdict]
-        estimates += [own.with_people, own.among_people]
-        lines += [
-            Line(
-                [
-                    Cell(name, bold=True),
-                    Cell("Judge and a person", MUTED),
-                    *estimate_cells(own.with_people),
-                    Cell(label, colour, bold=True),
-                ],
-                [estimate_mark(own.with_people, people=False)],
-            ),
-            Line(
-                [Cell(""), Cell("Two people", MUTED), *estimate_cells(own.among_people), Cell("")],
-                [estimate_mark(own.among_people, people=True)],
-                continues=True,
-            ),
-        ]
+    for judge in ranked(agreement):
+        answer = TRUST[judge.trust.verdict]
+        name, verdict = Cell(judge.name, bold=True), Cell(answer.label, answer.colour, bold=True)
+        for place, (between, own) in enumerate(_comparisons(judge, agreement)):
+            cells = [Cell(between, MUTED), Cell(f"{own.items:,}", MUTED), *estimate_cells(own)]
+            lines.append(
+                Line(
+                    [*([Cell("")] * 2 if place else [name, verdict]), *cells],
+                    [estimate_mark(own, people=between == _TWO_PEOPLE)],
+                    continues=place > 0,
+                )
+            )
+            estimates.append(own)
     level = words.level(agreement.confidence)
+    people = f"People: {listed([*agreement.people], most=5)}"
     return Exhibit(
-        clauses[0] if len(clauses) > 2 else "; ".join(clauses),
-        f"People: {listed([*agreement.people], most=5)}",
+        trust_headline(agreement),
+        people if agreement.people else f"Right answers: {agreement.reference}",
         [
-            Column("Judge", "left", widest=190),
+            Column("Judge", "left", widest=150),
+            Column("Trust it?", "left"),
             Column("Between", "left"),
+            Column("Items"),
             Column("Agreement"),
-            Column(f"{level} interval", "left"),
-            Column("Verdict", "left"),
+            Column(f"{level} interval", "left", widest=120),
         ],
         lines,
         [
-            f"Agreement is {COEFFICIENTS[estimates[0].coefficient]}, on the items that the judge"
-            f" and two people rated; lines are {level} BCa bootstrap intervals. The verdict rests"
-            " on the gap between the two, item by item, so it can be clear where the lines"
-            " overlap. “As close” rules out a shortfall of 0.1."
+            f"“Yes” takes {STRONG}, or being within {CLOSE} of two people; “Mostly” takes {FAIR}."
+            f" Agreement is {COEFFICIENTS[estimates[0].coefficient]}, with {level} BCa bootstrap"
+            " intervals.",
+            *assumed(agreement),
         ],
-        coefficient_axis(2, estimates),
+        coefficient_axis(4, estimates),
     )
 
 
-def judge_findings(agreement: Agreement) -> Iterator[str]:
-    """Each judge against the reference, and then which is the better."""
-    for judge in agreement.judges:
-        if judge.raw.value is not None:
-            own = judge.agreement
-            figure = (
-                ""
-                if own.value is None
-                else f" ({COEFFICIENTS[own.coefficient]} {number(own.value)})"
-            )
-            yield (
-                f"“{judge.name}” matches {agreement.reference} on {words.percent(judge.raw.value)}"
-                f" of ratings{figure}."
-            )
-    yield from map(_duel, agreement.duels)
+def _comparisons(judge: Judge, agreement: Agreement) -> Iterator[tuple[str, Estimate]]:
+    """The one that the answer rests on comes first."""
+    if not judge.benchmark:
+        yield f"Judge and {agreement.reference}", judge.agreement
+    if judge.standing and judge.standing.among_people.value is not None:
+        yield "Judge and a person", judge.standing.with_people
+        yield _TWO_PEOPLE, judge.standing.among_people
+
+
+def duel_findings(agreement: Agreement) -> list[str]:
+    """Which judge is the better."""
+    return [*map(_duel, agreement.duels)]
 
 
 def lean_findings(agreement: Agreement) -> list[str]:
@@ -165,7 +146,7 @@ def _duel(duel: JudgeComparison) -> str:
     other = duel.first if duel.better == duel.second else duel.second
     return (
         f"“{duel.better}” is a better judge than “{other}”, by"
-        f" {number(abs(duel.difference.value or 0))} in agreement ({test})."
+        f" {words.coefficient(abs(duel.difference.value or 0))} in agreement ({test})."
     )
 
 

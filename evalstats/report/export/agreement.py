@@ -6,24 +6,25 @@ from evalstats.agreement.estimation import Estimate
 from evalstats.agreement.reliability import Agreement
 from evalstats.literal import csv_bytes
 from evalstats.ratings import Key, Ratings
-from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.exhibit import Cell, Column, Exhibit, Line
 from evalstats.report.exhibits.agreement import (
-    agreement_figures,
     agreement_headline,
+    agreement_reasons,
     assumed,
     coefficients_exhibit,
     confusion_exhibit,
     raters_line,
 )
 from evalstats.report.exhibits.catalogue import agreement_exhibits
-from evalstats.report.exhibits.judges import judge_findings, lean_findings
+from evalstats.report.exhibits.judges import duel_findings, lean_findings
 from evalstats.report.render import html
 from evalstats.report.text.provenance import inputs_exhibit
+from evalstats.report.text.trust import trust_colour, trust_step
 from evalstats.report.text.words import ROLES, excerpt
 
 
 def agreement_findings(agreement: Agreement) -> list[str]:
-    return [agreement_figures(agreement), *judge_findings(agreement), *lean_findings(agreement)]
+    return [*agreement_reasons(agreement), *duel_findings(agreement), *lean_findings(agreement)]
 
 
 def agreement_report(agreement: Agreement, ratings: Ratings) -> bytes:
@@ -34,9 +35,10 @@ def agreement_report(agreement: Agreement, ratings: Ratings) -> bytes:
     ]
     return html.page(
         "base.html",
-        colour=MUTED,
+        colour=trust_colour(agreement),
         headline=agreement_headline(agreement),
         findings=[*assumed(agreement), *agreement_findings(agreement)],
+        step=trust_step(agreement),
         context=raters_line(agreement),
         charts=html.pictures(
             [*agreement_exhibits(agreement).values(), *confusions, coefficients_exhibit(agreement)]

@@ -67,6 +67,7 @@ def _judge(judge: Judge) -> dict[str, Any]:
     return {
         "name": judge.name,
         **_beside_raw(judge.agreement, judge.raw),
+        "trust": judge.trust.verdict,
         "standing": judge.standing and _standing(judge.standing),
         "lean": judge.lean and _lean(judge.lean),
     }

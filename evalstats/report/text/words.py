@@ -207,6 +207,10 @@ def scan_progress(now: Progress) -> tuple[float, str]:
     )
 
 
+def coefficient(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
+
+
 def percent(share: float) -> str:
     """A share with one decimal, never rounded to nothing or to everything."""
     if 0 < share < 0.0005:
