@@ -25,8 +25,8 @@ def measurements(texts: pd.Series) -> Floats | None:
 def banded(numbers: Floats) -> tuple[Integers, list[str]]:
     """Each number's band (−1 for NaN), and the bands' names from the lowest up.
 
-    Bands are cut at quartiles and never between equal numbers. A name gives the least and the
-    greatest number in its band.
+    Bands are cut at quartiles and never between equal numbers, and each of a few different numbers
+    is its own band. A name gives the least and the greatest number in its band.
     """
     known = ~np.isnan(numbers)
     ordered = np.sort(numbers[known])
@@ -38,6 +38,8 @@ def banded(numbers: Floats) -> tuple[Integers, list[str]]:
     crowded = quartiles[1:][quartiles[1:] == quartiles[:-1]]
     after = np.searchsorted(ordered, crowded, side="right")
     lows = np.union1d(quartiles, ordered[after[after < len(ordered)]])
+    if len(distinct := pd.unique(ordered)) <= FEW_VALUES:
+        lows = distinct
     highs = ordered[np.append(np.searchsorted(ordered, lows[1:]), len(ordered)) - 1]
     labels[known] = np.searchsorted(lows, numbers[known], side="right") - 1
     ends = _distinctly(np.union1d(lows, highs))

@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from evalstats.comparison.attempts import text_at, worst_attempts
+from evalstats.comparison.columns import label_columns
 from evalstats.comparison.results import Results, Row
 from evalstats.comparison.rows.scores import Observed
 from evalstats.stats.checks import Floats
@@ -14,6 +16,8 @@ from evalstats.stats.checks import Floats
 Fate = Literal[
     "broken", "fixed", "both_failing", "both_passing", "unchanged", "unscored", "unmatched"
 ]
+
+ROLES = ("baseline", "candidate")
 
 _SEARCHED = ("item", "input", "prompt", "expected", "output", "transcript", "error")
 
@@ -47,7 +51,8 @@ def item_table(comparison: Results) -> pd.DataFrame:
     """A line for each item of each row, largest change first and regressions before gains.
 
     Columns: `row` (a position in its rows), `number` (in the pairing), `item`, `text`, `baseline`,
-    `candidate`, `change`, `fate` and `flaky` (its repeats disagree within a run).
+    `candidate`, `change`, `fate`, `flaky` (its repeats disagree within a run), and
+    `baseline_attempt` and `candidate_attempt` (where the worst repeat is in its run's scores).
     """
     table = pd.concat(
         [_items(row).assign(row=index) for index, row in enumerate(comparison.rows)],
@@ -77,12 +82,40 @@ def first_text(
     return found
 
 
+def shown_text(comparison: Results, items: pd.DataFrame, column: str, side: int) -> pd.Series:
+    """For lines of an item table, a column's text at one run's worst attempt."""
+    positions = items[f"{ROLES[side]}_attempt"].to_numpy()
+    return text_at(comparison.runs[side], positions, column).set_axis(items.index)
+
+
+def address_of(comparison: Results, line: pd.Series) -> dict[str, str]:
+    """What names a line of an item table, however the items are grouped."""
+    numbers = pd.Series([line["number"]])
+    own = {key: first_text(comparison, numbers, key).iloc[0] for key in ("task", "item")}
+    return own | {"metric": comparison.rows[line["row"]].metric}
+
+
+def lines_at(
+    comparison: Results,
+    items: pd.DataFrame,
+    item: str,
+    task: str | None = None,
+    metric: str | None = None,
+) -> pd.DataFrame:
+    """The lines of an item table that an address names, whole or in part."""
+    items = items[first_text(comparison, items["number"], "item") == item]
+    if task is not None:
+        items = items[first_text(comparison, items["number"], "task") == task]
+    rows = [at for at, row in enumerate(comparison.rows) if metric in (None, row.metric)]
+    return items[items["row"].isin(rows)]
+
+
 def matching(comparison: Results, query: str) -> np.ndarray:
-    """For each item, whether its id, a text or a judge's reason in either run holds the query."""
+    """For each item, whether a column or a judge's reason in either run holds the query."""
     pairing = comparison.alignment.pairing
     hits = np.zeros(pairing.size, dtype=bool)
     for run, items in zip(pairing.runs, pairing.items, strict=True):
-        for column in run.records.columns.intersection(_SEARCHED):
+        for column in run.records.columns.intersection([*_SEARCHED, *label_columns(run)]):
             hits[items[run.records[column].str.contains(query, case=False, regex=False)]] = True
         if "reason" in run.scores:
             has = run.scores["reason"].str.contains(query, case=False, regex=False)
@@ -178,6 +211,12 @@ def _items(row: Row) -> pd.DataFrame:
                 np.select([*fates.values()], range(len(fates)), -1)
             ],
             "flaky": _varies(before) | _varies(after),
+            **{
+                f"{role}_attempt": np.append(side.position, -1)[
+                    worst_attempts(side, scores.scale.sign)
+                ]
+                for role, side in zip(ROLES, scores.sides, strict=True)
+            },
         }
     )
     return table[before.present | after.present]

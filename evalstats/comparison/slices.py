@@ -4,36 +4,73 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
 from evalstats.comparison.align.alignment import Alignment, shared_rows
+from evalstats.comparison.align.pairing import Pairing
+from evalstats.comparison.bands import banded, measurements
+from evalstats.comparison.columns import column_of, item_numbers, label_columns
 from evalstats.comparison.rows.grouping import pooled, split
 from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.scale import UNIT
 from evalstats.errors import InputError
 from evalstats.notes import Note
-from evalstats.run import KEYS, TEXTS, Run
+from evalstats.run import Run
+from evalstats.stats.checks import Integers
 from evalstats.vocabulary.known import require_known
 
 BLANK = "(blank)"
 MOST_SLICES = 200
+IN_BANDS = " (in bands)"
+"""Asks for bands of a column whose numbers are few enough to be slices themselves."""
 
 
 def slice_columns(*runs: Run) -> list[str]:
-    """The columns worth offering: those with a few different values."""
-    return sorted(
-        {
-            column
-            for run in runs
-            for column in run.records.columns.difference([*KEYS, *TEXTS])
-            if 2 <= run.records[column].nunique() <= min(MOST_SLICES, len(run.records) // 2)
-        }
+    """The columns worth offering: those with a few different values, and numbers in bands."""
+    offered = set(item_numbers(*runs))
+    for run in runs:
+        for column in label_columns(run):
+            few, measured = (
+                _has_few_values(run, column),
+                measurements(run.records[column]) is not None,
+            )
+            offered |= {column} if few or measured else set()
+            offered |= {column + IN_BANDS} if few and measured else set()
+    return sorted(offered)
+
+
+def is_by_value(column: str, *runs: Run) -> bool:
+    """Whether slices by this name are the values of a column of labels, each on its own."""
+    return any(
+        column in run.records
+        and (_has_few_values(run, column) or measurements(run.records[column]) is None)
+        for run in runs
     )
+
+
+def _has_few_values(run: Run, column: str) -> bool:
+    return 2 <= run.records[column].nunique() <= min(MOST_SLICES, len(run.records) // 2)
+
+
+def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
+    """Each item's slice, −1 when it is blank, and the slices' names."""
+    known = {column for run in pairing.runs for column in run.records} - {"repeat"}
+    if name in ("item", "task") or (name in known and is_by_value(name, *pairing.runs)):
+        return pairing.labels(name)
+    require_known([name], {*known, *slice_columns(*pairing.runs)}, "column")
+    column = name if name in known else name.removesuffix(IN_BANDS)
+    numbers = np.full(pairing.size, np.nan)
+    for side in (1, 0):  # The baseline's value wins.
+        own = pd.to_numeric(column_of(pairing.runs[side], column), errors="coerce").to_numpy(float)
+        has = ~np.isnan(own)
+        numbers[pairing.items[side][has]] = own[has]
+    return banded(numbers)
 
 
 def sliced(alignment: Alignment, column: str) -> Alignment:
     """The same items with the column's values for tasks, under the settings that still apply."""
-    known = {name for run in alignment.runs for name in run.records} - {"repeat"}
-    require_known([column], known, "column")
-    labels, values = alignment.pairing.labels(column)
+    labels, values = _labels(alignment.pairing, column)
     labels = labels % (len(values) + 1)  # A blank's label of −1 becomes the last.
     by_metric = defaultdict(list)
     for row in alignment.rows:

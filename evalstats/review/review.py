@@ -14,6 +14,7 @@ from evalstats.comparison.align.alignment import align
 from evalstats.comparison.align.computed.choice import available
 from evalstats.comparison.decide import decide, regroup
 from evalstats.comparison.examples import item_table
+from evalstats.comparison.facets import Facet, ItemColumn, facets, item_columns
 from evalstats.comparison.headline import RowNames, row_names
 from evalstats.comparison.patterns import Explainer
 from evalstats.contamination import Scan
@@ -128,6 +129,16 @@ class Review:
     def computable(self) -> list[str]:
         """The metrics that could be worked out from these runs' answers or repeats."""
         return self._memo(available, self.baseline, self.candidate)
+
+    @property
+    def item_columns(self) -> list[ItemColumn]:
+        """The files' other columns, line for line with `items`."""
+        return self._memo(item_columns, self.comparison, self.items)
+
+    @property
+    def facets(self) -> list[Facet]:
+        """What `items` can be filtered by."""
+        return self._memo(facets, self.comparison, self.items, self.item_columns)
 
     @property
     def explainer(self) -> Explainer:

@@ -10,7 +10,7 @@ from evalstats.notes import counted
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.render import html
 from evalstats.review import Review
-from evalstats.ui import loading, matching, opening, show, sidebar, state, training
+from evalstats.ui import item_filters, loading, matching, opening, show, sidebar, state, training
 from evalstats.workspace.workspace import SIDES, Workspace
 
 
@@ -116,7 +116,7 @@ def link(page: str, label: str) -> None:
 def open_examples(position: int) -> None:
     """Go to the items of one of the comparison's rows."""
     row = state.review().comparison.rows[position]
-    _to_examples(focus=(row.task, row.metric), cell=None, fate=None)
+    _to_examples(focus=(row.task, row.metric), fate=None)
 
 
 def open_cell(position: int) -> None:
@@ -127,5 +127,5 @@ def open_cell(position: int) -> None:
 
 
 def _to_examples(**filters: object) -> None:
-    st.session_state.update({**filters, "examples search": ""})
+    item_filters.clear(**filters)
     st.switch_page(opening.ROOT / "pages" / "examples.py")

@@ -9,6 +9,7 @@ import streamlit as st
 from evalstats.comparison import Row
 from evalstats.comparison.scale import UNIT
 from evalstats.comparison.settings import MOST_RESAMPLES
+from evalstats.comparison.slices import is_by_value
 from evalstats.literal import markdown
 from evalstats.report.text import words
 from evalstats.ui import loading, show, state
@@ -147,7 +148,9 @@ def tasks_hint() -> None:
             f" {' or '.join(space.slice_columns[:3])}.",
             kind="notice",
         )
-    elif all(review.settings.by in own.headers and own.sources for own in space.uploads_in_use):
+    elif is_by_value(review.settings.by, review.baseline, review.candidate) and all(
+        review.settings.by in own.headers and own.sources for own in space.uploads_in_use
+    ):
         st.button(
             f"Use {markdown(review.settings.by)} as the task",
             on_click=loading.use_as_task,

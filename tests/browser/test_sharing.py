@@ -66,9 +66,9 @@ def test_the_way_to_an_example_needs_no_mouse(visit):
     visitor = visit().open()
     visitor.page.locator(".es-exhibit button", has_text="Complaint tone").press("Enter")
     expect(visitor.page.locator("article header")).to_contain_text("Complaint tone")
-    visitor.settle().page.locator(".es-exhibit button").first.focus()
-    for key in ("Tab", "Tab", "Enter"):
-        visitor.page.keyboard.press(key)
+    visitor.settle().page.locator(".es-list").focus()
+    for _ in range(2):
+        visitor.settle().page.keyboard.press("ArrowDown")
     expect(visitor.main).to_contain_text("3 of 19")
 
 

@@ -30,11 +30,7 @@ def holding_expected(attempts: AttemptPairs) -> Feature:
                 attempts.outputs[side][failed].tolist(), expected[failed].tolist(), strict=True
             )
             having[side, failed] = [gives_answer(*pair) for pair in pairs]
-    trait = Trait(
-        "holds_expected",
-        "Holds the expected answer",
-        "failed with the expected answer in the output",
-    )
+    trait = Trait("holds_expected", "failed with the expected answer in the output")
     return Feature(trait, having[0], having[1])
 
 

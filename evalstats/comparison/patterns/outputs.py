@@ -103,17 +103,17 @@ class Outputs:
 
 
 def empty(outputs: Outputs) -> Iterator[Feature]:
-    yield outputs.feature(Trait("empty", "Empty", "have an empty output"), outputs.stripped == "")
+    yield outputs.feature(Trait("empty", "have an empty output"), outputs.stripped == "")
 
 
 def declined(outputs: Outputs) -> Iterator[Feature]:
     having = holding(outputs.texts.str.slice(0, _OPENING), _DECLINING)
-    yield outputs.feature(Trait("declined", "Declined", "decline to answer"), having)
+    yield outputs.feature(Trait("declined", "decline to answer"), having)
 
 
 def looping(outputs: Outputs) -> Iterator[Feature]:
     having = outputs.satisfying(_loops, outputs.lengths >= _SHORTEST_LOOP)
-    yield outputs.feature(Trait("looping", "Looping", "repeat themselves in a loop"), having)
+    yield outputs.feature(Trait("looping", "repeat themselves in a loop"), having)
 
 
 def scripts(outputs: Outputs) -> Iterator[Feature]:
@@ -123,10 +123,10 @@ def scripts(outputs: Outputs) -> Iterator[Feature]:
     if not foreign.any():
         return
     for name, letters in _SCRIPTS.items():
-        trait = Trait("script", "Another script", f"have text in {name} script")
+        trait = Trait("script", f"have text in {name} script")
         yield outputs.feature(trait, outputs.matching(f"[{letters}]{{3}}", foreign))
     latin = outputs.matching("[A-Za-z]{3}", ~foreign & _other(foreign))
-    yield outputs.against_other(Trait("script", "Another script", "switch to Latin script"), latin)
+    yield outputs.against_other(Trait("script", "switch to Latin script"), latin)
 
 
 def capped(outputs: Outputs) -> Iterator[Feature]:
@@ -140,23 +140,23 @@ def capped(outputs: Outputs) -> Iterator[Feature]:
 
 def formats(outputs: Outputs) -> Iterator[Feature]:
     fenced = outputs.feature(
-        Trait("wrapped", "In a code fence", "are wrapped in a code fence"), outputs.matching("```")
+        Trait("wrapped", "are wrapped in a code fence"), outputs.matching("```")
     )
     yield fenced
-    yield fenced.lacking(Trait("malformed", "No code fence", "have no code fence"))
+    yield fenced.lacking(Trait("malformed", "have no code fence"))
     is_json = outputs.satisfying(
         _is_json, outputs.stripped.str.startswith(("{", "[")).to_numpy(bool)
     )
-    as_json = outputs.feature(Trait("wrapped", "In JSON", "are wrapped in JSON"), is_json)
+    as_json = outputs.feature(Trait("wrapped", "are wrapped in JSON"), is_json)
     yield as_json
-    yield as_json.lacking(Trait("malformed", "Invalid JSON", "are not valid JSON"))
-    tagged = Trait("wrapped", "In tags", "have text wrapped in markup tags")
+    yield as_json.lacking(Trait("malformed", "are not valid JSON"))
+    tagged = Trait("wrapped", "have text wrapped in markup tags")
     yield outputs.feature(tagged, outputs.matching(r"</[A-Za-z][\w-]*>"))
 
 
 def unfinished(outputs: Outputs) -> Iterator[Feature]:
     """A limit on tokens leaves no one length in characters."""
-    trait = Trait("cut_off", "Cut off", "stop in mid-sentence, as if cut off")
+    trait = Trait("cut_off", "stop in mid-sentence, as if cut off")
     yield outputs.feature(trait, outputs.unfinished)
 
 
@@ -168,7 +168,6 @@ def answer_lines(outputs: Outputs) -> Iterator[Feature]:
         if count >= max(FEWEST, len(lines) / 10):
             trait = Trait(
                 "answer_line",
-                "No answer line",
                 f"lack the answer line with {quoted(label)}",
                 "lack the usual answer line",
             )
@@ -180,8 +179,8 @@ def lengths(outputs: Outputs) -> Iterator[Feature]:
     own, other = outputs.lengths, _other(outputs.lengths)
     for multiple, (times, part) in _MULTIPLES.items():
         longer = (own >= multiple * other) & (own >= other + _NOTICEABLE)
-        grew = Trait("longer", "Much longer", f"are much longer (at least {times} the length)")
-        shrank = Trait("shorter", "Much shorter", f"are much shorter (at most {part} the length)")
+        grew = Trait("longer", f"are much longer (at least {times} the length)")
+        shrank = Trait("shorter", f"are much shorter (at most {part} the length)")
         yield outputs.against_other(grew, longer)
         yield outputs.against_other(shrank, _other(longer))
 
@@ -202,7 +201,7 @@ def _caps(outputs: Outputs, sizes: Integers, unit: str) -> Iterator[Feature]:
         # Some harnesses trim the space that a cut leaves at the end.
         if counts[cap - 1] >= max(3, counts[cap] / 10, 3 * around.max()):
             having, place = having | (sizes == cap - 1), f"{cap - 1:,} or {cap:,}"
-        yield outputs.feature(Trait("cut_off", "Cut off", f"stop at {place} {unit}"), having)
+        yield outputs.feature(Trait("cut_off", f"stop at {place} {unit}"), having)
 
 
 def _loops(text: str) -> bool:

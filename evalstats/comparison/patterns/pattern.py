@@ -34,8 +34,6 @@ class Trait:
     """What some items have in common, in words."""
 
     code: PatternCode
-    label: str
-    """A few words, for a filter."""
     predicate: str
     """What follows "175 of the 204"."""
     discreet: str = ""

@@ -219,19 +219,14 @@ def _feature(
 
 
 def _trait(source: PhraseSource, side: int, phrase: str) -> Trait:
-    code, label, predicate = _WORDING[source, side]
-    return Trait(
-        code,
-        label.format(quoted(phrase, 28)),
-        predicate.format(quoted(phrase)),
-        predicate.format("a certain phrase"),
-    )
+    code, predicate = _WORDING[source, side]
+    return Trait(code, predicate.format(quoted(phrase)), predicate.format("a certain phrase"))
 
 
-_WORDING: dict[tuple[PhraseSource, int], tuple[PatternCode, str, str]] = {
-    ("output", 1): ("new_phrase", "Says {}", "say {}"),
-    ("output", 0): ("lost_phrase", "Without {}", "leave out {}"),
-    ("error", 1): ("error", "Error {}", "have an error that says {}"),
-    ("reason", 1): ("reason_phrase", "Judge says {}", "have {} in the judge’s reason"),
-    ("reason", 0): ("reason_phrase", "Judge omits {}", "lack {} in the judge’s reason"),
+_WORDING: dict[tuple[PhraseSource, int], tuple[PatternCode, str]] = {
+    ("output", 1): ("new_phrase", "say {}"),
+    ("output", 0): ("lost_phrase", "leave out {}"),
+    ("error", 1): ("error", "have an error that says {}"),
+    ("reason", 1): ("reason_phrase", "have {} in the judge’s reason"),
+    ("reason", 0): ("reason_phrase", "lack {} in the judge’s reason"),
 }

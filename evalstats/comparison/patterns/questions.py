@@ -98,20 +98,20 @@ def _groups(attempts: AttemptPairs, numbers: Sequence[str]) -> Iterator[Iterator
 def _values(column: str, texts: pd.Series) -> Iterator[_Group]:
     if (numbers := measurements(texts)) is not None:
         for _, span, having in _spans(numbers):
-            yield Trait("column", f"{column} {span}", f"have {column} {span}"), having
+            yield Trait("column", f"have {column} {span}"), having
         return
     codes, values = pd.factorize(texts.mask(texts == ""), sort=True)
     for code, value in enumerate(values if len(values) <= MOST_SLICES else ()):
         name = f"{column} {quoted(value, _LONGEST_NAME)}"
         discreet = f"have a certain {column}" if len(value) > _LONGEST_NAME else ""
-        yield Trait("column", name, f"have {name}", discreet), codes == code
+        yield Trait("column", f"have {name}", discreet), codes == code
 
 
 def _question_lengths(lengths: Floats) -> Iterator[_Group]:
     for high, span, having in _spans(lengths):
         size = "long" if high else "short"
         predicate = f"have a {size} question, of {span} characters"
-        yield Trait("question_length", f"{size.capitalize()} question", predicate), having
+        yield Trait("question_length", predicate), having
 
 
 def _spans(numbers: Floats) -> Iterator[tuple[bool, str, np.ndarray]]:

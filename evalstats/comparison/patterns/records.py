@@ -27,24 +27,19 @@ def tools(attempts: AttemptPairs) -> Iterator[Feature]:
                     called[call.name][side, item] = True
     if len(called) > 1:
         before, after = ~np.any([*called.values()], axis=0)
-        yield Feature(Trait("dropped_tool", "No tool call", "call no tool at all"), before, after)
+        yield Feature(Trait("dropped_tool", "call no tool at all"), before, after)
     for name, (before, after) in sorted(called.items()):
         tool = quoted(name)
-        new = Trait("new_tool", f"Calls {tool}", f"call the tool {tool}", "call a certain tool")
+        new = Trait("new_tool", f"call the tool {tool}", "call a certain tool")
         yield (feature := Feature(new, before, after))
         yield feature.lacking(
-            Trait(
-                "dropped_tool",
-                f"No call of {tool}",
-                f"do not call the tool {tool}",
-                "do not call a certain tool",
-            )
+            Trait("dropped_tool", f"do not call the tool {tool}", "do not call a certain tool")
         )
 
 
 def errors(attempts: AttemptPairs) -> Iterator[Feature]:
     before, after = ((texts != "").to_numpy(bool) for texts in attempts.texts("error"))
-    yield Feature(Trait("error", "With an error", "come with an error"), before, after)
+    yield Feature(Trait("error", "come with an error"), before, after)
 
 
 def changed_columns(attempts: AttemptPairs) -> Iterator[Feature]:
@@ -56,7 +51,7 @@ def changed_columns(attempts: AttemptPairs) -> Iterator[Feature]:
             continue  # A measurement, or a setting of the whole run.
         for code, value in enumerate(values):
             name = f"{column} {quoted(value, 40)}" if value else f"no {column}"
-            trait = Trait("changed_column", name, f"have {name}", f"have a certain {column}")
+            trait = Trait("changed_column", f"have {name}", f"have a certain {column}")
             yield Feature(trait, before == code, after == code, may_restate=True)
 
 

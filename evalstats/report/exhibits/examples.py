@@ -1,4 +1,4 @@
-"""One item as a reader sees it, and lists of items."""
+"""One item as a reader sees it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,11 +7,9 @@ from itertools import zip_longest
 import pandas as pd
 
 from evalstats.comparison import Row
-from evalstats.comparison.examples import Attempt, example, first_text
+from evalstats.comparison.examples import Attempt, example
 from evalstats.comparison.scale import Scale
-from evalstats.literal import csv_bytes
 from evalstats.readers.transcripts.transcript import Transcript
-from evalstats.report.exhibit import BAD, GOOD, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits.conversations import (
     ConversationsView,
     Cut,
@@ -22,7 +20,6 @@ from evalstats.report.exhibits.conversations import (
     transcript_of,
 )
 from evalstats.report.render.highlight import Pieces, differences, marked
-from evalstats.report.text.words import excerpt
 from evalstats.review import Review
 
 FATES: Mapping[str, str] = {
@@ -153,63 +150,17 @@ def having(items: pd.DataFrame, fate: str) -> pd.Series:
     return items["flaky"] if fate == "flaky" else items["fate"] == fate
 
 
-def items_exhibit(review: Review, items: pd.DataFrame, *, name_rows: bool) -> Exhibit:
-    """A few lines of `review.items`, to choose from."""
-    lines = []
-    texts = items["text"].fillna(first_text(review.comparison, items["number"], "transcript"))
-    for (_, line), known in zip(items.iterrows(), texts, strict=True):
-        row = review.comparison.rows[line["row"]]
-        text = opening(known) if pd.notna(known) else ""
-        text = text or f"Item {excerpt(line['item'], 16)}"
-        name = f"{review.name_of(row)}: " * name_rows
-        scores = " → ".join(item_score(row, line[role]) for role in ("baseline", "candidate"))
-        colour = {"broken": BAD, "fixed": GOOD}.get(line["fate"], MUTED)
-        lines.append(Line([Cell(excerpt(name + text)), Cell(scores, colour)]))
-    return Exhibit("", "", [Column("Largest change first", "left"), Column("Score")], lines)
-
-
-def fate_counts(items: pd.DataFrame, rows: Sequence[Row]) -> dict[str, int]:
-    """How many items met each fate that these rows' items can meet."""
-    impossible = {"unchanged", "unmatched"}
-    if not any(row.kind == "pass_fail" and row.win_rate is None for row in rows):
-        impossible = {"both_failing", "both_passing", "unmatched"}
-    counts = {fate: int(having(items, fate).sum()) for fate in FATES}
-    return {fate: count for fate, count in counts.items() if count or fate not in impossible}
-
-
 def broken_examples(review: Review, most: int) -> Iterator[ExampleView]:
-    """The largest losses, taking rows with a confirmed regression first."""
+    """Each pattern's typical item and the largest losses, from confirmed regressions first."""
     rows = review.comparison.rows
     broken = review.items[having(review.items, "broken")]
+    typical = [own.items[0] for found in review.explainer.everything() for own in found.patterns]
+    ranks = {number: rank for rank, number in enumerate(dict.fromkeys(typical))}
+    broken = broken.sort_values("number", key=lambda numbers: numbers.map(ranks), kind="stable")
     calm = broken["row"].map(lambda key: not (rows[key].blocks or rows[key].verdict == "worse"))
     turns = broken.assign(calm=calm, turn=broken.groupby("row").cumcount())
     for _, line in turns.sort_values(["calm", "turn"], kind="stable").head(most).iterrows():
         yield example_view(review, line, brief=True)
-
-
-def items_csv(review: Review, items: pd.DataFrame) -> bytes:
-    """These lines of `review.items`, with the texts of each run's first attempt."""
-    comparison, numbers = review.comparison, items["number"]
-    columns = {
-        "task": items["row"].map(lambda key: comparison.rows[key].task),
-        "metric": items["row"].map(lambda key: comparison.rows[key].metric),
-        "item": items["item"],
-        "outcome": items["fate"],
-        "flaky": items["flaky"],
-        "baseline_score": items["baseline"],
-        "candidate_score": items["candidate"],
-        "change": items["change"],
-        "input": items["text"],
-        "expected": first_text(comparison, numbers, "expected"),
-    }
-    columns |= {
-        f"{role}_{column}": first_text(comparison, numbers, column, [side])
-        for side, role in enumerate(("baseline", "candidate"))
-        for column in ("output", "error")
-    }
-    return csv_bytes(
-        list(columns), zip(*(column.tolist() for column in columns.values()), strict=True)
-    )
 
 
 def _plain(scale: Scale, score: float) -> str:

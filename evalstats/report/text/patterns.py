@@ -24,10 +24,10 @@ def explained(
     review: Review, explanations: Iterable[Explanation], *, texts: bool = True
 ) -> dict[str, list[str]]:
     """All the sentences of each explanation, by its heading."""
-    return {_heading(review, found): found.sentences(texts=texts) for found in explanations}
+    return {heading(review, found): found.sentences(texts=texts) for found in explanations}
 
 
-def _heading(review: Review, found: Explanation) -> str:
+def heading(review: Review, found: Explanation) -> str:
     rows = review.comparison.rows
     if found.task is not None:
         place = review.row_names[found.task, found.metric]

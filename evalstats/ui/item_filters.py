@@ -1,0 +1,191 @@
+"""The controls that narrow the list of examples, and the address that names one of them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from evalstats.comparison.examples import address_of, lines_at, matching
+from evalstats.comparison.facets import Facet, having_values
+from evalstats.comparison.patterns import Explanation, Pattern
+from evalstats.literal import markdown
+from evalstats.report.exhibits.examples import FATES, having
+from evalstats.report.exhibits.item_list import fate_counts
+from evalstats.report.text import patterns
+from evalstats.report.text.words import VERDICTS, capitalised, excerpt
+from evalstats.review import Review, advice
+from evalstats.ui import show, state
+
+ALL_ROWS = -1
+_ADDRESS = ("task", "item", "metric")
+
+
+def clear(**choices: object) -> None:
+    """Drop every filter, and make these choices."""
+    blank = {"cell": None, "query": "", "values": (), "patterns": frozenset[str]()}
+    st.session_state.update({**blank, **choices})
+
+
+def addressed_line(review: Review) -> int | None:
+    """The line of `review.items` that the address names, unless it was the last one on show."""
+    named = {key: st.query_params[key] for key in _ADDRESS if key in st.query_params}
+    if "item" not in named or named == st.session_state.get("address"):
+        return None
+    lines = lines_at(review.comparison, review.items, **named)
+    if lines.empty:
+        missing = f"The address names item “{excerpt(named['item'])}”, which is not in this review."
+        show.say(missing, kind="notice")
+        return None
+    return lines.index[0]
+
+
+def reveal(review: Review, line: pd.Series) -> None:
+    """Start the page again, on a list that holds this line."""
+    row = review.comparison.rows[line["row"]]
+    clear(focus=(row.task, row.metric), fate=line["fate"])
+    st.rerun()
+
+
+def name_in_address(review: Review, line: pd.Series) -> None:
+    st.session_state.address = address = address_of(review.comparison, line)
+    if any(st.query_params.get(key) != value for key, value in address.items()):
+        st.query_params.update(address)
+
+
+def row_choice(review: Review) -> int:
+    """The position of the row on show, at first the worst."""
+    rows = review.comparison.rows
+    if len(rows) == 1:
+        return 0
+    keys = [(row.task, row.metric) for row in rows]
+    worst = advice.worst_row(review.comparison)
+    focus = st.session_state.get("focus", worst and (worst.task, worst.metric))
+    position = keys.index(focus) if focus in keys else ALL_ROWS
+    names = [f"{review.name_of(row)}: {VERDICTS[row.verdict].label.lower()}" for row in rows]
+    labels = show.labelled([ALL_ROWS, *range(len(rows))], ["All rows", *names])
+    state.bound(
+        st.selectbox,
+        "Row",
+        labels,
+        key="examples row",
+        value=position,
+        apply=lambda new: st.session_state.update(focus=[*keys, None][new]),
+        format_func=labels.__getitem__,
+        width=270,
+    )
+    return position
+
+
+def searched(review: Review, items: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The lines that hold the visitor's words, and those words."""
+    query = st.session_state.get("query", "")
+    state.bound(
+        st.text_input,
+        "Search",
+        key="examples search",
+        value=query,
+        apply=lambda new: st.session_state.update(query=new.strip()),
+        placeholder="An id, or any words",
+        width=180,
+    )
+    if query:
+        search = partial(matching, review.comparison, query)
+        hits = state.remembered("search", (review.comparison.alignment, query), search)
+        items = items[hits[items["number"]]]
+    return items, query
+
+
+def value_choice(review: Review, items: pd.DataFrame) -> list[tuple[Facet, int]]:
+    """The values chosen in any of the columns, out of those that these lines have."""
+    pairs = [
+        (facet, int(value))
+        for facet in review.facets
+        if len(present := np.flatnonzero(np.bincount(facet.labels[items.index]))) > 1
+        for value in present
+    ]
+    names = [f"{capitalised(own.column.title)}: {excerpt(own.values[at], 40)}" for own, at in pairs]
+    options = {name: pair for pair, name in show.labelled(pairs, names).items()}
+    chosen = [name for name in st.session_state.get("values", ()) if name in options]
+    if options:
+        state.bound(
+            st.multiselect,
+            "Filter",
+            options,
+            key="examples values",
+            value=chosen,
+            apply=lambda new: st.session_state.update(values=new),
+            placeholder="By any column",
+        )
+    return [options[name] for name in chosen]
+
+
+def with_values(items: pd.DataFrame, chosen: Sequence[tuple[Facet, int]]) -> pd.DataFrame:
+    return items[having_values(chosen, items.index.to_numpy())] if chosen else items
+
+
+def of_fate(review: Review, items: pd.DataFrame, position: int) -> tuple[pd.DataFrame, str]:
+    """The lines that met the chosen fate, at first the broken ones, and that fate."""
+    rows = review.comparison.rows
+    counts = fate_counts(items, rows if position == ALL_ROWS else [rows[position]])
+    fates = {fate: f"{FATES[fate]} {count:,}" for fate, count in counts.items()}
+    fates["all"] = f"All {len(items):,}"
+    fate = st.session_state.get("fate")
+    if fate not in fates:
+        fate = "broken" if counts["broken"] else "all"
+    state.bound(
+        st.pills,
+        "Outcome",
+        fates,
+        key="examples fate",
+        value=fate,
+        apply=lambda new: st.session_state.update(fate=new),
+        format_func=fates.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+    )
+    return (items if fate == "all" else items[having(items, fate)]), str(fate)
+
+
+def of_patterns(
+    review: Review, items: pd.DataFrame, position: int
+) -> tuple[pd.DataFrame, list[Pattern]]:
+    """The broken lines in any ticked pattern, led by a typical one, and those patterns."""
+    with st.spinner("Looking for what the broken examples share"):
+        found = _explanation(review, position)
+    if found is None:
+        return items, []
+    heading = patterns.heading(review, found)
+    with st.container(gap="xxsmall"):
+        lead = "tick a pattern to list only its items." if found.patterns else found.sentences()[0]
+        show.say(f"{heading}: {lead}")
+        ticked = [own for number, own in enumerate(found.filters) if _tick(own, number)]
+    rows = [at for at, row in enumerate(review.comparison.rows) if row.metric == found.metric]
+    explained = items["row"].isin(rows)
+    if ticked:
+        items = items[
+            explained & items["number"].isin(np.concatenate([own.items for own in ticked]))
+        ]
+    if leading := ticked or found.patterns:
+        typical = explained[items.index] & (items["number"] == leading[0].items[0])
+        items = pd.concat([items[typical], items[~typical]])
+    return items, ticked
+
+
+def _explanation(review: Review, position: int) -> Explanation | None:
+    if position != ALL_ROWS:
+        return review.explainer.of_row(review.comparison.rows[position])
+    return max(review.explainer.across_tasks(), key=lambda own: bool(own.patterns), default=None)
+
+
+def _tick(pattern: Pattern, number: int) -> bool:
+    sentence, ticked = pattern.sentence(), st.session_state.get("patterns", frozenset())
+    state.bound(
+        st.checkbox,
+        markdown(sentence),
+        key=f"examples pattern {number}",
+        value=sentence in ticked,
+        apply=lambda _: st.session_state.update(patterns=ticked ^ {sentence}),
+    )
+    return sentence in ticked
