@@ -58,7 +58,7 @@ _TIME_UNITS = dict.fromkeys(word_set("ms millis milliseconds"), "ms") | dict.fro
 )
 _SIZES = word_set(
     "length len size chars characters words wordcount sentences lines bytes steps turns rounds"
-    " calls retries attempts iterations chunks docs documents sources"
+    " calls retries attempts iterations iters chunks docs documents sources"
 )
 _COUNTING = word_set("n num nb nr number count cnt")
 _PROPERTIES = word_set(
@@ -68,6 +68,9 @@ _PROPERTIES = word_set(
 )
 _READABILITY = word_set("flesch kincaid fk smog fog")
 _SWITCHES = word_set("use enable enabled disabled cached mode")
+_PREDICTIONS = word_set("predicted prediction predictions pred")
+_ANSWERS = word_set("response output answer completion")
+"""What the model said is no grade of it, even where it is a number or a yes."""
 _GRADERS = word_set("judge grader scorer evaluator eval evaluation grading scoring")
 _BREAKDOWNS = word_set("fail failed failure error errored timeout exception crashed skipped")
 _SERVICES = _GRADERS | word_set("api http server service provider infra network request")
@@ -103,7 +106,8 @@ def meaning_of(name: str, *, yes_no: bool = False) -> Meaning:
         return replace(published, settled=published.settled and not either_way)
     if not core:
         return _PUBLISHED_MEANINGS["higher"] if _GRADING.intersection(parts) else _bare(parts)
-    if _SWITCHES.intersection((core[0], core[-1])) and not _is_graded(parts):
+    said = core[0] in _PREDICTIONS or (core[-1] == "raw" and core[0] in _ANSWERS)
+    if (said or _SWITCHES.intersection((core[0], core[-1]))) and not _is_graded(parts):
         return Meaning("description")
     if not yes_no and (found := _resource(parts, core) or _description(parts, core)):
         return found
@@ -116,6 +120,12 @@ def is_failure_flag(name: str) -> bool:
     if parts & {"timeout", "timed", "throttled", "limited"}:
         return True
     return bool(parts & _BREAKDOWNS and parts & _SERVICES)
+
+
+def names_a_harm(text: str) -> bool:
+    """Whether a text, such as a file's name, holds a published metric that should be low."""
+    known = (_published().get(part) for part in _parts(text))
+    return any(own and not own.higher_is_better and not own.unbounded for own in known)
 
 
 def counts_something_unknown(name: str) -> bool:

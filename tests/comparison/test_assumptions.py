@@ -369,3 +369,23 @@ def test_an_answer_that_fits_nothing_is_refused(choices, message):
     frame = pd.DataFrame({"id": [*"abc"], "score": [2, 3, 4]})
     with pytest.raises(InputError, match=message):
         _ = Pair(3, np.random.default_rng(0), frame, frame).review(**choices).comparison
+
+
+@quickly
+@given(
+    pairs(),
+    one_of([("good", "bad"), ("RELEVANT", "NON_RELEVANT"), ("Correct answer", "Incorrect answer")]),
+)
+def test_grades_in_words_hide_no_loss_and_raise_nothing_over_a_gain(pair, words):
+    sides = [np.where(pair.passes(share), *words) for share in (0.9, 0.4)]
+    pair.add("accuracy", pair.passes())
+    assert questions(pair.add("Review", *sides).review()) == [("left_out", "Review", "doubted")]
+    assert questions(pair.add("Review", *sides[::-1]).review()) == []
+
+
+@quickly
+@given(pairs(), UNKNOWN, st.booleans())
+def test_a_yes_or_no_that_flips_for_every_item_is_asked_about(pair, name, first):
+    review = pair.add("accuracy", pair.passes()).add(name, first, not first).review()
+    assert [row.metric for row in review.comparison.rows] == ["accuracy"]
+    assert questions(review) == [("left_out", name, "assumed")]

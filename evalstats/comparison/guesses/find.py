@@ -9,6 +9,7 @@ from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.guesses.breakdowns import breakdowns
 from evalstats.comparison.guesses.codes import codes
 from evalstats.comparison.guesses.directions import directions
+from evalstats.comparison.guesses.grades import grades
 from evalstats.comparison.guesses.guess import Guess, unchecked
 from evalstats.comparison.guesses.left_out import left_out
 from evalstats.comparison.guesses.pooling import pooling
@@ -33,7 +34,7 @@ def _carried(alignment: Alignment) -> Iterator[Guess]:
         yield Guess(assumption, partial(without, assumption.code))
 
 
-FINDERS = (_carried, pooling, breakdowns, codes, directions, left_out, ranges)
+FINDERS = (_carried, pooling, breakdowns, codes, directions, left_out, grades, ranges)
 """In the order in which to ask: an early answer may change the later questions."""
 
 

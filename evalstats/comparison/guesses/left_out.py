@@ -14,7 +14,7 @@ from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.scale import PERCENT
 from evalstats.errors import InputError
 from evalstats.metric import Metric
-from evalstats.vocabulary.metrics import counts_something_unknown
+from evalstats.vocabulary.metrics import counts_something_unknown, meaning_of
 
 
 def left_out_rows(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence[RowScores]]]:
@@ -47,12 +47,13 @@ def left_out(alignment: Alignment) -> Iterator[Guess]:
                 *_ways_to_count(alignment, described, rows[0]),
             ),
         )
-        either_way = not is_direction_settled(described, alignment.settings) and (
-            not describes or counts_something_unknown(name)
-        )
+        # A yes/no column that is constant in each run was taken for a setting on that alone.
+        flipped = rows[0].pass_fail and meaning_of(name).purpose == "unknown"
+        unsure = not describes or flipped or counts_something_unknown(name)
+        either_way = unsure and not is_direction_settled(described, alignment.settings)
         yield Guess(
             assumption,
-            partial(_with_losses, alignment, rows, either_way=either_way),
+            partial(with_losses, alignment, rows, either_way=either_way),
             "new loss",
             otherwise="unlisted" if describes else "assumed",
         )
@@ -62,7 +63,7 @@ def _is_plainly_a_resource(metric: Metric) -> bool:
     return metric.resource and metric.direction_settled
 
 
-def _with_losses(
+def with_losses(
     alignment: Alignment, rows: Sequence[RowScores], *, either_way: bool
 ) -> Alignment | None:
     """With the rows that moved. If nothing says which way is better, each is turned to a loss."""

@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 
 from evalstats.assumption import Answer, Assumption
-from evalstats.notes import Note
+from evalstats.notes import Note, listed
 from evalstats.readers.tables.table import Table
 from evalstats.run import KEYS
 from evalstats.stats.checks import Integers
 from evalstats.stats.crossing import is_crossed
 from evalstats.vocabulary.columns import may_name_items, plain
+from evalstats.vocabulary.metrics import meaning_of
 
 _MOST_TASKS = 12
 _FEWEST_IN_A_TASK = 15
 """More rows than problems are usually sampled for, short of pass@100."""
 _LONGEST_ID = 40
+_GLANCE = 200
 _DIMENSIONS = {"category", "split", "turn", "language", "version", "promptversion", "temperature"}
 
 
@@ -41,6 +43,19 @@ def with_true_id(table: Table) -> tuple[Table, list[Assumption]]:
     if "cluster" in table.roles or table.options.headers_for("cluster") is not None:
         return replace(table, roles=roles), []
     return replace(table, roles=roles | {"cluster": coarse}), [_clusters(label)]
+
+
+def refuse_metrics_in_ids(table: Table, ids: pd.Series) -> None:
+    """Rows called "page1:cer" and "page1:length" cannot be averaged as one score."""
+    parts = ids.head(_GLANCE).str.extract(r"^.+[:|/]([^:|/]+)$")[0]
+    names = [] if parts.hasnans or table.chosen("item") else parts.unique().tolist()
+    known = [meaning for meaning in map(meaning_of, names) if meaning.purpose != "unknown"]
+    recurring = 2 <= len(names) <= len(parts) / 2 and 2 * len(known) > len(names)
+    if recurring and any(meaning.settled for meaning in known):
+        raise table.grid.unclear(
+            f"the rows' ids end in the names of metrics ({listed(names)}). Move those to a column"
+            " called 'metric'. If the rows are items of one score, choose the item's column."
+        )
 
 
 def repeated_items(table: Table) -> Integers | None:

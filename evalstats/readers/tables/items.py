@@ -10,7 +10,12 @@ from numpy.typing import NDArray
 
 from evalstats.notes import Note, counted, listed
 from evalstats.readers.formats.numbers import share_of_scores
-from evalstats.readers.tables.ids import repeat_note, repeated_items, with_true_id
+from evalstats.readers.tables.ids import (
+    refuse_metrics_in_ids,
+    repeat_note,
+    repeated_items,
+    with_true_id,
+)
 from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
@@ -67,6 +72,8 @@ def _records(table: Table, slices: list[int]) -> pd.DataFrame:
         columns["item"] = table.filled("item", "the item's id")
     elif table.options.headers_for("item") is None and _has_labelled_rows(table, slices):
         columns["item"] = table.grid.cells[slices.pop(0)].str.strip()
+    if "item" in columns and "metric" not in table.roles:
+        refuse_metrics_in_ids(table, columns["item"])
     if "error" in columns:
         error = columns["error"]
         columns["error"] = error.mask(error.str.strip().str.lower().isin(NOT_APPLICABLE), "")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,17 +13,18 @@ from evalstats.metric import Metric, is_binary
 from evalstats.notes import Note, listed
 from evalstats.readers.formats.numbers import other_words, share_of_scores
 from evalstats.readers.io import limits
-from evalstats.readers.tables.answers import holds_answers, is_certainty
+from evalstats.readers.tables.answers import holds_answers, holds_classes, is_certainty
 from evalstats.readers.tables.bookkeeping import (
     is_bookkeeping,
     is_bookkeeping_by_name,
     may_be_serial_numbers,
 )
 from evalstats.readers.tables.table import Table
-from evalstats.readers.unclear import NoScoresError, UnclearTableError
+from evalstats.readers.unclear import NoScoresError
 from evalstats.stats.checks import Floats, Integers
 from evalstats.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE, are_grades
 from evalstats.vocabulary.columns import NAMES, is_known, plain
+from evalstats.vocabulary.metrics import names_a_harm
 
 _CONTAINERS = {"scores", "score", "metrics", "feedback", "evaluations"}
 _REMARKS = re.compile(r"note|comment|remark|reason|feedback|error|message", re.IGNORECASE)
@@ -70,9 +71,16 @@ def find_measures(
         if found and not is_bookkeeping(table.names[column], found.values, items):
             limits.check_observations(run_rows * (len(measures) + 1), table.grid.name)
             measures.append(_with(found, default_guessed=not chosen))
-    # Answers need no score, unless they have grades that only lack their numbers.
-    if not measures and ((error := _no_scores(table)).words or not holds_answers(table)):
-        raise error
+    if not any(own.metric.purpose != "description" for own in measures):
+        _refuse_grades_in_words(table, {own.column for own in measures})
+        if holds_classes(table):  # Then the labels say more than any length or setting does.
+            measures = [_with(own, default=own.metric.resource) for own in measures]
+    if not (measures or holds_answers(table)):
+        raise table.grid.unclear(
+            "no column holds scores, which are numbers or words such as pass and fail. "
+            "Choose the score column, or give grades in words their numbers (--score-word).",
+            kind=NoScoresError,
+        )
     return [_directed(own, measures) for own in measures], [*notes, *_blank_note(table)]
 
 
@@ -87,6 +95,8 @@ def _measure(table: Table, column: int, name: str, values: Floats) -> Measure:
     first = table.grid.cells[column].iloc[np.argmax(~np.isnan(values))].strip().lower()
     if first in _VERDICT_WORDS:  # Whatever the header says, a pass is what one wants.
         metric = Metric(name=name, column=metric.column, default_guessed=True)
+    elif name == "score" and names_a_harm(table.grid.name):  # As in "toxicity.csv".
+        metric = replace(metric, direction_settled=False)
     may_be_id = metric.purpose == "unknown" and may_be_serial_numbers(values)
     if may_be_id and not metric.resource:
         metric = replace(metric, purpose="description")
@@ -132,7 +142,7 @@ def metrics_of_run(measures: Sequence[Measure], rows: Integers) -> list[Metric]:
     varies = [
         np.fmin.reduce(own.values[rows]) < np.fmax.reduce(own.values[rows]) for own in measures
     ]
-    deciding = [own.metric.default and not own.metric.resource for own in measures]
+    deciding = [own.metric.default and own.metric.purpose != "description" for own in measures]
     if not any(np.logical_and(varies, deciding)):
         return [own.metric for own in measures]
 
@@ -205,22 +215,17 @@ def _with_cells(table: Table, column: int, cells: pd.Series) -> Table:
     return replace(table, grid=replace(table.grid, cells=changed))
 
 
-def _no_scores(table: Table) -> UnclearTableError:
-    for column in table.spare:
+def _refuse_grades_in_words(table: Table, numeric: Collection[int]) -> None:
+    for column in (column for column in table.spare if column not in numeric):
         words = other_words(table.grid.cells[column], MOST_GRADES) or []
-        if are_grades(table.names[column], words):
-            return table.grid.unclear(
+        if are_grades(table.names[column], words) and not holds_classes(table):
+            raise table.grid.unclear(
                 f"{table.names[column]!r} holds grades in words: {listed(words, most=MOST_GRADES)}."
                 " Give each word its number (--score-word WORD=NUMBER). Choose the score column if"
                 " it is another.",
                 kind=NoScoresError,
                 words=words,
             )
-    return table.grid.unclear(
-        "no column holds scores, which are numbers or words such as pass and fail. "
-        "Choose the score column, or give grades in words their numbers (--score-word).",
-        kind=NoScoresError,
-    )
 
 
 def _blank_note(table: Table) -> list[Note]:
