@@ -5,9 +5,11 @@ from functools import partial
 import streamlit as st
 
 from evalstats.notes import counted
-from evalstats.report.exhibits.run import account_exhibit, columns_exhibit, preview
+from evalstats.report.exhibits.run import account_exhibit, preview
 from evalstats.report.text import words
 from evalstats.ui import frame, loading, matching, show, state
+from evalstats.ui.columns import column_lines
+from evalstats.ui.questions import questions
 from evalstats.ui.reading_form import reading_form
 from evalstats.workspace.workspace import SIDES
 
@@ -18,6 +20,11 @@ if space.review and space.review.fault:
     frame.explain_fault(space.review)
 
 st.header("How the files were read")
+if space.compared:
+    questions(space.compared.comparison.questions)
+column_lines()
+if space.compared:
+    matching.matching(space.compared)
 shown = [(role.capitalize(), run) for role, run in zip(SIDES, space.chosen, strict=True) if run]
 shown = shown or [("First run", space.runs[0])]
 for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=True):
@@ -36,13 +43,8 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
                 height=215,
                 placeholder="",
             )
-        left, right = st.columns([2, 3])
-        with left:
-            if run.reading.columns:
-                show.table(columns_exhibit(run), f"columns-{role}")
-        with right:
-            if run.reading.account:
-                show.table(account_exhibit(run), f"account-{role}")
+        if run.reading.account:
+            show.table(account_exhibit(run), f"account-{role}")
         if upload.sources:
             with st.expander("Correct how it is read"):
                 if options := reading_form(role, run.reading.headers, upload.options):
@@ -52,6 +54,3 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
             st.caption(
                 "This run came from a saved review. Load its files to read them in another way."
             )
-
-if space.compared:
-    matching.matching(space.compared)

@@ -8,6 +8,7 @@ from evalstats.report.exhibits.details import column_meanings
 from evalstats.report.text import health, narrative, patterns
 from evalstats.review import advice
 from evalstats.ui import export, frame, matching, settings, show, state, training
+from evalstats.ui.questions import questions
 
 review = frame.compared_review()
 exhibits = review_exhibits(review)
@@ -16,6 +17,7 @@ to_examples = frame.open_examples if review.has_items else None
 
 if review.synthetic:
     show.say("This is synthetic sample data. Drop your own two runs in the sidebar.", kind="notice")
+questions(review.comparison.questions)
 show.part(
     "verdict",
     narrative.colour(review),

@@ -111,7 +111,7 @@ def failed_attempt() -> None:
         if unclear.preview:
             headers = [*show.labelled(range(len(unclear.headers)), unclear.headers).values()]
             st.dataframe(pd.DataFrame(unclear.preview, columns=headers), hide_index=True)
-        if options := reading_form("attempt", unclear.headers, attempt.options):
+        if options := reading_form("attempt", unclear.headers, attempt.options, unclear.words):
             _attempt(attempt.step, options)
             st.rerun()
     st.button("Dismiss", on_click=st.session_state.pop, args=["attempt", None])

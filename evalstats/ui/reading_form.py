@@ -1,9 +1,11 @@
 """The questions about how to read a file."""
 
 from collections.abc import Sequence
+from itertools import cycle
 
 import streamlit as st
 
+from evalstats.literal import markdown
 from evalstats.readers.options import ROLES, ReadOptions
 from evalstats.report.text import words
 
@@ -12,10 +14,16 @@ _GUESS, _NONE = "(let evalstats guess)", "(no column)"
 _MARKS = {None: "Guess", ".": "Point: 0.5", ",": "Comma: 0,5"}
 
 
-def reading_form(key: str, headers: Sequence[str], options: ReadOptions) -> ReadOptions | None:
-    """Returns the answer on the run in which it is submitted. Only a table has `headers`."""
+def reading_form(
+    key: str, headers: Sequence[str], options: ReadOptions, grades: Sequence[str] = ()
+) -> ReadOptions | None:
+    """Returns the answer on the run in which it is submitted.
+
+    Only a table has `headers`. `grades` are words that may need a number each.
+    """
     columns: dict[str, Sequence[str] | None] = {}
     with st.form(f"{key}-{hash((tuple(headers), options))}", border=False):
+        score_words = _numbers_for([*dict.fromkeys([*dict(options.score_words), *grades])], options)
         first, second, third = st.columns(3)
         chosen = [name for name in options.headers_for("score") or () if name in headers]
         if headers and (
@@ -79,7 +87,19 @@ def reading_form(key: str, headers: Sequence[str], options: ReadOptions) -> Read
         header_row=header_row,
         references=options.references,
         unscored_words=filter(None, map(str.strip, unscored.split(","))),
+        score_words=score_words,
     )
+
+
+def _numbers_for(grades: Sequence[str], options: ReadOptions) -> dict[str, float]:
+    known, numbers = dict(options.score_words), {}
+    for cell, word in zip(cycle(st.columns(4) if grades else ()), grades):
+        number = cell.number_input(
+            f"The number for “{markdown(word)}”", value=known.get(word), format="%g", step=1.0
+        )
+        if number is not None:
+            numbers[word] = number
+    return numbers
 
 
 def _roles(

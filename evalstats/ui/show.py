@@ -1,6 +1,7 @@
 """Put results on the page. Streamlit reads Markdown nearly everywhere, so users' text goes here."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from evalstats.ui import state
 Pick = Callable[[int], object]
 
 _LINES_ON_SCREEN = 40
+_FLAG = re.compile(r" \(--[a-z][^()]*\)")
 _BUTTONS = (
     '<div class="es-buttons"><span role="status">Picture for a document:</span>'
     '<button value="copy">Copy</button><button value="png">PNG</button>'
@@ -36,7 +38,8 @@ def part(name: str, *arguments: Any, **options: Any) -> None:
 
 
 def say(*lines: str, kind: Literal["plain", "quiet", "notice", "problem"] = "plain") -> None:
-    if said := [line for line in lines if line]:
+    """Messages of errors name the command's flags in brackets, which the app leaves out."""
+    if said := [_FLAG.sub("", line) if kind == "problem" else line for line in lines if line]:
         part("sentences", said, kind)
 
 

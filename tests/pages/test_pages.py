@@ -153,9 +153,9 @@ def test_tasks_and_directions_can_be_corrected_on_the_data_page():
     assert "no task in common" in words(test)
     widget(test.selectbox, "The candidate’s “maths2”").set_value("maths").run()
     assert "is better by 50.0 points" in words(go(test, "review"))
-    widget(go(test, "data").selectbox, "Direction of score").set_value(False).run()
+    widget(go(test, "data").selectbox, "What score is").set_value("lower").run()
     assert "is worse by 50.0 points" in words(go(test, "review"))
-    widget(go(test, "data").selectbox, "Its possible scores").set_value("0 to 10").run()
+    widget(go(test, "data").selectbox, "Possible scores of score").set_value("0 to 10").run()
     assert "0.50 on the 0–10 scale" in words(go(test, "review"))
 
 

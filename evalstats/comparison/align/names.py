@@ -58,8 +58,8 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
     if set(baseline.tasks).isdisjoint(candidate.tasks):
         raise InputError(
             f"The runs have no task in common: {baseline.name} has {listed([*baseline.tasks])}, and"
-            f" {candidate.name} has {listed([*candidate.tasks])}. Say which are the same on the"
-            " Data page, or with --same-task."
+            f" {candidate.name} has {listed([*candidate.tasks])}. Say which are the same"
+            " (--same-task)."
         )
     check_names((baseline, candidate), settings)
     baseline, candidate, conversions = in_common_units(baseline, candidate)
@@ -109,8 +109,8 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
         raise InputError(
             f"The runs have no quality metric in common: {baseline.name} has"
             f" {listed([*baseline.metrics])}, and {candidate.name} has"
-            f" {listed([*candidate.metrics])}. Choose metrics, or say which are the same, on the"
-            " Data page or with --metric and --same-metric."
+            f" {listed([*candidate.metrics])}. Choose metrics (--metric), or say which are the"
+            " same (--same-metric)."
         )
     return sorted(suggested or shared)
 

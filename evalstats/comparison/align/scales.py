@@ -60,7 +60,7 @@ def require_one_scale(
             raise InputError(
                 f"The {low}’s “{name}” runs from 0 to 1, and the {high}’s up to {other.max():g}, so"
                 " they seem to be on different scales. Convert one. If they are on one scale, give"
-                " its range on the Data page or with --bounds."
+                " its range (--bounds)."
             )
 
 

@@ -16,6 +16,7 @@ from evalstats.vocabulary.columns import words
 from evalstats.vocabulary.metrics import meaning_of
 
 _LONGEST_FOOTER = 8
+_KEYS = ("item", "input")
 _SAMPLE = 200
 _LONGEST_LABEL = 40
 _FEWEST_FOR_A_PATTERN = 5
@@ -63,7 +64,8 @@ class _Body:
         strange = self._holds_a_strange_number(row)
         if named and strange:  # Then it is no item, even if its figure is out of date.
             return True
-        unproven = not strange and self.size < _FEWEST_FOR_A_PATTERN
+        keyed = not self.table.roles.keys().isdisjoint(_KEYS)
+        unproven = not (strange or keyed) and self.size < _FEWEST_FOR_A_PATTERN
         if not named and (unproven or self._is_keyed_like_an_item(row)):
             return False
         figures = [figure for cell in row for figure in _figures(cell)]
@@ -76,7 +78,7 @@ class _Body:
     def _is_keyed_like_an_item(self, row: Sequence[str]) -> bool:
         """Whether a row has an id or a question like the others', as a failed item still has."""
         roles, columns = self.table.roles, [*self.table.names]
-        for at in (columns.index(roles[role]) for role in ("item", "input") if role in roles):
+        for at in (columns.index(roles[role]) for role in _KEYS if role in roles):
             cell, cells = row[at], self._spellings[at]
             numbered = all(map(_has_digit, (cell, *cells))) and is_score(cell) == self._scored[at]
             if cell and (

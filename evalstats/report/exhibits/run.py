@@ -33,25 +33,6 @@ def summary_exhibit(run: Run, settings: Settings | None = None) -> Exhibit:
     )
 
 
-def columns_exhibit(run: Run) -> Exhibit:
-    resources = {name for name, metric in run.metrics.items() if metric.resource}
-    used = [
-        (name, "Speed or cost" if name in resources else words.ROLES.get(role, role))
-        for name, role in run.reading.columns
-    ]
-    others = [
-        (name, "Kept for grouping" if name in run.records else "Not used")
-        for name in run.reading.headers
-        if name and name not in dict(used)
-    ]
-    return Exhibit(
-        "Which column became what",
-        "",
-        [Column("In the file", "left", widest=300), Column("Read as", "left", widest=300)],
-        [Line([Cell(name), Cell(role)]) for name, role in [*used, *others]],
-    )
-
-
 def account_exhibit(run: Run) -> Exhibit:
     """Every line of the files, used or left out for a reason."""
     return Exhibit(

@@ -1,0 +1,92 @@
+"""Each column of the loaded files: what it was taken for, and how sure that is."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from evalstats.comparison import Settings
+from evalstats.comparison.scale import Scale
+from evalstats.metric import Metric
+from evalstats.review import Review
+from evalstats.run import Run
+
+Use = Literal["higher", "lower", "aside", "resource", "grouping", "unused"]
+USES: dict[Use, str] = {
+    "higher": "Score: higher is better",
+    "lower": "Score: lower is better",
+    "aside": "Not in the verdict",
+    "resource": "Speed or cost",
+    "grouping": "Kept for grouping",
+    "unused": "Not used",
+}
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    name: str
+    use: str
+    """A `Use`, or the role of a table's column."""
+    certainty: str
+    metric: Metric | None = None
+    in_table: bool = True
+    """False for a metric that is no column of its own, as a harness's are not."""
+    scales: tuple[Scale, ...] = ()
+    """In each task, if it decides."""
+
+
+def column_readings(
+    runs: Sequence[Run], review: Review | None, chosen: Collection[str]
+) -> list[ColumnReading]:
+    """The columns in the files' order. `chosen` are the headers that the user gave a role."""
+    compared = review if review and not review.fault else None
+    runs = compared.decision.runs if compared else runs
+    metrics = {own.name: own for run in reversed(runs) for own in run.metrics.values()}
+    by_header = {own.column: own for own in metrics.values() if own.column}
+    roles = {header: role for run in reversed(runs) for header, role in run.reading.columns}
+    lines = []
+    for header in dict.fromkeys(header for run in runs for header in run.reading.headers):
+        if metric := by_header.get(header):
+            lines.append(_of_metric(header, metric, review, in_table=True))
+        else:
+            kept = any(header in run.records for run in runs)
+            use = roles.get(header, "grouping" if kept else "unused")
+            told = header in chosen or (review is not None and header in _named(review.settings))
+            sure = _open(header, compared) or _settled(told=told, known=header in roles)
+            lines.append(ColumnReading(header, use, sure))
+    headers = {line.name for line in lines}
+    others = (own for own in metrics.values() if own.item_mean and own.column not in headers)
+    return [*lines, *(_of_metric(own.name, own, review, in_table=False) for own in others)]
+
+
+def _of_metric(
+    name: str, metric: Metric, review: Review | None, *, in_table: bool
+) -> ColumnReading:
+    compared = review if review and not review.fault else None
+    rows = [row for row in compared.decision.rows if row.metric == metric.name] if compared else []
+    use: Use = "resource" if metric.resource else "aside"
+    if rows or (not compared and metric.default and not metric.resource):
+        higher = rows[0].higher_is_better if rows else metric.higher_is_better
+        use = "higher" if higher else "lower"
+    told = review is not None and metric.name in _named(review.settings)
+    known = metric.direction_settled if use != "aside" else not metric.default_guessed
+    sure = _open(metric.name, compared) or _settled(told=told, known=known)
+    return ColumnReading(name, use, sure, metric, in_table, tuple(row.scale for row in rows))
+
+
+def _named(settings: Settings) -> set[str]:
+    directions = (*settings.lower_is_better, *settings.higher_is_better)
+    return {*directions, *settings.added_metrics, *settings.ignored, *settings.unscored_when}
+
+
+def _open(subject: str, review: Review | None) -> str:
+    """The state of the most pressing assumption about a column, if there is one."""
+    about = (
+        [own for own in review.comparison.assumptions if own.subject == subject] if review else []
+    )
+    if mattering := {own.status for own in about if own.matters}:
+        return f"{'In doubt' if 'doubted' in mattering else 'A guess'}; the verdict hangs on it"
+    return "A guess that changes no verdict" if about else ""
+
+
+def _settled(*, told: bool, known: bool) -> str:
+    return "Your choice" if told else "Recognised" if known else "A guess"
