@@ -10,7 +10,7 @@ from evalstats.comparison.results import Resource, Results, Usage
 from evalstats.comparison.rows.grouping import pooled
 from evalstats.comparison.rows.margin import has_moved, margins_of
 from evalstats.comparison.rows.scores import RowScores
-from evalstats.comparison.scale import Scale
+from evalstats.comparison.scale import UNIT, Scale
 from evalstats.comparison.settings import EVERY_METRIC, Settings
 from evalstats.comparison.verdict import CHANGES, Verdict, rule_on
 
@@ -76,7 +76,7 @@ def also_changed(
     """Of the metrics that decide nothing, each given by its rows, those that clearly moved."""
     settings = replace(settings, margin=None)
     whole = (
-        replace(pooled(rows), task="", scale=Scale(None))
+        replace(pooled(rows), task="", scale=Scale(UNIT if rows[0].pass_fail else None))
         for rows in metrics
         if not rows[0].resource
     )

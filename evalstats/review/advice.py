@@ -10,6 +10,7 @@ from evalstats.review.review import Review
 
 _LEAKED = "Decide on the items that did not leak, or replace the leaked questions and run again."
 _ANSWER = "Answer the question about the data before you decide."
+_SHIP = "The evidence supports shipping"
 _NOT_YET = "Do not ship yet. {reason}"
 _SMALL_LOSSES = "Hold the launch: many small losses add up.{read}"
 _STEPS: Mapping[ConcernCode, str] = {
@@ -44,7 +45,8 @@ def next_step(review: Review) -> str:
     if not open_questions or step == _ANSWER:
         return step
     subjects = listed([f"“{own.subject}”" for own in open_questions], most=2)
-    return f"Check what is assumed about {subjects}. If it is right: {step[0].lower()}{step[1:]}"
+    step = step.replace(_SHIP, "You can ship")
+    return f"Check what is assumed about {subjects}. If it is right, {step[0].lower()}{step[1:]}"
 
 
 def _step(review: Review, answer: Gate) -> str:
@@ -75,7 +77,7 @@ def _without_concerns(comparison: Comparison, *, examples: bool) -> str:
         skim = " Skim the examples that got worse first." if broke else ""
         bonus = f", with {savings}" if savings else ""
         price = f", if the gain is worth {rises}" if rises else ""
-        return f"The evidence supports shipping{bonus}{price}.{skim}"
+        return f"{_SHIP}{bonus}{price}.{skim}"
     choice = _on_resources(savings, rises)
     if comparison.verdict == "no_meaningful_change":
         choice = choice or "decide on cost, speed or other grounds"

@@ -18,7 +18,8 @@ def matching(review: Review) -> None:
     _same("task", "task_names", baseline.tasks, candidate.tasks, settings.task_names)
     _same("metric", "metric_names", baseline.metrics, candidate.metrics, settings.metric_names)
 
-    metric_choice(review)
+    if review.fault or review.computable:  # The line of each column has the others.
+        metric_choice(review)
 
 
 def metric_choice(review: Review) -> None:

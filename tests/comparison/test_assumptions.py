@@ -172,7 +172,7 @@ def test_a_gate_that_fails_on_the_scores_as_given_still_fails():
     assert (review.comparison.verdict, status(review)) == ("unclear", 1)
     assert "on the scores as given" in gate(review).text
     assert all(
-        "In doubt: In “score”, −1 (30 cells)" in " ".join(review_exhibits(review)[name].footnotes)
+        "In doubt: in “score”, −1 (30 cells)" in " ".join(review_exhibits(review)[name].footnotes)
         for name in ("changes", "scores", "table")
     )
 

@@ -51,7 +51,8 @@ def column_readings(
             kept = any(header in run.records for run in runs)
             use = roles.get(header, "grouping" if kept else "unused")
             told = header in chosen or (review is not None and header in _named(review.settings))
-            sure = _open(header, compared) or _settled(told=told, known=header in roles)
+            settled = _settled(told=told, known=True) if told or header in roles else "Just text"
+            sure = _open(header, compared) or settled
             lines.append(ColumnReading(header, use, sure))
     headers = {line.name for line in lines}
     others = (own for own in metrics.values() if own.item_mean and own.column not in headers)

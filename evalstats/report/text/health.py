@@ -38,7 +38,8 @@ def left_out(review: Review) -> str:
 
 
 def assumed(assumption: Assumption) -> str:
-    return f"{'In doubt' if assumption.status == 'doubted' else 'Assumed'}: {assumption.text}"
+    lead, text = "In doubt" if assumption.status == "doubted" else "Assumed", assumption.text
+    return f"{lead}: {text[0].lower()}{text[1:]}"
 
 
 def open_questions(review: Review) -> list[str]:
