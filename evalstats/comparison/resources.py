@@ -75,11 +75,12 @@ def also_changed(
 ) -> tuple[Resource, ...]:
     """Of the metrics that decide nothing, each given by its rows, those that clearly moved."""
     settings = replace(settings, margin=None)
-    whole = (
+    moved = (rows for rows in metrics if any(has_moved(row, settings) for row in rows))
+    whole = [
         replace(pooled(rows), task="", scale=Scale(UNIT if rows[0].pass_fail else None))
-        for rows in metrics
+        for rows in moved
         if not rows[0].resource
-    )
+    ]
     compared = compare_resources([row for row in whole if has_moved(row, settings)], settings)
     return tuple(own for own in compared if own.verdict in CHANGES)
 

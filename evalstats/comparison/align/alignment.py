@@ -1,7 +1,7 @@
 """Two runs as rows of corresponding scores: all that a comparison is decided from."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Self
 
@@ -46,6 +46,7 @@ class Alignment:
     notes: tuple[Note, ...]
     kept: np.ndarray | None = None
     """For each item, whether the rows have it. None when they have all."""
+    _spare: dict[str, tuple[RowScores, ...]] = field(init=False, default_factory=dict, repr=False)
 
     @property
     def runs(self) -> tuple[Run, Run]:
@@ -79,8 +80,10 @@ class Alignment:
 
     def rows_for(self, metric: str) -> tuple[RowScores, ...]:
         """The rows that any metric of both runs would have, whether or not it decides."""
-        rows = tuple(row for row in rows_of(self.pairing, metric, self.settings) if row.is_shared)
-        return rows if self.kept is None else _kept(rows, self.kept)
+        if metric not in self._spare:
+            rows = [row for row in rows_of(self.pairing, metric, self.settings) if row.is_shared]
+            self._spare[metric] = tuple(rows) if self.kept is None else _kept(rows, self.kept)
+        return self._spare[metric]
 
     def under(self, choices: Mapping[str, Any], metrics: Collection[str]) -> Self:
         """With more choices, which can change or add the rows of these metrics and no others."""

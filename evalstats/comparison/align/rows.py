@@ -62,8 +62,10 @@ def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Obser
     item = pairing.items[side][scores["record"].to_numpy()[position]]
     score = scores["score"].to_numpy()[position]
     # Sums of repeats must not depend on the order of lines.
-    repeated = np.bincount(item).max(initial=0) > 1
-    order = np.lexsort((score, item)) if repeated else np.argsort(item)
+    slots = np.full(pairing.size, -1)
+    slots[item] = np.arange(len(item))
+    if len(order := slots[slots >= 0]) < len(item):
+        order = np.lexsort((score, item))
     item, score, position = item[order], score[order], position[order]
     cuts = np.searchsorted(item, pairing.starts)
     for task, start in enumerate(pairing.starts[:-1]):

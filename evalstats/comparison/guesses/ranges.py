@@ -37,7 +37,7 @@ def _finer_margin(row: RowScores, settings: Settings) -> float | None:
     if not 0 < abs(row.change) < margin_of(row, settings):
         return None
     reach = float(max(side.values.max() for side in row.sides)) - low
-    margins = [_PLAIN_CHANGE * (row.samples[0].mean - low)]
+    margins = [_PLAIN_CHANGE * (row.levels[0] - low)]
     margins += [DEFAULT_SHARE * reach] if reach <= _FILLED * (high - low) else []
     finer = float(np.format_float_scientific(min(margins), precision=1))
     return finer if finer <= abs(row.change) else None
@@ -46,7 +46,7 @@ def _finer_margin(row: RowScores, settings: Settings) -> float | None:
 def _guess(alignment: Alignment, row: RowScores, finer: float, *, alone: bool) -> Guess:
     key = row.metric if alone else f"{row.task}/{row.metric}"
     name = f"“{row.metric}”" if alone else f"“{row.metric}” in {row.task}"
-    before, after = (f"{sample.mean:.3g}" for sample in row.samples)
+    before, after = (f"{level:.3g}" for level in row.levels)
 
     def answer(label: str, margin: float) -> Answer:
         return Answer(label, ("--margin", f"{key}={margin:g}"), {"margin": {key: margin}})

@@ -52,7 +52,9 @@ def has_margin(row: RowScores, settings: Settings) -> bool:
 
 def has_moved(row: RowScores, settings: Settings) -> bool:
     """Whether a row changed by its margin, without which no test could call it better or worse."""
-    return bool(row.change) and abs(row.change) >= margin_of(row, settings) * (1 - 1e-9)
+    unbounded = row.scale.span is None and not has_margin(row, settings)
+    margin = DEFAULT_SHARE * abs(row.levels[0]) if unbounded else margin_of(row, settings)
+    return bool(row.change) and abs(row.change) >= margin * (1 - 1e-9)
 
 
 def _key(row: RowScores, settings: Settings) -> str | None:

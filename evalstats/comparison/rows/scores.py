@@ -182,10 +182,19 @@ class RowScores:
         )
         return before, after
 
+    @cached_property
+    def levels(self) -> tuple[float, float]:
+        """Each run's score, to within rounding and far sooner than `samples`; zeros if empty."""
+        pairs = zip(self.item_values, self.compared, strict=True)
+        before, after = (
+            0.0 if self.is_empty else float(own.mean(where=kept)) for own, kept in pairs
+        )
+        return before, after
+
     @property
     def change(self) -> float:
         """The candidate's score minus the baseline's; 0 when a run has none."""
-        return 0.0 if self.is_empty else self.samples[1].mean - self.samples[0].mean
+        return self.levels[1] - self.levels[0]
 
     @property
     def clustered(self) -> bool:

@@ -1,5 +1,7 @@
 """Columns of numbers that measure nothing: ids, row numbers, dates and settings."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -7,9 +9,12 @@ from evalstats.metric import is_binary
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.table import Table
 from evalstats.stats.checks import Floats, Integers
-from evalstats.stats.crossing import is_crossed
+from evalstats.stats.crossing import MOST_LEVELS, is_crossed
 from evalstats.vocabulary.columns import NAMES, may_name_items, plain, words
 from evalstats.vocabulary.metrics import meaning_of
+
+ItemNumbers = Callable[[], Integers | None]
+"""Numbers each row's item, if some item has several rows. It is slow, and seldom needed."""
 
 _ROLES = ("run", "task", "item", "repeat", "input", "prompt", "expected", "output")
 _NO_METRIC = {name for role in _ROLES for name in NAMES[role]}
@@ -39,11 +44,8 @@ def is_bookkeeping_by_name(table: Table, column: int) -> bool:
     return column == 0 and not table.grid.headers[0] and len(table.names) > 1
 
 
-def is_bookkeeping(name: str, values: Floats, items: Integers | None) -> bool:
-    """Whether the numbers are ids, moments, row numbers, or a setting tried on every item.
-
-    `items` numbers each row's item, where some item has several rows.
-    """
+def is_bookkeeping(name: str, values: Floats, items: ItemNumbers = lambda: None) -> bool:
+    """Whether the numbers are ids, moments, row numbers, or a setting tried on every item."""
     scores, parts = values[~np.isnan(values)], words(name) or [""]
     if (scores > _YEAR_2001).all():
         return True
@@ -58,8 +60,9 @@ def is_bookkeeping(name: str, values: Floats, items: Integers | None) -> bool:
         return not is_binary(scores) or (parts[-1] in ("id", "idx") and not may_name_items(name))
     if whole and _counts_the_rows(values):
         return True
-    levels = None if items is None else pd.factorize(values, use_na_sentinel=False)[0]
-    return items is not None and levels is not None and is_crossed(items, levels)
+    levels, distinct = pd.factorize(values, use_na_sentinel=False)
+    numbered = items() if 1 < len(distinct) <= MOST_LEVELS else None
+    return numbered is not None and is_crossed(numbered, levels)
 
 
 def may_be_serial_numbers(values: Floats) -> bool:

@@ -120,7 +120,8 @@ class _Body:
 
     @cached_property
     def _scored(self) -> list[bool]:
-        return [any(own) and all(map(is_score, filter(None, own))) for own in self._spellings]
+        filled = (cells[cells != ""] for _, cells in self.sample.items())
+        return [len(cells) > 0 and share_of_scores(cells) == 1 for cells in filled]
 
     @cached_property
     def _grades(self) -> list[Floats | None]:

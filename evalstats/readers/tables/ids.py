@@ -29,6 +29,8 @@ def with_true_id(table: Table) -> tuple[Table, list[Assumption]]:
     if "item" not in table.roles:
         return _with_unfamiliar_id(table), []
     coarse = table.roles["item"]
+    if "input" not in table.roles and table.named("item") == [coarse]:
+        return table, []  # Nothing could tell the rows of one id apart.
     items = _numbered(table, coarse)
     if _are_distinct(items) or (finer := _finer_column(table, items)) is None:
         return table, []

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache, partial
 from unicodedata import normalize
 
 import numpy as np
@@ -32,7 +33,8 @@ def read_items(table: Table) -> list[Run]:
     """A run for each value of the run column, or one for the whole table."""
     table, assumptions = with_true_id(without_summary_rows(table))
     by_run = table.rows_by_run()
-    measures, notes = find_measures(table, max(map(len, by_run.values())), repeated_items(table))
+    items = cache(partial(repeated_items, table))
+    measures, notes = find_measures(table, max(map(len, by_run.values())), items)
     reasons = _reason_columns(table, measures)
     used = {measure.column: "score" for measure in measures} | dict.fromkeys(
         reasons.values(), "reason"

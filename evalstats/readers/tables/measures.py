@@ -15,6 +15,7 @@ from evalstats.readers.formats.numbers import other_words, share_of_scores
 from evalstats.readers.io import limits
 from evalstats.readers.tables.answers import holds_answers, holds_classes, is_certainty
 from evalstats.readers.tables.bookkeeping import (
+    ItemNumbers,
     is_bookkeeping,
     is_bookkeeping_by_name,
     may_be_serial_numbers,
@@ -49,12 +50,11 @@ class Measure:
 
 
 def find_measures(
-    table: Table, run_rows: int, items: Integers | None
+    table: Table, run_rows: int, items: ItemNumbers
 ) -> tuple[list[Measure], list[Note]]:
     """The score columns, then any other columns of numbers or pass/fail words.
 
     `run_rows` is the length of the table's longest run, which limits how many there may be.
-    `items` numbers each row's item, where some item has several rows.
     """
     main = _main_columns(table)
     limits.check_observations(run_rows * len(main), table.grid.name)
@@ -121,7 +121,7 @@ def _other_measure(
     if numbers.fault is None:
         return found
     cells, metric = table.grid.cells[column], found.metric
-    if is_bookkeeping(table.names[column], numbers.values, None) and metric.purpose != "quality":
+    if is_bookkeeping(table.names[column], numbers.values) and metric.purpose != "quality":
         return None
     deciding = metric.default and not metric.resource and metric.purpose != "description"
     if deciding and (alone or share_of_scores(cells) >= 0.5):
