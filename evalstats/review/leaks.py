@@ -87,3 +87,8 @@ def find_leaks(everything: Comparison, scan: Scan, columns: Sequence[str]) -> Le
         with suppress(InputError):  # What remains has no items, or no weight.
             remaining = decide(alignment, keep=~removed)
     return Leaks(everything, worst > 0, worst == _SEVERITY["leaked"], flagged, removed, remaining)
+
+
+def without_flagged(comparison: Comparison, leaks: Leaks) -> Comparison:
+    """Another comparison of the same items, without those that `leaks.remaining` is without."""
+    return decide(comparison.alignment, keep=~leaks.removed)

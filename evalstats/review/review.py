@@ -20,10 +20,19 @@ from evalstats.comparison.patterns import Explainer
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.ratings import Ratings
+from evalstats.review.annotations import (
+    Annotations,
+    ItemMarks,
+    KeyedGrades,
+    grades_in,
+    marks_by_item,
+)
 from evalstats.review.display import Display, distinct_names
 from evalstats.review.judge_check import JudgeCheck, agreement_under, check_judge
-from evalstats.review.leaks import Leaks, find_leaks
+from evalstats.review.leaks import Leaks, find_leaks, without_flagged
 from evalstats.review.memo import Memo
+from evalstats.review.regrading import Regrading, decide_corrected
+from evalstats.review.sign_off import Basis, SignOff, grades_digest, runs_digest
 from evalstats.run import Run
 
 
@@ -60,6 +69,10 @@ class Review:
     rater_choices: Choices = field(default_factory=Choices)
     judged_metric: str | None = None
     """The metric whose judge people's labels check, if not the first."""
+    annotations: tuple[Annotations, Annotations] = ({}, {})
+    use_corrected: bool = False
+    """Decide on the grades as readers corrected them, and not as given."""
+    sign_off: SignOff | None = None
     policy: Policy | None = None
     """Given when a gate was asked for, so that reports give its answer. It is not saved."""
 
@@ -68,7 +81,9 @@ class Review:
     def updated(self, **changes: Any) -> Self:
         """A review with these changes, which reuses each result that does not depend on them."""
         review = replace(self, _memo=self._memo.copy(), **changes)
-        designs = [(own.settings.design, own.exclude_flagged) for own in (self, review)]
+        designs = [
+            (own.settings.design, own.exclude_flagged, own.use_corrected) for own in (self, review)
+        ]
         if self.settings.design_fixed and designs[0] != designs[1]:
             # The user vouched for the design as it was.
             return replace(review, settings=replace(review.settings, design_fixed=None))
@@ -97,7 +112,7 @@ class Review:
     def fault(self) -> InputError | None:
         """Why these runs cannot be compared under these choices, if they cannot."""
         try:
-            _ = self.comparison
+            _ = self.comparison, self.regrading
         except InputError as error:
             return error
         return None
@@ -114,6 +129,37 @@ class Review:
         """How many flagged items the decision leaves out."""
         leaks = self.leaks
         return int(leaks.removed.sum()) if leaks and self.decision is leaks.remaining else 0
+
+    @cached_property
+    def marks(self) -> dict[int, ItemMarks]:
+        """The marks on each item that has any, by its `number` in `items`."""
+        runs = (self.baseline, self.candidate)
+        return marks_by_item(runs, self.annotations, self.decision.alignment.pairing)
+
+    @cached_property
+    def regrading(self) -> Regrading | None:
+        """The decision as scored and with corrected grades; None until a grade is corrected."""
+        if not any(self._corrections):
+            return None
+        other = self._as_scored() if self.use_corrected else self._as_corrected()
+        if self.leaks and self.excluded:
+            other = self._memo(without_flagged, other, self.leaks)
+        both = (other, self.decision) if self.use_corrected else (self.decision, other)
+        before, after = map(grades_in, self.annotations)
+        return Regrading(*both, (self.baseline, self.candidate), (before, after))
+
+    @cached_property
+    def basis(self) -> Basis:
+        """What a decision recorded now would rest on. Slices and display options are no part."""
+        usual = Settings(by=self.settings.by).to_dict() | {"exclude_flagged": False}
+        chosen = self.settings.to_dict() | {"exclude_flagged": self.exclude_flagged}
+        return Basis(
+            runs=self._memo(runs_digest, self.baseline, self.candidate),
+            settings={name: value for name, value in chosen.items() if value != usual[name]},
+            grades=grades_digest(*self._corrections) if self.use_corrected else "",
+            scan=int(self.leaks.flagged.sum()) if self.leaks else None,
+            ratings=tuple(file.sha256 for file in self.ratings.files) if self.ratings else (),
+        )
 
     @property
     def is_screened(self) -> bool:
@@ -206,6 +252,19 @@ class Review:
     def name_of(self, row: Row) -> str:
         return self.row_names[row.task, row.metric]
 
+    @cached_property
+    def _corrections(self) -> list[KeyedGrades]:
+        every = map(grades_in, self.annotations)
+        return [tuple(pair for pair in own if pair[1].is_correction) for own in every]
+
     def _on_all_items(self) -> Comparison:
+        corrected = self.use_corrected and any(self._corrections)
+        return self._as_corrected() if corrected else self._as_scored()
+
+    def _as_scored(self) -> Comparison:
         by_task = replace(self.settings, by=None)
         return self._memo(decide, self._memo(align, self.baseline, self.candidate, by_task))
+
+    def _as_corrected(self) -> Comparison:
+        runs, by_task = (self.baseline, self.candidate), replace(self.settings, by=None)
+        return self._memo(decide_corrected, *runs, by_task, *self._corrections)

@@ -50,7 +50,7 @@ def without_remarks(choices: ReviewChoices, before: Chosen, after: Chosen) -> Re
     if all(map(same_files, before, after)):
         return choices
     settings = replace(choices.settings, unscored=None, design_fixed=None)
-    return replace(choices.untitled(), settings=settings)
+    return replace(choices.untitled(), settings=settings, use_corrected=False)
 
 
 def are_stale(ratings: Ratings, before: Sequence[Run], after: Sequence[Run]) -> bool:

@@ -49,6 +49,7 @@ class ReviewChoices:
     exclude_flagged: bool = False
     rater_choices: Choices = field(default_factory=Choices)
     judged_metric: str | None = None
+    use_corrected: bool = False
 
     spare_weights: Mapping[str, float] = field(default_factory=dict)
     """The user's own weights, while tasks or items count equally."""
@@ -64,6 +65,7 @@ class ReviewChoices:
             exclude_flagged=review.exclude_flagged,
             rater_choices=review.rater_choices,
             judged_metric=review.judged_metric,
+            use_corrected=review.use_corrected,
         )
 
     def revised(self, review: Review) -> Self:
@@ -125,6 +127,7 @@ class ReviewChoices:
             "your name for {}": self.display.tasks,
             "the credit {}": [f"“{self.display.source}”"] if self.display.source else [],
             "checking the judge of {}": [self.judged_metric] if self.judged_metric else [],
+            "deciding on corrected grades": [""] if self.use_corrected else [],
             "leaving out flagged items": [""] if self.exclude_flagged else [],
             "your choices about the raters": [""] if self.rater_choices != Choices() else [],
         }

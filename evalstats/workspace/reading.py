@@ -80,6 +80,10 @@ def opened(space: Workspace, source: Source) -> Workspace:
     ]
     if space.scan and not space.screening.training:
         replaced.append("the saved scan")
+    if space.annotations:
+        replaced.append("your marks")
+    if space.sign_off:
+        replaced.append("your decision")
     if space.choices != ReviewChoices():
         replaced.append("your choices")
     return saved.noting(in_place_of([source.name], replaced))

@@ -13,6 +13,7 @@ from evalstats.run import Run
 from evalstats.workspace import carry_over
 from evalstats.workspace.carry_over import Chosen, same_eval, same_files
 from evalstats.workspace.choices import ReviewChoices
+from evalstats.workspace.marking import with_marks_of
 from evalstats.workspace.reading_rules import learned
 from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload
@@ -85,7 +86,7 @@ def reread(space: Workspace, uploads: Mapping[int, Upload]) -> Workspace:
     names = {new: name for run, name in space.names.items() if (new := successors.get(run, run))}
     gone = [space.name_of(run) for run, new in successors.items() if run and new is None]
     start = replace(space, names=names, notices=())
-    return _holding(start, held, (baseline, candidate)).noting(
+    return _holding(start, held, (baseline, candidate), successors).noting(
         f"Read in this way, the files no longer hold {listed(gone)}." if gone else ""
     )
 
@@ -167,11 +168,23 @@ def _without_sample(space: Workspace) -> Workspace:
         display=Display(interval=display.interval, size=display.size),
         rater_choices=space.choices.rater_choices if rates else Choices(),
     )
-    return rest.keeping(choices).noting(_RATINGS_REMOVED if has_own_ratings and not rates else "")
+    return rest.keeping(choices).noting(
+        _RATINGS_REMOVED if has_own_ratings and not rates else "",
+        "Your marks on the sample went with it." if space.annotations else "",
+        "Your decision on the sample went with it." if space.sign_off else "",
+    )
 
 
-def _holding(before: Workspace, uploads: Sequence[Upload], chosen: Chosen) -> Workspace:
-    """With these runs and this pair, and all that still holds for them."""
+def _holding(
+    before: Workspace,
+    uploads: Sequence[Upload],
+    chosen: Chosen,
+    successors: Mapping[Run | None, Run | None] | None = None,
+) -> Workspace:
+    """With these runs and this pair, and all that still holds for them.
+
+    `successors` gives each run that was read again as it now is.
+    """
     held = [run for upload in uploads for run in upload.runs]
     new = [upload for upload in uploads if upload not in before.uploads]
     space = replace(
@@ -181,6 +194,7 @@ def _holding(before: Workspace, uploads: Sequence[Upload], chosen: Chosen) -> Wo
         names={run: name for run, name in before.names.items() if run in held},
         reading_rules=learned(before.reading_rules, *new),
     ).keeping(carry_over.without_remarks(before.choices, before.chosen, chosen))
+    space = with_marks_of(space, before, successors or {})
     if space.ratings and carry_over.are_stale(space.ratings, before.runs, held):
         space = replace(space, ratings=None, rating_inputs=()).noting(_RATINGS_REMOVED)
         space = space.keeping(replace(space.choices, rater_choices=Choices()))

@@ -14,10 +14,12 @@ from evalstats.agreement.reliability import Agreement
 from evalstats.comparison.slices import slice_columns
 from evalstats.contamination import CorpusFile, Progress, Scan
 from evalstats.ratings import Ratings
+from evalstats.review.annotations import Annotations
 from evalstats.review.display import distinct_names
 from evalstats.review.judge_check import agreement_under
 from evalstats.review.memo import Memo
 from evalstats.review.review import Review
+from evalstats.review.sign_off import SignOff
 from evalstats.run import Run
 from evalstats.workspace.carry_over import Chosen
 from evalstats.workspace.choices import ReviewChoices
@@ -44,6 +46,8 @@ class Workspace:
     choices: ReviewChoices = field(default_factory=ReviewChoices)
     choices_about: tuple[Run, ...] = ()
     """The runs whose columns the choices about metrics were made for."""
+    annotations: Mapping[Run, Annotations] = field(default_factory=dict)
+    sign_off: SignOff | None = None
 
     screening: Screening = field(default_factory=Screening)
     scan: Scan | None = None
@@ -85,6 +89,9 @@ class Workspace:
             exclude_flagged=self.choices.exclude_flagged,
             rater_choices=self.choices.rater_choices,
             judged_metric=self.choices.judged_metric,
+            annotations=(self.annotations.get(baseline, {}), self.annotations.get(candidate, {})),
+            use_corrected=self.choices.use_corrected,
+            sign_off=self.sign_off,
             _memo=self.memo,
         )
 
@@ -156,8 +163,11 @@ class Workspace:
     def holding(self, review: Review) -> Self:
         """With the inputs and choices of a review of two of these runs, just as they are."""
         runs = (review.baseline, review.candidate)
+        marked = {**self.annotations, **dict(zip(runs, review.annotations, strict=True))}
         space = replace(
             self,
+            annotations={run: own for run, own in marked.items() if own},
+            sign_off=review.sign_off,
             chosen=runs,
             names=self._names_with(review),
             choices=self.choices.taken_from(review),

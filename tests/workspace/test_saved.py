@@ -1,5 +1,6 @@
 """A saved review opens as it was saved, or is refused."""
 
+import datetime
 import io
 import json
 import zipfile
@@ -24,6 +25,8 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review import Display, Review
+from evalstats.review.annotations import Annotation, Grade
+from evalstats.review.sign_off import Basis, SignOff
 from evalstats.run import InputFile, Reading, Run, Tally
 from evalstats.workspace.choices import ChartEdits, ReviewChoices
 from evalstats.workspace.runs import added, renamed
@@ -83,6 +86,21 @@ def table_review():
             higher_is_better=False,
         ),
         judged_metric="score",
+        annotations=(
+            {("sums", "011"): Annotation(grades=(Grade("score", 0, 0, 0),))},
+            {("sums", "002"): Annotation(starred=True, tags=("carry",), comment="Café")},
+        ),
+        use_corrected=True,
+        sign_off=SignOff(
+            course="ship_accepting",
+            accepted=(("sums", "score"),),
+            note="Synthetic",
+            name="A reviewer",
+            date=datetime.date(2026, 1, 2),
+            basis=Basis(runs="0", settings={"seed": 7}, grades="", scan=2, ratings=("1",)),
+            run_names=("Old", "New"),
+            headline="Better",
+        ),
         synthetic=True,
     )
 
@@ -279,12 +297,6 @@ def test_a_reopened_review_says_when_todays_answer_differs(monkeypatch):
 def test_an_answer_is_its_verdicts_and_changes_and_not_its_wording(path, value, differs):
     data = with_value("review.json", ["answer", *path], value, saved(table_review()))
     assert ("Today’s answer differs on sums (score)." in reopened(data).notice) == differs
-
-
-def test_annotations_from_a_later_release_are_not_dropped_in_silence():
-    parts = members(saved(table_review()))
-    manifest = json.loads(parts["review.json"]) | {"annotations": [{"run": "run-1", "star": True}]}
-    assert "1 annotation" in reopened(zipped(parts | {"review.json": json.dumps(manifest)})).notice
 
 
 def test_no_absolute_path_is_saved(command, tmp_path):

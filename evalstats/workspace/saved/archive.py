@@ -13,7 +13,6 @@ from msgspec.structs import asdict
 
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
-from evalstats.notes import counted
 from evalstats.ratings import Ratings
 from evalstats.readers.formats.grids.parquet import read_arrow
 from evalstats.readers.io.source import Source
@@ -78,11 +77,6 @@ def open_review(source: Source) -> Workspace:
             f"{source.name}: this saved review is damaged ({error}). "
             "Copy it again, or load the runs and save a new one."
         ) from error
-    if manifest.annotations:
-        space = space.noting(
-            f"{source.name} holds {counted(len(manifest.annotations), 'annotation')} that this"
-            " evalstats can neither show nor save again. Upgrade it to see them."
-        )
     return space.noting(change_of_answer(manifest, space.compared))
 
 
@@ -109,6 +103,7 @@ def _workspace(manifest: records.SavedReview, source: Source) -> Workspace:
             Upload(tuple(runs[run.id] for run in own.runs), (), ReadOptions(**asdict(own.options)))
             for own in manifest.uploads
         )
+        sign_off = conversion.sign_off_of(manifest.decision) if manifest.decision else None
         scan = None if saved_scan is None else Scan.from_dict(saved_scan)
         ratings = None if saved_ratings is None else Ratings.from_dict(saved_ratings)
     except InputError as error:
@@ -124,6 +119,8 @@ def _workspace(manifest: records.SavedReview, source: Source) -> Workspace:
         reading_rules=learned((), *uploads),
         choices=choices,
         choices_about=(*filter(None, (baseline, candidate)),) or (*runs.values(),)[:2],
+        annotations=conversion.annotations_of(manifest.marks, runs),
+        sign_off=sign_off,
         screening=replace(screening, n=scan.n) if scan else screening,
         scan=scan,
         scan_applies=scan is not None and manifest.scan_applies,

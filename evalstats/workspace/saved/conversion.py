@@ -1,5 +1,6 @@
 """Between the manifest's records and the program's own classes."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,8 @@ from evalstats.comparison import Settings
 from evalstats.metric import Metric
 from evalstats.notes import Note
 from evalstats.review import Display
+from evalstats.review.annotations import Annotation, Annotations, Grade, ItemKey
+from evalstats.review.sign_off import Basis, SignOff
 from evalstats.run import InputFile, Reading, Run, Tally
 from evalstats.workspace.choices import ChartEdits, ReviewChoices
 from evalstats.workspace.saved import records
@@ -46,6 +49,12 @@ def manifest_of(space: Workspace) -> records.SavedReview:
         "screened_columns": space.screened_columns,
         "scan_applies": space.scan_applies,
         "synthetic": space.synthetic,
+        "marks": [
+            vars(own) | {"run": ids[run], "task": task, "item": item}
+            for run in space.runs
+            for (task, item), own in space.annotations.get(run, {}).items()
+        ],
+        "decision": space.sign_off,
     }
     return msgspec.convert(manifest, records.SavedReview, from_attributes=True)
 
@@ -83,8 +92,26 @@ def choices_of(saved: records.SavedChoices) -> ReviewChoices:
         exclude_flagged=saved.exclude_flagged,
         rater_choices=Choices(**asdict(saved.rater_choices)),
         judged_metric=saved.judged_metric,
+        use_corrected=saved.use_corrected,
         spare_weights=saved.spare_weights,
         spare_edits={
             column: ChartEdits(own.title, own.hidden) for column, own in saved.spare_edits.items()
         },
     )
+
+
+def annotations_of(
+    saved: Iterable[records.SavedMark], runs: Mapping[str, Run]
+) -> Mapping[Run, Annotations]:
+    found: dict[Run, dict[ItemKey, Annotation]] = {}
+    for mark in saved:
+        grades = tuple(Grade(**asdict(own)) for own in mark.grades)
+        found.setdefault(runs[mark.run], {})[mark.task, mark.item] = Annotation(
+            starred=mark.starred, tags=mark.tags, comment=mark.comment, grades=grades
+        )
+    return found
+
+
+def sign_off_of(saved: records.SavedDecision) -> SignOff:
+    values: dict[str, Any] = asdict(saved) | {"basis": Basis(**asdict(saved.basis))}
+    return SignOff(**values)

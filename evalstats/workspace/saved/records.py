@@ -4,6 +4,7 @@ Every release must open what earlier ones saved. Add a field with a default, whi
 ignore; for anything else, raise `VERSION` and add a migration. Only shape and ranges are checked.
 """
 
+import datetime
 import sys
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from msgspec import Meta, Struct
 VERSION = 2
 
 _Natural = Annotated[int, Meta(ge=0, le=sys.maxsize)]
+_Score = Annotated[float, Meta(ge=-1e60, le=1e60)]
 _Texts = tuple[str, ...]
 _TextPairs = tuple[tuple[str, str], ...]
 
@@ -165,6 +167,7 @@ class SavedChoices(Struct):
     exclude_flagged: bool
     rater_choices: SavedRaterChoices
     judged_metric: str | None
+    use_corrected: bool = False
     spare_weights: dict[str, Annotated[float, Meta(ge=0)]] = {}
     spare_edits: dict[str, SavedChartEdits] = {}
 
@@ -182,6 +185,44 @@ class SavedVerdict(Struct):
     rows: tuple[SavedRowVerdict, ...]
 
 
+class SavedGrade(Struct):
+    metric: str
+    attempt: _Natural
+    """A position among the item's records."""
+    given: _Score | None
+    right: _Score
+
+
+class SavedMark(Struct):
+    run: str
+    """The run's id. The task, the item and any metric are by that run's own names."""
+    task: str
+    item: str
+    starred: bool
+    tags: _Texts
+    comment: str
+    grades: tuple[SavedGrade, ...]
+
+
+class SavedBasis(Struct):
+    runs: str
+    settings: dict[str, Any]
+    grades: str
+    scan: _Natural | None
+    ratings: _Texts
+
+
+class SavedDecision(Struct):
+    course: Literal["ship", "ship_accepting", "hold"]
+    accepted: _TextPairs
+    note: str
+    name: str
+    date: datetime.date
+    basis: SavedBasis
+    run_names: tuple[str, str]
+    headline: str
+
+
 class SavedReview(Struct, kw_only=True):
     version: Literal[2]
     made_by: str | None
@@ -196,8 +237,8 @@ class SavedReview(Struct, kw_only=True):
     screened_columns: _Texts
     scan_applies: bool
     synthetic: bool
-    annotations: tuple[dict[str, Any], ...] = ()
-    """Reserved for what people say of the results. One that is about a run names its id."""
+    marks: tuple[SavedMark, ...] = ()
+    decision: SavedDecision | None = None
 
     def __post_init__(self) -> None:
         ids = [run.id for upload in self.uploads for run in upload.runs]
@@ -205,3 +246,5 @@ class SavedReview(Struct, kw_only=True):
             raise ValueError("two runs have the same id")
         if not {self.baseline, self.candidate} <= {*ids, None}:
             raise ValueError("a chosen run is not among its runs")
+        if not {mark.run for mark in self.marks} <= {*ids}:
+            raise ValueError("a marked run is not among its runs")

@@ -1,0 +1,76 @@
+"""The decision that a person recorded, and the evidence that it was made on."""
+
+import datetime
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+import numpy as np
+
+from evalstats.errors import InputError
+from evalstats.review.annotations import KeyedGrades
+from evalstats.run import Run
+
+Course = Literal["ship", "ship_accepting", "hold"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Basis:
+    """What a verdict rests on, in values that are the same after saving, and in later releases."""
+
+    runs: str
+    settings: Mapping[str, Any]
+    """Those that are not at their default, as JSON values."""
+    grades: str
+    """A digest of the corrections that count, or ""."""
+    scan: int | None
+    """How many of the items a scan flagged."""
+    ratings: tuple[str, ...]
+    """Their files' checksums."""
+
+    def differences(self, other: "Basis") -> list[str]:
+        names = (field.name for field in fields(self))
+        return [name for name in names if getattr(self, name) != getattr(other, name)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignOff:
+    """It changes no verdict and no gate. The name is as typed, and proves nothing."""
+
+    course: Course
+    accepted: tuple[tuple[str, str], ...] = ()
+    """The task and metric of each regression that is shipped knowingly."""
+    note: str = ""
+    name: str
+    date: datetime.date
+    basis: Basis
+    run_names: tuple[str, str]
+    headline: str
+    """The verdict at the time."""
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise InputError("The decision has no name under it. Type yours, and record it again.")
+        if (self.course == "ship_accepting") != bool(self.accepted):
+            raise InputError("The decision names no regression. Choose those that you accept.")
+
+
+def runs_digest(*runs: Run) -> str:
+    """It changes with the runs' order, their files, and how those were read."""
+    digest = hashlib.sha256()
+    for run in runs:
+        files = sorted(file.sha256 for file in run.reading.files)
+        digest.update(json.dumps([files, run.reading.columns, run.tasks, [*run.metrics]]).encode())
+        digest.update(np.nan_to_num(run.scores["score"].to_numpy("<f8"), nan=np.inf).tobytes())
+    return digest.hexdigest()
+
+
+def grades_digest(*sides: KeyedGrades) -> str:
+    lines = sorted(
+        json.dumps([side, key, grade.metric, grade.attempt, float(grade.right)])
+        for side, grades in enumerate(sides)
+        for key, grade in grades
+    )
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest() if lines else ""
