@@ -58,6 +58,16 @@ def test_no_type_name_is_defined_twice(modules):
     assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
 
 
+def test_working_arrays_stay_with_the_statistics(modules):
+    readers = {
+        path.split("/")[1]
+        for path, module in modules.items()
+        for node in ast.walk(module)
+        if isinstance(node, ast.Attribute) and node.attr in {"aligned", "pairing", "ruling"}
+    }
+    assert readers == {"comparison", "study"}
+
+
 def test_note_codes_are_the_pinned_ones(modules):
     """Add lines to the pinned file deliberately, and never remove one that was released."""
     codes = {code for module in modules.values() for code in note_codes(module)}

@@ -54,7 +54,7 @@ def print_title(text: str, colour: str = "") -> None:
 def print_lines(lines: Iterable[str], *, quiet: bool = False) -> None:
     """Sentences, and then a blank line."""
     for line in lines:
-        _print_prose(line, "dim" * quiet)
+        _print_prose(line, "dim" if quiet else "")
     print()
 
 
@@ -100,7 +100,8 @@ def _print_prose(text: str, style: str) -> None:
 
 def _cell(cell: Cell) -> Text:
     return Text(
-        one_line(cell.text), f"{'bold' * cell.bold} {_COLOURS.get(cell.colour, '')}".strip()
+        one_line(cell.text),
+        f"{'bold' if cell.bold else ''} {_COLOURS.get(cell.colour, '')}".strip(),
     )
 
 

@@ -1,6 +1,7 @@
 """What a comparison found.
 
-`aligned`, `ruling` and `alignment` hold the working arrays, which stay inside this package.
+`aligned` and `ruling` hold working arrays, which only this package and `study` read. Other code may
+hand an `alignment` back to `decide`.
 """
 
 from dataclasses import dataclass, field

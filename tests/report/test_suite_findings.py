@@ -1,7 +1,16 @@
 """What the Suite page says of its score."""
 
-from evalstats.report.exhibits.suite import answers, suite_findings, suite_headline, unanswered
+from evalstats.report.exhibit import GREY
+from evalstats.report.exhibits.suite import (
+    answers,
+    drivers_exhibit,
+    suite_findings,
+    suite_headline,
+    unanswered,
+)
+from evalstats.report.text.words import VERDICTS
 from evalstats.ui.opening import sample
+from tests.synthetic import flips, review_of, tables
 
 
 def said(review):
@@ -29,3 +38,11 @@ def test_a_question_without_an_answer_takes_a_line_and_no_card():
     suite = sample().review.decision.suite
     assert [own.method for own in answers(suite)] == ["Overall row"]
     assert len(unanswered(suite)) == 2
+
+
+def test_three_fixes_in_eight_items_are_not_coloured_as_a_gain():
+    few, many = flips(fixed=3, passing=3, failing=2), flips(fixed=60, passing=40)
+    review = review_of(tables({"few": few, "many": many}))
+    lines = drivers_exhibit(review, review.decision.suite).lines
+    colours = {line.cells[0].text: line.marks[0].colour for line in lines}
+    assert colours == {"few": GREY, "many": VERDICTS["better"].colour}

@@ -144,7 +144,7 @@ def _line(review: Review, axis: ChangeAxis, key: int | None, found: Finding) -> 
         key=key,
         total=key is None,
         hint=f"{name.text}: {verdict.hint}"
-        + " Click to see its examples." * (key is not None and review.has_items),
+        + (" Click to see its examples." if key is not None and review.has_items else ""),
     )
 
 

@@ -170,7 +170,7 @@ def leak_exhibit(review: Review) -> Exhibit | None:
                 f"Ranges are {level} intervals for the change. Flagged items are {leaks.adjective}:"
                 f" their wording is in the training text. {framing.verdict_rule(by_task)}"
             ),
-            f"{counted(untouched, 'row')} without flagged items not shown. " * bool(untouched)
+            (f"{counted(untouched, 'row')} without flagged items not shown. " if untouched else "")
             + health.left_out(by_task),
         ],
         axis.axis,

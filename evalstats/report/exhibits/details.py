@@ -165,10 +165,10 @@ def _footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
             }
         )
     )
+    other_tests = f" (“Other test”: {others})" if others else ""
     yield (
-        f"{_DECIDES} marks the test that decides the"
-        f" row{f' (“Other test”: {others})' * bool(others)}. {framing.verdict_rule(review)} Changes"
-        " in percentages are in points."
+        f"{_DECIDES} marks the test that decides the row{other_tests}."
+        f" {framing.verdict_rule(review)} Changes in percentages are in points."
     )
     if any(isinstance(found, Row) and found.clustered for found in shown):
         yield "With clusters, the tests count whole clusters that moved, not items."
@@ -176,7 +176,10 @@ def _footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
     yield (
         "“Gap closed” is the share of the distance to a perfect score that was closed (normalized"
         " gain)."
-        + " * The baseline was near the top, where this figure misleads: read the change instead."
-        * near
+        + (
+            " * The baseline was near the top, where this figure misleads: read the change instead."
+            if near
+            else ""
+        )
         + " A word in place of a number says why there is none."
     )

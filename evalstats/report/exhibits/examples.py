@@ -132,7 +132,7 @@ def example_view(
 
 
 def fate_label(line: pd.Series) -> str:
-    return FATES[line["fate"]] + ", flaky" * bool(line["flaky"])
+    return FATES[line["fate"]] + (", flaky" if line["flaky"] else "")
 
 
 def item_score(row: Row, score: float | None) -> str:

@@ -29,7 +29,7 @@ def compared(review: Review) -> str:
 
 
 def synthetic_note(review: Review) -> str:
-    return ". Synthetic sample data." * review.synthetic
+    return ". Synthetic sample data." if review.synthetic else ""
 
 
 def name_column(review: Review) -> Column:
@@ -72,7 +72,7 @@ def items_cell(found: Finding) -> Cell:
 def score_cell(found: Finding, mean: float | None) -> Cell:
     if mean is None:
         return words.blank("no scores")
-    return Cell(found.scale.score(mean) + "%" * (not isinstance(found, Row)))
+    return Cell(found.scale.score(mean) + ("" if isinstance(found, Row) else "%"))
 
 
 def change_cell(scale: Scale, difference: float | None, *, bold: bool = False) -> Cell:
@@ -128,15 +128,15 @@ def closing(review: Review) -> Iterator[str]:
         leaning = sum(row.verdict == "leans_worse" for row in hidden)
         yield (
             f"{len(hidden):,} of {counted(len(comparison.rows), 'row')} not shown: {worse:,}"
-            f" worse{f' and {leaning:,} leaning worse' * bool(leaning)} among them. They still"
+            f" worse{f' and {leaning:,} leaning worse' if leaning else ''} among them. They still"
             " count in every verdict."
         )
     visible = [found for _, found in shown(review) if isinstance(found, Row)]
     yield " ".join(health.open_questions(review))
     yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()
-    source = f"Data: {review.display.source}" * bool(review.display.source)
+    source = f"Data: {review.display.source}" if review.display.source else ""
     changed = provenance.settings_line(review.settings, changed_only=True)
-    settings = f"Settings changed: {shorten(changed, 300, placeholder=' …')}." * bool(changed)
+    settings = f"Settings changed: {shorten(changed, 300, placeholder=' …')}." if changed else ""
     yield " ".join(
         filter(None, [health.left_out(review), health.contamination_line(review), settings, source])
     )
@@ -159,8 +159,10 @@ def verdict_rule(review: Review) -> str:
         methods.append(f"{words.CORRECTIONS[settings.correction]} correction")
     text = f"“Better” and “Worse” {allowance} ({', '.join(methods)})"
     verdicts = {found.verdict for found in comparison.findings}
-    slight = ", or is under the margin" * any(
-        is_slight(found, comparison) for found in comparison.findings
+    slight = (
+        ", or is under the margin"
+        if any(is_slight(found, comparison) for found in comparison.findings)
+        else ""
     )
     text += (
         f"; “Leans” is not confirmed{slight}."

@@ -21,7 +21,7 @@ def movement_exhibit(review: Review, row: Row) -> Exhibit | None:
     points = row.scale.bounds == UNIT
     gains = item_gains(row) * (100 if points else 1)
     labels, size = _sizes(np.abs(gains).round(9))
-    unit = " points" * points
+    unit = " points" if points else ""
     groups = [
         *(
             (f"Worse by {label}{unit}", (gains < 0) & (size == n), BAD)

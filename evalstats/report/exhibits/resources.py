@@ -35,8 +35,11 @@ def resources_exhibit(review: Review) -> Exhibit | None:
             f"Lines are {level} intervals for the change in the average, over all compared tasks."
             " One attempt in twenty is above the 95th percentile. Resources have no part in the"
             " quality verdict unless chosen as metrics."
-            + " Where no unit is shown, it is the file’s own."
-            * any(not own.scale.unit for own in resources)
+            + (
+                " Where no unit is shown, it is the file’s own."
+                if any(not own.scale.unit for own in resources)
+                else ""
+            )
         ],
         Axis(
             5,

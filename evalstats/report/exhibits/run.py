@@ -80,7 +80,7 @@ def preview(run: Run, most: int = 50) -> pd.DataFrame:
 
 
 def _places(tally: Tally) -> str:
-    return ", ".join(tally.places) + ", …" * (0 < len(tally.places) < tally.count)
+    return ", ".join(tally.places) + (", …" if 0 < len(tally.places) < tally.count else "")
 
 
 def _summary_cells(row: SummaryRow) -> list[Cell]:

@@ -105,7 +105,7 @@ def _area(area: Area) -> str:
 
 def _stroke(stroke: Stroke) -> str:
     (x1, x2), (y1, y2) = stroke.xs, stroke.ys
-    dash = ' stroke-dasharray="3 3"' * stroke.dotted
+    dash = ' stroke-dasharray="3 3"' if stroke.dotted else ""
     return (
         f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" stroke="{stroke.colour}"'
         f' stroke-width="{stroke.width}"{dash}/>'
@@ -129,7 +129,7 @@ def _point(point: Point) -> str:
 
 
 def _text(text: Text) -> str:
-    weight = ' font-weight="bold"' * text.bold
+    weight = ' font-weight="bold"' if text.bold else ""
     return (
         f'<text x="{text.x:.1f}" y="{text.y + 0.35 * text.size:.1f}" font-size="{text.size}"'
         f' fill="{text.colour}" text-anchor="{text.anchor}"{weight}>{escape(text.text)}</text>'

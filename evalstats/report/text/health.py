@@ -124,11 +124,12 @@ def contamination_line(review: Review) -> str:
     leaks = review.leaks
     if review.scan is None or leaks is None or not leaks.screened.any():
         return "Contamination not checked."
-    skipped = " The scan skipped some training text." * bool(review.scan.skipped)
+    skipped = " The scan skipped some training text." if review.scan.skipped else ""
     if flagged := int(leaks.flagged.sum()):
         kept = flagged - review.excluded
         items = counted(kept, f"{leaks.adjective} item")
-        return (f"Includes {items}, found in the training text." * bool(kept) + skipped).strip()
+        included = f"Includes {items}, found in the training text." if kept else ""
+        return (included + skipped).strip()
     screened = f"{int(leaks.screened.sum()):,} of {counted(len(leaks.screened), 'item')}"
     if review.scan.unread:
         return "Contamination check incomplete: some training text could not be read."

@@ -217,7 +217,9 @@ def compared_items(comparison: Comparison) -> str:
     before, after = map(sum, zip(*by_task.values(), strict=True))
     if all(row.design == "paired" for row in comparison.rows):
         return f"the same {before:,} items"
-    unmatched = ", not all matched" * any(run.layout != "totals" for run in comparison.runs)
+    unmatched = (
+        ", not all matched" if any(run.layout != "totals" for run in comparison.runs) else ""
+    )
     if before == after:
         return f"{counted(before, 'item')} each{unmatched}" if before > 1 else "repeats of one item"
     return f"{before:,} baseline and {after:,} candidate items{unmatched}"
