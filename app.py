@@ -9,6 +9,8 @@ from evalstats.ui import privacy, warm_up
 PAGES = {
     "review": "Review",
     "examples": "Examples",
+    "ranking": "Ranking",
+    "history": "History",
     "contamination": "Contamination",
     "suite": "Suite",
     "sample_size": "Sample size",

@@ -48,10 +48,10 @@ class Stamp:
 def stamps_of(run: Run) -> list[Stamp]:
     """All that a run has, the most reliable first: columns, the harness's metadata, names."""
     stamps = [*_in_columns(run)]
-    for kind, text in run.reading.stamps:
-        stamps.append(Stamp(kind, text, "the harness’s metadata"))
+    stated = (own for own in run.reading.stamps if own[0] != "name")
+    stamps += [Stamp(*own, "the harness’s metadata") for own in stated]
     files = [file.name for file in run.reading.files[:1]]
-    for place, names in ((IN_NAMES, [run.name]), (IN_FILE_NAMES, files)):
+    for place, names in ((IN_NAMES, [given_name(run)]), (IN_FILE_NAMES, files)):
         stamps += [Stamp(*found, place) for name in names for found in in_name(name)]
     return stamps
 
@@ -119,6 +119,19 @@ def natural(text: str) -> tuple[tuple[str, float], ...]:
     return tuple((word, int(number) if number else -1) for word, number in parts)
 
 
+def renamed(run: Run, name: str) -> Run:
+    """Under a name of the user's, which must not cost it its place in a series."""
+    if name == run.name:
+        return run
+    stamps = (*run.reading.stamps, ("name", run.name))
+    return replace(run, name=name, reading=replace(run.reading, stamps=stamps))
+
+
+def given_name(run: Run) -> str:
+    """What the run was called before `renamed`."""
+    return dict(run.reading.stamps).get("name", run.name)
+
+
 def named_apart(runs: Sequence[Run]) -> list[Run]:
     """Runs of one name gain what differs in their files' paths, or else a number."""
     names = [run.name for run in runs]
@@ -131,11 +144,11 @@ def named_apart(runs: Sequence[Run]) -> list[Run]:
             own = ["/".join(part for part in path if part not in shared) for path in paths]
         for number, (index, part) in enumerate(zip(alike, own, strict=True), start=1):
             names[index] = f"{name} ({part if part and own.count(part) == 1 else number})"
-    renamed = [
+    apart = [
         run if run.name == name else replace(run, name=name)
         for run, name in zip(runs, names, strict=True)
     ]
-    return renamed if len(set(names)) == len(names) else named_apart(renamed)
+    return apart if len(set(names)) == len(names) else named_apart(apart)
 
 
 def _path(run: Run) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """Write the synthetic launch review that the app opens on: `python -m sample_data.make`."""
 
 import csv
+import gzip
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -8,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from sample_data import questions
+from sample_data import more_runs, questions
 from sample_data.questions import Case
 
 SEED = 7
@@ -176,10 +178,12 @@ def rating(item: Item, side: int, rng: Random) -> Row:
 
 def write_csv(path: Path, rows: list[Row]) -> None:
     """Write the same bytes on every platform."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    data = text.getvalue().encode()
+    path.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
 
 
 def write_chats(path: Path, chats: list[tuple[str, str]]) -> None:
@@ -191,7 +195,7 @@ def write_chats(path: Path, chats: list[tuple[str, str]]) -> None:
 
 
 def make(folder: Path) -> None:
-    """Write the four files into the folder."""
+    """Write the files into the folder."""
     rng = Random(SEED)
     leaks = [questions.billing_maths(rng) for _ in range(sum(LEAKS.values()))]
     chats = list(dict.fromkeys(questions.training_chat(rng) for _ in range(TRAINING_CHATS)))
@@ -207,6 +211,9 @@ def make(folder: Path) -> None:
     rated = rng.sample([item for item in items if item.task == JUDGED_TASK], RATED_ITEMS)
     rated.sort(key=lambda item: item.id)
     write_csv(folder / "ratings.csv", [rating(i, side, rng) for i in rated for side in (0, 1)])
+
+    write_csv(folder / "candidates.csv.gz", [*more_runs.candidate_lines(items, rng)])
+    write_csv(folder / "nightly.csv.gz", [*more_runs.nightly_lines(items, rng)])
 
 
 if __name__ == "__main__":

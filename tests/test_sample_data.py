@@ -1,5 +1,6 @@
 """The sample tells the story that its README promises, checked without evalstats itself."""
 
+import gzip
 import json
 import re
 from pathlib import Path
@@ -12,6 +13,7 @@ from sample_data.make import make
 
 FOLDER = Path(__file__).parents[1] / "sample_data"
 FILES = ["baseline.csv", "candidate.csv", "ratings.csv", "training.jsonl"]
+COMPRESSED = ["candidates.csv.gz", "nightly.csv.gz"]
 STRICTEST_HOLM_LEVEL = 0.05 / 8
 
 
@@ -44,7 +46,9 @@ def items():
 
 def test_the_script_reproduces_the_committed_files(tmp_path):
     make(tmp_path)
-    assert sorted(path.name for path in tmp_path.iterdir()) == FILES
+    assert {path.name for path in tmp_path.iterdir()} == {*FILES, *COMPRESSED}
+    for name in COMPRESSED:
+        assert len({gzip.decompress((own / name).read_bytes()) for own in (tmp_path, FOLDER)}) == 1
     for name in FILES:
         assert (tmp_path / name).read_text("utf-8") == (FOLDER / name).read_text("utf-8")
 

@@ -62,7 +62,8 @@ def _open_on(
         space = loading.many_runs(paths, loading.read_options(columns), names)
     elif space is None:
         space = Workspace()
-        uploads = loading.read_each(paths, [loading.read_options(columns)] * 2, names)
+        options = [loading.read_options(columns)] * 2
+        uploads = loading.read_each(paths, options, names, "never" if paths[1:] else "series")
         for side, upload in enumerate(uploads):
             space = loaded(space, side, upload)
     if train:

@@ -15,6 +15,7 @@ from evalstats.readers.files import is_plain_text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import sources_for
+from evalstats.readers.series import Apart
 from evalstats.readers.texts import references_among
 from evalstats.readers.unclear import suggestion
 from evalstats.run import Run
@@ -34,15 +35,15 @@ def read_options(
     )
 
 
-def read(path: Path, options: ReadOptions) -> Upload:
+def read(path: Path, options: ReadOptions, apart: Apart = "never") -> Upload:
     with progress_bar() as report:
-        return _upload(path, options, report)
+        return _upload(path, options, report, apart)
 
 
-def _upload(path: Path, options: ReadOptions, progress: OnProgress) -> Upload:
+def _upload(path: Path, options: ReadOptions, progress: OnProgress, apart: Apart) -> Upload:
     sources = sources_for(path, options)
     try:
-        return Upload.read(sources, options, progress)
+        return Upload.read(sources, options, progress, apart)
     except InputError as error:
         if references_among(sources, options) or not all(map(is_plain_text, sources)):
             raise
@@ -62,7 +63,10 @@ def saved_review(paths: Sequence[Path]) -> Workspace | None:
 
 
 def read_each(
-    paths: Sequence[Path], options: Sequence[ReadOptions], names: Sequence[str] | None
+    paths: Sequence[Path],
+    options: Sequence[ReadOptions],
+    names: Sequence[str] | None,
+    apart: Apart = "never",
 ) -> list[Upload]:
     """Read one path that holds both runs, or a path for each."""
     if len(paths) > 2:
@@ -75,7 +79,7 @@ def read_each(
     wanted = [names or ()] if len(paths) == 1 else [names[:1], names[1:]] if names else [(), ()]
     with progress_bar() as report, ThreadPool(len(paths)) as pool:  # Arrow works without the GIL.
         reads = [
-            pool.apply_async(_upload, (path, replace(own, runs=tuple(runs)), report))
+            pool.apply_async(_upload, (path, replace(own, runs=tuple(runs)), report, apart))
             for path, own, runs in zip(paths, options, wanted, strict=False)
         ]
         uploads = [own.get() for own in reads]
@@ -87,7 +91,7 @@ def many_runs(
     paths: Sequence[Path], options: ReadOptions, names: Sequence[str] | None
 ) -> Workspace:
     """The runs of every path. Only two that are named take the roles."""
-    space = reduce(added, (read(path, options) for path in paths), Workspace())
+    space = reduce(added, (read(path, options, "series") for path in paths), Workspace())
     runs = {space.name_of(run): run for run in space.runs}
     if names and names[0] == names[1]:
         raise _named_twice(names[0])

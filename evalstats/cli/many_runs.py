@@ -19,7 +19,7 @@ from evalstats.report.export.study import StudyReport
 from evalstats.report.text import study
 from evalstats.review.gate import Gate
 from evalstats.run import Run
-from evalstats.stamp import named_apart
+from evalstats.stamp import named_apart, renamed
 from evalstats.study.history import History
 from evalstats.study.ranking import Ranking
 from evalstats.vocabulary.known import require_known
@@ -37,7 +37,7 @@ def read(
     first, settings = paths[0], Settings()
     if len(paths) == 1 and first.is_file() and is_saved_review(source := Source.from_path(first)):
         space = open_review(source)
-        runs = [replace(run, name=space.name_of(run)) for run in space.runs]
+        runs = [renamed(run, space.name_of(run)) for run in space.runs]
         settings = replace(space.choices.settings, by=None)
     else:
         # One table's runs may be columns, which only the reader can take apart.

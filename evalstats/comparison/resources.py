@@ -57,10 +57,19 @@ def clear_changes(resources: Sequence[Resource], verdict: Verdict) -> list[str]:
     """The savings, which are `better`, or the rises: "cost down 42%"."""
     return [
         f"{resource_name(own.metric)} {'up' if own.difference > 0 else 'down'}"
-        + (f" {abs(own.relative):.0%}" if own.relative else "")
+        + (f" {percentage(abs(own.relative))}" if own.relative else "")
         for own in resources
         if own.verdict == verdict
     ]
+
+
+def percentage(share: float, *, signed: bool = False) -> str:
+    """A relative change, which never rounds to nothing: "42%", "−0.3%", "under 0.1%"."""
+    if 0 < abs(share) < 0.001:
+        return "under 0.1%"
+    decimals = 1 if 0 < abs(share) < 0.0095 else 0
+    sign = "−" if share < 0 else "+" if signed and share else ""
+    return f"{sign}{abs(share):.{decimals}%}"
 
 
 def resource_name(metric: str) -> str:

@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import Literal, get_args
 
 from evalstats.comparison import Comparison, Finding, Requirement, Row
-from evalstats.comparison.resources import resource_name, rises_beyond
+from evalstats.comparison.resources import percentage, resource_name, rises_beyond
 from evalstats.errors import InputError
 from evalstats.notes import counted, listed
 from evalstats.review.review import Policy, Review
@@ -182,7 +182,7 @@ def _limits(review: Review, policy: Policy) -> Iterator[Concern]:
             yield Concern("incomplete", UNDECIDED, text)
         for own in compared:
             if rises_beyond(decision, own.metric, share):
-                rise = f"{own.relative:.0%}" if own.relative else "from nothing"
+                rise = percentage(own.relative) if own.relative else "from nothing"
                 name, most = resource_name(own.metric), f"{100 * share:g}%"
                 text = f"The {name} rose {rise}, past the limit of {most}."
                 yield Concern("limit", FAILED, text)

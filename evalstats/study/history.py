@@ -14,20 +14,16 @@ from evalstats.notes import Note, counted, listed
 from evalstats.readers.series import split_by_column, split_by_stamp
 from evalstats.run import Run
 from evalstats.stamp import kind_of
-from evalstats.stats.change_points import FEWEST_FOR_SCATTER, find_changes
-from evalstats.study.course import Course, Direction, EvalChange, ItemCourse, Jump, Move, Track
+from evalstats.stats.change_points import FEWEST_FOR_SCATTER
+from evalstats.study.course import Course, EvalChange, ItemCourse, Track
 from evalstats.study.guesses import PanelGuess, checked, in_doubt
 from evalstats.study.history_headline import history_headline
 from evalstats.study.items import item_courses
 from evalstats.study.notes import require_two, set_aside
 from evalstats.study.order import AS_GIVEN, BY_NAME, Order
 from evalstats.study.panel import Panel, checked_runs
-from evalstats.study.rows import PanelRow
-from evalstats.study.scores import MeanScores
-from evalstats.study.selection import estimate_notes, gap_notes, in_series, row_name
-
-_MOST_RUNS = 0.8
-"""The share of runs that must have a row for it to count in the overall row."""
+from evalstats.study.selection import estimate_notes, gap_notes, row_name
+from evalstats.study.tracks import Followed, followed_rows, tracks_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,24 +84,6 @@ def _track_json(track: Track, names: Sequence[str]) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True, eq=False)
-class _Followed:
-    """A row of all the runs, and the runs that its line goes through."""
-
-    row: PanelRow
-    name: str
-    runs: np.ndarray
-
-    def shared(self, runs: np.ndarray | None = None) -> PanelRow:
-        return self.row.of_runs(self.runs if runs is None else runs).shared()
-
-    def at_worst(self) -> "_Followed":
-        """Items that left the eval earlier are gone for good, so only the newest run loses any."""
-        lost = np.zeros(self.row.scores.shape, dtype=bool)
-        lost[-1] = self.row.paired & self.row.present[-2] & ~self.row.present[-1]
-        return replace(self, row=self.row.at_worst(lost))
-
-
 def follow_runs(runs: Sequence[Run], settings: Settings, column: str | None = None) -> History:
     """Order the runs, by `column` if one is given, and find each row's steps and trend."""
     order = Order.of(checked_runs(_split(runs, column)), column)
@@ -123,9 +101,9 @@ def _history(
     left_out = {**order.left_out, **panel.left_out}
     require_two(len(panel.runs), left_out)
     names = [run.name for run in panel.runs]
-    followed = _followed(panel.rows, settings)
+    followed = followed_rows(panel.rows, settings)
     require_two(len(names) if followed else 0, left_out)
-    rows, overall = _tracks(followed, settings)
+    rows, overall = tracks_of(followed, settings)
     tracks = [*rows, *filter(None, [overall])]
     hidden = [*_hidden_losses(followed, tracks, settings)]
     unplaced = [*order.left_out, *{order.runs[-1].name}.intersection(left_out)]
@@ -180,99 +158,19 @@ def _without_stamp_metrics(run: Run, column: str | None) -> Run:
     return replace(run, metrics={**run.metrics, **metrics})
 
 
-def _followed(rows: Sequence[PanelRow], settings: Settings) -> list[_Followed]:
-    followed = []
-    for row in rows:
-        own = _Followed(row, row_name(row, rows), np.empty(0))
-        own = own.at_worst() if settings.unscored == "worst" else own
-        own = replace(own, runs=in_series(own.row))
-        if own.runs.sum() > 1 and own.shared().items:
-            followed.append(own)
-    return followed
-
-
 def _in_any_row(panel: Panel, settings: Settings) -> np.ndarray:
     none = np.zeros(len(panel.runs), dtype=bool)
-    return np.any([none, *(own.runs for own in _followed(panel.rows, settings))], axis=0)
-
-
-def _tracks(followed: Sequence[_Followed], settings: Settings) -> tuple[list[Track], Track | None]:
-    """Each row and the overall row, which share the false alarms allowed equally."""
-    usual = [own for own in followed if own.runs.mean() >= _MOST_RUNS and own.row.in_overall]
-    whole, overall = np.all([own.runs for own in usual], axis=0), None
-    if len({own.row.task for own in usual}) > 1 and whole.sum() > 1:
-        overall = MeanScores.overall([own.shared(whole) for own in usual], settings)
-    alpha = settings.alpha_among(len(followed) + (overall is not None))
-    rows = [
-        replace(
-            _track(own.name, MeanScores.of_row(own.shared()), own.runs, alpha, settings),
-            task=own.row.task,
-            metric=own.row.metric,
-        )
-        for own in followed
-    ]
-    return rows, _track("Overall", overall, whole, alpha, settings) if overall else None
-
-
-def _track(
-    name: str, scores: MeanScores, runs: np.ndarray, alpha: float, settings: Settings
-) -> Track:
-    at = np.flatnonzero(runs).tolist()
-    shifts, ramp = find_changes(
-        scores.joint,
-        alpha=alpha,
-        margin=scores.margin,
-        confidence=settings.confidence,
-        seed=settings.seed,
-    )
-
-    def verdict(before: float, after: float) -> Direction:
-        return "better" if scores.scale.sign * (after - before) > 0 else "worse"
-
-    def spread(values: Sequence[Any]) -> tuple[Any, ...]:
-        return tuple(map(dict(zip(at, values, strict=True)).get, range(len(runs))))
-
-    return Track(
-        task=None,
-        metric=None,
-        name=name,
-        scale=scores.scale,
-        items=scores.items,
-        scores=spread(scores.joint.means.tolist()),
-        intervals=spread(scores.intervals(settings.confidence)),
-        steps=tuple(
-            Jump(
-                start=at[own.at - 1],
-                end=at[own.at],
-                before=own.before,
-                after=own.after,
-                verdict=verdict(own.before, own.after),
-                earliest=at[own.earliest - 1] + 1,  # It may have come in a run that has no score.
-                latest=at[own.latest],
-                lasts=own.lasts,
-            )
-            for own in shifts
-        ),
-        trend=None
-        if ramp is None
-        else Move(
-            start=at[ramp.start],
-            end=at[ramp.end],
-            before=ramp.before,
-            after=ramp.after,
-            verdict=verdict(ramp.before, ramp.after),
-        ),
-    )
+    return np.any([none, *(own.runs for own in followed_rows(panel.rows, settings))], axis=0)
 
 
 def _hidden_losses(
-    followed: Sequence[_Followed], tracks: Sequence[Track], settings: Settings
+    followed: Sequence[Followed], tracks: Sequence[Track], settings: Settings
 ) -> Iterator[str]:
     """The falls that appear only when unscored and lost items are at the worst score."""
     stressed = [own.at_worst() for own in followed]
     has_gaps = any(new.row is not old.row for new, old in zip(stressed, followed, strict=True))
     if settings.unscored is None and has_gaps:
-        rows, overall = _tracks(stressed, settings)
+        rows, overall = tracks_of(stressed, settings)
         pairs = zip(tracks, filter(None, [*rows, overall]), strict=True)
         if names := [old.name for old, new in pairs if new.losses and not old.losses]:
             yield (
@@ -282,7 +180,7 @@ def _hidden_losses(
 
 
 def _blocks(
-    followed: Sequence[_Followed], names: Sequence[str], settings: Settings
+    followed: Sequence[Followed], names: Sequence[str], settings: Settings
 ) -> Iterator[str]:
     """As in a review of the newest run against the one before."""
     for own in followed:
@@ -295,7 +193,7 @@ def _blocks(
 
 
 def _newest_doubts(
-    followed: Sequence[_Followed], panel: Panel, unplaced: Sequence[str], settings: Settings
+    followed: Sequence[Followed], panel: Panel, unplaced: Sequence[str], settings: Settings
 ) -> Iterator[str]:
     if unplaced:
         yield f"The newest run may be one that was set aside: {listed([*unplaced])}."
@@ -310,7 +208,7 @@ def _newest_doubts(
 
 
 def _items(
-    followed: Sequence[_Followed], rows: Sequence[Track], panel: Panel
+    followed: Sequence[Followed], rows: Sequence[Track], panel: Panel
 ) -> Iterator[ItemCourse]:
     for own, track in zip(followed, rows, strict=True):
         if own.row.paired and own.row.is_mean and not own.row.apart:
@@ -329,7 +227,7 @@ def _eval_changes(panel: Panel) -> Iterator[EvalChange]:
 
 
 def _series_notes(
-    followed: Sequence[_Followed], panel: Panel, changes: Sequence[EvalChange]
+    followed: Sequence[Followed], panel: Panel, changes: Sequence[EvalChange]
 ) -> Iterator[Note]:
     names = np.array([run.name for run in panel.runs], dtype=object)
     if len(names) < FEWEST_FOR_SCATTER:

@@ -17,7 +17,9 @@ def gathered(by_run: Mapping[str, Sequence[Note]]) -> Iterator[Note]:
             by_code[note.code][note.text].append(name)
     for code, texts in by_code.items():
         for text, names in [*texts.items()][:_MOST_ALIKE]:
-            yield Note(code, text if len(names) == len(by_run) else f"{listed(names)}: {text}")
+            # What aligning finds is not said of the anchor.
+            general = len(names) >= len(by_run) - (code == "mixed_scales")
+            yield Note(code, text if general else f"{listed(names)}: {text}")
         if rest := [name for names in [*texts.values()][_MOST_ALIKE:] for name in names]:
             yield Note(code, f"The same goes for {listed([*dict.fromkeys(rest)])}.")
 

@@ -16,6 +16,7 @@ from evalstats.stamp import (
     IN_FILE_NAMES,
     IN_NAMES,
     column_of,
+    given_name,
     in_name,
     iso_dates,
     natural,
@@ -125,7 +126,7 @@ def _keys(runs: Sequence[Run]) -> Iterator[_SortKey]:
 
     for kind, place in sorted(found, key=merit):
         yield _SortKey.read(kind, place, found[kind, place])
-    names = dict(enumerate(run.name for run in runs))
+    names = dict(enumerate(map(given_name, runs)))
     yield _SortKey.read("date", IN_NAMES, names)
     files = {n: run.reading.files[0].name for n, run in enumerate(runs) if run.reading.files}
     for place, texts in ((IN_NAMES, names), (IN_FILE_NAMES, files)):

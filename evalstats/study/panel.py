@@ -3,6 +3,7 @@
 Every run is aligned with one of them, the anchor, by the rules for a pair.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -162,7 +163,8 @@ def _pair_notes(pair: Alignment, anchor: Run, run: Run) -> Iterator[Note]:
     of_readers = {note.code for note in (*anchor.notes, *run.notes)}
     for note in pair.notes:
         if note.code not in of_readers:
-            yield Note(note.code, f"Beside {anchor.name} as the baseline: {note.text}")
+            has_sides = re.search(r"baseline|candidate|two runs", note.text)
+            yield Note(note.code, f"Beside {anchor.name}: {note.text}") if has_sides else note
     if extra := pair.unmatched[1]:
         yield _not_compared(extra)
 

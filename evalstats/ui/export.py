@@ -30,9 +30,9 @@ def interval_choice() -> None:
     )
 
 
-def panel_buttons() -> None:
+def panel_buttons(*only: str) -> None:
     """These open a panel in the page: a pop-up would hide the chart, and lose the keyboard."""
-    for name in ("Edit the charts", "Export"):
+    for name in only or ("Edit the charts", "Export"):
         is_open = st.session_state.get("panel") == name
         st.button(
             name,
@@ -73,13 +73,17 @@ def _downloads(review: Review) -> None:
             show.download(
                 label, partial(export.make, review), export.file_name, export.media_type, help=help
             )
-        show.download(
-            "Save the review",
-            partial(save_review, state.workspace()),
-            f"review{SUFFIX}",
-            "application/octet-stream",
-            help="All loaded runs in full, with every choice. Drop it on the sidebar to reopen it.",
-        )
+        save_button()
+
+
+def save_button() -> None:
+    show.download(
+        "Save the review",
+        partial(save_review, state.workspace()),
+        f"review{SUFFIX}",
+        "application/octet-stream",
+        help="All loaded runs in full, with every choice. Drop it on the sidebar to reopen it.",
+    )
 
 
 def _rows(review: Review) -> None:

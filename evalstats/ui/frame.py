@@ -11,6 +11,7 @@ from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.render import html
 from evalstats.review import Review
 from evalstats.ui import item_filters, loading, matching, opening, show, sidebar, state, training
+from evalstats.workspace import studies
 from evalstats.workspace.workspace import SIDES, Workspace
 
 
@@ -19,12 +20,22 @@ def run(page: StreamlitPage) -> None:
     st.html(f"<style>{html.STYLE}{show.asset('app.css')}</style>")
     with st.sidebar:
         sidebar.sidebar()
+    _open_many_runs(page)
     with st.container():  # One place, so that what follows keeps its own when a message goes.
         _messages()
     try:
         page.run()
     except InputError as error:
         show.say(str(error), kind="problem")
+
+
+def _open_many_runs(page: StreamlitPage) -> None:
+    """Three runs or more open as a ranking or a history: when dropped, or on a first visit."""
+    space = state.workspace()
+    arriving = st.session_state.get("arriving", not page.url_path and not space.ready)
+    st.session_state.arriving = False
+    if arriving and (name := studies.opening_page(space)) and name != page.url_path:
+        go(name)
 
 
 def _messages() -> None:
@@ -60,6 +71,7 @@ def loaded_review() -> Review:
                 f"Your files hold {counted(len(space.runs), 'run')}. Choose in the sidebar which"
                 " two to compare."
             )
+            link("ranking", "Or rank them all")
         elif not space.runs:
             st.header(f"Add the {missing}")
             show.say("No run is loaded. Drop their results in the sidebar.")
@@ -109,6 +121,10 @@ def explain_fault(review: Review) -> None:
     matching.matching(review)
 
 
+def go(page: str) -> None:
+    st.switch_page(opening.ROOT / "pages" / f"{page}.py")
+
+
 def link(page: str, label: str) -> None:
     st.page_link(opening.ROOT / "pages" / f"{page}.py", label=f"{label} →")
 
@@ -116,16 +132,23 @@ def link(page: str, label: str) -> None:
 def open_examples(position: int) -> None:
     """Go to the items of one of the comparison's rows."""
     row = state.review().comparison.rows[position]
-    _to_examples(focus=(row.task, row.metric), fate=None)
+    to_examples(focus=(row.task, row.metric), fate=None)
 
 
 def open_cell(position: int) -> None:
     """Go to the items in one cell of the confusion matrix."""
     confusion = state.review().decision.confusion
     assert confusion is not None
-    _to_examples(focus=None, cell=confusion.cells[position], fate="all")
+    to_examples(focus=None, cell=confusion.cells[position], fate="all")
 
 
-def _to_examples(**filters: object) -> None:
+def open_item(task: str, metric: str, item: str) -> None:
+    """Go to one item's address."""
+    st.session_state.pop("address", None)
+    address = {"task": task, "item": item, "metric": metric}
+    st.switch_page(opening.ROOT / "pages" / "examples.py", query_params=address)
+
+
+def to_examples(**filters: object) -> None:
     item_filters.clear(**filters)
-    st.switch_page(opening.ROOT / "pages" / "examples.py")
+    go("examples")

@@ -51,6 +51,9 @@ def receive(side: int | None, files: uploads.Files) -> None:
     else:
         text = PlainText(side, sources) if all(map(is_plain_text, sources)) else None
         _attempt(lambda space, *how: reading.with_files(space, side, sources, *how), None, text)
+    # A new run for one role of a working review is for that review.
+    if "attempt" not in st.session_state:
+        st.session_state.arriving = side is None or not state.workspace().ready
 
 
 def _receive_references(text: PlainText, files: uploads.Files) -> None:

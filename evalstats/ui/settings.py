@@ -25,8 +25,7 @@ _UNSCORED = {
 
 
 def settings() -> None:
-    review = state.review()
-    own = review.settings
+    review, own = state.workspace().compared, state.workspace().choices.settings
     levels = {level: words.level(level) for level in sorted({0.8, 0.9, 0.95, 0.99, own.confidence})}
     _choice(
         "Confidence",
@@ -34,7 +33,7 @@ def settings() -> None:
         levels,
         "How sure a verdict must be. Higher means fewer false alarms, and more “unclear”.",
     )
-    if not review.fault:
+    if review:
         _margins(review.decision.rows)
         state.bound(
             st.multiselect,
@@ -69,7 +68,7 @@ def unscored_policy() -> None:
         "What to do with unscored and missing items",
         _UNSCORED,
         key="unscored",
-        value=state.review().settings.unscored or "check",
+        value=state.workspace().choices.settings.unscored or "check",
         apply=lambda policy: state.decide(unscored=None if policy == "check" else policy),
         format_func=_UNSCORED.__getitem__,
         horizontal=True,
@@ -168,7 +167,7 @@ def _choice(label: str, name: str, options: Mapping[Any, str], help: str) -> Non
         label,
         options,
         key=name,
-        value=getattr(state.review().settings, name),
+        value=getattr(state.workspace().choices.settings, name),
         apply=lambda value: state.decide(**{name: value}),
         format_func=options.__getitem__,
         help=help,
@@ -176,7 +175,7 @@ def _choice(label: str, name: str, options: Mapping[Any, str], help: str) -> Non
 
 
 def _number(label: str, name: str, least: int, most: int, step: int) -> None:
-    value = getattr(state.review().settings, name)
+    value = getattr(state.workspace().choices.settings, name)
     state.bound(
         st.number_input,
         label,

@@ -59,10 +59,18 @@ def sidebar() -> None:
         disabled=not state.history(),
         width="stretch",
     )
-    if _has_spare_runs(space):
-        with st.expander(f"All runs ({len(space.runs):,})"):
+    has_spare = _has_spare_runs(space)
+    with st.expander(f"All runs ({len(space.runs):,})" if has_spare else "More runs"):
+        uploads.drop_zone(
+            "Add runs",
+            "more",
+            partial(loading.receive, None),
+            folder=kind == "Folders",
+            help="Any number, beside those that are loaded, to rank or to follow over time.",
+        )
+        if has_spare:
             _edit_run(space)
-    if space.ready:
+    if len(space.runs) > 1:
         with st.expander("Settings"):
             settings.settings()
 

@@ -76,7 +76,7 @@ def revise(edit: Callable[[Review], Review]) -> None:
 
 
 def decide(**settings: Any) -> None:
-    revise(lambda review: review.with_settings(**settings))
+    change(lambda space: space.deciding(**settings))
 
 
 def display(**choices: Any) -> None:

@@ -50,6 +50,10 @@ class ReviewChoices:
     rater_choices: Choices = field(default_factory=Choices)
     judged_metric: str | None = None
     use_corrected: bool = False
+    order: str | None = None
+    """What a history is ordered by, if not by what is found."""
+    resource: str | None = None
+    """What a ranking weighs the scores against, if not the usual."""
 
     spare_weights: Mapping[str, float] = field(default_factory=dict)
     """The user's own weights, while tasks or items count equally."""

@@ -105,10 +105,9 @@ def answered(space: Workspace, answer: Answer, progress: OnProgress = None) -> W
     reading = {name: value for name, value in answer.choices.items() if name in names}
     deciding = {name: value for name, value in answer.choices.items() if name not in names}
     read = _read_with(space, reading, progress) if reading else space
-    if not deciding or read.review is None:
+    if not deciding:
         return read
-    settings = read.review.settings.with_choices(deciding)
-    decided = read.reviewing(read.review.updated(settings=settings))
+    decided = read.deciding(**vars(read.choices.settings.with_choices(deciding)))
     return replace(decided, dropped=read.dropped).noting(*read.notices) if reading else decided
 
 

@@ -115,6 +115,10 @@ def choosing(space: Workspace, side: int, run: Run) -> Workspace:
     return _holding(replace(space, notices=()), space.uploads, _with_role(space.chosen, side, run))
 
 
+def choosing_both(space: Workspace, baseline: Run, candidate: Run) -> Workspace:
+    return _holding(replace(space, notices=()), space.uploads, (baseline, candidate))
+
+
 def swapped(space: Workspace) -> Workspace:
     """With the baseline and the candidate in each other's place."""
     baseline, candidate = space.chosen

@@ -13,6 +13,8 @@ from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Workspace
 
+_MORE = {"ranking": "candidates.csv.gz", "history": "nightly.csv.gz"}
+
 
 @cache
 def sample_workspace(folder: Path) -> Workspace:
@@ -32,3 +34,16 @@ def sample_workspace(folder: Path) -> Workspace:
         synthetic=True,
         sample_parts=(training, ratings),
     ).scanned()
+
+
+def with_more_runs(space: Workspace, folder: Path, page: str) -> Workspace:
+    """With the runs for the sample's ranking or history, which no other page waits for."""
+    upload = _more_runs(folder / _MORE[page])
+    if any(own.files == upload.files for own in space.uploads):
+        return space
+    return replace(space, uploads=(*space.uploads, upload))
+
+
+@cache
+def _more_runs(path: Path) -> Upload:
+    return Upload.read([Source.from_path(path)])

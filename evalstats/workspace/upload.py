@@ -7,6 +7,7 @@ from typing import Self
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import read_sources
+from evalstats.readers.series import Apart
 from evalstats.run import InputFile, Run
 
 _BASELINE_NAMES = {"baseline", "base", "control", "before", "old", "current", "a"}
@@ -30,11 +31,11 @@ class Upload:
         sources: Sequence[Source],
         options: ReadOptions | None = None,
         progress: Callable[[float, str], None] | None = None,
+        apart: Apart = "series",
     ) -> Self:
         options = options or ReadOptions()
-        return cls(
-            tuple(read_sources(sources, options, progress=progress)), tuple(sources), options
-        )
+        runs = read_sources(sources, options, progress=progress, apart=apart)
+        return cls(tuple(runs), tuple(sources), options)
 
     def without(self, names: Set[str]) -> Self | None:
         """Without the runs of these names, or None if that leaves none."""

@@ -191,6 +191,13 @@ class Workspace:
             return space.noting("The design no longer counts as chosen beforehand.")
         return space
 
+    def deciding(self, **changes: Any) -> Self:
+        """With these settings, whether or not two runs are chosen."""
+        if self.review:
+            return self.reviewing(self.review.with_settings(**changes))
+        settings = replace(self.choices.settings, **changes)
+        return self.with_choices(replace(self.choices, settings=settings))
+
     def with_choices(self, choices: ReviewChoices) -> Self:
         """With choices that the user made, who has by now seen which were dropped."""
         return replace(self, choices=choices, notices=(), dropped=())

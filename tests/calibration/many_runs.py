@@ -1,15 +1,50 @@
-"""Rankings and histories of synthetic runs: the best kept, false alarms, and steps placed."""
+"""Rankings and histories of synthetic runs: the best kept, false alarms, and steps placed.
+
+The scores start as aligned rows, since reading and pairing would take most of the time.
+"""
 
 import numpy as np
 from scipy.special import expit
 
-from evalstats import Settings, history, rank
+from evalstats import Settings
+from evalstats.comparison.scale import UNIT, Scale
+from evalstats.stats.ranks import rank_sets
+from evalstats.study.rows import PanelRow
+from evalstats.study.scores import MeanScores
+from evalstats.study.tracks import followed_rows, tracks_of
 from tests.calibration.simulate import markdown, percent, seeded
-from tests.study.support import nightly, passes, run_of
+from tests.study.support import passes
 
 LEAST_KEPT, MOST_ALARMS, LEAST_PLACED = 0.94, 0.05, 0.90
 WOBBLE = 0.02
-NO_MARGIN = Settings(margin=0)
+SETTINGS = Settings()
+
+
+def row_of(scores, task="all", *, cluster=None, margin=0.01):
+    return PanelRow(
+        task=task,
+        metric="score",
+        title="score",
+        is_mean=True,
+        apart=False,
+        scale=Scale(UNIT),
+        margin=margin,
+        paired=True,
+        scores=scores,
+        scored=np.ones(scores.shape),
+        records=np.arange(scores.shape[1]),
+        cluster=cluster,
+    )
+
+
+def ranks_of(scores, cluster=None):
+    gains = MeanScores.of_row(row_of(scores, cluster=cluster)).gains
+    return rank_sets(gains, SETTINGS.confidence, SETTINGS.seed)
+
+
+def tracks(rows):
+    own, overall = tracks_of(followed_rows(rows, SETTINGS), SETTINGS)
+    return [*own, *filter(None, [overall])]
 
 
 def equal_runs(shape, runs, items, samples):
@@ -19,60 +54,58 @@ def equal_runs(shape, runs, items, samples):
     """
     rng, kept, covered = seeded("ranking", shape, runs, items), [], []
     for _ in range(samples):
-        scores, columns = passes(rng, [0.6] * runs, items, redrawn=0.5), {}
+        scores, cluster = passes(rng, [0.6] * runs, items, redrawn=0.5), None
         if shape == "Continuous":
             scores = expit(rng.normal(size=items) + rng.normal(size=(runs, items)))
         elif shape == "Clusters of 5":
             scores = scores[:, : items // 5].repeat(5, axis=1)
-            columns = {"cluster": np.arange(items) // 5}
-        ranking = rank([run_of(f"run {n}", own, **columns) for n, own in enumerate(scores)])
-        kept += [run.may_be_best for run in ranking.runs]
-        covered += [(run.rank_low, run.rank_high) == (1, runs) for run in ranking.runs]
+            cluster = np.arange(items) // 5
+        ranks = ranks_of(scores, cluster)
+        kept.append(ranks.may_be_best)
+        covered.append((ranks.low == 1) & (ranks.high == runs))
     return np.mean(kept), np.mean(covered)
 
 
-def histories(name, levels, samples, *, wobble=0.0, tasks=1, redrawn=0.2, settings=None):
+def histories(name, levels, samples, *, wobble=0.0, tasks=1, redrawn=0.2, margin=0.01):
     """Series of 500 items a task, whose pass rates wobble from run to run about the levels."""
     rng = seeded("history", name, len(levels), wobble, tasks, redrawn)
     for _ in range(samples):
         rates = levels + wobble * rng.standard_normal((tasks, len(levels)))
-        scores = {
-            f"task {n}": passes(rng, own, 500, redrawn=redrawn) for n, own in enumerate(rates)
-        }
-        yield history(nightly(scores), settings)
+        scores = [passes(rng, own, 500, redrawn=redrawn) for own in rates]
+        yield tracks([row_of(own, f"task {n}", margin=margin) for n, own in enumerate(scores)])
 
 
 def false_alarms(runs, samples, **options):
-    found = histories("steady", np.full(runs, 0.6), samples, settings=NO_MARGIN, **options)
-    return np.mean([any(track.moves for track in own.tracks) for own in found])
+    found = histories("steady", np.full(runs, 0.6), samples, margin=0, **options)
+    return np.mean([any(track.moves for track in own) for own in found])
 
 
 def step_placed(at, samples, **options):
     """How often a 12-point fall in ten runs is the one step, on its run; and is found at all."""
     levels = np.where(np.arange(10) < at, 0.53, 0.41)
-    tracks = [own.rows[0] for own in histories(f"step {at}", levels, samples, **options)]
-    exact = [[step.end for step in own.steps] == [at] and not own.trend for own in tracks]
-    return np.mean(exact), np.mean([bool(own.losses) for own in tracks])
+    found = [own for (own,) in histories(f"step {at}", levels, samples, **options)]
+    exact = [[step.end for step in own.steps] == [at] and not own.trend for own in found]
+    return np.mean(exact), np.mean([bool(own.losses) for own in found])
 
 
 def slide_found(samples, **options):
     """How often a fall of 12 points over 15 runs is told as a trend; and is found at all."""
-    found = histories("slide", np.linspace(0.53, 0.41, 15), samples, **options)
-    tracks = [own.rows[0] for own in found]
-    return np.mean([[bool(own.trend), bool(own.losses)] for own in tracks], axis=0)
+    levels = np.linspace(0.53, 0.41, 15)
+    found = [own for (own,) in histories("slide", levels, samples, **options)]
+    return np.mean([[bool(own.trend), bool(own.losses)] for own in found], axis=0)
 
 
 def ranking_table():
     cells = []
     for shape, runs, items, samples in [
         ("Pass/fail", 3, 20, 1000),
-        ("Pass/fail", 6, 50, 600),
-        ("Pass/fail", 6, 200, 600),
-        ("Pass/fail", 20, 50, 250),
-        ("Pass/fail", 20, 200, 250),
-        ("Continuous", 6, 20, 600),
-        ("Continuous", 6, 200, 600),
-        ("Clusters of 5", 6, 200, 600),
+        ("Pass/fail", 6, 50, 1000),
+        ("Pass/fail", 6, 200, 1000),
+        ("Pass/fail", 20, 50, 400),
+        ("Pass/fail", 20, 200, 400),
+        ("Continuous", 6, 20, 1000),
+        ("Continuous", 6, 200, 1000),
+        ("Clusters of 5", 6, 200, 1000),
     ]:
         rates = equal_runs(shape, runs, items, samples)
         shown = [percent(rate, holds=rate >= LEAST_KEPT) for rate in rates]
@@ -83,13 +116,14 @@ def ranking_table():
 def alarms_table():
     cells = []
     for runs, tasks, wobble, samples in [
-        (4, 1, 0, 500),
-        (4, 1, WOBBLE, 500),
-        (6, 1, WOBBLE, 1000),
-        (10, 1, 0, 500),
-        (10, 1, WOBBLE, 1500),
-        (10, 5, WOBBLE, 500),
-        (20, 1, WOBBLE, 1000),
+        (4, 1, 0, 4000),
+        (4, 1, WOBBLE, 4000),
+        (6, 1, WOBBLE, 4000),
+        (10, 1, 0, 4000),
+        (10, 1, WOBBLE, 4000),
+        (10, 5, WOBBLE, 2000),
+        (20, 1, WOBBLE, 4000),
+        (100, 1, WOBBLE, 2000),
     ]:
         rate = false_alarms(runs, samples, wobble=wobble, tasks=tasks)
         shown = percent(rate, holds=rate <= MOST_ALARMS)
@@ -97,7 +131,7 @@ def alarms_table():
     return markdown(["Series", "Runs", "Tasks", "Samples", "False alarms"], cells)
 
 
-def changes_table(samples=400):
+def changes_table(samples=1000):
     cells = []
     for series, options in [
         ("Quiet", {}),
@@ -110,6 +144,8 @@ def changes_table(samples=400):
             "Slide over 15 runs": slide_found(samples, **options),
         }.items():
             holds = series == "Wobbling" or change.startswith("Slide") or told >= LEAST_PLACED
-            cells.append([series, change, samples, percent(told, holds=holds), percent(failed)])
+            cells.append(
+                [series, change, f"{samples:,}", percent(told, holds=holds), percent(failed)]
+            )
     headers = ["Series", "Fall of 12 points", "Samples", "Told exactly", "Gate fails"]
     return markdown(headers, cells, labels=2)

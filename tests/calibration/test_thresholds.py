@@ -2,10 +2,12 @@
 
 import pytest
 
+from evalstats import history, rank
 from tests.calibration import computed, families, halves, judges, many_runs, planning, rows
 from tests.calibration.__main__ import PAGE, TABLES, with_table
 from tests.calibration.rows import LEAST_COVERAGE
-from tests.calibration.simulate import alarms_are_rare, slack
+from tests.calibration.simulate import alarms_are_rare, seeded, slack
+from tests.study.support import nightly, passes
 
 SAMPLES = 150
 MOST_MISSES = 1 - LEAST_COVERAGE
@@ -82,13 +84,21 @@ def test_the_judge_correction_covers_what_the_judge_gets_wrong():
     assert judged_wins > 0.9
 
 
+def test_the_simulations_of_many_runs_conclude_as_the_public_functions_do():
+    scores = passes(seeded("same"), [0.6] * 4 + [0.45] * 4, 300)
+    (ours,), (public,) = many_runs.tracks([many_runs.row_of(scores)]), history(nightly(scores)).rows
+    assert ours.steps == public.steps != ()
+    ranked = sorted(rank(nightly(scores)).runs, key=lambda run: run.name)
+    assert [run.rank_high for run in ranked] == many_runs.ranks_of(scores).high.tolist()
+
+
 def test_equal_runs_all_stay_among_the_best():
     assert 0.9 <= min(many_runs.equal_runs("Pass/fail", 6, 50, 25)) < 1
 
 
 def test_wobble_is_rarely_a_step_and_a_step_is_placed():
-    assert alarms_are_rare(many_runs.false_alarms(8, 25, wobble=many_runs.WOBBLE), 25)
-    assert many_runs.step_placed(5, 10)[0] >= many_runs.LEAST_PLACED
+    assert alarms_are_rare(many_runs.false_alarms(8, 200, wobble=many_runs.WOBBLE), 200)
+    assert many_runs.step_placed(5, 50)[0] >= many_runs.LEAST_PLACED
 
 
 def test_the_judge_correction_covers_when_items_come_in_clusters():

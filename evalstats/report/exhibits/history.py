@@ -52,7 +52,7 @@ def _move_line(history: History, key: int, track: Track, move: Move) -> Line:
     if move.verdict == "worse" and not stands:
         verdict = Cell("Worse, then recovered", MUTED)
     cells = [
-        Cell(track.name + words.scale_label(scale), bold=stands),
+        Cell(study.track_name(track), bold=stands),
         Cell(when),
         Cell(" to ".join(dict.fromkeys(moments[run].label for run in span)), MUTED),
         *(Cell(study.score(scale, level)) for level in (move.before, move.after)),
@@ -62,19 +62,19 @@ def _move_line(history: History, key: int, track: Track, move: Move) -> Line:
     return Line(cells, key=key)
 
 
-def broken_exhibit(history: History, *, texts: bool = True) -> Exhibit:
+def broken_exhibit(history: History, *, texts: bool = True, most: int = _MOST_ITEMS) -> Exhibit:
     """A line's key is its item's position in `history.broken`."""
     items = history.broken
     title = f"{counted(len(items), 'item')} broke and stayed broken"
     broke = [Cell(history.moments[own.broke_at or 0].label, BAD) for own in items]
-    return _items_exhibit(history, title, items, Column("Broke", "left"), broke, texts)
+    return _items_exhibit(history, title, items, Column("Broke", "left"), broke[:most], texts)
 
 
 def flaky_exhibit(history: History, *, texts: bool = True) -> Exhibit:
     items = history.flaky
     title = f"{counted(len(items), 'item keeps', 'items keep')} flipping between good and bad"
     flips = [Cell(f"{own.flips:,}") for own in items]
-    return _items_exhibit(history, title, items, Column("Flips"), flips, texts)
+    return _items_exhibit(history, title, items, Column("Flips"), flips[:_MOST_ITEMS], texts)
 
 
 def _items_exhibit(
@@ -85,6 +85,7 @@ def _items_exhibit(
     cells: Sequence[Cell],
     texts: bool,
 ) -> Exhibit:
+    """A line for each of the first items, as many as there are cells."""
     names = {(row.task, row.metric): row.name for row in history.rows}
     lines = [
         Line(
@@ -96,10 +97,10 @@ def _items_exhibit(
             ],
             key=key,
         )
-        for key, (own, cell) in enumerate(zip(items[:_MOST_ITEMS], cells, strict=False))
+        for key, (own, cell) in enumerate(zip(items, cells, strict=False))
     ]
     runs = "Each run" if len(history.runs) <= _RUNS_SHOWN else f"The last {_RUNS_SHOWN} runs"
-    rest = f" The first {_MOST_ITEMS} are listed." if len(items) > _MOST_ITEMS else ""
+    rest = f" The first {len(lines)} are listed." if len(items) > len(lines) else ""
     exhibit = Exhibit(
         title,
         "",

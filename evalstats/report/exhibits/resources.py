@@ -1,7 +1,7 @@
 """Latency, cost and tokens, in their own units and as a percentage."""
 
 from evalstats.comparison import Resource
-from evalstats.comparison.resources import clear_changes, resource_name
+from evalstats.comparison.resources import clear_changes, percentage, resource_name
 from evalstats.notes import listed
 from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
@@ -63,7 +63,7 @@ def _lines(resource: Resource) -> list[Line]:
     )
     change, marks = scale.change(resource.difference), []
     if resource.relative is not None:
-        change += f" ({resource.relative:+z.0%})".replace("-", "−")
+        change += f" ({percentage(resource.relative, signed=True)})"
         factor, interval = 100 / abs(resource.baseline.mean), resource.interval
         ends = (factor * interval.low, factor * interval.high) if interval else None
         marks = [Mark(100 * resource.relative, ends, look.mark_colour, look.symbol, look.strong)]

@@ -12,7 +12,7 @@ from evalstats.report.render.axes import SMALL, Axes, Box, finish, legend, ticks
 from evalstats.report.render.drawing import Area, Drawing, Point, Stroke, Text
 from evalstats.report.render.layout import Canvas, lay_out
 from evalstats.report.render.typeset import text_width, wrap
-from evalstats.report.text import study, words
+from evalstats.report.text import study
 from evalstats.study.course import Jump, Track
 from evalstats.study.history import History
 
@@ -59,10 +59,7 @@ def _chart(
     for number, track in enumerate(tracks):
         line, column = divmod(number, across)
         left, y = canvas.margin + column * width, top + 34 + line * (height + 66)
-        name = track.name + words.scale_label(track.scale)
-        if track.name == "All items":
-            name = f"Score{words.scale_label(track.scale)}"
-        name = wrap(name, width - 110, 13, bold=True, most=1)[0]
+        name = wrap(study.track_name(track), width - 110, 13, bold=True, most=1)[0]
         count = f"{track.items:,} items"
         drawing.texts.append(Text(left, y, name, 13, bold=True))
         drawing.texts.append(Text(left + width - 22, y, count, SMALL, MUTED, anchor="end"))

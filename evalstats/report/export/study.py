@@ -47,7 +47,7 @@ class StudyReport:
                 chart=lambda: lay_out(ranks_exhibit(result, credit), DOCUMENT),
                 pictures=lambda _: _ranking_pictures(result, credit),
             )
-        tables = [moves_exhibit(result, credit), broken_exhibit(result, texts=False)]
+        tables = [moves_exhibit(result, credit), broken_exhibit(result, texts=False, most=10)]
         return cls(
             result=result,
             colour=study.history_colour(result),

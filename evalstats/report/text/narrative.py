@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalstats.comparison import Comparison, Row
 from evalstats.comparison.headline import headline as _headline
-from evalstats.comparison.resources import resource_name
+from evalstats.comparison.resources import percentage, resource_name
 from evalstats.comparison.results import Finding
 from evalstats.notes import counted, listed
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions
@@ -59,7 +59,7 @@ def findings(review: Review) -> list[str]:
         parts = [
             f"{resource_name(own.metric)} {'rose' if own.difference > 0 else 'fell'} from"
             f" {own.scale.score(own.baseline.mean)} to {own.scale.score(own.candidate.mean)}"
-            + (f" ({own.relative:+.0%})".replace("-", "−") if own.relative else "")
+            + (f" ({percentage(own.relative, signed=True)})" if own.relative else "")
             for own in clear
         ]
         sentences.append(f"Per item, {listed(parts)}.")

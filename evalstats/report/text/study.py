@@ -8,6 +8,7 @@ from evalstats.notes import counted, listed
 from evalstats.report.exhibit import BAD, GOOD, INK, MUTED
 from evalstats.report.text import provenance, words
 from evalstats.report.text.health import assumed
+from evalstats.study.course import Track
 from evalstats.study.history import History
 from evalstats.study.history_headline import told
 from evalstats.study.ranking import Ranking
@@ -19,6 +20,12 @@ _MOST_TOLD = 2
 def score(scale: Scale, value: float) -> str:
     """The overall row is a percentage too."""
     return scale.score(value) + ("%" if scale is OVERALL else "")
+
+
+def track_name(track: Track) -> str:
+    if track.task is None:
+        return "Overall score"
+    return ("Score" if track.name == "All items" else track.name) + words.scale_label(track.scale)
 
 
 def ranking_colour(ranking: Ranking) -> str:

@@ -93,6 +93,8 @@ def choices_of(saved: records.SavedChoices) -> ReviewChoices:
         rater_choices=Choices(**asdict(saved.rater_choices)),
         judged_metric=saved.judged_metric,
         use_corrected=saved.use_corrected,
+        order=saved.order,
+        resource=saved.resource,
         spare_weights=saved.spare_weights,
         spare_edits={
             column: ChartEdits(own.title, own.hidden) for column, own in saved.spare_edits.items()

@@ -170,6 +170,8 @@ class SavedChoices(Struct):
     use_corrected: bool = False
     spare_weights: dict[str, Annotated[float, Meta(ge=0)]] = {}
     spare_edits: dict[str, SavedChartEdits] = {}
+    order: str | None = None
+    resource: str | None = None
 
 
 class SavedRowVerdict(Struct):

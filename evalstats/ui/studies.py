@@ -1,0 +1,169 @@
+"""What the Ranking and History pages share: their runs, questions, exports and ways to a review."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from evalstats.assumption import Answer
+from evalstats.errors import InputError
+from evalstats.literal import markdown
+from evalstats.notes import counted
+from evalstats.report.export.study import StudyReport
+from evalstats.report.render.drawing import Drawing
+from evalstats.report.render.layout import SCREEN, Canvas, canvas_for
+from evalstats.report.text import study
+from evalstats.study.history import History
+from evalstats.study.ranking import Ranking
+from evalstats.ui import export, frame, loading, opening, settings, show, state
+from evalstats.workspace import studies
+from evalstats.workspace.sample import with_more_runs
+from evalstats.workspace.workspace import Workspace
+
+Study = TypeVar("Study", Ranking, History)
+
+_GAPS = {"unscored", "depends_on_unscored", "missing_items"}
+
+
+def workspace(name: str, wanted: str) -> Workspace:
+    """The workspace, once it has runs enough. Until then, say what to load and end the page."""
+    space = state.workspace()
+    if space.synthetic:
+        state.keep(space := with_more_runs(space, opening.ROOT / "sample_data", name))
+        show.say(f"This is synthetic sample data. Drop {wanted} in the sidebar.", kind="notice")
+    if len(space.runs) < 2:
+        st.header("Add more runs")
+        loaded = counted(len(space.runs), "run is", "runs are")
+        show.say(f"{loaded} loaded. Drop {wanted} in the sidebar.")
+        st.stop()
+    return space
+
+
+def credit() -> str:
+    space = state.workspace()
+    source = space.choices.display.source
+    return "Synthetic sample data." if space.synthetic else f"Data: {source}" if source else ""
+
+
+def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
+    """Show the answer of a study. If there can be none, say why and end the page."""
+    try:
+        result = find(state.workspace())
+    except InputError as error:
+        st.header(failure)
+        show.say(str(error), kind="problem")
+        frame.link("data", "See how the files were read, or correct their columns")
+        _metric_choice()
+        if state.history():
+            st.button("Undo the last step", on_click=state.undo)
+        st.stop()
+    with st.container():  # One place, however many questions there are.
+        _answer(result)
+    return result
+
+
+def _answer(result: Ranking | History) -> None:
+    """Any question that it hangs on, and then the headline."""
+    for number, question in enumerate(own for own in result.assumptions if own.matters):
+        with st.container(border=True):
+            st.markdown(f"**{markdown(question.question)}**")
+            show.say(question.text, kind="quiet")
+            with st.container(horizontal=True):
+                for place, own in enumerate(question.answers):
+                    key = f"answer {number} {place}"
+                    st.button(markdown(own.label), key, on_click=_settle, args=[own])
+    report = StudyReport.of(result, credit())
+    show.part("verdict", report.colour, result.headline, report.findings, "", report.context)
+
+
+def _settle(answer: Answer) -> None:
+    if "order" in answer.choices:
+        choose(**answer.choices)
+    else:
+        loading.answer(answer)
+
+
+def choose(**choices: Any) -> None:
+    state.change(lambda space: space.with_choices(replace(space.choices, **choices)))
+
+
+def _metric_choice() -> None:
+    space = state.workspace()
+    usable = {
+        name: None
+        for run in space.runs
+        for name, own in run.metrics.items()
+        if own.item_mean and not own.resource
+    }
+    if len(usable) > 1:
+        chosen = space.choices.settings.metrics
+        state.bound(
+            st.multiselect,
+            "Metrics",
+            [*{**usable, **dict.fromkeys(chosen)}],
+            key="study metrics",
+            value=[*chosen],
+            apply=lambda names: state.decide(metrics=names),
+            placeholder="Those that the files suggest",
+            width=260,
+        )
+
+
+def controls() -> None:
+    """Those that both pages have, in a row after their own."""
+    _metric_choice()
+    if studies.poolable(state.workspace()):
+        st.button(
+            "Pool them as repeats",
+            on_click=state.change,
+            args=[studies.pooling],
+            help="If a model’s dated runs are reruns of one thing, average them into one run.",
+        )
+    st.space("stretch")
+    export.panel_buttons("Export")
+
+
+def downloads(result: Ranking | History, name: str) -> None:
+    """The panel that the Export button opens."""
+    place, report = st.container(), StudyReport.of(result, credit())
+    if st.session_state.get("panel") != "Export":
+        return
+    with place, st.container(border=True, horizontal=True):
+        show.download("Report (HTML, prints to PDF)", report.html, f"{name}.html", "text/html")
+        if isinstance(result, History):
+            bare = partial(report.html, texts=False)
+            show.download("Report without questions", bare, f"{name}-no-texts.html", "text/html")
+        show.download("Markdown for a pull request", report.markdown, f"{name}.md", "text/markdown")
+        show.download("Table (CSV)", report.csv, f"{name}.csv")
+        export.save_button()
+
+
+def picture(
+    draw: Callable[[Canvas, str], Drawing], name: str, on_pick: show.Pick, *, heading: bool = True
+) -> None:
+    """A chart with two axes, and the buttons that export it."""
+    show.plot(draw(SCREEN if heading else SCREEN.bare(), credit()), name, on_pick=on_pick)
+    show.picture_buttons(draw(canvas_for(state.workspace().choices.display.size), credit()), name)
+
+
+def notes(result: Ranking | History) -> None:
+    if result.settings.unscored or any(note.code in _GAPS for note in result.notes):
+        settings.unscored_policy()
+    if caveats := study.caveats(result):
+        with st.expander(f"All notes on the data ({len(caveats):,})"):
+            show.say(*caveats)
+
+
+def open_review(
+    baseline: str, candidate: str, row: tuple[str, str] | None = None, item: str = ""
+) -> None:
+    """Go to the review of two runs, or to the examples in one of its rows."""
+    state.change(lambda space: studies.reviewing(space, baseline, candidate))
+    review = state.workspace().compared
+    if row and review and review.has_items:
+        if item:
+            frame.open_item(*row, item)
+        frame.to_examples(focus=row, fate=None)
+    frame.go("review")

@@ -1,0 +1,92 @@
+"""When did a series of runs change, and has it recovered?"""
+
+from functools import partial
+
+import streamlit as st
+
+from evalstats.report.exhibits.history import (
+    broken_exhibit,
+    flaky_exhibit,
+    listed_moves,
+    moves_exhibit,
+)
+from evalstats.report.exhibits.timeline import TASKS_AT_ONCE, by_interest, main_chart, tasks_chart
+from evalstats.study.order import AS_GIVEN, BY_NAME
+from evalstats.ui import frame, show, state, studies
+from evalstats.workspace.studies import MANY, history as history_of, orders, series
+
+space = studies.workspace("history", "a series of runs, such as each night’s")
+if len(series(space)) < MANY:
+    st.header("Two runs are no series yet")
+    show.say("Add more in the sidebar, under More runs, to see when a score changed.")
+    frame.link("review", "Review these two")
+    st.stop()
+
+history = studies.conclude(history_of, "These runs cannot be followed yet")
+names, moves = [run.name for run in history.runs], listed_moves(history)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    ways = {"": "Date, step or version", BY_NAME: "Name", AS_GIVEN: "As loaded"}
+    choices = ["", *orders(space)]
+    state.bound(
+        st.selectbox,
+        "Order by",
+        choices,
+        key="history order",
+        value=space.choices.order if space.choices.order in choices else "",
+        apply=lambda order: studies.choose(order=order or None),
+        format_func=lambda order: ways.get(order, order),
+        width=220,
+    )
+    studies.controls()
+studies.downloads(history, "history")
+
+
+def open_move(key: int) -> None:
+    move = moves[key][1]
+    studies.open_review(names[move.start], names[move.end])
+
+
+def open_item(position: int) -> None:
+    """Its last good run beside the one in which it broke."""
+    item = history.broken[position]
+    last_good = max(run for run in range(item.broke_at or 0) if item.good[run] is not False)
+    studies.open_review(
+        names[last_good], names[item.broke_at or 0], (item.task, item.metric), item.item
+    )
+
+
+studies.picture(partial(main_chart, history), "history", open_move, heading=False)
+
+if moves:
+    st.header("What changed, and when")
+    exhibit = moves_exhibit(history, studies.credit())
+    show.table(exhibit, "moves", heading=False, on_pick=open_move, export=True)
+    st.caption("Click a change for the review of the runs on each side of it.")
+
+if len(rows := by_interest(history)) > 1:
+    st.header("Task by task")
+    starts, start = range(0, len(rows), TASKS_AT_ONCE), 0
+    if len(starts) > 1:
+        start = state.lasting(
+            st.selectbox,
+            "Those that changed come first",
+            starts,
+            key="tasks shown",
+            usual=0,
+            format_func=lambda n: f"{n + 1} to {min(n + TASKS_AT_ONCE, len(rows))} of {len(rows)}",
+            width=220,
+        )
+    shown = rows[start : start + TASKS_AT_ONCE]
+    studies.picture(partial(tasks_chart, history, shown), "tasks", open_move)
+
+if history.broken or history.flaky:
+    st.header("Which items")
+for items, exhibit, on_pick in (
+    (history.broken, broken_exhibit(history), open_item),
+    (history.flaky, flaky_exhibit(history), None),
+):
+    if items:
+        with st.expander(exhibit.title):
+            show.table(exhibit, "broken" if on_pick else "flaky", heading=False, on_pick=on_pick)
+
+studies.notes(history)

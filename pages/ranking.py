@@ -1,0 +1,90 @@
+"""Which of many runs should ship?"""
+
+from functools import partial
+
+import streamlit as st
+
+from evalstats.comparison.resources import resource_name
+from evalstats.report.exhibits.frontier import frontier_chart
+from evalstats.report.exhibits.ranking import ranks_exhibit, tasks_exhibits
+from evalstats.report.text.words import capitalised
+from evalstats.ui import show, state, studies
+from evalstats.workspace import runs
+from evalstats.workspace.studies import ranking as ranking_of
+
+space = studies.workspace("ranking", "the runs to choose among")
+ranking = studies.conclude(ranking_of, "These runs cannot be ranked yet")
+names = [run.name for run in ranking.runs]
+
+
+def choose_baseline(name: str | None) -> None:
+    for run in (run for run in space.runs if space.name_of(run) == name):
+        state.change(partial(runs.choosing, side=0, run=run))
+
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    state.bound(
+        st.selectbox,
+        "Check for regressions against",
+        names,
+        key="ranking baseline",
+        value=ranking.baseline,
+        apply=choose_baseline,
+        placeholder="Choose a baseline",
+        width=280,
+    )
+    studies.controls()
+studies.downloads(ranking, "ranking")
+
+
+def open_run(position: int, row: tuple[str, str] | None = None) -> None:
+    """Against the baseline, or else the best run; and that one against its nearest rival."""
+    baseline, run = ranking.baseline or names[0], names[position]
+    rival = next(name for name in names if name != baseline)
+    studies.open_review(baseline, rival if run == baseline else run, row)
+
+
+def open_cell(key: int) -> None:
+    number, position = divmod(key, len(names))
+    open_run(position, (ranking.rows[number].task, ranking.rows[number].metric))
+
+
+show.chart(ranks_exhibit(ranking, studies.credit()), "ranking", heading=False, on_pick=open_run)
+st.caption(f"Click a run for its review against the {'baseline' if ranking.baseline else 'best'}.")
+
+if tables := tasks_exhibits(ranking, studies.credit()):
+    st.header("Task by task")
+    parts = {n: own.subtitle.rpartition(": ")[2].capitalize() for n, own in enumerate(tables)}
+    part = 0
+    if len(tables) > 1:
+        part = state.lasting(
+            st.selectbox,
+            "Runs",
+            parts,
+            key="ranks shown",
+            usual=0,
+            format_func=parts.get,
+            width=220,
+        )
+    show.table(tables[part], "tasks", on_pick=open_cell, export=True)
+    st.caption("Click a score to read its examples.")
+
+if ranking.resource:
+    st.header("Score against speed and cost")
+    if len(ranking.resources) > 1:
+        labels = [capitalised(resource_name(name)) for name in ranking.resources]
+        state.bound(
+            st.selectbox,
+            "Weigh the score against",
+            ranking.resources,
+            key="ranking resource",
+            value=ranking.resource,
+            apply=lambda name: studies.choose(resource=name),
+            format_func=show.labelled(ranking.resources, labels).get,
+            width=220,
+        )
+    studies.picture(partial(frontier_chart, ranking), "frontier", open_run)
+else:
+    show.say("These files have no cost or latency to weigh the scores against.", kind="quiet")
+
+studies.notes(ranking)
