@@ -15,7 +15,7 @@ from evalstats.study.order import AS_GIVEN, BY_NAME
 from evalstats.ui import frame, show, state, studies
 from evalstats.workspace.studies import MANY, history as history_of, orders, series
 
-space = studies.workspace("history", "a series of runs, such as each night’s")
+space = studies.workspace("history", "your nightly runs or checkpoints")
 if len(series(space)) < MANY:
     st.header("Two runs are no series yet")
     show.say("Add more in the sidebar, under More runs, to see when a score changed.")

@@ -12,7 +12,7 @@ from evalstats.ui import show, state, studies
 from evalstats.workspace import runs
 from evalstats.workspace.studies import ranking as ranking_of
 
-space = studies.workspace("ranking", "the runs to choose among")
+space = studies.workspace("ranking", "your own runs, any number of them,")
 ranking = studies.conclude(ranking_of, "These runs cannot be ranked yet")
 names = [run.name for run in ranking.runs]
 

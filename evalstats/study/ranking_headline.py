@@ -6,7 +6,7 @@ from evalstats.comparison.resources import resource_name
 from evalstats.notes import listed
 from evalstats.study.standings import RankedRun, Standings
 
-_MOST_NAMED = 3
+_LONGEST_LIST = 40
 _LEAST_SAVING = 0.02
 
 
@@ -29,7 +29,9 @@ def ranking_headline(ranking: Standings) -> str:
 
 def _named(runs: Sequence[RankedRun]) -> str:
     names = [run.name for run in runs]
-    return listed(names, most=_MOST_NAMED - 1)
+    if len(names) > 2 and sum(len(name) + 2 for name in names) > _LONGEST_LIST:
+        return f"{names[0]} and {len(names) - 1:,} others"
+    return listed(names, most=len(names))
 
 
 def _saving(ranking: Standings, top: Sequence[RankedRun]) -> str:

@@ -31,7 +31,9 @@ def workspace(name: str, wanted: str) -> Workspace:
     """The workspace, once it has runs enough. Until then, say what to load and end the page."""
     space = state.workspace()
     if space.synthetic:
-        state.keep(space := with_more_runs(space, opening.ROOT / "sample_data", name))
+        if (fuller := with_more_runs(space, opening.ROOT / "sample_data", name)) is not space:
+            state.keep(fuller)
+            st.rerun()  # So that the sidebar lists them.
         show.say(f"This is synthetic sample data. Drop {wanted} in the sidebar.", kind="notice")
     if len(space.runs) < 2:
         st.header("Add more runs")

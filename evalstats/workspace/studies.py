@@ -11,7 +11,7 @@ from evalstats.notes import listed
 from evalstats.readers.merge import pooled
 from evalstats.run import KEYS, TEXTS, Run
 from evalstats.stamp import renamed, without_stamps
-from evalstats.study.history import History
+from evalstats.study.history import History, follow_runs
 from evalstats.study.order import AS_GIVEN, BY_NAME, Order, looks_like_series
 from evalstats.study.ranking import Ranking, rank_runs
 from evalstats.workspace import runs as steps
@@ -29,7 +29,7 @@ def ranking(space: Workspace) -> Ranking:
     nightly = series(space) if space.synthetic and _series_of(space) else ()
     runs = tuple(run for run in space.runs if run not in nightly)
     baseline = space.chosen[0] if space.chosen[0] not in nightly else runs[0]
-    name = baseline and space.name_of(baseline)
+    name = space.name_of(baseline) if baseline else None
     found = space.memo(_rank, runs, _names(space, runs), name, _settings(space))
     resource = space.choices.resource
     return found.weighing(resource) if resource and resource in found.resources else found

@@ -25,7 +25,8 @@ def frontier_title(ranking: Ranking) -> str:
     resource = resource_name(ranking.resource or "")
     if len(front) == 1:
         return f"{front[0]} has both the best score and the lowest {resource}"
-    return f"Nothing beats {listed(front, most=2)} on both score and {resource}"
+    who = listed(front) if len(front) <= 3 else f"the {len(front):,} runs on the frontier"
+    return f"Nothing beats {who} on both score and {resource}"
 
 
 def frontier_chart(ranking: Ranking, canvas: Canvas, credit: str = "") -> Drawing:
@@ -56,14 +57,15 @@ def frontier_chart(ranking: Ranking, canvas: Canvas, credit: str = "") -> Drawin
     places = {run.name: (axes.x(own.mean), axes.y(factor * run.score)) for _, run, own in runs}
     front = sorted(places[run.name] for _, run, _ in runs if run.on_frontier)
     for (x, y), (right, higher) in pairwise(front):
-        drawing.strokes.append(Stroke((x, right), (y, y), GOOD, 1.5, dotted=True))
-        drawing.strokes.append(Stroke((right, right), (y, higher), GOOD, 1.5, dotted=True))
+        axes.stroke(Stroke((x, right), (y, y), GOOD, 1.5, dotted=True))
+        axes.stroke(Stroke((right, right), (y, higher), GOOD, 1.5, dotted=True))
     for key, run, own in runs:
         (x, y), on = places[run.name], run.on_frontier
         low, high = (axes.y(factor * end) for end in _ends(run.score, run.interval))
         least, most = map(axes.x, _ends(own.mean, own.interval))
         for xs, ys in (((x, x), (low, high)), ((least, most), (y, y))):
-            drawing.strokes.append(Stroke(xs, ys, GOOD if on else _FAINT, 1.5))
+            draw = axes.stroke if on else drawing.strokes.append
+            draw(Stroke(xs, ys, GOOD if on else _FAINT, 1.5))
         hint = f"{run.name}: {study.score(scale, run.score)}, {own.scale.score(own.mean)}"
         axes.point(Point(x, y, "diamond" if on else "circle", GOOD if on else GREY, 9, key, hint))
     for _, run, _ in sorted(runs, key=lambda entry: not entry[1].on_frontier):

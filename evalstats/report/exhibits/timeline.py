@@ -111,7 +111,8 @@ def _plot(history: History, track: Track, drawing: Drawing, box: Box) -> None:
             lows, means, highs = ([axes.y(factor * ends[n][end]) for n in own] for end in range(3))
             drawing.areas.append(Area((*xs, *xs[::-1]), (*lows, *highs[::-1]), _BAND))
             lines = zip(pairwise(xs), pairwise(means), strict=True)
-            drawing.strokes += [Stroke(x, y, INK, 1.5) for x, y in lines]
+            for x_ends, y_ends in lines:
+                axes.stroke(Stroke(x_ends, y_ends, INK, 1.5))
     size = 2 if runs > _MOST_DOTS else 5 if box[2] - box[0] > 500 else 3
     for run, (_, score, _) in ends.items():
         hint = f"{history.moments[run].name}: {study.score(scale, score)}"
@@ -143,7 +144,8 @@ def _mark_moves(history: History, track: Track, axes: Axes, factor: float) -> No
         middle, hint = (sum(xs) / 2, (before + after) / 2), "Click to review the runs on each side."
         symbol: Symbol = "square" if move.verdict == "worse" else "diamond"
         axes.point(Point(*middle, symbol, colour, 8, key, hint))
-        axes.label(*middle, wrap(text, 320, SMALL, bold=True, most=1)[0], colour, bold=True)
+        text = wrap(text, 320, SMALL, bold=True, most=1)[0]
+        axes.label(*middle, text, colour, bold=True)
 
 
 def _name_runs(history: History, axes: Axes) -> None:

@@ -55,8 +55,13 @@ class Axes:
         reach = point.size / 2 + 1
         self.taken.append((point.x - reach, point.y - reach, point.x + reach, point.y + reach))
 
+    def stroke(self, stroke: Stroke) -> None:
+        """A line that labels keep clear of."""
+        self.drawing.strokes.append(stroke)
+        self.taken.append((min(stroke.xs), min(stroke.ys), max(stroke.xs), max(stroke.ys)))
+
     def label(self, x: float, y: float, text: str, colour: str, *, bold: bool = False) -> None:
-        """Beside a point where there is room, on a leader if that is far; otherwise not at all."""
+        """Beside a point where there is room, on a leader if that is far, or else not at all."""
         width, (left, top, right, bottom) = text_width(text, SMALL, bold=bold), self.box
         for rise in (-12, 12, -28, 28, -44, 44, -60, 60):
             for start in (x + 8, x - 8 - width):
