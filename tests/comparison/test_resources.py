@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from evalstats import Run, compare
+from evalstats.comparison.resources import percentage
 from tests.comparison.support import codes, compared, metrics
 
 PASSES = [1, 0] * 20
@@ -63,3 +64,11 @@ def test_a_unit_that_only_one_run_states_is_assumed_with_a_warning():
 
 def test_a_time_of_unknown_unit_is_not_matched_with_another_name():
     assert compare(timed("latency", ""), timed("latency_ms", "ms")).resources == ()
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [(-0.003, "−0.3%"), (-0.0004, "under 0.1%"), (0.0096, "+1%"), (-0.42, "−42%"), (0, "0%")],
+)
+def test_a_small_relative_change_keeps_its_sign(share, text):
+    assert percentage(share, signed=True) == text

@@ -1,0 +1,102 @@
+"""Many runs in a workspace: how they open, are named, pooled and saved."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from evalstats.readers.io.source import Source
+from evalstats.ui.opening import ROOT, sample
+from evalstats.workspace import reading, runs, studies
+from evalstats.workspace.sample import with_more_runs
+from evalstats.workspace.saved import open_review, save_review
+from evalstats.workspace.workspace import Workspace
+from tests.study.support import frame_of, night, passes
+
+FALL = (0.8,) * 4 + (0.5,) * 3
+
+
+def files(names, rates, **columns):
+    scores = passes(np.random.default_rng(0), rates, 300)
+    frames = [frame_of({"a": own[:150], "b": own[150:]}, **columns) for own in scores]
+    return [
+        Source.from_bytes(f"{name}.csv", frame.to_csv(index=False).encode())
+        for name, frame in zip(names, frames, strict=True)
+    ]
+
+
+def dropped(sources, space=None, side=None):
+    return reading.with_files(space or Workspace(), side, sources, None, lambda *_: None)
+
+
+def models():
+    return dropped(files("xyz", (0.5, 0.8, 0.3), cost_usd=0.002, latency_ms=900))
+
+
+def nights():
+    return dropped(files(map(night, range(len(FALL))), FALL, model="bot"))
+
+
+def test_two_runs_open_no_study_and_a_third_opens_a_ranking():
+    *two, third = files("xyz", (0.5, 0.8, 0.3))
+    assert studies.opening_page(space := dropped(two)) is None
+    assert studies.opening_page(space := dropped([third], space)) == "ranking"
+    assert [run.name for run in studies.ranking(space).runs] == ["y", "x", "z"]
+
+
+def test_a_ranking_follows_renaming_removing_and_the_baseline():
+    space = models()
+    x, _, z = space.runs
+    space = runs.choosing(runs.renamed(runs.removed(space, z), x, "production"), 0, x)
+    ranking = studies.ranking(space)
+    assert ([run.name for run in ranking.runs], ranking.baseline) == (
+        ["y", "production"],
+        "production",
+    )
+
+
+def test_two_folders_of_one_model_get_names_that_differ():
+    first, second = files(["terse/results", "chatty/results"], (0.5, 0.8), model="Qwen3")
+    ranking = studies.ranking(dropped([second], dropped([first])))
+    assert [run.name for run in ranking.runs] == ["Qwen3 (chatty)", "Qwen3 (terse)"]
+
+
+def test_one_models_nights_are_a_history_until_they_are_pooled():
+    space = nights()
+    assert studies.opening_page(space) == "history"
+    assert "on 14 December" in studies.history(space).headline
+    (run,) = studies.pooling(space).runs
+    assert (run.name, len(run.records)) == ("bot", 300 * len(FALL))
+
+
+def test_a_night_added_later_joins_the_series():
+    *earlier, last = files(map(night, range(len(FALL))), FALL, model="bot")
+    history = studies.history(dropped([last], dropped(earlier)))
+    assert history.to_dict()["rows"][0]["scores"] == pytest.approx(
+        studies.history(nights()).to_dict()["rows"][0]["scores"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("make", "study", "choice"),
+    [
+        (models, studies.ranking, {"resource": "latency_ms"}),
+        (nights, studies.history, {"order": "(given)"}),
+    ],
+)
+def test_a_study_is_saved_with_the_review(make, study, choice):
+    space = make()
+    space = runs.renamed(space, space.runs[1], "Mine")
+    plain, space = study(space), space.with_choices(replace(space.choices, **choice))
+    reopened = open_review(Source.from_bytes("saved", save_review(space)))
+    assert study(reopened).to_dict() == study(space).to_dict() != plain.to_dict()
+
+
+def test_the_sample_ranks_its_candidates_and_follows_its_nights():
+    space = sample()
+    for page in ("history", "ranking"):
+        space = with_more_runs(space, ROOT / "sample_data", page)
+    ranking, history = studies.ranking(space), studies.history(space)
+    assert (len(sample().runs), len(ranking.runs), len(history.runs)) == (2, 5, 14)
+    assert "cannot be told apart" in ranking.headline
+    assert history.headline.startswith("Refund policy fell")
