@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from evalstats.ui import privacy, warm_up
 
@@ -17,6 +18,7 @@ PAGES = {
     "judges": "Judges",
     "data": "Data",
 }
+CHECKS = ("contamination", "judges", "sample_size", "suite")
 
 
 def main() -> None:
@@ -24,8 +26,10 @@ def main() -> None:
     from evalstats.ui import frame
 
     folder = Path(__file__).parent / "pages"
-    pages = [st.Page(folder / f"{name}.py", title=title) for name, title in PAGES.items()]
-    frame.run(st.navigation(pages, position="top"))
+    menu: dict[str, list[StreamlitPage]] = {"": [], "Checks": []}
+    for name, title in PAGES.items():
+        menu["Checks" if name in CHECKS else ""].append(st.Page(folder / f"{name}.py", title=title))
+    frame.run(st.navigation(menu, position="top"))
 
 
 def _apologise(error: Exception) -> bool:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from evalstats.report.exhibits import framing
-from evalstats.report.exhibits.catalogue import review_exhibits
+from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.details import column_meanings
 from evalstats.report.text import health, narrative, patterns
 from evalstats.review import advice
@@ -32,8 +32,6 @@ if policy_first:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     settings.group_by()
-    if "scores" in exhibits:
-        export.interval_choice()
     if review.computable:
         with st.popover("Metrics"), st.container(width=560):
             matching.metric_choice(review)
@@ -43,39 +41,52 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         to_examples(review.comparison.rows.index(worst))
     export.panel_buttons()
 export.panel()
-show.chart(exhibits["changes"], "changes", heading=bool(review.display.title), on_pick=to_examples)
-if to_examples:
-    st.caption("Click a row to read its examples.")
+
+views = {
+    "changes": "What changed",
+    "scores": "Each run’s score",
+    "table": "Counts and tests",
+    "classes": "Class by class",
+    "resources": "Speed and cost",
+}
+views = {name: label for name, label in views.items() if name in exhibits}
+tabs = dict(zip(views, st.tabs([*views.values()]), strict=True))
+with tabs["changes"]:
+    titled = bool(review.display.title)
+    show.chart(main_picture(review), "changes", heading=titled, on_pick=to_examples)
+    if to_examples:
+        st.caption("Click a row to read its examples.")
+if "scores" in tabs:
+    with tabs["scores"]:
+        show.chart(exhibits["scores"], "scores", on_pick=to_examples)
+with tabs["table"]:
+    show.table(exhibits["table"], "table", heading=False, on_pick=to_examples, export=True)
+    with st.expander("What the columns and verdicts mean"):
+        show.say(*column_meanings(exhibits["table"]))
+if "classes" in tabs:
+    with tabs["classes"]:
+        show.table(exhibits["classes"], "classes", export=True)
+        if "confusion" in exhibits:
+            show.table(exhibits["confusion"], "confusion", on_pick=frame.open_cell, export=True)
+            st.caption("Click a count to read its examples.")
+if "resources" in tabs:
+    with tabs["resources"]:
+        show.chart(exhibits["resources"], "resources")
 settings.tasks_hint()
 
-if "classes" in exhibits:
-    st.header("Class by class")
-    show.table(exhibits["classes"], "classes", export=True)
-if "confusion" in exhibits:
-    show.table(exhibits["confusion"], "confusion", on_pick=frame.open_cell, export=True)
-    st.caption("Click a count to read its examples.")
-
-if "scores" in exhibits:
-    st.header("Each run’s own score")
-    show.chart(exhibits["scores"], "scores", on_pick=to_examples)
-
-st.header("Counts and tests")
-show.table(exhibits["table"], "table", heading=False, on_pick=to_examples, export=True)
-with st.expander("What the columns and verdicts mean"):
-    show.say(*column_meanings(exhibits["table"]))
-
-if "resources" in exhibits:
-    st.header("Speed and cost")
-    show.chart(exhibits["resources"], "resources")
-
 st.header("Were the questions in the training text?")
+found, controls = st.columns([3, 2], gap="medium")
 if review.scan and review.scan.status != "not_screened":
-    show.table(exhibits["contamination"], "contamination", export=True)
-    training.exclusion_choice()
+    with found:
+        show.table(exhibits["contamination"], "contamination", export=True)
+    with controls:
+        training.exclusion_choice()
 else:
-    training.not_screened(*health.why_not_screened(review, state.workspace().scan))
-training.training_zone()
-frame.link("contamination", "See which questions, and what they do to the result")
+    with found:
+        training.not_screened(*health.why_not_screened(review, state.workspace().scan))
+with controls:
+    training.training_zone()
+    frame.link("contamination", "See which questions, and their effect")
 
 st.header("Data health")
 show.say(health.health_line(review))

@@ -74,7 +74,7 @@ def _print(review: Review, explanation: Sequence[str]) -> None:
         terminal.print_title("Questions about the data")
         terminal.print_lines(f"- {own.remedy}" for own in questions)
     terminal.print_exhibit(exhibits.pop("changes"), heading=False)
-    table = exhibits.pop("table").without("Items", "Baseline", "Candidate", "Change", "Verdict")
+    table = exhibits.pop("table").without("Items", "Change", "Verdict")
     terminal.print_title("Items that moved, and p-values (◆ decides the row)")
     terminal.print_exhibit(table, heading=False, footnotes=False)
     if review.usable_judge_check:

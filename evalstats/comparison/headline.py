@@ -35,10 +35,12 @@ def row_names(rows: Sequence[Row], tasks: Mapping[str, str] | None = None) -> Ro
     return names
 
 
-def headline(comparison: Results, names: RowNames | None = None) -> str:
+def headline(
+    comparison: Results, names: RowNames | None = None, candidate: str = "The candidate"
+) -> str:
     """Must-pass failures first, then regressions, then gains; or what remains possible."""
     names = names or row_names(comparison.rows)
-    sentence = _confirmed(comparison, names) or _unconfirmed(comparison, names)
+    sentence = _confirmed(comparison, names, candidate) or _unconfirmed(comparison, names)
     if not (blocking := [row for row in comparison.rows if row.blocks]):
         return sentence
     broken = sum(row.worsened or 0 for row in blocking)
@@ -58,17 +60,17 @@ def _named(rows: Sequence[Row], names: RowNames) -> str:
     )
 
 
-def _confirmed(comparison: Results, names: RowNames) -> str | None:
+def _confirmed(comparison: Results, names: RowNames, candidate: str) -> str | None:
     if comparison.verdict not in CHANGES:
         return None
     if len(comparison.rows) == 1:
         row = comparison.rows[0]
         if row.win_rate:
             return (
-                f"The candidate is {row.verdict}: ties aside, it wins {row.win_rate.estimate:.0%}"
+                f"{candidate} is {row.verdict}: ties aside, it wins {row.win_rate.estimate:.0%}"
                 " of the time"
             )
-        return f"The candidate is {row.verdict} by {row.scale.amount(row.gain)}"
+        return f"{candidate} is {row.verdict} by {row.scale.amount(row.gain)}"
     clauses = []
     for verdict in ("worse", "better"):
         rows = [row for row in comparison.rows if row.verdict == verdict]
@@ -78,7 +80,7 @@ def _confirmed(comparison: Results, names: RowNames) -> str | None:
         if places:
             clauses.append(f"{verdict} {' and '.join(places)}")
     if comparison.verdict != "mixed":
-        return f"The candidate is {clauses[0]}"
+        return f"{candidate} is {clauses[0]}"
     if len(clauses) == 1 and (overall := comparison.overall):
         amount = overall.scale.amount(overall.gain)
         if overall.gain < 0:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from evalstats.review.display import ChartPart
+
 INK = "#1b2330"
 MUTED = "#5b6678"
 GREY = "#8590a2"
@@ -41,6 +43,8 @@ class Column:
     """A heading shared with the neighbouring columns of the same group."""
     widest: int = 150
     """Pixels after which its cells wrap."""
+    part: ChartPart | None = None
+    """Given for a column that the user may hide, and that a narrow screen does without."""
 
 
 @dataclass(frozen=True)
@@ -129,8 +133,16 @@ class Exhibit:
     def without(self, *headers: str) -> "Exhibit":
         """The table without its plot and these columns."""
         kept = [n for n, column in enumerate(self.columns) if column.header not in headers]
+        return replace(self._keeping(kept), axis=None)
+
+    def hiding(self, *parts: ChartPart) -> "Exhibit":
+        """Without the columns of these kinds."""
+        return self._keeping([n for n, own in enumerate(self.columns) if own.part not in parts])
+
+    def _keeping(self, kept: Sequence[int]) -> "Exhibit":
         lines = [replace(line, cells=[line.cells[n] for n in kept]) for line in self.lines]
-        return replace(self, columns=[self.columns[n] for n in kept], lines=lines, axis=None)
+        axis = self.axis and replace(self.axis, position=sum(n < self.axis.position for n in kept))
+        return replace(self, columns=[self.columns[n] for n in kept], lines=lines, axis=axis)
 
     @property
     def extent(self) -> float:

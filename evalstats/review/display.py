@@ -8,6 +8,7 @@ from evalstats.run import InputFile, Run
 
 IntervalChoice = Literal["standard", "both", "bootstrap"]
 PictureSize = Literal["document", "slide"]
+ChartPart = Literal["items", "scores", "interval"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,22 @@ class Display:
     """The task and metric of each row that the charts leave out."""
     interval: IntervalChoice = "standard"
     size: PictureSize = "document"
+    dark: bool = False
+    """Whether pictures and slides have a dark ground."""
+    method: bool = False
+    """Whether a picture's footnote gives the full method, and not one plain line."""
+    hidden_columns: tuple[ChartPart, ...] = ()
+
+    roll_up: str = ""
+    """The column by which the launch pictures gather tasks."""
+    runs: tuple[str, ...] = ()
+    """The runs in the launch pictures, in order."""
+    first_rows: tuple[str, ...] = ()
+    """The rows that they begin with, in order."""
+    colours: Mapping[str, str] = field(default_factory=dict)
+    """By the run's name, as #rrggbb."""
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """The user's wording for a launch title, by the usual one: it goes when the finding does."""
 
 
 def distinct_names(*runs: Run) -> tuple[str, ...]:

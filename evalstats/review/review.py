@@ -230,6 +230,11 @@ class Review:
         return "totals" not in (self.baseline.layout, self.candidate.layout)
 
     @property
+    def is_side_by_side(self) -> bool:
+        """Whether the runs were judged against each other, and so have no scores of their own."""
+        return self.baseline.layout == self.candidate.layout == "preferences"
+
+    @property
     def has_texts(self) -> bool:
         """Whether an example has anything to read."""
         texts = {"input", "prompt", "output", "transcript"}

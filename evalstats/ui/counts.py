@@ -15,13 +15,9 @@ def counts_form() -> None:
     with st.form("counts", border=False):
         counts = []
         for side in SIDES:
-            left, right = st.columns(2, wrap=False)
-            passed = left.number_input(
-                f"{side.capitalize()} passed", 0, value=None, key=f"{side} passed"
-            )
-            counts.append(
-                (passed, right.number_input("out of", 1, value=None, key=f"{side} total"))
-            )
+            name = f"{side.capitalize()} passed"
+            passed = st.number_input(name, 0, value=None, key=f"{side} passed")
+            counts.append((passed, st.number_input("out of", 1, value=None, key=f"{side} total")))
         st.caption("For several tasks, upload a table with task, passed and total columns.")
         submitted = st.form_submit_button("Compare the counts", type="primary", width="stretch")
     if submitted:

@@ -20,16 +20,6 @@ _DOWNLOADS = {
 }
 
 
-def interval_choice() -> None:
-    _segments(
-        "Interval",
-        "interval",
-        _INTERVALS,
-        "The line around each change is the range that the true change is likely in. The bootstrap"
-        " is a second way to get it, which runs too narrow on few items.",
-    )
-
-
 def panel_buttons(*only: str) -> None:
     """These open a panel in the page: a pop-up would hide the chart, and lose the keyboard."""
     for name in only or ("Edit the charts", "Export"):
@@ -57,6 +47,13 @@ def _chart_options(review: Review) -> None:
         _text("Title", "title", narrative.headline(review))
         _segments("Picture size", "size", _SIZES, "The shape of copied and downloaded pictures.")
         _text("Credit for the data", "source", "None")
+        _segments(
+            "Interval",
+            "interval",
+            _INTERVALS,
+            "The line around each change is the range that the true change is likely in. The"
+            " bootstrap is a second way to get it, which runs too narrow on few items.",
+        )
     with second:
         _text("Baseline’s name", "baseline", review.baseline.name)
         _text("Candidate’s name", "candidate", review.candidate.name)

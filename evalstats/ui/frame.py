@@ -9,6 +9,7 @@ from evalstats.errors import InputError
 from evalstats.notes import counted
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.render import html
+from evalstats.report.render.layout import SCREEN
 from evalstats.review import Review
 from evalstats.ui import item_filters, loading, matching, opening, show, sidebar, state, training
 from evalstats.workspace import studies
@@ -49,7 +50,8 @@ def _messages() -> None:
     news = (problem, failed_scan, attempt and id(attempt), space.notices, space.dropped)
     with st.sidebar:
         component = st.components.v2.component("evalstats_page", js=show.asset("page.js"))
-        component(data={"news": str(hash(news)) if any(news) else ""}, key="page")
+        data = {"news": str(hash(news)) if any(news) else "", "usual": SCREEN.width}
+        component(data=data, key="page", on_width_change=lambda: None)
 
 
 def rehearse(space: Workspace) -> None:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -14,13 +15,15 @@ from evalstats.report.exhibit import Exhibit
 from evalstats.report.render import html
 from evalstats.report.render.drawing import Drawing
 from evalstats.report.render.figure import figure
-from evalstats.report.render.layout import SCREEN, lay_out, picture
+from evalstats.report.render.layout import SCREEN, Canvas, lay_out, picture, reflowed
+from evalstats.report.render.palette import grounded
 from evalstats.ui import state
 
 Pick = Callable[[int], object]
 
 _LINES_ON_SCREEN = 40
 _FLAG = re.compile(r" \(--[a-z][^()]*\)")
+_NARROWEST = 320
 _BUTTONS = (
     '<div class="es-buttons"><span role="status">Picture for a document:</span>'
     '<button value="copy">Copy</button><button value="png">PNG</button>'
@@ -43,12 +46,19 @@ def say(*lines: str, kind: Literal["plain", "quiet", "notice", "problem"] = "pla
         part("sentences", said, kind)
 
 
+def screen(*, heading: bool = True) -> Canvas:
+    """The canvas for this visitor, whose browser says when the page is narrower than usual."""
+    width = st.session_state.get("page", {}).get("width") or SCREEN.width
+    return replace(SCREEN, width=min(max(int(width), _NARROWEST), SCREEN.width), heading=heading)
+
+
 def chart(
     exhibit: Exhibit, name: str, *, heading: bool = True, on_pick: Pick | None = None
 ) -> None:
     """An exhibit's plot, with the buttons that export all of it."""
-    shown = _one_part(exhibit, name)
-    plot(lay_out(shown, SCREEN if heading else SCREEN.bare()), name, on_pick=on_pick)
+    shown, canvas = _one_part(exhibit, name), screen(heading=heading)
+    draw = reflowed if canvas.width < SCREEN.width else lay_out
+    plot(draw(shown, canvas), name, on_pick=on_pick)
     offer(exhibit, name)
 
 
@@ -102,7 +112,8 @@ def picture_buttons(drawing: Drawing, name: str) -> None:
     component = st.components.v2.component(
         "evalstats_picture", html=_BUTTONS, js=asset("picture.js"), isolate_styles=False
     )
-    component(data={"svg": drawing.svg(), "name": name}, key=f"picture-{name}")
+    svg = grounded(drawing, dark=state.workspace().choices.display.dark).svg()
+    component(data={"svg": svg, "name": name}, key=f"picture-{name}")
 
 
 def download(

@@ -95,7 +95,11 @@ class Visitor:
         return self
 
     def go(self, title):
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+        link = self.page.get_by_test_id("stTopNavLink").filter(has_text=title)
+        if not link.count():
+            self.click("Checks")
+            link = self.page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title)
+        link.last.click()
         expect(self.page).to_have_title(f"{title} · evalstats")
         return self.settle()
 

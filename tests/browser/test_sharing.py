@@ -8,7 +8,12 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits, suite_exhibits
+from evalstats.report.exhibits.catalogue import (
+    judge_exhibits,
+    main_picture,
+    review_exhibits,
+    suite_exhibits,
+)
 from evalstats.report.exhibits.curve import curve
 from evalstats.report.exhibits.sample_size import plan_of
 from evalstats.report.export.catalogue import EXPORTS
@@ -32,7 +37,7 @@ def test_from_a_regression_to_its_example_a_picture_and_a_saved_review(visit, tm
     review = sample().review.with_display(title="Hold the launch")
     assert svg == EXPORTS["svg"].make(review)
     png = visitor.download(visitor.button("PNG", "picture-changes")).read_bytes()
-    drawing = picture(review_exhibits(review)["changes"], "document")
+    drawing = picture(main_picture(review), "document")
     assert struct.unpack(">II", png[16:24]) == (2 * drawing.width, 2 * drawing.height)
     visitor.button("Copy", "picture-changes").click()
     expect(visitor.main).to_contain_text("Copied.")
@@ -64,6 +69,7 @@ def test_the_app_and_the_command_give_the_same_files(visit, command, tmp_path):
 
 def test_the_way_to_an_example_needs_no_mouse(visit):
     visitor = visit().open()
+    visitor.page.get_by_role("tab", name="Counts and tests").press("Enter")
     visitor.page.locator(".es-exhibit button", has_text="Complaint tone").press("Enter")
     expect(visitor.page.locator("article header")).to_contain_text("Complaint tone")
     visitor.settle().page.locator(".es-list").focus()

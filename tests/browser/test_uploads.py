@@ -33,13 +33,14 @@ def test_a_file_of_many_runs_shows_livebenchs_expected_values(visit, real):
         "Mixed: worse on plot_unscrambling and olympiad; better on AMPS_Hard"
     )
     chart = visitor.chart("changes")
+    visitor.click("Counts and tests")
     for row in json.loads((real / "expected_livebench.json").read_bytes()):
         assert f"[{100 * row['low']:+.1f}, {100 * row['high']:+.1f}]".replace("-", "−") in chart
         line = visitor.page.get_by_role("row").filter(
             has=visitor.page.get_by_text(row["task"], exact=True)
         )
         cells = line.get_by_role("cell").all_text_contents()
-        assert cells[5:7] == [str(row["improved"]), str(row["worsened"])]
+        assert cells[3:5] == [str(row["improved"]), str(row["worsened"])]
         assert cells[-1].lower().startswith(row["verdict"].replace("_", " "))
 
 

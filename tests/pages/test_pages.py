@@ -121,7 +121,8 @@ def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):
     ):
         monkeypatch.delattr(f"evalstats.{needed}")
     monkeypatch.delattr(Source, "open")
-    go(test, "review").button_group(key="display interval").set_value("both").run()
+    go(test, "review").button(key="Edit the charts").click().run()
+    test.button_group(key="display interval").set_value("both").run()
     assert test.session_state.workspace.review.display.interval == "both"
     for page in app.PAGES:
         assert 'es-problem"' not in words(go(test, page))

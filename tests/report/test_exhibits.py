@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
 from evalstats import Settings
+from evalstats.report.exhibit import BAD
 from evalstats.report.exhibits.catalogue import review_exhibits, suite_exhibits
 from evalstats.report.exhibits.movement import movement_exhibit
 from evalstats.report.render.highlight import differences
-from evalstats.report.render.layout import picture
+from evalstats.report.render.layout import SCREEN, picture, reflowed
 from evalstats.report.text import narrative
 from evalstats.review import advice
 from evalstats.ui.opening import sample
@@ -21,7 +24,8 @@ def test_the_chart_reads_as_the_numbers_say():
     exhibit = review_exhibits(review_of(tables({"maths": flips(fixed=8, passing=20, failing=12)})))[
         "changes"
     ]
-    assert exhibit.title == "The candidate is better by 20.0 points"
+    assert exhibit.title == "new is better by 20.0 points"
+    assert [column.header for column in exhibit.columns[2:4]] == ["old", "new"]
     assert exhibit.subtitle == "Candidate new against baseline old, on the same 40 items"
     assert texts(exhibit) == [["maths", "40", "50.0%", "70.0%", "+20.0", "[+5.5, +32.6]", "Better"]]
 
@@ -47,7 +51,9 @@ def test_a_chart_that_hides_a_regression_says_so_and_keeps_its_verdicts():
     exhibit = review_exhibits(
         review.with_display(hidden=(("Refund policy", "score"), ("Ticket routing", "score")))
     )["changes"]
-    assert texts(exhibit) == whole[2:]
+    assert texts(exhibit) == [
+        line for line in whole if line[0] not in ("Refund policy", "Ticket routing")
+    ]
     assert any(note.startswith("2 of 7 rows not shown: 1 worse") for note in exhibit.footnotes)
 
 
@@ -178,3 +184,45 @@ def test_a_suite_interval_is_drawn_as_it_is_written():
     guarantee = suite_exhibits(review_of(tables({"maths": flips(fixed=6)})))["suite"].lines[-1]
     assert guarantee.cells[3].text.endswith("+100.0]")
     assert guarantee.marks[0].interval[1] == 100
+
+
+def test_must_pass_failures_and_confirmed_rows_come_first_and_are_not_grey():
+    tasks = {
+        "leaning": flips(broken=5, passing=5),
+        "gain": flips(fixed=15, passing=50),
+        "loss": flips(broken=15, passing=50),
+        "safety": flips(fixed=3, broken=1, passing=50),
+    }
+    review = review_of(tables(tasks), settings=Settings(must_pass=["safety"]))
+    lines = review_exhibits(review)["changes"].lines
+    assert [line.cells[0].text for line in lines[:4]] == ["safety", "loss", "gain", "leaning"]
+    assert lines[0].marks[0].colour == BAD
+
+
+@pytest.mark.parametrize(
+    ("scores", "margin", "expected"),
+    [
+        (flips(fixed=9, passing=9), {"score": 0.15}, "15.0 points"),
+        (flips(fixed=9, passing=9), 0.15, "15.0 points"),
+        (([1, 2, 3, 5], [2, 3, 4, 5]), {"maths/score": 0.5}, "0.50 on the 1–5 scale"),
+    ],
+)
+def test_a_margin_is_stated_in_the_units_of_the_chart(scores, margin, expected):
+    review = review_of(tables({"maths": scores}), settings=Settings(margin=margin))
+    footnote = review_exhibits(review)["changes"].footnotes[-1]
+    assert f"smallest change that matters: {expected}." in footnote
+
+
+def test_a_loss_is_said_to_widen_the_gap_to_a_perfect_score():
+    review = review_of(tables({"maths": flips(broken=23, passing=57, failing=20)}))
+    assert texts(review_exhibits(review)["table"])[0][-2] == "115% wider"
+
+
+@pytest.mark.parametrize("width", [340, 500, 680, 880])
+def test_on_a_narrow_screen_every_mark_and_verdict_is_in_sight(width):
+    for review in (sample().review, review_of(many_rows(6))):
+        exhibit = review_exhibits(review)["changes"]
+        drawing = reflowed(exhibit, replace(SCREEN, width=width))
+        assert drawing.width == width
+        assert len([point for point in drawing.points if point.x < width]) == len(exhibit.lines)
+        assert "Verdict" in [text.text for text in drawing.texts]

@@ -20,7 +20,7 @@ from evalstats.review import Review
 
 
 def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]:
-    judged = review.baseline.layout == review.candidate.layout == "preferences"
+    judged = review.is_side_by_side
     context = framing.subtitle(review)
     return _present(
         {
@@ -36,6 +36,14 @@ def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]
             "leaks": leak_exhibit(review),
         }
     )
+
+
+def main_picture(review: Review) -> Exhibit:
+    """The forest plot, with the columns and the footnote that the user chose."""
+    display = review.display
+    if review.is_side_by_side:
+        return preferences_exhibit(review).hiding(*display.hidden_columns)
+    return changes_exhibit(review, method=display.method).hiding(*display.hidden_columns)
 
 
 def suite_exhibits(review: Review) -> dict[str, Exhibit]:

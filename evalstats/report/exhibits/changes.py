@@ -1,4 +1,4 @@
-"""The forest plot of changes: the chart for the launch document."""
+"""The forest plot of changes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,9 +7,9 @@ from typing import Self
 from evalstats.comparison import Overall, Row
 from evalstats.comparison.results import Finding
 from evalstats.comparison.scale import OVERALL, UNIT
-from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line, Mark
+from evalstats.report.exhibit import BAD, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
-from evalstats.report.text import narrative, words
+from evalstats.report.text import words
 from evalstats.review import Review
 from evalstats.stats.intervals import FEWEST_ITEMS, Interval
 
@@ -57,7 +57,7 @@ class ChangeAxis:
             position,
             title,
             reverse=directions == {False},
-            directions=("candidate worse", "candidate better"),
+            directions=("worse", "better"),
             note=" ".join(explanations),
         )
         return cls(own_units, flipped, axis)
@@ -66,6 +66,8 @@ class ChangeAxis:
         factor = 1 if self.own_units else 100 / found.yardstick
         factor *= found.scale.sign if self.flipped else 1
         look = words.VERDICTS[found.verdict]
+        if isinstance(found, Row) and found.blocks:
+            look = replace(look, colour=BAD, strong=True)
         interval = words.within(found.scale, interval) if interval else None
         return Mark(
             None if found.difference is None else factor * found.difference,
@@ -76,7 +78,8 @@ class ChangeAxis:
         )
 
 
-def changes_exhibit(review: Review) -> Exhibit:
+def changes_exhibit(review: Review, *, method: bool = True) -> Exhibit:
+    """Without `method`, the footnote names no test or formula."""
     shown, choice = framing.shown(review), review.display.interval
     level = words.level(review.settings.confidence)
     ranges = {
@@ -89,22 +92,22 @@ def changes_exhibit(review: Review) -> Exhibit:
         (f"{level} interval", Mark(None, (0, 1), MUTED)),
         ("Bootstrap interval", Mark(None, (0, 1), MUTED, dotted=True)),
     ]
+    rule = framing.verdict_rule(review, method=method)
     lines = [_line(review, axis, key, found) for key, found in shown]
     return Exhibit(
-        review.display.title or narrative.headline(review),
+        framing.title(review),
         framing.subtitle(review),
         [
             framing.name_column(review),
             framing.ITEMS,
-            Column("Baseline"),
-            Column("Candidate"),
+            *framing.run_columns(review),
             Column("Change"),
-            *(Column(header, "left") for header in ranges[choice]),
+            *(Column(header, "left", part="interval") for header in ranges[choice]),
             Column("Verdict", "left", widest=100),
         ],
         lines,
         [
-            f"{_interval_note(review)} {framing.verdict_rule(review)}".strip(),
+            f"{_interval_note(review, method=method)} {rule}".strip(),
             *framing.closing(review),
         ],
         replace(axis.axis, legend=legend if choice == "both" else ()),
@@ -148,7 +151,7 @@ def _line(review: Review, axis: ChangeAxis, key: int | None, found: Finding) -> 
     )
 
 
-def _interval_note(review: Review) -> str:
+def _interval_note(review: Review, *, method: bool) -> str:
     findings, level = review.comparison.findings, words.level(review.settings.confidence)
     if review.display.interval == "bootstrap":
         return (
@@ -157,4 +160,5 @@ def _interval_note(review: Review) -> str:
         )
     used = {found.interval.method for found in findings if found.interval}
     methods = ", ".join(name for method, name in words.INTERVALS.items() if method in used)
-    return f"Ranges are {level} intervals for the change ({methods})." if methods else ""
+    named = f" ({methods})" if method else ""
+    return f"Lines are {level} intervals for the change{named}." if methods else ""

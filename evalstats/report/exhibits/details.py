@@ -6,14 +6,12 @@ from evalstats.comparison import Row
 from evalstats.comparison.results import Finding
 from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
-from evalstats.report.text import narrative, words
+from evalstats.report.text import words
 from evalstats.review import Review
 
 _CHANCE = "Chance of a change this large if nothing changed (p-value)"
 _COUNTS = "Items that were"
 _COLUMNS = [
-    Column("Baseline", hint="The baseline’s average score on the compared items."),
-    Column("Candidate", hint="The candidate’s average score on the compared items."),
     Column("Change", hint="Candidate minus baseline; for percentages, in points."),
     Column("Fixed", hint="Items that score better with the candidate.", group=_COUNTS),
     Column("Broken", hint="Items that score worse with the candidate.", group=_COUNTS),
@@ -21,19 +19,19 @@ _COLUMNS = [
         "Sign test",
         hint="Counts how many items went up and how many went down.",
         group=_CHANCE,
-        widest=70,
+        widest=85,
     ),
     Column(
         "Fisher",
         hint="Compares two pass rates as if the runs had different items.",
         group=_CHANCE,
-        widest=70,
+        widest=85,
     ),
     Column(
         "Other test",
         hint="The deciding test, where it is neither of these two.",
         group=_CHANCE,
-        widest=70,
+        widest=85,
     ),
     Column(
         "Adjusted",
@@ -41,28 +39,28 @@ _COLUMNS = [
         group=_CHANCE,
     ),
     Column(
-        "Gap closed",
-        hint=(
-            "The share of the distance to a perfect score that the candidate closed (normalized"
-            " gain)."
-        ),
-        widest=70,
+        "Gap to a perfect score",
+        hint="How much of that gap the candidate closed, or added to it (normalized gain).",
+        widest=90,
     ),
     Column("Verdict", "left", hint="Hover over a verdict for its meaning.", widest=115),
 ]
 _DECIDES = "◆"
-_UNNEEDED = words.blank("unused", "The marked test decides this row.")
+_OTHER_TESTS = ("sign_flip", "welch", "normal")
+_UNNEEDED = words.blank("not needed", "The marked test decides this row.")
 
 
 def details_exhibit(review: Review) -> Exhibit:
     shown = framing.shown(review)
-    return Exhibit(
-        review.display.title or narrative.headline(review),
+    table = Exhibit(
+        framing.title(review),
         framing.subtitle(review),
         [framing.name_column(review), framing.ITEMS, *_COLUMNS],
         [_line(review, key, found) for key, found in shown],
         [*_footnotes(review, [found for _, found in shown]), *framing.closing(review)],
     )
+    needed = any(found.test in _OTHER_TESTS for _, found in shown)
+    return table if needed else table.without("Other test")
 
 
 def column_meanings(exhibit: Exhibit) -> list[str]:
@@ -81,12 +79,14 @@ def _line(review: Review, key: int | None, found: Finding) -> Line:
     own = isinstance(found, Row) and found.difference is not None
     nothing = words.blank("no scores")
     if found.difference is not None:
-        nothing = words.blank("by task", "This is given for each row, not for the overall score.")
+        nothing = words.blank("per task", "This is given for each row, not for the overall score.")
     return Line(
         [
-            *framing.leading_cells(name, found),
+            name,
+            framing.items_cell(found),
+            framing.change_cell(found.scale, found.difference, bold=name.bold),
             *(_counts_and_tests(found) if isinstance(found, Row) and own else [nothing] * 4),
-            _deciding(found) if found.test in ("sign_flip", "welch", "normal") else _UNNEEDED,
+            _deciding(found) if found.test in _OTHER_TESTS else _UNNEEDED,
             nothing if found.difference is None else Cell(words.pvalue(found.adjusted_p)),
             _gain(found) if isinstance(found, Row) and own else nothing,
             verdict,
@@ -105,7 +105,7 @@ def _deciding(found: Finding) -> Cell:
 
 
 def _counts_and_tests(row: Row) -> list[Cell]:
-    unpaired = words.blank("unpaired", "The runs’ items could not be matched.")
+    unpaired = words.blank("items differ", "The runs’ items could not be matched.")
     counts = [
         unpaired if count is None else Cell(f"{count:,}") for count in (row.improved, row.worsened)
     ]
@@ -130,9 +130,9 @@ def _counts_and_tests(row: Row) -> list[Cell]:
 
 def _no_fisher(row: Row) -> Cell:
     if row.kind == "graded":
-        return words.blank("graded", "Fisher’s test needs pass/fail scores.")
+        return words.blank("not pass/fail", "Fisher’s test needs pass/fail scores.")
     if not row.counts_are_independent:
-        reason = "clustered" if row.clustered else "repeats"
+        reason = "related items" if row.clustered else "repeated items"
         return words.blank(reason, "Fisher’s test needs independent attempts.")
     if row.baseline.mean == row.candidate.mean and row.baseline.mean in (0, 1):
         return words.blank("all alike", "Every item has the same score in both runs.")
@@ -147,23 +147,16 @@ def _gain(row: Row) -> Cell:
             "no top score" if row.scale.bounds is None else "side by side",
             "There is no perfect score to measure the gap to.",
         )
-    text = f"{row.normalized_gain:+z,.0%}".replace("-", "−").replace("+0%", "0%")
+    size = f"{abs(row.normalized_gain):,.0%}"
+    text = f"{size} {'wider' if row.normalized_gain < 0 else 'closed'}" if size != "0%" else "same"
     if caveat := next((note.text for note in row.notes if note.code == "near_ceiling"), None):
         return Cell(f"{text}*", MUTED, hint=caveat)
-    if row.normalized_gain < 0:
-        return Cell(text, hint=f"The gap to a perfect score grew by {text[1:]}.")
-    return Cell(text, hint=f"Closed {text.lstrip('+')} of the remaining gap.")
+    return Cell(text, hint=f"A normalized gain of {row.normalized_gain:+z.2f}.".replace("-", "−"))
 
 
 def _footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
     others = ", ".join(
-        sorted(
-            {
-                words.TESTS[found.test]
-                for found in shown
-                if found.test in ("sign_flip", "welch", "normal")
-            }
-        )
+        sorted({words.TESTS[found.test] for found in shown if found.test in _OTHER_TESTS})
     )
     other_tests = f" (“Other test”: {others})" if others else ""
     yield (
@@ -174,8 +167,8 @@ def _footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
         yield "With clusters, the tests count whole clusters that moved, not items."
     near = any(note.code == "near_ceiling" for found in shown for note in found.notes)
     yield (
-        "“Gap closed” is the share of the distance to a perfect score that was closed (normalized"
-        " gain)."
+        "The change in the gap to a perfect score is the normalized gain: from 60% to 70% closes"
+        " 25% of it."
         + (
             " * The baseline was near the top, where this figure misleads: read the change instead."
             if near

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from textwrap import shorten
 
 from evalstats.comparison import Row
 from evalstats.comparison.headline import is_slight
@@ -13,7 +12,16 @@ from evalstats.report.exhibit import MUTED, Cell, Column
 from evalstats.report.text import health, narrative, provenance, words
 from evalstats.review import Review
 
-ITEMS = Column("Items", hint="How many items were compared. Repeats of an item count once.")
+ITEMS = Column(
+    "Items", hint="How many items were compared. Repeats of an item count once.", part="items"
+)
+
+
+def title(review: Review) -> str:
+    """The user's own, or the verdict under the candidate's name."""
+    name = words.shortened(review.run_names[1])
+    subject = "The candidate" if name.lower() == "candidate" else name
+    return review.display.title or narrative.headline(review, subject)
 
 
 def subtitle(review: Review) -> str:
@@ -43,15 +51,31 @@ def name_column(review: Review) -> Column:
 
 
 def shown(review: Review) -> list[tuple[int | None, Finding]]:
-    """The chosen rows with their positions, worst change first, and then the overall row."""
+    """The chosen rows with their positions, the most pressing first, and then the overall row."""
     comparison, hidden = review.comparison, set(review.display.hidden)
     rows = [
         (key, row)
         for key, row in enumerate(comparison.rows)
         if (row.task, row.metric) not in hidden
     ]
-    rows.sort(key=lambda pair: round(pair[1].gain / pair[1].yardstick, 12))
+    rows.sort(key=lambda pair: _urgency(pair[1]))
     return [*rows, *([(None, comparison.overall)] if comparison.overall else [])]
+
+
+def _urgency(row: Row) -> tuple[int, float]:
+    """Must-pass failures, confirmed losses, confirmed gains, and then the rest from the worst."""
+    gain = round(row.gain / row.yardstick, 12)
+    if row.blocks or row.verdict == "worse":
+        return (0 if row.blocks else 1), gain
+    return (2, -gain) if row.verdict == "better" else (3, gain)
+
+
+def run_columns(review: Review) -> list[Column]:
+    """A column for each run's score, under its own name."""
+    return [
+        Column(words.shortened(name), hint=f"The {role}’s average score.", part="scores")
+        for role, name in zip(("baseline", "candidate"), review.run_names, strict=True)
+    ]
 
 
 def name_cell(review: Review, found: Finding) -> Cell:
@@ -135,15 +159,14 @@ def closing(review: Review) -> Iterator[str]:
     yield " ".join(health.open_questions(review))
     yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()
     source = f"Data: {review.display.source}" if review.display.source else ""
-    changed = provenance.settings_line(review.settings, changed_only=True)
-    settings = f"Settings changed: {shorten(changed, 300, placeholder=' …')}." if changed else ""
+    settings = provenance.changed_settings(review.settings, review.decision.rows)
     yield " ".join(
         filter(None, [health.left_out(review), health.contamination_line(review), settings, source])
     )
 
 
-def verdict_rule(review: Review) -> str:
-    """How verdicts were reached, in one sentence."""
+def verdict_rule(review: Review, *, method: bool = True) -> str:
+    """How verdicts were reached, in one sentence. `method` names the tests."""
     comparison = review.comparison
     settings, family = comparison.settings, len(comparison.findings)
     methods = [
@@ -157,7 +180,7 @@ def verdict_rule(review: Review) -> str:
     elif family > 1:
         allowance = f"hold after allowing for {family:,} comparisons"
         methods.append(f"{words.CORRECTIONS[settings.correction]} correction")
-    text = f"“Better” and “Worse” {allowance} ({', '.join(methods)})"
+    text = f"“Better” and “Worse” {allowance}" + (f" ({', '.join(methods)})" if method else "")
     verdicts = {found.verdict for found in comparison.findings}
     slight = (
         ", or is under the margin"

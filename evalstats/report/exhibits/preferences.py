@@ -3,20 +3,23 @@
 from evalstats.comparison import Row
 from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
-from evalstats.report.text import narrative, words
+from evalstats.report.text import words
 from evalstats.review import Review
 
 
 def preferences_exhibit(review: Review) -> Exhibit:
     level = words.level(review.settings.confidence)
     return Exhibit(
-        review.display.title or narrative.headline(review),
+        framing.title(review),
         framing.subtitle(review),
         [
             framing.name_column(review),
-            *(Column(header, group="The candidate’s") for header in ("Wins", "Ties", "Losses")),
+            *(
+                Column(header, group=words.shortened(review.run_names[1]), part="scores")
+                for header in ("Wins", "Ties", "Losses")
+            ),
             Column("Win rate"),
-            Column(f"{level} interval", "left"),
+            Column(f"{level} interval", "left", part="interval"),
             Column("p-value (sign test)"),
             Column("Verdict", "left", widest=100),
         ],

@@ -25,12 +25,12 @@ def resources_exhibit(review: Review) -> Exhibit | None:
             Column("Resource", "left"),
             Column("Run", "left"),
             Column("Average"),
-            Column("Median"),
-            Column("95th percentile", hint="One attempt in twenty takes more."),
+            Column("Median", part="interval"),
+            Column("95th percentile", hint="One attempt in twenty takes more.", part="interval"),
             Column("Change in average"),
             Column("Verdict", "left", widest=100),
         ],
-        [line for own in resources for line in _lines(own)],
+        [line for own in resources for line in _lines(own, review.run_names)],
         [
             f"Lines are {level} intervals for the change in the average, over all compared tasks."
             " One attempt in twenty is above the 95th percentile. Resources have no part in the"
@@ -51,15 +51,15 @@ def resources_exhibit(review: Review) -> Exhibit | None:
     )
 
 
-def _lines(resource: Resource) -> list[Line]:
+def _lines(resource: Resource, runs: tuple[str, str]) -> list[Line]:
     look, scale = words.VERDICTS[resource.verdict], resource.scale
     name = resource_name(resource.metric)
     before, after = (
         [
-            Cell(role, MUTED),
+            Cell(run, MUTED),
             *(Cell(scale.score(value)) for value in (usage.mean, usage.median, usage.p95)),
         ]
-        for role, usage in (("Baseline", resource.baseline), ("Candidate", resource.candidate))
+        for run, usage in zip(runs, (resource.baseline, resource.candidate), strict=True)
     )
     change, marks = scale.change(resource.difference), []
     if resource.relative is not None:

@@ -21,10 +21,7 @@ from evalstats.report.text import words
 from evalstats.review import Review
 from evalstats.stats.intervals import FEWEST_ITEMS, Interval
 
-_RUNS: tuple[tuple[str, str, Symbol], ...] = (
-    ("Baseline", GREY, "circle-open"),
-    ("Candidate", INK, "circle"),
-)
+_RUNS: tuple[tuple[str, Symbol], ...] = ((GREY, "circle-open"), (INK, "circle"))
 
 
 def scores_exhibit(review: Review) -> Exhibit:
@@ -33,8 +30,8 @@ def scores_exhibit(review: Review) -> Exhibit:
     own_units, axis, explanation = _axis([row for _, row in rows] or review.comparison.rows)
     legend = [
         *(
-            (f"{role}: {name}", Mark(0, None, colour, symbol))
-            for (role, colour, symbol), name in zip(_RUNS, review.run_names, strict=True)
+            (name, Mark(0, None, colour, symbol))
+            for (colour, symbol), name in zip(_RUNS, review.run_names, strict=True)
         ),
         ("Wilson interval", Mark(None, (0, 1), MUTED)),
         ("Bootstrap interval", Mark(None, (0, 1), MUTED, dotted=True)),
@@ -47,8 +44,8 @@ def scores_exhibit(review: Review) -> Exhibit:
             Column("Run", "left"),
             framing.ITEMS,
             Column("Score"),
-            Column("Wilson", "left", group=f"Likely range ({level} interval)"),
-            Column("Bootstrap", "left", group=f"Likely range ({level} interval)"),
+            Column("Wilson", "left", group=f"Likely range ({level} interval)", part="interval"),
+            Column("Bootstrap", "left", group=f"Likely range ({level} interval)", part="interval"),
         ],
         [line for key, row in rows for line in _lines(review, key, row, own_units=own_units)],
         [
@@ -62,19 +59,19 @@ def scores_exhibit(review: Review) -> Exhibit:
 
 
 def _title(review: Review) -> str:
-    rows = review.comparison.rows
+    rows, (baseline, candidate) = review.comparison.rows, map(words.shortened, review.run_names)
     if (
         len(rows) == 1
         and (row := rows[0]).baseline.mean is not None
         and row.candidate.mean is not None
     ):
         return (
-            f"The candidate scores {row.scale.score(row.candidate.mean)} and the baseline"
+            f"{candidate} scores {row.scale.score(row.candidate.mean)} and {baseline}"
             f" {row.scale.score(row.baseline.mean)}"
         )
     ahead, behind = sum(row.gain > 0 for row in rows), sum(row.gain < 0 for row in rows)
     return (
-        f"Scores side by side: the candidate is ahead in {ahead:,} of {len(rows):,} rows and behind"
+        f"Scores side by side: {candidate} is ahead in {ahead:,} of {len(rows):,} rows and behind"
         f" in {behind:,}"
     )
 
@@ -100,15 +97,15 @@ def _axis(rows: Sequence[Row]) -> tuple[bool, Axis, str]:
 
 def _lines(review: Review, key: int | None, row: Row, *, own_units: bool) -> Iterator[Line]:
     name = framing.name_cell(review, row)
-    for index, (side, (role, colour, symbol)) in enumerate(
-        zip((row.baseline, row.candidate), _RUNS, strict=True)
+    for index, (side, run, (colour, symbol)) in enumerate(
+        zip((row.baseline, row.candidate), review.run_names, _RUNS, strict=True)
     ):
         units = side.units
         no_wilson = "no scores" if side.mean is None else "pass/fail only"
         yield Line(
             [
                 Cell("") if index else name,
-                Cell(role, MUTED),
+                Cell(run, MUTED),
                 Cell(f"{side.items:,}", MUTED),
                 framing.score_cell(row, side.mean),
                 _range_cell(row, side.wilson, no_wilson),

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from evalstats.report.exhibits.catalogue import review_exhibits
+from evalstats.report.exhibits.catalogue import main_picture
 from evalstats.report.export.document import html_report
 from evalstats.report.export.markdown import markdown_report
 from evalstats.report.export.table import table_csv
 from evalstats.report.render.layout import picture
+from evalstats.report.render.palette import grounded
 from evalstats.review import Review
 
 
@@ -20,7 +21,8 @@ class Export:
 
 
 def _chart(review: Review) -> bytes:
-    return picture(review_exhibits(review)["changes"], review.display.size).svg().encode()
+    drawing = picture(main_picture(review), review.display.size)
+    return grounded(drawing, dark=review.display.dark).svg().encode()
 
 
 EXPORTS = {

@@ -52,6 +52,6 @@ def html_report(review: Review, *, texts: bool = True) -> bytes:
         caveats=health.caveats(review),
         rule=framing.verdict_rule(review),
         verdicts=words.ROW_VERDICTS,
-        settings=provenance.described_settings(review.settings),
+        settings=provenance.described_settings(review.settings, review.decision.rows),
         inputs=provenance.inputs_exhibit(provenance.input_files(review)),
     )

@@ -46,7 +46,7 @@ def markdown_report(review: Review) -> bytes:
                 *markdown_exhibit(exhibit),
             )
         ),
-        f"Settings: {markdown(provenance.settings_line(review.settings))}.",
+        f"Settings: {markdown(provenance.settings_line(review.settings, review.decision.rows))}.",
         "</details>",
     ]
     return ("\n\n".join(filter(None, blocks)) + "\n").encode(errors="backslashreplace")

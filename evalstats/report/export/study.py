@@ -71,7 +71,7 @@ class StudyReport:
             context=self.context,
             charts=[Markup(picture.svg()) for picture in self.pictures(texts)],
             caveats=study.caveats(result),
-            settings=provenance.described_settings(result.settings),
+            settings=provenance.described_settings(result.settings, result.rows),
             inputs=provenance.inputs_exhibit(files),
         )
 
@@ -85,7 +85,7 @@ class StudyReport:
         blocks += [
             "<details><summary>Notes and settings</summary>",
             _list(study.caveats(result)),
-            f"Settings: {markdown(provenance.settings_line(result.settings))}.",
+            f"Settings: {markdown(provenance.settings_line(result.settings, result.rows))}.",
             "</details>",
         ]
         return ("\n\n".join(filter(None, blocks)) + "\n").encode(errors="backslashreplace")

@@ -16,7 +16,7 @@ def table_csv(review: Review) -> bytes:
         "baseline_run": baseline,
         "candidate_run": candidate,
         "flagged_items_left_out": review.excluded,
-        "settings": provenance.settings_line(review.settings),
+        "settings": provenance.settings_line(review.settings, review.decision.rows),
     }
     lines = [_csv_line(review, found) | shared for found in review.comparison.findings]
     return csv_bytes(list(lines[0]), (list(line.values()) for line in lines))

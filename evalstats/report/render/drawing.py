@@ -7,6 +7,7 @@ from typing import Literal
 from evalstats.report.exhibit import INK, Symbol
 from evalstats.report.render.typeset import FONT
 
+PAPER = "#ffffff"
 STRIPE = "#f3f5f9"
 GRID = "#dde2ea"
 
@@ -73,6 +74,8 @@ class Drawing:
     width: float
     margin: float
     height: float = 0
+    ground: str = PAPER
+    stripe: str = STRIPE
     bands: list[Band] = field(default_factory=list)
     areas: list[Area] = field(default_factory=list)
     strokes: list[Stroke] = field(default_factory=list)
@@ -84,17 +87,21 @@ class Drawing:
         left, width = self.margin - 4, self.width - 2 * self.margin + 8
         shapes = [
             f'<rect x="{left}" y="{band.top:.1f}" width="{width}" height="{band.height:.1f}"'
-            f' fill="{STRIPE}"/>'
+            f' fill="{self.stripe}"/>'
             for band in self.bands
             if band.shaded
         ]
         shapes += map(_area, self.areas)
-        shapes += [*map(_stroke, self.strokes), *map(_point, self.points), *map(_text, self.texts)]
+        shapes += map(_stroke, self.strokes)
+        shapes += [_point(point, self.ground) for point in self.points]
+        shapes += map(_text, self.texts)
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width:.0f}"'
             f' height="{self.height:.0f}" viewBox="0 0 {self.width:.0f} {self.height:.0f}"'
             f' font-family="{FONT}" role="img" aria-label="{escape(self.title or "Chart")}">\n<rect'
-            ' width="100%" height="100%" fill="white"/>\n' + "\n".join(shapes) + "\n</svg>\n"
+            f' width="100%" height="100%" fill="{self.ground}"/>\n'
+            + "\n".join(shapes)
+            + "\n</svg>\n"
         )
 
 
@@ -112,7 +119,7 @@ def _stroke(stroke: Stroke) -> str:
     )
 
 
-def _point(point: Point) -> str:
+def _point(point: Point, ground: str) -> str:
     shape, r = point.symbol.removesuffix("-open"), point.size / 2
     outlines = {
         "circle": f"m{-r} 0a{r} {r} 0 1 0 {2 * r} 0a{r} {r} 0 1 0 {-2 * r} 0",
@@ -121,7 +128,7 @@ def _point(point: Point) -> str:
         "triangle-left": f"m{-r} 0l{1.5 * r} {-1.15 * r}v{2.3 * r}",
         "triangle-right": f"m{r} 0l{-1.5 * r} {-1.15 * r}v{2.3 * r}",
     }
-    fill = point.colour if shape == point.symbol else "white"
+    fill = point.colour if shape == point.symbol else ground
     return (
         f'<path d="M{point.x:.1f} {point.y:.1f}{outlines[shape]}z" fill="{fill}"'
         f' stroke="{point.colour}" stroke-width="1.5"/>'

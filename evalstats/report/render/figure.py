@@ -8,7 +8,7 @@ from html import escape
 from typing import Any, TypeVar
 
 from evalstats.report.exhibit import INK
-from evalstats.report.render.drawing import STRIPE, Area, Drawing, Point, Stroke, Text
+from evalstats.report.render.drawing import Area, Drawing, Point, Stroke, Text
 from evalstats.report.render.typeset import FONT, wrap
 
 Figure = dict[str, Any]
@@ -44,8 +44,8 @@ def figure(drawing: Drawing) -> Figure:
             "margin": dict.fromkeys("lrtb", 0),
             "xaxis": {**hidden, "range": [0, drawing.width]},
             "yaxis": {**hidden, "range": [drawing.height, 0]},
-            "paper_bgcolor": "white",
-            "plot_bgcolor": "white",
+            "paper_bgcolor": drawing.ground,
+            "plot_bgcolor": drawing.ground,
             "font": {"family": FONT},
             "showlegend": False,
             "dragmode": False,
@@ -72,7 +72,7 @@ def _bands(drawing: Drawing) -> dict[str, Any]:
         "y": [band.top + band.height / 2 for band in bands],
         "width": [band.height for band in bands],
         "marker": {
-            "color": [STRIPE if band.shaded else "white" for band in bands],
+            "color": [drawing.stripe if band.shaded else drawing.ground for band in bands],
             "line": {"width": 0},
         },
         "customdata": [[band.key] for band in bands],

@@ -15,6 +15,8 @@ _LEADING = 1.25
 _GAP = 14
 _NARROWEST_PLOT = 250
 _BAR = 190
+_LANE = 20
+"""The height of a mark that stands under its texts."""
 _TALL = 50
 """Lines of text and gaps, past which the axis is out of sight and is labelled at the top too."""
 
@@ -28,6 +30,8 @@ class Canvas:
     line_height: float = 27
     title_size: float = 21
     heading: bool = True
+    stacked: bool = False
+    """Whether each line's marks stand under its texts, and not between them."""
 
     def bare(self) -> "Canvas":
         """Without the title, for a page that has just said it."""
@@ -71,6 +75,17 @@ def lay_out(exhibit: Exhibit, canvas: Canvas) -> Drawing:
     return _DrawingBuilder(exhibit, canvas).drawing
 
 
+def reflowed(exhibit: Exhibit, canvas: Canvas) -> Drawing:
+    """With its plot in sight on a narrow canvas: with fewer columns, or else under the texts."""
+    fewest = exhibit.hiding("items", "interval", "scores")
+    for trial in (exhibit, exhibit.hiding("items", "interval"), fewest):
+        if (drawing := lay_out(trial, canvas)).width <= canvas.width:
+            return drawing
+    share = (canvas.width - 2 * canvas.margin) // max(3, len(fewest.columns))
+    columns = [replace(own, widest=min(own.widest, share)) for own in fewest.columns]
+    return lay_out(replace(fewest, columns=columns), replace(canvas, stacked=bool(exhibit.axis)))
+
+
 class _DrawingBuilder:
     """Works down the page: heading, column headers, lines, axis, footnotes."""
 
@@ -87,6 +102,7 @@ class _DrawingBuilder:
         if exhibit.columns:
             self._place_columns()
         self.y = float(canvas.margin)
+        self.lanes: list[tuple[float, float]] = []
         if canvas.heading and exhibit.title:
             self._paragraph(exhibit.title, canvas.title_size, INK, bold=True, after=4)
         if canvas.heading:
@@ -106,14 +122,13 @@ class _DrawingBuilder:
         """Each column is as wide as its content; the plot, or else the gaps, take the rest."""
         exhibit, margin = self.exhibit, self.canvas.margin
         widths = [self._column_width(index) for index in range(len(exhibit.columns))]
-        needed = (
-            sum(widths) + _GAP * (len(widths) - 1) + (_NARROWEST_PLOT + _GAP if exhibit.axis else 0)
-        )
+        beside = None if self.canvas.stacked else exhibit.axis
+        needed = sum(widths) + _GAP * (len(widths) - 1) + (_NARROWEST_PLOT + _GAP if beside else 0)
         self.drawing.width = max(self.canvas.width, math.ceil(needed + 2 * margin))
         spare, gap = self.drawing.width - 2 * margin - needed, float(_GAP)
-        if exhibit.axis:
+        if beside:
             wider = min(14, spare / 4 / len(widths))
-            widths.insert(exhibit.axis.position, _NARROWEST_PLOT + spare - wider * len(widths))
+            widths.insert(beside.position, _NARROWEST_PLOT + spare - wider * len(widths))
             gap += wider
         elif any(line.cells[-1].bar is not None for line in exhibit.lines):
             widths[-1] += spare
@@ -121,9 +136,10 @@ class _DrawingBuilder:
             gap += spare / max(1, len(widths) - 1)
         lefts = accumulate((width + gap for width in widths), initial=margin)
         self.spans = [(left, left + width) for left, width in zip(lefts, widths, strict=False)]
-        if exhibit.axis:
-            left, right = self.spans.pop(exhibit.axis.position)
-            self.plot = (left + 14, right - 14)
+        left, right = (
+            self.spans.pop(beside.position) if beside else (margin, self.canvas.width - margin)
+        )
+        self.plot = (left + 14, right - 14)
 
     def _column_width(self, index: int) -> float:
         lines = zip(self.cells, self.exhibit.lines, strict=True)
@@ -225,6 +241,7 @@ class _DrawingBuilder:
         for index, lines in enumerate(headers):
             self._block(lines, index, self.y - len(lines) * _SMALL * _LEADING / 2, _SMALL, MUTED)
         if self.exhibit.axis and (directions := self.exhibit.axis.directions):
+            self.y += _LANE if self.canvas.stacked else 0
             zero, y = self._x(self.exhibit.axis.even or 0), self.y - _SMALL * _LEADING / 2
             self.drawing.texts += [
                 Text(zero - 8, y, f"← {directions[0]}", _SMALL, BAD, anchor="end"),
@@ -245,17 +262,21 @@ class _DrawingBuilder:
             9 * len(line.marks) + 8,
         )
         middle = self.y + height / 2
-        self.drawing.bands.append(Band(self.y, height, shaded, line.key, line.hint))
+        under = _LANE if self.canvas.stacked and line.marks else 0
+        self.drawing.bands.append(Band(self.y, height + under, shaded, line.key, line.hint))
         for index, (cell, lines) in enumerate(zip(line.cells, cells, strict=True)):
             if cell.bar is None:
                 self._block(lines, index, middle, _BODY, cell.colour, bold=cell.bold)
             else:
                 self._bar(cell, self.spans[index], middle)
+        if under:
+            self.lanes.append((self.y + height - 2, self.y + height + under))
+            middle = sum(self.lanes[-1]) / 2
         for lane, mark in enumerate(line.marks):
             low, high = mark.interval or (0, 0)
             y = middle + 9 * (lane - (len(line.marks) - 1) / 2)
             self._mark(mark, y, self._x(mark.estimate or 0), (self._x(low), self._x(high)))
-        self.y += height
+        self.y += height + under
 
     def _bar(self, cell: Cell, span: tuple[float, float], y: float) -> None:
         left, right = span
@@ -276,9 +297,10 @@ class _DrawingBuilder:
         signed = axis.limits is None
         for tick in self.ticks:
             x, zero = self._x(tick), tick == (0 if signed else axis.even)
-            self.drawing.strokes.insert(
-                0, Stroke((x, x), (top, self.y + 4), MUTED if zero else GRID, 1.5 if zero else 1)
-            )
+            self.drawing.strokes[:0] = [
+                Stroke((x, x), ys, MUTED if zero else GRID, 1.5 if zero else 1)
+                for ys in self.lanes or [(top, self.y + 4)]
+            ]
         self._tick_labels(axis, self.y + 14)
         self.drawing.texts.append(
             Text(sum(self.plot) / 2, self.y + 31, axis.title, _SMALL, MUTED, anchor="middle")

@@ -8,7 +8,7 @@ from evalstats.comparison.resources import percentage, resource_name
 from evalstats.comparison.results import Finding
 from evalstats.notes import counted, listed
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions
-from evalstats.report.text.words import VERDICTS, level, percent, within
+from evalstats.report.text.words import VERDICTS, level, percent, shortened, within
 from evalstats.review import Review
 from evalstats.review.gate import gate
 from evalstats.review.judge_check import JudgeCheck
@@ -16,16 +16,11 @@ from evalstats.review.leaks import Leaks
 from evalstats.run import DEFAULT_TASK
 
 
-def headline(review: Review) -> str:
+def headline(review: Review, candidate: str = "The candidate") -> str:
     """The verdict in one sentence, with the display names."""
-    names = {key: _shortened(name) for key, name in review.row_names.items()}
+    names = {key: shortened(name) for key, name in review.row_names.items()}
     blocked = review.decision.blocked  # No slice outranks that.
-    return _headline(review.decision if blocked else review.comparison, names)
-
-
-def _shortened(name: str) -> str:
-    """Long names tend to differ at their ends, so both ends are kept."""
-    return name if len(name) <= 50 else f"{name[:20]}…{name[-25:]}"
+    return _headline(review.decision if blocked else review.comparison, names, candidate)
 
 
 def colour(review: Review) -> str:

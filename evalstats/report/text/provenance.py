@@ -1,9 +1,11 @@
 """The settings and inputs behind a result, in words, so that it can be reproduced."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from textwrap import shorten
+from typing import Any, Protocol
 
 from evalstats.comparison import Settings
+from evalstats.comparison.scale import Scale
 from evalstats.report.exhibit import Cell, Column, Exhibit, Line
 from evalstats.report.text import words
 from evalstats.review import Review
@@ -44,20 +46,53 @@ _CHOICES: Mapping[str, Mapping[Any, str]] = {
 }
 
 
-def described_settings(settings: Settings, *, changed_only: bool = False) -> dict[str, str]:
-    """Each setting's label and value."""
+class ScaledRow(Protocol):
+    """A row of a comparison, a ranking or a history."""
+
+    @property
+    def task(self) -> str | None: ...
+    @property
+    def metric(self) -> str | None: ...
+    @property
+    def scale(self) -> Scale: ...
+
+
+def described_settings(
+    settings: Settings, rows: Sequence[ScaledRow], *, changed_only: bool = False
+) -> dict[str, str]:
+    """Each setting's label and value. The rows give a margin its unit."""
     values, usual = settings.to_dict(), Settings().to_dict()
+    texts = {name: _described(name, values[name]) for name in _LABELS}
+    if settings.margins:
+        texts["margin"] = ", ".join(_margin(*own, rows) for own in settings.margins.items())
     return {
-        label: text
-        for name, label in _LABELS.items()
-        if (text := _described(name, values[name]))
-        and not (changed_only and values[name] == usual[name])
+        _LABELS[name]: text
+        for name, text in texts.items()
+        if text and not (changed_only and values[name] == usual[name])
     }
 
 
-def settings_line(settings: Settings, *, changed_only: bool = False) -> str:
-    described = described_settings(settings, changed_only=changed_only)
+def settings_line(
+    settings: Settings, rows: Sequence[ScaledRow], *, changed_only: bool = False
+) -> str:
+    described = described_settings(settings, rows, changed_only=changed_only)
     return "; ".join(f"{label.lower()}: {text}" for label, text in described.items())
+
+
+def changed_settings(settings: Settings, rows: Sequence[ScaledRow]) -> str:
+    """As short as a footnote; nothing if all are as usual."""
+    changed = settings_line(settings, rows, changed_only=True)
+    return f"Settings changed: {shorten(changed, 300, placeholder=' …')}." if changed else ""
+
+
+def _margin(key: str, size: float, rows: Sequence[ScaledRow]) -> str:
+    """A margin in the words that a change would have: "15.0 points"."""
+    own = [row for row in rows if key in (row.metric, f"{row.task}/{row.metric}")] or rows
+    amounts = {row.scale.amount(size) for row in own}
+    amount = amounts.pop() if len(amounts) == 1 else f"{size:g}"
+    if amount == own[0].scale.amount(0):  # Too fine for the usual rounding.
+        amount = f"{size:g}"
+    return amount if len(own) == len(rows) else f"{amount} for {key}"
 
 
 def input_files(review: Review) -> dict[str, Sequence[InputFile]]:

@@ -1,7 +1,5 @@
 """What a ranking or a history found, in the sentences under its headline."""
 
-from textwrap import shorten
-
 from evalstats.comparison import Settings
 from evalstats.comparison.scale import OVERALL, Scale
 from evalstats.notes import counted, listed
@@ -90,9 +88,8 @@ def closing(result: Ranking | History, credit: str) -> str:
     """The footnote that lets a picture stand alone."""
     aside = f"{counted(len(result.set_aside), 'other run')} set aside." if result.set_aside else ""
     gaps = "Unscored or missing items leave the result open." if _is_open(result) else ""
-    return " ".join(
-        filter(None, [aside, gaps, *_open_guesses(result), _changed(result.settings), credit])
-    )
+    changed = provenance.changed_settings(result.settings, result.rows)
+    return " ".join(filter(None, [aside, gaps, *_open_guesses(result), changed, credit]))
 
 
 def allowance(settings: Settings, what: str) -> str:
@@ -107,11 +104,6 @@ def level(result: Ranking | History) -> str:
 
 def _is_open(result: Ranking | History) -> bool:
     return result.hinges_on_gaps if isinstance(result, Ranking) else bool(result.doubts)
-
-
-def _changed(settings: Settings) -> str:
-    changed = provenance.settings_line(settings, changed_only=True)
-    return f"Settings changed: {shorten(changed, 300, placeholder=' …')}." if changed else ""
 
 
 def _prominent(result: Ranking | History) -> list[str]:

@@ -224,6 +224,11 @@ def excerpt(text: str, most: int = 56) -> str:
     return line if len(line) <= most else f"{line[:most].rstrip()}…"
 
 
+def shortened(name: str) -> str:
+    """Long names tend to differ at their ends, so both ends are kept."""
+    return name if len(name) <= 50 else f"{name[:20]}…{name[-25:]}"
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

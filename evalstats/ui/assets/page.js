@@ -1,7 +1,9 @@
-// What Streamlit leaves to chance: that a new message is seen, and that a file matches the screen.
+// What Streamlit leaves to chance: that a new message is seen, that a file matches the screen,
+// and that a chart fits it.
 const DOWNLOADS = '[data-testid="stDownloadButton"] button, .es-buttons button';
 const CALM_MS = 250; // Long enough for a finished run to be drawn.
 const ANSWER_MS = 3000; // An edit that changes nothing starts no run, so the wait must end.
+const WIDTH_STEP = 20; // Pixels. A smaller change is not worth drawing the page again.
 
 const app = () => document.querySelector('[data-testid="stApp"]');
 const isRunning = () => app().dataset.testScriptState !== "notRunning";
@@ -37,11 +39,27 @@ function holdDownloads() {
   document.addEventListener("click", hold, true);
 }
 
-export default function ({ data }) {
+// Charts are laid out on the server, which assumes the usual width until it is told of less.
+function watchWidth(usual) {
+  const page = document.querySelector('[data-testid="stMainBlockContainer"]');
+  let told = usual;
+  let timer;
+  new ResizeObserver(([{ contentRect }]) => {
+    const width = Math.min(usual, Math.floor(contentRect.width / WIDTH_STEP) * WIDTH_STEP);
+    clearTimeout(timer);
+    if (width && width !== told) {
+      timer = setTimeout(() => window.evalstats.tell("width", (told = width)), CALM_MS);
+    }
+  }).observe(page);
+}
+
+export default function ({ data, setStateValue }) {
   if (!window.evalstats) {
     window.evalstats = { news: "" };
     holdDownloads();
+    watchWidth(data.usual);
   }
+  window.evalstats.tell = setStateValue;
   if (data.news && data.news !== window.evalstats.news) {
     document.querySelector('[data-testid="stMain"]').scrollTo({ top: 0 });
   }

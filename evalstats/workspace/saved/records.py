@@ -144,6 +144,14 @@ class SavedDisplay(Struct):
     hidden: _TextPairs
     interval: Literal["standard", "both", "bootstrap"]
     size: Literal["document", "slide"]
+    dark: bool = False
+    method: bool = False
+    hidden_columns: tuple[Literal["items", "scores", "interval"], ...] = ()
+    roll_up: str = ""
+    runs: _Texts = ()
+    first_rows: _Texts = ()
+    colours: dict[str, Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}\Z")]] = {}
+    titles: dict[str, str] = {}
 
 
 class SavedRaterChoices(Struct):

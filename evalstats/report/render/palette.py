@@ -1,0 +1,46 @@
+"""The colours of runs, and every colour's counterpart on a dark ground."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED
+from evalstats.report.render.drawing import GRID, PAPER, STRIPE, Area, Drawing, Point, Stroke, Text
+
+_Shape = TypeVar("_Shape", Area, Point, Stroke, Text)
+
+HIGHLIGHT = "#eaf2fc"
+BASELINE = "#b4bcc9"
+_ON_DARK = {
+    PAPER: "#12161f",
+    STRIPE: "#1c222e",
+    HIGHLIGHT: "#1b2b44",
+    GRID: "#333c4b",
+    INK: "#f2f4f8",
+    MUTED: "#a9b3c2",
+    GREY: "#8590a2",
+    BAD: "#ff8f66",
+    GOOD: "#4d9fec",
+    BASELINE: "#667080",
+}
+
+
+def on_ground(colour: str, *, dark: bool) -> str:
+    """A colour that the user chose stays as it is."""
+    return _ON_DARK.get(colour, colour) if dark else colour
+
+
+def grounded(drawing: Drawing, *, dark: bool) -> Drawing:
+    """The drawing on the chosen ground."""
+
+    def recoloured(shapes: list[_Shape]) -> list[_Shape]:
+        return [replace(own, colour=on_ground(own.colour, dark=dark)) for own in shapes]
+
+    return replace(
+        drawing,
+        ground=on_ground(drawing.ground, dark=dark),
+        stripe=on_ground(drawing.stripe, dark=dark),
+        areas=recoloured(drawing.areas),
+        strokes=recoloured(drawing.strokes),
+        points=recoloured(drawing.points),
+        texts=recoloured(drawing.texts),
+    )
