@@ -22,8 +22,9 @@ from evalstats.report.exhibits.flags import (
     items_exhibit,
     matching_grams,
 )
+from evalstats.report.exhibits.rewordings import rewording_line
 from evalstats.report.text import narrative, words
-from evalstats.ui import show, state, training
+from evalstats.ui import rewordings, show, state, training
 
 space = state.workspace()
 review, scan = space.compared, space.scan
@@ -38,7 +39,7 @@ if scan and screened:
         "verdict",
         look.colour,
         scan_headline(scan),
-        [*filter(None, [look.meaning, scan_figures(scan), *effects, *notes])],
+        [*filter(None, [look.meaning, scan_figures(scan), rewording_line(scan), *effects, *notes])],
         context=context,
     )
 else:
@@ -88,6 +89,9 @@ with right:
         partial(flags_csv, scan),
         "flags.csv",
     )
+
+st.header("Reworded copies")
+rewordings.section(scan)
 
 st.header("Shared phrases")
 query = st.text_input(

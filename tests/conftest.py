@@ -1,8 +1,13 @@
 import json
 import os
+import re
+import sys
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -52,3 +57,22 @@ class Outcome:
 
         assert self.out, self.err
         return json.loads(self.out, parse_constant=refuse)
+
+
+@pytest.fixture
+def bag_of_words(monkeypatch):
+    """In place of a sentence model, one to which texts with the same words mean the same."""
+
+    class Embedder:
+        is_multilingual = False
+
+        def __init__(self, model):
+            pass
+
+        def __call__(self, text):
+            places = [zlib.crc32(word.encode()) % 4096 for word in re.findall(r"\w+", text.lower())]
+            counts = np.bincount([*places, 4096], [*[1] * len(places), 1e-6])
+            return counts / np.linalg.norm(counts)
+
+    module = SimpleNamespace(Embedder=Embedder)
+    monkeypatch.setitem(sys.modules, "evalstats.contamination.reworded.model", module)

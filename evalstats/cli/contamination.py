@@ -12,7 +12,8 @@ from evalstats.cli.flags import flag
 from evalstats.errors import InputError
 
 if TYPE_CHECKING:
-    from evalstats.contamination import Progress, Scan
+    from evalstats.contamination import Scan
+    from evalstats.contamination.reworded.steps import Step
     from evalstats.run import Run
     from evalstats.workspace.screening import Screening
 
@@ -29,6 +30,12 @@ def contamination(
         list[str] | None, flag("--train-field", "NAME", "The training text's field, if it differs.")
     ] = None,
     n: Annotated[int, flag("-n", "N", "The words in an n-gram; 5 by default.")] = 5,
+    reworded: Annotated[
+        bool, flag("--reworded", None, "Look for reworded copies too; downloads a 23 MB model.")
+    ] = False,
+    model: Annotated[
+        str | None, flag("--model", "NAME_OR_FOLDER", "Look for them with this ONNX model.")
+    ] = None,
     as_json: flags.JsonFlag = False,
     csv: Annotated[Path | None, flag("--csv", "FILE", "Write each item's flag.")] = None,
     workers: flags.Workers = 1,
@@ -40,6 +47,7 @@ def contamination(
     from evalstats.cli import terminal
     from evalstats.cli.writing import write_all
     from evalstats.contamination import corpus_files
+    from evalstats.contamination.results import DEFAULT_MODEL
     from evalstats.readers.files import sources_at
     from evalstats.workspace.screening import Screening
 
@@ -47,23 +55,30 @@ def contamination(
         raise InputError("There is no training text to screen against. Give it with --train PATH.")
     # A shell expands `--train shards/*` into further arguments.
     evaluation, *more_training = paths
-    result = scanned(
-        Screening(
-            training=tuple(corpus_files([*train, *more_training])),
-            own_eval=tuple(sources_at(evaluation)),
-            n=n,
-            eval_fields=tuple(field or ()),
-            training_fields=tuple(train_field or field or ()),
-            workers=workers,
-            scheduler=scheduler,
-        )
+    screening = Screening(
+        training=tuple(corpus_files([*train, *more_training])),
+        own_eval=tuple(sources_at(evaluation)),
+        n=n,
+        eval_fields=tuple(field or ()),
+        training_fields=tuple(train_field or field or ()),
+        workers=workers,
+        scheduler=scheduler,
     )
+    result, failure = scanned(screening), None
+    if reworded or model:
+        try:
+            with _watched() as report:
+                result = screening.find_rewordings(result, model or DEFAULT_MODEL, report)
+        except InputError as error:  # The scan may have taken hours, so it is given regardless.
+            failure = error
     write_all([(csv, lambda: _csv(result))], [*paths, *train])
     with terminal.printing():
         if as_json:
             terminal.print_json(result.to_dict())
         else:
             _print(result)
+    if failure:
+        raise InputError(f"{failure} The scan for copied wording is complete.") from failure
 
 
 def _csv(scan: "Scan") -> bytes:
@@ -75,9 +90,11 @@ def _csv(scan: "Scan") -> bytes:
 def _print(scan: "Scan") -> None:
     from evalstats.cli.terminal import print_exhibit
     from evalstats.report.exhibits.contamination import flagged_exhibit, scan_exhibit
+    from evalstats.report.exhibits.rewordings import rewordings_exhibit
 
-    for exhibit in filter(None, [scan_exhibit(scan, most=10), flagged_exhibit(scan, most=10)]):
-        print_exhibit(exhibit)
+    for exhibit_of in (scan_exhibit, flagged_exhibit, rewordings_exhibit):
+        if exhibit := exhibit_of(scan, most=10):
+            print_exhibit(exhibit)
 
 
 def scanned(screening: "Screening", *runs: "Run") -> "Scan":
@@ -86,12 +103,12 @@ def scanned(screening: "Screening", *runs: "Run") -> "Scan":
 
 
 @contextmanager
-def _watched() -> Iterator[Callable[["Progress"], None] | None]:
+def _watched() -> Iterator[Callable[["Step"], None]]:
     from evalstats.cli.terminal import progress_bar
 
     with progress_bar() as report:
         if report is None:
-            yield None
+            yield lambda _: None
         else:
             from evalstats.report.text.words import scan_progress
 

@@ -1,6 +1,7 @@
 """What a scan is given, and what it finds."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import msgspec
@@ -12,6 +13,7 @@ from evalstats.notes import Note
 Flag = Literal["leaked", "partial", "template", "clean", "unscreened"]
 Status = Literal["not_screened", "low", "inspect", "stop"]
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_TEXT = "it has no text"
 """How the reason starts for a record that was read, and left out as empty."""
 
@@ -43,6 +45,16 @@ class Passage:
 
 
 @dataclass(frozen=True)
+class Rewording:
+    """Training text that seems to be an item in other words, with a `similarity` of up to 1."""
+
+    similarity: float
+    text: str
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
 class ScannedItem:
     """One eval item and what the corpus holds of it.
 
@@ -51,6 +63,8 @@ class ScannedItem:
         longest_match: The tokens in its longest shared run; 0 if that is under both n and 5.
         duplicate: Whether a training text equals it, but for case and spacing.
         passage: Present for every leaked or partial item, and never for a clean one.
+        reworded: Advice, which changes no flag.
+        confirmed: Whether the user found `reworded` to be a copy; None until they have said.
     """
 
     task: str
@@ -62,6 +76,13 @@ class ScannedItem:
     flag: Flag
     duplicate: bool
     passage: Passage | None
+    reworded: Rewording | None = None
+    confirmed: bool | None = None
+
+    def matching(self, match: Rewording | None) -> Self:
+        """With this match. What the user said holds for as long as the matched text is the same."""
+        same = match and self.reworded and match.text == self.reworded.text
+        return replace(self, reworded=match, confirmed=self.confirmed if same else None)
 
 
 @dataclass(frozen=True)
@@ -104,6 +125,8 @@ class Scan:
         files: How many files were given, whose stored size is `size` bytes.
         documents: The lines or records whose text was scanned.
         shared: Word n-grams before character n-grams, and the rarest in training first.
+        reworded_model: The model that looked for reworded copies. None unless it looked for
+            every item in all the text, though an earlier search may have left some matches.
     """
 
     n: int
@@ -121,11 +144,28 @@ class Scan:
     run_counts: tuple[RunCount, ...]
     shared: tuple[SharedGram, ...]
     items: tuple[ScannedItem, ...]
+    reworded_model: str | None = None
 
     @property
     def unread(self) -> list[Skipped]:
         """What was skipped that may have held text to screen."""
         return [own for own in self.skipped if not own.reason.startswith(NO_TEXT)]
+
+    @property
+    def rewordings(self) -> list[ScannedItem]:
+        """The items that have a reworded match, the most similar first."""
+        matched = [(item.reworded.similarity, item) for item in self.items if item.reworded]
+        return [item for _, item in sorted(matched, key=lambda pair: -pair[0])]
+
+    def confirming(self, text_hashes: Collection[str], confirmed: bool | None) -> Self:
+        """With the user's word on the reworded matches of these texts."""
+        items = (
+            replace(item, confirmed=confirmed)
+            if item.reworded and item.text_hash in text_hashes
+            else item
+            for item in self.items
+        )
+        return replace(self, items=tuple(items))
 
     def to_dict(self) -> dict[str, Any]:
         """The scan as JSON values. They include the eval's texts and excerpts of the corpus."""
@@ -149,6 +189,7 @@ class Scan:
                 for gram in self.shared
             ],
             items=list(map(_saved_item, self.items)),
+            reworded_model=self.reworded_model,
         )
         data: dict[str, Any] = msgspec.to_builtins(record)
         return data
@@ -173,6 +214,7 @@ class Scan:
             run_counts=tuple(RunCount(c.tokens, c.items) for c in record.run_counts),
             shared=tuple(SharedGram(g.text, tuple(g.items), g.train_count) for g in record.shared),
             items=tuple(map(_loaded_item, record.items)),
+            reworded_model=record.reworded_model,
         )
 
 
@@ -183,7 +225,10 @@ def _saved_item(item: ScannedItem) -> saved.SavedScanItem:
         passage = saved.SavedPassage(quote.file, quote.line, quote.text, *spans)
     identity = item.task, item.item, item.text, item.text_hash
     findings = item.covered, item.longest_match, item.flag, item.duplicate
-    return saved.SavedScanItem(*identity, *findings, passage)
+    match = None
+    if own := item.reworded:
+        match = saved.SavedRewording(own.similarity, own.text, own.file, own.line)
+    return saved.SavedScanItem(*identity, *findings, passage, match, item.confirmed)
 
 
 def _loaded_item(item: saved.SavedScanItem) -> ScannedItem:
@@ -193,4 +238,7 @@ def _loaded_item(item: saved.SavedScanItem) -> ScannedItem:
         passage = Passage(quote.file, quote.line, quote.text, *spans)
     identity = item.task, item.item, item.text, item.text_hash
     findings = item.covered, item.longest_match, item.flag, item.duplicate
-    return ScannedItem(*identity, *findings, passage)
+    match = None
+    if own := item.reworded:
+        match = Rewording(own.similarity, own.text, own.file, own.line)
+    return ScannedItem(*identity, *findings, passage, match, item.confirmed)

@@ -1,5 +1,6 @@
 """Version 1 of the saved scan. Every name here is a key in users' files, and never changes.
 
+A key with a default is absent from the first release's files.
 Loading checks shape and ranges. Flags and status are taken as saved, whatever today's thresholds.
 """
 
@@ -27,6 +28,13 @@ class SavedPassage(Struct):
     item_spans: _Slices
 
 
+class SavedRewording(Struct):
+    similarity: _Share
+    text: str
+    file: str
+    line: _Count
+
+
 class SavedScanItem(Struct):
     task: str
     item: str
@@ -37,11 +45,14 @@ class SavedScanItem(Struct):
     flag: Literal["leaked", "partial", "template", "clean", "unscreened"]
     duplicate: bool
     passage: SavedPassage | None
+    reworded: SavedRewording | None = None
+    confirmed: bool | None = None
 
     def __post_init__(self) -> None:
         quote = self.passage
         _require(
             text_hash=self.text_hash == text_hash(self.text),
+            confirmed=self.confirmed is None or self.reworded is not None,
             passage=not quote
             or (_in_order(quote.spans, quote.text) and _in_order(quote.item_spans, self.text)),
         )
@@ -88,6 +99,7 @@ class SavedScan(Struct):
     run_counts: list[SavedRunCount]
     shared: list[SavedGram]
     items: list[SavedScanItem]
+    reworded_model: str | None = None
 
     def __post_init__(self) -> None:
         holders = {position for gram in self.shared for position in gram.items}

@@ -19,6 +19,7 @@ from evalstats.readers.formats.streaming.records import Records, Unreadable
 
 # Large enough to spread NumPy's cost per call, small enough to stay in the processor's cache.
 _BATCH_CHARACTERS = 1 << 17
+_SAMPLE_BATCHES = 8
 _NAMES_SHOWN = 12
 
 
@@ -102,9 +103,7 @@ def search_shard(
     """Search one shard, telling `advance` of each further stretch of stored bytes that is done."""
     counts = ScanCounts(searcher.no_matches(), size=shard.size)
     done = 0
-    for number, (name, opener) in enumerate(openers(shard.file, shard.members), shard.number):
-        origin = Place(number, shard.start if shard.layout else 0, 0)
-        reader = _FileReader(shard, origin, name, opener, fields, counts)
+    for reader in _readers(shard, fields, counts):
         for batch in reader.batches_reaching(searcher.reach):
             searcher.search(batch, counts.matches)
             read = min(max(reader.position - shard.start, done), shard.size)
@@ -112,6 +111,26 @@ def search_shard(
             done = read
     advance(shard.size - done)
     return counts
+
+
+def sample_texts(files: Sequence[Shard], fields: Sequence[str]) -> list[str]:
+    """About a megabyte of text, from the starts of files spread over the corpus."""
+    chosen = files[:: len(files) // _SAMPLE_BATCHES + 1]
+    texts: list[str] = []
+    for file in chosen:
+        readers = _readers(file, fields, ScanCounts[Any](None))
+        batches = (batch for reader in readers for batch in reader.batches())
+        for batch in islice(batches, _SAMPLE_BATCHES // len(chosen)):
+            texts += (text[:_BATCH_CHARACTERS] for text in batch.texts)
+    return texts
+
+
+def _readers(
+    shard: Shard, fields: Sequence[str], counts: ScanCounts[Any]
+) -> Iterator["_FileReader"]:
+    for number, (name, opener) in enumerate(openers(shard.file, shard.members), shard.number):
+        origin = Place(number, shard.start if shard.layout else 0, 0)
+        yield _FileReader(shard, origin, name, opener, fields, counts)
 
 
 @dataclass
@@ -129,7 +148,7 @@ class _FileReader:
 
     def batches_reaching(self, tokens: int) -> Iterator[Batch]:
         """Each batch; in plain text, with the lines after it that hold so many tokens."""
-        unread, peeked = self._batches(), deque[Batch]()
+        unread, peeked = self.batches(), deque[Batch]()
         while batch := peeked.popleft() if peeked else next(unread, None):
             if batch.flow:
                 _look_ahead(batch, chain(_lines_of(peeked, unread), self._lines_beyond()), tokens)
@@ -141,10 +160,10 @@ class _FileReader:
         if self.shard.layout and before is not None:
             rest = replace(self.shard, start=self.shard.start + self.shard.size, size=sys.maxsize)
             reader = replace(self, shard=rest, counts=ScanCounts(self.counts.matches))
-            for batch in reader._batches():
+            for batch in reader.batches():
                 yield from zip(batch.texts, (before + line for line in batch.lines), strict=True)
 
-    def _batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Batch]:
         shard, origin, counts = self.shard, self.origin, self.counts
         batch, size = Batch(origin, [], [], flow=False, opens_file=not origin.start), 0
         try:

@@ -1,6 +1,6 @@
 """Carry a contamination scan's flags over to the items of two runs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +14,10 @@ from evalstats.comparison.examples import count_among
 from evalstats.contamination import Scan, text_hash
 from evalstats.contamination.run_items import question_texts
 from evalstats.errors import InputError
-from evalstats.run import Run
 from evalstats.stats.checks import Integers
 
 _SEVERITY = {"unscreened": 0, "clean": 1, "template": 1, "partial": 2, "leaked": 3}
+_CERTAINTY = {False: 0, None: 1, True: 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,11 @@ class Leaks:
     screened: np.ndarray
     leaked: np.ndarray
     flagged: np.ndarray
-    """For each item of the alignment, whether it is leaked or partly leaked."""
+    """For each item of the alignment, whether it is leaked, partly leaked or confirmed reworded."""
+    suspected: np.ndarray
+    """The others that have a reworded match, which the user has not yet confirmed or dismissed."""
+    adjective: str
+    """What the flagged items are."""
     removed: np.ndarray
     """Those of the flagged that `remaining` is without: a must-pass item counts, leaked or not."""
     remaining: Comparison | None
@@ -62,31 +66,47 @@ class Leaks:
         rest = self.without_flagged(row)
         return rest is None or rest.verdict != row.verdict
 
-    @property
-    def adjective(self) -> str:
-        """What the flagged items are."""
-        return "leaked" if (self.leaked == self.flagged).all() else "leaked or partly leaked"
-
 
 def find_leaks(everything: Comparison, scan: Scan, columns: Sequence[str]) -> Leaks:
     """Match by text, not id, so that a scan made elsewhere applies to these runs too."""
-    found: dict[str, int] = {}
-    for item in scan.items:
-        found[item.text_hash] = max(_SEVERITY[item.flag], found.get(item.text_hash, 0))
-
-    def severities(run: Run) -> Integers:
-        codes, texts = pd.factorize(question_texts(run, columns))
-        return np.array([found.get(text_hash(text), 0) for text in texts])[codes]
-
     alignment = everything.alignment
-    worst = alignment.item_maximum([severities(run) for run in alignment.runs])
-    flagged = worst >= _SEVERITY["partial"]
+    questions = [pd.factorize(question_texts(run, columns)) for run in alignment.runs]
+    hashed = [(codes, [*map(text_hash, texts)]) for codes, texts in questions]
+
+    def highest(levels: Iterable[tuple[int, str]]) -> Integers:
+        found = {own: level for level, own in sorted(levels)}
+        return alignment.item_maximum(
+            [np.array([found.get(own, 0) for own in hashes])[codes] for codes, hashes in hashed]
+        )
+
+    worst = highest((_SEVERITY[item.flag], item.text_hash) for item in scan.items)
+    certainty = highest((_CERTAINTY[item.confirmed], item.text_hash) for item in scan.rewordings)
+    leaked, copied = worst == _SEVERITY["leaked"], worst >= _SEVERITY["partial"]
+    flagged = copied | (certainty == _CERTAINTY[True])
     removed = flagged & ~alignment.in_tasks(everything.settings.must_pass)
     remaining = None
     if removed.any():
         with suppress(InputError):  # What remains has no items, or no weight.
             remaining = decide(alignment, keep=~removed)
-    return Leaks(everything, worst > 0, worst == _SEVERITY["leaked"], flagged, removed, remaining)
+    return Leaks(
+        everything,
+        screened=(worst > 0) | flagged,
+        leaked=leaked,
+        flagged=flagged,
+        suspected=(certainty == _CERTAINTY[None]) & ~flagged,
+        adjective=_adjective(leaked, copied, flagged),
+        removed=removed,
+        remaining=remaining,
+    )
+
+
+def _adjective(leaked: np.ndarray, copied: np.ndarray, flagged: np.ndarray) -> str:
+    partly = (copied != leaked).any()
+    if (flagged == copied).all():
+        return "leaked or partly leaked" if partly else "leaked"
+    if partly:
+        return "leaked, partly leaked or reworded"
+    return "leaked or reworded" if leaked.any() else "reworded"
 
 
 def without_flagged(comparison: Comparison, leaks: Leaks) -> Comparison:

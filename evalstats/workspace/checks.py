@@ -1,12 +1,14 @@
 """The steps that add and remove what a review is checked against: training text and ratings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
 
 from evalstats.agreement.choices import Choices
-from evalstats.contamination import CorpusFile, Scan
+from evalstats.contamination import CorpusFile, Scan, ScannedItem
+from evalstats.contamination.results import DEFAULT_MODEL
+from evalstats.contamination.reworded.steps import Step
 from evalstats.notes import listed
 from evalstats.ratings import Ratings
 from evalstats.readers.formats.streaming.records import first_fields
@@ -53,6 +55,22 @@ def with_saved_scan(space: Workspace, name: str, scan: Scan) -> Workspace:
         .with_scan(scan)
         .noting(in_place_of([name], replaced or (["the earlier scan"] if space.scan else [])))
     )
+
+
+def with_rewordings_found(space: Workspace, report: Callable[[Step], None]) -> Workspace:
+    assert space.scan
+    return _anew(space).with_scan(
+        space.screening.find_rewordings(space.scan, DEFAULT_MODEL, report)
+    )
+
+
+def with_word_on(
+    space: Workspace, items: Sequence[ScannedItem], confirmed: bool | None
+) -> Workspace:
+    """With these items' reworded matches confirmed, dismissed or undecided."""
+    assert space.scan
+    scan = space.scan.confirming({item.text_hash for item in items}, confirmed)
+    return replace(_anew(space), scan=scan)
 
 
 def with_eval(space: Workspace, sources: Sequence[Source]) -> Workspace:

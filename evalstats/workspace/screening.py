@@ -1,10 +1,14 @@
 """What to screen for contamination, and against what."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, scan
 from evalstats.contamination.eval_file import eval_fields, eval_items
+from evalstats.contamination.parallel import Workforce
+from evalstats.contamination.reworded.earlier import with_earlier_rewordings
+from evalstats.contamination.reworded.steps import Step
 from evalstats.contamination.run_items import items_to_screen
 from evalstats.errors import InputError
 from evalstats.readers.files import Piles
@@ -27,12 +31,26 @@ class Screening:
     training_fields: tuple[str, ...] = ()
     workers: int = 1
     scheduler: str | None = None
+    earlier: Scan | None = field(default=None, compare=False, repr=False)
+    """A scan whose reworded matches still hold, and which the next one takes over."""
+
+    def changed(self, latest: Scan | None, **changes: Any) -> Self:
+        """With these changes. Reworded matches last while all the text they came from is read."""
+        new = replace(self, **changes)
+        earlier = (
+            latest if latest and (latest.reworded_model or latest.rewordings) else self.earlier
+        )
+        kept = self.training and set(self.training) <= set(new.training)
+        if not (earlier and kept and new.training_fields == self.training_fields):
+            return replace(new, earlier=None)
+        model = earlier.reworded_model if new.training == self.training else None
+        return replace(new, earlier=replace(earlier, reworded_model=model))
 
     def run(
         self, runs: Sequence[Run] = (), progress: Callable[[Progress], None] | None = None
     ) -> Scan:
         items = self._own_items() if self.own_eval else items_to_screen(runs, self.eval_fields)
-        return scan(
+        result = scan(
             items,
             self.training,
             n=self.n,
@@ -41,6 +59,16 @@ class Screening:
             scheduler=self.scheduler,
             progress=progress,
         )
+        return with_earlier_rewordings(result, self.earlier) if self.earlier else result
+
+    def find_rewordings(self, result: Scan, model: str, report: Callable[[Step], None]) -> Scan:
+        """The `result` of this screening, with its items' reworded copies."""
+        from evalstats.contamination.reworded.search import (
+            with_rewordings,  # SciPy is slow to load.
+        )
+
+        workforce = Workforce(self.workers, self.scheduler)
+        return with_rewordings(result, self.training, model, workforce, report)
 
     def field_choices(self, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
         """The fields that the eval and the training text seem to have."""

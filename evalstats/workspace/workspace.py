@@ -212,10 +212,12 @@ class Workspace:
 
     def screened_by(self, **changes: Any) -> Self:
         """With these changes to its `Screening`, and a scan still to run."""
-        screening = replace(self.screening, **changes)
         if changes.get("own_eval"):
-            screening = replace(screening, training=self.own(screening.training))
-        return replace(self, screening=screening, scan=None, scan_applies=False)
+            changes["training"] = self.own(changes.get("training", self.screening.training))
+        screening = self.screening.changed(self.scan, **changes)
+        space = replace(self, screening=screening, scan=None, scan_applies=False)
+        lost = self.scan and self.scan.rewordings and not screening.earlier
+        return space.noting("The reworded matches were dropped with their scan." if lost else "")
 
     def own(self, parts: Iterable[Part]) -> tuple[Part, ...]:
         """Those that are not the sample's."""

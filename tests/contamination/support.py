@@ -30,3 +30,8 @@ def flags(result):
 
 def notes(result):
     return {note.code: note.text for note in result.notes}
+
+
+def shuffled(text):
+    """A copy that shares every word and no phrase."""
+    return f"{' '.join(text.rstrip('.').split()[::-1])}."

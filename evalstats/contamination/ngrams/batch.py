@@ -26,8 +26,11 @@ class Place(NamedTuple):
 
 
 class Occurrence(NamedTuple):
+    """Training text from a place. If it `flows`, its line breaks are those of the file."""
+
     place: Place
     text: str
+    flows: bool = False
 
 
 def keep_first(known: dict[Key, Occurrence], more: Mapping[Key, Occurrence]) -> None:
@@ -79,7 +82,7 @@ class Batch:
         for number in range(first + 1, last + 1):
             blank_lines = "\n" * (self.lines[number] - self.lines[number - 1] - 1)
             parts += [blank_lines, self._around(number, start, end)]
-        return Occurrence(self.place(first), "".join(parts))
+        return Occurrence(self.place(first), "".join(parts), self.flow)
 
     def _around(self, number: int, start: int, end: int) -> str:
         text = self.texts[number]

@@ -12,6 +12,7 @@ from evalstats.report.exhibit import BAD, GREY, MUTED, Cell, Column, Exhibit, Li
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.changes import ChangeAxis, interval_cell
 from evalstats.report.exhibits.flags import flag_counts, grams_exhibit, gravest_first
+from evalstats.report.exhibits.rewordings import rewording_line
 from evalstats.report.text import health, narrative, words
 from evalstats.review import Review
 
@@ -20,7 +21,11 @@ def scan_look(scan: Scan) -> words.Look:
     """A scan that found nothing is good news only if it read everything."""
     if scan.status == "low" and _mostly_unscreened(scan):
         return replace(words.STATUSES["not_screened"], meaning="")
-    return words.INCOMPLETE if scan.status == "low" and scan.unread else words.STATUSES[scan.status]
+    if scan.status == "low" and scan.unread:
+        return words.INCOMPLETE
+    return (
+        words.REWORDED if scan.status == "low" and _reworded(scan) else words.STATUSES[scan.status]
+    )
 
 
 def scan_headline(scan: Scan) -> str:
@@ -38,9 +43,17 @@ def scan_headline(scan: Scan) -> str:
         )
     if scan.unread:
         return f"{label}: {_unread(scan)} could not be read"
+    if count := _reworded(scan):
+        open_ones = any(item.confirmed is None for item in scan.rewordings)
+        verb = "may be" if open_ones else "is" if count == 1 else "are"
+        return f"{label}, but {count:,} of {items} {verb} in the training text in other words"
     partly = f", though {flags['partial']:,} partly match" if flags["partial"] else ""
     screened = counted(scan.eval_items - flags["unscreened"], "screened item")
     return f"{label}: no copy of the {screened} was found{partly}"
+
+
+def _reworded(scan: Scan) -> int:
+    return sum(item.confirmed is not False for item in scan.rewordings)
 
 
 def _mostly_unscreened(scan: Scan) -> bool:
@@ -80,8 +93,7 @@ def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str 
             (
                 f"{listing}Scanned {counted(scan.documents, 'training record')} in"
                 f" {counted(scan.files, 'file')}. Short shared phrases are normal; an item counts"
-                " as leaked when 80% of its own wording is found. Reworded copies are not"
-                " detected."
+                f" as leaked when 80% of its own wording is found. {rewording_line(scan)}"
             ),
             *(note.text for note in scan.notes),
             *filter(None, [context]),
@@ -168,7 +180,7 @@ def leak_exhibit(review: Review) -> Exhibit | None:
         [
             (
                 f"Ranges are {level} intervals for the change. Flagged items are {leaks.adjective}:"
-                f" their wording is in the training text. {framing.verdict_rule(by_task)}"
+                f" they were found in the training text. {framing.verdict_rule(by_task)}"
             ),
             (f"{counted(untouched, 'row')} without flagged items not shown. " if untouched else "")
             + health.left_out(by_task),

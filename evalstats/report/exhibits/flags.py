@@ -11,6 +11,7 @@ from evalstats.report.exhibit import Cell, Column, Exhibit, Line
 from evalstats.report.text import words
 
 _ORDER = list(words.FLAGS)
+_REWORDED = ("similarity", "file", "line", "text", "confirmed")
 
 
 def flag_counts(scan: Scan) -> dict[Flag, int]:
@@ -99,7 +100,9 @@ def flags_csv(scan: Scan) -> bytes:
         "text",
         "training_text",
     ]
-    return csv_bytes(header, map(_line, gravest_first(scan.items)))
+    if scan.reworded_model or scan.rewordings:
+        header += [f"reworded_{name}" for name in _REWORDED]
+    return csv_bytes(header, (_line(item)[: len(header)] for item in gravest_first(scan.items)))
 
 
 def _line(item: ScannedItem) -> list[object]:
@@ -115,4 +118,6 @@ def _line(item: ScannedItem) -> list[object]:
         line,
         item.text,
         text,
+        *(getattr(item.reworded, name, None) for name in _REWORDED[:-1]),
+        item.confirmed,
     ]

@@ -125,15 +125,25 @@ def contamination_line(review: Review) -> str:
     if review.scan is None or leaks is None or not leaks.screened.any():
         return "Contamination not checked."
     skipped = " The scan skipped some training text." if review.scan.skipped else ""
+    caveats = f" {suspected_line(review)}".rstrip() + skipped
     if flagged := int(leaks.flagged.sum()):
         kept = flagged - review.excluded
         items = counted(kept, f"{leaks.adjective} item")
-        included = f"Includes {items}, found in the training text." if kept else ""
-        return (included + skipped).strip()
+        return (
+            f"Includes {items}, found in the training text.{caveats}" if kept else caveats.strip()
+        )
     screened = f"{int(leaks.screened.sum()):,} of {counted(len(leaks.screened), 'item')}"
     if review.scan.unread:
         return "Contamination check incomplete: some training text could not be read."
-    return f"Contamination: no copies among the {screened} screened.{skipped}"
+    copies = "word-for-word copies" if leaks.suspected.any() else "copies"
+    return f"Contamination: no {copies} among the {screened} screened.{caveats}"
+
+
+def suspected_line(review: Review) -> str:
+    """The items whose reworded matches wait for the user, and so are still counted."""
+    if review.leaks is None or not (count := int(review.leaks.suspected.sum())):
+        return ""
+    return f"Includes {counted(count, 'item')} that the training text may hold in other words."
 
 
 def _texts(review: Review, *codes: str) -> list[str]:

@@ -7,7 +7,7 @@ from evalstats.comparison.headline import headline as _headline
 from evalstats.comparison.resources import percentage, resource_name
 from evalstats.comparison.results import Finding
 from evalstats.notes import counted, listed
-from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions
+from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions, suspected_line
 from evalstats.report.text.words import VERDICTS, level, percent, shortened, within
 from evalstats.review import Review
 from evalstats.review.gate import gate
@@ -72,7 +72,8 @@ def findings(review: Review) -> list[str]:
         sentences.append(f"{correction_headline(people)} on {corrected_tasks(people)}.")
     if review.scan and not review.is_screened:
         sentences.append("The contamination scan could screen nothing.")
-    return [*filter(None, [*sentences, evidence_line(review)]), *leak_effects(review)]
+    sentences += [evidence_line(review), *leak_effects(review), suspected_line(review)]
+    return [*filter(None, sentences)]
 
 
 def _collapse_lines(comparison: Comparison) -> Iterator[str]:

@@ -8,7 +8,8 @@ from datetime import timedelta
 from evalstats.comparison import Comparison, Row, Verdict
 from evalstats.comparison.results import Finding
 from evalstats.comparison.scale import UNIT, Scale
-from evalstats.contamination import Flag, Progress, Status
+from evalstats.contamination import Flag, Status
+from evalstats.contamination.reworded.steps import Compared, Step
 from evalstats.literal import one_line
 from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
 from evalstats.run import Run
@@ -89,9 +90,7 @@ STATUSES: Mapping[Status, Look] = {
     "not_screened": Look(
         "Not screened", "Nobody has checked whether these questions were in the training text."
     ),
-    "low": Look(
-        "Low overlap", "No copied question was found. Reworded questions are not detected.", GOOD
-    ),
+    "low": Look("Low overlap", "No question was found word for word.", GOOD),
     "inspect": Look(
         "Needs a look", "Some wording is shared with the training text. Read the matches.", BAD
     ),
@@ -103,6 +102,8 @@ STATUSES: Mapping[Status, Look] = {
     ),
 }
 INCOMPLETE = Look("Incomplete", "The text that was read holds no copy, but the rest may.")
+REWORDED = Look("Low overlap", "No question was found word for word. Read the reworded ones.", BAD)
+REWORDINGS = {None: "May be reworded", True: "Confirmed", False: "Dismissed"}
 FLAGS: Mapping[Flag, Look] = {
     "leaked": Look(
         "Leaked", "At least 80% of its own wording is in the training text.", BAD, strong=True
@@ -111,9 +112,7 @@ FLAGS: Mapping[Flag, Look] = {
         "Partly leaked", "At least 20% of its own wording is in the training text.", BAD
     ),
     "template": Look("Template only", "Only its instruction or answer options were found."),
-    "clean": Look(
-        "No copy found", "No long stretch of it was found. A reworded copy would not be."
-    ),
+    "clean": Look("No copy found", "No long stretch of its wording was found."),
     "unscreened": Look(
         "Not screened",
         "Apart from wording that many items share, it is too short to tell a copy from a common"
@@ -192,8 +191,10 @@ def format_name(run: Run) -> str:
     return tables[run.layout]
 
 
-def scan_progress(now: Progress) -> tuple[float, str]:
+def scan_progress(now: Step) -> tuple[float, str]:
     """The share of a scan that is done, and its speed and time left."""
+    if isinstance(now, Compared):
+        return now.done / now.total, f"Compared {now.done:,} of {now.total:,} questions by meaning"
     share = min(1.0, now.bytes_done / (now.bytes_total or 1))
     if now.bytes_per_second is None or now.seconds_left is None:
         return share, "Scanning the training text"

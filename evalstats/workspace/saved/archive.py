@@ -160,5 +160,8 @@ def _without_folders(scan: Scan) -> Scan:
         scan,
         notes=notes,
         skipped=tuple(map(located, scan.skipped)),
-        items=tuple(replace(item, passage=located(item.passage)) for item in scan.items),
+        items=tuple(
+            replace(item, passage=located(item.passage), reworded=located(item.reworded))
+            for item in scan.items
+        ),
     )
