@@ -9,7 +9,7 @@ from evalstats.report.exhibits.examples import example_view
 from evalstats.report.exhibits.item_list import list_columns
 from evalstats.report.exhibits.movement import movement_exhibit
 from evalstats.report.export.items import items_csv
-from evalstats.ui import frame, item_filters, item_list, settings, show
+from evalstats.ui import frame, item_filters, item_list, item_marks, settings, show
 from evalstats.ui.item_filters import ALL_ROWS
 
 review = frame.compared_review()
@@ -26,7 +26,7 @@ with st.container(horizontal=True, vertical_alignment="top"):
     settings.group_by()
     position = item_filters.row_choice(review)
     of_row = review.items if position == ALL_ROWS else review.items[review.items["row"] == position]
-    items, query = item_filters.searched(review, of_row)
+    items = item_filters.searched(review, of_row)
     values = item_filters.value_choice(review, of_row)
 items = item_filters.with_values(items, values)
 
@@ -40,9 +40,8 @@ if comparison.confusion and cell in comparison.confusion.cells:
 
 items, fate = item_filters.of_fate(review, items, position)
 with st.container():  # One place, so that the list keeps its own when the patterns go.
-    items, ticked = (
-        item_filters.of_patterns(review, items, position) if fate == "broken" else (items, [])
-    )
+    if fate == "broken":
+        items = item_filters.of_patterns(review, items, position)
 
 if addressed is not None and addressed not in items.index:
     item_filters.reveal(review, review.items.loc[addressed])
@@ -54,7 +53,7 @@ else:
     cursor = item_list.scrolling(
         items,
         list_columns(review, facets, name_rows=position == ALL_ROWS),
-        (comparison.alignment, position, query, values, cell, fate, ticked),
+        (review.baseline, review.candidate, review.settings, position, item_filters.chosen()),
         go_to=addressed,
     )
     line = items.loc[cursor.lines[cursor.at]]
@@ -83,9 +82,12 @@ else:
         st.space("stretch")
         listed = partial(items_csv, review, items.loc[cursor.lines])
         show.download("Download this list (CSV)", listed, "examples.csv")
+    item_marks.controls(review, line)
     show.part("example", view)
     if not has_outputs:
         frame.link("data", "If a column holds the outputs, say which on the Data page")
+
+item_marks.regraded(review)
 
 if position != ALL_ROWS and (movement := movement_exhibit(review, comparison.rows[position])):
     st.header("How the scores moved")

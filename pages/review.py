@@ -7,7 +7,7 @@ from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.details import column_meanings
 from evalstats.report.text import health, narrative, patterns
 from evalstats.review import advice
-from evalstats.ui import export, frame, matching, settings, show, state, training
+from evalstats.ui import decision, export, frame, matching, settings, show, state, training
 from evalstats.ui.questions import questions
 
 review = frame.compared_review()
@@ -26,6 +26,7 @@ show.part(
     advice.next_step(review),
     framing.compared(review),
 )
+decision.decision(review)
 policy_first = open_verdict or review.settings.unscored is not None
 if policy_first:
     settings.unscored_policy()

@@ -12,7 +12,7 @@ from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.exhibits.judges import correction_exhibit
 from evalstats.report.export.review_json import patterns_dict, review_dict
-from evalstats.report.text import health, narrative, patterns
+from evalstats.report.text import health, marks, narrative, patterns
 from evalstats.review import Review, advice
 from evalstats.review.gate import gate
 from evalstats.workspace.saved import save_review
@@ -65,6 +65,7 @@ def _pattern_lines(review: Review, *, texts: bool) -> list[str]:
 def _print(review: Review, explanation: Sequence[str]) -> None:
     exhibits = review_exhibits(review)
     exhibits.pop("scores", None)
+    terminal.print_lines(marks.decision_lines(review))
     terminal.print_title(narrative.headline(review), narrative.colour(review))
     terminal.print_lines([framing.subtitle(review)], quiet=True)
     terminal.print_lines(

@@ -110,6 +110,12 @@ def grades_in(annotations: Annotations) -> KeyedGrades:
     return tuple((key, grade) for key, own in annotations.items() for grade in own.grades)
 
 
+def corrections_of(run: Run, annotations: Annotations) -> KeyedGrades:
+    """The grades that differ from the run's scores."""
+    found = located(run, grades_in(annotations)).values()
+    return tuple((key, grade) for key, grade in found if grade.is_correction)
+
+
 def located(run: Run, grades: KeyedGrades) -> dict[int, tuple[ItemKey, Grade]]:
     """Each grade by its position in the run's scores, unless that score is no longer as given."""
     if not grades:

@@ -24,6 +24,7 @@ from evalstats.review.annotations import (
     Annotations,
     ItemMarks,
     KeyedGrades,
+    corrections_of,
     grades_in,
     marks_by_item,
 )
@@ -259,8 +260,7 @@ class Review:
 
     @cached_property
     def _corrections(self) -> list[KeyedGrades]:
-        every = map(grades_in, self.annotations)
-        return [tuple(pair for pair in own if pair[1].is_correction) for own in every]
+        return [*map(corrections_of, (self.baseline, self.candidate), self.annotations)]
 
     def _on_all_items(self) -> Comparison:
         corrected = self.use_corrected and any(self._corrections)

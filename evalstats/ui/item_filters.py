@@ -13,19 +13,25 @@ from evalstats.comparison.patterns import Explanation, Pattern
 from evalstats.literal import markdown
 from evalstats.report.exhibits.examples import FATES, having
 from evalstats.report.exhibits.item_list import fate_counts
+from evalstats.report.exhibits.marks import mark_facets
 from evalstats.report.text import patterns
 from evalstats.report.text.words import VERDICTS, capitalised, excerpt
 from evalstats.review import Review, advice
 from evalstats.ui import show, state
 
 ALL_ROWS = -1
+_BLANK: dict[str, object] = {"cell": None, "query": "", "values": (), "patterns": frozenset()}
 _ADDRESS = ("task", "item", "metric")
 
 
 def clear(**choices: object) -> None:
     """Drop every filter, and make these choices."""
-    blank = {"cell": None, "query": "", "values": (), "patterns": frozenset[str]()}
-    st.session_state.update({**blank, **choices})
+    st.session_state.update({**_BLANK, **choices})
+
+
+def chosen() -> list[object]:
+    """The filters in force."""
+    return [st.session_state.get(name, _BLANK.get(name)) for name in (*_BLANK, "fate")]
 
 
 def addressed_line(review: Review) -> int | None:
@@ -78,8 +84,8 @@ def row_choice(review: Review) -> int:
     return position
 
 
-def searched(review: Review, items: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The lines that hold the visitor's words, and those words."""
+def searched(review: Review, items: pd.DataFrame) -> pd.DataFrame:
+    """The lines that hold the visitor's words."""
     query = st.session_state.get("query", "")
     state.bound(
         st.text_input,
@@ -94,14 +100,14 @@ def searched(review: Review, items: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         search = partial(matching, review.comparison, query)
         hits = state.remembered("search", (review.comparison.alignment, query), search)
         items = items[hits[items["number"]]]
-    return items, query
+    return items
 
 
 def value_choice(review: Review, items: pd.DataFrame) -> list[tuple[Facet, int]]:
     """The values chosen in any of the columns, out of those that these lines have."""
     pairs = [
         (facet, int(value))
-        for facet in review.facets
+        for facet in (*mark_facets(review), *review.facets)
         if len(present := np.flatnonzero(np.bincount(facet.labels[items.index]))) > 1
         for value in present
     ]
@@ -148,14 +154,12 @@ def of_fate(review: Review, items: pd.DataFrame, position: int) -> tuple[pd.Data
     return (items if fate == "all" else items[having(items, fate)]), str(fate)
 
 
-def of_patterns(
-    review: Review, items: pd.DataFrame, position: int
-) -> tuple[pd.DataFrame, list[Pattern]]:
-    """The broken lines in any ticked pattern, led by a typical one, and those patterns."""
+def of_patterns(review: Review, items: pd.DataFrame, position: int) -> pd.DataFrame:
+    """The broken lines in any ticked pattern, led by a typical one."""
     with st.spinner("Looking for what the broken examples share"):
         found = _explanation(review, position)
     if found is None:
-        return items, []
+        return items
     heading = patterns.heading(review, found)
     with st.container(gap="xxsmall"):
         lead = "tick a pattern to list only its items." if found.patterns else found.sentences()[0]
@@ -170,7 +174,7 @@ def of_patterns(
     if leading := ticked or found.patterns:
         typical = explained[items.index] & (items["number"] == leading[0].items[0])
         items = pd.concat([items[typical], items[~typical]])
-    return items, ticked
+    return items
 
 
 def _explanation(review: Review, position: int) -> Explanation | None:
@@ -180,12 +184,12 @@ def _explanation(review: Review, position: int) -> Explanation | None:
 
 
 def _tick(pattern: Pattern, number: int) -> bool:
-    sentence, ticked = pattern.sentence(), st.session_state.get("patterns", frozenset())
+    name, ticked = pattern.trait.predicate, st.session_state.get("patterns", frozenset())
     state.bound(
         st.checkbox,
-        markdown(sentence),
+        markdown(pattern.sentence()),
         key=f"examples pattern {number}",
-        value=sentence in ticked,
-        apply=lambda _: st.session_state.update(patterns=ticked ^ {sentence}),
+        value=name in ticked,
+        apply=lambda _: st.session_state.update(patterns=ticked ^ {name}),
     )
-    return sentence in ticked
+    return name in ticked

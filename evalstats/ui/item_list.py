@@ -21,7 +21,7 @@ _BOX = '<div class="es-exhibit es-list" tabindex="0" role="region" aria-label="E
 class Cursor:
     """Where a visitor is in one list."""
 
-    lines: pd.Index
+    lines: pd.Index = field(default_factory=lambda: pd.RangeIndex(0))
     """The list's lines of `review.items`, in the order on show."""
     at: int = 0
     start: int = 0
@@ -37,15 +37,19 @@ class Cursor:
 def scrolling(
     items: pd.DataFrame, columns: Sequence[ListColumn], inputs: object, *, go_to: int | None
 ) -> Cursor:
-    """Show the list, which starts over when `inputs` or its order change. `go_to` is a line."""
+    """Show lines of `review.items`, of which `go_to` is one.
+
+    The list starts over when `inputs` or its order change. When only its lines do, as under a new
+    mark or grade, the visitor stays at the same position.
+    """
     headers = [column.header for column in columns]
     header, descending = order = st.session_state.get("examples order", ("", False))
     sorted_by = headers.index(header) if header in headers else None
 
-    def arranged() -> Cursor:
+    def arranged() -> pd.Index:
         if sorted_by is None:
-            return Cursor(items.index)
-        return Cursor(in_order(items, columns[sorted_by], descending=descending).index)
+            return items.index
+        return in_order(items, columns[sorted_by], descending=descending).index
 
     def answer() -> None:
         match st.session_state[_KEY].event:
@@ -59,7 +63,11 @@ def scrolling(
                 new = "" if again and descending else headers[column]
                 st.session_state["examples order"] = (new, again and not descending)
 
-    cursor = state.remembered("place in examples", (inputs, order), arranged)
+    cursor = state.remembered("place in examples", (inputs, order), Cursor)
+    content = hash(items[["row", "number"]].reset_index().to_numpy().tobytes())
+    cursor.lines = state.remembered("lines of examples", (cursor.name, content), arranged)
+    if max(cursor.at, cursor.start) >= len(items):
+        cursor.go(cursor.at)
     if go_to is not None:
         cursor.go(cursor.lines.get_loc(go_to))
     positions = range(len(items))[cursor.start : cursor.start + _STRETCH]

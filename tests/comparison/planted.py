@@ -49,7 +49,7 @@ FAULTS = {
     "declined": ("declined", lambda *_: "I'm sorry, but I can't help with that request."),
     "looping": ("looping", lambda text, *_: "\n".join(text.splitlines()[:1] * 8)),
     "longer": ("longer", _padded),
-    "shorter": ("shorter", lambda text, *_: text.splitlines()[-1] + "0"),
+    "shorter": ("shorter", lambda text, *_: text.rpartition("\n")[2] + "0"),
     "script": ("script", lambda text, *_: text.translate(CYRILLIC)),
     "fenced": ("wrapped", lambda text, *_: f"```\n{text}\n```"),
     "json": ("wrapped", lambda text, *_: json.dumps({"solution": text})),

@@ -39,3 +39,32 @@ def test_the_address_names_the_item_on_show_and_leads_to_any():
     assert "item order-002" in words(test.run())
     test.query_params = {"item": "no such item"}
     assert "which is not in this review" in words(test.run())
+
+
+def test_marks_are_made_filtered_by_and_decided_on():
+    test = opened(sample(), "examples")
+    widget(test.button, "Next").click().run()
+    test.button(key="star").click().run()
+    widget(test.multiselect, "Tags").set_value(["grader"]).run()
+    widget(test.text_input, "Comment").set_value("It is right.").run()
+    widget(test.button_group, "Candidate (given: Fail)").set_value(1.0).run()
+    (marks,) = test.session_state.workspace.review.marks.values()
+    assert (marks.starred, marks.tags, marks.comments) == (True, ["grader"], ["It is right."])
+    assert "Only the candidate’s failures were re-read" in words(test)
+    assert count(test) == "2 of 29"
+
+    assert count(test.toggle(key="use corrected").set_value(True).run()) == "2 of 28"
+    test.button_group(key="examples fate").set_value("all").run()
+    test.multiselect(key="examples values").set_value(["Tag: grader"]).run()
+    assert count(test) == "1 of 1"
+    assert "corrected from Fail to Pass" in words(test)
+
+
+def test_a_decision_is_recorded_and_withdrawn():
+    test = opened(sample())
+    widget(test.radio, "Decision").set_value("hold")
+    assert "has no name" in words(widget(test.button, "Record").click().run())
+    widget(test.text_input, "Your name").set_value("A reviewer")
+    assert "Decision: Hold" in words(widget(test.button, "Record").click().run())
+    assert "other evidence" in words(test.selectbox(key="confidence").set_value(0.9).run())
+    assert "Decision" not in words(widget(test.button, "Withdraw").click().run())

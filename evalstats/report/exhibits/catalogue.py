@@ -13,6 +13,7 @@ from evalstats.report.exhibits.contamination import leak_exhibit, scan_exhibit
 from evalstats.report.exhibits.details import details_exhibit
 from evalstats.report.exhibits.judges import correction_exhibit, trust_exhibit
 from evalstats.report.exhibits.preferences import preferences_exhibit
+from evalstats.report.exhibits.regrading import regrading_exhibit
 from evalstats.report.exhibits.resources import resources_exhibit
 from evalstats.report.exhibits.scores import scores_exhibit
 from evalstats.report.exhibits.suite import drivers_exhibit, intervals_exhibit, rerun_exhibit
@@ -27,6 +28,7 @@ def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]
             "changes": preferences_exhibit(review) if judged else changes_exhibit(review),
             "scores": None if judged else scores_exhibit(review),
             "table": details_exhibit(review),
+            "regrading": regrading_exhibit(review),
             "classes": classes_exhibit(review),
             "confusion": confusion_exhibit(review),
             "resources": resources_exhibit(review),

@@ -8,7 +8,6 @@ import pandas as pd
 
 from evalstats.comparison import Row
 from evalstats.comparison.examples import Attempt, example
-from evalstats.comparison.scale import Scale
 from evalstats.readers.transcripts.transcript import Transcript
 from evalstats.report.exhibits.conversations import (
     ConversationsView,
@@ -19,8 +18,11 @@ from evalstats.report.exhibits.conversations import (
     opening,
     transcript_of,
 )
+from evalstats.report.exhibits.marks import grade_remarks, remarks
 from evalstats.report.render.highlight import Pieces, differences, marked
+from evalstats.report.text.words import excerpt, item_score
 from evalstats.review import Review
+from evalstats.review.annotations import ItemMarks
 
 FATES: Mapping[str, str] = {
     "broken": "Broken",
@@ -38,7 +40,7 @@ PairedAttempts = Sequence[Attempt | None]
 """The baseline's and the candidate's attempts at the same position among an item's repeats."""
 
 _BRIEF_TEXT = 1_500
-"""Characters, which keep a report of a dozen examples small enough to send."""
+"""Characters, which keep a report of hundreds of examples small enough to send."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,21 @@ class ExampleView:
     repeats: list[str]
     """With conversations, a label for each repeat that could be shown."""
     repeat: int
+    starred: bool
+    remarks: list[str]
+    """What readers said. The app has widgets for a full view's tags and comments."""
+
+    @property
+    def gist(self) -> str:
+        """One line, for when the example is folded."""
+        scores = " → ".join(side.score for side in self.sides)
+        parts = [
+            self.row,
+            f"item {excerpt(self.item, 30)}",
+            scores,
+            excerpt(self.question or "", 80),
+        ]
+        return " · ".join(filter(None, parts))
 
 
 def example_view(
@@ -117,6 +134,7 @@ def example_view(
         )
         for side, (role, prompt) in enumerate(zip(("baseline", "candidate"), prompts, strict=True))
     )
+    marks = review.marks.get(line["number"], ItemMarks())
     return ExampleView(
         review.name_of(row),
         found.item,
@@ -128,6 +146,8 @@ def example_view(
         conversations,
         repeats,
         repeat or 0,
+        marks.starred,
+        [*(remarks(marks) if brief else ()), *grade_remarks(review, row, line["number"])],
     )
 
 
@@ -135,25 +155,25 @@ def fate_label(line: pd.Series) -> str:
     return FATES[line["fate"]] + (", flaky" if line["flaky"] else "")
 
 
-def item_score(row: Row, score: float | None) -> str:
-    if score is None or pd.isna(score):
-        return "no score"
-    if row.win_rate is not None and score in (0, 1):
-        return "Won" if score else "Did not win"
-    if row.kind == "pass_fail" and score in (0, 1):
-        return ("Fail", "Pass")[int(score)] if row.higher_is_better else ("No", "Yes")[int(score)]
-    return _plain(row.scale, score)
-
-
 def having(items: pd.DataFrame, fate: str) -> pd.Series:
     """Which lines of `review.items` met this fate."""
     return items["flaky"] if fate == "flaky" else items["fate"] == fate
 
 
+def starred_examples(review: Review) -> Iterator[ExampleView]:
+    """Each starred item, in the row where it changed most."""
+    for _, line in review.items[_starred(review)].drop_duplicates("number").iterrows():
+        yield example_view(review, line, brief=True)
+
+
+def _starred(review: Review) -> pd.Series:
+    return review.items["number"].isin([at for at, own in review.marks.items() if own.starred])
+
+
 def broken_examples(review: Review, most: int) -> Iterator[ExampleView]:
-    """Each pattern's typical item and the largest losses, from confirmed regressions first."""
+    """Bar the starred: each pattern's typical item and the largest losses, regressions' first."""
     rows = review.comparison.rows
-    broken = review.items[having(review.items, "broken")]
+    broken = review.items[having(review.items, "broken") & ~_starred(review)]
     typical = [own.items[0] for found in review.explainer.everything() for own in found.patterns]
     ranks = {number: rank for rank, number in enumerate(dict.fromkeys(typical))}
     broken = broken.sort_values("number", key=lambda numbers: numbers.map(ranks), kind="stable")
@@ -161,12 +181,6 @@ def broken_examples(review: Review, most: int) -> Iterator[ExampleView]:
     turns = broken.assign(calm=calm, turn=broken.groupby("row").cumcount())
     for _, line in turns.sort_values(["calm", "turn"], kind="stable").head(most).iterrows():
         yield example_view(review, line, brief=True)
-
-
-def _plain(scale: Scale, score: float) -> str:
-    return (
-        f"{score:g}" if scale.span and scale.span > 1 and score.is_integer() else scale.score(score)
-    )
 
 
 def _cut(text: str) -> str:

@@ -9,7 +9,7 @@ from evalstats.comparison.results import Finding
 from evalstats.comparison.scale import Scale
 from evalstats.notes import counted
 from evalstats.report.exhibit import MUTED, Cell, Column
-from evalstats.report.text import health, narrative, provenance, words
+from evalstats.report.text import health, marks, narrative, provenance, words
 from evalstats.review import Review
 
 ITEMS = Column(
@@ -157,6 +157,9 @@ def closing(review: Review) -> Iterator[str]:
         )
     visible = [found for _, found in shown(review) if isinstance(found, Row)]
     yield " ".join(health.open_questions(review))
+    if review.regrading:
+        warning = marks.uneven_reading(review.regrading) if review.use_corrected else ""
+        yield f"{marks.grades_in_use(review)} {warning}".strip()
     yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()
     source = f"Data: {review.display.source}" if review.display.source else ""
     settings = provenance.changed_settings(review.settings, review.decision.rows)

@@ -12,8 +12,9 @@ from evalstats.comparison.facets import Facet
 from evalstats.literal import one_line
 from evalstats.report.exhibit import BAD, GOOD, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits.conversations import opening
-from evalstats.report.exhibits.examples import FATES, having, item_score
-from evalstats.report.text.words import capitalised, excerpt
+from evalstats.report.exhibits.examples import FATES, having
+from evalstats.report.exhibits.marks import mark_texts, summary
+from evalstats.report.text.words import capitalised, excerpt, item_score
 from evalstats.review import Review
 
 _FITS, _LINE = 72, 90
@@ -40,7 +41,10 @@ def list_columns(review: Review, facets: Sequence[Facet], *, name_rows: bool) ->
             outputs = partial(shown_text, comparison, column="output", side=side)
             columns.append(_text_column(f"{role.capitalize()}’s output", outputs, _both_ends))
     columns.append(ListColumn("Score", partial(_scores, review), partial(_gains, review)))
-    return [*columns, *(_facet_column(facet) for facet in facets)]
+    if review.marks:
+        marks = partial(mark_texts, review, text=summary)
+        columns.append(ListColumn("Marks", lambda items: _short_cells(marks(items)), marks))
+    return [*columns, *(_facet_column(facet) for facet in facets if facet in review.facets)]
 
 
 def in_order(items: pd.DataFrame, column: ListColumn, *, descending: bool) -> pd.DataFrame:
@@ -78,12 +82,16 @@ def _text_column(
 
 def _facet_column(facet: Facet) -> ListColumn:
     def cells(items: pd.DataFrame) -> list[Cell]:
-        return [Cell(excerpt(text, 24)) for text in facet.column.texts[items.index].fillna("")]
+        return _short_cells(facet.column.texts[items.index])
 
     def sort_key(items: pd.DataFrame) -> pd.Series:
         return pd.Series(facet.order[items.index], index=items.index)
 
     return ListColumn(excerpt(capitalised(facet.column.title), 40), cells, sort_key)
+
+
+def _short_cells(texts: pd.Series) -> list[Cell]:
+    return [Cell(excerpt(text, 24), hint=excerpt(text, 200)) for text in texts.fillna("")]
 
 
 def _ids(review: Review, name_rows: bool, items: pd.DataFrame) -> list[Cell]:

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits, suite_exhibits
-from evalstats.report.exhibits.examples import broken_examples, having
+from evalstats.report.exhibits.examples import broken_examples, having, starred_examples
 from evalstats.report.render import html
-from evalstats.report.text import health, narrative, patterns, provenance, words
+from evalstats.report.text import health, marks, narrative, patterns, provenance, words
 from evalstats.review import Review, advice
 
-_EXAMPLES = 12
+_EXAMPLES, _UNFOLDED = 500, 3
 _PASSAGES = 3
 
 
 def html_report(review: Review, *, texts: bool = True) -> bytes:
     """One page that needs no script and no other file, and prints well.
 
-    Without `texts` it quotes no prompt, output or training text.
+    Without `texts` it quotes no prompt, output or training text, nor any tag or comment.
     """
     exhibits, comparison = review_exhibits(review, texts=texts), review.comparison
     # The headline stands just above, so these two need not repeat it.
@@ -26,6 +26,7 @@ def html_report(review: Review, *, texts: bool = True) -> bytes:
     leaked = [item for item in review.scan.items if item.flag == "leaked"] if review.scan else []
     return html.page(
         "report.html",
+        decision=marks.decision_view(review),
         colour=narrative.colour(review),
         headline=narrative.headline(review),
         findings=[
@@ -39,6 +40,9 @@ def html_report(review: Review, *, texts: bool = True) -> bytes:
         broken=int(having(review.items, "broken").sum()),
         texts=texts,
         patterns=patterns.explained(review, review.explainer.everything(), texts=texts),
+        tags=marks.tags_line(review) if texts else "",
+        starred=[*starred_examples(review)] if texts else [],
+        unfolded=_UNFOLDED,
         examples=[*broken_examples(review, _EXAMPLES)] if texts and review.has_texts else [],
         contamination=html.pictures(leaks),
         not_screened=words.STATUSES["not_screened"],

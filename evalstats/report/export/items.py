@@ -4,6 +4,7 @@ import pandas as pd
 
 from evalstats.comparison.examples import ROLES, first_text, shown_text
 from evalstats.literal import csv_bytes
+from evalstats.report.exhibits.marks import mark_columns
 from evalstats.review import Review
 
 
@@ -29,6 +30,7 @@ def items_csv(review: Review, items: pd.DataFrame) -> bytes:
             for side, role in enumerate(ROLES)
             for name in names
         }
+    columns |= mark_columns(review, items)
     for column in review.item_columns:
         header = f"{column.role}_{column.name}" if column.role else column.name
         while header in columns:

@@ -6,7 +6,7 @@ from evalstats.literal import markdown
 from evalstats.report.exhibit import BAD, Exhibit
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits
-from evalstats.report.text import narrative, patterns, provenance
+from evalstats.report.text import marks, narrative, patterns, provenance
 from evalstats.review import Review, advice
 
 _MOST_LINES, _MOST_EXPLAINED = 60, 5
@@ -18,11 +18,20 @@ def markdown_report(review: Review) -> bytes:
     exhibits = review_exhibits(review, texts=False)
     details = [
         exhibits[name]
-        for name in ("table", "classes", "confusion", "resources", "contamination", "leaks")
+        for name in (
+            "table",
+            "regrading",
+            "classes",
+            "confusion",
+            "resources",
+            "contamination",
+            "leaks",
+        )
         if name in exhibits
     ]
     explanations = patterns.of_regressions(review, _MOST_EXPLAINED)
     blocks = [
+        *_decision(review),
         f"## {markdown(narrative.headline(review))}",
         *(f"**{markdown(line)}**" for line in narrative.gate_line(review)),
         markdown(framing.subtitle(review)),
@@ -50,6 +59,13 @@ def markdown_report(review: Review) -> bytes:
         "</details>",
     ]
     return ("\n\n".join(filter(None, blocks)) + "\n").encode(errors="backslashreplace")
+
+
+def _decision(review: Review) -> Iterator[str]:
+    if view := marks.decision_view(review):
+        yield f"## {markdown(view.heading)}"
+        yield from map(markdown, [view.byline, *view.note.splitlines()])
+        yield f"**{markdown(view.warning)}**" if view.warning else ""
 
 
 def markdown_exhibit(exhibit: Exhibit) -> Iterator[str]:

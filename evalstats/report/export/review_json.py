@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalstats.comparison.examples import item_ids
+from evalstats.comparison.examples import ROLES, item_ids
 from evalstats.comparison.patterns import Explanation, Pattern
 from evalstats.comparison.serialise import interval_json
 from evalstats.review import Review
@@ -12,7 +12,7 @@ from evalstats.review.gate import Gate
 
 
 def review_dict(review: Review, gate: Gate | None = None) -> dict[str, Any]:
-    """`Comparison.to_dict`, with a key for each of a scan, a correction and a gate, if any."""
+    """`Comparison.to_dict`, with a key for each check, corrected grades, a decision and a gate."""
     data = review.comparison.to_dict()
     if (scan := review.scan) and (leaks := review.leaks):
         data["contamination"] = {
@@ -41,6 +41,23 @@ def review_dict(review: Review, gate: Gate | None = None) -> dict[str, Any]:
                 name: {"difference": own.estimate, "interval": interval_json(own)}
                 for name, own in (("judged", change.judged), ("corrected", change.corrected))
             },
+        }
+    if regrading := review.regrading:
+        data["regrading"] = {
+            "count": regrading.count,
+            "in_use": review.use_corrected,
+            "favours": None if regrading.favoured is None else ROLES[regrading.favoured],
+            "as_scored": regrading.as_scored.to_dict(),
+            "corrected": regrading.corrected.to_dict(),
+        }
+    if made := review.sign_off:
+        data["sign_off"] = {
+            "course": made.course,
+            "accepted": [{"task": task, "metric": metric} for task, metric in made.accepted],
+            "note": made.note,
+            "name": made.name,
+            "date": made.date.isoformat(),
+            "changed_since": made.basis.differences(review.basis),
         }
     if gate:
         data["gate"] = {"status": gate.status.name.lower(), "reasons": gate.sentences}

@@ -5,7 +5,7 @@ from typing import Any
 from evalstats.comparison import Row
 from evalstats.comparison.results import Finding
 from evalstats.literal import csv_bytes
-from evalstats.report.text import provenance, words
+from evalstats.report.text import marks, provenance, words
 from evalstats.review import Review
 
 
@@ -18,6 +18,8 @@ def table_csv(review: Review) -> bytes:
         "flagged_items_left_out": review.excluded,
         "settings": provenance.settings_line(review.settings, review.decision.rows),
     }
+    if review.regrading:
+        shared["grades"] = " ".join(marks.regrading_lines(review))
     lines = [_csv_line(review, found) | shared for found in review.comparison.findings]
     return csv_bytes(list(lines[0]), (list(line.values()) for line in lines))
 

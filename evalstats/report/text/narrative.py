@@ -8,6 +8,7 @@ from evalstats.comparison.resources import percentage, resource_name
 from evalstats.comparison.results import Finding
 from evalstats.notes import counted, listed
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions, suspected_line
+from evalstats.report.text.marks import regrading_lines
 from evalstats.report.text.words import VERDICTS, level, percent, shortened, within
 from evalstats.review import Review
 from evalstats.review.gate import gate
@@ -70,6 +71,7 @@ def findings(review: Review) -> list[str]:
         "no_change_found",
     ):
         sentences.append(f"{correction_headline(people)} on {corrected_tasks(people)}.")
+    sentences += regrading_lines(review)
     if review.scan and not review.is_screened:
         sentences.append("The contamination scan could screen nothing.")
     sentences += [evidence_line(review), *leak_effects(review), suspected_line(review)]

@@ -304,3 +304,19 @@ def scale_label(scale: Scale) -> str:
     parts = [scale.range] if scale.bounds not in (UNIT, None) else []
     parts += [] if scale.higher_is_better else ["lower is better"]
     return f" ({', '.join(parts)})" if parts else ""
+
+
+def item_score(row: Row, score: float | None) -> str:
+    if score is None or math.isnan(score):
+        return "no score"
+    if row.win_rate is not None and score in (0, 1):
+        return "Won" if score else "Did not win"
+    if row.kind == "pass_fail" and score in (0, 1):
+        return ("Fail", "Pass")[int(score)] if row.higher_is_better else ("No", "Yes")[int(score)]
+    return _plain(row.scale, score)
+
+
+def _plain(scale: Scale, score: float) -> str:
+    return (
+        f"{score:g}" if scale.span and scale.span > 1 and score.is_integer() else scale.score(score)
+    )

@@ -1,0 +1,248 @@
+"""Marks, corrected grades and the decision: what they change, and what they outlast."""
+
+import datetime
+import json
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from evalstats import InputError
+from evalstats.contamination import CorpusFile
+from evalstats.literal import visible
+from evalstats.readers.io.source import Source
+from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.export.items import items_csv
+from evalstats.report.text import marks, narrative
+from evalstats.review.annotations import Grade
+from evalstats.review.gate import GateStatus, gate
+from evalstats.review.regrading import gradable
+from evalstats.workspace import reading, runs
+from evalstats.workspace.marking import annotated, signed_off
+from evalstats.workspace.saved import open_review, save_review
+from evalstats.workspace.workspace import Workspace
+from tests.synthetic import HOSTILE, flips, review_of, tables
+from tests.workspace.support import upload
+
+FRAMES = [
+    frame.assign(level=["easy", "hard"] * 34)
+    for frame in tables({"law": flips(fixed=2, broken=16, passing=20), "sums": flips(passing=30)})
+]
+BROKEN = [f"q{number}" for number in range(2, 18)]
+
+
+def space_of(frames=FRAMES):
+    space = Workspace()
+    for side, (frame, name) in enumerate(zip(frames, ("old", "new"), strict=True)):
+        space = runs.loaded(space, side, upload(frame, name))
+    return space
+
+
+SPACE = space_of()
+
+
+def marked(space, item, side=1, task="law", **changes):
+    return annotated(space, space.chosen[side], (task, item), partial(replace, **changes))
+
+
+def regraded(space, items, side=1, given=0.0, right=1.0):
+    for item in items:
+        space = marked(space, item, side, grades=(Grade("score", 0, given, right),))
+    return space
+
+
+def revised(space, **changes):
+    return space.reviewing(space.review.updated(**changes))
+
+
+def reopened(space):
+    return open_review(Source.from_bytes("review.evalstats", save_review(space)))
+
+
+def starred(space):
+    review = space.review
+    numbers = [number for number, own in review.marks.items() if own.starred]
+    return set(review.items.loc[review.items["number"].isin(numbers), "text"])
+
+
+def numbers(comparison):
+    return [(own.verdict, own.difference, own.pvalue, own.interval) for own in comparison.findings]
+
+
+CORRECTED = regraded(SPACE, BROKEN[:14])
+
+
+def test_corrected_grades_give_what_a_corrected_file_gives():
+    before, after = FRAMES
+    in_law = after["task"] == "law"
+    files = [
+        before.assign(score=before["score"].mask(in_law & (before["item"] == "q0"), 1)),
+        after.assign(score=after["score"].mask(in_law & after["item"].isin(BROKEN[:14]), 1)),
+    ]
+    regrading = regraded(CORRECTED, ["q0"], side=0).review.regrading
+    assert regrading.count == regrading.counts["law", "score"] == 15
+    assert numbers(regrading.corrected) == numbers(review_of(files).decision)
+    assert numbers(regrading.as_scored) == numbers(SPACE.review.decision)
+
+
+def test_both_verdicts_leave_out_the_same_flagged_items():
+    frames = [
+        own.assign(input=[" ".join(f"w{n}x{m}" for m in range(12)) for n in own.index])
+        for own in FRAMES
+    ]
+    training = (CorpusFile("train.txt", frames[0]["input"][17].encode()),)
+    space = regraded(space_of(frames).screened_by(training=training).scanned(), ["q2"])
+    for in_use in (False, True):
+        regrading = revised(space, exclude_flagged=True, use_corrected=in_use).review.regrading
+        both = (regrading.as_scored, regrading.corrected)
+        assert [(own.rows[0].items, own.rows[0].worsened) for own in both] == [(37, 15), (37, 14)]
+
+
+def test_one_repeat_is_corrected_under_the_runs_own_names():
+    before, after = (pd.concat(own.assign(repeat=n) for n in (1, 2)) for own in FRAMES)
+    space = space_of([before, after.rename(columns={"score": "accuracy"})])
+    review = space.review
+    line = review.items[review.items["fate"] == "broken"].iloc[0]
+    row = review.comparison.rows[line["row"]]
+    _, second = gradable(review.candidate, 1, review.comparison, row, line["number"])
+    assert (second.key, second.repeat, second.metric) == (("law", "q2"), "2", "accuracy")
+    grade = Grade(second.metric, second.attempt, second.given, 1)
+    corrected = marked(space, "q2", grades=(grade,)).review.regrading.corrected
+    assert corrected.rows[0].difference == pytest.approx((2 - 16 + 0.5) / 38)
+
+
+def test_the_gate_keeps_to_the_scores_as_given_until_told_and_every_export_says_which():
+    for space, status, phrase in [
+        (CORRECTED, GateStatus.FAILED, "scores as given, without 14 corrected grades"),
+        (revised(CORRECTED, use_corrected=True), GateStatus.PASSED, "use 14 corrected grades"),
+    ]:
+        review = reopened(space).review
+        assert gate(review).status is status
+        texts = {name: own.make(review) for name, own in EXPORTS.items() if name != "pptx"}
+        for name, text in (texts | {"list": items_csv(review, review.items)}).items():
+            assert phrase.encode() in text, name
+
+
+def test_the_command_gives_the_decision_and_both_verdicts(command, tmp_path):
+    path = tmp_path / "review.evalstats"
+    path.write_bytes(save_review(signed_off(CORRECTED, "hold", name="A reviewer")))
+    assert command("compare", path).out.startswith("Decision: Hold (A reviewer, ")
+    data = json.loads(command("compare", path, "--json", "--seed", "5").out)
+    regrading = data["regrading"]
+    assert (regrading["count"], regrading["in_use"], regrading["favours"]) == (
+        14,
+        False,
+        "candidate",
+    )
+    assert [regrading[own]["rows"][0]["worsened"] for own in ("as_scored", "corrected")] == [16, 2]
+    assert data["sign_off"]["changed_since"] == ["settings"]
+
+
+@pytest.mark.parametrize(
+    ("space", "warning"),
+    [
+        (lambda: CORRECTED, "Only the candidate’s failures"),
+        # Failing the baseline on a broken item helps the candidate just as much.
+        (lambda: regraded(SPACE, ["q2"], 0, 1.0, 0.0), "Only the candidate’s failures"),
+        (lambda: runs.swapped(CORRECTED), "Only the baseline’s failures"),
+        (lambda: regraded(regraded(SPACE, BROKEN), ["q0"], 0, right=0.0), "Mostly the candidate’s"),
+        (lambda: regraded(CORRECTED, ["q0", "q1"], 0, right=0.0), ""),
+    ],
+)
+def test_uneven_rereading_is_warned_of(space, warning):
+    found = [line for line in narrative.findings(space().review) if "favours" in line]
+    assert [line[: len(warning)] for line in found] == ([warning] if warning else [])
+
+
+def test_marks_outlast_slices_swaps_saving_and_another_reading():
+    frames = [frame.rename(columns={"task": "area", "item": "ref"}) for frame in FRAMES]
+    space = space_of([frame.assign(id=[f"r{n}" for n in frame.index]) for frame in frames])
+    task = space.chosen[1].records["task"][0]
+    space = marked(space, "r3", task=task, starred=True, grades=(Grade("score", 0, 0.0, 1.0),))
+    for step in (
+        lambda own: own.reviewing(own.review.with_settings(by="level")),
+        runs.swapped,
+        lambda own: reading.with_task_column(own, "level"),
+        reopened,
+    ):
+        space = step(space)
+        assert starred(space) == {FRAMES[0]["input"][3]}
+        assert space.review.regrading.count == 1
+
+
+def test_marks_belong_to_their_run_and_their_loss_is_told():
+    space = regraded(marked(SPACE, "q3", starred=True), ["q0"], side=0)
+    assert starred(runs.loaded(space, 1, upload(FRAMES[1], "new"))) == starred(space)
+    other = runs.loaded(space, 1, upload(FRAMES[1].assign(output="newer"), "newer"))
+    assert (starred(other), other.review.regrading.count) == (set(), 1)
+    assert "your marks on 1 item of new" in other.notice
+
+
+def test_a_correction_does_not_pass_to_a_score_that_it_was_not_about():
+    assert regraded(SPACE, ["q2"], given=0.5).review.regrading is None
+
+
+def test_a_star_recomputes_nothing_and_taking_it_back_leaves_nothing():
+    space = marked(CORRECTED, "q30", starred=True)
+    assert space.review.regrading.corrected is CORRECTED.review.regrading.corrected
+    assert space.review.decision is CORRECTED.review.decision
+    assert marked(space, "q30", starred=False).annotations == CORRECTED.annotations
+
+
+DECIDED = signed_off(
+    CORRECTED.reviewing(CORRECTED.review.with_settings(margin=0.02, weights={"law": 2})),
+    "ship_accepting",
+    accepted=[("law", "score")],
+    name="A reviewer",
+    note=HOSTILE,
+    date=datetime.date(2026, 3, 4),
+)
+
+
+@pytest.mark.parametrize(
+    ("step", "changed"),
+    [
+        (reopened, []),
+        (lambda own: runs.swapped(runs.swapped(own)), []),
+        (lambda own: own.reviewing(own.review.with_settings(by="level")), []),
+        (lambda own: own.reviewing(own.review.with_display(title="Hold", candidate="v2")), []),
+        (lambda own: regraded(own, ["q17"]), []),
+        (runs.swapped, ["runs"]),
+        (lambda own: runs.loaded(own, 1, upload(FRAMES[1].assign(output="x"), "new")), ["runs"]),
+        (lambda own: own.reviewing(own.review.with_settings(confidence=0.9)), ["settings"]),
+        (lambda own: revised(own, use_corrected=True), ["grades"]),
+    ],
+)
+def test_a_decision_is_marked_when_its_evidence_changes(step, changed):
+    review = step(DECIDED).review
+    assert review.sign_off.basis.differences(review.basis) == changed
+    assert ("other evidence" in marks.decision_view(review).heading) == bool(changed)
+
+
+def test_a_decision_needs_a_name_and_cannot_pass_over_a_regression():
+    with pytest.raises(InputError, match="no name"):
+        signed_off(SPACE, "hold", name=" ")
+    with pytest.raises(InputError, match="names no regression"):
+        signed_off(SPACE, "ship_accepting", name="A reviewer")
+    view = marks.decision_view(signed_off(SPACE, "ship", name="A reviewer").review)
+    assert view.warning == "It does not mention the regression in law."
+
+
+def test_the_decision_heads_the_reports_and_the_starred_lead_the_examples():
+    review = marked(DECIDED, "q9", starred=True, tags=("cut",), comment="a private remark").review
+    heading = "Decision: Ship, accepting the loss in law"
+    assert (
+        EXPORTS["markdown"].make(review).startswith(f"## {heading}\n\nA reviewer, 4 March".encode())
+    )
+    page = BeautifulSoup(EXPORTS["html"].make(review), "html.parser")
+    assert page.body.get_text().strip().startswith(heading)
+    assert page.select_one(".es-note").get_text() == visible(HOSTILE)
+    assert not page.select("script")
+    first, *others = page.select("article")
+    assert "item q9 ★" in first.get_text()
+    assert "a private remark" in first.get_text()
+    assert [bool(own.find_parent("details")) for own in (first, *others)] == [False] + [True] * 15
+    for name in ("html without texts", "markdown"):
+        assert b"private remark" not in EXPORTS[name].make(review)
