@@ -15,7 +15,7 @@ from .agreement import (
     percent_agreement as percent_agreement,
     scott_pi as scott_pi,
 )
-from .comparison import Comparison as Comparison, Settings as Settings, compare as compare
+from .comparison import Settings as Settings
 from .contamination import contamination_overlap as contamination_overlap
 from .errors import InputError as InputError
 from .many_runs import history as history, rank as rank
@@ -23,7 +23,6 @@ from .metric import Metric as Metric
 from .notes import Note as Note
 from .readers.options import ReadOptions as ReadOptions
 from .readers.read import read_runs as read_runs
-from .review.testing import assert_no_regression as assert_no_regression
 from .run import Run as Run
 from .stats.bootstrap import (
     bootstrap_ci as bootstrap_ci,
@@ -57,6 +56,11 @@ from .stats.summary import (
     normalized_gain as normalized_gain,
     paired_gain as paired_gain,
     stddev as stddev,
+)
+from .two_runs import (
+    Comparison as Comparison,
+    assert_no_regression as assert_no_regression,
+    compare as compare,
 )
 
 __version__: str

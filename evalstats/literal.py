@@ -5,8 +5,11 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-# Control characters, overrides that reverse the text around them, and undecodable file names.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, overrides that reverse the text around them, undecodable file names, and the
+# two noncharacters that XML forbids.
+_CONTROLS = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
@@ -29,16 +32,17 @@ def markdown(text: str) -> str:
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    """A CSV file that Excel opens as UTF-8, in which no cell can become a formula."""
+    """A CSV file that Excel opens as UTF-8, in which no cell is a formula or an escape code."""
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
-    return buffer.getvalue().encode("utf-8-sig", errors="backslashreplace")
+    return buffer.getvalue().encode("utf-8-sig")
 
 
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return None if value != value else value  # NaN is a blank
-    formula = value.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value)
-    return f"'{value}" if formula or value.startswith(("\t", "\r")) else value
+    text = visible(value)
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if formula or text.startswith("\t") else text

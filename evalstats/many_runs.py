@@ -1,13 +1,13 @@
 """`rank` and `history`, whose results also show themselves as tables, figures and pages."""
 
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 import pandas as pd
 
 from evalstats.comparison import Settings
 from evalstats.report.export.study import StudyReport, records
+from evalstats.report.render import html
 from evalstats.run import Run
 from evalstats.study.history import History, follow_runs
 from evalstats.study.ranking import Ranking, rank_runs
@@ -36,6 +36,9 @@ class RankingResult(Ranking):
         """The self-contained report."""
         return StudyReport.of(self).html().decode()
 
+    def __repr__(self) -> str:
+        return f"<Ranking: {self.headline}>"
+
     def _repr_html_(self) -> str:
         return _in_a_cell(self)
 
@@ -59,6 +62,9 @@ class HistoryResult(History):
     def to_html(self) -> str:
         """The self-contained report."""
         return StudyReport.of(self).html().decode()
+
+    def __repr__(self) -> str:
+        return f"<History: {self.headline}>"
 
     def _repr_html_(self) -> str:
         return _in_a_cell(self)
@@ -87,5 +93,4 @@ def history(
 
 def _in_a_cell(result: Ranking | History) -> str:
     report = StudyReport.of(result)
-    findings = "".join(f"<p>{escape(own)}</p>" for own in report.findings)
-    return f"<div>{report.svg().decode()}{findings}</div>"
+    return html.cell([report.svg().decode()], report.findings)

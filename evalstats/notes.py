@@ -1,6 +1,10 @@
 """Caveats that travel inside results."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from unicodedata import east_asian_width
+
+_MOST_WORDS_IN_A_NAME = 3
 
 
 @dataclass(frozen=True)
@@ -24,3 +28,15 @@ def listed(names: list[str], *, most: int = 3) -> str:
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def is_prose(value: str) -> bool:
+    """Whether an id or a cell reads as a sentence, which a report without texts must not quote."""
+    unspaced = sum(east_asian_width(character) == "W" for character in value)
+    return len(value.split()) + unspaced / 2 > _MOST_WORDS_IN_A_NAME
+
+
+def such_as(values: Iterable[str]) -> str:
+    """Ids or cells in brackets, to follow a count of them: " (a, b and c)". Never prose."""
+    names = [*values]
+    return "" if not names or any(map(is_prose, names[:4])) else f" ({listed(names)})"

@@ -1,6 +1,7 @@
 """A run: what every reader returns, and all that a comparison needs."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -61,6 +62,8 @@ class Reading:
     account: tuple[Tally, ...] = ()
     stamps: tuple[tuple[str, str], ...] = ()
     """Pairs of "date", "step", "version" or "commit" and what the harness says that it is."""
+    alias: tuple[str, str] | None = None
+    """The part of the run's name that quotes a prompt, and what is shown in its place."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -156,6 +159,11 @@ class Run:
         return self.reading.format
 
     @property
+    def shown_name(self) -> str:
+        """The name in pages and reports, which quotes no prompt."""
+        return self.name.replace(*self.reading.alias, 1) if self.reading.alias else self.name
+
+    @property
     def observations(self) -> pd.DataFrame:
         """One long table, with a line for each score. `from_frame` reads it back."""
         lines = self.records.take(self.scores["record"]).reset_index(drop=True)
@@ -191,6 +199,13 @@ class Run:
                 f"{origin}, item {self.records['item'][record]!r}: its {metric} of "
                 f"{score:g} is too large to average. Correct it, or leave it blank."
             )
+
+
+def runs_by_name(runs: Sequence[Run]) -> dict[str, Run]:
+    """Each run under its name, and under its shown name unless another run shares that."""
+    uses = Counter(run.shown_name for run in runs)
+    shown = {run.shown_name: run for run in runs if uses[run.shown_name] == 1}
+    return shown | {run.name: run for run in runs}
 
 
 def check_rows(count: int, name: str) -> None:

@@ -124,7 +124,7 @@ def renamed(run: Run, name: str) -> Run:
     if name == run.name:
         return run
     stamps = (*run.reading.stamps, ("name", run.name))
-    return replace(run, name=name, reading=replace(run.reading, stamps=stamps))
+    return replace(run, name=name, reading=replace(run.reading, stamps=stamps, alias=None))
 
 
 def given_name(run: Run) -> str:

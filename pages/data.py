@@ -33,7 +33,8 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
     with tab:
         sizes = f"{counted(len(run.records), 'result')} in {counted(len(run.tasks), 'task')}"
         show.say(
-            f"{run.name} was read as {words.format_name(run)}: {sizes}.",
+            f"{run.shown_name} was read as {words.format_name(run)}: {sizes}.",
+            *words.full_name(run),
             *(note.text for note in run.notes),
         )
         if run.layout != "totals":

@@ -16,14 +16,14 @@ from tests.study.support import nights
 from tests.synthetic import classifiers, flips, tables, written
 
 PINNED = ROOT / "tests" / "data" / "public_surface.txt"
+SHOWN = ["headline", "to_dict", "to_frame", "to_html", "figure"]
 # Users receive these and never construct them, so only the documented attributes are promised.
 RECEIVED = {
-    "Comparison": ["verdict", "headline", "to_dict"],
+    "Comparison": [*SHOWN, "verdict", "rows", "examples"],
     "Run": ["name", "format", "tasks", "notes", "metrics", "observations", "from_frame"],
     "Metric": ["name", "kind", "bounds", "higher_is_better", "resource", "unit"],
     "InputError": [],
 }
-SHOWN = ["headline", "to_dict", "to_frame", "to_html", "figure"]
 KEYED_BY_DATA = r"\.(weights|coefficients|contributions|left_out|set_aside)$"
 
 

@@ -72,7 +72,9 @@ Train = Annotated[
 Workers = Annotated[int, flag("--workers", "N", "Scan with this many processes.")]
 Html = Annotated[Path | None, flag("--html", "FILE", "Write a self-contained report.")]
 Csv = Annotated[Path | None, flag("--csv", "FILE", "Write the table as CSV.")]
-Markdown = Annotated[Path | None, flag("--markdown", "FILE", "Write a report for a pull request.")]
+Markdown = Annotated[
+    Path | None, flag("--markdown", "FILE", "Write a report for a pull request; - prints it.")
+]
 Svg = Annotated[Path | None, flag("--svg", "FILE", "Write the main chart.")]
 ManyRuns = Annotated[
     list[Path],

@@ -18,7 +18,7 @@ from evalstats.readers.read import sources_for
 from evalstats.readers.series import Apart
 from evalstats.readers.texts import references_among
 from evalstats.readers.unclear import suggestion
-from evalstats.run import Run
+from evalstats.run import Run, runs_by_name
 from evalstats.workspace.reading_rules import OnProgress
 from evalstats.workspace.runs import added, choosing
 from evalstats.workspace.saved import is_saved_review, open_review
@@ -92,7 +92,7 @@ def many_runs(
 ) -> Workspace:
     """The runs of every path. Only two that are named take the roles."""
     space = reduce(added, (read(path, options, "series") for path in paths), Workspace())
-    runs = {space.name_of(run): run for run in space.runs}
+    runs = runs_by_name(space.runs) | {space.name_of(run): run for run in space.runs}
     if names and names[0] == names[1]:
         raise _named_twice(names[0])
     for side, name in enumerate(names or ()):

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from evalstats.cli import terminal
-from evalstats.cli.writing import write_all
+from evalstats.cli.writing import take_piped, write_all
 from evalstats.comparison import Settings
 from evalstats.literal import one_line
 from evalstats.readers.io.source import Source
@@ -18,7 +18,7 @@ from evalstats.readers.series import Apart
 from evalstats.report.export.study import StudyReport
 from evalstats.report.text import study
 from evalstats.review.gate import Gate
-from evalstats.run import Run
+from evalstats.run import Run, runs_by_name
 from evalstats.stamp import named_apart, renamed
 from evalstats.study.history import History
 from evalstats.study.ranking import Ranking
@@ -48,7 +48,7 @@ def read(
 
 def named(name: str, runs: Sequence[Run]) -> Run:
     """The run of this name, or the only one from a file of this name."""
-    by_name = {run.name: run for run in runs}
+    by_name = runs_by_name(runs)
     from_file = [
         run
         for run in runs
@@ -91,15 +91,18 @@ def deliver(
     """Write the files, and print the result."""
     report = StudyReport.of(result)
     if answer:
-        report = replace(report, findings=[answer.text, *report.findings])
+        report = replace(report, findings=[answer.reported, *report.findings])
+    piped, files = take_piped(files, as_json=as_json)
     write_all([(path, getattr(report, kind)) for kind, path in files.items()], inputs)
     with terminal.printing():
         if as_json:
             terminal.print_json(result.to_dict())
+        elif piped:
+            print(report.markdown().decode(), end="")
         else:
             _print(StudyReport.of(result))
         if answer:
-            print(one_line(answer.text), file=sys.stderr if as_json else sys.stdout)
+            print(one_line(answer.text), file=sys.stderr if as_json or piped else sys.stdout)
 
 
 def _print(report: StudyReport) -> None:

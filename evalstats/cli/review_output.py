@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from evalstats.cli import terminal
-from evalstats.cli.writing import write_all
+from evalstats.cli.writing import take_piped, write_all
 from evalstats.literal import one_line
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.exhibits.judges import correction_exhibit
+from evalstats.report.export.markdown import markdown_report
 from evalstats.report.export.review_json import patterns_dict, review_dict
 from evalstats.report.text import health, marks, narrative, patterns
 from evalstats.review import Review, advice
@@ -34,6 +35,7 @@ def deliver(
     `space` is what the review's runs were loaded into. Without `texts`, patterns quote none.
     """
     answer = gate(review) if review.policy else None
+    piped, files = take_piped(files, as_json=as_json)
     if any(files.values()):
         from evalstats.report.export.catalogue import EXPORTS
 
@@ -45,11 +47,13 @@ def deliver(
             print(one_line(notice), file=sys.stderr)
         if as_json:
             found = patterns_dict(review, texts=texts) if explain else {}
-            terminal.print_json(review_dict(review, answer) | found)
+            terminal.print_json(review_dict(review, answer, texts=texts) | found)
+        elif piped:
+            print(markdown_report(review).decode(), end="")
         else:
             _print(review, _pattern_lines(review, texts=texts) if explain else [])
         if answer:
-            print(one_line(answer.text), file=sys.stderr if as_json else sys.stdout)
+            print(one_line(answer.text), file=sys.stderr if as_json or piped else sys.stdout)
     return answer.status.value if answer else 0
 
 

@@ -2,10 +2,22 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from evalstats.errors import InputError
+
+STANDARD_OUTPUT = Path("-")
+
+
+def take_piped(
+    files: Mapping[str, Path | None], *, as_json: bool
+) -> tuple[bool, dict[str, Path | None]]:
+    """Whether Markdown is to be printed in place of the usual text, and the files to write."""
+    piped = files.get("markdown") == STANDARD_OUTPUT
+    if piped and as_json:
+        raise InputError("--json and --markdown - would both print. Write the Markdown to a file.")
+    return piped, {**files, "markdown": None} if piped else {**files}
 
 
 def write_all(
@@ -15,6 +27,8 @@ def write_all(
     wanted = [(path, make) for path, make in exports if path is not None]
     taken = {path.resolve(): "an input" for path in inputs}
     for path, _ in wanted:
+        if path == STANDARD_OUTPUT:
+            raise InputError("Only --markdown takes - for standard output. Name a file.")
         if what := taken.get(path.resolve()):
             raise InputError(f"{path} is {what} of this command too. Write to another file.")
         taken[path.resolve()] = "another export"

@@ -2,7 +2,6 @@
 
 from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.comparison import Comparison
-from evalstats.comparison.decide import compare
 from evalstats.comparison.results import Finding, Overall, Resource, Row, Side
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.verdict import Requirement, Verdict
@@ -18,5 +17,4 @@ __all__ = [
     "Settings",
     "Side",
     "Verdict",
-    "compare",
 ]

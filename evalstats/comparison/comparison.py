@@ -1,4 +1,4 @@
-"""The public result."""
+"""The result of a comparison. `two_runs.py` adds the displays of the public one."""
 
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from evalstats.comparison.align.alignment import Alignment, align
+from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.comparison import Comparison
 from evalstats.comparison.describe import describe_overall, describe_row
 from evalstats.comparison.family import Family, Outcome
@@ -27,30 +27,14 @@ from evalstats.comparison.guesses.left_out import left_out_rows
 from evalstats.comparison.resources import also_changed, compare_resources
 from evalstats.comparison.results import Overall, Row
 from evalstats.comparison.rows.caveats import gap_notes
-from evalstats.comparison.settings import Settings
 from evalstats.comparison.slices import sliced
 from evalstats.comparison.suite.scores import RANGE
 from evalstats.comparison.verdict import FIRM, Verdict, conclude
-from evalstats.errors import InputError
 from evalstats.notes import Note, listed
-from evalstats.run import Run
 
 _Found = TypeVar("_Found", Row, Overall)
 _MANY_ITEMS = 200_000
 """From here on, a row's bootstraps outweigh the cost of a thread."""
-
-
-def compare(baseline: Run, candidate: Run, settings: Settings | None = None) -> Comparison:
-    """Compare a candidate with a baseline, one row for each task and metric.
-
-    Raises `InputError` when the runs have nothing in common or a setting does not fit them.
-    """
-    if not (isinstance(baseline, Run) and isinstance(candidate, Run)):
-        raise InputError(
-            "compare takes two runs. read_runs(path) gives a list of them: take one from each."
-        )
-    settings = settings or Settings()
-    return decide(align(baseline, candidate, settings), group_by=settings.by)
 
 
 def decide(

@@ -85,8 +85,8 @@ def _merge_model(parts: list[Part]) -> list[Part]:
         return [_joined(parts, runs, parts[0].name)]
     text = (
         f"{counted(overlap, 'item appears', 'items appear')} in more than one of {_files(parts)}, "
-        f"all from {parts[0].name}, so their scores are averaged as repeats. If these files are "
-        "different experiments, load them separately."
+        f"all from {runs[0].shown_name}, so their scores are averaged as repeats. If these files "
+        "are different experiments, load them separately."
     )
     return [_joined(parts, _numbered(runs), parts[0].name, Note("repeats", text))]
 
@@ -193,6 +193,7 @@ def _joined_reading(readings: list[Reading]) -> Reading:
         headers=tuple(dict.fromkeys(chain(*(reading.headers for reading in readings)))),
         columns=tuple(dict.fromkeys(chain(*(reading.columns for reading in readings)))),
         stamps=readings[0].stamps,
+        alias=readings[0].alias,
         account=tuple(dict.fromkeys(chain(*(reading.account for reading in readings)))),
     )
 

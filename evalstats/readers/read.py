@@ -21,7 +21,7 @@ from evalstats.readers.summaries import summaries_among
 from evalstats.readers.tables import read_table
 from evalstats.readers.texts import read_texts, references_among
 from evalstats.readers.unclear import NoScoresError, UnclearTableError, suggestion
-from evalstats.run import Reading, Run, Tally
+from evalstats.run import Reading, Run, Tally, runs_by_name
 
 
 def read_runs(path: str | os.PathLike[str], options: ReadOptions | None = None) -> list[Run]:
@@ -194,15 +194,16 @@ def _origin(sources: Sequence[Source]) -> str:
 
 def _chosen(runs: list[Run], names: Sequence[str], sources: Sequence[Source]) -> list[Run]:
     by_name = {run.name: run for run in runs}
+    known = runs_by_name(runs)
     for name in names:
-        if name not in by_name:
+        if name not in known:
             problem = f"{_origin(sources)}: there is no run {name!r}."
             headers = runs[0].reading.headers
             if len(runs) == 1 and headers and len(runs[0].metrics) > 1:
                 hint = suggestion(name, [*by_name, *runs[0].metrics])
                 raise UnclearTableError(f"{problem} {hint}", headers)
             raise InputError(f"{problem} {suggestion(name, by_name)}")
-    return [by_name[name] for name in names] or runs
+    return [known[name] for name in names] or runs
 
 
 def _with_left_out(run: Run, irrelevant: list[Tally], unread: list[Tally]) -> Run:

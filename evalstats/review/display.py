@@ -43,15 +43,16 @@ class Display:
     """The user's wording for a launch title, by the usual one: it goes when the finding does."""
 
 
-def distinct_names(*runs: Run) -> tuple[str, ...]:
+def distinct_names(*runs: Run, shown: bool = True) -> tuple[str, ...]:
     """Runs of one name, such as a model under two prompts, are told apart by their files."""
+    given = [run.shown_name if shown else run.name for run in runs]
     files = [(run.reading.files or (InputFile("", ""),))[0] for run in runs]
     for suffixes in (
         [""] * len(runs),
         [f" ({file.name.partition('/')[0]})" for file in files],
         [f" ({file.sha256[:6]})" for file in files],
     ):
-        names = tuple(run.name + suffix for run, suffix in zip(runs, suffixes, strict=True))
+        names = tuple(name + suffix for name, suffix in zip(given, suffixes, strict=True))
         if len(set(names)) == len(runs):
             break
     return names

@@ -6,7 +6,7 @@ line in `advice.py`.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Literal, get_args
 
@@ -88,6 +88,15 @@ class Gate:
     def text(self) -> str:
         lead = {PASSED: "passed", FAILED: "failed", UNDECIDED: "cannot decide"}
         return " ".join([f"Gate {lead[self.status]}.", *self.sentences])
+
+    @property
+    def reported(self) -> str:
+        """The text for reports, without the flags that answer assumptions: they may quote cells."""
+        guesses = ("doubted", "assumed")
+        concerns = (
+            replace(own, remedy="") if own.code in guesses else own for own in self.concerns
+        )
+        return Gate(tuple(concerns)).text
 
 
 def gate(review: Review) -> Gate:

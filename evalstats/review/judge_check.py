@@ -60,7 +60,7 @@ def agreement_under(
 def rated_runs(comparison: Comparison) -> tuple[Run, Run]:
     """The whole runs as they are compared, under names that ratings can tell apart."""
     before, after = comparison.runs
-    first, second = distinct_names(before, after)
+    first, second = distinct_names(before, after, shown=False)
     return replace(before, name=first), replace(after, name=second)
 
 

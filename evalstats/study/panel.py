@@ -22,7 +22,7 @@ from evalstats.comparison.settings import Settings
 from evalstats.errors import InputError
 from evalstats.notes import Note, listed
 from evalstats.run import Run
-from evalstats.stamp import named_apart
+from evalstats.stamp import named_apart, renamed
 from evalstats.stats.checks import Integers
 from evalstats.study.guesses import PanelGuess, distinct, worth_examining
 from evalstats.study.joining import Joiner, aligned
@@ -117,13 +117,13 @@ def checked_runs(runs: Sequence[Run]) -> list[Run]:
     if isinstance(runs, Run | str) or not all(isinstance(run, Run) for run in runs):
         raise InputError("Give a list of runs, such as read_runs(path) returns.")
     if len(runs) < 2:
-        found = f"There is only one run, {runs[0].name}" if runs else "There is no run"
+        found = f"There is only one run, {runs[0].shown_name}" if runs else "There is no run"
         raise InputError(f"{found}. Load at least two, or say which column names the runs.")
     scores = sum(len(run.scores) for run in runs)
     for count, most, noun in ((len(runs), MAX_RUNS, "runs"), (scores, MAX_SCORES, "scores")):
         if count > most:
             raise InputError(f"{count:,} {noun} is past the limit of {most:,}. Load fewer runs.")
-    return named_apart(runs)
+    return named_apart([renamed(run, run.shown_name) for run in runs])
 
 
 def _item_codes(runs: Sequence[Run]) -> list[Integers]:

@@ -94,6 +94,9 @@ class Ranking(Standings):
 
 def rank_runs(runs: Sequence[Run], baseline: Run | str | None, settings: Settings) -> Ranking:
     """Rank the runs, and set aside any that cannot be scored beside the others."""
+    if isinstance(baseline, str) and checked_runs(runs):
+        namesakes = [run for run in runs if run.name == baseline]
+        baseline = namesakes[0] if len(namesakes) == 1 else baseline
     if isinstance(baseline, Run):
         given = [*runs] if baseline in runs else [baseline, *runs]
         runs = checked_runs(given)

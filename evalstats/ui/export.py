@@ -55,8 +55,8 @@ def _chart_options(review: Review) -> None:
             " bootstrap is a second way to get it, which runs too narrow on few items.",
         )
     with second:
-        _text("Baseline’s name", "baseline", review.baseline.name)
-        _text("Candidate’s name", "candidate", review.candidate.name)
+        _text("Baseline’s name", "baseline", review.baseline.shown_name)
+        _text("Candidate’s name", "candidate", review.candidate.shown_name)
         with st.container(horizontal=True):
             _task_names(review)
     with third:

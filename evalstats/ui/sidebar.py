@@ -118,7 +118,7 @@ def _edit_run(space: Workspace) -> None:
         key="run name",
         value=space.names.get(run, ""),
         apply=lambda name: state.change(lambda space: runs.renamed(space, run, name)),
-        placeholder=run.name,
+        placeholder=run.shown_name,
         max_chars=300,
     )
     _removal("Remove it", run)

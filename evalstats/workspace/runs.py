@@ -29,7 +29,7 @@ def added(space: Workspace, upload: Upload) -> Workspace:
         {run.name for run in upload.runs if any(same_files(run, old) for old in start.runs)}
     )
     if new is None:
-        return start.noting(f"Already loaded: {listed([run.name for run in upload.runs])}.")
+        return start.noting(f"Already loaded: {listed([run.shown_name for run in upload.runs])}.")
     return _holding(start, (*start.uploads, new), start.chosen)
 
 
@@ -55,14 +55,14 @@ def loaded(space: Workspace, side: int | None, upload: Upload) -> Workspace:
     set_aside = [run for run in displaced if run not in gone]
     kept = [old for old in start.uploads if old not in replaced]
     return _holding(start, (*kept, upload), chosen).noting(
-        in_place_of([run.name for run in upload.runs], [*map(start.name_of, gone)]),
+        in_place_of([run.shown_name for run in upload.runs], [*map(start.name_of, gone)]),
         *(
             f"{start.name_of(run)} is no longer the {SIDES[start.chosen.index(run)]}, and can be"
             " chosen again."
             for run in set_aside
         ),
-        f"The file does not say which run is the baseline, so it is the first, {pair[0].name}."
-        " Swap them if that is wrong."
+        "The file does not say which run is the baseline, so it is the first,"
+        f" {pair[0].shown_name}. Swap them if that is wrong."
         if pair and not upload.evident_pair
         else "",
     )

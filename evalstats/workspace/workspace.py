@@ -150,7 +150,7 @@ class Workspace:
 
     def name_of(self, run: Run) -> str:
         """The user's name for a run, or else one that tells it from its namesakes."""
-        namesakes = [own for own in self.runs if own.name == run.name]
+        namesakes = [own for own in self.runs if own.shown_name == run.shown_name]
         return self.names.get(run) or distinct_names(*namesakes)[namesakes.index(run)]
 
     def upload_of(self, run: Run) -> int:

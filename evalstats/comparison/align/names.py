@@ -21,7 +21,7 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
     for run in (baseline, candidate):
         if not (run.scores["score"].notna().any() or settings.compute):
             raise InputError(
-                f"{run.name}: no item has a score, so there is nothing to compare. "
+                f"{run.shown_name}: no item has a score, so there is nothing to compare. "
                 "Check the run for errors, or choose another score column."
             )
     require_known(settings.task_names, candidate.tasks, "task")
@@ -57,9 +57,9 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
 
     if set(baseline.tasks).isdisjoint(candidate.tasks):
         raise InputError(
-            f"The runs have no task in common: {baseline.name} has {listed([*baseline.tasks])}, and"
-            f" {candidate.name} has {listed([*candidate.tasks])}. Say which are the same"
-            " (--same-task)."
+            f"The runs have no task in common: {baseline.shown_name} has"
+            f" {listed([*baseline.tasks])}, and {candidate.shown_name} has"
+            f" {listed([*candidate.tasks])}. Say which are the same (--same-task)."
         )
     check_names((baseline, candidate), settings)
     baseline, candidate, conversions = in_common_units(baseline, candidate)
@@ -93,11 +93,11 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
     """The metrics that the verdict rests on."""
     named = {*settings.metrics, *settings.added_metrics}
     for run in (baseline, candidate):
-        require_known(sorted(named), run.metrics, "metric", f" in {run.name}")
+        require_known(sorted(named), run.metrics, "metric", f" in {run.shown_name}")
         if whole := sorted(name for name in named if not run.metrics[name].item_mean):
             raise InputError(
-                f"{run.name}: “{whole[0]}” is computed over the whole eval and has no score for"
-                " each item, so it cannot be compared. Choose another metric."
+                f"{run.shown_name}: “{whole[0]}” is computed over the whole eval and has no score"
+                " for each item, so it cannot be compared. Choose another metric."
             )
     shared = (_quality(baseline).keys() & _quality(candidate).keys()) - {*settings.ignored} | named
     if settings.metrics:
@@ -107,8 +107,8 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
         return sorted(suggested)
     if not shared:
         raise InputError(
-            f"The runs have no quality metric in common: {baseline.name} has"
-            f" {listed([*baseline.metrics])}, and {candidate.name} has"
+            f"The runs have no quality metric in common: {baseline.shown_name} has"
+            f" {listed([*baseline.metrics])}, and {candidate.shown_name} has"
             f" {listed([*candidate.metrics])}. Choose metrics (--metric), or say which are the"
             " same (--same-metric)."
         )
@@ -204,7 +204,9 @@ def _same_metric(ours: str, theirs: str) -> Assumption:
 def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
     for noun, names, own in (("task", tasks, run.tasks), ("metric", metrics, run.metrics)):
         if len({names.get(name, name) for name in own}) < len(own):
-            raise InputError(f"{run.name}: two {noun}s would get the same name. Match each to one.")
+            raise InputError(
+                f"{run.shown_name}: two {noun}s would get the same name. Match each to one."
+            )
     if tasks:
         run = replace(
             run, records=run.records.assign(task=run.records["task"].replace(dict(tasks)))

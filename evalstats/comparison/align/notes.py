@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evalstats.comparison.align.pairing import Pairing
 from evalstats.comparison.rows.scores import RowScores
-from evalstats.notes import Note, counted, listed
+from evalstats.notes import Note, counted, listed, such_as
 
 
 def pairing_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]:
@@ -19,7 +19,7 @@ def pairing_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]
         yield Note(
             "text_mismatch",
             f"{counted(len(moved), 'id belongs', 'ids belong')} to different questions in the two"
-            f" runs ({listed([*moved])}), so items were matched by their questions.",
+            f" runs{such_as(moved)}, so items were matched by their questions.",
         )
     elif pairing.by_text.any():
         yield Note(
@@ -30,7 +30,7 @@ def pairing_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]
         yield Note(
             "text_mismatch",
             f"{counted(len(ids), 'item has', 'items have')} the same id but a different text in the"
-            f" two runs ({listed([*ids])}). Unless only the prompt's wording changed, these"
+            f" two runs{such_as(ids)}. Unless only the prompt's wording changed, these"
             " are not the same questions.",
         )
     ranges: dict[str, set[str]] = {}

@@ -11,7 +11,7 @@ from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.align.failures import marked_records
 from evalstats.comparison.guesses.guess import Guess, answering, deciding, ignoring
 from evalstats.comparison.rows.scores import RowScores
-from evalstats.notes import counted, listed
+from evalstats.notes import counted, is_prose, listed
 from evalstats.run import KEYS, TEXTS, Run
 from evalstats.vocabulary.cells import blames_the_model, tells_of_breakdown
 from evalstats.vocabulary.metrics import is_failure_flag
@@ -40,6 +40,8 @@ def breakdowns(alignment: Alignment) -> Iterator[Guess]:
             continue
         count = sum(int(marked[side].sum()) for side in alignment.pairing.sides)
         mark = f"“{column}” is {'yes' if values == ['1'] else listed([f'“{v}”' for v in values])}"
+        # The text goes into reports without texts, and an error may repeat the prompt.
+        quotable = column != "error" and not any(map(is_prose, values))
         failures = Answer(
             "Failures to score",
             tuple(part for value in values for part in ("--unscored-when", f"{column}={value}")),
@@ -50,8 +52,8 @@ def breakdowns(alignment: Alignment) -> Iterator[Guess]:
             subject=column,
             status=status,
             text=(
-                f"Where {mark} ({counted(count, 'row')}), the worst"
-                " scores are taken to be the model’s own."
+                f"Where {mark if quotable else f'“{column}” tells of a failure'}"
+                f" ({counted(count, 'row')}), the worst scores are taken to be the model’s own."
             ),
             question=f"Where {mark}, are the scores real, or failures to score?",
             answers=(ignoring("Real scores", column), failures),

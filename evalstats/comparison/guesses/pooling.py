@@ -10,7 +10,7 @@ from evalstats.assumption import Answer, Assumption
 from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.guesses.guess import Guess, deciding, ignoring
 from evalstats.comparison.rows.scores import Observed, RowScores
-from evalstats.notes import listed
+from evalstats.notes import such_as
 from evalstats.run import KEYS, TEXTS, Run
 from evalstats.stats.checks import Integers
 from evalstats.stats.crossing import MOST_LEVELS, is_crossed
@@ -51,7 +51,7 @@ def _pooled(column: str, levels: list[str], runs: Sequence[Run]) -> Assumption:
         code="repeats",
         subject=column,
         status="doubted",
-        text=f"Rows that differ in “{column}” ({listed(levels)}) are averaged as repeats.",
+        text=f"Rows that differ in “{column}”{such_as(levels)} are averaged as repeats.",
         question=f"Are rows with a different “{column}” repeats of one run, or separate?",
         answers=(ignoring("Repeats", column), answer("Separate runs", "run"), *tasks),
     )

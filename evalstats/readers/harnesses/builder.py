@@ -129,6 +129,10 @@ class RunBuilder:
         stamps += [("commit", text(commit))] if commit else []
         self._reading = replace(self._reading, stamps=(*stamps, *in_name(text(revision))))
 
+    def alias(self, name: str, shown: str) -> None:
+        """Say what to call the run, where its name would quote a prompt."""
+        self._reading = replace(self._reading, alias=None if name == shown else (name, shown))
+
     def stand_ins(self, task: str, total: int, passes: Sequence[tuple[Metric, int]]) -> None:
         """Record as many items as a task has, of which the first pass."""
         limits.check_observations(len(self._scores) + total * len(passes), self.sources[0].name)

@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import counted
 from evalstats.readers.harnesses.builder import RunBuilder
+from evalstats.readers.harnesses.promptfoo_names import Heading, run_names, shown_names
 from evalstats.readers.harnesses.questions import Wording, distinct_items
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
@@ -68,16 +69,6 @@ def question(variables: Mapping[str, Any], description: Any, assertions: str = "
     return "\n".join(lines) or text(description), answer, text(description), assertions
 
 
-def numbered_apart(names: Sequence[str]) -> list[str]:
-    """Number the names that repeat an earlier one."""
-    seen: Counter[str] = Counter()
-    distinct = []
-    for name in names:
-        seen[name] += 1
-        distinct.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
-    return distinct
-
-
 def _is_lines(source: Source) -> bool:
     return has_keys(source, "promptIdx", "testIdx", "provider", "success")
 
@@ -124,9 +115,11 @@ def _runs(
         raise InputError(f"{source.name}: it holds no results. Export an eval that has finished.")
     items = distinct_items(asked for _, asked in sorted(order))
     keys = sorted(columns)
+    headings = [Heading(*key[1:], _prompt(columns[key][0][1], prompts)) for key in keys]
     runs = []
-    for key, name in zip(keys, _run_names(keys), strict=True):
+    for key, name, shown in zip(keys, run_names(headings), shown_names(headings), strict=True):
         builder = RunBuilder("promptfoo-json", [source], _FIELDS)
+        builder.alias(name, shown)
         for place, row, asked in columns[key]:
             with located(source, place):
                 _add(builder, row, task=task, expected=asked[1], **items[asked])
@@ -166,13 +159,9 @@ def _column(row: dict[str, Any], prompts: dict[int, Any]) -> tuple[int, str, str
     )
 
 
-def _run_names(columns: list[tuple[int, str, str]]) -> list[str]:
-    providers = [provider for _, provider, _ in columns]
-    if all(providers) and len(set(providers)) == len(providers):
-        return providers
-    return numbered_apart(
-        [f"[{provider}] {label}" if provider else label for _, provider, label in columns]
-    )
+def _prompt(row: dict[str, Any], prompts: dict[int, Any]) -> str:
+    """The template of the row's prompt, or else the prompt as it was sent."""
+    return text((prompts[row["promptIdx"]] if prompts else row["prompt"]).get("raw"))
 
 
 def _is_cached(row: dict[str, Any]) -> bool:

@@ -15,9 +15,9 @@ from evalstats.readers.harnesses.promptfoo import (
     SCORE,
     SUCCESS,
     named_score,
-    numbered_apart,
     question,
 )
+from evalstats.readers.harnesses.promptfoo_names import numbered_apart, shown_titles
 from evalstats.readers.harnesses.questions import distinct_items
 from evalstats.readers.harnesses.recognition import FieldError, file_by_file, located
 from evalstats.readers.harnesses.values import categories, number, text
@@ -75,11 +75,14 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
         place: question(given, given.pop("Description", "")) for place, given in variables.items()
     }
     items = distinct_items(questions.values())
-    names = numbered_apart([_run_name(grid.headers[block.start]) for block in blocks])
+    titles = [_run_name(grid.headers[block.start]) for block in blocks]
     runs = []
-    for block, name in zip(blocks, names, strict=True):
+    for block, name, shown in zip(
+        blocks, numbered_apart(titles), shown_titles(titles), strict=True
+    ):
         fields = {grid.headers[n]: "input" for n in shared} | {grid.headers[block.start]: "output"}
         builder = RunBuilder("promptfoo-csv", [source], fields)
+        builder.alias(name, shown)
         for place, row in rows.items():
             cells = {grid.headers[n]: row[n] for n in block[1:]}
             with located(source, f"{place}, column {block.start + 1}"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalstats.notes import counted
+from evalstats.notes import counted, is_prose
 from evalstats.report.exhibit import BAD, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.text import study, words
 from evalstats.study.course import ItemCourse, Jump, Move, Track
@@ -90,7 +90,7 @@ def _items_exhibit(
     lines = [
         Line(
             [
-                Cell(words.excerpt(own.question, 70) if texts and own.question else own.item),
+                Cell(_item_name(own, texts)),
                 Cell(names[own.task, own.metric], MUTED),
                 cell,
                 Cell("".join(_DOTS[good] for good in own.good[-_RUNS_SHOWN:]), MUTED),
@@ -114,3 +114,9 @@ def _items_exhibit(
         [f"● good, ○ bad. Single items also change by chance.{rest}"],
     )
     return exhibit if len(history.rows) > 1 else exhibit.without("Task")
+
+
+def _item_name(item: ItemCourse, texts: bool) -> str:
+    if texts:
+        return words.excerpt(item.question, 70) if item.question else item.item
+    return "(named by its text)" if is_prose(item.item) else item.item

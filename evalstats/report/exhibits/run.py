@@ -13,7 +13,7 @@ from evalstats.run import KEYS, Run, Tally
 def summary_exhibit(run: Run, settings: Settings | None = None) -> Exhibit:
     summary = summarize(run, settings)
     return Exhibit(
-        run.name,
+        run.shown_name,
         f"Read as {words.format_name(run)}, from {counted(len(run.reading.files), 'file')}",
         [
             Column("Task", "left"),
@@ -27,6 +27,7 @@ def summary_exhibit(run: Run, settings: Settings | None = None) -> Exhibit:
         [Line(_summary_cells(row)) for row in summary.rows],
         [
             "Intervals are Wilson’s for pass/fail scores, and the bootstrap’s for others.",
+            *words.full_name(run),
             *(note.text for note in summary.notes),
             *map(health.assumed, summary.assumptions),
         ],

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits, suite_exhibits
+from evalstats.report.exhibits.changes import changes_exhibit
 from evalstats.report.exhibits.examples import broken_examples, having, starred_examples
 from evalstats.report.render import html
 from evalstats.report.text import health, marks, narrative, patterns, provenance, words
@@ -59,3 +60,9 @@ def html_report(review: Review, *, texts: bool = True) -> bytes:
         settings=provenance.described_settings(review.settings, review.decision.rows),
         inputs=provenance.inputs_exhibit(provenance.input_files(review)),
     )
+
+
+def notebook_cell(review: Review) -> str:
+    """The chart of changes, whose title is the verdict, and then the reasons and the next step."""
+    sentences = [*narrative.findings(review), f"Next: {advice.next_step(review)}"]
+    return html.cell(html.pictures([changes_exhibit(review)]), sentences)

@@ -1,4 +1,4 @@
-"""Lines of `review.items` as CSV."""
+"""Lines of `review.items` as a table to take away."""
 
 import pandas as pd
 
@@ -9,6 +9,11 @@ from evalstats.review import Review
 
 
 def items_csv(review: Review, items: pd.DataFrame) -> bytes:
+    table = items_frame(review, items)
+    return csv_bytes([*table], zip(*(own.tolist() for _, own in table.items()), strict=True))
+
+
+def items_frame(review: Review, items: pd.DataFrame) -> pd.DataFrame:
     """Each item's scores, with the texts and other columns of the attempts that stand for it."""
     comparison = review.comparison
     columns = {
@@ -36,6 +41,4 @@ def items_csv(review: Review, items: pd.DataFrame) -> bytes:
         while header in columns:
             header += " (in the file)"
         columns[header] = column.texts[items.index]
-    return csv_bytes(
-        list(columns), zip(*(column.tolist() for column in columns.values()), strict=True)
-    )
+    return pd.DataFrame(columns).reset_index(drop=True)

@@ -11,9 +11,11 @@ from evalstats.review import Review
 from evalstats.review.gate import Gate
 
 
-def review_dict(review: Review, gate: Gate | None = None) -> dict[str, Any]:
+def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True) -> dict[str, Any]:
     """`Comparison.to_dict`, with a key for each check, corrected grades, a decision and a gate."""
-    data = review.comparison.to_dict()
+    shown = {"baseline": review.baseline.shown_name, "candidate": review.candidate.shown_name}
+    names = {} if texts else shown
+    data = review.comparison.to_dict() | names
     if (scan := review.scan) and (leaks := review.leaks):
         data["contamination"] = {
             "n": scan.n,
@@ -26,8 +28,8 @@ def review_dict(review: Review, gate: Gate | None = None) -> dict[str, Any]:
             "leaked": int(leaks.leaked.sum()),
             "flagged": int(leaks.flagged.sum()),
             "excluded": review.excluded,
-            "all_items": leaks.everything.to_dict(),
-            "without_flagged": leaks.remaining.to_dict() if leaks.remaining else None,
+            "all_items": leaks.everything.to_dict() | names,
+            "without_flagged": leaks.remaining.to_dict() | names if leaks.remaining else None,
         }
     if correction := review.usable_judge_check:
         change = correction.change

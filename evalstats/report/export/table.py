@@ -10,6 +10,11 @@ from evalstats.review import Review
 
 
 def table_csv(review: Review) -> bytes:
+    lines = table_records(review)
+    return csv_bytes(list(lines[0]), (list(line.values()) for line in lines))
+
+
+def table_records(review: Review) -> list[dict[str, Any]]:
     """Every row and the overall row, unrounded and in its metric's own units."""
     baseline, candidate = review.run_names
     shared = {
@@ -20,8 +25,7 @@ def table_csv(review: Review) -> bytes:
     }
     if review.regrading:
         shared["grades"] = " ".join(marks.regrading_lines(review))
-    lines = [_csv_line(review, found) | shared for found in review.comparison.findings]
-    return csv_bytes(list(lines[0]), (list(line.values()) for line in lines))
+    return [_csv_line(review, found) | shared for found in review.comparison.findings]
 
 
 def _csv_line(review: Review, found: Finding) -> dict[str, Any]:

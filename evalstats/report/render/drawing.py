@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Literal
 
+from evalstats.literal import visible
 from evalstats.report.exhibit import INK, Symbol
 from evalstats.report.render.typeset import FONT
 
@@ -95,10 +96,11 @@ class Drawing:
         shapes += map(_stroke, self.strokes)
         shapes += [_point(point, self.ground) for point in self.points]
         shapes += map(_text, self.texts)
+        label = escape(visible(self.title or "Chart"))
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width:.0f}"'
             f' height="{self.height:.0f}" viewBox="0 0 {self.width:.0f} {self.height:.0f}"'
-            f' font-family="{FONT}" role="img" aria-label="{escape(self.title or "Chart")}">\n<rect'
+            f' font-family="{FONT}" role="img" aria-label="{label}">\n<rect'
             f' width="100%" height="100%" fill="{self.ground}"/>\n'
             + "\n".join(shapes)
             + "\n</svg>\n"
@@ -137,7 +139,8 @@ def _point(point: Point, ground: str) -> str:
 
 def _text(text: Text) -> str:
     weight = ' font-weight="bold"' if text.bold else ""
+    content = escape(visible(text.text))
     return (
         f'<text x="{text.x:.1f}" y="{text.y + 0.35 * text.size:.1f}" font-size="{text.size}"'
-        f' fill="{text.colour}" text-anchor="{text.anchor}"{weight}>{escape(text.text)}</text>'
+        f' fill="{text.colour}" text-anchor="{text.anchor}"{weight}>{content}</text>'
     )

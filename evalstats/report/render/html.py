@@ -35,6 +35,11 @@ def page(template: str, **values: Any) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
+def cell(svgs: Iterable[str], sentences: Iterable[str]) -> str:
+    """What a notebook shows of a result. It needs no style sheet."""
+    return f"<div>{''.join(svgs)}{part('sentences', sentences)}</div>"
+
+
 def pictures(exhibits: Iterable[Exhibit]) -> list[Markup]:
     """Exhibits as inline SVG, in parts that each fit a printed page."""
     return [Markup(part.svg()) for exhibit in exhibits for part in printable(exhibit)]

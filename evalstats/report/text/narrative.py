@@ -92,7 +92,7 @@ def by_task_line(review: Review) -> str:
 
 def gate_line(review: Review) -> list[str]:
     """The gate's answer, for the reports of a command that asked for one."""
-    return [gate(review).text] if review.policy else []
+    return [gate(review).reported] if review.policy else []
 
 
 def corrected_tasks(check: JudgeCheck) -> str:

@@ -320,3 +320,9 @@ def _plain(scale: Scale, score: float) -> str:
     return (
         f"{score:g}" if scale.span and scale.span > 1 and score.is_integer() else scale.score(score)
     )
+
+
+def full_name(run: Run) -> list[str]:
+    """Which prompt a run is, where it goes by a number."""
+    differs = run.shown_name != run.name
+    return [f"In the file, {run.shown_name} is “{excerpt(run.name, 300)}”."] if differs else []

@@ -51,4 +51,13 @@ def from_version_1(manifest: Any) -> dict[str, Any]:
 
 def _run(run: dict[str, Any], side: str, given_name: Any) -> dict[str, Any]:
     metrics = msgspec.convert(run.get("metrics"), dict[str, Any])
+    name, reading = run.get("name"), run.get("reading")
+    if isinstance(name, str) and isinstance(reading, dict) and _is_a_prompt(name, reading):
+        alias = (name, "Prompt 1" if side == "baseline" else "Prompt 2")
+        run = run | {"reading": reading | {"alias": alias}}
     return run | {"id": side, "given_name": given_name, "metrics": [*metrics.values()]}
+
+
+def _is_a_prompt(name: str, reading: dict[str, Any]) -> bool:
+    """Version 1 did not record this, so only a template or several lines can be told."""
+    return str(reading.get("format")).startswith("promptfoo") and ("{" in name or "\n" in name)

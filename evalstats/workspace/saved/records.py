@@ -78,6 +78,7 @@ class SavedReading(Struct):
     columns: _TextPairs
     account: tuple[SavedTally, ...]
     stamps: _TextPairs = ()
+    alias: tuple[str, str] | None = None
 
 
 class SavedRun(Struct):

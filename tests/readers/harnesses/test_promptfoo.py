@@ -259,3 +259,22 @@ def test_an_unknown_status_is_refused_with_its_place():
 def test_a_table_with_its_own_scores_is_not_promptfoos():
     run = read_one(table(["id", "output", "score"], ["1", "[PASS] all tests", "0"]))
     assert (run.format, scores(run, "score")) == ("table", [0])
+
+
+@pytest.mark.parametrize(
+    ("label", "raw", "shown"),
+    [
+        ("Be kind. {{q}}", "Be kind. {{q}}", "Prompt 1"),
+        ("Be kind", "Be kind", "Prompt 1"),
+        ("p.md: You are a kind helper wh...", "You are a kind helper who never lies", "Prompt 1"),
+        ("Kind and brief", "Be kind. {{q}}", "[a] Kind and brief"),
+        ("Kind and brief", None, "Prompt 1"),
+        ("kind-v2", None, "[a] kind-v2"),
+    ],
+)
+def test_a_label_is_shown_only_if_it_quotes_no_prompt(label, raw, shown):
+    files = output(row({"q": 1}), row({"q": 1}, promptIdx=1), prompts=[("a", label), ("a", "b")])
+    (file,) = files.values()
+    file["results"]["prompts"][0]["raw"] = raw
+    first, _ = read_all(files)
+    assert (first.name, first.shown_name) == (f"[a] {label}", shown)

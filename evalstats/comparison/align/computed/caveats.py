@@ -7,7 +7,7 @@ import pandas as pd
 
 from evalstats.comparison.align.computed.answers import Classes
 from evalstats.comparison.rows.scores import RowScores
-from evalstats.notes import Note, counted, listed
+from evalstats.notes import Note, counted, such_as
 from evalstats.run import DEFAULT_TASK
 from evalstats.vocabulary.computed import title
 
@@ -24,7 +24,7 @@ def reference_notes(classes: Classes) -> Iterator[Note]:
         yield Note(
             "reference_mismatch",
             f"{counted(len(ids), 'item has', 'items have')} a different expected answer in the two"
-            f" runs ({listed(ids)}). Each run is scored against its own.",
+            f" runs{such_as(ids)}. Each run is scored against its own.",
         )
 
 

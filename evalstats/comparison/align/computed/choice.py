@@ -54,8 +54,8 @@ class Request:
         for run in () if names else runs:
             if not run.metrics and Answers.of(run):
                 raise InputError(
-                    f"{run.name} has outputs and expected answers, but no scores. Choose a metric"
-                    " to compute from them (--compute), or the column that holds the scores."
+                    f"{run.shown_name} has outputs and expected answers, but no scores. Choose a"
+                    " metric to compute from them (--compute), or the column that holds the scores."
                 )
         alone = bool(implied or (chosen and not own))
         return cls(replace(settings, metrics=own, compute=names), alone)

@@ -86,8 +86,8 @@ class _Computation:
             run = next(run for run in self.pairing.runs if Answers.of(run) is None)
             lacking = "expected answers" if "output" in run.records else "outputs"
             text = (
-                f"No metric of the answers was computed: {run.name} has no {lacking}. If a column"
-                " holds them, give it that role."
+                f"No metric of the answers was computed: {run.shown_name} has no {lacking}. If a"
+                " column holds them, give it that role."
             )
             self.notes.append(Note("not_computed", text))
             return []

@@ -1,0 +1,218 @@
+"""A marker is planted in every text of each format's file, and sought in every export."""
+
+import csv
+import io
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from itertools import repeat
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+from evalstats import Settings, rank, read_runs
+from evalstats.contamination import corpus_files
+from evalstats.readers.harnesses import HARNESSES
+from evalstats.readers.io.source import zipfile
+from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.export.review_json import review_dict
+from evalstats.report.export.study import StudyReport
+from evalstats.review import Policy, Review
+from evalstats.run import TEXTS
+from evalstats.study.history import follow_runs
+from evalstats.study.ranking import rank_runs
+from evalstats.workspace.screening import Screening
+from tests.conftest import ROOT, SAMPLE
+from tests.readers.harnesses import test_benchmarks, test_malformed
+from tests.readers.harnesses.support import encoded, read_all, read_one
+from tests.synthetic import flips, review_of, tables, training_file
+
+MARKER = "zqxsecret"
+QUICK = Settings(resamples=100, unscored="exclude")
+NAMES = re.compile(r"(^|\.)(config\.description|task|name|metric|created_at|timestamp)$")
+"""The fields with a space in them that are no texts."""
+FIXTURES = (
+    *("harnesses/inspect/lookups.eval", "harnesses/deepeval/conversations.json"),
+    *(f"harnesses/promptfoo/results.{kind}" for kind in ("jsonl", "csv")),
+    *(f"tools/{tool}/run.json" for tool in ("azure", "braintrust", "phoenix")),
+    *(f"tools/{tool}/run.csv" for tool in ("langsmith", "mlflow", "phoenix", "ragas")),
+    "traps/tools/langfuse-traces/baseline.json",
+)
+FILES = {
+    **{
+        name: files
+        for name, files in (test_malformed.EXAMPLES | test_benchmarks.EXAMPLES).items()
+        if " " not in name  # The others are variants of these.
+    },
+    **{name: {name: (ROOT / "tests" / "data" / name).read_bytes()} for name in FIXTURES},
+    "table": {"run.csv": b"".join(SAMPLE[0].read_bytes().splitlines(keepends=True)[:41])},
+}
+
+
+def marked(value, known, path=""):
+    """With the marker at both ends of each `known` text, and of any string of several words."""
+    match value:
+        case dict():
+            return {key: marked(own, known, f"{path}.{key}") for key, own in value.items()}
+        case list():
+            return [marked(own, known, path) for own in value]
+        case str() if value in known or re.search(r"[^\W\d] \S", value):
+            with suppress(ValueError):
+                return json.dumps(marked(json.loads(value), known, path))
+            if re.match(r"[\[{]\W*['{]", value):  # Python's repr
+                return value.replace("': '", f"': '{MARKER} ")
+            for text in known if "\n" in value else ():  # A template with texts inside it
+                value = value.replace(f"\n{text}\n", f"\n{MARKER} {text}\n")
+            return value if NAMES.search(path) else f"{MARKER} {value} {MARKER}"
+    return value
+
+
+def planted(name, data, known):
+    match name.rpartition(".")[2]:
+        case "json":
+            return json.dumps(marked(json.loads(data), known)).encode()
+        case "jsonl":
+            return encoded(name, [marked(json.loads(line), known) for line in data.splitlines()])
+        case "csv":
+            header, *rows = csv.reader(io.StringIO(data.decode("utf-8-sig")))
+            rows = [[*map(marked, row, repeat(known), header)] for row in rows]
+            header = [own.replace("{{", f"{MARKER} {{{{") for own in header]
+            return pd.DataFrame(rows, columns=header).to_csv(index=False).encode()
+        case "parquet":
+            rows = pd.read_parquet(io.BytesIO(data)).to_json(orient="records")
+            return pd.DataFrame(marked(json.loads(rows), known)).to_parquet()
+        case "eval":
+            archive = io.BytesIO()
+            with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(archive, "w") as new:
+                for member in dict.fromkeys(old.namelist()):
+                    new.writestr(member, planted(member, old.read(member), known))
+            return archive.getvalue()
+    return data
+
+
+def with_some_scores(run, *, best):
+    """The run with every other quality score at its best, or at its worst."""
+    scores = run.scores.copy()
+    for name, metric in run.metrics.items():
+        if metric.item_mean and not metric.resource:
+            own = (scores["metric"] == name) & (scores["record"] % 2 == 0)
+            scores.loc[own, "score"] = (metric.bounds or (0, 1))[best == metric.higher_is_better]
+    return replace(run, scores=scores)
+
+
+def text_of(data):
+    """What a reader could find, with a deck unpacked."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return " ".join(text_of(archive.read(name)) for name in archive.namelist())
+    return data.decode(errors="replace").casefold()
+
+
+def review_exports(review):
+    for name in EXPORTS.keys() - {"html"}:
+        yield name, EXPORTS[name].make(review)
+
+
+def study_exports(runs):
+    for result in (rank_runs(runs, runs[0], QUICK), follow_runs(runs, QUICK, "(given)")):
+        report, kind = StudyReport.of(result), type(result).__name__
+        yield f"{kind} html", report.html(texts=False)
+        yield from ((f"{kind} {own}", getattr(report, own)()) for own in ("markdown", "csv", "svg"))
+
+
+def quotations(*exports):
+    return {
+        name: found[0]
+        for name, data in exports
+        if (found := re.search(rf".{{0,80}}{MARKER}.{{0,80}}", text_of(data)))
+    }
+
+
+def texts_of(runs):
+    columns = [own for run in runs for name, own in run.records.items() if name in TEXTS]
+    return {text for own in columns if own.name != "fingerprint" for text in own.dropna()}
+
+
+def test_every_format_is_tried():
+    tried = {read_all(files)[0].format for files in FILES.values()}
+    assert tried >= {"table", *(own.name for own in HARNESSES)}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_no_export_without_texts_quotes_one(name, tmp_path):
+    plain = read_all(FILES[name])
+    texts = texts_of(plain) - {run.name for run in plain}
+    known = {text for text in texts if re.search("[a-z]{2}", text)}
+    found = read_all(
+        {path: planted(path, encoded(path, own), known) for path, own in FILES[name].items()}
+    )
+    assert not known or any(MARKER in text for text in texts_of(found))
+    runs = [with_some_scores(found[0], best=True), with_some_scores(found[-1], best=False)]
+    review = Review(baseline=runs[0], candidate=runs[1], settings=QUICK)
+    if runs[0].texts is not None:
+        training = corpus_files(training_file(tmp_path, runs[0].texts.dropna()))
+        review = review.updated(scan=Screening(training=tuple(training)).run(runs))
+    printed = json.dumps(review_dict(review, texts=False))
+    assert quotations(*review_exports(review), ("json", printed.encode())) == {}
+
+
+def secrets(count=60):
+    return [f"{MARKER} number {n} of these, {MARKER}" for n in range(count)]
+
+
+IDS, PASSING, HALF = range(60), [1] * 60, [0, 1] * 30
+ODD_TABLES = {
+    "ids": ({"id": secrets(), "score": PASSING}, {"id": secrets(), "score": HALF}),
+    "ids of other questions": (
+        {"id": secrets(), "input": secrets(), "score": PASSING},
+        {"id": secrets(), "input": secrets(120)[60:], "score": HALF},
+    ),
+    **{
+        column: (
+            {"id": IDS, "score": HALF, column: [f"Timeout on {secrets()[0]}", usual] * 30},
+            {"id": IDS, "score": PASSING},
+        )
+        for column, usual in (("error", ""), ("status", "ok"))
+    },
+    "prompts tried": (
+        {"id": [*IDS] * 2, "system_prompt": sorted(secrets(2) * 60), "score": PASSING + HALF},
+        {"id": IDS, "score": PASSING},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ODD_TABLES)
+def test_nor_where_a_table_has_texts_in_odd_places(name):
+    before, after = (
+        read_one({"run.csv": pd.DataFrame(own).to_csv(index=False)}) for own in ODD_TABLES[name]
+    )
+    review = Review(baseline=before, candidate=after, policy=Policy(strict=True))
+    nights = [replace(run, name=f"v{n}") for n, run in enumerate([before, before, after, after])]
+    assert quotations(*review_exports(review), *study_exports(nights)) == {}
+
+
+def test_runs_named_by_their_prompts_are_numbered_and_answer_to_both_names(real, command, tmp_path):
+    path, report = real / "promptfoo" / "version1" / "output.json", tmp_path / "review.md"
+    runs = read_runs(path)
+    names = [run.name for run in runs]
+    assert "You are a helpful assistant" in names[0]
+    for given in (names, ["Prompt 1", "Prompt 2"]):
+        saving = ("--markdown", report, "--save", tmp_path / "saved", "--json")
+        assert command("compare", path, "--runs", *given, *saving).json["baseline"] == names[0]
+        assert "Candidate Prompt 2 against baseline Prompt 1" in report.read_text()
+    assert "You are" not in report.read_text() + command("compare", tmp_path / "saved").out
+    assert rank(runs, baseline=names[1]).to_dict()["baseline"] == "Prompt 2"
+    assert [name for name, data in study_exports(runs) if b"You are" in data] == []
+
+
+@pytest.mark.parametrize("odd", ["\uffff", "\x1b[31m"])
+def test_odd_characters_in_names_are_spelled_out(odd):
+    review = review_of(tables({f"maths{odd}": flips(broken=9), "law": flips(passing=9)}))
+    review = review.with_display(baseline=f"old{odd}", title=f"title{odd}")
+    assert ascii(odd)[1:-1] in "".join(
+        ElementTree.fromstring(EXPORTS["svg"].make(review)).itertext()
+    )
+    for name in ("html", "markdown", "csv"):
+        assert odd.encode() not in EXPORTS[name].make(review)
