@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from evalstats.notes import listed
 from evalstats.report.exhibits.history import (
     broken_exhibit,
     flaky_exhibit,
@@ -38,6 +39,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         width=220,
     )
     studies.controls()
+if not space.synthetic and (others := [run for run in space.runs if run not in series(space)]):
+    left_out = listed([*map(space.name_of, others)])
+    show.say(f"This is the longest series among your runs. Not in it: {left_out}.", kind="notice")
 studies.downloads(history, "history")
 
 

@@ -185,12 +185,12 @@ def _one_part(exhibit: Exhibit, name: str) -> Exhibit:
     parts = exhibit.pages(_LINES_ON_SCREEN)
     if len(parts) == 1:
         return exhibit
+    named = next((n for n, column in enumerate(exhibit.columns) if column.align == "left"), 0)
+    firsts = [one_line(part.lines[0].cells[named].text)[:60] for part in parts]
     choice = st.selectbox(
         "This is too long to show at once. The picture has all of it.",
         range(len(parts)),
-        format_func=lambda n: (
-            f"Part {n + 1} of {len(parts)}, from {one_line(parts[n].lines[0].cells[0].text)[:60]}"
-        ),
+        format_func=lambda n: f"Part {n + 1} of {len(parts)}, from {firsts[n]}",
         key=f"part-{name}-{len(parts)}",
         width=420,
     )

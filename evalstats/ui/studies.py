@@ -9,7 +9,6 @@ import streamlit as st
 
 from evalstats.assumption import Answer
 from evalstats.errors import InputError
-from evalstats.literal import markdown
 from evalstats.notes import counted
 from evalstats.report.export.study import StudyReport
 from evalstats.report.render.drawing import Drawing
@@ -18,6 +17,7 @@ from evalstats.report.text import study
 from evalstats.study.history import History
 from evalstats.study.ranking import Ranking
 from evalstats.ui import export, frame, loading, opening, settings, show, state
+from evalstats.ui.questions import questions
 from evalstats.workspace import studies
 from evalstats.workspace.sample import with_more_runs
 from evalstats.workspace.workspace import Workspace
@@ -50,7 +50,7 @@ def credit() -> str:
 
 
 def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
-    """Show the answer of a study. If there can be none, say why and end the page."""
+    """Show a study's questions and headline. If there can be none, say why and end the page."""
     try:
         result = find(state.workspace())
     except InputError as error:
@@ -62,22 +62,10 @@ def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
             st.button("Undo the last step", on_click=state.undo)
         st.stop()
     with st.container():  # One place, however many questions there are.
-        _answer(result)
-    return result
-
-
-def _answer(result: Ranking | History) -> None:
-    """Any question that it hangs on, and then the headline."""
-    for number, question in enumerate(own for own in result.assumptions if own.matters):
-        with st.container(border=True):
-            st.markdown(f"**{markdown(question.question)}**")
-            show.say(question.text, kind="quiet")
-            with st.container(horizontal=True):
-                for place, own in enumerate(question.answers):
-                    key = f"answer {number} {place}"
-                    st.button(markdown(own.label), key, on_click=_settle, args=[own])
+        questions([own for own in result.assumptions if own.matters], _settle)
     report = StudyReport.of(result, credit())
     show.part("verdict", report.colour, result.headline, report.findings, "", report.context)
+    return result
 
 
 def _settle(answer: Answer) -> None:

@@ -43,7 +43,7 @@ def history(space: Workspace) -> History:
 
 def series(space: Workspace) -> Runs:
     """The runs that a history follows: the longest series among them, or else them all."""
-    return max(_series_of(space), key=len, default=tuple(space.runs))
+    return next(iter(_series_of(space)), tuple(space.runs))
 
 
 def orders(space: Workspace) -> list[str]:
@@ -54,16 +54,16 @@ def orders(space: Workspace) -> list[str]:
 def opening_page(space: Workspace) -> Literal["ranking", "history"] | None:
     if len(space.runs) < MANY or space.synthetic:
         return None
-    return (
-        "history"
-        if 2 * max(map(len, _series_of(space)), default=0) > len(space.runs)
-        else "ranking"
-    )
+    return "history" if _are_most(_series_of(space)[:1], space) else "ranking"
 
 
 def poolable(space: Workspace) -> list[Runs]:
-    """One model's runs of different dates, which may be repeats and no series."""
-    return [] if space.synthetic else space.memo(_dated, tuple(_series_of(space)))
+    """One model's runs of different dates, which may be repeats and no series.
+
+    A few among many others are rather a vendor's releases, whose names hold their dates.
+    """
+    groups = [] if space.synthetic else space.memo(_dated, tuple(_series_of(space)))
+    return groups if _are_most(groups, space) else []
 
 
 def pooling(space: Workspace) -> Workspace:
@@ -105,11 +105,17 @@ def _series_of(space: Workspace) -> list[Runs]:
     return space.memo(_series_among, tuple(space.runs))
 
 
+def _are_most(groups: Sequence[Runs], space: Workspace) -> bool:
+    return 2 * sum(map(len, groups)) > len(space.runs)
+
+
 def _series_among(runs: Runs) -> list[Runs]:
+    """The longest first."""
     alike = defaultdict(list)
     for run in runs:
         alike[without_stamps(run.name)].append(run)
-    return [tuple(own) for own in alike.values() if len(own) >= MANY and looks_like_series(own)]
+    found = [tuple(own) for own in alike.values() if len(own) >= MANY and looks_like_series(own)]
+    return sorted(found, key=len, reverse=True)
 
 
 def _dated(groups: Sequence[Runs]) -> list[Runs]:

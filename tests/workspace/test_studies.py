@@ -100,3 +100,9 @@ def test_the_sample_ranks_its_candidates_and_follows_its_nights():
     assert (len(sample().runs), len(ranking.runs), len(history.runs)) == (2, 5, 14)
     assert "cannot be told apart" in ranking.headline
     assert history.headline.startswith("Refund policy fell")
+
+
+def test_a_few_dated_releases_among_other_models_are_not_offered_for_pooling():
+    releases = [f"gpt-{night(n)}" for n in range(3)]
+    space = dropped(files([*releases, *"wxyz"], FALL))
+    assert (studies.opening_page(space), studies.poolable(space)) == ("ranking", [])

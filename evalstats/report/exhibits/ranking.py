@@ -64,6 +64,9 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Exhibit:
                 if ranking.paired
                 else "."
             ),
+            "The test for the best is the sharper one, and can rule out a run whose range has 1."
+            if any(run.rank_low == 1 and not run.may_be_best for run in ranking.runs)
+            else "",
             _against_note(ranking),
             study.closing(ranking, credit),
         ],
@@ -91,6 +94,8 @@ def score_title(ranking: Ranking) -> str:
 def _line(ranking: Ranking, key: int, run: RankedRun, factor: float) -> Line:
     scale, interval, best = ranking.scale, run.interval, run.may_be_best
     places = f"{run.rank_low}" + (f"–{run.rank_high}" if run.rank_high > run.rank_low else "")
+    if best or run.rank_low == 1:
+        places += ", may be best" if best else ", unlikely first"
     cells = [
         Cell(str(run.rank), MUTED),
         Cell(run.name, bold=best, hint=run.name),
@@ -98,7 +103,7 @@ def _line(ranking: Ranking, key: int, run: RankedRun, factor: float) -> Line:
         Cell(words.score_range(scale, interval), MUTED)
         if interval
         else words.blank("too few items"),
-        Cell(f"{places}, may be best" if best else places, GOOD if best else INK, bold=best),
+        Cell(places, GOOD if best else INK, bold=best),
     ]
     if ranking.resource:
         spend = run.resources.get(ranking.resource)
@@ -195,7 +200,7 @@ def _tasks_exhibit(
     key = (
         "▼ Confirmed worse than the baseline, ▲ confirmed better."
         if base
-        else "The best in each row is bold."
+        else f"Bold is the best of all {count:,} runs on that task."
     )
     return Exhibit(
         title,
