@@ -64,7 +64,7 @@ studies.picture(partial(main_chart, history), "history", open_move, heading=Fals
 if moves:
     st.header("What changed, and when")
     exhibit = moves_exhibit(history, studies.credit())
-    show.table(exhibit, "moves", heading=False, on_pick=open_move, export=True)
+    show.table(exhibit, "moves", heading=False, on_pick=open_move, export=True, most=TASKS_AT_ONCE)
     st.caption("Click a change for the review of the runs on each side of it.")
 
 if len(rows := by_interest(history)) > 1:

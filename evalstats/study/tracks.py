@@ -79,6 +79,10 @@ def _track(
     def verdict(before: float, after: float) -> Direction:
         return "better" if scores.scale.sign * (after - before) > 0 else "worse"
 
+    def possible(level: float) -> float:
+        """A fitted line may end outside the scale."""
+        return float(np.clip(level, *scores.scale.bounds or (level, level)))
+
     def spread(values: Sequence[Any]) -> tuple[Any, ...]:
         return tuple(map(dict(zip(at, values, strict=True)).get, range(len(runs))))
 
@@ -108,8 +112,8 @@ def _track(
         else Move(
             start=at[ramp.start],
             end=at[ramp.end],
-            before=ramp.before,
-            after=ramp.after,
+            before=possible(ramp.before),
+            after=possible(ramp.after),
             verdict=verdict(ramp.before, ramp.after),
         ),
     )

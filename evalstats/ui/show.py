@@ -69,8 +69,11 @@ def table(
     heading: bool = True,
     on_pick: Pick | None = None,
     export: bool = False,
+    most: int = _LINES_ON_SCREEN,
 ) -> None:
-    markup = html.part("table", _one_part(exhibit, name), heading=heading, live=on_pick is not None)
+    markup = html.part(
+        "table", _one_part(exhibit, name, most), heading=heading, live=on_pick is not None
+    )
     if on_pick is None:
         st.html(markup)
     else:
@@ -181,8 +184,8 @@ def labelled(options: Iterable[Any], labels: Sequence[str]) -> dict[Any, str]:
     return found
 
 
-def _one_part(exhibit: Exhibit, name: str) -> Exhibit:
-    parts = exhibit.pages(_LINES_ON_SCREEN)
+def _one_part(exhibit: Exhibit, name: str, most: int = _LINES_ON_SCREEN) -> Exhibit:
+    parts = exhibit.pages(most)
     if len(parts) == 1:
         return exhibit
     named = next((n for n, column in enumerate(exhibit.columns) if column.align == "left"), 0)

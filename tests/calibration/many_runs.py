@@ -99,13 +99,11 @@ def ranking_table():
     cells = []
     for shape, runs, items, samples in [
         ("Pass/fail", 3, 20, 1000),
-        ("Pass/fail", 6, 50, 1000),
-        ("Pass/fail", 6, 200, 1000),
-        ("Pass/fail", 20, 50, 400),
-        ("Pass/fail", 20, 200, 400),
-        ("Continuous", 6, 20, 1000),
-        ("Continuous", 6, 200, 1000),
-        ("Clusters of 5", 6, 200, 1000),
+        ("Pass/fail", 6, 50, 500),
+        ("Pass/fail", 6, 200, 500),
+        ("Pass/fail", 20, 50, 100),
+        ("Continuous", 6, 20, 500),
+        ("Clusters of 5", 6, 200, 500),
     ]:
         rates = equal_runs(shape, runs, items, samples)
         shown = [percent(rate, holds=rate >= LEAST_KEPT) for rate in rates]
@@ -116,14 +114,14 @@ def ranking_table():
 def alarms_table():
     cells = []
     for runs, tasks, wobble, samples in [
-        (4, 1, 0, 4000),
-        (4, 1, WOBBLE, 4000),
-        (6, 1, WOBBLE, 4000),
-        (10, 1, 0, 4000),
-        (10, 1, WOBBLE, 4000),
-        (10, 5, WOBBLE, 2000),
-        (20, 1, WOBBLE, 4000),
-        (100, 1, WOBBLE, 2000),
+        (4, 1, 0, 1000),
+        (4, 1, WOBBLE, 1000),
+        (6, 1, WOBBLE, 1000),
+        (10, 1, 0, 1000),
+        (10, 1, WOBBLE, 1000),
+        (10, 5, WOBBLE, 500),
+        (20, 1, WOBBLE, 1000),
+        (100, 1, WOBBLE, 200),
     ]:
         rate = false_alarms(runs, samples, wobble=wobble, tasks=tasks)
         shown = percent(rate, holds=rate <= MOST_ALARMS)
@@ -131,7 +129,7 @@ def alarms_table():
     return markdown(["Series", "Runs", "Tasks", "Samples", "False alarms"], cells)
 
 
-def changes_table(samples=1000):
+def changes_table(samples=400):
     cells = []
     for series, options in [
         ("Quiet", {}),

@@ -23,6 +23,7 @@ def test_pythia_is_a_trend_in_step_order(real):
     rows = {row.task: row for row in found.rows}
     assert (rows["piqa"].items, round(rows["piqa"].scores[-1], 6)) == (1838, 0.667573)
     assert rows["lambada_openai"].scores[0] == 0  # Its count comes from the other files.
+    assert rows["lambada_openai"].trend.before == 0  # The fitted line starts below that.
     for track in (found.overall, *map(rows.get, ("piqa", "sciq", "arc_easy", "lambada_openai"))):
         assert (track.trend.verdict, track.steps) == ("better", ())
 
