@@ -25,8 +25,9 @@ def frontier_title(ranking: Ranking) -> str:
     resource = resource_name(ranking.resource or "")
     if len(front) == 1:
         return f"{front[0]} has both the best score and the lowest {resource}"
-    who = listed(front) if len(front) <= 3 else f"the {len(front):,} runs on the frontier"
-    return f"Nothing beats {who} on both score and {resource}"
+    if len(front) > 3:
+        return f"{len(front):,} runs are beaten by no other on both score and {resource}"
+    return f"Nothing beats {listed(front)} on both score and {resource}"
 
 
 def frontier_chart(ranking: Ranking, canvas: Canvas, credit: str = "") -> Drawing:
