@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from evalstats.ui import privacy, warm_up
+from evalstats.ui import privacy, storage, warm_up
 
 PAGES = {
     "review": "Review",
@@ -42,4 +42,6 @@ def _apologise(error: Exception) -> bool:
 
 privacy.forbid_address_lookups()
 # With a callable, a first visit to any page's address still passes through `main`.
-app = st.App(main, lifespan=warm_up.lifespan, on_script_error=_apologise)
+app = st.App(
+    main, lifespan=warm_up.lifespan, middleware=storage.MIDDLEWARE, on_script_error=_apologise
+)

@@ -7,6 +7,7 @@ import typer
 
 from evalstats.cli import flags
 from evalstats.cli.flags import flag
+from evalstats.errors import InputError
 
 
 def app(
@@ -27,10 +28,19 @@ def app(
         flag("--port", "N", "The port; by default the first free one from 8501.", min=1, max=65535),
     ] = None,
     no_browser: Annotated[bool, flag("--no-browser", None, "Do not open a browser.")] = False,
+    store: Annotated[
+        Path | None,
+        flag("--store", "FOLDER", "Keep reviews here, also when serving others.", file_okay=False),
+    ] = None,
+    no_store: Annotated[bool, flag("--no-store", None, "Keep no reviews on disk.")] = False,
 ) -> None:
     """Open the app in a browser."""
-    from evalstats.ui import opening
+    if store and no_store:
+        raise InputError("--store and --no-store contradict each other. Give one of them.")
+    from evalstats.ui import opening, storage
 
+    if store or no_store:
+        storage.keep_in(store and store.absolute())
     if paths or train:
         _open_on(paths or [], runs, column, train or [], workers)
     from streamlit.web import cli

@@ -11,7 +11,17 @@ from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.render import html
 from evalstats.report.render.layout import SCREEN
 from evalstats.review import Review
-from evalstats.ui import item_filters, loading, matching, opening, show, sidebar, state, training
+from evalstats.ui import (
+    item_filters,
+    loading,
+    matching,
+    opening,
+    recent,
+    show,
+    sidebar,
+    state,
+    training,
+)
 from evalstats.workspace import studies
 from evalstats.workspace.workspace import SIDES, Workspace
 
@@ -19,8 +29,10 @@ from evalstats.workspace.workspace import SIDES, Workspace
 def run(page: StreamlitPage) -> None:
     st.set_page_config(page_title=f"{page.title} · evalstats", page_icon="⚖️", layout="wide")
     st.html(f"<style>{html.STYLE}{show.asset('app.css')}</style>")
+    recent.arrive()
     with st.sidebar:
         sidebar.sidebar()
+        recent.panel()
     _open_many_runs(page)
     with st.container():  # One place, so that what follows keeps its own when a message goes.
         _messages()
@@ -43,11 +55,13 @@ def _messages() -> None:
     """What the last step replaced, or why it failed. The browser scrolls to any that is new."""
     failed_scan = training.catch_up()
     space, problem = state.workspace(), st.session_state.pop("problem", "")
-    show.say(problem, failed_scan, kind="problem")
+    not_kept, about_keeping = recent.messages()
+    show.say(not_kept, problem, failed_scan, kind="problem")
     loading.failed_attempt()
-    show.say(space.notice, space.reset, kind="notice")
+    show.say(about_keeping, space.notice, space.reset, kind="notice")
     attempt = st.session_state.get("attempt")
-    news = (problem, failed_scan, attempt and id(attempt), space.notices, space.dropped)
+    failures = (not_kept, problem, failed_scan, attempt and id(attempt))
+    news = (*failures, about_keeping, space.notices, space.dropped)
     with st.sidebar:
         component = st.components.v2.component("evalstats_page", js=show.asset("page.js"))
         data = {"news": str(hash(news)) if any(news) else "", "usual": SCREEN.width}

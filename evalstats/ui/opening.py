@@ -17,6 +17,10 @@ def open_on(workspace: "Workspace") -> None:
     _named[:] = [workspace]
 
 
+def is_named() -> bool:
+    return bool(_named)
+
+
 def first_workspace() -> "Workspace":
     """Every visitor starts from the same one, which nothing can change."""
     return _named[0] if _named else sample()

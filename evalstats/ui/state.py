@@ -15,6 +15,7 @@ from evalstats.errors import InputError
 from evalstats.review import Review
 from evalstats.ui import opening
 from evalstats.workspace.history import Past, recorded
+from evalstats.workspace.store.keeper import Keeper
 from evalstats.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
@@ -33,16 +34,32 @@ def review() -> Review:
     return found
 
 
-def keep(space: Workspace) -> None:
-    """Hold the results of work that the user did not ask for, and so has no need to undo."""
+def keeper() -> Keeper | None:
+    """What keeps this visitor's work on disk, if anything does."""
+    return st.session_state.get("keeper")
+
+
+def keep(space: Workspace, *, by_user: bool = False) -> None:
+    """Hold a workspace with no way back, such as the result of work that was not asked for."""
+    own = keeper()
     st.session_state.workspace = space
+    if own and by_user:
+        own.notice = ""
+    if own and (by_user or own.address):
+        own.save(space, by_user=by_user)
+
+
+def begin(space: Workspace) -> None:
+    """Move to another review, out of which Undo does not lead."""
+    st.session_state.update(workspace=space, history=())
+    _forget_failures()
 
 
 def take(space: Workspace) -> None:
     """Move to the workspace that a step gave, and keep the way back."""
     st.session_state.history = recorded(history(), workspace(), space)
     _forget_failures()
-    keep(space)
+    keep(space, by_user=True)
 
 
 def change(step: Callable[[Workspace], Workspace]) -> None:
@@ -62,7 +79,7 @@ def undo() -> None:
         *earlier, last = history()
         st.session_state.history = tuple(earlier)
         _forget_failures()
-        keep(replace(last, notices=("The last step was undone.",)))
+        keep(replace(last, notices=("The last step was undone.",)), by_user=True)
 
 
 def _forget_failures() -> None:

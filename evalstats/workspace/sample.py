@@ -1,5 +1,6 @@
 """The synthetic launch review that the app opens on."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -47,3 +48,15 @@ def with_more_runs(space: Workspace, folder: Path, page: str) -> Workspace:
 @cache
 def _more_runs(path: Path) -> Upload:
     return Upload.read([Source.from_path(path)])
+
+
+def as_sample(space: Workspace, sample: Callable[[], Workspace]) -> Workspace:
+    """A reopened sample, which knows its own scan and ratings from any that the user added."""
+    if not space.synthetic or space.sample_parts:
+        return space
+    own = sample()
+    if space.scan and own.scan and space.scan.to_dict() == own.scan.to_dict():
+        space = replace(space, screening=replace(space.screening, training=own.screening.training))
+    if space.ratings and own.ratings and space.ratings.files == own.ratings.files:
+        space = replace(space, rating_inputs=own.rating_inputs)
+    return replace(space, sample_parts=own.sample_parts)

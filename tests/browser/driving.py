@@ -46,11 +46,16 @@ def serving(command, port, cwd=ROOT):
             print(log.read())
 
 
-def app(*arguments, command=COMMAND, cwd=ROOT):
-    port = free_port()
-    return serving(
-        [*command, "app", *map(str, arguments), f"--port={port}", "--no-browser"], port, cwd
-    )
+@contextmanager
+def app(*arguments, command=COMMAND, cwd=ROOT, port=None):
+    """Unless the arguments say otherwise, reviews are kept in a folder that goes with the app."""
+    port, arguments = port or free_port(), [*map(str, arguments)]
+    with tempfile.TemporaryDirectory() as folder:
+        if {"--store", "--no-store"}.isdisjoint(arguments):
+            arguments += ["--store", folder]
+        command = [*command, "app", *arguments, f"--port={port}", "--no-browser"]
+        with serving(command, port, cwd) as address:
+            yield address
 
 
 @contextmanager

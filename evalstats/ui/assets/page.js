@@ -39,6 +39,25 @@ function holdDownloads() {
   document.addEventListener("click", hold, true);
 }
 
+// Streamlit drops the query on a change of page, and makes a step of Back out of restoring it.
+function holdAddress() {
+  const review = (url) => new URL(url).searchParams.get("review");
+  const push = history.pushState.bind(history);
+  let shown = review(location);
+  history.pushState = (state, unused, target) => {
+    const [next, now] = [new URL(target, location), new URL(location)];
+    shown = review(next) ?? shown;
+    for (const url of shown ? [next, now] : []) {
+      if (!review(url) || review(url) === "new") url.searchParams.set("review", shown);
+      url.searchParams.sort();
+    }
+    if (next.href === now.href) history.replaceState(state, unused, next);
+    else push(state, unused, next);
+  };
+  // The server reads the address when a visitor arrives, so another review takes a new arrival.
+  addEventListener("popstate", () => (review(location) ?? shown) !== shown && location.reload());
+}
+
 // Charts are laid out on the server, which assumes the usual width until it is told of less.
 function watchWidth(usual) {
   const page = document.querySelector('[data-testid="stMainBlockContainer"]');
@@ -57,6 +76,7 @@ export default function ({ data, setStateValue }) {
   if (!window.evalstats) {
     window.evalstats = { news: "" };
     holdDownloads();
+    holdAddress();
     watchWidth(data.usual);
   }
   window.evalstats.tell = setStateValue;

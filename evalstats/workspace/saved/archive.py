@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -28,7 +29,7 @@ from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
 
 SUFFIX = ".evalstats"
-_MANIFEST = "review.json"
+MANIFEST = "review.json"
 _SCAN = "contamination.json"
 _RATINGS = "ratings.json"
 
@@ -39,28 +40,44 @@ class _Versioned(Struct):
 
 def save_review(space: Workspace) -> bytes:
     """The file's content. The same workspace always gives the same bytes."""
+    inputs = {name: encode(value) for name, (value, encode) in inputs_of(space).items()}
+    return zipped({MANIFEST: manifest_bytes(space), **inputs})
+
+
+def manifest_bytes(space: Workspace) -> bytes:
+    return json.dumps(msgspec.to_builtins(conversion.manifest_of(space))).encode()
+
+
+def inputs_of(space: Workspace) -> dict[str, tuple[Any, Callable[[Any], bytes]]]:
+    """The large members, which seldom change, each as a value and the function that encodes it."""
     # The scan and the ratings are written even when absent, so that losing one cannot pass for
     # never having had it.
-    values = {
-        _MANIFEST: msgspec.to_builtins(conversion.manifest_of(space)),
-        _SCAN: space.scan and _without_folders(space.scan).to_dict(),
-        _RATINGS: space.ratings and space.ratings.to_dict(),
+    inputs: dict[str, tuple[Any, Callable[[Any], bytes]]] = {
+        _SCAN: (space.scan, lambda scan: _json(scan and _without_folders(scan))),
+        _RATINGS: (space.ratings, _json),
     }
-    members = {name: json.dumps(value).encode() for name, value in values.items()}
     for run, folder in conversion.run_ids(space).items():
-        members[f"{folder}/records.parquet"] = parquet(run.records)
-        members[f"{folder}/scores.parquet"] = parquet(run.scores)
+        inputs[f"{folder}/records.parquet"] = (run.records, parquet)
+        inputs[f"{folder}/scores.parquet"] = (run.scores, parquet)
+    return inputs
+
+
+def zipped(members: Mapping[str, bytes], compression: int = zipfile.ZIP_DEFLATED) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in members.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+            archive.writestr(zipfile.ZipInfo(name), data, compression, compresslevel=1)
     return buffer.getvalue()
+
+
+def _json(value: Scan | Ratings | None) -> bytes:
+    return json.dumps(value and value.to_dict()).encode()
 
 
 def is_saved_review(source: Source) -> bool:
     """Whether a file is meant to be a saved review, by its name or its first member."""
     return source.name.endswith(SUFFIX) or (
-        source.is_zip and source.start[30:].startswith(_MANIFEST.encode())
+        source.is_zip and source.start[30:].startswith(MANIFEST.encode())
     )
 
 
@@ -83,7 +100,7 @@ def open_review(source: Source) -> Workspace:
 def _manifest(source: Source) -> records.SavedReview:
     if not source.is_zip:
         raise ValidationError("it is not an archive")
-    data = _member(source, _MANIFEST).json()
+    data = _member(source, MANIFEST).json()
     version = msgspec.convert(data, _Versioned).version
     if version > records.VERSION:
         raise InputError(

@@ -1,0 +1,1 @@
+"""Reviews kept on disk as they change."""

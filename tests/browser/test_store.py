@@ -1,0 +1,56 @@
+"""Work outlasts a reload, Back and a killed server, and no other browser sees it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import driving
+from tests.synthetic import flips, tables
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def files(tmp_path):
+    frames = tables({"refunds": flips(broken=20, passing=30)})
+    paths = [tmp_path / f"{name}.csv" for name in ("heron", "osprey", "plover")]
+    for frame, path in zip([*frames, frames[0]], paths, strict=True):
+        frame.assign(input="Question " + frame["item"], output=path.stem).to_csv(path, index=False)
+    return paths
+
+
+def test_work_outlasts_reload_back_and_a_kill_in_its_own_browser_only(visit, files, tmp_path):
+    store, port = ("--store", tmp_path / "store"), driving.free_port()
+    with driving.app(*store, port=port) as address:
+        visitor = visit(address).open().load(*files[:2])
+        page, verdict = visitor.page, visitor.verdict.inner_text()
+        expect(visitor.sidebar).to_contain_text("This review is kept on this computer.")
+        visitor.click("Recent reviews").type("Rename it", "Spring launch")
+        own_address = page.url
+
+        visitor.go("Data").page.reload()
+        expect(visitor.main).to_contain_text("osprey.csv")
+        visitor.settle().page.go_back()
+        expect(visitor.verdict).to_have_text(verdict)
+
+        visitor.settle().drop("Candidate", files[2])
+        expect(page).not_to_have_url(own_address)
+        page.go_back()
+        expect(visitor.verdict).to_have_text(verdict)
+        expect(page).to_have_url(own_address)
+        visitor.settle().click("Edit the charts").type("Title", "Hold the launch")
+
+    with driving.app(*store, port=port):
+        for route in (own_address.removeprefix(f"{address}/"), ""):
+            expect(visitor.open(route).main).to_contain_text("Hold the launch")
+        visitor.click("Recent reviews")
+        expect(page.get_by_label("Rename it")).to_have_value("Spring launch")
+
+        stranger = visit(address).open()
+        expect(stranger.sidebar).to_contain_text("synthetic sample")
+        for private in ("Recent reviews", "Spring launch", "osprey", "Hold the launch"):
+            assert private not in stranger.page.content()
+
+        visitor.click("Forget").click("Delete it")
+        expect(visitor.sidebar).to_contain_text("synthetic sample")
+        page.goto(own_address)
+        expect(page.get_by_role("alert")).to_contain_text("No review is kept at this address")

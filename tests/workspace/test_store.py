@@ -1,0 +1,291 @@
+"""The store returns what it was given, to those who should have it, whatever goes wrong."""
+
+import errno
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from evalstats import InputError, ReadOptions
+from evalstats.readers.io.source import Source
+from evalstats.review.annotations import key_of
+from evalstats.ui.opening import sample
+from evalstats.workspace import reading
+from evalstats.workspace.marking import annotated, signed_off
+from evalstats.workspace.runs import loaded, swapped
+from evalstats.workspace.sample import as_sample
+from evalstats.workspace.saved import archive, open_review, save_review
+from evalstats.workspace.store.keeper import Keeper
+from evalstats.workspace.store.store import Store
+from evalstats.workspace.workspace import Workspace
+from tests.synthetic import flips, tables
+from tests.workspace.support import upload
+
+
+def run(name, fixed):
+    return upload(tables({"sums": flips(fixed=fixed, failing=12 - fixed, passing=5)})[1], name)
+
+
+def pair(first=0, second=9):
+    return loaded(loaded(Workspace(), 0, run(f"r{first}", first)), 1, run(f"r{second}", second))
+
+
+def titled(space, title):
+    return space.reviewing(space.review.with_display(title=title))
+
+
+def starred(space):
+    run = space.chosen[1]
+    return annotated(space, run, key_of(run, 0), lambda own: replace(own, starred=True))
+
+
+def decided(space):
+    return signed_off(space, "hold", name="Release lead")
+
+
+def tab(folder, space=None, browser="mine", **limits):
+    """Each has a store of its own, as after a restart."""
+    keeper = Keeper(Store(folder, **limits), browser)
+    if space:
+        keeper.save(space)
+    return keeper
+
+
+def reopened(folder, address):
+    return save_review(tab(folder).open(address))
+
+
+def labels(folder, browser="mine"):
+    return sorted(entry.label for entry in Store(folder).recent(browser))
+
+
+def parts(folder):
+    return {path: path.stat().st_ino for path in (folder / "parts").iterdir()}
+
+
+@pytest.mark.parametrize("make", [lambda: decided(starred(pair())), sample, Workspace])
+def test_a_restart_gives_back_what_the_saved_file_would(tmp_path, make):
+    space = make()
+    expected = open_review(Source.from_bytes("review.evalstats", save_review(space)))
+    assert reopened(tmp_path, tab(tmp_path, space).address) == save_review(expected)
+
+
+def test_a_reload_also_keeps_the_files_to_read_again(tmp_path):
+    first = tab(tmp_path, pair())
+    assert Keeper(first.store, "mine").open(first.address).uploads[0].sources
+
+
+def test_a_reopened_sample_still_gives_way_altogether(tmp_path):
+    space = as_sample(tab(tmp_path).open(tab(tmp_path, sample()).address), sample)
+    own = loaded(space, 0, run("mine", 3))
+    assert (own.scan, own.ratings, own.screening.training, own.notices) == (None, None, (), ())
+
+
+def test_runs_are_encoded_and_written_once(tmp_path, monkeypatch):
+    keeper = tab(tmp_path)
+    space, before = keeper.open(tab(tmp_path, pair()).address), parts(tmp_path)
+    monkeypatch.setattr(archive, "parquet", None)
+    for step in (titled(space, "Hold"), swapped(space)):
+        keeper.save(step)
+    assert (parts(tmp_path), labels(tmp_path)) == (before, ["r0 against r9"])
+
+
+def test_only_the_owner_can_read_anything(tmp_path):
+    usual = os.umask(0)
+    try:
+        tab(tmp_path / "store", pair())
+    finally:
+        os.umask(usual)
+    found = {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in tmp_path.rglob("*")}
+    assert found == {(True, 0o700), (False, 0o600)}
+
+
+def test_another_browser_lists_nothing_and_changes_nothing(tmp_path):
+    space = pair()
+    address, other = tab(tmp_path, space).address, tab(tmp_path, browser="theirs")
+    assert labels(tmp_path, "theirs") == []
+    with pytest.raises(InputError, match="No review is kept"):
+        other.store.forget(address, "theirs")
+    with pytest.raises(InputError, match="No review is kept"):
+        other.store.rename(address, "theirs", "Ours")
+    other.save(titled(other.open(address), "Theirs"))
+    assert "your own copy" in other.notice
+    assert (other.address != address, reopened(tmp_path, address)) == (True, save_review(space))
+
+
+@pytest.mark.parametrize("address", ["", "*", "0" * 32, "?" * 32, "../lock"])
+def test_only_a_whole_address_opens_a_review(tmp_path, address):
+    with pytest.raises(InputError, match="No review is kept"):
+        tab(tmp_path, pair()).open(address)
+
+
+def test_a_name_outlasts_changes_and_forgetting_leaves_only_what_others_use(tmp_path):
+    first = tab(tmp_path, pair(0, 9))
+    alone, second = set(parts(tmp_path)), tab(tmp_path, pair(0, 5))
+    first.store.rename(first.address, "mine", " Launch ")
+    first.save(titled(first.kept.space, "Hold"))
+    second.store.forget(second.address, "mine")
+    assert (labels(tmp_path), set(parts(tmp_path))) == (["Launch"], alone)
+    first.store.forget(first.address, "mine")
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] in ([], ["lock"])
+    first.save(first.kept.space)  # A tab that still has it open loses nothing.
+    assert reopened(tmp_path, first.address) == save_review(first.kept.space)
+
+
+def test_other_runs_begin_another_review_and_undo_returns_to_the_first(tmp_path):
+    start = titled(pair(), "Hold")
+    keeper = tab(tmp_path, start)
+    address = keeper.address
+    keeper.save(half := loaded(start, 0, run("r2", 2)))
+    keeper.save(loaded(half, 1, run("r3", 3)))
+    assert labels(tmp_path) == ["r3 against r2", "r9 against r0"]
+    assert reopened(tmp_path, address) == save_review(start)
+    keeper.save(start)
+    assert keeper.address == address
+
+
+def test_reading_again_stays_in_a_review_and_a_saved_file_never_overwrites_one(tmp_path):
+    space = pair()
+    keeper = tab(tmp_path, space)
+    address = keeper.address
+    keeper.save(again := titled(reading.corrected(space, 0, ReadOptions(decimal=".")), "Hold"))
+    assert keeper.address == address
+    keeper.save(reading.opened(again, Source.from_bytes("old.evalstats", save_review(space))))
+    assert reopened(tmp_path, address) == save_review(again)
+
+
+def test_tabs_that_change_one_review_at_once_all_keep_their_change(tmp_path):
+    address, tabs = tab(tmp_path, pair()).address, [tab(tmp_path) for _ in range(4)]
+    changed = [titled(own.open(address), f"Tab {n}") for n, own in enumerate(tabs)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(Keeper.save, tabs, changed))
+    assert [reopened(tmp_path, own.address) for own in tabs] == [*map(save_review, changed)]
+    assert sorted("another tab" in own.notice for own in tabs) == [False, True, True, True]
+
+
+def test_an_idle_tab_follows_the_other(tmp_path):
+    first, second = tab(tmp_path, pair()), tab(tmp_path)
+    space = second.open(first.address)
+    assert first.newer() is None
+    second.save(titled(space, "Hold"))
+    assert first.newer().choices.display.title == "Hold"
+
+
+def test_the_oldest_plain_review_makes_way_and_the_users_own_never_do(tmp_path):
+    spaces = [pair(0, 1), starred(pair(0, 2)), decided(pair(0, 3)), pair(0, 4), pair(0, 5)]
+    first, *_ = [tab(tmp_path, space) for space in spaces]
+    first.store.rename(first.address, "mine", "Launch")
+    tab(tmp_path, pair(0, 6), most_reviews=5)
+    assert labels(tmp_path) == ["Launch", *(f"r{n} against r0" for n in (2, 3, 5, 6))]
+    assert "Forget some" in tab(tmp_path, pair(0, 7), most_reviews=3).failure
+    assert len(labels(tmp_path)) == 5
+
+
+def test_a_reading_that_costs_marks_leaves_them_in_the_earlier_review(tmp_path):
+    space = starred(pair())
+    keeper = tab(tmp_path, space)
+    address = keeper.address
+    keeper.save(replace(reading.corrected(space, 1, ReadOptions(decimal=".")), annotations={}))
+    assert reopened(tmp_path, address) == save_review(space)
+
+
+def test_the_size_is_bounded_and_a_full_store_still_takes_changes(tmp_path):
+    first = tab(tmp_path, pair(0, 1))
+    room = sum(path.stat().st_size for path in parts(tmp_path)) + 200
+    second = tab(tmp_path, pair(2, 3), most_bytes=room)
+    assert labels(tmp_path) == ["r3 against r2"]
+    assert sum(path.stat().st_size for path in parts(tmp_path)) <= room
+    second.store = replace(second.store, most_bytes=1)
+    second.save(titled(second.kept.space, "Hold"))
+    assert (first.failure, second.failure) == ("", "")
+
+
+class Killed(BaseException):
+    pass
+
+
+def interrupted(monkeypatch, calls, error):
+    """After so many changes to the disk, a kill stops all others, and a full disk all writing."""
+    made = count()
+
+    def failing(real):
+        def call(*arguments, **options):
+            if next(made) >= calls:
+                raise error
+            return real(*arguments, **options)
+
+        return call
+
+    monkeypatch.setattr(os, "fsync", failing(os.fsync))
+    for name in ("replace", "unlink") if isinstance(error, Killed) else ():
+        monkeypatch.setattr(Path, name, failing(getattr(Path, name)))
+
+
+def test_a_kill_at_any_point_of_a_save_leaves_the_review_before_or_after_it(tmp_path):
+    before = pair()
+    after = titled(loaded(before, None, run("r4", 4)), "Hold")
+    found = []
+    for calls in count():
+        keeper = tab(folder := tmp_path / str(calls), before)
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                interrupted(patch, calls, Killed())
+                keeper.save(after)
+            break
+        except Killed:
+            later = tab(folder)
+            found.append(save_review(later.open(keeper.address)))
+            assert "did not finish" in later.notice
+            later.save(after)
+            assert (later.address, later.failure) == (keeper.address, "")
+    assert set(found) == {save_review(before), save_review(after)}
+
+
+@pytest.mark.parametrize("calls", range(3))
+def test_a_full_disk_is_reported_and_the_next_save_catches_up(tmp_path, calls):
+    before = pair()
+    keeper, after = tab(tmp_path, before), titled(loaded(before, None, run("r4", 4)), "Hold")
+    address, written = keeper.address, parts(tmp_path)
+    with pytest.MonkeyPatch.context() as patch:
+        interrupted(patch, calls, OSError(errno.ENOSPC, "No space left on device"))
+        keeper.save(after)
+        assert "No space left on device" in keeper.failure
+        assert (reopened(tmp_path, address), parts(tmp_path)) == (save_review(before), written)
+    keeper.save(after)
+    assert (keeper.failure, reopened(tmp_path, address)) == ("", save_review(after))
+
+
+def test_a_damaged_copy_is_mended_from_the_other(tmp_path):
+    space = titled(pair(), "Hold")
+    address = tab(tmp_path, space).address
+    for copy in Store(tmp_path).find(address).copies:
+        copy.write_bytes(copy.read_bytes()[:-30])
+        later = tab(tmp_path)
+        assert save_review(later.open(address)) == save_review(space)
+        assert "was damaged" in later.notice
+
+
+def test_damaged_runs_are_mended_by_loading_the_files_again(tmp_path):
+    expected = save_review(titled(pair(), "Hold"))
+    address = tab(tmp_path, titled(pair(), "Hold")).address
+    for path in parts(tmp_path):
+        path.write_bytes(b"")
+    with pytest.raises(InputError, match="load the same files again"):
+        tab(tmp_path).open(address)
+    tab(tmp_path, pair())
+    assert reopened(tmp_path, address) == expected
+
+
+def test_a_review_that_cannot_be_read_keeps_its_runs_until_it_is_forgotten(tmp_path):
+    address, written = tab(tmp_path, pair()).address, set(parts(tmp_path))
+    for copy in Store(tmp_path).find(address).copies:
+        copy.write_bytes(b"")
+    tab(tmp_path, pair(1, 2))
+    assert labels(tmp_path) == ["A damaged review", "r2 against r1"]
+    assert written < set(parts(tmp_path))
+    Store(tmp_path).forget(address, "mine")
+    assert not written < set(parts(tmp_path))
