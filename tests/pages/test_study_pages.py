@@ -7,7 +7,8 @@ __all__ = ["own_main_module"]
 
 
 def test_three_runs_open_as_a_ranking_and_a_history_asks_for_their_order():
-    test = opened(dropped(files("zyx", (0.9, 0.7, 0.4))))
+    z, y, x = files("zyx", (0.9, 0.7, 0.4))
+    test = opened(dropped([x], dropped([y], dropped([z]))))
     assert "z is best" in words(test)
     go(test, "ranking").selectbox(key="ranking baseline").set_value("z").run()
     assert "Confirmed worse than z somewhere: y and x" in words(test)
