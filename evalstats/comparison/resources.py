@@ -76,7 +76,8 @@ def resource_name(metric: str) -> str:
     """A resource's name without the unit that its numbers already show."""
     words = metric.replace("Ms", " ms").replace("_", " ").split()
     units = {"ms", "s", "sec", "seconds", "usd", "(ms)", "(s)", "(usd)"}
-    return " ".join(word for word in words if word.lower() not in units) or metric
+    named = (word for word in words if word.lower() not in units or "per" in words)
+    return " ".join(named) or metric
 
 
 def also_changed(

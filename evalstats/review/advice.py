@@ -46,7 +46,8 @@ def next_step(review: Review) -> str:
         return step
     subjects = listed([f"“{own.subject}”" for own in open_questions], most=2)
     step = step.replace(_SHIP, "You can ship")
-    return f"Check what is assumed about {subjects}. If it is right, {step[0].lower()}{step[1:]}"
+    rest = step if step.startswith("If ") else f"If it is right, {step[0].lower()}{step[1:]}"
+    return f"Check what is assumed about {subjects}. {rest}"
 
 
 def _step(review: Review, answer: Gate) -> str:

@@ -79,7 +79,7 @@ def undo() -> None:
         *earlier, last = history()
         st.session_state.history = tuple(earlier)
         _forget_failures()
-        keep(replace(last, notices=("The last step was undone.",)), by_user=True)
+        keep(replace(last, notices=("The last step was undone.",), dropped=()), by_user=True)
 
 
 def _forget_failures() -> None:

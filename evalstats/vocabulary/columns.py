@@ -58,7 +58,8 @@ NAMES: Mapping[str, tuple[str, ...]] = {
 
 _ANSWER_HEADERS = {
     "expected": "true_label true_class gold_label actual_label actual_class expected_label "
-    "ground_truth_label correct_label true truth references ref label labels actual class y",
+    "ground_truth_label correct_label true truth references ref label labels actual class y"
+    " transcript",
     "output": "predicted predicted_label predicted_class pred pred_label pred_class predictions "
     "preds y_hat y_predicted model_label model_prediction actual translation mt hyp hypothesis "
     "transcription",
@@ -67,6 +68,11 @@ ANSWER_NAMES: Mapping[str, tuple[str, ...]] = {
     role: tuple(map(plain, headers.split())) for role, headers in _ANSWER_HEADERS.items()
 }
 """Headers that have these two roles only when they come as a pair."""
+ANSWER_WORDS: Mapping[str, frozenset[str]] = {
+    "expected": word_set("gold golden true truth human manual actual expected reference target"),
+    "output": word_set("predicted prediction predictions pred preds model llm ai mt output guess"),
+}
+"""Words that suggest those roles in a longer header."""
 
 # "A", "B" and "pass" are as likely to be cells as headers.
 _KNOWN = {name for names in NAMES.values() for name in names} - {"a", "b", "n"}

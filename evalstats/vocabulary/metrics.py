@@ -43,8 +43,8 @@ _ERROR_SIZES = word_set(
 _HARMS = _ERROR_SIZES | word_set(
     "toxicity toxic hallucination hallucinations hallucinated harm harmfulness harmful unsafe fail"
     " fails failed failure failures bias biased wrong false invalid mistake mistakes violation"
-    " violations defect defects bug bugs typos crash crashed crashes timeout timeouts missed leak"
-    " leaks leaked leakage jailbroken fabricated fabrication complaints risk"
+    " violations defect defects bug bugs typos crash crashed crashes timeout timeouts timed missed"
+    " leak leaks leaked leakage jailbroken fabricated fabrication complaints risk"
 )
 _REVERSALS = word_set(
     "no non not free without zero detection handling recovery recovered resistance resistant"
@@ -58,7 +58,7 @@ _TIME_UNITS = dict.fromkeys(word_set("ms millis milliseconds"), "ms") | dict.fro
 )
 _SIZES = word_set(
     "length len size chars characters words wordcount sentences lines bytes steps turns rounds"
-    " calls retries attempts iterations iters chunks docs documents sources"
+    " calls retries attempts iterations iters chunks docs documents sources kb mb gb mib gib"
 )
 _COUNTING = word_set("n num nb nr number count cnt")
 _PROPERTIES = word_set(
@@ -73,6 +73,7 @@ _ANSWERS = word_set("response output answer completion")
 """What the model said is no grade of it, even where it is a number or a yes."""
 _GRADERS = word_set("judge grader scorer evaluator eval evaluation grading scoring")
 _BREAKDOWNS = word_set("fail failed failure error errored timeout exception crashed skipped")
+_CODES = word_set("statuscode httpcode responsecode errorcode exitcode returncode")
 _SERVICES = _GRADERS | word_set("api http server service provider infra network request")
 
 
@@ -100,6 +101,8 @@ def meaning_of(name: str, *, yes_no: bool = False) -> Meaning:
     parts = _parts(name)
     if is_failure_flag(name) and _GRADERS.intersection(parts):
         return Meaning("description", higher_is_better=False)
+    if is_status_code(name) and not yes_no and _GRADING.isdisjoint(parts):
+        return Meaning("description")
     if published := _published().get("".join(core := _core(parts))):
         # Teams' own "hallucination_score" runs either way.
         either_way = not published.higher_is_better and _GRADING.intersection(parts)
@@ -122,9 +125,15 @@ def is_failure_flag(name: str) -> bool:
     return bool(parts & _BREAKDOWNS and parts & _SERVICES)
 
 
+def is_status_code(name: str) -> bool:
+    """Whether a column of numbers holds the codes that a service or a program answered with."""
+    parts = _parts(name)
+    return parts[-1:] == ["status"] or "".join(parts[-2:]) in _CODES
+
+
 def names_a_harm(text: str) -> bool:
     """Whether a text, such as a file's name, holds a published metric that should be low."""
-    known = (_published().get(part) for part in _parts(text))
+    known = (_published().get(part) for part in _parts(text) if part not in _BREAKDOWNS)
     return any(own and not own.higher_is_better and not own.unbounded for own in known)
 
 

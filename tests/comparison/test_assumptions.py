@@ -389,3 +389,91 @@ def test_a_yes_or_no_that_flips_for_every_item_is_asked_about(pair, name, first)
     review = pair.add("accuracy", pair.passes()).add(name, first, not first).review()
     assert [row.metric for row in review.comparison.rows] == ["accuracy"]
     assert questions(review) == [("left_out", name, "assumed")]
+
+
+@quickly
+@given(
+    pairs(), one_of(["reason", "comment", "judge_notes"]), one_of(["Judge error: 7", "ERROR: 3"])
+)
+def test_a_failure_told_among_free_remarks_is_doubted_until_it_is_marked(pair, name, message):
+    scores, failed = pair.rng.integers(5, 10, pair.size) / 10, pair.some(0.3)
+    remarks = [f"Point {n} is made well" for n in range(pair.size)]
+    pair.add("score", np.where(failed, 0, scores), scores)
+    review = pair.add(name, np.where(failed, message, remarks), remarks).review()
+    assert questions(review) == [("failures", name, "doubted")]
+    assert answered(review, 1).comparison.rows[0].difference == 0
+    mistyped = review.with_settings(unscored_when={name: ["Jduge"]})
+    assert questions(mistyped) == questions(review)
+    assert "nothing_marked" in {note.code for note in mistyped.comparison.notes}
+
+
+@quickly
+@given(pairs(), one_of(["http_status", "statusCode"]), one_of([429, 503]))
+def test_a_status_code_marks_the_whole_attempt(pair, name, code):
+    scores, failed = pair.rng.integers(5, 10, pair.size) / 10, pair.some(0.3)
+    pair.add("score", np.where(failed, 0, scores), scores)
+    review = pair.add(name, np.where(failed, code, 200), 200).review()
+    assert questions(review) == [("failures", name, "doubted")]
+    assert answered(review, 1).comparison.rows[0].difference == 0
+
+
+@quickly
+@given(
+    pairs(ids=False),
+    one_of([("task_id", "sample_id"), ("problem", "sample_idx"), ("Kata", "trial")]),
+    st.integers(2, 4),
+)
+def test_samples_of_a_problem_are_its_repeats(pair, names, tries):
+    problems = pair.size // tries
+    lines = pd.DataFrame(
+        [(f"P/{n}", k) for n in range(problems) for k in range(tries)], columns=names
+    )
+    pair = Pair(len(lines), pair.rng, lines, lines.copy())
+    (row,) = pair.add("passed", pair.passes(), pair.passes()).shuffled().review().comparison.rows
+    assert (row.items, row.design, row.repeated) == (problems, "paired", True)
+
+
+@quickly
+@given(pairs(), one_of(["Customer message", "Frage"]))
+def test_questions_under_any_header_outrank_ids_that_followed_a_shuffle(pair, name):
+    before = pair.passes()
+    after = before & pair.passes(0.8)
+    pair.add(name, [f"Where is order {7 * n}?" for n in range(pair.size)])
+    pair.add("score", before, after).shuffled().add("id", pair.before["id"])
+    (row,) = pair.review().comparison.rows
+    assert (row.improved, row.worsened) == (0, (before - after).sum())
+
+
+@quickly
+@given(pairs(), st.permutations(["mean", "median", "std", "min", "max"]))
+def test_a_footer_of_several_statistics_is_no_item(pair, names):
+    sides = [pd.Series(pair.rng.integers(40, 101, pair.size)) for _ in range(2)]
+    footers = ["".join(f"{n.title()},{own.agg(n):.2f}\n" for n in names) for own in sides]
+    assert pair.add("score", *sides).review(footers).comparison.rows[0].items == pair.size
+
+
+def test_an_item_called_max_stays(tmp_path):
+    (tmp_path / "run.csv").write_text("id,score\nAda,3\nBo,2\nCy,4\nDi,3\nEd,1\nMax,4\n")
+    assert len(read_runs(tmp_path / "run.csv")[0].records) == 6
+
+
+@quickly
+@given(pairs())
+def test_a_classifiers_confidence_is_no_grade(pair):
+    true = pair.passes(0.5)
+    guesses = (np.where(pair.some(share), true, 1 - true) for share in (0.95, 0.55))
+    sure = pair.rng.uniform(0.6, 0.8, pair.size)
+    pair.add("label", true).add("prediction", *guesses).add("score", sure, sure + 0.1)
+    review = pair.review()
+    assert (questions(review), status(review)) == ([("certainty", "score", "doubted")], 3)
+    assert status(answered(review, 1)) == 1
+
+
+def test_a_winner_may_be_named_by_the_header_of_its_answer(tmp_path):
+    winners = ["Production"] * 7 + ["Candidate"] * 2 + ["Tie"]
+    lines = (f"q{n},new {n},old {n},{winner}" for n, winner in enumerate(winners))
+    path = tmp_path / "judged.csv"
+    path.write_text("\n".join(["prompt,Candidate,Production,Which one wins?", *lines]))
+    assert [
+        (run.name, run.scores["score"].sum(), run.records["output"][0]) for run in read_runs(path)
+    ] == [("Production", 7, "old 0"), ("Candidate", 2, "new 0")]

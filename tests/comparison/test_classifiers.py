@@ -211,3 +211,20 @@ def test_answers_that_are_no_class_share_one_cell(tmp_path):
 def test_a_blank_column_of_predictions_is_refused(command, tmp_path):
     classifiers()[0].assign(predicted="").to_csv(tmp_path / "run.csv", index=False)
     assert command("summary", tmp_path / "run.csv").status == 2
+
+
+@pytest.mark.parametrize(
+    ("true", "predicted"),
+    [("Human label", "Model label"), ("gold_intent", "predicted_intent"), ("kind", "pred")],
+)
+def test_labels_are_found_under_longer_headers(tmp_path, true, predicted):
+    frames = [own.rename(columns={"label": true, "predicted": predicted}) for own in classifiers()]
+    result = read(tmp_path, frames)
+    assert rows(result)["recall: fraud"].candidate.mean == 0.26
+    assert "answers_guessed" in {note.code for note in result.notes}
+
+
+def test_a_picture_names_the_loss_that_the_average_hides(command, tmp_path):
+    frames = [own.assign(correct=own["label"] == own["predicted"]) for own in classifiers()]
+    command("compare", *written(tmp_path, frames), "--svg", tmp_path / "chart.svg")
+    assert "The average hides a confirmed loss." in (tmp_path / "chart.svg").read_text()

@@ -10,6 +10,7 @@ import numpy as np
 from evalstats.comparison.align.common_id import paired
 from evalstats.comparison.align.computed.choice import Request
 from evalstats.comparison.align.computed.rows import with_computed
+from evalstats.comparison.align.failures import unmatched_notes
 from evalstats.comparison.align.names import (
     check_names,
     choose_metrics,
@@ -114,7 +115,13 @@ def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
             (*theirs, *lone_metrics(candidate, baseline, settings)),
         ),
         settings=replace(settings, by=None),
-        notes=(*notes, *found, *pairing_notes(pairing, rows), *remarks),
+        notes=(
+            *notes,
+            *found,
+            *pairing_notes(pairing, rows),
+            *remarks,
+            *unmatched_notes(pairing.runs, settings),
+        ),
     )
 
 

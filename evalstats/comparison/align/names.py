@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from evalstats.assumption import Answer, Assumption
-from evalstats.comparison.align.failures import require_numbers
+from evalstats.comparison.align.failures import require_numbers, text_columns
 from evalstats.comparison.align.units import in_common_units, per_second, without_unit
 from evalstats.comparison.settings import EVERY_METRIC, Settings
 from evalstats.errors import InputError
@@ -105,6 +105,13 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
     suggested = shared & {*_suggested(baseline), *_suggested(candidate), *named}
     if settings.compute:
         return sorted(suggested)
+    if not shared and all(
+        {"output", "expected"} <= {*run.records} for run in (baseline, candidate)
+    ):
+        raise InputError(
+            "The runs have outputs and expected answers, but no score in common. Choose a metric to"
+            " compute from them (--compute), or the columns that hold the scores."
+        )
     if not shared:
         raise InputError(
             f"The runs have no quality metric in common: {baseline.shown_name} has"
@@ -127,7 +134,7 @@ def check_names(runs: Collection[Run], settings: Settings) -> None:
     tasks = {task for run in runs for task in run.tasks}
     metrics = {name for run in runs for name in run.metrics}
     require_known([*settings.lower_is_better, *settings.higher_is_better], metrics, "metric")
-    texts = {name for run in runs for name in run.records}
+    texts = {name for run in runs for name in text_columns(run)}
     require_known([*settings.ignored, *settings.unscored_when], metrics | texts, "column")
     for column in settings.unscored_when.keys() - texts:
         require_numbers(column, settings.unscored_when[column])

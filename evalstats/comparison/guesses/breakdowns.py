@@ -1,6 +1,7 @@
 """Worst scores that coincide with a failure of the grader or the service."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,16 +9,17 @@ import pandas as pd
 
 from evalstats.assumption import Answer, Assumption, Doubt
 from evalstats.comparison.align.alignment import Alignment
-from evalstats.comparison.align.failures import marked_records
+from evalstats.comparison.align.failures import REASON, marked_records, text_columns
 from evalstats.comparison.guesses.guess import Guess, answering, deciding, ignoring
 from evalstats.comparison.rows.scores import RowScores
 from evalstats.notes import counted, is_prose, listed
 from evalstats.run import KEYS, TEXTS, Run
 from evalstats.vocabulary.cells import blames_the_model, tells_of_breakdown
-from evalstats.vocabulary.metrics import is_failure_flag
+from evalstats.vocabulary.metrics import is_failure_flag, is_status_code
 
 _MOSTLY = 0.8
 _SAMPLE = 500
+_SERVICE_FAULTS = {408, 429, *range(500, 600)}
 _MOST_STATUSES = 12
 _OPENING = re.compile(r"[^\d:\n]{3,40}|.{1,40}", re.DOTALL)
 """Messages of one kind differ in their numbers and details."""
@@ -33,19 +35,23 @@ def breakdowns(alignment: Alignment) -> Iterator[Guess]:
         return
     for column, values, status in _marks(alignment.runs):
         rows = [row for own, rows in graded if own[0].name != column for row in rows]
-        if column in (*settings.ignored, *settings.unscored_when) or not rows:
+        answered = tuple(settings.unscored_when.get(column, ()))
+        if column in settings.ignored or not rows:
             continue
         marked = [marked_records(run, column, values) for run in alignment.runs]
+        if answered:
+            pairs = zip(marked, alignment.runs, strict=True)
+            marked = [own & ~marked_records(run, column, answered) for own, run in pairs]
         if not _are_at_the_worst(rows, alignment.runs, marked):
             continue
         count = sum(int(marked[side].sum()) for side in alignment.pairing.sides)
         mark = f"“{column}” is {'yes' if values == ['1'] else listed([f'“{v}”' for v in values])}"
         # The text goes into reports without texts, and an error may repeat the prompt.
-        quotable = column != "error" and not any(map(is_prose, values))
+        quotable = column not in ("error", REASON) and not any(map(is_prose, values))
         failures = Answer(
             "Failures to score",
             tuple(part for value in values for part in ("--unscored-when", f"{column}={value}")),
-            {"unscored_when": {column: values}},
+            {"unscored_when": {column: [*answered, *values]}},
         )
         assumption = Assumption(
             code="failures",
@@ -65,11 +71,16 @@ def _marks(runs: Sequence[Run]) -> Iterator[tuple[str, list[str], Doubt]]:
     """Each column that tells of failures, with the values that do."""
     flags = {own.name for run in runs for own in run.metrics.values() if own.kind == "pass_fail"}
     yield from ((name, ["1"], "doubted") for name in sorted(flags) if is_failure_flag(name))
-    columns = {name for run in runs for name in run.records} - {*KEYS, *TEXTS, "cluster"}
+    yield from ((name, codes, "doubted") for name, codes in _failed_requests(runs).items())
+    by_run = [text_columns(run) for run in runs]
+    columns = {name for own in by_run for name in own} - {*KEYS, *TEXTS, "cluster"}
     for column in ["error", *sorted(columns)]:
-        cells = [run.records[column] for run in runs if column in run.records]
+        if not (cells := [own[column] for own in by_run if column in own]):
+            continue
         any_text = column == "error" or is_failure_flag(column)
-        if not cells or not (any_text or all(map(_is_status, cells))):
+        if not (any_text or all(map(_is_status, cells))):
+            if stock := _stock_messages(cells):
+                yield column, stock, "doubted"
             continue
         texts = pd.concat(cells).dropna().unique()[: _SAMPLE * 10].tolist()
         blamed = any(map(blames_the_model, texts))
@@ -79,6 +90,26 @@ def _marks(runs: Sequence[Run]) -> Iterator[tuple[str, list[str], Doubt]]:
             openings = {match[0].rstrip() for text in found if (match := _OPENING.match(text))}
             # Among a test runner's verdicts on the model, a timeout is likely one more.
             yield column, sorted(openings), "doubted" if told and not blamed else "assumed"
+
+
+def _failed_requests(runs: Sequence[Run]) -> dict[str, list[str]]:
+    """For each column of HTTP statuses, those that blame the service."""
+    found: dict[str, set[float]] = {}
+    for run in runs:
+        for name in filter(is_status_code, run.metrics):
+            codes = run.scores["score"][run.scores["metric"] == name].unique()
+            found.setdefault(name, set()).update(own for own in codes if own in _SERVICE_FAULTS)
+    return {name: [f"{own:.0f}" for own in sorted(codes)] for name, codes in found.items() if codes}
+
+
+def _stock_messages(cells: Sequence[pd.Series]) -> list[str]:
+    """Among free remarks, the openings that recur and tell of a failure."""
+    sample = pd.concat(own.iloc[:: len(own) // (10 * _SAMPLE) + 1] for own in cells).dropna()
+    starts = (_OPENING.match(text) for text in sample.tolist())
+    openings = Counter(match[0].rstrip() for match in starts if match)
+    return sorted(
+        text for text, count in openings.items() if count > 1 and tells_of_breakdown(text)
+    )
 
 
 def _is_status(cells: pd.Series) -> bool:

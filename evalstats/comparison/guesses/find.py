@@ -7,6 +7,7 @@ from functools import partial
 from evalstats.assumption import Assumption
 from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.guesses.breakdowns import breakdowns
+from evalstats.comparison.guesses.certainty import certainty
 from evalstats.comparison.guesses.codes import codes
 from evalstats.comparison.guesses.directions import directions
 from evalstats.comparison.guesses.grades import grades
@@ -34,7 +35,7 @@ def _carried(alignment: Alignment) -> Iterator[Guess]:
         yield Guess(assumption, partial(without, assumption.code))
 
 
-FINDERS = (_carried, pooling, breakdowns, codes, directions, left_out, grades, ranges)
+FINDERS = (_carried, pooling, breakdowns, codes, certainty, directions, left_out, grades, ranges)
 """In the order in which to ask: an early answer may change the later questions."""
 
 

@@ -14,7 +14,7 @@ from evalstats.comparison.rows.scores import RowScores
 from evalstats.comparison.scale import PERCENT
 from evalstats.errors import InputError
 from evalstats.metric import Metric
-from evalstats.vocabulary.metrics import counts_something_unknown, meaning_of
+from evalstats.vocabulary.metrics import counts_something_unknown, is_status_code, meaning_of
 
 
 def left_out_rows(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence[RowScores]]]:
@@ -23,6 +23,8 @@ def left_out_rows(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence
     taken = {*(row.metric for row in alignment.rows), *settings.ignored, *settings.unscored_when}
     for name in [] if settings.metrics else sorted((before.metrics.keys() & after.metrics) - taken):
         described = [before.metrics[name], after.metrics[name]]
+        if is_status_code(name) and described[0].purpose == "description":
+            continue
         if all(own.default_guessed and not _is_plainly_a_resource(own) for own in described):
             with suppress(InputError):  # What cannot be compared can hide no loss.
                 if rows := alignment.rows_for(name):

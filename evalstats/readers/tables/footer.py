@@ -12,7 +12,7 @@ from evalstats.readers.formats.numbers import is_score, parse_numbers, share_of_
 from evalstats.readers.tables.table import Table
 from evalstats.run import LARGEST_SCORE
 from evalstats.stats.checks import Floats
-from evalstats.vocabulary.columns import words
+from evalstats.vocabulary.columns import plain, words
 from evalstats.vocabulary.metrics import meaning_of
 
 _LONGEST_FOOTER = 8
@@ -23,6 +23,8 @@ _FEWEST_FOR_A_PATTERN = 5
 """It takes this many rows to show what the ids or the scores of a table are like."""
 _FIGURE = re.compile(r"(?<![\w.-])\d+(?:[.,](\d+))?(?!\w)")
 _SUMMING = {"total", "totals", "sum", "count", "mean", "average", "avg", "rate", "overall"}
+_SUMMING |= {"median", "std", "stdev", "stddev", "sd", "deviation"}
+_EXTREMES = {"min", "max", "minimum", "maximum", "lowest", "highest"}
 
 
 def footer_length(table: Table) -> int:
@@ -49,12 +51,15 @@ class _Body:
 
     def is_unlike(self, row: Sequence[str]) -> bool:
         """Whether a row is labelled unlike the ids, or holds a number that no item has."""
-        return self._is_labelled_unlike(row) or self._holds_a_strange_number(row)
+        labelled = self._is_labelled_unlike(row) or _names_an_extreme(row)
+        return labelled or self._holds_a_strange_number(row)
 
     def is_summed_by(self, rows: Sequence[Sequence[str]]) -> bool:
         """Each row has to show it, apart from headings, which hold no score at all."""
         scored = [row for row in rows if any(is_score(cell) or _figures(cell) for cell in row)]
-        return bool(scored) and all(map(self._sums_up, scored))
+        # An item may be called Max, so such a row counts only beside other summaries.
+        others = [row for row in scored if not _names_an_extreme(row)]
+        return bool(others) and all(map(self._sums_up, others))
 
     def _sums_up(self, row: Sequence[str]) -> bool:
         labels = (
@@ -148,7 +153,8 @@ class _Body:
 
     @cached_property
     def _totals(self) -> Floats:
-        return np.array([self.size, *(x for own in self._columns for x in _summaries(own))])
+        summaries = (x for own in self._columns for x in (*_summaries(own), np.median(own)))
+        return np.array([self.size, *summaries])
 
     @cached_property
     def _totals_of_varying(self) -> Floats:
@@ -174,6 +180,11 @@ def _figures(cell: str) -> list[tuple[float, float]]:
         )
         for found in _FIGURE.finditer(cell if len(cell) <= _LONGEST_LABEL else "")
     ]
+
+
+def _names_an_extreme(row: Sequence[str]) -> bool:
+    label = next(filter(None, row), "")
+    return plain(label[:_LONGEST_LABEL]).removesuffix("score") in _EXTREMES
 
 
 def _names_a_summary(cell: str) -> bool:

@@ -11,12 +11,14 @@ from evalstats.readers.tables.table import Table
 from evalstats.run import KEYS
 from evalstats.stats.checks import Integers
 from evalstats.stats.crossing import is_crossed
-from evalstats.vocabulary.columns import may_name_items, plain
+from evalstats.vocabulary.columns import may_name_items, plain, tells_attempts_apart
 from evalstats.vocabulary.metrics import meaning_of
 
 _MOST_TASKS = 12
 _FEWEST_IN_A_TASK = 15
 """More rows than problems are usually sampled for, short of pass@100."""
+_FILLED = 0.8
+"""The share of attempts that a run has, when some went missing."""
 _LONGEST_ID = 40
 _GLANCE = 200
 _DIMENSIONS = {"category", "split", "turn", "language", "version", "promptversion", "temperature"}
@@ -26,6 +28,8 @@ def with_true_id(table: Table) -> tuple[Table, list[Assumption]]:
     """The table with the roles that its values bear out, and what that assumes."""
     if table.options.headers_for("item") is not None:
         return table, []
+    if sampled := _with_sampled_problems(table):
+        return sampled, []
     if "item" not in table.roles:
         return _with_unfamiliar_id(table), []
     coarse = table.roles["item"]
@@ -125,6 +129,39 @@ def _finer_column(table: Table, items: Integers) -> int | None:
         ):
             return column
     return table.roles["input"] if differ else None
+
+
+def _with_sampled_problems(table: Table) -> Table | None:
+    """Where a column such as "sample_id" counts anew for each of many problems, those are items."""
+    roles = table.roles
+    if "item" in roles:
+        counters = [roles["item"]]
+    elif "input" in roles or "prompt" in roles:
+        return None
+    else:
+        counters = [*table.spare, *([roles["repeat"]] if "repeat" in roles else [])]
+    for counter in (own for own in counters if tells_attempts_apart(table.names[own])):
+        tries = table.grid.cells[counter].nunique()
+        if not 1 < tries < len(table.grid.cells) / _MOST_TASKS:
+            continue
+        for column in (own for own in table.spare if _is_tried(table, own, counter, tries)):
+            text = f"Rows with the same {table.names[column]!r} are read as attempts at one item."
+            repeat = {"repeat": counter} if roles.get("item") == counter else {}
+            notes = (*table.notes, Note("id_guessed", text))
+            return replace(table, roles={**repeat, **roles, "item": column}, notes=notes)
+    return None
+
+
+def _is_tried(table: Table, column: int, counter: int, tries: int) -> bool:
+    """Whether each of a column's values has about every number of the counter, and each once."""
+    items = _numbered(table, column)
+    count = int(items.max()) + 1
+    fewest = _MOST_TASKS if column in table.named("item") else max(tries, _MOST_TASKS)
+    if table.grid.cells[column].nunique() <= fewest or len(items) < _FILLED * count * tries:
+        return False
+    asked = [table.roles["input"]] if "input" in table.roles else []
+    one_question = _numbered(table, column, *asked).max() + 1 == count
+    return bool(one_question) and _are_distinct(_numbered(table, column, counter))
 
 
 def _with_unfamiliar_id(table: Table) -> Table:

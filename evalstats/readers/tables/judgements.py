@@ -14,7 +14,7 @@ from evalstats.readers.tables.answers import holds_answers, with_answer_columns
 from evalstats.readers.tables.sides import with_answers
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
-from evalstats.readers.tables.votes import Votes, kinds_of_vote, read_votes
+from evalstats.readers.tables.votes import Votes, kinds_of_vote, names_two_columns, read_votes
 from evalstats.readers.tables.wide import wide_views
 from evalstats.readers.unclear import suggestion
 from evalstats.run import Run
@@ -52,7 +52,11 @@ def with_winner(table: Table, items: Table) -> Table | None:
         return None  # Its classes, or groups of its items, may well be called A and B.
     votes = {column: kinds_of_vote(cells[column]) for column in table.spare}
     # Ties tell judgements from the answers to multiple-choice questions.
-    evident = [column for column, kinds in votes.items() if 0 in kinds and len(kinds) > 1]
+    evident = [
+        column
+        for column, kinds in votes.items()
+        if (0 in kinds and len(kinds) > 1) or (not scored and names_two_columns(table, column))
+    ]
     _refuse_several(table, evident)
     named = [column for column in votes if plain(table.names[column]) in _MAYBE_WINNER]
     judged = paired and not (_has_options(table) and _has_outcomes(table))

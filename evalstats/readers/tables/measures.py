@@ -233,7 +233,8 @@ def _blank_note(table: Table) -> list[Note]:
     blank = [
         repr(name)
         for column, name in names.items()
-        if (Metric.named(name).direction_settled or not (is_known(name) or _REMARKS.search(name)))
+        if not is_known(name)
+        and (Metric.named(name).direction_settled or not _REMARKS.search(name))
         and (table.grid.cells[column].head(1).str.lower().isin([*NOT_APPLICABLE, ""])).all()
         and table.grid.cells[column].str.lower().isin([*NOT_APPLICABLE, ""]).all()
     ]

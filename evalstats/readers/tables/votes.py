@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.assumption import Assumption
+from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.sides import a_is_candidate, candidate_lead, sides_assumption
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
@@ -41,6 +42,14 @@ def kinds_of_vote(cells: pd.Series) -> set[float]:
     spellings = cells.head(5000).unique()[:20]
     votes = {_vote(cell, _LETTERS | _POSITIONS) for cell in spellings if cell.strip()}
     return set() if None in votes else {vote for vote in (1.0, 0.0, -1.0) if vote in votes}
+
+
+def names_two_columns(table: Table, column: int) -> bool:
+    """Whether each judgement is a tie or the header of one of two answers."""
+    spellings = table.grid.cells[column].head(5000).unique()[:20]
+    names = {plain(cell) for cell in spellings if _vote(cell, {}) is None}
+    answers = [table.grid.cells[c] for c, name in table.names.items() if plain(name) in names]
+    return len(names) == len(answers) == 2 and all(share_of_scores(own) < 0.5 for own in answers)
 
 
 def read_votes(table: Table, items: NDArray[np.intp]) -> Votes:

@@ -156,6 +156,7 @@ def closing(review: Review) -> Iterator[str]:
             " count in every verdict."
         )
     visible = [found for _, found in shown(review) if isinstance(found, Row)]
+    yield from narrative.collapse_lines(comparison)
     yield " ".join(health.open_questions(review))
     if review.regrading:
         warning = marks.uneven_reading(review.regrading) if review.use_corrected else ""

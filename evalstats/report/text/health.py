@@ -68,7 +68,7 @@ def cautions(review: Review, rows: Sequence[Row]) -> str:
 def evidence_line(review: Review) -> str:
     """With clusters, how much evidence the items are really worth."""
     by_task = {row.task: row for row in review.comparison.rows}.values()
-    if all(row.effective_items is None for row in by_task):
+    if all(row.effective_items is None or row.interval is None for row in by_task):
         return ""
     worth = sum(row.effective_items or row.items for row in by_task)
     return (

@@ -32,7 +32,7 @@ def colour(review: Review) -> str:
 def findings(review: Review) -> list[str]:
     """The sentences under the headline."""
     comparison = review.comparison
-    sentences = [*_collapse_lines(comparison), *open_questions(review)]
+    sentences = [*collapse_lines(comparison), *open_questions(review)]
     sentences += [note.text for note in comparison.notes if note.code in _PROMINENT]
     if not review.has_items:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
@@ -78,7 +78,7 @@ def findings(review: Review) -> list[str]:
     return [*filter(None, sentences)]
 
 
-def _collapse_lines(comparison: Comparison) -> Iterator[str]:
+def collapse_lines(comparison: Comparison) -> Iterator[str]:
     named, others = comparison.collapses[:3], len(comparison.collapses[3:])
     if named:
         more = f" So did {others:,} more." if others else ""
