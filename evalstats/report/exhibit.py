@@ -6,9 +6,10 @@ picture, a web page, Markdown or the terminal. All its texts are plain: each of 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from evalstats.review.display import ChartPart
+if TYPE_CHECKING:  # Every command prints exhibits, and only some need a review.
+    from evalstats.review.display import ChartPart
 
 INK = "#1b2330"
 MUTED = "#5b6678"
@@ -43,7 +44,7 @@ class Column:
     """A heading shared with the neighbouring columns of the same group."""
     widest: int = 150
     """Pixels after which its cells wrap."""
-    part: ChartPart | None = None
+    part: "ChartPart | None" = None
     """Given for a column that the user may hide, and that a narrow screen does without."""
 
 
@@ -135,7 +136,7 @@ class Exhibit:
         kept = [n for n, column in enumerate(self.columns) if column.header not in headers]
         return replace(self._keeping(kept), axis=None)
 
-    def hiding(self, *parts: ChartPart) -> "Exhibit":
+    def hiding(self, *parts: "ChartPart") -> "Exhibit":
         """Without the columns of these kinds."""
         return self._keeping([n for n, own in enumerate(self.columns) if own.part not in parts])
 

@@ -58,7 +58,7 @@ class Block:
         starts = self._bounds[:-1]
         sizes = spaces - starts
         loads = np.ndarray(len(data), "<u8", self._words, strides=1)
-        heads = loads[starts] & _FIRST_BYTES.take(sizes, mode="clip")
+        heads = loads.take(starts) & _FIRST_BYTES.take(sizes, mode="clip")
         self.hashes: Hashes = ((heads + sizes.view(np.uint64)) * _MIX >> 32).astype(np.uint32)
 
     def text_at(self, positions: Positions) -> Positions:
@@ -101,7 +101,7 @@ def _single_spaced(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Keep only the first space after each token."""
     keep = data != _SPACE
     keep[1:] |= keep[:-1].copy()
-    return data[keep]
+    return data.compress(keep)
 
 
 def _separate_unicode(data: NDArray[np.uint8]) -> NDArray[np.uint8]:

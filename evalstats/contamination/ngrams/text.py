@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import filterfalse
 from numbers import Integral
 
 from evalstats.errors import InputError
@@ -50,7 +51,8 @@ def _token_pattern(text: str) -> re.Pattern[str]:
 @cache
 def _token() -> re.Pattern[str]:
     # `re` has no class for combining marks. The lookahead spares ASCII the search through them.
-    marks = "".join(filter(is_mark, map(chr, range(_MARKS_END))))
+    others = filterfalse(str.isalpha, filter(str.isprintable, map(chr, range(_MARKS_END))))
+    marks = _JOINERS + "".join(filter(is_mark, others))
     letters = rf"[^\W{_STANDALONE}]"
     return re.compile(rf"{letters}+(?:(?![\0-\x7f])[{marks}]{letters}*)*|[{_STANDALONE}]")
 
