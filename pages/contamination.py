@@ -59,7 +59,10 @@ if review and applies and (effect := leak_exhibit(review)):
     show.chart(effect, "leaks")
     training.exclusion_choice()
 
-st.header("Which questions?")
+st.header("Reworded copies")
+rewordings.section(scan)
+
+st.header("Copied wording")
 counts = flag_counts(scan)
 flag = state.lasting(
     st.pills,
@@ -89,9 +92,6 @@ with right:
         partial(flags_csv, scan),
         "flags.csv",
     )
-
-st.header("Reworded copies")
-rewordings.section(scan)
 
 st.header("Shared phrases")
 query = st.text_input(

@@ -14,8 +14,11 @@ _ANSWERS = {True: "Confirm", False: "Dismiss"}
 
 def section(scan: Scan) -> None:
     items = scan.rewordings[::-1]
-    advice = " Those you confirm count as flagged. The least similar come first." if items else ""
-    show.say(rewording_line(scan) + advice)
+    if items:
+        advice = "Those you confirm count as flagged. The least similar come first."
+        show.say(f"{rewording_line(scan)} {advice}")
+    elif scan.reworded_model:
+        show.say(rewording_line(scan))
     if not scan.reworded_model:
         _offer()
     if items:
@@ -26,12 +29,11 @@ def _offer() -> None:
     if not state.workspace().screening.training:
         st.caption("Add the training text to look for them.")
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        asked = st.button("Look for reworded copies")
-        st.caption(
-            f"The first time, this downloads a 23 MB model ({DEFAULT_MODEL}) from Hugging Face."
-            " None of your text is sent. Allow a minute or two for 1,000 questions."
-        )
+    asked = st.button("Look for reworded copies")
+    st.caption(
+        f"The first time, this downloads a 23 MB model ({DEFAULT_MODEL}) from Hugging Face."
+        " None of your text is sent. Allow a minute or two for 1,000 questions."
+    )
     if asked:
         with uploads.progress_bar() as report:
             report(0, "Fetching the model")

@@ -2,10 +2,12 @@
 
 import gzip
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from evalstats.contamination import Rewording
 from tests.contamination import test_corpora
 from tests.contamination.support import QUESTION, as_items, scan_texts
 from tests.readers import test_spellings
@@ -68,6 +70,9 @@ def corpora():
 def scans():
     result = scan_texts([QUESTION, "ok"], [f"Quiz: {QUESTION}", ""])
     yield {"scan.json": json.dumps(result.to_dict()).encode()}
+    item = replace(result.items[1], reworded=Rewording(0.9, "Okay", "a.txt", 1), confirmed=True)
+    matched = replace(result, items=(result.items[0], item), reworded_model="model")
+    yield {"scan.json": json.dumps(matched.to_dict()).encode()}
 
 
 def reviews():

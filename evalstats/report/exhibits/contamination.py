@@ -179,8 +179,8 @@ def leak_exhibit(review: Review) -> Exhibit | None:
         [line for pair in pairs for line in _lines(by_task, axis, *pair)],
         [
             (
-                f"Ranges are {level} intervals for the change. Flagged items are {leaks.adjective}:"
-                f" they were found in the training text. {framing.verdict_rule(by_task)}"
+                f"Ranges are {level} intervals for the change. Flagged items were found in the"
+                f" training text ({leaks.adjective}). {framing.verdict_rule(by_task)}"
             ),
             (f"{counted(untouched, 'row')} without flagged items not shown. " if untouched else "")
             + health.left_out(by_task),

@@ -112,7 +112,7 @@ FLAGS: Mapping[Flag, Look] = {
         "Partly leaked", "At least 20% of its own wording is in the training text.", BAD
     ),
     "template": Look("Template only", "Only its instruction or answer options were found."),
-    "clean": Look("No copy found", "No long stretch of its wording was found."),
+    "clean": Look("Wording not found", "No long stretch of it is in the training text."),
     "unscreened": Look(
         "Not screened",
         "Apart from wording that many items share, it is too short to tell a copy from a common"
