@@ -11,9 +11,11 @@ import typer
 import app
 import evalstats
 from evalstats import cli
+from evalstats.workspace.saved import save_review
 from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
 from tests.study.support import nights
 from tests.synthetic import classifiers, flips, tables, written
+from tests.workspace.test_marking import DECIDED
 
 PINNED = ROOT / "tests" / "data" / "public_surface.txt"
 SHOWN = ["headline", "to_dict", "to_frame", "to_html", "figure"]
@@ -24,6 +26,7 @@ RECEIVED = {
     "Metric": ["name", "kind", "bounds", "higher_is_better", "resource", "unit"],
     "InputError": [],
 }
+COMPARISONS = (".all_items", ".without_flagged", ".as_scored", ".regrading.corrected")
 KEYED_BY_DATA = r"\.(weights|coefficients|contributions|left_out|set_aside)$"
 
 
@@ -63,7 +66,7 @@ def keys(value, path):
     if isinstance(value, list):
         for part in value:
             yield from keys(part, f"{path}[]")
-    elif isinstance(value, dict) and not path.endswith((".all_items", ".without_flagged")):
+    elif isinstance(value, dict) and not path.endswith(COMPARISONS):
         for key, part in value.items():
             own = f"{path}.{'*' if re.search(KEYED_BY_DATA, path) else key}"
             yield from [f"json {own}", *keys(part, own)]
@@ -77,7 +80,9 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
     frames[0].loc[0, "score"] = 1
     (tmp_path / "labels").mkdir()
     labels = [frame.assign(correct=frame["label"] == frame["predicted"]) for frame in classifiers()]
+    (tmp_path / "decided.evalstats").write_bytes(save_review(DECIDED))
     calls = [
+        ("compare", tmp_path / "decided.evalstats"),
         ("compare", *written(tmp_path / "labels", labels)),
         ("compare", *SAMPLE, "--train", TRAINING, "--ratings", RATINGS, "--gate", "--explain"),
         ("compare", *written(tmp_path, frames)),

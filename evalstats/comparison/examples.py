@@ -1,8 +1,10 @@
 """The items behind a row: which broke, which were fixed, and what each run answered."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import islice
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -123,30 +125,45 @@ def matching(comparison: Results, query: str) -> np.ndarray:
     return hits
 
 
-def example(comparison: Results, row: Row, number: int) -> Example:
-    """All that the runs hold about one item of a row."""
-    sides = []
-    known: dict[str, str] = {}
-    for run, observed in zip(comparison.runs, row.aligned.sides, strict=True):
-        own = (row.aligned.items[observed.item] == number) & (observed.position >= 0)
-        scores = run.scores.take(np.sort(observed.position[own]))
-        records = run.records.take(scores["record"])
-        lines = [
-            {key: value for key, value in (record | score).items() if pd.notna(value)}
-            for record, score in zip(
-                records.to_dict("records"), scores.to_dict("records"), strict=True
-            )
-        ]
-        lines.sort(key=lambda line: (len(line.get("repeat", "")), line.get("repeat", "")))
-        sides.append(
+def examples(comparison: Results, items: pd.DataFrame) -> list[Example]:
+    """All that the runs hold about each of some lines of an item table."""
+    sides = [_attempt_lines(comparison, items, side) for side in (0, 1)]
+    found = []
+    for item, *lines in zip(items["item"], *sides, strict=True):
+        known = ChainMap(*(own[0] for own in lines if own))
+        before, after = (
             tuple(
                 Attempt(**{name: line.get(name) for name in Attempt.__annotations__})
-                for line in lines
+                for line in own
             )
+            for own in lines
         )
-        known = {**(lines[0] if lines else {}), **known}
-    item = item_ids(comparison, pd.Series([number])).iloc[0]
-    return Example(item, known.get("input"), known.get("expected"), *sides)
+        found.append(Example(item, known.get("input"), known.get("expected"), before, after))
+    return found
+
+
+def _attempt_lines(
+    comparison: Results, items: pd.DataFrame, side: int
+) -> list[list[dict[str, Any]]]:
+    """Each item's attempts in one run. One fetch serves all, as it reads whole columns."""
+    positions = []
+    for row, number in zip(items["row"], items["number"], strict=True):
+        aligned = comparison.rows[row].aligned
+        observed = aligned.sides[side]
+        own = observed.position[aligned.items[observed.item] == number]
+        positions.append(np.sort(own[own >= 0]))
+    run = comparison.runs[side]
+    scores = run.scores.take(np.concatenate([np.empty(0, dtype=int), *positions]))
+    records = run.records.take(scores["record"])
+    lines = (
+        {key: value for key, value in (record | score).items() if pd.notna(value)}
+        for record, score in zip(records.to_dict("records"), scores.to_dict("records"), strict=True)
+    )
+
+    def by_repeat(line: dict[str, Any]) -> tuple[int, str]:
+        return len(line.get("repeat", "")), line.get("repeat", "")
+
+    return [sorted(islice(lines, len(own)), key=by_repeat) for own in positions]
 
 
 def item_gains(row: Row) -> Floats:

@@ -33,13 +33,22 @@ def enlarged(run, tasks):
     )
 
 
+def processor_time(*arguments):
+    before = os.times()
+    measure(*arguments)
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
 def main():
     real = Path(os.environ.get("EVALSTATS_REAL_DATA", ROOT.parent / "shared" / "real"))
     if not real.is_dir():
         print("Skipped: set EVALSTATS_REAL_DATA to the folder of public result files.")
         return
     runs = solutions(real)
-    print("Two models' GSM8K solutions; median of 3 alternating runs")
+    print("Two models' GSM8K solutions; processor time, median of 3 alternating runs")
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{side}.csv") for side in ("baseline", "candidate")]
         for name, (fault, tasks) in CASES.items():
@@ -47,7 +56,9 @@ def main():
             candidate = enlarged(runs["175b_finetuning"], tasks)
             (planted(candidate, fault)[0] if fault else candidate).to_csv(paths[1], index=False)
             command = ("-m", "evalstats", "compare", *paths)
-            times = [(measure(*command, "--explain")[0], measure(*command)[0]) for _ in range(3)]
+            times = [
+                (processor_time(*command, "--explain"), processor_time(*command)) for _ in range(3)
+            ]
             explained, plain = map(median, zip(*times, strict=True))
             print(f"  {name:24}{explained / plain:4.1f}x ({explained:.1f} s against {plain:.1f} s)")
 

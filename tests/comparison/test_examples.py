@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evalstats.comparison.examples import Attempt, example, item_table, matching
+from evalstats.comparison.examples import Attempt, examples, item_table, matching
 from tests.comparison.support import compared, table, tasks
 
 
@@ -58,7 +58,7 @@ def result():
 
 def test_an_example_holds_every_attempt_in_order(result):
     worst = item_table(result).iloc[0]
-    found = example(result, result.rows[worst["row"]], worst["number"])
+    (found,) = examples(result, worst.to_frame().T)
     assert (found.item, found.input, found.expected) == ("q0", "Capital (FR)?", "Paris")
     assert [attempt.score for attempt in found.baseline] == [1]
     assert found.candidate == (

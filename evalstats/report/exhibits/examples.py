@@ -1,13 +1,13 @@
 """One item as a reader sees it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 import pandas as pd
 
 from evalstats.comparison import Row
-from evalstats.comparison.examples import Attempt, example
+from evalstats.comparison.examples import Attempt, Example, examples
 from evalstats.readers.transcripts.transcript import Transcript
 from evalstats.report.exhibits.conversations import (
     ConversationsView,
@@ -93,20 +93,32 @@ class ExampleView:
 
 
 def example_view(
+    review: Review, line: pd.Series, *, highlight: bool = False, repeat: int | None = None
+) -> ExampleView:
+    """A line of `review.items`, in full.
+
+    Conversations are long, so only one repeat of them is shown: the one at the position `repeat`,
+    or else the first that moved as the item did.
+    """
+    (found,) = examples(review.comparison, review.items.loc[[line.name]])
+    return _view(review, line, found, highlight=highlight, repeat=repeat)
+
+
+def _brief_views(review: Review, items: pd.DataFrame) -> list[ExampleView]:
+    pairs = zip(items.iterrows(), examples(review.comparison, items), strict=True)
+    return [_view(review, line, found, brief=True) for (_, line), found in pairs]
+
+
+def _view(
     review: Review,
     line: pd.Series,
+    found: Example,
     *,
     highlight: bool = False,
     brief: bool = False,
     repeat: int | None = None,
 ) -> ExampleView:
-    """A line of `review.items`, in full or `brief`.
-
-    Conversations are long, so only one repeat of them is shown: the one at the position `repeat`,
-    or else the first that moved as the item did.
-    """
     row = review.comparison.rows[line["row"]]
-    found = example(review.comparison, row, line["number"])
     cut = _cut if brief else str
     attempts = (found.baseline, found.candidate)
     prompts = [next((own.prompt for own in side if own.prompt), None) for side in attempts]
@@ -160,17 +172,16 @@ def having(items: pd.DataFrame, fate: str) -> pd.Series:
     return items["flaky"] if fate == "flaky" else items["fate"] == fate
 
 
-def starred_examples(review: Review) -> Iterator[ExampleView]:
+def starred_examples(review: Review) -> list[ExampleView]:
     """Each starred item, in the row where it changed most."""
-    for _, line in review.items[_starred(review)].drop_duplicates("number").iterrows():
-        yield example_view(review, line, brief=True)
+    return _brief_views(review, review.items[_starred(review)].drop_duplicates("number"))
 
 
 def _starred(review: Review) -> pd.Series:
     return review.items["number"].isin([at for at, own in review.marks.items() if own.starred])
 
 
-def broken_examples(review: Review, most: int) -> Iterator[ExampleView]:
+def broken_examples(review: Review, most: int) -> list[ExampleView]:
     """Bar the starred: each pattern's typical item and the largest losses, regressions' first."""
     rows = review.comparison.rows
     broken = review.items[having(review.items, "broken") & ~_starred(review)]
@@ -179,8 +190,7 @@ def broken_examples(review: Review, most: int) -> Iterator[ExampleView]:
     broken = broken.sort_values("number", key=lambda numbers: numbers.map(ranks), kind="stable")
     calm = broken["row"].map(lambda key: not (rows[key].blocks or rows[key].verdict == "worse"))
     turns = broken.assign(calm=calm, turn=broken.groupby("row").cumcount())
-    for _, line in turns.sort_values(["calm", "turn"], kind="stable").head(most).iterrows():
-        yield example_view(review, line, brief=True)
+    return _brief_views(review, turns.sort_values(["calm", "turn"], kind="stable").head(most))
 
 
 def _cut(text: str) -> str:

@@ -33,6 +33,8 @@ def compared(review: Review) -> str:
     runs = f"Candidate {candidate} against baseline {baseline}"
     if (baseline.lower(), candidate.lower()) == ("baseline", "candidate"):
         runs = "The candidate against the baseline"
+    if review.use_corrected and review.regrading:
+        runs += f", with {counted(review.regrading.count, 'corrected grade')}"
     return f"{runs}, on {narrative.compared_items(review.comparison)}"
 
 
