@@ -55,8 +55,9 @@ if agreement:
                     key = f"answer {number} {place}"
                     st.button(markdown(answer.label), key, on_click=settle, args=[answer])
     warnings = [note.text for note in agreement.notes if note.code in PROMINENT_NOTES]
-    if review and review.usable_judge_check:
-        warnings.insert(0, f"{narrative.correction_headline(review.usable_judge_check)}.")
+    if review and (usable := review.usable_judge_check):
+        scope = narrative.corrected_tasks(usable)
+        warnings.insert(0, f"{narrative.correction_headline(usable)} on {scope}.")
     show.part(
         "verdict",
         trust_colour(agreement),

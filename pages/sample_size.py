@@ -89,7 +89,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 plan: Plan | None
 if review and found:
     plan = plan_of(review, found, power)
-    context = framing.name_cell(review, found).text + framing.synthetic_note(review)
+    part = "" if found is review.comparison.primary else framing.name_cell(review, found).text
+    context = framing.subtitle(review)
     findings, step = row_advice(review, found, plan, change) if plan else ([], "")
 else:
     with st.container(horizontal=True):
@@ -108,7 +109,7 @@ else:
         )
     plan = plan_for_new_eval(items, flips / 100, tasks, settings, power)
     context = f"A planned pass/fail eval in which {flips:g}% of items change result"
-    findings, step = [new_eval_advice(plan, change)], ""
+    findings, step, part = [new_eval_advice(plan, change)], "", ""
 
 with answer:
     if plan is None:
@@ -116,7 +117,7 @@ with answer:
         findings = ["That takes at least five independent items, and some that changed."]
         step = "Choose another row, or plan for a new eval."
     else:
-        headline = plan_headline(plan)
+        headline = plan_headline(plan, part)
     show.part("verdict", MUTED, headline, findings, step, context)
 
 if plan and plan.is_possible(change):

@@ -34,3 +34,10 @@ def test_a_score_without_a_range_is_planned_in_its_own_units():
     text = words(widget(test.number_input, "Change, in the score’s units").set_value(2.0).run())
     assert "Confirming 2.00 takes" in text
     assert "points" not in text
+
+
+def test_a_plan_for_one_task_is_not_taken_for_the_whole_evals():
+    tasks = {"maths": flips(fixed=2, broken=6, passing=42), "law": flips(fixed=30, passing=170)}
+    text = words(opened(workspace_of(tables(tasks)), "sample_size"))
+    assert "With 50 items in maths, a change of about" in text
+    assert "The overall score, on all 250 items, can confirm about" in text

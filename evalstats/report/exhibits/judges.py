@@ -59,9 +59,9 @@ def trust_exhibit(agreement: Agreement) -> Exhibit | None:
         ],
         lines,
         [
-            f"“Yes” takes {STRONG}, or being within {CLOSE} of two people; “Mostly” takes {FAIR}."
-            f" Agreement is {COEFFICIENTS[estimates[0].coefficient]}, with {level} BCa bootstrap"
-            " intervals.",
+            f"“Yes” takes {STRONG}, or ruling out a gap of {CLOSE} to two people; “Mostly”"
+            f" takes {FAIR}. Agreement is {COEFFICIENTS[estimates[0].coefficient]}, with {level}"
+            " BCa bootstrap intervals.",
             *assumed(agreement),
         ],
         coefficient_axis(4, estimates),

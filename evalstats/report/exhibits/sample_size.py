@@ -37,8 +37,9 @@ def plan_for_new_eval(
     return Plan.for_pass_fail(items, flips, settings.alpha_among(tasks + (tasks > 1)), power)
 
 
-def plan_headline(plan: Plan) -> str:
-    items = counted(plan.items, "item")
+def plan_headline(plan: Plan, row: str = "") -> str:
+    """`row` is named where the plan is for one of several, lest it be taken for the whole eval."""
+    items = counted(plan.items, "item") + (f" in {row}" if row else "")
     if (size := plan.detectable()) is None:
         return f"With {items}, no change of any size can be confirmed reliably"
     return f"With {items}, a change of about {plan.scale.amount(size)} can be confirmed reliably"
@@ -67,6 +68,7 @@ def row_advice(review: Review, found: Finding, plan: Plan, change: float) -> tup
         _near_the_margin(found, plan, change),
         _beside_the_verdict(found, plan),
         _repeats(plan),
+        _the_whole(review, plan) if isinstance(found, Row) else "",
         f"This is rough: it rests on only {found.units:,} independent items."
         if isinstance(found, Row) and found.units < ENOUGH_ITEMS
         else "",
@@ -145,6 +147,15 @@ def _beside_the_verdict(found: Finding, plan: Plan) -> str:
         f"The change seen ({plan.scale.change(found.difference or 0)}) is confirmed all the same:"
         f" “reliably” means in {plan.power:.0%} of evals. Smaller changes are caught less often."
     )
+
+
+def _the_whole(review: Review, plan: Plan) -> str:
+    overall = review.comparison.overall
+    whole = plan_of(review, overall, plan.power) if overall else None
+    if not (whole and (size := whole.detectable())):
+        return ""
+    items = counted(whole.items, "item")
+    return f"The overall score, on all {items}, can confirm about {whole.scale.amount(size)}."
 
 
 def _repeats(plan: Plan) -> str:

@@ -49,8 +49,8 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
             "count": regrading.count,
             "in_use": review.use_corrected,
             "favours": None if regrading.favoured is None else ROLES[regrading.favoured],
-            "as_scored": regrading.as_scored.to_dict(),
-            "corrected": regrading.corrected.to_dict(),
+            "as_scored": regrading.as_scored.to_dict() | names,
+            "corrected": regrading.corrected.to_dict() | names,
         }
     if made := review.sign_off:
         data["sign_off"] = {

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import plotly.graph_objects as go
 
@@ -10,21 +9,26 @@ from evalstats.report.exhibit import MUTED, Exhibit, Mark
 from evalstats.report.render.figure import literal
 from evalstats.report.render.typeset import FONT, wrap
 
-_WIDTH, _SIDE, _ROW = 900, 20, 26
+_WIDTH, _SIDE, _ROW = 900, 20, 32
+_STEP = 0.3
+"""How far below its row a line that continues it stands."""
 _TITLE, _SMALL, _LEADING = 17, 11, 1.3
 
 
 def data_figure(exhibit: Exhibit) -> go.Figure:
-    """The exhibit's marks against its axis, a line at each whole y, with its title and notes."""
-    axis, names = exhibit.axis, [line.cells[0].text for line in exhibit.lines]
+    """Each line's first mark against the exhibit's axis, with its title and notes."""
+    axis, names = exhibit.axis, list[str]()
     assert axis is not None
-    styles: defaultdict[Mark, list[tuple[float, Mark, str]]] = defaultdict(list)
-    for row, line in enumerate(exhibit.lines):
+    styles: defaultdict[tuple[str, str], list[tuple[float, Mark, str]]] = defaultdict(list)
+    for line in exhibit.lines:
+        if not line.continues:
+            names.append(line.cells[0].text)
         hint = literal(" · ".join(filter(None, (cell.text for cell in line.cells))))
-        for place, mark in enumerate(line.marks):
-            styles[_style(mark)].append((row + place / 4, mark, hint))
-    legend = {_style(mark): text for text, mark in axis.legend if mark.estimate is not None}
-    traces = [_trace(style, marks, legend.get(style)) for style, marks in styles.items()]
+        y = len(names) - 1 + (_STEP if line.continues else 0)
+        for mark in line.marks[:1]:
+            styles[mark.colour, mark.symbol].append((y, mark, hint))
+    legend = {(own.colour, own.symbol): text for text, own in axis.legend if not own.interval}
+    traces = [_trace(marks, legend.get(style)) for style, marks in styles.items()]
     title = _lines([exhibit.title], _TITLE, bold=True)
     notes = _lines([exhibit.subtitle, axis.note, *exhibit.footnotes], _SMALL)
     top, below = 50 + _LEADING * _TITLE * len(title), 60 + _LEADING * _SMALL * len(notes)
@@ -57,30 +61,19 @@ def data_figure(exhibit: Exhibit) -> go.Figure:
     )
 
 
-def _style(mark: Mark) -> Mark:
-    """A second interval has no point of its own, and is a style apart."""
-    return replace(mark, estimate=mark.estimate and 0, interval=None, strong=False, dotted=False)
-
-
-def _trace(style: Mark, marks: Sequence[tuple[float, Mark, str]], name: str | None) -> go.Scatter:
-    rows, own, hints = zip(*marks, strict=True)
-    middles = [
-        sum(m.interval) / 2 if m.estimate is None and m.interval else m.estimate for m in own
-    ]
-    pairs = [*zip(middles, (mark.interval for mark in own), strict=True)]
+def _trace(placed: Sequence[tuple[float, Mark, str]], name: str | None) -> go.Scatter:
+    rows, marks, hints = zip(*placed, strict=True)
     return go.Scatter(
-        x=middles,
+        x=[own.estimate for own in marks],
         y=rows,
         error_x={
-            "array": [ends and ends[1] - middle for middle, ends in pairs],
-            "arrayminus": [ends and middle - ends[0] for middle, ends in pairs],
-            "color": style.colour,
-            "thickness": 1 if style.estimate is None else 2,
+            "array": [own.interval and own.interval[1] - own.estimate for own in marks],
+            "arrayminus": [own.interval and own.estimate - own.interval[0] for own in marks],
+            "color": marks[0].colour,
             "width": 0,
         },
         mode="markers",
-        marker={"color": style.colour, "symbol": style.symbol, "size": 10},
-        marker_opacity=0 if style.estimate is None else 1,
+        marker={"color": marks[0].colour, "symbol": marks[0].symbol, "size": 10},
         name=literal(name or ""),
         showlegend=name is not None,
         hovertext=hints,
