@@ -8,7 +8,7 @@ from evalstats.comparison.resources import resource_name
 from evalstats.report.exhibits.frontier import frontier_chart
 from evalstats.report.exhibits.ranking import ranks_exhibit, tasks_exhibits
 from evalstats.report.text.words import capitalised
-from evalstats.ui import show, state, studies
+from evalstats.ui import launch, show, state, studies
 from evalstats.workspace import runs
 from evalstats.workspace.studies import ranking as ranking_of
 
@@ -49,8 +49,15 @@ def open_cell(key: int) -> None:
     open_run(position, (ranking.rows[number].task, ranking.rows[number].metric))
 
 
-show.chart(ranks_exhibit(ranking, studies.credit()), "ranking", heading=False, on_pick=open_run)
-st.caption(f"Click a run for its review against the {'baseline' if ranking.baseline else 'best'}.")
+places, pictures = st.tabs(["Places", launch.TAB], key="ranking view", on_change="rerun")
+with places:
+    show.chart(ranks_exhibit(ranking, studies.credit()), "ranking", heading=False, on_pick=open_run)
+    st.caption(
+        f"Click a run for its review against the {'baseline' if ranking.baseline else 'best'}."
+    )
+if pictures.open:
+    with pictures:
+        launch.of_ranking(ranking, studies.credit())
 
 if tables := tasks_exhibits(ranking, studies.credit()):
     st.header("Task by task")

@@ -7,7 +7,7 @@ from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.details import column_meanings
 from evalstats.report.text import health, narrative, patterns
 from evalstats.review import advice
-from evalstats.ui import decision, export, frame, matching, settings, show, state, training
+from evalstats.ui import decision, export, frame, launch, matching, settings, show, state, training
 from evalstats.ui.questions import questions
 
 review = frame.compared_review()
@@ -51,7 +51,8 @@ views = {
     "resources": "Speed and cost",
 }
 views = {name: label for name, label in views.items() if name in exhibits}
-tabs = dict(zip(views, st.tabs([*views.values()]), strict=True))
+views |= {} if review.is_side_by_side else {"launch": launch.TAB}
+tabs = dict(zip(views, st.tabs([*views.values()], key="view", on_change="rerun"), strict=True))
 with tabs["changes"]:
     titled = bool(review.display.title)
     show.chart(main_picture(review), "changes", heading=titled, on_pick=to_examples)
@@ -73,6 +74,9 @@ if "classes" in tabs:
 if "resources" in tabs:
     with tabs["resources"]:
         show.chart(exhibits["resources"], "resources")
+if "launch" in tabs and tabs["launch"].open:
+    with tabs["launch"]:
+        launch.of_review(review)
 settings.tasks_hint()
 
 st.header("Were the questions in the training text?")

@@ -101,3 +101,17 @@ def classifiers():
         items = [f"q{number}" for number in range(len(true))]
         runs.append(pd.DataFrame({"id": items, "label": true, "predicted": predicted}))
     return runs
+
+
+def graded_runs(runs, tasks, name="run {}", task="task {}"):
+    """Pass/fail runs of 40 items a task, from the best to the worst."""
+    difficulty = np.random.default_rng(tasks).random((tasks, 40))
+    return [
+        Run.from_frame(
+            table(
+                {task.format(n): (own < 0.9 - 0.1 * run) * 1 for n, own in enumerate(difficulty)}
+            ),
+            name.format(run),
+        )
+        for run in range(runs)
+    ]

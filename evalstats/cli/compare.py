@@ -34,6 +34,7 @@ def compare(
     csv: flags.Csv = None,
     markdown: flags.Markdown = None,
     svg: flags.Svg = None,
+    pptx: flags.Pptx = None,
     save: Annotated[
         Path | None, flag("--save", "FILE", "Write a review that the app reopens.")
     ] = None,
@@ -132,6 +133,7 @@ def compare(
             "csv": csv,
             "markdown": markdown,
             "svg": svg,
+            "pptx": pptx,
             "save": save,
         },
         space=space,

@@ -76,6 +76,7 @@ Markdown = Annotated[
     Path | None, flag("--markdown", "FILE", "Write a report for a pull request; - prints it.")
 ]
 Svg = Annotated[Path | None, flag("--svg", "FILE", "Write the main chart.")]
+Pptx = Annotated[Path | None, flag("--pptx", "FILE", "Write a PowerPoint deck.")]
 ManyRuns = Annotated[
     list[Path],
     typer.Argument(

@@ -31,6 +31,7 @@ def history(
     csv: flags.Csv = None,
     markdown: flags.Markdown = None,
     svg: flags.Svg = None,
+    pptx: flags.Pptx = None,
     *,
     settings: dict[str, Any],
     options: "ReadOptions",
@@ -43,7 +44,7 @@ def history(
     runs, chosen = many_runs.read(paths, options, "always", run or [], settings)
     found = follow_runs(runs, chosen, order)
     answer = history_gate(found, strict=strict) if gate or strict else None
-    files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg}
+    files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     many_runs.deliver(
         found,
         files,

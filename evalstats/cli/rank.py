@@ -26,6 +26,7 @@ def rank(
     csv: flags.Csv = None,
     markdown: flags.Markdown = None,
     svg: flags.Svg = None,
+    pptx: flags.Pptx = None,
     *,
     settings: dict[str, Any],
     options: "ReadOptions",
@@ -41,7 +42,7 @@ def rank(
     ranking = rank_runs(runs, many_runs.named(baseline, runs) if baseline else None, chosen)
     if resource:
         ranking = ranking.weighing(resource)
-    files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg}
+    files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     many_runs.deliver(
         ranking, files, inputs=[*paths, *map(Path, options.references)], as_json=as_json
     )

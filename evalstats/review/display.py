@@ -34,7 +34,8 @@ class Display:
     roll_up: str = ""
     """The column by which the launch pictures gather tasks."""
     runs: tuple[str, ...] = ()
-    """The runs in the launch pictures, in order."""
+    """The runs in a ranking's launch pictures, in order."""
+    candidate_first: bool = False
     first_rows: tuple[str, ...] = ()
     """The rows that they begin with, in order."""
     colours: Mapping[str, str] = field(default_factory=dict)

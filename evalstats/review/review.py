@@ -17,6 +17,7 @@ from evalstats.comparison.examples import item_table
 from evalstats.comparison.facets import Facet, ItemColumn, facets, item_columns
 from evalstats.comparison.headline import RowNames, row_names
 from evalstats.comparison.patterns import Explainer
+from evalstats.comparison.scoreboard import Scoreboard, pair_scoreboard
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.ratings import Ratings
@@ -171,6 +172,11 @@ class Review:
     def items(self) -> pd.DataFrame:
         """The items behind every row on show."""
         return self._memo(item_table, self.comparison)
+
+    @property
+    def scoreboard(self) -> Scoreboard:
+        """Each run's own scores, rolled up as the launch pictures show them."""
+        return self._memo(pair_scoreboard, self.comparison, self.display.roll_up)
 
     @property
     def computable(self) -> list[str]:

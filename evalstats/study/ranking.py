@@ -21,6 +21,7 @@ from evalstats.study.notes import require_two, set_aside
 from evalstats.study.panel import Panel, checked_runs
 from evalstats.study.ranking_headline import ranking_headline
 from evalstats.study.rows import PanelRow
+from evalstats.study.scoreboard import SharedScores
 from evalstats.study.scores import MeanScores
 from evalstats.study.selection import estimate_notes, for_ranking, gap_notes, lost_items, row_name
 from evalstats.study.standings import RankedRow, RankedRun, Spend, Standings
@@ -125,8 +126,10 @@ def _ranking(
     scores = _whole(rows, settings)
     ranks = plain = rank_sets(scores.gains, settings.confidence, settings.seed)
     has_gaps = any(new is not old for new, old in zip(at_worst, chosen.rows, strict=True))
+    readings = [rows]
     if settings.unscored is None and has_gaps:
-        stressed = _whole(_shared(at_worst, names), settings).gains
+        readings.append(_shared(at_worst, names))
+        stressed = _whole(readings[-1], settings).gains
         ranks = plain.widened(rank_sets(stressed, settings.confidence, settings.seed))
 
     against = _against(runs, baseline, settings, rows)
@@ -161,6 +164,7 @@ def _ranking(
         set_aside=left_out,
         identical=twins == [names],
         hinges_on_gaps=bool((ranks.may_be_best != plain.may_be_best).any()),
+        shared=SharedScores(names, panel.anchor, readings, settings),
         settings=settings,
         notes=(
             *set_aside(left_out),

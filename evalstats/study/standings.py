@@ -1,7 +1,7 @@
 """What a ranking found."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evalstats.assumption import Assumption
 from evalstats.comparison.scale import Scale
@@ -10,6 +10,7 @@ from evalstats.notes import Note
 from evalstats.run import Run
 from evalstats.stats.intervals import Interval
 from evalstats.study.against_baseline import AgainstBaseline
+from evalstats.study.scoreboard import SharedScores
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Standings:
     """Whether every run has the same score on every item."""
     hinges_on_gaps: bool
     """Whether the runs that may be best depend on how unscored and missing items count."""
+    shared: SharedScores = field(repr=False, compare=False)
     settings: Settings
     notes: tuple[Note, ...]
     assumptions: tuple[Assumption, ...] = ()

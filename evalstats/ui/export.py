@@ -8,13 +8,15 @@ from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.text import narrative
 from evalstats.review import Review
 from evalstats.ui import show, state
+from evalstats.ui.picture_options import control, picture_options, segments
 from evalstats.workspace.saved import SUFFIX, save_review
 
 _INTERVALS = {"standard": "Standard", "both": "Both", "bootstrap": "Bootstrap"}
-_SIZES = {"document": "Document", "slide": "Slide (16:9)"}
+_COLUMNS = {"items": "Items", "scores": "Each run’s score", "interval": "Interval"}
 _DOWNLOADS = {
     "html": ("Report (HTML, prints to PDF)", None),
     "html without texts": ("Report without prompts or outputs", "For a wider audience."),
+    "pptx": ("Slides (PowerPoint)", "The bars and the table can be edited there."),
     "markdown": ("Markdown for a pull request", None),
     "csv": ("Table (CSV)", None),
 }
@@ -45,14 +47,22 @@ def _chart_options(review: Review) -> None:
     first, second, third = st.columns(3)
     with first:
         _text("Title", "title", narrative.headline(review))
-        _segments("Picture size", "size", _SIZES, "The shape of copied and downloaded pictures.")
-        _text("Credit for the data", "source", "None")
-        _segments(
+        segments(
             "Interval",
             "interval",
             _INTERVALS,
             "The line around each change is the range that the true change is likely in. The"
             " bootstrap is a second way to get it, which runs too narrow on few items.",
+        )
+        control(
+            st.multiselect,
+            "Columns to hide",
+            _COLUMNS,
+            name="hidden_columns",
+            place="display",
+            convert=tuple,
+            format_func=_COLUMNS.__getitem__,
+            placeholder="None",
         )
     with second:
         _text("Baseline’s name", "baseline", review.baseline.shown_name)
@@ -61,6 +71,7 @@ def _chart_options(review: Review) -> None:
             _task_names(review)
     with third:
         _rows(review)
+    picture_options("display")
 
 
 def _downloads(review: Review) -> None:
@@ -141,18 +152,4 @@ def _text(label: str, name: str, placeholder: str) -> None:
         apply=lambda text: state.display(**{name: text.strip()}),
         placeholder=placeholder,
         max_chars=300,
-    )
-
-
-def _segments(label: str, name: str, options: dict[str, str], help: str) -> None:
-    state.bound(
-        st.segmented_control,
-        label,
-        options,
-        key=f"display {name}",
-        value=getattr(state.review().display, name),
-        apply=lambda choice: state.display(**{name: choice}),
-        format_func=options.__getitem__,
-        required=True,
-        help=help,
     )

@@ -100,6 +100,12 @@ def display(**choices: Any) -> None:
     revise(lambda review: review.with_display(**choices))
 
 
+def restyle(**choices: Any) -> None:
+    """Change how pictures look, which needs no pair of runs."""
+    old = workspace().choices
+    take(workspace().with_choices(replace(old, display=replace(old.display, **choices))))
+
+
 def bound(
     widget: Callable[..., Any],
     label: str,

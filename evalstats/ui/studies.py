@@ -10,13 +10,14 @@ import streamlit as st
 from evalstats.assumption import Answer
 from evalstats.errors import InputError
 from evalstats.notes import counted
+from evalstats.report.export.catalogue import PPTX
 from evalstats.report.export.study import StudyReport
 from evalstats.report.render.drawing import Drawing
 from evalstats.report.render.layout import SCREEN, Canvas, canvas_for
 from evalstats.report.text import study
 from evalstats.study.history import History
 from evalstats.study.ranking import Ranking
-from evalstats.ui import export, frame, loading, opening, settings, show, state
+from evalstats.ui import export, frame, launch, loading, opening, settings, show, state
 from evalstats.ui.questions import questions
 from evalstats.workspace import studies
 from evalstats.workspace.sample import with_more_runs
@@ -125,6 +126,8 @@ def downloads(result: Ranking | History, name: str) -> None:
         if isinstance(result, History):
             bare = partial(report.html, texts=False)
             show.download("Report without questions", bare, f"{name}-no-texts.html", "text/html")
+        slides = partial(report.pptx, state.workspace().choices.display, launch.leaks())
+        show.download("Slides (PowerPoint)", slides, f"{name}.pptx", PPTX)
         show.download("Markdown for a pull request", report.markdown, f"{name}.md", "text/markdown")
         show.download("Table (CSV)", report.csv, f"{name}.csv")
         export.save_button()

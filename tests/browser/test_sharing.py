@@ -4,10 +4,12 @@ import shutil
 import struct
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
+from evalstats import rank
 from evalstats.report.exhibits.catalogue import (
     judge_exhibits,
     main_picture,
@@ -15,13 +17,18 @@ from evalstats.report.exhibits.catalogue import (
     suite_exhibits,
 )
 from evalstats.report.exhibits.curve import curve
+from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.exhibits.sample_size import plan_of
 from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.render.bars import bars
+from evalstats.report.render.benchmark import benchmark
 from evalstats.report.render.layout import DOCUMENT, picture
+from evalstats.report.render.sheet import sized
+from evalstats.review import Display
 from evalstats.ui.opening import sample
 from tests.browser import driving
 from tests.conftest import ROOT, SAMPLE
-from tests.synthetic import flips, hostile_tables, many_rows, review_of, tables
+from tests.synthetic import flips, graded_runs, hostile_tables, many_rows, review_of, tables
 
 pytestmark = pytest.mark.browser
 
@@ -124,10 +131,37 @@ def test_no_text_in_a_picture_is_clipped_or_overlaps(browser, make):
     drawings += [
         curve(plan, plan.detectable() * share, DOCUMENT, "Title", "") for share in (0.1, 0.95, 2)
     ]
-    page = browser.new_page()
-    page.set_content("".join(drawing.svg() for drawing in drawings))
-    assert page.evaluate(COLLISIONS) == []
-    page.close()
+    drawings += launch_pictures(review_launch(review)) if len(review.decision.rows) < 50 else []
+    assert collisions(browser, drawings) == []
+
+
+@pytest.mark.parametrize(("runs", "tasks"), [(2, 20), (8, 1), (8, 20)])
+def test_no_text_in_a_launch_picture_of_many_runs_is_clipped_or_overlaps(browser, runs, tasks):
+    names = (
+        "meta-llama/Meta-Llama-3.1-405B-Instruct-Turbo, prompt {}",
+        "high_school_government_{}",
+    )
+    launch = ranking_launch(rank(graded_runs(runs, tasks, *names)), Display(method=True))
+    assert collisions(browser, launch_pictures(launch)) == []
+
+
+def launch_pictures(launch):
+    sizes = ("document", "slide")
+    return [sized(partial(draw, launch), size) for draw in (bars, benchmark) for size in sizes]
+
+
+def collisions(browser, drawings):
+    with browser.new_page() as page:
+        page.set_content("".join(drawing.svg() for drawing in drawings))
+        return page.evaluate(COLLISIONS)
+
+
+def test_on_a_phone_the_plot_is_in_sight(visit):
+    visitor = visit(width=390).open()
+    marks = visitor.page.locator(".st-key-plot-changes .scatterlayer .point")
+    expect(visitor.page.locator(".st-key-plot-changes")).not_to_contain_text("1,347")
+    assert marks.count() == 8
+    assert all(0 < mark.bounding_box()["x"] < 390 for mark in marks.all())
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -54,6 +54,10 @@ class TaskScores:
             terms = (Term(1, np.where(np.abs(change) < 1e-12 * RANGE, 0, change), after.cluster),)
         return cls(rows, before.sample.mean, after.sample.mean, terms)
 
+    def side(self, side: int) -> Term:
+        """One run's own scores: 0 for the baseline's, 1 for the candidate's."""
+        return _side(self.rows, side)
+
     @property
     def paired(self) -> bool:
         return len(self.terms) == 1

@@ -25,6 +25,13 @@ def _chart(review: Review) -> bytes:
     return grounded(drawing, dark=review.display.dark).svg().encode()
 
 
+def _deck(review: Review) -> bytes:
+    from evalstats.report.export.deck import review_deck  # python-pptx is slow to import.
+
+    return review_deck(review)
+
+
+PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 EXPORTS = {
     "html": Export(html_report, "review.html", "text/html"),
     "html without texts": Export(
@@ -32,5 +39,6 @@ EXPORTS = {
     ),
     "markdown": Export(markdown_report, "review.md", "text/markdown"),
     "csv": Export(table_csv, "review.csv", "text/csv"),
+    "pptx": Export(_deck, "review.pptx", PPTX),
     "svg": Export(_chart, "changes.svg", "image/svg+xml"),
 }

@@ -17,6 +17,7 @@ from evalstats.report.render import html
 from evalstats.report.render.drawing import Drawing
 from evalstats.report.render.layout import DOCUMENT, lay_out, printable
 from evalstats.report.text import provenance, study
+from evalstats.review import Display
 from evalstats.study.history import History
 from evalstats.study.ranking import Ranking
 
@@ -28,6 +29,7 @@ class StudyReport:
     result: Ranking | History
     colour: str
     context: str
+    credit: str
     findings: Sequence[str]
     tables: Sequence[Exhibit]
     """They quote no prompt or output."""
@@ -42,6 +44,7 @@ class StudyReport:
                 result=result,
                 colour=study.ranking_colour(result),
                 context=study.ranking_context(result),
+                credit=credit,
                 findings=study.ranking_findings(result),
                 tables=[ranks_exhibit(result, credit), *tasks_exhibits(result, credit)[:1]],
                 chart=lambda: lay_out(ranks_exhibit(result, credit), DOCUMENT),
@@ -52,6 +55,7 @@ class StudyReport:
             result=result,
             colour=study.history_colour(result),
             context=study.history_context(result),
+            credit=credit,
             findings=study.history_findings(result),
             tables=[table for table in tables if table.lines],
             chart=lambda: main_chart(result, DOCUMENT, credit),
@@ -93,6 +97,15 @@ class StudyReport:
     def csv(self) -> bytes:
         lines = records(self.result)
         return csv_bytes([*lines[0]], ([*line.values()] for line in lines))
+
+    def pptx(self, display: Display | None = None, leaks: str = "") -> bytes:
+        """A deck, as the user set the pictures. `leaks` is what a scan found."""
+        from evalstats.report.export import deck  # python-pptx is slow to import.
+
+        display = display or Display()
+        if isinstance(self.result, Ranking):
+            return deck.ranking_deck(self.result, self.findings, display, self.credit, leaks)
+        return deck.history_deck(self.result, [*self.findings, leaks], display, self.credit)
 
     def svg(self) -> bytes:
         return self.chart().svg().encode(errors="backslashreplace")

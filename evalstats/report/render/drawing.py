@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from html import escape
-from typing import Literal
+from typing import Literal, Self
 
 from evalstats.literal import visible
 from evalstats.report.exhibit import INK, Symbol
@@ -56,6 +56,10 @@ class Area:
     xs: tuple[float, ...]
     ys: tuple[float, ...]
     colour: str
+
+    @classmethod
+    def box(cls, left: float, top: float, right: float, bottom: float, colour: str) -> Self:
+        return cls((left, right, right, left), (top, top, bottom, bottom), colour)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ _Shape = TypeVar("_Shape", Area, Point, Stroke, Text)
 
 HIGHLIGHT = "#eaf2fc"
 BASELINE = "#b4bcc9"
+OTHER_RUNS = ("#e69f00", "#882255", "#56b4e9", "#7a5c3e", "#ddcc77", "#cc6677", "#d55e00")
+"""Chosen to stay apart, also from `GOOD` and `BASELINE`, in each kind of colour blindness."""
 _ON_DARK = {
     PAPER: "#12161f",
     STRIPE: "#1c222e",
@@ -21,11 +23,13 @@ _ON_DARK = {
     BAD: "#ff8f66",
     GOOD: "#4d9fec",
     BASELINE: "#667080",
+    "#56b4e9": "#6fd0c0",
+    "#cc6677": "#e07b54",
 }
 
 
 def on_ground(colour: str, *, dark: bool) -> str:
-    """A colour that the user chose stays as it is."""
+    """A colour without a counterpart, such as the user's own, stays as it is."""
     return _ON_DARK.get(colour, colour) if dark else colour
 
 

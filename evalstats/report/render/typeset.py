@@ -29,16 +29,21 @@ def text_width(text: str, size: float, *, bold: bool = False) -> float:
     return sum(map(_character_width, text)) * size * (1.1 if bold else 1)
 
 
-def wrap(text: str, width: float, size: float, *, bold: bool = False, most: int = 99) -> list[str]:
+def wrap(
+    text: str, width: float, size: float, *, bold: bool = False, most: int = 99, prose: bool = False
+) -> list[str]:
     """Break a text into at most so many lines. What does not fit is cut from its middle.
 
-    Long names tend to differ at their ends, so both ends are kept.
+    Long names tend to differ at their ends, so both ends are kept. In `prose`, a name that fits
+    a line is not broken at its hyphens.
     """
     text = one_line(text[:2000])
     if text_width(text, size, bold=bold) <= width:
         return [text]
     lines = [""]
-    for piece in re.findall(r"[^ _/-]*[_/-]+ ?|[^ ]+ ?", text):
+    words = re.findall(r"[^ ]+ ?", text)
+    whole = prose and all(text_width(word, size, bold=bold) <= width for word in words)
+    for piece in words if whole else re.findall(r"[^ _/-]*[_/-]+ ?|[^ ]+ ?", text):
         fits = text_width(piece.rstrip(), size, bold=bold) <= width
         for part in [piece] if fits else piece:
             if lines[-1] and text_width(lines[-1] + part.rstrip(), size, bold=bold) > width:
@@ -54,8 +59,9 @@ def wrap(text: str, width: float, size: float, *, bold: bool = False, most: int 
 
 def balanced(title: str, width: float, size: float) -> list[str]:
     """Wrap a bold title evenly, so that its last line is not a stray word."""
-    fewest = len(wrap(title, width, size, bold=True))
-    trials = (wrap(title, width * share, size, bold=True) for share in (0.6, 0.7, 0.8, 0.9, 1))
+    fewest = len(wrap(title, width, size, bold=True, prose=True))
+    shares = (0.6, 0.7, 0.8, 0.9, 1)
+    trials = (wrap(title, width * share, size, bold=True, prose=True) for share in shares)
     return next(lines for lines in trials if len(lines) == fewest)
 
 

@@ -66,16 +66,20 @@ def findings(review: Review) -> list[str]:
             for own in moved
         ]
         sentences.append(f"Also changed, with no part in the verdict: {listed(parts, most=5)}.")
-    if (people := review.usable_judge_check) and people.change.outcome not in (
-        "holds",
-        "no_change_found",
-    ):
-        sentences.append(f"{correction_headline(people)} on {corrected_tasks(people)}.")
+    sentences.append(judge_line(review))
     sentences += regrading_lines(review)
     if review.scan and not review.is_screened:
         sentences.append("The contamination scan could screen nothing.")
     sentences += [evidence_line(review), *leak_effects(review), suspected_line(review)]
     return [*filter(None, sentences)]
+
+
+def judge_line(review: Review) -> str:
+    """What people's labels say, where they do not bear the judge out."""
+    people = review.usable_judge_check
+    if people is None or people.change.outcome in ("holds", "no_change_found"):
+        return ""
+    return f"{correction_headline(people)} on {corrected_tasks(people)}."
 
 
 def collapse_lines(comparison: Comparison) -> Iterator[str]:

@@ -150,6 +150,7 @@ class SavedDisplay(Struct):
     hidden_columns: tuple[Literal["items", "scores", "interval"], ...] = ()
     roll_up: str = ""
     runs: _Texts = ()
+    candidate_first: bool = False
     first_rows: _Texts = ()
     colours: dict[str, Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}\Z")]] = {}
     titles: dict[str, str] = {}

@@ -1,0 +1,158 @@
+"""The launch pictures on a page, with their controls."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from evalstats.comparison.scoreboard import roll_up_columns
+from evalstats.literal import markdown
+from evalstats.report.exhibits.launch import ranking_launch, review_launch
+from evalstats.report.launch import MOST_RUNS, Launch
+from evalstats.report.render.bars import bars
+from evalstats.report.render.benchmark import benchmark
+from evalstats.report.render.palette import grounded
+from evalstats.report.render.sheet import SLIDE, sized
+from evalstats.report.text.launch import scan_warning
+from evalstats.report.text.words import shortened
+from evalstats.review import Display, Review
+from evalstats.run import Run
+from evalstats.study.ranking import Ranking
+from evalstats.ui import show, state
+from evalstats.ui.picture_options import control, picture_options
+
+TAB = "Launch pictures"
+_control = partial(control, place="launch")
+
+
+def of_review(review: Review) -> None:
+    def order() -> None:
+        _control(st.toggle, "Candidate first", name="candidate_first")
+
+    tasks = None if review.settings.by else review.comparison.runs[0]
+    rows = {(row.task, row.metric): review.name_of(row) for row in review.comparison.rows}
+    _pictures(review_launch(review), tasks, rows, order)
+
+
+def of_ranking(ranking: Ranking, credit: str) -> None:
+    inputs = (_display(), credit, leaks())
+    launch = state.remembered(
+        "launch", (ranking.shared, *inputs), lambda: ranking_launch(ranking, *inputs)
+    )
+
+    def order() -> None:
+        _control(
+            st.multiselect,
+            "Runs, in order",
+            [run.name for run in ranking.runs],
+            name="runs",
+            value=[name for name in _display().runs if name in ranking.shared.names],
+            convert=tuple,
+            max_selections=MOST_RUNS,
+            placeholder=f"The best {len(launch.series)}",
+            help="Choose two or more. The first that is not the baseline stands out.",
+        )
+
+    rows = {(row.task, row.metric): row.name for row in ranking.rows}
+    _pictures(launch, ranking.shared.anchor, rows, order)
+
+
+def leaks() -> str:
+    """What a scan of the loaded runs found."""
+    space = state.workspace()
+    return scan_warning(space.scan if space.scan_applies else None)
+
+
+def _display() -> Display:
+    return state.workspace().choices.display
+
+
+def _pictures(
+    launch: Launch, tasks: Run | None, rows: dict[tuple[str, str], str], order: Callable[[], None]
+) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if tasks:
+            _roll_up(tasks)
+        order()
+    with st.expander("Title, colours, rows and footnote"):
+        _title(launch)
+        _colours(launch)
+        with st.container(horizontal=True):
+            _first_rows([row.name for row in launch.rows if not row.total])
+            _hidden_rows(rows)
+        picture_options("launch")
+    canvas, display = replace(show.screen(), margin=20, title_size=SLIDE.title_size), _display()
+    for name, draw in (("bars", bars), ("benchmark", benchmark)):
+        show.plot(grounded(draw(launch, canvas), dark=display.dark), name)
+        show.picture_buttons(sized(partial(draw, launch), display.size), name)
+
+
+def _roll_up(run: Run) -> None:
+    if columns := state.remembered("roll-up columns", run, partial(roll_up_columns, run)):
+        _control(
+            st.selectbox,
+            "Roll tasks up by",
+            ["", *columns],
+            name="roll_up",
+            value=_display().roll_up if _display().roll_up in columns else "",
+            format_func=lambda column: column or "Nothing",
+            width=170,
+        )
+
+
+def _title(launch: Launch) -> None:
+    usual = launch.usual_title
+    _control(
+        st.text_input,
+        "Title of these pictures",
+        name="titles",
+        value=_display().titles.get(usual, ""),
+        convert=lambda text: {usual: text.strip()} if text.strip() else {},
+        placeholder=usual,
+        max_chars=300,
+    )
+
+
+def _colours(launch: Launch) -> None:
+    def paint(name: str, colour: str) -> None:
+        state.restyle(colours={**_display().colours, name: colour})
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for place, run in enumerate(launch.series):
+            state.bound(
+                st.color_picker,
+                markdown(shortened(run.name)),
+                key=f"launch colour {place}",
+                value=run.colour,
+                apply=partial(paint, run.name),
+            )
+        if _display().colours:
+            st.button("Usual colours", on_click=partial(state.restyle, colours={}))
+
+
+def _first_rows(names: Sequence[str]) -> None:
+    _control(
+        st.multiselect,
+        "Rows to put first, in order",
+        sorted(set(names)),
+        name="first_rows",
+        value=[name for name in _display().first_rows if name in names],
+        convert=tuple,
+        placeholder="None",
+    )
+
+
+def _hidden_rows(rows: dict[tuple[str, str], str]) -> None:
+    keys, labels = [*rows], show.labelled(range(len(rows)), [*rows.values()])
+    _control(
+        st.multiselect,
+        "Rows to leave out",
+        labels,
+        name="hidden",
+        value=[number for number, key in enumerate(keys) if key in _display().hidden],
+        convert=lambda numbers: tuple(keys[number] for number in numbers),
+        format_func=labels.__getitem__,
+        placeholder="None",
+        help="They still count in the overall score and in any roll-up.",
+    )
