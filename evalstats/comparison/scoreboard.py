@@ -10,9 +10,9 @@ from evalstats.comparison.scale import OVERALL, Scale
 from evalstats.comparison.settings import Settings
 from evalstats.comparison.slices import BLANK
 from evalstats.comparison.suite.scores import RANGE, SuiteScores
-from evalstats.comparison.verdict import Verdict, rule_on
+from evalstats.comparison.verdict import Ruling, rule_on
 from evalstats.run import KEYS, TEXTS, Run
-from evalstats.stats.intervals import FEWEST_ITEMS, Interval, z_value
+from evalstats.stats.intervals import FEWEST_ITEMS, Interval, excludes_zero, z_value
 from evalstats.stats.joint_means import JointMeans, Stratum
 
 
@@ -80,11 +80,12 @@ def pair_scoreboard(comparison: Results, roll_up: str = "") -> Scoreboard:
 
 def confirmed_gain(found: Finding, settings: Settings) -> float:
     """The candidate's gain if chance does not explain it, however small it is; otherwise 0."""
-    return found.gain if _is_real(found.verdict, found.adjusted_p, settings) else 0.0
+    return found.gain if _is_real(found.ruling, settings) and not found.withheld else 0.0
 
 
-def _is_real(verdict: Verdict, adjusted_p: float, settings: Settings) -> bool:
-    return verdict not in ("unclear", "no_meaningful_change") and adjusted_p < settings.alpha
+def _is_real(ruling: Ruling, settings: Settings) -> bool:
+    interval = ruling.hypothesis.evidence.interval
+    return ruling.adjusted_p < settings.alpha and excludes_zero(interval)
 
 
 def _row_line(row: Row, settings: Settings) -> ScoreLine:
@@ -132,7 +133,7 @@ def _group_lines(
         is_open = Outcome(ruling, stressed, settings.alpha).withheld or any(
             found.doubted for found in (*rows, overall)
         )
-        is_real = _is_real(ruling.verdict, ruling.adjusted_p, settings) and not is_open
+        is_real = _is_real(ruling, settings) and not is_open
         line = _suite_line(family.suite, settings, lead=ruling.hypothesis.gain if is_real else 0)
         lines.append(replace(line, group=name))
     return lines

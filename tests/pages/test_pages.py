@@ -11,6 +11,7 @@ from streamlit.testing.v1 import AppTest
 
 import app
 from evalstats.readers.io.source import Source
+from evalstats.report.exhibits.launch import review_launch
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.ui.opening import sample
 from evalstats.workspace.runs import loaded, swapped
@@ -288,3 +289,38 @@ def test_a_cell_of_the_confusion_matrix_narrows_the_examples():
     test.session_state.cell = next(cell for cell in cells if cell.candidate == 74)
     test.session_state.focus, test.session_state.fate = None, "all"
     assert "1 of 74" in [text.value for text in go(test, "examples").text]
+
+
+@pytest.mark.parametrize("shape", ["no bounds", "two metrics", "repeats in clusters", "totals"])
+def test_launch_pictures_are_drawn_for_a_review_and_a_ranking(shape):
+    test = opened(workspace_of(SHAPES[shape]()))
+    for page, tabs in (("review", "view"), ("ranking", "ranking view")):
+        test.session_state[tabs] = "Launch pictures"
+        figures = " ".join(chart.proto.spec for chart in go(test, page).get("plotly_chart"))
+        assert "Bold: the best in its row" in figures
+
+
+def test_the_launch_choices_outlast_saving():
+    test = opened(workspace_of(PLAIN))
+
+    def choose(widget, name, value):
+        getattr(test, widget)(key=f"launch {name}").set_value(value)
+        test.session_state.view = "Launch pictures"
+        assert not test.run().exception
+
+    test.session_state.view = "Launch pictures"
+    test.run()
+    choose("toggle", "candidate_first", True)
+    choose("color_picker", "colour 0", "#123456")
+    choose("multiselect", "first_rows", ["maths"])
+    choose("text_input", "titles", "Our best yet")
+    choose("button_group", "dark", True)
+    saved = Source.from_bytes("a.evalstats", save_review(test.session_state.workspace))
+    review = open_review(saved).review
+    launch = review_launch(review)
+    assert (launch.title, launch.rows[0].name, review.display.dark) == (
+        "Our best yet",
+        "maths",
+        True,
+    )
+    assert (launch.series[0].name, launch.series[0].colour) == ("run1", "#123456")

@@ -87,9 +87,9 @@ def test_names_stay_text_and_no_prompt_or_output_is_quoted():
 @pytest.mark.parametrize(
     ("frames", "values"),
     [
-        (tables({"a": flips(fixed=9), "b": ([1, 1], [None, None])}), [(0, None), (100, None)]),
+        (tables({"a": flips(fixed=9), "b": ([1, 1], [None, None])}), [(0, 100), (100, None)]),
         (
-            [pd.DataFrame({"item": range(6), "loss": np.arange(6) - n}) for n in (0, 4)],
+            [pd.DataFrame({"item": range(6), "score": np.arange(6) - n}) for n in (0, 4)],
             [(2.5, -1.5)],
         ),
         ([pd.DataFrame({"score": [score]}) for score in (0, 1)], [(0, 100)]),

@@ -155,7 +155,7 @@ def test_leaks_and_open_assumptions_stay_in_the_plain_footnote():
     assert "Wilson" not in launch.notes["bars"]
     assert "Wilson" in review_launch(sample().review.with_display(method=True)).notes["bars"]
     frames = tables({"maths": flips(fixed=20, passing=20)})
-    guessed = review_of([frame.rename(columns={"score": "escalated"}) for frame in frames])
+    guessed = review_of([frame.assign(metric="escalated") for frame in frames])
     assert "Assumed:" in review_launch(guessed).warnings
 
 

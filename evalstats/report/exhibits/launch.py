@@ -227,7 +227,8 @@ def _axis_name(line: ScoreLine) -> str:
 
 
 def _axes(lines: Sequence[ScoreLine]) -> dict[str, ValueAxis]:
-    reach, limits = defaultdict(lambda: [0.0]), {}
+    reach: dict[str, list[float]] = defaultdict(lambda: [0.0])
+    limits = {}
     for line in lines:
         name, scale = _axis_name(line), line.scale
         limits[name] = _factor(scale) * scale.bounds[1] if scale.bounds else 0

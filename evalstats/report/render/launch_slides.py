@@ -110,7 +110,8 @@ def _span(panel: bars.BarPanel) -> float:
 def _chart(
     deck: Deck, shapes: Any, launch: Launch, panel: bars.BarPanel, box: Box, plot: Box
 ) -> Any:
-    data, count = _TextChartData(), len(panel.groups[0].entries)
+    data: Any = _TextChartData()  # type: ignore[no-untyped-call]
+    count = len(panel.groups[0].entries)
     data.categories = ["\n".join(lines) for lines in panel.names]
     names = [run.name for run in launch.series] if count > 1 else [launch.rows[0].name]
     for place, name in enumerate(names):
@@ -194,11 +195,12 @@ def _error_bars(deck: Deck, series: Any, entries: Sequence[Entry]) -> None:
     """python-pptx has no call for these."""
 
     def lengths(side: int) -> str:
-        ends = (
-            f'<c:pt idx="{index}"><c:v>{abs(own.interval[side] - float(_number(own))):.6g}</c:v></c:pt>'
+        reach = {
+            index: abs(own.interval[side] - float(_number(own)))
             for index, own in enumerate(entries)
-            if own.interval and own.value is not None
-        )
+            if own.interval
+        }
+        ends = (f'<c:pt idx="{n}"><c:v>{size:.6g}</c:v></c:pt>' for n, size in reach.items())
         return f'<c:numLit><c:ptCount val="{len(entries)}"/>{"".join(ends)}</c:numLit>'
 
     content = (
