@@ -1,5 +1,6 @@
 """The deck, read back as PowerPoint would."""
 
+import datetime
 import io
 import zipfile
 
@@ -12,6 +13,7 @@ from pptx import Presentation
 from evalstats.literal import one_line
 from evalstats.report.exhibits.launch import review_launch
 from evalstats.report.export.catalogue import EXPORTS
+from evalstats.review.sign_off import SignOff
 from evalstats.ui.opening import sample
 from tests.conftest import SAMPLE
 from tests.synthetic import FORMULA, HOSTILE, flips, hostile_tables, review_of, tables
@@ -116,3 +118,23 @@ def test_each_command_writes_a_deck_that_opens_with_its_answer(
     slides = slides_of((tmp_path / "deck.pptx").read_bytes())
     assert [own.shapes.title.text for own in (slides[0], slides[-1])] == [headline, "Methods"]
     assert len(charts_in(slides)) == charts
+
+
+def test_a_recorded_decision_heads_the_deck_and_says_when_the_evidence_has_changed():
+    review = review_of(tables({"maths": flips(fixed=20, passing=20)}))
+    made = SignOff(
+        course="hold",
+        note="Too slow.",
+        name="Support team",
+        date=datetime.date(2026, 3, 2),
+        basis=review.basis,
+        run_names=review.run_names,
+        headline=review.decision.headline,
+    )
+    review = review.updated(sign_off=made)
+    first, changed = (
+        text_of(slides_of(EXPORTS["pptx"].make(own))[0])
+        for own in (review, review.with_settings(confidence=0.99))
+    )
+    assert "Decision: Hold Support team, 2 March 2026 Too slow." in first
+    assert "Decision made on other evidence: Hold" in changed

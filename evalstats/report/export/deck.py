@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from evalstats.comparison import Settings
-from evalstats.report.exhibit import MUTED, Exhibit
+from evalstats.report.exhibit import BAD, MUTED, Exhibit
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.history import moves_exhibit
@@ -17,7 +17,7 @@ from evalstats.report.render.launch_slides import add_bars, add_benchmark
 from evalstats.report.render.layout import Canvas, lay_out
 from evalstats.report.render.sheet import SLIDE
 from evalstats.report.render.slides import Deck, Heading, Paragraph
-from evalstats.report.text import health, narrative, provenance, study
+from evalstats.report.text import health, marks, narrative, provenance, study
 from evalstats.review import Display, Review, advice
 from evalstats.study.history import History
 from evalstats.study.ranking import Ranking
@@ -32,16 +32,12 @@ _OPENING_SIZE, _TALLEST_LINE = 30, 44
 def review_deck(review: Review) -> bytes:
     title = framing.title(review.with_display(title=""))
     deck = Deck(title, dark=review.display.dark)
-    findings = [
-        *narrative.gate_line(review),
-        *narrative.findings(review),
-    ]
+    findings = _sentences([*narrative.gate_line(review), *narrative.findings(review)])
+    step = Paragraph(f"Next: {advice.next_step(review)}", 18, bold=True, space_before=24)
+    decision = _decision(review)
     deck.text_slide(
         Heading(title, framing.subtitle(review), title_size=_OPENING_SIZE),
-        [
-            *_sentences(findings),
-            Paragraph(f"Next: {advice.next_step(review)}", 18, bold=True, space_before=24),
-        ],
+        [*decision, *findings] if decision else [*findings, step],
         narrative.colour(review),
     )
     methods = [review_exhibits(review)["changes"].footnotes[0]]
@@ -79,6 +75,19 @@ def history_deck(history: History, findings: Sequence[str], display: Display, cr
         _add_exhibit(deck, moves)
     _add_methods(deck, moves.footnotes, study.caveats(history), history.settings, history.rows)
     return deck.saved()
+
+
+def _decision(review: Review) -> list[Paragraph]:
+    """What a person recorded, which takes the place of the advice."""
+    if (view := marks.decision_view(review)) is None:
+        return []
+    paragraphs = [
+        Paragraph(view.heading, 24, bold=True),
+        Paragraph(view.byline, 14, MUTED, space_before=2),
+        Paragraph(view.note, 18, space_before=6),
+        Paragraph(view.warning, 18, BAD, space_before=6),
+    ]
+    return [own for own in paragraphs if own.text]
 
 
 def _opened(

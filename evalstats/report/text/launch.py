@@ -6,7 +6,7 @@ from evalstats.comparison import Row
 from evalstats.comparison.scoreboard import ScoreLine, confirmed_gain
 from evalstats.contamination import Scan
 from evalstats.notes import counted, listed
-from evalstats.report.text import health, narrative, provenance, study, words
+from evalstats.report.text import health, marks, narrative, provenance, study, words
 from evalstats.review import Review
 from evalstats.study.ranking import Ranking
 
@@ -75,6 +75,9 @@ def pair_warnings(review: Review, *, retitled: bool) -> Iterator[str]:
     if review.leaks and review.leaks.flagged.any():
         yield health.contamination_line(review)
         yield from narrative.leak_effects(review)
+    yield health.suspected_line(review)
+    if review.regrading and review.use_corrected:
+        yield from (marks.grades_in_use(review), marks.uneven_reading(review.regrading))
 
 
 def _losses(review: Review) -> list[Row]:
