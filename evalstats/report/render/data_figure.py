@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import plotly.graph_objects as go
 
-from evalstats.report.exhibit import MUTED, Exhibit, Mark
+from evalstats.report.exhibit import MUTED, Exhibit, Mark, Symbol
 from evalstats.report.render.figure import literal
 from evalstats.report.render.typeset import FONT, wrap
 
@@ -19,7 +19,7 @@ def data_figure(exhibit: Exhibit) -> go.Figure:
     """Each line's first mark against the exhibit's axis, with its title and notes."""
     axis, names = exhibit.axis, list[str]()
     assert axis is not None
-    styles: defaultdict[tuple[str, str], list[tuple[float, Mark, str]]] = defaultdict(list)
+    styles: defaultdict[tuple[str, Symbol], list[tuple[float, Mark, str]]] = defaultdict(list)
     for line in exhibit.lines:
         if not line.continues:
             names.append(line.cells[0].text)
