@@ -13,7 +13,7 @@ from evalstats.errors import InputError
 
 if TYPE_CHECKING:
     from evalstats.contamination import Scan
-    from evalstats.contamination.reworded.steps import Step
+    from evalstats.contamination.reworded.steps import SearchProgress
     from evalstats.run import Run
     from evalstats.workspace.screening import Screening
 
@@ -103,7 +103,7 @@ def scanned(screening: "Screening", *runs: "Run") -> "Scan":
 
 
 @contextmanager
-def _watched() -> Iterator[Callable[["Step"], None]]:
+def _watched() -> Iterator[Callable[["SearchProgress"], None]]:
     from evalstats.cli.terminal import progress_bar
 
     with progress_bar() as report:

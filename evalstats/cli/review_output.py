@@ -69,7 +69,8 @@ def _pattern_lines(review: Review, *, texts: bool) -> list[str]:
 def _print(review: Review, explanation: Sequence[str]) -> None:
     exhibits = review_exhibits(review)
     exhibits.pop("scores", None)
-    terminal.print_lines(marks.decision_lines(review))
+    if decision := marks.decision_lines(review):
+        terminal.print_lines(decision)
     terminal.print_title(narrative.headline(review), narrative.colour(review))
     terminal.print_lines([framing.subtitle(review)], quiet=True)
     terminal.print_lines(

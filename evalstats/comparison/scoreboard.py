@@ -17,7 +17,7 @@ from evalstats.stats.joint_means import JointMeans, Stratum
 
 
 @dataclass(frozen=True)
-class Standing:
+class RunScore:
     """One run in one line."""
 
     score: float | None
@@ -33,7 +33,7 @@ class ScoreLine:
     """The task and metric of each row that counts in it."""
     scale: Scale
     items: int
-    standings: tuple[Standing, ...]
+    standings: tuple[RunScore, ...]
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _is_real(ruling: Ruling, settings: Settings) -> bool:
 def _row_line(row: Row, settings: Settings) -> ScoreLine:
     lead = confirmed_gain(row, settings)
     standings = (
-        Standing(side.mean, side.wilson or side.bootstrap, side.mean is not None and not behind)
+        RunScore(side.mean, side.wilson or side.bootstrap, side.mean is not None and not behind)
         for side, behind in ((row.baseline, lead > 0), (row.candidate, lead < 0))
     )
     key = (row.task, row.metric)
@@ -151,7 +151,7 @@ def _suite_line(suite: SuiteScores, settings: Settings, *, lead: float) -> Score
         scale=OVERALL,
         items=suite.items,
         standings=tuple(
-            Standing(*_own_score(suite, side, settings.confidence), may_be_best=not behind)
+            RunScore(*_own_score(suite, side, settings.confidence), may_be_best=not behind)
             for side, behind in enumerate((lead > 0, lead < 0))
         ),
     )

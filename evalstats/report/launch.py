@@ -19,7 +19,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ShownScore:
     """A run's score in a row, in the units of the row's axis."""
 
     text: str
@@ -46,7 +46,7 @@ class LaunchRow:
     name: str
     items: str
     axis: ValueAxis
-    entries: Sequence[Entry]
+    entries: Sequence[ShownScore]
     total: bool = False
 
 

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.align.pairing import Pairing
+from evalstats.comparison import Comparison
+from evalstats.comparison.tracing import item_numbers
 from evalstats.run import Run
 
 ItemKey = tuple[str, str]
@@ -71,16 +72,16 @@ class ItemMarks:
 
 
 def marks_by_item(
-    runs: Iterable[Run], annotations: Iterable[Annotations], pairing: Pairing
+    runs: Iterable[Run], annotations: Iterable[Annotations], comparison: Comparison
 ) -> dict[int, ItemMarks]:
-    """The marks of each item that has any, by its number in the pairing of these runs."""
+    """The marks of each item that has any, by its number in the comparison of these runs."""
     before, after = (
         {
-            int(numbers[record]): own[key]
+            int(item_numbers(comparison, side)[record]): own[key]
             for key, records in records_of(run, own).items()
             for record in records
         }
-        for run, own, numbers in zip(runs, annotations, pairing.items, strict=True)
+        for side, (run, own) in enumerate(zip(runs, annotations, strict=True))
     )
     return {
         number: ItemMarks((before.get(number, Annotation()), after.get(number, Annotation())))

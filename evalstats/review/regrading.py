@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from evalstats.comparison import Comparison, Row, Settings
+from evalstats.comparison import Comparison, Row, Settings, tracing
 from evalstats.comparison.align.alignment import align
-from evalstats.comparison.align.failures import failures_in
 from evalstats.comparison.decide import decide
 from evalstats.review.annotations import (
     Grade,
@@ -62,7 +60,10 @@ class Regrading:
     @cached_property
     def failures_reread(self) -> tuple[int, int]:
         """For each run, how many of its failures had a grade corrected or confirmed."""
-        failures = {(_loser(row, at, side), id(row), at) for side, row, at, _ in self._in_rows}
+        failures = {
+            (tracing.whose_failure(row, number, side), id(row), number)
+            for side, row, number, _ in self._in_rows
+        }
         losers = Counter(loser for loser, _, _ in failures)
         return losers[0], losers[1]
 
@@ -89,17 +90,13 @@ class Regrading:
 
     @cached_property
     def _in_rows(self) -> list[tuple[int, Row, int, Grade]]:
-        """Each grade of a compared row: its side, the row, and its item's position in the row."""
-        pairing, found = self.as_scored.alignment.pairing, []
-        rows = {(row.task, row.metric): row for row in self.as_scored.rows}
-        for side, (run, aligned) in enumerate(zip(self.runs, pairing.runs, strict=True)):
-            names = dict(zip(run.metrics, aligned.metrics, strict=False))
-            for position, (_, grade) in self._located[side].items():
-                record = run.scores["record"].iloc[position]
-                if row := rows.get((key_of(aligned, record)[0], names[grade.metric])):
-                    places = np.flatnonzero(row.aligned.items == pairing.items[side][record])
-                    found += [(side, row, int(at), grade) for at in places]
-        return found
+        """Each grade of a compared row: its side, the row, and its item's number."""
+        return [
+            (side, *place, grade)
+            for side, run in enumerate(self.runs)
+            for position, (_, grade) in self._located[side].items()
+            if (place := tracing.place_of(self.as_scored, run, side, position))
+        ]
 
 
 def decide_corrected(
@@ -113,25 +110,13 @@ def decide_corrected(
 def gradable(
     run: Run, side: int, comparison: Comparison, row: Row, number: int
 ) -> Iterator[Gradable]:
-    """The scores behind an item of a row, in the run as it was read.
-
-    A computed metric has none of its own, and a preference is no grade of one run.
-    """
-    pairing = comparison.alignment.pairing
-    aligned, records = pairing.runs[side], np.flatnonzero(pairing.items[side] == number)
-    if row.aligned.computed or row.aligned.resource or run.layout != "items" or not len(records):
+    """The scores behind an item of a row. A preference is no grade of one run."""
+    scores = tracing.scores_behind(comparison, run, side, row, number)
+    if run.layout != "items" or scores.empty:
         return
-    metric = dict(zip(aligned.metrics, run.metrics, strict=False))[row.metric]
-    counts = np.isin(aligned.scores["record"], records) & (aligned.scores["metric"] == row.metric)
-    if (failed := failures_in(aligned, row.metric, comparison.settings)) is not None:
-        counts &= ~failed
-    scores = run.scores[
-        run.scores["record"].isin(aligned.scores["record"][counts])
-        & (run.scores["metric"] == metric)
-    ]
-    key = key_of(run, records[0])
+    key = key_of(run, scores["record"].iloc[0])
     attempts = records_of(run, [key])[key]
-    for record, score in zip(scores["record"], scores["score"], strict=True):
+    for record, metric, score in scores[["record", "metric", "score"]].itertuples(index=False):
         repeat = run.records["repeat"].iloc[record]
         yield Gradable(
             key,
@@ -147,11 +132,3 @@ def _corrected(run: Run, grades: KeyedGrades) -> Run:
     for position, (_, grade) in located(run, grades).items():
         score[position] = grade.right
     return replace(run, scores=run.scores.assign(score=score))
-
-
-def _loser(row: Row, at: int, side: int) -> int | None:
-    """Whose failure an item is: the run that is behind, or else the one re-read, unless perfect."""
-    gain, own = row.scale.sign * row.aligned.changes[at], row.aligned.sides[side].means[at]
-    if gain < 0 or gain > 0:
-        return int(gain < 0)
-    return None if row.scale.room(own)[1] == 0 else side

@@ -136,7 +136,7 @@ class Review:
     def marks(self) -> dict[int, ItemMarks]:
         """The marks on each item that has any, by its `number` in `items`."""
         runs = (self.baseline, self.candidate)
-        return marks_by_item(runs, self.annotations, self.decision.alignment.pairing)
+        return marks_by_item(runs, self.annotations, self.decision)
 
     @cached_property
     def regrading(self) -> Regrading | None:

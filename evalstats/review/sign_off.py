@@ -13,7 +13,7 @@ from evalstats.errors import InputError
 from evalstats.review.annotations import KeyedGrades
 from evalstats.run import Run
 
-Course = Literal["ship", "ship_accepting", "hold"]
+Resolution = Literal["ship", "ship_accepting", "hold"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ class Basis:
 class SignOff:
     """It changes no verdict and no gate. The name is as typed, and proves nothing."""
 
-    course: Course
+    course: Resolution
     accepted: tuple[tuple[str, str], ...] = ()
     """The task and metric of each regression that is shipped knowingly."""
     note: str = ""

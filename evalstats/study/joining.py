@@ -88,7 +88,7 @@ class _RunScores(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Gathering:
+class _GrowingRow:
     """One row: as the first pair that had it gave it, and what each run has of it."""
 
     first: RowScores
@@ -101,7 +101,7 @@ class Joiner:
     """Takes pairs one at a time, and keeps only their items' scores."""
 
     anchor: Run
-    _rows: dict[RowKey, _Gathering] = field(default_factory=dict)
+    _rows: dict[RowKey, _GrowingRow] = field(default_factory=dict)
 
     def add(self, name: str, pair: Alignment) -> None:
         records, keys = pair.pairing.first_records(0), keys_in(pair, self.anchor)
@@ -117,7 +117,7 @@ class Joiner:
                 )
             if key not in self._rows:
                 first = replace(row, task=task, metric=metric, scale=scale)
-                self._rows[key] = _Gathering(first, _RunScores.of(row, 0, records, factor))
+                self._rows[key] = _GrowingRow(first, _RunScores.of(row, 0, records, factor))
             self._rows[key].others[name] = _RunScores.of(row, 1, records, factor)
 
     def rows(self, names: Sequence[str], settings: Settings) -> list[PanelRow]:
@@ -133,7 +133,7 @@ class Joiner:
     def resources(self, names: Sequence[str]) -> list[PanelRow]:
         return [*self._joined([own for (task, _), own in self._rows.items() if not task], names)]
 
-    def _joined(self, gathered: Sequence[_Gathering], names: Sequence[str]) -> Iterator[PanelRow]:
+    def _joined(self, gathered: Sequence[_GrowingRow], names: Sequence[str]) -> Iterator[PanelRow]:
         for own in gathered:
             entries = {**own.others, self.anchor.name: own.anchors}
             yield _row(own.first, own.anchors, [entries.get(name) for name in names])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalstats.comparison.scoreboard import Scoreboard, ScoreLine, Standing, task_groups
+from evalstats.comparison.scoreboard import RunScore, Scoreboard, ScoreLine, task_groups
 from evalstats.comparison.settings import Settings
 from evalstats.run import Run
 from evalstats.stats.ranks import rank_sets
@@ -59,7 +59,7 @@ class SharedScores:
         sets = [rank_sets(own.gains, settings.confidence, settings.seed) for own in readings]
         scores = readings[0]
         standings = map(
-            Standing,
+            RunScore,
             scores.joint.means.tolist(),
             scores.intervals(settings.confidence),
             np.any([own.may_be_best for own in sets], axis=0).tolist(),

@@ -8,11 +8,11 @@ import streamlit as st
 from evalstats.report.text import marks
 from evalstats.report.text.words import VERDICTS
 from evalstats.review import Review
-from evalstats.review.sign_off import Course
+from evalstats.review.sign_off import Resolution
 from evalstats.ui import show, state
 from evalstats.workspace import marking
 
-_COURSES: Mapping[Course, str] = {
+_COURSES: Mapping[Resolution, str] = {
     "ship": "Ship",
     "ship_accepting": "Ship, accepting named regressions",
     "hold": "Hold",

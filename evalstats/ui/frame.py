@@ -34,6 +34,7 @@ def run(page: StreamlitPage) -> None:
         sidebar.sidebar()
         recent.panel()
     _open_many_runs(page)
+    _open_chosen_pair(page)
     with st.container():  # One place, so that what follows keeps its own when a message goes.
         _messages()
     try:
@@ -49,6 +50,13 @@ def _open_many_runs(page: StreamlitPage) -> None:
     st.session_state.arriving = False
     if arriving and (name := studies.opening_page(space)) and name != page.url_path:
         go(name)
+
+
+def _open_chosen_pair(page: StreamlitPage) -> None:
+    """The pages of many runs have no use for a candidate, so choosing one leads to its review."""
+    chosen = st.session_state.pop("chose_candidate", False) and state.workspace().ready
+    if chosen and page.url_path in ("ranking", "history"):
+        go("review")
 
 
 def _messages() -> None:

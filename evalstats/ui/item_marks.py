@@ -10,6 +10,7 @@ import streamlit as st
 
 from evalstats.comparison import Row
 from evalstats.comparison.examples import ROLES
+from evalstats.comparison.tracing import records_behind
 from evalstats.literal import markdown, one_line
 from evalstats.report.exhibits.regrading import regrading_exhibit
 from evalstats.report.text.words import item_score
@@ -36,12 +37,12 @@ class _RunItem:
 
 
 def controls(review: Review, line: pd.Series) -> None:
-    number, pairing = line["number"], review.comparison.alignment.pairing
+    number = line["number"]
     marks = review.marks.get(number, ItemMarks())
     items = [
         _RunItem(side, run, key_of(run, record), marks.sides[side])
         for side, run in enumerate((review.baseline, review.candidate))
-        if (record := pairing.first_records(side)[number]) >= 0
+        for record in records_behind(review.comparison, side, number)[:1]
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
         _star(items, starred=marks.starred)

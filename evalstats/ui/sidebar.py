@@ -93,9 +93,7 @@ def _chosen_run(space: Workspace, side: int) -> None:
             labels,
             key=f"{SIDES[side]} run",
             value=run and held.index(run),
-            apply=lambda n: state.change(
-                lambda space: space if n is None else runs.choosing(space, side, held[n])
-            ),
+            apply=lambda n: None if n is None else _choose(side, held[n]),
             format_func=labels.__getitem__,
             placeholder=f"Choose one of {counted(len(held), 'run')}",
             label_visibility="collapsed",
@@ -103,6 +101,11 @@ def _chosen_run(space: Workspace, side: int) -> None:
     elif run:
         origin = "synthetic sample" if space.synthetic else words.format_name(run)
         show.say(f"✓ {space.name_of(run)} ({origin})", kind="quiet")
+
+
+def _choose(side: int, run: Run) -> None:
+    state.change(lambda space: runs.choosing(space, side, run))
+    st.session_state.chose_candidate = side == 1
 
 
 def _edit_run(space: Workspace) -> None:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from evalstats.agreement.choices import Choices
 from evalstats.contamination import CorpusFile, Scan, ScannedItem
 from evalstats.contamination.results import DEFAULT_MODEL
-from evalstats.contamination.reworded.steps import Step
+from evalstats.contamination.reworded.steps import SearchProgress
 from evalstats.notes import listed
 from evalstats.ratings import Ratings
 from evalstats.readers.formats.streaming.records import first_fields
@@ -57,7 +57,7 @@ def with_saved_scan(space: Workspace, name: str, scan: Scan) -> Workspace:
     )
 
 
-def with_rewordings_found(space: Workspace, report: Callable[[Step], None]) -> Workspace:
+def with_rewordings_found(space: Workspace, report: Callable[[SearchProgress], None]) -> Workspace:
     assert space.scan
     return _anew(space).with_scan(
         space.screening.find_rewordings(space.scan, DEFAULT_MODEL, report)

@@ -15,7 +15,7 @@ from evalstats.review.annotations import (
     located,
     records_of,
 )
-from evalstats.review.sign_off import Course, SignOff
+from evalstats.review.sign_off import Resolution, SignOff
 from evalstats.run import Run
 from evalstats.workspace.carry_over import same_files
 from evalstats.workspace.workspace import Workspace
@@ -39,7 +39,7 @@ def annotated(
 
 def signed_off(
     space: Workspace,
-    course: Course,
+    course: Resolution,
     *,
     name: str,
     note: str = "",

@@ -8,7 +8,7 @@ from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, scan
 from evalstats.contamination.eval_file import eval_fields, eval_items
 from evalstats.contamination.parallel import Workforce
 from evalstats.contamination.reworded.earlier import with_earlier_rewordings
-from evalstats.contamination.reworded.steps import Step
+from evalstats.contamination.reworded.steps import SearchProgress
 from evalstats.contamination.run_items import items_to_screen
 from evalstats.errors import InputError
 from evalstats.readers.files import Piles
@@ -61,7 +61,9 @@ class Screening:
         )
         return with_earlier_rewordings(result, self.earlier) if self.earlier else result
 
-    def find_rewordings(self, result: Scan, model: str, report: Callable[[Step], None]) -> Scan:
+    def find_rewordings(
+        self, result: Scan, model: str, report: Callable[[SearchProgress], None]
+    ) -> Scan:
         """The `result` of this screening, with its items' reworded copies."""
         from evalstats.contamination.reworded.search import (
             with_rewordings,  # SciPy is slow to load.

@@ -183,11 +183,10 @@ def test_one_table_with_a_column_of_predictions_for_each_run(command, tmp_path, 
 
 
 def test_grades_in_words_beside_labels_are_not_passed_over(tmp_path):
-    frames = [
-        frame.assign(grade=np.resize(["good", "poor"], len(frame))) for frame in classifiers()
-    ]
-    with pytest.raises(InputError, match="holds grades in words"):
-        read(tmp_path, frames)
+    labels, _ = classifiers()
+    grades = (["good", "good", "poor"], ["good", "poor", "poor"])
+    frames = [labels.assign(grade=np.resize(own, len(labels))) for own in grades]
+    assert [own.subject for own in read(tmp_path, frames).questions] == ["grade"]
 
 
 def test_classes_called_a_and_b_are_no_votes(tmp_path):

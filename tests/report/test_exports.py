@@ -59,8 +59,10 @@ def test_a_wider_audience_sees_no_prompt_output_or_training_text():
     review = sample().review
     leaked = next(item for item in review.scan.items if item.flag == "leaked")
     shown = BeautifulSoup(exported("html", review), "html.parser").select(".es-text")
-    secrets = [*(quote.text for quote in shown), leaked.passage.text, review.scan.shared[0].text]
-    assert len(shown) > 20
+    # A one-word answer, such as "Billing", can be a task's name too.
+    quotes = [quote.text for quote in shown if " " in quote.text]
+    secrets = [*quotes, leaked.passage.text, review.scan.shared[0].text]
+    assert len(quotes) > 20
     files = [exported(name, review) for name in ("html without texts", "markdown", "csv", "svg")]
     assert not [secret for secret in secrets for file in files if secret in html.unescape(file)]
 

@@ -85,7 +85,7 @@ def find_patterns(
     that describe the item, `broken` also counts items that the candidate lacks, and `characters`
     bounds the search for phrases.
     """
-    search = _Sieve(attempts, broken, alpha, characters, np.ones(len(attempts), dtype=bool))
+    search = _PatternTests(attempts, broken, alpha, characters, np.ones(len(attempts), dtype=bool))
     if attempts.broken.sum() >= FEWEST:
         search.try_attempts()
         search.try_questions(numbers)
@@ -101,7 +101,7 @@ def find_patterns(
 
 
 @dataclass
-class _Sieve:
+class _PatternTests:
     attempts: AttemptPairs
     broken: int
     alpha: float

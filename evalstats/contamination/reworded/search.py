@@ -11,7 +11,7 @@ from evalstats.contamination.ngrams.text import printable, tokenize
 from evalstats.contamination.parallel import Workforce
 from evalstats.contamination.results import DEFAULT_MODEL, EvalItem, Rewording, Scan
 from evalstats.contamination.reworded.shortlist import RareWords
-from evalstats.contamination.reworded.steps import Compared, Step
+from evalstats.contamination.reworded.steps import Compared, SearchProgress
 from evalstats.contamination.reworded.wording import (
     Excerpt,
     best_excerpt,
@@ -44,7 +44,7 @@ def with_rewordings(
     corpus: Iterable[CorpusFile],
     model: str = DEFAULT_MODEL,
     workforce: Workforce | None = None,
-    report: Callable[[Step], None] = lambda _: None,
+    report: Callable[[SearchProgress], None] = lambda _: None,
 ) -> Scan:
     """A scan with the best reworded match of each item that it did not find leaked.
 

@@ -12,5 +12,5 @@ class Compared(NamedTuple):
     total: int
 
 
-Step = Progress | Compared
+SearchProgress = Progress | Compared
 """The corpus is read first, and then the questions are compared."""

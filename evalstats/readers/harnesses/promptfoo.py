@@ -10,7 +10,7 @@ from evalstats.errors import InputError
 from evalstats.metric import Metric
 from evalstats.notes import counted
 from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.promptfoo_names import Heading, run_names, shown_names
+from evalstats.readers.harnesses.promptfoo_names import RunHeading, run_names, shown_names
 from evalstats.readers.harnesses.questions import Wording, distinct_items
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
@@ -115,7 +115,7 @@ def _runs(
         raise InputError(f"{source.name}: it holds no results. Export an eval that has finished.")
     items = distinct_items(asked for _, asked in sorted(order))
     keys = sorted(columns)
-    headings = [Heading(*key[1:], _prompt(columns[key][0][1], prompts)) for key in keys]
+    headings = [RunHeading(*key[1:], _prompt(columns[key][0][1], prompts)) for key in keys]
     runs = []
     for key, name, shown in zip(keys, run_names(headings), shown_names(headings), strict=True):
         builder = RunBuilder("promptfoo-json", [source], _FIELDS)

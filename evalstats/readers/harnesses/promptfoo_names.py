@@ -11,7 +11,7 @@ _OPENING = 20
 """The label of a prompt from a file is the file's name and then the prompt, or its beginning."""
 
 
-class Heading(NamedTuple):
+class RunHeading(NamedTuple):
     """What stands above a run's column in promptfoo's table."""
 
     provider: str
@@ -28,7 +28,7 @@ class Heading(NamedTuple):
         return bool(self.label) and (repeats or bool(_TEMPLATE_OR_LINES.search(self.label)))
 
 
-def run_names(headings: Sequence[Heading]) -> list[str]:
+def run_names(headings: Sequence[RunHeading]) -> list[str]:
     """The providers, if they tell the runs apart; otherwise with the prompts' labels."""
     providers = [own.provider for own in headings]
     if all(providers) and len(set(providers)) == len(providers):
@@ -36,13 +36,13 @@ def run_names(headings: Sequence[Heading]) -> list[str]:
     return numbered_apart([_joined(own.provider, own.label) for own in headings])
 
 
-def shown_names(headings: Sequence[Heading]) -> list[str]:
+def shown_names(headings: Sequence[RunHeading]) -> list[str]:
     """The same, with "Prompt 1" for a label that may quote its prompt."""
     labels = [*dict.fromkeys(own.label for own in headings)]
     one_provider = len({own.provider for own in headings}) == 1 < len(headings)
     return run_names(
         [
-            Heading(
+            RunHeading(
                 "" if one_provider and own.may_quote else own.provider,
                 f"Prompt {labels.index(own.label) + 1}" if own.may_quote else own.label,
             )
@@ -68,9 +68,9 @@ def numbered_apart(names: Sequence[str]) -> list[str]:
     return distinct
 
 
-def _heading(title: str) -> Heading:
+def _heading(title: str) -> RunHeading:
     found = re.fullmatch(r'\[([^][{"\n]+)\] (.*)', title, re.DOTALL)
-    return Heading(found[1], found[2]) if found else Heading("", title)
+    return RunHeading(found[1], found[2]) if found else RunHeading("", title)
 
 
 def _joined(provider: str, label: str) -> str:

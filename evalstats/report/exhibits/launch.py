@@ -8,16 +8,16 @@ from itertools import cycle
 
 from evalstats.comparison import Settings
 from evalstats.comparison.scale import PERCENT, UNIT, Scale
-from evalstats.comparison.scoreboard import Scoreboard, ScoreLine, Standing
+from evalstats.comparison.scoreboard import RunScore, Scoreboard, ScoreLine
 from evalstats.notes import counted
 from evalstats.report.exhibit import GOOD
 from evalstats.report.launch import (
     MOST_RUNS,
-    Entry,
     Launch,
     LaunchKind,
     LaunchRow,
     Series,
+    ShownScore,
     ValueAxis,
 )
 from evalstats.report.render import palette
@@ -32,7 +32,7 @@ _ZOOM_BELOW = 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Source:
+class _Findings:
     """What a review and a ranking both supply."""
 
     board: Scoreboard
@@ -58,7 +58,7 @@ def review_launch(review: Review) -> Launch:
     baseline, candidate = runs = review.run_names
     rows = review.comparison.rows
     corrected = len(rows) > 1 and review.settings.correction != "none"
-    source = _Source(
+    source = _Findings(
         board=review.scoreboard,
         runs=runs,
         order=(1, 0) if display.candidate_first else (0, 1),
@@ -94,7 +94,7 @@ def ranking_launch(ranking: Ranking, display: Display, credit: str = "", leaks: 
     runs = shown_runs(ranking, display)
     board = ranking.shared.scoreboard(runs, display.roll_up)
     featured = next(name for name in runs if name != ranking.baseline)
-    source = _Source(
+    source = _Findings(
         board=board,
         runs=runs,
         order=range(len(runs)),
@@ -117,7 +117,7 @@ def ranking_launch(ranking: Ranking, display: Display, credit: str = "", leaks: 
     return _launch(source, display, credit)
 
 
-def _launch(source: _Source, display: Display, credit: str) -> Launch:
+def _launch(source: _Findings, display: Display, credit: str) -> Launch:
     board, hidden = source.board, set(display.hidden)
     lines = [line for line in board.lines if line.group or line.rows[0] not in hidden]
     if not (lines or board.overall):
@@ -151,7 +151,7 @@ def _launch(source: _Source, display: Display, credit: str) -> Launch:
     )
 
 
-def _subtitle(source: _Source, rows: Sequence[LaunchRow]) -> str:
+def _subtitle(source: _Findings, rows: Sequence[LaunchRow]) -> str:
     (metric, *others), axes = sorted(source.metrics), {row.axis.name for row in rows}
     noun = "Score" if others else metric.replace("_", " ")
     unit = ""
@@ -160,7 +160,7 @@ def _subtitle(source: _Source, rows: Sequence[LaunchRow]) -> str:
     return words.capitalised(noun) + unit
 
 
-def _series(source: _Source, display: Display, *, lone: bool) -> list[Series]:
+def _series(source: _Findings, display: Display, *, lone: bool) -> list[Series]:
     """The bars of a `lone` row have their runs' names under them, and need no colours."""
     others, series = cycle(palette.OTHER_RUNS), []
     for name in (source.runs[position] for position in source.order):
@@ -170,7 +170,7 @@ def _series(source: _Source, display: Display, *, lone: bool) -> list[Series]:
     return series
 
 
-def _rows(source: _Source, display: Display, lines: Sequence[ScoreLine]) -> list[LaunchRow]:
+def _rows(source: _Findings, display: Display, lines: Sequence[ScoreLine]) -> list[LaunchRow]:
     """The user's first rows, then the rest with those of one axis together, then the overall."""
     overall = source.board.overall
     axes = _axes([*lines, *filter(None, [overall])])
@@ -195,7 +195,7 @@ def _rows(source: _Source, display: Display, lines: Sequence[ScoreLine]) -> list
     return rows
 
 
-def _name(line: ScoreLine, source: _Source, display: Display) -> str:
+def _name(line: ScoreLine, source: _Findings, display: Display) -> str:
     if not line.group:
         return source.row_names[line.rows[0]] + words.scale_label(line.scale)
     if re.fullmatch(r"[a-z_]+", line.group):  # Written for a program, such as data_analysis.
@@ -203,11 +203,11 @@ def _name(line: ScoreLine, source: _Source, display: Display) -> str:
     return display.tasks.get(line.group, line.group)
 
 
-def _entry(scale: Scale, standing: Standing) -> Entry:
+def _entry(scale: Scale, standing: RunScore) -> ShownScore:
     if standing.score is None:
-        return Entry("no scores", None, None, bold=False)
+        return ShownScore("no scores", None, None, bold=False)
     factor, interval = _factor(scale), standing.interval
-    return Entry(
+    return ShownScore(
         scale.score(standing.score).removesuffix("%"),
         factor * standing.score,
         (factor * interval.low, factor * interval.high) if interval else None,

@@ -18,7 +18,7 @@ from xlsxwriter import Workbook
 
 from evalstats.literal import one_line
 from evalstats.report.exhibit import GREY, INK, MUTED
-from evalstats.report.launch import Entry, Launch, LaunchKind
+from evalstats.report.launch import Launch, LaunchKind, ShownScore
 from evalstats.report.render import bars
 from evalstats.report.render.axes import Box
 from evalstats.report.render.benchmark import (
@@ -153,7 +153,7 @@ def _place_plot(chart: Any, box: Box, plot: Box) -> None:
 def _labels(
     deck: Deck,
     series: Any,
-    entries: Sequence[Entry],
+    entries: Sequence[ShownScore],
     size: float,
     per_unit: float,
     *,
@@ -181,17 +181,17 @@ def _labels(
         labels.append(_xml("c:extLst", _NO_LEADERS))
 
 
-def _number(entry: Entry) -> Decimal:
+def _number(entry: ShownScore) -> Decimal:
     """What its text says, without the unit."""
     return Decimal(re.sub(r"[$,]", "", entry.text.split()[0].replace("−", "-")))
 
 
-def _as_shown(entry: Entry) -> float | None:
+def _as_shown(entry: ShownScore) -> float | None:
     """Rounded here, since PowerPoint rounds 94.25 up where the table has 94.2."""
     return None if entry.value is None else float(_number(entry))
 
 
-def _error_bars(deck: Deck, series: Any, entries: Sequence[Entry]) -> None:
+def _error_bars(deck: Deck, series: Any, entries: Sequence[ShownScore]) -> None:
     """python-pptx has no call for these."""
 
     def lengths(side: int) -> str:

@@ -16,7 +16,7 @@ SLIDE = Canvas(960, 36, title_size=22)
 SUBTITLE_SIZE, FOOTNOTE_SIZE = 14, 11
 LEADING = 1.25
 
-Body = Callable[[Drawing, Launch, float, float], float]
+DrawBody = Callable[[Drawing, Launch, float, float], float]
 """Draws from a height down, in about so much room, and returns where it ended."""
 
 
@@ -24,7 +24,7 @@ def slide_height(width: float) -> float:
     return width * 9 // 16
 
 
-def sheet(launch: Launch, kind: LaunchKind, body: Body, canvas: Canvas) -> Drawing:
+def sheet(launch: Launch, kind: LaunchKind, body: DrawBody, canvas: Canvas) -> Drawing:
     """The body has the room that 16:9 leaves it, and may take less or more."""
     drawing = Drawing(one_line(launch.title), canvas.width, canvas.margin)
     width, y = canvas.width - 2 * canvas.margin, 0.8 * canvas.margin

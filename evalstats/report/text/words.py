@@ -9,7 +9,7 @@ from evalstats.comparison import Comparison, Row, Verdict
 from evalstats.comparison.results import Finding
 from evalstats.comparison.scale import UNIT, Scale
 from evalstats.contamination import Flag, Status
-from evalstats.contamination.reworded.steps import Compared, Step
+from evalstats.contamination.reworded.steps import Compared, SearchProgress
 from evalstats.literal import one_line
 from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
 from evalstats.run import Run
@@ -191,7 +191,7 @@ def format_name(run: Run) -> str:
     return tables[run.layout]
 
 
-def scan_progress(now: Step) -> tuple[float, str]:
+def scan_progress(now: SearchProgress) -> tuple[float, str]:
     """The share of a scan that is done, and its speed and time left."""
     if isinstance(now, Compared):
         return now.done / now.total, f"Compared {now.done:,} of {now.total:,} questions by meaning"
