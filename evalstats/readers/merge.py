@@ -55,6 +55,11 @@ def pooled(runs: Sequence[Run], name: str) -> Run:
     return _joined(parts, _numbered(runs), name, Note("repeats", text)).run
 
 
+def merged_note(files: list[str]) -> Note:
+    text = f"{listed(files)} have no item in common, so they are read as one run."
+    return Note("merged_files", text)
+
+
 def _kind(part: Part, keep_apart: Sequence[str]) -> Hashable:
     run = part.run
     wanted = any(f"/{part.path}".endswith(f"/{name}") for name in keep_apart)
@@ -84,9 +89,9 @@ def _merge_model(parts: list[Part]) -> list[Part]:
     if not overlap:
         return [_joined(parts, runs, parts[0].name)]
     text = (
-        f"{counted(overlap, 'item appears', 'items appear')} in more than one of {_files(parts)}, "
-        f"all from {runs[0].shown_name}, so their scores are averaged as repeats. If these files "
-        "are different experiments, load them separately."
+        f"{counted(overlap, 'item appears', 'items appear')} in more than one of "
+        f"{listed(_files(parts))}, all from {runs[0].shown_name}, so their scores are averaged as"
+        " repeats. If these files are different experiments, load them separately."
     )
     return [_joined(parts, _numbered(runs), parts[0].name, Note("repeats", text))]
 
@@ -96,8 +101,7 @@ def _merge_unnamed(parts: list[Part]) -> list[Part]:
         return parts
     if runs := _as_disjoint(parts):
         name = _common_folder(parts).name or listed([part.name for part in parts])
-        text = f"{_files(parts)} have no item in common, so they are read as one run."
-        return [_joined(parts, runs, name, Note("merged_files", text))]
+        return [_joined(parts, runs, name, merged_note(_files(parts)))]
     depth = len(_common_folder(parts).parts)
     folders = _grouped(parts, lambda part: part.path.parent.parts[: depth + 1])
     return parts if len(folders) == 1 else [p for inside in folders for p in _merge_unnamed(inside)]
@@ -198,9 +202,9 @@ def _joined_reading(readings: list[Reading]) -> Reading:
     )
 
 
-def _files(parts: list[Part]) -> str:
+def _files(parts: list[Part]) -> list[str]:
     names = [part.path.name for part in parts]
-    return listed(names if len(set(names)) == len(names) else [str(part.path) for part in parts])
+    return names if len(set(names)) == len(names) else [str(part.path) for part in parts]
 
 
 def _common_folder(parts: list[Part]) -> PurePosixPath:

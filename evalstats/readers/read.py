@@ -15,6 +15,7 @@ from evalstats.readers.harnesses.format import Format
 from evalstats.readers.io.progress import ReadProgress
 from evalstats.readers.io.source import Source
 from evalstats.readers.merge import Part, merge_parts
+from evalstats.readers.one_item_files import read_one_item_files
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.series import Apart
 from evalstats.readers.summaries import summaries_among
@@ -55,7 +56,9 @@ def read_sources(
         parts += _harness_parts(format, [meter.watching(source) for source in claimed], options)
     unusable: dict[str, NoScoresError] = {}
     summaries: list[Tally] = []
-    for source in piles.tables:
+    stacked, tables = read_one_item_files(piles.tables, options)
+    parts += stacked
+    for source in tables:
         parts += _table_parts(meter.watching(source), options, unusable, summaries)
     if not parts:
         raise _nothing_usable(sources, piles.left_out, list(unusable.values()))

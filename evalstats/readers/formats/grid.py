@@ -41,7 +41,9 @@ class Grid:
     """Text, with "" for a blank. Columns are numbered like `headers`; the index holds each row's
     number in the file."""
     unit: str = "row"
-    """What the file's rows are called: "row", "line" or "record"."""
+    """What the file's rows are called: "row", "line", "record" or "file"."""
+    files: tuple[str, ...] = field(default=(), repr=False)
+    """In the table of a folder, the file that each row came from."""
     left_out: tuple[Tally, ...] = ()
     """The file's rows that are not in `cells`: the header, titles, empty rows."""
 
@@ -66,7 +68,7 @@ class Grid:
 
     def place(self, number: int) -> str:
         """Where the row with this index label is, such as "row 7"."""
-        return f"{self.unit} {number}"
+        return self.files[number] if self.files else f"{self.unit} {number}"
 
     def find(self, label: str) -> int:
         """The position of the column that a user named, in any case or spacing."""

@@ -36,10 +36,10 @@ def is_json(source: Source) -> bool:
 def read_json(source: Source) -> list[Grid]:
     """Read records from JSON Lines, an array, or the lists and objects inside one object."""
     if source.record_unit == "record":
-        return [_grid(source, source.numbered_records(), "record")]
+        return [records_grid(source, source.numbered_records(), "record")]
     if _has_several_lines(source):
         limits.check_observations(sum(part.count(b"\n") for part in source.chunks()), source.name)
-        return [_grid(source, source.numbered_records(), "line")]
+        return [records_grid(source, source.numbered_records(), "line")]
     document = source.json()
     tables = dict(_tables(document, "", {})) if isinstance(document, dict) else {}
     if not tables:
@@ -47,9 +47,17 @@ def read_json(source: Source) -> list[Grid]:
             f"{source.name}: it holds no list of results. Export one record for each item."
         )
     return [
-        _grid(source, enumerate(rows, start=1), "record", name if len(tables) > 1 else None)
+        records_grid(source, enumerate(rows, start=1), "record", name if len(tables) > 1 else None)
         for name, rows in tables.items()
     ]
+
+
+def only_record(source: Source) -> Record | None:
+    """The file's content, if that is one item's record and no more."""
+    if not is_json(source) or source.record_unit == "record" or _has_several_lines(source):
+        return None
+    document = source.json()
+    return document if [*_tables(document, "", {})] == [("", [document])] else None
 
 
 def _has_several_lines(source: Source) -> bool:
@@ -189,9 +197,10 @@ def _unfolded(record: Record) -> list[Record]:
     return [row for child in inner for row in _unfolded(outer | child)]
 
 
-def _grid(
+def records_grid(
     source: Source, records: Iterable[tuple[int, Any]], unit: str, sheet: str | None = None
 ) -> Grid:
+    """The table of some numbered records."""
     rows = _rows(source, records, unit)
     parts: list[pd.DataFrame] = []
     headers: dict[str, None] = {}
