@@ -11,7 +11,7 @@ import numpy as np
 
 from evalstats.comparison.align.alignment import Alignment
 from evalstats.comparison.comparison import Comparison
-from evalstats.comparison.describe import describe_overall, describe_row
+from evalstats.comparison.describe import describe_overall, describe_row, described_as
 from evalstats.comparison.family import Family, Outcome
 from evalstats.comparison.guesses.check import (
     OVERALL,
@@ -109,10 +109,20 @@ def _held_back(comparison: Comparison, checks: Sequence[Checked]) -> Comparison:
 def _described(alignment: Alignment, family: Family) -> tuple[Row, ...]:
     preferences = all(run.layout == "preferences" for run in alignment.runs)
     describe = partial(describe_row, settings=family.settings, preferences=preferences)
+    cases = list(zip(alignment.rows, family.rows, family.outcomes, strict=False))
+    unlike = {
+        (original.likeness, outcome): (original, own, outcome) for original, own, outcome in cases
+    }
     # The bootstraps of large rows are mostly Fourier transforms, which run without the GIL.
     with ThreadPoolExecutor() if alignment.pairing.size > _MANY_ITEMS else nullcontext() as pool:
         each = pool.map if pool else map
-        return tuple(each(describe, alignment.rows, family.rows, family.outcomes))
+        described = dict(
+            zip(unlike, each(lambda case: describe(*case), unlike.values()), strict=True)
+        )
+    return tuple(
+        described_as(described[original.likeness, outcome], own, family.settings)
+        for original, own, outcome in cases
+    )
 
 
 def _concluded(rows: tuple[Row, ...], overall: Overall | None) -> Verdict:

@@ -92,6 +92,14 @@ def describe_row(
     )
 
 
+def described_as(like: Row, scores: RowScores, settings: Settings) -> Row:
+    """The row of these scores, given that of others with the same `likeness` and outcome."""
+    must_pass = scores.task in settings.must_pass
+    return replace(
+        like, task=scores.task, metric=scores.metric, aligned=scores, must_pass=must_pass
+    )
+
+
 def describe_overall(suite: SuiteScores, outcome: Outcome, settings: Settings) -> Overall:
     items = suite.items
     shared = _finding(outcome, suite, settings)

@@ -52,8 +52,10 @@ class Family:
     def of(cls, rows: Sequence[RowScores], settings: Settings) -> Self:
         """The rows under the policy for unscored items."""
         rows = [under_policy(row, settings) for row in rows]
+        unlike = {row.likeness: row for row in rows}
+        evidence = {like: weigh(row, settings.confidence) for like, row in unlike.items()}
         hypotheses = [
-            hypothesis_of(row, margin, settings)
+            Hypothesis(evidence[row.likeness], margin, row.scale.sign)
             for row, margin in zip(rows, margins_of(rows, settings), strict=True)
         ]
         return cls(rows, hypotheses, settings)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -25,6 +26,7 @@ ENOUGH_ITEMS = 30
 
 _STEPS_PER_DEVIATION = 32
 _MANY_CLUSTERS = 300
+_SMALL = 100
 
 
 @dataclass(frozen=True)
@@ -216,13 +218,20 @@ def _resampled_means(sample: Clusters, resamples: int, rng: np.random.Generator)
     lowest, highest = values.min(), values.max()
     if lowest == highest:
         return np.full(resamples, lowest)
-    means, chances = _distribution_of_mean(values)
+    small = len(values) <= _SMALL
+    means, chances = _recalled(*values.tolist()) if small else _distribution_of_mean(values)
     # Mirrored draws: negating the values negates the interval exactly.
     half = np.sort(rng.random((resamples + 1) // 2)) / 2
     shares = np.concatenate([half, 1 - half[::-1]])
     # np.searchsorted's answer, several times faster on shares that are in order.
     drawn = np.ceil(np.interp(shares, np.cumsum(chances), np.arange(len(chances), dtype=float)))
     return np.clip(means[drawn.astype(np.int64)], lowest, highest)
+
+
+@lru_cache(maxsize=128)
+def _recalled(*values: float) -> tuple[Floats, Floats]:
+    """Among many small tasks, the same few samples recur."""
+    return _distribution_of_mean(np.array(values))
 
 
 def _distribution_of_mean(values: Floats) -> tuple[Floats, Floats]:

@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from tests.comparison.support import codes, ends, flips, only_row, strangers, table
+from evalstats.comparison.rows.scores import RowScores
+from tests.comparison.support import codes, compared, ends, flips, only_row, strangers, table, tasks
 
 Z = stats.norm.ppf(0.975)
 
@@ -172,3 +173,17 @@ def test_bonett_price_matches_the_example_of_statpsych():
     # R's statpsych documents this result for ci.prop.ps(.05, 12, 4, 26, 6).
     row = only_row(*flips(failing=12, broken=4, fixed=26, passing=6))
     assert ends(row.interval) == pytest.approx((0.2548067, 0.6251933))
+
+
+def test_rows_with_the_same_counts_are_reported_as_each_would_be_alone(monkeypatch):
+    fates = {"fixed": 2, "broken": 9, "passing": 6, "failing": 3}
+    before, after = flips(**fates)
+    runs = (
+        tasks(a=before, b=before[::-1], swapped=after, gap=[*before[:-1], np.nan]),
+        tasks(a=after, b=after[::-1], swapped=before, gap=after),
+    )
+    settings = {"must_pass": ("b",), "margin": {"a/score": 0.5}}
+    shared = compared(*runs, **settings)
+    assert len({row.aligned.likeness for row in shared.rows}) == 3
+    monkeypatch.setattr(RowScores, "likeness", property(lambda row: row))
+    assert shared.to_dict() == compared(*runs, **settings).to_dict()

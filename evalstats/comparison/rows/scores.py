@@ -1,5 +1,6 @@
 """The scores of one task and metric, item by item, in both runs."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -204,6 +205,22 @@ class RowScores:
     def counts_are_independent(self) -> bool:
         """Whether each run is a set of independent passes and fails."""
         return self.pass_fail and not self.repeated and not self.clustered
+
+    @cached_property
+    def likeness(self) -> Hashable:
+        """Equal among rows whose statistics are sure to be the same.
+
+        Four counts say everything about a row with one pass or fail an item in each run. Any other
+        row is like itself alone.
+        """
+        every_item = np.arange(self.baseline.size)
+        once_each = all(
+            np.array_equal(side.item, every_item) and side.is_scored.all() for side in self.sides
+        )
+        if not (once_each and self.cluster is None and self.computed is None and self.pass_fail):
+            return self
+        outcomes = (2 * self.baseline.score + self.candidate.score).astype(np.int64)
+        return self.scale, *np.bincount(outcomes, minlength=4).tolist()
 
     @cached_property
     def changes(self) -> Floats:
