@@ -40,7 +40,7 @@ if len(tasks := sorted({row.task for row in review.decision.rows if row.scale.bo
 
 if suite.rerun.interval or suite.guarantee.interval:
     st.header("How sure is the change?")
-    show.part("answers", answers(suite), words.level(review.settings.confidence))
+    show.part("answers", answers(review, suite), words.level(review.settings.confidence))
     show.plot(lay_out(replace(exhibits["suite"], footnotes=()), SCREEN.bare()), "suite")
     show.offer(exhibits["suite"], "suite")
 show.say(*unanswered(suite), kind="quiet")

@@ -108,9 +108,9 @@ def worst_row(comparison: Comparison) -> Row | None:
 
 
 def row_to_plan_for(comparison: Comparison) -> Finding:
-    """The largest unconfirmed loss, where more items are of most use; else the whole."""
+    """The row that leans furthest to a loss, where more items are of most use; else the whole."""
     unsettled = [
-        row for row in comparison.rows if row.items_to_settle and row.interval and row.gain < 0
+        row for row in comparison.rows if row.items_to_settle and row.verdict == "leans_worse"
     ]
     return min(
         unsettled,

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from evalstats.report.exhibits.sample_size import sample_size_exhibit
 from evalstats.ui.opening import sample
 from tests.pages.test_pages import SHAPES, opened, own_main_module, widget, words, workspace_of
 from tests.synthetic import flips, tables
@@ -37,7 +38,20 @@ def test_a_score_without_a_range_is_planned_in_its_own_units():
 
 
 def test_a_plan_for_one_task_is_not_taken_for_the_whole_evals():
-    tasks = {"maths": flips(fixed=2, broken=6, passing=42), "law": flips(fixed=30, passing=170)}
+    tasks = {"maths": flips(fixed=1, broken=7, passing=42), "law": flips(fixed=30, passing=170)}
     text = words(opened(workspace_of(tables(tasks)), "sample_size"))
-    assert "With 50 items in maths, a change of about" in text
+    assert "With 50 items in maths, the smallest change" in text
+    assert re.search(r"Add about [\d,]+ items to maths\.", text)
     assert "The overall score, on all 250 items, can confirm about" in text
+
+
+def test_a_dip_well_within_chance_does_not_displace_the_whole_eval():
+    tasks = {"maths": flips(fixed=4, broken=6, passing=40), "law": flips(fixed=30, passing=170)}
+    assert "With 250 items, the" in words(opened(workspace_of(tables(tasks)), "sample_size"))
+
+
+def test_a_mark_on_a_verdict_is_explained():
+    review = sample().review
+    exhibit = sample_size_exhibit(review, review.comparison.overall, 5, 0.8)
+    assert "Better ‡" in [cell.text for line in exhibit.lines for cell in line.cells]
+    assert any(note.startswith("‡ The verdict changes") for note in exhibit.footnotes)

@@ -1,6 +1,7 @@
 """What the Suite page says of its score."""
 
 from evalstats.report.exhibit import GREY
+from evalstats.report.exhibits.launch import review_launch
 from evalstats.report.exhibits.suite import (
     answers,
     drivers_exhibit,
@@ -8,6 +9,7 @@ from evalstats.report.exhibits.suite import (
     suite_headline,
     unanswered,
 )
+from evalstats.report.text import narrative
 from evalstats.report.text.words import VERDICTS
 from evalstats.ui.opening import sample
 from tests.synthetic import flips, review_of, tables
@@ -35,8 +37,9 @@ def test_a_gain_names_the_loss_that_it_hides():
 
 
 def test_a_question_without_an_answer_takes_a_line_and_no_card():
-    suite = sample().review.decision.suite
-    assert [own.method for own in answers(suite)] == ["Overall row"]
+    review = sample().review
+    suite = review.decision.suite
+    assert [own.method for own in answers(review, suite)] == ["Overall row"]
     assert len(unanswered(suite)) == 2
 
 
@@ -46,3 +49,31 @@ def test_three_fixes_in_eight_items_are_not_coloured_as_a_gain():
     lines = drivers_exhibit(review, review.decision.suite).lines
     colours = {line.cells[0].text: line.marks[0].colour for line in lines}
     assert colours == {"few": GREY, "many": VERDICTS["better"].colour}
+
+
+def test_an_overall_interval_above_zero_is_never_shown_as_more_than_its_verdict():
+    review = review_of(
+        tables({f"task {n}": flips(fixed=5, broken=2, passing=43) for n in range(5)})
+    )
+    overall = review.decision.overall
+    assert overall.interval.low > 0
+    assert overall.verdict == "leans_better"
+    caveat = "That gain is not confirmed after allowing for 6 comparisons."
+    assert caveat in said(review)
+    assert caveat in " ".join(narrative.findings(review))
+    assert "before allowing for 6 comparisons" in review_launch(review).notes["bars"]
+    assert answers(review, review.decision.suite)[0].look.label == "Leans better"
+
+    confirmed = review.with_settings(correction="none")
+    assert "That gain" not in said(confirmed)
+    assert "allowing" not in review_launch(confirmed).notes["bars"]
+    assert answers(confirmed, confirmed.decision.suite)[0].look.label == "A gain"
+    assert "too small to matter" in said(confirmed.with_settings(margin=0.1))
+
+
+def test_the_task_that_the_title_names_is_named_once_and_listed_first():
+    tasks = {"a": flips(broken=2, passing=48), "b": flips(fixed=20, passing=30)}
+    review = review_of(tables(tasks))
+    exhibit = drivers_exhibit(review, review.decision.suite)
+    assert exhibit.title.startswith("b moves the suite score most, and adds")
+    assert [line.cells[0].text for line in exhibit.lines] == ["b", "a"]

@@ -206,8 +206,14 @@ def verdict_rule(review: Review, *, method: bool = True) -> str:
             " “No meaningful change” is within"
             f" {margins.pop() if len(margins) == 1 else 'the margin'}."
         )
-    if held := sorted({*filter(None, map(words.held_back_by, comparison.findings))}):
-        text += f" † The verdict depends on {', or on '.join(held)}."
-    if any(rests_on_leaks(review, found) for found in comparison.findings):
-        text += " ‡ The verdict changes without the items found in the training text."
-    return text
+    return f"{text} {verdict_marks(review)}".strip()
+
+
+def verdict_marks(review: Review) -> str:
+    """What the marks that `verdict_cell` adds mean."""
+    findings, meanings = review.comparison.findings, []
+    if held := sorted({*filter(None, map(words.held_back_by, findings))}):
+        meanings.append(f"† The verdict depends on {', or on '.join(held)}.")
+    if any(rests_on_leaks(review, found) for found in findings):
+        meanings.append("‡ The verdict changes without the items found in the training text.")
+    return " ".join(meanings)

@@ -57,7 +57,6 @@ def review_launch(review: Review) -> Launch:
     display, usual = review.display, text.pair_title(review)
     baseline, candidate = runs = review.run_names
     rows = review.comparison.rows
-    corrected = len(rows) > 1 and review.settings.correction != "none"
     source = _Findings(
         board=review.scoreboard,
         runs=runs,
@@ -69,7 +68,7 @@ def review_launch(review: Review) -> Launch:
         settings=review.settings,
         items=narrative.compared_items(review.comparison),
         change=text.pair_range(review),
-        allowance=", allowing for the number of rows" if corrected else "",
+        allowance=text.pair_allowance(review),
         title=usual,
         warnings=text.pair_warnings(review, retitled=usual in display.titles),
         method=text.pair_method(review),

@@ -42,7 +42,7 @@ def plan_headline(plan: Plan, row: str = "") -> str:
     items = counted(plan.items, "item") + (f" in {row}" if row else "")
     if (size := plan.detectable()) is None:
         return f"With {items}, no change of any size can be confirmed reliably"
-    return f"With {items}, a change of about {plan.scale.amount(size)} can be confirmed reliably"
+    return f"With {items}, the smallest change reliably confirmed is {plan.scale.amount(size)}"
 
 
 def new_eval_advice(plan: Plan, change: float) -> str:
@@ -76,11 +76,17 @@ def row_advice(review: Review, found: Finding, plan: Plan, change: float) -> tup
     if uneven:
         step = _add_to_tasks(review, growing, plan.scale.amount(change))
     elif (more := plan.needed(change) - plan.items) > 0:
-        spread = ", in proportion to today’s tasks" if isinstance(found, Overall) else ""
-        step = f"Add about {counted(more, 'item')}{spread}."
+        step = f"Add about {counted(more, 'item')}{_where(review, found)}."
     else:
         step = ""
     return [*filter(None, sentences)], step
+
+
+def _where(review: Review, found: Finding) -> str:
+    if not isinstance(found, Row):
+        return ", in proportion to today’s tasks"
+    several = len({row.task for row in review.comparison.rows}) > 1
+    return f" to {task_name(review, found.task)}" if several else ""
 
 
 def _takes(plan: Plan, change: float, condition: str = "") -> str:
@@ -213,6 +219,7 @@ def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: f
             f"On other scales, {amount} is taken as {listed(sorted(others))}." if others else "",
             "“Items to settle it” is the total that would confirm the change seen, or show that it"
             " is too small to matter.",
+            framing.verdict_marks(review),
         ],
     )
 

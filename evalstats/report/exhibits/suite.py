@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from evalstats.comparison import Verdict
 from evalstats.comparison.scale import OVERALL
 from evalstats.comparison.suite_result import Suite, TaskShare
 from evalstats.notes import counted, listed
 from evalstats.report.exhibit import GREY, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
-from evalstats.report.text import words
+from evalstats.report.text import narrative, words
 from evalstats.review import Review
 from evalstats.run import DEFAULT_TASK
 from evalstats.stats.intervals import Interval
@@ -44,6 +45,7 @@ def suite_findings(review: Review, suite: Suite) -> list[str]:
             f" and {OVERALL.change(likely.high)} points ({words.level(likely.confidence)}"
             " interval)."
         )
+        sentences.append(narrative.why_overall_leans(review.decision))
     return [
         *filter(None, [*sentences, _hidden(review), _leaks(review, suite), scope(review, suite)])
     ]
@@ -91,9 +93,13 @@ class SuiteAnswer:
     method: str
     interval: Interval
     remark: str
+    verdict: Verdict | None = None
+    """Of the row whose interval this is. The answer claims no more than it."""
 
     @property
     def look(self) -> words.Look:
+        if self.verdict in ("leans_better", "leans_worse"):
+            return words.VERDICTS[self.verdict]
         return words.shows(self.interval)
 
     @property
@@ -101,7 +107,7 @@ class SuiteAnswer:
         return words.change_range(OVERALL, self.interval)
 
 
-def answers(suite: Suite) -> list[SuiteAnswer]:
+def answers(review: Review, suite: Suite) -> list[SuiteAnswer]:
     rerun, guarantee = suite.rerun, suite.guarantee
     covers = "The items stay the same, and only the luck of each attempt varies."
     if rerun.left_out:
@@ -114,25 +120,18 @@ def answers(suite: Suite) -> list[SuiteAnswer]:
         " (effective clusters). It assumes that the design was fixed beforehand."
     )
     sample = "It treats these items as a sample of all that users might ask. The verdict uses it."
-    return [
-        SuiteAnswer(question, method, interval, remark)
-        for question, method, interval, remark in (
-            ("Would this hold on new items like these?", "Overall row", suite.new_items, sample),
-            (
-                "Would a rerun of this same suite show it?",
-                "Fixed-suite Welch",
-                rerun.interval,
-                covers,
-            ),
-            (
-                "What is guaranteed, whatever the shape of the scores?",
-                "Hoeffding",
-                guarantee.interval,
-                worth,
-            ),
-        )
-        if interval
-    ]
+    found = []
+    if suite.new_items:
+        question, whole = "Would this hold on new items like these?", review.decision.primary
+        verdict = whole.verdict if whole else None
+        found.append(SuiteAnswer(question, "Overall row", suite.new_items, sample, verdict))
+    if rerun.interval:
+        question = "Would a rerun of this same suite show it?"
+        found.append(SuiteAnswer(question, "Fixed-suite Welch", rerun.interval, covers))
+    if guarantee.interval:
+        question = "What is guaranteed, whatever the shape of the scores?"
+        found.append(SuiteAnswer(question, "Hoeffding", guarantee.interval, worth))
+    return found
 
 
 def unanswered(suite: Suite) -> list[str]:
@@ -147,7 +146,7 @@ def unanswered(suite: Suite) -> list[str]:
 
 
 def intervals_exhibit(review: Review, suite: Suite) -> Exhibit:
-    level = words.level(review.settings.confidence)
+    level, answered = words.level(review.settings.confidence), answers(review, suite)
     return Exhibit(
         suite_headline(review, suite),
         framing.subtitle(review),
@@ -158,15 +157,15 @@ def intervals_exhibit(review: Review, suite: Suite) -> Exhibit:
             Column(f"{level} interval", "left"),
             Column("Answer", "left"),
         ],
-        [_question(answer) for answer in answers(suite)],
+        [_question(answer) for answer in answered],
         [
-            *(f"{own.method}: {own.remark}" for own in answers(suite)),
+            *(f"{own.method}: {own.remark}" for own in answered),
             *unanswered(suite),
             " ".join(filter(None, [scope(review, suite), _leaks(review, suite), _hidden(review)])),
-            "These answers make no allowance for the other rows.",
+            "These intervals make no allowance for the other rows.",
             *framing.closing(review),
         ],
-        Axis(2, _AXIS, directions=_DIRECTIONS) if answers(suite) else None,
+        Axis(2, _AXIS, directions=_DIRECTIONS) if answered else None,
     )
 
 
@@ -182,7 +181,9 @@ def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
     )
     if total:
         share = noisiest.variance / total
-        title += f"; {task_name(review, noisiest.task)} adds {share:.0%} of its noise"
+        same = noisiest is mover and mover.contribution
+        subject = ", and" if same else f"; {task_name(review, noisiest.task)}"
+        title += f"{subject} adds {share:.0%} of its noise"
     return Exhibit(
         title,
         framing.subtitle(review),
@@ -195,7 +196,7 @@ def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
         ],
         [
             _driver(review, part, total)
-            for part in sorted(suite.parts, key=lambda part: part.contribution)
+            for part in sorted(suite.parts, key=lambda part: -abs(part.contribution))
         ],
         [
             "A task adds its weight times its own change. Lines are"

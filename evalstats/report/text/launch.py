@@ -48,7 +48,19 @@ def pair_range(review: Review) -> str:
     possible = words.within(whole.scale, whole.interval)
     scope = "overall " if review.comparison.overall else ""
     low, high = map(whole.scale.change, (possible.low, possible.high))
-    return f"The {scope}change is between {low} and {high}."
+    text = f"The {scope}change is between {low} and {high}"
+    confirmed = confirmed_gain(whole, review.settings)
+    if whole.verdict.startswith("leans") and not confirmed and _is_corrected(review):
+        text += f", before allowing for {len(review.comparison.findings):,} comparisons"
+    return f"{text}."
+
+
+def pair_allowance(review: Review) -> str:
+    return ", allowing for the number of rows" if _is_corrected(review) else ""
+
+
+def _is_corrected(review: Review) -> bool:
+    return len(review.comparison.rows) > 1 and review.settings.correction != "none"
 
 
 def pair_warnings(review: Review, *, retitled: bool) -> Iterator[str]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from evalstats.comparison import Comparison, Row
-from evalstats.comparison.headline import headline as _headline
+from evalstats.comparison.headline import headline as _headline, is_slight
 from evalstats.comparison.resources import percentage, resource_name
 from evalstats.comparison.results import Finding
 from evalstats.notes import counted, listed
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions, suspected_line
 from evalstats.report.text.marks import regrading_lines
-from evalstats.report.text.words import VERDICTS, level, percent, shortened, within
+from evalstats.report.text.words import VERDICTS, held_back_by, level, percent, shortened, within
 from evalstats.review import Review
 from evalstats.review.gate import gate
 from evalstats.review.judge_check import JudgeCheck
@@ -38,7 +38,7 @@ def findings(review: Review) -> list[str]:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
     sentences.append(by_task_line(review))
     if (whole := comparison.primary) and whole.difference is not None:
-        sentences.append(_whole(comparison, whole))
+        sentences.append(f"{_whole(comparison, whole)} {why_overall_leans(comparison)}".strip())
     if len(comparison.rows) > 1 and (
         leaning := [row for row in comparison.rows if row.verdict == "leans_worse"]
     ):
@@ -72,6 +72,19 @@ def findings(review: Review) -> list[str]:
         sentences.append("The contamination scan could screen nothing.")
     sentences += [evidence_line(review), *leak_effects(review), suspected_line(review)]
     return [*filter(None, sentences)]
+
+
+def why_overall_leans(comparison: Comparison) -> str:
+    """Follows an overall interval that excludes zero, lest it be read as a confirmed change."""
+    whole = comparison.overall
+    if whole is None or not whole.verdict.startswith("leans") or held_back_by(whole):
+        return ""
+    change = f"That {'gain' if whole.gain > 0 else 'loss'}"
+    if is_slight(whole, comparison):
+        return f"{change} is real, but too small to matter."
+    if comparison.settings.correction == "none":
+        return f"{change} is not confirmed."
+    return f"{change} is not confirmed after allowing for {len(comparison.findings):,} comparisons."
 
 
 def judge_line(review: Review) -> str:
