@@ -112,14 +112,15 @@ def two_runs(paths: Sequence[Path], uploads: Sequence[Upload]) -> tuple[Run, Run
         return pair
     for path, upload in zip(paths, uploads, strict=True):
         if len(upload.runs) > 1:
+            known = runs_by_name(upload.runs)
+            names = [run.shown_name if run.shown_name in known else run.name for run in upload.runs]
             raise InputError(
-                f"{path} holds {len(upload.runs)} runs:"
-                f" {listed([run.name for run in upload.runs], most=8)}. Choose two with --runs"
+                f"{path} holds {len(names)} runs: {listed(names, most=8)}. Choose two with --runs"
                 " BASELINE CANDIDATE."
             )
     if len(uploads) == 1:
         raise InputError(
-            f"{paths[0]} holds one run, {uploads[0].runs[0].name}. Give the candidate's file too,"
-            " or name two score columns with --runs BASELINE CANDIDATE."
+            f"{paths[0]} holds one run, {uploads[0].runs[0].shown_name}. Give the candidate's file"
+            " too, or name two score columns with --runs BASELINE CANDIDATE."
         )
     return uploads[0].runs[0], uploads[1].runs[0]

@@ -198,6 +198,7 @@ def test_runs_named_by_their_prompts_are_numbered_and_answer_to_both_names(real,
     runs = read_runs(path)
     names = [run.name for run in runs]
     assert "You are a helpful assistant" in names[0]
+    assert "holds 2 runs: Prompt 1 and Prompt 2. Choose" in command("compare", path).err
     for given in (names, ["Prompt 1", "Prompt 2"]):
         saving = ("--markdown", report, "--save", tmp_path / "saved", "--json")
         assert command("compare", path, "--runs", *given, *saving).json["baseline"] == names[0]
