@@ -167,9 +167,10 @@ def _judge_gap(
     gap = estimation.of(name, difference(pooled(chosen, [(0, 1)]), pooled(chosen, [(2, 3)])), table)
     if gap.value is None or not estimation.resamples:
         return gap
-    return replace(
-        gap, pvalue=swap_test(chosen, table, estimation.permutation_plan(table.codes.size)).pvalue
-    )
+    # The test has two sides, and its draws should not depend on which file was read first.
+    by_name = table if first < second else table.raters([2, 3, 0, 1])
+    plan = estimation.permutation_plan(table.codes.size)
+    return replace(gap, pvalue=swap_test(chosen, by_name, plan).pvalue)
 
 
 def _trust(

@@ -5,7 +5,7 @@ import pytest
 
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.report.exhibits.agreement import agreement_headline, agreement_reasons
-from evalstats.report.exhibits.judges import trust_exhibit
+from evalstats.report.exhibits.judges import duel_findings, trust_exhibit
 from evalstats.report.text.trust import trust_step
 from tests.agreement.test_assumptions import read, table
 
@@ -87,3 +87,19 @@ def test_pandalms_judge_is_not_flattered_by_its_people(command, real):
     assert printed.startswith("Do not trust “gpt_result”")
     assert "0.46 out of 1, where people reach 0.86" in printed
     assert "“Tie” and “garbage”" in printed
+
+
+def test_two_judges_are_compared_alike_in_either_order():
+    rng = np.random.default_rng(1)
+    human = 1 * (rng.random(300) < 0.5)
+    a, b = (human ^ (rng.random(300) < slips) for slips in (0.2, 0.22))
+    one, other = (
+        measured(judge_a=a, judge_b=b, human=human),
+        measured(judge_b=b, judge_a=a, human=human),
+    )
+    assert 0.05 < one.duels[0].adjusted_p == other.duels[0].adjusted_p < 1
+
+
+def test_a_judges_lead_says_what_it_was_measured_against():
+    (said,) = duel_findings(slipping(judge_1=0.02, judge_2=0.3, human_1=0.05, human_2=0.05))
+    assert "in agreement with people's consensus" in said

@@ -59,9 +59,9 @@ def trust_exhibit(agreement: Agreement) -> Exhibit | None:
         ],
         lines,
         [
-            f"“Yes” takes {STRONG}, or ruling out a gap of {CLOSE} to two people; “Mostly”"
-            f" takes {FAIR}. Agreement is {COEFFICIENTS[estimates[0].coefficient]}, with {level}"
-            " BCa bootstrap intervals.",
+            f"“Yes” needs {STRONG}, or to be clearly within {CLOSE} of what two people reach;"
+            f" “Mostly” needs {FAIR}. Agreement is {COEFFICIENTS[estimates[0].coefficient]}, with"
+            f" {level} BCa bootstrap intervals.",
             *assumed(agreement),
         ],
         coefficient_axis(4, estimates),
@@ -79,7 +79,7 @@ def _comparisons(judge: Judge, agreement: Agreement) -> Iterator[tuple[str, Esti
 
 def duel_findings(agreement: Agreement) -> list[str]:
     """Which judge is the better."""
-    return [*map(_duel, agreement.duels)]
+    return [_duel(duel, agreement) for duel in agreement.duels]
 
 
 def lean_findings(agreement: Agreement) -> list[str]:
@@ -137,7 +137,7 @@ def correction_exhibit(review: Review, check: JudgeCheck) -> Exhibit:
     )
 
 
-def _duel(duel: JudgeComparison) -> str:
+def _duel(duel: JudgeComparison, agreement: Agreement) -> str:
     if duel.adjusted_p is None:
         return f"“{duel.first}” and “{duel.second}” cannot be compared on these items."
     test = f"p-value {words.pvalue(duel.adjusted_p)}, permutation test"
@@ -146,7 +146,8 @@ def _duel(duel: JudgeComparison) -> str:
     other = duel.first if duel.better == duel.second else duel.second
     return (
         f"“{duel.better}” is a better judge than “{other}”, by"
-        f" {words.coefficient(abs(duel.difference.value or 0))} in agreement ({test})."
+        f" {words.coefficient(abs(duel.difference.value or 0))} in agreement with"
+        f" {agreement.reference} ({test})."
     )
 
 
