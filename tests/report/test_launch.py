@@ -15,7 +15,7 @@ from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.render import palette
 from evalstats.report.render.bars import bars
 from evalstats.report.render.benchmark import benchmark
-from evalstats.report.render.drawing import PAPER
+from evalstats.report.render.drawing import GRID, PAPER
 from evalstats.report.render.sheet import SLIDE, sized
 from evalstats.review import Display, Review
 from evalstats.ui.opening import sample
@@ -184,6 +184,21 @@ def test_bars_start_at_zero_and_only_like_scales_share_an_axis():
     ]
     shares = [row.entries[1].value / (5 if "1–5" in row.name else 100) for row in launch.rows]
     assert np.divide(heights, shares) == pytest.approx(heights[0] / shares[0])
+
+
+def test_no_rule_shows_through_a_bars_label():
+    drawing = bars(ranking_launch(rank(graded_runs(8, 3)), Display()), SLIDE)
+    rules = [area.ys[0] for area in drawing.areas if area.colour == GRID]
+    labels = [text for text in drawing.texts if text.anchor == "middle" and text.text[0].isdigit()]
+    crossed = [text for text in labels if any(abs(text.y - y) < text.size / 3 for y in rules)]
+    assert crossed
+    for text in crossed:
+        behind = [
+            area.colour
+            for area in drawing.areas
+            if min(area.xs) < text.x < max(area.xs) and min(area.ys) < text.y < max(area.ys)
+        ]
+        assert behind[-1:] == [PAPER]
 
 
 @pytest.mark.parametrize(("runs", "tasks"), [*product((2, 8), (1, 20))])

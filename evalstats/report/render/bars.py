@@ -8,7 +8,7 @@ from itertools import groupby
 from evalstats.report.exhibit import GREY, INK, MUTED
 from evalstats.report.launch import Launch, LaunchRow, Series, ValueAxis
 from evalstats.report.render.axes import Axes, tick_label
-from evalstats.report.render.drawing import GRID, Area, Drawing, Stroke, Text
+from evalstats.report.render.drawing import GRID, PAPER, Area, Drawing, Stroke, Text
 from evalstats.report.render.layout import Canvas
 from evalstats.report.render.sheet import LEADING, sheet
 from evalstats.report.render.typeset import text_width, wrap
@@ -175,6 +175,11 @@ def _group(
             low, high = map(axes.y, entry.interval)
             drawing.strokes.append(Stroke((x, x), (low, high), INK, 1))
         above, colour = axes.y(entry.top) - 0.75 * size, INK if run.featured else MUTED
+        across, down = text_width(entry.text, size) / 2 + 1, size / 2
+        if any(abs(axes.y(tick) - above) <= down for tick in axes.ys):  # No rule through a label.
+            drawing.areas.append(
+                Area.box(x - across, above - down, x + across, above + down, PAPER)
+            )
         drawing.texts.append(Text(x, above, entry.text, size, colour, anchor="middle"))
         if keyed:
             drawing.texts.append(Text(x, axes.box[3] + 9, _key(place), 10, MUTED, anchor="middle"))
