@@ -12,6 +12,7 @@ from evalstats.report.exhibits.contamination import (
     scan_figures,
     scan_headline,
     scan_look,
+    scan_step,
 )
 from evalstats.report.exhibits.flags import (
     flag_counts,
@@ -40,7 +41,8 @@ if scan and screened:
         look.colour,
         scan_headline(scan),
         [*filter(None, [look.meaning, scan_figures(scan), rewording_line(scan), *effects, *notes])],
-        context=context,
+        scan_step(scan),
+        context,
     )
 else:
     st.header("Contamination")

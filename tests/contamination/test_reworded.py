@@ -15,7 +15,7 @@ from evalstats.contamination.reworded.search import with_rewordings
 from evalstats.contamination.shards import whole_files
 from evalstats.errors import InputError
 from evalstats.report.exhibit import GOOD
-from evalstats.report.exhibits.contamination import scan_headline, scan_look
+from evalstats.report.exhibits.contamination import scan_headline, scan_look, scan_step
 from tests.contamination.support import as_items, json_lines, notes, shuffled, words
 
 pytestmark = pytest.mark.usefixtures("bag_of_words")
@@ -134,8 +134,8 @@ def test_workers_and_a_cluster_find_the_same(screen):
 @pytest.mark.parametrize(
     ("confirmed", "headline"),
     [
-        (None, "Low overlap, but 1 of 2 eval items may be in the training text in other words"),
-        (True, "Low overlap, but 1 of 2 eval items is in the training text in other words"),
+        (None, "Needs a look: 1 of 2 eval items may be in the training text in other words"),
+        (True, "Reworded copies: 1 of 2 eval items is in the training text in other words"),
         (False, "Low overlap: no copy of the 2 screened items was found"),
     ],
 )
@@ -143,5 +143,7 @@ def test_a_low_status_is_good_news_only_once_the_matches_are_dismissed(confirmed
     result = searched(ASKED[:2], records(COPIES[0]))
     result = result.confirming({item.text_hash for item in result.items}, confirmed)
     assert (result.status, scan_headline(result)) == ("low", headline)
+    step = {None: "Confirm or dismiss", True: "Decide without the", False: ""}[confirmed]
+    assert scan_step(result)[:18] == step
     assert (scan_look(result).colour == GOOD) == (confirmed is False)
     assert Scan.from_dict(json.loads(json.dumps(result.to_dict()))) == result

@@ -23,9 +23,9 @@ def scan_look(scan: Scan) -> words.Look:
         return replace(words.STATUSES["not_screened"], meaning="")
     if scan.status == "low" and scan.unread:
         return words.INCOMPLETE
-    return (
-        words.REWORDED if scan.status == "low" and _reworded(scan) else words.STATUSES[scan.status]
-    )
+    if scan.status == "low" and _reworded(scan):
+        return words.REWORDED if _undecided(scan) else words.CONFIRMED_REWORDED
+    return words.STATUSES[scan.status]
 
 
 def scan_headline(scan: Scan) -> str:
@@ -44,9 +44,8 @@ def scan_headline(scan: Scan) -> str:
     if scan.unread:
         return f"{label}: {_unread(scan)} could not be read"
     if count := _reworded(scan):
-        open_ones = any(item.confirmed is None for item in scan.rewordings)
-        verb = "may be" if open_ones else "is" if count == 1 else "are"
-        return f"{label}, but {count:,} of {items} {verb} in the training text in other words"
+        verb = "may be" if _undecided(scan) else "is" if count == 1 else "are"
+        return f"{label}: {count:,} of {items} {verb} in the training text in other words"
     partly = f", though {flags['partial']:,} partly match" if flags["partial"] else ""
     screened = counted(scan.eval_items - flags["unscreened"], "screened item")
     return f"{label}: no copy of the {screened} was found{partly}"
@@ -54,6 +53,10 @@ def scan_headline(scan: Scan) -> str:
 
 def _reworded(scan: Scan) -> int:
     return sum(item.confirmed is not False for item in scan.rewordings)
+
+
+def _undecided(scan: Scan) -> bool:
+    return any(item.confirmed is None for item in scan.rewordings)
 
 
 def _mostly_unscreened(scan: Scan) -> bool:
@@ -75,6 +78,24 @@ def scan_figures(scan: Scan) -> str:
         f" {counted(scan.items_with_shared_grams, 'item')};"
         f" {counted(scan.exact_duplicates, 'exact duplicate')}."
     )
+
+
+def scan_step(scan: Scan) -> str:
+    """What to do on the Contamination page."""
+    flags = Counter(item.flag for item in scan.items)
+    if flags["leaked"] or (_reworded(scan) and not _undecided(scan)):
+        return "Decide without the copied questions, or replace them and run again."
+    if scan.unread:
+        return "Repair or remove what could not be read, and scan again."
+    if _undecided(scan):
+        return "Confirm or dismiss the reworded matches below."
+    if flags["partial"]:
+        items = counted(flags["partial"], "item")
+        return (
+            f"Read the {items} under “{words.FLAGS['partial'].label}” below. Sharing only a short"
+            " phrase is normal."
+        )
+    return ""
 
 
 def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str = "") -> Exhibit:

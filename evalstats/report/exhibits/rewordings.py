@@ -23,7 +23,7 @@ def rewording_line(scan: Scan) -> str:
 
 def matches_exhibit(items: Sequence[ScannedItem]) -> Exhibit:
     """A few matches, to choose from."""
-    marks = {True: Cell("Yes", BAD), False: Cell("No", MUTED), None: Cell("")}
+    marks = {True: Cell("Yes", BAD), False: Cell("No", MUTED), None: Cell("Undecided", MUTED)}
     return Exhibit(
         "",
         "",
