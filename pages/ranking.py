@@ -51,7 +51,8 @@ def open_cell(key: int) -> None:
 
 places, pictures = st.tabs(["Places", launch.TAB], key="ranking view", on_change="rerun")
 with places:
-    show.chart(ranks_exhibit(ranking, studies.credit()), "ranking", heading=False, on_pick=open_run)
+    ranks = ranks_exhibit(ranking, studies.credit())
+    show.chart(ranks, "ranking", heading=False, on_pick=open_run, wide=True)
     st.caption(
         f"Click a run for its review against the {'baseline' if ranking.baseline else 'best'}."
     )

@@ -39,6 +39,8 @@ def rank(
     if names and baseline and baseline not in names:
         names.append(baseline)
     runs, chosen = many_runs.read(paths, options, "dated", names, settings)
+    if len(runs) == 1:  # One model's folders, with no date between them, are what is to be ranked.
+        runs, chosen = many_runs.read(paths, options, "always", names, settings)
     ranking = rank_runs(runs, many_runs.named(baseline, runs) if baseline else None, chosen)
     if resource:
         ranking = ranking.weighing(resource)

@@ -72,7 +72,7 @@ def print_exhibit(exhibit: Exhibit, *, heading: bool = True, footnotes: bool = T
         _console(None if sys.stdout.isatty() else 1_000).print(table)
         print()
     if footnotes and exhibit.footnotes:
-        print_lines(exhibit.footnotes, quiet=True)
+        print_lines(filter(None, exhibit.footnotes), quiet=True)
 
 
 @contextmanager

@@ -35,20 +35,25 @@ def _named(runs: Sequence[RankedRun]) -> str:
 
 
 def _saving(ranking: Standings, top: Sequence[RankedRun]) -> str:
-    """Of the cheapest contender against the next cheapest, so that it holds against them all."""
+    """Of the cheapest contender against them all, or else against the one with the best score."""
     resource = ranking.resource
     if resource is None or len(top) < 2 or not all(resource in run.resources for run in top):
         return ""
     cheapest, second, *_ = sorted(top, key=lambda run: run.resources[resource].mean)
-    spend, rival = cheapest.resources[resource], second.resources[resource]
-    if second.name not in spend.clearly_less_than or rival.mean <= 0:
-        return ""
-    if (saving := 1 - spend.mean / rival.mean) < _LEAST_SAVING:
-        return ""
-    amount = f"{'at least ' if len(top) > 2 else ''}{saving:.0%}"
-    if "cost" in resource.casefold():
-        return f"{cheapest.name} costs {amount} less"
-    return f"{cheapest.name} is {amount} lower in {resource_name(resource)}"
+    spend = cheapest.resources[resource]
+    for rival, least, than in (
+        (second, "at least " if len(top) > 2 else "", ""),
+        (top[0], "", f" than {top[0].name}"),
+    ):
+        more = rival.resources[resource].mean
+        saving = 1 - spend.mean / more if more > 0 else 0
+        if rival.name in spend.clearly_less_than and saving >= _LEAST_SAVING:
+            if "cost" in resource.casefold():
+                return f"{cheapest.name} costs {least}{saving:.0%} less{than}"
+            return (
+                f"{cheapest.name} is {least}{saving:.0%} lower in {resource_name(resource)}{than}"
+            )
+    return ""
 
 
 def _regressions(ranking: Standings, top: Sequence[RankedRun]) -> str:

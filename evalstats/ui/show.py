@@ -53,11 +53,19 @@ def screen(*, heading: bool = True) -> Canvas:
 
 
 def chart(
-    exhibit: Exhibit, name: str, *, heading: bool = True, on_pick: Pick | None = None
+    exhibit: Exhibit,
+    name: str,
+    *,
+    heading: bool = True,
+    on_pick: Pick | None = None,
+    wide: bool = False,
 ) -> None:
-    """An exhibit's plot, with the buttons that export all of it."""
+    """An exhibit's plot, with the buttons that export all of it.
+
+    A `wide` one gives up columns to stay in sight, as any does on a narrow page.
+    """
     shown, canvas = _one_part(exhibit, name), screen(heading=heading)
-    draw = reflowed if canvas.width < SCREEN.width else lay_out
+    draw = reflowed if wide or canvas.width < SCREEN.width else lay_out
     plot(draw(shown, canvas), name, on_pick=on_pick)
     offer(exhibit, name)
 

@@ -126,7 +126,7 @@ def _edit_run(space: Workspace) -> None:
     )
     _removal("Remove it", run)
     if len(together := space.uploads[space.upload_of(run)].runs) > 1:
-        _removal(f"Remove all {len(together):,} in its file", *together)
+        _removal(f"Remove all {len(together):,} loaded with it", *together)
 
 
 def _removal(label: str, *some: Run) -> None:

@@ -5,6 +5,13 @@ from playwright.sync_api import expect
 from tests.study.support import nights
 
 
+def test_the_samples_ranking_fits_a_laptop(visit):
+    visitor = visit().open("ranking")
+    assert "Verdict" in visitor.chart("ranking")
+    box = visitor.page.locator(".st-key-plot-ranking").bounding_box()
+    assert box["x"] + box["width"] <= visitor.page.viewport_size["width"]
+
+
 def test_nights_open_as_a_history_whose_step_and_scores_lead_on(visit, tmp_path):
     visitor = visit().open().click("More runs").drop("Add runs", *nights(tmp_path))
     expect(visitor.page).to_have_title("History · evalstats")

@@ -194,3 +194,12 @@ def test_a_guessed_direction_that_picks_the_winner_is_a_question(command, tmp_pa
     assert (found["headline"], questions(found)) == ("c is best", [("direction", "assumed")])
     found = command("rank", tmp_path, "--json", "--lower-is-better", "zorp").json
     assert (found["headline"], questions(found)) == ("a is best", [])
+
+
+def test_the_folders_of_one_model_are_ranked_under_their_names(command, tmp_path):
+    for name, own in zip(
+        ("fp16", "int4"), passes(np.random.default_rng(0), [0.9, 0.5], 100), strict=True
+    ):
+        (tmp_path / name).mkdir()
+        frame_of(own, model="qwen").to_csv(tmp_path / name / "results.csv", index=False)
+    assert command("rank", tmp_path, "--json").json["headline"] == "fp16/qwen is best"

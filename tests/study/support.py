@@ -22,6 +22,13 @@ def run_of(name, scores, **columns):
     return Run.from_frame(frame_of(scores, **columns), name)
 
 
+def priced(name, scores, cost):
+    """With a cost for each item, whose mean is `cost`."""
+    quality = frame_of(scores, metric="score")
+    costs = quality.assign(metric="cost_usd", score=cost * np.linspace(0.5, 1.5, len(quality)))
+    return Run.from_frame(pd.concat([quality, costs]), name)
+
+
 def passes(rng, rates, items, *, redrawn=0.2):
     """Runs by items. Items keep their difficulty, but a share is drawn afresh in each run."""
     fresh = rng.random((len(rates), items))

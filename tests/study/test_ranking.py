@@ -7,7 +7,7 @@ from hypothesis import given, settings, strategies as st
 from statsmodels.stats.multitest import multipletests
 
 from evalstats import InputError, Run, Settings, compare, rank, read_runs
-from tests.study.support import codes, frame_of, note, passes, run_of
+from tests.study.support import codes, frame_of, note, passes, priced, run_of
 
 QUICK = Settings(resamples=100)
 
@@ -73,12 +73,8 @@ def test_all_candidates_rows_are_one_holm_family():
 
 def test_the_headline_names_the_top_the_saving_and_the_baseline():
     rng = np.random.default_rng(1)
-    scores, runs = passes(rng, [0.6, 0.8, 0.8, 0.5], 400), []
-    for name, own, price in zip(
-        ["production", "A", "B", "C"], scores, [1, 1, 0.58, 2], strict=True
-    ):
-        cost = frame_of(price * np.linspace(0.01, 0.03, 400), metric="cost_usd")
-        runs.append(Run.from_frame(pd.concat([frame_of(own, metric="score"), cost]), name))
+    scores = passes(rng, [0.6, 0.8, 0.8, 0.5], 400)
+    runs = [*map(priced, ["production", "A", "B", "C"], scores, [0.02, 0.02, 0.0116, 0.04])]
     ranking = rank(runs, "production")
     lead, rest = ranking.headline.split("; ")
     assert lead in [f"{top} cannot be told apart at the top" for top in ("A and B", "B and A")]
@@ -202,3 +198,12 @@ def test_bad_arguments_say_what_to_do():
     ]:
         with pytest.raises(InputError, match=message):
             rank(*arguments)
+
+
+def test_a_saving_over_the_top_scorer_is_named_though_two_cheap_runs_tie():
+    scores = np.array([1.0, 0.0] * 100)
+    runs = [
+        priced(name, np.r_[1.0, extra, scores], cost)
+        for name, extra, cost in (("big", 1, 0.04), ("a", 0, 0.01), ("b", 0, 0.01))
+    ]
+    assert rank(runs).headline.endswith("; a costs 75% less than big")

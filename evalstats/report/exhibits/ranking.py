@@ -38,18 +38,19 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Exhibit:
     ]
     columns = [
         Column("Rank"),
-        Column("Run", "left", widest=230),
+        Column("Run", "left", widest=170 if ranking.baseline else 230),
         Column("Score"),
-        Column(f"{level} interval", "left"),
+        Column(f"{level} interval", "left", part="interval"),
         Column("Could rank", "left", hint="The places that chance does not rule out."),
     ]
     if ranking.resource:
-        columns.append(Column(f"{words.capitalised(resource_name(ranking.resource))} per item"))
+        name = words.capitalised(resource_name(ranking.resource))
+        columns.append(Column(f"{name} per item", part="scores"))
     if ranking.baseline:
         group = "Against the baseline"
         columns += [
             Column("Change", group=group),
-            Column("Verdict", "left", group=group, widest=150),
+            Column("Verdict", "left", group=group, widest=100),
         ]
     return Exhibit(
         ranking.headline,
@@ -77,7 +78,10 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Exhibit:
             suffix="%" if scale.bounds == UNIT or scale is OVERALL else "",
             reverse=not scale.higher_is_better,
             legend=[
-                ("May be best", Mark(0, (0, 1), GOOD, "diamond", strong=True)),
+                (
+                    "May be best" if len(ranking.contenders) > 1 else "The best",
+                    Mark(0, (0, 1), GOOD, "diamond", strong=True),
+                ),
                 ("Clearly not the best", Mark(0, (0, 1), GREY)),
             ],
         ),
@@ -94,8 +98,10 @@ def score_title(ranking: Ranking) -> str:
 def _line(ranking: Ranking, key: int, run: RankedRun, factor: float) -> Line:
     scale, interval, best = ranking.scale, run.interval, run.may_be_best
     places = f"{run.rank_low}" + (f"–{run.rank_high}" if run.rank_high > run.rank_low else "")
-    if best or run.rank_low == 1:
-        places += ", may be best" if best else ", unlikely first"
+    if best:
+        places += ", may be best" if len(ranking.contenders) > 1 else ", the best"
+    elif run.rank_low == 1:
+        places += ", unlikely first"
     cells = [
         Cell(str(run.rank), MUTED),
         Cell(run.name, bold=best, hint=run.name),

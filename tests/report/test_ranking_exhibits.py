@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from evalstats import rank
+from evalstats.report.exhibits.frontier import frontier_chart
+from evalstats.report.exhibits.ranking import ranks_exhibit
+from evalstats.report.render.layout import SCREEN, reflowed
+from tests.study.support import passes, priced
+
+
+def ranking_of(costs, prefix="support-bot-"):
+    """Dearer runs score more, and the middle one is the baseline."""
+    scores = passes(np.random.default_rng(0), [0.3, 0.6, 0.9], 400)
+    runs = [
+        priced(prefix + name, {"Refund policy": own[:200], "Billing": own[200:]}, cost)
+        for name, own, cost in zip("abc", scores, costs, strict=True)
+    ]
+    return rank(runs, prefix + "b")
+
+
+def texts(drawing):
+    return {own.text: own for own in drawing.texts}
+
+
+@pytest.mark.parametrize("prefix", ["support-bot-", "meta-llama/Llama-3.1-405B-Instruct-Turbo-"])
+def test_the_verdict_stays_on_the_page_with_the_plot_beside_it(prefix):
+    drawing = reflowed(ranks_exhibit(ranking_of([1.5, 2.5, 3.5], prefix)), SCREEN)
+    shown = texts(drawing)
+    assert drawing.width == SCREEN.width
+    assert shown["Score"].x < drawing.points[-1].x < shown["Could rank"].x < shown["Verdict"].x
+    assert shown["Could rank"].x - shown["Score"].x > 250
+
+
+def test_a_clear_winner_is_not_said_to_maybe_be_best():
+    lines = ranks_exhibit(ranking_of([1.5, 2.5, 3.5])).lines
+    assert [line.cells[4].text for line in lines] == ["1, the best", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("costs", "logarithmic"), [([0.001, 0.01, 0.1], True), ([0.01, 0.02, 0.03], False)]
+)
+def test_costs_stand_over_their_ticks_and_wide_ones_on_a_log_scale(costs, logarithmic):
+    drawing = frontier_chart(ranking_of(costs), SCREEN)
+    shown, xs = texts(drawing), sorted(own.x for own in drawing.points if own.hint)
+    assert xs == pytest.approx([shown[f"${cost}"].x for cost in costs])
+    assert xs[1] - xs[0] == pytest.approx(xs[2] - xs[1])
+    assert ("Cost per item, on a logarithmic scale" in shown) == logarithmic
