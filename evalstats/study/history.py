@@ -117,7 +117,7 @@ def _history(
         rows=tuple(rows),
         overall=overall,
         eval_changes=changes,
-        broken=tuple(own for own in items if own.broke_at),
+        broken=_broken(items, rows),
         flaky=tuple(sorted((own for own in items if not own.broke_at), key=lambda own: -own.flips)),
         set_aside=left_out,
         blocks=tuple(_blocks(followed, names, settings)),
@@ -217,6 +217,17 @@ def _items(
             yield from item_courses(own.shared(), positions, len(own.runs), panel.anchor, falls)
 
 
+def _broken(items: Sequence[ItemCourse], rows: Sequence[Track]) -> tuple[ItemCourse, ...]:
+    """Those that a standing fall explains come first, since the others may be chance."""
+    falls = {(row.task, row.metric): [move.end for move in row.losses] for row in rows}
+
+    def doubt(item: ItemCourse) -> tuple[bool, bool]:
+        ends = falls[item.task, item.metric]
+        return not ends, item.broke_at not in ends
+
+    return tuple(sorted((own for own in items if own.broke_at), key=doubt))
+
+
 def _eval_changes(panel: Panel) -> Iterator[EvalChange]:
     """Runs that draw their items afresh have no eval to change."""
     if all(row.paired for row in panel.rows):
@@ -279,5 +290,6 @@ def _order_assumption(order: Order, tracks: Sequence[Track]) -> Assumption:
             Answer("Keep the order given", ("--order", AS_GIVEN), {"order": AS_GIVEN}),
             Answer("Order by name", ("--order", BY_NAME), {"order": BY_NAME}),
         ),
-        matters=order.kind is None and any(own.steps or own.trend for own in tracks),
+        # A wrong order hides a step as readily as it makes one.
+        matters=order.kind is None and any(len({*own.scores}) > 1 for own in tracks),
     )

@@ -12,8 +12,8 @@ from evalstats.study.rows import PanelRow
 _LEAST_SWING = 0.25
 """The share of the range over which an item must move to count as having changed."""
 _GOOD_BEFORE, _GOOD_SINCE = 0.8, 0.1
-_FEWEST_SINCE = 3
-"""Runs that an item must have failed, unless it broke at a confirmed step."""
+_FEWEST_A_SIDE = 3
+"""Runs before an item broke, and since, unless it broke at a confirmed step."""
 _FEWEST_FLIPS, _FLIPPING = 3, 0.25
 
 
@@ -29,7 +29,8 @@ def item_courses(
     earlier = np.arange(1, len(good))[:, None]
     so_far = np.cumsum(good, axis=0)
     before, since = so_far[:-1] / earlier, (so_far[-1] - so_far[:-1]) / earlier[::-1]
-    counts = np.isin(positions[1:], [*steps])[:, None] | (earlier[::-1] >= _FEWEST_SINCE)
+    settled = np.minimum(earlier, earlier[::-1]) >= _FEWEST_A_SIDE
+    counts = np.isin(positions[1:], [*steps])[:, None] | settled
     breaks = counts & (before >= _GOOD_BEFORE) & (since <= _GOOD_SINCE) & ~good[1:] & ~good[-1]
     broke = breaks.any(axis=0)
     at = 1 + np.where(breaks, before - since, -1).argmax(axis=0)

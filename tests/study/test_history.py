@@ -121,6 +121,14 @@ def test_broken_items_are_told_from_flaky_ones():
     assert {own.item for own in found.flaky} == {f"q{n}" for n in range(30, 35)}
 
 
+def test_items_of_a_fall_lead_the_broken_and_one_lucky_night_breaks_nothing():
+    quiet, fallen = np.ones((10, 100)), np.ones((10, 100))
+    quiet[1:, 0], quiet[4:, 1], fallen[3:, 0], fallen[6:, 1:31] = 0, 0, 0, 0
+    found = history(nightly({"account": quiet, "refunds": fallen}))
+    expected = [("refunds", 6)] * 30 + [("refunds", 3), ("account", 4)]
+    assert [(own.task, own.broke_at) for own in found.broken] == expected
+
+
 def test_identical_runs_and_few_runs_are_noted():
     found = history(nightly(np.tile([1.0, 0.0], (4, 20))))
     assert {"identical_runs", "few_runs"} <= codes(found)
@@ -163,3 +171,9 @@ def test_without_an_order_runs_stand_as_given_and_that_is_a_question():
     found = history([*runs])
     assert (found.to_dict()["runs"], "no_order" in codes(found)) == (names, True)
     assert found.assumptions[0].matters
+
+
+def test_an_unknown_order_is_a_question_even_where_it_hides_the_step():
+    names = ["alpha", "bravo", "kilo", "lima", "mike", "oscar", "tango", "zulu"]
+    found = history([*map(run_of, names, series([0.7, 0.5] * 4))])
+    assert (steps(found.rows[0]), found.assumptions[0].matters) == ([], True)
