@@ -307,3 +307,8 @@ def test_the_loss_gathers_in_a_column_of_numbers(command, tmp_path):
     paths = written(tmp_path, runs(age=np.arange(ITEMS) // 2 + 18))
     (pattern,) = command("compare", *paths, "--json", "--explain").json["patterns"]
     assert pattern["text"].startswith("All 40 have age 42 or less, against 10 of the 160")
+
+
+def test_the_loss_gathers_in_a_span_of_a_few_levels():
+    (sentence,) = sentences(*runs(level=[str(10 - item // 20) for item in range(ITEMS)]))
+    assert sentence.startswith("All 40 have level 9 or more, against 0 of the 160")

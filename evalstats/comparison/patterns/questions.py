@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats.comparison.attempts import AttemptPairs
-from evalstats.comparison.bands import banded, measurements
+from evalstats.comparison.bands import FEW_VALUES, banded, measurements
 from evalstats.comparison.patterns.feature import FEWEST, NEARLY_ALL, goes_with
 from evalstats.comparison.patterns.pattern import Trait, quoted
 from evalstats.comparison.patterns.records import other_columns
@@ -96,15 +96,24 @@ def _groups(attempts: AttemptPairs, numbers: Sequence[str]) -> Iterator[Iterator
 
 
 def _values(column: str, texts: pd.Series) -> Iterator[_Group]:
+    """A few numbers may be levels or codes, so both their spans and their values are tried."""
     if (numbers := measurements(texts)) is not None:
-        for _, span, having in _spans(numbers):
-            yield Trait("column", f"have {column} {span}"), having
+        yield from _ranges(column, numbers)
         return
     codes, values = pd.factorize(texts.mask(texts == ""), sort=True)
     for code, value in enumerate(values if len(values) <= MOST_SLICES else ()):
         name = f"{column} {quoted(value, _LONGEST_NAME)}"
         discreet = f"have a certain {column}" if len(value) > _LONGEST_NAME else ""
         yield Trait("column", f"have {name}", discreet), codes == code
+    if 2 < len(values) <= FEW_VALUES:
+        levels = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+        if np.isfinite(levels).all():
+            yield from _ranges(column, np.where(codes < 0, np.nan, levels[codes]))
+
+
+def _ranges(column: str, numbers: Floats) -> Iterator[_Group]:
+    for _, span, having in _spans(numbers):
+        yield Trait("column", f"have {column} {span}"), having
 
 
 def _question_lengths(lengths: Floats) -> Iterator[_Group]:
