@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from evalstats import read_runs
+from evalstats.report.exhibits.resources import resources_exhibit
 from evalstats.report.text.narrative import findings
 from evalstats.review import Review, advice
 from tests.synthetic import flips, tables, written
@@ -61,3 +62,19 @@ def test_a_limit_on_what_one_run_lacks_cannot_be_decided(command, tmp_path):
     before, after = tables({"all": UNCLEAR})
     paths = written(tmp_path, [before.assign(latency_ms=np.arange(100) ** 2 % 97 + 5), after])
     assert command("compare", *paths, "--limit", "latency=+20%").status == 3
+
+
+def test_fewer_tokens_are_not_called_better(tmp_path):
+    before, after = tables({"all": flips(broken=30, passing=70)})
+    usual = np.random.default_rng(0).integers(200, 300, 100)
+    frames = [
+        own.assign(output_tokens=usual // cut, latency_ms=9 * usual // cut)
+        for own, cut in ((before, 1), (after, 2))
+    ]
+    (baseline,), (candidate,) = map(read_runs, written(tmp_path, frames))
+    lines = resources_exhibit(Review(baseline=baseline, candidate=candidate)).lines
+    labels = {
+        own.cells[0].text: end.cells[-1].text
+        for own, end in zip(lines[::2], lines[1::2], strict=True)
+    }
+    assert labels == {"Output tokens": "Fewer", "Latency": "Better"}

@@ -1,9 +1,12 @@
 """Latency, cost and tokens, in their own units and as a percentage."""
 
+from dataclasses import replace
+
 from evalstats.comparison import Resource
 from evalstats.comparison.resources import clear_changes, percentage, resource_name
+from evalstats.comparison.verdict import CHANGES
 from evalstats.notes import listed
-from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line, Mark
+from evalstats.report.exhibit import INK, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words
 from evalstats.review import Review
@@ -54,6 +57,10 @@ def resources_exhibit(review: Review) -> Exhibit | None:
 def _lines(resource: Resource, runs: tuple[str, str]) -> list[Line]:
     look, scale = words.VERDICTS[resource.verdict], resource.scale
     name = resource_name(resource.metric)
+    if "token" in name.casefold() and resource.verdict in CHANGES:
+        # Outputs that are cut off or empty take fewer tokens too.
+        label = "More" if resource.difference > 0 else "Fewer"
+        look = replace(look, label=label, colour=INK)
     before, after = (
         [
             Cell(run, MUTED),
