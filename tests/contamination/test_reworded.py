@@ -16,6 +16,7 @@ from evalstats.contamination.shards import whole_files
 from evalstats.errors import InputError
 from evalstats.report.exhibit import GOOD
 from evalstats.report.exhibits.contamination import scan_headline, scan_look, scan_step
+from evalstats.report.exhibits.flags import holders
 from tests.contamination.support import as_items, json_lines, notes, shuffled, words
 
 pytestmark = pytest.mark.usefixtures("bag_of_words")
@@ -134,7 +135,7 @@ def test_workers_and_a_cluster_find_the_same(screen):
 @pytest.mark.parametrize(
     ("confirmed", "headline"),
     [
-        (None, "Needs a look: 1 of 2 eval items may be in the training text in other words"),
+        (None, "Possible copies: 1 of 2 eval items may be in the training text in other words"),
         (True, "Reworded copies: 1 of 2 eval items is in the training text in other words"),
         (False, "Low overlap: no copy of the 2 screened items was found"),
     ],
@@ -147,3 +148,11 @@ def test_a_low_status_is_good_news_only_once_the_matches_are_dismissed(confirmed
     assert scan_step(result)[:18] == step
     assert (scan_look(result).colour == GOOD) == (confirmed is False)
     assert Scan.from_dict(json.loads(json.dumps(result.to_dict()))) == result
+
+
+def test_an_item_that_shares_a_phrase_is_not_said_to_share_nothing():
+    question = ASKED[0]
+    result = searched([question], records(" ".join(question.split()[:5])))
+    result = replace(result, items=tuple(replace(item, flag="clean") for item in result.items))
+    (name,) = holders(result, result.shared[0])
+    assert name.endswith("Not flagged")

@@ -58,17 +58,24 @@ def test_an_overall_interval_above_zero_is_never_shown_as_more_than_its_verdict(
     overall = review.decision.overall
     assert overall.interval.low > 0
     assert overall.verdict == "leans_better"
-    caveat = "That gain is not confirmed after allowing for 6 comparisons."
+    caveat = "That overall gain is not confirmed after allowing for 6 comparisons."
     assert caveat in said(review)
     assert caveat in " ".join(narrative.findings(review))
     assert "before allowing for 6 comparisons" in review_launch(review).notes["bars"]
     assert answers(review, review.decision.suite)[0].look.label == "Leans better"
 
     confirmed = review.with_settings(correction="none")
-    assert "That gain" not in said(confirmed)
+    assert "That overall gain" not in said(confirmed)
     assert "allowing" not in review_launch(confirmed).notes["bars"]
     assert answers(confirmed, confirmed.decision.suite)[0].look.label == "A gain"
-    assert "too small to matter" in said(confirmed.with_settings(margin=0.1))
+    assert "real, but too small to matter" in said(confirmed.with_settings(margin=0.07))
+    assert "That is too small to matter" in said(confirmed.with_settings(margin=0.3))
+
+
+def test_a_better_verdict_without_an_overall_gain_says_what_it_rests_on():
+    tasks = {"a": flips(fixed=12, passing=38), "b": flips(fixed=20, broken=25, passing=5)}
+    lines = narrative.findings(review_of(tables(tasks)))
+    assert lines[0] == "A gain is confirmed in 1 of 2 rows: a (+24.0)."
 
 
 def test_the_task_that_the_title_names_is_named_once_and_listed_first():

@@ -79,9 +79,9 @@ def grams_exhibit(grams: Sequence[SharedGram]) -> Exhibit:
 def holders(scan: Scan, gram: SharedGram) -> dict[str, str]:
     """The texts of the eval items that hold an n-gram, by name."""
     items, most = [scan.items[position] for position in gram.items], 5
+    labels = {flag: look.label for flag, look in words.FLAGS.items()} | {"clean": "Not flagged"}
     texts = {
-        f"{item.task} · item {item.item} · {words.FLAGS[item.flag].label}": item.text
-        for item in items[:most]
+        f"{item.task} · item {item.item} · {labels[item.flag]}": item.text for item in items[:most]
     }
     rest = [item.item for item in items[most:]]
     return texts | ({f"And {len(rest):,} more": listed(rest, most=50)} if rest else {})

@@ -127,7 +127,7 @@ def _add_to_tasks(review: Review, quotas: Sequence[TaskQuota], amount: str) -> s
     parts = [f"{counted(first[0], 'item')} to {first[1]}"]
     parts += [f"{more:,} to {name}" for more, name in others]
     if rest:
-        parts.append(f"{sum(own.more for own in rest):,} to {counted(len(rest), 'other task')}")
+        parts.append(f"{sum(own.more for own in rest):,} across {counted(len(rest), 'other task')}")
     return f"Add about {listed(parts, most=len(parts))}. That alone is enough for {amount}."
 
 

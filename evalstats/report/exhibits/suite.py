@@ -45,7 +45,7 @@ def suite_findings(review: Review, suite: Suite) -> list[str]:
             f" and {OVERALL.change(likely.high)} points ({words.level(likely.confidence)}"
             " interval)."
         )
-        sentences.append(narrative.why_overall_leans(review.decision))
+        sentences.append(narrative.overall_caveat(review.decision))
     return [
         *filter(None, [*sentences, _hidden(review), _leaks(review, suite), scope(review, suite)])
     ]

@@ -36,9 +36,9 @@ def findings(review: Review) -> list[str]:
     sentences += [note.text for note in comparison.notes if note.code in _PROMINENT]
     if not review.has_items:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
-    sentences.append(by_task_line(review))
+    sentences += [by_task_line(review), _gain_in_parts(review)]
     if (whole := comparison.primary) and whole.difference is not None:
-        sentences.append(f"{_whole(comparison, whole)} {why_overall_leans(comparison)}".strip())
+        sentences.append(f"{_whole(comparison, whole)} {overall_caveat(comparison)}".strip())
     if len(comparison.rows) > 1 and (
         leaning := [row for row in comparison.rows if row.verdict == "leans_worse"]
     ):
@@ -74,12 +74,32 @@ def findings(review: Review) -> list[str]:
     return [*filter(None, sentences)]
 
 
-def why_overall_leans(comparison: Comparison) -> str:
-    """Follows an overall interval that excludes zero, lest it be read as a confirmed change."""
-    whole = comparison.overall
-    if whole is None or not whole.verdict.startswith("leans") or held_back_by(whole):
+def _gain_in_parts(review: Review) -> str:
+    """What "better" rests on, where it is not the overall score."""
+    comparison = review.comparison
+    overall = comparison.overall
+    if comparison.verdict != "better" or overall is None or overall.verdict == "better":
         return ""
-    change = f"That {'gain' if whole.gain > 0 else 'loss'}"
+    gains = [
+        f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})"
+        for row in sorted(comparison.rows, key=lambda row: -row.relative_gain)
+        if row.verdict == "better"
+    ]
+    return (
+        f"A gain is confirmed in {len(gains):,} of {len(comparison.rows):,} rows: {listed(gains)}."
+    )
+
+
+def overall_caveat(comparison: Comparison) -> str:
+    """Follows the overall interval, lest it be read as more than its verdict."""
+    whole = comparison.overall
+    if whole is None or held_back_by(whole):
+        return ""
+    if whole.verdict == "no_meaningful_change":
+        return "That is too small to matter."
+    if not whole.verdict.startswith("leans"):
+        return ""
+    change = f"That overall {'gain' if whole.gain > 0 else 'loss'}"
     if is_slight(whole, comparison):
         return f"{change} is real, but too small to matter."
     if comparison.settings.correction == "none":

@@ -102,7 +102,7 @@ STATUSES: Mapping[Status, Look] = {
     ),
 }
 INCOMPLETE = Look("Incomplete", "The text that was read holds no copy, but the rest may.")
-REWORDED = Look("Needs a look", "No question was found word for word. Read the reworded ones.", BAD)
+REWORDED = Look("Possible copies", STATUSES["low"].meaning, BAD)
 CONFIRMED_REWORDED = Look("Reworded copies", STATUSES["stop"].meaning, BAD)
 REWORDINGS = {None: "May be reworded", True: "Confirmed", False: "Dismissed"}
 FLAGS: Mapping[Flag, Look] = {
