@@ -2,15 +2,19 @@
 
 import gzip
 import json
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from evalstats.contamination import Rewording
+from evalstats.readers.io.source import Source
+from evalstats.workspace.saved import open_review
+from evalstats.workspace.store.store import Store
 from tests.contamination import test_corpora
 from tests.contamination.support import QUESTION, as_items, scan_texts
-from tests.readers import test_spellings
+from tests.readers import test_one_item_files, test_spellings
 from tests.readers.harnesses import test_malformed
 from tests.readers.harnesses.support import DATA, encoded
 from tests.readers.reading import as_bytes, jsonl, xlsx
@@ -46,10 +50,16 @@ def runs():
     for content in [*test_spellings.SPELLINGS.values(), *TABLES, sample("baseline.csv")]:
         yield {"run": as_bytes(content)}
     yield {f"x/{task}.csv": f"model,id,input,score\nm,1,{task}?,1\n".encode() for task in "st"}
+    for suffix in ("csv", "json"):
+        files = test_one_item_files.folder(map(test_one_item_files.record, range(21)), suffix)
+        yield {name: text.encode() for name, text in files.items()}
     for files in test_malformed.EXAMPLES.values():
         yield {name: encoded(name, content) for name, content in files.items()}
     for path in (DATA / "inspect/sums.eval", DATA / "promptfoo/results.csv"):
         yield {path.name: path.read_bytes()}
+    for tool in sorted((DATA.parent / "tools").glob("*/")):
+        written = (path for path in sorted(tool.rglob("*")) if path.suffix in (".json", ".csv"))
+        yield {path.relative_to(tool.parent).as_posix(): path.read_bytes() for path in written}
 
 
 def ratings():
@@ -79,3 +89,12 @@ def reviews():
     yield {"saved.evalstats": test_saved.VERSION_1}
     for make in test_saved.REVIEWS.values():
         yield {"saved.evalstats": test_saved.saved(make())}
+
+
+def stores():
+    for files in reviews():
+        space = open_review(Source.from_bytes(*files.popitem()))
+        with tempfile.TemporaryDirectory() as folder:
+            Store(Path(folder)).save(space, "browser", None, anew=True)
+            paths = [*Path(folder).glob("*/*.1.zip"), *Path(folder).glob("parts/*")]
+            yield {path.name: path.read_bytes() for path in paths}

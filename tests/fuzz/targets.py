@@ -1,9 +1,11 @@
 """What is fuzzed: each reader, followed by the first things that the product does with a result."""
 
 import json
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.comparison.summary import summary_dict
@@ -15,6 +17,10 @@ from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.read import read_sources
 from evalstats.report.export.agreement_json import agreement_json
 from evalstats.workspace.saved import open_review
+from evalstats.workspace.store.entry import checksum
+from evalstats.workspace.store.parts import Parts
+from evalstats.workspace.store.store import Store
+from evalstats.workspace.workspace import Workspace
 from tests.fuzz import seeds
 from tests.fuzz.mutation import unpack
 
@@ -71,9 +77,25 @@ def use_review(sources):
     with suppress(InputError):
         if review.agreement:
             strict_json(agreement_json(review.agreement))
-    for name in ("items", "leaks", "correction"):
+    for name in ("items", "leaks", "judge_check", "regrading", "scoreboard", "facets"):
         with suppress(InputError):
             getattr(review, name)
+
+
+def use_store(sources):
+    """The first file is a kept review's entry, and the others are its parts."""
+    entry, *parts = (source.read() for source in sources)
+    with tempfile.TemporaryDirectory() as folder:
+        store, address = Store(Path(folder)), "0" * 32
+        store.save(Workspace(), "browser", None, anew=True)
+        (store.recent("browser")[0].folder / f"{address}.1.zip").write_bytes(entry)
+        for data in parts:
+            Parts(store.folder / "parts").write(checksum(data), data)
+        strict_json([own.label for own in store.recent("browser")])
+        with suppress(InputError):
+            kept = store.open(address)
+            store.save(kept.space, "browser", kept, anew=False)
+        store.forget(address, "browser")
 
 
 TARGETS = {
@@ -82,4 +104,5 @@ TARGETS = {
     "corpus": Target(use_corpus, seeds.corpora),
     "scan": Target(use_scan, seeds.scans),
     "review": Target(use_review, seeds.reviews),
+    "store": Target(use_store, seeds.stores),
 }
