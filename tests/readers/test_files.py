@@ -1,9 +1,11 @@
 """Folders and archives: what merges, what is left out, and the limits."""
 
+import gc
 import gzip
 import hashlib
 import io
 import json
+import weakref
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -228,3 +230,12 @@ def test_archives_nested_too_deeply():
         content = zipped({"a.zip": content})
     with pytest.raises(InputError, match="nested past the limit"):
         read(content)
+
+
+def test_a_zip_that_was_read_is_not_kept_in_memory():
+    source = Source.from_bytes("run.zip", zipped({"run.csv": "item,score\nq1,1\n"}))
+    read_sources([source])
+    held = weakref.ref(source)
+    del source
+    gc.collect()
+    assert held() is None

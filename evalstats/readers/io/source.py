@@ -202,7 +202,8 @@ class _Stream(io.RawIOBase):
 
     def __init__(self, stream: IO[bytes] | io.BufferedIOBase, source: Source) -> None:
         self._stream = stream
-        self._source = source
+        # Not the source itself, which a finalizer that holds this stream would then keep for ever.
+        self._name, self._on_read = source.name, source.on_read
 
     def readable(self) -> bool:
         return True
@@ -211,15 +212,15 @@ class _Stream(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        with _reading(self._source.name):  # Seeking in an archive inflates all on the way.
+        with _reading(self._name):  # Seeking in an archive inflates all on the way.
             return self._stream.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        with _reading(self._source.name):
+        with _reading(self._name):
             chunk = self._stream.read(min(len(buffer), _CHUNK_BYTES))
         buffer[: len(chunk)] = chunk
-        if self._source.on_read:
-            self._source.on_read(len(chunk))
+        if self._on_read:
+            self._on_read(len(chunk))
         return len(chunk)
 
     def close(self) -> None:
