@@ -237,7 +237,10 @@ def _spends(
         means, pairs = scores.joint.means, len(own) * (len(own) - 1) // 2
         z = z_value(1 - settings.alpha_among(pairs))
         takes_less = means - means[:, None] > z * scores.joint.difference_errors
-        for index, interval in enumerate(scores.intervals(settings.confidence)):
+        for index in range(len(own)):
+            # On its own, or the dearest run's spread would pad the cheapest run's interval.
+            alone = MeanScores.of_row(row.of_runs(np.arange(len(own)) == index))
+            (interval,) = alone.intervals(settings.confidence)
             dearer = frozenset(own[takes_less[index]])
             spends[own[index]][row.metric] = Spend(float(means[index]), interval, row.scale, dearer)
     return spends

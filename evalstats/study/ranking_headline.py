@@ -71,5 +71,5 @@ def _regressions(ranking: Standings, top: Sequence[RankedRun]) -> str:
     if len(against) == 1:
         who = "it" if len(top) == 1 else against[0][0].name
         return f"{who} shows no regression against {baseline}"
-    who = "no other" if len(against) < len(top) else "neither" if len(top) == 2 else "none"
+    who = "no other" if len(against) < len(top) else "neither" if len(top) == 2 else "none of them"
     return f"{who} regresses against {baseline}"

@@ -5,7 +5,7 @@ from evalstats import rank
 from evalstats.report.exhibits.frontier import frontier_chart
 from evalstats.report.exhibits.ranking import ranks_exhibit
 from evalstats.report.render.layout import SCREEN, reflowed
-from tests.study.support import passes, priced
+from tests.study.support import passes, priced, run_of
 
 
 def ranking_of(costs, prefix="support-bot-"):
@@ -45,3 +45,11 @@ def test_costs_stand_over_their_ticks_and_wide_ones_on_a_log_scale(costs, logari
     assert xs == pytest.approx([shown[f"${cost}"].x for cost in costs])
     assert xs[1] - xs[0] == pytest.approx(xs[2] - xs[1])
     assert ("Cost per item, on a logarithmic scale" in shown) == logarithmic
+
+
+def test_a_gain_on_one_task_is_not_called_better_as_a_whole():
+    old, new = np.tile([1.0, 0.0], 100), np.tile([1.0, 0.0], 100)
+    new[:40] = 1
+    noise = np.tile([1.0, 0.0], 10)
+    runs = [run_of("old", {"a": old, "b": noise}), run_of("new", {"a": new, "b": 1 - noise})]
+    assert ranks_exhibit(rank(runs, "old")).lines[0].cells[-1].text == "Better on a"

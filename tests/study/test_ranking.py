@@ -207,3 +207,12 @@ def test_a_saving_over_the_top_scorer_is_named_though_two_cheap_runs_tie():
         for name, extra, cost in (("big", 1, 0.04), ("a", 0, 0.01), ("b", 0, 0.01))
     ]
     assert rank(runs).headline.endswith("; a costs 75% less than big")
+
+
+def test_a_dear_run_does_not_widen_a_cheap_runs_cost():
+    ranking = rank(
+        [priced(name, [1.0, 0.0] * 200, cost) for name, cost in (("a", 0.001), ("b", 1))]
+    )
+    found = by_name(ranking)["a"].resources["cost_usd"].interval
+    half = 1.96 * np.linspace(0.0005, 0.0015, 400).std() / 20
+    assert (0.001 - found.low, found.high - 0.001) == pytest.approx((half, half), rel=0.1)

@@ -133,15 +133,22 @@ def _against_cells(ranking: Ranking, against: AgainstBaseline | None) -> list[Ce
     change = (
         "" if whole is None or whole.difference is None else whole.scale.change(whole.difference)
     )
-    verdict = Cell(look.label, look.colour, look.strong)
     if any(own.blocks for own in against.rows.values()):
         verdict = Cell("Must-pass failed", BAD, bold=True)
     elif len(ranking.rows) > 1 and (worse := ranking.names_of(against.worse_rows)):
-        where = worse[0] if len(worse) == 1 else f"{len(worse):,} tasks"
-        verdict = Cell(f"Worse on {where}", BAD, bold=True, hint=listed(worse, most=10))
-    elif against.is_open:
-        verdict = Cell(f"{look.label} †", look.colour)
+        verdict = Cell(f"Worse on {_where(worse)}", BAD, bold=True, hint=listed(worse, most=10))
+    else:
+        label = look.label
+        if against.verdict == "better" and whole and whole.verdict != "better":
+            better = (key for key, own in against.rows.items() if own.verdict == "better")
+            label += f" on {_where(ranking.names_of(better))}"
+        mark = " †" if against.is_open else ""
+        verdict = Cell(label + mark, look.colour, look.strong and not against.is_open)
     return [Cell(change), verdict]
+
+
+def _where(rows: Sequence[str]) -> str:
+    return rows[0] if len(rows) == 1 else f"{len(rows):,} tasks"
 
 
 def _against_note(ranking: Ranking) -> str:

@@ -111,8 +111,8 @@ def _prominent(result: Ranking | History) -> list[str]:
     if len(aside) > _MOST_TOLD:
         aside = [f"{len(aside):,} other runs were set aside. The notes say which, and why."]
     notes = [note.text for note in result.notes if note.code in _PROMINENT]
-    return [*_open_guesses(result), *aside, *notes]
+    return [*_open_guesses(result, but="order"), *aside, *notes]  # The order has its own note.
 
 
-def _open_guesses(result: Ranking | History) -> list[str]:
-    return [assumed(own) for own in result.assumptions if own.matters]
+def _open_guesses(result: Ranking | History, but: str = "") -> list[str]:
+    return [assumed(own) for own in result.assumptions if own.matters and own.code != but]
