@@ -38,16 +38,31 @@ def test_work_outlasts_reload_back_and_a_kill_in_its_own_browser_only(visit, fil
         expect(visitor.verdict).to_have_text(verdict)
         expect(page).to_have_url(own_address)
         visitor.settle().click("Edit the charts").type("Title", "Hold the launch")
+        visitor.go("Examples").click("☆ Star").click("Check the grade")
+        page.get_by_test_id("stPopoverBody").get_by_text("Pass", exact=True).last.click()
+        visitor.settle().page.keyboard.press("Escape")
+        visitor.go("Review").click("Record the decision").click("Hold")
+        page.get_by_label("Your name", exact=True).fill("Reviewer 7")
+        expect(visitor.click("Record").main).to_contain_text("Decision: Hold")
 
     with driving.app(*store, port=port):
         for route in (own_address.removeprefix(f"{address}/"), ""):
             expect(visitor.open(route).main).to_contain_text("Hold the launch")
-        visitor.click("Recent reviews")
+        for kept in ("Decision: Hold", "Reviewer 7", "1 corrected grade"):
+            expect(visitor.main).to_contain_text(kept)
+        expect(visitor.go("Examples").main).to_contain_text("★ Starred")
+        visitor.go("Review").click("Recent reviews")
         expect(page.get_by_label("Rename it")).to_have_value("Spring launch")
 
         stranger = visit(address).open()
         expect(stranger.sidebar).to_contain_text("synthetic sample")
-        for private in ("Recent reviews", "Spring launch", "osprey", "Hold the launch"):
+        for private in (
+            "Recent reviews",
+            "Spring launch",
+            "osprey",
+            "Hold the launch",
+            "Reviewer 7",
+        ):
             assert private not in stranger.page.content()
 
         visitor.click("Forget").click("Delete it")
