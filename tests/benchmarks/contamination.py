@@ -15,6 +15,7 @@ from tests.conftest import REAL
 GSM8K = REAL / "contamination" / "gsm8k"
 COPIES = 24
 """Of the training file, which makes 100 MB."""
+RUNS = 5
 PLAIN = r"""
 import json, re, sys
 def grams(text): w = re.findall(r"\w+", text.lower()); return zip(*(w[i:] for i in range(5)))
@@ -49,11 +50,15 @@ def command(train, *options):
     return cost("-m", "evalstats", *arguments)
 
 
+def medians(*work):
+    """The median of each, over alternating runs."""
+    runs = [[each() for each in work] for _ in range(RUNS)]
+    return [sorted(costs)[RUNS // 2] for costs in zip(*runs, strict=True)]
+
+
 def beside_plain(name, path, texts):
-    ours, plain = (
-        command(path),
-        cost("-c", PLAIN.replace("TEXTS", texts), GSM8K / "test.jsonl", path),
-    )
+    script = ["-c", PLAIN.replace("TEXTS", texts), GSM8K / "test.jsonl", path]
+    ours, plain = medians(lambda: command(path), lambda: cost(*script))
     # The script neither normalizes Unicode nor casefolds, which costs it an n-gram or two.
     assert abs(len(json.loads(ours.output)["shared"]) - int(plain.output)) <= 2
     size = path.stat().st_size / 1e6
@@ -75,7 +80,7 @@ def main():
         one = beside_plain("JSON Lines", path, RECORDS)
         beside_plain("text wrapped at 70 characters", plain, LINES)
 
-        two = command(path, "--workers=2")
+        (two,) = medians(lambda: command(path, "--workers=2"))
         assert two.output == one.output
         print(
             f"Two workers: {one.clock / two.clock:.2f}x one on the clock, "

@@ -38,6 +38,7 @@ from tests.readers.reading import read, zipped
 
 DATA = Path(__file__).parents[1] / "data"
 VERSION_1 = (DATA / "saved" / "version-1.evalstats").read_bytes()
+VERSION_2 = (DATA / "saved" / "version-2.evalstats").read_bytes()
 
 
 def question(number):
@@ -348,6 +349,22 @@ def test_a_version_1_file_opens_to_the_same_numbers():
     assert review.agreement.coefficients["cohen_kappa"].value == pytest.approx(0.6)
     assert (review.run_names, review.settings.confidence) == (("Old", "New"), 0.9)
     assert [row.task for row in review.comparison.rows] == ["A", "B"]
+
+
+def test_a_version_2_file_opens_whole_and_to_the_same_answer():
+    space = reopened(VERSION_2)
+    review = space.review
+    assert [*map(space.name_of, space.runs)] == ["Old", "New", "x", "Nightly", "z"]
+    assert (space.notice, review.excluded, review.use_corrected) == ("", 2, True)
+    # Six gains and no loss among the ten items that did not leak.
+    assert review.decision.rows[0].difference == pytest.approx(6 / 10)
+    assert review.agreement.coefficients["cohen_kappa"].value == pytest.approx(0.6)
+    assert review.annotations == (
+        {("sums", "011"): Annotation(grades=(Grade("score", 0, 0, 0),))},
+        {("sums", "002"): Annotation(starred=True, tags=("carry",), comment="Café")},
+    )
+    assert (review.sign_off.course, review.sign_off.name) == ("ship_accepting", "A reviewer")
+    assert (review.display.colours, review.settings.by) == ({"New": "#882255"}, "level")
 
 
 def members(data=VERSION_1):
