@@ -239,3 +239,10 @@ def test_a_zip_that_was_read_is_not_kept_in_memory():
     del source
     gc.collect()
     assert held() is None
+
+
+def test_a_size_that_no_compression_could_give_is_damage():
+    data = bytearray(zipped({"run.csv": "item,score\na,1\n"}))
+    data[data.rindex(b"PK\x01\x02") + 27] = 0xF0  # The last byte of the member's stated size.
+    with pytest.raises(InputError, match="damaged"):
+        read(bytes(data))

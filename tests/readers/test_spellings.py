@@ -2,11 +2,13 @@
 
 import gzip
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from evalstats import read_runs
 from evalstats.errors import InputError
 from evalstats.readers.unclear import UnclearTableError
 from tests.readers.reading import codes, jsonl, ods, read, read_one, scores, values, xlsx, zipped
@@ -142,6 +144,12 @@ def test_a_merged_cell_covers_its_rows():
     run = read_one(xlsx({"S": rows}, lambda book: book["S"].merge_cells("A2:A3")))
     assert run.records["task"].tolist() == ["math", "math", "code"]
     assert scores(run) == [("1", 1), ("2", 0), ("1", 1)]
+
+
+def test_so_does_one_in_opendocument():
+    """LibreOffice 7.4 saved this synthetic table, on a second sheet and below two empty rows."""
+    (run,) = read_runs(Path(__file__).parents[1] / "data" / "merged.ods")
+    assert run.records["task"].tolist() == ["math", "math", "math", "code", "code"]
 
 
 def test_half_an_emoji_is_replaced():

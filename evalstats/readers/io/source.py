@@ -162,6 +162,8 @@ class Source:
             # Every backward seek in a compressed stream would inflate it again from the start.
             stream = io.BytesIO(self.read()) if compressed else self.open()
             archive = zipfile.ZipFile(stream)
+            if any(map(_is_impossibly_large, archive.infolist())):
+                raise zipfile.BadZipFile
         weakref.finalize(archive, stream.close)
         entries = {info.filename: info for info in archive.infolist() if not info.is_dir()}
         limits.check_size(sum(info.file_size for info in entries.values()), self.name)
@@ -241,6 +243,12 @@ def _inflated(source: Source) -> io.BufferedIOBase:
     stream = unpacked(packed)
     weakref.finalize(stream, packed.close)
     return stream
+
+
+def _is_impossibly_large(member: zipfile.ZipInfo) -> bool:
+    """Whether a member's stated size is damage, and so no reason to speak of the limit."""
+    most = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}.get(member.compress_type)
+    return most is not None and member.file_size > most * member.compress_size
 
 
 @contextmanager

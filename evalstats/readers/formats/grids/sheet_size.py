@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from evalstats.errors import InputError
+from evalstats.readers.formats.grids.opendocument import TABLE, number_of
 from evalstats.readers.formats.grids.strays import are_strays, cell_name, too_far
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
@@ -22,7 +23,6 @@ _BYTES_A_CELL = 100  # Even an empty one is held by calamine, in a list and in t
 _LARGE_RECTANGLE = 10_000_000  # Cells: a third of a gigabyte in calamine alone.
 _SPARSE = 0.01  # A table fills more of its rectangle than this.
 _SHEET_ROWS = 1_048_576
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _FILLED_CELL = re.compile(rb'\br="([A-Z]{1,3})(\d{1,9})"([^>/]*)><(?!/)(?:\w+:)?(?:v>(\d{1,9}))?')
 
 
@@ -113,16 +113,16 @@ def _ods_size(content: Source, name: str) -> int:
     lowest = rightmost = (0, 0)
     with content.open() as stream:
         for _, element in ElementTree.iterparse(stream):
-            if element.tag == f"{_TABLE}table":
+            if element.tag == f"{TABLE}table":
                 _check_height(lowest[0], content.name)
                 size += _rectangle_size(lowest, rightmost, filled, name)
                 row_end = filled = 0
                 lowest = rightmost = (0, 0)
-            elif element.tag == f"{_TABLE}table-row":
-                rows, column_end = _repeats(element, "rows"), 0
+            elif element.tag == f"{TABLE}table-row":
+                rows, column_end = number_of(element, "rows-repeated"), 0
                 row_end += rows
                 for cell in element:
-                    column_end += (columns := _repeats(cell, "columns"))
+                    column_end += (columns := number_of(cell, "columns-repeated"))
                     if len(cell) or any(key.endswith("value-type") for key in cell.attrib):
                         size += rows * columns * sum(map(len, cell.itertext()))
                         filled += rows * columns
@@ -137,8 +137,3 @@ def _check_height(rows: int, name: str) -> None:
         raise InputError(
             f"{name}: a sheet has more than the limit of {_SHEET_ROWS:,} rows. Save it as CSV."
         )
-
-
-def _repeats(element: ElementTree.Element, what: str) -> int:
-    count = element.get(f"{_TABLE}number-{what}-repeated", "")
-    return int(count[:18]) if count.isdecimal() else 1

@@ -1,5 +1,6 @@
 """Excel and OpenDocument spreadsheets."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -11,6 +12,7 @@ from evalstats.errors import InputError
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids.fields import cell_text
 from evalstats.readers.formats.grids.header import under_header
+from evalstats.readers.formats.grids.opendocument import Merge, merged_cells
 from evalstats.readers.formats.grids.sheet_size import within_limits
 from evalstats.readers.formats.grids.strays import are_strays, stray_tally
 from evalstats.readers.io import limits
@@ -35,10 +37,7 @@ def read_workbook(source: Source, header_row: int | None) -> list[Grid]:
     """Read every worksheet."""
     try:
         source, cut_out = within_limits(source)
-        with source.open() as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-        names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        sheets = {name: _cells(book.get_sheet_by_name(name), source.name) for name in names}
+        sheets = {own.name: _cells(own, merges, source.name) for own, merges in _sheets(source)}
     except (CalamineError, ElementTree.ParseError) as error:
         raise InputError(
             f"{source.name}: the spreadsheet is damaged or needs a password. Save it again."
@@ -53,7 +52,19 @@ def read_workbook(source: Source, header_row: int | None) -> list[Grid]:
     return grids
 
 
-def _cells(sheet: CalamineSheet, file: str) -> tuple[pd.DataFrame, list[tuple[int, int]]]:
+def _sheets(source: Source) -> Iterator[tuple[CalamineSheet, list[Merge]]]:
+    with source.open() as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+    content = source.parts.get("content.xml") if source.is_zip else None
+    merges = dict(merged_cells(content)) if content else {}
+    for name in (own.name for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet):
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not content)
+        yield sheet, merges.get(name, []) if content else sheet.merged_cell_ranges
+
+
+def _cells(
+    sheet: CalamineSheet, merges: list[Merge], file: str
+) -> tuple[pd.DataFrame, list[tuple[int, int]]]:
     """A sheet's table, and the strays beyond it."""
     lines = enumerate(sheet.iter_rows() if sheet.start else ())
     held = {number: row for number, row in lines if row.count("") < len(row)}
@@ -70,7 +81,7 @@ def _cells(sheet: CalamineSheet, file: str) -> tuple[pd.DataFrame, list[tuple[in
         for number in range(height)
     ]
     # A task or model is often written once, in a cell merged down the rows that it covers.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in merges:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]
