@@ -62,11 +62,17 @@ def _step(review: Review, answer: Gate) -> str:
 
 
 def _weigh_the_loss(review: Review) -> str:
-    row = worst_row(review.decision)
-    place = f" in {review.name_of(row)}" if row and len(review.decision.rows) > 1 else ""
+    row, rows = worst_row(review.decision), review.decision.rows
+    place = f" in {review.name_of(row)}" if row and len(rows) > 1 else ""
+    losses = sum(own.verdict == "worse" for own in rows)
     if row is None or not review.has_texts:
+        if losses > 1:
+            return f"decide whether the {losses:,} losses are acceptable; the largest is{place}"
         return f"decide whether the loss{place} is acceptable"
     what = f"{counted(row.worsened, 'example')} that got worse" if row.worsened else "examples"
+    if losses > 1:
+        others = counted(losses - 1, "other")
+        return f"read the {what}{place}, and decide whether that loss and {others} are acceptable"
     return f"read the {what}{place}, and decide whether that loss is acceptable"
 
 

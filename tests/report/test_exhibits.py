@@ -8,6 +8,7 @@ from evalstats import Settings
 from evalstats.report.exhibit import BAD
 from evalstats.report.exhibits.catalogue import review_exhibits, suite_exhibits
 from evalstats.report.exhibits.movement import movement_exhibit
+from evalstats.report.exhibits.suite import drivers_exhibit
 from evalstats.report.render.highlight import differences
 from evalstats.report.render.layout import SCREEN, picture, reflowed
 from evalstats.report.text import narrative
@@ -118,6 +119,21 @@ def test_the_movement_picture_counts_every_item_once():
 )
 def test_the_next_step_fits_the_verdict(scores, expected):
     assert expected in advice.next_step(review_of(tables({"maths": scores})))
+
+
+def test_the_next_step_counts_every_confirmed_loss():
+    tasks = {name: flips(broken=count, passing=40) for name, count in (("a", 20), ("b", 30))}
+    step = advice.next_step(review_of(tables(tasks)))
+    assert "30 examples that got worse in b" in step
+    assert step.endswith("that loss and 1 other are acceptable.")
+
+
+def test_the_suite_draws_a_task_that_only_leans_with_an_open_mark():
+    tasks = {"lost": flips(broken=30, passing=70), "leans": flips(broken=9, fixed=2, passing=89)}
+    review = review_of(tables(tasks))
+    assert {row.task: row.verdict for row in review.decision.rows}["leans"] == "leans_worse"
+    lines = drivers_exhibit(review, review.decision.suite).lines
+    assert [line.marks[0].symbol for line in lines] == ["circle", "circle-open"]
 
 
 def test_highlighting_marks_the_words_that_differ_also_in_a_long_output():

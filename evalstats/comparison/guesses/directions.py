@@ -17,7 +17,7 @@ def directions(alignment: Alignment) -> Iterator[Guess]:
             continue
         answers = [_direction(name, higher=higher), _direction(name, higher=not higher)]
         if len(metrics) > 1 and name not in settings.metrics:
-            answers.append(ignoring("It is no score", name))
+            answers.append(ignoring("It is not a score", name))
         assumption = Assumption(
             code="direction",
             subject=name,

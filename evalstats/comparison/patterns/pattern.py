@@ -100,7 +100,7 @@ class Explanation:
         if self.patterns:
             return found
         if not self.has_outputs:
-            return ["No pattern was found, but the outputs of both runs are needed to find most."]
+            return ["No pattern was found. Add both runs’ outputs to the files to look for more."]
         return ["No pattern stands out from chance.", *found]
 
 

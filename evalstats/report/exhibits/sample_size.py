@@ -61,8 +61,9 @@ def row_advice(review: Review, found: Finding, plan: Plan, change: float) -> tup
     quotas = allocate(review.comparison, plan, change) if isinstance(found, Overall) else []
     growing = [own for own in quotas if own.more]
     uneven = 0 < sum(own.more for own in growing) < _WORTH_IT * (plan.needed(change) - plan.items)
+    own_items = "in this task" if isinstance(found, Row) and _where(review, found) else "in all"
     sentences = [
-        _takes(plan, change, ", if every task grows alike" if uneven else ""),
+        _takes(plan, change, "in all, if every task grows alike" if uneven else own_items),
         _only_a_loss(found, change),
         _noisiest(review, quotas),
         _near_the_margin(found, plan, change),
@@ -89,10 +90,10 @@ def _where(review: Review, found: Finding) -> str:
     return f" to {task_name(review, found.task)}" if several else ""
 
 
-def _takes(plan: Plan, change: float, condition: str = "") -> str:
+def _takes(plan: Plan, change: float, where: str = "in all") -> str:
     needed = plan.needed(change)
-    enough = ", which you have" if needed <= plan.items else condition
-    return f"Confirming {plan.scale.amount(change)} takes about {needed:,} items in all{enough}."
+    enough = ", which you have" if needed <= plan.items else ""
+    return f"Confirming {plan.scale.amount(change)} takes about {needed:,} items {where}{enough}."
 
 
 def _out_of_range(found: Finding, plan: Plan, change: float) -> str:
@@ -147,6 +148,8 @@ def _near_the_margin(found: Finding, plan: Plan, change: float) -> str:
 
 def _beside_the_verdict(found: Finding, plan: Plan) -> str:
     seen = abs(found.difference or 0)
+    if found.verdict == "leans_worse":
+        return f"The change seen ({plan.scale.change(found.difference or 0)}) only leans worse."
     if found.verdict not in ("better", "worse") or seen >= (plan.detectable() or math.inf):
         return ""
     return (

@@ -6,7 +6,7 @@ from evalstats.comparison import Verdict
 from evalstats.comparison.scale import OVERALL
 from evalstats.comparison.suite_result import Suite, TaskShare
 from evalstats.notes import counted, listed
-from evalstats.report.exhibit import GREY, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
+from evalstats.report.exhibit import GREY, MUTED, Axis, Cell, Column, Exhibit, Line, Mark, Symbol
 from evalstats.report.exhibits import framing
 from evalstats.report.text import narrative, words
 from evalstats.review import Review
@@ -58,7 +58,9 @@ def _hidden(review: Review) -> str:
         for row in sorted(rows, key=lambda row: row.relative_gain)
         if row.blocks or row.verdict == "worse"
     ]
-    return f"It hides what got worse: {listed(losses)}." if losses and len(rows) > 1 else ""
+    whole = review.decision.primary
+    lead = "What got worse" if whole and whole.verdict == "worse" else "It hides what got worse"
+    return f"{lead}: {listed(losses)}." if losses and len(rows) > 1 else ""
 
 
 def _leaks(review: Review, suite: Suite) -> str:
@@ -200,9 +202,9 @@ def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
         ],
         [
             "A task adds its weight times its own change. Lines are"
-            f" {words.level(review.settings.confidence)} intervals for that. Noise is the variance"
-            " of the suite’s change; it falls most when the noisiest task gets more items or less"
-            " weight."
+            f" {words.level(review.settings.confidence)} intervals for that, and an open mark only"
+            " leans. Noise is the variance of the suite’s change; it falls most when the noisiest"
+            " task gets more items or less weight."
         ],
         Axis(3, _AXIS, directions=("pulls it down", "lifts it")),
     )
@@ -274,6 +276,9 @@ def _question(answer: SuiteAnswer) -> Line:
 def _driver(review: Review, part: TaskShare, total: float) -> Line:
     adds, interval = part.contribution, part.interval
     colour = words.shows(interval).mark_colour if interval else GREY
+    way = "better" if adds > 0 else "worse"
+    confirmed = any(row.task == part.task and row.verdict == way for row in review.decision.rows)
+    symbol: Symbol = "circle" if confirmed or colour == GREY else "circle-open"
     return Line(
         [
             Cell(task_name(review, part.task)),
@@ -282,7 +287,7 @@ def _driver(review: Review, part: TaskShare, total: float) -> Line:
             Cell(OVERALL.change(adds), bold=True),
             _share(part.variance / total) if total else words.blank("no variation"),
         ],
-        [Mark(adds, (interval.low, interval.high) if interval else None, colour)],
+        [Mark(adds, (interval.low, interval.high) if interval else None, colour, symbol)],
     )
 
 

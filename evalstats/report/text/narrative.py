@@ -46,9 +46,9 @@ def findings(review: Review) -> list[str]:
             f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})"
             for row in sorted(leaning, key=lambda row: row.relative_gain)
         ]
-        sentences.append(
-            f"Leaning worse (not confirmed, or too small to matter): {listed(changes)}."
-        )
+        large = all(abs(row.difference or 0) >= row.margin for row in leaning)
+        why = "not confirmed" if large else "not confirmed, or too small to matter"
+        sentences.append(f"Leaning worse ({why}): {listed(changes)}.")
     if hinging := [review.name_of(row) for row in comparison.rows if row.hinges_on_gaps]:
         sentences.append(f"Unscored or missing items leave the verdict open for {listed(hinging)}.")
     if clear := [own for own in comparison.resources if own.verdict in ("better", "worse")]:
