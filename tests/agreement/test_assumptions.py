@@ -240,3 +240,9 @@ def test_the_command_prints_a_question_and_each_of_its_flags_answers_it(command,
     answered = [command("agreement", path, "--json", *shlex.split(way)).json for way in ways]
     assert [own["people"] for own in answered] == [[], ["Ines"], ["Tom"], ["Ines", "Tom"]]
     assert not any(own["assumptions"] for own in answered)
+
+
+def test_an_absurd_number_overflows_nothing_in_the_guess_of_raters():
+    rows = "".join(f"{n},{n % 5},{n % 5},{1e308 if n == 3 else n % 5}\n" for n in range(40))
+    source = Source.from_bytes("ratings.csv", f"item,{','.join(ANNOTATORS)}\n{rows}".encode())
+    assert list(read_ratings(source).raters) == ANNOTATORS

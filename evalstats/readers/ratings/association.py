@@ -9,6 +9,7 @@ import pandas as pd
 
 from evalstats.labels import canonical
 from evalstats.readers.formats.numbers import parse_numbers
+from evalstats.run import LARGEST_SCORE
 
 _SAMPLE = 2000
 _RELATED_Z = 2.5
@@ -38,6 +39,7 @@ class Association:
         """Measure it on a sample of the rows."""
         frame = pd.DataFrame({n: c[:: len(c) // _SAMPLE + 1] for n, c in columns.items()})
         numbers = frame.apply(lambda cells: parse_numbers(cells).values)
+        numbers = numbers.where(numbers.abs() <= LARGEST_SCORE)
         codes = pd.factorize(frame.map(canonical).to_numpy().ravel())[0].reshape(frame.shape)
         present = codes >= 0
         overlap = present.T.astype(float) @ present
