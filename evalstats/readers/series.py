@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from evalstats.run import Run
-from evalstats.stamp import column_of, iso_dates, natural, stamp_columns, stamps_of
+from evalstats.stamp import StampKind, column_of, iso_dates, natural, stamp_columns, stamps_of
 
 Apart = Literal["never", "series", "dated", "always"]
 """When a model's results for the same items are separate runs: `dated` if they differ in date,
@@ -40,6 +40,7 @@ def split_by_stamp(run: Run, apart: Apart) -> list[Run]:
     """A run for each date, step, version or commit at which a table has its items again."""
     if apart == "never" or not (columns := [*stamp_columns(run)]):
         return [run]
+    columns.sort(key=lambda column: get_args(StampKind).index(column[0]))
     items = run.records.groupby(["task", "item"]).ngroup()
     for kind, header, values in columns if items.duplicated().mean() >= 1 / 3 else ():
         if kind == "date" and values.nunique() > len(values) / 2:  # Each line has its own time.
@@ -67,7 +68,7 @@ def _split(run: Run, header: str, values: pd.Series) -> list[Run]:
         notes=tuple(note for note in run.notes if note.code != "doubtful_repeats"),
         assumptions=tuple(own for own in run.assumptions if own.subject != header),
     )
-    codes, labels = pd.factorize(values)
+    codes, labels = pd.factorize(values.astype("str").str.strip())
     prefix = "" if iso_dates([*labels]) else f"{header} "
     return [
         replace(whole.keeping(np.equal(codes, code)), name=f"{run.name} ({prefix}{label})")

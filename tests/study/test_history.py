@@ -177,3 +177,16 @@ def test_an_unknown_order_is_a_question_even_where_it_hides_the_step():
     names = ["alpha", "bravo", "kilo", "lima", "mike", "oscar", "tango", "zulu"]
     found = history([*map(run_of, names, series([0.7, 0.5] * 4))])
     assert (steps(found.rows[0]), found.assumptions[0].matters) == ([], True)
+
+
+def test_two_nights_of_one_commit_stay_apart_whichever_column_comes_first(command, tmp_path):
+    nights = {"2025-12-01": "aa11", "2025-12-02": "aa11", "2025-12-03": "b2", "2025-12-04": "c3"}
+    lines = [
+        f"bot, {commit}, {date}, q{n}, {n % 2}\n"
+        for date, commit in nights.items()
+        for n in range(9)
+    ]
+    (path := tmp_path / "runs.csv").write_text(
+        "model, commit, date, item, score\n" + "".join(lines)
+    )
+    assert command("history", path, "--json").json["runs"] == [f"bot ({date})" for date in nights]
