@@ -52,15 +52,12 @@ def suite_findings(review: Review, suite: Suite) -> list[str]:
 
 
 def _hidden(review: Review) -> str:
-    rows = review.decision.rows
-    losses = [
-        f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})"
-        for row in sorted(rows, key=lambda row: row.relative_gain)
-        if row.blocks or row.verdict == "worse"
-    ]
-    whole = review.decision.primary
+    rows, whole = review.decision.rows, review.decision.primary
+    losses = [row for row in rows if row.blocks or row.verdict == "worse"]
+    if not losses or len(rows) < 2:
+        return ""
     lead = "What got worse" if whole and whole.verdict == "worse" else "It hides what got worse"
-    return f"{lead}: {listed(losses)}." if losses and len(rows) > 1 else ""
+    return f"{lead}: {narrative.listed_changes(review, losses)}."
 
 
 def _leaks(review: Review, suite: Suite) -> str:

@@ -1,6 +1,6 @@
 """What a review found, in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from evalstats.comparison import Comparison, Row
 from evalstats.comparison.headline import headline as _headline, is_slight
@@ -42,13 +42,9 @@ def findings(review: Review) -> list[str]:
     if len(comparison.rows) > 1 and (
         leaning := [row for row in comparison.rows if row.verdict == "leans_worse"]
     ):
-        changes = [
-            f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})"
-            for row in sorted(leaning, key=lambda row: row.relative_gain)
-        ]
         large = all(abs(row.difference or 0) >= row.margin for row in leaning)
         why = "not confirmed" if large else "not confirmed, or too small to matter"
-        sentences.append(f"Leaning worse ({why}): {listed(changes)}.")
+        sentences.append(f"Leaning worse ({why}): {listed_changes(review, leaning)}.")
     if hinging := [review.name_of(row) for row in comparison.rows if row.hinges_on_gaps]:
         sentences.append(f"Unscored or missing items leave the verdict open for {listed(hinging)}.")
     if clear := [own for own in comparison.resources if own.verdict in ("better", "worse")]:
@@ -80,13 +76,18 @@ def _gain_in_parts(review: Review) -> str:
     overall = comparison.overall
     if comparison.verdict != "better" or overall is None or overall.verdict == "better":
         return ""
-    gains = [
-        f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})"
-        for row in sorted(comparison.rows, key=lambda row: -row.relative_gain)
-        if row.verdict == "better"
-    ]
+    gains = [row for row in comparison.rows if row.verdict == "better"]
     return (
-        f"A gain is confirmed in {len(gains):,} of {len(comparison.rows):,} rows: {listed(gains)}."
+        f"A gain is confirmed in {len(gains):,} of {len(comparison.rows):,} rows:"
+        f" {listed_changes(review, gains, best_first=True)}."
+    )
+
+
+def listed_changes(review: Review, rows: Iterable[Row], *, best_first: bool = False) -> str:
+    """Rows by name, each with its change, the worst first unless asked otherwise."""
+    ordered = sorted(rows, key=lambda row: row.relative_gain, reverse=best_first)
+    return listed(
+        [f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})" for row in ordered]
     )
 
 
