@@ -213,12 +213,14 @@ class RowScores:
         Four counts say everything about a row with one pass or fail an item in each run. Any other
         row is like itself alone.
         """
+        alone = object()  # Caching the row itself would leave its arrays to the cycle collector.
+        if self.cluster is not None or self.computed is not None or not self.pass_fail:
+            return alone
         every_item = np.arange(self.baseline.size)
-        once_each = all(
+        if not all(
             np.array_equal(side.item, every_item) and side.is_scored.all() for side in self.sides
-        )
-        if not (once_each and self.cluster is None and self.computed is None and self.pass_fail):
-            return self
+        ):
+            return alone
         outcomes = (2 * self.baseline.score + self.candidate.score).astype(np.int64)
         return self.scale, *np.bincount(outcomes, minlength=4).tolist()
 
