@@ -15,15 +15,21 @@ from .agreement import (
     percent_agreement as percent_agreement,
     scott_pi as scott_pi,
 )
-from .comparison import Settings as Settings
+from .api import (
+    Comparison as Comparison,
+    assert_no_regression as assert_no_regression,
+    compare as compare,
+    history as history,
+    rank as rank,
+)
 from .contamination import contamination_overlap as contamination_overlap
 from .errors import InputError as InputError
-from .many_runs import history as history, rank as rank
-from .metric import Metric as Metric
-from .notes import Note as Note
+from .model.metric import Metric as Metric
+from .model.notes import Note as Note
+from .model.run import Run as Run
+from .model.settings import Settings as Settings
 from .readers.options import ReadOptions as ReadOptions
 from .readers.read import read_runs as read_runs
-from .run import Run as Run
 from .stats.bootstrap import (
     bootstrap_ci as bootstrap_ci,
     paired_bootstrap_ci as paired_bootstrap_ci,
@@ -56,11 +62,6 @@ from .stats.summary import (
     normalized_gain as normalized_gain,
     paired_gain as paired_gain,
     stddev as stddev,
-)
-from .two_runs import (
-    Comparison as Comparison,
-    assert_no_regression as assert_no_regression,
-    compare as compare,
 )
 
 __version__: str

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.notes import counted
+from evalstats.model.notes import counted
 from evalstats.report.exhibits.contamination import (
     leak_exhibit,
     run_lengths_exhibit,

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.notes import counted
+from evalstats.model.notes import counted
 from evalstats.report.exhibits.run import account_exhibit, preview
 from evalstats.report.text import words
 from evalstats.ui import frame, loading, matching, show, state

@@ -4,7 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.notes import listed
+from evalstats.analysis.order import AS_GIVEN, BY_NAME
+from evalstats.model.notes import listed
 from evalstats.report.exhibits.history import (
     broken_exhibit,
     flaky_exhibit,
@@ -12,7 +13,6 @@ from evalstats.report.exhibits.history import (
     moves_exhibit,
 )
 from evalstats.report.exhibits.timeline import TASKS_AT_ONCE, by_interest, main_chart, tasks_chart
-from evalstats.study.order import AS_GIVEN, BY_NAME
 from evalstats.ui import frame, show, state, studies
 from evalstats.workspace.studies import MANY, history as history_of, orders, series
 

@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.assumption import Answer
 from evalstats.errors import InputError
 from evalstats.literal import markdown
+from evalstats.model.assumption import Answer
 from evalstats.report.exhibits.agreement import (
     agreement_headline,
     agreement_reasons,

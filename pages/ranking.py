@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.comparison.resources import resource_name
+from evalstats.analysis.resources import resource_name
 from evalstats.report.exhibits.frontier import frontier_chart
 from evalstats.report.exhibits.ranking import ranks_exhibit, tasks_exhibits
 from evalstats.report.text.words import capitalised

@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from evalstats.comparison.power import Plan
-from evalstats.comparison.results import Finding
-from evalstats.comparison.scale import UNIT
+from evalstats.analysis.findings import Finding
+from evalstats.analysis.power import Plan
+from evalstats.analysis.scale import UNIT
 from evalstats.report.exhibit import MUTED
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.curve import curve
@@ -54,8 +54,8 @@ def choose_change(found: Finding | None) -> float:
     if found is None or found.scale.bounds in (UNIT, (0, 100)):
         label, hint = "Change you care about, in points", "From 80% to 85% is 5 points."
         points: float = number(label, 0.1, 100.0, 100 * USUAL_SHARE, 1.0, key="points", hint=hint)
-        return points / 100 * (found.yardstick if found else 1)
-    scale, usual = found.scale, float(f"{USUAL_SHARE * found.yardstick:.1g}")
+        return points / 100 * (found.score_range if found else 1)
+    scale, usual = found.scale, float(f"{USUAL_SHARE * found.score_range:.1g}")
     unit = (
         f"on the {scale.range} scale" if scale.span else f"in {scale.unit or 'the score’s units'}"
     )

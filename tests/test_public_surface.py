@@ -12,8 +12,8 @@ import app
 import evalstats
 from evalstats import cli
 from evalstats.workspace.saved import save_review
+from tests.analysis.many_runs import nights
 from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
-from tests.study.support import nights
 from tests.synthetic import classifiers, flips, tables, written
 from tests.workspace.test_marking import DECIDED
 

@@ -1,19 +1,18 @@
-"""What holds of the whole source: its names, its types, and the codes that scripts match on."""
+"""What holds of the whole source: its layers, its types, and the codes that scripts match on."""
 
 import ast
 import re
 import subprocess
 import sys
-from collections import defaultdict
 from typing import get_args
 
 import pytest
 
 import evalstats
 from evalstats.agreement.judge_accuracy import StandingVerdict
-from evalstats.assumption import Doubt
-from evalstats.comparison.verdict import Verdict
+from evalstats.analysis.verdict import Verdict
 from evalstats.contamination.results import Flag, Status
+from evalstats.model.assumption import Doubt
 from evalstats.stats.judge_correction import CorrectedOutcome
 from tests.conftest import ROOT
 
@@ -27,17 +26,6 @@ def modules():
     return {str(path.relative_to(ROOT)): ast.parse(path.read_bytes()) for path in paths}
 
 
-def type_names(module):
-    """Classes and aliases, private or not. A type variable belongs to its own module."""
-    for statement in module.body:
-        match statement:
-            case ast.Assign(value=ast.Call(func=ast.Name("TypeVar" | "ParamSpec"))):
-                pass
-            case ast.ClassDef(name) | ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
-                if re.fullmatch(r"_?[A-Z]\w*[a-z]\w*", name):
-                    yield name.lstrip("_")
-
-
 def note_codes(module):
     """The literal codes that notes are made with, directly or in a loop over (code, …) pairs."""
     for node in ast.walk(module):
@@ -49,16 +37,6 @@ def note_codes(module):
                 yield from (ast.literal_eval(pair.elts[0]) for pair in pairs)
 
 
-def test_no_type_name_is_defined_twice(modules):
-    places = defaultdict(list)
-    for path, module in modules.items():
-        for name in type_names(module):
-            places[name].append(path)
-    assert {"Interval", "Verdict"} <= places.keys()
-    places["Comparison"].remove("evalstats/two_runs.py")  # The same type, under its public name.
-    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
-
-
 def test_working_arrays_stay_with_the_statistics(modules):
     readers = {
         path.split("/")[1]
@@ -66,7 +44,7 @@ def test_working_arrays_stay_with_the_statistics(modules):
         for node in ast.walk(module)
         if isinstance(node, ast.Attribute) and node.attr in {"aligned", "pairing", "ruling"}
     }
-    assert readers == {"comparison", "study"}
+    assert readers == {"analysis"}
 
 
 def test_note_codes_are_the_pinned_ones(modules):

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from evalstats.agreement.choices import Choices, LabelledRatings
 from evalstats.agreement.levels import CLEAR_Z, near_miss_z
 from evalstats.agreement.missing_labels import SuspectLabel
-from evalstats.assumption import Answer, Assumption
-from evalstats.labels import is_number
-from evalstats.notes import listed
-from evalstats.ratings import Ratings
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.labels import is_number
+from evalstats.model.notes import listed
+from evalstats.model.ratings import Ratings
 
 _SUGGESTIVE_Z = 1.5
 """About what five disagreements give, if all are between neighbours."""

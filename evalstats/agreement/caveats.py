@@ -8,8 +8,8 @@ import numpy as np
 from evalstats.agreement.choices import LabelledRatings
 from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
 from evalstats.agreement.estimation import Estimate, holds_sets
-from evalstats.labels import is_number
-from evalstats.notes import Note, counted, listed
+from evalstats.model.labels import is_number
+from evalstats.model.notes import Note, counted, listed
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
 
 _MOST_NUMBERS_AS_LABELS = 20

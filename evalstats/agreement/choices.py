@@ -14,16 +14,16 @@ from evalstats.agreement.coefficients.estimators import Level
 from evalstats.agreement.coefficients.matrix import LabelMatrix
 from evalstats.agreement.levels import guess_level
 from evalstats.agreement.missing_labels import SuspectLabel, suspect_labels
-from evalstats.assumption import Answer
 from evalstats.errors import InputError
-from evalstats.labels import Label, canonical, field_name, is_number, split_fields
-from evalstats.notes import listed
-from evalstats.ratings import Ratings
+from evalstats.model.assumption import Answer
+from evalstats.model.labels import Label, canonical, field_name, is_number, split_fields
+from evalstats.model.notes import listed
+from evalstats.model.ratings import Ratings
+from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.formats.numbers import parse_numbers
 from evalstats.readers.ratings.layout import parsed
 from evalstats.readers.ratings.raters import TRUTH
 from evalstats.readers.unclear import suggestion
-from evalstats.vocabulary.columns import plain
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pandas as pd
 
 from evalstats.errors import InputError
-from evalstats.labels import canonical
-from evalstats.ratings import Key, Ratings
+from evalstats.model.labels import canonical
+from evalstats.model.ratings import Key, Ratings
+from evalstats.model.run import Run
 from evalstats.readers.unclear import suggestion
-from evalstats.run import Run
 
 TEXTS = ("input", "expected", "output", "reason")
 

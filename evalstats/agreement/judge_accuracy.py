@@ -13,8 +13,8 @@ from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
 from evalstats.agreement.coefficients.permutation import swap_test
 from evalstats.agreement.estimation import Estimate, Estimation, difference, holds_sets, pooled
 from evalstats.agreement.trust import CLOSE, Trust, guarded_interval, uses_other_labels
-from evalstats.labels import is_number
-from evalstats.notes import Note, counted
+from evalstats.model.labels import is_number
+from evalstats.model.notes import Note, counted
 from evalstats.stats.checks import Floats
 from evalstats.stats.clusters import Clusters
 from evalstats.stats.intervals import Interval, excludes_zero, paired_difference_ci

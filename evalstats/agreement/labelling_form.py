@@ -14,17 +14,17 @@ import numpy as np
 
 from evalstats.agreement.from_runs import attempts
 from evalstats.errors import InputError
-from evalstats.labels import canonical
 from evalstats.literal import csv_bytes
-from evalstats.notes import Note, counted
-from evalstats.ratings import Key, Ratings
+from evalstats.model.labels import canonical
+from evalstats.model.notes import Note, counted
+from evalstats.model.ratings import Key, Ratings
+from evalstats.model.run import Run
+from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids import read_grids
 from evalstats.readers.formats.numbers import parse_numbers
 from evalstats.readers.io.source import Source
-from evalstats.run import Run
 from evalstats.stats.bootstrap import SEED
-from evalstats.vocabulary.columns import plain
 
 HEADER = (
     "Form code",

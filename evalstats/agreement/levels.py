@@ -6,7 +6,7 @@ import numpy as np
 
 from evalstats.agreement.coefficients.estimators import Level
 from evalstats.agreement.coefficients.matrix import LabelMatrix, rating_pairs
-from evalstats.labels import is_number
+from evalstats.model.labels import is_number
 
 CLEAR_Z = 2.5
 """Standard errors that chance reaches, in one direction, less than once in a hundred."""

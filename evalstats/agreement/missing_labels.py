@@ -10,8 +10,8 @@ import numpy as np
 from evalstats.agreement.coefficients.estimators import Level
 from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix, rating_pairs
 from evalstats.agreement.levels import CLEAR_Z, guess_level, near_miss_z
-from evalstats.assumption import Doubt
-from evalstats.labels import Label, is_number
+from evalstats.model.assumption import Doubt
+from evalstats.model.labels import Label, is_number
 from evalstats.stats.checks import Floats
 
 _BLANK = re.compile(r"#?n[/.]?a\.?|<na>|null|[-–—?._]+")

@@ -18,10 +18,10 @@ from evalstats.agreement.estimation import Estimate, Estimation, pooled
 from evalstats.agreement.judge_accuracy import Judge, JudgeComparison, standing_verdict
 from evalstats.agreement.levels import guess_level
 from evalstats.agreement.trust import CLOSE, FAIR, MODERATE, SLIGHT, STRONG
-from evalstats.assumption import Assumption
 from evalstats.errors import InputError
-from evalstats.notes import Note, counted, listed
-from evalstats.ratings import Ratings
+from evalstats.model.assumption import Assumption
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.ratings import Ratings
 from evalstats.stats.bootstrap import SEED
 from evalstats.stats.weighted_bootstrap import WEIGHTED_RESAMPLES
 

@@ -14,7 +14,7 @@ from evalstats.errors import InputError
 if TYPE_CHECKING:
     from evalstats.contamination import Scan
     from evalstats.contamination.reworded.steps import SearchProgress
-    from evalstats.run import Run
+    from evalstats.model.run import Run
     from evalstats.workspace.screening import Screening
 
 

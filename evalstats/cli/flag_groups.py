@@ -154,7 +154,7 @@ def deciding(
 
 
 def _margins(texts: list[str]) -> float | dict[str, float]:
-    from evalstats.comparison.settings import EVERY_METRIC
+    from evalstats.model.settings import EVERY_METRIC
 
     keyed = [text if "=" in text else f"{EVERY_METRIC}={text}" for text in texts]
     margins = dict(pairs("--margin", keyed, "a number or METRIC=NUMBER", float, last=True))

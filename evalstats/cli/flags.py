@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from evalstats.errors import InputError
-from evalstats.vocabulary.computed import COMPUTABLE
+from evalstats.model.vocabulary.computed import COMPUTABLE
 
 Parsed = TypeVar("Parsed")
 

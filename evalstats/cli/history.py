@@ -37,9 +37,9 @@ def history(
     options: "ReadOptions",
 ) -> None:
     """Tell when a series of runs changed, and whether it has recovered."""
+    from evalstats.analysis.history import follow_runs
     from evalstats.cli import many_runs
     from evalstats.review.history_gate import history_gate
-    from evalstats.study.history import follow_runs
 
     runs, chosen = many_runs.read(paths, options, "always", run or [], settings)
     found = follow_runs(runs, chosen, order)

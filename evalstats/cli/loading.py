@@ -10,7 +10,8 @@ from typing import Any
 from evalstats.cli.flags import pairs
 from evalstats.cli.terminal import progress_bar
 from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.model.notes import listed
+from evalstats.model.run import Run, runs_by_name
 from evalstats.readers.files import is_plain_text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -18,7 +19,6 @@ from evalstats.readers.read import sources_for
 from evalstats.readers.series import Apart
 from evalstats.readers.texts import references_among
 from evalstats.readers.unclear import suggestion
-from evalstats.run import Run, runs_by_name
 from evalstats.workspace.reading_rules import OnProgress
 from evalstats.workspace.runs import added, choosing
 from evalstats.workspace.saved import is_saved_review, open_review

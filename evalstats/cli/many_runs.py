@@ -7,10 +7,15 @@ from os.path import commonpath
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from evalstats.analysis.history import History
+from evalstats.analysis.ranking import Ranking
 from evalstats.cli import terminal
 from evalstats.cli.writing import take_piped, write_all
-from evalstats.comparison import Settings
 from evalstats.literal import one_line
+from evalstats.model.run import Run, runs_by_name
+from evalstats.model.settings import Settings
+from evalstats.model.stamp import named_apart, renamed
+from evalstats.model.vocabulary.known import require_known
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import read_sources, sources_for
@@ -18,11 +23,6 @@ from evalstats.readers.series import Apart
 from evalstats.report.export.study import StudyReport
 from evalstats.report.text import study
 from evalstats.review.gate import Gate
-from evalstats.run import Run, runs_by_name
-from evalstats.stamp import named_apart, renamed
-from evalstats.study.history import History
-from evalstats.study.ranking import Ranking
-from evalstats.vocabulary.known import require_known
 from evalstats.workspace.saved import is_saved_review, open_review
 
 

@@ -32,8 +32,8 @@ def rank(
     options: "ReadOptions",
 ) -> None:
     """Tell which of many runs may be best, and what each costs."""
+    from evalstats.analysis.ranking import rank_runs
     from evalstats.cli import many_runs
-    from evalstats.study.ranking import rank_runs
 
     names = run or []
     if names and baseline and baseline not in names:

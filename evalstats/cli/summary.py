@@ -25,9 +25,9 @@ def summary(
     ignore: flags.Ignore = None,
 ) -> None:
     """Show each run's score on every task and metric."""
+    from evalstats.analysis.summary import summary_dict
     from evalstats.cli import loading, terminal
-    from evalstats.comparison import Settings
-    from evalstats.comparison.summary import summary_dict
+    from evalstats.model.settings import Settings
     from evalstats.report.exhibits.run import summary_exhibit
 
     options = loading.read_options(

@@ -6,7 +6,7 @@ from typing import Any
 from evalstats.contamination.results import ScannedItem, Skipped
 from evalstats.contamination.searching import ScanCounts
 from evalstats.errors import InputError
-from evalstats.notes import Note, counted, listed
+from evalstats.model.notes import Note, counted, listed
 
 
 def skipped_in(counts: ScanCounts[Any], names: Sequence[str]) -> tuple[Skipped, ...]:

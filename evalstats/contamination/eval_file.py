@@ -16,7 +16,8 @@ import pandas as pd
 from evalstats.contamination.ngrams.text import printable
 from evalstats.contamination.results import EvalItem
 from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.model.notes import listed
+from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids import read_grids
 from evalstats.readers.formats.grids.delimited import has_known_header
@@ -37,7 +38,6 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import NoScoresError
-from evalstats.vocabulary.columns import plain
 
 _WORDS_IN_A_NAME = 4  # A longer cell is a sentence, not the name of a column.
 

@@ -8,7 +8,7 @@ import msgspec
 
 from evalstats.contamination import saved
 from evalstats.contamination.ngrams.text import Span
-from evalstats.notes import Note
+from evalstats.model.notes import Note
 
 Flag = Literal["leaked", "partial", "template", "clean", "unscreened"]
 Status = Literal["not_screened", "low", "inspect", "stop"]

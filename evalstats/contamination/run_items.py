@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from evalstats.contamination.results import EvalItem
-from evalstats.run import Run
-from evalstats.vocabulary.known import require_known
+from evalstats.model.run import Run
+from evalstats.model.vocabulary.known import require_known
 
 
 def question_texts(run: Run, columns: Sequence[str] = ()) -> pd.Series:

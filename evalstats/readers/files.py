@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from evalstats.errors import InputError
+from evalstats.model.run import Tally
 from evalstats.readers.formats.grids.delimited import has_known_header
 from evalstats.readers.formats.grids.nested import is_json
 from evalstats.readers.formats.grids.parquet import is_parquet
@@ -13,7 +14,6 @@ from evalstats.readers.formats.grids.workbook import is_workbook
 from evalstats.readers.harnesses.format import Format
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
-from evalstats.run import Tally
 
 # A file with such a name was meant to be read, so it is an error if it cannot be.
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")

@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from evalstats.notes import Note, counted, listed
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.run import DEFAULT_TASK, KEYS, Reading, Run
 from evalstats.readers.series import Apart, sittings, split_by_stamp
-from evalstats.run import DEFAULT_TASK, KEYS, Reading, Run
 
 
 @dataclass(frozen=True)

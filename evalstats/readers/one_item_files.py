@@ -11,7 +11,8 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.model.notes import listed
+from evalstats.model.run import Run
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids.delimited import read_delimited
 from evalstats.readers.formats.grids.nested import only_record, records_grid
@@ -19,7 +20,6 @@ from evalstats.readers.io.source import HEAD_BYTES, Source
 from evalstats.readers.merge import Part, merged_note
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.tables import read_table
-from evalstats.run import Run
 
 _Value = TypeVar("_Value")
 MANY = 20

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from evalstats.errors import InputError
-from evalstats.notes import Note, listed
+from evalstats.model.notes import Note, listed
+from evalstats.model.run import Reading, Run, Tally, runs_by_name
 from evalstats.readers.files import Piles, sources_at
 from evalstats.readers.formats.grids import Grid, read_grids
 from evalstats.readers.formats.grids.strays import STRAY
@@ -22,7 +23,6 @@ from evalstats.readers.summaries import summaries_among
 from evalstats.readers.tables import read_table
 from evalstats.readers.texts import read_texts, references_among
 from evalstats.readers.unclear import NoScoresError, UnclearTableError, suggestion
-from evalstats.run import Reading, Run, Tally, runs_by_name
 
 
 def read_runs(path: str | os.PathLike[str], options: ReadOptions | None = None) -> list[Run]:

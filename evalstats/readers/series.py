@@ -7,8 +7,8 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from evalstats.run import Run
-from evalstats.stamp import StampKind, column_of, iso_dates, natural, stamp_columns, stamps_of
+from evalstats.model.run import Run
+from evalstats.model.stamp import StampKind, column_of, iso_dates, natural, stamp_columns, stamps_of
 
 Apart = Literal["never", "series", "dated", "always"]
 """When a model's results for the same items are separate runs: `dated` if they differ in date,
@@ -71,7 +71,7 @@ def _split(run: Run, header: str, values: pd.Series) -> list[Run]:
     codes, labels = pd.factorize(values.astype("str").str.strip())
     prefix = "" if iso_dates([*labels]) else f"{header} "
     return [
-        replace(whole.keeping(np.equal(codes, code)), name=f"{run.name} ({prefix}{label})")
+        replace(whole.subset(np.equal(codes, code)), name=f"{run.name} ({prefix}{label})")
         for code, label in enumerate(labels)
     ]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from evalstats.model.vocabulary.columns import NAMES, plain, words
 from evalstats.readers.formats.grid import Grid
-from evalstats.vocabulary.columns import NAMES, plain, words
 
 _TEXTS = {name for role in ("input", "prompt", "output") for name in NAMES[role]}
 _SUMMARY_WORDS = {"summary", "overview", "overall", "total", "totals", "stats", "statistics"}

@@ -9,12 +9,12 @@ import msgspec
 import pandas as pd
 
 from evalstats.errors import InputError
-from evalstats.notes import Note, counted, listed
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.run import NO_SCORES, Reading, Run, Tally
 from evalstats.readers.files import is_hidden, is_plain_text
 from evalstats.readers.io.source import Source
 from evalstats.readers.merge import Part
 from evalstats.readers.options import ReadOptions
-from evalstats.run import NO_SCORES, Reading, Run, Tally
 
 _REFERENCE = re.compile(r"(^|[\W_])ref(erence)?s?\d*($|[\W_])", re.IGNORECASE)
 

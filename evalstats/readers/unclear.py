@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Sequence
 
 from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.model.notes import listed
 
 
 class UnclearTableError(InputError):

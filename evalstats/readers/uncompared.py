@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from evalstats.metric import Metric
-from evalstats.notes import Note, listed
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note, listed
 
 
 def uncompared_notes(metrics: Iterable[Metric]) -> list[Note]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from evalstats.comparison import Comparison, Finding, Row
-from evalstats.comparison.resources import clear_changes
-from evalstats.notes import counted, listed
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.resources import clear_changes
+from evalstats.model.notes import counted, listed
 from evalstats.review.gate import ConcernCode, Gate, GateStatus, gate
 from evalstats.review.review import Review
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison import Comparison
-from evalstats.comparison.tracing import item_numbers
-from evalstats.run import Run
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.tracing import item_numbers
+from evalstats.model.run import Run
 
 ItemKey = tuple[str, str]
 """A task and an item, by the run's own names, which no slice, swap or match of names changes."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from evalstats.run import InputFile, Run
+from evalstats.model.run import InputFile, Run
 
 IntervalChoice = Literal["standard", "both", "bootstrap"]
 PictureSize = Literal["document", "slide"]

@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Literal, get_args
 
-from evalstats.comparison import Comparison, Finding, Requirement, Row
-from evalstats.comparison.resources import percentage, resource_name, rises_beyond
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.resources import percentage, resource_name, rises_beyond
+from evalstats.analysis.verdict import Requirement
 from evalstats.errors import InputError
-from evalstats.notes import counted, listed
+from evalstats.model.notes import counted, listed
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.review.review import Policy, Review
-from evalstats.run import DEFAULT_TASK
 
 ConcernCode = Literal[
     "must_pass",
@@ -289,7 +291,7 @@ def _could_not_have_failed(review: Review, _: Policy) -> Iterator[Concern]:
     for row in rows:
         name, before, after = review.name_of(row), row.baseline, row.candidate
         untestable = row.clustered and (row.too_small or row.interval is None)
-        if untestable and row.items >= _ENOUGH_ITEMS and row.gain <= -_LARGE_FALL * row.yardstick:
+        if untestable and row.items >= _ENOUGH_ITEMS and row.gain <= -_LARGE_FALL * row.score_range:
             text = (
                 f"{name} fell by {row.scale.amount(row.gain)}, but in too few independent groups"
                 f" ({row.units:,}) for any fall to be confirmed."

@@ -1,8 +1,8 @@
 """The gate for a nightly job."""
 
+from evalstats.analysis.history import History
+from evalstats.analysis.history_headline import told
 from evalstats.review.gate import FAILED, UNDECIDED, Concern, Gate
-from evalstats.study.history import History
-from evalstats.study.history_headline import told
 
 
 def history_gate(history: History, *, strict: bool = False) -> Gate:

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from evalstats.agreement import CorrectedChange, corrected_change
 from evalstats.agreement.choices import Choices, labelled_changes
 from evalstats.agreement.reliability import Agreement, measure_agreement
-from evalstats.comparison import Comparison, Settings
-from evalstats.comparison.examples import item_changes, item_clusters
-from evalstats.comparison.scale import Scale
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.examples import item_changes, item_clusters
+from evalstats.analysis.scale import Scale
 from evalstats.errors import InputError
-from evalstats.notes import counted, listed
-from evalstats.ratings import Ratings
+from evalstats.model.notes import counted, listed
+from evalstats.model.ratings import Ratings
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
 from evalstats.review.display import distinct_names
 from evalstats.review.memo import Memo
-from evalstats.run import Run
 from evalstats.stats.intervals import FEWEST_ITEMS, excludes_zero
 
 

@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison import Comparison, Row
-from evalstats.comparison.decide import decide
-from evalstats.comparison.examples import count_among
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.decide import decide
+from evalstats.analysis.examples import count_among
+from evalstats.analysis.findings import Row
 from evalstats.contamination import Scan, text_hash
 from evalstats.contamination.run_items import question_texts
 from evalstats.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypeVar
 
 from evalstats.agreement.choices import Choices
-from evalstats.comparison import Settings
+from evalstats.model.settings import Settings
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

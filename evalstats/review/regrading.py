@@ -7,9 +7,13 @@ from functools import cached_property
 
 import pandas as pd
 
-from evalstats.comparison import Comparison, Row, Settings, tracing
-from evalstats.comparison.align.alignment import align
-from evalstats.comparison.decide import decide
+from evalstats.analysis import tracing
+from evalstats.analysis.align.alignment import align
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.decide import decide
+from evalstats.analysis.findings import Row
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
 from evalstats.review.annotations import (
     Grade,
     ItemKey,
@@ -18,7 +22,6 @@ from evalstats.review.annotations import (
     located,
     records_of,
 )
-from evalstats.run import Run
 
 _LOPSIDED, _LEAD = 2, 5
 """Re-reading is uneven when it covers twice the share of one run's failures, and five more."""

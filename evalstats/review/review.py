@@ -9,18 +9,22 @@ import pandas as pd
 
 from evalstats.agreement.choices import Choices
 from evalstats.agreement.reliability import Agreement
-from evalstats.comparison import Comparison, Requirement, Row, Settings
-from evalstats.comparison.align.alignment import align
-from evalstats.comparison.align.computed.choice import available
-from evalstats.comparison.decide import decide, regroup
-from evalstats.comparison.examples import item_table
-from evalstats.comparison.facets import Facet, ItemColumn, facets, item_columns
-from evalstats.comparison.headline import RowNames, row_names
-from evalstats.comparison.patterns import Explainer
-from evalstats.comparison.scoreboard import Scoreboard, pair_scoreboard
+from evalstats.analysis.align.alignment import align
+from evalstats.analysis.align.computed.choice import available
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.decide import decide, regroup
+from evalstats.analysis.examples import item_table
+from evalstats.analysis.facets import Facet, ItemColumn, facets, item_columns
+from evalstats.analysis.findings import Row
+from evalstats.analysis.headline import RowNames, row_names
+from evalstats.analysis.patterns import Explainer
+from evalstats.analysis.scoreboard import Scoreboard, pair_scoreboard
+from evalstats.analysis.verdict import Requirement
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
-from evalstats.ratings import Ratings
+from evalstats.model.ratings import Ratings
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
 from evalstats.review.annotations import (
     Annotations,
     ItemMarks,
@@ -35,7 +39,6 @@ from evalstats.review.leaks import Leaks, find_leaks, without_flagged
 from evalstats.review.memo import Memo
 from evalstats.review.regrading import Regrading, decide_corrected
 from evalstats.review.sign_off import Basis, SignOff, grades_digest, runs_digest
-from evalstats.run import Run
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from evalstats.errors import InputError
+from evalstats.model.run import Run
 from evalstats.review.annotations import KeyedGrades
-from evalstats.run import Run
 
 Resolution = Literal["ship", "ship_accepting", "hold"]
 

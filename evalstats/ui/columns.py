@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from evalstats.assumption import Answer
-from evalstats.comparison.scale import USUAL_BOUNDS, Bounds
+from evalstats.analysis.scale import USUAL_BOUNDS, Bounds
 from evalstats.errors import InputError
 from evalstats.literal import markdown, one_line
+from evalstats.model.assumption import Answer
 from evalstats.report.text import words
 from evalstats.report.text.columns import USES, ColumnReading, column_readings
 from evalstats.review import Review

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from evalstats.errors import InputError
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.readers.tables.totals import run_from_counts
-from evalstats.run import DEFAULT_TASK
 from evalstats.ui import state
 from evalstats.workspace.runs import loaded
 from evalstats.workspace.upload import Upload

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from evalstats.errors import InputError
-from evalstats.notes import counted
+from evalstats.model.notes import counted
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.render import html
 from evalstats.report.render.layout import SCREEN
@@ -156,14 +156,14 @@ def link(page: str, label: str) -> None:
 def open_examples(position: int) -> None:
     """Go to the items of one of the comparison's rows."""
     row = state.review().comparison.rows[position]
-    to_examples(focus=(row.task, row.metric), fate=None)
+    to_examples(focus=(row.task, row.metric), outcome=None)
 
 
 def open_cell(position: int) -> None:
     """Go to the items in one cell of the confusion matrix."""
     confusion = state.review().decision.confusion
     assert confusion is not None
-    to_examples(focus=None, cell=confusion.cells[position], fate="all")
+    to_examples(focus=None, cell=confusion.cells[position], outcome="all")
 
 
 def open_item(task: str, metric: str, item: str) -> None:

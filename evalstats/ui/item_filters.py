@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from evalstats.comparison.examples import address_of, lines_at, matching
-from evalstats.comparison.facets import Facet, having_values
-from evalstats.comparison.patterns import Explanation, Pattern
+from evalstats.analysis.examples import address_of, lines_at, matching
+from evalstats.analysis.facets import Facet, having_values
+from evalstats.analysis.patterns import Explanation, Pattern
 from evalstats.literal import markdown
-from evalstats.report.exhibits.examples import FATES, having
+from evalstats.report.exhibits.examples import OUTCOMES, having
 from evalstats.report.exhibits.item_list import fate_counts
 from evalstats.report.exhibits.marks import mark_facets
 from evalstats.report.text import patterns
@@ -31,7 +31,7 @@ def clear(**choices: object) -> None:
 
 def chosen() -> list[object]:
     """The filters in force."""
-    return [st.session_state.get(name, _BLANK.get(name)) for name in (*_BLANK, "fate")]
+    return [st.session_state.get(name, _BLANK.get(name)) for name in (*_BLANK, "outcome")]
 
 
 def addressed_line(review: Review) -> int | None:
@@ -50,7 +50,7 @@ def addressed_line(review: Review) -> int | None:
 def reveal(review: Review, line: pd.Series) -> None:
     """Start the page again, on a list that holds this line."""
     row = review.comparison.rows[line["row"]]
-    clear(focus=(row.task, row.metric), fate=line["fate"])
+    clear(focus=(row.task, row.metric), outcome=line["outcome"])
     st.rerun()
 
 
@@ -132,26 +132,26 @@ def with_values(items: pd.DataFrame, chosen: Sequence[tuple[Facet, int]]) -> pd.
 
 
 def of_fate(review: Review, items: pd.DataFrame, position: int) -> tuple[pd.DataFrame, str]:
-    """The lines that met the chosen fate, at first the broken ones, and that fate."""
+    """The lines that met the chosen outcome, at first the broken ones, and that outcome."""
     rows = review.comparison.rows
     counts = fate_counts(items, rows if position == ALL_ROWS else [rows[position]])
-    fates = {fate: f"{FATES[fate]} {count:,}" for fate, count in counts.items()}
-    fates["all"] = f"All {len(items):,}"
-    fate = st.session_state.get("fate")
-    if fate not in fates:
-        fate = "broken" if counts["broken"] else "all"
+    outcomes = {outcome: f"{OUTCOMES[outcome]} {count:,}" for outcome, count in counts.items()}
+    outcomes["all"] = f"All {len(items):,}"
+    outcome = st.session_state.get("outcome")
+    if outcome not in outcomes:
+        outcome = "broken" if counts["broken"] else "all"
     state.bound(
         st.pills,
         "Outcome",
-        fates,
-        key="examples fate",
-        value=fate,
-        apply=lambda new: st.session_state.update(fate=new),
-        format_func=fates.__getitem__,
+        outcomes,
+        key="examples outcome",
+        value=outcome,
+        apply=lambda new: st.session_state.update(outcome=new),
+        format_func=outcomes.__getitem__,
         required=True,
         label_visibility="collapsed",
     )
-    return (items if fate == "all" else items[having(items, fate)]), str(fate)
+    return (items if outcome == "all" else items[having(items, outcome)]), str(outcome)
 
 
 def of_patterns(review: Review, items: pd.DataFrame, position: int) -> pd.DataFrame:

@@ -8,16 +8,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evalstats.comparison import Row
-from evalstats.comparison.examples import ROLES
-from evalstats.comparison.tracing import records_behind
+from evalstats.analysis.examples import ROLES
+from evalstats.analysis.findings import Row
+from evalstats.analysis.tracing import records_behind
 from evalstats.literal import markdown, one_line
+from evalstats.model.run import LARGEST_SCORE, Run
 from evalstats.report.exhibits.regrading import regrading_exhibit
 from evalstats.report.text.words import item_score
 from evalstats.review import Review
 from evalstats.review.annotations import Annotation, Grade, ItemKey, ItemMarks, key_of
 from evalstats.review.regrading import Gradable, gradable
-from evalstats.run import LARGEST_SCORE, Run
 from evalstats.ui import show, state
 from evalstats.workspace import marking
 from evalstats.workspace.workspace import Workspace

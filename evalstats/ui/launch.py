@@ -6,8 +6,10 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.comparison.scoreboard import roll_up_columns
+from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.scoreboard import roll_up_columns
 from evalstats.literal import markdown
+from evalstats.model.run import Run
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.launch import MOST_RUNS, Launch
 from evalstats.report.render.bars import bars
@@ -17,8 +19,6 @@ from evalstats.report.render.sheet import SLIDE, sized
 from evalstats.report.text.launch import scan_warning
 from evalstats.report.text.words import shortened
 from evalstats.review import Display, Review
-from evalstats.run import Run
-from evalstats.study.ranking import Ranking
 from evalstats.ui import show, state
 from evalstats.ui.picture_options import control, picture_options
 

@@ -7,9 +7,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from evalstats.assumption import Answer
 from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.model.assumption import Answer
+from evalstats.model.notes import listed
 from evalstats.readers.files import is_plain_text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from evalstats.literal import markdown
+from evalstats.model.vocabulary.computed import is_computable, meaning, title
 from evalstats.review import Review
 from evalstats.ui import state
-from evalstats.vocabulary.computed import is_computable, meaning, title
 
 _MOST_NAMES = 60
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from evalstats.assumption import Answer, Assumption
 from evalstats.literal import markdown
-from evalstats.notes import counted
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.notes import counted
 from evalstats.ui import loading, show
 
 _MOST_AT_ONCE = 3

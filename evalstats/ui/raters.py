@@ -12,8 +12,8 @@ from evalstats.agreement.from_runs import ratings_from_repeats, ratings_from_sco
 from evalstats.agreement.labelling_form import labelling_form
 from evalstats.agreement.reliability import Agreement
 from evalstats.literal import markdown
-from evalstats.notes import counted, listed
-from evalstats.ratings import Ratings
+from evalstats.model.notes import counted, listed
+from evalstats.model.ratings import Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.unclear import UnclearTableError
 from evalstats.report.text import words

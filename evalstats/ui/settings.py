@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from evalstats.comparison import Row
-from evalstats.comparison.scale import UNIT
-from evalstats.comparison.settings import MOST_RESAMPLES
-from evalstats.comparison.slices import is_by_value
+from evalstats.analysis.findings import Row
+from evalstats.analysis.scale import UNIT
+from evalstats.analysis.slices import is_by_value
 from evalstats.literal import markdown
+from evalstats.model.settings import MOST_RESAMPLES
+from evalstats.model.vocabulary.computed import title
 from evalstats.report.text import words
 from evalstats.ui import loading, show, state
-from evalstats.vocabulary.computed import title
 
 _WEIGHTS = {"tasks": "Tasks equally", "items": "Items equally", "own": "My own weights"}
 _MOST_WEIGHTS = 24

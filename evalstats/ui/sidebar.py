@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.notes import counted
+from evalstats.model.notes import counted
+from evalstats.model.run import Run
 from evalstats.report.text import words
-from evalstats.run import Run
 from evalstats.ui import counts, loading, settings, show, state, uploads
 from evalstats.workspace import runs
 from evalstats.workspace.workspace import SIDES, Workspace

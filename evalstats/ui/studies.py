@@ -7,16 +7,16 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from evalstats.assumption import Answer
+from evalstats.analysis.history import History
+from evalstats.analysis.ranking import Ranking
 from evalstats.errors import InputError
-from evalstats.notes import counted
+from evalstats.model.assumption import Answer
+from evalstats.model.notes import counted
 from evalstats.report.export.catalogue import PPTX
 from evalstats.report.export.study import StudyReport
 from evalstats.report.render.drawing import Drawing
 from evalstats.report.render.layout import SCREEN, Canvas, canvas_for
 from evalstats.report.text import study
-from evalstats.study.history import History
-from evalstats.study.ranking import Ranking
 from evalstats.ui import export, frame, launch, loading, opening, settings, show, state
 from evalstats.ui.questions import questions
 from evalstats.workspace import studies
@@ -158,5 +158,5 @@ def open_review(
     if row and review and review.has_items:
         if item:
             frame.open_item(*row, item)
-        frame.to_examples(focus=row, fate=None)
+        frame.to_examples(focus=row, outcome=None)
     frame.go("review")

@@ -9,7 +9,7 @@ import streamlit as st
 
 from evalstats.contamination import CorpusFile
 from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.model.notes import listed
 from evalstats.readers.io.source import Source
 from evalstats.report.text import words
 from evalstats.ui import show, state, uploads

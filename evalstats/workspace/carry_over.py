@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalstats.comparison import Settings
-from evalstats.ratings import Ratings
-from evalstats.run import DEFAULT_TASK, Run
+from evalstats.model.ratings import Ratings
+from evalstats.model.run import DEFAULT_TASK, Run
+from evalstats.model.settings import Settings
 from evalstats.workspace.choices import ReviewChoices
 
 Chosen = tuple[Run | None, Run | None]

@@ -9,8 +9,8 @@ from evalstats.agreement.choices import Choices
 from evalstats.contamination import CorpusFile, Scan, ScannedItem
 from evalstats.contamination.results import DEFAULT_MODEL
 from evalstats.contamination.reworded.steps import SearchProgress
-from evalstats.notes import listed
-from evalstats.ratings import Ratings
+from evalstats.model.notes import listed
+from evalstats.model.ratings import Ratings
 from evalstats.readers.formats.streaming.records import first_fields
 from evalstats.readers.io.source import Source
 from evalstats.workspace.ratings import RatingInput, name_of, read_together

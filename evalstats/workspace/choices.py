@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from evalstats.agreement.choices import Choices
-from evalstats.comparison import Settings
-from evalstats.comparison.settings import EVERY_METRIC
-from evalstats.notes import listed
+from evalstats.model.notes import listed
+from evalstats.model.settings import EVERY_METRIC, Settings
 from evalstats.review import Display, Review
 
 _SETTINGS = {

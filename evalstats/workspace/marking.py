@@ -4,8 +4,9 @@ import datetime
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from evalstats.comparison.headline import headline
-from evalstats.notes import counted
+from evalstats.analysis.headline import headline
+from evalstats.model.notes import counted
+from evalstats.model.run import Run
 from evalstats.review.annotations import (
     Annotation,
     Annotations,
@@ -16,7 +17,6 @@ from evalstats.review.annotations import (
     records_of,
 )
 from evalstats.review.sign_off import Resolution, SignOff
-from evalstats.run import Run
 from evalstats.workspace.carry_over import same_files
 from evalstats.workspace.workspace import Workspace
 

@@ -11,8 +11,8 @@ from evalstats.agreement.choices import Choices
 from evalstats.agreement.from_runs import attempts, with_runs
 from evalstats.agreement.labelling_form import JUDGE, is_form, read_forms
 from evalstats.errors import InputError
-from evalstats.notes import listed
-from evalstats.ratings import Key, Ratings
+from evalstats.model.notes import listed
+from evalstats.model.ratings import Key, Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.review.judge_check import rated_runs

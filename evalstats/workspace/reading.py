@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from evalstats.assumption import Answer
 from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.model.assumption import Answer
+from evalstats.model.notes import listed
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.texts import references_among

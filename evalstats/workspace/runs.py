@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 from evalstats.agreement.choices import Choices
-from evalstats.comparison.align.names import swapped_settings
+from evalstats.analysis.align.names import swapped_settings
 from evalstats.errors import InputError
-from evalstats.notes import listed
+from evalstats.model.notes import listed
+from evalstats.model.run import Run
 from evalstats.review.display import Display
-from evalstats.run import Run
 from evalstats.workspace import carry_over
 from evalstats.workspace.carry_over import Chosen, same_eval, same_files
 from evalstats.workspace.choices import ReviewChoices

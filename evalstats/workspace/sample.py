@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalstats.agreement.from_runs import with_runs
 from evalstats.contamination import CorpusFile
-from evalstats.notes import Note
+from evalstats.model.notes import Note
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.workspace.screening import Screening

@@ -11,12 +11,12 @@ from evalstats.contamination.reworded.earlier import with_earlier_rewordings
 from evalstats.contamination.reworded.steps import SearchProgress
 from evalstats.contamination.run_items import items_to_screen
 from evalstats.errors import InputError
+from evalstats.model.run import KEYS, Run
 from evalstats.readers.files import Piles
 from evalstats.readers.formats.streaming.records import first_fields
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.source import Source
 from evalstats.readers.read import read_sources
-from evalstats.run import KEYS, Run
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from evalstats.comparison import Settings
-from evalstats.notes import listed
+from evalstats.analysis.history import History, follow_runs
+from evalstats.analysis.order import AS_GIVEN, BY_NAME, Order, looks_like_series
+from evalstats.analysis.ranking import Ranking, rank_runs
+from evalstats.model.notes import listed
+from evalstats.model.run import KEYS, TEXTS, Run
+from evalstats.model.settings import Settings
+from evalstats.model.stamp import renamed, without_stamps
 from evalstats.readers.merge import pooled
-from evalstats.run import KEYS, TEXTS, Run
-from evalstats.stamp import renamed, without_stamps
-from evalstats.study.history import History, follow_runs
-from evalstats.study.order import AS_GIVEN, BY_NAME, Order, looks_like_series
-from evalstats.study.ranking import Ranking, rank_runs
 from evalstats.workspace import runs as steps
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace

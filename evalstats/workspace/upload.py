@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from evalstats.model.run import InputFile, Run
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import read_sources
 from evalstats.readers.series import Apart
-from evalstats.run import InputFile, Run
 
 _BASELINE_NAMES = {"baseline", "base", "control", "before", "old", "current", "a"}
 _CANDIDATE_NAMES = {"candidate", "treatment", "after", "new", "b"}

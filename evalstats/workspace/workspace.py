@@ -11,16 +11,16 @@ from typing import Any, Self, TypeVar
 
 from evalstats.agreement.choices import Choices
 from evalstats.agreement.reliability import Agreement
-from evalstats.comparison.slices import slice_columns
+from evalstats.analysis.slices import slice_columns
 from evalstats.contamination import CorpusFile, Progress, Scan
-from evalstats.ratings import Ratings
+from evalstats.model.ratings import Ratings
+from evalstats.model.run import Run
 from evalstats.review.annotations import Annotations
 from evalstats.review.display import distinct_names
 from evalstats.review.judge_check import agreement_under
 from evalstats.review.memo import Memo
 from evalstats.review.review import Review
 from evalstats.review.sign_off import SignOff
-from evalstats.run import Run
 from evalstats.workspace.carry_over import Chosen
 from evalstats.workspace.choices import ReviewChoices
 from evalstats.workspace.ratings import RatingInput

@@ -7,7 +7,7 @@ from evalstats import InputError, Run
 from evalstats.agreement.choices import Choices
 from evalstats.agreement.from_runs import ratings_from_repeats, ratings_from_scorers, with_runs
 from evalstats.agreement.reliability import measure_agreement
-from evalstats.ratings import Ratings
+from evalstats.model.ratings import Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 

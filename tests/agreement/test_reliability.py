@@ -11,7 +11,7 @@ from evalstats.agreement.caveats import stray_labels
 from evalstats.agreement.choices import Choices, apply_choices
 from evalstats.agreement.coefficients.estimators import NEED_EVERY_RATING
 from evalstats.agreement.reliability import measure_agreement
-from evalstats.ratings import Key, Ratings
+from evalstats.model.ratings import Key, Ratings
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.report.export.agreement_json import agreement_json
 from tests.calibration.judges import continuous, labels, likert

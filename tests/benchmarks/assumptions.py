@@ -29,7 +29,7 @@ SHAPES = {
 def seconds(runs, *, checked):
     with ExitStack() as stack:
         for name in () if checked else ("find_guesses", "left_out_rows"):
-            stack.enter_context(patch(f"evalstats.comparison.decide.{name}", return_value=[]))
+            stack.enter_context(patch(f"evalstats.analysis.decide.{name}", return_value=[]))
         start = time.process_time()
         compare(*runs)
         return time.process_time() - start

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from evalstats import compare, rank, read_runs
+from tests.analysis.many_runs import passes
 from tests.benchmarks.comparison import timed
 from tests.calibration.halves import FILE
-from tests.study.support import passes
 
 PAIR = ["gpt-4-0613", "gpt-4o-mini-2024-07-18"]
 ITEMS = 10_000

@@ -8,8 +8,8 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
+from tests.analysis.planted import planted, solutions
 from tests.benchmarks.command import measure
-from tests.comparison.planted import planted, solutions
 from tests.conftest import ROOT
 
 ITEMS = 100_000

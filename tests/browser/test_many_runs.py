@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.study.support import nights
+from tests.analysis.many_runs import nights
 
 
 def test_the_samples_ranking_fits_a_laptop(visit):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats import Run, Settings, compare
-from evalstats.run import NO_SCORES
+from evalstats.model.run import NO_SCORES
 from tests.calibration import halves
 from tests.calibration.rows import LEAST_COVERAGE
 from tests.calibration.simulate import alarms_are_rare, covers, markdown, percent, seeded

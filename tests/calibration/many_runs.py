@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from evalstats import Settings
-from evalstats.comparison.scale import UNIT, Scale
+from evalstats.analysis.panel_rows import PanelRow
+from evalstats.analysis.run_means import RunMeans
+from evalstats.analysis.scale import UNIT, Scale
+from evalstats.analysis.tracks import followed_rows, tracks_of
 from evalstats.stats.ranks import rank_sets
-from evalstats.study.rows import PanelRow
-from evalstats.study.scores import MeanScores
-from evalstats.study.tracks import followed_rows, tracks_of
+from tests.analysis.many_runs import passes
 from tests.calibration.simulate import markdown, percent, seeded
-from tests.study.support import passes
 
 LEAST_KEPT, MOST_ALARMS, LEAST_PLACED = 0.94, 0.05, 0.90
 WOBBLE = 0.02
@@ -38,7 +38,7 @@ def row_of(scores, task="all", *, cluster=None, margin=0.01):
 
 
 def ranks_of(scores, cluster=None):
-    gains = MeanScores.of_row(row_of(scores, cluster=cluster)).gains
+    gains = RunMeans.of_row(row_of(scores, cluster=cluster)).gains
     return rank_sets(gains, SETTINGS.confidence, SETTINGS.seed)
 
 

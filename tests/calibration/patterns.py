@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from tests.analysis.planted import FAULTS, MODELS, exchanged, explained, planted, solutions
 from tests.calibration.halves import FOLDER
 from tests.calibration.simulate import alarms_are_rare, markdown, percent, seeded
-from tests.comparison.planted import FAULTS, MODELS, exchanged, explained, planted, solutions
 
 FILE = FOLDER / "table" / "example_model_solutions.jsonl"
 SHARES = (0.3, 0.1, 0.03)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalstats.comparison.allocation import allocate
-from evalstats.comparison.suite.scores import Term
-from evalstats.comparison.verdict import FIRM
+from evalstats.analysis.allocation import allocate
+from evalstats.analysis.overall import Term
+from evalstats.analysis.verdict import FIRM
 from evalstats.ui.opening import sample
 from tests.calibration.shapes import SHAPES, true_change
 from tests.calibration.simulate import ALPHA, markdown, percent, seeded, separate_rows
@@ -64,7 +64,7 @@ def overall(points, samples, *, allocated):
             signs = np.where(rng.random(counts[task]) < kept, 1, -1)
             term = Term(1, signs * rng.choice(own.terms[0].values, counts[task]), None)
             tasks[task] = replace(own, terms=(term,))
-        evidence = replace(suite, tasks=tasks).weigh(1 - ALPHA)
+        evidence = replace(suite, tasks=tasks).estimate_change(1 - ALPHA)
         confirmed += evidence.pvalue < alpha and evidence.interval.low > 0
     return sum(counts.values()), confirmed / samples
 

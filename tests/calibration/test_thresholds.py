@@ -3,11 +3,11 @@
 import pytest
 
 from evalstats import history, rank
+from tests.analysis.many_runs import nightly, passes
 from tests.calibration import computed, families, halves, judges, many_runs, planning, rows
 from tests.calibration.__main__ import PAGE, TABLES, with_table
 from tests.calibration.rows import LEAST_COVERAGE
 from tests.calibration.simulate import alarms_are_rare, seeded, slack
-from tests.study.support import nightly, passes
 
 SAMPLES = 150
 MOST_MISSES = 1 - LEAST_COVERAGE

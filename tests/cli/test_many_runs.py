@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from evalstats import history, rank, read_runs
+from tests.analysis.many_runs import frame_of, night, nightly, nights, passes, run_of
 from tests.conftest import SAMPLE
-from tests.study.support import frame_of, night, nightly, nights, passes, run_of
 from tests.synthetic import FORMULA, HOSTILE
 
 FALL = (0.8,) * 6 + (0.5,) * 3

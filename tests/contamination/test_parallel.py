@@ -178,7 +178,7 @@ def test_a_scheduler_that_does_not_answer_is_named(corpus, monkeypatch):
 
 
 def test_the_package_loads_nothing_heavy():
-    heavy = "{'pandas', 'streamlit', 'pyarrow', 'distributed', 'evalstats.comparison'}"
+    heavy = "{'pandas', 'streamlit', 'pyarrow', 'distributed', 'evalstats.analysis'}"
     code = f"import sys, evalstats.contamination; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

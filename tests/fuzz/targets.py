@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalstats.agreement.reliability import measure_agreement
-from evalstats.comparison.summary import summary_dict
+from evalstats.analysis.summary import summary_dict
 from evalstats.contamination import CorpusFile, Scan, scan
 from evalstats.contamination.eval_file import eval_items
 from evalstats.errors import InputError

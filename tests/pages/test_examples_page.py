@@ -54,7 +54,7 @@ def test_marks_are_made_filtered_by_and_decided_on():
     assert count(test) == "2 of 29"
 
     assert count(test.toggle(key="use corrected").set_value(True).run()) == "2 of 28"
-    test.button_group(key="examples fate").set_value("all").run()
+    test.button_group(key="examples outcome").set_value("all").run()
     test.multiselect(key="examples values").set_value(["Tag: grader"]).run()
     assert count(test) == "1 of 1"
     assert "corrected from Fail to Pass" in words(test)

@@ -112,10 +112,10 @@ def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):
     for page in app.PAGES:
         go(test, page)
     for needed in (
-        "comparison.align.alignment.Pairing",
-        "comparison.decide.Family",
-        "comparison.examples._items",
-        "comparison.slices.MOST_SLICES",
+        "analysis.align.alignment.Pairing",
+        "analysis.decide.Family",
+        "analysis.examples._items",
+        "analysis.slices.MOST_SLICES",
         "agreement.reliability.Agreement",
         "review.leaks.Leaks",
         "review.judge_check.JudgeCheck",
@@ -174,13 +174,13 @@ def test_typed_counts_reach_a_verdict():
 
 def test_examples_can_be_filtered_searched_and_stepped_through():
     test = opened(sample(), "examples")
-    assert test.button_group(key="examples fate").options[:2] == ["Broken 29", "Fixed 6"]
+    assert test.button_group(key="examples outcome").options[:2] == ["Broken 29", "Fixed 6"]
     first = words(test)
     assert first != words(widget(test.button, "Next").click().run())
     test.selectbox(key="examples row").set_value(-1).run()
     test.text_input(key="examples search").set_value("ORDER-002").run()
     assert "item order-002" in words(test)
-    assert test.button_group(key="examples fate").options[-1] == "All 1"
+    assert test.button_group(key="examples outcome").options[-1] == "All 1"
 
 
 def test_slices_are_labelled_as_exploration():
@@ -287,7 +287,7 @@ def test_a_cell_of_the_confusion_matrix_narrows_the_examples():
     test = opened(workspace_of(classifiers()))
     cells = test.session_state.workspace.review.decision.confusion.cells
     test.session_state.cell = next(cell for cell in cells if cell.candidate == 74)
-    test.session_state.focus, test.session_state.fate = None, "all"
+    test.session_state.focus, test.session_state.outcome = None, "all"
     assert "1 of 74" in [text.value for text in go(test, "examples").text]
 
 

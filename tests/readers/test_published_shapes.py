@@ -3,7 +3,7 @@
 import pytest
 
 from evalstats import InputError, read_runs
-from evalstats.comparison.summary import summarize
+from evalstats.analysis.summary import summarize
 
 
 @pytest.fixture

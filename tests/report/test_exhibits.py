@@ -165,7 +165,7 @@ def test_warnings_about_rows_travel_with_the_chart():
         "Read with care: tiny (few independent items)."
         in review_exhibits(review_of(frames))["changes"].footnotes
     )
-    # The ten items of a cluster share one fate, so the 40 clusters of chat count as 40 items.
+    # The ten items of a cluster share one outcome, so the 40 clusters of chat count as 40 items.
     review = review_of([frame[frame["task"] == "chat"] for frame in clustered])
     assert "the 400 are worth about 40 independent ones" in narrative.findings(review)[-1]
 

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison.facets import having_values
+from evalstats.analysis.facets import having_values
 from evalstats.report.exhibits.item_list import in_order, list_columns
 from evalstats.report.export.items import items_csv
 from tests.synthetic import flips, review_of, tables

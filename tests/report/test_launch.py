@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from evalstats import Run, Settings, rank
-from evalstats.comparison.scoreboard import roll_up_columns
+from evalstats.analysis.scoreboard import roll_up_columns
 from evalstats.report.exhibit import GOOD
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.render import palette

@@ -5,7 +5,7 @@ from evalstats import rank
 from evalstats.report.exhibits.frontier import frontier_chart
 from evalstats.report.exhibits.ranking import ranks_exhibit
 from evalstats.report.render.layout import SCREEN, reflowed
-from tests.study.support import passes, priced, run_of
+from tests.analysis.many_runs import passes, priced, run_of
 
 
 def ranking_of(costs, prefix="support-bot-"):

@@ -13,16 +13,16 @@ import pandas as pd
 import pytest
 
 from evalstats import Settings, rank, read_runs
+from evalstats.analysis.history import follow_runs
+from evalstats.analysis.ranking import rank_runs
 from evalstats.contamination import corpus_files
+from evalstats.model.run import TEXTS
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.source import zipfile
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.export.review_json import review_dict
 from evalstats.report.export.study import StudyReport
 from evalstats.review import Policy, Review
-from evalstats.run import TEXTS
-from evalstats.study.history import follow_runs
-from evalstats.study.ranking import rank_runs
 from evalstats.workspace.screening import Screening
 from tests.conftest import ROOT, SAMPLE
 from tests.readers.harnesses import test_benchmarks, test_malformed

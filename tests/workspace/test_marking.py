@@ -104,7 +104,7 @@ def test_one_repeat_is_corrected_under_the_runs_own_names():
     before, after = (pd.concat(own.assign(repeat=n) for n in (1, 2)) for own in FRAMES)
     space = space_of([before, after.rename(columns={"score": "accuracy"})])
     review = space.review
-    line = review.items[review.items["fate"] == "broken"].iloc[0]
+    line = review.items[review.items["outcome"] == "broken"].iloc[0]
     row = review.comparison.rows[line["row"]]
     _, second = gradable(review.candidate, 1, review.comparison, row, line["number"])
     assert (second.key, second.repeat, second.metric) == (("law", "q2"), "2", "accuracy")

@@ -16,18 +16,18 @@ import pytest
 
 from evalstats import InputError, ReadOptions, Settings, __version__, read_runs
 from evalstats.agreement.choices import Choices
-from evalstats.assumption import Answer, Assumption
 from evalstats.contamination import CorpusFile, scan
 from evalstats.contamination.run_items import items_to_screen
-from evalstats.metric import Metric
-from evalstats.notes import Note
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note
+from evalstats.model.run import InputFile, Reading, Run, Tally
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review import Display, Review
 from evalstats.review.annotations import Annotation, Grade
 from evalstats.review.sign_off import Basis, SignOff
-from evalstats.run import InputFile, Reading, Run, Tally
 from evalstats.workspace.choices import ChartEdits, ReviewChoices
 from evalstats.workspace.runs import added, renamed
 from evalstats.workspace.saved import is_saved_review, open_review, records, save_review
@@ -288,7 +288,7 @@ def test_a_reopened_review_says_when_todays_answer_differs(monkeypatch):
     review = REVIEWS["table"]().updated(exclude_flagged=False)
     data = saved(review)
     assert (review.decision.verdict, reopened(data).notice) == ("better", "")
-    monkeypatch.setattr("evalstats.comparison.settings.Settings.alpha", 1e-6)
+    monkeypatch.setattr("evalstats.model.settings.Settings.alpha", 1e-6)
     today = reopened(data)
     assert today.review.decision.verdict == "leans_better"
     assert f"evalstats {__version__} said: “{review.decision.headline}”" in today.notice

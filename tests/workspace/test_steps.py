@@ -7,9 +7,9 @@ import pytest
 
 from evalstats import InputError, ReadOptions
 from evalstats.agreement.labelling_form import labelling_form
-from evalstats.assumption import Answer
 from evalstats.cli import loading
 from evalstats.contamination import CorpusFile
+from evalstats.model.assumption import Answer
 from evalstats.readers.io.source import Source
 from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review.gate import gate

@@ -11,7 +11,7 @@ from evalstats.workspace import reading, runs, studies
 from evalstats.workspace.sample import with_more_runs
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.workspace import Workspace
-from tests.study.support import frame_of, night, passes
+from tests.analysis.many_runs import frame_of, night, passes
 
 FALL = (0.8,) * 4 + (0.5,) * 3
 

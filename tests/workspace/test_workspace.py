@@ -130,7 +130,7 @@ def test_the_samples_training_text_is_not_used_on_a_users_eval():
 def test_display_choices_recompute_nothing(monkeypatch):
     review = sample().review.with_settings(by="channel")
     results = (review.comparison, review.leaks, review.items, review.agreement, review.judge_check)
-    monkeypatch.delattr("evalstats.comparison.decide.Family")
+    monkeypatch.delattr("evalstats.analysis.decide.Family")
     shown = review.with_display(title="New", size="slide", hidden=(("phone", "score"),))
     again = (shown.comparison, shown.leaks, shown.items, shown.agreement, shown.judge_check)
     assert all(old is new for old, new in zip(results, again, strict=True))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalstats.labels import Label
+from evalstats.model.labels import Label
 from evalstats.stats.checks import Floats, Integers
 
 LabelSet = frozenset[Label]

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from evalstats.agreement.coefficients import distances
 from evalstats.agreement.coefficients.distances import Distance, Squared
 from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix, rating_pairs
-from evalstats.labels import is_number
+from evalstats.model.labels import is_number
 from evalstats.stats.checks import Floats, Integers, check_choice
 from evalstats.stats.weighted_bootstrap import Statistic
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from evalstats.agreement.coefficients.estimators import Level, Weights, estimator, usable
 from evalstats.agreement.coefficients.matrix import RatingRows, as_rows, tabulate
-from evalstats.labels import field_name, split_fields
+from evalstats.model.labels import field_name, split_fields
 
 Coefficient = str | Callable[..., float | None]
 """One of this module's coefficients, or its name."""

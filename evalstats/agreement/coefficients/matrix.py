@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstats.labels import Label, Path, canonical, sort_key, split_fields
+from evalstats.model.labels import Label, Path, canonical, sort_key, split_fields
 from evalstats.stats.checks import Integers
 
 MISSING = -1

@@ -23,7 +23,7 @@ from evalstats.contamination.searching import sample_texts
 from evalstats.contamination.shards import cut, file_names, whole_files
 from evalstats.contamination.templates import wordings
 from evalstats.errors import InputError
-from evalstats.notes import Note, counted
+from evalstats.model.notes import Note, counted
 from evalstats.readers.formats.streaming.corpus import CorpusFile
 
 if TYPE_CHECKING:

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evalstats.model.run import Tally
+from evalstats.model.vocabulary.columns import NAMES, plain
 from evalstats.readers.formats.numbers import (
     Numbers,
     decimal_marks,
@@ -18,8 +20,6 @@ from evalstats.readers.formats.numbers import (
     share_of_scores,
 )
 from evalstats.readers.unclear import UnclearTableError, suggestion
-from evalstats.run import Tally
-from evalstats.vocabulary.columns import NAMES, plain
 
 _PREVIEW_ROWS = 5
 _PREVIEW_CHARACTERS = 200

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
+from evalstats.model.metric import Metric
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import FieldError, folder, harness, has_keys, located
 from evalstats.readers.harnesses.values import conversation, identifier, number, paragraphs, text
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _FIELDS = {"model_name": "run", "test_category": "task", "id": "item", "valid": "score"}
 _ACCURACY = Metric(name="accuracy", bounds=(0, 1))

@@ -12,8 +12,10 @@ import pandas as pd
 import pyarrow as pa
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
-from evalstats.notes import Note, counted
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note, counted
+from evalstats.model.run import KEYS, TEXTS, Reading, Run, Tally
+from evalstats.model.stamp import in_name, iso_dates
 from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.stated import Stated, mismatches
 from evalstats.readers.harnesses.values import number, text
@@ -21,8 +23,6 @@ from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.transcripts.transcript import COUNTS, malformed_note
 from evalstats.readers.uncompared import uncompared_notes
-from evalstats.run import KEYS, TEXTS, Reading, Run, Tally
-from evalstats.stamp import in_name, iso_dates
 
 _UNITS = {"latency": "s", "cost": "USD", "tokens": "tokens"}
 _RESOURCES = [

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
+from evalstats.model.metric import Metric
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
@@ -16,7 +17,6 @@ from evalstats.readers.harnesses.trials import agent_name, leave_out_logs, secon
 from evalstats.readers.harnesses.values import identifier, listing, number, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _FIELDS = {
     "agent_info": "run",

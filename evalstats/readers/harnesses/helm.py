@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
-from evalstats.notes import counted, listed
+from evalstats.model.metric import Metric
+from evalstats.model.notes import counted, listed
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
@@ -22,7 +23,6 @@ from evalstats.readers.harnesses.values import (
 )
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _FIELDS = {
     "adapter_spec.model": "run",

@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from evalstats.errors import InputError
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.inspect_scores import Epoch, add_scores
@@ -22,7 +23,6 @@ from evalstats.readers.harnesses.values import (
 )
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _FIELDS = {
     "eval.model": "run",

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalstats.metric import Metric
-from evalstats.notes import counted
+from evalstats.model.metric import Metric
+from evalstats.model.notes import counted
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside, undirected
 from evalstats.readers.harnesses.inspect_epochs import Reducer, reducer_named
 from evalstats.readers.harnesses.stated import Stated

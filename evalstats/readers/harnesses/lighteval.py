@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
+from evalstats.model.metric import Metric
+from evalstats.model.run import Run
 from evalstats.readers.formats.grids.parquet import is_parquet, open_parquet, read_arrow
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located, timestamp
@@ -22,7 +23,6 @@ from evalstats.readers.harnesses.values import (
 )
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _FIELDS = {
     "doc.task_name": "task",

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from evalstats.metric import Metric
-from evalstats.notes import counted, listed
+from evalstats.model.metric import Metric
+from evalstats.model.notes import counted, listed
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.lm_eval_results import (
     NO_FILTER,
@@ -33,7 +34,6 @@ from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import categories, identifier, listing, maybe_number, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 WHOLE_PROMPTS_UP_TO = 200 * 1024**2
 """The size of a run's files past which its few-shot examples are not kept in memory."""

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
-from evalstats.notes import listed
+from evalstats.model.metric import Metric
+from evalstats.model.notes import listed
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.recognition import located
 from evalstats.readers.harnesses.values import maybe_number, number, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 NO_FILTER = "none"
 

@@ -9,14 +9,14 @@ from collections import defaultdict
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
-from evalstats.notes import counted, listed
+from evalstats.model.metric import Metric
+from evalstats.model.notes import counted, listed
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import FieldError, file_by_file, has_keys, located
 from evalstats.readers.harnesses.values import identifier, number, paragraphs, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _KEYS = {"question_id": "item", "turn": "item"}
 _SINGLE_FIELDS = _KEYS | {"model": "run", "score": "score", "judgment": "reason"}

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.notes import counted
+from evalstats.model.notes import counted
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.nemo_gym_rollouts import REWARD, Rollouts, agent_of
 from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
@@ -14,7 +15,6 @@ from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import listing, number
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _FIELDS = {
     "response.model": "run",

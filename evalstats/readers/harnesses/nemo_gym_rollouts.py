@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalstats.metric import Metric
-from evalstats.notes import counted
+from evalstats.model.metric import Metric
+from evalstats.model.notes import counted
+from evalstats.model.run import DEFAULT_TASK, Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.recognition import located
@@ -22,7 +23,6 @@ from evalstats.readers.harnesses.values import (
     text,
 )
 from evalstats.readers.io.source import Source
-from evalstats.run import DEFAULT_TASK, Run
 
 REWARD = Metric(name="reward")
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
-from evalstats.notes import counted
+from evalstats.model.metric import Metric
+from evalstats.model.notes import counted
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.promptfoo_names import RunHeading, run_names, shown_names
 from evalstats.readers.harnesses.questions import Wording, distinct_items
@@ -25,7 +26,6 @@ from evalstats.readers.harnesses.values import (
 )
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 SUCCESS = Metric(name="success", bounds=(0, 1))
 SCORE = Metric(name="score", default=False)

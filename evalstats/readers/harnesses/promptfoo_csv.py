@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from evalstats.errors import InputError
+from evalstats.model.run import Run
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids import read_grids
 from evalstats.readers.harnesses.builder import RunBuilder
@@ -24,7 +25,6 @@ from evalstats.readers.harnesses.values import categories, number, text
 from evalstats.readers.io.json_text import parse_json
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _BLOCK_HEADER = re.compile(r'[,;\t]"?Status"?[,;\t]"?Score"?[,;\t]"?Named Scores')
 _VERDICT_CELL = re.compile(r'(?:^|[,;\t])"?\[(?:PASS|FAIL)\]\s', re.MULTILINE)

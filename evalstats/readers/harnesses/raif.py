@@ -6,7 +6,8 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from evalstats.metric import Metric
+from evalstats.model.metric import Metric
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
@@ -23,7 +24,6 @@ from evalstats.readers.harnesses.values import (
 )
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _FIELDS = {
     "configuration.default_llm_model_key": "run",

@@ -8,10 +8,10 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from evalstats.errors import InputError
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.format import Format
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _KEYS: WeakKeyDictionary[Source, frozenset[str]] = WeakKeyDictionary()
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d[-:_]\d\d[-:_]\d\d(\.\d+)?")

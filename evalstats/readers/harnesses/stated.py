@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from evalstats.notes import Note, listed
-from evalstats.run import Run
+from evalstats.model.notes import Note, listed
+from evalstats.model.run import Run
 
 
 @dataclass(frozen=True)

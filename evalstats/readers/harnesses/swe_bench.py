@@ -4,8 +4,9 @@ from collections import Counter
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
-from evalstats.notes import counted, listed
+from evalstats.model.metric import Metric
+from evalstats.model.notes import counted, listed
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import file_by_file, has_keys
 from evalstats.readers.harnesses.stated import Stated
@@ -13,7 +14,6 @@ from evalstats.readers.harnesses.values import identifier, listing, number, para
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _RESOLVED = Metric(name="resolved", bounds=(0, 1))
 _NOT_SUBMITTED, _EMPTY, _ERROR = "not submitted", "with an empty patch", "with an error"

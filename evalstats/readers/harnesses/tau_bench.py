@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.metric import Metric
+from evalstats.model.metric import Metric
+from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.recognition import file_by_file, folder, harness, has_keys, located
 from evalstats.readers.harnesses.values import identifier, listing, number, paragraphs, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 
 _REWARD = Metric(name="reward", bounds=(0, 1))
 _SIMULATIONS = "simulations"

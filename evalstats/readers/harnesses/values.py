@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from evalstats.model.run import KEYS, TEXTS
 from evalstats.readers.harnesses.recognition import FieldError
-from evalstats.run import KEYS, TEXTS
 
 INSTRUCTING = ("system", "developer")
 """The roles of messages that instruct a model and ask it nothing."""

@@ -7,14 +7,14 @@ import math
 import statistics
 from typing import Any
 
-from evalstats.metric import Metric
+from evalstats.model.metric import Metric
+from evalstats.model.run import DEFAULT_TASK, Run
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.recognition import FieldError, file_by_file, has_keys, located
 from evalstats.readers.harnesses.stated import Stated
 from evalstats.readers.harnesses.values import identifier, labels, listing, number, passed, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import DEFAULT_TASK, Run
 
 _FIELDS = {
     "config.model_id": "run",

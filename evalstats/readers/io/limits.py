@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalstats.errors import InputError
-from evalstats.run import MAX_OBSERVATIONS
+from evalstats.model.run import MAX_OBSERVATIONS
 
 MAX_BYTES = 2 * 1024**3
 BYTES_A_CELL = 8

@@ -16,11 +16,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, Self
 
 from evalstats.errors import InputError
+from evalstats.model.run import InputFile
 from evalstats.readers.io import limits
 from evalstats.readers.io.compression import ZstdError, is_compressed, unpacked
 from evalstats.readers.io.decoding import decode
 from evalstats.readers.io.json_text import parse_json
-from evalstats.run import InputFile
 
 if sys.version_info >= (3, 14):
     import zipfile

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evalstats.labels import canonical
+from evalstats.model.labels import canonical
+from evalstats.model.run import LARGEST_SCORE
 from evalstats.readers.formats.numbers import parse_numbers
-from evalstats.run import LARGEST_SCORE
 
 _SAMPLE = 2000
 _RELATED_Z = 2.5

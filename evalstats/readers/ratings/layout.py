@@ -10,9 +10,10 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from evalstats.errors import InputError
-from evalstats.labels import canonical
-from evalstats.notes import Note, counted
-from evalstats.ratings import Key
+from evalstats.model.labels import canonical
+from evalstats.model.notes import Note, counted
+from evalstats.model.ratings import Key
+from evalstats.model.vocabulary.columns import NAMES, plain
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.io.json_text import parse_json
 from evalstats.readers.ratings.people import guess_people
@@ -24,7 +25,6 @@ from evalstats.readers.ratings.raters import (
 )
 from evalstats.readers.tables.summary_rows import summary_labels
 from evalstats.readers.unclear import suggestion
-from evalstats.vocabulary.columns import NAMES, plain
 
 _MOST_TOTALS = 4
 """A total, an average, a least and a greatest. More such rows are items with such names."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evalstats.vocabulary.columns import words
+from evalstats.model.vocabulary.columns import words
 
 PERSON_WORDS = {"annotator", "human", "person", "people", "rater", "reviewer", "expert"} | {
     *("reference", "labeler", "labeller", "coder", "worker"),

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from evalstats.labels import Label, canonical
-from evalstats.metric import Metric
+from evalstats.model.labels import Label, canonical
+from evalstats.model.metric import Metric
+from evalstats.model.vocabulary.columns import NAMES, plain, words
 from evalstats.readers.ratings.association import Association
 from evalstats.readers.ratings.people import (
     JUDGE_WORDS,
@@ -16,7 +17,6 @@ from evalstats.readers.ratings.people import (
     is_versioned,
     stems,
 )
-from evalstats.vocabulary.columns import NAMES, plain, words
 
 TRUTH = ("truth", "groundtruth", "gold", "goldlabel", "truelabel")
 LABEL = ("label", "rating", "verdict", "annotation", "judgment", "judgement", "grade", "score")

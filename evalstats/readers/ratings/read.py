@@ -8,9 +8,10 @@ from dataclasses import replace
 import pandas as pd
 
 from evalstats.errors import InputError
-from evalstats.labels import canonical
-from evalstats.notes import Note, counted
-from evalstats.ratings import Key, Ratings
+from evalstats.model.labels import canonical
+from evalstats.model.notes import Note, counted
+from evalstats.model.ratings import Key, Ratings
+from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.files import sources_at
 from evalstats.readers.formats.grids import read_grids
 from evalstats.readers.formats.numbers import is_score, parse_numbers
@@ -26,7 +27,6 @@ from evalstats.readers.ratings.raters import (
     is_named_as_rater,
     rater_candidates,
 )
-from evalstats.vocabulary.columns import plain
 
 
 def read_ratings(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from evalstats.errors import InputError
+from evalstats.model.run import Run
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -17,7 +18,6 @@ from evalstats.readers.tables.totals import TOTALS_ROLES, holds_totals, read_tot
 from evalstats.readers.tables.wide import wide_views
 from evalstats.readers.tables.wide_answers import answer_views
 from evalstats.readers.unclear import NoScoresError
-from evalstats.run import Run
 
 
 def read_table(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:

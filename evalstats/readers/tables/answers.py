@@ -3,12 +3,12 @@
 from dataclasses import replace
 from itertools import product
 
-from evalstats.labels import Label, are_classes, canonical
-from evalstats.notes import Note
+from evalstats.model.labels import Label, are_classes, canonical
+from evalstats.model.notes import Note
+from evalstats.model.vocabulary.columns import ANSWER_NAMES, ANSWER_WORDS, plain, words
+from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.table import Table
-from evalstats.vocabulary.columns import ANSWER_NAMES, ANSWER_WORDS, plain, words
-from evalstats.vocabulary.metrics import meaning_of
 
 _GLANCE = 2_000
 _INPUTS = {"text", "sentence", "message", "utterance", "src", "sourcetext"}

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from evalstats.metric import is_binary
+from evalstats.model.metric import is_binary
+from evalstats.model.vocabulary.columns import NAMES, may_name_items, plain, words
+from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.table import Table
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.crossing import MOST_LEVELS, is_crossed
-from evalstats.vocabulary.columns import NAMES, may_name_items, plain, words
-from evalstats.vocabulary.metrics import meaning_of
 
 ItemNumbers = Callable[[], Integers | None]
 """Numbers each row's item, if some item has several rows. It is slow, and seldom needed."""

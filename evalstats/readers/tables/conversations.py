@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from evalstats.model.run import Run
 from evalstats.readers.transcripts.messages import parse_transcript
 from evalstats.readers.transcripts.transcript import ASSISTANT, COUNTS, USER, malformed_note
-from evalstats.run import Run
 
 
 def with_conversations_read(run: Run, file: str) -> Run:

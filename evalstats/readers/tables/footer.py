@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from evalstats.model.run import LARGEST_SCORE
+from evalstats.model.vocabulary.columns import plain, words
+from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.formats.numbers import is_score, parse_numbers, share_of_scores
 from evalstats.readers.tables.table import Table
-from evalstats.run import LARGEST_SCORE
 from evalstats.stats.checks import Floats
-from evalstats.vocabulary.columns import plain, words
-from evalstats.vocabulary.metrics import meaning_of
 
 _LONGEST_FOOTER = 8
 _KEYS = ("item", "input")

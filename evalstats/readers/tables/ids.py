@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evalstats.assumption import Answer, Assumption
-from evalstats.notes import Note, listed
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.notes import Note, listed
+from evalstats.model.run import KEYS
+from evalstats.model.vocabulary.columns import may_name_items, plain, tells_attempts_apart
+from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.tables.table import Table
-from evalstats.run import KEYS
 from evalstats.stats.checks import Integers
 from evalstats.stats.crossing import is_crossed
-from evalstats.vocabulary.columns import may_name_items, plain, tells_attempts_apart
-from evalstats.vocabulary.metrics import meaning_of
 
 _MOST_TASKS = 12
 _FEWEST_IN_A_TASK = 15

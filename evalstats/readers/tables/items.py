@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalstats.notes import Note, counted, listed
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.run import KEYS, MAX_ROWS, NO_SCORES, Run, fold_metrics
+from evalstats.model.vocabulary.cells import NOT_APPLICABLE
+from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.ids import (
     refuse_metrics_in_ids,
@@ -20,9 +23,6 @@ from evalstats.readers.tables.ids import (
 from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
-from evalstats.run import KEYS, MAX_ROWS, NO_SCORES, Run, fold_metrics
-from evalstats.vocabulary.cells import NOT_APPLICABLE
-from evalstats.vocabulary.columns import plain
 
 _RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "transcript", "error", "cluster")
 ITEM_ROLES = ("run", *_RECORD_ROLES, "score", "metric", "reason")

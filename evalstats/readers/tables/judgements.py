@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalstats.metric import Metric
-from evalstats.notes import Note, counted, listed
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.run import Run
+from evalstats.model.vocabulary.columns import NAMES, plain, words
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.answers import holds_answers, with_answer_columns
 from evalstats.readers.tables.sides import with_answers
@@ -17,8 +19,6 @@ from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.votes import Votes, kinds_of_vote, names_two_columns, read_votes
 from evalstats.readers.tables.wide import wide_views
 from evalstats.readers.unclear import suggestion
-from evalstats.run import Run
-from evalstats.vocabulary.columns import NAMES, plain, words
 
 _ITEM_ROLES = ("task", "item", "input", "prompt", "expected", "cluster")
 _PAIR_ROLES = ("winner", "run_a", "run_b", "output_a", "output_b", "swapped", "reason")

@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalstats.metric import Metric, is_binary
-from evalstats.notes import Note, listed
+from evalstats.model.metric import Metric, is_binary
+from evalstats.model.notes import Note, listed
+from evalstats.model.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE, are_grades
+from evalstats.model.vocabulary.columns import NAMES, is_known, plain
+from evalstats.model.vocabulary.metrics import names_a_harm
 from evalstats.readers.formats.numbers import other_words, share_of_scores
 from evalstats.readers.io import limits
 from evalstats.readers.tables.answers import holds_answers, holds_classes, is_certainty
@@ -23,9 +26,6 @@ from evalstats.readers.tables.bookkeeping import (
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import NoScoresError
 from evalstats.stats.checks import Floats, Integers
-from evalstats.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE, are_grades
-from evalstats.vocabulary.columns import NAMES, is_known, plain
-from evalstats.vocabulary.metrics import names_a_harm
 
 _CONTAINERS = {"scores", "score", "metrics", "feedback", "evaluations"}
 _REMARKS = re.compile(r"note|comment|remark|reason|feedback|error|message", re.IGNORECASE)

@@ -7,10 +7,10 @@ from itertools import combinations, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstats.assumption import Answer, Assumption
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.vocabulary.columns import words
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.table import Table
-from evalstats.vocabulary.columns import words
 
 _BASELINE = {"baseline", "base", "control", "old", "before", "current", "previous", "prev"}
 _BASELINE |= {"original", "existing", "prod", "production", "champion", "incumbent", "legacy"}

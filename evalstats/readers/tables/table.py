@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalstats.notes import Note, counted, listed
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.run import KEYS, TEXTS, Reading, Tally
+from evalstats.model.vocabulary.cells import MOST_GRADES
+from evalstats.model.vocabulary.columns import NAMES, plain
+from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.numbers import other_words, share_of_scores
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.transcripts.messages import holds_messages
-from evalstats.run import KEYS, TEXTS, Reading, Tally
-from evalstats.vocabulary.cells import MOST_GRADES
-from evalstats.vocabulary.columns import NAMES, plain
-from evalstats.vocabulary.metrics import meaning_of
 
 MAX_RUNS = 1_000
 _KEY_ROLES = ("run", *KEYS, "metric", "cluster", "run_a", "run_b", "winner", "swapped")

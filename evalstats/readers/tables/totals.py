@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.errors import InputError
-from evalstats.notes import Note
+from evalstats.model.notes import Note
+from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, Reading, Run, check_rows
+from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.io import limits
 from evalstats.readers.tables.summary_rows import summary_labels
 from evalstats.readers.tables.table import Table
-from evalstats.run import DEFAULT_TASK, MAX_OBSERVATIONS, Reading, Run, check_rows
-from evalstats.vocabulary.columns import plain
 
 TOTALS_ROLES = ("run", "task", "metric", "passed", "total")
 _FRACTION = r"\s*(\d[\d,. ]*?)\s*(?:/|of|out of)\s*(\d[\d,. ]*?)\s*"

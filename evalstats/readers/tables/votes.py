@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalstats.assumption import Assumption
+from evalstats.model.assumption import Assumption
+from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.sides import a_is_candidate, candidate_lead, sides_assumption
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
-from evalstats.vocabulary.columns import plain
 
 _FILLER = re.compile(r"^(model|response|answer|output|assistant|option|system)|(is)?(better|wins)$")
 _TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "tiebothbad", "bothbad"}

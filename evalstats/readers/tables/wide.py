@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, replace
 
+from evalstats.model.vocabulary.columns import NAMES, is_known, plain, words
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
-from evalstats.vocabulary.columns import NAMES, is_known, plain, words
 
 _JOINS = r"[ _.:/(-]+"
 _MODEL = re.compile(

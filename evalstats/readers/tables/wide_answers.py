@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
+from evalstats.model.vocabulary.columns import ANSWER_NAMES, NAMES, plain
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.tables.answers import holds_classes
 from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.wide import View
-from evalstats.vocabulary.columns import ANSWER_NAMES, NAMES, plain
 
 _ANSWER = r"(y_)?(pred|preds|predicted|prediction|output|hyp|hypothesis|translation)([ _]label)?"
 _MARKED = re.compile(rf"^{_ANSWER}[ _.:-]+|[ _.:-]+{_ANSWER}$", re.IGNORECASE)

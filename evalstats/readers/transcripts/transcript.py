@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from evalstats.metric import Metric
-from evalstats.notes import Note, counted
-from evalstats.run import Run
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note, counted
+from evalstats.model.run import Run
 
 ASSISTANT, USER, SYSTEM = "assistant", "user", "system"
 COUNTS = tuple(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalstats.agreement.confusion import Confusion
 from evalstats.agreement.estimation import Estimate
 from evalstats.agreement.reliability import Agreement
-from evalstats.notes import counted, listed
+from evalstats.model.notes import counted, listed
 from evalstats.report.exhibit import (
     BAD,
     GOOD,

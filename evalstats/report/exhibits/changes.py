@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from evalstats.comparison import Overall, Row
-from evalstats.comparison.results import Finding
-from evalstats.comparison.scale import OVERALL, UNIT
+from evalstats.analysis.findings import Finding, Overall, Row
+from evalstats.analysis.scale import OVERALL, UNIT
 from evalstats.report.exhibit import BAD, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words
@@ -63,7 +62,7 @@ class ChangeAxis:
         return cls(own_units, flipped, axis)
 
     def mark(self, found: Finding, interval: Interval | None) -> Mark:
-        factor = 1 if self.own_units else 100 / found.yardstick
+        factor = 1 if self.own_units else 100 / found.score_range
         factor *= found.scale.sign if self.flipped else 1
         look = words.VERDICTS[found.verdict]
         if isinstance(found, Row) and found.blocks:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from evalstats.comparison.confusion import ClassRates, ConfusionCell, ConfusionChange
-from evalstats.notes import counted
+from evalstats.analysis.confusion import ClassRates, ConfusionCell, ConfusionChange
+from evalstats.model.notes import counted
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.exhibit import BAD, GOOD, INK, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words
 from evalstats.review import Review
-from evalstats.run import DEFAULT_TASK
 
 _MOST_COLUMNS = 6
 """With more labels than this, a matrix is too wide to read and its largest changes are listed."""

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalstats.comparison import Row
-from evalstats.comparison.results import Finding
+from evalstats.analysis.findings import Finding, Row
 from evalstats.contamination import Scan
-from evalstats.notes import counted, listed
+from evalstats.model.notes import counted, listed
 from evalstats.report.exhibit import BAD, GREY, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.changes import ChangeAxis, interval_cell

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from evalstats.comparison.examples import Attempt
+from evalstats.analysis.examples import Attempt
 from evalstats.readers.io.json_text import parse_json
 from evalstats.readers.transcripts.messages import holds_messages, parse_transcript, read_messages
 from evalstats.readers.transcripts.transcript import ASSISTANT, USER, Step, Transcript, Turn

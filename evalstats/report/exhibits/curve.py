@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from evalstats.comparison.power import Plan
-from evalstats.comparison.scale import OVERALL, UNIT
+from evalstats.analysis.power import Plan
+from evalstats.analysis.scale import OVERALL, UNIT
 from evalstats.report.exhibit import GOOD, GREY, INK, MUTED, Exhibit
 from evalstats.report.exhibits.sample_size import method_note
 from evalstats.report.render.drawing import GRID, Drawing, Point, Stroke, Text

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalstats.comparison import Row
-from evalstats.comparison.results import Finding
+from evalstats.analysis.findings import Finding, Row
 from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words

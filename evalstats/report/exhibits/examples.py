@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import pandas as pd
 
-from evalstats.comparison import Row
-from evalstats.comparison.examples import Attempt, Example, examples
+from evalstats.analysis.examples import Attempt, Example, examples
+from evalstats.analysis.findings import Row
 from evalstats.readers.transcripts.transcript import Transcript
 from evalstats.report.exhibits.conversations import (
     ConversationsView,
@@ -24,7 +24,7 @@ from evalstats.report.text.words import excerpt, item_score
 from evalstats.review import Review
 from evalstats.review.annotations import ItemMarks
 
-FATES: Mapping[str, str] = {
+OUTCOMES: Mapping[str, str] = {
     "broken": "Broken",
     "fixed": "Fixed",
     "both_failing": "Both failing",
@@ -66,7 +66,7 @@ class SideView:
 class ExampleView:
     row: str
     item: str
-    fate: str
+    outcome: str
     label: str
     question: str | None
     expected: str | None
@@ -150,7 +150,7 @@ def _view(
     return ExampleView(
         review.name_of(row),
         found.item,
-        line["fate"],
+        line["outcome"],
         fate_label(line),
         question and cut(opening(question)),
         found.expected and cut(found.expected),
@@ -164,12 +164,12 @@ def _view(
 
 
 def fate_label(line: pd.Series) -> str:
-    return FATES[line["fate"]] + (", flaky" if line["flaky"] else "")
+    return OUTCOMES[line["outcome"]] + (", flaky" if line["flaky"] else "")
 
 
-def having(items: pd.DataFrame, fate: str) -> pd.Series:
-    """Which lines of `review.items` met this fate."""
-    return items["flaky"] if fate == "flaky" else items["fate"] == fate
+def having(items: pd.DataFrame, outcome: str) -> pd.Series:
+    """Which lines of `review.items` met this outcome."""
+    return items["flaky"] if outcome == "flaky" else items["outcome"] == outcome
 
 
 def starred_examples(review: Review) -> list[ExampleView]:

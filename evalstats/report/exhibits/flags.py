@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from evalstats.contamination import Flag, Scan, ScannedItem, SharedGram
 from evalstats.contamination.ngrams.text import character_grams, normalize, tokenize, word_grams
 from evalstats.literal import csv_bytes
-from evalstats.notes import listed
+from evalstats.model.notes import listed
 from evalstats.report.exhibit import Cell, Column, Exhibit, Line
 from evalstats.report.text import words
 

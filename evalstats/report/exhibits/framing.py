@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalstats.comparison import Row
-from evalstats.comparison.headline import is_slight
-from evalstats.comparison.results import Finding
-from evalstats.comparison.scale import Scale
-from evalstats.notes import counted
+from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.headline import is_slight
+from evalstats.analysis.scale import Scale
+from evalstats.model.notes import counted
 from evalstats.report.exhibit import MUTED, Cell, Column
 from evalstats.report.text import health, marks, narrative, provenance, words
 from evalstats.review import Review
@@ -66,7 +65,7 @@ def shown(review: Review) -> list[tuple[int | None, Finding]]:
 
 def _urgency(row: Row) -> tuple[int, float]:
     """Must-pass failures, confirmed losses, confirmed gains, and then the rest from the worst."""
-    gain = round(row.gain / row.yardstick, 12)
+    gain = round(row.gain / row.score_range, 12)
     if row.blocks or row.verdict == "worse":
         return (0 if row.blocks else 1), gain
     return (2, -gain) if row.verdict == "better" else (3, gain)

@@ -5,9 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from evalstats.comparison.resources import resource_name
-from evalstats.comparison.scale import OVERALL, UNIT
-from evalstats.notes import listed
+from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.resources import resource_name
+from evalstats.analysis.scale import OVERALL, UNIT
+from evalstats.model.notes import listed
 from evalstats.report.exhibit import GOOD, GREY, INK, MUTED, Exhibit, Mark
 from evalstats.report.exhibits.ranking import score_title
 from evalstats.report.render.axes import SMALL, Axes, finish, legend, tick_label, ticks_around
@@ -16,7 +17,6 @@ from evalstats.report.render.layout import Canvas, lay_out
 from evalstats.report.render.typeset import wrap
 from evalstats.report.text import study, words
 from evalstats.stats.intervals import Interval
-from evalstats.study.ranking import Ranking
 
 _HEIGHT = 300
 _ALL_NAMED = 12

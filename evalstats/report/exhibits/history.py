@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from evalstats.notes import counted, is_prose
+from evalstats.analysis.course import ItemCourse, Move, Step, Track
+from evalstats.analysis.history import History
+from evalstats.model.notes import counted, is_prose
 from evalstats.report.exhibit import BAD, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.text import study, words
-from evalstats.study.course import ItemCourse, Jump, Move, Track
-from evalstats.study.history import History
 
 _MOST_ITEMS = 200
 _RUNS_SHOWN = 30
@@ -45,7 +45,7 @@ def moves_exhibit(history: History, credit: str = "") -> Exhibit:
 def _move_line(history: History, key: int, track: Track, move: Move) -> Line:
     moments, scale, stands = history.moments, track.scale, move in track.losses
     when, span = "Gradually", (move.start, move.end)
-    if isinstance(move, Jump):
+    if isinstance(move, Step):
         when, span = moments[move.end].when.partition(" ")[2], (move.earliest, move.latest)
     look = words.VERDICTS[move.verdict]
     verdict = Cell(look.label, look.colour, bold=True)

@@ -6,13 +6,13 @@ from functools import partial
 
 import pandas as pd
 
-from evalstats.comparison import Row
-from evalstats.comparison.examples import ROLES, first_text, shown_text
-from evalstats.comparison.facets import Facet
+from evalstats.analysis.examples import ROLES, first_text, shown_text
+from evalstats.analysis.facets import Facet
+from evalstats.analysis.findings import Row
 from evalstats.literal import one_line
 from evalstats.report.exhibit import BAD, GOOD, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits.conversations import opening
-from evalstats.report.exhibits.examples import FATES, having
+from evalstats.report.exhibits.examples import OUTCOMES, having
 from evalstats.report.exhibits.marks import mark_texts, summary
 from evalstats.report.text.words import capitalised, excerpt, item_score
 from evalstats.review import Review
@@ -60,14 +60,16 @@ def list_exhibit(items: pd.DataFrame, columns: Sequence[ListColumn]) -> Exhibit:
 
 
 def fate_counts(items: pd.DataFrame, rows: Sequence[Row]) -> dict[str, int]:
-    """How many items met each fate that these rows' items can meet."""
+    """How many items met each outcome that these rows' items can meet."""
     impossible = {"unchanged", "unmatched"}
     if not any(row.kind == "pass_fail" and row.win_rate is None for row in rows):
         impossible = {"both_failing", "both_passing", "unmatched"}
     if not any(row.repeated for row in rows):
         impossible.add("flaky")
-    counts = {fate: int(having(items, fate).sum()) for fate in FATES}
-    return {fate: count for fate, count in counts.items() if count or fate not in impossible}
+    counts = {outcome: int(having(items, outcome).sum()) for outcome in OUTCOMES}
+    return {
+        outcome: count for outcome, count in counts.items() if count or outcome not in impossible
+    }
 
 
 def _text_column(
@@ -126,10 +128,10 @@ def _both_ends(text: str) -> str:
 
 def _scores(review: Review, items: pd.DataFrame) -> list[Cell]:
     rows, colours = review.comparison.rows, {"broken": BAD, "fixed": GOOD}
-    lines = items[["row", "fate", *ROLES]].itertuples(index=False)
+    lines = items[["row", "outcome", *ROLES]].itertuples(index=False)
     return [
-        Cell(" → ".join(item_score(rows[at], own) for own in scores), colours.get(fate, MUTED))
-        for at, fate, *scores in lines
+        Cell(" → ".join(item_score(rows[at], own) for own in scores), colours.get(outcome, MUTED))
+        for at, outcome, *scores in lines
     ]
 
 

@@ -6,8 +6,8 @@ from evalstats.agreement.estimation import Estimate
 from evalstats.agreement.judge_accuracy import CONSENSUS, Judge, JudgeComparison, Lean
 from evalstats.agreement.reliability import Agreement
 from evalstats.agreement.trust import CLOSE, FAIR, STRONG
-from evalstats.comparison.scale import UNIT
-from evalstats.notes import counted, listed
+from evalstats.analysis.scale import UNIT
+from evalstats.model.notes import counted, listed
 from evalstats.report.exhibit import INK, MUTED, Axis, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.agreement import (

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from evalstats.comparison import Settings
-from evalstats.comparison.scale import PERCENT, UNIT, Scale
-from evalstats.comparison.scoreboard import RunScore, Scoreboard, ScoreLine
-from evalstats.notes import counted
+from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.scale import PERCENT, UNIT, Scale
+from evalstats.analysis.scoreboard import RunScore, Scoreboard, ScoreLine
+from evalstats.model.notes import counted
+from evalstats.model.settings import Settings
 from evalstats.report.exhibit import GOOD
 from evalstats.report.launch import (
     MOST_RUNS,
@@ -24,7 +25,6 @@ from evalstats.report.render import palette
 from evalstats.report.render.layout import round_ticks
 from evalstats.report.text import launch as text, narrative, words
 from evalstats.review import Display, Review
-from evalstats.study.ranking import Ranking
 
 _OUT_OF_100 = "out of 100"
 _ZOOM_BELOW = 0.4

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from evalstats.comparison import Row
-from evalstats.comparison.examples import ROLES
-from evalstats.comparison.facets import Facet, ItemColumn
+from evalstats.analysis.examples import ROLES
+from evalstats.analysis.facets import Facet, ItemColumn
+from evalstats.analysis.findings import Row
 from evalstats.report.text.marks import grades_in_use
 from evalstats.report.text.words import item_score
 from evalstats.review import Review

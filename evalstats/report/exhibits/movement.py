@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evalstats.comparison import Row
-from evalstats.comparison.examples import item_gains
-from evalstats.comparison.scale import UNIT
+from evalstats.analysis.examples import item_gains
+from evalstats.analysis.findings import Row
+from evalstats.analysis.scale import UNIT
 from evalstats.report.exhibit import BAD, GOOD, GREY, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.render.layout import round_ticks

@@ -1,6 +1,6 @@
 """Side-by-side judgements: wins, ties and losses, and the win rate."""
 
-from evalstats.comparison import Row
+from evalstats.analysis.findings import Row
 from evalstats.report.exhibit import MUTED, Axis, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
-from evalstats.comparison.resources import resource_name
-from evalstats.comparison.scale import OVERALL, UNIT
-from evalstats.notes import counted, listed
+from evalstats.analysis.against_baseline import AgainstBaseline, Change
+from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.resources import resource_name
+from evalstats.analysis.scale import OVERALL, UNIT
+from evalstats.analysis.standings import RankedRow, RankedRun
+from evalstats.model.notes import counted, listed
 from evalstats.report.exhibit import (
     BAD,
     GOOD,
@@ -19,9 +22,6 @@ from evalstats.report.exhibit import (
     Mark,
 )
 from evalstats.report.text import study, words
-from evalstats.study.against_baseline import AgainstBaseline, Change
-from evalstats.study.ranking import Ranking
-from evalstats.study.standings import RankedRow, RankedRun
 
 _RUNS_ACROSS = 7
 _SIGNS = {"worse": "▼ ", "better": "▲ "}

@@ -1,8 +1,8 @@
 """The verdicts with corrected grades, beside those as scored."""
 
-from evalstats.comparison import Comparison, Row
-from evalstats.comparison.results import Finding
-from evalstats.notes import counted
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Finding, Row
+from evalstats.model.notes import counted
 from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.text import marks, words

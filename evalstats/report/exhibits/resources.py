@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from evalstats.comparison import Resource
-from evalstats.comparison.resources import clear_changes, percentage, resource_name
-from evalstats.comparison.verdict import CHANGES
-from evalstats.notes import listed
+from evalstats.analysis.findings import Resource
+from evalstats.analysis.resources import clear_changes, percentage, resource_name
+from evalstats.analysis.verdict import CHANGES
+from evalstats.model.notes import listed
 from evalstats.report.exhibit import INK, MUTED, Axis, Cell, Column, Exhibit, Line, Mark
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words

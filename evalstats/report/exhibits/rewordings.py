@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evalstats.contamination import Scan, ScannedItem
-from evalstats.notes import counted, listed
+from evalstats.model.notes import counted, listed
 from evalstats.report.exhibit import BAD, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.text import words
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from evalstats.comparison import Settings
-from evalstats.comparison.summary import SummaryRow, summarize
-from evalstats.notes import counted
+from evalstats.analysis.summary import SummaryRow, summarize
+from evalstats.model.notes import counted
+from evalstats.model.run import KEYS, Run, Tally
+from evalstats.model.settings import Settings
 from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.text import health, words
-from evalstats.run import KEYS, Run, Tally
 
 
 def summary_exhibit(run: Run, settings: Settings | None = None) -> Exhibit:

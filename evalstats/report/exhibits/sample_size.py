@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalstats.comparison import Settings
-from evalstats.comparison.allocation import TaskQuota, allocate
-from evalstats.comparison.power import Plan
-from evalstats.comparison.results import Finding, Overall, Row
-from evalstats.comparison.verdict import FIRM
-from evalstats.notes import counted, listed
+from evalstats.analysis.allocation import TaskQuota, allocate
+from evalstats.analysis.findings import Finding, Overall, Row
+from evalstats.analysis.power import Plan
+from evalstats.analysis.verdict import FIRM
+from evalstats.model.notes import counted, listed
+from evalstats.model.settings import Settings
 from evalstats.report.exhibit import INK, MUTED, Cell, Column, Exhibit, Line
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.suite import task_name

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalstats.comparison import Row, Side
-from evalstats.comparison.scale import UNIT
+from evalstats.analysis.findings import Row, Side
+from evalstats.analysis.scale import UNIT
 from evalstats.report.exhibit import (
     GREY,
     INK,

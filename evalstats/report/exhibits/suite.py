@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from evalstats.comparison import Verdict
-from evalstats.comparison.scale import OVERALL
-from evalstats.comparison.suite_result import Suite, TaskShare
-from evalstats.notes import counted, listed
+from evalstats.analysis.scale import OVERALL
+from evalstats.analysis.suite import Suite, TaskShare
+from evalstats.analysis.verdict import Verdict
+from evalstats.model.notes import counted, listed
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.exhibit import GREY, MUTED, Axis, Cell, Column, Exhibit, Line, Mark, Symbol
 from evalstats.report.exhibits import framing
 from evalstats.report.text import narrative, words
 from evalstats.review import Review
-from evalstats.run import DEFAULT_TASK
 from evalstats.stats.intervals import Interval
 
 _AXIS = "Change in the suite score, in points out of 100"

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise, takewhile
 
-from evalstats.comparison.scale import OVERALL, UNIT
+from evalstats.analysis.course import Step, Track
+from evalstats.analysis.history import History
+from evalstats.analysis.scale import OVERALL, UNIT
 from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED, Exhibit, Mark, Symbol
 from evalstats.report.exhibits.history import listed_moves
 from evalstats.report.render.axes import SMALL, Axes, Box, finish, legend, ticks_around
@@ -13,8 +15,6 @@ from evalstats.report.render.drawing import Area, Drawing, Point, Stroke, Text
 from evalstats.report.render.layout import Canvas, lay_out
 from evalstats.report.render.typeset import text_width, wrap
 from evalstats.report.text import study
-from evalstats.study.course import Jump, Track
-from evalstats.study.history import History
 
 TASKS_AT_ONCE = 12
 _BAND = "#e3e8f0"
@@ -131,7 +131,7 @@ def _mark_moves(history: History, track: Track, axes: Axes, factor: float) -> No
         colour = _COLOURS[move.verdict]
         before, after = (axes.y(min(high, max(low, factor * v))) for v in (move.before, move.after))
         xs, text = (axes.x(move.start), axes.x(move.end)), track.scale.change(move.difference)
-        if isinstance(move, Jump):
+        if isinstance(move, Step):
             at = track.steps.index(move)
             start, x, end = map(axes.x, edges[at : at + 3])
             xs, text = (x, x), f"{text} {history.moments[move.end].when}" if wide else text

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalstats.agreement.estimation import Estimate
 from evalstats.agreement.reliability import Agreement
 from evalstats.literal import csv_bytes
-from evalstats.ratings import Key, Ratings
+from evalstats.model.ratings import Key, Ratings
 from evalstats.report.exhibit import Cell, Column, Exhibit, Line
 from evalstats.report.exhibits.agreement import (
     agreement_headline,

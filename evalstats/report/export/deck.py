@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from evalstats.comparison import Settings
+from evalstats.analysis.history import History
+from evalstats.analysis.ranking import Ranking
+from evalstats.model.settings import Settings
 from evalstats.report.exhibit import BAD, MUTED, Exhibit
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
@@ -19,8 +21,6 @@ from evalstats.report.render.sheet import SLIDE
 from evalstats.report.render.slides import Deck, Heading, Paragraph
 from evalstats.report.text import health, marks, narrative, provenance, study
 from evalstats.review import Display, Review, advice
-from evalstats.study.history import History
-from evalstats.study.ranking import Ranking
 
 _BARE = Canvas(SLIDE.width - 2 * SLIDE.margin + 8, 4, line_height=24, heading=False)
 _LEAST_ZOOM = 0.8

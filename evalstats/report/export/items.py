@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from evalstats.comparison.examples import ROLES, first_text, shown_text
+from evalstats.analysis.examples import ROLES, first_text, shown_text
 from evalstats.literal import csv_bytes
 from evalstats.report.exhibits.marks import mark_columns
 from evalstats.review import Review
@@ -20,7 +20,7 @@ def items_frame(review: Review, items: pd.DataFrame) -> pd.DataFrame:
         "task": items["row"].map(lambda key: comparison.rows[key].task),
         "metric": items["row"].map(lambda key: comparison.rows[key].metric),
         "item": items["item"],
-        "outcome": items["fate"],
+        "outcome": items["outcome"],
         "flaky": items["flaky"],
         "baseline_score": items["baseline"],
         "candidate_score": items["candidate"],

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from evalstats.comparison.examples import ROLES, item_ids
-from evalstats.comparison.patterns import Explanation, Pattern
-from evalstats.comparison.serialise import interval_json
+from evalstats.analysis.examples import ROLES, item_ids
+from evalstats.analysis.patterns import Explanation, Pattern
+from evalstats.analysis.serialise import interval_json
 from evalstats.review import Review
 from evalstats.review.gate import Gate
 

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from markupsafe import Markup
 
+from evalstats.analysis.history import History
+from evalstats.analysis.ranking import Ranking
 from evalstats.literal import csv_bytes, markdown
 from evalstats.report.exhibit import Exhibit
 from evalstats.report.exhibits.frontier import frontier_chart
@@ -18,8 +20,6 @@ from evalstats.report.render.drawing import Drawing
 from evalstats.report.render.layout import DOCUMENT, lay_out, printable
 from evalstats.report.text import provenance, study
 from evalstats.review import Display
-from evalstats.study.history import History
-from evalstats.study.ranking import Ranking
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from evalstats.comparison import Row
-from evalstats.comparison.results import Finding
+from evalstats.analysis.findings import Finding, Row
 from evalstats.literal import csv_bytes
 from evalstats.report.text import marks, provenance, words
 from evalstats.review import Review

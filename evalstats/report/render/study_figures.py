@@ -5,12 +5,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from evalstats.analysis.course import Track
+from evalstats.analysis.history import History
+from evalstats.analysis.ranking import Ranking
 from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.render.figure import literal
 from evalstats.stats.intervals import Interval
-from evalstats.study.course import Track
-from evalstats.study.history import History
-from evalstats.study.ranking import Ranking
 
 
 def scores_figure(ranking: Ranking) -> go.Figure:

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from evalstats.comparison import Settings
-from evalstats.comparison.scale import Scale
-from evalstats.metric import Metric
+from evalstats.analysis.scale import Scale
+from evalstats.model.metric import Metric
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
 from evalstats.review import Review
-from evalstats.run import Run
 
 Use = Literal["higher", "lower", "aside", "resource", "grouping", "unused"]
 USES: dict[Use, str] = {

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from evalstats.assumption import Assumption
-from evalstats.comparison import Row
+from evalstats.analysis.findings import Row
 from evalstats.contamination import Scan
-from evalstats.notes import counted, listed
+from evalstats.model.assumption import Assumption
+from evalstats.model.notes import counted, listed
 from evalstats.review import Review
 
 _GAPS = ("unscored", "missing_items", "missing_tasks")

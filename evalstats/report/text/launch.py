@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalstats.comparison import Row
-from evalstats.comparison.scoreboard import ScoreLine, confirmed_gain
+from evalstats.analysis.findings import Row
+from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.scoreboard import ScoreLine, confirmed_gain
 from evalstats.contamination import Scan
-from evalstats.notes import counted, listed
+from evalstats.model.notes import counted, listed
 from evalstats.report.text import health, marks, narrative, provenance, study, words
 from evalstats.review import Review
-from evalstats.study.ranking import Ranking
 
 _MOST_LOSSES = 4
 _ALWAYS = ("exploratory", "missing_tasks", "text_mismatch")

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evalstats.comparison.examples import ROLES
-from evalstats.comparison.headline import headline
-from evalstats.notes import counted, listed
+from evalstats.analysis.examples import ROLES
+from evalstats.analysis.headline import headline
+from evalstats.model.notes import counted, listed
 from evalstats.review import Review
 from evalstats.review.regrading import Regrading
 from evalstats.review.sign_off import SignOff

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from evalstats.comparison import Comparison, Row
-from evalstats.comparison.headline import headline as _headline, is_slight
-from evalstats.comparison.resources import percentage, resource_name
-from evalstats.comparison.results import Finding
-from evalstats.notes import counted, listed
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.headline import headline as _headline, is_slight
+from evalstats.analysis.resources import percentage, resource_name
+from evalstats.model.notes import counted, listed
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions, suspected_line
 from evalstats.report.text.marks import regrading_lines
 from evalstats.report.text.words import VERDICTS, held_back_by, level, percent, shortened, within
@@ -14,7 +15,6 @@ from evalstats.review import Review
 from evalstats.review.gate import gate
 from evalstats.review.judge_check import JudgeCheck
 from evalstats.review.leaks import Leaks
-from evalstats.run import DEFAULT_TASK
 
 
 def headline(review: Review, candidate: str = "The candidate") -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evalstats.comparison.patterns import Explanation
+from evalstats.analysis.patterns import Explanation
 from evalstats.review import Review
 
 _MOST_LINES = 2

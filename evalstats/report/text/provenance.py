@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from textwrap import shorten
 from typing import Any, Protocol
 
-from evalstats.comparison import Settings
-from evalstats.comparison.scale import Scale
+from evalstats.analysis.scale import Scale
+from evalstats.model.run import InputFile
+from evalstats.model.settings import Settings
 from evalstats.report.exhibit import Cell, Column, Exhibit, Line
 from evalstats.report.text import words
 from evalstats.review import Review
-from evalstats.run import InputFile
 
 _LABELS = {
     "confidence": "Confidence",

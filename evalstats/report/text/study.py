@@ -1,15 +1,15 @@
 """What a ranking or a history found, in the sentences under its headline."""
 
-from evalstats.comparison import Settings
-from evalstats.comparison.scale import OVERALL, Scale
-from evalstats.notes import counted, listed
+from evalstats.analysis.course import Track
+from evalstats.analysis.history import History
+from evalstats.analysis.history_headline import told
+from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.scale import OVERALL, Scale
+from evalstats.model.notes import counted, listed
+from evalstats.model.settings import Settings
 from evalstats.report.exhibit import BAD, GOOD, INK, MUTED
 from evalstats.report.text import provenance, words
 from evalstats.report.text.health import assumed
-from evalstats.study.course import Track
-from evalstats.study.history import History
-from evalstats.study.history_headline import told
-from evalstats.study.ranking import Ranking
 
 _PROMINENT = ("depends_on_unscored", "no_order", "few_runs", "text_mismatch", "identical_runs")
 _MOST_TOLD = 2

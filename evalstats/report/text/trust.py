@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalstats.agreement.judge_accuracy import Judge
 from evalstats.agreement.reliability import Agreement
 from evalstats.agreement.trust import FAIR, TrustVerdict
-from evalstats.notes import counted, listed
+from evalstats.model.notes import counted, listed
 from evalstats.report.exhibit import BAD, GOOD, INK, MUTED
 from evalstats.report.text.words import coefficient
 

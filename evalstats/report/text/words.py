@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from evalstats.comparison import Comparison, Row, Verdict
-from evalstats.comparison.results import Finding
-from evalstats.comparison.scale import UNIT, Scale
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.scale import UNIT, Scale
+from evalstats.analysis.verdict import Verdict
 from evalstats.contamination import Flag, Status
 from evalstats.contamination.reworded.steps import Compared, SearchProgress
 from evalstats.literal import one_line
+from evalstats.model.run import Run
 from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
-from evalstats.run import Run
 from evalstats.stats.intervals import Interval, excludes_zero
 
 

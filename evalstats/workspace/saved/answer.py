@@ -2,8 +2,8 @@
 
 import math
 
-from evalstats.comparison import Row
-from evalstats.notes import listed
+from evalstats.analysis.findings import Row
+from evalstats.model.notes import listed
 from evalstats.review import Review
 from evalstats.workspace.saved.records import SavedReview, SavedRowVerdict
 

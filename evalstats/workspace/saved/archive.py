@@ -14,11 +14,11 @@ from msgspec.structs import asdict
 
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
-from evalstats.ratings import Ratings
+from evalstats.model.ratings import Ratings
+from evalstats.model.run import Run
 from evalstats.readers.formats.grids.parquet import read_arrow
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.run import Run
 from evalstats.workspace.reading_rules import learned
 from evalstats.workspace.saved import conversion, records
 from evalstats.workspace.saved.answer import change_of_answer

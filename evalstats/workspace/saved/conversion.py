@@ -10,14 +10,14 @@ from msgspec.structs import asdict
 
 from evalstats import __version__
 from evalstats.agreement.choices import Choices
-from evalstats.assumption import Answer, Assumption
-from evalstats.comparison import Settings
-from evalstats.metric import Metric
-from evalstats.notes import Note
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note
+from evalstats.model.run import InputFile, Reading, Run, Tally
+from evalstats.model.settings import Settings
 from evalstats.review import Display
 from evalstats.review.annotations import Annotation, Annotations, Grade, ItemKey
 from evalstats.review.sign_off import Basis, SignOff
-from evalstats.run import InputFile, Reading, Run, Tally
 from evalstats.workspace.choices import ChartEdits, ReviewChoices
 from evalstats.workspace.saved import records
 from evalstats.workspace.workspace import Workspace

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import ValidationError
 
-from evalstats.run import KEYS
+from evalstats.model.run import KEYS
 
 _SCORE_NUMBERS = {"record": "int64", "score": "double"}
 

@@ -4,8 +4,8 @@ import threading
 from dataclasses import dataclass, field
 
 from evalstats.errors import InputError
+from evalstats.model.run import Run
 from evalstats.review.annotations import grades_in
-from evalstats.run import Run
 from evalstats.workspace.store.store import Kept, Store
 from evalstats.workspace.workspace import Workspace
 

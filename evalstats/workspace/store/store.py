@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from msgspec import structs
 
 from evalstats.errors import InputError
-from evalstats.notes import counted, listed
+from evalstats.model.notes import counted, listed
 from evalstats.readers.io.source import Source
 from evalstats.workspace.saved.archive import (
     MANIFEST,

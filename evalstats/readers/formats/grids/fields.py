@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalstats.vocabulary.columns import plain
+from evalstats.model.vocabulary.columns import plain
 
 _MAX_FIELDS = 200
 _SIMPLE = ({str}, {int}, {float}, {int, float}, {bool})

@@ -12,10 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.errors import InputError
+from evalstats.model.vocabulary.columns import is_known
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids.strays import FAR_COLUMNS, FAR_ROWS, are_strays, stray_tally
 from evalstats.readers.formats.numbers import is_score
-from evalstats.vocabulary.columns import is_known
 
 SEARCHED_ROWS = 50
 _LABEL_ROWS = 8  # As many rows of "Model | oct-bot" as people put above a table.

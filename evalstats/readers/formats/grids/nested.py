@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from evalstats.errors import InputError
+from evalstats.model.run import LARGEST_SCORE
+from evalstats.model.vocabulary.columns import NAMES, is_known, plain
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids.fields import flatten, speaker
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.unclear import NoScoresError
-from evalstats.run import LARGEST_SCORE
-from evalstats.vocabulary.columns import NAMES, is_known, plain
 
 _BATCH = 5_000
 _LISTS = {"results", "items", "samples", "examples", "rows", "records", "data", "cases", "tests"}

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalstats.errors import InputError
-from evalstats.run import Tally
+from evalstats.model.run import Tally
 
 STRAY = "a stray cell far from the table"
 # More than a screen of empty rows or columns: nobody means what lies beyond as part of the table.

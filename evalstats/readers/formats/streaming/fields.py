@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from evalstats.errors import InputError
-from evalstats.vocabulary.columns import NAMES, plain
+from evalstats.model.vocabulary.columns import NAMES, plain
 
 TEXT_FIELDS = (*NAMES["input"], *NAMES["prompt"], "text", "messages")
 """The `plain` names of the fields that hold a question, best first."""

@@ -10,10 +10,10 @@ from pathlib import PurePath
 from typing import Literal
 
 from evalstats.errors import InputError
+from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.formats.streaming.archives import ZIP_STARTS
 from evalstats.readers.formats.streaming.fields import TEXT_FIELDS
 from evalstats.readers.io.decoding import decode
-from evalstats.vocabulary.columns import plain
 
 _HEAD_BYTES = 1 << 16
 _SAMPLE_LINES = 20

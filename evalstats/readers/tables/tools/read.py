@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from evalstats.metric import Metric
-from evalstats.notes import Note, listed
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note, listed
+from evalstats.model.run import TEXTS, Run
 from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.numbers import share_of_scores
 from evalstats.readers.harnesses.stated import Stated, mismatches
@@ -17,7 +18,6 @@ from evalstats.readers.tables.packed import with_columns
 from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.tools.schema import ToolSchema
 from evalstats.readers.tables.tools.schemas import TOOL_SCHEMAS
-from evalstats.run import TEXTS, Run
 
 _DIRECTIONS = {"maximize": {"higher_is_better": True}, "minimize": {"higher_is_better": False}}
 _DESCRIBES_THE_ITEM = re.compile(r"(inputs?|outputs?|expected|metadata|metrics|modelParameters)\.")

@@ -1,0 +1,201 @@
+"""Two runs as rows of corresponding scores: all that a comparison is decided from."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from evalstats.analysis.align.common_id import paired
+from evalstats.analysis.align.computed.choice import Request
+from evalstats.analysis.align.computed.rows import with_computed
+from evalstats.analysis.align.failures import unmatched_notes
+from evalstats.analysis.align.names import (
+    check_names,
+    choose_metrics,
+    has_quality,
+    lone_metrics,
+    reconcile,
+)
+from evalstats.analysis.align.notes import pairing_notes
+from evalstats.analysis.align.pairing import Pairing
+from evalstats.analysis.align.rows import rows_of
+from evalstats.analysis.scale import PERCENT
+from evalstats.analysis.scores import RowScores, pooled
+from evalstats.errors import InputError
+from evalstats.model.notes import Note, listed
+from evalstats.model.run import MAX_ROWS, Run
+from evalstats.model.settings import Settings
+from evalstats.stats.checks import Integers
+
+Unmatched = tuple[tuple[str, ...], tuple[str, ...]]
+"""For each run, the tasks, metrics or "task (metric)" that it has and the other lacks."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Alignment:
+    """Made once by `align`, and decided any number of times."""
+
+    pairing: Pairing
+    rows: tuple[RowScores, ...]
+    resources: tuple[RowScores, ...]
+    """Latency, cost and tokens, each pooled over the compared tasks."""
+    unmatched: Unmatched
+    settings: Settings
+    notes: tuple[Note, ...]
+    kept: np.ndarray | None = None
+    """For each item, whether the rows have it. None when they have all."""
+    _spare: dict[str, tuple[RowScores, ...]] = field(init=False, default_factory=dict, repr=False)
+
+    @property
+    def runs(self) -> tuple[Run, Run]:
+        """The whole runs, under their common names for tasks and metrics."""
+        return self.pairing.runs
+
+    def item_maximum(self, by_record: Sequence[Integers]) -> Integers:
+        """For each item, the largest of the numbers that its records have in either run."""
+        largest = np.zeros(self.pairing.size, dtype=np.int64)
+        for items, numbers in zip(self.pairing.items, by_record, strict=True):
+            np.maximum.at(largest, items, numbers)
+        return largest
+
+    def in_tasks(self, tasks: Collection[str]) -> np.ndarray:
+        """For each item, whether it belongs to one of the tasks."""
+        return np.repeat(np.isin(self.pairing.tasks, [*tasks]), np.diff(self.pairing.starts))
+
+    def subset(self, items: np.ndarray) -> Self:
+        """Only the items where the mask is true, on the scales that all the items gave."""
+        if not (rows := _kept(self.rows, items)):
+            raise InputError("No item is left that both runs have. Leave out fewer.")
+        # Leaving items out is an edit of the design, unless the user vouched for it.
+        settings = replace(self.settings, design_fixed=bool(self.settings.design_fixed))
+        return replace(
+            self,
+            rows=rows,
+            resources=_kept(self.resources, items),
+            settings=settings,
+            kept=items if self.kept is None else items & self.kept,
+        )
+
+    def rows_for(self, metric: str) -> tuple[RowScores, ...]:
+        """The rows that any metric of both runs would have, whether or not it decides."""
+        if metric not in self._spare:
+            rows = [row for row in rows_of(self.pairing, metric, self.settings) if row.is_shared]
+            self._spare[metric] = tuple(rows) if self.kept is None else _kept(rows, self.kept)
+        return self._spare[metric]
+
+    def under(self, choices: Mapping[str, Any], metrics: Collection[str]) -> Self:
+        """With more choices, which can change or add the rows of these metrics and no others."""
+        chosen = replace(self, settings=self.settings.with_choices(choices))
+        others = (row for row in self.rows if row.metric not in metrics)
+        return replace(chosen, rows=(*others, *chain(*map(chosen.rows_for, metrics))))
+
+
+def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
+    """Match the runs' tasks, metrics and items, and put each row on its scale."""
+    request = Request.of((baseline, candidate), settings)
+    baseline, candidate = map(request.declared_in, (baseline, candidate))
+    baseline, candidate, notes = reconcile(baseline, candidate, request.settings)
+    metrics = choose_metrics(baseline, candidate, request.settings)
+    pairing, found = paired(baseline, candidate)
+    every = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
+    every = _without_item_properties(every, pairing, settings)
+    pairing, every, remarks = with_computed(pairing, every, request)
+    rows, (ours, theirs) = shared_rows(every, [run.tasks for run in pairing.runs])
+    if not rows:
+        raise InputError(f"No task has {listed([*metrics])} in both runs. Choose other metrics.")
+    return Alignment(
+        pairing=pairing,
+        rows=rows,
+        resources=_resources(pairing, {row.task for row in rows}, settings),
+        unmatched=(
+            (*ours, *lone_metrics(baseline, candidate, settings)),
+            (*theirs, *lone_metrics(candidate, baseline, settings)),
+        ),
+        settings=replace(settings, by=None),
+        notes=(
+            *notes,
+            *found,
+            *pairing_notes(pairing, rows),
+            *remarks,
+            *unmatched_notes(pairing.runs, settings),
+        ),
+    )
+
+
+def align_alone(run: Run, settings: Settings) -> Alignment:
+    """A run beside itself, with the rows that a comparison of it would be decided on."""
+    request = Request.of([run], settings)
+    run = request.declared_in(run)
+    pairing = Pairing.alone(run)
+    check_names([run], settings)
+    metrics = choose_metrics(run, run, request.settings) if has_quality(run) else []
+    own = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
+    pairing, rows, notes = with_computed(pairing, own, request)
+    return Alignment(
+        pairing=pairing,
+        rows=tuple(rows),
+        resources=(),
+        unmatched=((), ()),
+        settings=request.settings,
+        notes=(*run.notes, *notes),
+    )
+
+
+def shared_rows(
+    every: Sequence[RowScores], tasks: Sequence[Sequence[str]]
+) -> tuple[tuple[RowScores, ...], Unmatched]:
+    """The rows that both runs have, and the names of the others. `tasks` are each run's own."""
+    every = sorted(every, key=lambda row: row.key)
+    rows = tuple(row for row in every if row.is_shared)
+    if len(rows) > MAX_ROWS:
+        raise InputError(
+            f"That makes {len(rows):,} rows, past the limit of {MAX_ROWS:,}. Group by another"
+            " column."
+        )
+
+    def only_in(side: int) -> tuple[str, ...]:
+        theirs = set(tasks[1 - side])
+        lacking = (row for row in every if row.task in theirs and not row.sides[1 - side].item.size)
+        return (
+            *(task for task in tasks[side] if task not in theirs),
+            *(f"{row.task} ({row.metric})" for row in lacking),
+        )
+
+    return rows, (only_in(0), only_in(1))
+
+
+def _without_item_properties(
+    rows: list[RowScores], pairing: Pairing, settings: Settings
+) -> list[RowScores]:
+    """Large numbers under an unknown name, the same in both runs, describe the items."""
+    named = {*settings.metrics, *settings.added_metrics}
+    unknown = {
+        name
+        for name, own in pairing.runs[0].metrics.items()
+        if own.default_guessed and own.purpose == "unknown" and name not in named
+    }
+    suspects = {
+        row.metric for row in rows if row.metric in unknown and row.scale.bounds in (PERCENT, None)
+    }
+    if not suspects:
+        return rows
+    moved = {row.metric for row in rows if row.moved or not row.is_complete}
+    return [row for row in rows if not moved or row.metric not in suspects - moved]
+
+
+def _resources(
+    pairing: Pairing, tasks: Collection[str], settings: Settings
+) -> tuple[RowScores, ...]:
+    before, after = ({m.name for m in run.metrics.values() if m.resource} for run in pairing.runs)
+    by_task = (
+        [row for row in rows_of(pairing, metric, settings) if row.task in tasks]
+        for metric in sorted(before & after)
+    )
+    return tuple(replace(pooled(rows), task="") for rows in by_task if rows)
+
+
+def _kept(rows: Sequence[RowScores], items: np.ndarray) -> tuple[RowScores, ...]:
+    kept = (row if (own := items[row.items]).all() else row.subset(own) for row in rows)
+    return tuple(row for row in kept if row.is_shared)

@@ -1,0 +1,124 @@
+"""Which metrics to compute: those that the data allow, and those that were asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from evalstats.analysis.align.computed.answers import Answers, classes_of
+from evalstats.analysis.align.names import renamed
+from evalstats.analysis.align.pairing import Pairing
+from evalstats.errors import InputError
+from evalstats.model.metric import Metric, is_binary
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
+from evalstats.model.vocabulary.computed import OF_LABELS, OF_TEXTS, is_computable
+from evalstats.readers.uncompared import uncompared_notes
+
+_USUAL_ATTEMPTS = (2, 3, 4, 5, 8, 10, 16, 20, 32, 50, 64, 100)
+
+
+def available(*runs: Run) -> list[str]:
+    """The metrics worth offering for these runs."""
+    names: list[str] = []
+    if (most := min(map(_most_attempts, runs))) > 1:
+        sizes = sorted({1, most, *(k for k in _USUAL_ATTEMPTS if k < most)})
+        names += [f"pass{sign}{k}" for sign in "@^" for k in sizes]
+    if all(map(Answers.of, runs)):
+        names += OF_LABELS if _classify(runs) else ("accuracy", *OF_TEXTS)
+    return [name for name in names if not any(_has_scores(run, name) for run in runs)]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to compute for some runs."""
+
+    settings: Settings
+    """With every metric to compute in `compute`, and only the runs' own in `metrics`."""
+    alone: bool
+    """Whether the computed metrics take the place of the runs' own."""
+
+    @classmethod
+    def of(cls, runs: Sequence[Run], settings: Settings) -> Self:
+        """Those asked for, after any that stand in for a score that the files do not have."""
+        chosen = [
+            name
+            for name in settings.metrics
+            if is_computable(name)
+            and (name in settings.compute or not any(_has_scores(run, name) for run in runs))
+        ]
+        own = [name for name in settings.metrics if name not in chosen]
+        implied = () if settings.metrics else _implied(runs, settings.compute)
+        names = [*dict.fromkeys([*implied, *chosen, *settings.compute])]
+        for run in () if names else runs:
+            if not run.metrics and Answers.of(run):
+                raise InputError(
+                    f"{run.shown_name} has outputs and expected answers, but no scores. Choose a"
+                    " metric to compute from them (--compute), or the column that holds the scores."
+                )
+        alone = bool(implied or (chosen and not own))
+        return cls(replace(settings, metrics=own, compute=names), alone)
+
+    def declared_in(self, run: Run) -> Run:
+        """The run with these among its metrics, as yet unscored. Its own give up such a name."""
+        if not (names := self.settings.compute):
+            return run
+        run = renamed(run, {}, {n: f"{n} (in the file)" for n in names if _has_scores(run, n)})
+        declared = {name: Metric(name=name, default=False, item_mean=False) for name in names}
+        scores = run.scores[~run.scores["metric"].isin(names)].reset_index(drop=True)
+        # What the reader said it could not compare, or had no score to compare, now can be.
+        notes = [note for note in run.notes if note.code not in ("no_item_mean", "nothing_scored")]
+        notes += uncompared_notes(own for own in run.metrics.values() if own.name not in names)
+        return replace(run, metrics={**run.metrics, **declared}, scores=scores, notes=tuple(notes))
+
+
+def _implied(runs: Sequence[Run], asked: Sequence[str]) -> Sequence[str]:
+    """What stands in for the score of runs that hold only answers."""
+    if not all(map(_is_table_or_text, runs)):
+        return ()
+    if any(not _is_feature(name, runs) for run in runs for name in _deciding(run)):
+        return ()
+    if set(asked).isdisjoint(OF_TEXTS) and _classify(runs):
+        return OF_LABELS
+    if not asked and all(run.format == "text" for run in runs):
+        return ("bleu", "chrf")
+    return ()
+
+
+def _has_scores(run: Run, name: str) -> bool:
+    return name in run.metrics and run.metrics[name].item_mean
+
+
+def _is_table_or_text(run: Run) -> bool:
+    """A harness states its metrics, and none is added unasked."""
+    return bool(run.reading.headers) or run.format == "text"
+
+
+def _deciding(run: Run) -> list[str]:
+    usual = (own for own in run.metrics.values() if own.default and not own.resource)
+    return [own.name for own in usual if own.purpose != "description"]
+
+
+def _is_feature(name: str, runs: Sequence[Run]) -> bool:
+    """Whether a column describes the items, as an amount does: it is the same in every run."""
+    described = [run.metrics.get(name) for run in runs]
+    unknown = all(own and own.default_guessed and own.purpose == "unknown" for own in described)
+    if not (unknown and len(runs) > 1 and all(map(Answers.of, runs))):
+        return False
+    columns = [run.scores["score"][run.scores["metric"] == name].to_numpy() for run in runs]
+    # Lines may come in any order, but two runs can also pass equally many items.
+    columns = [own if is_binary(own) else np.sort(own) for own in columns]
+    return all(np.array_equal(columns[0], own, equal_nan=True) for own in columns)
+
+
+def _classify(runs: Sequence[Run]) -> bool:
+    return any(classes_of(Pairing.alone(run)) for run in runs)
+
+
+def _most_attempts(run: Run) -> int:
+    """How often the run tried an item, if its attempts pass or fail."""
+    passes = any(metric.kind == "pass_fail" for metric in run.metrics.values())
+    if run.records.empty or not (passes or (Answers.of(run) and not _deciding(run))):
+        return 0
+    return int(np.bincount(Pairing.alone(run).items[0]).max())

@@ -1,0 +1,209 @@
+"""The rows of computed metrics, from two paired runs."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, hstack
+
+from evalstats.analysis.align.computed.answers import Answers, Classes, answers_of
+from evalstats.analysis.align.computed.caveats import class_notes, reference_notes, spacing_notes
+from evalstats.analysis.align.computed.choice import Request
+from evalstats.analysis.align.computed.repeats import attempt_rows
+from evalstats.analysis.align.computed.texts import TEXT_METRICS
+from evalstats.analysis.align.pairing import Pairing
+from evalstats.analysis.align.rows import observed_by_task
+from evalstats.analysis.scale import UNIT, Scale
+from evalstats.analysis.scores import Computed, CorpusCounts, CorpusScores, RowScores, split
+from evalstats.errors import InputError
+from evalstats.model.notes import Note
+from evalstats.model.run import MAX_ROWS, Run
+from evalstats.model.settings import Settings
+from evalstats.model.vocabulary.computed import OF_LABELS, OF_TEXTS, title
+from evalstats.stats.checks import Floats, Integers
+from evalstats.stats.corpus import CorpusStatistic, macro_f1, of_sums
+
+_SCALES = {
+    "bleu": Scale((0, 100)),
+    "chrf": Scale((0, 100)),
+    "wer": Scale(UNIT, higher_is_better=False),
+}
+
+
+def with_computed(
+    pairing: Pairing, own: Sequence[RowScores], request: Request
+) -> tuple[Pairing, list[RowScores], list[Note]]:
+    """The runs' own rows and the computed ones, with the pairing that holds the latter's scores."""
+    computation = _Computation(pairing, request.settings)
+    deciding = {name for run in pairing.runs for name, its in run.metrics.items() if its.default}
+    sources = [row for row in own if row.metric in {*request.settings.metrics, *deciding}]
+    computation.add(request.settings.compute, [row for row in sources if not row.resource])
+    rows = [*(() if request.alone else own), *computation.rows]
+    if computation.notes and not rows:
+        raise InputError(" ".join(note.text for note in computation.notes))
+    return computation.pairing, rows, computation.notes
+
+
+@dataclass(eq=False)
+class _Computation:
+    """Adds metrics one by one. Each attempt's own score joins its run, for the examples."""
+
+    pairing: Pairing
+    settings: Settings
+    rows: list[RowScores] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    def add(self, names: Sequence[str], own: Sequence[RowScores]) -> None:
+        """Compute these metrics. `own` are the rows of the runs' own, whose repeats pass@k uses."""
+        for name in sorted(names, key=lambda name: name not in (*OF_LABELS, *OF_TEXTS)):
+            self._require_own_scale(name)
+            if name in OF_LABELS or name in OF_TEXTS:
+                self.rows += self._of_answers(name)
+            else:
+                sources = own or self.rows
+                if self.settings.unscored == "worst":
+                    sources = [row.at_worst() for row in sources]
+                rows, notes = attempt_rows(name, sources)
+                self.rows += rows
+                self.notes += notes
+        self.notes[:] = dict.fromkeys(self.notes)
+
+    @cached_property
+    def _answers(self) -> tuple[Answers, Answers] | None:
+        return answers_of(self.pairing)
+
+    @cached_property
+    def _classes(self) -> Classes:
+        assert self._answers is not None
+        return Classes.of(self.pairing, self._answers)
+
+    def _of_answers(self, name: str) -> list[RowScores]:
+        if self._answers is None:
+            run = next(run for run in self.pairing.runs if Answers.of(run) is None)
+            lacking = "expected answers" if "output" in run.records else "outputs"
+            text = (
+                f"No metric of the answers was computed: {run.shown_name} has no {lacking}. If a"
+                " column holds them, give it that role."
+            )
+            self.notes.append(Note("not_computed", text))
+            return []
+        classes = self._classes
+        self.notes += reference_notes(classes)
+        labelled = np.add.reduceat(classes.of_items >= 0, self.pairing.starts[:-1]) > 0
+        tasks = {task for task, has in zip(self.pairing.tasks, labelled, strict=True) if has}
+        # In a suite of both kinds, each metric keeps to the tasks that it suits.
+        if name in OF_TEXTS:
+            return self._of_texts(name, self._answers, tasks - {*classes.tasks} or tasks)
+        tasks = tasks if name == "accuracy" else {*classes.tasks} or tasks
+        rows = self._scored(name, [classes.matches(side) for side in (0, 1)], tasks)
+        if name == "accuracy":
+            return rows
+        self.notes += class_notes(classes, rows)
+        if name == "recall":
+            return [own for row in rows for own in recall_rows(row, classes)]
+        true = np.concatenate([*classes.true, classes.of_items])
+        predicted = np.concatenate([*classes.predicted, np.full(self.pairing.size, -1)])
+        return self._as_corpus(rows, macro_f1, _class_counts(true, predicted, len(classes.names)))
+
+    def _of_texts(
+        self, name: str, answers: tuple[Answers, Answers], tasks: Collection[str]
+    ) -> list[RowScores]:
+        metric, pairing = TEXT_METRICS[name], self.pairing
+        references = pd.concat([own.references for own in answers]).fillna("").to_numpy(object)
+        of_items = np.full(pairing.size, "", dtype=object)
+        of_items[np.concatenate(pairing.items)[::-1]] = references[::-1]
+        outputs = [output for own in answers for output in own.outputs.fillna("").tolist()]
+        counts, signature = metric.count([*outputs, *[""] * pairing.size], [*references, *of_items])
+        failed = np.concatenate([own.failed for own in answers])
+        attempts = counts[: len(outputs)]
+        scores = np.where(failed | ~attempts.any(axis=1), np.nan, metric.of_sentence(attempts))
+        rows = self._scored(name, np.split(scores, [len(pairing.items[0])]), tasks)
+        self.notes.append(Note("signature", f"{title(name)} by {signature}."))
+        self.notes += spacing_notes(name, answers[0].references)
+        rows = self._as_corpus(rows, of_sums(metric.of_corpus), csr_array(counts))
+        # With insertions, an error rate can pass 100%.
+        if name == "wer" and any(own and own.mean > 1 for row in rows for own in row.samples):
+            return [replace(row, scale=replace(row.scale, bounds=None)) for row in rows]
+        return rows
+
+    def _scored(
+        self, name: str, scores: Sequence[Floats], tasks: Collection[str]
+    ) -> list[RowScores]:
+        """Give every record of each run its score, and make the rows of these tasks."""
+        before, after = (
+            _with_scores(run, name, own) for run, own in zip(self.pairing.runs, scores, strict=True)
+        )
+        self.pairing = pairing = replace(self.pairing, runs=(before, after))
+        sides = zip(*(observed_by_task(pairing, side, name) for side in (0, 1)), strict=True)
+        scale, clusters = _SCALES.get(name, Scale(UNIT)), pairing.clusters
+        return [
+            RowScores(
+                task,
+                name,
+                scale,
+                ours,
+                theirs,
+                items=np.arange(start, end),
+                cluster=None if clusters is None else clusters[start:end],
+                computed=Computed(name),
+            )
+            for task, start, end, (ours, theirs) in zip(
+                pairing.tasks, pairing.starts, pairing.starts[1:], sides, strict=False
+            )
+            if task in tasks
+        ]
+
+    def _as_corpus(
+        self, rows: Sequence[RowScores], statistic: CorpusStatistic, lines: csr_array
+    ) -> list[RowScores]:
+        """`rows` are those of the scores that the runs were given last."""
+        before, after = self.pairing.runs
+        records = len(before.records) + len(after.records)
+        offsets = (len(before.records) - len(before.scores), records - len(after.scores))
+        corpus = CorpusCounts(statistic, lines, offsets, first_empty=records)
+        return [CorpusScores(**vars(replace(row)), corpus=corpus) for row in rows]
+
+    def _require_own_scale(self, name: str) -> None:
+        scale, settings = _SCALES.get(name, Scale(UNIT)), self.settings
+        wrong_way = (
+            settings.lower_is_better if scale.higher_is_better else settings.higher_is_better
+        )
+        if name in wrong_way or settings.bounds.get(name, scale.bounds) != scale.bounds:
+            raise InputError(
+                f"{title(name)} runs over {scale.range}, and"
+                f" {'higher' if scale.higher_is_better else 'lower'} is better. Leave out the"
+                " range or direction that was given for it."
+            )
+
+
+def recall_rows(matches: RowScores, classes: Classes) -> Iterator[RowScores]:
+    """A row of right and wrong labels, split by the true class."""
+    matches = matches.subset(classes.of_items[matches.items] >= 0)
+    present, labels = np.unique(classes.of_items[matches.items], return_inverse=True)
+    if len(present) > MAX_ROWS:
+        raise InputError(
+            f"{matches.task} has {len(present):,} classes, past the limit of {MAX_ROWS:,} rows."
+            " Choose accuracy and macro_f1 as the metrics."
+        )
+    for own in split(matches, labels, [classes.names[label] for label in present]):
+        computed = Computed("recall", label=own.task)
+        yield replace(own, task=matches.task, metric=f"recall: {own.task}", computed=computed)
+
+
+def _class_counts(true: Integers, predicted: Integers, classes: int) -> csr_array:
+    """The counts of `macro_f1` for each pair of labels."""
+
+    def marks(labels: Integers) -> csr_array:
+        lines = np.flatnonzero((labels >= 0) & (true >= 0))
+        return csr_array((np.ones(len(lines)), (lines, labels[lines])), (len(labels), classes))
+
+    hits = marks(np.where(true == predicted, true, -1))
+    return csr_array(hstack([hits, marks(true) + marks(predicted)]))
+
+
+def _with_scores(run: Run, metric: str, scores: Floats) -> Run:
+    added = pd.DataFrame({"record": np.arange(len(scores)), "metric": metric, "score": scores})
+    joined = pd.concat([run.scores, added], ignore_index=True)
+    return replace(run, scores=joined.astype({"metric": "category"}))

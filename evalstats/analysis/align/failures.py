@@ -1,0 +1,94 @@
+"""Scores that the user has said are failures to score."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalstats.errors import InputError
+from evalstats.model.notes import Note
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
+
+REASON = "reason"
+_YES_NO = {"true": 1, "yes": 1, "false": 0, "no": 0}
+
+
+def failures_in(run: Run, metric: str, settings: Settings) -> np.ndarray | None:
+    """For each of the run's scores, whether it is no score of this metric. None if no rule applies.
+
+    A graded metric's codes concern that metric alone, and a judge's reason its own score. Any other
+    mark concerns the whole attempt.
+    """
+    masks = []
+    for column, values in settings.unscored_when.items():
+        if column == REASON and REASON in run.scores:
+            masks.append(_begins(run.scores[REASON], values))
+        elif _is_grade(run, column, settings):
+            masks += [_equal_scores(run, column, values)] if column == metric else []
+        elif _marks(run, column, metric):
+            masks.append(marked_records(run, column, values)[run.scores["record"]])
+    return np.logical_or.reduce(masks) if masks else None
+
+
+def text_columns(run: Run) -> dict[str, pd.Series]:
+    """The columns of text that may mark a failure: the records', and the judge's reasons."""
+    reasons = {REASON: run.scores[REASON]} if REASON in run.scores else {}
+    return {str(name): cells for name, cells in run.records.items()} | reasons
+
+
+def marked_records(run: Run, column: str, values: Sequence[str]) -> np.ndarray:
+    """For each record, whether a metric has one of these values, or a text begins with one."""
+    if column in run.records:
+        return _begins(run.records[column], values)
+    marked = np.zeros(len(run.records), dtype=bool)
+    if column == REASON and REASON in run.scores:
+        marked[run.scores["record"][_begins(run.scores[REASON], values)]] = True
+    elif column in run.metrics:
+        marked[run.scores["record"][_equal_scores(run, column, values)]] = True
+    return marked
+
+
+def unmatched_notes(runs: Sequence[Run], settings: Settings) -> Iterator[Note]:
+    """No error, since a nightly job gives the same rule on the nights when nothing fails."""
+    for column, values in settings.unscored_when.items():
+        for value in values:
+            if not any(marked_records(run, column, [value]).any() for run in runs):
+                text = f"No row has “{value}” in “{column}”, so that marks nothing as unscored."
+                yield Note("nothing_marked", text)
+
+
+def _marks(run: Run, column: str, metric: str) -> bool:
+    """A yes/no column cannot unscore itself, and no mark unscores a time or a cost."""
+    if column == metric:
+        return run.metrics[metric].kind == "graded"
+    return not run.metrics[metric].resource
+
+
+def _is_grade(run: Run, column: str, settings: Settings) -> bool:
+    """Whether a column is a graded metric of quality, and no status or length."""
+    if column in run.records or (own := run.metrics.get(column)) is None or own.kind != "graded":
+        return False
+    chosen = column in (*settings.metrics, *settings.added_metrics)
+    return chosen or own.purpose == "quality" or (own.default and own.purpose != "description")
+
+
+def _begins(texts: pd.Series, values: Sequence[str]) -> np.ndarray:
+    return texts.str.startswith(tuple(values), na=False).to_numpy(dtype=bool)
+
+
+def require_numbers(metric: str, values: Sequence[str]) -> None:
+    if _numbers(values).hasnans:
+        raise InputError(
+            f"“{metric}” holds numbers, so it is never {' or '.join(values)}. Give a number."
+        )
+
+
+def _equal_scores(run: Run, metric: str, values: Sequence[str]) -> np.ndarray:
+    equal = run.scores["score"].isin(_numbers(values).dropna())
+    return (equal & (run.scores["metric"] == metric)).to_numpy()
+
+
+def _numbers(values: Sequence[str]) -> pd.Series:
+    spelled = pd.Series([_YES_NO.get(value.lower(), value) for value in values], dtype=object)
+    return pd.to_numeric(spelled, errors="coerce")

@@ -1,0 +1,227 @@
+"""Which of the candidate's tasks and metrics are which of the baseline's, and which to compare."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from evalstats.analysis.align.failures import require_numbers, text_columns
+from evalstats.analysis.align.units import in_common_units, per_second, without_unit
+from evalstats.errors import InputError
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note, listed
+from evalstats.model.run import DEFAULT_TASK, Run
+from evalstats.model.settings import EVERY_METRIC, Settings
+from evalstats.model.vocabulary.known import require_known
+
+
+def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, Run, list[Note]]:
+    """Both runs, under common names for their tasks and metrics, and in common units."""
+    for run in (baseline, candidate):
+        if not (run.scores["score"].notna().any() or settings.compute):
+            raise InputError(
+                f"{run.shown_name}: no item has a score, so there is nothing to compare. "
+                "Check the run for errors, or choose another score column."
+            )
+    require_known(settings.task_names, candidate.tasks, "task")
+    require_known(settings.task_names.values(), baseline.tasks, "task")
+    require_known(settings.metric_names, candidate.metrics, "metric")
+    require_known(settings.metric_names.values(), baseline.metrics, "metric")
+    candidate = renamed(candidate, settings.task_names, settings.metric_names)
+
+    for essence in (_without_case, without_unit):
+        respelled = _respelled(baseline.metrics, candidate.metrics, essence)
+        baseline, candidate = (renamed(run, {}, respelled) for run in (baseline, candidate))
+
+    notes = []
+    tasks = _lone_match(baseline.tasks, candidate.tasks)
+    metrics = {}
+    if not _quality(baseline).keys() & _quality(candidate).keys():
+        metrics = _lone_match(_suggested(baseline), _suggested(candidate))
+        pair = [
+            run.metrics[name] for run, name in zip((baseline, candidate), metrics, strict=False)
+        ]
+        if len({metric.higher_is_better for metric in pair if metric.purpose == "quality"}) > 1:
+            metrics = {}  # Metrics that point opposite ways are not one metric.
+        if any(metrics.keys() & _blank_columns(run) for run in (baseline, candidate)):
+            metrics = {}  # The run has that metric's column, and lost its scores.
+    for code, names in (("task_renamed", tasks), ("metric_renamed", metrics)):
+        if names:
+            first, second = names
+            text = f"The baseline's “{first}” is compared with the candidate's “{second}”."
+            notes.append(Note(code, f"{text} Check that they measure the same thing."))
+    baseline, candidate = (renamed(run, tasks, metrics) for run in (baseline, candidate))
+    if metrics and "score" not in metrics:
+        candidate = replace(candidate, assumptions=(*candidate.assumptions, _same_metric(*metrics)))
+
+    if set(baseline.tasks).isdisjoint(candidate.tasks):
+        raise InputError(
+            f"The runs have no task in common: {baseline.shown_name} has"
+            f" {listed([*baseline.tasks])}, and {candidate.shown_name} has"
+            f" {listed([*candidate.tasks])}. Say which are the same (--same-task)."
+        )
+    check_names((baseline, candidate), settings)
+    baseline, candidate, conversions = in_common_units(baseline, candidate)
+    return baseline, candidate, notes + conversions
+
+
+def swapped_settings(baseline: Run, candidate: Run, settings: Settings) -> Settings:
+    """The same choices for the runs in each other's place, where the other's names prevail."""
+    ours = Settings(task_names=settings.task_names, metric_names=settings.metric_names)
+    theirs = Settings(
+        task_names={old: new for new, old in ours.task_names.items()},
+        metric_names={old: new for new, old in ours.metric_names.items()},
+    )
+    tasks: dict[str, str] = {}
+    metrics: dict[str, str] = {}
+    with suppress(InputError):  # Runs that do not go together have no names in common to follow.
+        views = (
+            reconcile(baseline, candidate, ours)[:2],
+            reconcile(candidate, baseline, theirs)[1::-1],
+        )
+        for old, new in zip(*views, strict=True):
+            tasks |= dict(
+                zip(old.records["task"].unique(), new.records["task"].unique(), strict=True)
+            )
+            metrics |= dict(zip(old.metrics, new.metrics, strict=True))
+        settings = settings.renamed(tasks, metrics)
+    return replace(settings, task_names=theirs.task_names, metric_names=theirs.metric_names)
+
+
+def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[str]:
+    """The metrics that the verdict rests on."""
+    named = {*settings.metrics, *settings.added_metrics}
+    for run in (baseline, candidate):
+        require_known(sorted(named), run.metrics, "metric", f" in {run.shown_name}")
+        if whole := sorted(name for name in named if not run.metrics[name].item_mean):
+            raise InputError(
+                f"{run.shown_name}: “{whole[0]}” is computed over the whole eval and has no score"
+                " for each item, so it cannot be compared. Choose another metric."
+            )
+    shared = (_quality(baseline).keys() & _quality(candidate).keys()) - {*settings.ignored} | named
+    if settings.metrics:
+        return sorted(named)
+    suggested = shared & {*_suggested(baseline), *_suggested(candidate), *named}
+    if settings.compute:
+        return sorted(suggested)
+    if not shared and all(
+        {"output", "expected"} <= {*run.records} for run in (baseline, candidate)
+    ):
+        raise InputError(
+            "The runs have outputs and expected answers, but no score in common. Choose a metric to"
+            " compute from them (--compute), or the columns that hold the scores."
+        )
+    if not shared:
+        raise InputError(
+            f"The runs have no quality metric in common: {baseline.shown_name} has"
+            f" {listed([*baseline.metrics])}, and {candidate.shown_name} has"
+            f" {listed([*candidate.metrics])}. Choose metrics (--metric), or say which are the"
+            " same (--same-metric)."
+        )
+    return sorted(suggested or shared)
+
+
+def lone_metrics(run: Run, other: Run, settings: Settings) -> list[str]:
+    """The metrics that this run would be judged on, had the other not lacked them altogether."""
+    suggested = () if settings.metrics else _suggested(run)
+    accounted_for = {*other.metrics, *settings.ignored}
+    return [f"the metric {name}" for name in suggested if name not in accounted_for]
+
+
+def check_names(runs: Collection[Run], settings: Settings) -> None:
+    """Refuse a choice about a task or metric that none of the runs has."""
+    tasks = {task for run in runs for task in run.tasks}
+    metrics = {name for run in runs for name in run.metrics}
+    require_known([*settings.lower_is_better, *settings.higher_is_better], metrics, "metric")
+    texts = {name for run in runs for name in text_columns(run)}
+    require_known([*settings.ignored, *settings.unscored_when], metrics | texts, "column")
+    for column in settings.unscored_when.keys() - texts:
+        require_numbers(column, settings.unscored_when[column])
+    require_known(settings.must_pass, tasks, "task")
+    if isinstance(settings.weights, Mapping):
+        require_known(settings.weights, tasks, "task")
+    if keys := {*settings.margins, *settings.bounds} - {EVERY_METRIC} - metrics:
+        rows = {f"{task}/{metric}" for task in tasks for metric in metrics}
+        require_known(sorted(keys - rows), metrics, "metric")
+
+
+def has_quality(run: Run) -> bool:
+    return bool(_quality(run))
+
+
+def _quality(run: Run) -> dict[str, bool]:
+    """Whether each metric that could be compared is one that the file suggests."""
+    usable = (metric for metric in run.metrics.values() if metric.item_mean and not metric.resource)
+    return {metric.name: metric.default for metric in usable}
+
+
+def _suggested(run: Run) -> list[str]:
+    return [name for name, default in _quality(run).items() if default]
+
+
+def _blank_columns(run: Run) -> set[str]:
+    used = {header for header, _ in run.reading.columns}
+    return set(run.reading.headers) - used - set(run.records) - set(run.metrics)
+
+
+def _without_case(metric: Metric) -> str:
+    return metric.name.casefold()
+
+
+def _respelled(
+    first: Mapping[str, Metric], second: Mapping[str, Metric], essence: Callable[[Metric], str]
+) -> dict[str, str]:
+    """Match each metric that one run lacks with the only one there that has the same essence.
+
+    Whichever run is the baseline, the name kept is that of the finer unit, then the lower-case one.
+    """
+    alike: dict[str, tuple[list[Metric], list[Metric]]] = defaultdict(lambda: ([], []))
+    for side, (own, other) in enumerate(((first, second), (second, first))):
+        for name in own.keys() - other.keys():
+            alike[essence(own[name])][side].append(own[name])
+    names: dict[str, str] = {}
+    for before, after in alike.values():
+        if len(before) == len(after) == 1:
+            kept = max(*before, *after, key=lambda metric: (per_second(metric), metric.name))
+            names |= {metric.name: kept.name for metric in (*before, *after)}
+    return names
+
+
+def _lone_match(first: Collection[str], second: Collection[str]) -> dict[str, str]:
+    """When each run has one name and they differ, map both to the more telling."""
+    if len(first) != 1 or len(second) != 1 or set(first) == set(second):
+        return {}
+    names = [*first, *second]
+    return dict.fromkeys(names, min(names, key=lambda name: name in (DEFAULT_TASK, "score")))
+
+
+def _same_metric(ours: str, theirs: str) -> Assumption:
+    flags = ("--same-metric", f"{ours}={theirs}")
+    return Assumption(
+        code="same_metric",
+        subject=ours,
+        status="assumed",
+        text=f"The baseline’s “{ours}” and the candidate’s “{theirs}” are taken to be one metric.",
+        question=f"Do “{ours}” and “{theirs}” measure the same thing?",
+        answers=(Answer("They do", flags, {"metric_names": {theirs: ours}}),),
+    )
+
+
+def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
+    for noun, names, own in (("task", tasks, run.tasks), ("metric", metrics, run.metrics)):
+        if len({names.get(name, name) for name in own}) < len(own):
+            raise InputError(
+                f"{run.shown_name}: two {noun}s would get the same name. Match each to one."
+            )
+    if tasks:
+        run = replace(
+            run, records=run.records.assign(task=run.records["task"].replace(dict(tasks)))
+        )
+    if metrics:
+        column = run.scores["metric"].cat.rename_categories(dict(metrics))
+        described = [replace(m, name=metrics.get(m.name, m.name)) for m in run.metrics.values()]
+        run = replace(
+            run, scores=run.scores.assign(metric=column), metrics={m.name: m for m in described}
+        )
+    return run

@@ -1,0 +1,221 @@
+"""Which of the candidate's items are which of the baseline's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evalstats.analysis.scores import Observed, pairs_up
+from evalstats.model.run import Run
+from evalstats.stats.checks import Integers
+
+_MOSTLY_DISTINCT = 0.9
+"""Questions that many items share cannot tell them apart."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """One numbering of the items of both runs, in which a shared item has one number.
+
+    Items are numbered task by task, so that each task is a slice.
+    """
+
+    runs: tuple[Run, Run]
+    tasks: tuple[str, ...]
+    starts: Integers
+    """The first item of each task, and one past the last item."""
+    items: tuple[Integers, Integers]
+    """For each run, the item that each of its records is an attempt at."""
+    by_text: np.ndarray
+    """For each task, whether its items were matched by their text."""
+    overruled: tuple[str, ...] = ()
+    """Ids that the two runs give to different questions, where the questions were paired."""
+    observed: dict[tuple[int, str], list[Observed]] = field(default_factory=dict, repr=False)
+    """The scores that have been sorted into tasks so far, by run and metric."""
+
+    @classmethod
+    def of(cls, baseline: Run, candidate: Run) -> "Pairing":
+        """Pair by task and id, and never by position in separate files.
+
+        Texts pair the items of a task where the ids do not, or where they followed a shuffle.
+        """
+        runs = (baseline, candidate)
+        tasks = tuple(sorted({*baseline.tasks, *candidate.tasks}))
+        task = np.concatenate([_positions(run.records["task"], tasks) for run in runs])
+        is_candidate = np.arange(len(task)) >= len(baseline.records)
+        same_table = baseline.shared_lines and baseline.shared_lines == candidate.shared_lines
+        key = _codes(*(run.records["item"] for run in runs))
+        if not (same_table or (baseline.has_ids and candidate.has_ids)):
+            key = 2 * key + is_candidate
+
+        def paired(item: Integers, item_task: Integers, by_text: np.ndarray) -> "Pairing":
+            starts = np.searchsorted(item_task, np.arange(len(tasks) + 1))
+            return cls(runs, tasks, starts, (item[~is_candidate], item[is_candidate]), by_text)
+
+        item, item_task = _number(task, key)
+        by_id = paired(item, item_task, np.zeros(len(tasks), dtype=bool))
+        shared, smaller = _overlap(item, item_task, is_candidate)
+        unmatched = ~pairs_up(shared, smaller)
+        moved = np.bincount(item_task[by_id.mismatched], minlength=len(tasks))
+        if not ((unmatched.any() or moved.any()) and (texts := _comparable_texts(runs))):
+            return by_id
+        text = _codes(*(own.str.strip() for own in texts))
+        text = np.where(text < 0, key + text.max() + 1, text)  # Without a text, keep the id.
+        same_text, questions = _overlap(*_number(task, text), is_candidate)
+        shuffled = (moved > 0) & (questions >= _MOSTLY_DISTINCT * smaller)
+        agreeing = np.where(unmatched, shared, shared - moved)
+        by_text = (unmatched | shuffled) & (same_text > agreeing) & (2 * same_text >= questions)
+        if not by_text.any():
+            return by_id
+        return replace(
+            paired(*_number(task, np.where(by_text[task], text, key)), by_text),
+            overruled=by_id.ids(by_id.mismatched & by_text[item_task]),
+        )
+
+    @classmethod
+    def alone(cls, run: Run) -> Self:
+        """A run paired with itself, which numbers its own items."""
+        task = _positions(run.records["task"], run.tasks)
+        item, item_task = _number(task, pd.factorize(run.records["item"])[0])
+        starts = np.searchsorted(item_task, np.arange(len(run.tasks) + 1))
+        return cls(
+            (run, run), run.tasks, starts, (item, item), np.zeros(len(run.tasks), dtype=bool)
+        )
+
+    @property
+    def size(self) -> int:
+        """How many distinct items the two runs have between them."""
+        return int(self.starts[-1])
+
+    def first_records(self, side: int) -> Integers:
+        """For each item, its first record in the baseline (0) or candidate (1); −1 when absent."""
+        first = np.full(self.size, -1)
+        first[self.items[side][::-1]] = np.arange(len(self.items[side]))[::-1]
+        return first
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        """The distinct runs: only the first, of a run paired with itself."""
+        return (0,) if self.items[0] is self.items[1] else (0, 1)
+
+    @property
+    def pairs_any(self) -> bool:
+        """Whether enough items are shared, in the runs as a whole, to compare item by item."""
+        before, after = (np.bincount(own, minlength=self.size) > 0 for own in self.items)
+        return bool(pairs_up(int((before & after).sum()), int(min(before.sum(), after.sum()))))
+
+    def ids(self, items: np.ndarray) -> tuple[str, ...]:
+        """The baseline's ids of the items where the mask is true, sorted."""
+        ids = self.runs[0].records["item"].take(self.first_records(0)[items])
+        return tuple(ids.sort_values().tolist())
+
+    def labels(self, column: str) -> tuple[Integers, list[str]]:
+        """Each item's value in a column, as a position among the sorted values; −1 when blank.
+
+        The baseline's value wins over the candidate's.
+        """
+        sides = [side for side in (1, 0) if column in self.runs[side].records]
+        columns = [self.runs[side].records[column].dropna().drop_duplicates() for side in sides]
+        values = pd.concat(columns).drop_duplicates().sort_values().tolist() if sides else []
+        labels = np.full(self.size, -1)
+        for side in sides:
+            codes = _positions(self.runs[side].records[column], values)
+            own = np.full(self.size, -1)
+            np.maximum.at(own, self.items[side], codes)
+            labels = np.where(own >= 0, own, labels)
+        return labels, values
+
+    @cached_property
+    def clusters(self) -> Integers | None:
+        """Each item's cluster; an item without one stands alone. None when no run has clusters."""
+        if not any("cluster" in run.records for run in self.runs):
+            return None
+        labels, values = self.labels("cluster")
+        return np.where(labels >= 0, labels, len(values) + np.arange(self.size))
+
+    @cached_property
+    def mismatched(self) -> np.ndarray:
+        """For each item, whether its id is shared although its question differs."""
+        for column in ("input", "fingerprint", "prompt"):
+            if all(column in run.records for run in self.runs):
+                break
+        else:
+            return np.zeros(self.size, dtype=bool)
+        texts = [run.records[column] for run in self.runs]
+        first = [self.first_records(side) for side in (0, 1)]
+        suspect = (first[0] >= 0) & (first[1] >= 0)
+        before, after = (own.array.take(at[suspect]) for own, at in zip(texts, first, strict=True))
+        suspect[suspect] = before != after
+        if not suspect.any():
+            return suspect
+        # An item's attempts may differ in wording, so one text in common is enough.
+        asked = [
+            pd.DataFrame({"item": items, "text": own})[suspect[items]].dropna()
+            for items, own in zip(self.items, texts, strict=True)
+        ]
+        asked = [own.assign(text=own["text"].str.strip()).drop_duplicates() for own in asked]
+        in_both, in_baseline, in_candidate = (
+            np.bincount(own["item"], minlength=self.size) > 0
+            for own in (asked[0].merge(asked[1]), *asked)
+        )
+        return in_baseline & in_candidate & ~in_both
+
+
+def _positions(column: pd.Series, values: Sequence[str]) -> Integers:
+    """Where each of the column's texts is among the values; −1 when it is blank."""
+    codes, distinct = column.array.factorize()
+    positions = {value: position for position, value in enumerate(values)}
+    return np.array([*(positions.get(text, -1) for text in distinct.tolist()), -1])[codes]
+
+
+def _codes(before: pd.Series, after: pd.Series) -> Integers:
+    """A number for each text of one run and then of the other, equal where the texts are."""
+    if before.equals(after):  # As it usually is, which halves the hashing.
+        return np.tile(pd.factorize(before)[0], 2)
+    return pd.factorize(pd.concat([before, after], ignore_index=True))[0]
+
+
+def _comparable_texts(runs: tuple[Run, Run]) -> list[pd.Series]:
+    """Each run's texts, like against like where only one run knows its bare inputs."""
+    if not all("input" in run.records for run in runs) and all(
+        "prompt" in run.records for run in runs
+    ):
+        return [run.records["prompt"] for run in runs]
+    texts = [run.texts for run in runs]
+    return texts if all(text is not None for text in texts) else []
+
+
+def _number(task: Integers, key: Integers) -> tuple[Integers, Integers]:
+    """Each record's item, and each item's task."""
+    keys = int(key.max()) + 1
+    owner = np.full(keys, -1, dtype=np.int16)
+    owner[key] = task
+    if (owner[key] == task).all():  # No key serves two tasks, so a radix sort of keys will do.
+        order = np.argsort(owner, kind="stable")[(owner < 0).sum() :]
+        rank = np.empty(keys, dtype=np.int64)
+        rank[order] = np.arange(len(order))
+        return rank[key], owner[order].astype(np.int64)
+    slot = task * keys + key
+    if slot.max() > 4 * len(slot):  # Too sparse for a table of every slot.
+        distinct, item = np.unique(slot, return_inverse=True)
+        return item, distinct // keys
+    taken = np.bincount(slot) > 0
+    return (np.cumsum(taken) - 1)[slot], np.flatnonzero(taken) // keys
+
+
+def _overlap(
+    item: Integers, item_task: Integers, is_candidate: np.ndarray
+) -> tuple[Integers, Integers]:
+    """For each task, how many items both runs have, and how many the smaller run has."""
+    before, after = (
+        np.bincount(item[side], minlength=len(item_task)) > 0
+        for side in (~is_candidate, is_candidate)
+    )
+    shared, *own = (
+        np.bincount(item_task[has], minlength=item_task[-1] + 1)
+        for has in (before & after, before, after)
+    )
+    return shared, np.minimum(*own)

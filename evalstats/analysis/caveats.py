@@ -1,0 +1,142 @@
+"""What a reader should know about a row."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalstats.analysis.evidence import Evidence
+from evalstats.analysis.scores import RowScores
+from evalstats.model.notes import Note, counted
+from evalstats.model.settings import Settings
+from evalstats.stats.bootstrap import ENOUGH_ITEMS
+from evalstats.stats.summary import skewness
+
+NEAR_CEILING = 0.9
+_ITEMS_PER_SQUARED_SKEW = 25
+"""Cochran's rule for when a mean is near enough to normal."""
+_HEAVY_SKEW = 2
+_NARROW = 1.5
+"""An interval that a rare collapse would widen this many times can miss one too often."""
+
+
+def gap_notes(rows: Sequence[RowScores], settings: Settings) -> Iterator[Note]:
+    """The items of these rows that have no score, or that only one run has."""
+    if not (rows := [row for row in rows if not row.is_complete]):
+        return
+    treatment = "counted at the worst score" if settings.unscored == "worst" else "left out"
+    for side, name in enumerate(("baseline", "candidate")):
+        observed = [row.sides[side] for row in rows]
+        if items := _distinct(rows, [own.present & (own.repeats == 0) for own in observed]):
+            yield Note(
+                "unscored", f"{counted(items, 'item')} without a score in the {name}, {treatment}."
+            )
+        partly = [
+            (np.bincount(own.item[~own.is_scored], minlength=own.size) > 0) & (own.repeats > 0)
+            for own in observed
+        ]
+        if items := _distinct(rows, partly):
+            text = (
+                f"{counted(items, 'item')} with some unscored repeats in the {name}; those repeats"
+                f" are {treatment}."
+            )
+            yield Note("unscored", text)
+    if items := _distinct(rows, [row.lost for row in rows]):
+        yield Note(
+            "missing_items", f"{counted(items, 'item')} missing from the candidate, {treatment}."
+        )
+    if items := _distinct(rows, [row.dropped > 0 for row in rows]):
+        yield Note(
+            "missing_items",
+            f"{counted(items, 'item')} with repeats missing from the candidate; those repeats are"
+            f" {treatment}.",
+        )
+    added = [
+        row.candidate.present & ~row.baseline.present & (row.design == "paired") for row in rows
+    ]
+    if items := _distinct(rows, added):
+        yield Note(
+            "missing_items", f"{counted(items, 'item')} missing from the baseline, left out."
+        )
+
+
+def design_notes(scores: RowScores) -> Iterator[Note]:
+    """How a row's items relate to each other."""
+    if scores.is_empty:
+        return
+    if scores.single_item:
+        yield Note(
+            "unpaired",
+            "There is one item, so its repeats are compared. The result is about that item only.",
+        )
+    elif scores.design == "unpaired":
+        yield Note(
+            "unpaired",
+            "Too few items could be matched between the runs, so they are compared as two groups.",
+        )
+    if scores.repeated:
+        before, after = (
+            side.repeats[own] for side, own in zip(scores.sides, scores.compared, strict=True)
+        )
+        yield Note(
+            "repeats", "Repeats of an item are averaged first; they do not count as more items."
+        )
+        if np.ptp(np.concatenate([before, after])):
+            text = (
+                f"Repeats for each item: {_spread(before)} in the baseline, {_spread(after)} in the"
+                " candidate."
+            )
+            unfair = scores.design == "paired" and (before != after).any()
+            yield Note(
+                "unequal_repeats", f"{text} This can fool the sign test." if unfair else text
+            )
+
+
+def interval_notes(scores: RowScores, evidence: Evidence) -> Iterator[Note]:
+    """The chief reason, if any, that a row's interval may miss more often than it says."""
+    if scores.is_empty:
+        return
+    units = min(len(sample) for sample in scores.samples)
+    noun = "cluster" if scores.clustered else "repeat" if scores.single_item else "item"
+    interval, cautious = evidence.interval, evidence.cautious
+    if units < ENOUGH_ITEMS:
+        yield Note(
+            "few_items", f"Only {counted(units, noun)}: a rare but large change could go unseen."
+        )
+    elif _is_skewed(scores):
+        yield Note(
+            "skewed",
+            f"A few extreme {noun}s weigh heavily on the mean, so the interval may be too narrow.",
+        )
+    elif interval and cautious and cautious.half_width > _NARROW * interval.half_width:
+        # By the rule of three, a rate of 3 in n goes unseen one time in twenty.
+        yield Note(
+            "rare_changes",
+            f"The interval assumes that no {noun} changes far more than these did. A collapse in"
+            f" fewer than 1 {noun} in {units // 3:,} could go unseen.",
+        )
+
+
+def _is_skewed(scores: RowScores) -> bool:
+    """Pairs are judged by their changes, and by their scores too when no bound limits the tail."""
+    paired = scores.design == "paired"
+    if scores.pass_fail and (paired or scores.counts_are_independent):
+        return False  # Their intervals already allow for rare passes or fails.
+    samples = [scores.differences] if paired else []
+    if not paired or scores.scale.bounds is None:
+        samples += scores.samples
+    return any(
+        abs(skew := skewness(sample.units)) > _HEAVY_SKEW
+        and len(sample) < _ITEMS_PER_SQUARED_SKEW * skew**2
+        for sample in samples
+    )
+
+
+def _distinct(rows: Sequence[RowScores], masks: Sequence[np.ndarray]) -> int:
+    """How many items the masks pick, counting an item once however many metrics it has."""
+    picked = [row.items[mask] for row, mask in zip(rows, masks, strict=True)]
+    return len(pd.unique(np.concatenate(picked)))
+
+
+def _spread(repeats: np.ndarray) -> str:
+    return f"{repeats.min()} to {repeats.max()}" if np.ptp(repeats) else str(repeats[0])

@@ -1,0 +1,143 @@
+"""Worst scores that coincide with a failure of the grader or the service."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalstats.analysis.align.alignment import Alignment
+from evalstats.analysis.align.failures import REASON, marked_records, text_columns
+from evalstats.analysis.guesses.guess import Guess, answering, deciding, ignoring
+from evalstats.analysis.scores import RowScores
+from evalstats.model.assumption import Answer, Assumption, Doubt
+from evalstats.model.notes import counted, is_prose, listed
+from evalstats.model.run import KEYS, TEXTS, Run
+from evalstats.model.vocabulary.cells import blames_the_model, tells_of_breakdown
+from evalstats.model.vocabulary.metrics import is_failure_flag, is_status_code
+
+_MOSTLY = 0.8
+_SAMPLE = 500
+_SERVICE_FAULTS = {408, 429, *range(500, 600)}
+_MOST_STATUSES = 12
+_OPENING = re.compile(r"[^\d:\n]{3,40}|.{1,40}", re.DOTALL)
+"""Messages of one kind differ in their numbers and details."""
+
+
+def breakdowns(alignment: Alignment) -> Iterator[Guess]:
+    """A harness says for itself what an error does to a score, so this is of tables only."""
+    settings = alignment.settings
+    graded = [
+        (own, rows) for own, rows in deciding(alignment) if not (own[0].resource or own[0].bounds)
+    ]
+    if not all(run.reading.headers or run.format == "frame" for run in alignment.runs):
+        return
+    for column, values, status in _marks(alignment.runs):
+        rows = [row for own, rows in graded if own[0].name != column for row in rows]
+        answered = tuple(settings.unscored_when.get(column, ()))
+        if column in settings.ignored or not rows:
+            continue
+        marked = [marked_records(run, column, values) for run in alignment.runs]
+        if answered:
+            pairs = zip(marked, alignment.runs, strict=True)
+            marked = [own & ~marked_records(run, column, answered) for own, run in pairs]
+        if not _are_at_the_worst(rows, alignment.runs, marked):
+            continue
+        count = sum(int(marked[side].sum()) for side in alignment.pairing.sides)
+        mark = f"“{column}” is {'yes' if values == ['1'] else listed([f'“{v}”' for v in values])}"
+        # The text goes into reports without texts, and an error may repeat the prompt.
+        quotable = column not in ("error", REASON) and not any(map(is_prose, values))
+        failures = Answer(
+            "Failures to score",
+            tuple(part for value in values for part in ("--unscored-when", f"{column}={value}")),
+            {"unscored_when": {column: [*answered, *values]}},
+        )
+        assumption = Assumption(
+            code="failures",
+            subject=column,
+            status=status,
+            text=(
+                f"Where {mark if quotable else f'“{column}” tells of a failure'}"
+                f" ({counted(count, 'row')}), the worst scores are taken to be the model’s own."
+            ),
+            question=f"Where {mark}, are the scores real, or failures to score?",
+            answers=(ignoring("Real scores", column), failures),
+        )
+        yield Guess(assumption, answering(alignment, failures, {row.metric for row in rows}))
+
+
+def _marks(runs: Sequence[Run]) -> Iterator[tuple[str, list[str], Doubt]]:
+    """Each column that tells of failures, with the values that do."""
+    flags = {own.name for run in runs for own in run.metrics.values() if own.kind == "pass_fail"}
+    yield from ((name, ["1"], "doubted") for name in sorted(flags) if is_failure_flag(name))
+    yield from ((name, codes, "doubted") for name, codes in _failed_requests(runs).items())
+    by_run = [text_columns(run) for run in runs]
+    columns = {name for own in by_run for name in own} - {*KEYS, *TEXTS, "cluster"}
+    for column in ["error", *sorted(columns)]:
+        if not (cells := [own[column] for own in by_run if column in own]):
+            continue
+        any_text = column == "error" or is_failure_flag(column)
+        if not (any_text or all(map(_is_status, cells))):
+            if stock := _stock_messages(cells):
+                yield column, stock, "doubted"
+            continue
+        texts = pd.concat(cells).dropna().unique()[: _SAMPLE * 10].tolist()
+        blamed = any(map(blames_the_model, texts))
+        told = [text for text in texts if tells_of_breakdown(text)]
+        unknown = [text for text in texts if any_text and not blames_the_model(text)]
+        if found := told or unknown:
+            openings = {match[0].rstrip() for text in found if (match := _OPENING.match(text))}
+            # Among a test runner's verdicts on the model, a timeout is likely one more.
+            yield column, sorted(openings), "doubted" if told and not blamed else "assumed"
+
+
+def _failed_requests(runs: Sequence[Run]) -> dict[str, list[str]]:
+    """For each column of HTTP statuses, those that blame the service."""
+    found: dict[str, set[float]] = {}
+    for run in runs:
+        for name in filter(is_status_code, run.metrics):
+            codes = run.scores["score"][run.scores["metric"] == name].unique()
+            found.setdefault(name, set()).update(own for own in codes if own in _SERVICE_FAULTS)
+    return {name: [f"{own:.0f}" for own in sorted(codes)] for name, codes in found.items() if codes}
+
+
+def _stock_messages(cells: Sequence[pd.Series]) -> list[str]:
+    """Among free remarks, the openings that recur and tell of a failure."""
+    sample = pd.concat(own.iloc[:: len(own) // (10 * _SAMPLE) + 1] for own in cells).dropna()
+    starts = (_OPENING.match(text) for text in sample.tolist())
+    openings = Counter(match[0].rstrip() for match in starts if match)
+    return sorted(
+        text for text, count in openings.items() if count > 1 and tells_of_breakdown(text)
+    )
+
+
+def _is_status(cells: pd.Series) -> bool:
+    """Whether a column has a few values, or is blank but for a few remarks."""
+    sample = cells.iloc[:: len(cells) // _SAMPLE + 1]
+    return bool(sample.nunique() <= _MOST_STATUSES or sample.isna().mean() > 0.5)
+
+
+def _are_at_the_worst(
+    rows: Sequence[RowScores], runs: Sequence[Run], marked: Sequence[np.ndarray]
+) -> bool:
+    """Whether the marked attempts have some metric's worst score, and do not just restate fails."""
+    if not any(own.any() for own in marked):
+        return False
+    by_score = [own[run.scores["record"]] for own, run in zip(marked, runs, strict=True)]
+    for metric in {row.metric for row in rows}:
+        own = [row for row in rows if row.metric == metric]
+        sides = [(side, by_score[n]) for row in own for n, side in enumerate(row.sides)]
+        gains = own[0].scale.sign * np.concatenate([side.values for side, _ in sides])
+        flagged = np.concatenate([mark[side.position[side.is_scored]] for side, mark in sides])
+        if not flagged.any() or flagged.all():
+            continue
+        worst = gains[flagged] <= gains[~flagged].min()
+        restates = own[0].pass_fail and not np.ptp(gains[~flagged]) and _in_both(marked)
+        if worst.mean() >= _MOSTLY and np.ptp(gains) and not restates:
+            return True
+    return False
+
+
+def _in_both(marked: Sequence[np.ndarray]) -> bool:
+    return all(own.any() for own in marked)

@@ -1,0 +1,54 @@
+"""An assumption together with what the comparison would be without it."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from evalstats.analysis.align.alignment import Alignment
+from evalstats.analysis.scores import RowScores
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.metric import Metric
+
+Realign = Callable[[], Alignment | None]
+"""Makes an alternative, once there is a verdict to check. None if it plainly changes nothing."""
+
+Concerning = Literal["any change", "firm change", "new loss"]
+"""What makes a guess matter: any other verdict; a gain or loss that comes or goes; or a row that
+the alternative adds being worse."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    assumption: Assumption
+    alternative: Realign
+    concerning: Concerning = "firm change"
+    otherwise: Literal["same", "assumed", "unlisted"] = "same"
+    """What becomes of the assumption when it does not matter, or has no verdict to change."""
+
+
+def unchecked(guess: Guess) -> Assumption | None:
+    """The assumption as it is listed while nothing is known to hang on it."""
+    if guess.otherwise == "unlisted":
+        return None
+    assumed = guess.otherwise == "assumed"
+    return replace(guess.assumption, status="assumed") if assumed else guess.assumption
+
+
+def answering(alignment: Alignment, answer: Answer, metrics: Collection[str]) -> Realign:
+    """The alternative that is just what the user would get by giving this answer."""
+    return partial(alignment.under, answer.choices, metrics)
+
+
+def ignoring(label: str, column: str) -> Answer:
+    return Answer(label, ("--ignore", column), {"ignored": [column]})
+
+
+def deciding(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence[RowScores]]]:
+    """Each of the runs' own metrics that decides: how each run describes it, and its rows."""
+    by_metric: dict[str, list[RowScores]] = {}
+    for row in (row for row in alignment.rows if row.computed is None):
+        by_metric.setdefault(row.metric, []).append(row)
+    for name, rows in by_metric.items():
+        if all(name in run.metrics for run in alignment.runs):
+            yield [run.metrics[name] for run in alignment.runs], rows

@@ -1,0 +1,250 @@
+"""The overall row: every bounded quality metric on one 0–100 scale, weighted by task."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from evalstats.analysis.evidence import Evidence, Test, variance_floor
+from evalstats.analysis.scores import RowScores
+from evalstats.errors import InputError
+from evalstats.model.settings import Settings
+from evalstats.stats.checks import Floats, Integers
+from evalstats.stats.clusters import Clusters
+from evalstats.stats.intervals import Interval, normal_p, padded_variance, z_value
+from evalstats.stats.sign_flip import sign_flip_test
+
+RANGE = 100.0
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """Values whose mean enters the overall change with this sign."""
+
+    sign: int
+    values: Floats
+    cluster: Integers | None
+
+    @cached_property
+    def sample(self) -> Clusters:
+        return Clusters.of(self.values, self.cluster)
+
+
+@dataclass(frozen=True, eq=False)
+class TaskScores:
+    """One task's items from 0 (worst) to 100 (best), each averaged over its metrics."""
+
+    rows: Sequence[RowScores]
+    baseline: float
+    candidate: float
+    terms: tuple[Term, ...]
+    """The paired differences, or else each run's own scores."""
+
+    @classmethod
+    def of(cls, rows: Sequence[RowScores]) -> Self:
+        before, after = (_side(rows, side) for side in (0, 1))
+        terms: tuple[Term, ...] = (before, after)
+        if all(row.design == "paired" for row in rows):
+            change = after.values - before.values
+            terms = (Term(1, np.where(np.abs(change) < 1e-12 * RANGE, 0, change), after.cluster),)
+        return cls(rows, before.sample.mean, after.sample.mean, terms)
+
+    def side(self, side: int) -> Term:
+        """One run's own scores: 0 for the baseline's, 1 for the candidate's."""
+        return _side(self.rows, side)
+
+    @property
+    def paired(self) -> bool:
+        return len(self.terms) == 1
+
+    @property
+    def items(self) -> int:
+        return 1 if self.rows[0].single_item else min(len(term.values) for term in self.terms)
+
+    @property
+    def difference(self) -> float:
+        return sum(term.sign * term.sample.mean for term in self.terms)
+
+    @property
+    def variance(self) -> float:
+        """Of `difference`, for this task alone."""
+        return OverallScores({"": self}, {"": 1.0}).standard_error ** 2
+
+    @property
+    def floor(self) -> float:
+        """The mean of its rows' floors for uneven repeats, on this scale."""
+        return float(
+            np.mean([variance_floor(row) * (RANGE / row.max_change) ** 2 for row in self.rows])
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class OverallScores:
+    """The tasks of the overall row, and their weights, which sum to one."""
+
+    tasks: Mapping[str, TaskScores]
+    weights: Mapping[str, float]
+
+    @classmethod
+    def of(cls, rows: Sequence[RowScores], settings: Settings, *, fewest: int = 2) -> Self | None:
+        """None unless at least so many tasks have a bounded metric with scores in both runs."""
+        by_task = defaultdict(list)
+        for row in rows:
+            # A resource stays out even when it is given bounds, and a class is only part of a task.
+            apart = row.resource or row.is_one_class
+            if row.scale.bounds is not None and not (row.is_empty or apart):
+                by_task[row.task].append(row)
+        if len(by_task) < fewest:
+            return None
+        tasks = {task: TaskScores.of(own) for task, own in by_task.items()}
+        weights = task_weights({task: own.items for task, own in tasks.items()}, settings)
+        return cls({task: tasks[task] for task in weights}, weights)
+
+    @property
+    def items(self) -> int:
+        return sum(own.items for own in self.tasks.values())
+
+    @property
+    def rows(self) -> list[RowScores]:
+        return [row for own in self.tasks.values() for row in own.rows]
+
+    @property
+    def moved(self) -> bool:
+        return any(row.moved for row in self.rows)
+
+    def weighted(self, values: Mapping[str, float]) -> float:
+        """The weighted mean of one value a task."""
+        return math.fsum(weight * values[task] for task, weight in self.weights.items())
+
+    @cached_property
+    def terms(self) -> list[tuple[float, Term]]:
+        """Every term, with the signed weight of its mean."""
+        return [
+            (self.weights[task] * term.sign, term)
+            for task, own in self.tasks.items()
+            for term in own.terms
+        ]
+
+    def by_cluster(self, parts: Sequence[Floats]) -> Floats:
+        """Sum one array a term within clusters, which may span tasks."""
+        values, labels = np.concatenate(parts), None
+        if any(term.cluster is not None for _, term in self.terms):
+            labels = np.concatenate(
+                [
+                    np.full(len(term.values), -1) if term.cluster is None else term.cluster
+                    for _, term in self.terms
+                ]
+            )
+            labels = np.where(labels < 0, -1 - np.arange(len(labels)), labels)  # These stand alone.
+        return Clusters.of(values, labels).totals
+
+    @cached_property
+    def shares(self) -> list[Floats]:
+        """For each term, each of its values' signed weight in the overall change."""
+        return [np.full(len(term.values), weight / len(term.values)) for weight, term in self.terms]
+
+    @cached_property
+    def cluster_weights(self) -> Floats:
+        """How much each cluster, or each item that stands alone, counts in the overall change."""
+        return self.by_cluster([np.abs(share) for share in self.shares])
+
+    @property
+    def clusters_span_tasks(self) -> bool:
+        """Whether some cluster has items in more than one task, or in both unpaired runs."""
+        return len(self.cluster_weights) < sum(len(term.sample) for _, term in self.terms)
+
+    @cached_property
+    def standard_error(self) -> float:
+        parts = list(zip(self.shares, (term for _, term in self.terms), strict=True))
+        variance = (self.by_cluster([share * _residuals(term) for share, term in parts]) ** 2).sum()
+        if any(len(term.sample) == 1 for _, term in parts):
+            # One unit shows no spread, so assume the widest that the range allows.
+            lone = [np.abs(share) * (len(term.sample) == 1) for share, term in parts]
+            variance += ((RANGE / 2 * self.by_cluster(lone)) ** 2).sum()
+        return math.sqrt(variance)
+
+    def estimate_change(self, confidence: float) -> Evidence:
+        """Estimate and test the overall change, padded by the heaviest item or cluster."""
+        difference = self.weighted({task: own.difference for task, own in self.tasks.items()})
+        difference = 0.0 if abs(difference) < 1e-12 else difference
+        moves = self.by_cluster(
+            [share * term.values for share, (_, term) in zip(self.shares, self.terms, strict=True)]
+        )
+        heaviest = float(self.cluster_weights.max())
+        padded, cautious = (
+            math.sqrt(padded_variance(self.standard_error**2, heaviest * padding))
+            for padding in (self.largest_move or RANGE, RANGE)
+        )
+        test: Test = "normal"
+        pvalue = normal_p(difference, padded)
+        if all(own.paired for own in self.tasks.values()) and (flips := sign_flip_test(moves)):
+            test, pvalue = "sign_flip", flips.pvalue
+        z = z_value(confidence)
+        interval, guarded = (
+            Interval(
+                difference, difference - z * error, difference + z * error, confidence, "padded"
+            )
+            for error in (padded, cautious)
+        )
+        return Evidence(difference, interval, guarded, pvalue, test).no_surer_than(self.floor)
+
+    @property
+    def floor(self) -> float:
+        """The variance with each task's raised to its floor for uneven repeats; 0 without any."""
+        floors = {task: own.floor for task, own in self.tasks.items()}
+        shortfalls = [
+            self.weights[task] ** 2 * max(0, floor - self.tasks[task].variance)
+            for task, floor in floors.items()
+            if floor
+        ]
+        return self.standard_error**2 + math.fsum(shortfalls) if shortfalls else 0.0
+
+    @property
+    def largest_move(self) -> float:
+        """The padding's R: the most that an item or cluster moved, or unpaired could have."""
+        moves = []
+        for own in self.tasks.values():
+            means = [term.sample.totals / term.sample.sizes for term in own.terms]
+            before, after = (np.zeros(1), *means) if own.paired else means
+            moves += [after.max() - before.min(), before.max() - after.min()]
+        return float(max(moves))
+
+
+def task_weights(items: Mapping[str, int], settings: Settings) -> dict[str, float]:
+    """Each task's share of the overall row, given its number of items. None has a share of 0."""
+    if isinstance(settings.weights, Mapping):
+        sizes = {task: settings.weights.get(task, 1) for task in items}
+    else:
+        sizes = {task: count if settings.weights == "items" else 1 for task, count in items.items()}
+    if not (total := sum(sizes.values())):
+        raise InputError("Every task has a weight of 0. Give at least one a higher weight.")
+    return {task: size / total for task, size in sizes.items() if size}
+
+
+def _side(rows: Sequence[RowScores], side: int) -> Term:
+    """One run's compared items, or the repeats of its only item."""
+    first, sign = rows[0], 1 if side else -1
+    if len(rows) == 1 and first.single_item:
+        values = RANGE * first.scale.share(first.sides[side].values)
+        return Term(sign, values, None)
+    counts = np.sum([row.compared[side] for row in rows], axis=0)
+    totals = np.sum(
+        [np.where(row.compared[side], row.scale.share(row.item_values[side]), 0) for row in rows],
+        axis=0,
+    )
+    items = counts > 0
+    return Term(
+        sign,
+        RANGE * totals[items] / counts[items],
+        None if first.cluster is None else first.cluster[items],
+    )
+
+
+def _residuals(term: Term) -> Floats:
+    """Deviations from the term's mean, scaled so that their squares are unbiased."""
+    units = len(term.sample)
+    return (term.values - term.sample.mean) * math.sqrt(units / (units - 1) if units > 1 else 0)

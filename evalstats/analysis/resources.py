@@ -1,0 +1,101 @@
+"""Latency, cost and tokens, pooled over the tasks that both runs have."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalstats.analysis.family import hypothesis_of
+from evalstats.analysis.findings import Resource, Results, Usage
+from evalstats.analysis.margin import has_moved, margins_of
+from evalstats.analysis.scale import UNIT, Scale
+from evalstats.analysis.scores import RowScores, pooled
+from evalstats.analysis.verdict import CHANGES, Verdict, adjust_family
+from evalstats.model.settings import EVERY_METRIC, Settings
+
+
+def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Resource, ...]:
+    """Every resource that both runs measured, corrected as a family apart from the verdict's."""
+    rows = [row for row in rows if not row.is_empty and any(own.values.any() for own in row.sides)]
+    named = {key: margin for key, margin in settings.margins.items() if key != EVERY_METRIC}
+    hypotheses = [
+        hypothesis_of(row, margin, settings)
+        for row, margin in zip(rows, margins_of(rows, replace(settings, margin=named)), strict=True)
+    ]
+    return tuple(
+        Resource(
+            metric=row.metric,
+            scale=row.scale,
+            design=row.design,
+            items=min(int(own.sum()) for own in row.compared),
+            baseline=_usage(row, 0),
+            candidate=_usage(row, 1),
+            difference=found.hypothesis.evidence.difference or 0.0,
+            interval=found.hypothesis.evidence.interval,
+            verdict=found.verdict,
+        )
+        for row, found in zip(rows, adjust_family(hypotheses, settings), strict=True)
+    )
+
+
+def rises_beyond(comparison: Results, metric: str, share: float) -> bool:
+    """Whether a resource's mean is confirmed to exceed the baseline's by more than this share.
+
+    The baseline is raised by that share item by item, so its own uncertainty is allowed for.
+    """
+    row = next(own for own in comparison.alignment.resources if own.metric == metric)
+    allowed = replace(row.baseline, score=row.baseline.score * (1 + share))
+    # Rounding must not turn a rise of exactly the limit into one beyond it.
+    margin = 1e-9 * abs(row.samples[0].mean)
+    excess = hypothesis_of(replace(row, baseline=allowed), margin, comparison.settings)
+    (ruling,) = adjust_family([replace(excess, sign=-1)], comparison.settings)
+    return ruling.verdict == "worse"
+
+
+def clear_changes(resources: Sequence[Resource], verdict: Verdict) -> list[str]:
+    """The savings, which are `better`, or the rises: "cost down 42%"."""
+    return [
+        f"{resource_name(own.metric)} {'up' if own.difference > 0 else 'down'}"
+        + (f" {percentage(abs(own.relative))}" if own.relative else "")
+        for own in resources
+        if own.verdict == verdict
+    ]
+
+
+def percentage(share: float, *, signed: bool = False) -> str:
+    """A relative change, which never rounds to nothing: "42%", "−0.3%", "under 0.1%"."""
+    if 0 < abs(share) < 0.001:
+        return "under 0.1%"
+    decimals = 1 if 0 < abs(share) < 0.0095 else 0
+    sign = "−" if share < 0 else "+" if signed and share else ""
+    return f"{sign}{abs(share):.{decimals}%}"
+
+
+def resource_name(metric: str) -> str:
+    """A resource's name without the unit that its numbers already show."""
+    words = metric.replace("Ms", " ms").replace("_", " ").split()
+    units = {"ms", "s", "sec", "seconds", "usd", "(ms)", "(s)", "(usd)"}
+    named = (word for word in words if word.lower() not in units or "per" in words)
+    return " ".join(named) or metric
+
+
+def also_changed(
+    metrics: Sequence[Sequence[RowScores]], settings: Settings
+) -> tuple[Resource, ...]:
+    """Of the metrics that decide nothing, each given by its rows, those that clearly moved."""
+    settings = replace(settings, margin=None)
+    moved = (rows for rows in metrics if any(has_moved(row, settings) for row in rows))
+    whole = [
+        replace(pooled(rows), task="", scale=Scale(UNIT if rows[0].pass_fail else None))
+        for rows in moved
+        if not rows[0].resource
+    ]
+    compared = compare_resources([row for row in whole if has_moved(row, settings)], settings)
+    return tuple(own for own in compared if own.verdict in CHANGES)
+
+
+def _usage(row: RowScores, side: int) -> Usage:
+    """Percentiles are of single attempts, since a slow one is felt however it averages out."""
+    observed = row.sides[side]
+    attempts = observed.score[observed.is_scored & row.compared[side][observed.item]]
+    return Usage(row.samples[side].mean, *np.quantile(attempts, [0.5, 0.95]).tolist())

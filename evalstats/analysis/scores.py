@@ -1,0 +1,467 @@
+"""The scores of one task and metric, item by item, in both runs."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from evalstats.analysis.scale import UNIT, Scale
+from evalstats.model.metric import is_binary
+from evalstats.model.vocabulary.computed import title
+from evalstats.stats.checks import Floats, Integers
+from evalstats.stats.clusters import Clusters
+from evalstats.stats.corpus import (
+    CorpusStatistic,
+    corpus_value,
+    jackknife_deviations,
+    swap_effects,
+)
+
+Design = Literal["paired", "unpaired"]
+
+
+def pairs_up(shared: Integers | int, smaller: Integers | int) -> np.ndarray:
+    """Whether enough items are shared to compare item by item: two, and half the smaller side."""
+    return np.logical_and(shared >= 2, 2 * shared >= smaller)
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """One run's observations in a row. Arrays "for each item" span both runs' items of the task."""
+
+    size: int
+    """How many items the task has."""
+    item: Integers
+    score: Floats
+    """NaN where unscored."""
+    position: Integers
+    """Where each observation is in the run's `scores`; −1 for one filled in at the worst score."""
+
+    @cached_property
+    def is_scored(self) -> np.ndarray:
+        return ~np.isnan(self.score)
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        """For each item, whether the run attempted it."""
+        return np.bincount(self.item, minlength=self.size) > 0
+
+    @cached_property
+    def repeats(self) -> Integers:
+        """For each item, how many of its attempts have a score."""
+        return np.bincount(self.item[self.is_scored], minlength=self.size)
+
+    @cached_property
+    def means(self) -> Floats:
+        """For each item, the mean of its repeats; NaN without a score."""
+        totals = np.bincount(self.item[self.is_scored], self.values, minlength=self.size)
+        return totals / np.where(self.repeats, self.repeats, np.nan)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Every score, without the unscored."""
+        return self.score[self.is_scored]
+
+    @property
+    def unscored(self) -> int:
+        """How many items were attempted and have no score at all."""
+        return int((self.present & (self.repeats == 0)).sum())
+
+    def subset(self, items: np.ndarray) -> Self:
+        """Only the items where the mask is true, numbered afresh."""
+        kept = items[self.item]
+        numbers = (np.cumsum(items) - 1)[self.item[kept]]
+        return type(self)(int(items.sum()), numbers, self.score[kept], self.position[kept])
+
+    def filled(self, worst: float, absent: Integers) -> Self:
+        """With the worst score for each unscored attempt and for each of the absent items."""
+        return replace(
+            self,
+            item=np.concatenate([self.item, absent]),
+            score=np.nan_to_num(
+                np.pad(self.score, (0, len(absent)), constant_values=np.nan), nan=worst
+            ),
+            position=np.pad(self.position, (0, len(absent)), constant_values=-1),
+        )
+
+
+@dataclass(frozen=True)
+class Computed:
+    """How a row was worked out from outputs or repeats."""
+
+    name: str
+    """As it is asked for: `recall` for every class's row."""
+    label: str | None = None
+    """The true label of the row's items, when it covers one class only."""
+    source: str | None = None
+    """The metric whose repeats make up each item's score."""
+
+    def title(self, metric: str) -> str:
+        """The name for people of a row with this metric: "BLEU", "Recall of “fraud”"."""
+        if self.label is not None:
+            return f"{title(self.name)} of “{self.label}”"
+        return title(self.name) + metric.removeprefix(self.name)
+
+
+@dataclass(frozen=True, eq=False)
+class RowScores:
+    """Everything that a row's statistics are computed from."""
+
+    task: str
+    metric: str
+    scale: Scale
+    baseline: Observed
+    candidate: Observed
+    items: Integers
+    """Each item's number in the `Pairing`."""
+    cluster: Integers | None
+    resource: bool = False
+    computed: Computed | None = None
+    """None for a metric that the runs hold themselves."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.task, self.metric
+
+    @property
+    def sides(self) -> tuple[Observed, Observed]:
+        return self.baseline, self.candidate
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether the row's score is the mean of its items' own scores."""
+        return True
+
+    @property
+    def is_one_class(self) -> bool:
+        return self.computed is not None and self.computed.label is not None
+
+    @cached_property
+    def item_values(self) -> tuple[Floats, Floats]:
+        """For each run and item, a value whose mean over the compared items is the run's score."""
+        return self.baseline.means, self.candidate.means
+
+    @cached_property
+    def pass_fail(self) -> bool:
+        return self.scale.bounds == UNIT and all(is_binary(side.values) for side in self.sides)
+
+    @cached_property
+    def design(self) -> Design:
+        before, after = (side.repeats > 0 for side in self.sides)
+        paired = pairs_up(int((before & after).sum()), int(min(before.sum(), after.sum())))
+        return "paired" if paired else "unpaired"
+
+    @cached_property
+    def compared(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each run and item, whether the item counts: in a paired row, only if it is shared."""
+        before, after = (side.repeats > 0 for side in self.sides)
+        return (before & after, before & after) if self.design == "paired" else (before, after)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether both runs attempted something here."""
+        return all(side.item.size for side in self.sides)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether a run has no score here, so that there is no change to estimate."""
+        return not all(counts.any() for counts in self.compared)
+
+    @property
+    def single_item(self) -> bool:
+        """Whether each run has one item, so that only its repeats can be compared."""
+        return all(counts.sum() == 1 for counts in self.compared)
+
+    @cached_property
+    def repeated(self) -> bool:
+        """Whether some item's score is the mean of several attempts."""
+        pairs = zip(self.sides, self.compared, strict=True)
+        return not self.single_item and any((side.repeats[own] > 1).any() for side, own in pairs)
+
+    @cached_property
+    def samples(self) -> tuple[Clusters, Clusters]:
+        """Each run's independent units: items or clusters of them, or one item's repeats."""
+        before, after = (
+            (Clusters.of(side.values, None) if self.single_item else self.grouped(values[own], own))
+            for side, values, own in zip(self.sides, self.item_values, self.compared, strict=True)
+        )
+        return before, after
+
+    @cached_property
+    def levels(self) -> tuple[float, float]:
+        """Each run's score, to within rounding and far sooner than `samples`; zeros if empty."""
+        pairs = zip(self.item_values, self.compared, strict=True)
+        before, after = (
+            0.0 if self.is_empty else float(own.mean(where=kept)) for own, kept in pairs
+        )
+        return before, after
+
+    @property
+    def change(self) -> float:
+        """The candidate's score minus the baseline's; 0 when a run has none."""
+        return self.levels[1] - self.levels[0]
+
+    @property
+    def clustered(self) -> bool:
+        return any(len(sample) < sample.items for sample in self.samples)
+
+    @property
+    def counts_are_independent(self) -> bool:
+        """Whether each run is a set of independent passes and fails."""
+        return self.pass_fail and not self.repeated and not self.clustered
+
+    @cached_property
+    def cache_key(self) -> Hashable:
+        """Equal among rows whose statistics are sure to be the same.
+
+        Four counts say everything about a row with one pass or fail an item in each run. Any other
+        row is like itself alone.
+        """
+        alone = object()  # Caching the row itself would leave its arrays to the cycle collector.
+        if self.cluster is not None or self.computed is not None or not self.pass_fail:
+            return alone
+        every_item = np.arange(self.baseline.size)
+        if not all(
+            np.array_equal(side.item, every_item) and side.is_scored.all() for side in self.sides
+        ):
+            return alone
+        outcomes = (2 * self.baseline.score + self.candidate.score).astype(np.int64)
+        return self.scale, *np.bincount(outcomes, minlength=4).tolist()
+
+    @cached_property
+    def changes(self) -> Floats:
+        """For each item, candidate minus baseline; NaN unless both scored it."""
+        changes = self.candidate.means - self.baseline.means
+        # Means of repeats that are equal on paper can differ in their last bits.
+        return np.where(np.abs(changes) <= 1e-14 * np.abs(self.baseline.means), 0, changes)
+
+    @cached_property
+    def item_differences(self) -> Clusters:
+        """The changes in a paired row's own scores of items, as independent units."""
+        return self.grouped(self.changes[self.compared[0]], self.compared[0])
+
+    @cached_property
+    def differences(self) -> Clusters:
+        """Independent units whose mean is a paired row's change."""
+        return self.item_differences
+
+    @property
+    def swap_effects(self) -> Floats:
+        """In proportion, what each unit of a paired row adds to the change."""
+        return self.differences.totals
+
+    @property
+    def moved(self) -> bool:
+        """False when every item is paired and none of them changed."""
+        return self.design != "paired" or bool(self.differences.totals.any())
+
+    @cached_property
+    def max_change(self) -> float:
+        """How far one item could move: the whole range, or without bounds the scores' own size."""
+        if self.scale.span is not None:
+            return self.scale.span
+        return (
+            float(np.ptp(np.concatenate([[0.0], self.baseline.values, self.candidate.values])))
+            or 1.0
+        )
+
+    @cached_property
+    def lost(self) -> np.ndarray:
+        """For each item, whether the baseline has it and the candidate lacks it.
+
+        Runs on different items altogether have lost nothing.
+        """
+        before, after = self.baseline.present, self.candidate.present
+        same_eval = 2 * (before & after).sum() >= min(before.sum(), after.sum())
+        return before & ~after & same_eval
+
+    @cached_property
+    def dropped(self) -> Integers:
+        """For each item, how many of its repeats the candidate seems to have dropped.
+
+        That is when the baseline tried every item equally often, and the candidate tried some
+        items less often than others.
+        """
+        before, after = (np.bincount(side.item, minlength=side.size) for side in self.sides)
+        planned = after.max(initial=0)
+        if planned < 2 or not before.any() or np.ptp(before[before > 0]) or planned > before.max():
+            return np.zeros_like(after)
+        return np.where((before > 0) & (after > 0), planned - after, 0)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any attempt is unscored or dropped, or any item lost."""
+        return bool(self.lost.any() or self.dropped.any()) or not all(
+            side.is_scored.all() for side in self.sides
+        )
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether both runs have the same items, and a score for every attempt."""
+        return not self.has_gaps and bool((self.baseline.present == self.candidate.present).all())
+
+    def grouped(self, values: Floats, items: np.ndarray) -> Clusters:
+        """The values of the masked items, by cluster."""
+        return Clusters.of(values, None if self.cluster is None else self.cluster[items])
+
+    def subset(self, items: np.ndarray) -> Self:
+        """Only the items where the mask is true."""
+        return replace(
+            self,
+            baseline=self.baseline.subset(items),
+            candidate=self.candidate.subset(items),
+            items=self.items[items],
+            cluster=None if self.cluster is None else self.cluster[items],
+        )
+
+    def at_worst(self) -> Self:
+        """With unscored and lost items at the worst score: without bounds, the worst seen."""
+        extremes = self.scale.bounds or np.concatenate([side.values for side in self.sides])
+        if not self.has_gaps or not len(extremes):
+            return self
+        worst = float(np.min(extremes) if self.scale.higher_is_better else np.max(extremes))
+        absent = np.repeat(np.arange(self.candidate.size), self.lost + self.dropped)
+        return replace(
+            self,
+            baseline=self.baseline.filled(worst, np.empty(0, dtype=np.int64)),
+            candidate=self.candidate.filled(worst, absent),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusCounts:
+    """One metric's counts in two whole runs, which every row and slice of it shares."""
+
+    statistic: CorpusStatistic
+    lines: csr_array
+    """The counts of each of the baseline's records, of each of the candidate's, and then of an
+    empty answer to each item of the pairing."""
+    offsets: tuple[int, int]
+    """For each run, what to add to the position of a score to find its line."""
+    first_empty: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CorpusScores(RowScores):
+    """Each item's own score only ranks the examples. The statistics rest on pseudovalues."""
+
+    corpus: CorpusCounts
+
+    @property
+    def is_mean(self) -> bool:
+        return False
+
+    @cached_property
+    def pass_fail(self) -> bool:
+        return False
+
+    @property
+    def single_item(self) -> bool:
+        return False
+
+    @cached_property
+    def item_values(self) -> tuple[Floats, Floats]:
+        """Jackknife pseudovalues, centred on the corpus value."""
+        return self._pseudovalues(0), self._pseudovalues(1)
+
+    @cached_property
+    def differences(self) -> Clusters:
+        before, after = self.item_values
+        return self.grouped((after - before)[self.compared[0]], self.compared[0])
+
+    @property
+    def swap_effects(self) -> Floats:
+        return swap_effects(self.corpus.statistic, *self._unit_counts)
+
+    @cached_property
+    def _unit_counts(self) -> tuple[csr_array, csr_array]:
+        """For each run, the counts of each item or cluster, with an item's repeats averaged."""
+        return self._summed(0), self._summed(1)
+
+    def _units(self, side: int) -> Integers:
+        """For each of a run's compared items, the number of its independent unit."""
+        labels = self.items if self.cluster is None else self.cluster
+        return np.unique(labels[self.compared[side]], return_inverse=True)[1]
+
+    def _summed(self, side: int) -> csr_array:
+        observed, compared, corpus = self.sides[side], self.compared[side], self.corpus
+        counted = observed.is_scored & compared[observed.item]
+        item, position = observed.item[counted], observed.position[counted]
+        empty = corpus.first_empty + self.items[item]
+        lines = np.where(position < 0, empty, position + corpus.offsets[side])
+        units = self._units(side)
+        weights = csr_array(
+            (
+                1 / observed.repeats[item],
+                (units[np.cumsum(compared)[item] - 1], np.arange(len(item))),
+            ),
+            shape=(units.max(initial=-1) + 1, len(item)),
+        )
+        return weights @ corpus.lines[lines]
+
+    def _pseudovalues(self, side: int) -> Floats:
+        values = np.full(len(self.items), np.nan)
+        if (units := self._units(side)).size:
+            statistic, counts = self.corpus.statistic, self._unit_counts[side]
+            # Shared out so that `Clusters.units` gives each cluster its own pseudovalue back.
+            sizes = np.bincount(units)
+            shares = jackknife_deviations(statistic, counts) * sizes.mean() / sizes
+            values[self.compared[side]] = corpus_value(statistic, counts) + shares[units]
+        return values
+
+
+def pooled(rows: Sequence[RowScores]) -> RowScores:
+    """One metric's rows as a single row, on the scale of the first."""
+    if len(rows) == 1:
+        return rows[0]
+    starts = np.cumsum([0, *(len(row.items) for row in rows)])
+    before, after = (
+        Observed(
+            int(starts[-1]),
+            np.concatenate([start + own.item for start, own in zip(starts, side, strict=False)]),
+            np.concatenate([own.score for own in side]),
+            np.concatenate([own.position for own in side]),
+        )
+        for side in zip(*(row.sides for row in rows), strict=True)
+    )
+    clusters = [row.cluster for row in rows if row.cluster is not None]
+    return replace(
+        rows[0],
+        task="",
+        baseline=before,
+        candidate=after,
+        items=np.concatenate([row.items for row in rows]),
+        cluster=np.concatenate(clusters) if clusters else None,
+    )
+
+
+def split(row: RowScores, labels: Integers, names: Sequence[str]) -> Iterator[RowScores]:
+    """A row for each name that has items. `labels` gives each item's position in `names`."""
+    members = _members(labels, len(names))
+    number = np.empty(len(labels), dtype=np.int64)
+    for own in members:
+        number[own] = np.arange(len(own))
+    attempts = [_members(labels[side.item], len(names)) for side in row.sides]
+    for name, own, *lines in zip(names, members, *attempts, strict=True):
+        before, after = (
+            Observed(len(own), number[side.item[at]], side.score[at], side.position[at])
+            for side, at in zip(row.sides, lines, strict=True)
+        )
+        if before.item.size or after.item.size:
+            yield replace(
+                row,
+                task=name,
+                baseline=before,
+                candidate=after,
+                items=row.items[own],
+                cluster=None if row.cluster is None else row.cluster[own],
+            )
+
+
+def _members(labels: Integers, count: int) -> list[Integers]:
+    """For each label, where it occurs."""
+    ends = np.cumsum(np.bincount(labels, minlength=count))
+    return np.split(np.argsort(labels, kind="stable"), ends[:-1])

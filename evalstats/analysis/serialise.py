@@ -1,0 +1,182 @@
+"""The public JSON of results. Every key is spelled out, so renaming a field changes none."""
+
+from typing import Any
+
+from evalstats.analysis.collapses import Collapse
+from evalstats.analysis.confusion import ConfusionChange
+from evalstats.analysis.findings import Finding, Overall, Resource, Row, Side, Usage
+from evalstats.analysis.suite import Suite
+from evalstats.model.settings import Settings
+from evalstats.stats.intervals import Interval
+
+SCHEMA = 1
+Json = dict[str, Any]
+
+
+def interval_json(interval: Interval | None) -> Json | None:
+    if interval is None:
+        return None
+    return {"low": interval.low, "high": interval.high, "method": interval.method}
+
+
+def row_json(row: Row) -> Json:
+    return {
+        "task": row.task,
+        "metric": row.metric,
+        "kind": row.kind,
+        "design": row.design,
+        "higher_is_better": row.higher_is_better,
+        "prob_positive": row.prob_positive,
+        "improved": row.improved,
+        "worsened": row.worsened,
+        "sign_p": row.sign_p,
+        "fisher_p": row.fisher_p,
+        "normalized_gain": row.normalized_gain,
+        "missing": row.missing,
+        "effective_items": row.effective_items,
+        "win_rate": interval_json(row.win_rate),
+        "must_pass": row.must_pass,
+        **_finding(row),
+        "bounds": row.scale.bounds and [*row.scale.bounds],
+    }
+
+
+def overall_json(overall: Overall, settings: Settings) -> Json:
+    return {
+        **_finding(overall),
+        "standard_error": overall.standard_error,
+        "weights": dict(overall.weights),
+        "weighting": settings.weights if isinstance(settings.weights, str) else "custom",
+    }
+
+
+def resource_json(resource: Resource) -> Json:
+    return {
+        "metric": resource.metric,
+        "design": resource.design,
+        "items": resource.items,
+        "baseline": _usage(resource.baseline),
+        "candidate": _usage(resource.candidate),
+        "difference": resource.difference,
+        "relative": resource.relative,
+        "interval": interval_json(resource.interval),
+        "verdict": resource.verdict,
+        "unit": resource.scale.unit,
+    }
+
+
+def collapse_json(collapse: Collapse) -> Json:
+    return {
+        "task": collapse.task,
+        "metric": collapse.metric,
+        "baseline": collapse.baseline,
+        "candidate": collapse.candidate,
+        "adjusted_p": collapse.adjusted_p,
+    }
+
+
+def confusion_json(confusion: ConfusionChange) -> Json:
+    def by_run(figures: tuple[float | None, ...]) -> Json:
+        return dict(zip(("baseline", "candidate"), figures, strict=True))
+
+    return {
+        "classes": [
+            {
+                "task": own.task,
+                "label": own.name,
+                "items": own.items,
+                "recall": by_run(own.recall),
+                "precision": by_run(own.precision),
+            }
+            for own in confusion.classes
+        ],
+        "cells": [
+            {
+                "task": own.task,
+                "true": own.true,
+                "predicted": own.predicted,
+                **by_run((own.baseline, own.candidate)),
+            }
+            for own in confusion.cells
+        ],
+    }
+
+
+def change_json(change: Resource) -> Json:
+    """Of a column that is neither better nor worse for having moved."""
+    return {
+        "metric": change.metric,
+        "baseline": change.baseline.mean,
+        "candidate": change.candidate.mean,
+        "difference": change.difference,
+        "interval": interval_json(change.interval),
+    }
+
+
+def suite_json(suite: Suite) -> Json:
+    rerun, guarantee = suite.rerun, suite.guarantee
+    return {
+        "baseline": suite.baseline,
+        "candidate": suite.candidate,
+        "difference": suite.difference,
+        "parts": [
+            {
+                "task": part.task,
+                "weight": part.weight,
+                "baseline": part.baseline,
+                "candidate": part.candidate,
+                "contribution": part.contribution,
+                "variance": part.variance,
+            }
+            for part in suite.parts
+        ],
+        "new_items": interval_json(suite.new_items),
+        "rerun": {
+            "interval": interval_json(rerun.interval),
+            "withheld": rerun.withheld and rerun.withheld.to_dict(),
+            "degrees_of_freedom": rerun.degrees_of_freedom,
+            "contributions": {
+                task: {"weight": own.weight, "baseline": own.baseline, "candidate": own.candidate}
+                for task, own in rerun.contributions.items()
+            },
+            "left_out": dict(rerun.left_out),
+        },
+        "guarantee": {
+            "interval": interval_json(guarantee.interval),
+            "withheld": guarantee.withheld and guarantee.withheld.to_dict(),
+            "effective_clusters": guarantee.effective_clusters,
+        },
+    }
+
+
+def _finding(found: Finding) -> Json:
+    return {
+        "items": found.items,
+        "baseline": _side(found.baseline),
+        "candidate": _side(found.candidate),
+        "difference": found.difference,
+        "interval": interval_json(found.interval),
+        "bootstrap": interval_json(found.bootstrap),
+        "margin": found.margin,
+        "test": found.test,
+        "pvalue": found.pvalue,
+        "adjusted_p": found.adjusted_p,
+        "verdict": found.verdict,
+        "withheld": found.withheld,
+        "items_to_settle": found.items_to_settle,
+        "notes": [note.to_dict() for note in found.notes],
+    }
+
+
+def _side(side: Side) -> Json:
+    return {
+        "mean": side.mean,
+        "items": side.items,
+        "unscored": side.unscored,
+        "wilson": interval_json(side.wilson),
+        "bootstrap": interval_json(side.bootstrap),
+    }
+
+
+def _usage(usage: Usage) -> Json:
+    return {"mean": usage.mean, "median": usage.median, "p95": usage.p95}

@@ -1,0 +1,124 @@
+"""The compared items, grouped by another column than the task."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evalstats.analysis.align.alignment import Alignment, shared_rows
+from evalstats.analysis.align.pairing import Pairing
+from evalstats.analysis.bands import banded, measurements
+from evalstats.analysis.columns import column_of, item_numbers, label_columns
+from evalstats.analysis.scale import UNIT
+from evalstats.analysis.scores import RowScores, pooled, split
+from evalstats.errors import InputError
+from evalstats.model.notes import Note
+from evalstats.model.run import Run
+from evalstats.model.vocabulary.known import require_known
+from evalstats.stats.checks import Integers
+
+BLANK = "(blank)"
+MOST_SLICES = 200
+IN_BANDS = " (in bands)"
+"""Asks for bands of a column whose numbers are few enough to be slices themselves."""
+
+
+def slice_columns(*runs: Run) -> list[str]:
+    """The columns worth offering: those with a few different values, and numbers in bands."""
+    offered = set(item_numbers(*runs))
+    for run in runs:
+        for column in label_columns(run):
+            few, measured = (
+                _has_few_values(run, column),
+                measurements(run.records[column]) is not None,
+            )
+            offered |= {column} if few or measured else set()
+            offered |= {column + IN_BANDS} if few and measured else set()
+    return sorted(offered)
+
+
+def is_by_value(column: str, *runs: Run) -> bool:
+    """Whether slices by this name are the values of a column of labels, each on its own."""
+    return any(
+        column in run.records
+        and (_has_few_values(run, column) or measurements(run.records[column]) is None)
+        for run in runs
+    )
+
+
+def _has_few_values(run: Run, column: str) -> bool:
+    return 2 <= run.records[column].nunique() <= min(MOST_SLICES, len(run.records) // 2)
+
+
+def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
+    """Each item's slice, −1 when it is blank, and the slices' names."""
+    known = {column for run in pairing.runs for column in run.records} - {"repeat"}
+    if name in ("item", "task") or (name in known and is_by_value(name, *pairing.runs)):
+        return pairing.labels(name)
+    require_known([name], {*known, *slice_columns(*pairing.runs)}, "column")
+    column = name if name in known else name.removesuffix(IN_BANDS)
+    numbers = np.full(pairing.size, np.nan)
+    for side in (1, 0):  # The baseline's value wins.
+        own = pd.to_numeric(column_of(pairing.runs[side], column), errors="coerce").to_numpy(float)
+        has = ~np.isnan(own)
+        numbers[pairing.items[side][has]] = own[has]
+    return banded(numbers)
+
+
+def sliced(alignment: Alignment, column: str) -> Alignment:
+    """The same items with the column's values for tasks, under the settings that still apply."""
+    labels, values = _labels(alignment.pairing, column)
+    labels = labels % (len(values) + 1)  # A blank's label of −1 becomes the last.
+    by_metric = defaultdict(list)
+    for row in alignment.rows:
+        by_metric[row.metric].append(row)
+    mixed = [name for name, own in by_metric.items() if len({r.scale.bounds for r in own}) > 1]
+    by_metric |= {metric: _as_shares(by_metric[metric]) for metric in mixed}
+    every = [
+        row
+        for whole in map(pooled, by_metric.values())
+        for row in split(whole, labels[whole.items], [*values, BLANK])
+    ]
+    present = [sorted({row.task for row in every if row.sides[side].item.size}) for side in (0, 1)]
+    rows, lone = shared_rows(every, present)
+    if not rows:
+        raise InputError(
+            f"The runs have no value of “{column}” in common. Group by another column."
+        )
+    before, after = (
+        tuple(dict.fromkeys(tasks + slices))
+        for tasks, slices in zip(alignment.unmatched, lone, strict=True)
+    )
+    margins = {key: size for key, size in alignment.settings.margins.items() if key not in mixed}
+    return replace(
+        alignment,
+        rows=rows,
+        unmatched=(before, after),
+        settings=replace(alignment.settings, margin=margins, must_pass=()),
+        notes=(*_notes(column, mixed), *alignment.notes),
+    )
+
+
+def _as_shares(rows: Sequence[RowScores]) -> list[RowScores]:
+    """The rows' scores as shares of their range. Unbounded ones have none."""
+
+    def rescaled(row: RowScores) -> RowScores:
+        upright = replace(row.scale, higher_is_better=True)
+        before, after = (replace(side, score=upright.share(side.score)) for side in row.sides)
+        return replace(row, scale=replace(row.scale, bounds=UNIT), baseline=before, candidate=after)
+
+    return [rescaled(row) for row in rows if row.scale.bounds]
+
+
+def _notes(column: str, mixed: Sequence[str]) -> list[Note]:
+    exploratory = (
+        f"Exploration: grouped by {column}, chosen after seeing the data. "
+        "Confirm what stands out on new items."
+    )
+    rescaled = "has different scales in different tasks, so each counts as a share of its range."
+    return [
+        Note("exploratory", exploratory),
+        *(Note("rescaled", f"“{metric}” {rescaled}") for metric in mixed),
+    ]

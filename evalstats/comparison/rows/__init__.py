@@ -1,1 +1,0 @@
-"""One task and metric: its scores, and the evidence of a change."""

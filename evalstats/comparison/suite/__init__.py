@@ -1,1 +1,0 @@
-"""Every task together, as one weighted score."""

@@ -1,0 +1,1 @@
+"""What every layer speaks of: runs, metrics, ratings, options, notes and assumptions."""

@@ -1,0 +1,129 @@
+"""Ratings as they were read, before any choice is made about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import msgspec
+
+from evalstats.errors import InputError
+from evalstats.model.notes import Note
+from evalstats.model.run import InputFile
+
+Cells = tuple[str, ...]
+"""One column, with "" for a blank. A list or an object is JSON."""
+
+
+class Key(NamedTuple):
+    """The thing that was rated. What the file does not say is ""."""
+
+    task: str = ""
+    item: str = ""
+    run: str = ""
+    repeat: str = ""
+    field: str = ""
+    """The criterion, where one output is rated on several."""
+
+    def __str__(self) -> str:
+        return ", ".join(f"{role} {value!r}" for role, value in self._asdict().items() if value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ratings:
+    """A line for each thing rated, and every column that came with it.
+
+    Any column can be chosen as a rater without reading the files again. The others describe the
+    item: its question, its output, a judge's reason.
+    """
+
+    keys: tuple[Key, ...]
+    columns: tuple[tuple[str, Cells], ...]
+    raters: tuple[str, ...]
+    """The columns that look like raters."""
+    people: tuple[str, ...] = ()
+    """The raters that look like people."""
+    unsure_raters: tuple[str, ...] = ()
+    """The columns, in `raters` or not, that the file leaves open to be raters."""
+    unsure_people: tuple[str, ...] = ()
+    """The raters, in `people` or not, who may be either a person or a model."""
+    notes: tuple[Note, ...] = ()
+    files: tuple[InputFile, ...] = ()
+
+    @cached_property
+    def cells(self) -> Mapping[str, Cells]:
+        """The columns by name."""
+        return dict(self.columns)
+
+    @property
+    def runs(self) -> tuple[str, ...]:
+        """The runs whose outputs were rated, where the ratings say."""
+        return tuple(sorted({key.run for key in self.keys} - {""}))
+
+    def line(self, position: int) -> dict[str, str]:
+        """All that is known about one line, by column, without blanks."""
+        cells = {name: column[position] for name, column in self.columns}
+        return {k: v for k, v in (self.keys[position]._asdict() | cells).items() if v}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON, which `from_dict` reads back."""
+        record = _RatingsRecord(
+            keys=[(key.task, key.item, key.run, key.repeat, key.field) for key in self.keys],
+            columns=self.columns,
+            raters=self.raters,
+            people=self.people,
+            unsure_raters=self.unsure_raters,
+            unsure_people=self.unsure_people,
+            notes=[_RatingsNoteRecord(note.code, note.text) for note in self.notes],
+            files=[_RatingsFileRecord(file.name, file.sha256) for file in self.files],
+        )
+        return msgspec.to_builtins(record)
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        """The inverse of `to_dict`. Raises `InputError` on anything else."""
+        try:
+            record = msgspec.convert(data, _RatingsRecord)
+        except msgspec.ValidationError as error:
+            raise InputError(f"ratings.json: {error}") from error
+        return cls(
+            keys=tuple(Key(*key) for key in record.keys),
+            columns=record.columns,
+            raters=record.raters,
+            people=record.people,
+            unsure_raters=record.unsure_raters,
+            unsure_people=record.unsure_people,
+            notes=tuple(Note(note.code, note.text) for note in record.notes),
+            files=tuple(InputFile(file.name, file.sha256) for file in record.files),
+        )
+
+
+class _RatingsNoteRecord(msgspec.Struct):
+    code: str
+    text: str
+
+
+class _RatingsFileRecord(msgspec.Struct):
+    name: str
+    sha256: str
+
+
+class _RatingsRecord(msgspec.Struct):
+    """Ratings as a saved review holds them. A field may be added with a default, never renamed."""
+
+    keys: list[tuple[str, str, str, str, str]]
+    """Task, item, run, repeat and criterion."""
+    columns: tuple[tuple[str, tuple[str, ...]], ...]
+    raters: tuple[str, ...]
+    people: tuple[str, ...] = ()
+    unsure_raters: tuple[str, ...] = ()
+    unsure_people: tuple[str, ...] = ()
+    notes: list[_RatingsNoteRecord] = []
+    files: list[_RatingsFileRecord] = []
+
+    def __post_init__(self) -> None:
+        if any(len(cells) != len(self.keys) for _, cells in self.columns):
+            raise ValueError("a column does not have a cell for each line")
+        named = {*self.raters, *self.people, *self.unsure_raters, *self.unsure_people}
+        if not named <= {name for name, _ in self.columns}:
+            raise ValueError("one of the raters has no column")

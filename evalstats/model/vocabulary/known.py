@@ -1,0 +1,17 @@
+"""Checking the names that a user chose."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from evalstats.errors import InputError
+from evalstats.model.notes import listed
+
+
+def require_known(names: Iterable[str], known: Collection[str], noun: str, where: str = "") -> None:
+    """Refuse a name that matches nothing, since ignoring it would silently change the answer."""
+    for name in names:
+        if name not in known:
+            close = get_close_matches(name, known, n=5) or sorted(known)
+            raise InputError(
+                f"There is no {noun} “{name}”{where}. Choose from {listed(close, most=8)}."
+            )

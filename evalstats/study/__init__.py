@@ -1,1 +1,0 @@
-"""Many runs: which is best, and when a series changed."""
