@@ -38,7 +38,7 @@ if comparison.confusion and cell in comparison.confusion.cells:
         show.say(cell_line(review, cell), kind="notice")
         st.button("Show every item", on_click=st.session_state.pop, args=["cell", None])
 
-items, outcome = item_filters.of_fate(review, items, position)
+items, outcome = item_filters.with_outcome(review, items, position)
 with st.container():  # One place, so that the list keeps its own when the patterns go.
     if outcome == "broken":
         items = item_filters.of_patterns(review, items, position)

@@ -131,7 +131,7 @@ def with_values(items: pd.DataFrame, chosen: Sequence[tuple[Facet, int]]) -> pd.
     return items[having_values(chosen, items.index.to_numpy())] if chosen else items
 
 
-def of_fate(review: Review, items: pd.DataFrame, position: int) -> tuple[pd.DataFrame, str]:
+def with_outcome(review: Review, items: pd.DataFrame, position: int) -> tuple[pd.DataFrame, str]:
     """The lines that met the chosen outcome, at first the broken ones, and that outcome."""
     rows = review.comparison.rows
     counts = fate_counts(items, rows if position == ALL_ROWS else [rows[position]])
