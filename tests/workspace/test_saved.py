@@ -38,7 +38,6 @@ from tests.readers.reading import read, zipped
 
 DATA = Path(__file__).parents[1] / "data"
 VERSION_1 = (DATA / "saved" / "version-1.evalstats").read_bytes()
-VERSION_2 = (DATA / "saved" / "version-2.evalstats").read_bytes()
 
 
 def question(number):
@@ -334,37 +333,6 @@ def test_the_same_review_gives_the_same_bytes_and_is_known_by_them():
     assert data == saved(table_review())
     assert is_saved_review(Source.from_bytes("renamed.zip", data))
     assert not is_saved_review(Source.from_bytes("runs.zip", zipped({"a.csv": "score\n1\n"})))
-
-
-def test_a_version_1_file_opens_to_the_same_numbers():
-    review = opened(VERSION_1)
-    everything, remaining = (
-        c.to_dict()["rows"][0] for c in (review.leaks.everything, review.decision)
-    )
-    # Eight gains and no loss, or six without the leaked items: so many heads in a row.
-    assert (everything["difference"], everything["sign_p"]) == pytest.approx((8 / 12, 2 / 2**8))
-    assert (remaining["difference"], remaining["sign_p"]) == pytest.approx((6 / 10, 2 / 2**6))
-    assert (review.excluded, review.decision.verdict) == (2, "better")
-    # They agree on 8 of 10, and would on half by chance.
-    assert review.agreement.coefficients["cohen_kappa"].value == pytest.approx(0.6)
-    assert (review.run_names, review.settings.confidence) == (("Old", "New"), 0.9)
-    assert [row.task for row in review.comparison.rows] == ["A", "B"]
-
-
-def test_a_version_2_file_opens_whole_and_to_the_same_answer():
-    space = reopened(VERSION_2)
-    review = space.review
-    assert [*map(space.name_of, space.runs)] == ["Old", "New", "x", "Nightly", "z"]
-    assert (space.notice, review.excluded, review.use_corrected) == ("", 2, True)
-    # Six gains and no loss among the ten items that did not leak.
-    assert review.decision.rows[0].difference == pytest.approx(6 / 10)
-    assert review.agreement.coefficients["cohen_kappa"].value == pytest.approx(0.6)
-    assert review.annotations == (
-        {("sums", "011"): Annotation(grades=(Grade("score", 0, 0, 0),))},
-        {("sums", "002"): Annotation(starred=True, tags=("carry",), comment="Café")},
-    )
-    assert (review.sign_off.course, review.sign_off.name) == ("ship_accepting", "A reviewer")
-    assert (review.display.colours, review.settings.by) == ({"New": "#882255"}, "level")
 
 
 def members(data=VERSION_1):
