@@ -34,13 +34,13 @@ class Comparison(comparison.Comparison):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each row and the overall row, with the columns of the CSV export."""
-        from evalstats.report.export.table import table_records
+        from evalstats.report.exhibits.records import table_records
 
         return pd.DataFrame(table_records(self._review))
 
     def examples(self, outcome: str = "broken") -> pd.DataFrame:
         """The items with this outcome in each row, largest change first, with both outputs."""
-        from evalstats.report.export.items import items_frame
+        from evalstats.report.exhibits.item_list import items_frame
 
         require_known([outcome], get_args(ItemOutcome), "outcome")
         items = self._review.items
@@ -48,9 +48,8 @@ class Comparison(comparison.Comparison):
 
     def figure(self, kind: str | None = None) -> Any:
         """A plotly figure of each row's "changes", the default, or of both runs' "scores"."""
-        from evalstats.report.exhibits.changes import changes_exhibit
-        from evalstats.report.exhibits.scores import scores_exhibit
-        from evalstats.report.render.data_figure import data_figure
+        from evalstats.report.charts.data_figures import data_figure
+        from evalstats.report.exhibits.forest import changes_exhibit, scores_exhibit
 
         kinds = {"changes": changes_exhibit, "scores": scores_exhibit}
         require_known([kind or "changes"], kinds, "figure")
@@ -127,14 +126,14 @@ class RankingResult(Ranking):
 
     def figure(self, kind: str | None = None) -> Any:
         """A plotly figure of "scores", the default, or of "frontier" if resources were measured."""
-        from evalstats.report.render import study_figures
+        from evalstats.report.charts import data_figures
 
         require_known(
             [kind or "scores"], ["scores", "frontier"][: 2 if self.resource else 1], "figure"
         )
         if kind == "frontier":
-            return study_figures.frontier_figure(self)
-        return study_figures.scores_figure(self)
+            return data_figures.frontier_figure(self)
+        return data_figures.scores_figure(self)
 
     def to_html(self) -> str:
         """The self-contained report."""
@@ -160,12 +159,12 @@ class HistoryResult(History):
 
     def figure(self, kind: str | None = None) -> Any:
         """A plotly figure of the whole, by default; of all "tasks"; or of the row of this name."""
-        from evalstats.report.render import study_figures
+        from evalstats.report.charts import data_figures
 
         kinds = {"tasks": self.rows, **{track.name: (track,) for track in self.tracks}}
         require_known(filter(None, [kind]), kinds, "figure")
         usual = (self.whole,) if self.whole else self.rows
-        return study_figures.tracks_figure(self, kinds[kind] if kind else usual)
+        return data_figures.tracks_figure(self, kinds[kind] if kind else usual)
 
     def to_html(self) -> str:
         """The self-contained report."""
@@ -203,7 +202,7 @@ def history(
 
 def _in_a_cell(result: Ranking | History) -> str:
     from evalstats.report.export.study import StudyReport
-    from evalstats.report.render import html
+    from evalstats.report.writers import html
 
     report = StudyReport.of(result)
     return html.cell([report.svg().decode()], report.findings)

@@ -6,7 +6,15 @@ import streamlit as st
 
 from evalstats.model.notes import counted
 from evalstats.report.exhibits.contamination import (
+    flag_counts,
+    flags_csv,
+    gram_items,
+    grams_exhibit,
+    gravest_first,
+    items_exhibit,
     leak_exhibit,
+    matching_grams,
+    rewording_line,
     run_lengths_exhibit,
     scan_exhibit,
     scan_figures,
@@ -14,16 +22,6 @@ from evalstats.report.exhibits.contamination import (
     scan_look,
     scan_step,
 )
-from evalstats.report.exhibits.flags import (
-    flag_counts,
-    flags_csv,
-    grams_exhibit,
-    gravest_first,
-    holders,
-    items_exhibit,
-    matching_grams,
-)
-from evalstats.report.exhibits.rewordings import rewording_line
 from evalstats.report.text import narrative, words
 from evalstats.ui import rewordings, show, state, training
 
@@ -112,7 +110,7 @@ if grams := matching_grams(scan, query):
             lambda some: grams_exhibit(grams[some.start : some.stop]),
         )
     with right:
-        show.part("record", holders(scan, grams[at]))
+        show.part("record", gram_items(scan, grams[at]))
 else:
     st.caption("No shared phrase matches." if query else "No phrase of this length is shared.")
 show.offer(scan_exhibit(scan, most=10), "contamination")

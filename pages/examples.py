@@ -6,9 +6,7 @@ import streamlit as st
 
 from evalstats.report.exhibits.classes import cell_line
 from evalstats.report.exhibits.examples import example_view
-from evalstats.report.exhibits.item_list import list_columns
-from evalstats.report.exhibits.movement import movement_exhibit
-from evalstats.report.export.items import items_csv
+from evalstats.report.exhibits.item_list import items_csv, list_columns, movement_exhibit
 from evalstats.ui import frame, item_filters, item_list, item_marks, settings, show
 from evalstats.ui.item_filters import ALL_ROWS
 
@@ -68,7 +66,7 @@ else:
         view_of = partial(example_view, review, line, highlight=highlight)
         view = view_of()
         if len(view.repeats) > 1:
-            repeats = show.labelled(range(len(view.repeats)), view.repeats)
+            repeats = show.unique_labels(range(len(view.repeats)), view.repeats)
             repeat = st.selectbox(
                 "Repeat to read",
                 repeats,

@@ -7,12 +7,15 @@ import streamlit as st
 from evalstats.analysis.order import AS_GIVEN, BY_NAME
 from evalstats.model.notes import listed
 from evalstats.report.exhibits.history import (
+    TASKS_AT_ONCE,
     broken_exhibit,
+    by_interest,
     flaky_exhibit,
     listed_moves,
+    main_chart,
     moves_exhibit,
+    tasks_chart,
 )
-from evalstats.report.exhibits.timeline import TASKS_AT_ONCE, by_interest, main_chart, tasks_chart
 from evalstats.ui import frame, show, state, studies
 from evalstats.workspace.studies import MANY, history as history_of, orders, series
 

@@ -12,11 +12,13 @@ from evalstats.report.exhibits.agreement import (
     agreement_reasons,
     coefficients_exhibit,
     confusion_exhibit,
+    correction_exhibit,
+    duel_findings,
     largest_disagreement,
+    lean_findings,
     raters_line,
 )
 from evalstats.report.exhibits.catalogue import agreement_exhibits
-from evalstats.report.exhibits.judges import correction_exhibit, duel_findings, lean_findings
 from evalstats.report.export.agreement import (
     agreement_csv,
     agreement_report,

@@ -5,9 +5,8 @@ from functools import partial
 import streamlit as st
 
 from evalstats.analysis.resources import resource_name
-from evalstats.report.exhibits.frontier import frontier_chart
-from evalstats.report.exhibits.ranking import ranks_exhibit, tasks_exhibits
-from evalstats.report.text.words import capitalised
+from evalstats.report.exhibits.ranking import frontier_chart, ranks_exhibit, tasks_exhibits
+from evalstats.report.text.words import capitalise
 from evalstats.ui import launch, show, state, studies
 from evalstats.workspace import runs
 from evalstats.workspace.studies import ranking as ranking_of
@@ -80,7 +79,7 @@ if tables := tasks_exhibits(ranking, studies.credit()):
 if ranking.resource:
     st.header("Score against speed and cost")
     if len(ranking.resources) > 1:
-        labels = [capitalised(resource_name(name)) for name in ranking.resources]
+        labels = [capitalise(resource_name(name)) for name in ranking.resources]
         state.bound(
             st.selectbox,
             "Weigh the score against",
@@ -88,7 +87,7 @@ if ranking.resource:
             key="ranking resource",
             value=ranking.resource,
             apply=lambda name: studies.choose(resource=name),
-            format_func=show.labelled(ranking.resources, labels).get,
+            format_func=show.unique_labels(ranking.resources, labels).get,
             width=220,
         )
     studies.picture(partial(frontier_chart, ranking), "frontier", open_run)

@@ -5,7 +5,7 @@ import streamlit as st
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.details import column_meanings
-from evalstats.report.text import health, narrative, patterns
+from evalstats.report.text import health, narrative
 from evalstats.review import advice
 from evalstats.ui import decision, export, frame, launch, matching, settings, show, state, training
 from evalstats.ui.questions import questions
@@ -22,9 +22,9 @@ show.part(
     "verdict",
     narrative.colour(review),
     narrative.headline(review),
-    [*narrative.findings(review), *patterns.regression_lines(review)],
+    [*narrative.findings(review), *narrative.regression_patterns(review)],
     advice.next_step(review),
-    framing.compared(review),
+    framing.comparison_line(review),
 )
 decision.decision(review)
 policy_first = open_verdict or review.settings.unscored is not None

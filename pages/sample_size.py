@@ -7,10 +7,11 @@ import streamlit as st
 from evalstats.analysis.findings import Finding
 from evalstats.analysis.power import Plan
 from evalstats.analysis.scale import UNIT
-from evalstats.report.exhibit import MUTED
+from evalstats.report.charts.table import MUTED
+from evalstats.report.charts.table_layout import SCREEN, canvas_for
 from evalstats.report.exhibits import framing
-from evalstats.report.exhibits.curve import curve
 from evalstats.report.exhibits.sample_size import (
+    curve,
     guarantee_advice,
     new_eval_advice,
     plan_for_new_eval,
@@ -19,7 +20,6 @@ from evalstats.report.exhibits.sample_size import (
     row_advice,
     sample_size_exhibit,
 )
-from evalstats.report.render.layout import SCREEN, canvas_for
 from evalstats.report.text import words
 from evalstats.review import Review, advice
 from evalstats.ui import show, state
@@ -28,8 +28,8 @@ USUAL_SHARE = 0.05
 
 
 def choose_row(review: Review) -> Finding:
-    shown = [own for _, own in framing.shown(review)]
-    labels = show.labelled(
+    shown = [own for _, own in framing.shown_findings(review)]
+    labels = show.unique_labels(
         range(len(shown)), [framing.name_cell(review, own).text for own in shown]
     )
     findings = dict(zip(labels.values(), shown, strict=True))

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalstats.report.exhibit import MUTED
+from evalstats.report.charts.table import MUTED
+from evalstats.report.charts.table_layout import SCREEN, lay_out
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import suite_exhibits
 from evalstats.report.exhibits.suite import answers, suite_findings, suite_headline, unanswered
-from evalstats.report.render.layout import SCREEN, lay_out
 from evalstats.report.text import words
 from evalstats.ui import frame, settings, show, state
 

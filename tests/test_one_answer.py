@@ -7,7 +7,7 @@ import pytest
 
 from evalstats import Settings, assert_no_regression, compare, read_runs
 from evalstats.readers.io.source import Source
-from evalstats.report.export.review_json import review_dict
+from evalstats.report.exhibits.records import review_dict
 from evalstats.review import Policy
 from evalstats.review.gate import gate
 from evalstats.workspace import reading

@@ -60,12 +60,12 @@ def agreement(
     from evalstats.readers.ratings.read import read_ratings
     from evalstats.report.exhibits.agreement import agreement_headline, coefficients_exhibit
     from evalstats.report.exhibits.catalogue import agreement_exhibits
+    from evalstats.report.exhibits.records import agreement_json
     from evalstats.report.export.agreement import (
         agreement_csv,
         agreement_findings,
         agreement_report,
     )
-    from evalstats.report.export.agreement_json import agreement_json
     from evalstats.report.text.trust import trust_step
 
     ratings = read_ratings(

@@ -96,7 +96,7 @@ def compare(
     score_word: flags.ScoreWords = None,
 ) -> None:
     """Tell whether the candidate is better, and where it got worse."""
-    from evalstats.cli import loading, review_output
+    from evalstats.cli import loading, output
     from evalstats.review import Policy
 
     if len(paths) == 1 and (baseline_column or candidate_column):
@@ -126,7 +126,7 @@ def compare(
     review = _screened(review, train, workers, scan, exclude=exclude_flagged)
     review = review.with_settings(design_fixed=True) if design_fixed else review
     review = _rated(review, ratings) if ratings else review
-    status = review_output.deliver(
+    status = output.deliver(
         review.updated(policy=policy) if gate or policy != Policy() else review,
         {
             "html without texts" if no_texts else "html": html,

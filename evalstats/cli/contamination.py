@@ -82,15 +82,18 @@ def contamination(
 
 
 def _csv(scan: "Scan") -> bytes:
-    from evalstats.report.exhibits.flags import flags_csv
+    from evalstats.report.exhibits.contamination import flags_csv
 
     return flags_csv(scan)
 
 
 def _print(scan: "Scan") -> None:
     from evalstats.cli.terminal import print_exhibit
-    from evalstats.report.exhibits.contamination import flagged_exhibit, scan_exhibit
-    from evalstats.report.exhibits.rewordings import rewordings_exhibit
+    from evalstats.report.exhibits.contamination import (
+        flagged_exhibit,
+        rewordings_exhibit,
+        scan_exhibit,
+    )
 
     for exhibit_of in (scan_exhibit, flagged_exhibit, rewordings_exhibit):
         if exhibit := exhibit_of(scan, most=10):

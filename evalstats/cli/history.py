@@ -38,14 +38,14 @@ def history(
 ) -> None:
     """Tell when a series of runs changed, and whether it has recovered."""
     from evalstats.analysis.history import follow_runs
-    from evalstats.cli import many_runs
+    from evalstats.cli import many_runs, output
     from evalstats.review.history_gate import history_gate
 
     runs, chosen = many_runs.read(paths, options, "always", run or [], settings)
     found = follow_runs(runs, chosen, order)
     answer = history_gate(found, strict=strict) if gate or strict else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
-    many_runs.deliver(
+    output.deliver_study(
         found,
         files,
         inputs=[*paths, *map(Path, options.references)],

@@ -1,17 +1,12 @@
-"""What `evalstats rank` and `evalstats history` read, write and print."""
+"""What `evalstats rank` and `evalstats history` read."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os.path import commonpath
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from evalstats.analysis.history import History
-from evalstats.analysis.ranking import Ranking
 from evalstats.cli import terminal
-from evalstats.cli.writing import take_piped, write_all
-from evalstats.literal import one_line
 from evalstats.model.run import Run, runs_by_name
 from evalstats.model.settings import Settings
 from evalstats.model.stamp import named_apart, renamed
@@ -20,9 +15,6 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import read_sources, sources_for
 from evalstats.readers.series import Apart
-from evalstats.report.export.study import StudyReport
-from evalstats.report.text import study
-from evalstats.review.gate import Gate
 from evalstats.workspace.saved import is_saved_review, open_review
 
 
@@ -78,45 +70,3 @@ def _read_paths(paths: Sequence[Path], options: ReadOptions, apart: Apart) -> li
                 ]
             runs += read_sources(sources, options, progress=report, apart=apart)
     return runs
-
-
-def deliver(
-    result: Ranking | History,
-    files: Mapping[str, Path | None],
-    *,
-    inputs: Sequence[Path],
-    as_json: bool,
-    answer: Gate | None = None,
-) -> None:
-    """Write the files, and print the result."""
-    report = StudyReport.of(result)
-    if answer:
-        report = replace(report, findings=[answer.reported, *report.findings])
-    piped, files = take_piped(files, as_json=as_json)
-    write_all([(path, getattr(report, kind)) for kind, path in files.items()], inputs)
-    with terminal.printing():
-        if as_json:
-            terminal.print_json(result.to_dict())
-        elif piped:
-            print(report.markdown().decode(), end="")
-        else:
-            _print(StudyReport.of(result))
-        if answer:
-            print(one_line(answer.text), file=sys.stderr if as_json or piped else sys.stdout)
-
-
-def _print(report: StudyReport) -> None:
-    headline = report.result.headline
-    terminal.print_title(headline, report.colour)
-    terminal.print_lines([report.context], quiet=True)
-    terminal.print_lines(report.findings)
-    for table in report.tables:
-        if table.title != headline:
-            terminal.print_title(table.title)
-        terminal.print_exhibit(table.pages(100)[0], heading=False)
-    if questions := [own for own in report.result.assumptions if own.matters]:
-        terminal.print_title("Questions about the data")
-        terminal.print_lines(f"- {own.remedy}" for own in questions)
-    if caveats := study.caveats(report.result):
-        terminal.print_title("Notes on the data")
-        terminal.print_lines(f"- {caveat}" for caveat in caveats)

@@ -33,7 +33,7 @@ def rank(
 ) -> None:
     """Tell which of many runs may be best, and what each costs."""
     from evalstats.analysis.ranking import rank_runs
-    from evalstats.cli import many_runs
+    from evalstats.cli import many_runs, output
 
     names = run or []
     if names and baseline and baseline not in names:
@@ -45,6 +45,6 @@ def rank(
     if resource:
         ranking = ranking.weighing(resource)
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
-    many_runs.deliver(
+    output.deliver_study(
         ranking, files, inputs=[*paths, *map(Path, options.references)], as_json=as_json
     )

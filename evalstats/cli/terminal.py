@@ -10,12 +10,12 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 from rich.text import Text
 
 from evalstats.errors import InputError
 from evalstats.literal import one_line
-from evalstats.report.exhibit import BAD, GOOD, Cell, Exhibit
+from evalstats.report.charts.table import BAD, GOOD, Cell, Table
 
 _COLOURS = {BAD: "red", GOOD: "blue"}
 _PROSE_WIDTH = 100
@@ -58,11 +58,11 @@ def print_lines(lines: Iterable[str], *, quiet: bool = False) -> None:
     print()
 
 
-def print_exhibit(exhibit: Exhibit, *, heading: bool = True, footnotes: bool = True) -> None:
+def print_exhibit(exhibit: Table, *, heading: bool = True, footnotes: bool = True) -> None:
     if heading:
         print_title(exhibit.title)
         print_lines(filter(None, [exhibit.subtitle]))
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in exhibit.columns:
         table.add_column(Text(one_line(column.header)), justify=column.align, overflow="fold")
     for line in exhibit.lines:

@@ -49,7 +49,7 @@ def column_lines() -> None:
 
 
 def _one_more(rest: list[ColumnReading]) -> list[ColumnReading]:
-    labels = show.labelled(range(len(rest)), [line.name for line in rest])
+    labels = show.unique_labels(range(len(rest)), [line.name for line in rest])
     place = st.selectbox("Another column", labels, None, format_func=labels.__getitem__, width=420)
     return [] if place is None else [rest[place]]
 

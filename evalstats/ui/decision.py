@@ -80,4 +80,4 @@ def _losses(review: Review) -> dict[tuple[str, str], str]:
     names = [
         f"{review.name_of(row)}: {own.lower()}" for row, own in zip(rows, verdicts, strict=True)
     ]
-    return show.labelled([(row.task, row.metric) for row in rows], names)
+    return show.unique_labels([(row.task, row.metric) for row in rows], names)

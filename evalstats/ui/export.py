@@ -98,7 +98,7 @@ def _rows(review: Review) -> None:
     rows, display = review.comparison.rows, review.display
     keys = [(row.task, row.metric) for row in rows]
 
-    labels = show.labelled(range(len(rows)), [review.name_of(row) for row in rows])
+    labels = show.unique_labels(range(len(rows)), [review.name_of(row) for row in rows])
     state.bound(
         st.multiselect,
         "Rows to hide",

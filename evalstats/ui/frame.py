@@ -7,9 +7,9 @@ from streamlit.navigation.page import StreamlitPage
 
 from evalstats.errors import InputError
 from evalstats.model.notes import counted
+from evalstats.report.charts.table_layout import SCREEN
 from evalstats.report.exhibits.catalogue import review_exhibits
-from evalstats.report.render import html
-from evalstats.report.render.layout import SCREEN
+from evalstats.report.writers import html
 from evalstats.review import Review
 from evalstats.ui import (
     item_filters,

@@ -11,11 +11,10 @@ from evalstats.analysis.examples import address_of, lines_at, matching
 from evalstats.analysis.facets import Facet, having_values
 from evalstats.analysis.patterns import Explanation, Pattern
 from evalstats.literal import markdown
-from evalstats.report.exhibits.examples import OUTCOMES, having
-from evalstats.report.exhibits.item_list import fate_counts
-from evalstats.report.exhibits.marks import mark_facets
-from evalstats.report.text import patterns
-from evalstats.report.text.words import VERDICTS, capitalised, excerpt
+from evalstats.report.exhibits.examples import OUTCOMES, has_outcome, mark_facets
+from evalstats.report.exhibits.item_list import outcome_counts
+from evalstats.report.text import narrative
+from evalstats.report.text.words import VERDICTS, capitalise, excerpt
 from evalstats.review import Review, advice
 from evalstats.ui import show, state
 
@@ -70,7 +69,7 @@ def row_choice(review: Review) -> int:
     focus = st.session_state.get("focus", worst and (worst.task, worst.metric))
     position = keys.index(focus) if focus in keys else ALL_ROWS
     names = [f"{review.name_of(row)}: {VERDICTS[row.verdict].label.lower()}" for row in rows]
-    labels = show.labelled([ALL_ROWS, *range(len(rows))], ["All rows", *names])
+    labels = show.unique_labels([ALL_ROWS, *range(len(rows))], ["All rows", *names])
     state.bound(
         st.selectbox,
         "Row",
@@ -111,8 +110,8 @@ def value_choice(review: Review, items: pd.DataFrame) -> list[tuple[Facet, int]]
         if len(present := np.flatnonzero(np.bincount(facet.labels[items.index]))) > 1
         for value in present
     ]
-    names = [f"{capitalised(own.column.title)}: {excerpt(own.values[at], 40)}" for own, at in pairs]
-    options = {name: pair for pair, name in show.labelled(pairs, names).items()}
+    names = [f"{capitalise(own.column.title)}: {excerpt(own.values[at], 40)}" for own, at in pairs]
+    options = {name: pair for pair, name in show.unique_labels(pairs, names).items()}
     chosen = [name for name in st.session_state.get("values", ()) if name in options]
     if options:
         state.bound(
@@ -134,7 +133,7 @@ def with_values(items: pd.DataFrame, chosen: Sequence[tuple[Facet, int]]) -> pd.
 def with_outcome(review: Review, items: pd.DataFrame, position: int) -> tuple[pd.DataFrame, str]:
     """The lines that met the chosen outcome, at first the broken ones, and that outcome."""
     rows = review.comparison.rows
-    counts = fate_counts(items, rows if position == ALL_ROWS else [rows[position]])
+    counts = outcome_counts(items, rows if position == ALL_ROWS else [rows[position]])
     outcomes = {outcome: f"{OUTCOMES[outcome]} {count:,}" for outcome, count in counts.items()}
     outcomes["all"] = f"All {len(items):,}"
     outcome = st.session_state.get("outcome")
@@ -151,7 +150,7 @@ def with_outcome(review: Review, items: pd.DataFrame, position: int) -> tuple[pd
         required=True,
         label_visibility="collapsed",
     )
-    return (items if outcome == "all" else items[having(items, outcome)]), str(outcome)
+    return (items if outcome == "all" else items[has_outcome(items, outcome)]), str(outcome)
 
 
 def of_patterns(review: Review, items: pd.DataFrame, position: int) -> pd.DataFrame:
@@ -160,7 +159,7 @@ def of_patterns(review: Review, items: pd.DataFrame, position: int) -> pd.DataFr
         found = _explanation(review, position)
     if found is None:
         return items
-    heading = patterns.heading(review, found)
+    heading = narrative.pattern_heading(review, found)
     with st.container(gap="xxsmall"):
         lead = "tick a pattern to list only its items." if found.patterns else found.sentences()[0]
         show.say(f"{heading}: {lead}")

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from evalstats.report.exhibits.item_list import ListColumn, in_order, list_exhibit
-from evalstats.report.render import html
+from evalstats.report.writers import html
 from evalstats.ui import show, state
 
 _STRETCH = 160
@@ -71,7 +71,7 @@ def scrolling(
     if go_to is not None:
         cursor.go(cursor.lines.get_loc(go_to))
     positions = range(len(items))[cursor.start : cursor.start + _STRETCH]
-    exhibit = list_exhibit(items.loc[cursor.lines[positions]], columns).choosing(
+    exhibit = list_exhibit(items.loc[cursor.lines[positions]], columns).with_keys(
         positions, cursor.at
     )
     component = st.components.v2.component(

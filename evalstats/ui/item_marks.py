@@ -13,7 +13,7 @@ from evalstats.analysis.findings import Row
 from evalstats.analysis.tracing import records_behind
 from evalstats.literal import markdown, one_line
 from evalstats.model.run import LARGEST_SCORE, Run
-from evalstats.report.exhibits.regrading import regrading_exhibit
+from evalstats.report.exhibits.details import regrading_exhibit
 from evalstats.report.text.words import item_score
 from evalstats.review import Review
 from evalstats.review.annotations import Annotation, Grade, ItemKey, ItemMarks, key_of
@@ -144,7 +144,7 @@ def _attempt(item: _RunItem, row: Row, scores: Sequence[Gradable]) -> Gradable:
     names = [
         f"Repeat {own.repeat or own.attempt + 1}: {item_score(row, own.given)}" for own in scores
     ]
-    labels = show.labelled(range(len(scores)), names)
+    labels = show.unique_labels(range(len(scores)), names)
     label, key = f"The {ROLES[item.side]}’s repeat", f"attempt at {item.side} {item.key}"
     return scores[st.selectbox(label, labels, format_func=labels.__getitem__, key=key)]
 

@@ -10,14 +10,13 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scoreboard import roll_up_columns
 from evalstats.literal import markdown
 from evalstats.model.run import Run
-from evalstats.report.exhibits.launch import ranking_launch, review_launch
-from evalstats.report.launch import MOST_RUNS, Launch
-from evalstats.report.render.bars import bars
-from evalstats.report.render.benchmark import benchmark
-from evalstats.report.render.palette import grounded
-from evalstats.report.render.sheet import SLIDE, sized
-from evalstats.report.text.launch import scan_warning
-from evalstats.report.text.words import shortened
+from evalstats.report.charts.benchmark import benchmark
+from evalstats.report.charts.palette import with_ground
+from evalstats.report.charts.plot import MOST_RUNS, Launch
+from evalstats.report.charts.plot_layout import bars
+from evalstats.report.charts.sheet import SLIDE, sized
+from evalstats.report.exhibits.launch import ranking_launch, review_launch, scan_warning
+from evalstats.report.text.words import short_name
 from evalstats.review import Display, Review
 from evalstats.ui import show, state
 from evalstats.ui.picture_options import control, picture_options
@@ -84,7 +83,7 @@ def _pictures(
         picture_options("launch")
     canvas, display = replace(show.screen(), margin=20, title_size=SLIDE.title_size), _display()
     for name, draw in (("bars", bars), ("benchmark", benchmark)):
-        show.plot(grounded(draw(launch, canvas), dark=display.dark), name)
+        show.plot(with_ground(draw(launch, canvas), dark=display.dark), name)
         show.picture_buttons(sized(partial(draw, launch), display.size), name)
 
 
@@ -122,7 +121,7 @@ def _colours(launch: Launch) -> None:
         for place, run in enumerate(launch.series):
             state.bound(
                 st.color_picker,
-                markdown(shortened(run.name)),
+                markdown(short_name(run.name)),
                 key=f"launch colour {place}",
                 value=run.colour,
                 apply=partial(paint, run.name),
@@ -144,7 +143,7 @@ def _first_rows(names: Sequence[str]) -> None:
 
 
 def _hidden_rows(rows: dict[tuple[str, str], str]) -> None:
-    keys, labels = [*rows], show.labelled(range(len(rows)), [*rows.values()])
+    keys, labels = [*rows], show.unique_labels(range(len(rows)), [*rows.values()])
     _control(
         st.multiselect,
         "Rows to leave out",

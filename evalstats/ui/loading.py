@@ -112,7 +112,7 @@ def failed_attempt() -> None:
     with st.expander("Say how to read this file", expanded=bool(unclear.headers and not text)):
         show.say(str(error) if text else "", kind="problem")
         if unclear.preview:
-            headers = [*show.labelled(range(len(unclear.headers)), unclear.headers).values()]
+            headers = [*show.unique_labels(range(len(unclear.headers)), unclear.headers).values()]
             st.dataframe(pd.DataFrame(unclear.preview, columns=headers), hide_index=True)
         if options := reading_form("attempt", unclear.headers, attempt.options, unclear.words):
             _attempt(attempt.step, options)

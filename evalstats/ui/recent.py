@@ -92,7 +92,7 @@ def _attempt(action: Callable[[], object]) -> None:
 
 
 def _edit(keeper: Keeper, entries: dict[str, Entry]) -> None:
-    labels = show.labelled(entries, [entry.label for entry in entries.values()])
+    labels = show.unique_labels(entries, [entry.label for entry in entries.values()])
     address = state.lasting(
         st.selectbox,
         "Review",

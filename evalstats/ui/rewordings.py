@@ -4,7 +4,7 @@ import streamlit as st
 
 from evalstats.contamination import Scan, ScannedItem
 from evalstats.contamination.results import DEFAULT_MODEL
-from evalstats.report.exhibits.rewordings import matches_exhibit, rewording_line
+from evalstats.report.exhibits.contamination import matches_exhibit, rewording_line
 from evalstats.report.text import words
 from evalstats.ui import show, state, uploads
 from evalstats.workspace import checks

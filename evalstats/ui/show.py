@@ -11,12 +11,12 @@ from typing import Any, Literal
 import streamlit as st
 
 from evalstats.literal import one_line
-from evalstats.report.exhibit import Exhibit
-from evalstats.report.render import html
-from evalstats.report.render.drawing import Drawing
-from evalstats.report.render.figure import figure
-from evalstats.report.render.layout import SCREEN, Canvas, lay_out, picture, reflowed
-from evalstats.report.render.palette import grounded
+from evalstats.report.charts.drawing import Drawing
+from evalstats.report.charts.figures import figure
+from evalstats.report.charts.palette import with_ground
+from evalstats.report.charts.table import Table
+from evalstats.report.charts.table_layout import SCREEN, Canvas, lay_out, lay_out_to_fit, picture
+from evalstats.report.writers import html
 from evalstats.ui import state
 
 Pick = Callable[[int], object]
@@ -53,7 +53,7 @@ def screen(*, heading: bool = True) -> Canvas:
 
 
 def chart(
-    exhibit: Exhibit,
+    exhibit: Table,
     name: str,
     *,
     heading: bool = True,
@@ -65,13 +65,13 @@ def chart(
     A `wide` one gives up columns to stay in sight, as any does on a narrow page.
     """
     shown, canvas = _one_part(exhibit, name), screen(heading=heading)
-    draw = reflowed if wide or canvas.width < SCREEN.width else lay_out
+    draw = lay_out_to_fit if wide or canvas.width < SCREEN.width else lay_out
     plot(draw(shown, canvas), name, on_pick=on_pick)
     offer(exhibit, name)
 
 
 def table(
-    exhibit: Exhibit,
+    exhibit: Table,
     name: str,
     *,
     heading: bool = True,
@@ -114,7 +114,7 @@ def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
             on_pick(int(key))
 
 
-def offer(exhibit: Exhibit, name: str) -> None:
+def offer(exhibit: Table, name: str) -> None:
     """The buttons that export an exhibit as a picture of the chosen size."""
     picture_buttons(picture(exhibit, state.workspace().choices.display.size), name)
 
@@ -123,7 +123,7 @@ def picture_buttons(drawing: Drawing, name: str) -> None:
     component = st.components.v2.component(
         "evalstats_picture", html=_BUTTONS, js=asset("picture.js"), isolate_styles=False
     )
-    svg = grounded(drawing, dark=state.workspace().choices.display.dark).svg()
+    svg = with_ground(drawing, dark=state.workspace().choices.display.dark).svg()
     component(data={"svg": svg, "name": name}, key=f"picture-{name}")
 
 
@@ -139,7 +139,7 @@ def download(
 
 
 def browse(
-    name: str, count: int, inputs: object, exhibit_of: Callable[[range], Exhibit], *, most: int = 8
+    name: str, count: int, inputs: object, exhibit_of: Callable[[range], Table], *, most: int = 8
 ) -> int:
     """A list to step through, a few lines at a time. Returns the position of the chosen line.
 
@@ -160,7 +160,7 @@ def browse(
         st.button("Previous", key=f"previous-{name}", on_click=go, args=[at - 1], disabled=at == 0)
         st.button("Next", key=f"next-{name}", on_click=go, args=[at + 1], disabled=at == count - 1)
         st.text(f"{at + 1:,} of {count:,}")
-    table(exhibit_of(positions).choosing(positions, at), name, heading=False, on_pick=pick)
+    table(exhibit_of(positions).with_keys(positions, at), name, heading=False, on_pick=pick)
     if count > most:
         with st.container(horizontal=True, gap="small"):
             st.button(
@@ -182,17 +182,17 @@ def browse(
     return at
 
 
-def labelled(options: Iterable[Any], labels: Sequence[str]) -> dict[Any, str]:
+def unique_labels(options: Iterable[Any], labels: Sequence[str]) -> dict[Any, str]:
     """A label for each option. Streamlit tells options apart by label, so no two may be alike."""
     seen: dict[str, int] = {}
-    found = {}
+    unique = {}
     for option, label in zip(options, map(one_line, labels), strict=True):
         seen[label] = seen.get(label, 0) + 1
-        found[option] = label if seen[label] == 1 else f"{label} ({seen[label]})"
-    return found
+        unique[option] = label if seen[label] == 1 else f"{label} ({seen[label]})"
+    return unique
 
 
-def _one_part(exhibit: Exhibit, name: str, most: int = _LINES_ON_SCREEN) -> Exhibit:
+def _one_part(exhibit: Table, name: str, most: int = _LINES_ON_SCREEN) -> Table:
     parts = exhibit.pages(most)
     if len(parts) == 1:
         return exhibit

@@ -80,7 +80,7 @@ def _has_spare_runs(space: Workspace) -> bool:
 
 
 def _labels(space: Workspace) -> dict[int, str]:
-    return show.labelled(range(len(space.runs)), [*map(space.name_of, space.runs)])
+    return show.unique_labels(range(len(space.runs)), [*map(space.name_of, space.runs)])
 
 
 def _chosen_run(space: Workspace, side: int) -> None:

@@ -12,10 +12,10 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.errors import InputError
 from evalstats.model.assumption import Answer
 from evalstats.model.notes import counted
+from evalstats.report.charts.drawing import Drawing
+from evalstats.report.charts.table_layout import SCREEN, Canvas, canvas_for
 from evalstats.report.export.catalogue import PPTX
 from evalstats.report.export.study import StudyReport
-from evalstats.report.render.drawing import Drawing
-from evalstats.report.render.layout import SCREEN, Canvas, canvas_for
 from evalstats.report.text import study
 from evalstats.ui import export, frame, launch, loading, opening, settings, show, state
 from evalstats.ui.questions import questions

@@ -49,7 +49,7 @@ def drop_zone(
 def held(key: str, names: Sequence[str], remove: Callable[[Sequence[int]], None]) -> None:
     """List the files that a zone has taken, each with a way to remove it by its position."""
     if len(names) > _MOST_LISTED:
-        labels = show.labelled(range(len(names)), names)
+        labels = show.unique_labels(range(len(names)), names)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             state.bound(
                 st.selectbox,

@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 
 from evalstats.agreement.reliability import measure_agreement
-from evalstats.report.exhibits.agreement import agreement_headline, agreement_reasons
-from evalstats.report.exhibits.judges import duel_findings, trust_exhibit
+from evalstats.report.exhibits.agreement import (
+    agreement_headline,
+    agreement_reasons,
+    duel_findings,
+    trust_exhibit,
+)
 from evalstats.report.text.trust import trust_step
 from tests.agreement.test_assumptions import read, table
 

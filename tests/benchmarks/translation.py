@@ -16,7 +16,7 @@ try:
 finally:
     print(time.process_time(), time.process_time() - start, file=sys.stderr)
 """
-OURS = "import sacrebleu, evalstats.cli.loading, evalstats.cli.review_output\n"
+OURS = "import sacrebleu, evalstats.cli.loading, evalstats.cli.output\n"
 OURS += "from evalstats.cli import main"
 THEIRS = "from sacrebleu.sacrebleu import main"
 

@@ -10,20 +10,19 @@ import pytest
 from playwright.sync_api import expect
 
 from evalstats import rank
+from evalstats.report.charts.benchmark import benchmark
+from evalstats.report.charts.plot_layout import bars
+from evalstats.report.charts.sheet import sized
+from evalstats.report.charts.table_layout import DOCUMENT, picture
 from evalstats.report.exhibits.catalogue import (
     judge_exhibits,
     main_picture,
     review_exhibits,
     suite_exhibits,
 )
-from evalstats.report.exhibits.curve import curve
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
-from evalstats.report.exhibits.sample_size import plan_of
+from evalstats.report.exhibits.sample_size import curve, plan_of
 from evalstats.report.export.catalogue import EXPORTS
-from evalstats.report.render.bars import bars
-from evalstats.report.render.benchmark import benchmark
-from evalstats.report.render.layout import DOCUMENT, picture
-from evalstats.report.render.sheet import sized
 from evalstats.review import Display
 from evalstats.ui.opening import sample
 from tests.browser import driving

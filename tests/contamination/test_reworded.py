@@ -14,9 +14,8 @@ from evalstats.contamination.reworded import search, shortlist
 from evalstats.contamination.reworded.search import with_rewordings
 from evalstats.contamination.shards import whole_files
 from evalstats.errors import InputError
-from evalstats.report.exhibit import GOOD
-from evalstats.report.exhibits.contamination import scan_headline, scan_look, scan_step
-from evalstats.report.exhibits.flags import holders
+from evalstats.report.charts.table import GOOD
+from evalstats.report.exhibits.contamination import gram_items, scan_headline, scan_look, scan_step
 from tests.contamination.support import as_items, json_lines, notes, shuffled, words
 
 pytestmark = pytest.mark.usefixtures("bag_of_words")
@@ -154,5 +153,5 @@ def test_an_item_that_shares_a_phrase_is_not_said_to_share_nothing():
     question = ASKED[0]
     result = searched([question], records(" ".join(question.split()[:5])))
     result = replace(result, items=tuple(replace(item, flag="clean") for item in result.items))
-    (name,) = holders(result, result.shared[0])
+    (name,) = gram_items(result, result.shared[0])
     assert name.endswith("Not flagged")

@@ -3,9 +3,8 @@
 import pytest
 
 from evalstats.contamination import CorpusFile, scan
-from evalstats.report.exhibit import GOOD
-from evalstats.report.exhibits.contamination import scan_headline, scan_look
-from evalstats.report.exhibits.flags import matching_grams
+from evalstats.report.charts.table import GOOD
+from evalstats.report.exhibits.contamination import matching_grams, scan_headline, scan_look
 from tests.contamination.support import QUESTION, as_items, json_lines, scan_texts
 
 OTHER = json_lines([{"text": "Nothing of the kind"}])

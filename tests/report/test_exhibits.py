@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, strategies as st
 
 from evalstats import Settings
-from evalstats.report.exhibit import BAD
+from evalstats.report.charts.table import BAD
+from evalstats.report.charts.table_layout import SCREEN, lay_out_to_fit, picture
 from evalstats.report.exhibits.catalogue import review_exhibits, suite_exhibits
-from evalstats.report.exhibits.movement import movement_exhibit
+from evalstats.report.exhibits.conversations import differences
+from evalstats.report.exhibits.item_list import movement_exhibit
 from evalstats.report.exhibits.suite import drivers_exhibit
-from evalstats.report.render.highlight import differences
-from evalstats.report.render.layout import SCREEN, picture, reflowed
 from evalstats.report.text import narrative
 from evalstats.review import advice
 from evalstats.ui.opening import sample
@@ -238,7 +238,7 @@ def test_a_loss_is_said_to_widen_the_gap_to_a_perfect_score():
 def test_on_a_narrow_screen_every_mark_and_verdict_is_in_sight(width):
     for review in (sample().review, review_of(many_rows(6))):
         exhibit = review_exhibits(review)["changes"]
-        drawing = reflowed(exhibit, replace(SCREEN, width=width))
+        drawing = lay_out_to_fit(exhibit, replace(SCREEN, width=width))
         assert drawing.width == width
         assert len([point for point in drawing.points if point.x < width]) == len(exhibit.lines)
         assert "Verdict" in [text.text for text in drawing.texts]

@@ -9,9 +9,9 @@ from bs4 import BeautifulSoup
 
 from evalstats.contamination import corpus_files
 from evalstats.literal import visible
-from evalstats.report.exhibits.flags import flags_csv
+from evalstats.report.exhibits.contamination import flags_csv
+from evalstats.report.exhibits.item_list import items_csv
 from evalstats.report.export.catalogue import EXPORTS
-from evalstats.report.export.items import items_csv
 from evalstats.ui.opening import sample
 from evalstats.workspace.screening import Screening
 from tests.synthetic import (

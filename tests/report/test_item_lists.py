@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats.analysis.facets import having_values
-from evalstats.report.exhibits.item_list import in_order, list_columns
-from evalstats.report.export.items import items_csv
+from evalstats.report.exhibits.item_list import in_order, items_csv, list_columns
 from tests.synthetic import flips, review_of, tables
 
 BEFORE, AFTER = (

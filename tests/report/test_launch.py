@@ -10,13 +10,13 @@ from scipy import stats
 
 from evalstats import Run, Settings, rank
 from evalstats.analysis.scoreboard import roll_up_columns
-from evalstats.report.exhibit import GOOD
+from evalstats.report.charts import palette
+from evalstats.report.charts.benchmark import benchmark
+from evalstats.report.charts.drawing import GRID, PAPER
+from evalstats.report.charts.plot_layout import bars
+from evalstats.report.charts.sheet import SLIDE, sized
+from evalstats.report.charts.table import GOOD
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
-from evalstats.report.render import palette
-from evalstats.report.render.bars import bars
-from evalstats.report.render.benchmark import benchmark
-from evalstats.report.render.drawing import GRID, PAPER
-from evalstats.report.render.sheet import SLIDE, sized
 from evalstats.review import Display, Review
 from evalstats.ui.opening import sample
 from tests.report.colour_vision import VISIONS, distances

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from evalstats import rank
-from evalstats.report.exhibits.frontier import frontier_chart
-from evalstats.report.exhibits.ranking import ranks_exhibit
-from evalstats.report.render.layout import SCREEN, reflowed
+from evalstats.report.charts.table_layout import SCREEN, lay_out_to_fit
+from evalstats.report.exhibits.ranking import frontier_chart, ranks_exhibit
 from tests.analysis.many_runs import passes, priced, run_of
 
 
@@ -24,7 +23,7 @@ def texts(drawing):
 
 @pytest.mark.parametrize("prefix", ["support-bot-", "meta-llama/Llama-3.1-405B-Instruct-Turbo-"])
 def test_the_verdict_stays_on_the_page_with_the_plot_beside_it(prefix):
-    drawing = reflowed(ranks_exhibit(ranking_of([1.5, 2.5, 3.5], prefix)), SCREEN)
+    drawing = lay_out_to_fit(ranks_exhibit(ranking_of([1.5, 2.5, 3.5], prefix)), SCREEN)
     shown = texts(drawing)
     assert drawing.width == SCREEN.width
     assert shown["Score"].x < drawing.points[-1].x < shown["Could rank"].x < shown["Verdict"].x

@@ -19,8 +19,8 @@ from evalstats.contamination import corpus_files
 from evalstats.model.run import TEXTS
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.source import zipfile
+from evalstats.report.exhibits.records import review_dict
 from evalstats.report.export.catalogue import EXPORTS
-from evalstats.report.export.review_json import review_dict
 from evalstats.report.export.study import StudyReport
 from evalstats.review import Policy, Review
 from evalstats.workspace.screening import Screening

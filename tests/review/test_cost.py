@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evalstats import read_runs
-from evalstats.report.exhibits.resources import resources_exhibit
+from evalstats.report.exhibits.details import resources_exhibit
 from evalstats.report.text.narrative import findings
 from evalstats.review import Review, advice
 from tests.synthetic import flips, tables, written

@@ -8,7 +8,7 @@ from evalstats import InputError
 from evalstats.agreement.labelling_form import labelling_form
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.readers.io.source import Source
-from evalstats.report.exhibits.judges import correction_exhibit
+from evalstats.report.exhibits.agreement import correction_exhibit
 from evalstats.review.judge_check import rated_runs
 from evalstats.workspace.ratings import with_ratings
 from tests.synthetic import flips, review_of, tables

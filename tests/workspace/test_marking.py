@@ -13,8 +13,8 @@ from evalstats import InputError
 from evalstats.contamination import CorpusFile
 from evalstats.literal import visible
 from evalstats.readers.io.source import Source
+from evalstats.report.exhibits.item_list import items_csv
 from evalstats.report.export.catalogue import EXPORTS
-from evalstats.report.export.items import items_csv
 from evalstats.report.text import marks, narrative
 from evalstats.review.annotations import Grade
 from evalstats.review.gate import GateStatus, gate

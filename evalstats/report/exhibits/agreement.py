@@ -1,13 +1,16 @@
 """How well raters agree, and where they differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalstats.agreement.confusion import Confusion
 from evalstats.agreement.estimation import Estimate
+from evalstats.agreement.judge_accuracy import CONSENSUS, Judge, JudgeComparison, Lean
 from evalstats.agreement.reliability import Agreement
+from evalstats.agreement.trust import CLOSE, FAIR, STRONG
+from evalstats.analysis.scale import UNIT
 from evalstats.model.notes import counted, listed
-from evalstats.report.exhibit import (
+from evalstats.report.charts.table import (
     BAD,
     GOOD,
     GREY,
@@ -16,12 +19,15 @@ from evalstats.report.exhibit import (
     Axis,
     Cell,
     Column,
-    Exhibit,
     Line,
     Mark,
+    Table,
 )
-from evalstats.report.text import words
-from evalstats.report.text.trust import trust_findings, trust_headline
+from evalstats.report.exhibits import framing
+from evalstats.report.text import narrative, words
+from evalstats.report.text.trust import TRUST, judges_by_trust, trust_findings, trust_headline
+from evalstats.review import Review
+from evalstats.review.judge_check import JudgeCheck
 from evalstats.stats.intervals import Interval
 
 COEFFICIENTS = {
@@ -45,13 +51,16 @@ def agreement_headline(agreement: Agreement) -> str:
     raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
     if main.value is None:
         return f"{raters}’ agreement cannot be told from chance"
-    if any(own.status == "doubted" for own in agreement.questions):
+    if any(question.status == "doubted" for question in agreement.questions):
         return f"{raters}’ agreement depends on how their labels are read"
     return f"{raters} agree {agreement.strength or 'little or no more than chance would'}"
 
 
-def assumed(agreement: Agreement) -> list[str]:
-    return [f"Assumed, and the result depends on it: {own.text}" for own in agreement.questions]
+def assumption_lines(agreement: Agreement) -> list[str]:
+    return [
+        f"Assumed, and the result depends on it: {question.text}"
+        for question in agreement.questions
+    ]
 
 
 def agreement_reasons(agreement: Agreement) -> list[str]:
@@ -77,7 +86,7 @@ def _figures(agreement: Agreement) -> str:
     )
 
 
-def pairs_exhibit(agreement: Agreement) -> Exhibit:
+def pairs_exhibit(agreement: Agreement) -> Table:
     pairs = sorted(agreement.pairs, key=lambda pair: -(pair.agreement.value or 0))
     matching = f"{words.percent(agreement.raw.value or 0)} of their labels match"
     return _forest(
@@ -98,7 +107,7 @@ def pairs_exhibit(agreement: Agreement) -> Exhibit:
     )
 
 
-def fields_exhibit(agreement: Agreement) -> Exhibit | None:
+def fields_exhibit(agreement: Agreement) -> Table | None:
     if not agreement.fields:
         return None
     lowest = min(agreement.fields, key=lambda field: field.raw.value or 0)
@@ -106,8 +115,8 @@ def fields_exhibit(agreement: Agreement) -> Exhibit | None:
     return _forest(agreement, f"By field, the raters differ most on {lowest.name}", "Field", lines)
 
 
-def coefficients_exhibit(agreement: Agreement) -> Exhibit:
-    return Exhibit(
+def coefficients_exhibit(agreement: Agreement) -> Table:
+    return Table(
         "Every coefficient that applies",
         raters_line(agreement),
         [
@@ -121,14 +130,14 @@ def coefficients_exhibit(agreement: Agreement) -> Exhibit:
             Line(
                 [
                     Cell(COEFFICIENTS[name], bold=name == agreement.main),
-                    Cell(f"{own.items:,}", MUTED),
-                    *estimate_cells(own),
+                    Cell(f"{estimate.items:,}", MUTED),
+                    *estimate_cells(estimate),
                     words.blank("undefined")
-                    if own.pvalue is None
-                    else Cell(words.pvalue(own.pvalue)),
+                    if estimate.pvalue is None
+                    else Cell(words.pvalue(estimate.pvalue)),
                 ]
             )
-            for name, own in agreement.coefficients.items()
+            for name, estimate in agreement.coefficients.items()
         ],
         [
             f"Labels are taken as {words.LEVELS[agreement.level].lower()}. Intervals resample whole"
@@ -137,12 +146,12 @@ def coefficients_exhibit(agreement: Agreement) -> Exhibit:
     )
 
 
-def confusion_exhibit(confusion: Confusion) -> Exhibit:
+def confusion_exhibit(confusion: Confusion) -> Table:
     """A cell's key is its position, counted along the rows."""
     counts, size = confusion.counts, len(confusion.labels)
     total = sum(map(sum, counts))
     differing = total - sum(counts[n][n] for n in range(size))
-    return Exhibit(
+    return Table(
         f"{confusion.first} and {confusion.second} differ on {differing:,} of"
         f" {counted(total, 'rating')}",
         "",
@@ -185,25 +194,25 @@ def raters_line(agreement: Agreement) -> str:
     return f"{listed([*agreement.raters], most=5)}, on {counted(agreement.items, 'item')}"
 
 
-def estimate_cells(own: Estimate) -> list[Cell]:
+def estimate_cells(estimate: Estimate) -> list[Cell]:
     """A coefficient and its interval, or the reason for each that is absent."""
-    reason = words.blank(own.caveat or "undefined")
+    reason = words.blank(estimate.caveat or "undefined")
     return [
         words.blank("undefined")
-        if own.value is None
-        else Cell(words.coefficient(own.value), bold=True),
-        reason if own.interval is None else Cell(f"[{_span(own.interval, ', ')}]", MUTED),
+        if estimate.value is None
+        else Cell(words.coefficient(estimate.value), bold=True),
+        reason if estimate.interval is None else Cell(f"[{_span(estimate.interval, ', ')}]", MUTED),
     ]
 
 
-def estimate_mark(own: Estimate, *, people: bool) -> Mark:
-    ends = (own.interval.low, own.interval.high) if own.interval else None
-    return Mark(own.value, ends, GREY if people else GOOD, "square" if people else "circle")
+def estimate_mark(estimate: Estimate, *, people: bool) -> Mark:
+    ends = (estimate.interval.low, estimate.interval.high) if estimate.interval else None
+    return Mark(estimate.value, ends, GREY if people else GOOD, "square" if people else "circle")
 
 
 def coefficient_axis(position: int, estimates: Sequence[Estimate]) -> Axis:
-    lows = [own.interval.low for own in estimates if own.interval]
-    lowest = min([0, *lows, *(own.value or 0 for own in estimates)])
+    lows = [estimate.interval.low for estimate in estimates if estimate.interval]
+    lowest = min([0, *lows, *(estimate.value or 0 for estimate in estimates)])
     zero = _zero(estimates[0]) if estimates else "chance"
     return Axis(position, f"Agreement: 0 is {zero}, 1 is perfect", (lowest, 1))
 
@@ -213,13 +222,13 @@ def _forest(
     title: str,
     header: str,
     lines: Sequence[tuple[str, Estimate, Estimate, bool]],
-) -> Exhibit:
+) -> Table:
     """Each line is a name, its coefficient, its raw agreement, and whether it is among people."""
-    level, estimates = words.level(agreement.confidence), [own for _, own, _, _ in lines]
-    used = listed(sorted({COEFFICIENTS[own.coefficient] for own in estimates}))
+    level, estimates = words.level(agreement.confidence), [estimate for _, estimate, _, _ in lines]
+    used = listed(sorted({COEFFICIENTS[estimate.coefficient] for estimate in estimates}))
     legend = [("Two people", Mark(0, None, GREY, "square")), ("Other pairs", Mark(0, None, GOOD))]
     axis = coefficient_axis(3, estimates)
-    return Exhibit(
+    return Table(
         title,
         raters_line(agreement),
         [
@@ -233,22 +242,22 @@ def _forest(
             Line(
                 [
                     Cell(name, INK),
-                    Cell(f"{own.items:,}", MUTED),
+                    Cell(f"{estimate.items:,}", MUTED),
                     (
                         words.blank("none shared")
                         if raw.value is None
                         else Cell(words.percent(raw.value))
                     ),
-                    *estimate_cells(own),
+                    *estimate_cells(estimate),
                 ],
-                [estimate_mark(own, people=people)],
+                [estimate_mark(estimate, people=people)],
             )
-            for name, own, raw, people in lines
+            for name, estimate, raw, people in lines
         ],
         [
             f"Agreement is {used}; lines are {level} BCa bootstrap intervals.",
             *(note.text for note in agreement.notes),
-            *assumed(agreement),
+            *assumption_lines(agreement),
         ],
         replace(axis, legend=legend if len({line[3] for line in lines}) > 1 else ()),
     )
@@ -258,5 +267,160 @@ def _span(interval: Interval, joint: str = " to ") -> str:
     return f"{words.coefficient(interval.low)}{joint}{words.coefficient(interval.high)}"
 
 
-def _zero(own: Estimate) -> str:
-    return "nothing in common" if own.coefficient in ("masi", "jaccard") else "chance"
+def _zero(estimate: Estimate) -> str:
+    return "nothing in common" if estimate.coefficient in ("masi", "jaccard") else "chance"
+
+
+_TWO_PEOPLE = "Two people"
+
+
+def trust_exhibit(agreement: Agreement) -> Table | None:
+    """Each judge against people, beside people against each other. None without a judge."""
+    if not agreement.judges:
+        return None
+    lines, estimates = [], []
+    for judge in judges_by_trust(agreement):
+        answer = TRUST[judge.trust.verdict]
+        name, verdict = Cell(judge.name, bold=True), Cell(answer.label, answer.colour, bold=True)
+        for place, (between, estimate) in enumerate(_comparisons(judge, agreement)):
+            cells = [
+                Cell(between, MUTED),
+                Cell(f"{estimate.items:,}", MUTED),
+                *estimate_cells(estimate),
+            ]
+            lines.append(
+                Line(
+                    [*([Cell("")] * 2 if place else [name, verdict]), *cells],
+                    [estimate_mark(estimate, people=between == _TWO_PEOPLE)],
+                    continues=place > 0,
+                )
+            )
+            estimates.append(estimate)
+    level = words.level(agreement.confidence)
+    people = f"People: {listed([*agreement.people], most=5)}"
+    return Table(
+        trust_headline(agreement),
+        people if agreement.people else f"Right answers: {agreement.reference}",
+        [
+            Column("Judge", "left", widest=150),
+            Column("Trust it?", "left"),
+            Column("Between", "left"),
+            Column("Items"),
+            Column("Agreement"),
+            Column(f"{level} interval", "left", widest=120),
+        ],
+        lines,
+        [
+            f"“Yes” needs {STRONG}, or to be clearly within {CLOSE} of what two people reach;"
+            f" “Mostly” needs {FAIR}. Agreement is {COEFFICIENTS[estimates[0].coefficient]}, with"
+            f" {level} BCa bootstrap intervals.",
+            *assumption_lines(agreement),
+        ],
+        coefficient_axis(4, estimates),
+    )
+
+
+def _comparisons(judge: Judge, agreement: Agreement) -> Iterator[tuple[str, Estimate]]:
+    """The one that the answer rests on comes first."""
+    if not judge.benchmark:
+        yield f"Judge and {agreement.reference}", judge.agreement
+    if judge.standing and judge.standing.among_people.value is not None:
+        yield "Judge and a person", judge.standing.with_people
+        yield _TWO_PEOPLE, judge.standing.among_people
+
+
+def duel_findings(agreement: Agreement) -> list[str]:
+    """Which judge is the better."""
+    return [_duel(duel, agreement) for duel in agreement.duels]
+
+
+def lean_findings(agreement: Agreement) -> list[str]:
+    return [_lean(judge, judge.lean, agreement) for judge in agreement.judges if judge.lean]
+
+
+def correction_exhibit(review: Review, check: JudgeCheck) -> Table:
+    change, scale = check.change, check.scale
+    factor, level = 100 if scale.bounds == UNIT else 1, words.level(review.settings.confidence)
+
+    def line(label: str, items: str, interval: Interval) -> Line:
+        look = words.interval_look(interval, scale.sign)
+        return Line(
+            [
+                Cell(label, INK, bold=True),
+                Cell(items, MUTED),
+                Cell(scale.change(interval.estimate)),
+                Cell(words.change_range(scale, interval), MUTED),
+                Cell(look.label, look.colour, look.strong),
+            ],
+            [look.mark(interval, factor)],
+        )
+
+    baseline, candidate = review.run_names
+    return Table(
+        narrative.correction_headline(check),
+        f"Candidate {candidate} against baseline {baseline}, on"
+        f" {narrative.corrected_tasks(check)}" + framing.synthetic_note(review),
+        [
+            Column("Change", "left"),
+            Column("Items"),
+            Column("Size"),
+            Column(f"{level} interval", "left"),
+            Column("Shows", "left"),
+        ],
+        [
+            line("As the judge scored it", f"{change.items:,}", change.judged),
+            line("Corrected by people", f"{change.labelled:,} labelled", change.corrected),
+        ],
+        [
+            (
+                f"On the {counted(change.labelled, 'labelled item')}, the judge’s change minus"
+                f" people’s was {scale.change(change.bias.estimate)}; the correction takes that off"
+                " (prediction-powered inference). It is fair only if those items were chosen at"
+                " random. All items count equally here, with no allowance for other rows."
+            ),
+            *check.caveats,
+        ],
+        Axis(
+            2,
+            "Change in percentage points" if factor == 100 else "Change in the score’s own units",
+            reverse=not scale.higher_is_better,
+            directions=("candidate worse", "candidate better"),
+        ),
+    )
+
+
+def _duel(duel: JudgeComparison, agreement: Agreement) -> str:
+    if duel.adjusted_p is None:
+        return f"“{duel.first}” and “{duel.second}” cannot be compared on these items."
+    test = f"p-value {words.pvalue(duel.adjusted_p)}, permutation test"
+    if duel.better is None:
+        return f"Neither “{duel.first}” nor “{duel.second}” is clearly the better judge ({test})."
+    other = duel.first if duel.better == duel.second else duel.second
+    return (
+        f"“{duel.better}” is a better judge than “{other}”, by"
+        f" {words.coefficient(abs(duel.difference.value or 0))} in agreement with"
+        f" {agreement.reference} ({test})."
+    )
+
+
+def _lean(judge: Judge, lean: Lean, agreement: Agreement) -> str:
+    size, whom = (
+        abs(lean.difference.estimate),
+        (
+            "people"
+            if agreement.reference in (*agreement.people, CONSENSUS)
+            else agreement.reference
+        ),
+    )
+    if lean.direction is None:
+        return f"“{judge.name}” shows no clear lean."
+    if lean.label is not None:
+        return (
+            f"“{judge.name}” says “{lean.label}” {lean.direction.replace('_', ' ')} than {whom}, by"
+            f" {100 * size:.1f} in 100 ratings."
+        )
+    way = "higher" if lean.difference.estimate > 0 else "lower"
+    amount = f"{100 * size:.1f} points" if agreement.level == "nominal" else f"{size:.2f}"
+    return (
+        f"“{judge.name}” is too {lean.direction}: it scores {amount} {way} than {whom} on average."
+    )

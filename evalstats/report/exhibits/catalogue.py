@@ -4,23 +4,23 @@ from collections.abc import Mapping
 
 from evalstats.agreement.reliability import Agreement
 from evalstats.errors import InputError
-from evalstats.report.exhibit import Exhibit
+from evalstats.report.charts.table import Table
 from evalstats.report.exhibits import framing
-from evalstats.report.exhibits.agreement import fields_exhibit, pairs_exhibit
-from evalstats.report.exhibits.changes import changes_exhibit
+from evalstats.report.exhibits.agreement import (
+    correction_exhibit,
+    fields_exhibit,
+    pairs_exhibit,
+    trust_exhibit,
+)
 from evalstats.report.exhibits.classes import classes_exhibit, confusion_exhibit
 from evalstats.report.exhibits.contamination import leak_exhibit, scan_exhibit
-from evalstats.report.exhibits.details import details_exhibit
-from evalstats.report.exhibits.judges import correction_exhibit, trust_exhibit
-from evalstats.report.exhibits.preferences import preferences_exhibit
-from evalstats.report.exhibits.regrading import regrading_exhibit
-from evalstats.report.exhibits.resources import resources_exhibit
-from evalstats.report.exhibits.scores import scores_exhibit
+from evalstats.report.exhibits.details import details_exhibit, regrading_exhibit, resources_exhibit
+from evalstats.report.exhibits.forest import changes_exhibit, preferences_exhibit, scores_exhibit
 from evalstats.report.exhibits.suite import drivers_exhibit, intervals_exhibit, rerun_exhibit
 from evalstats.review import Review
 
 
-def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]:
+def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Table]:
     judged = review.is_side_by_side
     context = framing.subtitle(review)
     return _present(
@@ -40,15 +40,15 @@ def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Exhibit]
     )
 
 
-def main_picture(review: Review) -> Exhibit:
+def main_picture(review: Review) -> Table:
     """The forest plot, with the columns and the footnote that the user chose."""
     display = review.display
     if review.is_side_by_side:
-        return preferences_exhibit(review).hiding(*display.hidden_columns)
-    return changes_exhibit(review, method=display.method).hiding(*display.hidden_columns)
+        return preferences_exhibit(review).without_parts(*display.hidden_columns)
+    return changes_exhibit(review, method=display.method).without_parts(*display.hidden_columns)
 
 
-def suite_exhibits(review: Review) -> dict[str, Exhibit]:
+def suite_exhibits(review: Review) -> dict[str, Table]:
     review = review.with_settings(by=None).with_display(hidden=())
     if (suite := review.decision.suite) is None:
         return {}
@@ -61,7 +61,7 @@ def suite_exhibits(review: Review) -> dict[str, Exhibit]:
     )
 
 
-def agreement_exhibits(agreement: Agreement) -> dict[str, Exhibit]:
+def agreement_exhibits(agreement: Agreement) -> dict[str, Table]:
     return _present(
         {
             "judges": trust_exhibit(agreement),
@@ -71,20 +71,20 @@ def agreement_exhibits(agreement: Agreement) -> dict[str, Exhibit]:
     )
 
 
-def judge_exhibits(review: Review) -> dict[str, Exhibit]:
+def judge_exhibits(review: Review) -> dict[str, Table]:
     """Ratings that cannot be used leave their reason, and do not stop the rest of a report."""
-    exhibits: dict[str, Exhibit] = {}
+    exhibits: dict[str, Table] = {}
     try:
         exhibits |= agreement_exhibits(review.agreement) if review.agreement else {}
     except InputError as error:
-        exhibits["agreement"] = Exhibit("Agreement could not be measured", str(error), [], [])
+        exhibits["agreement"] = Table("Agreement could not be measured", str(error), [], [])
     try:
         if review.judge_check:
             exhibits["correction"] = correction_exhibit(review, review.judge_check)
     except InputError as error:
-        exhibits["correction"] = Exhibit("The judge could not be corrected", str(error), [], [])
+        exhibits["correction"] = Table("The judge could not be corrected", str(error), [], [])
     return exhibits
 
 
-def _present(exhibits: Mapping[str, Exhibit | None]) -> dict[str, Exhibit]:
+def _present(exhibits: Mapping[str, Table | None]) -> dict[str, Table]:
     return {name: exhibit for name, exhibit in exhibits.items() if exhibit}

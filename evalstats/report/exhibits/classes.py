@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalstats.analysis.confusion import ClassRates, ConfusionCell, ConfusionChange
 from evalstats.model.notes import counted
 from evalstats.model.run import DEFAULT_TASK
-from evalstats.report.exhibit import BAD, GOOD, INK, MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.charts.table import BAD, GOOD, INK, MUTED, Cell, Column, Line, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words
 from evalstats.review import Review
@@ -25,16 +25,16 @@ _STANDING_OUT = (
 )
 
 
-def classes_exhibit(review: Review) -> Exhibit | None:
+def classes_exhibit(review: Review) -> Table | None:
     """Each class's recall and precision, largest fall in recall first."""
     if (confusion := review.decision.confusion) is None:
         return None
 
-    def change(own: ClassRates) -> float:
-        before, after = own.recall
+    def change(rates: ClassRates) -> float:
+        before, after = rates.recall
         return 0 if before is None or after is None else after - before
 
-    return Exhibit(
+    return Table(
         f"Recall and precision of each class{_place(review, confusion)}",
         framing.subtitle(review),
         [
@@ -45,34 +45,34 @@ def classes_exhibit(review: Review) -> Exhibit | None:
         [
             Line(
                 [
-                    Cell(_name(review, confusion, own.task, own.name)),
-                    Cell(f"{own.items:,}", MUTED),
-                    *(_rate(rate, "no items") for rate in own.recall),
-                    *(_rate(rate, "never chosen") for rate in own.precision),
+                    Cell(_name(review, confusion, rates.task, rates.name)),
+                    Cell(f"{rates.items:,}", MUTED),
+                    *(_rate(rate, "no items") for rate in rates.recall),
+                    *(_rate(rate, "never chosen") for rate in rates.precision),
                 ]
             )
-            for own in sorted(confusion.classes, key=change)
+            for rates in sorted(confusion.classes, key=change)
         ],
         [" ".join(f"{rate.capitalize()} is {text}." for rate, text in _RATES.items())],
     )
 
 
-def confusion_exhibit(review: Review) -> Exhibit | None:
+def confusion_exhibit(review: Review) -> Table | None:
     """The change in the confusion matrix. A key is the position of one of its cells."""
     if (confusion := review.decision.confusion) is None:
         return None
-    names = [own.name for own in confusion.classes]
+    names = [rates.name for rates in confusion.classes]
     labels = [*dict.fromkeys([*names, *(cell.predicted for cell in confusion.cells)])]
     if len(labels) > _MOST_COLUMNS or len(_tasks(confusion)) > 1:
         return _largest_changes(review, confusion)
     keys = {(cell.true, cell.predicted): key for key, cell in enumerate(confusion.cells)}
 
-    def entry(own: ClassRates, label: str | None) -> Cell:
-        if (key := keys.get((own.name, label))) is None:
+    def entry(rates: ClassRates, label: str | None) -> Cell:
+        if (key := keys.get((rates.name, label))) is None:
             return Cell("0", MUTED)
-        return _counts(confusion.cells[key], own.items, key)
+        return _counts(confusion.cells[key], rates.items, key)
 
-    return Exhibit(
+    return Table(
         f"What each class was taken for{_place(review, confusion)}, baseline → candidate",
         framing.subtitle(review),
         [
@@ -80,8 +80,8 @@ def confusion_exhibit(review: Review) -> Exhibit | None:
             *(Column(_label(label), group="Items given each label") for label in labels),
         ],
         [
-            Line([Cell(own.name), *(entry(own, label) for label in labels)])
-            for own in confusion.classes
+            Line([Cell(rates.name), *(entry(rates, label) for label in labels)])
+            for rates in confusion.classes
         ],
         [_STANDING_OUT],
     )
@@ -94,8 +94,8 @@ def cell_line(review: Review, cell: ConfusionCell) -> str:
     return f"Only items of the class “{cell.true}”{place} that either run took for {given}."
 
 
-def _largest_changes(review: Review, confusion: ConfusionChange) -> Exhibit | None:
-    sizes = {(own.task, own.name): own.items for own in confusion.classes}
+def _largest_changes(review: Review, confusion: ConfusionChange) -> Table | None:
+    sizes = {(rates.task, rates.name): rates.items for rates in confusion.classes}
     changed = [
         (key, cell)
         for key, cell in enumerate(confusion.cells)
@@ -106,7 +106,7 @@ def _largest_changes(review: Review, confusion: ConfusionChange) -> Exhibit | No
     changed.sort(key=lambda pair: -abs(pair[1].candidate - pair[1].baseline))
     rest = len(changed[_MOST_CHANGES:])
     more = f" {counted(rest, 'other mistake')} changed no more than these." if rest else ""
-    return Exhibit(
+    return Table(
         f"The mistakes that changed most{_place(review, confusion)}",
         framing.subtitle(review),
         [
@@ -146,7 +146,7 @@ def _rate(rate: float | None, reason: str) -> Cell:
 
 
 def _tasks(confusion: ConfusionChange) -> Sequence[str]:
-    return [*dict.fromkeys(own.task for own in confusion.classes)]
+    return [*dict.fromkeys(rates.task for rates in confusion.classes)]
 
 
 def _task(review: Review, task: str) -> str:

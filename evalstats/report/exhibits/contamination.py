@@ -1,17 +1,17 @@
 """The contamination panel, and the comparison with and without the flagged items."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalstats.analysis.findings import Finding, Row
-from evalstats.contamination import Scan
+from evalstats.contamination import Flag, Scan, ScannedItem, SharedGram
+from evalstats.contamination.ngrams.text import character_grams, normalize, tokenize, word_grams
+from evalstats.literal import csv_bytes
 from evalstats.model.notes import counted, listed
-from evalstats.report.exhibit import BAD, GREY, MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.charts.table import BAD, GREY, MUTED, Cell, Column, Line, Table
 from evalstats.report.exhibits import framing
-from evalstats.report.exhibits.changes import ChangeAxis, interval_cell
-from evalstats.report.exhibits.flags import flag_counts, grams_exhibit, gravest_first
-from evalstats.report.exhibits.rewordings import rewording_line
+from evalstats.report.exhibits.forest import ChangeAxis, interval_cell
 from evalstats.report.text import health, narrative, words
 from evalstats.review import Review
 
@@ -63,8 +63,8 @@ def _mostly_unscreened(scan: Scan) -> bool:
 
 
 def _unread(scan: Scan) -> str:
-    files = sum(own.records is None for own in scan.unread)
-    records = sum(own.records or 0 for own in scan.unread)
+    files = sum(part.records is None for part in scan.unread)
+    records = sum(part.records or 0 for part in scan.unread)
     counts = (files, "training file"), (records, "training record")
     return listed([counted(count, noun) for count, noun in counts if count])
 
@@ -97,7 +97,7 @@ def scan_step(scan: Scan) -> str:
     return ""
 
 
-def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str = "") -> Exhibit:
+def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str = "") -> Table:
     """The status, the overlap and the first shared n-grams."""
     grams = scan.shared[:most] if texts else ()
     listing = (
@@ -121,13 +121,13 @@ def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str 
     )
 
 
-def flagged_exhibit(scan: Scan, *, most: int) -> Exhibit | None:
+def flagged_exhibit(scan: Scan, *, most: int) -> Table | None:
     """The items that were found, and where."""
     flagged = gravest_first([item for item in scan.items if item.flag in ("leaked", "partial")])
     if not flagged:
         return None
     counts = [f"{words.FLAGS[flag].label}: {count:,}" for flag, count in flag_counts(scan).items()]
-    return Exhibit(
+    return Table(
         f"The first {min(most, len(flagged))} of {counted(len(flagged), 'flagged item')}",
         ". ".join(counts),
         [
@@ -149,9 +149,9 @@ def flagged_exhibit(scan: Scan, *, most: int) -> Exhibit | None:
     )
 
 
-def run_lengths_exhibit(scan: Scan) -> Exhibit:
+def run_lengths_exhibit(scan: Scan) -> Table:
     """How the count of items with shared wording falls as n grows."""
-    return Exhibit(
+    return Table(
         "Short phrases are shared by chance; long ones are copies",
         f"Of {counted(scan.eval_items, 'eval item')}, how many share this many words in a row (n)"
         " with the training text",
@@ -170,7 +170,7 @@ def run_lengths_exhibit(scan: Scan) -> Exhibit:
     )
 
 
-def leak_exhibit(review: Review) -> Exhibit | None:
+def leak_exhibit(review: Review) -> Table | None:
     """Each row that has flagged items, on all items and on the rest."""
     leaks = review.leaks
     if leaks is None or leaks.remaining is None:
@@ -182,10 +182,10 @@ def leak_exhibit(review: Review) -> Exhibit | None:
     untouched = len(everything.rows) - len(pairs)
     if everything.overall:
         pairs.append((everything.overall, leaks.remaining.overall))
-    axis = ChangeAxis.of([found for found, _ in pairs] or everything.findings, position=3)
+    axis = ChangeAxis.of([finding for finding, _ in pairs] or everything.findings, position=3)
     level = words.level(review.settings.confidence)
     by_task = review.with_settings(by=None).updated(exclude_flagged=False)
-    return Exhibit(
+    return Table(
         next(narrative.leak_effects(by_task)).removesuffix("."),
         framing.subtitle(by_task),
         [
@@ -196,7 +196,7 @@ def leak_exhibit(review: Review) -> Exhibit | None:
             Column(f"{level} interval", "left"),
             Column("Verdict", "left", widest=100),
         ],
-        [line for pair in pairs for line in _lines(by_task, axis, *pair)],
+        [line for pair in pairs for line in _leak_lines(by_task, axis, *pair)],
         [
             (
                 f"Ranges are {level} intervals for the change. Flagged items were found in the"
@@ -209,14 +209,14 @@ def leak_exhibit(review: Review) -> Exhibit | None:
     )
 
 
-def _lines(
+def _leak_lines(
     review: Review, axis: ChangeAxis, everything: Finding, rest: Finding | None
 ) -> Iterator[Line]:
     total = not isinstance(everything, Row)
-    for found, label in ((everything, "All items"), (rest, "Without flagged")):
-        first = found is everything
+    for finding, label in ((everything, "All items"), (rest, "Without flagged")):
+        first = finding is everything
         lead = [framing.name_cell(review, everything) if first else Cell(""), Cell(label, MUTED)]
-        if found is None:
+        if finding is None:
             yield Line(
                 [*lead, Cell("0", MUTED), words.blank("none left"), Cell(""), Cell("")],
                 continues=True,
@@ -224,11 +224,186 @@ def _lines(
             )
             continue
         cells = [
-            framing.items_cell(found),
-            framing.change_cell(found.scale, found.difference),
-            interval_cell(found, found.interval),
-            framing.verdict_cell(review, found) if first else words.verdict_cell(found),
+            framing.items_cell(finding),
+            framing.change_cell(finding.scale, finding.difference),
+            interval_cell(finding, finding.interval),
+            framing.verdict_cell(review, finding) if first else words.verdict_cell(finding),
         ]
         yield Line(
-            [*lead, *cells], [axis.mark(found, found.interval)], continues=not first, total=total
+            [*lead, *cells],
+            [axis.mark(finding, finding.interval)],
+            continues=not first,
+            total=total,
         )
+
+
+_ORDER = list(words.FLAGS)
+_REWORDED = ("similarity", "file", "line", "text", "confirmed")
+
+
+def flag_counts(scan: Scan) -> dict[Flag, int]:
+    """How many items have each flag, gravest first."""
+    counts = Counter(item.flag for item in scan.items)
+    return {flag: counts[flag] for flag in words.FLAGS if counts[flag]}
+
+
+def gravest_first(items: Sequence[ScannedItem]) -> list[ScannedItem]:
+    return sorted(items, key=lambda item: (_ORDER.index(item.flag), -(item.covered or 0)))
+
+
+def items_exhibit(items: Sequence[ScannedItem]) -> Table:
+    """A few items, to choose from."""
+    return Table(
+        "",
+        "",
+        [Column("Eval item", "left"), Column("Found")],
+        [
+            Line(
+                [
+                    Cell(words.excerpt(item.text)),
+                    Cell("" if item.covered is None else f"{item.covered:.0%}"),
+                ]
+            )
+            for item in items
+        ],
+    )
+
+
+def matching_grams(scan: Scan, query: str) -> list[SharedGram]:
+    """The shared n-grams that hold the query, lie within it, or belong to the item of that id."""
+    typed, phrase = normalize(query), " ".join(tokenize(query))
+    if not typed:
+        return [*scan.shared]
+    named = {n for n, item in enumerate(scan.items) if normalize(item.item) == typed}
+    parts = set(filter(None, [phrase, typed.replace(" ", "")]))  # As words, and as characters.
+    within = {*word_grams(phrase.split(), scan.n), *character_grams(query, scan.n)}
+    return [
+        gram
+        for gram in scan.shared
+        if gram.text in within
+        or any(part in gram.text for part in parts)
+        or not named.isdisjoint(gram.items)
+    ]
+
+
+def grams_exhibit(grams: Sequence[SharedGram]) -> Table:
+    """Shared n-grams and their counts, still to be given a title."""
+    return Table(
+        "",
+        "",
+        [
+            Column("Shared wording", "left", widest=560),
+            Column("Eval items"),
+            Column("Times in training"),
+        ],
+        [
+            Line([Cell(gram.text), Cell(f"{gram.eval_items:,}"), Cell(f"{gram.train_count:,}")])
+            for gram in grams
+        ],
+    )
+
+
+def gram_items(scan: Scan, gram: SharedGram) -> dict[str, str]:
+    """The texts of the eval items that hold an n-gram, by name."""
+    items, most = [scan.items[position] for position in gram.items], 5
+    labels = {flag: look.label for flag, look in words.FLAGS.items()} | {"clean": "Not flagged"}
+    texts = {
+        f"{item.task} · item {item.item} · {labels[item.flag]}": item.text for item in items[:most]
+    }
+    rest = [item.item for item in items[most:]]
+    return texts | ({f"And {len(rest):,} more": listed(rest, most=50)} if rest else {})
+
+
+def flags_csv(scan: Scan) -> bytes:
+    header = [
+        "task",
+        "item",
+        "flag",
+        "covered",
+        "longest_match",
+        "duplicate",
+        "training_file",
+        "training_line",
+        "text",
+        "training_text",
+    ]
+    if scan.reworded_model or scan.rewordings:
+        header += [f"reworded_{name}" for name in _REWORDED]
+    return csv_bytes(
+        header, (_flag_record(item)[: len(header)] for item in gravest_first(scan.items))
+    )
+
+
+def _flag_record(item: ScannedItem) -> list[object]:
+    file, line, text = (getattr(item.passage, name, None) for name in ("file", "line", "text"))
+    return [
+        item.task,
+        item.item,
+        item.flag,
+        item.covered,
+        item.longest_match,
+        item.duplicate,
+        file,
+        line,
+        item.text,
+        text,
+        *(getattr(item.reworded, name, None) for name in _REWORDED[:-1]),
+        item.confirmed,
+    ]
+
+
+def rewording_line(scan: Scan) -> str:
+    """Whether reworded copies were looked for, and how the matches stand."""
+    said = Counter(item.confirmed for item in scan.rewordings)
+    if not said:
+        searched = scan.reworded_model is not None
+        return "No reworded copy was found." if searched else "Reworded copies were not looked for."
+    labels = {True: "confirmed", False: "dismissed", None: "undecided"}
+    states = listed([f"{said[state]:,} {label}" for state, label in labels.items() if said[state]])
+    stale = "" if scan.reworded_model else " Questions or text added since were not searched."
+    return f"{counted(said.total(), 'item has', 'items have')} a reworded match: {states}.{stale}"
+
+
+def matches_exhibit(items: Sequence[ScannedItem]) -> Table:
+    """A few matches, to choose from."""
+    marks = {True: Cell("Yes", BAD), False: Cell("No", MUTED), None: Cell("Undecided", MUTED)}
+    return Table(
+        "",
+        "",
+        [Column("Eval item", "left"), Column("Similarity"), Column("Copy?", "left")],
+        [
+            Line(
+                [
+                    Cell(words.excerpt(item.text)),
+                    Cell(f"{match.similarity:.2f}"),
+                    marks[item.confirmed],
+                ]
+            )
+            for item in items
+            if (match := item.reworded)
+        ],
+    )
+
+
+def rewordings_exhibit(scan: Scan, *, most: int) -> Table | None:
+    """The closest matches, each under its question."""
+    if not (items := scan.rewordings):
+        return None
+    lines = []
+    for item in items[:most]:
+        match = item.reworded
+        assert match
+        name, place = f"{item.task}, item {item.item}", f"{match.file}, line {match.line}"
+        lines += [
+            Line(
+                [Cell(f"{match.similarity:.2f}"), Cell(name), Cell(words.excerpt(item.text, 120))]
+            ),
+            Line([Cell(""), Cell(place), Cell(words.excerpt(match.text, 120))], continues=True),
+        ]
+    matches = counted(len(items), "reworded match", "reworded matches")
+    return Table(
+        f"The closest {min(most, len(items))} of {matches}",
+        "They change no flag, and count only once you confirm them.",
+        [Column("Similarity"), Column("Where", "left"), Column("Text", "left")],
+        lines,
+    )

@@ -1,19 +1,22 @@
 """Two runs' conversations about one item, side by side, with the turn at which they part."""
 
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import zip_longest
+from difflib import SequenceMatcher
+from itertools import accumulate, pairwise, zip_longest
 from typing import Any, NamedTuple
 
 from evalstats.analysis.examples import Attempt
 from evalstats.readers.io.json_text import parse_json
 from evalstats.readers.transcripts.messages import holds_messages, parse_transcript, read_messages
 from evalstats.readers.transcripts.transcript import ASSISTANT, USER, Step, Transcript, Turn
-from evalstats.report.render.highlight import Pieces, differences, marked
 from evalstats.report.text.words import excerpt
 
+Pieces = list[tuple[str, bool]]
+"""A text cut up, each piece with whether it is marked."""
 Cut = Callable[[str], str]
 
 _MOST_TURNS = 500
@@ -52,7 +55,7 @@ class ConversationView:
 
     instructions: str
     shared: list[TurnView]
-    own: list[TurnView]
+    apart: list[TurnView]
     """From the turn at which the runs part."""
     left_out: int
     """How many turns at the end are not shown."""
@@ -99,7 +102,7 @@ def is_in(transcript: Transcript | None, output: str) -> bool:
     return holds_messages(output) or output.strip() in transcript.said(ASSISTANT)
 
 
-def opening(text: str) -> str:
+def first_user_message(text: str) -> str:
     """The user's first words, if the text is a list of messages. Else the text."""
     return next(parse_transcript(text).said(USER), "") if holds_messages(text) else text
 
@@ -113,11 +116,13 @@ def conversations_view(
     shared, parting = 0, ""
     odd_calls: list[_PlacedCall | None] = []
     if before and after:
-        shared = _shared(*([_gist(turn) for turn in own.turns] for own in (before, after)))
+        shared = _shared(
+            *([_gist(turn) for turn in transcript.turns] for transcript in (before, after))
+        )
         odd_calls = _first_different_calls(before, after)
         parting = _parting(before, after, shared)
     marks = _marks(transcripts, shared, cut) if highlight else {}
-    odd_steps = [own.call for own in odd_calls if own]
+    odd_steps = [placed.call for placed in odd_calls if placed]
 
     def side(transcript: Transcript) -> ConversationView:
         turns = [
@@ -136,7 +141,7 @@ def conversations_view(
             max(0, len(transcript.turns) - shared - most_turns),
         )
 
-    sides = tuple(side(own) if own else None for own in transcripts)
+    sides = tuple(side(transcript) if transcript else None for transcript in transcripts)
     unfolded = _BRIEF_UNFOLDED if brief else most_turns
     return ConversationsView(sides, shared, parting, _first_calls(odd_calls), unfolded)
 
@@ -175,44 +180,44 @@ def _first_different_calls(*transcripts: Transcript) -> list[_PlacedCall | None]
     calls = [
         [
             _PlacedCall(number, call)
-            for number, turn in enumerate(own.turns, start=1)
+            for number, turn in enumerate(transcript.turns, start=1)
             for call in turn.calls
             if turn.speaker == ASSISTANT
         ]
-        for own in transcripts
+        for transcript in transcripts
     ]
-    same = _shared(*([(call.name, _text(call)) for _, call in own] for own in calls))
-    return [own[same] if same < len(own) else None for own in calls]
+    same = _shared(*([(call.name, _text(call)) for _, call in side] for side in calls))
+    return [side[same] if same < len(side) else None for side in calls]
 
 
 def _first_calls(calls: Sequence[_PlacedCall | None]) -> str:
     made = [
-        f"the {role} calls “{excerpt(own.call.name, 60)}” in turn {own.turn}"
-        for role, own in zip(("baseline", "candidate"), calls, strict=False)
-        if own
+        f"the {role} calls “{excerpt(placed.call.name, 60)}” in turn {placed.turn}"
+        for role, placed in zip(("baseline", "candidate"), calls, strict=False)
+        if placed
     ]
     if len(made) == 1:
         made.append(f"the {'candidate' if calls[0] else 'baseline'} has no call to match")
-    alike = len({own and own.call.name for own in calls}) == 1
+    alike = len({placed and placed.call.name for placed in calls}) == 1
     ending = ", with other arguments." if alike else "."
     return f"First different tool call: {', and '.join(made)}{ending}" if made else ""
 
 
 def _parting(before: Transcript, after: Transcript, shared: int) -> str:
-    ended = [len(own.turns) == shared for own in (before, after)]
+    ended = [len(side.turns) == shared for side in (before, after)]
     if all(ended):
         return "Every turn is the same in both runs."
     if any(ended):
         shorter = "baseline" if ended[0] else "candidate"
         return f"They part at turn {shared + 1}: the {shorter} has stopped."
-    if {own.turns[shared].speaker for own in (before, after)} == {USER}:
+    if {side.turns[shared].speaker for side in (before, after)} == {USER}:
         return f"They part at turn {shared + 1}, in what the user says."
     return f"They part at turn {shared + 1}."
 
 
 def _marks(transcripts: Sequence[Transcript | None], shared: int, cut: Cut) -> dict[int, Pieces]:
     """The differences within the turn at which the runs part, by each step's `id`."""
-    turns = [own.turns[shared] for own in transcripts if own and shared < len(own.turns)]
+    turns = [side.turns[shared] for side in transcripts if side and shared < len(side.turns)]
     marks: dict[int, Pieces] = {}
     for kind in ("words", "call") if len(turns) == 2 else ():
         alike = ([step for step in turn.steps if step.kind == kind] for turn in turns)
@@ -228,7 +233,7 @@ def _step(step: Step, cut: Cut, marks: dict[int, Pieces], odd_calls: list[Step])
     return StepView(
         step.kind,
         label,
-        marks.get(id(step)) or marked(cut(_text(step))),
+        marks.get(id(step)) or mark_spans(cut(_text(step))),
         cut(_text(step.result)) if step.result else None,
         (step.result or step).failed,
         any(step is call for call in odd_calls),
@@ -250,3 +255,51 @@ def _value(value: Any) -> str:
     return (
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
     )
+
+
+_WORDS = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+\s*|\W\s*")
+_SENTENCES = re.compile(r"[^.\n]*[.\n]\s*|[^.\n]+")
+_MOST_TOKENS = 2_500
+"""Matching takes quadratic time, so longer texts are compared in larger units."""
+
+
+def mark_spans(text: str, spans: Iterable[tuple[int, int]] = ()) -> Pieces:
+    """Cut a text at these slices, which are in order and apart."""
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return [
+        (text[start:end], bool(index % 2))
+        for index, (start, end) in enumerate(pairwise(edges))
+        if start < end
+    ]
+
+
+def differences(first: str, second: str) -> tuple[Pieces, Pieces]:
+    """Both texts, with what the other lacks marked."""
+    spans: tuple[list[tuple[int, int]], ...] = ([], [])
+    _compare((first, second), (0, 0), [_WORDS, _SENTENCES], spans)
+    return mark_spans(first, spans[0]), mark_spans(second, spans[1])
+
+
+def _compare(
+    texts: tuple[str, str],
+    offsets: tuple[int, int],
+    units: list[re.Pattern[str]],
+    spans: tuple[list[tuple[int, int]], ...],
+) -> None:
+    """Compare in the finest unit that is quick, and then what differs in finer ones."""
+    for number, unit in enumerate(units):
+        before, after = (unit.findall(text) for text in texts)
+        if max(len(before), len(after)) > _MOST_TOKENS:
+            continue
+        left, right = (list(accumulate(map(len, tokens), initial=0)) for tokens in (before, after))
+        matcher = SequenceMatcher(None, [*map(str.strip, before)], [*map(str.strip, after)])
+        for change, i, j, k, m in matcher.get_opcodes():
+            if change != "equal":
+                parts = texts[0][left[i] : left[j]], texts[1][right[k] : right[m]]
+                _compare(
+                    parts, (offsets[0] + left[i], offsets[1] + right[k]), units[:number], spans
+                )
+        return
+    if texts[0] != texts[1]:
+        for text, offset, side_spans in zip(texts, offsets, spans, strict=True):
+            side_spans.append((offset, offset + len(text.rstrip())))

@@ -1,11 +1,16 @@
 """The table of every row's counts, p-values and gain."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from evalstats.analysis.findings import Finding, Row
-from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Finding, Resource, Row
+from evalstats.analysis.resources import clear_changes, percentage, resource_name
+from evalstats.analysis.verdict import CHANGES
+from evalstats.model.notes import counted, listed
+from evalstats.report.charts.table import INK, MUTED, Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.exhibits import framing
-from evalstats.report.text import words
+from evalstats.report.text import marks, words
 from evalstats.review import Review
 
 _CHANCE = "Chance of a change this large if nothing changed (p-value)"
@@ -49,45 +54,54 @@ _OTHER_TESTS = ("sign_flip", "welch", "normal")
 _UNNEEDED = words.blank("not needed", "The marked test decides this row.")
 
 
-def details_exhibit(review: Review) -> Exhibit:
-    shown = framing.shown(review)
-    table = Exhibit(
+def details_exhibit(review: Review) -> Table:
+    shown = framing.shown_findings(review)
+    table = Table(
         framing.title(review),
         framing.subtitle(review),
         [framing.name_column(review), framing.ITEMS, *_COLUMNS],
-        [_line(review, key, found) for key, found in shown],
-        [*_footnotes(review, [found for _, found in shown]), *framing.closing(review)],
+        [_details_line(review, key, finding) for key, finding in shown],
+        [
+            *_details_footnotes(review, [finding for _, finding in shown]),
+            *framing.closing_notes(review),
+        ],
     )
-    needed = any(found.test in _OTHER_TESTS for _, found in shown)
+    needed = any(finding.test in _OTHER_TESTS for _, finding in shown)
     return table if needed else table.without("Other test")
 
 
-def column_meanings(exhibit: Exhibit) -> list[str]:
+def column_meanings(exhibit: Table) -> list[str]:
     return [
         *(f"{column.header}: {column.hint}" for column in exhibit.columns[:-1] if column.hint),
         *(f"“{look.label}”: {look.meaning}" for look in words.ROW_VERDICTS),
     ]
 
 
-def _line(review: Review, key: int | None, found: Finding) -> Line:
-    name, verdict = framing.name_cell(review, found), framing.verdict_cell(review, found)
-    if found.items_to_settle and verdict.text == words.VERDICTS["unclear"].label:
+def _details_line(review: Review, key: int | None, finding: Finding) -> Line:
+    name, verdict = framing.name_cell(review, finding), framing.verdict_cell(review, finding)
+    if finding.items_to_settle and verdict.text == words.VERDICTS["unclear"].label:
         verdict = Cell(
-            f"{verdict.text}: needs about {found.items_to_settle:,} items", MUTED, hint=verdict.hint
+            f"{verdict.text}: needs about {finding.items_to_settle:,} items",
+            MUTED,
+            hint=verdict.hint,
         )
-    own = isinstance(found, Row) and found.difference is not None
+    is_scored = isinstance(finding, Row) and finding.difference is not None
     nothing = words.blank("no scores")
-    if found.difference is not None:
+    if finding.difference is not None:
         nothing = words.blank("per task", "This is given for each row, not for the overall score.")
     return Line(
         [
             name,
-            framing.items_cell(found),
-            framing.change_cell(found.scale, found.difference, bold=name.bold),
-            *(_counts_and_tests(found) if isinstance(found, Row) and own else [nothing] * 4),
-            _deciding(found) if found.test in _OTHER_TESTS else _UNNEEDED,
-            nothing if found.difference is None else Cell(words.pvalue(found.adjusted_p)),
-            _gain(found) if isinstance(found, Row) and own else nothing,
+            framing.items_cell(finding),
+            framing.change_cell(finding.scale, finding.difference, bold=name.bold),
+            *(
+                _counts_and_tests(finding)
+                if isinstance(finding, Row) and is_scored
+                else [nothing] * 4
+            ),
+            _deciding(finding) if finding.test in _OTHER_TESTS else _UNNEEDED,
+            nothing if finding.difference is None else Cell(words.pvalue(finding.adjusted_p)),
+            _gain(finding) if isinstance(finding, Row) and is_scored else nothing,
             verdict,
         ],
         key=key,
@@ -95,11 +109,11 @@ def _line(review: Review, key: int | None, found: Finding) -> Line:
     )
 
 
-def _deciding(found: Finding) -> Cell:
-    assert found.test is not None
+def _deciding(finding: Finding) -> Cell:
+    assert finding.test is not None
     return Cell(
-        f"{_DECIDES} {words.pvalue(found.pvalue)}",
-        hint=f"The {words.TESTS[found.test]} decides this row.",
+        f"{_DECIDES} {words.pvalue(finding.pvalue)}",
+        hint=f"The {words.TESTS[finding.test]} decides this row.",
     )
 
 
@@ -153,18 +167,18 @@ def _gain(row: Row) -> Cell:
     return Cell(text, hint=f"A normalized gain of {row.normalized_gain:+z.2f}.".replace("-", "−"))
 
 
-def _footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
+def _details_footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
     others = ", ".join(
-        sorted({words.TESTS[found.test] for found in shown if found.test in _OTHER_TESTS})
+        sorted({words.TESTS[finding.test] for finding in shown if finding.test in _OTHER_TESTS})
     )
     other_tests = f" (“Other test”: {others})" if others else ""
     yield (
         f"{_DECIDES} marks the test that decides the row{other_tests}."
         f" {framing.verdict_rule(review)} Changes in percentages are in points."
     )
-    if any(isinstance(found, Row) and found.clustered for found in shown):
+    if any(isinstance(finding, Row) and finding.clustered for finding in shown):
         yield "With clusters, the tests count whole clusters that moved, not items."
-    near = any(note.code == "near_ceiling" for found in shown for note in found.notes)
+    near = any(note.code == "near_ceiling" for finding in shown for note in finding.notes)
     yield (
         "The change in the gap to a perfect score is the normalized gain: from 60% to 70% closes"
         " 25% of it."
@@ -175,3 +189,136 @@ def _footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
         )
         + " A word in place of a number says why there is none."
     )
+
+
+def regrading_exhibit(review: Review) -> Table | None:
+    """The rows that have a correction or whose verdict one changes, and the overall row."""
+    if (regrading := review.regrading) is None:
+        return None
+    corrected = _by_key(regrading.corrected)
+    lines = []
+    for key, before in _by_key(regrading.as_scored).items():
+        after = corrected.get(key)
+        count = regrading.counts[key] if key else regrading.counts.total()
+        if after and (
+            count or (before.verdict, before.difference) != (after.verdict, after.difference)
+        ):
+            cells = [framing.name_cell(review, before), Cell(f"{count:,}", MUTED)]
+            lines.append(
+                Line(
+                    [*cells, *_change_and_verdict(before), *_change_and_verdict(after)],
+                    total=key is None,
+                )
+            )
+    return Table(
+        f"With {counted(regrading.count, 'corrected grade')}",
+        framing.subtitle(review),
+        [
+            Column("Row", "left", widest=190),
+            Column("Corrections"),
+            *(
+                column
+                for group in ("As scored", "Corrected")
+                for column in (
+                    Column("Change", group=group),
+                    Column("Verdict", "left", group=group),
+                )
+            ),
+        ],
+        lines,
+        footnotes=[
+            "A change is the candidate minus the baseline, in points for a percentage.",
+            marks.grades_in_use(review),
+            marks.uneven_reading(regrading),
+        ],
+    )
+
+
+def _by_key(comparison: Comparison) -> dict[tuple[str, str] | None, Finding]:
+    return {
+        (finding.task, finding.metric) if isinstance(finding, Row) else None: finding
+        for finding in comparison.findings
+    }
+
+
+def _change_and_verdict(finding: Finding) -> list[Cell]:
+    return [framing.change_cell(finding.scale, finding.difference), words.verdict_cell(finding)]
+
+
+def resources_exhibit(review: Review) -> Table | None:
+    if not (resources := review.comparison.resources):
+        return None
+    level = words.level(review.settings.confidence)
+    clear = [*clear_changes(resources, "worse"), *clear_changes(resources, "better")]
+    return Table(
+        (
+            f"Per item: {listed(clear)}"
+            if clear
+            else (
+                f"No clear change in {listed([resource_name(resource.metric) for resource in resources])}"
+            )
+        ),
+        framing.subtitle(review),
+        [
+            Column("Resource", "left"),
+            Column("Run", "left"),
+            Column("Average"),
+            Column("Median", part="interval"),
+            Column("95th percentile", hint="One attempt in twenty takes more.", part="interval"),
+            Column("Change in average"),
+            Column("Verdict", "left", widest=100),
+        ],
+        [line for resource in resources for line in _resource_lines(resource, review.run_names)],
+        [
+            f"Lines are {level} intervals for the change in the average, over all compared tasks."
+            " One attempt in twenty is above the 95th percentile. Resources have no part in the"
+            " quality verdict unless chosen as metrics."
+            + (
+                " Where no unit is shown, it is the file’s own."
+                if any(not resource.scale.unit for resource in resources)
+                else ""
+            )
+        ],
+        Axis(
+            5,
+            "Change as a share of the baseline",
+            suffix="%",
+            reverse=True,
+            directions=("takes more", "takes less"),
+        ),
+    )
+
+
+def _resource_lines(resource: Resource, runs: tuple[str, str]) -> list[Line]:
+    look, scale = words.VERDICTS[resource.verdict], resource.scale
+    name = resource_name(resource.metric)
+    if "token" in name.casefold() and resource.verdict in CHANGES:
+        # Outputs that are cut off or empty take fewer tokens too.
+        label = "More" if resource.difference > 0 else "Fewer"
+        look = replace(look, label=label, colour=INK)
+    before, after = (
+        [
+            Cell(run, MUTED),
+            *(Cell(scale.score(value)) for value in (usage.mean, usage.median, usage.p95)),
+        ]
+        for run, usage in zip(runs, (resource.baseline, resource.candidate), strict=True)
+    )
+    change, marks = scale.change(resource.difference), []
+    if resource.relative is not None:
+        change += f" ({percentage(resource.relative, signed=True)})"
+        factor, interval = 100 / abs(resource.baseline.mean), resource.interval
+        ends = (factor * interval.low, factor * interval.high) if interval else None
+        marks = [Mark(100 * resource.relative, ends, look.mark_colour, look.symbol, look.strong)]
+    return [
+        Line([Cell(name[:1].upper() + name[1:], bold=look.strong), *before, Cell(""), Cell("")]),
+        Line(
+            [
+                Cell(""),
+                *after,
+                Cell(change, bold=look.strong),
+                Cell(look.label, look.colour, look.strong),
+            ],
+            marks,
+            continues=True,
+        ),
+    ]

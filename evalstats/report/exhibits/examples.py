@@ -1,28 +1,32 @@
 """One item as a reader sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+import numpy as np
 import pandas as pd
 
-from evalstats.analysis.examples import Attempt, Example, examples
+from evalstats.analysis.examples import ROLES, Attempt, Example, examples
+from evalstats.analysis.facets import Facet, ItemColumn
 from evalstats.analysis.findings import Row
 from evalstats.readers.transcripts.transcript import Transcript
 from evalstats.report.exhibits.conversations import (
     ConversationsView,
     Cut,
+    Pieces,
     conversations_view,
+    differences,
+    first_user_message,
     is_conversation,
     is_in,
-    opening,
+    mark_spans,
     transcript_of,
 )
-from evalstats.report.exhibits.marks import grade_remarks, remarks
-from evalstats.report.render.highlight import Pieces, differences, marked
+from evalstats.report.text.marks import grades_in_use
 from evalstats.report.text.words import excerpt, item_score
 from evalstats.review import Review
-from evalstats.review.annotations import ItemMarks
+from evalstats.review.annotations import Grade, ItemMarks
 
 OUTCOMES: Mapping[str, str] = {
     "broken": "Broken",
@@ -100,19 +104,19 @@ def example_view(
     Conversations are long, so only one repeat of them is shown: the one at the position `repeat`,
     or else the first that moved as the item did.
     """
-    (found,) = examples(review.comparison, review.items.loc[[line.name]])
-    return _view(review, line, found, highlight=highlight, repeat=repeat)
+    (example,) = examples(review.comparison, review.items.loc[[line.name]])
+    return _view(review, line, example, highlight=highlight, repeat=repeat)
 
 
 def _brief_views(review: Review, items: pd.DataFrame) -> list[ExampleView]:
     pairs = zip(items.iterrows(), examples(review.comparison, items), strict=True)
-    return [_view(review, line, found, brief=True) for (_, line), found in pairs]
+    return [_view(review, line, example, brief=True) for (_, line), example in pairs]
 
 
 def _view(
     review: Review,
     line: pd.Series,
-    found: Example,
+    example: Example,
     *,
     highlight: bool = False,
     brief: bool = False,
@@ -120,17 +124,19 @@ def _view(
 ) -> ExampleView:
     row = review.comparison.rows[line["row"]]
     cut = _cut if brief else str
-    attempts = (found.baseline, found.candidate)
-    prompts = [next((own.prompt for own in side if own.prompt), None) for side in attempts]
-    question = found.input or (prompts[0] if prompts[0] == prompts[1] else None)
+    attempts = (example.baseline, example.candidate)
+    prompts = [
+        next((attempt.prompt for attempt in side if attempt.prompt), None) for side in attempts
+    ]
+    question = example.input or (prompts[0] if prompts[0] == prompts[1] else None)
     pairs = dict(enumerate(zip_longest(*attempts)))
     repeats, conversations = [], None
     transcripts: list[Transcript | None] = [None, None]
-    if any(is_conversation(own) for side in attempts for own in side):
+    if any(is_conversation(attempt) for side in attempts for attempt in side):
         repeats = [_pair_label(row, pair, number) for number, pair in pairs.items()]
         repeat = _telling_repeat(pairs, line["change"]) if repeat is None else repeat
         pairs = {repeat: pairs[repeat]}
-        transcripts = [transcript_of(own) if own else None for own in pairs[repeat]]
+        transcripts = [transcript_of(attempt) if attempt else None for attempt in pairs[repeat]]
         conversations = conversations_view(transcripts, highlight=highlight, cut=cut, brief=brief)
     views = [
         _attempt_views(row, pair, number, transcripts, cut, highlight=highlight)
@@ -149,11 +155,11 @@ def _view(
     marks = review.marks.get(line["number"], ItemMarks())
     return ExampleView(
         review.name_of(row),
-        found.item,
+        example.item,
         line["outcome"],
-        fate_label(line),
-        question and cut(opening(question)),
-        found.expected and cut(found.expected),
+        outcome_label(line),
+        question and cut(first_user_message(question)),
+        example.expected and cut(example.expected),
         sides,
         conversations,
         repeats,
@@ -163,11 +169,11 @@ def _view(
     )
 
 
-def fate_label(line: pd.Series) -> str:
+def outcome_label(line: pd.Series) -> str:
     return OUTCOMES[line["outcome"]] + (", flaky" if line["flaky"] else "")
 
 
-def having(items: pd.DataFrame, outcome: str) -> pd.Series:
+def has_outcome(items: pd.DataFrame, outcome: str) -> pd.Series:
     """Which lines of `review.items` met this outcome."""
     return items["flaky"] if outcome == "flaky" else items["outcome"] == outcome
 
@@ -178,13 +184,13 @@ def starred_examples(review: Review) -> list[ExampleView]:
 
 
 def _starred(review: Review) -> pd.Series:
-    return review.items["number"].isin([at for at, own in review.marks.items() if own.starred])
+    return review.items["number"].isin([at for at, marks in review.marks.items() if marks.starred])
 
 
 def broken_examples(review: Review, most: int) -> list[ExampleView]:
     """Bar the starred: each pattern's typical item and the largest losses, regressions' first."""
     rows = review.comparison.rows
-    broken = review.items[having(review.items, "broken") & ~_starred(review)]
+    broken = review.items[has_outcome(review.items, "broken") & ~_starred(review)]
     typical = [own.items[0] for found in review.explainer.everything() for own in found.patterns]
     ranks = {number: rank for rank, number in enumerate(dict.fromkeys(typical))}
     broken = broken.sort_values("number", key=lambda numbers: numbers.map(ranks), kind="stable")
@@ -202,14 +208,14 @@ def _attempt_label(attempt: Attempt, number: int) -> str:
 
 
 def _pair_label(row: Row, pair: PairedAttempts, number: int) -> str:
-    scores = " → ".join(item_score(row, own.score if own else None) for own in pair)
-    names = dict.fromkeys(own.repeat or str(number + 1) for own in pair if own)
+    scores = " → ".join(item_score(row, attempt.score if attempt else None) for attempt in pair)
+    names = dict.fromkeys(attempt.repeat or str(number + 1) for attempt in pair if attempt)
     return f"{'Repeats' if len(names) > 1 else 'Repeat'} {' and '.join(names)}: {scores}"
 
 
 def _telling_repeat(pairs: Mapping[int, PairedAttempts], change: float) -> int:
     for number, pair in pairs.items():
-        before, after = (own.score if own else None for own in pair)
+        before, after = (attempt.score if attempt else None for attempt in pair)
         if before is not None and after is not None and (after - before) * change > 0:
             return number
     return 0
@@ -225,21 +231,110 @@ def _attempt_views(
     highlight: bool,
 ) -> list[AttemptView | None]:
     texts = [
-        cut(own.output) if own and own.output and not is_in(transcript, own.output) else None
-        for own, transcript in zip(pair, transcripts, strict=True)
+        cut(attempt.output)
+        if attempt and attempt.output and not is_in(transcript, attempt.output)
+        else None
+        for attempt, transcript in zip(pair, transcripts, strict=True)
     ]
-    outputs = [None if text is None else marked(text) for text in texts]
+    outputs = [None if text is None else mark_spans(text) for text in texts]
     if highlight and texts[0] and texts[1]:
         outputs = [*differences(texts[0], texts[1])]
     return [
         AttemptView(
-            _attempt_label(own, number),
-            item_score(row, own.score),
+            _attempt_label(attempt, number),
+            item_score(row, attempt.score),
             output,
-            own.reason and cut(own.reason),
-            own.error and cut(own.error),
+            attempt.reason and cut(attempt.reason),
+            attempt.error and cut(attempt.error),
         )
-        if own
+        if attempt
         else None
-        for own, output in zip(pair, outputs, strict=True)
+        for attempt, output in zip(pair, outputs, strict=True)
     ]
+
+
+def remarks(marks: ItemMarks) -> Iterator[str]:
+    if marks.tags:
+        yield f"Tags: {', '.join(marks.tags)}"
+    yield from (f"Comment: {comment}" for comment in marks.comments)
+
+
+def grade_remarks(review: Review, row: Row, number: int) -> Iterator[str]:
+    """What readers found of the grades behind one item of a row."""
+    sides = review.marks.get(number, ItemMarks()).sides
+    runs = zip((review.baseline, review.candidate), review.comparison.runs, strict=True)
+    for role, side, (run, aligned) in zip(ROLES, sides, runs, strict=True):
+        names = dict(zip(run.metrics, aligned.metrics, strict=False))
+        for grade in side.grades:
+            if names.get(grade.metric) == row.metric:
+                yield f"The {role}’s grade{_attempt(grade, side.grades)} {_finding(row, grade)}."
+
+
+def _attempt(grade: Grade, among: tuple[Grade, ...]) -> str:
+    return f" at attempt {grade.attempt + 1}" if any(other.attempt for other in among) else ""
+
+
+def _finding(row: Row, grade: Grade) -> str:
+    given, right = (item_score(row, score) for score in (grade.given, grade.right))
+    return f"was corrected from {given} to {right}" if grade.is_correction else "was confirmed"
+
+
+def marks_summary(marks: ItemMarks) -> str:
+    """All of an item's marks, in a few words."""
+    corrected = any(grade.is_correction for grade in marks.grades)
+    signs = {
+        "★": marks.starred,
+        "corrected": corrected,
+        "confirmed": marks.grades and not corrected,
+    }
+    return " · ".join([*(sign for sign, has in signs.items() if has), *marks.tags, *marks.comments])
+
+
+def mark_texts(review: Review, items: pd.DataFrame, text: Callable[[ItemMarks], str]) -> pd.Series:
+    """A text for each line of `review.items`; missing where it is blank."""
+    texts = {number: text(marks) or None for number, marks in review.marks.items()}
+    return items["number"].map(pd.Series(texts, dtype="str"))
+
+
+def mark_columns(review: Review, items: pd.DataFrame) -> dict[str, pd.Series]:
+    """For a CSV of these lines of `review.items`; none until something is marked."""
+    if not review.marks:
+        return {}
+    rows = review.comparison.rows
+    marked = items.loc[items["number"].isin([*review.marks]), ["row", "number"]]
+    reread = {
+        at: " ".join(grade_remarks(review, rows[row], number))
+        for at, row, number in marked.itertuples()
+    }
+    columns = {
+        "starred": items["number"].isin(
+            [at for at, marks in review.marks.items() if marks.starred]
+        ),
+        "tags": mark_texts(review, items, lambda marks: "; ".join(marks.tags)),
+        "comment": mark_texts(review, items, lambda marks: "\n".join(marks.comments)),
+        "reread": pd.Series(reread, items.index, dtype="str"),
+    }
+    if review.regrading:
+        columns["grades"] = pd.Series(grades_in_use(review), items.index)
+    return columns
+
+
+def mark_facets(review: Review) -> list[Facet]:
+    """One for each kind of mark and each tag in use, whose first value is that a line has it."""
+    groups: dict[tuple[str, str], list[int]] = {}
+    for number, marks in review.marks.items():
+        kinds = {
+            "starred": marks.starred,
+            "commented": marks.comments,
+            "grade corrected": any(grade.is_correction for grade in marks.grades),
+        }
+        names = [("mark", kind) for kind, has in kinds.items() if has]
+        for name in (*names, *(("tag", tag) for tag in marks.tags)):
+            groups.setdefault(name, []).append(number)
+
+    def facet(name: str, value: str, numbers: list[int]) -> Facet:
+        labels = np.where(review.items["number"].isin(numbers), 0, 1)
+        column = ItemColumn(name, None, pd.Series(dtype="str"))
+        return Facet(column, [value, f"not {value}"], labels, labels)
+
+    return [facet(*key, numbers) for key, numbers in sorted(groups.items())]

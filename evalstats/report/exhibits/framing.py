@@ -7,7 +7,7 @@ from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.headline import is_slight
 from evalstats.analysis.scale import Scale
 from evalstats.model.notes import counted
-from evalstats.report.exhibit import MUTED, Cell, Column
+from evalstats.report.charts.table import MUTED, Cell, Column
 from evalstats.report.text import health, marks, narrative, provenance, words
 from evalstats.review import Review
 
@@ -18,16 +18,16 @@ ITEMS = Column(
 
 def title(review: Review) -> str:
     """The user's own, or the verdict under the candidate's name."""
-    name = words.shortened(review.run_names[1])
+    name = words.short_name(review.run_names[1])
     subject = "The candidate" if name.lower() == "candidate" else name
     return review.display.title or narrative.headline(review, subject)
 
 
 def subtitle(review: Review) -> str:
-    return compared(review) + synthetic_note(review)
+    return comparison_line(review) + synthetic_note(review)
 
 
-def compared(review: Review) -> str:
+def comparison_line(review: Review) -> str:
     baseline, candidate = review.run_names
     runs = f"Candidate {candidate} against baseline {baseline}"
     if (baseline.lower(), candidate.lower()) == ("baseline", "candidate"):
@@ -51,7 +51,7 @@ def name_column(review: Review) -> Column:
     return Column(header, "left", widest=190)
 
 
-def shown(review: Review) -> list[tuple[int | None, Finding]]:
+def shown_findings(review: Review) -> list[tuple[int | None, Finding]]:
     """The chosen rows with their positions, the most pressing first, and then the overall row."""
     comparison, hidden = review.comparison, set(review.display.hidden)
     rows = [
@@ -74,30 +74,30 @@ def _urgency(row: Row) -> tuple[int, float]:
 def run_columns(review: Review) -> list[Column]:
     """A column for each run's score, under its own name."""
     return [
-        Column(words.shortened(name), hint=f"The {role}’s average score.", part="scores")
+        Column(words.short_name(name), hint=f"The {role}’s average score.", part="scores")
         for role, name in zip(("baseline", "candidate"), review.run_names, strict=True)
     ]
 
 
-def name_cell(review: Review, found: Finding) -> Cell:
-    if not isinstance(found, Row):
+def name_cell(review: Review, finding: Finding) -> Cell:
+    if not isinstance(finding, Row):
         return Cell(words.overall_name(review.comparison), bold=True)
-    name = review.name_of(found) + words.scale_label(found.scale)
-    return Cell(name, bold=found.blocks or words.VERDICTS[found.verdict].strong, hint=name)
+    name = review.name_of(finding) + words.scale_label(finding.scale)
+    return Cell(name, bold=finding.blocks or words.VERDICTS[finding.verdict].strong, hint=name)
 
 
-def items_cell(found: Finding) -> Cell:
-    before, after = found.baseline.items, found.candidate.items
-    if isinstance(found, Row) and found.single_item:
-        repeats = " v ".join(f"{side.units:,}" for side in (found.baseline, found.candidate))
+def items_cell(finding: Finding) -> Cell:
+    before, after = finding.baseline.items, finding.candidate.items
+    if isinstance(finding, Row) and finding.single_item:
+        repeats = " v ".join(f"{side.units:,}" for side in (finding.baseline, finding.candidate))
         return Cell(f"1 ({repeats} tries)", MUTED)
     return Cell(f"{before:,}" if before == after else f"{before:,} v {after:,}", MUTED)
 
 
-def score_cell(found: Finding, mean: float | None) -> Cell:
+def score_cell(finding: Finding, mean: float | None) -> Cell:
     if mean is None:
         return words.blank("no scores")
-    return Cell(found.scale.score(mean) + ("" if isinstance(found, Row) else "%"))
+    return Cell(finding.scale.score(mean) + ("" if isinstance(finding, Row) else "%"))
 
 
 def change_cell(scale: Scale, difference: float | None, *, bold: bool = False) -> Cell:
@@ -108,21 +108,21 @@ def change_cell(scale: Scale, difference: float | None, *, bold: bool = False) -
     )
 
 
-def leading_cells(name: Cell, found: Finding) -> list[Cell]:
+def leading_cells(name: Cell, finding: Finding) -> list[Cell]:
     """A row's name, items, both scores and change."""
-    scores = (score_cell(found, side.mean) for side in (found.baseline, found.candidate))
+    scores = (score_cell(finding, side.mean) for side in (finding.baseline, finding.candidate))
     return [
         name,
-        items_cell(found),
+        items_cell(finding),
         *scores,
-        change_cell(found.scale, found.difference, bold=name.bold),
+        change_cell(finding.scale, finding.difference, bold=name.bold),
     ]
 
 
-def verdict_cell(review: Review, found: Finding) -> Cell:
+def verdict_cell(review: Review, finding: Finding) -> Cell:
     """The verdict, marked where it rests on leaked items."""
-    cell = words.verdict_cell(found)
-    if not rests_on_leaks(review, found):
+    cell = words.verdict_cell(finding)
+    if not rests_on_leaks(review, finding):
         return cell
     return replace(
         cell,
@@ -131,17 +131,17 @@ def verdict_cell(review: Review, found: Finding) -> Cell:
     )
 
 
-def rests_on_leaks(review: Review, found: Finding) -> bool:
+def rests_on_leaks(review: Review, finding: Finding) -> bool:
     leaks = review.leaks
     if leaks is None or review.comparison is not leaks.everything or not leaks.removed.any():
         return False
-    if isinstance(found, Row):
-        return leaks.changes_verdict(found)
+    if isinstance(finding, Row):
+        return leaks.changes_verdict(finding)
     rest = leaks.remaining.overall if leaks.remaining else None
-    return rest is None or rest.verdict != found.verdict
+    return rest is None or rest.verdict != finding.verdict
 
 
-def closing(review: Review) -> Iterator[str]:
+def closing_notes(review: Review) -> Iterator[str]:
     """The footnotes that every exhibit of rows ends with."""
     comparison = review.comparison
     if review.settings.by:
@@ -156,7 +156,7 @@ def closing(review: Review) -> Iterator[str]:
             f" worse{f' and {leaning:,} leaning worse' if leaning else ''} among them. They still"
             " count in every verdict."
         )
-    visible = [found for _, found in shown(review) if isinstance(found, Row)]
+    visible = [finding for _, finding in shown_findings(review) if isinstance(finding, Row)]
     yield from narrative.collapse_lines(comparison)
     yield " ".join(health.open_questions(review))
     if review.regrading:
@@ -177,7 +177,7 @@ def verdict_rule(review: Review, *, method: bool = True) -> str:
     methods = [
         words.TESTS[test]
         for test in words.TESTS
-        if any(found.test == test for found in comparison.findings)
+        if any(finding.test == test for finding in comparison.findings)
     ]
     allowance = "pass a significance test"
     if family > 1 and settings.correction == "none":
@@ -186,10 +186,10 @@ def verdict_rule(review: Review, *, method: bool = True) -> str:
         allowance = f"hold after allowing for {family:,} comparisons"
         methods.append(f"{words.CORRECTIONS[settings.correction]} correction")
     text = f"“Better” and “Worse” {allowance}" + (f" ({', '.join(methods)})" if method else "")
-    verdicts = {found.verdict for found in comparison.findings}
+    verdicts = {finding.verdict for finding in comparison.findings}
     slight = (
         ", or is under the margin"
-        if any(is_slight(found, comparison) for found in comparison.findings)
+        if any(is_slight(finding, comparison) for finding in comparison.findings)
         else ""
     )
     text += (
@@ -198,9 +198,9 @@ def verdict_rule(review: Review, *, method: bool = True) -> str:
         else "."
     )
     if steady := [
-        found for found in comparison.findings if found.verdict == "no_meaningful_change"
+        finding for finding in comparison.findings if finding.verdict == "no_meaningful_change"
     ]:
-        margins = {found.scale.amount(found.margin) for found in steady}
+        margins = {finding.scale.amount(finding.margin) for finding in steady}
         text += (
             " “No meaningful change” is within"
             f" {margins.pop() if len(margins) == 1 else 'the margin'}."
@@ -213,6 +213,6 @@ def verdict_marks(review: Review) -> str:
     findings, meanings = review.comparison.findings, []
     if held := sorted({*filter(None, map(words.held_back_by, findings))}):
         meanings.append(f"† The verdict depends on {', or on '.join(held)}.")
-    if any(rests_on_leaks(review, found) for found in findings):
+    if any(rests_on_leaks(review, finding) for finding in findings):
         meanings.append("‡ The verdict changes without the items found in the training text.")
     return " ".join(meanings)

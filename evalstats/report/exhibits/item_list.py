@@ -4,18 +4,28 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from evalstats.analysis.examples import ROLES, first_text, shown_text
+from evalstats.analysis.examples import ROLES, first_text, item_gains, shown_text
 from evalstats.analysis.facets import Facet
 from evalstats.analysis.findings import Row
-from evalstats.literal import one_line
-from evalstats.report.exhibit import BAD, GOOD, MUTED, Cell, Column, Exhibit, Line
-from evalstats.report.exhibits.conversations import opening
-from evalstats.report.exhibits.examples import OUTCOMES, having
-from evalstats.report.exhibits.marks import mark_texts, summary
-from evalstats.report.text.words import capitalised, excerpt, item_score
+from evalstats.analysis.scale import UNIT
+from evalstats.literal import csv_bytes, one_line
+from evalstats.report.charts.table import BAD, GOOD, GREY, MUTED, Cell, Column, Line, Table
+from evalstats.report.charts.table_layout import round_ticks
+from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.conversations import first_user_message
+from evalstats.report.exhibits.examples import (
+    OUTCOMES,
+    has_outcome,
+    mark_columns,
+    mark_texts,
+    marks_summary,
+)
+from evalstats.report.text.words import capitalise, excerpt, item_score
 from evalstats.review import Review
+from evalstats.stats.checks import Floats
 
 _FITS, _LINE = 72, 90
 """Characters that a cell's two lines hold in a narrow window, and one line in a wide one."""
@@ -42,7 +52,7 @@ def list_columns(review: Review, facets: Sequence[Facet], *, name_rows: bool) ->
             columns.append(_text_column(f"{role.capitalize()}’s output", outputs, _both_ends))
     columns.append(ListColumn("Score", partial(_scores, review), partial(_gains, review)))
     if review.marks:
-        marks = partial(mark_texts, review, text=summary)
+        marks = partial(mark_texts, review, text=marks_summary)
         columns.append(ListColumn("Marks", lambda items: _short_cells(marks(items)), marks))
     return [*columns, *(_facet_column(facet) for facet in facets if facet in review.facets)]
 
@@ -53,20 +63,20 @@ def in_order(items: pd.DataFrame, column: ListColumn, *, descending: bool) -> pd
     return items.loc[key.index]
 
 
-def list_exhibit(items: pd.DataFrame, columns: Sequence[ListColumn]) -> Exhibit:
+def list_exhibit(items: pd.DataFrame, columns: Sequence[ListColumn]) -> Table:
     cells = zip(*(column.cells(items) for column in columns), strict=True)
-    headers = [Column(own.header, "left" if own.is_text else "right") for own in columns]
-    return Exhibit("", "", headers, [Line(line) for line in cells])
+    headers = [Column(column.header, "left" if column.is_text else "right") for column in columns]
+    return Table("", "", headers, [Line(line) for line in cells])
 
 
-def fate_counts(items: pd.DataFrame, rows: Sequence[Row]) -> dict[str, int]:
+def outcome_counts(items: pd.DataFrame, rows: Sequence[Row]) -> dict[str, int]:
     """How many items met each outcome that these rows' items can meet."""
     impossible = {"unchanged", "unmatched"}
     if not any(row.kind == "pass_fail" and row.win_rate is None for row in rows):
         impossible = {"both_failing", "both_passing", "unmatched"}
     if not any(row.repeated for row in rows):
         impossible.add("flaky")
-    counts = {outcome: int(having(items, outcome).sum()) for outcome in OUTCOMES}
+    counts = {outcome: int(has_outcome(items, outcome).sum()) for outcome in OUTCOMES}
     return {
         outcome: count for outcome, count in counts.items() if count or outcome not in impossible
     }
@@ -89,7 +99,7 @@ def _facet_column(facet: Facet) -> ListColumn:
     def sort_key(items: pd.DataFrame) -> pd.Series:
         return pd.Series(facet.order[items.index], index=items.index)
 
-    return ListColumn(excerpt(capitalised(facet.column.title), 40), cells, sort_key)
+    return ListColumn(excerpt(capitalise(facet.column.title), 40), cells, sort_key)
 
 
 def _short_cells(texts: pd.Series) -> list[Cell]:
@@ -117,7 +127,7 @@ def _questions(review: Review, items: pd.DataFrame) -> pd.Series:
 
 
 def _question(text: str) -> str:
-    return excerpt(opening(text), 2 * _LINE)
+    return excerpt(first_user_message(text), 2 * _LINE)
 
 
 def _both_ends(text: str) -> str:
@@ -130,7 +140,9 @@ def _scores(review: Review, items: pd.DataFrame) -> list[Cell]:
     rows, colours = review.comparison.rows, {"broken": BAD, "fixed": GOOD}
     lines = items[["row", "outcome", *ROLES]].itertuples(index=False)
     return [
-        Cell(" → ".join(item_score(rows[at], own) for own in scores), colours.get(outcome, MUTED))
+        Cell(
+            " → ".join(item_score(rows[at], score) for score in scores), colours.get(outcome, MUTED)
+        )
         for at, outcome, *scores in lines
     ]
 
@@ -141,3 +153,88 @@ def _gains(review: Review, items: pd.DataFrame) -> pd.Series:
     return items["change"] * items["row"].map(
         pd.Series([row.scale.sign / row.max_change for row in rows])
     )
+
+
+_MOST_SIZES = 5
+
+
+def movement_exhibit(review: Review, row: Row) -> Table | None:
+    """None for a row whose counts of fixed and broken items already tell all."""
+    if row.design != "paired" or row.counts_are_independent or not (row.improved or row.worsened):
+        return None
+    points = row.scale.bounds == UNIT
+    gains = item_gains(row) * (100 if points else 1)
+    labels, size = _sizes(np.abs(gains).round(9))
+    unit = " points" if points else ""
+    groups = [
+        *(
+            (f"Worse by {label}{unit}", (gains < 0) & (size == n), BAD)
+            for n, label in [*enumerate(labels)][::-1]
+        ),
+        ("Same score", gains == 0, GREY),
+        *(
+            (f"Better by {label}{unit}", (gains > 0) & (size == n), GOOD)
+            for n, label in enumerate(labels)
+        ),
+    ]
+    counts = [int(members.sum()) for _, members, _ in groups]
+    return Table(
+        f"{review.name_of(row)}: {row.worsened:,} got worse and {row.improved:,} better, of"
+        f" {row.items:,} items",
+        framing.subtitle(review),
+        [Column("With the candidate", "left", widest=260), Column("Items", "left")],
+        [
+            Line([Cell(label), Cell(f"{count:,}", colour, bar=count / max(counts))])
+            for (label, _, colour), count in zip(groups, counts, strict=True)
+        ],
+        [f"Changes are on the {row.scale.range} scale."] if row.scale.bounds and not points else [],
+    )
+
+
+def _sizes(sizes: Floats) -> tuple[list[str], np.ndarray]:
+    """Names for a few sizes or ranges of size, and which of them each change has."""
+    distinct = np.unique(sizes[sizes > 0])
+    if len(distinct) <= _MOST_SIZES:
+        return [f"{size:,.4g}" for size in distinct], np.searchsorted(distinct, sizes)
+    tops = round_ticks(0, float(distinct[-1]), _MOST_SIZES)[1:]
+    labels = [
+        f"over {low:,g}, up to {high:,g}" if low else f"up to {high:,g}"
+        for low, high in zip([0, *tops], tops, strict=False)
+    ]
+    return labels, np.searchsorted(np.round(tops, 9), sizes).clip(max=len(tops) - 1)
+
+
+def items_csv(review: Review, items: pd.DataFrame) -> bytes:
+    table = items_frame(review, items)
+    return csv_bytes([*table], zip(*(column.tolist() for _, column in table.items()), strict=True))
+
+
+def items_frame(review: Review, items: pd.DataFrame) -> pd.DataFrame:
+    """Each item's scores, with the texts and other columns of the attempts that stand for it."""
+    comparison = review.comparison
+    columns = {
+        "task": items["row"].map(lambda key: comparison.rows[key].task),
+        "metric": items["row"].map(lambda key: comparison.rows[key].metric),
+        "item": items["item"],
+        "outcome": items["outcome"],
+        "flaky": items["flaky"],
+        "baseline_score": items["baseline"],
+        "candidate_score": items["candidate"],
+        "change": items["change"],
+        "input": items["text"],
+        "expected": first_text(comparison, items["number"], "expected"),
+    }
+    repeated = any(row.repeated for row in comparison.rows)
+    for names in (("output", "error"), ("reason", "repeat") if repeated else ("reason",)):
+        columns |= {
+            f"{role}_{name}": shown_text(comparison, items, name, side)
+            for side, role in enumerate(ROLES)
+            for name in names
+        }
+    columns |= mark_columns(review, items)
+    for column in review.item_columns:
+        header = f"{column.role}_{column.name}" if column.role else column.name
+        while header in columns:
+            header += " (in the file)"
+        columns[header] = column.texts[items.index]
+    return pd.DataFrame(columns).reset_index(drop=True)

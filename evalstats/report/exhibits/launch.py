@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
+from evalstats.analysis.findings import Row
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import PERCENT, UNIT, Scale
-from evalstats.analysis.scoreboard import RunScore, Scoreboard, ScoreLine
-from evalstats.model.notes import counted
+from evalstats.analysis.scoreboard import RunScore, Scoreboard, ScoreLine, confirmed_gain
+from evalstats.contamination import Scan
+from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
-from evalstats.report.exhibit import GOOD
-from evalstats.report.launch import (
+from evalstats.report.charts import palette
+from evalstats.report.charts.plot import (
     MOST_RUNS,
     Launch,
     LaunchKind,
@@ -21,9 +23,9 @@ from evalstats.report.launch import (
     ShownScore,
     ValueAxis,
 )
-from evalstats.report.render import palette
-from evalstats.report.render.layout import round_ticks
-from evalstats.report.text import launch as text, narrative, words
+from evalstats.report.charts.table import GOOD
+from evalstats.report.charts.table_layout import round_ticks
+from evalstats.report.text import health, marks, narrative, provenance, study, words
 from evalstats.review import Display, Review
 
 _OUT_OF_100 = "out of 100"
@@ -54,7 +56,7 @@ class _Findings:
 
 
 def review_launch(review: Review) -> Launch:
-    display, usual = review.display, text.pair_title(review)
+    display, usual = review.display, _pair_title(review)
     baseline, candidate = runs = review.run_names
     rows = review.comparison.rows
     source = _Findings(
@@ -67,12 +69,12 @@ def review_launch(review: Review) -> Launch:
         metrics={row.metric_title for row in rows},
         settings=review.settings,
         items=narrative.compared_items(review.comparison),
-        change=text.pair_range(review),
-        allowance=text.pair_allowance(review),
+        change=_pair_range(review),
+        allowance=_pair_allowance(review),
         title=usual,
-        warnings=text.pair_warnings(review, retitled=usual in display.titles),
-        method=text.pair_method(review),
-        fine_print=text.pair_fine_print(review),
+        warnings=_pair_warnings(review, retitled=usual in display.titles),
+        method=_pair_method(review),
+        fine_print=_pair_fine_print(review),
     )
     data = f"Data: {display.source}" if display.source else ""
     return _launch(source, display, "Synthetic sample data." if review.synthetic else data)
@@ -108,10 +110,10 @@ def ranking_launch(ranking: Ranking, display: Display, credit: str = "", leaks: 
         metrics={row.title for row in ranking.rows},
         settings=ranking.settings,
         items=f"the same {ranking.items:,} items" if ranking.paired else "its own items",
-        title=text.ranking_title(ranking, runs, board.overall or board.lines[0]),
-        warnings=[*text.ranking_warnings(ranking, runs, featured), leaks],
-        method=text.ranking_method(ranking),
-        fine_print=text.ranking_fine_print(ranking),
+        title=_ranking_title(ranking, runs, board.overall or board.lines[0]),
+        warnings=[*_ranking_warnings(ranking, runs, featured), leaks],
+        method=_ranking_method(ranking),
+        fine_print=_ranking_fine_print(ranking),
     )
     return _launch(source, display, credit)
 
@@ -128,7 +130,7 @@ def _launch(source: _Findings, display: Display, credit: str) -> Launch:
         warnings.append(f"{unseen:,} of {counted(len(board.lines), 'row')} not shown{counts}.")
     level = words.level(source.settings.confidence)
     lineless = any(
-        own.value is not None and not own.interval for row in rows for own in row.entries
+        entry.value is not None and not entry.interval for row in rows for entry in row.entries
     )
     unless = " that has enough varied items" if lineless else ""
     notes: dict[LaunchKind, str] = {
@@ -144,7 +146,7 @@ def _launch(source: _Findings, display: Display, credit: str) -> Launch:
         subtitle=_subtitle(source, rows),
         series=_series(source, display, lone=len(rows) == 1),
         rows=rows,
-        notes={kind: " ".join(f"{own} {method} {credit}".split()) for kind, own in notes.items()},
+        notes={kind: " ".join(f"{note} {method} {credit}".split()) for kind, note in notes.items()},
         warnings=" ".join(filter(None, warnings)),
         method=source.method,
     )
@@ -156,7 +158,7 @@ def _subtitle(source: _Findings, rows: Sequence[LaunchRow]) -> str:
     unit = ""
     if _OUT_OF_100 in axes:
         unit = f" {_OUT_OF_100}" + (", or on the row’s own scale" if len(axes) > 1 else "")
-    return words.capitalised(noun) + unit
+    return words.capitalise(noun) + unit
 
 
 def _series(source: _Findings, display: Display, *, lone: bool) -> list[Series]:
@@ -182,10 +184,10 @@ def _rows(source: _Findings, display: Display, lines: Sequence[ScoreLine]) -> li
     rows = [row(line, _name(line, source, display)) for line in lines]
     places = {name: place for place, name in enumerate(display.first_rows)}
     rows.sort(
-        key=lambda own: (
-            places.get(own.name, len(places)),
-            own.axis.name == _OUT_OF_100,
-            own.axis.name,
+        key=lambda shown: (
+            places.get(shown.name, len(places)),
+            shown.axis.name == _OUT_OF_100,
+            shown.axis.name,
         )
     )
     if overall:
@@ -231,7 +233,7 @@ def _axes(lines: Sequence[ScoreLine]) -> dict[str, ValueAxis]:
     for line in lines:
         name, scale = _axis_name(line), line.scale
         limits[name] = _factor(scale) * scale.bounds[1] if scale.bounds else 0
-        for entry in (_entry(scale, own) for own in line.standings):
+        for entry in (_entry(scale, standing) for standing in line.standings):
             reach[name] += [entry.value or 0, *(entry.interval or ())]
     axes = {}
     for name, values in reach.items():
@@ -241,3 +243,205 @@ def _axes(lines: Sequence[ScoreLine]) -> dict[str, ValueAxis]:
         steps = 4 if high == 100 else 5
         axes[name] = ValueAxis(name, tuple(round_ticks(low, high if high > low else 1, steps)))
     return axes
+
+
+_MOST_LOSSES = 4
+_ALWAYS = ("exploratory", "missing_tasks", "text_mismatch")
+_ABOUT_ITEMS = ("missing_items", "unscored", "gaps_filled", "few_items")
+
+
+def _pair_title(review: Review) -> str:
+    """The difference in the whole, and any regression; or else the review's own headline."""
+    comparison, primary = review.comparison, review.comparison.primary
+    baseline, candidate = map(words.short_name, review.run_names)
+    is_open = comparison.hinges_on_gaps or any(finding.doubted for finding in comparison.findings)
+    if primary is None or primary.interval is None or is_open or review.decision.blocked:
+        return narrative.headline(review, candidate)
+    scope = " overall" if comparison.overall else ""
+    ways = ("below", "above") if primary.scale.higher_is_better else ("worse than", "better than")
+    title = f"{candidate} scores {primary.scale.amount(primary.gain)} {ways[primary.gain > 0]} {baseline}"
+    if confirmed_gain(primary, comparison.settings):
+        title += scope
+    elif primary.verdict == "no_meaningful_change":
+        title = f"{candidate} and {baseline} score about the same{scope}"
+    elif primary.verdict == "unclear":
+        title = f"{candidate} and {baseline} cannot be told apart{scope}"
+    else:
+        title += f"{scope} (not confirmed)"
+    worse = [words.short_name(review.name_of(row)) for row in _losses(review)]
+    if comparison.overall and worse and not primary.verdict.endswith("worse"):
+        subject = "" if primary.verdict.endswith("better") else f" {candidate}"
+        title += f", but{subject} is worse on {listed(worse, most=2)}"
+    return title
+
+
+def _pair_range(review: Review) -> str:
+    """The interval for the change, which the bars' own intervals do not show."""
+    primary = review.comparison.primary
+    if primary is None or primary.interval is None:
+        return ""
+    possible = words.clip_change(primary.scale, primary.interval)
+    scope = "overall " if review.comparison.overall else ""
+    low, high = map(primary.scale.change, (possible.low, possible.high))
+    text = f"The {scope}change is between {low} and {high}"
+    confirmed = confirmed_gain(primary, review.settings)
+    if primary.verdict.startswith("leans") and not confirmed and _is_corrected(review):
+        text += f", before allowing for {len(review.comparison.findings):,} comparisons"
+    return f"{text}."
+
+
+def _pair_allowance(review: Review) -> str:
+    return ", allowing for the number of rows" if _is_corrected(review) else ""
+
+
+def _is_corrected(review: Review) -> bool:
+    return len(review.comparison.rows) > 1 and review.settings.correction != "none"
+
+
+def _pair_warnings(review: Review, *, retitled: bool) -> Iterator[str]:
+    """A regression that the usual title names is not said again."""
+    comparison, candidate = review.comparison, words.short_name(review.run_names[1])
+    if blocking := [review.name_of(row) for row in review.decision.rows if row.blocks]:
+        yield f"Must-pass items got worse in {listed(blocking)}."
+    overall, losses = comparison.overall, _losses(review)
+    if retitled and overall and confirmed_gain(overall, review.settings) < 0:
+        yield f"{candidate} is confirmed worse overall ({overall.scale.change(overall.gain)})."
+    in_title = f"worse on {listed([review.name_of(row) for row in losses])}" in _pair_title(review)
+    if losses and (retitled or not (in_title or losses == [comparison.primary])):
+        named = [
+            f"{words.short_name(review.name_of(row))} ({row.scale.change(row.difference or 0)})"
+            for row in losses
+        ]
+        yield f"{candidate} is confirmed worse on {listed(named, most=_MOST_LOSSES)}."
+    yield from narrative.collapse_lines(comparison)
+    yield from health.open_questions(review)
+    yield from (note.text for note in comparison.notes if note.code in _ALWAYS)
+    if comparison.hinges_on_gaps:
+        yield "Unscored or missing items leave the result open."
+    yield narrative.judge_line(review)
+    if review.leaks and review.leaks.flagged.any():
+        yield health.contamination_line(review)
+        yield from narrative.leak_effects(review)
+    yield health.suspected_line(review)
+    if review.regrading and review.use_corrected:
+        yield from (marks.grades_in_use(review), marks.uneven_reading(review.regrading))
+
+
+def _losses(review: Review) -> list[Row]:
+    """Every confirmed loss, also one under the margin, from the largest."""
+    slices = review.comparison.rows if review.settings.by else ()
+    rows = (*review.decision.rows, *slices)
+    losses = [row for row in rows if confirmed_gain(row, review.settings) < 0]
+    return sorted(losses, key=lambda row: row.relative_gain)
+
+
+def _pair_method(review: Review) -> str:
+    comparison, settings = review.comparison, review.settings
+    tests = listed(
+        sorted({words.TESTS[finding.test] for finding in comparison.findings if finding.test})
+    )
+    parts = [
+        "A score’s interval is Wilson’s for pass/fail scores, and otherwise a"
+        f" {words.INTERVALS[settings.bootstrap]}.",
+        _weighting(review.settings.weights) if comparison.overall else "",
+        f"Runs are told apart by a test of their difference ({tests or 'none applies'}),"
+        f" {study.allowance(settings, 'the number of rows')}.",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _pair_fine_print(review: Review) -> str:
+    parts = [
+        health.evidence_line(review),
+        health.cautions(review, review.comparison.rows),
+        health.left_out(review),
+        "" if review.leaks and review.leaks.flagged.any() else health.contamination_line(review),
+        provenance.changed_settings(review.settings, review.decision.rows),
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine) -> str:
+    """Who leads among these runs, and whether that can be told."""
+    if any(guess.matters and guess.status == "doubted" for guess in ranking.assumptions):
+        return ranking.headline
+    standings = dict(zip(runs, primary.standings, strict=True))
+    first, *others = sorted(
+        standings, key=lambda name: -primary.scale.sign * (standings[name].score or 0)
+    )
+    rivals = [words.short_name(name) for name in others if standings[name].may_be_best]
+    top = standings[first].score
+    tied = [words.short_name(name) for name in others if standings[name].score == top]
+    first = words.short_name(first)
+    scope = " overall" if ranking.is_overall else ""
+    if rivals and len(rivals) == len(others):
+        who = listed([first, *rivals]) if len(runs) == 2 else f"These {len(runs)} runs"
+        return f"{who} cannot be told apart{scope}"
+    best = "highest" if primary.scale.higher_is_better else "best"
+    title = f"{first} has the {best}{scope} score of these {len(runs)} runs"
+    if tied:
+        return f"{listed([first, *tied], most=2)} share the {best}{scope} score"
+    if not rivals:
+        return title
+    who = rivals[0] if len(rivals) == 1 else f"{len(rivals)} of the others"
+    return f"{title}, but cannot be told from {who}"
+
+
+def _ranking_warnings(ranking: Ranking, runs: Sequence[str], featured: str) -> Iterator[str]:
+    shown = [run for run in ranking.runs if run.name in runs]
+    worse = {
+        run.name: ranking.names_of(change.worse_rows)
+        for run in shown
+        if (change := run.against_baseline) and change.regresses
+    }
+    baseline = words.short_name(ranking.baseline or "")
+    if featured in worse:
+        rows = [*map(words.short_name, worse.pop(featured))]
+        where = f" on {listed(rows, most=_MOST_LOSSES)}" if rows and ranking.is_overall else ""
+        yield f"{words.short_name(featured)} is confirmed worse than {baseline}{where}."
+    if worse:
+        where = " on some task" if ranking.is_overall else ""
+        yield f"Confirmed worse than {baseline}{where}: {listed([*map(words.short_name, worse)])}."
+    against = next(run.against_baseline for run in shown if run.name == featured)
+    if against and against.is_open and not against.regresses:
+        yield f"{words.short_name(featured)} may be worse than {baseline}: see its own review."
+    if hidden := len(ranking.runs) - len(shown):
+        ahead = sum(run.rank < shown[0].rank for run in ranking.runs)
+        above = f", {ahead:,} of them with a better score than any here" if ahead else ""
+        yield f"{counted(hidden, 'other run is', 'other runs are')} not shown{above}."
+    if ranking.hinges_on_gaps:
+        yield "Unscored or missing items leave the result open."
+    yield from (health.assumption_line(guess) for guess in ranking.assumptions if guess.matters)
+
+
+def scan_warning(scan: Scan | None) -> str:
+    """For a ranking, which is not decided again without the flagged items."""
+    flagged = sum(item.flag in ("leaked", "partial") for item in scan.items) if scan else 0
+    questions = counted(flagged, "question was", "questions were")
+    return f"{questions} found in the training text, wholly or partly." if flagged else ""
+
+
+def _ranking_method(ranking: Ranking) -> str:
+    parts = [
+        "A score’s interval is Wilson’s for independent pass/fail scores, and otherwise a padded"
+        " normal one.",
+        _weighting(ranking.settings.weights) if ranking.is_overall else "",
+        "In each row, a run may be best unless another’s lead over it is more than chance"
+        " explains, allowing for the number of runs.",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _ranking_fine_print(ranking: Ranking) -> str:
+    aside = len(ranking.set_aside)
+    parts = [
+        f"{counted(aside, 'run was', 'runs were')} set aside." if aside else "",
+        *(note.text for note in ranking.notes if note.code in _ABOUT_ITEMS),
+        provenance.changed_settings(ranking.settings, ranking.rows),
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _weighting(weights: object) -> str:
+    how = f"all {weights} equally" if isinstance(weights, str) else "tasks by the chosen weights"
+    return f"A score of several tasks weighs {how}, and has a padded normal interval."

@@ -6,13 +6,13 @@ from evalstats.analysis.summary import SummaryRow, summarize
 from evalstats.model.notes import counted
 from evalstats.model.run import KEYS, Run, Tally
 from evalstats.model.settings import Settings
-from evalstats.report.exhibit import MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.charts.table import MUTED, Cell, Column, Line, Table
 from evalstats.report.text import health, words
 
 
-def summary_exhibit(run: Run, settings: Settings | None = None) -> Exhibit:
+def summary_exhibit(run: Run, settings: Settings | None = None) -> Table:
     summary = summarize(run, settings)
-    return Exhibit(
+    return Table(
         run.shown_name,
         f"Read as {words.format_name(run)}, from {counted(len(run.reading.files), 'file')}",
         [
@@ -29,14 +29,14 @@ def summary_exhibit(run: Run, settings: Settings | None = None) -> Exhibit:
             "Intervals are Wilson’s for pass/fail scores, and the bootstrap’s for others.",
             *words.full_name(run),
             *(note.text for note in summary.notes),
-            *map(health.assumed, summary.assumptions),
+            *map(health.assumption_line, summary.assumptions),
         ],
     )
 
 
-def account_exhibit(run: Run) -> Exhibit:
+def account_exhibit(run: Run) -> Table:
     """Every line of the files, used or left out for a reason."""
-    return Exhibit(
+    return Table(
         "What became of every line",
         "",
         [

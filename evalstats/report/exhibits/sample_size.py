@@ -1,16 +1,23 @@
 """What each row can detect, and how many items a change needs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 
 from evalstats.analysis.allocation import TaskQuota, allocate
 from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.power import Plan
+from evalstats.analysis.scale import OVERALL, UNIT
 from evalstats.analysis.verdict import FIRM
 from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
-from evalstats.report.exhibit import INK, MUTED, Cell, Column, Exhibit, Line
+from evalstats.report.charts.drawing import GRID, Drawing, Point, Stroke, Text
+from evalstats.report.charts.table import GOOD, GREY, INK, MUTED, Cell, Column, Line, Table
+from evalstats.report.charts.table_layout import Canvas, lay_out, round_ticks
+from evalstats.report.charts.typeset import text_width, wrap
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.suite import task_name
 from evalstats.report.text import words
@@ -25,9 +32,9 @@ _MOST_NAMED = 3
 _NEARLY = 1.1
 
 
-def plan_of(review: Review, found: Finding, power: float) -> Plan | None:
+def plan_of(review: Review, finding: Finding, power: float) -> Plan | None:
     """A row's plan, at the bar that it faces among this review's rows."""
-    return found.plan(review.settings.alpha_among(len(review.comparison.findings)), power)
+    return finding.plan(review.settings.alpha_among(len(review.comparison.findings)), power)
 
 
 def plan_for_new_eval(
@@ -54,40 +61,44 @@ def new_eval_advice(plan: Plan, change: float) -> str:
     )
 
 
-def row_advice(review: Review, found: Finding, plan: Plan, change: float) -> tuple[list[str], str]:
+def row_advice(
+    review: Review, finding: Finding, plan: Plan, change: float
+) -> tuple[list[str], str]:
     """What a change of this size takes in a loaded row, and the step that gets there soonest."""
     if not plan.is_possible(change):
-        return [_out_of_range(found, plan, change)], "Choose a smaller change."
-    quotas = allocate(review.comparison, plan, change) if isinstance(found, Overall) else []
-    growing = [own for own in quotas if own.more]
-    uneven = 0 < sum(own.more for own in growing) < _WORTH_IT * (plan.needed(change) - plan.items)
-    own_items = "in this task" if isinstance(found, Row) and _where(review, found) else "in all"
+        return [_out_of_range(finding, plan, change)], "Choose a smaller change."
+    quotas = allocate(review.comparison, plan, change) if isinstance(finding, Overall) else []
+    growing = [quota for quota in quotas if quota.more]
+    uneven = (
+        0 < sum(quota.more for quota in growing) < _WORTH_IT * (plan.needed(change) - plan.items)
+    )
+    own_items = "in this task" if isinstance(finding, Row) and _where(review, finding) else "in all"
     sentences = [
         _takes(plan, change, "in all, if every task grows alike" if uneven else own_items),
-        _only_a_loss(found, change),
+        _only_a_loss(finding, change),
         _noisiest(review, quotas),
-        _near_the_margin(found, plan, change),
-        _beside_the_verdict(found, plan),
+        _near_the_margin(finding, plan, change),
+        _beside_the_verdict(finding, plan),
         _repeats(plan),
-        _the_whole(review, plan) if isinstance(found, Row) else "",
-        f"This is rough: it rests on only {found.units:,} independent items."
-        if isinstance(found, Row) and found.units < ENOUGH_ITEMS
+        _the_whole(review, plan) if isinstance(finding, Row) else "",
+        f"This is rough: it rests on only {finding.units:,} independent items."
+        if isinstance(finding, Row) and finding.units < ENOUGH_ITEMS
         else "",
     ]
     if uneven:
         step = _add_to_tasks(review, growing, plan.scale.amount(change))
     elif (more := plan.needed(change) - plan.items) > 0:
-        step = f"Add about {counted(more, 'item')}{_where(review, found)}."
+        step = f"Add about {counted(more, 'item')}{_where(review, finding)}."
     else:
         step = ""
     return [*filter(None, sentences)], step
 
 
-def _where(review: Review, found: Finding) -> str:
-    if not isinstance(found, Row):
+def _where(review: Review, finding: Finding) -> str:
+    if not isinstance(finding, Row):
         return ", in proportion to today’s tasks"
     several = len({row.task for row in review.comparison.rows}) > 1
-    return f" to {task_name(review, found.task)}" if several else ""
+    return f" to {task_name(review, finding.task)}" if several else ""
 
 
 def _takes(plan: Plan, change: float, where: str = "in all") -> str:
@@ -96,24 +107,24 @@ def _takes(plan: Plan, change: float, where: str = "in all") -> str:
     return f"Confirming {plan.scale.amount(change)} takes about {needed:,} items {where}{enough}."
 
 
-def _out_of_range(found: Finding, plan: Plan, change: float) -> str:
+def _out_of_range(finding: Finding, plan: Plan, change: float) -> str:
     scale = plan.scale
     return (
         f"A change of {scale.amount(change)} is impossible: from the baseline’s"
-        f" {scale.score(found.baseline.mean or 0)}, the score can move by"
+        f" {scale.score(finding.baseline.mean or 0)}, the score can move by"
         f" {scale.amount(plan.largest)} at most."
     )
 
 
-def _only_a_loss(found: Finding, change: float) -> str:
-    _, to_gain = found.scale.room(found.baseline.mean or 0)
+def _only_a_loss(finding: Finding, change: float) -> str:
+    _, to_gain = finding.scale.room(finding.baseline.mean or 0)
     if change <= to_gain:
         return ""
-    return f"Only a loss can be that large: there is room to gain {found.scale.amount(to_gain)}."
+    return f"Only a loss can be that large: there is room to gain {finding.scale.amount(to_gain)}."
 
 
 def _noisiest(review: Review, quotas: Sequence[TaskQuota]) -> str:
-    worst = max(quotas, key=lambda own: own.noise, default=None)
+    worst = max(quotas, key=lambda quota: quota.noise, default=None)
     if worst is None or worst.noise < min(_MOST_OF_THE_NOISE, 2 / len(quotas)):
         return ""
     return (
@@ -124,47 +135,51 @@ def _noisiest(review: Review, quotas: Sequence[TaskQuota]) -> str:
 
 def _add_to_tasks(review: Review, quotas: Sequence[TaskQuota], amount: str) -> str:
     named, rest = quotas[:_MOST_NAMED], quotas[_MOST_NAMED:]
-    first, *others = ((own.more, task_name(review, own.task)) for own in named)
+    first, *others = ((quota.more, task_name(review, quota.task)) for quota in named)
     parts = [f"{counted(first[0], 'item')} to {first[1]}"]
     parts += [f"{more:,} to {name}" for more, name in others]
     if rest:
-        parts.append(f"{sum(own.more for own in rest):,} across {counted(len(rest), 'other task')}")
+        parts.append(
+            f"{sum(quota.more for quota in rest):,} across {counted(len(rest), 'other task')}"
+        )
     return f"Add about {listed(parts, most=len(parts))}. That alone is enough for {amount}."
 
 
-def _near_the_margin(found: Finding, plan: Plan, change: float) -> str:
+def _near_the_margin(finding: Finding, plan: Plan, change: float) -> str:
     """A real change is called better or worse only if it also comes out beyond the margin."""
-    margin = f"the smallest change that matters ({plan.scale.amount(found.margin)}, in Settings)"
-    if change <= found.margin * (1 + 1e-9):
+    margin = f"the smallest change that matters ({plan.scale.amount(finding.margin)}, in Settings)"
+    if change <= finding.margin * (1 + 1e-9):
         return (
             f"That shows it is real, but it is no larger than {margin}, so it will mostly be called"
             " too small to matter."
         )
-    needed = replace(plan, margin=found.margin).needed(change)
+    needed = replace(plan, margin=finding.margin).needed(change)
     if needed <= max(plan.needed(change), plan.items):
         return ""
     return f"For it to come out above {margin} as reliably takes about {needed:,}."
 
 
-def _beside_the_verdict(found: Finding, plan: Plan) -> str:
-    seen = abs(found.difference or 0)
-    if found.verdict == "leans_worse":
-        return f"The change seen ({plan.scale.change(found.difference or 0)}) only leans worse."
-    if found.verdict not in ("better", "worse") or seen >= (plan.detectable() or math.inf):
+def _beside_the_verdict(finding: Finding, plan: Plan) -> str:
+    seen = abs(finding.difference or 0)
+    if finding.verdict == "leans_worse":
+        return f"The change seen ({plan.scale.change(finding.difference or 0)}) only leans worse."
+    if finding.verdict not in ("better", "worse") or seen >= (plan.detectable() or math.inf):
         return ""
     return (
-        f"The change seen ({plan.scale.change(found.difference or 0)}) is confirmed all the same:"
+        f"The change seen ({plan.scale.change(finding.difference or 0)}) is confirmed all the same:"
         f" “reliably” means in {plan.power:.0%} of evals. Smaller changes are caught less often."
     )
 
 
 def _the_whole(review: Review, plan: Plan) -> str:
     overall = review.comparison.overall
-    whole = plan_of(review, overall, plan.power) if overall else None
-    if not (whole and (size := whole.detectable())):
+    overall_plan = plan_of(review, overall, plan.power) if overall else None
+    if not (overall_plan and (size := overall_plan.detectable())):
         return ""
-    items = counted(whole.items, "item")
-    return f"The overall score, on all {items}, can confirm about {whole.scale.amount(size)}."
+    items = counted(overall_plan.items, "item")
+    return (
+        f"The overall score, on all {items}, can confirm about {overall_plan.scale.amount(size)}."
+    )
 
 
 def _repeats(plan: Plan) -> str:
@@ -194,17 +209,17 @@ def method_note(plan: Plan) -> str:
     )
 
 
-def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: float) -> Exhibit:
+def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: float) -> Table:
     """`change` is the one that the user cares about, in the units of the `chosen` row."""
     shown = [
-        (key, found, plan_of(review, found, power), _carried_over(change, chosen, found))
-        for key, found in framing.shown(review)
+        (key, finding, plan_of(review, finding, power), _carried_over(change, chosen, finding))
+        for key, finding in framing.shown_findings(review)
     ]
-    asked = [(plan, own) for *_, plan, own in shown if own is not None]
-    able = sum(bool(plan and (plan.detectable() or math.inf) <= own) for plan, own in asked)
+    asked = [(plan, size) for *_, plan, size in shown if size is not None]
+    able = sum(bool(plan and (plan.detectable() or math.inf) <= size) for plan, size in asked)
     amount = chosen.scale.amount(change)
     others = {found.scale.amount(own) for _, found, _, own in shown if own} - {amount}
-    return Exhibit(
+    return Table(
         f"{able:,} of {counted(len(asked), 'row')} can reliably confirm a change of {amount}",
         framing.subtitle(review),
         [
@@ -216,7 +231,7 @@ def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: f
             Column("Verdict", "left"),
             Column("Items to settle it", hint="In all, if the change seen is the true one."),
         ],
-        [_line(review, *line) for line in shown],
+        [_plan_line(review, *line) for line in shown],
         [
             *(method_note(plan) for plan in [plan for plan, _ in asked if plan][:1]),
             f"On other scales, {amount} is taken as {listed(sorted(others))}." if others else "",
@@ -227,16 +242,16 @@ def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: f
     )
 
 
-def _carried_over(change: float, chosen: Finding, found: Finding) -> float | None:
+def _carried_over(change: float, chosen: Finding, finding: Finding) -> float | None:
     """The same share of another row's range. Without a range, it suits only the same metric."""
-    if chosen.scale.span and found.scale.span:
-        return change * found.scale.span / chosen.scale.span
-    alike = isinstance(chosen, Row) and isinstance(found, Row) and chosen.metric == found.metric
-    return change if alike and chosen.scale == found.scale else None
+    if chosen.scale.span and finding.scale.span:
+        return change * finding.scale.span / chosen.scale.span
+    alike = isinstance(chosen, Row) and isinstance(finding, Row) and chosen.metric == finding.metric
+    return change if alike and chosen.scale == finding.scale else None
 
 
-def _line(
-    review: Review, key: int | None, found: Finding, plan: Plan | None, change: float | None
+def _plan_line(
+    review: Review, key: int | None, finding: Finding, plan: Plan | None, change: float | None
 ) -> Line:
     cells = [words.blank("cannot tell yet")] * 2
     if plan:
@@ -245,17 +260,19 @@ def _line(
             Cell(plan.scale.amount(size)) if size else words.blank("none"),
             _needed_cell(plan, change),
         ]
-    settled = "settled" if found.verdict in FIRM else "set a margin first"
-    if found.difference is None or found.hinges_on_gaps:
+    settled = "settled" if finding.verdict in FIRM else "set a margin first"
+    if finding.difference is None or finding.hinges_on_gaps:
         settled = "rerun the gaps"
     return Line(
         [
-            framing.name_cell(review, found),
-            framing.items_cell(found),
+            framing.name_cell(review, finding),
+            framing.items_cell(finding),
             *cells,
-            framing.change_cell(found.scale, found.difference),
-            framing.verdict_cell(review, found),
-            Cell(f"{found.items_to_settle:,}") if found.items_to_settle else words.blank(settled),
+            framing.change_cell(finding.scale, finding.difference),
+            framing.verdict_cell(review, finding),
+            Cell(f"{finding.items_to_settle:,}")
+            if finding.items_to_settle
+            else words.blank(settled),
         ],
         total=key is None,
     )
@@ -266,3 +283,100 @@ def _needed_cell(plan: Plan, change: float | None) -> Cell:
         return words.blank("other units" if change is None else "impossible")
     needed = plan.needed(change)
     return Cell(f"{needed:,}", MUTED if needed <= plan.items else INK)
+
+
+_HEIGHT = 250
+
+
+def curve(plan: Plan, change: float, canvas: Canvas, title: str, subtitle: str) -> Drawing:
+    """`change` is the one that the user cares about, in the plan's units."""
+    drawing = lay_out(Table(title, subtitle, [], []), canvas)
+    needed = plan.needed(change)
+    counts = np.geomspace(min(plan.items, needed) / 2, max(plan.items, needed) * 4, 120).tolist()
+    factor = 100 if plan.scale.bounds == UNIT else 1
+    tallest = min(1.6 * max(change, plan.detectable() or 4 * change), plan.scale.span or math.inf)
+    ticks = round_ticks(0, factor * tallest, 5)
+    left, right = canvas.margin + 50, drawing.width - canvas.margin - 20
+    top = drawing.height - canvas.margin + 22
+
+    def x(count: float) -> float:
+        return left + (right - left) * math.log(count / counts[0]) / math.log(
+            counts[-1] / counts[0]
+        )
+
+    def y(size: float) -> float:
+        return top + _HEIGHT * (1 - factor * size / ticks[-1])
+
+    unit = ", in points" if plan.scale.span in (1, 100) else ""
+    drawing.texts.append(
+        Text(canvas.margin, top - 22, f"Smallest change it reliably confirms{unit}", 12, MUTED)
+    )
+    for tick in ticks:
+        drawing.strokes.append(Stroke((left, right), (y(tick / factor),) * 2, GRID, 1))
+        drawing.texts.append(
+            Text(left - 10, y(tick / factor), f"{tick:,g}", 12, MUTED, anchor="end")
+        )
+    for count in _round_counts(counts[0], counts[-1]):
+        drawing.strokes.append(Stroke((x(count),) * 2, (top, y(0) + 4), GRID, 1))
+        drawing.texts.append(Text(x(count), y(0) + 15, f"{count:,}", 12, MUTED, anchor="middle"))
+    items = "Items, if every task grows alike" if plan.scale is OVERALL else "Items"
+    drawing.texts.append(Text((left + right) / 2, y(0) + 34, items, 12, MUTED, anchor="middle"))
+
+    lines = [(1, GOOD, 3, "As it is run now"), (2, GREY, 1.5, "With twice the repeats")]
+    for number, (repeats, colour, width, label) in enumerate(lines[: 1 + bool(plan.repeatable)]):
+        sizes = [(count, plan.detectable(count, repeats=repeats)) for count in counts]
+        _trace(
+            drawing,
+            [(x(n), y(size)) for n, size in sizes if size and size <= tallest],
+            colour,
+            width,
+        )
+        if plan.repeatable:
+            start = right - 340 + 160 * number
+            drawing.strokes.append(Stroke((start, start + 24), (top - 22,) * 2, colour, width))
+            drawing.texts.append(Text(start + 30, top - 22, label, 12, MUTED))
+    _landmarks(drawing, plan, needed, x, y)
+
+    footnote = wrap(method_note(plan), drawing.width - 2 * canvas.margin, 12)
+    for number, line in enumerate(footnote):
+        drawing.texts.append(Text(canvas.margin, y(0) + 60 + 15 * number, line, 12, MUTED))
+    drawing.height = math.ceil(y(0) + 50 + 15 * len(footnote) + canvas.margin)
+    return drawing
+
+
+def _trace(drawing: Drawing, points: list[tuple[float, float]], colour: str, width: float) -> None:
+    drawing.strokes += [
+        Stroke((a[0], b[0]), (a[1], b[1]), colour, width) for a, b in pairwise(points)
+    ]
+
+
+def _landmarks(
+    drawing: Drawing,
+    plan: Plan,
+    needed: int,
+    x: Callable[[float], float],
+    y: Callable[[float], float],
+) -> None:
+    """Mark the sizes now and needed. The curve falls, so labels go above and to the right."""
+    ceiling = math.inf
+    for count, label in sorted({needed: "Needed", plan.items: "Now"}.items(), reverse=True):
+        if size := plan.detectable(count):
+            ceiling = min(y(size) - 14, ceiling - 16)
+            text = f"{label}: {count:,} items, {plan.scale.amount(size)}"
+            drawing.points.append(
+                Point(x(count), y(size), "circle" if label == "Now" else "circle-open", INK, 10)
+            )
+            start = min(
+                x(count) + 8, drawing.width - drawing.margin - text_width(text, 13, bold=True)
+            )
+            drawing.texts.append(
+                Text(start, ceiling - (x(count) + 8 - start) / 4, text, 13, INK, bold=True)
+            )
+
+
+def _round_counts(low: float, high: float) -> list[int]:
+    factors = (1, 2, 5) if high / low < 1_000 else (1,)
+    counts = (
+        factor * 10**power for power in range(math.ceil(math.log10(high)) + 1) for factor in factors
+    )
+    return [count for count in counts if low <= count <= high]

@@ -7,7 +7,7 @@ from evalstats.analysis.suite import Suite, TaskShare
 from evalstats.analysis.verdict import Verdict
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
-from evalstats.report.exhibit import GREY, MUTED, Axis, Cell, Column, Exhibit, Line, Mark, Symbol
+from evalstats.report.charts.table import GREY, MUTED, Axis, Cell, Column, Line, Mark, Symbol, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.text import narrative, words
 from evalstats.review import Review
@@ -27,8 +27,8 @@ _VERDICTS = {
 
 def suite_headline(review: Review, suite: Suite) -> str:
     """With the verdict of the Review page, where the suite score has one there."""
-    whole = review.decision.primary
-    verdict = _VERDICTS[whole.verdict] if whole else ""
+    primary = review.decision.primary
+    verdict = _VERDICTS[primary.verdict] if primary else ""
     return (
         f"The suite score went from {OVERALL.score(suite.baseline)} to"
         f" {OVERALL.score(suite.candidate)} out of 100{verdict}"
@@ -39,7 +39,7 @@ def suite_findings(review: Review, suite: Suite) -> list[str]:
     """How sure the change is, what the average hides, and what is in it."""
     sentences = []
     if suite.new_items:
-        likely = words.within(OVERALL, suite.new_items)
+        likely = words.clip_change(OVERALL, suite.new_items)
         sentences.append(
             f"On new items like these, the change is likely between {OVERALL.change(likely.low)}"
             f" and {OVERALL.change(likely.high)} points ({words.level(likely.confidence)}"
@@ -52,11 +52,11 @@ def suite_findings(review: Review, suite: Suite) -> list[str]:
 
 
 def _hidden(review: Review) -> str:
-    rows, whole = review.decision.rows, review.decision.primary
+    rows, primary = review.decision.rows, review.decision.primary
     losses = [row for row in rows if row.blocks or row.verdict == "worse"]
     if not losses or len(rows) < 2:
         return ""
-    lead = "What got worse" if whole and whole.verdict == "worse" else "It hides what got worse"
+    lead = "What got worse" if primary and primary.verdict == "worse" else "It hides what got worse"
     return f"{lead}: {narrative.listed_changes(review, losses)}."
 
 
@@ -99,7 +99,7 @@ class SuiteAnswer:
     def look(self) -> words.Look:
         if self.verdict in ("leans_better", "leans_worse"):
             return words.VERDICTS[self.verdict]
-        return words.shows(self.interval)
+        return words.interval_look(self.interval)
 
     @property
     def span(self) -> str:
@@ -119,18 +119,18 @@ def answers(review: Review, suite: Suite) -> list[SuiteAnswer]:
         " (effective clusters). It assumes that the design was fixed beforehand."
     )
     sample = "It treats these items as a sample of all that users might ask. The verdict uses it."
-    found = []
+    answered = []
     if suite.new_items:
-        question, whole = "Would this hold on new items like these?", review.decision.primary
-        verdict = whole.verdict if whole else None
-        found.append(SuiteAnswer(question, "Overall row", suite.new_items, sample, verdict))
+        question, primary = "Would this hold on new items like these?", review.decision.primary
+        verdict = primary.verdict if primary else None
+        answered.append(SuiteAnswer(question, "Overall row", suite.new_items, sample, verdict))
     if rerun.interval:
         question = "Would a rerun of this same suite show it?"
-        found.append(SuiteAnswer(question, "Fixed-suite Welch", rerun.interval, covers))
+        answered.append(SuiteAnswer(question, "Fixed-suite Welch", rerun.interval, covers))
     if guarantee.interval:
         question = "What is guaranteed, whatever the shape of the scores?"
-        found.append(SuiteAnswer(question, "Hoeffding", guarantee.interval, worth))
-    return found
+        answered.append(SuiteAnswer(question, "Hoeffding", guarantee.interval, worth))
+    return answered
 
 
 def unanswered(suite: Suite) -> list[str]:
@@ -144,9 +144,9 @@ def unanswered(suite: Suite) -> list[str]:
     return [line for line in lines if line]
 
 
-def intervals_exhibit(review: Review, suite: Suite) -> Exhibit:
+def intervals_exhibit(review: Review, suite: Suite) -> Table:
     level, answered = words.level(review.settings.confidence), answers(review, suite)
-    return Exhibit(
+    return Table(
         suite_headline(review, suite),
         framing.subtitle(review),
         [
@@ -158,17 +158,17 @@ def intervals_exhibit(review: Review, suite: Suite) -> Exhibit:
         ],
         [_question(answer) for answer in answered],
         [
-            *(f"{own.method}: {own.remark}" for own in answered),
+            *(f"{answer.method}: {answer.remark}" for answer in answered),
             *unanswered(suite),
             " ".join(filter(None, [scope(review, suite), _leaks(review, suite), _hidden(review)])),
             "These intervals make no allowance for the other rows.",
-            *framing.closing(review),
+            *framing.closing_notes(review),
         ],
         Axis(2, _AXIS, directions=_DIRECTIONS) if answered else None,
     )
 
 
-def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
+def drivers_exhibit(review: Review, suite: Suite) -> Table:
     """What each task adds to the change, and to the noise around it."""
     total = sum(part.variance for part in suite.parts)
     mover = max(suite.parts, key=lambda part: abs(part.contribution))
@@ -183,7 +183,7 @@ def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
         same = noisiest is mover and mover.contribution
         subject = ", and" if same else f"; {task_name(review, noisiest.task)}"
         title += f"{subject} adds {share:.0%} of its noise"
-    return Exhibit(
+    return Table(
         title,
         framing.subtitle(review),
         [
@@ -207,23 +207,23 @@ def drivers_exhibit(review: Review, suite: Suite) -> Exhibit:
     )
 
 
-def rerun_exhibit(review: Review, suite: Suite) -> Exhibit | None:
+def rerun_exhibit(review: Review, suite: Suite) -> Table | None:
     """What each benchmark adds to the variance of a rerun. None without that interval."""
     rerun = suite.rerun
     if rerun.interval is None:
         return None
-    total = sum(own.baseline + own.candidate for own in rerun.contributions.values())
+    total = sum(part.baseline + part.candidate for part in rerun.contributions.values())
     used = [
         Line(
             [
                 Cell(task_name(review, task)),
-                Cell(words.percent(own.weight)),
-                Cell(f"{own.baseline:.3g}"),
-                Cell(f"{own.candidate:.3g}"),
-                _share((own.baseline + own.candidate) / total),
+                Cell(words.percent(part.weight)),
+                Cell(f"{part.baseline:.3g}"),
+                Cell(f"{part.candidate:.3g}"),
+                _share((part.baseline + part.candidate) / total),
             ]
         )
-        for task, own in rerun.contributions.items()
+        for task, part in rerun.contributions.items()
     ]
     unused = [
         Line(
@@ -238,7 +238,7 @@ def rerun_exhibit(review: Review, suite: Suite) -> Exhibit | None:
         for task, reason in rerun.left_out.items()
     ]
     group = "Variance added, in points squared"
-    return Exhibit(
+    return Table(
         "Where a rerun’s noise comes from",
         framing.subtitle(review),
         [
@@ -266,13 +266,13 @@ def _question(answer: SuiteAnswer) -> Line:
             Cell(answer.span, MUTED),
             Cell(look.label, look.colour, look.strong),
         ],
-        [look.mark(words.within(OVERALL, interval))],
+        [look.mark(words.clip_change(OVERALL, interval))],
     )
 
 
 def _driver(review: Review, part: TaskShare, total: float) -> Line:
     adds, interval = part.contribution, part.interval
-    colour = words.shows(interval).mark_colour if interval else GREY
+    colour = words.interval_look(interval).mark_colour if interval else GREY
     way = "better" if adds > 0 else "worse"
     confirmed = any(row.task == part.task and row.verdict == way for row in review.decision.rows)
     symbol: Symbol = "circle" if confirmed or colour == GREY else "circle-open"

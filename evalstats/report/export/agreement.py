@@ -6,21 +6,22 @@ from evalstats.agreement.estimation import Estimate
 from evalstats.agreement.reliability import Agreement
 from evalstats.literal import csv_bytes
 from evalstats.model.ratings import Key, Ratings
-from evalstats.report.exhibit import Cell, Column, Exhibit, Line
+from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.exhibits.agreement import (
     agreement_headline,
     agreement_reasons,
-    assumed,
+    assumption_lines,
     coefficients_exhibit,
     confusion_exhibit,
+    duel_findings,
+    lean_findings,
     raters_line,
 )
 from evalstats.report.exhibits.catalogue import agreement_exhibits
-from evalstats.report.exhibits.judges import duel_findings, lean_findings
-from evalstats.report.render import html
 from evalstats.report.text.provenance import inputs_exhibit
 from evalstats.report.text.trust import trust_colour, trust_step
 from evalstats.report.text.words import ROLES, excerpt
+from evalstats.report.writers import html
 
 
 def agreement_findings(agreement: Agreement) -> list[str]:
@@ -37,7 +38,7 @@ def agreement_report(agreement: Agreement, ratings: Ratings) -> bytes:
         "base.html",
         colour=trust_colour(agreement),
         headline=agreement_headline(agreement),
-        findings=[*assumed(agreement), *agreement_findings(agreement)],
+        findings=[*assumption_lines(agreement), *agreement_findings(agreement)],
         step=trust_step(agreement),
         context=raters_line(agreement),
         charts=html.pictures(
@@ -84,10 +85,10 @@ def agreement_csv(agreement: Agreement) -> bytes:
     )
 
 
-def ratings_exhibit(ratings: Ratings, lines: Sequence[int], some: range) -> Exhibit:
+def ratings_exhibit(ratings: Ratings, lines: Sequence[int], some: range) -> Table:
     """Some of these lines of the ratings, to choose from."""
     keys = [ratings.keys[lines[n]] for n in some]
-    return Exhibit(
+    return Table(
         "",
         "",
         [Column("Item", "left")],

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from evalstats.report.charts.palette import with_ground
+from evalstats.report.charts.table_layout import picture
 from evalstats.report.exhibits.catalogue import main_picture
+from evalstats.report.exhibits.records import table_csv
 from evalstats.report.export.document import html_report
 from evalstats.report.export.markdown import markdown_report
-from evalstats.report.export.table import table_csv
-from evalstats.report.render.layout import picture
-from evalstats.report.render.palette import grounded
 from evalstats.review import Review
 
 
@@ -22,7 +22,7 @@ class Export:
 
 def _chart(review: Review) -> bytes:
     drawing = picture(main_picture(review), review.display.size)
-    return grounded(drawing, dark=review.display.dark).svg().encode()
+    return with_ground(drawing, dark=review.display.dark).svg().encode()
 
 
 def _deck(review: Review) -> bytes:

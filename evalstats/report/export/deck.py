@@ -7,19 +7,18 @@ from dataclasses import replace
 from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
 from evalstats.model.settings import Settings
-from evalstats.report.exhibit import BAD, MUTED, Exhibit
+from evalstats.report.charts.drawing import GRID
+from evalstats.report.charts.sheet import SLIDE
+from evalstats.report.charts.table import BAD, MUTED, Table
+from evalstats.report.charts.table_layout import Canvas, lay_out
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
-from evalstats.report.exhibits.history import moves_exhibit
+from evalstats.report.exhibits.history import main_chart, moves_exhibit
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.exhibits.ranking import ranks_exhibit
-from evalstats.report.exhibits.timeline import main_chart
-from evalstats.report.render.drawing import GRID
-from evalstats.report.render.launch_slides import add_bars, add_benchmark
-from evalstats.report.render.layout import Canvas, lay_out
-from evalstats.report.render.sheet import SLIDE
-from evalstats.report.render.slides import Deck, Heading, Paragraph
 from evalstats.report.text import health, marks, narrative, provenance, study
+from evalstats.report.writers.slide_charts import add_bars, add_benchmark
+from evalstats.report.writers.slides import Deck, Heading, Paragraph
 from evalstats.review import Display, Review, advice
 
 _BARE = Canvas(SLIDE.width - 2 * SLIDE.margin + 8, 4, line_height=24, heading=False)
@@ -108,7 +107,7 @@ def _sentences(texts: Iterable[str], size: float = 18) -> list[Paragraph]:
     return [Paragraph(text, size, space_before=0.7 * size) for text in texts if text]
 
 
-def _add_exhibit(deck: Deck, exhibit: Exhibit) -> None:
+def _add_exhibit(deck: Deck, exhibit: Table) -> None:
     """In as few parts as stay legible. Of a very long one, the first lines and the totals."""
     notes = [*exhibit.footnotes, exhibit.axis.note if exhibit.axis else ""]
     lines = [line for n, line in enumerate(exhibit.lines) if n < _MOST_LINES or line.total]

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits, suite_exhibits
-from evalstats.report.exhibits.changes import changes_exhibit
-from evalstats.report.exhibits.examples import broken_examples, having, starred_examples
-from evalstats.report.render import html
-from evalstats.report.text import health, marks, narrative, patterns, provenance, words
+from evalstats.report.exhibits.examples import broken_examples, has_outcome, starred_examples
+from evalstats.report.exhibits.forest import changes_exhibit
+from evalstats.report.text import health, marks, narrative, provenance, words
+from evalstats.report.writers import html
 from evalstats.review import Review, advice
 
 _EXAMPLES, _UNFOLDED = 500, 3
@@ -33,14 +33,14 @@ def html_report(review: Review, *, texts: bool = True) -> bytes:
         findings=[
             *narrative.gate_line(review),
             *narrative.findings(review),
-            *patterns.regression_lines(review, texts=texts),
+            *narrative.regression_patterns(review, texts=texts),
         ],
         step=advice.next_step(review),
         context=framing.subtitle(review),
         charts=html.pictures(exhibits.values()),
-        broken=int(having(review.items, "broken").sum()),
+        broken=int(has_outcome(review.items, "broken").sum()),
         texts=texts,
-        patterns=patterns.explained(review, review.explainer.everything(), texts=texts),
+        patterns=narrative.pattern_sentences(review, review.explainer.everything(), texts=texts),
         tags=marks.tags_line(review) if texts else "",
         starred=starred_examples(review) if texts else [],
         unfolded=_UNFOLDED,

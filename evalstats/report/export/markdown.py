@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from evalstats.literal import markdown
-from evalstats.report.exhibit import BAD, Exhibit
+from evalstats.report.charts.table import BAD, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits
-from evalstats.report.text import marks, narrative, patterns, provenance
+from evalstats.report.text import marks, narrative, provenance
 from evalstats.review import Review, advice
 
 _MOST_LINES, _MOST_EXPLAINED = 60, 5
@@ -29,7 +29,7 @@ def markdown_report(review: Review) -> bytes:
         )
         if name in exhibits
     ]
-    explanations = patterns.of_regressions(review, _MOST_EXPLAINED)
+    explanations = narrative.regression_explanations(review, _MOST_EXPLAINED)
     blocks = [
         *_decision(review),
         f"## {markdown(narrative.headline(review))}",
@@ -38,7 +38,9 @@ def markdown_report(review: Review) -> bytes:
         "\n".join(f"- {markdown(finding)}" for finding in narrative.findings(review)),
         *(
             "\n".join([f"**{markdown(heading)}**\n", *(f"- {markdown(line)}" for line in lines)])
-            for heading, lines in patterns.explained(review, explanations, texts=False).items()
+            for heading, lines in narrative.pattern_sentences(
+                review, explanations, texts=False
+            ).items()
         ),
         f"**Next:** {markdown(advice.next_step(review))}",
         *markdown_exhibit(exhibits["changes"]),
@@ -68,7 +70,7 @@ def _decision(review: Review) -> Iterator[str]:
         yield f"**{markdown(view.warning)}**" if view.warning else ""
 
 
-def markdown_exhibit(exhibit: Exhibit) -> Iterator[str]:
+def markdown_exhibit(exhibit: Table) -> Iterator[str]:
     lines = [
         line
         for n, line in enumerate(exhibit.lines)

@@ -9,16 +9,22 @@ from markupsafe import Markup
 from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
 from evalstats.literal import csv_bytes, markdown
-from evalstats.report.exhibit import Exhibit
-from evalstats.report.exhibits.frontier import frontier_chart
-from evalstats.report.exhibits.history import broken_exhibit, flaky_exhibit, moves_exhibit
-from evalstats.report.exhibits.ranking import ranks_exhibit, tasks_exhibits
-from evalstats.report.exhibits.timeline import TASKS_AT_ONCE, by_interest, main_chart, tasks_chart
+from evalstats.report.charts.drawing import Drawing
+from evalstats.report.charts.table import Table
+from evalstats.report.charts.table_layout import DOCUMENT, lay_out, page_parts
+from evalstats.report.exhibits.history import (
+    TASKS_AT_ONCE,
+    broken_exhibit,
+    by_interest,
+    flaky_exhibit,
+    main_chart,
+    moves_exhibit,
+    tasks_chart,
+)
+from evalstats.report.exhibits.ranking import frontier_chart, ranks_exhibit, tasks_exhibits
 from evalstats.report.export.markdown import markdown_exhibit
-from evalstats.report.render import html
-from evalstats.report.render.drawing import Drawing
-from evalstats.report.render.layout import DOCUMENT, lay_out, printable
 from evalstats.report.text import provenance, study
+from evalstats.report.writers import html
 from evalstats.review import Display
 
 
@@ -31,7 +37,7 @@ class StudyReport:
     context: str
     credit: str
     findings: Sequence[str]
-    tables: Sequence[Exhibit]
+    tables: Sequence[Table]
     """They quote no prompt or output."""
     chart: Callable[[], Drawing]
     pictures: Callable[[bool], Iterator[Drawing]]
@@ -157,22 +163,22 @@ def _followed(history: History) -> Iterator[dict[str, Any]]:
 
 
 def _ranking_pictures(ranking: Ranking, credit: str) -> Iterator[Drawing]:
-    yield from printable(replace(ranks_exhibit(ranking, credit), title=""))
+    yield from page_parts(replace(ranks_exhibit(ranking, credit), title=""))
     if ranking.resource:
         yield frontier_chart(ranking, DOCUMENT, credit)
     for exhibit in tasks_exhibits(ranking, credit):
-        yield from printable(exhibit)
+        yield from page_parts(exhibit)
 
 
 def _history_pictures(history: History, credit: str, texts: bool) -> Iterator[Drawing]:
     yield main_chart(history, DOCUMENT.bare(), credit)
     if (moves := moves_exhibit(history, credit)).lines:
-        yield from printable(moves)
+        yield from page_parts(moves)
     rows = by_interest(history) if len(history.rows) > 1 else []
     for start in range(0, len(rows), TASKS_AT_ONCE):
         yield tasks_chart(history, rows[start : start + TASKS_AT_ONCE], DOCUMENT, credit)
     for exhibit in (broken_exhibit(history, texts=texts), flaky_exhibit(history, texts=texts)):
-        yield from printable(exhibit)[:1] if exhibit.lines else ()
+        yield from page_parts(exhibit)[:1] if exhibit.lines else ()
 
 
 def _list(sentences: Sequence[str]) -> str:

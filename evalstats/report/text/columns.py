@@ -40,8 +40,8 @@ def column_readings(
     """The columns in the files' order. `chosen` are the headers that the user gave a role."""
     compared = review if review and not review.fault else None
     runs = compared.decision.runs if compared else runs
-    metrics = {own.name: own for run in reversed(runs) for own in run.metrics.values()}
-    by_header = {own.column: own for own in metrics.values() if own.column}
+    metrics = {metric.name: metric for run in reversed(runs) for metric in run.metrics.values()}
+    by_header = {metric.column: metric for metric in metrics.values() if metric.column}
     roles = {header: role for run in reversed(runs) for header, role in run.reading.columns}
     lines = []
     for header in dict.fromkeys(header for run in runs for header in run.reading.headers):
@@ -55,8 +55,10 @@ def column_readings(
             sure = _open(header, compared) or settled
             lines.append(ColumnReading(header, use, sure))
     headers = {line.name for line in lines}
-    others = (own for own in metrics.values() if own.item_mean and own.column not in headers)
-    return [*lines, *(_of_metric(own.name, own, review, in_table=False) for own in others)]
+    others = (
+        metric for metric in metrics.values() if metric.item_mean and metric.column not in headers
+    )
+    return [*lines, *(_of_metric(metric.name, metric, review, in_table=False) for metric in others)]
 
 
 def _of_metric(
@@ -82,9 +84,11 @@ def _named(settings: Settings) -> set[str]:
 def _open(subject: str, review: Review | None) -> str:
     """The state of the most pressing assumption about a column, if there is one."""
     about = (
-        [own for own in review.comparison.assumptions if own.subject == subject] if review else []
+        [guess for guess in review.comparison.assumptions if guess.subject == subject]
+        if review
+        else []
     )
-    if mattering := {own.status for own in about if own.matters}:
+    if mattering := {guess.status for guess in about if guess.matters}:
         return f"{'In doubt' if 'doubted' in mattering else 'A guess'}; the verdict hangs on it"
     return "A guess that changes no verdict" if about else ""
 

@@ -37,16 +37,16 @@ def left_out(review: Review) -> str:
     return " ".join(parts) or "No items were left out."
 
 
-def assumed(assumption: Assumption) -> str:
+def assumption_line(assumption: Assumption) -> str:
     lead, text = "In doubt" if assumption.status == "doubted" else "Assumed", assumption.text
     return f"{lead}: {text[0].lower()}{text[1:]}"
 
 
 def open_questions(review: Review) -> list[str]:
     """The assumptions that a verdict hangs on. Every report and picture states them."""
-    texts = [assumed(own) for own in review.comparison.questions]
+    texts = [assumption_line(question) for question in review.comparison.questions]
     if (more := len(texts) - _MOST_ASSUMPTIONS) > 1:
-        subjects = [f"“{own.subject}”" for own in review.comparison.questions[-more:]]
+        subjects = [f"“{question.subject}”" for question in review.comparison.questions[-more:]]
         return [*texts[:-more], f"The verdict also rests on guesses about {listed(subjects)}."]
     return texts
 
@@ -93,14 +93,17 @@ def caveats(review: Review) -> list[str]:
     comparison = review.comparison
     rows: dict[str, list[str]] = {}
     named = [(review.name_of(row), row) for row in comparison.rows]
-    for name, found in [*named, *([("Overall", comparison.overall)] if comparison.overall else [])]:
-        for note in found.notes:
+    for name, finding in [
+        *named,
+        *([("Overall", comparison.overall)] if comparison.overall else []),
+    ]:
+        for note in finding.notes:
             if note not in comparison.notes and note.code not in _GAPS:
                 rows.setdefault(note.text, []).append(name)
     gaps = [name for name, row in named if any(note.code in _GAPS for note in row.notes)]
     return [
         *(note.text for note in comparison.notes),
-        *(assumed(own) for own in comparison.assumptions if not own.matters),
+        *(assumption_line(guess) for guess in comparison.assumptions if not guess.matters),
         *(
             [f"The unscored or missing items are in {listed(gaps, most=8)}."]
             if gaps and len(named) > 1

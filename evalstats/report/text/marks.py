@@ -99,8 +99,8 @@ def regrading_lines(review: Review) -> Iterator[str]:
 def uneven_reading(regrading: Regrading) -> str:
     if (side := regrading.favoured) is None:
         return ""
-    own, others = regrading.failures_reread[side], regrading.failures_reread[1 - side]
-    extent, counts = ("Mostly", f" ({own:,} against {others:,})") if others else ("Only", "")
+    favoured, others = regrading.failures_reread[side], regrading.failures_reread[1 - side]
+    extent, counts = ("Mostly", f" ({favoured:,} against {others:,})") if others else ("Only", "")
     return (
         f"{extent} the {ROLES[side]}’s failures were re-read{counts}, which favours it. Re-read as"
         f" large a share of the {ROLES[1 - side]}’s."

@@ -5,12 +5,20 @@ from collections.abc import Iterable, Iterator
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.headline import headline as _headline, is_slight
+from evalstats.analysis.patterns import Explanation
 from evalstats.analysis.resources import percentage, resource_name
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions, suspected_line
 from evalstats.report.text.marks import regrading_lines
-from evalstats.report.text.words import VERDICTS, held_back_by, level, percent, shortened, within
+from evalstats.report.text.words import (
+    VERDICTS,
+    clip_change,
+    held_back_by,
+    level,
+    percent,
+    short_name,
+)
 from evalstats.review import Review
 from evalstats.review.gate import gate
 from evalstats.review.judge_check import JudgeCheck
@@ -19,7 +27,7 @@ from evalstats.review.leaks import Leaks
 
 def headline(review: Review, candidate: str = "The candidate") -> str:
     """The verdict in one sentence, with the display names."""
-    names = {key: shortened(name) for key, name in review.row_names.items()}
+    names = {key: short_name(name) for key, name in review.row_names.items()}
     blocked = review.decision.blocked  # No slice outranks that.
     return _headline(review.decision if blocked else review.comparison, names, candidate)
 
@@ -37,8 +45,8 @@ def findings(review: Review) -> list[str]:
     if not review.has_items:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
     sentences += [by_task_line(review), _gain_in_parts(review)]
-    if (whole := comparison.primary) and whole.difference is not None:
-        sentences.append(f"{_whole(comparison, whole)} {overall_caveat(comparison)}".strip())
+    if (primary := comparison.primary) and primary.difference is not None:
+        sentences.append(f"{_whole(comparison, primary)} {overall_caveat(comparison)}".strip())
     if len(comparison.rows) > 1 and (
         leaning := [row for row in comparison.rows if row.verdict == "leans_worse"]
     ):
@@ -47,19 +55,21 @@ def findings(review: Review) -> list[str]:
         sentences.append(f"Leaning worse ({why}): {listed_changes(review, leaning)}.")
     if hinging := [review.name_of(row) for row in comparison.rows if row.hinges_on_gaps]:
         sentences.append(f"Unscored or missing items leave the verdict open for {listed(hinging)}.")
-    if clear := [own for own in comparison.resources if own.verdict in ("better", "worse")]:
+    if clear := [
+        resource for resource in comparison.resources if resource.verdict in ("better", "worse")
+    ]:
         parts = [
-            f"{resource_name(own.metric)} {'rose' if own.difference > 0 else 'fell'} from"
-            f" {own.scale.score(own.baseline.mean)} to {own.scale.score(own.candidate.mean)}"
-            + (f" ({percentage(own.relative, signed=True)})" if own.relative else "")
-            for own in clear
+            f"{resource_name(resource.metric)} {'rose' if resource.difference > 0 else 'fell'} from"
+            f" {resource.scale.score(resource.baseline.mean)} to {resource.scale.score(resource.candidate.mean)}"
+            + (f" ({percentage(resource.relative, signed=True)})" if resource.relative else "")
+            for resource in clear
         ]
         sentences.append(f"Per item, {listed(parts)}.")
     if moved := comparison.also_changed:
         parts = [
-            f"{own.metric} from {own.scale.score(own.baseline.mean)} to"
-            f" {own.scale.score(own.candidate.mean)}"
-            for own in moved
+            f"{measure.metric} from {measure.scale.score(measure.baseline.mean)} to"
+            f" {measure.scale.score(measure.candidate.mean)}"
+            for measure in moved
         ]
         sentences.append(f"Also changed, with no part in the verdict: {listed(parts, most=5)}.")
     sentences.append(judge_line(review))
@@ -93,15 +103,15 @@ def listed_changes(review: Review, rows: Iterable[Row], *, best_first: bool = Fa
 
 def overall_caveat(comparison: Comparison) -> str:
     """Follows the overall interval, lest it be read as more than its verdict."""
-    whole = comparison.overall
-    if whole is None or held_back_by(whole):
+    primary = comparison.overall
+    if primary is None or held_back_by(primary):
         return ""
-    if whole.verdict == "no_meaningful_change":
+    if primary.verdict == "no_meaningful_change":
         return "That is too small to matter."
-    if not whole.verdict.startswith("leans"):
+    if not primary.verdict.startswith("leans"):
         return ""
-    change = f"That overall {'gain' if whole.gain > 0 else 'loss'}"
-    if is_slight(whole, comparison):
+    change = f"That overall {'gain' if primary.gain > 0 else 'loss'}"
+    if is_slight(primary, comparison):
         return f"{change} is real, but too small to matter."
     if comparison.settings.correction == "none":
         return f"{change} is not confirmed."
@@ -120,7 +130,7 @@ def collapse_lines(comparison: Comparison) -> Iterator[str]:
     named, others = comparison.collapses[:3], len(comparison.collapses[3:])
     if named:
         more = f" So did {others:,} more." if others else ""
-        yield f"The average hides a confirmed loss. {' '.join(own.text for own in named)}{more}"
+        yield f"The average hides a confirmed loss. {' '.join(collapse.text for collapse in named)}{more}"
 
 
 def by_task_line(review: Review) -> str:
@@ -162,29 +172,29 @@ _PROMINENT = (
 )
 
 
-def _whole(comparison: Comparison, whole: Finding) -> str:
-    assert whole.baseline.mean is not None
-    assert whole.candidate.mean is not None
+def _whole(comparison: Comparison, primary: Finding) -> str:
+    assert primary.baseline.mean is not None
+    assert primary.candidate.mean is not None
     confidence = level(comparison.settings.confidence)
-    if isinstance(whole, Row) and (rate := whole.win_rate):
-        ties = whole.items - (whole.improved or 0) - (whole.worsened or 0)
+    if isinstance(primary, Row) and (rate := primary.win_rate):
+        ties = primary.items - (primary.improved or 0) - (primary.worsened or 0)
         return (
-            f"The candidate won {whole.improved:,}, tied {ties:,} and lost {whole.worsened:,}. Ties"
+            f"The candidate won {primary.improved:,}, tied {ties:,} and lost {primary.worsened:,}. Ties"
             f" aside, it wins {percent(rate.estimate)} of the time ({confidence} interval"
             f" {percent(rate.low)} to {percent(rate.high)})."
         )
-    scale = whole.scale
+    scale = primary.scale
     subject, suffix = (
         ("The overall score", " out of 100") if comparison.overall else ("The score", "")
     )
     text = (
-        f"{subject} went from {scale.score(whole.baseline.mean)} to"
-        f" {scale.score(whole.candidate.mean)}{suffix}"
+        f"{subject} went from {scale.score(primary.baseline.mean)} to"
+        f" {scale.score(primary.candidate.mean)}{suffix}"
     )
     text += "" if scale.higher_is_better else " (lower is better)"
-    if whole.interval is None:
+    if primary.interval is None:
         return f"{text}, on too little data for an interval."
-    possible = within(scale, whole.interval)
+    possible = clip_change(scale, primary.interval)
     return (
         f"{text}; the true change is likely between {scale.change(possible.low)} and"
         f" {scale.change(possible.high)} ({confidence} interval)."
@@ -259,3 +269,44 @@ def compared_items(comparison: Comparison) -> str:
     if before == after:
         return f"{counted(before, 'item')} each{unmatched}" if before > 1 else "repeats of one item"
     return f"{before:,} baseline and {after:,} candidate items{unmatched}"
+
+
+_MOST_PATTERNS = 2
+"""Under a verdict. The Examples page and the reports have the rest."""
+
+
+def regression_explanations(review: Review, most: int) -> list[Explanation]:
+    """The worst regressions' explanations. Without outputs, finding nothing is no news."""
+    return [
+        explanation
+        for explanation in review.explainer.of_regressions(most)
+        if explanation.patterns or explanation.has_outputs
+    ]
+
+
+def regression_patterns(review: Review, *, texts: bool = True) -> list[str]:
+    """For the worst regressions, the pattern that explains most, or that there is none."""
+    explanation = pattern_sentences(
+        review, regression_explanations(review, _MOST_PATTERNS), texts=texts
+    )
+    return [f"{heading}: {sentences[0]}" for heading, sentences in explanation.items()]
+
+
+def pattern_sentences(
+    review: Review, explanations: Iterable[Explanation], *, texts: bool = True
+) -> dict[str, list[str]]:
+    """All the sentences of each explanation, by its heading."""
+    return {
+        pattern_heading(review, explanation): explanation.sentences(texts=texts)
+        for explanation in explanations
+    }
+
+
+def pattern_heading(review: Review, explanation: Explanation) -> str:
+    rows = review.comparison.rows
+    if explanation.task is not None:
+        place = review.row_names[explanation.task, explanation.metric]
+        return f"What broke in {place}" if len(rows) > 1 else "What broke"
+    titles = {row.metric: row.metric_title for row in rows}
+    metric = f" ({titles[explanation.metric]})" if len(titles) > 1 else ""
+    return f"What broke across the {'slices' if review.settings.by else 'tasks'}{metric}"

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from evalstats.analysis.scale import Scale
 from evalstats.model.run import InputFile
 from evalstats.model.settings import Settings
-from evalstats.report.exhibit import Cell, Column, Exhibit, Line
+from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.text import words
 from evalstats.review import Review
 
@@ -64,7 +64,7 @@ def described_settings(
     values, usual = settings.to_dict(), Settings().to_dict()
     texts = {name: _described(name, values[name]) for name in _LABELS}
     if settings.margins:
-        texts["margin"] = ", ".join(_margin(*own, rows) for own in settings.margins.items())
+        texts["margin"] = ", ".join(_margin(*margin, rows) for margin in settings.margins.items())
     return {
         _LABELS[name]: text
         for name, text in texts.items()
@@ -87,12 +87,12 @@ def changed_settings(settings: Settings, rows: Sequence[ScaledRow]) -> str:
 
 def _margin(key: str, size: float, rows: Sequence[ScaledRow]) -> str:
     """A margin in the words that a change would have: "15.0 points"."""
-    own = [row for row in rows if key in (row.metric, f"{row.task}/{row.metric}")] or rows
-    amounts = {row.scale.amount(size) for row in own}
+    matching = [row for row in rows if key in (row.metric, f"{row.task}/{row.metric}")] or rows
+    amounts = {row.scale.amount(size) for row in matching}
     amount = amounts.pop() if len(amounts) == 1 else f"{size:g}"
-    if amount == own[0].scale.amount(0):  # Too fine for the usual rounding.
+    if amount == matching[0].scale.amount(0):  # Too fine for the usual rounding.
         amount = f"{size:g}"
-    return amount if len(own) == len(rows) else f"{amount} for {key}"
+    return amount if len(matching) == len(rows) else f"{amount} for {key}"
 
 
 def input_files(review: Review) -> dict[str, Sequence[InputFile]]:
@@ -103,9 +103,9 @@ def input_files(review: Review) -> dict[str, Sequence[InputFile]]:
     }
 
 
-def inputs_exhibit(files: Mapping[str, Sequence[InputFile]]) -> Exhibit:
+def inputs_exhibit(files: Mapping[str, Sequence[InputFile]]) -> Table:
     """Every file that a result was computed from, by role, with its checksum."""
-    return Exhibit(
+    return Table(
         "Inputs",
         "",
         [
@@ -115,8 +115,8 @@ def inputs_exhibit(files: Mapping[str, Sequence[InputFile]]) -> Exhibit:
         ],
         [
             Line([Cell(role), Cell(file.name), Cell(file.sha256)])
-            for role, own in files.items()
-            for file in own
+            for role, role_files in files.items()
+            for file in role_files
         ],
     )
 

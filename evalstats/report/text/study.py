@@ -7,9 +7,9 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import OVERALL, Scale
 from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
-from evalstats.report.exhibit import BAD, GOOD, INK, MUTED
+from evalstats.report.charts.table import BAD, GOOD, INK, MUTED
 from evalstats.report.text import provenance, words
-from evalstats.report.text.health import assumed
+from evalstats.report.text.health import assumption_line
 
 _PROMINENT = ("depends_on_unscored", "no_order", "few_runs", "text_mismatch", "identical_runs")
 _MOST_TOLD = 2
@@ -47,7 +47,9 @@ def ranking_findings(ranking: Ranking) -> list[str]:
         f"The best {noun} is {score(scale, first.score)}, by {first.name}."
         + (f" {counted(behind, 'run is', 'runs are')} clearly not the best." if behind else "")
     ]
-    if bad := [run.name for run in ranking.runs if (own := run.against_baseline) and own.regresses]:
+    if bad := [
+        run.name for run in ranking.runs if (against := run.against_baseline) and against.regresses
+    ]:
         sentences.append(f"Confirmed worse than {ranking.baseline} somewhere: {listed(bad)}.")
     return [*sentences, *_prominent(ranking)]
 
@@ -68,11 +70,11 @@ def history_context(history: History) -> str:
 def history_findings(history: History) -> list[str]:
     headline = history.headline
     falls = [told(history, track, move) for track in history.rows for move in track.losses]
-    others = [f"{own}." for own in falls if own not in headline]
+    others = [f"{fall}." for fall in falls if fall not in headline]
     sentences = others if len(others) <= _MOST_TOLD else []
     if (whole := history.whole) and (known := [own for own in whole.scores if own is not None]):
         noun = "overall score" if history.overall else "score"
-        first, last = (score(whole.scale, own) for own in (known[0], known[-1]))
+        first, last = (score(whole.scale, value) for value in (known[0], known[-1]))
         sentences.append(f"The {noun} was {first} in the first run and {last} in the newest.")
     if history.broken and falls:
         sentences.append(f"{counted(len(history.broken), 'item')} broke and stayed broken.")
@@ -81,10 +83,10 @@ def history_findings(history: History) -> list[str]:
 
 def caveats(result: Ranking | History) -> list[str]:
     """Everything that was assumed or noticed."""
-    return [*map(assumed, result.assumptions), *(note.text for note in result.notes)]
+    return [*map(assumption_line, result.assumptions), *(note.text for note in result.notes)]
 
 
-def closing(result: Ranking | History, credit: str) -> str:
+def closing_note(result: Ranking | History, credit: str) -> str:
     """The footnote that lets a picture stand alone."""
     aside = f"{counted(len(result.set_aside), 'other run')} set aside." if result.set_aside else ""
     gaps = "Unscored or missing items leave the result open." if _is_open(result) else ""
@@ -115,4 +117,8 @@ def _prominent(result: Ranking | History) -> list[str]:
 
 
 def _open_guesses(result: Ranking | History, but: str = "") -> list[str]:
-    return [assumed(own) for own in result.assumptions if own.matters and own.code != but]
+    return [
+        assumption_line(guess)
+        for guess in result.assumptions
+        if guess.matters and guess.code != but
+    ]

@@ -7,7 +7,7 @@ from evalstats.agreement.judge_accuracy import Judge
 from evalstats.agreement.reliability import Agreement
 from evalstats.agreement.trust import FAIR, TrustVerdict
 from evalstats.model.notes import counted, listed
-from evalstats.report.exhibit import BAD, GOOD, INK, MUTED
+from evalstats.report.charts.table import BAD, GOOD, INK, MUTED
 from evalstats.report.text.words import coefficient
 
 _MOST_DESCRIBED = 3
@@ -65,7 +65,7 @@ TRUST: Mapping[TrustVerdict, TrustWords] = {
 """From the best to the worst."""
 
 
-def ranked(agreement: Agreement) -> list[Judge]:
+def judges_by_trust(agreement: Agreement) -> list[Judge]:
     """The judges, from the most to be trusted."""
     return sorted(
         agreement.judges,
@@ -75,9 +75,11 @@ def ranked(agreement: Agreement) -> list[Judge]:
 
 def trust_headline(agreement: Agreement) -> str:
     groups = _groups(agreement)
-    if any(own.status == "doubted" for own in agreement.questions):
+    if any(question.status == "doubted" for question in agreement.questions):
         return f"Whether to trust {_names(agreement.judges)} depends on how the labels are read"
-    first, *others = (TRUST[key].clause.format(names=_names(own)) for key, own in groups.items())
+    first, *others = (
+        TRUST[key].clause.format(names=_names(judges)) for key, judges in groups.items()
+    )
     if len(others) > 1:
         return f"Of {len(agreement.judges):,} judges, {first}"
     return "; ".join([first[0].upper() + first[1:], *others])
@@ -90,7 +92,7 @@ def trust_colour(agreement: Agreement) -> str:
 
 
 def trust_findings(agreement: Agreement) -> Iterator[str]:
-    judges = ranked(agreement)
+    judges = judges_by_trust(agreement)
     yield from (_figures(judge, agreement) for judge in judges[:_MOST_DESCRIBED])
     people = judges[0].trust.people
     if people and people.estimate < FAIR:
@@ -107,9 +109,11 @@ def trust_step(agreement: Agreement) -> str:
         return "Agreeing is not being right: add a person’s labels, or say who here is a person."
     steps = [_step(verdict, judges) for verdict, judges in _groups(agreement).items()]
     doubted = {
-        own.name for own in agreement.judges if own.trust.verdict not in ("trusted", "other_labels")
+        judge.name
+        for judge in agreement.judges
+        if judge.trust.verdict not in ("trusted", "other_labels")
     }
-    strays = [own.label for own in agreement.stray_labels if set(own.raters) <= doubted]
+    strays = [stray.label for stray in agreement.stray_labels if set(stray.raters) <= doubted]
     if strays:
         labels = listed([f"“{label}”" for label in strays])
         steps.insert(0, f"First say how to read {labels}, which no person used.")
@@ -117,17 +121,19 @@ def trust_step(agreement: Agreement) -> str:
 
 
 def _step(verdict: TrustVerdict, judges: Sequence[Judge]) -> str:
-    if verdict == "unclear" and any(own.trust.own is None and own.raw.items for own in judges):
+    if verdict == "unclear" and any(
+        judge.trust.own is None and judge.raw.items for judge in judges
+    ):
         return f"To assess {_names(judges)}, add items that deserve other labels."
-    items = max(own.trust.items_to_settle(own.raw.items) for own in judges)
+    items = max(judge.trust.items_to_settle(judge.raw.items) for judge in judges)
     return TRUST[verdict].step.format(names=_names(judges), items=f"{items:,}")
 
 
 def _figures(judge: Judge, agreement: Agreement) -> str:
-    name, own, people = f"“{judge.name}”", judge.trust.own, judge.trust.people
+    name, reached, people = f"“{judge.name}”", judge.trust.own, judge.trust.people
     if judge.raw.value is None:
         return f"{name} and {agreement.reference} rated none of the same items."
-    if own is None:
+    if reached is None:
         return (
             f"{name} matches {agreement.reference} on {judge.raw.value:.0%} of"
             f" {counted(judge.raw.items, 'item')}, whose labels vary too little to rule out chance."
@@ -138,7 +144,7 @@ def _figures(judge: Judge, agreement: Agreement) -> str:
         whom, matches = "a person", with_person or 0
         theirs = f"; two people match {among:.0%}"
         reach = f", where people reach {coefficient(people.estimate)}"
-    score = f"{coefficient(own.estimate)} out of 1{reach}"
+    score = f"{coefficient(reached.estimate)} out of 1{reach}"
     if agreement.level != "nominal":  # A near miss counts for something, so matches say little.
         return f"{name} agrees with {whom} at {score}."
     return (
@@ -148,7 +154,7 @@ def _figures(judge: Judge, agreement: Agreement) -> str:
 
 def _groups(agreement: Agreement) -> dict[TrustVerdict, list[Judge]]:
     groups: dict[TrustVerdict, list[Judge]] = {}
-    for judge in ranked(agreement):
+    for judge in judges_by_trust(agreement):
         groups.setdefault(judge.trust.verdict, []).append(judge)
     return groups
 

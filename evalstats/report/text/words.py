@@ -13,7 +13,7 @@ from evalstats.contamination import Flag, Status
 from evalstats.contamination.reworded.steps import Compared, SearchProgress
 from evalstats.literal import one_line
 from evalstats.model.run import Run
-from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
+from evalstats.report.charts.table import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
 from evalstats.stats.intervals import Interval, excludes_zero
 
 
@@ -227,12 +227,12 @@ def excerpt(text: str, most: int = 56) -> str:
     return line if len(line) <= most else f"{line[:most].rstrip()}…"
 
 
-def shortened(name: str) -> str:
+def short_name(name: str) -> str:
     """Long names tend to differ at their ends, so both ends are kept."""
     return name if len(name) <= 50 else f"{name[:20]}…{name[-25:]}"
 
 
-def capitalised(text: str) -> str:
+def capitalise(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
@@ -244,14 +244,14 @@ def pvalue(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
 
 
-def within(scale: Scale, interval: Interval) -> Interval:
+def clip_change(scale: Scale, interval: Interval) -> Interval:
     """An interval for a change, without the part that no change on this scale could reach."""
     most = scale.span or math.inf
     return replace(interval, low=max(interval.low, -most), high=min(interval.high, most))
 
 
 def change_range(scale: Scale, interval: Interval) -> str:
-    interval = within(scale, interval)
+    interval = clip_change(scale, interval)
     return f"[{scale.change(interval.low)}, {scale.change(interval.high)}]"
 
 
@@ -264,28 +264,28 @@ def blank(reason: str, hint: str = "") -> Cell:
     return Cell(reason, MUTED, hint=hint)
 
 
-def held_back_by(found: Finding) -> str:
+def held_back_by(finding: Finding) -> str:
     """What keeps a verdict open, if it is not the evidence."""
-    if found.doubted:
+    if finding.doubted:
         return "what is in doubt"
-    return "unscored or missing items" if found.hinges_on_gaps else ""
+    return "unscored or missing items" if finding.hinges_on_gaps else ""
 
 
-def verdict_cell(found: Finding) -> Cell:
-    look = VERDICTS[found.verdict]
-    if isinstance(found, Row) and found.blocks:
+def verdict_cell(finding: Finding) -> Cell:
+    look = VERDICTS[finding.verdict]
+    if isinstance(finding, Row) and finding.blocks:
         return Cell(
             "Must-pass failed",
             BAD,
             bold=True,
             hint=f"By the statistics alone: {look.label.lower()}.",
         )
-    if cause := held_back_by(found):
+    if cause := held_back_by(finding):
         return Cell(f"{look.label} †", look.colour, hint=f"It depends on {cause}.")
     return Cell(look.label, look.colour, look.strong, look.meaning)
 
 
-def shows(interval: Interval, sign: int = 1) -> Look:
+def interval_look(interval: Interval, sign: int = 1) -> Look:
     """What one interval says alone, which is less than a verdict. `sign` makes a gain positive."""
     if not excludes_zero(interval):
         return replace(VERDICTS["unclear"], label="Could be either way")

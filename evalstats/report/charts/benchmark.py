@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from evalstats.report.exhibit import INK, MUTED
-from evalstats.report.launch import Launch
-from evalstats.report.render.drawing import GRID, Area, Drawing, Stroke, Text
-from evalstats.report.render.layout import Canvas
-from evalstats.report.render.palette import HIGHLIGHT
-from evalstats.report.render.sheet import LEADING, sheet
-from evalstats.report.render.typeset import text_width, wrap
+from evalstats.report.charts.drawing import GRID, Area, Drawing, Stroke, Text
+from evalstats.report.charts.palette import HIGHLIGHT
+from evalstats.report.charts.plot import Launch
+from evalstats.report.charts.sheet import LEADING, sheet
+from evalstats.report.charts.table import INK, MUTED
+from evalstats.report.charts.table_layout import Canvas
+from evalstats.report.charts.typeset import text_width, wrap
 
 ROW_SIZE, ITEMS_SIZE, SCORE_SIZE = 14, 10, 15
 PADDING = 5

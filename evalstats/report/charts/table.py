@@ -96,7 +96,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class Table:
     title: str
     subtitle: str
     columns: Sequence[Column]
@@ -104,7 +104,7 @@ class Exhibit:
     footnotes: Sequence[str] = ()
     axis: Axis | None = None
 
-    def pages(self, most: int) -> list["Exhibit"]:
+    def pages(self, most: int) -> list["Table"]:
         """Parts of about `most` lines, on one axis and each with the totals. No band is split."""
         starts = [0]
         for index, line in enumerate(self.lines):
@@ -124,23 +124,25 @@ class Exhibit:
             for part, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=True), 1)
         ]
 
-    def choosing(self, keys: Sequence[int], chosen: int) -> "Exhibit":
+    def with_keys(self, keys: Sequence[int], chosen: int) -> "Table":
         """As a list to click in: each line has its key, and one is marked."""
         lines = zip(self.lines, keys, strict=True)
         return replace(
             self, lines=[replace(line, key=key, chosen=key == chosen) for line, key in lines]
         )
 
-    def without(self, *headers: str) -> "Exhibit":
+    def without(self, *headers: str) -> "Table":
         """The table without its plot and these columns."""
         kept = [n for n, column in enumerate(self.columns) if column.header not in headers]
-        return replace(self._keeping(kept), axis=None)
+        return replace(self._with_columns(kept), axis=None)
 
-    def hiding(self, *parts: "ChartPart") -> "Exhibit":
+    def without_parts(self, *parts: "ChartPart") -> "Table":
         """Without the columns of these kinds."""
-        return self._keeping([n for n, own in enumerate(self.columns) if own.part not in parts])
+        return self._with_columns(
+            [n for n, column in enumerate(self.columns) if column.part not in parts]
+        )
 
-    def _keeping(self, kept: Sequence[int]) -> "Exhibit":
+    def _with_columns(self, kept: Sequence[int]) -> "Table":
         lines = [replace(line, cells=[line.cells[n] for n in kept]) for line in self.lines]
         axis = self.axis and replace(self.axis, position=sum(n < self.axis.position for n in kept))
         return replace(self, columns=[self.columns[n] for n in kept], lines=lines, axis=axis)

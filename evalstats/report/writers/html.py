@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from evalstats import __version__
 from evalstats.literal import visible
-from evalstats.report.exhibit import Exhibit
-from evalstats.report.render.highlight import marked
-from evalstats.report.render.layout import printable
+from evalstats.report.charts.table import Table
+from evalstats.report.charts.table_layout import page_parts
+from evalstats.report.exhibits.conversations import mark_spans
 
 _TEMPLATES = Path(__file__).with_name("templates")
 STYLE = (_TEMPLATES / "parts.css").read_text(encoding="utf-8")
@@ -40,9 +40,9 @@ def cell(svgs: Iterable[str], sentences: Iterable[str]) -> str:
     return f"<div>{''.join(svgs)}{part('sentences', sentences)}</div>"
 
 
-def pictures(exhibits: Iterable[Exhibit]) -> list[Markup]:
+def pictures(exhibits: Iterable[Table]) -> list[Markup]:
     """Exhibits as inline SVG, in parts that each fit a printed page."""
-    return [Markup(part.svg()) for exhibit in exhibits for part in printable(exhibit)]
+    return [Markup(part.svg()) for exhibit in exhibits for part in page_parts(exhibit)]
 
 
 @cache
@@ -55,13 +55,14 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    environment.globals.update(marked=marked, column_groups=_column_groups)
+    environment.globals.update(mark_spans=mark_spans, column_groups=_column_groups)
     return environment
 
 
-def _column_groups(exhibit: Exhibit) -> list[tuple[str, int]]:
+def _column_groups(exhibit: Table) -> list[tuple[str, int]]:
     """Each shared heading with the number of columns under it; nothing if there are none."""
     groups = [
-        (group, len([*own])) for group, own in groupby(column.group for column in exhibit.columns)
+        (group, len([*members]))
+        for group, members in groupby(column.group for column in exhibit.columns)
     ]
     return groups if any(group for group, _ in groups) else []

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from evalstats.report.exhibit import MUTED, Mark
-from evalstats.report.render.drawing import GRID, Drawing, Point, Stroke, Text
-from evalstats.report.render.layout import round_ticks
-from evalstats.report.render.typeset import text_width, wrap
+from evalstats.report.charts.drawing import GRID, Drawing, Point, Stroke, Text
+from evalstats.report.charts.table import MUTED, Mark
+from evalstats.report.charts.table_layout import round_ticks
+from evalstats.report.charts.typeset import text_width, wrap
 
 SMALL = 12
 Box = tuple[float, float, float, float]

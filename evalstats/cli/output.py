@@ -1,21 +1,25 @@
-"""What `evalstats compare` writes and prints."""
+"""What the commands write and print."""
 
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from evalstats.analysis.history import History
+from evalstats.analysis.ranking import Ranking
 from evalstats.cli import terminal
 from evalstats.cli.writing import take_piped, write_all
 from evalstats.literal import one_line
 from evalstats.report.exhibits import framing
+from evalstats.report.exhibits.agreement import correction_exhibit
 from evalstats.report.exhibits.catalogue import review_exhibits
-from evalstats.report.exhibits.judges import correction_exhibit
+from evalstats.report.exhibits.records import patterns_dict, review_dict
 from evalstats.report.export.markdown import markdown_report
-from evalstats.report.export.review_json import patterns_dict, review_dict
-from evalstats.report.text import health, marks, narrative, patterns
+from evalstats.report.export.study import StudyReport
+from evalstats.report.text import health, marks, narrative, study
 from evalstats.review import Review, advice
-from evalstats.review.gate import gate
+from evalstats.review.gate import Gate, gate
 from evalstats.workspace.saved import save_review
 from evalstats.workspace.workspace import Workspace
 
@@ -60,7 +64,7 @@ def deliver(
 def _pattern_lines(review: Review, *, texts: bool) -> list[str]:
     if not any(row.worsened for row in review.comparison.rows):
         return ["No item is known to have got worse, so there is no pattern to look for."]
-    found = patterns.explained(review, review.explainer.everything(), texts=texts)
+    found = narrative.pattern_sentences(review, review.explainer.everything(), texts=texts)
     return [
         line for heading, own in found.items() for line in (f"{heading}:", *(f"- {s}" for s in own))
     ] or ["No pattern stands out among the items that got worse."]
@@ -89,5 +93,47 @@ def _print(review: Review, explanation: Sequence[str]) -> None:
         terminal.print_title(exhibit.title)
         terminal.print_exhibit(exhibit, heading=False, footnotes=name == "contamination")
     if caveats := health.caveats(review):
+        terminal.print_title("Notes on the data")
+        terminal.print_lines(f"- {caveat}" for caveat in caveats)
+
+
+def deliver_study(
+    result: Ranking | History,
+    files: Mapping[str, Path | None],
+    *,
+    inputs: Sequence[Path],
+    as_json: bool,
+    answer: Gate | None = None,
+) -> None:
+    """Write the files, and print the result."""
+    report = StudyReport.of(result)
+    if answer:
+        report = replace(report, findings=[answer.reported, *report.findings])
+    piped, files = take_piped(files, as_json=as_json)
+    write_all([(path, getattr(report, kind)) for kind, path in files.items()], inputs)
+    with terminal.printing():
+        if as_json:
+            terminal.print_json(result.to_dict())
+        elif piped:
+            print(report.markdown().decode(), end="")
+        else:
+            _print_study(StudyReport.of(result))
+        if answer:
+            print(one_line(answer.text), file=sys.stderr if as_json or piped else sys.stdout)
+
+
+def _print_study(report: StudyReport) -> None:
+    headline = report.result.headline
+    terminal.print_title(headline, report.colour)
+    terminal.print_lines([report.context], quiet=True)
+    terminal.print_lines(report.findings)
+    for table in report.tables:
+        if table.title != headline:
+            terminal.print_title(table.title)
+        terminal.print_exhibit(table.pages(100)[0], heading=False)
+    if questions := [own for own in report.result.assumptions if own.matters]:
+        terminal.print_title("Questions about the data")
+        terminal.print_lines(f"- {own.remedy}" for own in questions)
+    if caveats := study.caveats(report.result):
         terminal.print_title("Notes on the data")
         terminal.print_lines(f"- {caveat}" for caveat in caveats)

@@ -17,21 +17,21 @@ from pptx.util import Pt
 from xlsxwriter import Workbook
 
 from evalstats.literal import one_line
-from evalstats.report.exhibit import GREY, INK, MUTED
-from evalstats.report.launch import Launch, LaunchKind, ShownScore
-from evalstats.report.render import bars
-from evalstats.report.render.axes import Box
-from evalstats.report.render.benchmark import (
+from evalstats.report.charts import plot_layout as bars
+from evalstats.report.charts.axes import Box
+from evalstats.report.charts.benchmark import (
     ITEMS_SIZE,
     PADDING,
     ROW_SIZE,
     SCORE_SIZE,
     BenchmarkGrid,
 )
-from evalstats.report.render.drawing import GRID, Drawing
-from evalstats.report.render.palette import HIGHLIGHT
-from evalstats.report.render.sheet import SLIDE
-from evalstats.report.render.slides import LEFT, RIGHT, Deck, Heading, frame
+from evalstats.report.charts.drawing import GRID, Drawing
+from evalstats.report.charts.palette import HIGHLIGHT
+from evalstats.report.charts.plot import Launch, LaunchKind, ShownScore
+from evalstats.report.charts.sheet import SLIDE
+from evalstats.report.charts.table import GREY, INK, MUTED
+from evalstats.report.writers.slides import LEFT, RIGHT, Deck, Heading, frame
 
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 """PowerPoint's table style “No Style, No Grid”."""

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from evalstats.literal import one_line
-from evalstats.report.exhibit import BAD, INK, MUTED
-from evalstats.report.launch import Launch, LaunchKind
-from evalstats.report.render.drawing import Drawing, Text
-from evalstats.report.render.layout import Canvas
-from evalstats.report.render.typeset import balanced, wrap
+from evalstats.report.charts.drawing import Drawing, Text
+from evalstats.report.charts.plot import Launch, LaunchKind
+from evalstats.report.charts.table import BAD, INK, MUTED
+from evalstats.report.charts.table_layout import Canvas
+from evalstats.report.charts.typeset import wrap, wrap_evenly
 from evalstats.review.display import PictureSize
 
 SLIDE = Canvas(960, 36, title_size=22)
@@ -28,7 +28,7 @@ def sheet(launch: Launch, kind: LaunchKind, body: DrawBody, canvas: Canvas) -> D
     """The body has the room that 16:9 leaves it, and may take less or more."""
     drawing = Drawing(one_line(launch.title), canvas.width, canvas.margin)
     width, y = canvas.width - 2 * canvas.margin, 0.8 * canvas.margin
-    for line in balanced(launch.title, width, canvas.title_size):
+    for line in wrap_evenly(launch.title, width, canvas.title_size):
         y = _write(drawing, y, Text(0, 0, line, canvas.title_size, INK, bold=True))
     for line in wrap(launch.subtitle, width, SUBTITLE_SIZE):
         y = _write(drawing, y + 3, Text(0, 0, line, SUBTITLE_SIZE, MUTED))

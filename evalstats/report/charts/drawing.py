@@ -5,8 +5,8 @@ from html import escape
 from typing import Literal, Self
 
 from evalstats.literal import visible
-from evalstats.report.exhibit import INK, Symbol
-from evalstats.report.render.typeset import FONT
+from evalstats.report.charts.table import INK, Symbol
+from evalstats.report.charts.typeset import FONT
 
 PAPER = "#ffffff"
 STRIPE = "#f3f5f9"

@@ -42,8 +42,8 @@ def wrap(
         return [text]
     lines = [""]
     words = re.findall(r"[^ ]+ ?", text)
-    whole = prose and all(text_width(word, size, bold=bold) <= width for word in words)
-    for piece in words if whole else re.findall(r"[^ _/-]*[_/-]+ ?|[^ ]+ ?", text):
+    unbroken = prose and all(text_width(word, size, bold=bold) <= width for word in words)
+    for piece in words if unbroken else re.findall(r"[^ _/-]*[_/-]+ ?|[^ ]+ ?", text):
         fits = text_width(piece.rstrip(), size, bold=bold) <= width
         for part in [piece] if fits else piece:
             if lines[-1] and text_width(lines[-1] + part.rstrip(), size, bold=bold) > width:
@@ -57,7 +57,7 @@ def wrap(
     return [line.rstrip() for line in lines]
 
 
-def balanced(title: str, width: float, size: float) -> list[str]:
+def wrap_evenly(title: str, width: float, size: float) -> list[str]:
     """Wrap a bold title evenly, so that its last line is not a stray word."""
     fewest = len(wrap(title, width, size, bold=True, prose=True))
     shares = (0.6, 0.7, 0.8, 0.9, 1)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from evalstats.report.exhibit import GREY, INK, MUTED
-from evalstats.report.launch import Launch, LaunchRow, Series, ValueAxis
-from evalstats.report.render.axes import Axes, tick_label
-from evalstats.report.render.drawing import GRID, PAPER, Area, Drawing, Stroke, Text
-from evalstats.report.render.layout import Canvas
-from evalstats.report.render.sheet import LEADING, sheet
-from evalstats.report.render.typeset import text_width, wrap
+from evalstats.report.charts.axes import Axes, tick_label
+from evalstats.report.charts.drawing import GRID, PAPER, Area, Drawing, Stroke, Text
+from evalstats.report.charts.plot import Launch, LaunchRow, Series, ValueAxis
+from evalstats.report.charts.sheet import LEADING, sheet
+from evalstats.report.charts.table import GREY, INK, MUTED
+from evalstats.report.charts.table_layout import Canvas
+from evalstats.report.charts.typeset import text_width, wrap
 
 NAME_SIZE = 12
 HEADROOM = 20

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 
 from evalstats.literal import one_line
-from evalstats.report.exhibit import BAD, GOOD, INK, MUTED, Axis, Cell, Exhibit, Line, Mark
-from evalstats.report.render.drawing import GRID, Anchor, Band, Drawing, Point, Stroke, Text
-from evalstats.report.render.typeset import balanced, text_width, wrap
+from evalstats.report.charts.drawing import GRID, Anchor, Band, Drawing, Point, Stroke, Text
+from evalstats.report.charts.table import BAD, GOOD, INK, MUTED, Axis, Cell, Line, Mark, Table
+from evalstats.report.charts.typeset import text_width, wrap, wrap_evenly
 from evalstats.review.display import PictureSize
 
 _BODY, _SMALL = 13, 12
@@ -47,7 +47,7 @@ def canvas_for(size: PictureSize) -> Canvas:
     return DOCUMENT if size == "document" else Canvas(960, 36)
 
 
-def picture(exhibit: Exhibit, size: PictureSize) -> Drawing:
+def picture(exhibit: Table, size: PictureSize) -> Drawing:
     """An exhibit as it goes into a document, or on the smallest 16:9 slide that holds it."""
     if size == "document":
         return lay_out(exhibit, DOCUMENT)
@@ -62,7 +62,7 @@ def picture(exhibit: Exhibit, size: PictureSize) -> Drawing:
     return lay_out(exhibit, Canvas(1280, 36, line_height=24))
 
 
-def printable(exhibit: Exhibit) -> list[Drawing]:
+def page_parts(exhibit: Table) -> list[Drawing]:
     """An exhibit in as few parts as each fit on a page of A4 or Letter paper."""
     for most in (40, 32, 26, 20, 14):
         parts = [lay_out(part, DOCUMENT) for part in exhibit.pages(most)]
@@ -71,25 +71,25 @@ def printable(exhibit: Exhibit) -> list[Drawing]:
     return parts
 
 
-def lay_out(exhibit: Exhibit, canvas: Canvas) -> Drawing:
+def lay_out(exhibit: Table, canvas: Canvas) -> Drawing:
     return _DrawingBuilder(exhibit, canvas).drawing
 
 
-def reflowed(exhibit: Exhibit, canvas: Canvas) -> Drawing:
+def lay_out_to_fit(exhibit: Table, canvas: Canvas) -> Drawing:
     """With its plot in sight on a narrow canvas: with fewer columns, or else under the texts."""
-    fewest = exhibit.hiding("items", "interval", "scores")
-    for trial in (exhibit, exhibit.hiding("items", "interval"), fewest):
+    fewest = exhibit.without_parts("items", "interval", "scores")
+    for trial in (exhibit, exhibit.without_parts("items", "interval"), fewest):
         if (drawing := lay_out(trial, canvas)).width <= canvas.width:
             return drawing
     share = (canvas.width - 2 * canvas.margin) // max(3, len(fewest.columns))
-    columns = [replace(own, widest=min(own.widest, share)) for own in fewest.columns]
+    columns = [replace(column, widest=min(column.widest, share)) for column in fewest.columns]
     return lay_out(replace(fewest, columns=columns), replace(canvas, stacked=bool(exhibit.axis)))
 
 
 class _DrawingBuilder:
     """Works down the page: heading, column headers, lines, axis, footnotes."""
 
-    def __init__(self, exhibit: Exhibit, canvas: Canvas) -> None:
+    def __init__(self, exhibit: Table, canvas: Canvas) -> None:
         self.exhibit, self.canvas = exhibit, canvas
         self.cells = [
             [
@@ -157,7 +157,7 @@ class _DrawingBuilder:
     ) -> None:
         margin = self.canvas.margin
         width = self.drawing.width - 2 * margin
-        for line in balanced(text, width, size) if bold else wrap(text, width, size):
+        for line in wrap_evenly(text, width, size) if bold else wrap(text, width, size):
             self.drawing.texts.append(
                 Text(margin, self.y + size * _LEADING / 2, line, size, colour, bold)
             )

@@ -13,12 +13,12 @@ from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.util import Pt
 
 from evalstats.literal import one_line
-from evalstats.report.exhibit import BAD, INK, MUTED
-from evalstats.report.render.axes import Box
-from evalstats.report.render.drawing import PAPER, Area, Drawing, Point, Stroke, Text
-from evalstats.report.render.palette import on_ground
-from evalstats.report.render.sheet import FOOTNOTE_SIZE, LEADING, SLIDE, SUBTITLE_SIZE, slide_height
-from evalstats.report.render.typeset import text_width, wrap
+from evalstats.report.charts.axes import Box
+from evalstats.report.charts.drawing import PAPER, Area, Drawing, Point, Stroke, Text
+from evalstats.report.charts.palette import on_ground
+from evalstats.report.charts.sheet import FOOTNOTE_SIZE, LEADING, SLIDE, SUBTITLE_SIZE, slide_height
+from evalstats.report.charts.table import BAD, INK, MUTED
+from evalstats.report.charts.typeset import text_width, wrap
 
 LEFT, RIGHT = SLIDE.margin, SLIDE.width - SLIDE.margin
 _TOP, _BOTTOM = 28, slide_height(SLIDE.width) - 20
@@ -87,7 +87,7 @@ class Deck:
         )
         layouts = self._file.slide_layouts
         self._layout = layouts[_TITLE_ONLY]
-        for layout in [own for own in layouts if own != self._layout]:  # They are for 4:3.
+        for layout in [layout for layout in layouts if layout != self._layout]:  # They are for 4:3.
             layouts.remove(layout)
         master = self._file.slide_master
         for place in master.placeholders:
@@ -158,10 +158,12 @@ class Deck:
 
     def _fill(self, box: Any, paragraphs: Sequence[Paragraph]) -> None:
         _bare(box, MSO_ANCHOR.TOP)
-        for number, own in enumerate(paragraphs):
+        for number, content in enumerate(paragraphs):
             paragraph = box.add_paragraph() if number else box.paragraphs[0]
-            paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Pt(own.space_before)
-            self.write(paragraph, one_line(own.text), own.size, own.colour, bold=own.bold)
+            paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Pt(content.space_before)
+            self.write(
+                paragraph, one_line(content.text), content.size, content.colour, bold=content.bold
+            )
 
 
 @dataclass(frozen=True)
@@ -251,14 +253,18 @@ def _bare(box: Any, anchor: MSO_ANCHOR) -> None:
 
 
 def _height(paragraphs: Iterable[Paragraph]) -> float:
-    return sum(own.height() for own in paragraphs)
+    return sum(paragraph.height() for paragraph in paragraphs)
 
 
 def _fitted(paragraphs: Sequence[Paragraph], room: float) -> list[Paragraph]:
     """In smaller type, if they would take more than this height."""
     while _height(paragraphs) > room:
         paragraphs = [
-            replace(own, size=_FIT_STEP * own.size, space_before=_FIT_STEP * own.space_before)
-            for own in paragraphs
+            replace(
+                paragraph,
+                size=_FIT_STEP * paragraph.size,
+                space_before=_FIT_STEP * paragraph.space_before,
+            )
+            for paragraph in paragraphs
         ]
     return [*paragraphs]

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable
 from html import escape
 from typing import Any, TypeVar
 
-from evalstats.report.exhibit import INK
-from evalstats.report.render.drawing import Area, Drawing, Point, Stroke, Text
-from evalstats.report.render.typeset import FONT, wrap
+from evalstats.report.charts.drawing import Area, Drawing, Point, Stroke, Text
+from evalstats.report.charts.table import INK
+from evalstats.report.charts.typeset import FONT, wrap
 
 Figure = dict[str, Any]
 Shape = TypeVar("Shape")
@@ -30,12 +30,15 @@ def figure(drawing: Drawing) -> Figure:
             _bands(drawing),
             *map(_area, drawing.areas),
             *map(
-                _strokes, _alike(drawing.strokes, lambda own: (own.colour, own.width, own.dotted))
+                _strokes,
+                _alike(drawing.strokes, lambda line: (line.colour, line.width, line.dotted)),
             ),
-            *map(_points, _alike(drawing.points, lambda own: bool(own.hint))),
+            *map(_points, _alike(drawing.points, lambda point: bool(point.hint))),
             *map(
-                _texts,
-                _alike(drawing.texts, lambda own: (own.size, own.colour, own.bold, own.anchor)),
+                _text_trace,
+                _alike(
+                    drawing.texts, lambda text: (text.size, text.colour, text.bold, text.anchor)
+                ),
             ),
         ],
         "layout": {
@@ -125,7 +128,7 @@ def _points(points: list[Point]) -> dict[str, Any]:
     }
 
 
-def _texts(texts: list[Text]) -> dict[str, Any]:
+def _text_trace(texts: list[Text]) -> dict[str, Any]:
     first = texts[0]
     return {
         **_INERT,

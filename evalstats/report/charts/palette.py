@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from evalstats.report.exhibit import BAD, GOOD, GREY, INK, MUTED
-from evalstats.report.render.drawing import GRID, PAPER, STRIPE, Area, Drawing, Point, Stroke, Text
+from evalstats.report.charts.drawing import GRID, PAPER, STRIPE, Area, Drawing, Point, Stroke, Text
+from evalstats.report.charts.table import BAD, GOOD, GREY, INK, MUTED
 
 _Shape = TypeVar("_Shape", Area, Point, Stroke, Text)
 
@@ -33,11 +33,11 @@ def on_ground(colour: str, *, dark: bool) -> str:
     return _ON_DARK.get(colour, colour) if dark else colour
 
 
-def grounded(drawing: Drawing, *, dark: bool) -> Drawing:
+def with_ground(drawing: Drawing, *, dark: bool) -> Drawing:
     """The drawing on the chosen ground."""
 
     def recoloured(shapes: list[_Shape]) -> list[_Shape]:
-        return [replace(own, colour=on_ground(own.colour, dark=dark)) for own in shapes]
+        return [replace(shape, colour=on_ground(shape.colour, dark=dark)) for shape in shapes]
 
     return replace(
         drawing,

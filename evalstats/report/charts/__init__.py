@@ -1,0 +1,1 @@
+"""The two chart specifications, and how they are drawn. Nothing here knows of any result."""

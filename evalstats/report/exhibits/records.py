@@ -1,0 +1,267 @@
+"""A review's table as CSV."""
+
+from typing import Any
+
+import pandas as pd
+
+from evalstats.agreement.estimation import Estimate
+from evalstats.agreement.judge_accuracy import Judge, Lean, Standing
+from evalstats.agreement.reliability import Agreement
+from evalstats.analysis.examples import ROLES, item_ids
+from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.patterns import Explanation, Pattern
+from evalstats.analysis.serialise import interval_json
+from evalstats.literal import csv_bytes
+from evalstats.report.text import marks, provenance, words
+from evalstats.review import Review
+from evalstats.review.gate import Gate
+
+
+def table_csv(review: Review) -> bytes:
+    lines = table_records(review)
+    return csv_bytes(list(lines[0]), (list(line.values()) for line in lines))
+
+
+def table_records(review: Review) -> list[dict[str, Any]]:
+    """Every row and the overall row, unrounded and in its metric's own units."""
+    baseline, candidate = review.run_names
+    shared = {
+        "baseline_run": baseline,
+        "candidate_run": candidate,
+        "flagged_items_left_out": review.excluded,
+        "settings": provenance.settings_line(review.settings, review.decision.rows),
+    }
+    if review.regrading:
+        shared["grades"] = " ".join(marks.regrading_lines(review))
+    return [_csv_line(review, finding) | shared for finding in review.comparison.findings]
+
+
+def _csv_line(review: Review, finding: Finding) -> dict[str, Any]:
+    row = finding if isinstance(finding, Row) else None
+    intervals = {
+        "interval": finding.interval,
+        "bootstrap": finding.bootstrap,
+        "baseline_wilson": finding.baseline.wilson,
+        "baseline_bootstrap": finding.baseline.bootstrap,
+        "candidate_wilson": finding.candidate.wilson,
+        "candidate_bootstrap": finding.candidate.bootstrap,
+    }
+    row_fields = (
+        "kind",
+        "design",
+        "improved",
+        "worsened",
+        "sign_p",
+        "fisher_p",
+        "normalized_gain",
+        "must_pass",
+    )
+    return {
+        "task": row.task if row else words.overall_name(review.comparison),
+        "metric": row and row.metric,
+        "range": (
+            f"{finding.scale.bounds[0]:g} to {finding.scale.bounds[1]:g}"
+            if finding.scale.bounds
+            else None
+        ),
+        "higher_is_better": finding.scale.higher_is_better,
+        "items": finding.items,
+        "baseline": finding.baseline.mean,
+        "candidate": finding.candidate.mean,
+        **{
+            name: getattr(finding, name)
+            for name in (
+                "difference",
+                "verdict",
+                "test",
+                "pvalue",
+                "adjusted_p",
+                "margin",
+                "items_to_settle",
+            )
+        },
+        **{name: getattr(row, name, None) for name in row_fields},
+        **{
+            f"{name}_{end}": getattr(interval, end, None)
+            for name, interval in intervals.items()
+            for end in ("low", "high")
+        },
+        "notes": " ".join(note.text for note in finding.notes),
+    }
+
+
+def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True) -> dict[str, Any]:
+    """`Comparison.to_dict`, with a key for each check, corrected grades, a decision and a gate."""
+    shown = {"baseline": review.baseline.shown_name, "candidate": review.candidate.shown_name}
+    names = {} if texts else shown
+    data = review.comparison.to_dict() | names
+    if (scan := review.scan) and (leaks := review.leaks):
+        data["contamination"] = {
+            "n": scan.n,
+            "status": scan.status,
+            "overlap": scan.overlap,
+            "exact_duplicates": scan.exact_duplicates,
+            "eval_items": scan.eval_items,
+            "notes": [note.to_dict() for note in scan.notes],
+            "screened": int(leaks.screened.sum()),
+            "leaked": int(leaks.leaked.sum()),
+            "flagged": int(leaks.flagged.sum()),
+            "excluded": review.excluded,
+            "all_items": leaks.everything.to_dict() | names,
+            "without_flagged": leaks.remaining.to_dict() | names if leaks.remaining else None,
+        }
+    if correction := review.usable_judge_check:
+        change = correction.change
+        data["correction"] = {
+            "metric": correction.metric,
+            "tasks": [*correction.tasks],
+            "items": change.items,
+            "labelled": change.labelled,
+            "outcome": change.outcome,
+            **{
+                name: {"difference": interval.estimate, "interval": interval_json(interval)}
+                for name, interval in (("judged", change.judged), ("corrected", change.corrected))
+            },
+        }
+    if regrading := review.regrading:
+        data["regrading"] = {
+            "count": regrading.count,
+            "in_use": review.use_corrected,
+            "favours": None if regrading.favoured is None else ROLES[regrading.favoured],
+            "as_scored": regrading.as_scored.to_dict() | names,
+            "corrected": regrading.corrected.to_dict() | names,
+        }
+    if made := review.sign_off:
+        data["sign_off"] = {
+            "course": made.course,
+            "accepted": [{"task": task, "metric": metric} for task, metric in made.accepted],
+            "note": made.note,
+            "name": made.name,
+            "date": made.date.isoformat(),
+            "changed_since": made.basis.differences(review.basis),
+        }
+    if gate:
+        data["gate"] = {"status": gate.status.name.lower(), "reasons": gate.sentences}
+    return data
+
+
+def patterns_dict(review: Review, *, texts: bool = True) -> dict[str, Any]:
+    """The keys that `--explain` adds."""
+
+    def record(explanation: Explanation, pattern: Pattern) -> dict[str, Any]:
+        numbers = pd.Series(pattern.items)
+        return {
+            "code": pattern.code,
+            "text": pattern.sentence(texts=texts),
+            "task": explanation.task,
+            "metric": explanation.metric,
+            "items": item_ids(
+                review.comparison, numbers, across_tasks=explanation.task is None
+            ).tolist(),
+        }
+
+    every = review.explainer.everything()
+    return {
+        "patterns": [
+            record(explanation, pattern)
+            for explanation in every
+            for pattern in explanation.patterns
+        ],
+        "holds_expected": [
+            record(explanation, explanation.holds_expected)
+            for explanation in every
+            if explanation.holds_expected
+        ],
+    }
+
+
+def agreement_json(agreement: Agreement) -> dict[str, Any]:
+    return {
+        "schema": 1,
+        "items": agreement.items,
+        "raters": list(agreement.raters),
+        "people": list(agreement.people),
+        "reference": agreement.reference,
+        "level": agreement.level,
+        "confidence": agreement.confidence,
+        "main": agreement.main,
+        "coefficients": {
+            name: _estimate_json(estimate) for name, estimate in agreement.coefficients.items()
+        },
+        "pairs": [
+            {"first": pair.first, "second": pair.second, **_beside_raw(pair.agreement, pair.raw)}
+            for pair in agreement.pairs
+        ],
+        "fields": [
+            {"name": field.name, **_beside_raw(field.agreement, field.raw)}
+            for field in agreement.fields
+        ],
+        "judges": [_judge_json(judge) for judge in agreement.judges],
+        "duels": [
+            {
+                "first": duel.first,
+                "second": duel.second,
+                "difference": _estimate_json(duel.difference),
+                "adjusted_p": duel.adjusted_p,
+                "better": duel.better,
+            }
+            for duel in agreement.duels
+        ],
+        "stray_labels": [
+            {"label": stray.label, "raters": list(stray.raters), "count": stray.count}
+            for stray in agreement.stray_labels
+        ],
+        "notes": [{"code": note.code, "text": note.text} for note in agreement.notes],
+        "assumptions": [assumption.to_dict() for assumption in agreement.assumptions],
+    }
+
+
+def _estimate_json(estimate: Estimate) -> dict[str, Any]:
+    ends = estimate.interval
+    return {
+        "estimate": estimate.value,
+        "interval": ends and {"low": ends.low, "high": ends.high, "method": ends.method},
+        "coefficient": estimate.coefficient,
+        "items": estimate.items,
+        "standard_error": estimate.standard_error,
+        "pvalue": estimate.pvalue,
+        "caveat": estimate.caveat,
+    }
+
+
+def _beside_raw(agreement: Estimate, raw: Estimate) -> dict[str, Any]:
+    return {"agreement": _estimate_json(agreement), "raw": _estimate_json(raw)}
+
+
+def _judge_json(judge: Judge) -> dict[str, Any]:
+    return {
+        "name": judge.name,
+        **_beside_raw(judge.agreement, judge.raw),
+        "trust": judge.trust.verdict,
+        "standing": judge.standing and _standing_json(judge.standing),
+        "lean": judge.lean and _lean_json(judge.lean),
+    }
+
+
+def _standing_json(standing: Standing) -> dict[str, Any]:
+    return {
+        "with_people": _estimate_json(standing.with_people),
+        "among_people": _estimate_json(standing.among_people),
+        "gap": _estimate_json(standing.gap),
+        "verdict": standing.verdict,
+    }
+
+
+def _lean_json(lean: Lean) -> dict[str, Any]:
+    interval = lean.difference
+    return {
+        "difference": {
+            "estimate": interval.estimate,
+            "low": interval.low,
+            "high": interval.high,
+            "confidence": interval.confidence,
+            "method": interval.method,
+        },
+        "label": lean.label,
+        "direction": lean.direction,
+    }

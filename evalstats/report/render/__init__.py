@@ -1,1 +1,0 @@
-"""Exhibits as drawings, plotly figures and HTML."""

@@ -1,0 +1,1 @@
+"""A writer for each medium. Each takes any `Report`."""
