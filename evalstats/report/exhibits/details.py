@@ -249,15 +249,10 @@ def resources_exhibit(review: Review) -> Table | None:
     if not (resources := review.comparison.resources):
         return None
     level = words.level(review.settings.confidence)
+    names = [resource_name(resource.metric) for resource in resources]
     clear = [*clear_changes(resources, "worse"), *clear_changes(resources, "better")]
     return Table(
-        (
-            f"Per item: {listed(clear)}"
-            if clear
-            else (
-                f"No clear change in {listed([resource_name(resource.metric) for resource in resources])}"
-            )
-        ),
+        f"Per item: {listed(clear)}" if clear else f"No clear change in {listed(names)}",
         framing.subtitle(review),
         [
             Column("Resource", "left"),

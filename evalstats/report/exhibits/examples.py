@@ -191,7 +191,11 @@ def broken_examples(review: Review, most: int) -> list[ExampleView]:
     """Bar the starred: each pattern's typical item and the largest losses, regressions' first."""
     rows = review.comparison.rows
     broken = review.items[has_outcome(review.items, "broken") & ~_starred(review)]
-    typical = [own.items[0] for found in review.explainer.everything() for own in found.patterns]
+    typical = [
+        pattern.items[0]
+        for explanation in review.explainer.everything()
+        for pattern in explanation.patterns
+    ]
     ranks = {number: rank for rank, number in enumerate(dict.fromkeys(typical))}
     broken = broken.sort_values("number", key=lambda numbers: numbers.map(ranks), kind="stable")
     calm = broken["row"].map(lambda key: not (rows[key].blocks or rows[key].verdict == "worse"))

@@ -259,7 +259,8 @@ def _pair_title(review: Review) -> str:
         return narrative.headline(review, candidate)
     scope = " overall" if comparison.overall else ""
     ways = ("below", "above") if primary.scale.higher_is_better else ("worse than", "better than")
-    title = f"{candidate} scores {primary.scale.amount(primary.gain)} {ways[primary.gain > 0]} {baseline}"
+    amount = primary.scale.amount(primary.gain)
+    title = f"{candidate} scores {amount} {ways[primary.gain > 0]} {baseline}"
     if confirmed_gain(primary, comparison.settings):
         title += scope
     elif primary.verdict == "no_meaningful_change":

@@ -218,7 +218,7 @@ def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: f
     asked = [(plan, size) for *_, plan, size in shown if size is not None]
     able = sum(bool(plan and (plan.detectable() or math.inf) <= size) for plan, size in asked)
     amount = chosen.scale.amount(change)
-    others = {found.scale.amount(own) for _, found, _, own in shown if own} - {amount}
+    others = {finding.scale.amount(size) for _, finding, _, size in shown if size} - {amount}
     return Table(
         f"{able:,} of {counted(len(asked), 'row')} can reliably confirm a change of {amount}",
         framing.subtitle(review),

@@ -60,7 +60,8 @@ def findings(review: Review) -> list[str]:
     ]:
         parts = [
             f"{resource_name(resource.metric)} {'rose' if resource.difference > 0 else 'fell'} from"
-            f" {resource.scale.score(resource.baseline.mean)} to {resource.scale.score(resource.candidate.mean)}"
+            f" {resource.scale.score(resource.baseline.mean)} to"
+            f" {resource.scale.score(resource.candidate.mean)}"
             + (f" ({percentage(resource.relative, signed=True)})" if resource.relative else "")
             for resource in clear
         ]
@@ -130,7 +131,8 @@ def collapse_lines(comparison: Comparison) -> Iterator[str]:
     named, others = comparison.collapses[:3], len(comparison.collapses[3:])
     if named:
         more = f" So did {others:,} more." if others else ""
-        yield f"The average hides a confirmed loss. {' '.join(collapse.text for collapse in named)}{more}"
+        losses = " ".join(collapse.text for collapse in named)
+        yield f"The average hides a confirmed loss. {losses}{more}"
 
 
 def by_task_line(review: Review) -> str:
@@ -179,8 +181,8 @@ def _whole(comparison: Comparison, primary: Finding) -> str:
     if isinstance(primary, Row) and (rate := primary.win_rate):
         ties = primary.items - (primary.improved or 0) - (primary.worsened or 0)
         return (
-            f"The candidate won {primary.improved:,}, tied {ties:,} and lost {primary.worsened:,}. Ties"
-            f" aside, it wins {percent(rate.estimate)} of the time ({confidence} interval"
+            f"The candidate won {primary.improved:,}, tied {ties:,} and lost {primary.worsened:,}."
+            f" Ties aside, it wins {percent(rate.estimate)} of the time ({confidence} interval"
             f" {percent(rate.low)} to {percent(rate.high)})."
         )
     scale = primary.scale

@@ -72,9 +72,11 @@ def history_findings(history: History) -> list[str]:
     falls = [told(history, track, move) for track in history.rows for move in track.losses]
     others = [f"{fall}." for fall in falls if fall not in headline]
     sentences = others if len(others) <= _MOST_TOLD else []
-    if (whole := history.whole) and (known := [own for own in whole.scores if own is not None]):
+    if (primary := history.whole) and (
+        known := [value for value in primary.scores if value is not None]
+    ):
         noun = "overall score" if history.overall else "score"
-        first, last = (score(whole.scale, value) for value in (known[0], known[-1]))
+        first, last = (score(primary.scale, value) for value in (known[0], known[-1]))
         sentences.append(f"The {noun} was {first} in the first run and {last} in the newest.")
     if history.broken and falls:
         sentences.append(f"{counted(len(history.broken), 'item')} broke and stayed broken.")
