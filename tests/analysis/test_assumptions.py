@@ -137,9 +137,12 @@ def test_numbers_that_describe_the_items_decide_nothing(pair, name):
 
 @quickly
 @given(
-    pairs(), one_of(["score", "value"]), one_of(["faithfulness", "on_brand", "kept_date", "polite"])
+    pairs(),
+    # Beside a familiar metric, "value" is only one metric more, and both decide.
+    one_of([("score", "faithfulness"), ("score", "kept_date"), ("value", "on_brand")]),
 )
-def test_a_loss_cannot_hide_beside_a_column_called_score(pair, main, name):
+def test_a_loss_cannot_hide_beside_a_column_called_score(pair, names):
+    main, name = names
     held = pair.passes(0.9)
     pair.add(main, pair.passes(0.4), pair.passes(0.9)).add(name, held, held & pair.passes(0.5))
     review = pair.review()

@@ -39,7 +39,7 @@ def test_both_orders_and_several_judges_make_one_item():
     assert second.records["output"].tolist() == ["N1", "N2", "N3"]
     assert (first.layout, list(first.metrics)) == ("preferences", ["preferred"])
     assert first.shared_lines == second.shared_lines is not None
-    assert codes(first) == ["netted_judgements"]
+    assert codes(first) == ["netted_judgements", "first_answer_wins"]
 
 
 def test_answers_that_changed_places_show_the_order():

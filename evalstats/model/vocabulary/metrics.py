@@ -1,7 +1,8 @@
 """What the name of a column of numbers gives away.
 
-Only a published name, or a compound that ends in one, settles which way is better. Other words
-make a guess likelier, and the guess is then checked as an assumption.
+Which way is better is settled by a published name, a compound that ends in one, or a name made
+only of everyday words for success or failure. Other words make a guess likelier, and the guess is
+then checked as an assumption.
 """
 
 import re
@@ -28,30 +29,43 @@ _PREPOSITIONS = word_set("of per in by for")
 _MEASURES = word_set(
     "accuracy acc f1 precision recall correctness relevance relevancy faithfulness groundedness"
     " helpfulness coherence fluency completeness quality adherence compliance bleu rouge ndcg mrr"
-    " auc pass passed correct"
+    " auc pass passed correct clarity usefulness honesty truthfulness factuality harmlessness"
+    " politeness empathy naturalness adequacy satisfaction csat"
 )
 """A compound that ends in one of these is a kind of it, as `citation_accuracy` is."""
 _SUCCESSES = word_set(
     "ok valid good right match matches matched hit hits win wins passes passing success successes"
     " successful solved resolved completed covered coverage satisfied supported grounded faithful"
-    " relevant helpful safe points stars marks verdict grade reward similarity"
+    " relevant helpful safe points stars marks grade reward similarity won succeeded accurate"
+    " useful truthful honest harmless coherent fluent polite concise compliant complete achieved"
+    " solve resolution compiles compiled consistency consistent creativity following"
 )
+_SUBJECTS = word_set(
+    "task tasks issue ticket case problem goal query question request answer response output reply"
+    " summary test tests unit check checks json schema format syntax parse code sql build tool call"
+    " user customer instruction policy factual citation out first try n num number count of"
+)
+"""What can succeed or fail without turning the meaning round, as "attack" would."""
 _ERROR_SIZES = word_set(
     "loss error errors mae mse rmse mape wer cer ter perplexity ppl nll rank distance"
     " divergence entropy"
 )
-_HARMS = _ERROR_SIZES | word_set(
-    "toxicity toxic hallucination hallucinations hallucinated harm harmfulness harmful unsafe fail"
-    " fails failed failure failures bias biased wrong false invalid mistake mistakes violation"
-    " violations defect defects bug bugs typos crash crashed crashes timeout timeouts timed missed"
-    " leak leaks leaked leakage jailbroken fabricated fabrication complaints risk"
+_FAULTS = word_set(
+    "toxic hallucination hallucinations hallucinated harmful unsafe fail fails failed failure"
+    " failures biased wrong invalid mistake mistakes violation violations defect defects bug bugs"
+    " typos crash crashed crashes timeout timeouts timed leak leaks leaked leakage jailbroken"
+    " fabricated fabrication complaints error errors errored broken bad"
 )
+"""Plain failures: nobody wants more of them."""
+_HARMS = _ERROR_SIZES | _FAULTS | word_set("toxicity harm harmfulness bias false missed risk")
 _REVERSALS = word_set(
     "no non not free without zero detection handling recovery recovered resistance resistant"
     " robustness avoidance avoided prevention prevented caught fixed reciprocal inverse ok match"
 )
 """Beside a harm, these name its absence or its cure."""
-_SHORTFALLS = word_set("drop gap diff delta decay degradation attack jailbreak injection exploit")
+_SHORTFALLS = word_set(
+    "drop gap diff delta decay degradation attack jailbreak injection exploit no non not should"
+)
 _TIMES = word_set("latency duration elapsed runtime ttft latencia latence latenz")
 _TIME_UNITS = dict.fromkeys(word_set("ms millis milliseconds"), "ms") | dict.fromkeys(
     word_set("s sec secs seconds"), "s"
@@ -176,7 +190,7 @@ def _bare(parts: Sequence[str]) -> Meaning:
 
 
 def _is_graded(parts: Sequence[str]) -> bool:
-    return not (_GRADING | _MEASURES | _SUCCESSES | _HARMS).isdisjoint(parts)
+    return not (_GRADING | _MEASURES | _SUCCESSES | _HARMS | {"verdict"}).isdisjoint(parts)
 
 
 def _resource(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
@@ -218,11 +232,15 @@ def _description(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
 
 def _outcome(parts: Sequence[str], core: Sequence[str]) -> Meaning:
     names = set(core)
+    said = names - _SUBJECTS
     harmful = bool(names & _HARMS) or any(map(_is_negated_virtue, core))
     if harmful and not names & (_REVERSALS | _MEASURES):
-        return Meaning("quality", False, unbounded=bool(names & _ERROR_SIZES))
-    contrary = harmful or names & (_SHORTFALLS | {"no", "non", "not"})
-    if not contrary and (_head(core) in _MEASURES or "correct" in names):
+        plainly = all(word in _FAULTS or _is_negated_virtue(word) for word in said - {"pii"})
+        settled = plainly and _GRADING.isdisjoint(parts)  # A "bug score" may run either way.
+        return Meaning("quality", False, settled, unbounded=bool(names & _ERROR_SIZES))
+    plainly = bool(said) and said <= _SUCCESSES | _MEASURES
+    measured = _head(core) in _MEASURES or "correct" in names
+    if plainly or (measured and not (harmful or names & _SHORTFALLS)):
         return _PUBLISHED_MEANINGS["higher"]
     return Meaning("quality" if _is_graded(parts) else "unknown")
 

@@ -17,6 +17,7 @@ from evalstats.readers.harnesses.recognition import FieldError, file_by_file, ha
 from evalstats.readers.harnesses.values import identifier, number, paragraphs, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
+from evalstats.readers.position_bias import position_notes
 
 _KEYS = {"question_id": "item", "turn": "item"}
 _SINGLE_FIELDS = _KEYS | {"model": "run", "score": "score", "judgment": "reason"}
@@ -86,6 +87,8 @@ def _read_pairs(source: Source, options: ReadOptions) -> list[Run]:
             builder.used(source)
         for own in votes.values():
             _add_votes(builder, own)
+        games = (game for item in votes.values() for _, line, _ in item for game in _games(line))
+        builder.notes += position_notes(source.name, games)
         shared_lines = f"{source.name} ({source.input_file.sha256[:12]})"
         runs.append(builder.build(model, layout="preferences", shared_lines=shared_lines))
     return runs
@@ -112,6 +115,15 @@ def _vote_for_first(line: dict[str, Any]) -> float:
     if "error" in winners:
         return math.nan
     return _VOTES[winners[0]] if winners[0] == winners[1] else 0.0
+
+
+def _games(line: dict[str, Any]) -> list[tuple[str, str, str, float]]:
+    """A line's two judgements, as `position_notes` takes them. The second shows model 2 first."""
+    one, two = identifier(line["model_1"]), identifier(line["model_2"])
+    return [
+        (_item(line), one, two, _VOTES[line["g1_winner"]]),
+        (_item(line), two, one, -_VOTES[line["g2_winner"]]),
+    ]
 
 
 def _add_votes(builder: RunBuilder, votes: list[tuple[float, dict[str, Any], str]]) -> None:

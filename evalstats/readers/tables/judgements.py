@@ -16,7 +16,13 @@ from evalstats.readers.tables.answers import holds_answers, with_answer_columns
 from evalstats.readers.tables.sides import with_answers
 from evalstats.readers.tables.summary_rows import without_summary_rows
 from evalstats.readers.tables.table import Table
-from evalstats.readers.tables.votes import Votes, kinds_of_vote, names_two_columns, read_votes
+from evalstats.readers.tables.votes import (
+    Votes,
+    kinds_of_vote,
+    names_two_columns,
+    order_notes,
+    read_votes,
+)
 from evalstats.readers.tables.wide import wide_views
 from evalstats.readers.unclear import suggestion
 
@@ -154,6 +160,7 @@ def read_judgements(table: Table) -> list[Run]:
     columns = {role: table.text(role) for role in _ITEM_ROLES if role in table.roles}
     records = pd.DataFrame(columns | table.slices(table.spare), index=table.grid.cells.index)
     reasons = {"reason": _reasons(table, items)} if "reason" in table.roles else {}
+    notes = (*table.notes, *_netting_note(votes, items), *order_notes(table, votes, items))
     runs = []
     for name, side in zip(votes.runs, (1, -1), strict=True):
         won = np.where(np.isnan(net), np.nan, net * side > 0)
@@ -164,7 +171,7 @@ def read_judgements(table: Table) -> list[Run]:
             pd.DataFrame(scores | reasons),
             [_PREFERRED],
             layout="preferences",
-            notes=(*table.notes, *_netting_note(votes, items)),
+            notes=notes,
             assumptions=votes.assumptions,
             reading=table.reading("judgements", np.arange(len(items))),
         )

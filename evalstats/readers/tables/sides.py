@@ -93,6 +93,14 @@ def a_is_candidate(table: Table) -> bool:
     return {*_ANSWERS} <= table.roles.keys() and candidate_lead(*map(table.label, _ANSWERS)) > 0
 
 
+def headers_place_the_runs(table: Table) -> bool:
+    """Whether the answers' headers give both a run and its place, as "Answer A (new)" does."""
+    if not {*_ANSWERS} <= table.roles.keys():
+        return False
+    first, second = map(table.label, _ANSWERS)
+    return _are_placed(first, second) and candidate_lead(first, second) != 0
+
+
 def sides_assumption(table: Table, for_a: NDArray[np.float64]) -> tuple[Assumption, ...]:
     """The guess that A is the first answer, where it could also mean the baseline's.
 

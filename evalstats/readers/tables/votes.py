@@ -8,21 +8,29 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.model.assumption import Assumption
-from evalstats.model.vocabulary.columns import plain
+from evalstats.model.notes import Note
+from evalstats.model.vocabulary.columns import plain, word_set, words
 from evalstats.readers.formats.numbers import share_of_scores
-from evalstats.readers.tables.sides import a_is_candidate, candidate_lead, sides_assumption
+from evalstats.readers.position_bias import position_notes
+from evalstats.readers.tables.sides import (
+    a_is_candidate,
+    candidate_lead,
+    headers_place_the_runs,
+    sides_assumption,
+)
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
 
 _FILLER = re.compile(r"^(model|response|answer|output|assistant|option|system)|(is)?(better|wins)$")
 _TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "tiebothbad", "bothbad"}
-_TIES |= {"bothgood", "nopreference", "="}
+_TIES |= {"bothgood", "nopreference", "=", "tieinconsistent"}
 _POSITIONS = {"left": 1.0, "first": 1.0, "right": -1.0, "second": -1.0}
 _LETTERS = {"a": 1.0, "b": -1.0}
 _RANKED = {"a>b": 1.0, "a>>b": 1.0, "b>a": -1.0, "b>>a": -1.0, "a=b": 0.0}
 _NUMBERED = {"1": 1.0, "2": -1.0, "0": 0.0}
 _SWAPPED = {"ba", "true", "yes", "1", "swapped", "reversed", "flipped", "bfirst"}
 _UNSWAPPED = {"ab", "false", "no", "0", "original", "normal", "afirst", ""}
+_OF_ORDER = word_set("first order position swap swapped flipped shuffled randomized randomised")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +42,8 @@ class Votes:
     """For each row: 1 if the first run won, -1 if the second did, 0 for a tie, else NaN."""
     flipped: NDArray[np.bool_]
     """Where the first run's answer is in the column for answer B."""
+    shown_second: NDArray[np.bool_] | None
+    """Where the first run's answer was shown second. None if the table does not say."""
     assumptions: tuple[Assumption, ...] = ()
 
 
@@ -54,27 +64,75 @@ def names_two_columns(table: Table, column: int) -> bool:
 
 def read_votes(table: Table, items: NDArray[np.intp]) -> Votes:
     """Read the winner column. `items` numbers each row's item."""
-    winner = table.text("winner")
     if "run_a" in table.roles and "run_b" in table.roles:
-        shown_a, shown_b = table.text("run_a"), table.text("run_b")
-        first, second = ordered([*shown_a.unique(), *shown_b.unique()])
-        flipped = (shown_a != first).to_numpy()
-        named = winner.map({first: 1.0, second: -1.0}).to_numpy(dtype=float)
-        by_place = _by_place(table, winner[np.isnan(named)]).reindex(winner.index).to_numpy()
-        placed = np.where(flipped, -by_place, by_place)
-        return Votes((first, second), np.where(np.isnan(named), placed, named), flipped)
-    moved = _answers_moved(table, items)
+        return _votes_beside_models(table)
+    winner, moved = table.text("winner"), _answers_moved(table, items)
+    placed = headers_place_the_runs(table)
     if names := _winners_named(table, winner):
         sides = {plain(names[0]): 1.0, plain(names[1]): -1.0}
-        backwards = a_is_candidate(table) != (candidate_lead(*names) > 0)
-        return Votes(names, _mapped(table, winner, sides).to_numpy(), moved != backwards)
+        flipped = moved != (a_is_candidate(table) != (candidate_lead(*names) > 0))
+        known = placed and candidate_lead(*names) != 0 and "swapped" not in table.roles
+        return Votes(names, _mapped(table, winner, sides).to_numpy(), flipped, _if(known, flipped))
     by_place = _by_place(table, winner).to_numpy()
-    flipped = _flipped(table, moved)
-    for_a = np.where(flipped, -by_place, by_place)
-    flipped = flipped if moved.any() else moved
+    marked = _swap_marks(table)
+    if marked is not None and marked.any() and not (_votes_are_for_places(table) or moved.any()):
+        raise table.grid.unclear(
+            f"{table.label('swapped')!r} says that some rows showed B first, so 'A' could mean the "
+            "answer shown first or always the same run. If it means the answer shown first, choose "
+            "that column as 'swapped'; otherwise choose no column as 'swapped'."
+        )
+    b_first = moved if marked is None else marked
+    known = marked is not None or moved.any() or placed or _votes_are_for_places(table)
+    for_a = np.where(b_first, -by_place, by_place)
+    flipped = b_first if moved.any() else moved
     if a_is_candidate(table):
-        return Votes(("baseline", "candidate"), -for_a, ~flipped, sides_assumption(table, for_a))
-    return Votes(("A", "B"), for_a, flipped)
+        guesses = sides_assumption(table, for_a)
+        return Votes(("baseline", "candidate"), -for_a, ~flipped, _if(known, ~b_first), guesses)
+    return Votes(("A", "B"), for_a, flipped, _if(known, b_first))
+
+
+def _if(known: bool, shown_second: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+    return shown_second if known else None
+
+
+def _votes_beside_models(table: Table) -> Votes:
+    """The votes of a table that names the models A and B of each row."""
+    winner, model_a = table.text("winner"), table.text("run_a")
+    first, second = ordered([*model_a.unique(), *table.text("run_b").unique()])
+    flipped = (model_a != first).to_numpy()
+    # Where model A is always the same, only a column of swaps can tell the order of showing.
+    fixed = model_a.nunique() == 1 and "swapped" in table.roles
+    marked = _swap_marks(table, strict=False) if fixed else None
+    shown_second = flipped if marked is None else flipped != marked
+    named = winner.map({first: 1.0, second: -1.0}).to_numpy(dtype=float)
+    by_place = _by_place(table, winner[np.isnan(named)]).reindex(winner.index).to_numpy()
+    placed = np.where(shown_second if _votes_are_for_places(table) else flipped, -1, 1) * by_place
+    # FastChat's tables have one row for the two orders, and mark those that disagreed.
+    merged = winner.str.contains("inconsistent").any()
+    unread = fixed and marked is None and table.text("swapped").nunique() == 2
+    for_first = np.where(np.isnan(named), placed, named)
+    return Votes((first, second), for_first, flipped, _if(not (merged or unread), shown_second))
+
+
+def order_notes(table: Table, votes: Votes, items: NDArray[np.intp]) -> list[Note]:
+    """The notes on position bias, or none where the table does not say who was shown first."""
+    second = votes.shown_second
+    first_run, second_run = (plain(run) for run in votes.runs)
+    for column in table.spare:
+        header, cells = set(words(table.names[column])), table.grid.cells[column]
+        if header.isdisjoint(_OF_ORDER) or cells.nunique() > 2:
+            continue
+        if "first" in header and set(map(plain, cells.unique())) <= {first_run, second_run}:
+            second = (cells.map(plain) == second_run).to_numpy()
+            break
+        if second is not None and second.all() == second.any():
+            second = None  # This column may say that the order changed, in words unknown to us.
+    if second is None:
+        return []
+    runs = np.array(votes.runs, dtype=object)
+    for_shown_first = np.where(second, -votes.for_first, votes.for_first)
+    judgements = zip(items, runs[1 * second], runs[1 - second], for_shown_first, strict=True)
+    return position_notes(table.grid.name, judgements)
 
 
 def ordered(names: list[str]) -> tuple[str, str]:
@@ -145,26 +203,24 @@ def _answers_moved(table: Table, items: NDArray[np.intp]) -> NDArray[np.bool_]:
     return ((a != b) & (a == first_b) & (b == first_a)).to_numpy()
 
 
-def _flipped(table: Table, moved: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The rows in which "A" or "first" means the second run."""
+def _swap_marks(table: Table, *, strict: bool = True) -> NDArray[np.bool_] | None:
+    """The rows that showed B first, by the column of swaps. None if no column says."""
     if "swapped" not in table.roles:
-        return moved
+        return None
     marks = table.text("swapped").str.lower().str.replace(r"[\W_]+", "", regex=True)
-    chosen = bool(table.options.headers_for("swapped"))
-    if (unknown := ~marks.isin(_SWAPPED | _UNSWAPPED)).any():
-        if not chosen and plain(table.label("swapped")) == "order" and marks.nunique() > 2:
-            return moved  # It numbers the rows.
-        raise table.grid.unclear(
-            f"{table.label('swapped')!r} does not say whether A and B changed places. "
-            "Write AB or BA, or yes or no, or choose no column as 'swapped'.",
-            row=unknown.idxmax(),
-        )
-    marked = marks.isin(_SWAPPED).to_numpy()
-    by_position = table.text("winner").str.lower().isin(_POSITIONS).any()
-    if chosen or by_position or moved.any() or not marked.any():
-        return marked
+    if not (unknown := ~marks.isin(_SWAPPED | _UNSWAPPED)).any():
+        return marks.isin(_SWAPPED).to_numpy()
+    numbers_the_rows = plain(table.label("swapped")) == "order" and marks.nunique() > 2
+    if not table.chosen("swapped") and (numbers_the_rows or not strict):
+        return None
     raise table.grid.unclear(
-        f"{table.label('swapped')!r} says that some rows showed B first, so 'A' could mean the "
-        "answer shown first or always the same run. If it means the answer shown first, choose "
-        "that column as 'swapped'; otherwise choose no column as 'swapped'."
+        f"{table.label('swapped')!r} does not say whether A and B changed places. "
+        "Write AB or BA, or yes or no, or choose no column as 'swapped'.",
+        row=unknown.idxmax(),
     )
+
+
+def _votes_are_for_places(table: Table) -> bool:
+    """Whether a vote names the answer shown first or second, and not always the same run."""
+    by_position = table.text("winner").str.lower().isin(_POSITIONS).any()
+    return bool(by_position or table.chosen("swapped"))
