@@ -24,7 +24,7 @@ from evalstats.readers.formats.grid import Grid
 from evalstats.readers.formats.grids import read_grids
 from evalstats.readers.formats.numbers import parse_numbers
 from evalstats.readers.io.source import Source
-from evalstats.stats.bootstrap import SEED
+from evalstats.stats.constants import SEED
 
 HEADER = (
     "Form code",

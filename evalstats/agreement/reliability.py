@@ -22,7 +22,7 @@ from evalstats.errors import InputError
 from evalstats.model.assumption import Assumption
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.ratings import Ratings
-from evalstats.stats.bootstrap import SEED
+from evalstats.stats.constants import SEED
 from evalstats.stats.weighted_bootstrap import WEIGHTED_RESAMPLES
 
 _MOST_IN_PAIRS = 6

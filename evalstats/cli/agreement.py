@@ -6,9 +6,15 @@ from typing import Annotated, Literal
 import typer
 
 from evalstats.cli import flags
-from evalstats.cli.flags import flag
+from evalstats.cli.flags import Changes, flag, with_options
+from evalstats.model.options import Flag, split_pair
+from evalstats.readers.options import ReadOptions
+
+_COLUMN = Flag("--column ROLE=NAME", split_pair)
+_RELABEL = Flag("--relabel OLD=NEW", split_pair)
 
 
+@with_options(reading=ReadOptions)
 def agreement(
     files: Annotated[
         list[Path],
@@ -36,9 +42,8 @@ def agreement(
     column: Annotated[
         list[str] | None, flag("--column", "ROLE=NAME", "Give a column a role, such as rater=who.")
     ] = None,
-    decimal: flags.Decimal = None,
-    sheet: flags.Worksheet = None,
-    header_row: flags.HeaderRow = None,
+    *,
+    reading: Changes,
     confidence: Annotated[
         float,
         flag("--confidence", "X", "The intervals' level; 0.95 by default.", min=0.5, max=0.9999),
@@ -56,7 +61,6 @@ def agreement(
     from evalstats.agreement.reliability import measure_agreement
     from evalstats.cli import terminal
     from evalstats.cli.writing import write_all
-    from evalstats.readers.options import ReadOptions
     from evalstats.readers.ratings.read import read_ratings
     from evalstats.report.exhibits.agreement import agreement_headline, coefficients_exhibit
     from evalstats.report.exhibits.catalogue import agreement_exhibits
@@ -70,15 +74,15 @@ def agreement(
 
     ratings = read_ratings(
         *files,
-        columns=dict(flags.pairs("--column", column, "ROLE=NAME", str)),
-        options=ReadOptions(decimal=decimal, sheet=sheet, header_row=header_row),
+        columns=_COLUMN.value_of(column or ()),
+        options=ReadOptions(**reading),
     )
     choices = Choices(
         raters=tuple(raters) if raters else None,
         people=tuple(filter(None, people)) if people else None,
         truth=truth,
         level=level,
-        relabel=tuple(flags.pairs("--relabel", relabel, "OLD=NEW", lambda new: new or None)),
+        relabel=tuple((old, new or None) for old, new in _RELABEL.value_of(relabel or ()).items()),
         order=tuple(order or ()),
     )
     found = measure_agreement(ratings, choices, confidence=confidence, resamples=resamples)

@@ -1,22 +1,24 @@
 """`evalstats compare`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from evalstats.cli import flags
-from evalstats.cli.flag_groups import Names, deciding, taking
-from evalstats.cli.flags import flag, pairs
+from evalstats.cli.flags import Changes, Texts, flag, with_options
 from evalstats.errors import InputError
+from evalstats.model.options import Flag, options_of, split_pair
+from evalstats.model.settings import Settings
+from evalstats.readers.options import ReadOptions
 
 if TYPE_CHECKING:
-    from evalstats.readers.options import ReadOptions
     from evalstats.review import Review
     from evalstats.workspace.workspace import Workspace
 
 
-@taking(settings=deciding)
+@with_options(settings=Settings, reading=ReadOptions)
 def compare(
     paths: Annotated[
         list[Path],
@@ -53,22 +55,10 @@ def compare(
         bool, flag("--strict", None, "Gate, and exit with 3 if a verdict rests on an assumption.")
     ] = False,
     limit: Annotated[
-        Names, flag("--limit", "METRIC=+20%", "Gate, and fail on a confirmed rise beyond this.")
+        Texts, flag("--limit", "METRIC=+20%", "Gate, and fail on a confirmed rise beyond this.")
     ] = None,
     *,
-    settings: dict[str, Any],
-    reference: flags.References = None,
-    by: Annotated[
-        str | None, flag("--by", "COLUMN", "Explore by this column in place of the task.")
-    ] = None,
-    design_fixed: Annotated[
-        bool,
-        flag(
-            "--design-fixed",
-            None,
-            "Confirm that weights, metrics and exclusions were chosen beforehand.",
-        ),
-    ] = False,
+    settings: Changes,
     train: flags.Train = None,
     workers: flags.Workers = 1,
     scan: Annotated[
@@ -81,40 +71,27 @@ def compare(
         list[Path] | None,
         flag("--ratings", "FILE", "People's labels, to check and correct the judge."),
     ] = None,
-    column: flags.ColumnFlag = None,
+    reading: Changes,
     baseline_column: Annotated[
-        Names, flag("--baseline-column", "ROLE=NAME", "As --column, for the baseline only.")
+        Texts, flag("--baseline-column", "ROLE=NAME", "As --column, for the baseline only.")
     ] = None,
     candidate_column: Annotated[
-        Names, flag("--candidate-column", "ROLE=NAME", "As --column, for the candidate only.")
+        Texts, flag("--candidate-column", "ROLE=NAME", "As --column, for the candidate only.")
     ] = None,
-    total: flags.Total = None,
-    decimal: flags.Decimal = None,
-    sheet: flags.Worksheet = None,
-    header_row: flags.HeaderRow = None,
-    unscored_word: flags.UnscoredWords = None,
-    score_word: flags.ScoreWords = None,
 ) -> None:
     """Tell whether the candidate is better, and where it got worse."""
-    from evalstats.cli import loading, output
+    from evalstats.cli import output
     from evalstats.review import Policy
 
     if len(paths) == 1 and (baseline_column or candidate_column):
         raise InputError("One file is read in one way for both runs. Use --column.")
-    limits = dict(pairs("--limit", limit, "METRIC=+PERCENT%", _rise, last=True))
+    limits = _LIMIT.value_of(limit or ())
     policy = Policy(require, strict, limits)
+    (column,) = options_of(ReadOptions)["columns"].flags
+    common = ReadOptions(**reading)
     options = [
-        loading.read_options(
-            [*(column or ()), *(own or ())],
-            total=total,
-            decimal=decimal,
-            sheet=sheet,
-            header_row=header_row,
-            references=reference or (),
-            unscored_words=unscored_word or (),
-            score_words=score_word,
-        )
-        for own in (baseline_column, candidate_column)
+        replace(common, columns=(*common.columns, *column.value_of(extra or ())))
+        for extra in (baseline_column, candidate_column)
     ]
     space = _loaded(paths, options, runs)
     if space.review is None:
@@ -122,9 +99,9 @@ def compare(
             f"{paths[0]} was saved before two runs were chosen. Choose them in `evalstats app`, and"
             " save it again."
         )
-    review = space.review.with_settings(**settings, **({"by": by} if by else {}))
+    review = space.review.with_settings(**settings)
     review = _screened(review, train, workers, scan, exclude=exclude_flagged)
-    review = review.with_settings(design_fixed=True) if design_fixed else review
+    review = review.with_settings(design_fixed=True) if "design_fixed" in settings else review
     review = _rated(review, ratings) if ratings else review
     status = output.deliver(
         review.updated(policy=policy) if gate or policy != Policy() else review,
@@ -141,7 +118,7 @@ def compare(
             *paths,
             *(train or ()),
             *(ratings or ()),
-            *(reference or ()),
+            *map(Path, options[0].references),
             *filter(None, [scan]),
         ],
         as_json=as_json,
@@ -152,13 +129,13 @@ def compare(
 
 
 def _loaded(
-    paths: list[Path], options: list["ReadOptions"], names: tuple[str, str] | None
+    paths: list[Path], options: list[ReadOptions], names: tuple[str, str] | None
 ) -> "Workspace":
     from evalstats.cli import loading
     from evalstats.workspace.workspace import Workspace
 
     if saved := loading.saved_review(paths):
-        if names or options[0] != loading.read_options(()):
+        if names or options[0] != ReadOptions():
             raise InputError(
                 f"{paths[0]} is a saved review, whose runs are already read and chosen. Leave out"
                 " --runs and the flags for reading tables, or give the runs' own files."
@@ -212,3 +189,6 @@ def _rise(text: str) -> float:
     if not text.endswith("%"):
         raise ValueError(text)
     return float(text.removesuffix("%")) / 100
+
+
+_LIMIT = Flag("--limit METRIC=+PERCENT%", lambda text: split_pair(text, _rise))

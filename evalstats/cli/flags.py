@@ -1,69 +1,32 @@
-"""The flags that several commands share, and the parsing of NAME=VALUE."""
+"""The flags that the table of options gives a command, and the others that commands share."""
 
-from collections.abc import Callable, Iterable
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal
 
 import typer
 
 from evalstats.errors import InputError
-from evalstats.model.vocabulary.computed import COMPUTABLE
+from evalstats.model.options import Flag, Option, options_of
 
-Parsed = TypeVar("Parsed")
+Command = Callable[..., None]
+Changes = dict[str, Any]
+"""The options that a command line sets, by the names of their fields."""
 
 
 def flag(name: str, metavar: str | None, text: str, **more: Any) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, show_default=False, **more)
+    """Typer's description of a flag that is no option of the table."""
+    return typer.Option(name, metavar=metavar, help=text, **{"show_default": False, **more})
 
 
+Texts = list[str] | None
 JsonFlag = Annotated[bool, flag("--json", None, "Print JSON in place of text.")]
-ColumnFlag = Annotated[
-    list[str] | None,
-    flag(
-        "--column",
-        "ROLE=NAME",
-        "Give a table's column a role, such as score=grade. ROLE= says that none has it.",
-    ),
-]
 RunPair = Annotated[
     tuple[str, str] | None,
     flag("--runs", "BASELINE CANDIDATE", "The two runs to take from files that hold several."),
-]
-Total = Annotated[
-    int | None, flag("--total", "N", "The number of items, for a report that lists only some.")
-]
-Decimal = Annotated[
-    str | None, flag("--decimal", "MARK", "The decimal mark, . or , where it is ambiguous.")
-]
-Worksheet = Annotated[str | None, flag("--sheet", "NAME", "Read only this sheet of a workbook.")]
-HeaderRow = Annotated[
-    int | None, flag("--header-row", "N", "The row with the column names, from 1.")
-]
-UnscoredWords = Annotated[
-    list[str] | None,
-    flag(
-        "--unscored-word", "WORD", "A word in a score column, such as ERROR, that means no score."
-    ),
-]
-Compute = Annotated[
-    list[str] | None, flag("--compute", "NAME", f"Work out a metric: {COMPUTABLE}.")
-]
-References = Annotated[
-    list[Path] | None,
-    flag("--reference", "FILE", "The right text for each line of a run that is plain text."),
-]
-ScoreWords = Annotated[
-    list[str] | None,
-    flag("--score-word", "WORD=NUMBER", "The number for a grade in words, such as good=2."),
-]
-UnscoredWhen = Annotated[
-    list[str] | None,
-    flag(
-        "--unscored-when", "COLUMN=VALUE", "A code, flag or status that marks a failure to score."
-    ),
-]
-Ignore = Annotated[
-    list[str] | None, flag("--ignore", "COLUMN", "A column that is no metric, flag or setting.")
 ]
 Train = Annotated[
     list[Path] | None,
@@ -83,32 +46,76 @@ ManyRuns = Annotated[
         metavar="RUN...", help="Files, folders or zips of one run or many; or a saved review."
     ),
 ]
-RunNames = Annotated[list[str] | None, flag("--run", "NAME", "Take only the runs named so.")]
+RunNames = Annotated[Texts, flag("--run", "NAME", "Take only the runs named so.")]
 
 
-def pairs(
-    name: str,
-    texts: Iterable[str] | None,
-    form: str,
-    convert: Callable[[str], Parsed],
-    *,
-    last: bool = False,
-) -> list[tuple[str, Parsed]]:
-    """Split each text at its first "=", or its `last` where the name may hold one."""
-    found = []
-    for text in texts or ():
-        key, sign, value = text.rpartition("=") if last else text.partition("=")
-        try:
-            if not sign:
-                raise ValueError(text)
-            found.append((key, convert(value)))
-        except ValueError as error:
-            raise InputError(f"{name} takes {form}, not {text!r}.") from error
-    return found
+def with_options(**tables: type) -> Callable[[Command], Command]:
+    """Give a command the flags that these tables of options offer it.
+
+    Each keyword names a parameter of the command, which gets that table's `Changes`.
+    """
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            for name, table in tables.items():
+                arguments[name] = _pop_changes(table, command.__name__, arguments)
+            command(**arguments)
+
+        parameters = []
+        for name, parameter in inspect.signature(command).parameters.items():
+            if name in tables:
+                offered = _offered(tables[name], command.__name__)
+                parameters += [_parameter(declared, given) for _, declared, given in offered]
+            else:
+                parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
 
 
-def unscored_marks(texts: Iterable[str] | None) -> dict[str, list[str]]:
-    marks: dict[str, list[str]] = {}
-    for column, value in pairs("--unscored-when", texts, "COLUMN=VALUE", str):
-        marks.setdefault(column, []).append(value)
-    return marks
+def _offered(table: type, command: str) -> Iterator[tuple[str, Option, Flag]]:
+    """Each flag of a table that a command takes, with its option's name and declaration."""
+    for name, declared in options_of(table).items():
+        if command in declared.commands:
+            yield from ((name, declared, given) for given in declared.flags)
+
+
+def _parameter(declared: Option, given: Flag) -> inspect.Parameter:
+    """A flag as Typer reads it from a signature. Its value is None unless it is given."""
+    kind: Any = declared.alternatives[0]
+    if given.parse or kind in (Sequence[str], tuple[str, ...]):
+        kind = list[str]
+    elif declared.keywords:
+        kind = Literal[declared.keywords]
+    usual = f" By default {declared.default}." if declared.default and not given.help else ""
+    described = flag(given.name, given.placeholder or None, (given.help or declared.help) + usual)
+    return inspect.Parameter(
+        _identifier(given),
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, described],
+    )
+
+
+def _identifier(given: Flag) -> str:
+    return given.name.removeprefix("--").replace("-", "_")
+
+
+def _pop_changes(table: type, command: str, arguments: dict[str, Any]) -> Changes:
+    """Take a table's flags out of a command's arguments, and give the options that they set."""
+    changes: Changes = {}
+    set_by: dict[str, str] = {}
+    for name, declared, given in _offered(table, command):
+        if (value := arguments.pop(_identifier(given), None)) is None:
+            continue
+        if name in set_by:
+            raise InputError(
+                f"{set_by[name]} and {given.name} both set the {declared.label.lower()}. Give one."
+            )
+        if command in declared.unused_by:
+            print(f"{given.name} has no bearing on `evalstats {command}`.", file=sys.stderr)
+        changes[name], set_by[name] = given.value_of(value), given.name
+    return changes

@@ -1,19 +1,17 @@
 """`evalstats history`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from evalstats.cli import flags
-from evalstats.cli.flag_groups import deciding, reading, taking
-from evalstats.cli.flags import flag
-
-if TYPE_CHECKING:
-    from evalstats.readers.options import ReadOptions
+from evalstats.cli.flags import Changes, flag, with_options
+from evalstats.model.settings import Settings
+from evalstats.readers.options import ReadOptions
 
 
-@taking(settings=deciding, options=reading)
+@with_options(settings=Settings, reading=ReadOptions)
 def history(
     paths: flags.ManyRuns,
     order: Annotated[
@@ -33,14 +31,15 @@ def history(
     svg: flags.Svg = None,
     pptx: flags.Pptx = None,
     *,
-    settings: dict[str, Any],
-    options: "ReadOptions",
+    settings: Changes,
+    reading: Changes,
 ) -> None:
     """Tell when a series of runs changed, and whether it has recovered."""
     from evalstats.analysis.history import follow_runs
     from evalstats.cli import many_runs, output
     from evalstats.review.history_gate import history_gate
 
+    options = ReadOptions(**reading)
     runs, chosen = many_runs.read(paths, options, "always", run or [], settings)
     found = follow_runs(runs, chosen, order)
     answer = history_gate(found, strict=strict) if gate or strict else None

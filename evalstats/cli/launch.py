@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from evalstats.cli import flags
-from evalstats.cli.flags import flag
+from evalstats.cli.flags import Changes, flag, with_options
 from evalstats.errors import InputError
+from evalstats.readers.options import ReadOptions
 
 
+@with_options(reading=ReadOptions)
 def app(
     paths: Annotated[
         list[Path] | None,
@@ -20,7 +22,8 @@ def app(
         ),
     ] = None,
     runs: flags.RunPair = None,
-    column: flags.ColumnFlag = None,
+    *,
+    reading: Changes,
     train: flags.Train = None,
     workers: flags.Workers = 1,
     port: Annotated[
@@ -42,7 +45,7 @@ def app(
     if store or no_store:
         storage.keep_in(store and store.absolute())
     if paths or train:
-        _open_on(paths or [], runs, column, train or [], workers)
+        _open_on(paths or [], runs, ReadOptions(**reading), train or [], workers)
     from streamlit.web import cli
 
     options = [] if port is None else [f"--server.port={port}"]
@@ -54,7 +57,7 @@ def app(
 def _open_on(
     paths: list[Path],
     names: tuple[str, str] | None,
-    columns: list[str] | None,
+    options: ReadOptions,
     train: list[Path],
     workers: int,
 ) -> None:
@@ -69,11 +72,10 @@ def _open_on(
 
     space = loading.saved_review(paths) if paths else opening.sample()
     if space is None and len(paths) > 2:
-        space = loading.many_runs(paths, loading.read_options(columns), names)
+        space = loading.many_runs(paths, options, names)
     elif space is None:
         space = Workspace()
-        options = [loading.read_options(columns)] * 2
-        uploads = loading.read_each(paths, options, names, "never" if paths[1:] else "series")
+        uploads = loading.read_each(paths, [options] * 2, names, "never" if paths[1:] else "series")
         for side, upload in enumerate(uploads):
             space = loaded(space, side, upload)
     if train:

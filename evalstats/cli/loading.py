@@ -5,9 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any
 
-from evalstats.cli.flags import pairs
 from evalstats.cli.terminal import progress_bar
 from evalstats.errors import InputError
 from evalstats.model.notes import listed
@@ -24,15 +22,6 @@ from evalstats.workspace.runs import added, choosing
 from evalstats.workspace.saved import is_saved_review, open_review
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
-
-
-def read_options(
-    columns: Sequence[str] | None, score_words: Sequence[str] | None = None, **others: Any
-) -> ReadOptions:
-    grades = pairs("--score-word", score_words, "WORD=NUMBER", float, last=True)
-    return ReadOptions(
-        columns=pairs("--column", columns, "ROLE=NAME", str), score_words=grades, **others
-    )
 
 
 def read(path: Path, options: ReadOptions, apart: Apart = "never") -> Upload:

@@ -1,17 +1,15 @@
 """`evalstats rank`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from evalstats.cli import flags
-from evalstats.cli.flag_groups import deciding, reading, taking
-from evalstats.cli.flags import flag
-
-if TYPE_CHECKING:
-    from evalstats.readers.options import ReadOptions
+from evalstats.cli.flags import Changes, flag, with_options
+from evalstats.model.settings import Settings
+from evalstats.readers.options import ReadOptions
 
 
-@taking(settings=deciding, options=reading)
+@with_options(settings=Settings, reading=ReadOptions)
 def rank(
     paths: flags.ManyRuns,
     baseline: Annotated[
@@ -28,14 +26,14 @@ def rank(
     svg: flags.Svg = None,
     pptx: flags.Pptx = None,
     *,
-    settings: dict[str, Any],
-    options: "ReadOptions",
+    settings: Changes,
+    reading: Changes,
 ) -> None:
     """Tell which of many runs may be best, and what each costs."""
     from evalstats.analysis.ranking import rank_runs
     from evalstats.cli import many_runs, output
 
-    names = run or []
+    options, names = ReadOptions(**reading), run or []
     if names and baseline and baseline not in names:
         names.append(baseline)
     runs, chosen = many_runs.read(paths, options, "dated", names, settings)

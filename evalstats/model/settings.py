@@ -1,85 +1,306 @@
-"""How to decide."""
+"""The options for how to decide. A new one is a field here, and the code that reads it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, permutations
-from typing import Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from evalstats.errors import InputError
-from evalstats.model.run import LARGEST_SCORE, SMALLEST_SCORE, Run
+from evalstats.model.options import (
+    ANALYSES,
+    Flag,
+    Subject,
+    design_of,
+    entries,
+    option,
+    split_number,
+    split_pair,
+)
 from evalstats.model.vocabulary.computed import COMPUTABLE, is_computable
-from evalstats.stats.bootstrap import RESAMPLES, SEED, BootstrapMethod
-from evalstats.stats.multiplicity import Multiplicity
+from evalstats.stats.constants import RESAMPLES, SEED, BootstrapMethod, Multiplicity
+
+if TYPE_CHECKING:
+    from evalstats.model.run import Run
 
 Weighting = Literal["tasks", "items"]
 UnscoredPolicy = Literal["exclude", "worst"]
+_Rename = Callable[[str], str | None]
 
 EVERY_METRIC = "*"
 MOST_RESAMPLES = 200_000
-_METRIC_LISTS = ("metrics", "added_metrics", "lower_is_better", "higher_is_better")
 _OPPOSITES = (("lower_is_better", "higher_is_better"), ("added_metrics", "ignored"))
+
+
+def _parse_margin(text: str) -> tuple[str, float]:
+    return split_number(text if "=" in text else f"{EVERY_METRIC}={text}")
+
+
+def _collect_margins(pairs: list[tuple[str, float]]) -> float | dict[str, float]:
+    margins = dict(pairs)
+    return margins[EVERY_METRIC] if set(margins) == {EVERY_METRIC} else margins
+
+
+def _parse_bounds(text: str) -> tuple[str, tuple[float, float] | None]:
+    metric, ends = split_pair(text, str.lower)
+    if ends == "none":
+        return metric, None
+    low, high = ends.split(":")
+    return metric, (float(low), float(high))
+
+
+def _values_by_name(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
+    return {name: [value for key, value in pairs if key == name] for name, _ in pairs}
+
+
+def _names_by_value(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    return {value: name for name, value in pairs}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The choices that a comparison depends on.
+    """The choices that a comparison, a ranking or a history depends on.
 
-    `margin` and `bounds` are keyed by a metric's name, or by "task/metric" for one row.
+    Each keyword is one of the fields below, whose declaration says what it does. `margin` and
+    `bounds` are keyed by a metric's name, or by "task/metric" for one row.
+
+    Raises:
+        InputError: If a value is out of range, or two contradict each other.
+
+    Examples:
+        >>> settings = Settings(confidence=0.9, margin={"accuracy": 0.02}, must_pass="safety")
+        >>> settings.alpha, settings.must_pass
+        (0.1, ('safety',))
     """
 
-    metrics: Sequence[str] = ()
-    """The metrics that the verdict rests on. By default, those that the files suggest."""
-    compute: Sequence[str] = ()
-    """Metrics to work out from outputs or repeats, and decide on too: "bleu", "pass@5"."""
-    added_metrics: Sequence[str] = ()
-    """Metrics to decide on as well as those."""
-    ignored: Sequence[str] = ()
-    """Columns that are no metric, flag of failure or setting, whatever they look like."""
-    lower_is_better: Sequence[str] = ()
-    higher_is_better: Sequence[str] = ()
-    bounds: Mapping[str, tuple[float, float] | None] = field(default_factory=dict)
-    """The lowest and highest possible score, or None for a metric that has no bounds."""
-    margin: float | Mapping[str, float] | None = None
-    """The smallest change that matters, in the metric's own units. By default 1% of its range."""
-    confidence: float = 0.95
-    correction: Multiplicity = "holm"
-    weights: Weighting | Mapping[str, float] = "tasks"
-    """How tasks count in the overall row. A task that a mapping leaves out has weight 1."""
-    unscored: UnscoredPolicy | None = None
-    """None leaves unscored items out, but withholds any verdict that depends on doing so."""
-    unscored_when: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By column, the values that mark a failure to score: a graded metric's own codes, the value of
-    a yes/no column, or how a status or a message begins."""
-    must_pass: Sequence[str] = ()
-    """Tasks in which a single item that got worse blocks the release."""
-    by: str | None = None
-    """A column to explore by. Its values become the rows, and the decision stays with the tasks."""
-    task_names: Mapping[str, str] = field(default_factory=dict)
-    """The baseline's name for a task, by the candidate's name for it."""
-    metric_names: Mapping[str, str] = field(default_factory=dict)
-    """The baseline's name for a metric, by the candidate's name for it."""
-    design_fixed: bool | None = None
-    """Whether weights, metrics and exclusions were chosen before any result was seen, as
-    Hoeffding's bound requires. None takes it that they were only while none is edited."""
-    bootstrap: BootstrapMethod = "percentile"
-    resamples: int = RESAMPLES
-    seed: int = SEED
+    confidence: float = option(
+        0.95,
+        "Confidence",
+        "How sure a verdict must be. Higher means fewer false alarms, and more “unclear”.",
+        "--confidence X",
+        lasts="always",
+    )
+    correction: Multiplicity = option(
+        "holm",
+        "Correction for many rows",
+        "With many rows, one may look changed by luck. Holm’s correction allows for that;"
+        " Bonferroni’s is a little stricter.",
+        "--correction",
+        lasts="always",
+        words={"holm": "Holm", "bonferroni": "Bonferroni", "none": "None"},
+        widget=True,
+    )
+    margin: float | Mapping[str, float] | None = option(
+        None,
+        "Smallest change that matters",
+        "The smallest change that matters, in the metric's units. By default 1% of its range.",
+        Flag("--margin [METRIC=]X", _parse_margin, _collect_margins, "a number or METRIC=NUMBER"),
+        names="rows",
+        words={None: "1% of the score’s range"},
+        dropped="the margin for {}",
+    )
+    metrics: Sequence[str] = option(
+        (),
+        "Metrics",
+        "A metric to decide on. By default, those that the files suggest.",
+        "--metric NAME",
+        names="metrics",
+        design=True,
+        dropped="deciding on {}",
+    )
+    added_metrics: Sequence[str] = option(
+        (),
+        "Also counted",
+        "A metric to decide on as well as the usual ones.",
+        "--add-metric NAME",
+        names="metrics",
+        design=True,
+        dropped="counting {}",
+    )
+    ignored: Sequence[str] = option(
+        (),
+        "Columns ignored",
+        "A column that is no metric, flag of failure or setting, whatever it looks like.",
+        "--ignore COLUMN",
+        commands=(*ANALYSES, "summary"),
+        names="columns",
+        design=True,
+        dropped="ignoring {}",
+    )
+    unscored_when: Mapping[str, Sequence[str]] = option(
+        {},
+        "Unscored when",
+        "What marks a failure to score: a graded metric's own code, the value of a yes/no column,"
+        " or how a status or a message begins.",
+        Flag("--unscored-when COLUMN=VALUE", split_pair, _values_by_name),
+        commands=(*ANALYSES, "summary"),
+        names="columns",
+        design=True,
+        dropped="the marks of failure in {}",
+    )
+    compute: Sequence[str] = option(
+        (),
+        "Computed metrics",
+        f"Work out a metric from outputs or repeats, and decide on it too: {COMPUTABLE}.",
+        "--compute NAME",
+        commands=(*ANALYSES, "summary"),
+        design=True,
+        dropped="working out {}",
+    )
+    lower_is_better: Sequence[str] = option(
+        (),
+        "Lower is better",
+        "A metric that should fall.",
+        "--lower-is-better NAME",
+        names="metrics",
+        design=True,
+        dropped="“Lower is better” for {}",
+    )
+    higher_is_better: Sequence[str] = option(
+        (),
+        "Higher is better",
+        "A metric that should rise.",
+        "--higher-is-better NAME",
+        names="metrics",
+        design=True,
+        dropped="“Higher is better” for {}",
+    )
+    bounds: Mapping[str, tuple[float, float] | None] = option(
+        {},
+        "Score ranges",
+        "A metric's lowest and highest possible score, or none if it has no bounds.",
+        Flag("--bounds METRIC=LOW:HIGH", _parse_bounds, form="METRIC=LOW:HIGH or METRIC=none"),
+        names="rows",
+        design=True,
+        dropped="the range of {}",
+    )
+    weights: Weighting | Mapping[str, float] = option(
+        "tasks",
+        "Overall weights",
+        "What counts equally in the overall row.",
+        "--weights",
+        Flag("--weight TASK=NUMBER", split_number, help="A task's own weight; the others have 1."),
+        lasts="fit",
+        names="tasks",
+        design=True,
+        words={"tasks": "tasks equal", "items": "items equal"},
+        dropped="the weighting of {}",
+    )
+    unscored: UnscoredPolicy | None = option(
+        None,
+        "Unscored items",
+        "What to do with unscored and missing items. By default they are left out, and a verdict"
+        " that depends on that is withheld.",
+        "--unscored",
+        lasts="pair",
+        design=True,
+        words={
+            None: "left out, unless a verdict depends on that",
+            "exclude": "left out",
+            "worst": "counted at the worst score",
+        },
+        dropped="what to do with unscored items",
+    )
+    must_pass: Sequence[str] = option(
+        (),
+        "Must-pass tasks",
+        "One item that gets worse in such a task blocks the release, significant or not.",
+        "--must-pass TASK",
+        lasts="fit",
+        names="tasks",
+        dropped="must-pass for {}",
+    )
+    cluster: str | None = option(
+        None,
+        "Related items",
+        "Items with one value in this column are related, and count as one piece of evidence.",
+        "--cluster COLUMN",
+        names="columns",
+        design=True,
+        dropped="taking items of one {} as related",
+    )
+    pool: bool = option(
+        False,
+        "Days pooled",
+        "Average one model's results from different days as repeats.",
+        "--pool",
+        dropped="pooling the results of different days",
+    )
+    by: str | None = option(
+        None,
+        "Group by",
+        "Explore by a column. Its values become the rows, and the decision stays with the tasks.",
+        "--by COLUMN",
+        commands=("compare",),
+        lasts="fit",
+        dropped="grouping by {}",
+    )
+    task_names: Mapping[str, str] = option(  # The baseline's name, by the candidate's.
+        {},
+        "Tasks matched by hand",
+        "Two names for one task.",
+        Flag("--same-task BASELINE=CANDIDATE", split_pair, _names_by_value),
+        lasts="fit",
+        dropped="the match for the task {}",
+    )
+    metric_names: Mapping[str, str] = option(
+        {},
+        "Metrics matched by hand",
+        "Two names for one metric.",
+        Flag("--same-metric BASELINE=CANDIDATE", split_pair, _names_by_value),
+        dropped="the match for the metric {}",
+    )
+    design_fixed: bool | None = option(  # None takes it that they were, while none is edited.
+        None,
+        "Design fixed beforehand",
+        "Confirm that weights, metrics and exclusions were chosen before any result was seen.",
+        "--design-fixed",
+        commands=("compare",),
+        lasts="pair",
+        words={False: "no"},
+        dropped="your word that the design was chosen beforehand",
+    )
+    bootstrap: BootstrapMethod = option(
+        "percentile",
+        "Bootstrap",
+        "The bootstrap's method. BCa adjusts for skewed scores. No verdict depends on it.",
+        "--bootstrap",
+        lasts="always",
+        words={"percentile": "percentile bootstrap", "bca": "BCa bootstrap"},
+        widget=True,
+    )
+    resamples: int = option(
+        RESAMPLES,
+        "Resamples",
+        "The bootstrap's size.",
+        "--resamples N",
+        lasts="always",
+        limits=(100, MOST_RESAMPLES),
+        widget=True,
+    )
+    seed: int = option(
+        SEED,
+        "Seed",
+        "The seed of the random draws, so that the same files give the same numbers.",
+        "--seed N",
+        lasts="always",
+        limits=(0, math.inf),
+        widget=True,
+    )
 
     def __post_init__(self) -> None:
-        for name in (*_METRIC_LISTS, "compute", "ignored", "must_pass"):
-            object.__setattr__(self, name, _texts(getattr(self, name)))
-        marks = {column: _texts(values) for column, values in self.unscored_when.items()}
-        object.__setattr__(self, "unscored_when", marks)
-        bounds = {key: None if pair is None else tuple(pair) for key, pair in self.bounds.items()}
-        object.__setattr__(self, "bounds", bounds)
-        for holds, complaint in self._requirements():
-            if not holds:
-                raise InputError(complaint)
+        lists = [name for name, declared, _ in entries(self) if declared.type == Sequence[str]]
+        vars(self).update(
+            {name: _texts(getattr(self, name)) for name in lists},
+            unscored_when={name: _texts(marks) for name, marks in self.unscored_when.items()},
+            bounds={key: ends if ends is None else (*ends,) for key, ends in self.bounds.items()},
+        )
+        for complaint in chain(self._undeclared_values(), self._unusable_values()):
+            raise InputError(complaint)
 
     @property
     def alpha(self) -> float:
-        """The accepted chance of a false alarm."""
+        """The significance level: the accepted chance of a false alarm."""
         return round(1 - self.confidence, 15)
 
     @property
@@ -90,19 +311,14 @@ class Settings:
         return {} if self.margin is None else {EVERY_METRIC: self.margin}
 
     @property
-    def design(self) -> tuple[object, ...]:
-        """The choices that decide which scores count, and for how much."""
-        metrics = (getattr(self, name) for name in (*_METRIC_LISTS, "compute", "ignored"))
-        return (*metrics, self.weights, self.unscored, self.unscored_when, self.bounds)
-
-    @property
     def has_fixed_design(self) -> bool:
+        """Whether the design was chosen before any result was seen, as Hoeffding's bound needs."""
         if self.design_fixed is None:
-            return self.design == Settings().design
+            return design_of(self) == design_of(Settings())
         return self.design_fixed
 
     def alpha_among(self, rows: int) -> float:
-        """The level that one p-value must reach for a verdict, whatever the other rows show."""
+        """Bonferroni's level: what one p-value must reach, whatever the other rows show."""
         return self.alpha / (1 if self.correction == "none" else rows)
 
     def renamed(self, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Self:
@@ -113,44 +329,28 @@ class Settings:
         computed = filter(is_computable, (*self.compute, *self.metrics, *self.margins))
         metrics = {**{name: name for name in computed}, **metrics}
 
-        def key(old: str) -> str | None:
-            splits = (old.removesuffix(f"/{metric}") for metric in metrics)
-            task = next((own for own in splits if own != old and own in tasks), None)
+        def row(old: str) -> str | None:
+            prefixes = (old.removesuffix(f"/{metric}") for metric in metrics)
+            task = next((prefix for prefix in prefixes if prefix != old and prefix in tasks), None)
             if old in metrics or task is None:
                 return old if old == EVERY_METRIC else metrics.get(old)
             return f"{tasks[task]}/{metrics[old[len(task) + 1 :]]}"
 
-        def keyed(values: Any, rename: Callable[[str], str | None]) -> Any:
-            if not isinstance(values, Mapping):
-                return values
-            return {new: value for old, value in values.items() if (new := rename(old))}
-
-        lists: dict[str, Any] = {
-            name: [metrics[old] for old in getattr(self, name) if old in metrics]
-            for name in _METRIC_LISTS
-        }
-        return replace(
-            self,
-            **lists,
-            ignored=[metrics.get(old, old) for old in self.ignored],
-            unscored_when=keyed(self.unscored_when, lambda old: metrics.get(old, old)),
-            must_pass=[tasks[old] for old in self.must_pass if old in tasks],
-            weights=keyed(self.weights, tasks.get),
-            margin=keyed(self.margin, key),
-            bounds=keyed(self.bounds, key),
+        return self._with_names(
+            {
+                "tasks": tasks.get,
+                "metrics": metrics.get,
+                "rows": row,
+                "columns": lambda old: metrics.get(old, old),
+            }
         )
 
-    def fitted_to(self, *runs: Run) -> Self:
+    def fitted_to(self, *runs: "Run") -> Self:
         """Without the choices about tasks and columns that none of these runs has."""
         tasks = {task: task for run in runs for task in run.tasks}
-        columns = {name for run in runs for name in (*run.metrics, *run.records)}
-        return replace(
-            self.renamed(tasks, {name: name for run in runs for name in run.metrics}),
-            ignored=[name for name in self.ignored if name in columns],
-            unscored_when={
-                name: own for name, own in self.unscored_when.items() if name in columns
-            },
-        )
+        metrics = {name: name for run in runs for name in run.metrics}
+        columns = metrics | {name: name for run in runs for name in run.records}
+        return self.renamed(tasks, metrics)._with_names({"columns": columns.get})
 
     def with_choices(self, choices: Mapping[str, Any]) -> Self:
         """With an answer's choices added: JSON values, by the name of a field."""
@@ -164,109 +364,83 @@ class Settings:
             else:
                 values[name] = [*dict.fromkeys([*old, *new])] if isinstance(old, list) else new
         for name, opposite in chain(*map(permutations, _OPPOSITES)):
-            values[name] = [own for own in values[name] if own not in choices.get(opposite, ())]
+            values[name] = [old for old in values[name] if old not in choices.get(opposite, ())]
         return type(self)(**values)
 
     def to_dict(self) -> dict[str, Any]:
         """The settings as JSON values; `Settings(**values)` reads them back."""
-        return {
-            "metrics": [*self.metrics],
-            "compute": [*self.compute],
-            "added_metrics": [*self.added_metrics],
-            "ignored": [*self.ignored],
-            "lower_is_better": [*self.lower_is_better],
-            "higher_is_better": [*self.higher_is_better],
-            "bounds": {key: pair and [*pair] for key, pair in self.bounds.items()},
-            "margin": dict(self.margin) if isinstance(self.margin, Mapping) else self.margin,
-            "confidence": self.confidence,
-            "correction": self.correction,
-            "weights": self.weights if isinstance(self.weights, str) else dict(self.weights),
-            "unscored": self.unscored,
-            "unscored_when": {column: [*own] for column, own in self.unscored_when.items()},
-            "must_pass": [*self.must_pass],
-            "by": self.by,
-            "task_names": dict(self.task_names),
-            "metric_names": dict(self.metric_names),
-            "design_fixed": self.design_fixed,
-            "bootstrap": self.bootstrap,
-            "resamples": self.resamples,
-            "seed": self.seed,
-        }
+        return {name: _json_value(value) for name, _, value in entries(self)}
 
-    def _requirements(self) -> list[tuple[bool, str]]:
-        own = self.weights if isinstance(self.weights, Mapping) else {}
-        choices = {
-            "correction": get_args(Multiplicity),
-            "bootstrap": get_args(BootstrapMethod),
-            "unscored": (*get_args(UnscoredPolicy), None),
-            "weights": (*get_args(Weighting), own),
+    def _with_names(self, renames: Mapping[Subject, _Rename]) -> Self:
+        """With each name that an option holds replaced, or dropped where that gives None."""
+        changes = {
+            name: _with_new_names(value, renames[declared.names])
+            for name, declared, value in entries(self)
+            if declared.names and declared.names in renames and value not in declared.keywords
         }
-        numbers = [
-            *self.margins.values(),
-            *own.values(),
-            *chain(*filter(None, self.bounds.values())),
-        ]
-        both_ways = set(self.lower_is_better) & set(self.higher_is_better)
-        in_and_out = {*self.metrics, *self.added_metrics} & set(self.ignored)
-        return [
-            *(
-                (is_computable(name), f"Cannot compute {name!r}. Choose {COMPUTABLE}.")
-                for name in self.compute
-            ),
-            *(
-                (
-                    getattr(self, name) in allowed,
-                    (
-                        f"{name} cannot be {getattr(self, name)!r}. "
-                        f"Choose {' or '.join(word for word in allowed if isinstance(word, str))}."
-                    ),
-                )
-                for name, allowed in choices.items()
-            ),
-            (
-                0.5 <= self.confidence < 1,
-                (
-                    f"The confidence is {self.confidence}. Give a share from 0.5 to below 1, like"
-                    " 0.95."
-                ),
-            ),
-            (
-                isinstance(self.resamples, int) and 100 <= self.resamples <= MOST_RESAMPLES,
-                (
-                    f"resamples is {self.resamples}. Give a whole number from 100 to"
-                    f" {MOST_RESAMPLES:,}."
-                ),
-            ),
-            (
-                isinstance(self.seed, int) and self.seed >= 0,
-                f"The seed is {self.seed}. Give a whole number, 0 or more.",
-            ),
-            (
-                all(0 <= number < math.inf for number in (*self.margins.values(), *own.values())),
-                "A margin or a weight is negative or not finite. Give a number, 0 or more.",
-            ),
-            (
-                all(
-                    pair is None or (len(pair) == 2 and -math.inf < pair[0] < pair[1] < math.inf)
-                    for pair in self.bounds.values()
-                ),
-                "Bounds are two finite numbers: the lowest possible score, then the highest.",
-            ),
-            (
-                all(
-                    SMALLEST_SCORE <= abs(n) <= LARGEST_SCORE
-                    for n in (self.alpha, *filter(None, numbers))
-                ),
-                (
-                    "A margin, weight or bound is too large or too small to compute with, or the"
-                    " confidence too near 1. Round it."
-                ),
-            ),
-            (not in_and_out, f"{sorted(in_and_out)} cannot be both decided on and ignored."),
-            (not both_ways, f"{sorted(both_ways)} cannot be better both lower and higher."),
-        ]
+        return replace(self, **changes)
+
+    def _undeclared_values(self) -> Iterator[str]:
+        """A message for each value that is not among its option's words or within its limits."""
+        for name, declared, value in entries(self):
+            is_keyed = declared.names and isinstance(value, Mapping)
+            allowed = (*declared.keywords, declared.default)
+            if declared.keywords and not (is_keyed or value in allowed):
+                yield f"{name} cannot be {value!r}. Choose {' or '.join(declared.keywords)}."
+            if declared.limits:
+                least, most = declared.limits
+                if not (isinstance(value, int) and least <= value <= most):
+                    end = "up" if most == math.inf else f"to {most:,}"
+                    yield f"{name} is {value}. Give a whole number from {least} {end}."
+
+    def _unusable_values(self) -> Iterator[str]:
+        """A message for each value that cannot be computed with, or that contradicts another."""
+        from evalstats.model.run import LARGEST_SCORE, SMALLEST_SCORE  # It loads pandas.
+
+        for name in self.compute:
+            if not is_computable(name):
+                yield f"Cannot compute {name!r}. Choose {COMPUTABLE}."
+        if not 0.5 <= self.confidence < 1:
+            yield (
+                f"The confidence is {self.confidence}. Give a share from 0.5 to below 1, like 0.95."
+            )
+        weights = self.weights if isinstance(self.weights, Mapping) else {}
+        sizes = [*self.margins.values(), *weights.values()]
+        if not all(0 <= size < math.inf for size in sizes):
+            yield "A margin or a weight is negative or not finite. Give a number, 0 or more."
+        bounds = [ends for ends in self.bounds.values() if ends is not None]
+        if not all(len(ends) == 2 and -math.inf < ends[0] < ends[1] < math.inf for ends in bounds):
+            yield "Bounds are two finite numbers: the lowest possible score, then the highest."
+        nonzero = [self.alpha, *filter(None, chain(sizes, *bounds))]
+        if not all(SMALLEST_SCORE <= abs(number) <= LARGEST_SCORE for number in nonzero):
+            yield (
+                "A margin, weight or bound is too large or too small to compute with, or the"
+                " confidence too near 1. Round it."
+            )
+        if in_and_out := {*self.metrics, *self.added_metrics} & set(self.ignored):
+            yield f"{sorted(in_and_out)} cannot be both decided on and ignored."
+        if both_ways := set(self.lower_is_better) & set(self.higher_is_better):
+            yield f"{sorted(both_ways)} cannot be better both lower and higher."
 
 
 def _texts(given: str | float | Iterable[str | float]) -> tuple[str, ...]:
     """One name or value, or several, as a tuple."""
     return tuple(map(str, [given] if isinstance(given, str | float | int) else given))
+
+
+def _with_new_names(value: Any, rename: _Rename) -> Any:
+    """A name, a tuple of names or a mapping by name, without those that `rename` gives None."""
+    match value:
+        case str():
+            return rename(value)
+        case tuple():
+            return [new for old in value if (new := rename(old)) is not None]
+        case Mapping():
+            return {new: value[old] for old in value if (new := rename(old)) is not None}
+    return value
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _json_value(part) for key, part in value.items()}
+    return [*map(_json_value, value)] if isinstance(value, tuple) else value

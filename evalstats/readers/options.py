@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 from evalstats.errors import InputError
+from evalstats.model.options import ANALYSES, Flag, option, split_number, split_pair
 
 ROLES: Mapping[str, str] = {
     "run": "The model or prompt that was tested",
@@ -35,6 +36,9 @@ ROLES: Mapping[str, str] = {
 }
 """What a table's column can be, with a description for people."""
 
+_READERS = (*ANALYSES, "summary")
+"""The commands that read runs under every option."""
+
 _File = str | os.PathLike[str]
 Columns = Mapping[str, str | Sequence[str] | None] | Iterable[Sequence[str]]
 
@@ -43,24 +47,69 @@ Columns = Mapping[str, str | Sequence[str] | None] | Iterable[Sequence[str]]
 class ReadOptions:
     """How to read, where the guess is wrong. `ReadOptions(**asdict(options))` survives JSON."""
 
-    columns: tuple[tuple[str, str], ...]
+    columns: tuple[tuple[str, str], ...] = option(
+        (),
+        "Columns",
+        "Give a table's column a role, such as score=grade. ROLE= says that none has it.",
+        Flag("--column ROLE=NAME", split_pair, list),
+        commands=(*_READERS, "app"),
+    )
     """Pairs of a role and its header, also accepted as a mapping. `score` may have several
     headers. An empty header, or None, says that no column has the role."""
-    runs: tuple[str, ...]
-    """The runs to keep, in order, or the columns, nested objects or sheets that are runs."""
-    total: int | None
-    """The number of items, for a report that lists only some of them."""
-    decimal: str | None
-    """The decimal mark, "." or ",", where a number such as 1,234 could be read either way."""
-    sheet: str | None
-    """The only sheet of a workbook to read."""
-    header_row: int | None
-    """The row that holds the column names, counted from 1."""
-    unscored_words: tuple[str, ...] = ()
-    """Words such as "ERROR" that stand for no score in a table, in any letter case."""
-    references: tuple[str, ...] = ()
-    """Text files with the right answer on each line. The runs are then such files too."""
-    score_words: tuple[tuple[str, float], ...] = ()
+    runs: tuple[str, ...] = option(
+        (),
+        "Runs",
+        "The runs to keep, in order, or the columns, nested objects or sheets that are runs.",
+    )
+    total: int | None = option(
+        None,
+        "Items in all",
+        "The number of items, for a report that lists only some, as SWE-bench’s can.",
+        "--total N",
+        commands=_READERS,
+    )
+    decimal: str | None = option(
+        None,
+        "Decimal mark",
+        "The decimal mark, . or , where a number such as 1,234 could be read either way.",
+        "--decimal MARK",
+        commands=(*_READERS, "agreement"),
+    )
+    sheet: str | None = option(
+        None,
+        "Only this sheet",
+        "Read only this sheet of a workbook.",
+        "--sheet NAME",
+        commands=(*_READERS, "agreement"),
+    )
+    header_row: int | None = option(
+        None,
+        "Header row",
+        "The row that holds the column names, counted from 1.",
+        "--header-row N",
+        commands=(*_READERS, "agreement"),
+    )
+    unscored_words: tuple[str, ...] = option(
+        (),
+        "Words that mean “no score”",
+        "A word in a score column, such as ERROR, that means no score, in any letter case.",
+        "--unscored-word WORD",
+        commands=_READERS,
+    )
+    references: tuple[str, ...] = option(
+        (),
+        "References",
+        "A text file with the right answer on each line. The runs are then such files too.",
+        "--reference FILE",
+        commands=_READERS,
+    )
+    score_words: tuple[tuple[str, float], ...] = option(
+        (),
+        "Grades in words",
+        "The number for a grade in words, such as good=2.",
+        Flag("--score-word WORD=NUMBER", split_number),
+        commands=_READERS,
+    )
     """Pairs of a grade in words and its number, also accepted as a mapping."""
 
     def __init__(

@@ -22,6 +22,7 @@ from evalstats.analysis.scoreboard import Scoreboard, pair_scoreboard
 from evalstats.analysis.verdict import Requirement
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
+from evalstats.model.options import design_of
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -87,7 +88,8 @@ class Review:
         """A review with these changes, which reuses each result that does not depend on them."""
         review = replace(self, _memo=self._memo.copy(), **changes)
         designs = [
-            (own.settings.design, own.exclude_flagged, own.use_corrected) for own in (self, review)
+            (design_of(one.settings), one.exclude_flagged, one.use_corrected)
+            for one in (self, review)
         ]
         if self.settings.design_fixed and designs[0] != designs[1]:
             # The user vouched for the design as it was.

@@ -4,23 +4,21 @@ import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from evalstats.stats.checks import Floats, check_choice, check_count, check_level, finite
 from evalstats.stats.clusters import Clusters
+from evalstats.stats.constants import RESAMPLES, SEED, BootstrapMethod
 from evalstats.stats.intervals import FEWEST_ITEMS, Interval
 from evalstats.stats.lattice import lattice_step
 from evalstats.stats.summary import paired_gain
 
-BootstrapMethod = Literal["percentile", "bca"]
 WeightedSample = tuple[float, Clusters]
 """A sample, and the weight of its mean in a sum."""
 
-SEED = 20260804
-RESAMPLES = 10_000
 ENOUGH_ITEMS = 30
 """Below this many values or clusters, a bootstrap interval tends to be too narrow."""
 

@@ -1,12 +1,9 @@
 """Allow for having tested many rows at once."""
 
-from typing import Literal
-
 import numpy as np
 
 from evalstats.stats.checks import Floats, Integers
-
-Multiplicity = Literal["holm", "bonferroni", "none"]
+from evalstats.stats.constants import Multiplicity
 
 
 def adjust(pvalues: Floats, method: Multiplicity) -> Floats:

@@ -9,8 +9,8 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.special import ndtr
 
-from evalstats.stats.bootstrap import RESAMPLES, SEED
 from evalstats.stats.checks import Floats, check_choice, check_count, finite
+from evalstats.stats.constants import RESAMPLES, SEED
 from evalstats.stats.exact import heads_at_least
 from evalstats.stats.lattice import lattice_step
 

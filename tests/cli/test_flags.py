@@ -21,9 +21,10 @@ def test_the_command_prints_what_python_returns(command):
 def test_every_setting_has_a_flag(command):
     flags = """--metric=score --lower-is-better=score --higher-is-better=cost_usd --bounds=score=0:5
         --margin=score=0.1 --confidence=0.9 --correction=bonferroni --unscored=worst --by=channel
-        --same-metric=score=score --design-fixed --bootstrap=bca --resamples=500 --seed=0
+        --same-metric=score=score --pool --design-fixed --bootstrap=bca --resamples=500 --seed=0
         --compute=accuracy --add-metric=score --ignore=difficulty --unscored-when=channel=fax"""
     named = (
+        "--cluster=item",
         "--weight=Refund policy=3",
         "--must-pass=Ticket routing",
         "--same-task=Refund policy=Refund policy",
@@ -43,6 +44,8 @@ def test_every_setting_has_a_flag(command):
         "weights": {"Refund policy": 3},
         "unscored": "worst",
         "must_pass": ["Ticket routing"],
+        "cluster": "item",
+        "pool": True,
         "by": "channel",
         "task_names": {"Refund policy": "Refund policy"},
         "metric_names": {"score": "score"},

@@ -205,6 +205,8 @@ def test_every_setting_is_kept(margin, weights):
         weights=weights,
         unscored="worst",
         must_pass=["sums"],
+        cluster="level",
+        pool=True,
         by="level",
         task_names={"adding": "sums"},
         metric_names={"c": "a"},

@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable
 from evalstats.agreement.coefficients.estimators import Level, Weights, estimator, usable
 from evalstats.agreement.coefficients.functions import Categories, Coefficient, name_of
 from evalstats.agreement.coefficients.matrix import RatingRows, as_rows, tabulate
-from evalstats.stats.bootstrap import SEED, BootstrapEstimate
+from evalstats.stats.bootstrap import BootstrapEstimate
+from evalstats.stats.constants import SEED
 from evalstats.stats.weighted_bootstrap import WEIGHTED_RESAMPLES, weighted_bootstrap
 
 

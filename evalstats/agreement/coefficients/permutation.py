@@ -19,8 +19,8 @@ from evalstats.agreement.coefficients.matrix import (
     rating_pairs,
     tabulate,
 )
-from evalstats.stats.bootstrap import RESAMPLES, SEED
 from evalstats.stats.checks import Floats, Integers, check_choice, check_count
+from evalstats.stats.constants import RESAMPLES, SEED
 from evalstats.stats.sign_flip import Alternative, PermutationMethod
 from evalstats.stats.weighted_bootstrap import MergedClusters, batches
 

@@ -5,45 +5,12 @@ from textwrap import shorten
 from typing import Any, Protocol
 
 from evalstats.analysis.scale import Scale
+from evalstats.model.options import Option, options_of
 from evalstats.model.run import InputFile
 from evalstats.model.settings import Settings
 from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.text import words
 from evalstats.review import Review
-
-_LABELS = {
-    "confidence": "Confidence",
-    "correction": "Correction for many rows",
-    "margin": "Smallest change that matters",
-    "metrics": "Metrics",
-    "added_metrics": "Also counted",
-    "ignored": "Columns ignored",
-    "unscored_when": "Unscored when",
-    "compute": "Computed metrics",
-    "lower_is_better": "Lower is better",
-    "higher_is_better": "Higher is better",
-    "bounds": "Score ranges",
-    "weights": "Overall weights",
-    "unscored": "Unscored items",
-    "must_pass": "Must-pass tasks",
-    "task_names": "Tasks matched by hand",
-    "metric_names": "Metrics matched by hand",
-    "design_fixed": "Design fixed beforehand",
-    "bootstrap": "Bootstrap",
-    "resamples": "Resamples",
-    "seed": "Seed",
-}
-_UNSET = {
-    "margin": "1% of the score’s range",
-    "unscored": "left out, unless a verdict depends on that",
-}
-_CHOICES: Mapping[str, Mapping[Any, str]] = {
-    "correction": words.CORRECTIONS,
-    "bootstrap": words.INTERVALS,
-    "weights": {"tasks": "tasks equal", "items": "items equal"},
-    "unscored": {"exclude": "left out", "worst": "counted at the worst score"},
-    "design_fixed": {True: "yes", False: "no"},
-}
 
 
 class ScaledRow(Protocol):
@@ -62,11 +29,14 @@ def described_settings(
 ) -> dict[str, str]:
     """Each setting's label and value. The rows give a margin its unit."""
     values, usual = settings.to_dict(), Settings().to_dict()
-    texts = {name: _described(name, values[name]) for name in _LABELS}
+    del values["by"]  # A chart's own subtitle says how it is grouped.
+    options = options_of(Settings)
+    texts = {name: _described(options[name], value) for name, value in values.items()}
+    texts["confidence"] = words.level(settings.confidence)
     if settings.margins:
         texts["margin"] = ", ".join(_margin(*margin, rows) for margin in settings.margins.items())
     return {
-        _LABELS[name]: text
+        options[name].label: text
         for name, text in texts.items()
         if text and not (changed_only and values[name] == usual[name])
     }
@@ -121,17 +91,14 @@ def inputs_exhibit(files: Mapping[str, Sequence[InputFile]]) -> Table:
     )
 
 
-def _described(name: str, value: Any) -> str:
+def _described(option: Option, value: Any) -> str:
     match value:
-        case None:
-            return _UNSET.get(name, "")
         case dict():
             return ", ".join(f"{key} = {_part(part)}" for key, part in value.items())
         case list():
             return ", ".join(value)
-    if name in _CHOICES:
-        return _CHOICES[name][value]
-    return words.level(value) if name == "confidence" else str(value)
+    usual = "" if value is None or value is False else "yes" if value is True else str(value)
+    return option.words.get(value, usual)
 
 
 def _part(value: Any) -> str:

@@ -132,6 +132,8 @@ class SavedSettings(Struct):
     bootstrap: Literal["percentile", "bca"]
     resamples: _Natural
     seed: Annotated[int, Meta(ge=0)]
+    cluster: str | None = None
+    pool: bool = False
     compute: _Texts = ()
     added_metrics: _Texts = ()
     ignored: _Texts = ()
