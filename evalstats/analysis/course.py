@@ -17,7 +17,7 @@ Direction = Literal["better", "worse"]
 
 @dataclass(frozen=True, kw_only=True)
 class Move:
-    """A confirmed change of level. Runs are given by their positions in the history."""
+    """A change of level. Runs are given by their positions in the history."""
 
     start: int
     end: int
@@ -30,10 +30,15 @@ class Move:
     def difference(self) -> float:
         return self.after - self.before
 
+    @property
+    def stands(self) -> bool:
+        """Whether this is a fall from which the newest run has not recovered."""
+        return self.verdict == "worse" and (not isinstance(self, Step) or self.lasts)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Step(Move):
-    """A step."""
+    """A change from one run to the next."""
 
     earliest: int
     latest: int
@@ -56,6 +61,8 @@ class Track:
     intervals: tuple[Interval | None, ...]
     steps: tuple[Step, ...]
     trend: Move | None
+    unconfirmed: tuple[Move, ...] = ()
+    """Changes beyond item noise, which too few runs cannot tell from their usual wobble."""
 
     @property
     def moves(self) -> list[Move]:
@@ -68,8 +75,12 @@ class Track:
     @property
     def losses(self) -> list[Move]:
         """The falls that still stand at the newest run."""
-        moves = [*(step for step in self.steps if step.lasts), *filter(None, [self.trend])]
-        return [move for move in moves if move.verdict == "worse"]
+        return [move for move in (*self.steps, self.trend) if move and move.stands]
+
+    @property
+    def possible_losses(self) -> list[Move]:
+        """The unconfirmed falls that would still stand. No gate passes or fails on them."""
+        return [move for move in self.unconfirmed if move.stands]
 
 
 @dataclass(frozen=True)
@@ -132,7 +143,7 @@ class Course:
     def conclusions(self) -> set[tuple[str, ...]]:
         """Which rows changed for the better or the worse, and which falls still stand."""
         return {
-            (move.verdict, track.metric or "", track.task or "", str(move in track.losses))
+            (move.verdict, track.metric or "", track.task or "", str(move.stands))
             for track in self.tracks
-            for move in track.moves
+            for move in (*track.moves, *track.possible_losses)
         }

@@ -172,11 +172,15 @@ def _hidden_losses(
     if settings.unscored is None and has_gaps:
         rows, overall = tracks_of(stressed, settings)
         pairs = zip(tracks, filter(None, [*rows, overall]), strict=True)
-        if names := [old.name for old, new in pairs if new.losses and not old.losses]:
+        if names := [old.name for old, new in pairs if _may_fall(new) and not _may_fall(old)]:
             yield (
                 f"With unscored and missing items at the worst score, {listed(names)} would show"
                 " a fall."
             )
+
+
+def _may_fall(track: Track) -> bool:
+    return bool(track.losses or track.possible_losses)
 
 
 def _blocks(
@@ -245,7 +249,7 @@ def _series_notes(
         yield Note(
             "few_runs",
             f"With fewer than {FEWEST_FOR_SCATTER} runs, the usual wobble from one run to the next"
-            " is not allowed for, and may pass for a step.",
+            " is hardly known, so only a large change can be confirmed.",
         )
     lacks: dict[str, list[str]] = {}
     for own in followed:

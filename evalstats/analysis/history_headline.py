@@ -12,6 +12,9 @@ def history_headline(history: Course) -> str:
     rise = _largest_gain(whole) if whole and not whole.losses else None
     standing = _by_size([(track, move) for track in history.rows for move in track.losses])
     fallen = [*dict.fromkeys(track.name for track, _ in standing)]
+    unsure = [(track, move) for track in history.tracks for move in track.possible_losses]
+    if unsure and not any(track.losses for track in history.tracks):
+        return too_few_runs(history, *_by_size(unsure)[0])
     if whole and rise:
         but = f", but {listed(fallen, most=2)} got worse" if fallen else ""
         return told(history, whole, rise) + but
@@ -26,6 +29,8 @@ def history_headline(history: Course) -> str:
     dips = [(track, move) for track, move in moves if move.verdict == "worse"]
     if moves:
         return told(history, *_by_size(dips or moves)[0])
+    if unsure := [(track, move) for track in history.tracks for move in track.unconfirmed]:
+        return too_few_runs(history, *_by_size(unsure)[0])
     return f"No change is confirmed over {len(history.runs):,} runs"
 
 
@@ -46,6 +51,15 @@ def told(history: Course, track: Track, move: Move) -> str:
     if move.lasts:
         return f"{sentence} and has {'only partly' if back else 'not'} recovered"
     return f"{sentence} and recovered {moments[back[0].end].when if back else 'since'}"
+
+
+def too_few_runs(history: Course, track: Track, move: Move) -> str:
+    """An unconfirmed change, worded so that nobody takes it for a finding."""
+    subject = "the overall score" if track is history.overall else track.name
+    subject = "the score" if track.name == "All items" else subject
+    change = f"{'rise' if move.difference > 0 else 'drop'} of {track.scale.amount(move.difference)}"
+    when = history.moments[move.end].when
+    return f"Too few runs to tell: a {change} in {subject} {when} may be the usual wobble"
 
 
 def _largest_gain(track: Track) -> Move | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from evalstats.analysis.panel_rows import PanelRow
 from evalstats.analysis.run_means import RunMeans
 from evalstats.analysis.selection import in_series, row_name
 from evalstats.model.settings import Settings
-from evalstats.stats.change_points import find_changes
+from evalstats.stats.change_points import FEWEST_FOR_SCATTER, Ramp, Shift, find_changes
 
 _MOST_RUNS = 0.8
 """The share of runs that must have a row for it to count in the overall row."""
@@ -69,14 +70,11 @@ def tracks_of(
 def _track(
     name: str, scores: RunMeans, runs: np.ndarray, alpha: float, settings: Settings
 ) -> Track:
+    """Search one row's means for changes. `runs` marks the history's runs that have the row."""
     at = np.flatnonzero(runs).tolist()
-    shifts, ramp = find_changes(
-        scores.joint,
-        alpha=alpha,
-        margin=scores.margin,
-        confidence=settings.confidence,
-        seed=settings.seed,
-    )
+
+    def matters(before: float, after: float) -> bool:
+        return abs(after - before) >= scores.margin * (1 - 1e-9)
 
     def verdict(before: float, after: float) -> Direction:
         return "better" if scores.scale.sign * (after - before) > 0 else "worse"
@@ -88,7 +86,40 @@ def _track(
     def spread(values: Sequence[Any]) -> tuple[Any, ...]:
         return tuple(map(dict(zip(at, values, strict=True)).get, range(len(runs))))
 
-    return Track(
+    def step(shift: Shift) -> Step:
+        return Step(
+            start=at[shift.at - 1],
+            end=at[shift.at],
+            before=possible(shift.before),
+            after=shift.after,
+            verdict=verdict(shift.before, shift.after),
+            earliest=at[shift.earliest - 1] + 1,  # It may have come in a run that has no score.
+            latest=at[shift.latest],
+            lasts=shift.lasts,
+        )
+
+    def trend(ramp: Ramp) -> Move:
+        return Move(
+            start=at[ramp.start],
+            end=at[ramp.end],
+            before=possible(ramp.before),
+            after=possible(ramp.after),
+            verdict=verdict(ramp.before, ramp.after),
+        )
+
+    search = partial(
+        find_changes,
+        scores.joint,
+        alpha=alpha,
+        matters=matters,
+        sign=scores.scale.sign,
+        confidence=settings.confidence,
+        seed=settings.seed,
+    )
+    is_pair = len(runs) == 2  # Which has no scatter, and is judged as a comparison is.
+    changes = search(scatter=not is_pair)
+    suspected = search(scatter=False).moves if len(at) < FEWEST_FOR_SCATTER else []
+    track = Track(
         task=None,
         metric=None,
         name=name,
@@ -96,26 +127,10 @@ def _track(
         items=scores.items,
         scores=spread(scores.joint.means.tolist()),
         intervals=spread(scores.intervals(settings.confidence)),
-        steps=tuple(
-            Step(
-                start=at[own.at - 1],
-                end=at[own.at],
-                before=own.before,
-                after=own.after,
-                verdict=verdict(own.before, own.after),
-                earliest=at[own.earliest - 1] + 1,  # It may have come in a run that has no score.
-                latest=at[own.latest],
-                lasts=own.lasts,
-            )
-            for own in shifts
-        ),
-        trend=None
-        if ramp is None
-        else Move(
-            start=at[ramp.start],
-            end=at[ramp.end],
-            before=possible(ramp.before),
-            after=possible(ramp.after),
-            verdict=verdict(ramp.before, ramp.after),
-        ),
+        steps=tuple(map(step, changes.steps)),
+        trend=changes.trend and trend(changes.trend),
     )
+    moves = (step(move) if isinstance(move, Shift) else trend(move) for move in suspected)
+    told = {(move.verdict, move.stands) for move in track.moves}
+    unconfirmed = (move for move in moves if (move.verdict, move.stands) not in told)
+    return replace(track, unconfirmed=tuple(unconfirmed))

@@ -1,7 +1,7 @@
 """The gate for a nightly job."""
 
 from evalstats.analysis.history import History
-from evalstats.analysis.history_headline import told
+from evalstats.analysis.history_headline import told, too_few_runs
 from evalstats.review.gate import FAILED, UNDECIDED, Concern, Gate
 
 
@@ -19,5 +19,10 @@ def history_gate(history: History, *, strict: bool = False) -> Gate:
         if own.matters and (strict or own.status == "doubted")
     ]
     doubts = [Concern("incomplete", UNDECIDED, text, remedy) for text in history.doubts]
+    doubts += [
+        Concern("few_runs", UNDECIDED, f"{too_few_runs(history, track, move)}.", "Add more runs.")
+        for track in history.tracks
+        for move in track.possible_losses
+    ]
     blocked = [Concern("must_pass", FAILED, text) for text in history.blocks]
     return Gate((*blocked, *falls, *doubts, *guesses))

@@ -57,7 +57,7 @@ def ranking_findings(ranking: Ranking) -> list[str]:
 def history_colour(history: History) -> str:
     if history.blocks or any(track.losses for track in history.tracks):
         return BAD
-    if history.doubts:
+    if history.doubts or any(track.possible_losses for track in history.tracks):
         return MUTED
     return GOOD if any(track.moves for track in history.tracks) else INK
 
