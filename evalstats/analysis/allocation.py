@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalstats.analysis.findings import Results
-from evalstats.analysis.overall import RANGE
 from evalstats.analysis.power import Plan
 from evalstats.stats.checks import Floats
 from evalstats.stats.intervals import padded_variance
@@ -43,7 +42,7 @@ def allocate(comparison: Results, plan: Plan, change: float) -> list[TaskQuota]:
         for own in tasks.values()
     ]
     # By padded variances, so that a small task in which nothing moved gets items too.
-    spreads = np.sqrt(now * [*map(padded_variance, noise, RANGE * pulls)])
+    spreads = np.sqrt(now * [*map(padded_variance, noise, overall.aligned.collapse * pulls)])
 
     def counts(total: int) -> Floats:
         return np.maximum(now, np.ceil(total * spreads / spreads.sum()))
@@ -56,7 +55,7 @@ def allocate(comparison: Results, plan: Plan, change: float) -> list[TaskQuota]:
             items=int(items),
             variance=float(items * noise @ shrunk),
             allowance=heavier * plan.allowance,
-            moves=heavier * plan.moves,
+            padding=heavier * plan.padding,
         )
         return (grown.detectable() or np.inf) <= abs(change)
 

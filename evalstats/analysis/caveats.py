@@ -118,13 +118,13 @@ def interval_notes(scores: RowScores, evidence: Evidence) -> Iterator[Note]:
 
 
 def _is_skewed(scores: RowScores) -> bool:
-    """Pairs are judged by their changes, and by their scores too when no bound limits the tail."""
-    paired = scores.design == "paired"
-    if scores.pass_fail and (paired or scores.counts_are_independent):
-        return False  # Their intervals already allow for rare passes or fails.
-    samples = [scores.differences] if paired else []
-    if not paired or scores.scale.bounds is None:
-        samples += scores.samples
+    """Whether scores without bounds, or their changes, have too long a tail for so few units.
+
+    With bounds, the cautious interval already allows for the longest tail that there can be.
+    """
+    if scores.scale.bounds is not None:
+        return False
+    samples = [*scores.samples, scores.differences] if scores.design == "paired" else scores.samples
     return any(
         abs(skew := skewness(sample.units)) > _HEAVY_SKEW
         and len(sample) < _ITEMS_PER_SQUARED_SKEW * skew**2

@@ -12,17 +12,25 @@ from evalstats.stats.exact import fisher_exact_p
 from evalstats.stats.intervals import (
     FEWEST_ITEMS,
     Interval,
+    cut_at_zero,
+    including,
     newcombe_ci,
     normal_p,
     padded_interval,
     padded_variance,
     welch,
+    widen_for_skew,
     z_value,
 )
 from evalstats.stats.sign_flip import sign_flip_test
 from evalstats.stats.within_item import share_left_in_means, within_item_squares
 
 Test = Literal["sign", "sign_flip", "fisher", "welch", "normal"]
+
+_UNEVEN = 1.25
+"""How many times one run's repeats must be the other's for their means to differ in shape."""
+_TINY_SCORE = 0.1
+"""A share of the range. If every score is below it, the range says little about their changes."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,19 @@ class Evidence:
             pvalue=max(self.pvalue, normal_p(self.difference, error)),
         )
 
+    def decided_by_test(self) -> Self:
+        """Make a graded change's interval agree with its unadjusted test.
+
+        Where the test rejects, the interval is cut at zero. Where it does not, the cautious
+        interval takes its place, and shows what the items cannot rule out.
+        """
+        if self.interval is None or self.cautious is None:
+            return self
+        cautious = including(self.cautious, self.interval.low, self.interval.high)
+        rejects = self.difference and self.pvalue < round(1 - self.interval.confidence, 15)
+        interval = cut_at_zero(self.interval) if rejects else cautious
+        return replace(self, interval=interval, cautious=cautious)
+
 
 NO_EVIDENCE = Evidence(None, None, None, 1.0, None)
 
@@ -66,7 +87,8 @@ def estimate_change(scores: RowScores, confidence: float) -> Evidence:
     if scores.is_empty:
         return NO_EVIDENCE
     by_design = _paired if scores.design == "paired" else _unpaired
-    return by_design(scores, confidence).no_surer_than(variance_floor(scores))
+    evidence = by_design(scores, confidence).no_surer_than(variance_floor(scores))
+    return evidence if scores.counts_are_independent else evidence.decided_by_test()
 
 
 def pass_counts(scores: RowScores) -> tuple[int, int, int, int]:
@@ -76,48 +98,59 @@ def pass_counts(scores: RowScores) -> tuple[int, int, int, int]:
 
 
 def _paired(scores: RowScores, confidence: float) -> Evidence:
-    differences, simple = scores.differences, scores.counts_are_independent
-    units = differences.units
-    interval = cautious = None
-    if simple or len(units) >= FEWEST_ITEMS:
-        # A pseudovalue can lie beyond the range.
-        largest = float(np.abs(units).max())
-        whole_range = max(_collapse(scores, differences), 0.0 if scores.is_mean else largest)
-        interval, cautious = (
-            replace(
-                padded_interval(units, padding, confidence, pass_fail=simple),
-                estimate=differences.mean,
-            )
-            for padding in (largest or whole_range, whole_range)
-        )
+    """Bonett–Price and the sign test on passes and fails; else padding and the sign-flip test."""
+    change, units = scores.differences.mean, scores.differences.units
     test = sign_flip_test(scores.swap_effects)
     assert test is not None
-    return Evidence(
-        differences.mean, interval, cautious, test.pvalue, "sign" if simple else "sign_flip"
+    if scores.counts_are_independent:
+        bonett_price = padded_interval(units, 1.0, confidence, pass_fail=True)
+        return Evidence(change, bonett_price, bonett_price, test.pvalue, "sign")
+    if len(units) < FEWEST_ITEMS:
+        return Evidence(change, None, None, test.pvalue, "sign_flip")
+    largest = float(np.abs(units).max())
+    # A pseudovalue can lie beyond the range.
+    collapse = max(_unit_collapse(scores, scores.differences), largest)
+    interval, cautious = (
+        replace(padded_interval(units, padding, confidence), estimate=change)
+        for padding in (largest or collapse, collapse)
     )
+    return Evidence(change, widen_for_skew(interval, units), cautious, test.pvalue, "sign_flip")
 
 
 def _unpaired(scores: RowScores, confidence: float) -> Evidence:
+    """Newcombe's interval and Fisher's test on passes and fails; else Welch's."""
     before, after = scores.samples
     difference = after.mean - before.mean
     if scores.counts_are_independent:
         counts = pass_counts(scores)
         hybrid, pvalue = newcombe_ci(*counts, confidence), fisher_exact_p(*counts)
         return Evidence(difference, hybrid, hybrid, 1.0 if pvalue is None else pvalue, "fisher")
-    if (found := welch(before.pseudovalues, after.pseudovalues, confidence)) is None:
+    if (result := welch(before.pseudovalues, after.pseudovalues, confidence)) is None:
         return Evidence(difference, None, None, 1.0, "welch")
-    interval, pvalue = found
+    interval, pvalue = result
     # What the padded interval's two pseudo-items would add, in the run that they would move most.
-    pull = max(_collapse(scores, sample) / len(sample) for sample in scores.samples)
+    pull = max(_unit_collapse(scores, sample) / len(sample) for sample in scores.samples)
     z = z_value(confidence)
     half = z * math.sqrt(padded_variance((interval.half_width / z) ** 2, pull))
     cautious = replace(interval, low=interval.estimate - half, high=interval.estimate + half)
     return Evidence(difference, interval, cautious, pvalue, "welch")
 
 
-def _collapse(scores: RowScores, sample: Clusters) -> float:
-    """How far one of the sample's units would move if its largest cluster crossed the range."""
-    return scores.max_change * float(sample.sizes.max() / sample.sizes.mean())
+def collapse_size(scores: RowScores) -> float:
+    """The change in one item that the cautious interval allows for, seen or not.
+
+    That is the range, or for tiny scores the best one's distance from the worst possible, since no
+    item has more to lose.
+    """
+    if scores.scale.bounds is None:
+        return scores.max_change
+    best = max(float(scores.scale.share(side.values).max(initial=0)) for side in scores.sides)
+    return scores.max_change * (best if 0 < best < _TINY_SCORE else 1)
+
+
+def _unit_collapse(scores: RowScores, sample: Clusters) -> float:
+    """How far one of the sample's units would move if all of its largest cluster collapsed."""
+    return collapse_size(scores) * float(sample.sizes.max() / sample.sizes.mean())
 
 
 def _multiplied(interval: Interval | None, factor: float) -> Interval | None:
@@ -131,17 +164,32 @@ def _stretched(interval: Interval | None, error: float) -> Interval | None:
     if interval is None:
         return None
     half = z_value(interval.confidence) * error
-    low, high = interval.estimate - half, interval.estimate + half
-    return replace(interval, low=min(interval.low, low), high=max(interval.high, high))
-
-
-_UNEVEN = 1.25
-"""How many times one run's repeats must be the other's for their means to differ in shape."""
+    return including(interval, interval.estimate - half, interval.estimate + half)
 
 
 def variance_floor(scores: RowScores) -> float:
+    """The least variance to grant a change whose test a skewed sample could fool; otherwise 0."""
+    if scores.is_empty or scores.counts_are_independent:
+        return 0.0
+    return _uneven_repeats_variance(scores) or _pooled_variance(scores)
+
+
+def _pooled_variance(scores: RowScores) -> float:
+    """An unpaired change's variance if both runs' units vary alike, as in Student's t-test.
+
+    The smaller run often holds none of the rare drops that both are prone to. Welch's test takes it
+    for the steadier and better one.
+    """
+    if scores.design == "paired" or min(map(len, scores.samples)) < 2:
+        return 0.0
+    sizes = np.array([len(sample) for sample in scores.samples])
+    squares = sum(len(sample) * sample.pseudovalues.var() for sample in scores.samples)
+    return float(squares / (sizes - 1).sum() * (1 / sizes).sum())
+
+
+def _uneven_repeats_variance(scores: RowScores) -> float:
     """With uneven repeats, the change's variance if both runs' attempts vary alike. Otherwise 0."""
-    if not scores.repeated or scores.is_empty:
+    if not scores.repeated:
         return 0.0
     squares, freedom, shares = np.transpose([*map(_within, scores.sides, scores.compared)])
     if shares.max() < _UNEVEN * shares.min():
@@ -151,7 +199,7 @@ def variance_floor(scores: RowScores) -> float:
         steadier = int(shares.argmin())
         means = np.sort(scores.sides[steadier].means[scores.compared[steadier]])
         between = max(0.0, means.var(ddof=min(1, len(means) - 1)) - within[steadier])
-    return float(((between + within) / [own.sum() for own in scores.compared]).sum())
+    return float(((between + within) / [mask.sum() for mask in scores.compared]).sum())
 
 
 def within_item_variance(scores: RowScores) -> float | None:

@@ -118,7 +118,7 @@ class Family:
 
 def _scores_of(row: RowScores) -> Hashable:
     """All that a row's evidence depends on. Observations are told apart by identity."""
-    return row.key, row.sides, row.scale.bounds, row.cluster is None
+    return row.key, row.sides, row.scale, row.cluster is None
 
 
 def under_policy(row: RowScores, settings: Settings) -> RowScores:

@@ -8,7 +8,6 @@ from evalstats.analysis.findings import Finding, Results, Row
 from evalstats.analysis.verdict import CHANGES
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
-from evalstats.stats.intervals import Interval
 
 _LARGE_DROP = 0.1
 """A share of the range. "No regression found" would mislead above a fall this large."""
@@ -152,8 +151,7 @@ def _no_regression(comparison: Results, names: RowNames) -> str:
             primary.scale.span or abs(primary.baseline.mean or 0) or math.inf
         ):
             lead = f"Too few items to confirm a fall of {primary.scale.amount(primary.gain)}"
-        unseen = " if rare large losses went unseen" if _rests_on_rare_losses(primary) else ""
-        return f"{lead}; {drop} of up to {amount} remains possible{unseen}"
+        return f"{lead}; {drop} of up to {amount} remains possible"
     row = max(comparison.rows, key=lambda row: _possible_drop(row) / row.max_change)
     if _possible_drop(row) <= 0:
         return "No regression found; the candidate leans better, not confirmed"
@@ -162,21 +160,10 @@ def _no_regression(comparison: Results, names: RowNames) -> str:
 
 
 def _possible_drop(found: Finding) -> float:
-    """The worst that the interval allows; where it is inside the margin, the cautious one."""
-    evidence = found.ruling.hypothesis.evidence
-    drops = [_drop(found, own) for own in (evidence.interval, evidence.cautious) if own]
-    drop = drops[0] if drops[0] > found.margin or drops[0] <= 0 else drops[1]
-    return min(drop, found.scale.span or math.inf)
-
-
-def _rests_on_rare_losses(found: Finding) -> bool:
+    """The end of the interval that is worst for the candidate, as a loss."""
     assert found.interval is not None
-    return _possible_drop(found) > _drop(found, found.interval) * (1 + 1e-9)
-
-
-def _drop(found: Finding, interval: Interval) -> float:
-    """The end of an interval that is worst for the candidate, as a loss."""
-    return -interval.low if found.scale.higher_is_better else interval.high
+    drop = -found.interval.low if found.scale.higher_is_better else found.interval.high
+    return min(drop, found.scale.span or math.inf)
 
 
 def _scope(comparison: Results) -> str:

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from evalstats.analysis.evidence import Evidence, Test, variance_floor
+from evalstats.analysis.evidence import Evidence, Test, collapse_size, variance_floor
 from evalstats.analysis.scores import RowScores
 from evalstats.errors import InputError
 from evalstats.model.settings import Settings
@@ -76,7 +76,7 @@ class TaskScores:
 
     @property
     def floor(self) -> float:
-        """The mean of its rows' floors for uneven repeats, on this scale."""
+        """The mean of its rows' variance floors, on this scale."""
         return float(
             np.mean([variance_floor(row) * (RANGE / row.max_change) ** 2 for row in self.rows])
         )
@@ -177,7 +177,7 @@ class OverallScores:
         heaviest = float(self.cluster_weights.max())
         padded, cautious = (
             math.sqrt(padded_variance(self.standard_error**2, heaviest * padding))
-            for padding in (self.largest_move or RANGE, RANGE)
+            for padding in (self.largest_move or self.collapse, self.collapse)
         )
         test: Test = "normal"
         pvalue = normal_p(difference, padded)
@@ -190,11 +190,23 @@ class OverallScores:
             )
             for error in (padded, cautious)
         )
-        return Evidence(difference, interval, guarded, pvalue, test).no_surer_than(self.floor)
+        evidence = Evidence(difference, interval, guarded, pvalue, test).no_surer_than(self.floor)
+        return evidence.decided_by_test() if self.is_graded else evidence
+
+    @property
+    def is_graded(self) -> bool:
+        """False only if every task is one row of independent passes and fails."""
+        rows = self.rows
+        return len(rows) > len(self.tasks) or not all(row.counts_are_independent for row in rows)
+
+    @cached_property
+    def collapse(self) -> float:
+        """The cautious interval's R: the largest of the rows', on this scale."""
+        return RANGE * max(collapse_size(row) / row.max_change for row in self.rows)
 
     @property
     def floor(self) -> float:
-        """The variance with each task's raised to its floor for uneven repeats; 0 without any."""
+        """The variance with each task's raised to its floor; 0 without any."""
         floors = {task: own.floor for task, own in self.tasks.items()}
         shortfalls = [
             self.weights[task] ** 2 * max(0, floor - self.tasks[task].variance)

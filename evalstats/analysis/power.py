@@ -1,17 +1,16 @@
 """Power: what a row can detect, and how many items or repeats a change would take."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from evalstats.analysis.evidence import variance_floor, within_item_variance
+from evalstats.analysis.evidence import collapse_size, variance_floor, within_item_variance
 from evalstats.analysis.overall import RANGE, OverallScores
 from evalstats.analysis.scale import OVERALL, UNIT, Scale
 from evalstats.analysis.scores import RowScores
 from evalstats.analysis.verdict import Hypothesis
-from evalstats.stats.checks import Floats
 from evalstats.stats.intervals import FEWEST_ITEMS, excludes_zero
 from evalstats.stats.lattice import lattice_step
 from evalstats.stats.power import (
@@ -22,7 +21,6 @@ from evalstats.stats.power import (
     fewest_pairs,
     least_count,
     padded_detectable_change,
-    typical_maximum,
 )
 
 _LEAST_GROWTH = 1.2
@@ -51,15 +49,16 @@ class Plan:
     """Items for each independent unit."""
     allowance: float = 0.0
     """The items that the row's test needs beyond a normal test's."""
-    moves: Floats = field(default_factory=lambda: np.zeros(1), repr=False, compare=False)
-    """How far each unit moved the sum of the items' changes, sorted. The largest is the padding."""
+    padding: float = 0.0
+    """How far a pseudo-item moves the sum of the items' changes, where a verdict needs the padded
+    interval to exclude zero. It is 0 where the test alone decides."""
     collapse: float = 1.0
-    """How far one unit could move that sum."""
+    """How far one unit could move that sum: the cautious interval's padding."""
     largest: float = math.inf
     """The largest change that is possible, either way."""
     alpha: float
     confidence: float = 0.95
-    """That of the padded interval, which must exclude zero as well."""
+    """That of the padded interval."""
     margin: float = 0.0
     """What the estimate must reach as well."""
     power: float = POWER
@@ -84,7 +83,7 @@ class Plan:
             cluster_size=cluster_size,
             allowance=cluster_size
             * exact_test_allowance(alpha, power, pass_fail=scores.counts_are_independent),
-            collapse=scores.max_change * float(sample.sizes.max(initial=1)),
+            collapse=collapse_size(scores) * float(sample.sizes.max(initial=1)),
             alpha=alpha,
             confidence=confidence,
             power=power,
@@ -94,8 +93,9 @@ class Plan:
         variance = plan.items * max(_variance_of_change(scores), variance_floor(scores))
         within = within_item_variance(scores)
         if scores.design == "paired":
-            moves = cluster_size * np.sort(np.abs(scores.differences.units))
-            plan = replace(plan, moves=moves, collapse=max(plan.collapse, float(moves[-1])))
+            largest_move = cluster_size * float(np.abs(scores.differences.units).max())
+            padding = 1.0 if scores.counts_are_independent else 0.0
+            plan = replace(plan, padding=padding, collapse=max(plan.collapse, largest_move))
         return replace(
             plan,
             variance=variance,
@@ -116,8 +116,8 @@ class Plan:
             step=RANGE * min(_step(row) / row.max_change for row in suite.rows),
             cluster_size=max(1, suite.items / len(suite.cluster_weights)),
             allowance=heaviest * exact_test_allowance(alpha, power, pass_fail=False),
-            moves=np.array([heaviest * suite.largest_move]),
-            collapse=heaviest * RANGE,
+            padding=0.0 if paired and suite.is_graded else heaviest * suite.largest_move,
+            collapse=heaviest * suite.collapse,
             largest=max(OVERALL.room(baseline)),
             alpha=alpha,
             confidence=confidence if paired else 1 - alpha,  # Unpaired, the test is padded too.
@@ -183,11 +183,10 @@ class Plan:
         if items < self.fewest or items <= self.allowance:
             return math.inf
         variance = self.variance - (self.repeatable or 0) * (1 - 1 / repeats)
-        padding = typical_maximum(self.moves, items / self.cluster_size)
         return max(
             detectable_change(variance, items - self.allowance, self.alpha, self.power),
             detectable_change(self.step / repeats, items, self.alpha, self.power) ** 2,
-            padded_detectable_change(variance, padding, items, self.confidence, self.power),
+            padded_detectable_change(variance, self.padding, items, self.confidence, self.power),
             change_beyond(self.margin, variance, items, self.power),
         )
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from evalstats.stats.checks import Floats
+from evalstats.stats.intervals import NEXT_TO_ZERO
 
 Bounds = tuple[float, float]
 
@@ -72,6 +73,7 @@ class Scale:
     def _number(self, value: float) -> str:
         if self.span is not None:
             return _decimal(value, 1 if self.bounds == UNIT or self.span > 10 else 2)
+        value = 0 if abs(value) <= NEXT_TO_ZERO else value
         if value and not 1e-6 <= abs(value) < 1e12:
             return f"{value:.2e}".replace("-", "−")
         return _decimal(value, max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0)

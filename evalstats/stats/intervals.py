@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -12,6 +12,8 @@ from evalstats.stats.checks import Floats, check_level, check_rate, finite
 
 FEWEST_ITEMS = 5
 """Below this many graded values, no interval is given."""
+NEXT_TO_ZERO = 1e-300
+"""The end of an interval that comes up to zero and leaves it out. It is shown as 0."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,32 @@ def padded_interval(
         low, high = max(low, -1.0), min(high, 1.0)
     method = "bonett_price" if pass_fail else "padded"
     return Interval(float(differences.mean()), low, high, confidence, method)
+
+
+def widen_for_skew(interval: Interval, differences: Floats) -> Interval:
+    """Move the end away from zero out to where one pseudo-item on that side alone puts it.
+
+    The pseudo-item is as large as the largest difference. Two pseudo-items pull the interval
+    towards zero, whereas a small sample of skewed changes more often understates their mean.
+    """
+    side = float(np.sign(interval.estimate))
+    if not side:
+        return interval
+    padded = np.append(side * differences, np.abs(differences).max())
+    error = math.sqrt(padded.var() / len(padded))
+    return including(interval, side * float(padded.mean() + z_value(interval.confidence) * error))
+
+
+def including(interval: Interval, *values: float) -> Interval:
+    """The interval, widened as little as it takes to hold these values."""
+    return replace(interval, low=min(interval.low, *values), high=max(interval.high, *values))
+
+
+def cut_at_zero(interval: Interval) -> Interval:
+    """The part of the interval that lies strictly on its estimate's side of zero."""
+    if interval.estimate > 0:
+        return replace(interval, low=max(interval.low, NEXT_TO_ZERO))
+    return replace(interval, high=min(interval.high, -NEXT_TO_ZERO))
 
 
 def welch(baseline: Floats, candidate: Floats, confidence: float) -> tuple[Interval, float] | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from scipy.special import ndtri
 
-from evalstats.stats.checks import Floats, check_level
+from evalstats.stats.checks import check_level
 from evalstats.stats.intervals import padded_variance, z_value
 
 POWER = 0.8
@@ -63,11 +63,6 @@ def exact_test_allowance(alpha: float, power: float, *, pass_fail: bool) -> floa
     if pass_fail:
         return detectable_change(1, 1, alpha, power) ** 2
     return float(ndtri(alpha / 2)) ** 2 / 2
-
-
-def typical_maximum(ordered: Floats, draws: float) -> float:
-    """The median of the largest among so many draws from these sorted values."""
-    return float(ordered[min(len(ordered) - 1, int(len(ordered) * 0.5 ** (1 / draws)))])
 
 
 def least_count(is_enough: Callable[[int], bool]) -> int:

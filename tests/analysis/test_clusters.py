@@ -30,7 +30,9 @@ def test_copies_within_a_cluster_add_no_evidence():
     cluster = np.repeat(np.arange(20), 5)
     row = only_row(*(table(np.repeat(own, 5), cluster=cluster) for own in (before, after)))
     assert (row.items, row.effective_items, row.fisher_p) == (100, pytest.approx(20), None)
-    assert ends(row.interval) == pytest.approx(ends(once.interval))
+    assert row.interval.low == pytest.approx(once.interval.low)
+    graded = only_row(1 + 4 * before, 1 + 4 * after)  # A cluster's mean is a graded score.
+    assert row.interval.high == pytest.approx(graded.interval.high / 4)
     assert ends(row.bootstrap) == pytest.approx(ends(once.bootstrap))
     assert ends(row.baseline.wilson) == pytest.approx(ends(once.baseline.wilson))
     assert (row.pvalue, row.sign_p) == pytest.approx((once.pvalue, once.sign_p))

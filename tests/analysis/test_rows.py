@@ -5,8 +5,19 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+from evalstats import excludes_zero, paired_difference_ci
 from evalstats.analysis.scores import RowScores
-from tests.analysis.support import codes, compared, ends, flips, only_row, strangers, table, tasks
+from tests.analysis.support import (
+    codes,
+    compared,
+    ends,
+    flips,
+    metrics,
+    only_row,
+    strangers,
+    table,
+    tasks,
+)
 
 Z = stats.norm.ppf(0.975)
 
@@ -29,18 +40,71 @@ def test_paired_pass_fail_uses_bonett_price_and_the_sign_test():
     assert row.normalized_gain == pytest.approx(10 / 46)
 
 
-def test_paired_graded_uses_the_padded_interval_and_the_sign_flip_test():
-    rng = np.random.default_rng(0)
-    before = rng.uniform(0.2, 0.7, 12)
-    changes = rng.normal(0.04, 0.08, 12)
-    row = only_row(before, before + changes, confidence=0.9)
-    padded = [*changes, abs(changes).max(), -abs(changes).max()]
+def normal_interval(*values, confidence=0.95):
+    return stats.norm.interval(confidence, np.mean(values), stats.sem(values, ddof=0))
+
+
+def changed_by(changes, start=0.5, **settings):
+    return only_row([start] * len(changes), start + np.array(changes), **settings)
+
+
+def test_a_graded_change_that_the_test_rejects_has_the_padded_interval():
+    changes = np.random.default_rng(0).normal(0.06, 0.08, 12)
+    row, largest = changed_by(changes, confidence=0.9), abs(changes).max()
     flipped = stats.permutation_test((changes,), np.mean, permutation_type="samples")
-    assert ends(row.interval) == pytest.approx(
-        stats.norm.interval(0.9, np.mean(padded), stats.sem(padded, ddof=0))
-    )
+    low, high = normal_interval(*changes, largest, -largest, confidence=0.9)
+    _, one_sided = normal_interval(*changes, largest, confidence=0.9)
+    assert 0 < low < high < one_sided
+    assert ends(row.interval) == pytest.approx((low, one_sided))
     assert (row.test, row.pvalue) == ("sign_flip", pytest.approx(flipped.pvalue))
     assert (row.fisher_p, row.baseline.wilson) == (None, None)
+
+
+@pytest.mark.parametrize(("side", "verdict"), [(1, "better"), (-1, "worse")])
+def test_the_test_decides_and_the_interval_stops_just_short_of_zero(side, verdict):
+    changes = side * np.array([0.01] * 7 + [0.4])
+    row, padded = changed_by(changes), paired_difference_ci(changes)
+    assert padded.low < 0 < padded.high
+    assert (row.pvalue, row.verdict) == (2 / 2**8, verdict)
+    assert excludes_zero(row.interval)
+    assert min(ends(row.interval), key=abs) == pytest.approx(0)
+
+
+def test_an_end_that_was_cut_at_zero_is_written_as_zero():
+    before, after = (metrics(score=[1] * 8, latency_ms=own) for own in ([90] * 8, [91] * 7 + [490]))
+    (latency,) = compared(before, after).resources
+    assert (latency.verdict, latency.scale.change(latency.interval.low)) == ("worse", "0 ms")
+
+
+@pytest.mark.parametrize(
+    ("start", "settings", "collapse"),
+    [(0.5, {}, 1), (0.002, {}, 0.003), (0.002, {"lower_is_better": "score"}, 1)],
+    ids=["the range", "all that a tiny score can lose", "a tiny harm can still soar"],
+)
+def test_a_graded_change_that_the_test_does_not_reject_allows_for_a_collapse(
+    start, settings, collapse
+):
+    changes = np.linspace(-0.001, 0.001, 12) * ([1, 0.5, 0.2, 1] * 3)
+    row = changed_by(changes, start, **settings)
+    assert row.pvalue > 0.05
+    assert ends(row.interval) == pytest.approx(normal_interval(*changes, collapse, -collapse))
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_every_graded_verdict_agrees_with_its_test_and_its_interval(paired):
+    rng = np.random.default_rng(0)
+    scores = rng.beta(6, 6, (40, 9))
+    changes = rng.normal(0, 0.2, (40, 1)) * rng.exponential(1, (40, 9)) ** 2
+    before, after = (
+        tasks(**{f"t{task}": own for task, own in enumerate(run)})
+        for run in (scores, (scores + changes).clip(0, 1))
+    )
+    result = compared(before, after if paired else strangers(after), correction="none", margin=0)
+    assert {"better", "worse", "unclear"} <= {row.verdict for row in result.rows}
+    for row in result.findings:
+        assert (row.verdict == "better") == (row.pvalue < 0.05 and row.interval.low > 0)
+        assert (row.verdict in ("better", "worse")) == (row.pvalue < 0.05)
+        assert row.interval.low <= row.difference <= row.interval.high
 
 
 def test_unpaired_pass_fail_uses_newcombe_and_fisher():
@@ -55,11 +119,22 @@ def test_unpaired_pass_fail_uses_newcombe_and_fisher():
 
 def test_unpaired_graded_uses_welch():
     rng = np.random.default_rng(1)
-    before, after = rng.beta(2, 2, 25), rng.beta(9, 5, 60)
+    before, after = rng.beta(2, 2, 25), rng.beta(9, 4, 60)
     row = only_row(before, strangers(after))
     welch = stats.ttest_ind(after, before, equal_var=False)
     assert ends(row.interval) == pytest.approx(tuple(welch.confidence_interval()))
     assert row.pvalue == pytest.approx(welch.pvalue)
+    assert row.verdict == "better"
+
+
+def test_a_small_run_without_rare_drops_does_not_beat_a_large_one_with_a_few():
+    before, after = np.split(np.random.default_rng(0).normal(0.88, 0.02, 250), [40])
+    after[:7] = 0
+    row = only_row(before, strangers(after))
+    student = stats.ttest_ind(after, before).statistic
+    assert stats.ttest_ind(after, before, equal_var=False).pvalue < 0.05
+    assert (row.pvalue, row.verdict) == (pytest.approx(2 * stats.norm.sf(-student)), "unclear")
+    assert row.interval.low < 0 < row.interval.high
 
 
 @pytest.mark.parametrize("paired", [True, False])
@@ -109,14 +184,21 @@ def test_one_lucky_attempt_an_item_does_not_beat_many(arrange):
     [
         (np.linspace(-0.3, 0.3, 60), set()),
         (np.linspace(-0.3, 0.3, 29), {"few_items"}),
-        (np.linspace(-0.02, 0.02, 60), {"rare_changes"}),
-        (np.linspace(-0.02, 0.02, 20_000), set()),
-        (np.append(np.linspace(-0.02, 0.02, 58), [-0.5, -0.4]), {"skewed"}),
-        (np.linspace(-0.3, 0.3, 60) + 0.047, {"borderline"}),
+        (np.linspace(-0.02, 0.02, 60), set()),
+        (np.linspace(-0.01, 0.03, 60), {"rare_changes"}),
+        (np.linspace(-0.01, 0.03, 20_000), set()),
+        (np.append(np.linspace(-0.02, 0.02, 58), [-0.5, -0.4]), set()),
+        (np.append(np.linspace(-0.02, 0.02, 58), [-50, -40]), {"skewed"}),
     ],
 )
 def test_a_doubtful_interval_says_why(changes, expected):
-    assert codes(only_row([0.5] * len(changes), 0.5 + changes)) == expected
+    assert codes(changed_by(changes)) == expected
+
+
+def test_a_significant_test_without_an_interval_is_borderline():
+    row = changed_by([0.1, 0.2, 0.3, 0.4], confidence=0.8)
+    assert (row.pvalue, row.verdict) == (2 / 2**4, "unclear")
+    assert "borderline" in codes(row)
 
 
 def test_repeats_that_are_equal_on_paper_are_no_change():

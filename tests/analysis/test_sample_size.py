@@ -3,10 +3,10 @@ import pytest
 from scipy import stats
 from statsmodels.stats.power import NormalIndPower, TTestPower
 
+from evalstats import sign_flip_test
 from evalstats.analysis.allocation import allocate
 from evalstats.analysis.power import Plan
 from evalstats.analysis.scale import UNIT, Scale
-from evalstats.stats.power import items_needed
 from tests.analysis.support import compared, flipped_tasks, flips, only_row, strangers, table
 
 
@@ -98,11 +98,17 @@ def test_a_continuous_row_needs_what_a_t_test_does():
     assert plan.needed(0.004) == pytest.approx(items, abs=1)
 
 
-def test_the_advised_size_lets_the_padded_interval_exclude_zero():
-    # One item in twenty falls far, so the interval is the higher bar.
-    pilot = 0.6 + np.resize([-0.5] + [0.05] * 19, 200)
-    plan = only_row(np.full(200, 0.6), pilot).plan(0.05)
-    assert plan.needed(0.05) > 1.1 * items_needed(plan.variance, 0.05)
+def test_a_plan_for_rare_drops_has_about_its_power_under_the_exact_test():
+    # One item in twenty falls far. The others gain enough for a change of 5 points.
+    gain, drop = 0.0775, -0.4725
+    plan = only_row(np.full(200, 0.6), 0.6 + np.resize([drop] + [gain] * 19, 200)).plan(0.05)
+    items = plan.needed(0.05)
+    power = sum(
+        stats.binom.pmf(drops, items, 0.05)
+        for drops in range(6)
+        if sign_flip_test([drop] * drops + [gain] * (items - drops)).pvalue < 0.05
+    )
+    assert power == pytest.approx(0.8, abs=0.05)
 
 
 def test_a_margin_is_a_bar_for_the_estimate_too():

@@ -42,7 +42,8 @@ def test_verdict_of_a_row(outcomes, margin, verdict):
 def test_steady_items_rule_out_a_rare_collapse_only_when_many(arrange, items, verdict):
     before, after = np.random.default_rng(0).normal(0.8, 0.001, (2, items))
     row = only_row(before, arrange(after))
-    assert -row.margin < row.interval.low < row.interval.high < row.margin
+    assert -row.margin < row.bootstrap.low < row.bootstrap.high < row.margin
+    assert (row.interval.low < -row.margin) == (verdict == "unclear")
     assert row.verdict == verdict
 
 

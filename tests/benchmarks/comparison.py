@@ -103,7 +103,11 @@ def check_agreement(comparison, theirs):
         resampled = (
             row["bootstraps"][0].confidence_interval if "sign_p" in row else row["bootstrap"]
         )
-        np.testing.assert_allclose([ours.interval.low, ours.interval.high], row["interval"])
+        if ours.test == "sign":
+            np.testing.assert_allclose([ours.interval.low, ours.interval.high], row["interval"])
+        else:  # Ours holds the padded interval, but for any part beyond zero.
+            far = max(row["interval"], key=abs)
+            assert ours.interval.low - 1e-9 <= far <= ours.interval.high + 1e-9
         np.testing.assert_allclose(ours.pvalue, row["pvalue"], atol=0.025)
         np.testing.assert_allclose(
             [ours.bootstrap.low, ours.bootstrap.high], resampled, atol=ours.interval.half_width / 6
