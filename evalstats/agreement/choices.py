@@ -20,7 +20,7 @@ from evalstats.model.labels import Label, canonical, field_name, is_number, spli
 from evalstats.model.notes import listed
 from evalstats.model.ratings import Ratings
 from evalstats.model.vocabulary.columns import plain
-from evalstats.readers.formats.numbers import parse_numbers
+from evalstats.readers.grids.numbers import parse_numbers
 from evalstats.readers.ratings.layout import parsed
 from evalstats.readers.ratings.raters import TRUTH
 from evalstats.readers.unclear import suggestion

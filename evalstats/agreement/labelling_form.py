@@ -20,9 +20,9 @@ from evalstats.model.notes import Note, counted
 from evalstats.model.ratings import Key, Ratings
 from evalstats.model.run import Run
 from evalstats.model.vocabulary.columns import plain
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids import read_grids
-from evalstats.readers.formats.numbers import parse_numbers
+from evalstats.readers.grids import read_grids
+from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.numbers import parse_numbers
 from evalstats.readers.io.source import Source
 from evalstats.stats.constants import SEED
 

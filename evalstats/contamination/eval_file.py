@@ -18,12 +18,6 @@ from evalstats.contamination.results import EvalItem
 from evalstats.errors import InputError
 from evalstats.model.notes import listed
 from evalstats.model.vocabulary.columns import plain
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids import read_grids
-from evalstats.readers.formats.grids.delimited import has_known_header
-from evalstats.readers.formats.grids.fields import cell_text, speaker
-from evalstats.readers.formats.grids.parquet import is_parquet
-from evalstats.readers.formats.grids.workbook import is_workbook
 from evalstats.readers.formats.streaming.corpus import explain
 from evalstats.readers.formats.streaming.fields import (
     TEXT_FIELDS,
@@ -33,6 +27,12 @@ from evalstats.readers.formats.streaming.fields import (
 )
 from evalstats.readers.formats.streaming.layout import is_header, recognize
 from evalstats.readers.formats.streaming.records import Records, Unreadable
+from evalstats.readers.grids import read_grids
+from evalstats.readers.grids.delimited import has_known_header
+from evalstats.readers.grids.fields import cell_text, speaker
+from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.parquet import is_parquet
+from evalstats.readers.grids.workbook import is_workbook
 from evalstats.readers.io.json_text import parse_json
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions

@@ -1,11 +1,12 @@
 """What a score measures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
+from evalstats.model.notes import Note, listed
 from evalstats.model.vocabulary.metrics import Meaning, Purpose, meaning_of
 from evalstats.stats.checks import Floats
 
@@ -88,3 +89,10 @@ def descriptions_set_aside(metrics: Sequence[Metric]) -> list[Metric]:
         else m
         for m in metrics
     ]
+
+
+def uncompared_notes(metrics: Iterable[Metric]) -> list[Note]:
+    aside = sorted(metric.name for metric in metrics if not metric.item_mean)
+    words = "which cannot be worked out by averaging the items."
+    text = f"Not compared: {listed(aside, most=5)}, {words}"
+    return [Note("no_item_mean", text)] if aside else []

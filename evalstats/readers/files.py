@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 
 from evalstats.errors import InputError
 from evalstats.model.run import Tally
-from evalstats.readers.formats.grids.delimited import has_known_header
-from evalstats.readers.formats.grids.nested import is_json
-from evalstats.readers.formats.grids.parquet import is_parquet
-from evalstats.readers.formats.grids.workbook import is_workbook
+from evalstats.readers.grids.delimited import has_known_header
+from evalstats.readers.grids.nested import is_json
+from evalstats.readers.grids.parquet import is_parquet
+from evalstats.readers.grids.workbook import is_workbook
 from evalstats.readers.harnesses.format import Format
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source

@@ -13,9 +13,9 @@ from typing import TypeVar
 from evalstats.errors import InputError
 from evalstats.model.notes import listed
 from evalstats.model.run import Run
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids.delimited import read_delimited
-from evalstats.readers.formats.grids.nested import only_record, records_grid
+from evalstats.readers.grids.delimited import read_delimited
+from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.nested import only_record, records_grid
 from evalstats.readers.io.source import HEAD_BYTES, Source
 from evalstats.readers.merge import Part, merged_note
 from evalstats.readers.options import ReadOptions

@@ -9,8 +9,8 @@ from evalstats.errors import InputError
 from evalstats.model.notes import Note, listed
 from evalstats.model.run import Reading, Run, Tally, runs_by_name
 from evalstats.readers.files import Piles, sources_at
-from evalstats.readers.formats.grids import Grid, read_grids
-from evalstats.readers.formats.grids.strays import STRAY
+from evalstats.readers.grids import Grid, read_grids
+from evalstats.readers.grids.header import STRAY
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.harnesses.format import Format
 from evalstats.readers.io.progress import ReadProgress

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from evalstats.model.vocabulary.columns import NAMES, plain, words
-from evalstats.readers.formats.grid import Grid
+from evalstats.readers.grids.grid import Grid
 
 _TEXTS = {name for role in ("input", "prompt", "output") for name in NAMES[role]}
 _SUMMARY_WORDS = {"summary", "overview", "overall", "total", "totals", "stats", "statistics"}

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 from evalstats.errors import InputError
-from evalstats.readers.formats.grids import read_grids
-from evalstats.readers.formats.grids.strays import cell_name
+from evalstats.readers.grids import read_grids
+from evalstats.readers.grids.header import cell_name
 from evalstats.readers.io.source import Source
 from tests.readers.reading import as_bytes, codes, jsonl, read, read_one, values, xlsx
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalstats.errors import InputError
-from evalstats.model.metric import Metric
+from evalstats.model.metric import Metric, uncompared_notes
 from evalstats.model.notes import Note, counted
 from evalstats.model.run import KEYS, TEXTS, Reading, Run, Tally
 from evalstats.model.stamp import in_name, iso_dates
@@ -22,7 +22,6 @@ from evalstats.readers.harnesses.values import number, text
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.transcripts.transcript import COUNTS, malformed_note
-from evalstats.readers.uncompared import uncompared_notes
 
 _UNITS = {"latency": "s", "cost": "USD", "tokens": "tokens"}
 _RESOURCES = [

@@ -8,7 +8,7 @@ from typing import Any
 from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
-from evalstats.readers.formats.grids.parquet import is_parquet, open_parquet, read_arrow
+from evalstats.readers.grids.parquet import is_parquet, open_parquet, read_arrow
 from evalstats.readers.harnesses.builder import RunBuilder, set_aside
 from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located, timestamp
 from evalstats.readers.harnesses.stated import Stated

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from evalstats.errors import InputError
 from evalstats.model.run import Run
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids import read_grids
+from evalstats.readers.grids import read_grids
+from evalstats.readers.grids.grid import Grid
 from evalstats.readers.harnesses.builder import RunBuilder
 from evalstats.readers.harnesses.promptfoo import (
     SCORE,

@@ -14,16 +14,16 @@ from evalstats.model.labels import canonical
 from evalstats.model.notes import Note, counted
 from evalstats.model.ratings import Key
 from evalstats.model.vocabulary.columns import NAMES, plain
-from evalstats.readers.formats.grid import Grid
+from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io.json_text import parse_json
-from evalstats.readers.ratings.people import guess_people
 from evalstats.readers.ratings.raters import (
     LABEL,
     describes_item,
+    guess_people,
     rater_candidates,
     share_labels,
 )
-from evalstats.readers.tables.summary_rows import summary_labels
+from evalstats.readers.tables.rows import summary_labels
 from evalstats.readers.unclear import suggestion
 
 _MOST_TOTALS = 4

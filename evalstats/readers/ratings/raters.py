@@ -1,36 +1,193 @@
 """Which columns of a table are raters."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
 
 from evalstats.model.labels import Label, canonical
 from evalstats.model.metric import Metric
+from evalstats.model.run import LARGEST_SCORE
 from evalstats.model.vocabulary.columns import NAMES, plain, words
-from evalstats.readers.ratings.association import Association
-from evalstats.readers.ratings.people import (
-    JUDGE_WORDS,
-    MODEL_FAMILIES,
-    PERSON_WORDS,
-    Picked,
-    is_versioned,
-    stems,
-)
+from evalstats.readers.grids.numbers import parse_numbers
 
+PERSON_WORDS = {"annotator", "human", "person", "people", "rater", "reviewer", "expert"} | {
+    *("reference", "labeler", "labeller", "coder", "worker"),
+}
+JUDGE_WORDS = {"judge", "grader", "llm", "model", "auto", "ai"}
+MODEL_FAMILIES = {"gpt", "claude", "gemini", "llama"}
+
+_VERSIONED = re.compile(r"\d\.\d|\db\b|\d[a-z]?[-_ :][a-z]{3}|\w/\w")
+"""What models' names have and people's lack: qwen2.5, mistral-7b, o3-mini, cohere/command."""
+_ACCOUNT = re.compile(r"\d+|[A-Z\d]{8,}|[\da-f-]{8,}|\S+@\S+\.\w+")
+_PERSONAL = re.compile(r"[^\W\d_]+([ .'’-]+[^\W\d_]+){0,3}\.?")
+_SLUG = re.compile(r"[a-z]+(-[a-z]+)+")
+_RELATED_Z = 2.5
+"""Standard errors above zero, which unrelated columns reach less than once in a hundred."""
+_SHORTFALL_Z = 1.5
+_UNRELATED, _WEAK = 1 / 3, 1 / 2
+"""Shares of the core's association: below the first a column is left out, and else questioned."""
+_ROUNDING = 0.05
+"""How far a rounded mean may be from the true one, in standard deviations of the ratings."""
+_FEWEST_SPLIT_ROWS = 10
 TRUTH = ("truth", "groundtruth", "gold", "goldlabel", "truelabel")
 LABEL = ("label", "rating", "verdict", "annotation", "judgment", "judgement", "grade", "score")
-
 _ROLE_WORDS = PERSON_WORDS | JUDGE_WORDS | MODEL_FAMILIES
 _ABOUT_A_RATING = {"id", "idx", "index", "name", "model", "version", "confidence", "turn"} | {
     *("reason", "reasoning", "rationale", "explanation", "comment", "comments", "note", "notes"),
     *("time", "timestamp", "date", "at", "seconds", "length"),
 }
 _ITEM_TEXT = {*NAMES["input"], *NAMES["prompt"], *NAMES["error"], *NAMES["cluster"]}
-_ITEM_TEXT |= {"instruction", "text", "output", "response", "expected", "unnamed", "lineno"}
 _LONGEST_LABEL = 40
 _FEW_LABELS = 20
 _SAMPLE = 2000
+
+
+class Picked(NamedTuple):
+    """The names that are taken to be of a kind, and those, taken or not, that are in doubt."""
+
+    taken: list[str]
+    unsure: list[str]
+
+
+def guess_people(raters: Sequence[str], header: str = "") -> Picked:
+    """`header` stands above the names in a long table: under "annotator", people are expected."""
+    expected = bool(stems(header) & PERSON_WORDS) and not stems(header) & JUDGE_WORDS
+    kinds = {name: _kind(name) for name in raters}
+    personal = [name for name, kind in kinds.items() if kind == "personal"]
+    guess = Picked([], [])
+    for name, kind in kinds.items():
+        if kind in ("person", "model"):
+            person, sure = kind == "person", True
+        elif kind == "namesake":  # Claude may be either, and Claude Roy is written like Ann Lee.
+            full = len(words(name)) > 1 and _style(name) in map(_style, personal)
+            person, sure = expected and full, not (expected or personal)
+        elif not expected:
+            person, sure = False, kind != "personal" or "model" not in kinds.values()
+        elif kind == "personal":
+            person = sure = not _SLUG.fullmatch(name)
+        else:  # R1 and R2 are seats at a table, where a lone phi-4 is a version.
+            series = [other for other in raters if _unnumbered(other) == _unnumbered(name)]
+            person = len(series) > 1 or not re.search(r"\d", name) or bool(_ACCOUNT.fullmatch(name))
+            sure = person and not personal
+        if person:
+            guess.taken.append(name)
+        if not sure:
+            guess.unsure.append(name)
+    return guess
+
+
+def is_versioned(name: str) -> bool:
+    """Whether a name carries a model's version or size."""
+    return bool(_VERSIONED.search(name.casefold())) and not _ACCOUNT.fullmatch(name)
+
+
+def stems(name: str) -> set[str]:
+    """The words of a name, without their numbering."""
+    return {word.rstrip("0123456789") for word in words(name)}
+
+
+def _kind(name: str) -> str:
+    """What a name says when it stands alone."""
+    parts = stems(name)
+    if "@" in name and _ACCOUNT.fullmatch(name):
+        return "person"
+    if parts & JUDGE_WORDS:
+        return "model"
+    if parts & MODEL_FAMILIES:
+        return "namesake" if _PERSONAL.fullmatch(name) and not _SLUG.fullmatch(name) else "model"
+    if parts & PERSON_WORDS:
+        # The 1 of "annotator_1_label" is a seat, and no version.
+        rest = re.sub(rf"({'|'.join(PERSON_WORDS)})[-_ ]?\d*", "", name.casefold())
+        return "model" if is_versioned(rest) else "person"
+    if is_versioned(name):
+        return "model"
+    return "personal" if _PERSONAL.fullmatch(name) else "coded"
+
+
+def _style(name: str) -> tuple[str, bool]:
+    return re.sub(r"\w+", "w", name), name.istitle()
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"\d+", "", name)
+
+
+@dataclass(frozen=True)
+class Association:
+    """For every two columns, Cohen's kappa or Spearman's correlation, whichever is greater.
+
+    A lenient judge has a low kappa but ranks the items as the others do.
+    """
+
+    strength: pd.DataFrame
+    overlap: pd.DataFrame
+    """How many rows both have filled. The standard error of `strength` is about 1 ÷ √overlap."""
+    numbers: pd.DataFrame
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Sequence[str]]) -> Self:
+        """Measure it on a sample of the rows."""
+        frame = pd.DataFrame({n: c[:: len(c) // _SAMPLE + 1] for n, c in columns.items()})
+        numbers = frame.apply(lambda cells: parse_numbers(cells).values)
+        numbers = numbers.where(numbers.abs() <= LARGEST_SCORE)
+        codes = pd.factorize(frame.map(canonical).to_numpy().ravel())[0].reshape(frame.shape)
+        present = codes >= 0
+        overlap = present.T.astype(float) @ present
+        matches = np.array([((codes == own[:, None]) & present).sum(axis=0) for own in codes.T])
+        counts = np.array(
+            [np.bincount(own[own >= 0], minlength=codes.max() + 1) for own in codes.T]
+        )
+        with np.errstate(divide="ignore", invalid="ignore"):
+            shares = counts / counts.sum(axis=1, keepdims=True)
+            kappa = 1 - (1 - matches / overlap) / (1 - shares @ shares.T)
+        strength = np.fmax(kappa, numbers.rank().corr().to_numpy())
+        np.fill_diagonal(overlap, 0)
+        names = frame.columns
+        return cls(
+            pd.DataFrame(np.where(np.isfinite(strength), strength, 0), names, names),
+            pd.DataFrame(overlap, names, names),
+            numbers,
+        )
+
+    def outsiders(self, named: Collection[str]) -> tuple[list[str], list[str]] | None:
+        """The columns unrelated to the core of raters, and those only weakly related.
+
+        The core is two related columns: those that bring in most of the `named`, and then most
+        columns. None when no two are related.
+        """
+        z = self.strength * np.sqrt(self.overlap)
+        cores = [[a, b] for a, b in z.idxmax().items() if z.loc[a, b] >= _RELATED_Z]
+
+        def merit(core: list[str]) -> tuple[int, int, float]:
+            outside = self._below(core, _UNRELATED)
+            return -len({*outside} & {*named}), -len(outside), z.loc[core[0], core[1]]
+
+        if (core := max(cores, key=merit, default=None)) is None:
+            return None
+        unrelated = self._below(core, _UNRELATED)
+        return unrelated, [name for name in self._below(core, _WEAK) if name not in unrelated]
+
+    def is_mean(self, name: str, raters: Sequence[str]) -> bool:
+        """Whether a column is the mean of the other raters', even where they differ."""
+        own, others = self.numbers[name], self.numbers[[r for r in raters if r != name]]
+        error, slack = (own - others.mean(axis=1)).abs(), _ROUNDING * own.std()
+        split = error.notna() & (others.max(axis=1) - others.min(axis=1) > 4 * slack)
+        return bool(split.sum() >= _FEWEST_SPLIT_ROWS and error.max() <= slack)
+
+    def _below(self, core: list[str], share: float) -> list[str]:
+        """The columns whose association with the core is clearly under a share of its own."""
+        usual, overlap = self.strength.loc[core[0], core[1]], self.overlap[core]
+        own = (self.strength[core] * overlap).sum(axis=1) / overlap.sum(axis=1)
+        clear = (usual - own) * np.sqrt(overlap.max(axis=1)) >= _SHORTFALL_Z
+        return list(own.index[(own < share * usual) & clear])
+
+
+_ITEM_TEXT |= {"instruction", "text", "output", "response", "expected", "unnamed", "lineno"}
 
 
 def guess_raters(columns: Mapping[str, Sequence[str]], known: Sequence[str]) -> Picked:

@@ -13,16 +13,17 @@ from evalstats.model.notes import Note, counted
 from evalstats.model.ratings import Key, Ratings
 from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.files import sources_at
-from evalstats.readers.formats.grids import read_grids
-from evalstats.readers.formats.numbers import is_score, parse_numbers
+from evalstats.readers.grids import read_grids
+from evalstats.readers.grids.numbers import is_score, parse_numbers
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.ratings.layout import RatedTable, RatingColumns, fold_fields, lay_out
-from evalstats.readers.ratings.people import Picked, guess_people
 from evalstats.readers.ratings.raters import (
     LABEL,
     TRUTH,
+    Picked,
     describes_item,
+    guess_people,
     guess_raters,
     is_named_as_rater,
     rater_candidates,

@@ -4,19 +4,17 @@ from dataclasses import replace
 
 from evalstats.errors import InputError
 from evalstats.model.run import Run
-from evalstats.readers.formats.grid import Grid
+from evalstats.readers.grids.fields import USUALLY_PACKED, unpacked
+from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.tables.answers import with_answer_columns
-from evalstats.readers.tables.conversations import with_conversations_read
-from evalstats.readers.tables.items import ITEM_ROLES, read_items
+from evalstats.readers.tables.items import ITEM_ROLES, read_items, with_conversations_read
 from evalstats.readers.tables.judgements import JUDGEMENT_ROLES, read_judgements, with_winner
-from evalstats.readers.tables.packed import USUALLY_PACKED, unpacked
 from evalstats.readers.tables.table import Table
-from evalstats.readers.tables.tools.read import find_schema, read_tool_table
+from evalstats.readers.tables.tool_tables import find_schema, read_tool_table
 from evalstats.readers.tables.totals import TOTALS_ROLES, holds_totals, read_totals
-from evalstats.readers.tables.wide import wide_views
-from evalstats.readers.tables.wide_answers import answer_views
+from evalstats.readers.tables.wide import answer_views, wide_views
 from evalstats.readers.unclear import NoScoresError
 
 

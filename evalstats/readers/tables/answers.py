@@ -7,7 +7,7 @@ from evalstats.model.labels import Label, are_classes, canonical
 from evalstats.model.notes import Note
 from evalstats.model.vocabulary.columns import ANSWER_NAMES, ANSWER_WORDS, plain, words
 from evalstats.model.vocabulary.metrics import meaning_of
-from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.grids.numbers import share_of_scores
 from evalstats.readers.tables.table import Table
 
 _GLANCE = 2_000

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, partial
 from unicodedata import normalize
 
@@ -13,7 +14,7 @@ from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, MAX_ROWS, NO_SCORES, Run, fold_metrics
 from evalstats.model.vocabulary.cells import NOT_APPLICABLE
 from evalstats.model.vocabulary.columns import plain
-from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.grids.numbers import share_of_scores
 from evalstats.readers.tables.ids import (
     refuse_metrics_in_ids,
     repeat_note,
@@ -21,8 +22,10 @@ from evalstats.readers.tables.ids import (
     with_true_id,
 )
 from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run
-from evalstats.readers.tables.summary_rows import without_summary_rows
+from evalstats.readers.tables.rows import without_summary_rows
 from evalstats.readers.tables.table import Table
+from evalstats.readers.transcripts.messages import parse_transcript
+from evalstats.readers.transcripts.transcript import ASSISTANT, COUNTS, USER, malformed_note
 
 _RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "transcript", "error", "cluster")
 ITEM_ROLES = ("run", *_RECORD_ROLES, "score", "metric", "reason")
@@ -173,3 +176,47 @@ def _spelling_note(role: str, names: Iterable[str]) -> list[Note]:
         "If they are the same, spell them alike in the file."
     )
     return [Note("similar_names", text)] if alike else []
+
+
+def with_conversations_read(run: Run, file: str) -> Run:
+    """Note malformed conversations, and take counts and questions from the others."""
+    if "transcript" not in run.records:
+        return run
+    lines, faults = {}, {}
+    for record, text in run.records["transcript"].dropna().items():
+        transcript = parse_transcript(text)
+        if transcript.faults:
+            faults[record] = transcript.faults[0]
+        lines[record] = {
+            "opening": next(transcript.said(USER), None),
+            "turns": len(transcript.by(ASSISTANT)),
+            "tool_calls": transcript.tool_calls,
+            "replied": any(turn.speaker == ASSISTANT for turn in transcript.turns[-1:]),
+        }
+    found = pd.DataFrame.from_dict(lines, orient="index")
+    run = replace(run, notes=(*run.notes, *malformed_note(file, run, faults)))
+    return _with_counts(_with_questions(run, found["opening"]), found.drop(index=[*faults]))
+
+
+def _with_questions(run: Run, openings: pd.Series) -> Run:
+    """With nothing else to pair by, the user's first words serve, if they tell the items apart."""
+    if run.has_ids or run.texts is not None:
+        return run
+    records = run.records.assign(input=openings.astype("str"))
+    if records.duplicated(["task", "repeat", "input"]).any():
+        return run
+    return replace(run, records=records)
+
+
+def _with_counts(run: Run, found: pd.DataFrame) -> Run:
+    """Add turns and tool calls as resources, unless the table has its own or holds only prompts."""
+    if "error" in run.records:
+        found = found[run.records["error"].isna()[found.index]]
+    only_history = "output" in run.records and not found["replied"].any()
+    if only_history or not ((found["turns"] > 1) | (found["tool_calls"] > 0)).any():
+        return run
+    added = {metric.name: metric for metric in COUNTS if metric.name not in run.metrics}
+    lines = found[list(added)].reset_index(names="record").melt("record", var_name="metric")
+    scores = pd.concat([run.scores, lines.rename(columns={"value": "score"})], ignore_index=True)
+    scores = scores.astype({"record": "int64", "metric": "category", "score": "float64"})
+    return replace(run, scores=scores, metrics={**run.metrics, **added})

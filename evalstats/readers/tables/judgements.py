@@ -11,10 +11,9 @@ from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import Run
 from evalstats.model.vocabulary.columns import NAMES, plain, words
-from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.grids.numbers import share_of_scores
 from evalstats.readers.tables.answers import holds_answers, with_answer_columns
-from evalstats.readers.tables.sides import with_answers
-from evalstats.readers.tables.summary_rows import without_summary_rows
+from evalstats.readers.tables.rows import without_summary_rows
 from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.votes import (
     Votes,
@@ -22,6 +21,7 @@ from evalstats.readers.tables.votes import (
     names_two_columns,
     order_notes,
     read_votes,
+    with_answers,
 )
 from evalstats.readers.tables.wide import wide_views
 from evalstats.readers.unclear import suggestion

@@ -13,8 +13,8 @@ from evalstats.model.run import KEYS, TEXTS, Reading, Tally
 from evalstats.model.vocabulary.cells import MOST_GRADES
 from evalstats.model.vocabulary.columns import NAMES, plain
 from evalstats.model.vocabulary.metrics import meaning_of
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.numbers import other_words, share_of_scores
+from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.numbers import other_words, share_of_scores
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.transcripts.messages import holds_messages
 

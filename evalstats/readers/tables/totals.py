@@ -12,7 +12,7 @@ from evalstats.model.notes import Note
 from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, Reading, Run, check_rows
 from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.io import limits
-from evalstats.readers.tables.summary_rows import summary_labels
+from evalstats.readers.tables.rows import summary_labels
 from evalstats.readers.tables.table import Table
 
 TOTALS_ROLES = ("run", "task", "metric", "passed", "total")

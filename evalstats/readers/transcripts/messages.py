@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from evalstats.readers.formats.grids.fields import cell_text
+from evalstats.readers.grids.fields import cell_text
 from evalstats.readers.io.json_text import parse_json
 from evalstats.readers.transcripts.transcript import ASSISTANT, SYSTEM, USER, Step, Transcript, Turn
 

@@ -16,7 +16,7 @@ from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import Run
-from evalstats.readers.formats.grids.parquet import read_arrow
+from evalstats.readers.grids.parquet import read_arrow
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.workspace.reading_rules import learned

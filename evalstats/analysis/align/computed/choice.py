@@ -10,11 +10,10 @@ from evalstats.analysis.align.computed.answers import Answers, classes_of
 from evalstats.analysis.align.names import renamed
 from evalstats.analysis.align.pairing import Pairing
 from evalstats.errors import InputError
-from evalstats.model.metric import Metric, is_binary
+from evalstats.model.metric import Metric, is_binary, uncompared_notes
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import OF_LABELS, OF_TEXTS, is_computable
-from evalstats.readers.uncompared import uncompared_notes
 
 _USUAL_ATTEMPTS = (2, 3, 4, 5, 8, 10, 16, 20, 32, 50, 64, 100)
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalstats.errors import InputError
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids.fields import arrow_text, flatten
+from evalstats.readers.grids.fields import arrow_text, flatten
+from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 

@@ -1,7 +1,7 @@
 """Finding the table in a sheet of cells: under its title, above its footnotes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import starmap, zip_longest
 from statistics import median_high
@@ -12,10 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.errors import InputError
+from evalstats.model.run import Tally
 from evalstats.model.vocabulary.columns import is_known
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids.strays import FAR_COLUMNS, FAR_ROWS, are_strays, stray_tally
-from evalstats.readers.formats.numbers import is_score
+from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.numbers import is_score
 
 SEARCHED_ROWS = 50
 _LABEL_ROWS = 8  # As many rows of "Model | oct-bot" as people put above a table.
@@ -23,6 +23,9 @@ _EVEN_GAPS = 3  # So many equal gaps between scores are the file's spacing, not 
 _NO_SCORE = re.compile(r"err(or)?\b.*|n/?a|nan|none|null|time[d ]*out|skip(ped)?|pending|\W+", re.I)
 _UNIT = re.compile(r"[(\[].*[)\]]|%|ms|s|sec|seconds|usd|\$|€|tokens|points|\d+ ?[-–] ?\d+|-", re.I)
 _REMARK = re.compile(r"(#|\*|notes?\b|source\b|generated\b|exported\b|created\b).* ", re.I)
+STRAY = "a stray cell far from the table"
+FAR_ROWS, FAR_COLUMNS = 100, 20
+_MOST_STRAYS = 5  # More than a handful were put there on purpose.
 
 
 def find_header(rows: list[list[str]]) -> int:
@@ -242,3 +245,41 @@ def _check_is_header(grid: Grid, row: int) -> None:
                 "Add a first row with names such as 'item' and 'score', or choose the header row.",
                 row=row,
             )
+
+
+# More than a screen of empty rows or columns: nobody means what lies beyond as part of the table.
+
+
+def are_strays(rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which of a sheet's filled cells, given by their coordinates, are strays."""
+    return _beyond_a_gap(rows, FAR_ROWS) | _beyond_a_gap(columns, FAR_COLUMNS)
+
+
+def _beyond_a_gap(positions: NDArray[np.intp], gap: int) -> NDArray[np.bool_]:
+    most = min(_MOST_STRAYS, (len(positions) - 1) // 2)  # The table must outnumber its strays.
+    last = np.sort(positions)[-most - 1 :]
+    ends = last[:-1][np.diff(last) > gap]
+    return positions > ends[0] if len(ends) else np.zeros(len(positions), dtype=bool)
+
+
+def cell_name(row: int, column: int) -> str:
+    """What a spreadsheet calls a cell, such as "B7". Both coordinates count from 1."""
+    letters = ""
+    while column:
+        column, letter = divmod(column - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"{letters}{row}"
+
+
+def stray_tally(name: str, cells: Iterable[tuple[int, int]]) -> tuple[Tally, ...]:
+    """The entry in a file's account for its strays, if it has any."""
+    places = tuple(f"cell {cell_name(*cell)}" for cell in cells)
+    return (Tally(name, len(places), STRAY, places),) if places else ()
+
+
+def too_far(name: str, row: int, column: int) -> InputError:
+    """The refusal of a sheet that cannot be read around its stray."""
+    return InputError(
+        f"{name}: cell {cell_name(row, column)} holds a value far from the table. "
+        "Delete it, and save the file again."
+    )

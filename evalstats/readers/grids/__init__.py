@@ -3,11 +3,11 @@
 import re
 
 from evalstats.errors import InputError
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids.delimited import has_known_header, read_delimited
-from evalstats.readers.formats.grids.nested import is_json, read_json
-from evalstats.readers.formats.grids.parquet import is_parquet, read_parquet
-from evalstats.readers.formats.grids.workbook import is_workbook, read_workbook
+from evalstats.readers.grids.delimited import has_known_header, read_delimited
+from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.nested import is_json, read_json
+from evalstats.readers.grids.parquet import is_parquet, read_parquet
+from evalstats.readers.grids.workbook import is_workbook, read_workbook
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions

@@ -8,16 +8,15 @@ import pandas as pd
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, listed
 from evalstats.model.run import TEXTS, Run
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.numbers import share_of_scores
+from evalstats.readers.grids.fields import with_columns
+from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.numbers import share_of_scores
 from evalstats.readers.harnesses.stated import Stated, mismatches
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.tables.items import ITEM_ROLES, read_items
-from evalstats.readers.tables.packed import with_columns
 from evalstats.readers.tables.table import Table
-from evalstats.readers.tables.tools.schema import ToolSchema
-from evalstats.readers.tables.tools.schemas import TOOL_SCHEMAS
+from evalstats.readers.tables.tool_schemas import TOOL_SCHEMAS, ToolSchema
 
 _DIRECTIONS = {"maximize": {"higher_is_better": True}, "minimize": {"higher_is_better": False}}
 _DESCRIBES_THE_ITEM = re.compile(r"(inputs?|outputs?|expected|metadata|metrics|modelParameters)\.")

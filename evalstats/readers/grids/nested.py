@@ -11,8 +11,8 @@ import pandas as pd
 from evalstats.errors import InputError
 from evalstats.model.run import LARGEST_SCORE
 from evalstats.model.vocabulary.columns import NAMES, is_known, plain
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids.fields import flatten, speaker
+from evalstats.readers.grids.fields import flatten, speaker
+from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.unclear import NoScoresError

@@ -13,9 +13,14 @@ from pyarrow import csv as arrow_csv
 from evalstats.errors import InputError
 from evalstats.model.run import MAX_OBSERVATIONS
 from evalstats.model.vocabulary.columns import is_known
-from evalstats.readers.formats.grid import Grid
-from evalstats.readers.formats.grids.header import SEARCHED_ROWS, find_header, under_header
-from evalstats.readers.formats.grids.strays import FAR_COLUMNS, too_far
+from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.header import (
+    FAR_COLUMNS,
+    SEARCHED_ROWS,
+    find_header,
+    too_far,
+    under_header,
+)
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 

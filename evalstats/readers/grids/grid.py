@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from evalstats.model.run import Tally
 from evalstats.model.vocabulary.columns import NAMES, plain
-from evalstats.readers.formats.numbers import (
+from evalstats.readers.grids.numbers import (
     Numbers,
     decimal_marks,
     is_score,

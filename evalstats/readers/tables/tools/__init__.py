@@ -1,1 +1,0 @@
-"""Tables that evaluation tools export, whose columns need no guessing."""
