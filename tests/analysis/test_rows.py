@@ -94,7 +94,7 @@ def test_a_graded_change_that_the_test_does_not_reject_allows_for_a_collapse(
 def test_every_graded_verdict_agrees_with_its_test_and_its_interval(paired):
     rng = np.random.default_rng(0)
     scores = rng.beta(6, 6, (40, 9))
-    changes = rng.normal(0, 0.2, (40, 1)) * rng.exponential(1, (40, 9)) ** 2
+    changes = rng.normal(0, 0.2, (40, 1)) * (rng.exponential(1, (40, 9)) ** 2 - 0.2)
     before, after = (
         tasks(**{f"t{task}": own for task, own in enumerate(run)})
         for run in (scores, (scores + changes).clip(0, 1))
