@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, get_args
 
 import pandas as pd
 
+from evalstats.model.dates import dates_in, is_full_date, read_dates, without_dates
 from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.vocabulary.columns import plain, words
 
@@ -24,36 +25,94 @@ _HEADERS: dict[StampKind, set[str]] = {
 _DATE_WORDS = {"date", "day", "night", "timestamp", "tstamp", "datetime", "created", "started"}
 _PATTERNS: dict[StampKind, re.Pattern[str]] = {
     "step": re.compile(r"(?i)(?<![a-z])(?:step|checkpoint|ckpt|epoch|iter)[-_ =]?(\d+k?)(?![a-z])"),
-    "date": re.compile(
-        r"(?<!\d)(20\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-2]\d|3[01])"
-        r"(?:[T_ -]([01]\d|2[0-3])[-:_]?([0-5]\d)(?:[-:_]?([0-5]\d))?)?(?![\da-f])"
-    ),
     "version": re.compile(r"(?i)(?<![a-z\d])(v\d+(?:\.\d+)*)(?![a-z\d])"),
     "commit": re.compile(
         r"(?<![^\W_])(?=\d*[a-f])(?=[a-f]*\d)([\da-f]{6,12}|[\da-f]{40})(?![^\W_])"
     ),
 }
-_EPOCH_SECONDS = (1e9, 4e9)
-"""From 2001 to 2096. A time a thousand times as large is in milliseconds."""
+_POOLED_DAY, POOLED_ON_PURPOSE = "pooled day", ("pooled", "on purpose")
+"""Kept among a reading's stamps, since a pooled run no longer shows what it was made of."""
+_FEWEST_AGAIN = 10
+"""Items that a day must share with other days. A date that is an answer differs between attempts
+too, but item by item."""
+_LONGEST_DATE = 60
+"""Characters. A longer cell is a text that mentions a date."""
 
 
 @dataclass(frozen=True)
 class Stamp:
-    kind: str
-    text: str
+    """A date, step, version or commit of a run, as it is written."""
+
+    kind: StampKind
+    texts: Sequence[str]
+    """One, or for a column of dates each that it holds."""
     place: str
     """Where it was found, to follow "the date in": "their names"."""
+    slot: tuple[int, ...] = ()
+    """Tells apart the several dates that one name may hold."""
 
 
 def stamps_of(run: Run) -> list[Stamp]:
     """All that a run has, the most reliable first: columns, the harness's metadata, names."""
-    stamps = [*_in_columns(run)]
-    stated = (own for own in run.reading.stamps if own[0] != "name")
-    stamps += [Stamp(*own, "the harness’s metadata") for own in stated]
+    stamps = []
+    for kind, header, column in stamp_columns(run):
+        values = column.dropna().unique()
+        if len(values) == 1 or (len(values) and kind == "date"):
+            stamps.append(Stamp(kind, values, in_column(header)))
+    return [*stamps, *outer_stamps(run)]
+
+
+def outer_stamps(run: Run) -> Iterator[Stamp]:
+    """Those that are not in a run's records: in the harness's metadata, and in names."""
+    for stated, text in run.reading.stamps:
+        for kind in get_args(StampKind):
+            if kind == stated:
+                yield Stamp(kind, [text], "the harness’s metadata")
     files = [file.name for file in run.reading.files[:1]]
     for place, names in ((IN_NAMES, [given_name(run)]), (IN_FILE_NAMES, files)):
-        stamps += [Stamp(*found, place) for name in names for found in in_name(name)]
-    return stamps
+        for name in names:
+            yield from (Stamp("date", [text], place, slot) for slot, text in dates_in(name))
+            yield from (Stamp(kind, [text], place) for kind, text in in_name(name))
+
+
+def in_column(header: str) -> str:
+    """The place of a stamp that a column holds."""
+    return f"the column “{header}”"
+
+
+def pooled_days(run: Run) -> list[str]:
+    """The different days on which a run holds results for the same items, in ISO form.
+
+    Empty if there are none, or if the user pooled them on purpose.
+    """
+    if POOLED_ON_PURPOSE in run.reading.stamps:
+        return []
+    days = {day for kind, day in run.reading.stamps if kind == _POOLED_DAY}
+    columns = [column for kind, _, column in stamp_columns(run) if kind == "date"]
+    if columns and not days:
+        items = run.records.groupby(["task", "item"], sort=False).ngroup()
+        for column in columns:
+            days.update(_days_with_items_again(items, column))
+    return sorted(days)
+
+
+def with_pooled_days(run: Run, days: Sequence[str]) -> Run:
+    """A run that remembers the days of the files that were pooled in it."""
+    stamps = (*run.reading.stamps, *((_POOLED_DAY, day) for day in days))
+    return replace(run, reading=replace(run.reading, stamps=stamps))
+
+
+def _days_with_items_again(items: pd.Series, dates: pd.Series) -> list[str]:
+    attempts = pd.DataFrame({"item": items, "date": dates}).dropna()
+    # Parsing is the slow part, and an item with one date needs none.
+    attempts = attempts[attempts.groupby("item")["date"].transform("nunique") > 1]
+    if not (readings := read_dates(attempts["date"])):
+        return []
+    by_day = attempts.assign(date=attempts["date"].map(readings[0].days())).dropna()
+    by_day = by_day.drop_duplicates()
+    again = by_day.loc[by_day["item"].duplicated(keep=False), "date"].value_counts()
+    days = again.index[again >= min(_FEWEST_AGAIN, items.nunique() / 2)]
+    return days.tolist() if len(days) > 1 else []
 
 
 def kind_of(header: str) -> StampKind | None:
@@ -67,20 +126,16 @@ def kind_of(header: str) -> StampKind | None:
 
 
 def in_name(name: str) -> Iterator[tuple[StampKind, str]]:
-    """The last of each kind in a name, since a model's own date comes before its run's."""
+    """The last step, version and commit in a name."""
     for kind, pattern in _PATTERNS.items():
-        if found := pattern.findall(name):
-            if kind == "date":
-                *day, hour, minute, second = found[-1]
-                moment = f"{'-'.join(day)}T{hour or '00'}:{minute or '00'}:{second or '00'}"
-                yield from ((kind, own) for own in iso_dates([moment]))
-            else:
-                yield kind, found[-1].lower().replace("k", "000")
+        if matches := pattern.findall(without_dates(name, sure=True)):
+            yield kind, matches[-1].lower().replace("k", "000")
 
 
 def without_stamps(name: str) -> str:
     """What the names of a series have in common."""
-    return re.sub(r"[\d\W_]+", "", _PATTERNS["commit"].sub("", _PATTERNS["step"].sub("", name)))
+    name = _PATTERNS["commit"].sub("", _PATTERNS["step"].sub("", without_dates(name)))
+    return re.sub(r"[\d\W_]+", "", name)
 
 
 def column_of(run: Run, header: str) -> pd.Series | None:
@@ -90,27 +145,9 @@ def column_of(run: Run, header: str) -> pd.Series | None:
         return run.records[header if header in run.records else "repeat"]
     if header not in run.metrics:
         return None
-    own = run.scores[run.scores["metric"] == header].drop_duplicates("record")
-    numbers = own.set_index("record")["score"].convert_dtypes()
+    scores = run.scores[run.scores["metric"] == header].drop_duplicates("record")
+    numbers = scores.set_index("record")["score"].convert_dtypes()
     return numbers.astype("str").reindex(run.records.index)
-
-
-def iso_dates(values: Sequence[object]) -> list[str]:
-    """Dates or Unix times in ISO form; none unless all are dates in one way of writing them."""
-    texts = pd.Series([str(value).strip() for value in values], dtype="str")
-    numbers = pd.to_numeric(texts, errors="coerce")
-    for seconds in (numbers, numbers / 1000):
-        if seconds.between(*_EPOCH_SECONDS).all():
-            return _iso(pd.to_datetime(seconds, unit="s"))
-    if numbers.notna().any() and not texts.str.fullmatch(r"20\d{6}").all():
-        return []
-    readings = (
-        pd.to_datetime(texts, format=form, errors="coerce", utc=True)
-        for form in ("ISO8601", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%b %d, %Y")
-    )
-    whole = [dates for dates in readings if dates.notna().all()]
-    # 01/12, 02/12, 03/12 are three days of December, and not the twelfths of three months.
-    return _iso(min(whole, key=lambda dates: dates.max() - dates.min())) if whole else []
 
 
 def natural(text: str) -> tuple[tuple[str, float], ...]:
@@ -139,11 +176,11 @@ def named_apart(runs: Sequence[Run]) -> list[Run]:
         alike = [index for index, run in enumerate(runs) if run.name == name]
         paths = [_path(runs[index]) for index in alike]
         shared = set.intersection(*map(set, paths))
-        own = ["/".join([part for part in path if part not in shared][:1]) for path in paths]
-        if len(set(own)) < len(own):
-            own = ["/".join(part for part in path if part not in shared) for path in paths]
-        for number, (index, part) in enumerate(zip(alike, own, strict=True), start=1):
-            names[index] = f"{name} ({part if part and own.count(part) == 1 else number})"
+        endings = ["/".join([part for part in path if part not in shared][:1]) for path in paths]
+        if len(set(endings)) < len(endings):
+            endings = ["/".join(part for part in path if part not in shared) for path in paths]
+        for number, (index, part) in enumerate(zip(alike, endings, strict=True), start=1):
+            names[index] = f"{name} ({part if part and endings.count(part) == 1 else number})"
     apart = [
         run if run.name == name else replace(run, name=name)
         for run, name in zip(runs, names, strict=True)
@@ -157,19 +194,22 @@ def _path(run: Run) -> tuple[str, ...]:
 
 
 def stamp_columns(run: Run) -> Iterator[tuple[StampKind, str, pd.Series]]:
-    """The columns whose names say that they place a run, with their kinds and their values."""
+    """The columns that may place a run, by their names or their dates, with kinds and values."""
     for header in (*run.records, *run.metrics):
-        if (kind := kind_of(header)) and (values := column_of(run, header)) is not None:
+        kind = kind_of(header) or ("date" if _holds_dates(run, header) else None)
+        if kind and (values := column_of(run, header)) is not None:
             yield kind, header, values
 
 
-def _in_columns(run: Run) -> Iterator[Stamp]:
-    """A column's only value, or the first of its times."""
-    for kind, header, column in stamp_columns(run):
-        values = column.dropna()
-        if len(values) and (kind == "date" or values.nunique() == 1):
-            yield Stamp(kind, values.min().strip(), f"the column “{header}”")
-
-
-def _iso(dates: pd.Series) -> list[str]:
-    return dates.dt.strftime("%Y-%m-%dT%H:%M:%S").tolist()
+def _holds_dates(run: Run, header: str) -> bool:
+    """Whether a column's first and last cells are dates and no more, whatever it is called."""
+    if header in (*KEYS, *TEXTS) or header not in run.records:
+        return False
+    cells = [*run.records[header].iloc[:1], *run.records[header].iloc[-1:]]
+    return all(
+        isinstance(cell, str)
+        and len(cell) <= _LONGEST_DATE
+        and is_full_date(cell)
+        and not without_stamps(cell)
+        for cell in cells
+    )

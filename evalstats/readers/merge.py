@@ -11,7 +11,8 @@ import pandas as pd
 
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import DEFAULT_TASK, KEYS, Reading, Run
-from evalstats.readers.series import Apart, sittings, split_by_stamp
+from evalstats.model.stamp import POOLED_ON_PURPOSE, with_pooled_days
+from evalstats.readers.series import Apart, days_in_common, sittings, split_by_stamp
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ def pooled(runs: Sequence[Run], name: str) -> Run:
     """Several runs as repeats of one."""
     parts = [Part(run, PurePosixPath(run.name), named=True) for run in runs]
     text = f"{len(runs):,} runs of {name} are pooled, so their scores are averaged as repeats."
-    return _joined(parts, _numbered(runs), name, Note("repeats", text)).run
+    run = _joined(parts, _numbered(runs), name, Note("repeats", text)).run
+    stamps = (*run.reading.stamps, POOLED_ON_PURPOSE)
+    return replace(run, reading=replace(run.reading, stamps=stamps))
 
 
 def merged_note(files: list[str]) -> Note:
@@ -93,7 +96,8 @@ def _merge_model(parts: list[Part]) -> list[Part]:
         f"{listed(_files(parts))}, all from {runs[0].shown_name}, so their scores are averaged as"
         " repeats. If these files are different experiments, load them separately."
     )
-    return [_joined(parts, _numbered(runs), parts[0].name, Note("repeats", text))]
+    joined = _joined(parts, _numbered(runs), parts[0].name, Note("repeats", text))
+    return [replace(joined, run=with_pooled_days(joined.run, days_in_common(runs)))]
 
 
 def _merge_unnamed(parts: list[Part]) -> list[Part]:

@@ -12,10 +12,11 @@ import pandas as pd
 import pyarrow as pa
 
 from evalstats.errors import InputError
+from evalstats.model.dates import read_dates
 from evalstats.model.metric import Metric, uncompared_notes
 from evalstats.model.notes import Note, counted
 from evalstats.model.run import KEYS, TEXTS, Reading, Run, Tally
-from evalstats.model.stamp import in_name, iso_dates
+from evalstats.model.stamp import in_name
 from evalstats.readers.harnesses.exchange import Exchange
 from evalstats.readers.harnesses.stated import Stated, mismatches
 from evalstats.readers.harnesses.values import number, text
@@ -124,7 +125,8 @@ class RunBuilder:
 
     def stamp(self, *, date: Any = None, commit: Any = None, revision: Any = None) -> None:
         """Say when the run was made, and of what. `revision` may name a checkpoint or a version."""
-        stamps = [("date", own) for own in iso_dates([date] if date else [])]
+        readings = read_dates([str(date)] if date else [])
+        stamps = [("date", f"{dates.instants.iloc[0]:%Y-%m-%dT%H:%M:%S}") for dates in readings[:1]]
         stamps += [("commit", text(commit))] if commit else []
         self._reading = replace(self._reading, stamps=(*stamps, *in_name(text(revision))))
 
