@@ -27,6 +27,9 @@ PAGE = ROOT / "docs" / "calibration.md"
 TABLES = {
     "paired": partial(rows.table, paired=True),
     "unpaired": partial(rows.table, paired=False),
+    "mixture": rows.mixture_table,
+    "unpaired_drops": rows.unpaired_drops_table,
+    "overall": families.overall_table,
     "families": families.alarms_table,
     "power": families.power_table,
     "halves": halves.table,

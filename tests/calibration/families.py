@@ -1,13 +1,13 @@
 """Comparisons of many rows under Holm's correction: false alarms, the overall row, and power."""
 
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 
 import numpy as np
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from tests.calibration.rows import LEAST_COVERAGE, power_holds, reference_pvalues, t_test
-from tests.calibration.shapes import SHAPES
+from tests.calibration.rows import LEAST_COVERAGE, exact_pvalues, power_holds, t_pvalues, t_test
+from tests.calibration.shapes import SHAPES, true_change
 from tests.calibration.simulate import (
     ALPHA,
     CLAIMS,
@@ -44,10 +44,48 @@ def power(name, rows, items, samples):
         result = compare_samples([(shape, scores)], paired=True)
         confirmed += [row.verdict == "better" for row in result.rows]
         # The same correction: the overall row is one of the family.
-        pvalues = [*reference_pvalues(name, scores, paired=True), result.overall.pvalue]
+        # Drawn signs cannot resolve a large family's p-values, so the t-test stands in for them.
+        exact = name.startswith("Pass/fail")
+        reference = exact_pvalues(name, scores) if exact else t_pvalues(scores, paired=True)
+        pvalues = [*reference, result.overall.pvalue]
         significant = multipletests(pvalues, ALPHA, method="holm")[0][:-1]
         expected += [*(significant & (t_test(scores, paired=True)[0] > 0))]
     return np.mean(confirmed), np.mean(expected)
+
+
+def overall_row(name, items, samples, tasks=2):
+    """With a true change in each task: the overall row's coverage and power, and the exact test's."""
+    shape, rng = SHAPES[name], seeded("overall row", name, items)
+    shift = shape.shift_for(tasks * items)
+    truth = 100 * true_change(shape, shift) / np.ptp(shape.bounds)
+    scores = shape.draw(rng, samples * tasks, items, shift=shift)
+    rows = [
+        compare_samples([(shape, pair)], paired=True, correction="none").overall
+        for pair in zip(*(np.split(run, samples) for run in scores), strict=True)
+    ]
+    pooled = [run.reshape(samples, tasks * items, -1) for run in scores]
+    exact = (exact_pvalues(name, pooled) < ALPHA) & (t_test(pooled, paired=True)[0] * truth > 0)
+    return (
+        np.mean([covers(row.interval, truth) for row in rows]),
+        np.mean([row.verdict == ("better" if truth > 0 else "worse") for row in rows]),
+        exact.mean(),
+    )
+
+
+def overall_table(samples=300):
+    cells = []
+    for name, items in product(("Likert", "Continuous", "Rare drops"), (6, 25)):
+        coverage, ours, exact = overall_row(name, items, samples)
+        cells.append(
+            [
+                name,
+                items,
+                percent(coverage, holds=coverage >= LEAST_COVERAGE),
+                percent(ours, holds=power_holds(name, ours, exact)),
+                percent(exact),
+            ]
+        )
+    return markdown(["Scores", "Items a task", "Covers", "Power", "Exact test's power"], cells)
 
 
 def alarms_table():
@@ -80,7 +118,7 @@ def power_table():
     for name in ("Pass/fail", "Continuous"):
         for rows, items, samples in [(2, 100, 300), (5, 100, 150), (57, 100, 12)]:
             ours, reference = power(name, rows, items, samples)
-            holds = power_holds(name, items, ours, reference)
+            holds = power_holds(name, ours, reference)
             cells.append(
                 [name, rows, items, samples, percent(ours, holds=holds), percent(reference)]
             )

@@ -25,10 +25,11 @@ def planned(name, samples, *, paired=True, about=300, pilot=5000, rows=1):
     (row,) = separate_rows(
         shape, shape.draw(rng, 1, pilot, shift=shift, paired=paired), paired=paired
     )
-    items = row.plan(ALPHA / rows).needed(true_change(shape, shift))
+    truth = true_change(shape, shift)
+    items, right = row.plan(ALPHA / rows).needed(truth), "better" if truth > 0 else "worse"
     scores = shape.draw(rng, samples, items, shift=shift, paired=paired)
     found = separate_rows(shape, scores, paired=paired)
-    return items, np.mean([own.verdict == "better" and own.pvalue < ALPHA / rows for own in found])
+    return items, np.mean([own.verdict == right and own.pvalue < ALPHA / rows for own in found])
 
 
 def from_small_pilots(name, samples, *, pilot=30, pilots=50):
@@ -88,9 +89,12 @@ def settled(name, errors, samples, *, margin, pilot=60):
 def table(samples=1000):
     names = ("Pass/fail", "Likert", "Continuous", "Repeated")
     found = {
-        **{("Items needed", name): planned(name, samples) for name in (*names, "Clustered")},
+        **{
+            ("Items needed", name): planned(name, samples)
+            for name in (*names, "Clustered", "Rare drops")
+        },
         ("Items needed", "Pass/fail, unpaired"): planned("Pass/fail", samples, paired=False),
-        **{("A large change", name): planned(name, samples, about=30) for name in names[:3]},
+        **{("A large change", name): planned(name, samples, about=30) for name in names},
         **{
             ("One row of 20", name): planned(name, samples, about=100, rows=20)
             for name in names[::2]

@@ -1,12 +1,14 @@
 """Coverage, false alarms and power of a single row, beside the t interval and the bootstrap."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from scipy import stats
 
-from tests.calibration.shapes import SHAPES, true_change
+from evalstats.analysis.evidence import estimate_change
+from tests.calibration.shapes import SHAPES, clusters, true_change
 from tests.calibration.simulate import (
     ALPHA,
     CLAIMS,
@@ -20,9 +22,9 @@ from tests.calibration.simulate import (
 )
 
 LEAST_COVERAGE = 0.93
-EVERYDAY = ("Pass/fail", "Pass/fail, 90% pass", "Likert", "Continuous")
-"""From 50 items these must cover, warned or not."""
+MOST_POWER_LOST = 0.03
 SIZES = {True: (10, 30, 50, 100, 1000), False: (10, 50, 1000)}
+_SIGN_DRAWS = 2**13
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,13 @@ class Changed:
 
     coverage: float
     """Among the samples that get an interval."""
-    warned: float
     missed_unwarned: float
     bootstrap_coverage: float
     t_coverage: float
     power: float
-    reference_power: float
+    exact_power: float
+    """NaN when unpaired."""
+    t_power: float
 
 
 def t_test(scores, paired):
@@ -51,12 +54,29 @@ def t_test(scores, paired):
     return after.mean(axis=1) - before.mean(axis=1), np.sqrt(sum(parts)), freedom
 
 
-def reference_pvalues(name, scores, paired):
-    """The exact sign test for paired pass/fail scores, and otherwise the t-test."""
-    if paired and name.startswith("Pass/fail"):
-        changes = (scores[1] - scores[0])[..., 0]
+def sign_flip_pvalues(changes):
+    """For each row of independent changes, by brute force: every sign pattern, or many of them."""
+    units = changes.shape[1]
+    if 2**units <= _SIGN_DRAWS:
+        signs = np.array([*product((-1.0, 1.0), repeat=units)])
+    else:
+        signs = seeded("signs", units).choice([-1.0, 1.0], (_SIGN_DRAWS, units))
+    return (np.abs(changes @ signs.T) >= np.abs(changes.sum(axis=1))[:, None] - 1e-9).mean(axis=1)
+
+
+def exact_pvalues(name, scores):
+    """The sign test on paired passes and fails; else the sign-flip test on items or clusters."""
+    changes = scores[1].mean(axis=2) - scores[0].mean(axis=2)
+    if name.startswith("Pass/fail"):
         up, down = (changes > 0).sum(axis=1), (changes < 0).sum(axis=1)
         return np.minimum(1, 2 * stats.binom.cdf(np.minimum(up, down), up + down, 0.5))
+    if SHAPES[name].clustered:
+        starts = np.unique(clusters(changes.shape[1]), return_index=True)[1]
+        changes = np.add.reduceat(changes, starts, axis=1)
+    return sign_flip_pvalues(changes)
+
+
+def t_pvalues(scores, paired):
     change, error, freedom = t_test(scores, paired)
     return 2 * stats.t.sf(np.abs(change) / np.maximum(error, 1e-300), freedom)
 
@@ -69,18 +89,20 @@ def with_change(name, items, samples, *, paired=True):
     rows = separate_rows(shape, scores, paired=paired, resamples=2000)
     given = [row for row in rows if row.interval]
     change, error, freedom = t_test(scores, paired)
-    detected = (reference_pvalues(name, scores, paired) < ALPHA) & (change * truth > 0)
+    right_way = change * truth > 0
     # A bootstrap without width is withheld; the plain one would be a point, and miss.
     resampled = [covers(row.bootstrap, truth) for row in rows if row.prob_positive is not None]
     return Changed(
         coverage=np.mean([covers(row.interval, truth) for row in given]) if given else math.nan,
-        warned=np.mean([is_warned(row) for row in rows]),
         missed_unwarned=sum(not (covers(r.interval, truth) or is_warned(r)) for r in given)
         / samples,
         bootstrap_coverage=np.mean(resampled) if resampled else math.nan,
         t_coverage=np.mean(np.abs(change - truth) <= stats.t.isf(ALPHA / 2, freedom) * error),
         power=np.mean([row.verdict == ("better" if truth > 0 else "worse") for row in rows]),
-        reference_power=detected.mean(),
+        exact_power=np.mean(right_way & (exact_pvalues(name, scores) < ALPHA))
+        if paired
+        else math.nan,
+        t_power=np.mean(right_way & (t_pvalues(scores, paired) < ALPHA)),
     )
 
 
@@ -91,36 +113,89 @@ def false_alarms(name, items, samples, *, paired=True):
     return np.mean([row.verdict in CLAIMS for row in separate_rows(shape, scores, paired=paired)])
 
 
-def power_holds(name, items, power, reference):
-    """The sign test's own on pass/fail scores, and near the t-test's on continuous ones."""
-    if name.startswith("Pass/fail"):
-        return power == reference
-    return name != "Continuous" or items < 100 or power >= reference - 0.03
+def power_holds(name, power, exact):
+    """The sign test's own on pass/fail scores, and near the sign-flip test's on others."""
+    return power == exact if name.startswith("Pass/fail") else power >= exact - MOST_POWER_LOST
 
 
 def table(*, paired, samples=600, null_samples=400):
-    headers = ["Scores", "Items", "Covers", "Warned", "Misses unwarned", "Bootstrap covers"]
-    headers += ["t covers", "False alarms", "Power", "Reference power"]
+    lines = []
+    for name, items in product(SHAPES, SIZES[paired]):
+        result = with_change(name, items, samples, paired=paired)
+        alarms = false_alarms(name, items, null_samples, paired=paired)
+        powerful = not paired or power_holds(name, result.power, result.exact_power)
+        unwarned = result.missed_unwarned
+        lines.append(
+            {
+                "Scores": name,
+                "Items": f"{items:,}",
+                "Covers": percent(result.coverage, holds=result.coverage >= LEAST_COVERAGE),
+                "Misses unwarned": percent(unwarned, holds=unwarned <= 1 - LEAST_COVERAGE),
+                "Bootstrap covers": percent(result.bootstrap_coverage),
+                "t covers": percent(result.t_coverage),
+                "False alarms": percent(alarms, holds=alarms_are_rare(alarms, null_samples)),
+                "Power": percent(result.power, holds=powerful),
+                **({"Exact test's power": percent(result.exact_power)} if paired else {}),
+                "t-test's power": percent(result.t_power),
+            }
+        )
+    return markdown([*lines[0]], [line.values() for line in lines])
+
+
+def unpaired_rare_drops(sizes, samples):
+    """False alarms between identical models on runs of these sizes: ours, and Welch's test's."""
+    shape, rng = SHAPES["Rare drops"], seeded("unpaired drops", sizes)
+    scores = [shape.draw(rng, samples, items)[1] for items in sizes]
+    rows = separate_rows(shape, scores, paired=False)
+    welch = t_pvalues(scores, paired=False) < ALPHA
+    return np.mean([row.verdict in CLAIMS for row in rows]), welch.mean()
+
+
+def unpaired_drops_table(samples=1000):
     cells = []
-    for name in SHAPES:
-        for items in SIZES[paired]:
-            found = with_change(name, items, samples, paired=paired)
-            alarms = false_alarms(name, items, null_samples, paired=paired)
-            powerful = not paired or power_holds(name, items, found.power, found.reference_power)
-            cells.append(
-                [
-                    name,
-                    f"{items:,}",
-                    percent(found.coverage, holds=found.coverage >= LEAST_COVERAGE),
-                    percent(found.warned),
-                    percent(
-                        found.missed_unwarned, holds=found.missed_unwarned <= 1 - LEAST_COVERAGE
-                    ),
-                    percent(found.bootstrap_coverage),
-                    percent(found.t_coverage),
-                    percent(alarms, holds=alarms_are_rare(alarms, null_samples)),
-                    percent(found.power, holds=powerful),
-                    percent(found.reference_power),
-                ]
-            )
-    return markdown(headers, cells)
+    for sizes in [(30, 30), (100, 100), (50, 100), (100, 200), (30, 300), (300, 30), (100, 1000)]:
+        alarms, welch = unpaired_rare_drops(sizes, samples)
+        marked = percent(alarms, holds=alarms_are_rare(alarms, samples))
+        cells.append([*(f"{items:,}" for items in sizes), marked, percent(welch)])
+    return markdown(
+        ["Baseline items", "Candidate items", "False alarms", "Welch's"], cells, labels=0
+    )
+
+
+def gain_with_drops(shift, items, samples):
+    """A steady gain, and rare drops in the candidate alone that outweigh it.
+
+    Returns the steady gain, and the shares of rows whose interval covers, whose cautious interval
+    covers, that are called better, and that miss without a warning.
+    """
+    shape = SHAPES["Rare drops"]
+    truth, gain = true_change(shape, shift), true_change(replace(shape, collapses=0), shift)
+    assert truth < 0 < gain
+    scores = shape.draw(seeded("mixture", shift, items), samples, items, shift=shift)
+    outcomes = [
+        (
+            covers(row.interval, truth),
+            covers(estimate_change(row.aligned, 1 - ALPHA).cautious, truth),
+            row.verdict == "better",
+            not (covers(row.interval, truth) or is_warned(row)),
+        )
+        for row in separate_rows(shape, scores)
+    ]
+    return gain, *np.mean(outcomes, axis=0)
+
+
+def mixture_table(samples=600):
+    cells = []
+    for shift, items in product((0.2, 1), (20, 50, 100)):
+        gain, coverage, cautious, better, unwarned = gain_with_drops(shift, items, samples)
+        cells.append(
+            [
+                f"{100 * gain:.1f} points",
+                items,
+                *(percent(rate, holds=rate >= LEAST_COVERAGE) for rate in (coverage, cautious)),
+                percent(better, holds=alarms_are_rare(better, samples)),
+                percent(unwarned, holds=unwarned <= 1 - LEAST_COVERAGE),
+            ]
+        )
+    headers = ["Steady gain", "Items", "Covers", "Cautious covers", "Called better"]
+    return markdown([*headers, "Misses unwarned"], cells)

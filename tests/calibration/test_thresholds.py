@@ -7,7 +7,7 @@ from tests.analysis.many_runs import nightly, passes
 from tests.calibration import computed, families, halves, judges, many_runs, planning, rows
 from tests.calibration.__main__ import PAGE, TABLES, with_table
 from tests.calibration.rows import LEAST_COVERAGE
-from tests.calibration.simulate import alarms_are_rare, seeded, slack
+from tests.calibration.simulate import ALPHA, alarms_are_rare, seeded, slack
 
 SAMPLES = 150
 MOST_MISSES = 1 - LEAST_COVERAGE
@@ -22,10 +22,41 @@ def test_everyday_scores_are_covered_from_50_items(name, paired):
     assert found.coverage >= LEAST_COVERAGE - slack(MOST_MISSES, SAMPLES) / 2
 
 
-@pytest.mark.parametrize("name", ["Rare drops", "Skewed", "Clustered"])
-def test_where_the_t_interval_fails_the_row_covers_or_warns(name):
-    found = rows.with_change(name, 30, SAMPLES)
-    assert found.missed_unwarned <= MOST_MISSES < 1 - found.t_coverage
+@pytest.mark.parametrize(
+    ("name", "items"), [("Rare drops", 10), ("Rare drops", 30), ("Clustered", 30)]
+)
+def test_bounded_scores_are_covered_where_the_t_interval_fails(name, items):
+    result = rows.with_change(name, items, SAMPLES)
+    assert result.t_coverage < 0.8 < LEAST_COVERAGE <= result.coverage
+
+
+def test_skewed_scores_without_bounds_are_covered_or_warn():
+    result = rows.with_change("Skewed", 30, SAMPLES)
+    assert result.missed_unwarned <= MOST_MISSES < 1 - result.t_coverage
+
+
+@pytest.mark.parametrize("name", ["Likert", "Continuous", "Repeated"])
+def test_ten_graded_items_have_the_power_of_the_exact_test(name):
+    result = rows.with_change(name, 10, SAMPLES)
+    assert result.power == result.exact_power > 0.2
+    assert result.coverage >= LEAST_COVERAGE
+
+
+def test_the_overall_row_covers_rare_drops_and_has_the_power_of_the_exact_test():
+    assert families.overall_row("Rare drops", 6, 20)[0] >= 0.9
+    _, power, exact = families.overall_row("Continuous", 6, 20)
+    assert power == exact > 0.3
+
+
+def test_rare_drops_do_not_set_unpaired_runs_of_one_model_apart():
+    alarms, welch = rows.unpaired_rare_drops((30, 300), SAMPLES)
+    assert alarms <= ALPHA < 0.2 < welch
+
+
+def test_the_cautious_interval_covers_drops_that_a_steady_gain_hides():
+    _, coverage, cautious, _, unwarned = rows.gain_with_drops(1, 50, SAMPLES)
+    assert coverage < LEAST_COVERAGE <= cautious
+    assert unwarned <= MOST_MISSES
 
 
 @pytest.mark.parametrize(
@@ -52,7 +83,7 @@ def test_identical_models_rarely_differ_over_several_rows():
 def test_power_over_57_rows_is_that_of_the_reference_test(name):
     power, reference = families.power(name, 57, 100, 3)
     assert reference > 0.3
-    assert rows.power_holds(name, 100, power, reference)
+    assert rows.power_holds(name, power, reference)
 
 
 @pytest.mark.parametrize("name", ["Pass/fail", "Continuous"])
