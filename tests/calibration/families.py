@@ -54,7 +54,7 @@ def power(name, rows, items, samples):
 
 
 def overall_row(name, items, samples, tasks=2):
-    """With a true change in each task: the overall row's coverage and power, and the exact test's."""
+    """With true changes: the overall row's coverage and power, and the exact test's power."""
     shape, rng = SHAPES[name], seeded("overall row", name, items)
     shift = shape.shift_for(tasks * items)
     truth = 100 * true_change(shape, shift) / np.ptp(shape.bounds)
