@@ -1,10 +1,8 @@
-from .agreement import (
+from .agreement.coefficients import (
     agreement_by_field as agreement_by_field,
     agreement_ci as agreement_ci,
-    agreement_permutation_test as agreement_permutation_test,
     cohen_kappa as cohen_kappa,
     compare_to_ground_truth as compare_to_ground_truth,
-    corrected_change as corrected_change,
     fleiss_kappa as fleiss_kappa,
     gwet_ac1 as gwet_ac1,
     gwet_ac2 as gwet_ac2,
@@ -15,6 +13,7 @@ from .agreement import (
     percent_agreement as percent_agreement,
     scott_pi as scott_pi,
 )
+from .agreement.permutation import agreement_permutation_test as agreement_permutation_test
 from .api import (
     Comparison as Comparison,
     assert_no_regression as assert_no_regression,
@@ -54,6 +53,7 @@ from .stats.intervals import (
     paired_difference_ci as paired_difference_ci,
     wilson_ci as wilson_ci,
 )
+from .stats.judge_correction import corrected_change as corrected_change
 from .stats.power import detectable_change as detectable_change, items_needed as items_needed
 from .stats.sign_flip import sign_flip_test as sign_flip_test
 from .stats.summary import (

@@ -9,7 +9,7 @@ from typing import get_args
 import pytest
 
 import evalstats
-from evalstats.agreement.judge_accuracy import StandingVerdict
+from evalstats.agreement.judges import StandingVerdict
 from evalstats.analysis.verdict import Verdict
 from evalstats.contamination.results import Flag, Status
 from evalstats.model.assumption import Doubt

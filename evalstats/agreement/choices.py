@@ -10,10 +10,9 @@ from typing import Any, Self, get_args
 import numpy as np
 import pandas as pd
 
-from evalstats.agreement.coefficients.estimators import Level
-from evalstats.agreement.coefficients.matrix import LabelMatrix
-from evalstats.agreement.levels import guess_level
-from evalstats.agreement.missing_labels import SuspectLabel, suspect_labels
+from evalstats.agreement.estimators import Level
+from evalstats.agreement.label_guesses import SuspectLabel, guess_level, suspect_labels
+from evalstats.agreement.label_matrix import LabelMatrix
 from evalstats.errors import InputError
 from evalstats.model.assumption import Answer
 from evalstats.model.labels import Label, canonical, field_name, is_number, split_fields
@@ -88,8 +87,8 @@ class LabelledRatings:
 
 
 def apply_choices(ratings: Ratings, choices: Choices) -> LabelledRatings:
-    """Settle who the raters are, what their labels mean, and the level."""
-    raters, people, truth = _roles(ratings, choices)
+    """Encode ratings as a label matrix, with roles and level as chosen or else guessed."""
+    raters, people, truth = _assign_roles(ratings, choices)
     lines, paths, rows = [], [], []
     read = cache(parsed)
     for line, cells in enumerate(zip(*(ratings.cells[rater] for rater in raters), strict=True)):
@@ -104,15 +103,17 @@ def apply_choices(ratings: Ratings, choices: Choices) -> LabelledRatings:
         for key, path in zip(keys, paths, strict=True)
     )
     suspects = _blank_missing(labels, fields, choices)
-    table = _table(labels, len(raters), choices, spelling)
+    table = _label_matrix(labels, len(raters), choices, spelling)
     parts = [(*key[2:], repr(path)) for key, path in zip(keys, paths, strict=True)]
     # Numbering in sorted order keeps results independent of the order of the file's rows.
-    table = replace(table, clusters=_ranked([key[:2] for key in keys]), parts=_ranked(parts))
+    table = replace(
+        table, clusters=_sorted_codes([key[:2] for key in keys]), parts=_sorted_codes(parts)
+    )
     return LabelledRatings(
         raters=raters,
         people=people,
         truth=truth,
-        level=_checked(choices.level or guess_level(table), table, spelling),
+        level=_validate_level(choices.level or guess_level(table), table, spelling),
         table=table,
         spelling=spelling,
         lines=tuple(lines),
@@ -154,9 +155,10 @@ def labelled_changes(
     }
 
 
-def _roles(
+def _assign_roles(
     ratings: Ratings, choices: Choices
 ) -> tuple[tuple[str, ...], tuple[str, ...], str | None]:
+    """The raters, the people among them, and the column of true labels if there is one."""
     raters = ratings.raters if choices.raters is None else choices.raters
     truth = choices.truth
     if truth is None:
@@ -179,12 +181,12 @@ def _relabel(
     written = [[_hashable(rating) for rating in row] for row in rows]
     counts = Counter(rating for row in written for rating in row if canonical(rating) is not None)
 
-    def rewritten(rating: Any) -> Any:
+    def rewrite(rating: Any) -> Any:
         if isinstance(rating, tuple):
-            return tuple(part for part in map(rewritten, rating) if part is not None)
+            return tuple(part for part in map(rewrite, rating) if part is not None)
         return renamed.get(canonical(rating), rating)
 
-    texts = {rating: rewritten(rating) for rating in counts}
+    texts = {rating: rewrite(rating) for rating in counts}
     label_of = {rating: canonical(text) for rating, text in texts.items()}
     if not choices.order:
         scores = _pass_and_fail({label for label in label_of.values() if label is not None})
@@ -192,7 +194,7 @@ def _relabel(
     spelling: dict[Label, str] = {}
     for rating in sorted(counts, key=lambda rating: (-counts[rating], str(rating))):
         if (label := label_of[rating]) is not None:
-            spelling.setdefault(label, _spelled(texts[rating]))
+            spelling.setdefault(label, _spelling(texts[rating]))
     dropped = sum(count for rating, count in counts.items() if label_of[rating] is None)
     return [[label_of.get(rating) for rating in row] for row in written], spelling, dropped
 
@@ -207,9 +209,11 @@ def _blank_missing(
         by_field[name].append(row)
     counts: Counter[SuspectLabel] = Counter()
     for rows in by_field.values():
-        found = suspect_labels(LabelMatrix.of(rows), "nominal" if choices.order else choices.level)
+        candidates = suspect_labels(
+            LabelMatrix.of(rows), "nominal" if choices.order else choices.level
+        )
         suspects: dict[Label | None, SuspectLabel] = {
-            own.label: own for own in found if own.label not in stated
+            suspect.label: suspect for suspect in candidates if suspect.label not in stated
         }
         for row in rows if suspects else ():
             for rater, label in enumerate(row):
@@ -228,9 +232,10 @@ def _pass_and_fail(labels: set[Label]) -> dict[Label | None, Label]:
     return {word: int(v) for word, v in zip(words, values, strict=True) if v in (0, 1)}
 
 
-def _table(
+def _label_matrix(
     labels: list[list[Label | None]], raters: int, choices: Choices, spelling: dict[Label, str]
 ) -> LabelMatrix:
+    """Encode the labels, in the chosen order if any. `spelling` gains that order's labels."""
     order = {label: text for text in choices.order if (label := canonical(text)) is not None}
     used = {label for row in labels for label in row} - order.keys()
     if order and (unplaced := [text for label, text in spelling.items() if label in used]):
@@ -243,7 +248,8 @@ def _table(
     return replace(table, codes=table.codes.reshape(len(labels), raters))
 
 
-def _checked(level: Level, table: LabelMatrix, spelling: Mapping[Label, str]) -> Level:
+def _validate_level(level: Level, table: LabelMatrix, spelling: Mapping[Label, str]) -> Level:
+    """Return the level, or raise an InputError if the table's labels cannot have it."""
     words = [repr(spelling[label]) for label in table.labels if not is_number(label)]
     if words and level != "nominal" and not (level == "ordinal" and table.declared):
         remedy = "put the labels in order, " if level == "ordinal" else ""
@@ -259,15 +265,18 @@ def _checked(level: Level, table: LabelMatrix, spelling: Mapping[Label, str]) ->
 
 
 def _hashable(rating: Any) -> Any:
+    """A rating with its lists as tuples."""
     return tuple(map(_hashable, rating)) if isinstance(rating, list | dict) else rating
 
 
-def _spelled(rating: Any) -> str:
+def _spelling(rating: Any) -> str:
+    """A rating as text, with a set's members sorted."""
     if isinstance(rating, tuple):
-        return "{" + ", ".join(sorted(map(_spelled, rating))) + "}"
+        return "{" + ", ".join(sorted(map(_spelling, rating))) + "}"
     return str(rating)
 
 
-def _ranked(names: Sequence[tuple[str, ...]]) -> np.ndarray:
+def _sorted_codes(names: Sequence[tuple[str, ...]]) -> np.ndarray:
+    """Number each name by its place among the sorted distinct names."""
     rank = {name: position for position, name in enumerate(sorted(set(names)))}
     return np.array([rank[name] for name in names], dtype=np.int64)

@@ -6,22 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from evalstats.agreement.coefficients.distances import Mismatch
-from evalstats.agreement.coefficients.estimators import (
-    NEED_EVERY_RATING,
-    Estimator,
-    Level,
-    estimator,
-)
-from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix
-from evalstats.agreement.coefficients.permutation import PermutationPlan, shuffle_test
+from evalstats.agreement.estimators import NEED_EVERY_RATING, Estimator, Level, Mismatch, estimator
+from evalstats.agreement.label_matrix import MISSING, LabelMatrix
+from evalstats.agreement.permutation import PermutationPlan, shuffle_test
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.intervals import Interval
 from evalstats.stats.weighted_bootstrap import Statistic, StatisticOf, weighted_bootstrap
 
 _MOST_SHUFFLES, _FEWEST_SHUFFLES = 999, 199
 _SHUFFLE_BUDGET = 20_000_000
+"""Pairs of ratings to compare in one permutation test, so that a page does not wait on it."""
 _MOST_CATEGORIES = 20
+"""More ordered labels than this are measurements, to which no kappa applies."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,16 +76,16 @@ class Estimation:
     def estimate(self, name: str, table: LabelMatrix) -> Estimate:
         """A coefficient on the rows that it can use."""
         table = _rows_for(name, table)
-        return self.of(name, self.estimator(name, table).statistic, table)
+        return self.bootstrap(name, self.estimator(name, table).statistic, table)
 
     def with_pvalues(self, table: LabelMatrix) -> dict[str, Estimate]:
         """Every coefficient that applies, with its p-value against unrelated raters."""
-        found, pvalues = {}, {}
+        estimates, pvalues = {}, {}
         for name in self.applicable_coefficients(table):
             rows = _rows_for(name, table)
             chosen = self.estimator(name, rows)
-            found[name] = self.of(name, chosen.statistic, rows)
-            if found[name].value is None or not self.resamples:
+            estimates[name] = self.bootstrap(name, chosen.statistic, rows)
+            if estimates[name].value is None or not self.resamples:
                 continue
             # Coefficients that only count matches on the complete rows rank all shuffles alike.
             matches = isinstance(chosen.when_shuffled(rows.codes).distance, Mismatch)
@@ -97,34 +93,36 @@ class Estimation:
             if test not in pvalues:
                 pairs = int((rows.present.sum(axis=1) ** 2).sum()) // 2
                 pvalues[test] = shuffle_test(chosen, rows, self.permutation_plan(pairs)).pvalue
-            found[name] = replace(found[name], pvalue=pvalues[test])
-        return found
+            estimates[name] = replace(estimates[name], pvalue=pvalues[test])
+        return estimates
 
-    def of(self, name: str, statistic_of: StatisticOf, table: LabelMatrix) -> Estimate:
-        """Any statistic built from the named coefficient."""
+    def bootstrap(self, name: str, statistic_of: StatisticOf, table: LabelMatrix) -> Estimate:
+        """Estimate any statistic built from the named coefficient, with its BCa interval."""
         if not self.resamples:
             value = float(statistic_of(table.codes)(np.ones((1, len(table.codes))))[0])
             return Estimate(
                 coefficient=name, value=None if np.isnan(value) else value, items=table.items
             )
-        found = weighted_bootstrap(
+        bootstrap = weighted_bootstrap(
             statistic_of, table.codes, table.clusters, self.confidence, self.resamples, self.seed
         )
-        if found is None:
+        if bootstrap is None:
             caveat = "No item has the ratings that this needs."
             if table.items:
                 caveat = "The labels do not vary enough to tell agreement from chance."
             return Estimate(coefficient=name, value=None, items=table.items, caveat=caveat)
         interval = None
-        if found.low is not None and found.high is not None:
-            interval = Interval(found.estimate, found.low, found.high, self.confidence, "bca")
+        if bootstrap.low is not None and bootstrap.high is not None:
+            interval = Interval(
+                bootstrap.estimate, bootstrap.low, bootstrap.high, self.confidence, "bca"
+            )
         return Estimate(
             coefficient=name,
-            value=found.estimate,
-            items=found.n,
+            value=bootstrap.estimate,
+            items=bootstrap.n,
             interval=interval,
-            standard_error=found.standard_error,
-            caveat=found.caveat,
+            standard_error=bootstrap.standard_error,
+            caveat=bootstrap.caveat,
         )
 
     def permutation_plan(self, work: int) -> PermutationPlan:
@@ -138,7 +136,7 @@ def holds_sets(table: LabelMatrix) -> bool:
     return 2 * sum(isinstance(label, frozenset) for label in table.labels) > len(table.labels)
 
 
-def pooled(chosen: Estimator, pairs: Sequence[tuple[int, int]]) -> StatisticOf:
+def pool_rater_pairs(chosen: Estimator, pairs: Sequence[tuple[int, int]]) -> StatisticOf:
     """A two-rater coefficient on several pairs of columns, laid end to end."""
 
     def statistic_of(codes: Integers) -> Statistic:
@@ -155,7 +153,7 @@ def pooled(chosen: Estimator, pairs: Sequence[tuple[int, int]]) -> StatisticOf:
     return statistic_of
 
 
-def difference(first: StatisticOf, second: StatisticOf) -> StatisticOf:
+def statistic_difference(first: StatisticOf, second: StatisticOf) -> StatisticOf:
     """One statistic minus another, on the same resamples."""
 
     def statistic_of(codes: Integers) -> Statistic:
@@ -170,4 +168,5 @@ def difference(first: StatisticOf, second: StatisticOf) -> StatisticOf:
 
 
 def _rows_for(name: str, table: LabelMatrix) -> LabelMatrix:
+    """The rows that the named coefficient can use: complete ones, or any with two ratings."""
     return table.complete() if name in NEED_EVERY_RATING else table.comparable()

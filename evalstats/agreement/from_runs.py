@@ -48,14 +48,14 @@ def with_runs(ratings: Ratings, runs: Sequence[Run]) -> Ratings:
                 known[run.name, line["item"]].append(line)
     keys, texts = [], []
     for key in ratings.keys:
-        found = [
+        matches = [
             line
             for run in ([key.run] if key.run else [run.name for run in runs])
             for line in known[run, key.item]
             if key.task in ("", line["task"]) and key.repeat in ("", line["repeat"])
         ]
-        keys.append(key._replace(task=key.task or _only(line["task"] for line in found)))
-        texts.append({name: _only(line[name] for line in found) for name in TEXTS})
+        keys.append(key._replace(task=key.task or _only(line["task"] for line in matches)))
+        texts.append({name: _only(line[name] for line in matches) for name in TEXTS})
     added = ((name, tuple(text[name] for text in texts)) for name in TEXTS)
     new = tuple((name, cells) for name, cells in added if any(cells) and name not in ratings.cells)
     return replace(ratings, keys=tuple(keys), columns=ratings.columns + new)
@@ -82,6 +82,7 @@ def attempts(run: Run, metrics: Sequence[str]) -> pd.DataFrame:
 
 
 def _ratings(lines: pd.DataFrame, raters: Sequence[str], *, texts: Sequence[str]) -> Ratings:
+    """Pivot lines of scores into ratings, a column a rater, with the named texts beside them."""
     by = ["task", "item", "run", "repeat"]
     scores = lines.pivot(index=by, columns="rater", values="score").reindex(columns=raters)
     about = lines.groupby(by)[[name for name in texts if name not in raters]].first()

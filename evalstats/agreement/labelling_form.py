@@ -45,6 +45,8 @@ _LONGEST_CELL = 32_000
 
 
 class _Output(NamedTuple):
+    """One scored attempt at an item, with every field as text."""
+
     task: str
     item: str
     run: str
@@ -63,6 +65,7 @@ class _FormRow:
     sides: tuple[_Output, _Output]
 
     def row(self) -> list[str]:
+        """The cells under `HEADER`, with the labels blank."""
         a, b = self.sides
         # A question that differs by run, as a prompt does, must not follow the outputs' order.
         question = min(a.input, b.input) or max(a.input, b.input)
@@ -87,7 +90,7 @@ def labelling_form(
     """
     if items < 1:
         raise InputError(f"A labelling form needs at least 1 item, not {items}.")
-    pairs = [p for p in _pairs(baseline, candidate, metric) if task in (None, p.sides[0].task)]
+    pairs = [p for p in _form_rows(baseline, candidate, metric) if task in (None, p.sides[0].task)]
     if not any(side.output for pair in pairs for side in pair.sides):
         raise InputError(
             f"{baseline.name} and {candidate.name} share no scored item with an output to label. "
@@ -107,9 +110,9 @@ def read_forms(sources: Sequence[Source], baseline: Run, candidate: Run, metric:
 
     Items without ids are known by the baseline's line number.
     """
-    pairs = {pair.code: pair for pair in _pairs(baseline, candidate, metric)}
+    pairs = {pair.code: pair for pair in _form_rows(baseline, candidate, metric)}
     names = [PEOPLE] if len(sources) == 1 else [f"person {n + 1}" for n in range(len(sources))]
-    forms = [_labels(source, pairs) for source in sources]
+    forms = [_read_labels(source, pairs) for source in sources]
     codes = sorted({code for form in forms for code, labels in form.items() if any(labels)})
     lines = [(pairs[code], side) for code in codes for side in (0, 1)]
     shown = [pair.sides[side] for pair, side in lines]
@@ -136,13 +139,16 @@ def read_forms(sources: Sequence[Source], baseline: Run, candidate: Run, metric:
     )
 
 
-def _pairs(baseline: Run, candidate: Run, metric: str) -> list[_FormRow]:
+def _form_rows(baseline: Run, candidate: Run, metric: str) -> list[_FormRow]:
+    """A row for each item that both runs scored, with its outputs ordered by their hashes."""
     if baseline.name == candidate.name:
         raise InputError(f"Both runs are called {baseline.name!r}. Rename one.")
     columns_of_one_table = baseline.shared_lines and baseline.shared_lines == candidate.shared_lines
     by_id = bool(columns_of_one_table) or (baseline.has_ids and candidate.has_ids)
     one_task = len(baseline.tasks) == len(candidate.tasks) == 1
-    before, after = (_one_each(run, metric, by_id, one_task) for run in (baseline, candidate))
+    before, after = (
+        _one_attempt_each(run, metric, by_id, one_task) for run in (baseline, candidate)
+    )
     pairs = []
     for key in before.keys() & after.keys():
         old, new = before[key], after[key]._replace(task=before[key].task)
@@ -152,7 +158,9 @@ def _pairs(baseline: Run, candidate: Run, metric: str) -> list[_FormRow]:
     return pairs
 
 
-def _one_each(run: Run, metric: str, by_id: bool, one_task: bool) -> dict[tuple[str, str], _Output]:
+def _one_attempt_each(
+    run: Run, metric: str, by_id: bool, one_task: bool
+) -> dict[tuple[str, str], _Output]:
     """A scored attempt at each item. Among repeats, the choice ignores the score."""
     lines = attempts(run, [metric])
     lines = lines[lines["score"] != ""]
@@ -167,7 +175,8 @@ def _one_each(run: Run, metric: str, by_id: bool, one_task: bool) -> dict[tuple[
     return {key: attempt for key, (_, attempt) in drawn.items()}
 
 
-def _labels(source: Source, pairs: dict[str, _FormRow]) -> dict[str, tuple[str, str]]:
+def _read_labels(source: Source, pairs: dict[str, _FormRow]) -> dict[str, tuple[str, str]]:
+    """A filled form's two labels for each row, by its code. Refuses unknown or repeated codes."""
     grid = next(filter(_needed_columns, read_grids(source)), None)
     if grid is None:
         raise InputError(
@@ -177,7 +186,7 @@ def _labels(source: Source, pairs: dict[str, _FormRow]) -> dict[str, tuple[str, 
     codes, *sides = _needed_columns(grid)
     labels: dict[str, tuple[str, str]] = {}
     unit = all(0 <= float(side.score) <= 1 for pair in pairs.values() for side in pair.sides)
-    scores = (_scores(grid, side, from_zero_to_one=unit) for side in sides)
+    scores = (_read_scores(grid, side, from_zero_to_one=unit) for side in sides)
     for (row, code), a, b in zip(grid.cells[codes].str.strip().items(), *scores, strict=True):
         where = f"{grid.name}, {grid.place(row)}"
         if code not in pairs:
@@ -193,7 +202,7 @@ def _labels(source: Source, pairs: dict[str, _FormRow]) -> dict[str, tuple[str, 
     return labels
 
 
-def _scores(grid: Grid, column: int, *, from_zero_to_one: bool) -> list[str]:
+def _read_scores(grid: Grid, column: int, *, from_zero_to_one: bool) -> list[str]:
     """A column of labels, which must be on the judge's scale."""
     cells = grid.cells[column]
     numbers = parse_numbers(cells)
@@ -212,6 +221,7 @@ def _scores(grid: Grid, column: int, *, from_zero_to_one: bool) -> list[str]:
 
 
 def _needed_columns(grid: Grid) -> list[int]:
+    """The positions of the code and the two labels; empty if the grid is no labelling form."""
     # Forms from earlier releases, which people may still be filling in, say "Sheet code".
     headers = [plain(header).replace("sheetcode", "formcode") for header in grid.headers]
     needed = list(map(plain, _NEEDED))
@@ -219,4 +229,5 @@ def _needed_columns(grid: Grid) -> list[int]:
 
 
 def _digest(*parts: object) -> str:
+    """A SHA-256 of the parts, which is the same in every process and release."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

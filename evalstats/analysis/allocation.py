@@ -35,11 +35,11 @@ def allocate(comparison: Results, plan: Plan, change: float) -> list[TaskQuota]:
         return []
     tasks = overall.aligned.tasks
     weights = np.array([overall.weights[task] for task in tasks])
-    now = np.array([own.items for own in tasks.values()], dtype=np.float64)
-    noise = weights**2 * [max(own.variance, own.floor) for own in tasks.values()]
+    now = np.array([task.items for task in tasks.values()], dtype=np.float64)
+    noise = weights**2 * [max(task.variance, task.floor) for task in tasks.values()]
     pulls = weights * [
-        max(term.sample.sizes.max() / term.sample.items for term in own.terms)
-        for own in tasks.values()
+        max(term.sample.sizes.max() / term.sample.items for term in task.terms)
+        for task in tasks.values()
     ]
     # By padded variances, so that a small task in which nothing moved gets items too.
     spreads = np.sqrt(now * [*map(padded_variance, noise, overall.aligned.collapse * pulls)])
@@ -62,4 +62,4 @@ def allocate(comparison: Results, plan: Plan, change: float) -> list[TaskQuota]:
     more = counts(least_count(is_enough)) - now
     shares = noise / (noise.sum() or 1)
     quotas = map(TaskQuota, tasks, map(int, now), map(int, more), shares.tolist())
-    return sorted(quotas, key=lambda own: (-own.more, -own.noise))
+    return sorted(quotas, key=lambda quota: (-quota.more, -quota.noise))

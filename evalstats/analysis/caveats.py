@@ -27,13 +27,13 @@ def gap_notes(rows: Sequence[RowScores], settings: Settings) -> Iterator[Note]:
     treatment = "counted at the worst score" if settings.unscored == "worst" else "left out"
     for side, name in enumerate(("baseline", "candidate")):
         observed = [row.sides[side] for row in rows]
-        if items := _distinct(rows, [own.present & (own.repeats == 0) for own in observed]):
+        if items := _distinct(rows, [run.present & (run.repeats == 0) for run in observed]):
             yield Note(
                 "unscored", f"{counted(items, 'item')} without a score in the {name}, {treatment}."
             )
         partly = [
-            (np.bincount(own.item[~own.is_scored], minlength=own.size) > 0) & (own.repeats > 0)
-            for own in observed
+            (np.bincount(run.item[~run.is_scored], minlength=run.size) > 0) & (run.repeats > 0)
+            for run in observed
         ]
         if items := _distinct(rows, partly):
             text = (
@@ -76,7 +76,7 @@ def design_notes(scores: RowScores) -> Iterator[Note]:
         )
     if scores.repeated:
         before, after = (
-            side.repeats[own] for side, own in zip(scores.sides, scores.compared, strict=True)
+            side.repeats[mask] for side, mask in zip(scores.sides, scores.compared, strict=True)
         )
         yield Note(
             "repeats", "Repeats of an item are averaged first; they do not count as more items."

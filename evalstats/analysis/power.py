@@ -74,7 +74,7 @@ class Plan:
         """For more items like these. Where too few show their noise, it is the most that can be."""
         if isinstance(scores, OverallScores):
             return cls._of_suite(scores, alpha, confidence, power)
-        sample = min(scores.samples, key=lambda own: (own.items, len(own)))
+        sample = min(scores.samples, key=lambda side: (side.items, len(side)))
         cluster_size = max(1, sample.items / max(len(sample), 1))
         plan = cls(
             scale=scores.scale,
@@ -107,8 +107,8 @@ class Plan:
     @classmethod
     def _of_suite(cls, suite: OverallScores, alpha: float, confidence: float, power: float) -> Self:
         heaviest = suite.items * float(suite.cluster_weights.max())
-        baseline = suite.weighted({task: own.baseline for task, own in suite.tasks.items()})
-        paired = all(own.paired for own in suite.tasks.values())
+        baseline = suite.weighted({task: scores.baseline for task, scores in suite.tasks.items()})
+        paired = all(scores.paired for scores in suite.tasks.values())
         return cls(
             scale=OVERALL,
             items=suite.items,
@@ -217,7 +217,7 @@ def shows_its_noise(scores: RowScores | OverallScores) -> bool:
 
 def _variance_of_change(scores: RowScores) -> float:
     samples = [scores.differences] if scores.design == "paired" else scores.samples
-    return sum(float(own.units.var(ddof=1)) / len(own) for own in samples)
+    return sum(float(sample.units.var(ddof=1)) / len(sample) for sample in samples)
 
 
 def _step(scores: RowScores) -> float:
@@ -227,7 +227,7 @@ def _step(scores: RowScores) -> float:
     if not scores.is_mean:
         return 0.0
     pairs = zip(scores.sides, scores.compared, strict=True)
-    levels = np.unique(np.concatenate([side.means[own] for side, own in pairs]))
+    levels = np.unique(np.concatenate([side.means[mask] for side, mask in pairs]))
     if len(levels) < 3:  # Any two numbers are one step apart.
         return 0.0
     return lattice_step(levels - levels[0], most_steps=100) or 0.0

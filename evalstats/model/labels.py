@@ -100,6 +100,7 @@ def field_name(path: Path) -> str:
 
 
 def _leaves(rating: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    """Every plain value in a structured rating, with the path that leads to it."""
     if isinstance(rating, Mapping):
         for key, part in rating.items():
             yield from _leaves(part, (*path, str(key)))
@@ -111,6 +112,7 @@ def _leaves(rating: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 
 
 def _from_text(text: str) -> Label | None:
+    """The label for case-folded text: a number if it spells one, and None if it is empty."""
     if _WHOLE.fullmatch(text):
         return int(text)
     if _DECIMAL.fullmatch(text):

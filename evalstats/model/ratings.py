@@ -35,6 +35,8 @@ class Ratings:
 
     Any column can be chosen as a rater without reading the files again. The others describe the
     item: its question, its output, a judge's reason.
+
+    Saved reviews hold these fields by name, so one may be added with a default, but never renamed.
     """
 
     keys: tuple[Key, ...]
@@ -67,63 +69,18 @@ class Ratings:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, which `from_dict` reads back."""
-        record = _RatingsRecord(
-            keys=[(key.task, key.item, key.run, key.repeat, key.field) for key in self.keys],
-            columns=self.columns,
-            raters=self.raters,
-            people=self.people,
-            unsure_raters=self.unsure_raters,
-            unsure_people=self.unsure_people,
-            notes=[_RatingsNoteRecord(note.code, note.text) for note in self.notes],
-            files=[_RatingsFileRecord(file.name, file.sha256) for file in self.files],
-        )
-        return msgspec.to_builtins(record)
+        return msgspec.to_builtins(self)
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
         """The inverse of `to_dict`. Raises `InputError` on anything else."""
         try:
-            record = msgspec.convert(data, _RatingsRecord)
+            ratings = msgspec.convert(data, cls)
         except msgspec.ValidationError as error:
             raise InputError(f"ratings.json: {error}") from error
-        return cls(
-            keys=tuple(Key(*key) for key in record.keys),
-            columns=record.columns,
-            raters=record.raters,
-            people=record.people,
-            unsure_raters=record.unsure_raters,
-            unsure_people=record.unsure_people,
-            notes=tuple(Note(note.code, note.text) for note in record.notes),
-            files=tuple(InputFile(file.name, file.sha256) for file in record.files),
-        )
-
-
-class _RatingsNoteRecord(msgspec.Struct):
-    code: str
-    text: str
-
-
-class _RatingsFileRecord(msgspec.Struct):
-    name: str
-    sha256: str
-
-
-class _RatingsRecord(msgspec.Struct):
-    """Ratings as a saved review holds them. A field may be added with a default, never renamed."""
-
-    keys: list[tuple[str, str, str, str, str]]
-    """Task, item, run, repeat and criterion."""
-    columns: tuple[tuple[str, tuple[str, ...]], ...]
-    raters: tuple[str, ...]
-    people: tuple[str, ...] = ()
-    unsure_raters: tuple[str, ...] = ()
-    unsure_people: tuple[str, ...] = ()
-    notes: list[_RatingsNoteRecord] = []
-    files: list[_RatingsFileRecord] = []
-
-    def __post_init__(self) -> None:
-        if any(len(cells) != len(self.keys) for _, cells in self.columns):
-            raise ValueError("a column does not have a cell for each line")
-        named = {*self.raters, *self.people, *self.unsure_raters, *self.unsure_people}
-        if not named <= {name for name, _ in self.columns}:
-            raise ValueError("one of the raters has no column")
+        if any(len(cells) != len(ratings.keys) for _, cells in ratings.columns):
+            raise InputError("ratings.json: a column does not have a cell for each line")
+        named = {*ratings.raters, *ratings.people, *ratings.unsure_raters, *ratings.unsure_people}
+        if not named <= ratings.cells.keys():
+            raise InputError("ratings.json: one of the raters has no column")
+        return ratings

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from evalstats.agreement import CorrectedChange, corrected_change
 from evalstats.agreement.choices import Choices, labelled_changes
 from evalstats.agreement.reliability import Agreement, measure_agreement
 from evalstats.analysis.comparison import Comparison
@@ -16,6 +15,7 @@ from evalstats.model.settings import Settings
 from evalstats.review.display import distinct_names
 from evalstats.review.memo import Memo
 from evalstats.stats.intervals import FEWEST_ITEMS, excludes_zero
+from evalstats.stats.judge_correction import CorrectedChange, corrected_change
 
 
 @dataclass(frozen=True)

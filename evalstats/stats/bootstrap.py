@@ -186,7 +186,7 @@ def _resampled_sums(
 ) -> Floats:
     """A sum and its negative get the same draws, so that swapping two runs mirrors the interval."""
     ways = {sign: _with_positive_weights(terms, sign) for sign in (1, -1)}
-    keys = {sign: [_fingerprint(term) for term in own] for sign, own in ways.items()}
+    keys = {sign: [_fingerprint(term) for term in way] for sign, way in ways.items()}
     sign = 1 if keys[1] <= keys[-1] else -1
     draws = [weight * _resampled_means(sample, resamples, rng) for weight, sample in ways[sign]]
     sums = sign * (draws[0] + sum(rng.permutation(other) for other in draws[1:]))

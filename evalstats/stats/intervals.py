@@ -179,7 +179,9 @@ def welch(baseline: Floats, candidate: Floats, confidence: float) -> tuple[Inter
     None when a side has one value or neither side varies by more than rounding.
     """
     sides = (baseline, candidate)
-    if min(map(len, sides)) < 2 or all(np.ptp(own) <= 1e-14 * np.abs(own).max() for own in sides):
+    if min(map(len, sides)) < 2 or all(
+        np.ptp(side) <= 1e-14 * np.abs(side).max() for side in sides
+    ):
         return None
     sizes = np.array([len(baseline), len(candidate)])
     parts = np.array([baseline.var(ddof=1), candidate.var(ddof=1)]) / sizes

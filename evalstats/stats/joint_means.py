@@ -55,22 +55,27 @@ class JointMeans:
     @classmethod
     def of(cls, strata: Sequence[Stratum], span: float | None) -> Self:
         """The cluster-robust covariance, padded. Clusters may span strata."""
-        means = np.sum([own.weight * own.means for own in strata], axis=0)
+        means = np.sum([stratum.weight * stratum.means for stratum in strata], axis=0)
         covariance, weights = np.zeros((len(means), len(means))), [0.0]
-        for own in strata:
-            if own.cluster is None:
-                pulls = own.influence
-                covariance += pulls @ pulls.T if own.paired else np.diag((pulls**2).sum(axis=1))
-                weights.append(own.weight / own.counts.min())
-        if clustered := [own for own in strata if own.cluster is not None]:
-            labels = np.concatenate([own.cluster for own in strata if own.cluster is not None])
+        for stratum in strata:
+            if stratum.cluster is None:
+                pulls = stratum.influence
+                covariance += pulls @ pulls.T if stratum.paired else np.diag((pulls**2).sum(axis=1))
+                weights.append(stratum.weight / stratum.counts.min())
+        if clustered := [stratum for stratum in strata if stratum.cluster is not None]:
+            labels = np.concatenate(
+                [stratum.cluster for stratum in strata if stratum.cluster is not None]
+            )
             codes = np.unique(labels, return_inverse=True)[1]
-            lines = np.hstack([own.influence for own in clustered])
+            lines = np.hstack([stratum.influence for stratum in clustered])
             pulls = np.array([np.bincount(codes, line) for line in lines])
             covariance += pulls @ pulls.T
-            shares = [np.full(own.counts[0], own.weight / own.counts[0]) for own in clustered]
+            shares = [
+                np.full(stratum.counts[0], stratum.weight / stratum.counts[0])
+                for stratum in clustered
+            ]
             weights.append(np.bincount(codes, np.concatenate(shares)).max())
-        move = max(own.move for own in strata) or span or float(np.abs(means).max()) or 1.0
+        move = max(stratum.move for stratum in strata) or span or float(np.abs(means).max()) or 1.0
         return cls.padded(means, covariance, weight=float(max(weights)), move=move)
 
     @classmethod
@@ -92,8 +97,8 @@ class JointMeans:
     @property
     def difference_errors(self) -> Floats:
         """The standard error of the difference between each two runs; 0 on the diagonal."""
-        own = np.diag(self.covariance)
-        return np.sqrt(np.maximum(own[:, None] + own - 2 * self.covariance, 0))
+        variances = np.diag(self.covariance)
+        return np.sqrt(np.maximum(variances[:, None] + variances - 2 * self.covariance, 0))
 
     @property
     def residual_error(self) -> float:

@@ -70,11 +70,13 @@ def corrected_change(
     mistakes = finite([judged[item] for item in labelled], "judged") - people
     groups = clusters or {}
     of_judged, of_labelled = (
-        [(item in groups, groups.get(item, item)) for item in own] for own in (judged, labelled)
+        [(item in groups, groups.get(item, item)) for item in changes]
+        for changes in (judged, labelled)
     )
     samples = Clusters.of(everything, of_judged), Clusters.of(mistakes, of_labelled)
     judge, bias = (
-        paired_difference_ci(own.units, confidence, metric_range=metric_range) for own in samples
+        paired_difference_ci(sample.units, confidence, metric_range=metric_range)
+        for sample in samples
     )
     n, total, units = len(people), len(everything), len(samples[1])
     if units < FEWEST_ITEMS or judge is None or bias is None:

@@ -68,10 +68,10 @@ def sign_flip_test(
     if method == "monte_carlo":
         return SignFlipResult(observed, _sampled(moved, two_sided, resamples, seed), method)
     most = _MOST_ENUMERATED if method == "exact" else math.log2(max(max_exact_permutations, 1))
-    found, tail = _choose(moved, min(most, _MOST_ENUMERATED))
-    if method == "exact" and found != "exact":
+    route, tail = _choose(moved, min(most, _MOST_ENUMERATED))
+    if method == "exact" and route != "exact":
         raise ValueError(f"{len(moved)} moved items are too many to enumerate; use method='auto'.")
-    return SignFlipResult(observed, min(1.0, tail(moved) * (2 if two_sided else 1)), found)
+    return SignFlipResult(observed, min(1.0, tail(moved) * (2 if two_sided else 1)), route)
 
 
 def _choose(

@@ -7,10 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from evalstats.agreement.confusion import Confusion
 from evalstats.agreement.from_runs import ratings_from_repeats, ratings_from_scorers
 from evalstats.agreement.labelling_form import labelling_form
-from evalstats.agreement.reliability import Agreement
+from evalstats.agreement.reliability import Agreement, Confusion
 from evalstats.literal import markdown
 from evalstats.model.notes import counted, listed
 from evalstats.model.ratings import Ratings

@@ -8,10 +8,9 @@ from hypothesis import assume, given, strategies as st
 from scipy.stats import friedmanchisquare
 from statsmodels.stats import inter_rater
 
-from evalstats import agreement
-from evalstats.agreement.coefficients.distances import Distance, Ratio, Squared, Steps
-from evalstats.agreement.coefficients.estimators import COEFFICIENTS, estimator
-from evalstats.agreement.coefficients.matrix import LabelMatrix
+import evalstats
+from evalstats.agreement.estimators import COEFFICIENTS, Distance, Ratio, Squared, Steps, estimator
+from evalstats.agreement.label_matrix import LabelMatrix
 
 LEVELS = ["nominal", "ordinal", "interval", "ratio"]
 VARIANTS = [
@@ -30,7 +29,7 @@ def tables(raters, cell=None):
 @pytest.mark.parametrize("level", LEVELS)
 @given(ratings=tables(4, st.sampled_from([None, 0, 1, 2.5, 7, 100])))
 def test_alpha_matches_the_krippendorff_package(level, ratings):
-    ours = agreement.krippendorff_alpha(ratings, level=level)
+    ours = evalstats.krippendorff_alpha(ratings, level=level)
     assume(ours is not None)
     theirs = krippendorff.alpha(np.array(ratings, dtype=float).T, level_of_measurement=level)
     assert ours == pytest.approx(theirs, abs=1e-10)
@@ -41,11 +40,11 @@ def test_kappas_and_kendall_match_statsmodels_and_scipy():
     crossed = inter_rater.to_table(ratings[:, :2])[0]
     for weights, theirs in [("identity", None), ("linear", "linear"), ("quadratic", "quadratic")]:
         expected = inter_rater.cohens_kappa(crossed, wt=theirs).kappa
-        assert agreement.cohen_kappa(ratings[:, :2], weights=weights) == pytest.approx(expected)
+        assert evalstats.cohen_kappa(ratings[:, :2], weights=weights) == pytest.approx(expected)
     counts = inter_rater.aggregate_raters(ratings)[0]
-    assert agreement.fleiss_kappa(ratings) == pytest.approx(inter_rater.fleiss_kappa(counts))
+    assert evalstats.fleiss_kappa(ratings) == pytest.approx(inter_rater.fleiss_kappa(counts))
     friedman = friedmanchisquare(*ratings).statistic
-    assert agreement.kendall_w(ratings) == pytest.approx(friedman / (3 * 59))
+    assert evalstats.kendall_w(ratings) == pytest.approx(friedman / (3 * 59))
 
 
 @pytest.mark.parametrize(("name", "options"), VARIANTS)
@@ -61,7 +60,7 @@ def test_a_row_of_weight_two_is_that_row_twice(name, options):
 
 @given(ratings=tables(2), variant=st.sampled_from(VARIANTS))
 def test_the_order_of_items_and_raters_does_not_matter(ratings, variant):
-    function, options = getattr(agreement, variant[0]), variant[1]
+    function, options = getattr(evalstats, variant[0]), variant[1]
     mirrored = [row[::-1] for row in reversed(ratings)]
     assert function(mirrored, **options) == pytest.approx(function(ratings, **options), abs=1e-12)
 
@@ -77,14 +76,14 @@ def test_totals_in_linear_time_match_the_sum_over_all_pairs(make):
 
 def test_interval_alpha_survives_a_large_offset_and_scale():
     ratings = np.random.default_rng(3).integers(5, size=(30, 3))
-    expected = agreement.krippendorff_alpha(ratings, level="interval")
+    expected = evalstats.krippendorff_alpha(ratings, level="interval")
     for moved in (ratings + 1e12, ratings * 1e-200):
-        assert agreement.krippendorff_alpha(moved, level="interval") == pytest.approx(expected)
+        assert evalstats.krippendorff_alpha(moved, level="interval") == pytest.approx(expected)
 
 
 def test_labels_that_differ_in_case_or_type_are_one():
     assert (
-        agreement.percent_agreement([[1, "1", 1.0, " 1.00", True], ["Tie", "TIE"] + [None] * 3])
+        evalstats.percent_agreement([[1, "1", 1.0, " 1.00", True], ["Tie", "TIE"] + [None] * 3])
         == 1
     )
 
@@ -96,14 +95,14 @@ def test_structured_outputs_are_scored_by_field_and_overall():
         [{"topic": "a", "who": [{"name": "x"}]}, {"topic": "a", "who": []}],
         [{"topic": "c", "who": []}, {"topic": "c"}],
     ]  # fmt: skip
-    by_field = agreement.agreement_by_field("percent_agreement", ratings)
+    by_field = evalstats.agreement_by_field("percent_agreement", ratings)
     assert by_field == {"topic": pytest.approx(2 / 3), "who": None, "who.name": 0.5}
-    assert agreement.percent_agreement(ratings) == pytest.approx(3 / 5)
+    assert evalstats.percent_agreement(ratings) == pytest.approx(3 / 5)
 
 
 @pytest.mark.parametrize("name", COEFFICIENTS)
 def test_no_items_give_none(name):
-    assert getattr(agreement, name)([]) is None
+    assert getattr(evalstats, name)([]) is None
 
 
 @pytest.mark.parametrize(
@@ -121,7 +120,7 @@ def test_no_items_give_none(name):
 )
 def test_what_cannot_be_meant_is_refused(name, ratings, options, message):
     with pytest.raises(ValueError, match=message):
-        getattr(agreement, name)(ratings, **options)
+        getattr(evalstats, name)(ratings, **options)
 
 
 def test_the_pure_functions_load_without_pandas():

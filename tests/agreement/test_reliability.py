@@ -9,7 +9,7 @@ from hypothesis import given, strategies as st
 from evalstats import InputError, agreement_permutation_test
 from evalstats.agreement.caveats import stray_labels
 from evalstats.agreement.choices import Choices, apply_choices
-from evalstats.agreement.coefficients.estimators import NEED_EVERY_RATING
+from evalstats.agreement.estimators import NEED_EVERY_RATING
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.model.ratings import Key, Ratings
 from evalstats.readers.ratings.read import read_ratings

@@ -5,8 +5,13 @@ import pytest
 from scipy.stats import binom, bootstrap
 from statsmodels.regression.linear_model import OLS
 
-from evalstats import agreement, paired_difference_ci
-from evalstats.agreement import agreement_ci, agreement_permutation_test, corrected_change
+import evalstats
+from evalstats import (
+    agreement_ci,
+    agreement_permutation_test,
+    corrected_change,
+    paired_difference_ci,
+)
 from tests.benchmarks.agreement import peak_memory, scores
 from tests.calibration import judges
 
@@ -29,7 +34,7 @@ def test_copies_within_an_item_or_cluster_add_no_evidence():
     rows = judges.labels(np.random.default_rng(1), 40, 2).tolist()
     plain = agreement_ci("cohen_kappa", rows)
     objects = [[dict.fromkeys("abc", label) for label in row] for row in rows]
-    assert agreement_ci(agreement.cohen_kappa, objects) == plain
+    assert agreement_ci(evalstats.cohen_kappa, objects) == plain
     assert agreement_ci("cohen_kappa", rows * 3, clusters=list(range(40)) * 3) == plain
     assert agreement_ci("cohen_kappa", rows[::-1]) == plain
     tested = [agreement_permutation_test("cohen_kappa", both[:6]) for both in (rows, objects)]
@@ -62,7 +67,7 @@ def test_memory_does_not_grow_with_the_square_of_continuous_ratings():
 )
 def test_shuffling_matches_recomputing_the_coefficient_for_every_order(name, options, blank):
     first, second, third = [1, 2, 5, 5], [2, 1, 5, 3], [5, 2, 3]
-    function = getattr(agreement, name)
+    function = getattr(evalstats, name)
 
     def table(b, c):
         return [list(row) for row in zip(first, b, [*c, blank][:4], strict=True)]

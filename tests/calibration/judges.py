@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import evalstats
-from evalstats.agreement import agreement_ci, agreement_permutation_test, corrected_change
+from evalstats import agreement_ci, agreement_permutation_test, corrected_change
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalstats.agreement.confusion import Confusion
 from evalstats.agreement.estimation import Estimate
-from evalstats.agreement.judge_accuracy import CONSENSUS, Judge, JudgeComparison, Lean
-from evalstats.agreement.reliability import Agreement
-from evalstats.agreement.trust import CLOSE, FAIR, STRONG
+from evalstats.agreement.judges import CLOSE, CONSENSUS, FAIR, STRONG, Judge, JudgeComparison, Lean
+from evalstats.agreement.reliability import Agreement, Confusion
 from evalstats.analysis.scale import UNIT
 from evalstats.model.notes import counted, listed
 from evalstats.report.charts.table import (

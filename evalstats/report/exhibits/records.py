@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from evalstats.agreement.estimation import Estimate
-from evalstats.agreement.judge_accuracy import Judge, Lean, Standing
+from evalstats.agreement.judges import Judge, Lean, Standing
 from evalstats.agreement.reliability import Agreement
 from evalstats.analysis.examples import ROLES, item_ids
 from evalstats.analysis.findings import Finding, Row

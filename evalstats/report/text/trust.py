@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from evalstats.agreement.judge_accuracy import Judge
+from evalstats.agreement.judges import FAIR, Judge, TrustVerdict
 from evalstats.agreement.reliability import Agreement
-from evalstats.agreement.trust import FAIR, TrustVerdict
 from evalstats.model.notes import counted, listed
 from evalstats.report.charts.table import BAD, GOOD, INK, MUTED
 from evalstats.report.text.words import coefficient
@@ -122,7 +121,7 @@ def trust_step(agreement: Agreement) -> str:
 
 def _step(verdict: TrustVerdict, judges: Sequence[Judge]) -> str:
     if verdict == "unclear" and any(
-        judge.trust.own is None and judge.raw.items for judge in judges
+        judge.trust.judge is None and judge.raw.items for judge in judges
     ):
         return f"To assess {_names(judges)}, add items that deserve other labels."
     items = max(judge.trust.items_to_settle(judge.raw.items) for judge in judges)
@@ -130,7 +129,7 @@ def _step(verdict: TrustVerdict, judges: Sequence[Judge]) -> str:
 
 
 def _figures(judge: Judge, agreement: Agreement) -> str:
-    name, reached, people = f"“{judge.name}”", judge.trust.own, judge.trust.people
+    name, reached, people = f"“{judge.name}”", judge.trust.judge, judge.trust.people
     if judge.raw.value is None:
         return f"{name} and {agreement.reference} rated none of the same items."
     if reached is None:

@@ -10,9 +10,9 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.sparse import csr_array
 
-from evalstats.agreement.coefficients.estimators import Estimator, Level, Weights, estimator, usable
-from evalstats.agreement.coefficients.functions import Categories, Coefficient, name_of
-from evalstats.agreement.coefficients.matrix import (
+from evalstats.agreement.coefficients import Categories, Coefficient, name_of
+from evalstats.agreement.estimators import Estimator, Level, Weights, estimator, usable_rows
+from evalstats.agreement.label_matrix import (
     LabelMatrix,
     RatingRows,
     as_rows,
@@ -101,6 +101,27 @@ def agreement_permutation_test(
 
     One sample: every rater but the first is shuffled across the items that they rated. Two: whole
     items trade places, and the statistic is `ratings` minus `other`, on their joint categories.
+
+    Args:
+        coefficient: One of the coefficients' functions, or its name.
+        ratings: Items × raters, with None for a missing rating.
+        other: A second table of the same items, with as many raters.
+        alternative: "two-sided", "greater" or "less".
+        method: "exact", "monte_carlo", or "auto" for exact where the arrangements are few.
+        max_exact_permutations: The most arrangements that "auto" enumerates.
+        resamples, seed: Of the Monte Carlo method.
+        weights, level, categories: As the coefficient takes them.
+
+    Returns:
+        The `observed` statistic and its `pvalue`, both None if the statistic is undefined.
+
+    Examples:
+        One in 4! orders of the second rater's labels agrees perfectly.
+
+        >>> ratings = [[1, 1], [2, 2], [3, 3], [4, 4]]
+        >>> test = agreement_permutation_test("cohen_kappa", ratings, alternative="greater")
+        >>> test.observed, test.pvalue == 1 / 24
+        (1.0, True)
     """
     plan = PermutationPlan(
         alternative=alternative,
@@ -111,7 +132,7 @@ def agreement_permutation_test(
     )
     name, rows = name_of(coefficient), as_rows(ratings)
     if other is None:
-        table = usable(name, tabulate(rows, categories))
+        table = usable_rows(name, tabulate(rows, categories))
         return shuffle_test(estimator(name, table, weights=weights, level=level), table, plan)
     others = as_rows(other, "other")
     if list(map(len, rows)) != list(map(len, others)):
@@ -120,14 +141,16 @@ def agreement_permutation_test(
         return _UNDEFINED
     both = tabulate([row + more for row, more in zip(rows, others, strict=True)], categories)
     stacked = np.vstack(np.hsplit(both.codes, 2))
-    chosen = estimator(name, replace(both, codes=stacked), weights=weights, level=level)
-    return swap_test(chosen, both, plan)
+    joint = estimator(name, replace(both, codes=stacked), weights=weights, level=level)
+    return swap_test(joint, both, plan)
 
 
-def swap_test(chosen: Estimator, both: LabelMatrix, plan: PermutationPlan) -> PermutationResult:
+def swap_test(
+    coefficient: Estimator, both: LabelMatrix, plan: PermutationPlan
+) -> PermutationResult:
     """Test the left half of the table's columns against the right half."""
     merged = MergedClusters.of(both.codes, both.clusters)
-    statistic = chosen.statistic(np.vstack(np.hsplit(merged.codes, 2)))
+    statistic = coefficient.statistic(np.vstack(np.hsplit(merged.codes, 2)))
 
     def difference(swaps: Integers) -> Floats:
         kept, swapped = merged.weights(merged.counts - swaps), merged.weights(swaps)
@@ -148,51 +171,60 @@ def swap_test(chosen: Estimator, both: LabelMatrix, plan: PermutationPlan) -> Pe
     return plan.result(observed, observed, np.concatenate([*map(difference, swaps)]), exact=exact)
 
 
-def shuffle_test(chosen: Estimator, table: LabelMatrix, plan: PermutationPlan) -> PermutationResult:
+def shuffle_test(
+    coefficient: Estimator, table: LabelMatrix, plan: PermutationPlan
+) -> PermutationResult:
     """Test whether the raters are related, on a table whose rows all have two ratings."""
-    if (observed := chosen.value(table.codes)) is None:
+    if (observed := coefficient.value(table.codes)) is None:
         return _UNDEFINED
-    shuffles = _Shuffles(chosen, table)
+    null_model = _RaterPermutations(coefficient, table)
     # Eleven items already have too many orders, and larger factorials are slow to work out.
-    orders = math.prod(math.factorial(min(len(deck), 11)) for deck in shuffles.decks)
+    orders = math.prod(math.factorial(min(len(block), 11)) for block in null_model.blocks)
     exact = plan.enumerates(orders)
-    dealt = shuffles.every(orders) if exact else shuffles.some(int(plan.resamples), plan.seed)
-    null = np.concatenate([*map(shuffles.disagreement, dealt)])
-    actual, mean = float(shuffles.disagreement(shuffles.ratings[None])[0]), shuffles.mean()
+    arrangements = (
+        null_model.every_arrangement(orders)
+        if exact
+        else null_model.random_arrangements(int(plan.resamples), plan.seed)
+    )
+    null = np.concatenate([*map(null_model.disagreement, arrangements)])
+    actual, mean = float(null_model.disagreement(null_model.ratings[None])[0]), null_model.mean()
     scale = mean or 1.0
     return plan.result(observed, (mean - actual) / scale, (mean - null) / scale, exact=exact)
 
 
-class _Shuffles:
-    """The ratings in one flat array, and the ways of dealing them out again.
+class _RaterPermutations:
+    """The ratings in one flat array, and their permutations within each rater.
 
-    A deck holds one rater's positions in that array, clusters × parts, for the clusters in which
+    A block holds one rater's positions in that array, clusters × parts, for the clusters in which
     they rated the same parts. Shuffling its lines moves whole clusters and leaves blanks in place.
     """
 
-    def __init__(self, chosen: Estimator, table: LabelMatrix) -> None:
-        codes, self.labels, self.distance, row_weights = chosen.when_shuffled(table.codes)
+    def __init__(self, coefficient: Estimator, table: LabelMatrix) -> None:
+        codes, self.labels, self.distance, row_weights = coefficient.when_shuffled(table.codes)
         present = table.present
         position = present.cumsum().reshape(present.shape) - 1
         row, first, second = rating_pairs(present)
         self.ratings: Integers = codes[present]
         self.first, self.second = position[row, first], position[row, second]
         self.weights: Floats = (row_weights / np.bincount(row))[row]
-        self.decks = [
-            deck
+        self.blocks = [
+            block
             for rater in range(1, present.shape[1])
-            for deck in _decks(table, present[:, rater], position[:, rater])
+            for block in _exchangeable_blocks(table, present[:, rater], position[:, rater])
         ]
 
-    def disagreement(self, dealt: Integers) -> Floats:
+    def disagreement(self, arrangements: Integers) -> Floats:
         """The total for each arrangement, arrangements × ratings."""
-        return self.distance(dealt.take(self.first, 1), dealt.take(self.second, 1)) @ self.weights
+        return (
+            self.distance(arrangements.take(self.first, 1), arrangements.take(self.second, 1))
+            @ self.weights
+        )
 
     def mean(self) -> float:
-        """The exact mean over all arrangements: a position draws evenly from its deck's column."""
+        """The exact mean over all arrangements: a position draws evenly from its block's column."""
         pool = np.arange(len(self.ratings))
-        for deck in self.decks:
-            pool[deck] = deck[0]
+        for block in self.blocks:
+            pool[block] = block[0]
         size = len(pool)
         shares = csr_array((1 / np.bincount(pool)[pool], (pool, self.ratings)), (size, self.labels))
         meetings = csr_array((self.weights, (pool[self.second], pool[self.first])), (size, size))
@@ -200,39 +232,44 @@ class _Shuffles:
         met = meetings[later] @ shares
         return float(self.distance.total(met.toarray(), shares[later].toarray()).sum())
 
-    def every(self, orders: int) -> Iterator[Integers]:
+    def every_arrangement(self, orders: int) -> Iterator[Integers]:
         """All arrangements, in batches."""
-        remaining = product(*(permutations(range(len(deck))) for deck in self.decks))
+        remaining = product(*(permutations(range(len(block))) for block in self.blocks))
         for batch in batches(orders, len(self.first)):
-            by_deck = zip(*islice(remaining, len(batch)), strict=True)
-            yield self._dealt([np.array(order) for order in by_deck])
+            by_block = zip(*islice(remaining, len(batch)), strict=True)
+            yield self._rearrange([np.array(order) for order in by_block])
 
-    def some(self, draws: int, seed: int) -> Iterator[Integers]:
+    def random_arrangements(self, draws: int, seed: int) -> Iterator[Integers]:
         """Random arrangements, in batches."""
         rng = np.random.default_rng(seed)
         for batch in batches(draws, len(self.first)):
-            in_order = (np.tile(np.arange(len(deck)), (len(batch), 1)) for deck in self.decks)
-            yield self._dealt([rng.permuted(order, axis=1) for order in in_order])
+            in_order = (np.tile(np.arange(len(block)), (len(batch), 1)) for block in self.blocks)
+            yield self._rearrange([rng.permuted(order, axis=1) for order in in_order])
 
-    def _dealt(self, orders: list[Integers]) -> Integers:
-        dealt = np.tile(self.ratings, (len(orders[0]), 1))
-        for deck, order in zip(self.decks, orders, strict=True):
-            dealt[:, deck] = self.ratings[deck][order]
-        return dealt
+    def _rearrange(self, orders: list[Integers]) -> Integers:
+        """The ratings with each block's lines in the given orders, arrangements × ratings."""
+        arrangements = np.tile(self.ratings, (len(orders[0]), 1))
+        for block, order in zip(self.blocks, orders, strict=True):
+            arrangements[:, block] = self.ratings[block][order]
+        return arrangements
 
 
-def _decks(table: LabelMatrix, rated: np.ndarray, position: Integers) -> list[Integers]:
-    hands: defaultdict[int, dict[int, int]] = defaultdict(dict)
+def _exchangeable_blocks(
+    table: LabelMatrix, rated: np.ndarray, position: Integers
+) -> list[Integers]:
+    """One rater's positions, clusters × parts, with a block for each set of parts rated."""
+    positions_by_cluster: defaultdict[int, dict[int, int]] = defaultdict(dict)
     columns = (column[rated].tolist() for column in (table.clusters, table.parts, position))
     for cluster, part, place in sorted(zip(*columns, strict=True)):
-        hands[cluster][part] = place
-    decks = defaultdict(list)
-    for hand in hands.values():
-        decks[tuple(hand)].append(list(hand.values()))
-    return [np.array(deck) for deck in decks.values()]
+        positions_by_cluster[cluster][part] = place
+    blocks = defaultdict(list)
+    for by_part in positions_by_cluster.values():
+        blocks[tuple(by_part)].append(list(by_part.values()))
+    return [np.array(block) for block in blocks.values()]
 
 
 def _every_swap(merged: MergedClusters) -> Iterator[Integers]:
+    """For each subset of the clusters, in batches, how many of each kind it holds."""
     n = len(merged)
     of_kind = np.eye(len(merged.counts), dtype=np.int64)[merged.kinds]
     for batch in batches(2**n, max(n, merged.codes.size)):

@@ -1,21 +1,148 @@
-"""Each coefficient as a function of how many times each row counts.
+"""Each agreement coefficient as a function of row weights, so that one call serves many resamples.
 
-Most coefficients are 1 − observed ÷ chance disagreement.
+Most are 1 − observed ÷ chance disagreement, under some `Distance` between labels. No distance
+stores a labels × labels matrix that could be large.
 """
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from evalstats.agreement.coefficients import distances
-from evalstats.agreement.coefficients.distances import Distance, Squared
-from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix, rating_pairs
-from evalstats.model.labels import is_number
+from evalstats.agreement.label_matrix import MISSING, LabelMatrix, rating_pairs
+from evalstats.model.labels import Label, is_number
 from evalstats.stats.checks import Floats, Integers, check_choice
 from evalstats.stats.weighted_bootstrap import Statistic
+
+LabelSet = frozenset[Label]
+
+_MOST_PAIRED = 500
+"""Up to this many labels, every two can be compared at once."""
+_LOG_STEP = 0.35
+"""Keeps the quadrature of the ratio distance within about 1e-9."""
+
+
+class Distance(ABC):
+    """A distance between the labels of one table, which are known by their codes."""
+
+    @abstractmethod
+    def __call__(self, first: Integers, second: Integers) -> Floats:
+        """The distance between each two codes."""
+
+    def total(self, first: Floats, second: Floats) -> Floats:
+        """The distance summed over all pairs from two tallies, each samples × labels."""
+        codes = np.arange(first.shape[1])
+        total = np.zeros(len(first))
+        for start in range(0, len(codes), _MOST_PAIRED):
+            block = slice(start, start + _MOST_PAIRED)
+            total += np.vecdot(first @ self(codes[:, None], codes[None, block]), second[:, block])
+        return total
+
+
+class Mismatch(Distance):
+    """1 between any two different labels."""
+
+    def __call__(self, first: Integers, second: Integers) -> Floats:
+        return (first != second).astype(np.float64)
+
+    def total(self, first: Floats, second: Floats) -> Floats:
+        return first.sum(axis=1) * second.sum(axis=1) - np.vecdot(first, second)
+
+
+@dataclass(frozen=True)
+class Steps(Distance):
+    """The number of steps between two labels, as a share of the whole scale."""
+
+    scale: int
+
+    def __call__(self, first: Integers, second: Integers) -> Floats:
+        return np.abs(first - second) / self.scale
+
+    def total(self, first: Floats, second: Floats) -> Floats:
+        # A step counts once for each pair that has one label on either side of it.
+        a, b = first.cumsum(axis=1), second.cumsum(axis=1)
+        return (np.vecdot(a, b[:, -1:] - b) + np.vecdot(b, a[:, -1:] - a)) / self.scale
+
+
+@dataclass(frozen=True, eq=False)
+class Squared(Distance):
+    """The squared difference of the labels' values."""
+
+    values: Floats
+
+    def __call__(self, first: Integers, second: Integers) -> Floats:
+        return (self.values[first] - self.values[second]) ** 2
+
+    def total(self, first: Floats, second: Floats) -> Floats:
+        a, b = first @ self._powers, second @ self._powers
+        return a[:, 2] * b[:, 0] - 2 * a[:, 1] * b[:, 1] + a[:, 0] * b[:, 2]
+
+    @cached_property
+    def _powers(self) -> Floats:
+        return np.vander(self.values - np.median(self.values), 3, increasing=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Ratio(Distance):
+    """((v − w) ÷ (v + w))², for values of zero or more."""
+
+    values: Floats
+
+    def __call__(self, first: Integers, second: Integers) -> Floats:
+        v, w = self.values[first], self.values[second]
+        return ((v - w) / np.where(v + w > 0, v + w, 1)) ** 2
+
+    def total(self, first: Floats, second: Floats) -> Floats:
+        if len(self.values) <= _MOST_PAIRED:
+            return super().total(first, second)
+        a = first @ self._factors
+        b = a if second is first else second @ self._factors
+        return first.sum(axis=1) * second.sum(axis=1) - np.vecdot(a, b)
+
+    @cached_property
+    def _factors(self) -> Floats:
+        """Vectors whose dot products are 1 − distance, which makes the total linear in the labels.
+
+        1 − distance = 4vw ÷ (v + w)² = 4 ∫ f(tv) f(tw) d(log t), where f(x) = x·exp(−x), and the
+        trapezoid rule converges geometrically on that integral.
+        """
+        positive = self.values[self.values > 0]
+        logs = np.arange(-12 - np.log(positive.max()), 3 - np.log(positive.min()), _LOG_STEP)
+        factors = np.empty((len(logs) + 1, len(self.values)))
+        for row, t in enumerate(np.exp(logs)):
+            factors[row] = 2 * np.sqrt(_LOG_STEP) * t * self.values * np.exp(-t * self.values)
+        factors[-1] = self.values == 0  # Two zeros agree, which the integral misses.
+        return factors.T
+
+
+@dataclass(frozen=True, eq=False)
+class SetDistance(Distance):
+    """1 − the similarity of two sets of labels."""
+
+    sets: Sequence[LabelSet]
+    similarity: Callable[[LabelSet, LabelSet], float]
+
+    def __call__(self, first: Integers, second: Integers) -> Floats:
+        size = len(self.sets)
+        pairs, position = np.unique(first * size + second, return_inverse=True)
+        alike = [self.similarity(self.sets[p // size], self.sets[p % size]) for p in pairs.tolist()]
+        return 1 - np.array(alike)[position].reshape(np.broadcast(first, second).shape)
+
+
+def jaccard_similarity(first: LabelSet, second: LabelSet) -> float:
+    """The share of their labels that two sets have in common."""
+    return 1.0 if first == second else len(first & second) / len(first | second)
+
+
+def masi_similarity(first: LabelSet, second: LabelSet) -> float:
+    """Jaccard's share, discounted less when one set holds the other (Passonneau 2006)."""
+    nested = first < second or second < first
+    return jaccard_similarity(first, second) * (1 if first == second else (1 + nested) / 3)
+
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Weights = Literal["identity", "linear", "quadratic"]
@@ -74,13 +201,16 @@ class Estimator:
         return Disagreement(codes, self.size, self.distance, np.ones(len(codes)))
 
     def _statistic(self, codes: Integers) -> Statistic:
+        """The coefficient as a function of row weights, for rows with two ratings or more."""
         observed, chance = self._disagreement(codes), self._chance(codes)
         return lambda weights: 1 - _divide(weights @ observed, weights.sum(1) * chance(weights))
 
     def _chance(self, codes: Integers) -> Statistic:
+        """The disagreement expected by chance, as a function of row weights."""
         return lambda weights: np.ones(len(weights))
 
     def _disagreement(self, codes: Integers) -> Floats:
+        """For each row, the mean distance between its pairs of ratings."""
         row, first, second = rating_pairs(codes != MISSING)
         apart = self.distance(codes[row, first], codes[row, second])
         return np.bincount(row, apart) / np.bincount(row)
@@ -98,7 +228,7 @@ class Estimator:
 
 
 class Cohen(Estimator):
-    """By chance, each of two raters draws from their own labels."""
+    """Cohen's kappa. By chance, each of two raters draws from their own labels."""
 
     def _chance(self, codes: Integers) -> Statistic:
         first, second = self._tally(codes[:, :1]), self._tally(codes[:, 1:])
@@ -106,7 +236,7 @@ class Cohen(Estimator):
 
 
 class Fleiss(Estimator):
-    """By chance, every rater draws from everyone's labels."""
+    """Fleiss's kappa and Scott's pi. By chance, every rater draws from everyone's labels."""
 
     def _chance(self, codes: Integers) -> Statistic:
         tally = self._tally(codes)
@@ -114,7 +244,7 @@ class Fleiss(Estimator):
 
 
 class Gwet(Estimator):
-    """By chance, raters guess evenly, and more often the more varied the labels are."""
+    """Gwet's AC1 and AC2. By chance, raters guess evenly, more often the more labels vary."""
 
     def _chance(self, codes: Integers) -> Statistic:
         tally, even = self._tally(codes), np.ones((1, self.size))
@@ -129,7 +259,7 @@ class Gwet(Estimator):
 
 
 class Alpha(Estimator):
-    """Every rating counts once, and by chance meets any other rating."""
+    """Krippendorff's alpha. Every rating counts once, and by chance meets any other."""
 
     def when_shuffled(self, codes: Integers) -> Disagreement:
         return Disagreement(codes, self.size, self.distance, (codes != MISSING).sum(axis=1) * 1.0)
@@ -171,7 +301,7 @@ class OrdinalAlpha(Alpha):
 
 
 class Kendall(Estimator):
-    """The spread of the rows' rank sums, as a share of the most that the raters' ranks allow."""
+    """Kendall's W: the spread of the rows' rank sums, as a share of the most possible."""
 
     def when_shuffled(self, codes: Integers) -> Disagreement:
         once = np.ones((1, len(codes)))
@@ -190,7 +320,7 @@ class Kendall(Estimator):
         return concordance
 
 
-def usable(name: str, table: LabelMatrix) -> LabelMatrix:
+def usable_rows(name: str, table: LabelMatrix) -> LabelMatrix:
     """The rows that the coefficient uses. One that refuses a missing rating gets to see it."""
     return table if name in NEED_EVERY_RATING else table.comparable()
 
@@ -199,30 +329,33 @@ def estimator(
     name: str, table: LabelMatrix, *, weights: Weights | None = None, level: Level | None = None
 ) -> Estimator:
     """The named coefficient on this table's labels, refusing what it cannot take."""
-    _check(name, table, weights, level)
+    _check_options(name, table, weights, level)
     size = len(table.labels)
     match name:
         case "percent_agreement":
-            return Estimator(distances.Mismatch(), size)
+            return Estimator(Mismatch(), size)
         case "cohen_kappa":
-            return Cohen(_weighted(weights or "identity", size), size)
+            return Cohen(_weights_distance(weights or "identity", size), size)
         case "scott_pi" | "fleiss_kappa":
-            return Fleiss(_weighted(weights or "identity", size), size)
+            return Fleiss(_weights_distance(weights or "identity", size), size)
         case "gwet_ac1":
-            return Gwet(distances.Mismatch(), size)
+            return Gwet(Mismatch(), size)
         case "gwet_ac2":
-            return Gwet(_weighted(weights or "linear", size), size)
+            return Gwet(_weights_distance(weights or "linear", size), size)
         case "krippendorff_alpha":
-            return _alpha(table, level or "nominal")
+            return _alpha_estimator(table, level or "nominal")
         case "kendall_w":
             _check_ordered(table, name)
-            return Kendall(distances.Mismatch(), size)
+            return Kendall(Mismatch(), size)
     sets = [label if isinstance(label, frozenset) else frozenset([label]) for label in table.labels]
-    similarity = distances.masi_similarity if name == "masi" else distances.jaccard_similarity
-    return Estimator(distances.SetDistance(sets, similarity), size)
+    similarity = masi_similarity if name == "masi" else jaccard_similarity
+    return Estimator(SetDistance(sets, similarity), size)
 
 
-def _check(name: str, table: LabelMatrix, weights: Weights | None, level: Level | None) -> None:
+def _check_options(
+    name: str, table: LabelMatrix, weights: Weights | None, level: Level | None
+) -> None:
+    """Raise a ValueError for an option, or a table, that the named coefficient cannot take."""
     check_choice(name, "coefficient", COEFFICIENTS)
     if weights is not None and name not in _WEIGHTED:
         raise ValueError(f"{name} takes no weights; these do: {', '.join(_WEIGHTED)}.")
@@ -239,22 +372,24 @@ def _check(name: str, table: LabelMatrix, weights: Weights | None, level: Level 
         )
 
 
-def _weighted(weights: Weights, size: int) -> Distance:
+def _weights_distance(weights: Weights, size: int) -> Distance:
+    """The distance that a weighting scheme puts between `size` ordered labels."""
     check_choice(weights, "weights", get_args(Weights))
     if weights == "identity":
-        return distances.Mismatch()
+        return Mismatch()
     steps = max(size - 1, 1)
-    return distances.Steps(steps) if weights == "linear" else Squared(np.arange(size) / steps)
+    return Steps(steps) if weights == "linear" else Squared(np.arange(size) / steps)
 
 
-def _alpha(table: LabelMatrix, level: Level) -> Alpha:
+def _alpha_estimator(table: LabelMatrix, level: Level) -> Alpha:
+    """Krippendorff's alpha with the distance of this level of measurement."""
     check_choice(level, "level", get_args(Level))
     size = len(table.labels)
     if level == "nominal":
-        return Alpha(distances.Mismatch(), size)
+        return Alpha(Mismatch(), size)
     if level == "ordinal":
         _check_ordered(table, "The ordinal level")
-        return OrdinalAlpha(distances.Mismatch(), size)
+        return OrdinalAlpha(Mismatch(), size)
     if words := [label for label in table.labels if not is_number(label)]:
         raise ValueError(f"The {level} level needs numbers, not {words[0]!r}.")
     values = np.array(table.labels, dtype=np.float64)
@@ -262,10 +397,11 @@ def _alpha(table: LabelMatrix, level: Level) -> Alpha:
         raise ValueError(f"The ratio level needs values of zero or more, not {values.min():g}.")
     # A power of two rescales exactly, and keeps squares from overflowing.
     values = np.ldexp(values, -np.frexp(np.abs(values).max(initial=0))[1])
-    return Alpha(Squared(values) if level == "interval" else distances.Ratio(values), size)
+    return Alpha(Squared(values) if level == "interval" else Ratio(values), size)
 
 
 def _check_ordered(table: LabelMatrix, subject: str) -> None:
+    """Raise a ValueError unless the labels have an order, which `subject` needs."""
     if not (table.declared or all(map(is_number, table.labels))):
         raise ValueError(f"{subject} needs numbers, or categories that put the labels in order.")
 
@@ -277,4 +413,5 @@ def _ranks(counts: Floats) -> Floats:
 
 
 def _divide(top: Floats, bottom: Floats) -> Floats:
+    """The quotients, with NaN where the divisor is not positive."""
     return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)

@@ -35,7 +35,9 @@ class LabelMatrix:
         """Number the labels of independent rows, in the order of `categories` or else sorted."""
         cells = [canonical(rating) for row in rows for rating in row]
         seen = {cell for cell in cells if cell is not None}
-        labels = sorted(seen, key=sort_key) if categories is None else _declared(categories, seen)
+        labels = (
+            sorted(seen, key=sort_key) if categories is None else _category_labels(categories, seen)
+        )
         position = {None: MISSING} | {label: code for code, label in enumerate(labels)}
         codes = np.array([position[cell] for cell in cells], dtype=np.int64)
         return cls(
@@ -100,7 +102,7 @@ def tabulate(
     clusters: Iterable[Hashable] | None = None,
 ) -> LabelMatrix:
     """The table of these items, in which the fields of a structured output share a cluster."""
-    groups = np.arange(len(rows)) if clusters is None else numbered(clusters)
+    groups = np.arange(len(rows)) if clusters is None else factorize(clusters)
     if len(groups) != len(rows):
         raise ValueError(f"clusters has {len(groups)} labels for {len(rows)} items.")
     items: list[int] = []
@@ -111,10 +113,10 @@ def tabulate(
         items += [item] * len(fields)
         paths += fields
         flat += fields.values()
-    return replace(LabelMatrix.of(flat, categories), clusters=groups[items], parts=numbered(paths))
+    return replace(LabelMatrix.of(flat, categories), clusters=groups[items], parts=factorize(paths))
 
 
-def numbered(names: Iterable[Hashable]) -> Integers:
+def factorize(names: Iterable[Hashable]) -> Integers:
     """A number for each name, from zero in order of first appearance."""
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.int64)
@@ -130,7 +132,8 @@ def rating_pairs(present: NDArray[np.bool_]) -> tuple[Integers, Integers, Intege
     return row, packed[row, first[pair]], packed[row, second[pair]]
 
 
-def _declared(categories: Iterable[Any], seen: set[Label]) -> list[Label]:
+def _category_labels(categories: Iterable[Any], seen: set[Label]) -> list[Label]:
+    """The categories as canonical labels, provided that they are distinct and hold all seen."""
     given = list(map(canonical, categories))
     labels = [label for label in dict.fromkeys(given) if label is not None]
     if len(labels) != len(given):

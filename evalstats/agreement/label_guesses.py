@@ -1,5 +1,9 @@
-"""Labels that may stand for no rating, such as "skipped" or −1, told by how they are used."""
+"""What the values tell of a table's labels: their level of measurement, and which mean no rating.
 
+A label such as "skipped" or −1 is told by how raters use it, and not by a list of words.
+"""
+
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,16 +11,56 @@ from typing import Self
 
 import numpy as np
 
-from evalstats.agreement.coefficients.estimators import Level
-from evalstats.agreement.coefficients.matrix import MISSING, LabelMatrix, rating_pairs
-from evalstats.agreement.levels import CLEAR_Z, guess_level, near_miss_z
+from evalstats.agreement.estimators import Level
+from evalstats.agreement.label_matrix import MISSING, LabelMatrix, rating_pairs
 from evalstats.model.assumption import Doubt
 from evalstats.model.labels import Label, is_number
 from evalstats.stats.checks import Floats
 
+CLEAR_Z = 2.5
+"""Standard errors that chance reaches, in one direction, less than once in a hundred."""
+
+_MOST_STEPS = 11
+"""A scale of 0 to 10 is the longest that is taken for ordinal."""
+
+
+def guess_level(table: LabelMatrix) -> Level:
+    """Guess the level of measurement from the labels.
+
+    Words, and up to three whole numbers, are nominal: 0, 1 and 2 often mean tie, A and B.
+    """
+    if table.declared:
+        return "ordinal"
+    if len(table.labels) <= 2 or not all(map(is_number, table.labels)):
+        return "nominal"
+    if not all(isinstance(label, int) for label in table.labels):
+        return "interval"
+    if len(table.labels) == 3:
+        return "nominal"
+    return "ordinal" if len(table.labels) <= _MOST_STEPS else "interval"
+
+
+def near_miss_z(table: LabelMatrix) -> float:
+    """How much nearer than chance two differing labels are, in standard errors.
+
+    Steps of a scale are confused with their neighbours, and names with any other. It takes three
+    labels or more.
+    """
+    row, first, second = rating_pairs(table.present)
+    steps = np.abs(table.codes[row, first] - table.codes[row, second])
+    if not (rows := len(np.unique(row[steps > 0]))):
+        return 0.0
+    counts = np.bincount(table.codes[table.present])
+    chances = np.correlate(counts, counts, "full")[len(counts) :]
+    sizes = np.arange(1, len(counts))
+    expected = np.average(sizes, weights=chances)
+    variance = np.average((sizes - expected) ** 2, weights=chances)
+    return float((expected - steps[steps > 0].mean()) / math.sqrt(variance / rows))
+
+
 _BLANK = re.compile(r"#?n[/.]?a\.?|<na>|null|[-–—?._]+")
 """How spreadsheets and programs write an empty cell."""
-_MOST_LABELS = 20
+_MOST_SHARED_LABELS = 20
 """Among more labels than this, many are too rare for raters ever to share."""
 _UNSHARED, _HARDEST = 1 / 4, 1 / 2
 """Shares of all labels' kappa. Below the first, a label's own kappa says that it is unshared. The
@@ -41,18 +85,21 @@ class SuspectLabel:
 
 
 def suspect_labels(table: LabelMatrix, level: Level | None) -> Iterator[SuspectLabel]:
-    """Those of one field. `level` is the user's choice, if any."""
+    """The labels of one field that may mean no rating. `level` is the user's choice, if any."""
     others = [label for label in table.labels if not is_number(label)]
-    numbers, words = _without(table, others), [own for own in others if isinstance(own, str)]
+    numbers, words = (
+        _blank_labels(table, others),
+        [label for label in others if isinstance(label, str)],
+    )
     on_a_scale = len(numbers.labels) > 2 and (level or guess_level(numbers)) != "nominal"
     if on_a_scale and not _someone_rates_in_words(table):
-        yield from (_beside_a_scale(word, table, numbers) for word in words)
+        yield from (_suspect_on_scale(word, table, numbers) for word in words)
     else:
-        yield from filter(None, (_among_names(word, table) for word in words))
-    yield from (SuspectLabel(code, False, "doubted") for code in _codes(numbers))
+        yield from filter(None, (_suspect_among_categories(word, table) for word in words))
+    yield from (SuspectLabel(code, False, "doubted") for code in _sentinel_codes(numbers))
 
 
-def _without(table: LabelMatrix, labels: list[Label]) -> LabelMatrix:
+def _blank_labels(table: LabelMatrix, labels: list[Label]) -> LabelMatrix:
     """The table with these labels read as missing ratings."""
     gone = {*labels}
     codes = [code for code, label in enumerate(table.labels) if label in gone]
@@ -61,6 +108,7 @@ def _without(table: LabelMatrix, labels: list[Label]) -> LabelMatrix:
 
 
 def _someone_rates_in_words(table: LabelMatrix) -> bool:
+    """Whether some rater uses several words, and words more than numbers."""
     numeric = np.array([is_number(label) for label in table.labels])
     for column in table.codes.T:
         used, counts = np.unique(column[column != MISSING], return_counts=True)
@@ -70,8 +118,11 @@ def _someone_rates_in_words(table: LabelMatrix) -> bool:
     return False
 
 
-def _beside_a_scale(word: str, table: LabelMatrix, numbers: LabelMatrix) -> SuspectLabel:
-    """A word is no step of a numeric scale, unless it spells one or is used as the next one out."""
+def _suspect_on_scale(word: str, table: LabelMatrix, numbers: LabelMatrix) -> SuspectLabel:
+    """Read a word among a numeric scale's ratings as no rating, with any doubt about that.
+
+    It may instead spell a step of the scale, or be used as the next step out.
+    """
     steps: Floats = np.array(numbers.labels, dtype=np.float64)
     spelt = re.match(r"\d{1,9}(\.\d+)?", word)
     if spelt and steps[0] <= float(spelt[0]) <= steps[-1]:
@@ -87,26 +138,29 @@ def _beside_a_scale(word: str, table: LabelMatrix, numbers: LabelMatrix) -> Susp
             return SuspectLabel(word, True, "doubted", steps[0] - 1 if shift < 0 else steps[-1] + 1)
     # The numbers may be names too, as when raters pick the best of four outputs or say "tie".
     ordered = near_miss_z(numbers) >= CLEAR_Z
-    settled = ordered or _BLANK.fullmatch(word) or _Sharing.of(word, table).unshared
+    settled = ordered or _BLANK.fullmatch(word) or _LabelAgreement.of(word, table).unshared
     return SuspectLabel(word, True, None if settled else "assumed")
 
 
-def _among_names(word: str, table: LabelMatrix) -> SuspectLabel | None:
-    """Raters tend to give a real label to the same items, and to skip different ones."""
-    blank, others = bool(_BLANK.fullmatch(word)), [own for own in table.labels if own != word]
-    if len(others) < 2 or (len(others) > _MOST_LABELS and not blank):
+def _suspect_among_categories(word: str, table: LabelMatrix) -> SuspectLabel | None:
+    """Whether a word among nominal labels may mean no rating; None if it is a real label.
+
+    Raters tend to give a real label to the same items, and to skip different ones.
+    """
+    blank, others = bool(_BLANK.fullmatch(word)), [label for label in table.labels if label != word]
+    if len(others) < 2 or (len(others) > _MOST_SHARED_LABELS and not blank):
         return None
-    sharing = _Sharing.of(word, table)
+    agreement = _LabelAgreement.of(word, table)
     # "None" is a program's empty cell, but also the first of none, mild and severe.
     if blank or (word == "none" and all(map(is_number, others))):
-        return SuspectLabel(word, True, None if sharing.unshared else "assumed")
-    if word == "none" and sharing.doubt == "doubted":
+        return SuspectLabel(word, True, None if agreement.unshared else "assumed")
+    if word == "none" and agreement.doubt == "doubted":
         return SuspectLabel(word, True, "assumed")
-    return SuspectLabel(word, False, sharing.doubt) if sharing.doubt else None
+    return SuspectLabel(word, False, agreement.doubt) if agreement.doubt else None
 
 
 @dataclass(frozen=True)
-class _Sharing:
+class _LabelAgreement:
     """Whether raters give one label to the same items more often than chance would."""
 
     unshared: bool
@@ -115,26 +169,27 @@ class _Sharing:
 
     @classmethod
     def of(cls, label: Label, table: LabelMatrix) -> Self:
+        """Set Scott's pi for this label against the rest beside that for all labels."""
         row, first, second = rating_pairs(table.present)
         pairs = np.column_stack([table.codes[row, first], table.codes[row, second]])
         uses = pairs == table.labels.index(label)
-        own, overall, used = _scott_pi(uses * 1), _scott_pi(pairs), uses.any(axis=1)
-        if own >= _UNSHARED * overall:
+        label_pi, overall, used = _scott_pi(uses * 1), _scott_pi(pairs), uses.any(axis=1)
+        if label_pi >= _UNSHARED * overall:
             return cls(False, None)
         if _scott_pi(pairs[~used]) * len(np.unique(row[used])) / 2 < _FEWEST_EXPECTED_MATCHES:
             return cls(True, None)
-        if (_HARDEST * overall - own) * np.sqrt(len(pairs)) >= CLEAR_Z:
+        if (_HARDEST * overall - label_pi) * np.sqrt(len(pairs)) >= CLEAR_Z:
             return cls(True, "doubted")
         return cls(True, "assumed" if uses.mean() <= _RARE else None)
 
 
 def _scott_pi(pairs: np.ndarray) -> float:
-    """Zero where it is undefined."""
+    """Scott's pi of pairs of codes, pairs × 2. Zero where it is undefined."""
     chance = float(((np.bincount(pairs.ravel()) / max(pairs.size, 1)) ** 2).sum())
     return 1 - float(np.mean(pairs[:, 0] != pairs[:, 1])) / (1 - chance) if 0 < chance < 1 else 0
 
 
-def _codes(numbers: LabelMatrix) -> Iterator[Label]:
+def _sentinel_codes(numbers: LabelMatrix) -> Iterator[Label]:
     """A whole number far outside the others, such as −1 or 99 beside 1 to 5."""
     if len(numbers.labels) < 3:
         return
@@ -142,7 +197,7 @@ def _codes(numbers: LabelMatrix) -> Iterator[Label]:
     lowest, highest = numbers.labels[0], numbers.labels[-1]
     if isinstance(lowest, int) and lowest < 0 <= values[1]:
         symmetric = -lowest == highest  # As in −1, 0 and 1 for worse, same and better.
-        if not symmetric or _Sharing.of(lowest, numbers).doubt:
+        if not symmetric or _LabelAgreement.of(lowest, numbers).doubt:
             yield lowest
     if isinstance(highest, int) and values[-2] <= _TOP_OF_SCALE and highest > 2 * _TOP_OF_SCALE:
         yield highest

@@ -1,1 +1,0 @@
-"""Agreement coefficients, with their intervals and tests."""
