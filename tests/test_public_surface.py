@@ -1,11 +1,13 @@
 """What users may build on. Add lines to the pinned file deliberately, and never remove one."""
 
 import dataclasses
+import doctest
 import inspect
 import re
 import subprocess
 import sys
 
+import pytest
 import typer
 
 import app
@@ -109,6 +111,19 @@ def test_the_manual_lists_every_name_and_flag():
     )
     assert [name for name in evalstats.__all__ if not re.search(rf"`{name}\b", python)] == []
     assert [flag for _, flag in flags() if not re.search(rf"{flag}(?![\w-])", commands)] == []
+
+
+@pytest.mark.parametrize("name", evalstats.__all__)
+def test_the_example_in_a_docstring_runs(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    public = {other: getattr(evalstats, other) for other in evalstats.__all__}
+    runner = doctest.DocTestRunner()
+    for examples in doctest.DocTestFinder().find(public[name], name, extraglobs=public):
+        runner.run(examples)
+    assert runner.failures == 0
+    assert runner.tries or not public[name].__module__.startswith(
+        ("evalstats.stats", "evalstats.agreement")
+    )
 
 
 def test_the_library_loads_neither_streamlit_nor_plotly():

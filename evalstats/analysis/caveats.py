@@ -13,9 +13,11 @@ from evalstats.stats.bootstrap import ENOUGH_ITEMS
 from evalstats.stats.summary import skewness
 
 NEAR_CEILING = 0.9
+"""From this share of the best score, the gap left is too small for a normalized gain."""
 _ITEMS_PER_SQUARED_SKEW = 25
 """Cochran's rule for when a mean is near enough to normal."""
 _HEAVY_SKEW = 2
+"""The skewness of an exponential distribution. Only a longer tail is worth a warning."""
 _NARROW = 1.5
 """An interval that a rare collapse would widen this many times can miss one too often."""
 
@@ -27,7 +29,7 @@ def gap_notes(rows: Sequence[RowScores], settings: Settings) -> Iterator[Note]:
     treatment = "counted at the worst score" if settings.unscored == "worst" else "left out"
     for side, name in enumerate(("baseline", "candidate")):
         observed = [row.sides[side] for row in rows]
-        if items := _distinct(rows, [run.present & (run.repeats == 0) for run in observed]):
+        if items := _count_items(rows, [run.present & (run.repeats == 0) for run in observed]):
             yield Note(
                 "unscored", f"{counted(items, 'item')} without a score in the {name}, {treatment}."
             )
@@ -35,17 +37,17 @@ def gap_notes(rows: Sequence[RowScores], settings: Settings) -> Iterator[Note]:
             (np.bincount(run.item[~run.is_scored], minlength=run.size) > 0) & (run.repeats > 0)
             for run in observed
         ]
-        if items := _distinct(rows, partly):
+        if items := _count_items(rows, partly):
             text = (
                 f"{counted(items, 'item')} with some unscored repeats in the {name}; those repeats"
                 f" are {treatment}."
             )
             yield Note("unscored", text)
-    if items := _distinct(rows, [row.lost for row in rows]):
+    if items := _count_items(rows, [row.lost for row in rows]):
         yield Note(
             "missing_items", f"{counted(items, 'item')} missing from the candidate, {treatment}."
         )
-    if items := _distinct(rows, [row.dropped > 0 for row in rows]):
+    if items := _count_items(rows, [row.dropped > 0 for row in rows]):
         yield Note(
             "missing_items",
             f"{counted(items, 'item')} with repeats missing from the candidate; those repeats are"
@@ -54,7 +56,7 @@ def gap_notes(rows: Sequence[RowScores], settings: Settings) -> Iterator[Note]:
     added = [
         row.candidate.present & ~row.baseline.present & (row.design == "paired") for row in rows
     ]
-    if items := _distinct(rows, added):
+    if items := _count_items(rows, added):
         yield Note(
             "missing_items", f"{counted(items, 'item')} missing from the baseline, left out."
         )
@@ -83,8 +85,8 @@ def design_notes(scores: RowScores) -> Iterator[Note]:
         )
         if np.ptp(np.concatenate([before, after])):
             text = (
-                f"Repeats for each item: {_spread(before)} in the baseline, {_spread(after)} in the"
-                " candidate."
+                f"Repeats for each item: {_count_range(before)} in the baseline,"
+                f" {_count_range(after)} in the candidate."
             )
             unfair = scores.design == "paired" and (before != after).any()
             yield Note(
@@ -132,11 +134,12 @@ def _is_skewed(scores: RowScores) -> bool:
     )
 
 
-def _distinct(rows: Sequence[RowScores], masks: Sequence[np.ndarray]) -> int:
+def _count_items(rows: Sequence[RowScores], masks: Sequence[np.ndarray]) -> int:
     """How many items the masks pick, counting an item once however many metrics it has."""
     picked = [row.items[mask] for row, mask in zip(rows, masks, strict=True)]
     return len(pd.unique(np.concatenate(picked)))
 
 
-def _spread(repeats: np.ndarray) -> str:
+def _count_range(repeats: np.ndarray) -> str:
+    """ "3", or "1 to 8" if the items have different numbers of repeats."""
     return f"{repeats.min()} to {repeats.max()}" if np.ptp(repeats) else str(repeats[0])

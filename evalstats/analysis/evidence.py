@@ -13,7 +13,7 @@ from evalstats.stats.intervals import (
     FEWEST_ITEMS,
     Interval,
     cut_at_zero,
-    including,
+    extend_to,
     newcombe_ci,
     normal_p,
     padded_interval,
@@ -23,7 +23,6 @@ from evalstats.stats.intervals import (
     z_value,
 )
 from evalstats.stats.sign_flip import sign_flip_test
-from evalstats.stats.within_item import share_left_in_means, within_item_squares
 
 Test = Literal["sign", "sign_flip", "fisher", "welch", "normal"]
 
@@ -49,8 +48,8 @@ class Evidence:
         return replace(
             self,
             difference=None if self.difference is None else factor * self.difference,
-            interval=_multiplied(self.interval, factor),
-            cautious=_multiplied(self.cautious, factor),
+            interval=_multiply(self.interval, factor),
+            cautious=_multiply(self.cautious, factor),
         )
 
     def no_surer_than(self, variance: float) -> Self:
@@ -60,8 +59,8 @@ class Evidence:
         error = math.sqrt(variance)
         return replace(
             self,
-            interval=_stretched(self.interval, error),
-            cautious=_stretched(self.cautious, error),
+            interval=_stretch(self.interval, error),
+            cautious=_stretch(self.cautious, error),
             pvalue=max(self.pvalue, normal_p(self.difference, error)),
         )
 
@@ -73,7 +72,7 @@ class Evidence:
         """
         if self.interval is None or self.cautious is None:
             return self
-        cautious = including(self.cautious, self.interval.low, self.interval.high)
+        cautious = extend_to(self.cautious, self.interval.low, self.interval.high)
         rejects = self.difference and self.pvalue < round(1 - self.interval.confidence, 15)
         interval = cut_at_zero(self.interval) if rejects else cautious
         return replace(self, interval=interval, cautious=cautious)
@@ -86,7 +85,7 @@ def estimate_change(scores: RowScores, confidence: float) -> Evidence:
     """Estimate and test the change in one row."""
     if scores.is_empty:
         return NO_EVIDENCE
-    by_design = _paired if scores.design == "paired" else _unpaired
+    by_design = _paired_evidence if scores.design == "paired" else _unpaired_evidence
     evidence = by_design(scores, confidence).no_surer_than(variance_floor(scores))
     return evidence if scores.counts_are_independent else evidence.decided_by_test()
 
@@ -97,7 +96,7 @@ def pass_counts(scores: RowScores) -> tuple[int, int, int, int]:
     return int(before.totals.sum()), before.items, int(after.totals.sum()), after.items
 
 
-def _paired(scores: RowScores, confidence: float) -> Evidence:
+def _paired_evidence(scores: RowScores, confidence: float) -> Evidence:
     """Bonett–Price and the sign test on passes and fails; else padding and the sign-flip test."""
     change, units = scores.differences.mean, scores.differences.units
     test = sign_flip_test(scores.swap_effects)
@@ -117,7 +116,7 @@ def _paired(scores: RowScores, confidence: float) -> Evidence:
     return Evidence(change, widen_for_skew(interval, units), cautious, test.pvalue, "sign_flip")
 
 
-def _unpaired(scores: RowScores, confidence: float) -> Evidence:
+def _unpaired_evidence(scores: RowScores, confidence: float) -> Evidence:
     """Newcombe's interval and Fisher's test on passes and fails; else Welch's."""
     before, after = scores.samples
     difference = after.mean - before.mean
@@ -153,18 +152,20 @@ def _unit_collapse(scores: RowScores, sample: Clusters) -> float:
     return collapse_size(scores) * float(sample.sizes.max() / sample.sizes.mean())
 
 
-def _multiplied(interval: Interval | None, factor: float) -> Interval | None:
+def _multiply(interval: Interval | None, factor: float) -> Interval | None:
+    """The interval for a multiple of the estimate. A negative factor swaps its ends."""
     if interval is None:
         return None
     low, high = sorted([factor * interval.low, factor * interval.high])
     return replace(interval, estimate=factor * interval.estimate, low=low, high=high)
 
 
-def _stretched(interval: Interval | None, error: float) -> Interval | None:
+def _stretch(interval: Interval | None, error: float) -> Interval | None:
+    """The interval, widened to hold the normal one with this standard error."""
     if interval is None:
         return None
     half = z_value(interval.confidence) * error
-    return including(interval, interval.estimate - half, interval.estimate + half)
+    return extend_to(interval, interval.estimate - half, interval.estimate + half)
 
 
 def variance_floor(scores: RowScores) -> float:
@@ -191,7 +192,9 @@ def _uneven_repeats_variance(scores: RowScores) -> float:
     """With uneven repeats, the change's variance if both runs' attempts vary alike. Otherwise 0."""
     if not scores.repeated:
         return 0.0
-    squares, freedom, shares = np.transpose([*map(_within, scores.sides, scores.compared)])
+    squares, freedom, shares = np.transpose(
+        [*map(_within_item_terms, scores.sides, scores.compared)]
+    )
     if shares.max() < _UNEVEN * shares.min():
         return 0.0
     within, between = shares * squares.sum() / freedom.sum(), 0.0
@@ -206,14 +209,21 @@ def within_item_variance(scores: RowScores) -> float | None:
     """The part of the change's variance that more repeats would remove; None without repeats."""
     total = 0.0
     for side, compared in zip(scores.sides, scores.compared, strict=True):
-        squares, freedom, share = _within(side, compared)
+        squares, freedom, share = _within_item_terms(side, compared)
         if not freedom:
             return None
         total += squares / freedom * share / int(compared.sum())
     return total
 
 
-def _within(side: Observed, compared: np.ndarray) -> tuple[float, int, float]:
+def _within_item_terms(side: Observed, compared: np.ndarray) -> tuple[float, int, float]:
+    """How one run's attempts vary within its compared items.
+
+    Returns their sum of squares about the items' means, its degrees of freedom, and the share of
+    one attempt's variance that is left in an item's mean, on average.
+    """
     items, repeats = side.item[side.is_scored], side.repeats[compared]
     residuals = (side.values - side.means[items])[compared[items]]
-    return *within_item_squares(residuals, repeats), share_left_in_means(repeats)
+    # Summing in sorted order keeps the result independent of the order of lines.
+    squares, share = np.sort(residuals**2).sum(), np.sort(1 / repeats).mean()
+    return float(squares), int((repeats - 1).sum()), float(share)

@@ -71,7 +71,10 @@ class Plan:
         confidence: float,
         power: float = POWER,
     ) -> Self:
-        """For more items like these. Where too few show their noise, it is the most that can be."""
+        """The plan for more items like these, at the test's level `alpha`.
+
+        Where too few units show their variance, it is taken to be the most that the range allows.
+        """
         if isinstance(scores, OverallScores):
             return cls._of_suite(scores, alpha, confidence, power)
         sample = min(scores.samples, key=lambda side: (side.items, len(side)))
@@ -106,6 +109,7 @@ class Plan:
 
     @classmethod
     def _of_suite(cls, suite: OverallScores, alpha: float, confidence: float, power: float) -> Self:
+        """The plan for the overall row, with every task growing alike."""
         heaviest = suite.items * float(suite.cluster_weights.max())
         baseline = suite.weighted({task: scores.baseline for task, scores in suite.tasks.items()})
         paired = all(scores.paired for scores in suite.tasks.values())
@@ -147,6 +151,7 @@ class Plan:
         return math.ceil(fewest_pairs(self.alpha) * self.cluster_size)
 
     def is_possible(self, change: float) -> bool:
+        """Whether the scale leaves room for a change of this size."""
         return abs(change) <= self.largest * (1 + 1e-9)
 
     def detectable(self, items: float | None = None, *, repeats: float = 1) -> float | None:
@@ -180,6 +185,7 @@ class Plan:
         return int(math.ceil(rough / step) * step)
 
     def _detectable(self, items: float, repeats: float = 1) -> float:
+        """The smallest change that clears every bar with the plan's power; infinite if none can."""
         if items < self.fewest or items <= self.allowance:
             return math.inf
         variance = self.variance - (self.repeatable or 0) * (1 - 1 / repeats)
@@ -191,13 +197,13 @@ class Plan:
         )
 
     def _to_fit_in_margin(self, hypothesis: Hypothesis) -> int:
-        """The true change is taken to be nothing, unless the interval rules that out."""
+        """The items at which the cautious interval lies within the margin, with the plan's power.
+
+        The true change is taken to be nothing, unless the interval rules that out.
+        """
         # Either end of the interval can stick out.
-        room, power, interval = (
-            hypothesis.margin,
-            (1 + self.power) / 2,
-            hypothesis.evidence.interval,
-        )
+        room, power = hypothesis.margin, (1 + self.power) / 2
+        interval = hypothesis.evidence.interval
         if excludes_zero(interval):
             room, power = hypothesis.margin - abs(hypothesis.gain), self.power
         level = interval.confidence if interval else self.confidence
@@ -216,6 +222,7 @@ def shows_its_noise(scores: RowScores | OverallScores) -> bool:
 
 
 def _variance_of_change(scores: RowScores) -> float:
+    """The variance of the row's mean change, without padding."""
     samples = [scores.differences] if scores.design == "paired" else scores.samples
     return sum(float(sample.units.var(ddof=1)) / len(sample) for sample in samples)
 

@@ -23,8 +23,11 @@ ENOUGH_ITEMS = 30
 """Below this many values or clusters, a bootstrap interval tends to be too narrow."""
 
 _STEPS_PER_DEVIATION = 32
+"""A grid this fine adds under 0.03% to the variance."""
 _MANY_CLUSTERS = 300
-_SMALL = 100
+"""From here on, unequal clusters are resampled as their linearised values, which is far quicker."""
+_MOST_CACHED = 100
+"""Values. Larger samples seldom recur."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,24 @@ def bootstrap_ci(
     clusters: Iterable[Hashable] | None = None,
     seed: int = SEED,
 ) -> BootstrapInterval | None:
-    """The bootstrap interval of the mean, resampling whole clusters when each value names one.
+    """The bootstrap interval of a mean.
 
-    None below five values or clusters, and for BCa when the values do not vary.
+    Args:
+        values: Finite numbers.
+        confidence: The interval's level.
+        resamples: How many to draw.
+        method: "percentile" or "bca".
+        clusters: A label for each value. Values with one label are resampled together.
+        seed: Of the resampling.
+
+    Returns:
+        The mean and its interval, with `standard_error`, `prob_positive` and any `caveat`. None
+        below five values or clusters, and for BCa when the values do not vary.
+
+    Examples:
+        >>> rate = bootstrap_ci([1, 0] * 50)
+        >>> round(rate.low, 2), round(rate.high, 2)
+        (0.4, 0.6)
     """
     sample = Clusters.of(finite(values), clusters)
     return bootstrap_sum([(1.0, sample)], confidence, resamples, method, seed)
@@ -77,7 +95,24 @@ def paired_bootstrap_ci(
     resamples: int = RESAMPLES,
     seed: int = SEED,
 ) -> BootstrapEstimate | None:
-    """The percentile bootstrap of the mean change over the keys that both mappings have."""
+    """The percentile bootstrap of the mean change over the keys that both mappings have.
+
+    Args:
+        baseline, candidate: Each item's score, by its key.
+        confidence: The interval's level.
+        resamples: How many to draw.
+        seed: Of the resampling.
+
+    Returns:
+        Candidate minus baseline, or None if no key is shared. Below five pairs, `low` and `high`
+        are None, and `caveat` says so.
+
+    Examples:
+        >>> baseline = dict(enumerate([0, 1] * 50))
+        >>> change = paired_bootstrap_ci(baseline, dict.fromkeys(baseline, 1))
+        >>> change.estimate, round(change.low, 2), round(change.high, 2)
+        (0.5, 0.4, 0.6)
+    """
     check_level(confidence)
     check_count(resamples, "resamples", least=2)
     pairs = Clusters.of(np.array(paired_gain(baseline, candidate)), None)
@@ -146,10 +181,12 @@ def bca_levels(
 
 
 def _tails(confidence: float) -> tuple[float, float]:
+    """The two quantile levels that bound a central interval."""
     return (1 - confidence) / 2, (1 + confidence) / 2
 
 
 def _quantiles(resampled: Floats, levels: tuple[float, float]) -> tuple[float, float]:
+    """The resamples' quantiles at two levels."""
     # np.quantile's answer; that is slow on draws that are already in order.
     ranks = np.arange(len(resampled))
     low, high = np.interp(np.multiply(levels, ranks[-1]), ranks, np.sort(resampled))
@@ -157,10 +194,12 @@ def _quantiles(resampled: Floats, levels: tuple[float, float]) -> tuple[float, f
 
 
 def _standard_error(resampled: Floats) -> float:
+    """The resamples' standard deviation, which is exactly zero if they do not vary."""
     return float((resampled - resampled[0]).std(ddof=1))
 
 
 def _caveat(n: int) -> str | None:
+    """The warning that so few values call for, if any."""
     few = n < ENOUGH_ITEMS
     return f"Only {n} values were resampled, so the interval may be too narrow." if few else None
 
@@ -184,7 +223,10 @@ def _acceleration(terms: list[WeightedSample]) -> float:
 def _resampled_sums(
     terms: list[WeightedSample], resamples: int, rng: np.random.Generator
 ) -> Floats:
-    """A sum and its negative get the same draws, so that swapping two runs mirrors the interval."""
+    """Each resample's weighted sum of means.
+
+    A sum and its negative get the same draws, so that swapping two runs mirrors the interval.
+    """
     ways = {sign: _with_positive_weights(terms, sign) for sign in (1, -1)}
     keys = {sign: [_fingerprint(term) for term in way] for sign, way in ways.items()}
     sign = 1 if keys[1] <= keys[-1] else -1
@@ -216,8 +258,10 @@ def _resampled_means(sample: Clusters, resamples: int, rng: np.random.Generator)
     lowest, highest = values.min(), values.max()
     if lowest == highest:
         return np.full(resamples, lowest)
-    small = len(values) <= _SMALL
-    means, chances = _recalled(*values.tolist()) if small else _distribution_of_mean(values)
+    small = len(values) <= _MOST_CACHED
+    means, chances = (
+        _cached_distribution_of_mean(*values.tolist()) if small else _distribution_of_mean(values)
+    )
     # Mirrored draws: negating the values negates the interval exactly.
     half = np.sort(rng.random((resamples + 1) // 2)) / 2
     shares = np.concatenate([half, 1 - half[::-1]])
@@ -227,8 +271,8 @@ def _resampled_means(sample: Clusters, resamples: int, rng: np.random.Generator)
 
 
 @lru_cache(maxsize=128)
-def _recalled(*values: float) -> tuple[Floats, Floats]:
-    """Among many small tasks, the same few samples recur."""
+def _cached_distribution_of_mean(*values: float) -> tuple[Floats, Floats]:
+    """`_distribution_of_mean`, remembered: among many small tasks, the same samples recur."""
     return _distribution_of_mean(np.array(values))
 
 

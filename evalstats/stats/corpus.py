@@ -8,11 +8,13 @@ from scipy.sparse import csr_array
 
 from evalstats.stats.checks import Floats
 
-_NONE = 1e-9
+_ZERO_COUNT = 1e-9
 """A count below this is what rounding left when averaged counts were taken from their sum."""
 
 
 class CorpusStatistic(Protocol):
+    """A corpus metric, in the form that the jackknife and the swap test can evaluate at once."""
+
     def __call__(self, total: Floats, shifts: csr_array) -> Floats:
         """The metric of the summed counts, with each row of `shifts` added to them in turn."""
 
@@ -53,7 +55,7 @@ def bleu(counts: Floats, *, effective_order: bool = False) -> Floats:
     `effective_order` leaves out the orders that the output is too short for, as a sentence needs.
     """
     length, reference, matches, grams = counts[:, 0], counts[:, 1], counts[:, 2:6], counts[:, 6:]
-    has_grams, unmatched = grams > _NONE, matches <= _NONE
+    has_grams, unmatched = grams > _ZERO_COUNT, matches <= _ZERO_COUNT
     smoothed = np.where(unmatched, 0.5 ** np.cumsum(unmatched, axis=1), matches)
     logs = np.log(np.where(has_grams, _ratio(smoothed, grams), 1))
     brevity = np.minimum(0, 1 - _ratio(reference, length))
@@ -68,7 +70,7 @@ def chrf(counts: Floats) -> Floats:
     Columns: for each order, the output's character n-grams, the reference's, and the matches.
     """
     output, reference, matches = counts[:, 0::3], counts[:, 1::3], counts[:, 2::3]
-    orders = ((output > _NONE) & (reference > _NONE)).sum(axis=1)
+    orders = ((output > _ZERO_COUNT) & (reference > _ZERO_COUNT)).sum(axis=1)
     precision, recall = (
         _ratio(_ratio(matches, grams).sum(axis=1), orders) for grams in (output, reference)
     )
@@ -90,15 +92,16 @@ def macro_f1(total: Floats, shifts: csr_array) -> Floats:
     hits, uses = total[:classes], total[classes:]
     more_hits, more_uses = shifts[:, :classes], shifts[:, classes:]
     row, touched = (abs(more_hits) + abs(more_uses)).nonzero()
-    scores, occurs = _ratio(2 * hits, uses), uses > _NONE
+    scores, occurs = _ratio(2 * hits, uses), uses > _ZERO_COUNT
     summed, count = np.full((2, shifts.shape[0]), [[scores.sum()], [occurs.sum()]])
     if row.size:
         new_uses = uses[touched] + more_uses[row, touched]
         new_scores = _ratio(2 * (hits[touched] + more_hits[row, touched]), new_uses)
         np.add.at(summed, row, new_scores - scores[touched])
-        np.add.at(count, row, 1.0 * (new_uses > _NONE) - occurs[touched])
+        np.add.at(count, row, 1.0 * (new_uses > _ZERO_COUNT) - occurs[touched])
     return _ratio(summed, count)
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > _NONE)
+    """The quotients, with 0 where the divisor is zero up to rounding."""
+    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > _ZERO_COUNT)

@@ -14,9 +14,17 @@ def heads_at_least(heads: int, tosses: int) -> float:
 
 
 def sign_test(worsened: int, improved: int) -> float | None:
-    """The two-sided p-value that items move either way with equal chance.
+    """The exact sign test (McNemar's, on passes and fails) that items move either way alike.
 
-    Items that did not move are left out. None when nothing moved.
+    Args:
+        worsened, improved: How many items moved each way. Those that did not move are left out.
+
+    Returns:
+        The two-sided p-value, or None when nothing moved.
+
+    Examples:
+        >>> sign_test(worsened=0, improved=6)
+        0.03125
     """
     check_count(worsened, "worsened")
     check_count(improved, "improved")
@@ -30,9 +38,18 @@ def sign_test(worsened: int, improved: int) -> float | None:
 def fisher_exact_p(
     baseline_passed: int, baseline_total: int, candidate_passed: int, candidate_total: int
 ) -> float | None:
-    """Fisher's two-sided p-value: the chance of all tables no likelier than this one.
+    """Fisher's exact test of two unpaired pass rates, summing all tables no likelier than this.
 
-    None when a run is empty, or when every item passed or every item failed.
+    Args:
+        baseline_passed, baseline_total: The baseline's passes and items.
+        candidate_passed, candidate_total: The candidate's.
+
+    Returns:
+        The two-sided p-value. None when a run is empty, or every item passed, or every one failed.
+
+    Examples:
+        >>> round(fisher_exact_p(9, 10, 2, 10), 4)
+        0.0055
     """
     check_rate(baseline_passed, baseline_total, "baseline")
     check_rate(candidate_passed, candidate_total, "candidate")

@@ -12,7 +12,16 @@ from evalstats.stats.intervals import satterthwaite, t_value
 
 @dataclass(frozen=True)
 class MetricScale:
-    """A metric's own bounds (never the observed extremes) and its direction."""
+    """A metric's own bounds (never the observed extremes) and its direction.
+
+    Args:
+        low, high: The least and the greatest possible score.
+        higher_is_better: False for an error or a harm.
+
+    Examples:
+        >>> normalize_score(2, MetricScale(1, 5, higher_is_better=False))
+        75.0
+    """
 
     low: float
     high: float
@@ -25,7 +34,16 @@ class MetricScale:
 
 @dataclass(frozen=True)
 class SampleSummary:
-    """The size, mean and variance (divisor n − 1) of a benchmark's scores over repeats."""
+    """The size, mean and variance (divisor n − 1) of a benchmark's scores over repeats.
+
+    Args:
+        count: The number of repeats, at least two.
+        mean, sample_variance: Of the repeats' scores.
+
+    Examples:
+        >>> SampleSummary(3, 62.0, 4.0) == summarize_sample([60, 62, 64])
+        True
+    """
 
     count: int
     mean: float
@@ -39,7 +57,16 @@ class SampleSummary:
 
 @dataclass(frozen=True)
 class BenchmarkSamples:
-    """One benchmark's repeats under both runs."""
+    """One benchmark's repeats under both runs, as `aggregate_welch` takes them.
+
+    Args:
+        baseline, candidate: Each run's summary.
+
+    Examples:
+        >>> maths = BenchmarkSamples(SampleSummary(3, 62, 4), SampleSummary(3, 70, 4))
+        >>> aggregate_welch([maths]).difference
+        8.0
+    """
 
     baseline: SampleSummary
     candidate: SampleSummary
@@ -79,7 +106,19 @@ class HoeffdingBound:
 
 
 def normalize_score(value: float, scale: MetricScale) -> float:
-    """Put a score on a scale from 0 (worst) to 100 (best)."""
+    """Put a score on a common scale, whatever its own bounds and direction.
+
+    Args:
+        value: A score within the scale's bounds.
+        scale: Its metric's bounds and direction.
+
+    Returns:
+        From 0 (worst) to 100 (best).
+
+    Examples:
+        >>> normalize_score(4, MetricScale(1, 5))
+        75.0
+    """
     if not scale.low <= value <= scale.high:
         raise ValueError(f"value must lie from {scale.low} to {scale.high}, not at {value}.")
     above_worst = value - scale.low if scale.higher_is_better else scale.high - value
@@ -89,7 +128,20 @@ def normalize_score(value: float, scale: MetricScale) -> float:
 def normalize_and_average_metrics_per_repeat(
     repeat_values: Iterable[Sequence[float]], scales: Sequence[MetricScale]
 ) -> list[float]:
-    """One 0–100 score a repeat. Averaging before any variance keeps the metrics' covariance."""
+    """Average each repeat's normalized metrics, which keeps their covariance in later variances.
+
+    Args:
+        repeat_values: Repeats × metrics.
+        scales: Each metric's bounds and direction.
+
+    Returns:
+        One score from 0 to 100 for each repeat.
+
+    Examples:
+        >>> scales = [MetricScale(0, 1), MetricScale(1, 5)]
+        >>> normalize_and_average_metrics_per_repeat([[1, 3], [0.5, 2]], scales)
+        [75.0, 37.5]
+    """
     repeats = list(repeat_values)
     if not repeats or not scales or any(len(values) != len(scales) for values in repeats):
         raise ValueError("repeat_values needs a repeat, and each repeat one value for each scale.")
@@ -97,7 +149,18 @@ def normalize_and_average_metrics_per_repeat(
 
 
 def summarize_sample(values: Iterable[float]) -> SampleSummary:
-    """Summarize two or more values."""
+    """Summarize a benchmark's scores over repeats.
+
+    Args:
+        values: Two finite numbers or more.
+
+    Returns:
+        Their count, mean and variance, with divisor n − 1.
+
+    Examples:
+        >>> summarize_sample([60, 62, 64])
+        SampleSummary(count=3, mean=62.0, sample_variance=4.0)
+    """
     array = finite(values)
     if len(array) < 2:
         raise ValueError(f"values must hold at least two numbers, not {len(array)}.")
@@ -109,7 +172,23 @@ def aggregate_welch(
     weights: Iterable[float] | None = None,
     confidence: float = 0.9,
 ) -> SuiteWelch:
-    """The Welch–Satterthwaite interval for the weighted change over independent benchmarks."""
+    """The Welch–Satterthwaite interval for the weighted change over independent benchmarks.
+
+    Args:
+        comparisons: Each benchmark's repeats under both runs, on one scale.
+        weights: A positive weight for each, summing to one. By default they are equal.
+        confidence: The interval's level.
+
+    Returns:
+        The weighted means, their `difference`, and its `low` and `high`, which are None if no
+        repeat differs from another.
+
+    Examples:
+        >>> maths = BenchmarkSamples(summarize_sample([60, 62, 64]), summarize_sample([68, 70, 72]))
+        >>> suite = aggregate_welch([maths], confidence=0.95)
+        >>> round(suite.low, 2), round(suite.high, 2)
+        (3.47, 12.53)
+    """
     check_level(confidence)
     if not comparisons:
         raise ValueError("comparisons must hold at least one benchmark.")
@@ -147,6 +226,18 @@ def hoeffding_bound(weights: Iterable[float], alpha: float, comparisons: int) ->
     """Hoeffding's (1963) bound, holding at once for the declared number of comparisons.
 
     It needs independent clusters, differences in [−1, 1] and a design fixed beforehand.
+
+    Args:
+        weights: Each cluster's share of the mean. They sum to one.
+        alpha: The chance that any of the bounds fails.
+        comparisons: How many are declared, and must hold at once.
+
+    Returns:
+        The `half_width` as a share of the range, and the `effective_clusters`, 1 ÷ Σ weight².
+
+    Examples:
+        >>> round(hoeffding_bound([1 / 738] * 738, alpha=0.05, comparisons=1).half_width, 3)
+        0.1
     """
     shares, counts = np.unique(_shares(weights), return_counts=True)
     squares = math.fsum(counts * shares**2)
@@ -156,7 +247,20 @@ def hoeffding_bound(weights: Iterable[float], alpha: float, comparisons: int) ->
 
 
 def minimum_paired_clusters(max_half_width: float, alpha: float, comparisons: int) -> int:
-    """How many equal clusters make Hoeffding's bound this narrow. This is precision, not power."""
+    """How many equal clusters make Hoeffding's bound this narrow. This is precision, not power.
+
+    Args:
+        max_half_width: As a share of the range.
+        alpha: The chance that any of the bounds fails.
+        comparisons: How many are declared, and must hold at once.
+
+    Returns:
+        The number of independent clusters.
+
+    Examples:
+        >>> minimum_paired_clusters(0.1, alpha=0.05, comparisons=1)
+        738
+    """
     if not 0 < max_half_width <= 1:
         raise ValueError(f"max_half_width must be above 0 and at most 1, not {max_half_width}.")
     clusters = _hoeffding_constant(alpha, comparisons) / max_half_width / max_half_width
@@ -166,12 +270,14 @@ def minimum_paired_clusters(max_half_width: float, alpha: float, comparisons: in
 
 
 def _hoeffding_constant(alpha: float, comparisons: int) -> float:
+    """2·ln(2m ÷ α): the squared half-width for each unit of Σ weight²."""
     check_level(alpha, "alpha")
     check_count(comparisons, "comparisons", least=1)
     return 2 * (math.log(2 * comparisons) - math.log(alpha))
 
 
 def _shares(weights: Iterable[float]) -> Floats:
+    """The weights as an array, provided that they are shares that sum to one."""
     shares = finite(weights, "weights")
     if (shares < 0).any() or abs(shares.sum() - 1) > 1e-12:
         raise ValueError("weights must lie from 0 to 1 and sum to one.")

@@ -18,7 +18,18 @@ NEXT_TO_ZERO = 1e-300
 
 @dataclass(frozen=True)
 class Interval:
-    """An estimate, and the range that holds the true value with the given confidence."""
+    """An estimate, and the range that holds the true value with the given confidence.
+
+    Attributes:
+        estimate: The value seen, which need not lie at the centre.
+        low, high: The ends.
+        confidence: The level, such as 0.95.
+        method: The method's name, such as "wilson".
+
+    Examples:
+        >>> Interval(0.5, 0.25, 1.0, 0.95, "wilson").half_width
+        0.375
+    """
 
     estimate: float
     low: float
@@ -61,9 +72,19 @@ def normal_p(estimate: float, standard_error: float) -> float:
 
 
 def wilson_ci(successes: float, trials: float, confidence: float = 0.95) -> Interval | None:
-    """Wilson's score interval for a rate, or None for no trials.
+    """Wilson's (1927) score interval for a rate.
 
-    The counts may be fractional, as an effective sample size is.
+    Args:
+        successes, trials: The counts. They may be fractional, as an effective sample size is.
+        confidence: The interval's level.
+
+    Returns:
+        The rate and its interval, or None for no trials.
+
+    Examples:
+        >>> rate = wilson_ci(412, 500)
+        >>> rate.estimate, round(rate.low, 3), round(rate.high, 3)
+        (0.824, 0.788, 0.855)
     """
     z = z_value(confidence)
     if not 0 <= successes <= trials < math.inf:
@@ -84,7 +105,21 @@ def newcombe_ci(
     candidate_total: int,
     confidence: float = 0.95,
 ) -> Interval | None:
-    """Newcombe's (1998) hybrid Wilson interval for the change between two unpaired rates."""
+    """Newcombe's (1998) hybrid Wilson interval for the change between two unpaired rates.
+
+    Args:
+        baseline_passed, baseline_total: The baseline's passes and items.
+        candidate_passed, candidate_total: The candidate's.
+        confidence: The interval's level.
+
+    Returns:
+        The candidate's rate minus the baseline's, and its interval. None if a run is empty.
+
+    Examples:
+        >>> change = newcombe_ci(48, 80, 56, 70)
+        >>> round(change.low, 4), round(change.high, 4)
+        (0.0524, 0.3339)
+    """
     check_rate(baseline_passed, baseline_total, "baseline")
     check_rate(candidate_passed, candidate_total, "candidate")
     before = wilson_ci(baseline_passed, baseline_total, confidence)
@@ -103,8 +138,22 @@ def paired_difference_ci(
     """The padded interval for a mean of paired differences.
 
     Two pseudo-items as large as the largest difference, one each way, keep a small or quiet sample
-    from claiming certainty; when nothing moved they span `metric_range`. On pass/fail data this is
-    the interval of Bonett and Price (2012). None below five graded items.
+    from claiming certainty. On pass/fail data this is the interval of Bonett and Price (2012). On
+    graded scores it is too narrow when the sample misses a rare collapse, which `compare` allows
+    for.
+
+    Args:
+        differences: Candidate minus baseline, for each item.
+        confidence: The interval's level.
+        metric_range: The width of the scale, which is the pseudo-items' size when nothing moved.
+
+    Returns:
+        The mean difference and its interval. None below five graded items.
+
+    Examples:
+        >>> change = paired_difference_ci([1] * 26 + [-1] * 4 + [0] * 18)
+        >>> round(change.low, 4), round(change.high, 4)
+        (0.2548, 0.6252)
     """
     values = finite(differences, "differences")
     check_level(confidence)
@@ -158,10 +207,10 @@ def widen_for_skew(interval: Interval, differences: Floats) -> Interval:
         return interval
     padded = np.append(side * differences, np.abs(differences).max())
     error = math.sqrt(padded.var() / len(padded))
-    return including(interval, side * float(padded.mean() + z_value(interval.confidence) * error))
+    return extend_to(interval, side * float(padded.mean() + z_value(interval.confidence) * error))
 
 
-def including(interval: Interval, *values: float) -> Interval:
+def extend_to(interval: Interval, *values: float) -> Interval:
     """The interval, widened as little as it takes to hold these values."""
     return replace(interval, low=min(interval.low, *values), high=max(interval.high, *values))
 
@@ -200,9 +249,20 @@ def satterthwaite(variances: Floats, sizes: np.ndarray) -> float:
 def is_significant(
     interval: Bounded | None, min_effect: float = 0, alpha: float | None = None
 ) -> bool:
-    """Whether a difference's whole interval lies above `min_effect`. False without bounds.
+    """Whether a difference's whole interval lies above `min_effect`.
 
-    `alpha` only asserts the interval's own level: an interval cannot be re-read at another.
+    Args:
+        interval: Any result with `low`, `high` and `confidence`, or None.
+        min_effect: The gain to exceed.
+        alpha: If given, it must be 1 − confidence: an interval cannot be re-read at another level.
+
+    Returns:
+        False for a loss, however clear, and without bounds.
+
+    Examples:
+        >>> gain = newcombe_ci(48, 80, 56, 70)
+        >>> is_significant(gain), is_significant(gain, min_effect=0.1)
+        (True, False)
     """
     finite([min_effect], "min_effect")
     if interval is None:
@@ -216,7 +276,18 @@ def is_significant(
 
 
 def excludes_zero(interval: Bounded | None) -> bool:
-    """Whether a difference's interval lies wholly on one side of zero. False without bounds."""
+    """Whether a difference's interval lies wholly on one side of zero.
+
+    Args:
+        interval: Any result with `low` and `high`, or None.
+
+    Returns:
+        True for a clear gain or a clear loss. False without bounds.
+
+    Examples:
+        >>> excludes_zero(newcombe_ci(56, 70, 48, 80))
+        True
+    """
     if interval is None or interval.low is None or interval.high is None:
         return False
     return interval.low > 0 or interval.high < 0

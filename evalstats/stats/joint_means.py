@@ -28,6 +28,7 @@ class Stratum:
 
     @cached_property
     def means(self) -> Floats:
+        """Each run's mean score."""
         return np.nansum(self.values, axis=1) / self.counts
 
     @property
@@ -38,7 +39,7 @@ class Stratum:
         return np.nan_to_num(self.values - self.means[:, None]) * scale[:, None]
 
     @property
-    def move(self) -> float:
+    def largest_move(self) -> float:
         """The most that an item differs between two runs, or unpaired could have."""
         if self.paired:
             return float(np.ptp(self.values, axis=0).max())
@@ -54,7 +55,10 @@ class JointMeans:
 
     @classmethod
     def of(cls, strata: Sequence[Stratum], span: float | None) -> Self:
-        """The cluster-robust covariance, padded. Clusters may span strata."""
+        """Each run's weighted mean over the strata, with a padded cluster-robust covariance.
+
+        Clusters may span strata. `span` is the scores' range, which pads them if nothing moved.
+        """
         means = np.sum([stratum.weight * stratum.means for stratum in strata], axis=0)
         covariance, weights = np.zeros((len(means), len(means))), [0.0]
         for stratum in strata:
@@ -75,11 +79,16 @@ class JointMeans:
                 for stratum in clustered
             ]
             weights.append(np.bincount(codes, np.concatenate(shares)).max())
-        move = max(stratum.move for stratum in strata) or span or float(np.abs(means).max()) or 1.0
-        return cls.padded(means, covariance, weight=float(max(weights)), move=move)
+        move = (
+            max(stratum.largest_move for stratum in strata)
+            or span
+            or float(np.abs(means).max())
+            or 1.0
+        )
+        return cls.with_padding(means, covariance, weight=float(max(weights)), move=move)
 
     @classmethod
-    def padded(cls, means: Floats, covariance: Floats, *, weight: float, move: float) -> Self:
+    def with_padding(cls, means: Floats, covariance: Floats, *, weight: float, move: float) -> Self:
         """With the padded interval's two pseudo-items in every difference between two runs.
 
         `weight` is the heaviest unit's share of a mean, and `move` the most that a unit moved. The
@@ -112,4 +121,5 @@ class JointMeans:
         return math.sqrt(max(float(contrast @ self.covariance @ contrast), 0))
 
     def times(self, factor: float) -> Self:
+        """The same, in units that are `factor` times as fine."""
         return type(self)(factor * self.means, factor**2 * self.covariance)

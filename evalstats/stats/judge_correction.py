@@ -54,15 +54,31 @@ def corrected_change(
     metric_range: float = 1.0,
     clusters: Mapping[Any, Hashable] | None = None,
 ) -> CorrectedChange | None:
-    """Prediction-powered inference (Angelopoulos et al. 2023) for a paired change.
+    """Prediction-powered inference (Angelopoulos et al. 2023): a judge's change, less its bias.
 
-    Both arguments map an item to candidate minus baseline: the judge's for all N items, and
-    people's for n of them, chosen at random. Since those n are among the N, the two means are
-    correlated, and the variance is Var(people) ÷ N + Var(judge − people) · (1/n − 1/N). Each
-    variance is padded, so that seeing no mistake in a few labels is not taken for a perfect judge.
+    The n labelled items are among the N judged, so the two means are correlated, and the variance
+    is Var(people) ÷ N + Var(judge − people) · (1/n − 1/N). Each variance is padded, so that seeing
+    no mistake in a few labels is not taken for a perfect judge.
 
-    `clusters` maps items to their clusters; one that it lacks stands alone. The variance is then
-    the cluster-robust one if that is larger. None below five labelled items or clusters.
+    Args:
+        judged: Each item's candidate minus baseline, by the judge.
+        labelled: The same by people, for some of those items chosen at random.
+        confidence: The interval's level.
+        metric_range: The width of the scale, which is the padding when nothing moved.
+        clusters: Each item's cluster; one that it lacks stands alone. The variance is then the
+            cluster-robust one if that is larger.
+
+    Returns:
+        The `judged` and `corrected` changes, the `bias`, and the `outcome` for the judge's finding.
+        None below five labelled items or clusters.
+
+    Examples:
+        The judge sees a gain on every fifth item, and people see none.
+
+        >>> judged = {item: float(item % 5 == 0) for item in range(500)}
+        >>> change = corrected_change(judged, labelled=dict.fromkeys(range(100), 0.0))
+        >>> change.judged.estimate, change.corrected.estimate, change.outcome
+        (0.2, 0.0, 'unconfirmed')
     """
     if strays := [item for item in labelled if item not in judged]:
         raise ValueError(f"The labelled item {strays[0]!r} is not among the judged items.")

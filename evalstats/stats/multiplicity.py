@@ -7,7 +7,7 @@ from evalstats.stats.constants import Multiplicity
 
 
 def adjust(pvalues: Floats, method: Multiplicity) -> Floats:
-    """Adjust p-values so that the chance of any false alarm among them stays below α."""
+    """Adjust p-values by Holm's or Bonferroni's method, to hold the familywise error rate at α."""
     if method == "none":
         return pvalues
     if method == "bonferroni":

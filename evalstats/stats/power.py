@@ -14,7 +14,21 @@ POWER = 0.8
 def items_needed(
     variance: float, difference: float, alpha: float = 0.05, power: float = POWER
 ) -> int:
-    """The items that detect a true `difference`, given the variance of one item's difference."""
+    """The sample size at which a normal test detects a true change with the given power.
+
+    Args:
+        variance: Of one item's difference. On pass/fail scores, about the share of items that flip.
+        difference: The true change, in the metric's units.
+        alpha: The two-sided level of the test.
+        power: The chance of detecting the change.
+
+    Returns:
+        The number of paired items.
+
+    Examples:
+        >>> items_needed(variance=1 / 9, difference=0.03)
+        969
+    """
     if difference == 0 or not math.isfinite(difference):
         raise ValueError(f"difference must be finite and not zero, not {difference}.")
     return math.ceil((detectable_change(variance, 1, alpha, power) / difference) ** 2)
@@ -23,7 +37,21 @@ def items_needed(
 def detectable_change(
     variance: float, items: float, alpha: float = 0.05, power: float = POWER
 ) -> float:
-    """The smallest true change that this many items detect; the inverse of `items_needed`."""
+    """The minimum detectable effect of a normal test: the inverse of `items_needed`.
+
+    Args:
+        variance: Of one item's difference.
+        items: The number of paired items.
+        alpha: The two-sided level of the test.
+        power: The chance of detecting the change.
+
+    Returns:
+        The smallest true change that is detected with that power, in the metric's units.
+
+    Examples:
+        >>> round(detectable_change(variance=1 / 9, items=969), 3)
+        0.03
+    """
     check_level(alpha, "alpha")
     check_level(power, "power")
     if not 0 <= variance < math.inf:

@@ -29,7 +29,10 @@ class Ranks:
 
 
 def rank_sets(joint: JointMeans, confidence: float, seed: int) -> Ranks:
-    """Each run's range holds its true rank, and the best is kept, with the given confidence."""
+    """Confidence sets for ranks (Mogstad, Romano, Shaikh and Wilhelm, 2024), by simulation.
+
+    Each run's range holds its true rank, and the best is kept, with the given confidence.
+    """
     errors = joint.difference_errors
     errors[errors == 0] = np.inf
     lead = joint.means - joint.means[:, None]  # Of the column's run over the row's.

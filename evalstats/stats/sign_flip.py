@@ -19,8 +19,13 @@ PermutationMethod = Literal["auto", "exact", "monte_carlo"]
 
 _TIE = 1e-12
 _MOST_ENUMERATED = 24
+"""Items. Their 2²⁴ sums take 128 MB."""
 _GRID = 1 << 15
+"""The steps into which sizes are rounded where they share no step of their own."""
 _CONVOLUTION_BUDGET = 4_000_000
+"""Items × steps, beyond which the saddlepoint is far quicker and as good."""
+_FEWEST_EFFECTIVE = 20
+"""With fewer items of like size, counted as (Σd²)² ÷ Σd⁴, the sum is too lumpy to smooth."""
 
 # Given the moved items' differences, the chance that random signs give a sum at least as high.
 _UpperTail = Callable[[Floats], float]
@@ -44,11 +49,25 @@ def sign_flip_test(
     resamples: int = RESAMPLES,
     seed: int = SEED,
 ) -> SignFlipResult | None:
-    """Test whether each item's difference was as likely to have had the other sign.
+    """The sign-flip permutation test: was each difference as likely to have had the other sign?
 
-    On pass/fail data this is the sign test. `auto` is exact for few items or a lattice, and
-    otherwise approximates the tail, because sampling cannot reach the small p-values that a large
-    family of rows needs. None for no differences.
+    On pass/fail data this is the sign test.
+
+    Args:
+        differences: Candidate minus baseline, for each item.
+        alternative: "two-sided", "greater" or "less".
+        method: "exact", "monte_carlo" or "auto". That is exact for few items or a lattice, and
+            otherwise approximates the tail, because sampling cannot reach the small p-values that a
+            large family of rows needs.
+        max_exact_permutations: The most sign patterns that "auto" enumerates.
+        resamples, seed: Of the Monte Carlo method.
+
+    Returns:
+        The `observed` mean difference, its `pvalue`, and the `method`. None for no differences.
+
+    Examples:
+        >>> sign_flip_test([0.5, 0.25, 1.0, 0.25, 0.75, 0.25])
+        SignFlipResult(observed=0.5, pvalue=0.03125, method='exact')
     """
     values = finite(differences, "differences")
     check_choice(alternative, "alternative", get_args(Alternative))
@@ -66,48 +85,55 @@ def sign_flip_test(
         moved = -moved[::-1]
     two_sided = alternative == "two-sided"
     if method == "monte_carlo":
-        return SignFlipResult(observed, _sampled(moved, two_sided, resamples, seed), method)
+        return SignFlipResult(
+            observed, _monte_carlo_pvalue(moved, two_sided, resamples, seed), method
+        )
     most = _MOST_ENUMERATED if method == "exact" else math.log2(max(max_exact_permutations, 1))
-    route, tail = _choose(moved, min(most, _MOST_ENUMERATED))
+    route, tail = _choose_route(moved, min(most, _MOST_ENUMERATED))
     if method == "exact" and route != "exact":
         raise ValueError(f"{len(moved)} moved items are too many to enumerate; use method='auto'.")
     return SignFlipResult(observed, min(1.0, tail(moved) * (2 if two_sided else 1)), route)
 
 
-def _choose(
+def _choose_route(
     moved: Floats, most_enumerated: float
 ) -> tuple[Literal["exact", "grid", "saddlepoint"], _UpperTail]:
+    """The quickest accurate way to the upper tail for these nonzero differences, and its name."""
     sizes = np.abs(moved)
     step = lattice_step(sizes, most_steps=1000)
     if step == 1:
-        return "exact", _tossed
+        return "exact", _binomial_tail
     if len(moved) <= most_enumerated:
-        return "exact", _enumerated
+        return "exact", _enumeration_tail
     if step and len(moved) * sizes.sum() / step <= _CONVOLUTION_BUDGET:
-        return "exact", partial(_convolved, step=step)
+        return "exact", partial(_convolution_tail, step=step)
     # The saddlepoint wants many items of like size, not a few that outweigh the rest.
-    dominated = (sizes**2).sum() ** 2 / (sizes**4).sum() < 20
+    dominated = (sizes**2).sum() ** 2 / (sizes**4).sum() < _FEWEST_EFFECTIVE
     if len(moved) <= (2000 if dominated else 100):
         # Rounding sizes without regard to sign leaves a valid test, of almost the same statistic.
-        return "grid", partial(_convolved, step=sizes.sum() / _GRID)
-    return "saddlepoint", partial(_saddlepoint, step=step or 0.0)
+        return "grid", partial(_convolution_tail, step=sizes.sum() / _GRID)
+    return "saddlepoint", partial(_saddlepoint_tail, step=step or 0.0)
 
 
-def _tossed(moved: Floats) -> float:
-    """Moves of one size are coin tosses. Any others are rounding residue, and count as ties."""
+def _binomial_tail(moved: Floats) -> float:
+    """The tail where all moves have one size. Any others are rounding, and count as ties."""
     heads, tails = int((moved > 0.5).sum()), int((moved < -0.5).sum())
     return heads_at_least(heads, heads + tails)
 
 
-def _enumerated(moved: Floats) -> float:
+def _enumeration_tail(moved: Floats) -> float:
+    """The tail over every pattern of signs."""
     sums = np.zeros(1)
     for size in moved:
         sums = np.concatenate([sums + size, sums - size])
     return float(np.mean(sums >= moved.sum() - _TIE))
 
 
-def _convolved(moved: Floats, *, step: float) -> float:
-    """Count in whole steps. The sum is as high when the items that fall weigh no more than now."""
+def _convolution_tail(moved: Floats, *, step: float) -> float:
+    """The tail by convolution, with sizes rounded to whole steps.
+
+    The sum is as high as now when the items that fall weigh no more than now.
+    """
     sizes = np.rint(np.abs(moved) / step).astype(np.int64)
     chances = np.zeros(sizes[moved < 0].sum() + 1)
     chances[0] = 1
@@ -119,7 +145,7 @@ def _convolved(moved: Floats, *, step: float) -> float:
     return float(chances.sum())
 
 
-def _saddlepoint(moved: Floats, *, step: float) -> float:
+def _saddlepoint_tail(moved: Floats, *, step: float) -> float:
     """The tail formula of Lugannani and Rice (1980), corrected for continuity on a lattice."""
     sizes, counts = np.unique(np.abs(moved), return_counts=True)
     target = moved.sum() - step
@@ -144,7 +170,8 @@ def _saddlepoint(moved: Floats, *, step: float) -> float:
     return tail if target > 0 else 1 - tail
 
 
-def _sampled(moved: Floats, two_sided: bool, resamples: int, seed: int) -> float:
+def _monte_carlo_pvalue(moved: Floats, two_sided: bool, resamples: int, seed: int) -> float:
+    """The share of random sign patterns that are as extreme, counting the one observed."""
     rng = np.random.default_rng(seed)
     batch = max(1, 2_000_000 // len(moved))
     extreme = 0

@@ -9,19 +9,52 @@ from evalstats.stats.checks import Floats, finite
 
 
 def mean(values: Iterable[float]) -> float | None:
-    """The arithmetic mean, or None for no values."""
+    """The arithmetic mean.
+
+    Args:
+        values: Finite numbers.
+
+    Returns:
+        Their mean, or None for no values.
+
+    Examples:
+        >>> mean([1, 2, 6])
+        3.0
+    """
     array = finite(values)
     return float(array.mean()) if array.size else None
 
 
 def median(values: Iterable[float]) -> float | None:
-    """The middle value, or None for no values."""
+    """The middle value, or the mean of the middle two.
+
+    Args:
+        values: Finite numbers.
+
+    Returns:
+        Their median, or None for no values.
+
+    Examples:
+        >>> median([1, 2, 6])
+        2.0
+    """
     array = finite(values)
     return float(np.median(array)) if array.size else None
 
 
 def stddev(values: Iterable[float]) -> float | None:
-    """The sample standard deviation (divisor n − 1), or None below two values."""
+    """The sample standard deviation, with divisor n − 1.
+
+    Args:
+        values: Finite numbers.
+
+    Returns:
+        Their standard deviation, or None below two values.
+
+    Examples:
+        >>> stddev([1, 3, 5])
+        2.0
+    """
     array = finite(values)
     # Shifting by a member makes a constant sample's deviation exactly zero.
     return float((array - array[0]).std(ddof=1)) if array.size > 1 else None
@@ -37,7 +70,18 @@ def skewness(values: Floats) -> float:
 
 
 def paired_gain(baseline: Mapping[Any, float], candidate: Mapping[Any, float]) -> list[float]:
-    """Candidate minus baseline for each key that both have, with the keys sorted as text."""
+    """The paired differences between two runs' scores.
+
+    Args:
+        baseline, candidate: Each item's score, by its key.
+
+    Returns:
+        Candidate minus baseline for each key that both have, with the keys sorted as text.
+
+    Examples:
+        >>> paired_gain({"q1": 0, "q2": 1, "q3": 1}, {"q1": 1, "q2": 1})
+        [1.0, 0.0]
+    """
     shared = sorted(baseline.keys() & candidate.keys(), key=str)
     before = finite([baseline[key] for key in shared], "baseline")
     after = finite([candidate[key] for key in shared], "candidate")
@@ -45,9 +89,19 @@ def paired_gain(baseline: Mapping[Any, float], candidate: Mapping[Any, float]) -
 
 
 def normalized_gain(baseline: float, candidate: float) -> float:
-    """The share of the remaining gap that was closed, for scores from 0 to 1 (Hake 1998).
+    """Hake's (1998) normalized gain: the share of the remaining gap that was closed.
 
     It misleads near the ceiling, where the gap is tiny: show the raw change beside it.
+
+    Args:
+        baseline, candidate: Each run's score, from 0 to 1.
+
+    Returns:
+        (candidate − baseline) ÷ (1 − baseline), at most 1. It is 0 for a perfect baseline.
+
+    Examples:
+        >>> normalized_gain(0.5, 0.75)
+        0.5
     """
     finite([baseline, candidate], "baseline and candidate")
     if baseline >= 1:

@@ -23,7 +23,9 @@ StatisticOf = Callable[[Integers], Statistic]
 
 WEIGHTED_RESAMPLES = 2000
 _BATCH_CELLS = 1_000_000
+"""About 8 MB for each array of a batch."""
 _JACKKNIFE_GROUPS = 250
+"""Enough to estimate a skewness, and few enough to keep the jackknife linear in time."""
 _ROUNDING = 1e-12
 _MOST_UNDEFINED = 0.01
 """Leaving out more of the resamples than this noticeably shortens a tail."""
@@ -126,6 +128,7 @@ def weighted_bootstrap(
 
 
 def _caveat(n: int, *, undefined: float) -> str | None:
+    """The warning for few items, or for a share of resamples without a value, if any."""
     if n < ENOUGH_ITEMS:
         return f"Only {n} items were resampled, so the interval may be too narrow."
     if undefined > _MOST_UNDEFINED:
