@@ -85,18 +85,18 @@ class Flagger:
         """The item's shared runs: every longest one, and each seed that is in none of those."""
         alone = self._seen[seeds]
         seen = np.flatnonzero(alone)
-        found: list[tuple[int, int, Occurrence | None]] = []
+        extents: list[tuple[int, int, Occurrence | None]] = []
         for low, high in stretches(seen):
             first = int(seen[low])
             for start, end, place in self._suffixes.matches(packed(seeds[seen[low:high]])):
                 alone[first + start : first + end] = False
                 source = self._found[self._suffixes.sequence_at(place)]
-                found.append((first + start, first + end, self._quotes.get(source)))
-        found += [(start, start + 1, None) for start in np.flatnonzero(alone).tolist()]
-        rest, own = self._seeds.n - 1, wording.own.tolist()
+                extents.append((first + start, first + end, self._quotes.get(source)))
+        extents += [(start, start + 1, None) for start in np.flatnonzero(alone).tolist()]
+        rest, is_specific = self._seeds.n - 1, wording.own.tolist()
         return [
-            _SharedRun(start, end + rest, sum(own[start : end + rest]), occurrence)
-            for start, end, occurrence in found
+            _SharedRun(start, end + rest, sum(is_specific[start : end + rest]), occurrence)
+            for start, end, occurrence in extents
         ]
 
 
@@ -104,8 +104,8 @@ def _covered(runs: Sequence[_SharedRun], wording: OwnWording) -> float | None:
     if (needed := wording.needed) is None:
         return None
     inside = {at for run in runs if run.own >= needed for at in range(run.start, run.end)}
-    own = wording.own.tolist()
-    return sum(own[at] for at in inside) / sum(own)
+    is_specific = wording.own.tolist()
+    return sum(is_specific[at] for at in inside) / sum(is_specific)
 
 
 def _flag(covered: float | None, runs: Sequence[_SharedRun]) -> Flag:

@@ -166,7 +166,9 @@ def _on_cluster(
         from distributed import as_completed
 
         threads = sum(client.nthreads().values())
-        shards = [replace(own, file=_absolute(own.file)) for own in shards_for(max(threads, 2))]
+        shards = [
+            replace(shard, file=_absolute(shard.file)) for shard in shards_for(max(threads, 2))
+        ]
         meter = _ProgressMeter(shards, report)
         # As a task, unlike scattered data, the searcher is sent again if its worker is lost.
         sent = client.submit(pickle.loads, pickle.dumps(searcher), pure=False)

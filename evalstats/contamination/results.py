@@ -149,7 +149,7 @@ class Scan:
     @property
     def unread(self) -> list[Skipped]:
         """What was skipped that may have held text to screen."""
-        return [own for own in self.skipped if not own.reason.startswith(NO_TEXT)]
+        return [skip for skip in self.skipped if not skip.reason.startswith(NO_TEXT)]
 
     @property
     def rewordings(self) -> list[ScannedItem]:

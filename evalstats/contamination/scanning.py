@@ -110,13 +110,13 @@ def _count_wrapped_copies(index: Index, matches: Matches, items: Sequence[Scanne
 
 
 def _overlap(index: Index, matches: Matches, duplicates: int) -> float | None:
-    found = [
+    is_shared = [
         number in counts
         for grams, counts in ((index.words, matches.words), (index.characters, matches.characters))
         for numbers in grams.of_text
         for number in numbers.tolist()
     ]
-    return pooled_overlap(sum(found), len(found), duplicates, len(index.words.of_text))
+    return pooled_overlap(sum(is_shared), len(is_shared), duplicates, len(index.words.of_text))
 
 
 def _run_counts(items: Sequence[ScannedItem], n: int) -> tuple[RunCount, ...]:

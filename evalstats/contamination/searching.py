@@ -198,9 +198,9 @@ class _FileReader:
             return texts_in(record)
         texts = []
         for name in self.fields:
-            if found := texts_in(values_named(record, name)):
+            if in_field := texts_in(values_named(record, name)):
                 self.counts.fields.add(name)
-                texts += found
+                texts += in_field
         return texts
 
     def _skip(self, record: Any, place: Place) -> None:

@@ -42,7 +42,7 @@ def whole_files(corpus: Iterable[CorpusFile]) -> list[Shard]:
 
 def file_names(wholes: Iterable[Shard]) -> list[str]:
     """The name that each number stands for."""
-    return [name for whole in wholes for name in names_in(whole.file, whole.members)]
+    return [name for file in wholes for name in names_in(file.file, file.members)]
 
 
 def shared_out(wholes: list[Shard], workers: int) -> list[Shard]:
@@ -55,7 +55,7 @@ def shared_out(wholes: list[Shard], workers: int) -> list[Shard]:
 
 def cut(wholes: list[Shard], size: int) -> list[Shard]:
     """Split the larger files, where a line of a plain one or a member of a zip ends."""
-    return [shard for whole in wholes for shard in _split(whole, size)]
+    return [shard for file in wholes for shard in _split(file, size)]
 
 
 def _size(file: CorpusFile) -> int:
@@ -65,36 +65,36 @@ def _size(file: CorpusFile) -> int:
         return 0  # Its scan will say why.
 
 
-def _split(whole: Shard, size: int) -> list[Shard]:
+def _split(shard: Shard, size: int) -> list[Shard]:
     # An upload stays whole: each of its shards would carry a copy of all its bytes.
-    if whole.size <= size or whole.file.data is not None:
-        return [whole]
-    return _by_members(whole, size) if whole.members else _by_lines(whole, size)
+    if shard.size <= size or shard.file.data is not None:
+        return [shard]
+    return _by_members(shard, size) if shard.members else _by_lines(shard, size)
 
 
-def _by_members(whole: Shard, size: int) -> list[Shard]:
-    by_place = groupby(whole.members, lambda member: member.header_offset // size)
+def _by_members(archive: Shard, size: int) -> list[Shard]:
+    by_place = groupby(archive.members, lambda member: member.header_offset // size)
     groups = [tuple(group) for _, group in by_place]
-    starts = [0, *(group[0].header_offset for group in groups[1:]), whole.size]
-    shards, number = [], whole.number
+    starts = [0, *(group[0].header_offset for group in groups[1:]), archive.size]
+    shards, number = [], archive.number
     for group, (start, end) in zip(groups, pairwise(starts), strict=True):
-        shards.append(replace(whole, number=number, size=end - start, start=start, members=group))
+        shards.append(replace(archive, number=number, size=end - start, start=start, members=group))
         number += len(group)
     return shards
 
 
-def _by_lines(whole: Shard, size: int) -> list[Shard]:
+def _by_lines(shard: Shard, size: int) -> list[Shard]:
     try:
-        with opened(whole.file) as (stored, stream):
-            layout = recognize(stream, whole.file.name)
+        with opened(shard.file) as (stored, stream):
+            layout = recognize(stream, shard.file.name)
             if stream is not stored or not layout.splittable:
-                return [whole]
+                return [shard]
             starts = [0]
-            while starts[-1] < whole.size:
-                starts.append(min(_next_line(stream, starts[-1] + size), whole.size))
+            while starts[-1] < shard.size:
+                starts.append(min(_next_line(stream, starts[-1] + size), shard.size))
     except READ_ERRORS:
-        return [whole]
-    return [Shard(whole.file, whole.number, b - a, a, layout) for a, b in pairwise(starts)]
+        return [shard]
+    return [Shard(shard.file, shard.number, b - a, a, layout) for a, b in pairwise(starts)]
 
 
 def _next_line(stream: io.BufferedIOBase, position: int) -> int:

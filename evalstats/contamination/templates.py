@@ -66,9 +66,9 @@ def wordings(items: Sequence[EvalItem], n: int) -> list[OwnWording]:
     ]
 
 
-def _wording(tokens: list[str], own: Mask, n: int) -> OwnWording:
-    lengths = _lengths(list(compress(tokens, own.tolist())))
-    return OwnWording(tokens, own, max(n, lengths.run), lengths.fewest)
+def _wording(tokens: list[str], specific: Mask, n: int) -> OwnWording:
+    lengths = _lengths(list(compress(tokens, specific.tolist())))
+    return OwnWording(tokens, specific, max(n, lengths.run), lengths.fewest)
 
 
 def _lengths(tokens: Sequence[str]) -> _Lengths:

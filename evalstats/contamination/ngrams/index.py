@@ -83,20 +83,20 @@ class Index:
     def search(self, batch: Batch, matches: Matches) -> None:
         """Add to `matches` what a batch shares with the eval."""
         block = batch.block
-        found = {grams: grams.find(block) for grams in {self.seeds, self.words, *self.short}}
-        within = {grams: _within_texts(batch, found[grams][0], grams.n) for grams in found}
-        starts, words = found[self.words]
+        hits = {grams: grams.find(block) for grams in {self.seeds, self.words, *self.short}}
+        within = {grams: _within_texts(batch, hits[grams][0], grams.n) for grams in hits}
+        starts, words = hits[self.words]
         matches.words.update(words[within[self.words]].tolist())
         wrapped = ~within[self.words] & (starts < batch.own_tokens)
         matches.wrapped_words.update(words[wrapped].tolist())
         for grams in self.short:
-            numbers = set(found[grams][1][within[grams]].tolist())
+            numbers = set(hits[grams][1][within[grams]].tolist())
             matches.short.update((grams.n, number) for number in numbers)
         if len(self.characters):
-            own = Block(batch.texts[: batch.own_texts]) if batch.ahead else block
-            matches.characters.update(self.characters.find(own)[1].tolist())
+            counted = Block(batch.texts[: batch.own_texts]) if batch.ahead else block
+            matches.characters.update(self.characters.find(counted)[1].tolist())
 
-        starts, seeds = found[self.seeds]
+        starts, seeds = hits[self.seeds]
         unbroken = within[self.seeds]
         matches.seeds.update(seeds[unbroken].tolist())
         for start, run in self._runs(starts[unbroken], seeds[unbroken], 2, matches.runs):
@@ -107,8 +107,8 @@ class Index:
             self._follow_across_lines(batch, starts, seeds, matches)
 
         for number in self._whole_sieve.passing(block.text_hashes()[: batch.own_texts]).tolist():
-            if (whole := normalize(text := batch.texts[number])) in self._wholes:
-                matches.duplicates.setdefault(whole, Occurrence(batch.place(number), text))
+            if (normal := normalize(text := batch.texts[number])) in self._wholes:
+                matches.duplicates.setdefault(normal, Occurrence(batch.place(number), text))
 
     def _follow_across_lines(
         self, batch: Batch, starts: Positions, seeds: Positions, matches: Matches

@@ -99,13 +99,13 @@ def located_tokens(text: str) -> tuple[list[str], list[Span]]:
     """The tokens of a text, and where each stands in the text as it was written."""
     folded = text.casefold()
     if len(folded) == len(text) and unicodedata.is_normalized("NFKC", text):
-        found = list(_token_pattern(text).finditer(folded))
-        return [token[0] for token in found], [token.span() for token in found]
+        matches = list(_token_pattern(text).finditer(folded))
+        return [token[0] for token in matches], [token.span() for token in matches]
     pieces = [(fold(text[start:end]), (start, end)) for start, end in _clusters(text)]
     origins = [span for piece, span in pieces for _ in piece]
-    found = list(_token().finditer("".join(piece for piece, _ in pieces)))
-    spans = [(origins[token.start()][0], origins[token.end() - 1][1]) for token in found]
-    return [token[0] for token in found], spans
+    matches = list(_token().finditer("".join(piece for piece, _ in pieces)))
+    spans = [(origins[token.start()][0], origins[token.end() - 1][1]) for token in matches]
+    return [token[0] for token in matches], spans
 
 
 def _clusters(text: str) -> Iterator[Span]:

@@ -53,7 +53,7 @@ class Embedder:
         pieces = self._tokenizer.encode(printable(text), padding=None, truncation=_TRUNCATION)
         ids = np.array([pieces.ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        wanted = {own.name: inputs[own.name] for own in self._session.get_inputs()}
+        wanted = {port.name: inputs[port.name] for port in self._session.get_inputs()}
         output = self._session.run(None, wanted)[0]
         vector = output.reshape(-1, output.shape[-1]).mean(axis=0, dtype=np.float64)
         return vector / np.linalg.norm(vector)

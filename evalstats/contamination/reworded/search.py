@@ -62,7 +62,7 @@ def with_rewordings(
         if len(tokenize(text)) >= _FEWEST_TOKENS
         and (embed.is_multilingual or is_in_latin_letters(text))
     }
-    found: dict[str, Rewording] = {}
+    rewordings: dict[str, Rewording] = {}
     if texts := [*dict.fromkeys(questions.values())]:
         files = whole_files(corpus)
         names, words = file_names(files), RareWords(texts, sample_texts(files, scan.fields))
@@ -76,14 +76,14 @@ def with_rewordings(
                 similarity, best = _closest(text, excerpts, embed)
                 if similarity >= THRESHOLD:
                     file, line = names[best.place.file], counts.line_of(best.place)
-                    found[text] = Rewording(similarity, printable(best.text), file, line)
+                    rewordings[text] = Rewording(similarity, printable(best.text), file, line)
             report(Compared(number + 1, len(texts)))
     return replace(
         scan,
         reworded_model=Path(model).resolve().name if Path(model).is_dir() else model,
         notes=(*scan.notes, *_notes(len(asked) - len(questions), len(asked))),
         items=tuple(
-            item.matching(found.get(questions.get(position, "")))
+            item.matching(rewordings.get(questions.get(position, "")))
             for position, item in enumerate(scan.items)
         ),
     )

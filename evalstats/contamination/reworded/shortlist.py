@@ -75,7 +75,9 @@ class RareWords:
         # A window half as long again as a copy, and moved by half its width, holds most of it.
         widths = (2 ** np.ceil(np.log2(1.5 * self.lengths))).clip(_NARROWEST, _WIDEST).astype(int)
         groups = {int(width): np.flatnonzero(widths == width) for width in np.unique(widths)}
-        self._groups = [(w, own, self._questions[own].T.tocsr()) for w, own in groups.items()]
+        self._groups = [
+            (w, members, self._questions[members].T.tocsr()) for w, members in groups.items()
+        ]
         self.reach = max(groups)
 
     def no_matches(self) -> Shortlist:
@@ -99,8 +101,10 @@ class RareWords:
 
     def shares(self, question: int, parts: Block) -> NDArray[np.float64]:
         """Parts × words: the share of a question's weight that each of its words brings a part."""
-        own = self._questions[[question]]
-        return self._presence(parts)[:, own.indices].toarray() * own.data / own.data.sum()
+        weights = self._questions[[question]]
+        return (
+            self._presence(parts)[:, weights.indices].toarray() * weights.data / weights.data.sum()
+        )
 
     def _presence(self, block: Block) -> csr_array:
         at, words = self._known(block.hashes)

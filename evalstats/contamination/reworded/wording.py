@@ -67,9 +67,9 @@ def question_in(text: str, wording: OwnWording) -> str:
     spans = located_tokens(text)[1]
     starts = [0, *(start for start, _ in spans[1:]), len(text)]
     parts, position = [], 0
-    for own, group in groupby(wording.own.tolist()):
+    for is_specific, group in groupby(wording.own.tolist()):
         count = len([*group])
-        if own or count < _SHORTEST_TEMPLATE:
+        if is_specific or count < _SHORTEST_TEMPLATE:
             parts.append(text[starts[position] : starts[position + count]])
         position += count
     return "".join(parts).strip()
@@ -96,8 +96,8 @@ def number_agreement(first: str, second: str) -> float:
 
 
 def _numbers(text: str) -> set[str]:
-    found = (_NUMBER_WORDS.get(word, word) for word in _NUMBER.findall(fold(text)))
-    return {word.replace(",", "").removesuffix(".00") for word in found if word[0].isdigit()}
+    words = (_NUMBER_WORDS.get(word, word) for word in _NUMBER.findall(fold(text)))
+    return {word.replace(",", "").removesuffix(".00") for word in words if word[0].isdigit()}
 
 
 def is_in_latin_letters(text: str) -> bool:

@@ -61,7 +61,7 @@ def _runs(source: Source, board: Source | None, options: ReadOptions) -> Iterato
             sides = {second: (won, "output_2", "output_1")}
             if first in options.runs:
                 sides.setdefault(first, (1 - won, "output_1", "output_2"))
-            for name, (score, own, other) in sides.items():
+            for name, (score, side, other) in sides.items():
                 if name not in builders:
                     builders[name] = RunBuilder("alpaca-eval", [source], _FIELDS)
                 record = builders[name].add(
@@ -69,7 +69,7 @@ def _runs(source: Source, board: Source | None, options: ReadOptions) -> Iterato
                     # Win rates against different references are not comparable.
                     task=f"against {reference}",
                     input=annotation["instruction"],
-                    output=annotation.get(own),
+                    output=annotation.get(side),
                     expected=None if first in options.runs else annotation.get(other),
                 )
                 builders[name].score(record, _WIN_RATE, score)

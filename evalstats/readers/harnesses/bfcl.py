@@ -69,15 +69,15 @@ def _read(sources: Sequence[Source], options: ReadOptions) -> list[Run]:
     answer_files = [source for source in sources if _is_answers(source)]
     runs = []
     for place in dict.fromkeys(_model_folder(category.source) for category in categories):
-        own = [category for category in categories if _model_folder(category.source) == place]
-        answers = [_answers(category, answer_files) for category in own]
+        of_model = [category for category in categories if _model_folder(category.source) == place]
+        answers = [_answers(category, answer_files) for category in of_model]
         # A category with no failure does not name its model.
-        model = next((c.model for c in own if c.model), place.rpartition("/")[2])
-        for category, found in zip(own, answers, strict=True):
+        model = next((c.model for c in of_model if c.model), place.rpartition("/")[2])
+        for category, answer_file in zip(of_model, answers, strict=True):
             name = category.model or model
             runs.append(
-                _by_item(category, *found, name)
-                if found and all(answers)
+                _by_item(category, *answer_file, name)
+                if answer_file and all(answers)
                 else _by_total(category, name)
             )
     return runs
@@ -154,8 +154,8 @@ def _answers(category: _Category, files: list[Source]) -> tuple[Source, dict[str
             # The conversations that fill an agent's memory are not scored.
             if "_prereq" not in (item := identifier(line.get("id", place))):
                 answers[item] = (place, line)
-    whole = len(answers) == category.total == category.correct + len(category.failures)
-    return (source, answers) if whole and category.failures.keys() <= answers.keys() else None
+    is_complete = len(answers) == category.total == category.correct + len(category.failures)
+    return (source, answers) if is_complete and category.failures.keys() <= answers.keys() else None
 
 
 def _by_item(category: _Category, source: Source, answers: dict[str, Any], model: str) -> Run:

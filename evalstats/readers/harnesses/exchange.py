@@ -26,14 +26,14 @@ class Exchange:
     def of(cls, sent: Sequence[Any], following: Sequence[Any]) -> Self:
         """Only what follows the prompt is counted, since few-shot replies are not the model's."""
         messages = [*sent, *following]
-        prompt, own = read_messages(sent), read_messages(following)
-        faults = read_messages(messages).faults if prompt.faults or own.faults else []
-        turns = len(own.by(ASSISTANT))
-        is_dialogue = len(prompt.turns) > 1 or turns > 1 or own.tool_calls > 0 or faults
+        prompt, reply = read_messages(sent), read_messages(following)
+        faults = read_messages(messages).faults if prompt.faults or reply.faults else []
+        turns = len(reply.by(ASSISTANT))
+        is_dialogue = len(prompt.turns) > 1 or turns > 1 or reply.tool_calls > 0 or faults
         return cls(
             transcript=text(messages) if is_dialogue else "",
             turns=turns,
-            tool_calls=own.tool_calls,
-            last_words=["", *own.said(ASSISTANT)][-1],
+            tool_calls=reply.tool_calls,
+            last_words=["", *reply.said(ASSISTANT)][-1],
             fault=faults[0] if faults else "",
         )

@@ -144,11 +144,11 @@ def _runs(trials: list[_Trial], summary: Source | None, logs: list[Source]) -> I
     """A run for each agent and model of one job."""
     agents = dict.fromkeys(trial.agent for trial in trials)
     for agent in agents:
-        own = [trial for trial in trials if trial.agent == agent]
-        files = dict.fromkeys([*(trial.source for trial in own), *filter(None, [summary])])
+        of_agent = [trial for trial in trials if trial.agent == agent]
+        files = dict.fromkeys([*(trial.source for trial in of_agent), *filter(None, [summary])])
         builder = RunBuilder("harbor", list(files), _FIELDS)
-        names = list(dict.fromkeys(name for trial in own for name in trial.rewards))
-        _add_all(builder, own, names or [_MAIN_REWARD])
+        names = list(dict.fromkeys(name for trial in of_agent for name in trial.rewards))
+        _add_all(builder, of_agent, names or [_MAIN_REWARD])
         if summary:
             job = summary.json()
             builder.stated += _means(job, agent, names)

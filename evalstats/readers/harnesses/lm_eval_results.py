@@ -60,7 +60,7 @@ class TaskResults:
         for _, rate, error in self.figures:
             if 0 < rate < 1 and error > 1e-5:
                 count = rate * (1 - rate) / error**2 + 1
-                if all(math.isclose(own, round(own)) for own in (count, rate * count)):
+                if all(math.isclose(figure, round(figure)) for figure in (count, rate * count)):
                     return round(count)
         return None
 
@@ -134,7 +134,7 @@ def implied_totals(files: Collection[ResultsFile]) -> dict[str, int]:
         for name, task in file.tasks.items():
             if count := task.implied_items:
                 implied[name].add(count)
-    return {name: own.pop() for name, own in implied.items() if len(own) == 1}
+    return {name: counts.pop() for name, counts in implied.items() if len(counts) == 1}
 
 
 def totals_run(results: ResultsFile, options: ReadOptions, usual: Mapping[str, int]) -> Run:

@@ -85,8 +85,8 @@ def _read_pairs(source: Source, options: ReadOptions) -> list[Run]:
                 vote = _vote_for_first(line) if first else -_vote_for_first(line)
                 votes[_item(line)].append((vote, line, "A" if first else "B"))
             builder.used(source)
-        for own in votes.values():
-            _add_votes(builder, own)
+        for item_votes in votes.values():
+            _add_votes(builder, item_votes)
         games = (game for item in votes.values() for _, line, _ in item for game in _games(line))
         builder.notes += position_notes(source.name, games)
         shared_lines = f"{source.name} ({source.input_file.sha256[:12]})"

@@ -30,23 +30,23 @@ class RunHeading(NamedTuple):
 
 def run_names(headings: Sequence[RunHeading]) -> list[str]:
     """The providers, if they tell the runs apart; otherwise with the prompts' labels."""
-    providers = [own.provider for own in headings]
+    providers = [heading.provider for heading in headings]
     if all(providers) and len(set(providers)) == len(providers):
         return providers
-    return numbered_apart([_joined(own.provider, own.label) for own in headings])
+    return numbered_apart([_joined(heading.provider, heading.label) for heading in headings])
 
 
 def shown_names(headings: Sequence[RunHeading]) -> list[str]:
     """The same, with "Prompt 1" for a label that may quote its prompt."""
-    labels = [*dict.fromkeys(own.label for own in headings)]
-    one_provider = len({own.provider for own in headings}) == 1 < len(headings)
+    labels = [*dict.fromkeys(heading.label for heading in headings)]
+    one_provider = len({heading.provider for heading in headings}) == 1 < len(headings)
     return run_names(
         [
             RunHeading(
-                "" if one_provider and own.may_quote else own.provider,
-                f"Prompt {labels.index(own.label) + 1}" if own.may_quote else own.label,
+                "" if one_provider and heading.may_quote else heading.provider,
+                f"Prompt {labels.index(heading.label) + 1}" if heading.may_quote else heading.label,
             )
-            for own in headings
+            for heading in headings
         ]
     )
 
@@ -54,7 +54,7 @@ def shown_names(headings: Sequence[RunHeading]) -> list[str]:
 def shown_titles(titles: Sequence[str]) -> list[str]:
     """The shown names for headings as the CSV export writes them: "[provider] label"."""
     headings = [*map(_heading, titles)]
-    quoting = any(own.may_quote for own in headings)
+    quoting = any(heading.may_quote for heading in headings)
     return shown_names(headings) if quoting else numbered_apart(titles)
 
 
@@ -69,8 +69,8 @@ def numbered_apart(names: Sequence[str]) -> list[str]:
 
 
 def _heading(title: str) -> RunHeading:
-    found = re.fullmatch(r'\[([^][{"\n]+)\] (.*)', title, re.DOTALL)
-    return RunHeading(found[1], found[2]) if found else RunHeading("", title)
+    match = re.fullmatch(r'\[([^][{"\n]+)\] (.*)', title, re.DOTALL)
+    return RunHeading(match[1], match[2]) if match else RunHeading("", title)
 
 
 def _joined(provider: str, label: str) -> str:

@@ -94,8 +94,8 @@ def folder(source: Source) -> str:
 
 def timestamp(source: Source) -> str:
     """The time in a file's name, which it shares with its companions, or "" if there is none."""
-    found = _TIMESTAMP.search(source.name.rpartition("/")[2])
-    return found[0] if found else ""
+    match = _TIMESTAMP.search(source.name.rpartition("/")[2])
+    return match[0] if match else ""
 
 
 def _first_object(source: Source) -> dict[str, Any]:

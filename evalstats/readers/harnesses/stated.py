@@ -48,14 +48,16 @@ def mismatches(run: Run, figures: Sequence[Stated]) -> list[Note]:
     for figure in figures:
         task, metric = figure.task, figure.metric
         lines = of_metric.get(metric) if task is None else of_row.get((task, metric))
-        found: float | None = None
+        recomputed: float | None = None
         if figure.how == "attempts":
-            found = None if figure.value == len(run.records) else len(run.records)
+            recomputed = None if figure.value == len(run.records) else len(run.records)
         elif lines is not None and run.metrics[metric].item_mean:
-            found = _disagreeing(figure, scores.take(lines))
-        if found is not None:
+            recomputed = _disagreeing(figure, scores.take(lines))
+        if recomputed is not None:
             what = _WORDING[figure.how].format(metric) + (f" in {task}" if task else "")
-            differences.append(f"{what} ({_short(figure.value)} stated, {_short(found)} found)")
+            differences.append(
+                f"{what} ({_short(figure.value)} stated, {_short(recomputed)} found)"
+            )
     if not differences:
         return []
     words = (
@@ -68,12 +70,12 @@ def mismatches(run: Run, figures: Sequence[Stated]) -> list[Note]:
 
 def _disagreeing(figure: Stated, scores: pd.DataFrame) -> float | None:
     """Our value, if it differs whether errors are left out or, as harnesses may do, made zeros."""
-    found = _recomputed(figure, scores)
+    recomputed = _recomputed(figure, scores)
     values = [figure.value, figure.value / 100] if figure.maybe_percent else [figure.value]
-    for ours in (found, _recomputed(figure, scores.fillna({"score": 0}))):
+    for ours in (recomputed, _recomputed(figure, scores.fillna({"score": 0}))):
         if any(math.isclose(value, ours, rel_tol=1e-6, abs_tol=5e-5) for value in values):
             return None
-    return found
+    return recomputed
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -93,9 +93,9 @@ def _tau2_run(source: Source, files: dict[tuple[str, str], Source]) -> Run:
     tasks = {identifier(task["id"]): task for task in listing(results.get("tasks"))}
     entries = listing(results.get("simulations") or results.get("simulation_index"))
     place = posixpath.join(folder(source), _SIMULATIONS)
-    own = [files.pop((place, entry.get("id")), None) for entry in entries]
-    builder = RunBuilder("tau-bench", [source, *filter(None, own)], _TAU2_FIELDS)
-    for position, (entry, file) in enumerate(zip(entries, own, strict=True), start=1):
+    simulation_files = [files.pop((place, entry.get("id")), None) for entry in entries]
+    builder = RunBuilder("tau-bench", [source, *filter(None, simulation_files)], _TAU2_FIELDS)
+    for position, (entry, file) in enumerate(zip(entries, simulation_files, strict=True), start=1):
         with located(file) if file else located(source, f"simulation {position}"):
             simulation = file.json() if file else entry
             task = tasks.get(identifier(simulation["task_id"]), {})

@@ -60,9 +60,11 @@ def _run(source: Source, others: list[Source]) -> Run:
     metadata = [s for s in others if folder(s) == folder(source) and _is_metadata(s)]
     builder = RunBuilder("terminal-bench", [source, *metadata], _FIELDS)
     name = None
-    for own in metadata:
-        with located(own):
-            name = agent_name(own.json()["agent_name"], own.json().get("model_name"))
+    for settings_file in metadata:
+        with located(settings_file):
+            name = agent_name(
+                settings_file.json()["agent_name"], settings_file.json().get("model_name")
+            )
     with located(source):
         results = source.json()
         for position, trial in enumerate(listing(results["results"]), start=1):

@@ -44,7 +44,7 @@ def corpus_files(
     paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
 ) -> list[CorpusFile]:
     """List the given files and those in the given folders, each once, leaving out hidden ones."""
-    found: dict[str, CorpusFile] = {}
+    by_real_path: dict[str, CorpusFile] = {}
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path of the training text.")
@@ -52,8 +52,8 @@ def corpus_files(
         if not files:
             raise InputError(f"The folder {path} has no files. Choose one with training text.")
         for file in files:
-            found.setdefault(os.path.realpath(file), CorpusFile(file))
-    return list(found.values())
+            by_real_path.setdefault(os.path.realpath(file), CorpusFile(file))
+    return list(by_real_path.values())
 
 
 def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:

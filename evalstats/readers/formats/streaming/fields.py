@@ -46,8 +46,8 @@ def values_named(record: Any, name: str) -> list[Any]:
     level = [record]
     while level:
         objects = [part for part in level if isinstance(part, dict)]
-        if found := [v for part in objects for k, v in part.items() if _field_key(k) == key]:
-            return found
+        if values := [v for part in objects for k, v in part.items() if _field_key(k) == key]:
+            return values
         lists = [part for part in level if isinstance(part, list)]
         level = [v for part in objects for v in part.values()] + [v for part in lists for v in part]
     outer, dot, inner = name.partition(".")
