@@ -14,7 +14,8 @@ from pyarrow import parquet
 
 from evalstats.contamination import CorpusFile, EvalItem, scan
 from evalstats.errors import InputError
-from evalstats.readers.io.source import Source, zipfile
+from evalstats.readers.io.source import Source
+from evalstats.readers.io.unpack import zipfile
 from evalstats.readers.read import read_runs
 from evalstats.workspace.saved import open_review
 from tests.readers.reading import as_bytes, ods, xlsx, zipped

@@ -13,7 +13,7 @@ from evalstats.errors import InputError
 
 if TYPE_CHECKING:
     from evalstats.contamination import Scan
-    from evalstats.contamination.reworded.steps import SearchProgress
+    from evalstats.contamination.parallel import SearchProgress
     from evalstats.model.run import Run
     from evalstats.workspace.screening import Screening
 

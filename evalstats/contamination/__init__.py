@@ -1,7 +1,6 @@
 """Which eval items also occur in training text."""
 
-from evalstats.contamination.ngrams.overlap import Overlap, contamination_overlap
-from evalstats.contamination.ngrams.text import text_hash
+from evalstats.contamination.ngrams.text import Overlap, contamination_overlap, text_hash
 from evalstats.contamination.parallel import Progress
 from evalstats.contamination.results import (
     EvalItem,
@@ -16,7 +15,7 @@ from evalstats.contamination.results import (
     Status,
 )
 from evalstats.contamination.scanning import scan
-from evalstats.readers.formats.streaming.corpus import CorpusFile, corpus_files
+from evalstats.readers.streaming.corpus import CorpusFile, corpus_files
 
 __all__ = [
     "CorpusFile",

@@ -13,15 +13,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from evalstats.contamination.searching import Found, ScanCounts, Searcher, search_shard
-from evalstats.contamination.shards import Shard
+from evalstats.contamination.searching import MatchesT, ScanCounts, Searcher, Shard, search_shard
 from evalstats.errors import InputError
-from evalstats.readers.formats.streaming.corpus import CorpusFile
+from evalstats.readers.streaming.corpus import CorpusFile
 
 _REPORT_SECONDS = 0.1
 _CONNECT_SECONDS = 15
+
+_scan_in_worker: Callable[[Shard], ScanCounts[Any]]
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class _ProgressMeter:
 
 
 @dataclass(frozen=True)
-class Workforce:
+class Executor:
     """Who searches: so many processes here, or the workers of a Dask scheduler."""
 
     workers: int = 1
@@ -66,11 +67,11 @@ class Workforce:
 
     def search(
         self,
-        searcher: Searcher[Found],
+        searcher: Searcher[MatchesT],
         fields: Sequence[str],
         shards_for: Callable[[int], list[Shard]],
         report: Callable[[Progress], None] | None,
-    ) -> ScanCounts[Found]:
+    ) -> ScanCounts[MatchesT]:
         """Search the shards that `shards_for` makes for the number of workers."""
         counts = ScanCounts(searcher.no_matches())
         for part in (
@@ -83,12 +84,12 @@ class Workforce:
 
 
 def _locally(
-    searcher: Searcher[Found],
+    searcher: Searcher[MatchesT],
     fields: Sequence[str],
     shards: Sequence[Shard],
     workers: int,
     report: Callable[[Progress], None] | None,
-) -> Iterator[ScanCounts[Found]]:
+) -> Iterator[ScanCounts[MatchesT]]:
     """Yield the counts of each shard, as it is finished."""
     meter = _ProgressMeter(shards, report)
     if min(workers, len(shards)) > 1:
@@ -97,18 +98,18 @@ def _locally(
 
 
 def _in_processes(
-    searcher: Searcher[Found],
+    searcher: Searcher[MatchesT],
     fields: Sequence[str],
     shards: Sequence[Shard],
     workers: int,
     meter: _ProgressMeter,
-) -> Iterator[ScanCounts[Found]]:
+) -> Iterator[ScanCounts[MatchesT]]:
     # A fork starts at once and shares the searcher, but is safe only without other threads.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
     done, abandoned = context.Value("q", 0), context.Event()
     waiting = iter(sorted(shards, key=lambda shard: -shard.size))
-    running: set[Future[ScanCounts[Found]]] = set()
+    running: set[Future[ScanCounts[MatchesT]]] = set()
     with ProcessPoolExecutor(workers, context, _start, (searcher, fields, done, abandoned)) as pool:
         try:
             while True:
@@ -126,9 +127,6 @@ def _in_processes(
             ) from error
         finally:
             abandoned.set()  # Or an interrupted scan would wait for shards that may take hours.
-
-
-_scan_in_worker: Callable[[Shard], ScanCounts[Any]]
 
 
 def _start(searcher: Searcher[Any], fields: Sequence[str], done: Any, abandoned: Any) -> None:
@@ -155,12 +153,12 @@ def _scan(shard: Shard) -> ScanCounts[Any]:
 
 
 def _on_cluster(
-    searcher: Searcher[Found],
+    searcher: Searcher[MatchesT],
     fields: Sequence[str],
     shards_for: Callable[[int], list[Shard]],
     scheduler: str,
     report: Callable[[Progress], None] | None,
-) -> Iterator[ScanCounts[Found]]:
+) -> Iterator[ScanCounts[MatchesT]]:
     """Yield each shard's counts from Dask workers, which must see the files at the same paths."""
     with _connect(scheduler) as client:
         from distributed import as_completed
@@ -220,3 +218,14 @@ def _connect(scheduler: str) -> Any:
 
 def _absolute(file: CorpusFile) -> CorpusFile:
     return replace(file, path=Path(file.path).absolute()) if file.data is None else file
+
+
+class ComparisonProgress(NamedTuple):
+    """So many questions of a total have been set beside their shortlists."""
+
+    done: int
+    total: int
+
+
+SearchProgress = Progress | ComparisonProgress
+"""The corpus is read first, and then the questions are compared."""

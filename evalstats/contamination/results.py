@@ -1,18 +1,29 @@
-"""What a scan is given, and what it finds."""
+"""What a scan is given, what it finds, and the JSON form in which that is saved.
 
+The fields of `Scan` and of its parts are the keys in users' files, so none is ever renamed, and a
+new one needs a default. Flags and status are loaded as saved, whatever today's thresholds.
+"""
+
+import json
+import sys
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 
-from evalstats.contamination import saved
-from evalstats.contamination.ngrams.text import Span
+from evalstats.contamination.ngrams.text import text_hash
+from evalstats.errors import InputError
 from evalstats.model.notes import Note
 
 Flag = Literal["leaked", "partial", "template", "clean", "unscreened"]
 Status = Literal["not_screened", "low", "inspect", "stop"]
 
+_Count = Annotated[int, msgspec.Meta(ge=0, le=sys.maxsize)]
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+_Spans = tuple[tuple[_Count, _Count], ...]
+
+_SCHEMA = 1
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_TEXT = "it has no text"
 """How the reason starts for a record that was read, and left out as empty."""
@@ -38,20 +49,20 @@ class Passage:
     """
 
     file: str
-    line: int
+    line: _Count
     text: str
-    spans: tuple[Span, ...]
-    item_spans: tuple[Span, ...]
+    spans: _Spans
+    item_spans: _Spans
 
 
 @dataclass(frozen=True)
 class Rewording:
     """Training text that seems to be an item in other words, with a `similarity` of up to 1."""
 
-    similarity: float
+    similarity: _Share
     text: str
     file: str
-    line: int
+    line: _Count
 
 
 @dataclass(frozen=True)
@@ -71,15 +82,15 @@ class ScannedItem:
     item: str
     text: str
     text_hash: str
-    covered: float | None
-    longest_match: int
+    covered: _Share | None
+    longest_match: _Count
     flag: Flag
     duplicate: bool
     passage: Passage | None
     reworded: Rewording | None = None
     confirmed: bool | None = None
 
-    def matching(self, match: Rewording | None) -> Self:
+    def with_rewording(self, match: Rewording | None) -> Self:
         """With this match. What the user said holds for as long as the matched text is the same."""
         same = match and self.reworded and match.text == self.reworded.text
         return replace(self, reworded=match, confirmed=self.confirmed if same else None)
@@ -90,20 +101,21 @@ class SharedGram:
     """An n-gram on both sides. `items` are the positions in `Scan.items` of those that hold it."""
 
     text: str
-    items: tuple[int, ...]
-    train_count: int
+    items: tuple[_Count, ...]
+    train_count: _Count
+    eval_items: _Count = 0
+    """How many items hold it."""
 
-    @property
-    def eval_items(self) -> int:
-        return len(self.items)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "eval_items", len(self.items))  # The first release saved none.
 
 
 @dataclass(frozen=True)
 class RunCount:
     """How many items share a run of at least `tokens` tokens with the training text."""
 
-    tokens: int
-    items: int
+    tokens: _Count
+    items: _Count
 
 
 @dataclass(frozen=True)
@@ -112,8 +124,8 @@ class Skipped:
 
     file: str
     reason: str
-    records: int | None
-    line: int | None
+    records: _Count | None
+    line: _Count | None
 
 
 @dataclass(frozen=True)
@@ -129,17 +141,17 @@ class Scan:
             every item in all the text, though an earlier search may have left some matches.
     """
 
-    n: int
+    n: Annotated[int, msgspec.Meta(ge=1, le=sys.maxsize)]
     status: Status
-    overlap: float | None
-    exact_duplicates: int
-    eval_items: int
-    items_with_shared_grams: int
+    overlap: _Share | None
+    exact_duplicates: _Count
+    eval_items: _Count
+    items_with_shared_grams: _Count
     notes: tuple[Note, ...]
     fields: tuple[str, ...]
-    files: int
-    size: int
-    documents: int
+    files: _Count
+    size: _Count
+    documents: _Count
     skipped: tuple[Skipped, ...]
     run_counts: tuple[RunCount, ...]
     shared: tuple[SharedGram, ...]
@@ -157,7 +169,7 @@ class Scan:
         matched = [(item.reworded.similarity, item) for item in self.items if item.reworded]
         return [item for _, item in sorted(matched, key=lambda pair: -pair[0])]
 
-    def confirming(self, text_hashes: Collection[str], confirmed: bool | None) -> Self:
+    def with_confirmation(self, text_hashes: Collection[str], confirmed: bool | None) -> Self:
         """With the user's word on the reworded matches of these texts."""
         items = (
             replace(item, confirmed=confirmed)
@@ -169,76 +181,75 @@ class Scan:
 
     def to_dict(self) -> dict[str, Any]:
         """The scan as JSON values. They include the eval's texts and excerpts of the corpus."""
-        record = saved.SavedScan(
-            schema=1,
-            n=self.n,
-            status=self.status,
-            overlap=self.overlap,
-            exact_duplicates=self.exact_duplicates,
-            eval_items=self.eval_items,
-            items_with_shared_grams=self.items_with_shared_grams,
-            notes=[saved.SavedScanNote(note.code, note.text) for note in self.notes],
-            fields=list(self.fields),
-            files=self.files,
-            size=self.size,
-            documents=self.documents,
-            skipped=[saved.SavedSkip(s.file, s.reason, s.records, s.line) for s in self.skipped],
-            run_counts=[saved.SavedRunCount(c.tokens, c.items) for c in self.run_counts],
-            shared=[
-                saved.SavedGram(gram.text, list(gram.items), gram.train_count, gram.eval_items)
-                for gram in self.shared
-            ],
-            items=list(map(_saved_item, self.items)),
-            reworded_model=self.reworded_model,
-        )
-        data: dict[str, Any] = msgspec.to_builtins(record)
+        text = json.dumps({"schema": _SCHEMA, **asdict(self)})  # Tuples become lists.
+        data: dict[str, Any] = json.loads(text)
         return data
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
         """Read what `to_dict` wrote, refusing a scan that is damaged or from a newer version."""
-        record = saved.checked_scan(data)
-        return cls(
-            n=record.n,
-            status=record.status,
-            overlap=record.overlap,
-            exact_duplicates=record.exact_duplicates,
-            eval_items=record.eval_items,
-            items_with_shared_grams=record.items_with_shared_grams,
-            notes=tuple(Note(note.code, note.text) for note in record.notes),
-            fields=tuple(record.fields),
-            files=record.files,
-            size=record.size,
-            documents=record.documents,
-            skipped=tuple(Skipped(s.file, s.reason, s.records, s.line) for s in record.skipped),
-            run_counts=tuple(RunCount(c.tokens, c.items) for c in record.run_counts),
-            shared=tuple(SharedGram(g.text, tuple(g.items), g.train_count) for g in record.shared),
-            items=tuple(map(_loaded_item, record.items)),
-            reworded_model=record.reworded_model,
+        schema = data.get("schema") if isinstance(data, dict) else None
+        if type(schema) is int and schema > _SCHEMA:
+            raise InputError("This scan was saved by a newer evalstats. Upgrade to open it.")
+        if type(schema) is not int or schema != _SCHEMA or not data.keys() & {"shared", "overlap"}:
+            raise InputError(
+                "This is not a saved scan. Choose the output of `evalstats contamination --json`."
+            )
+        try:
+            scan = msgspec.convert(data, cls)
+            _check_consistency(scan)
+        except (msgspec.ValidationError, ValueError) as error:
+            raise InputError(
+                f"This saved scan is damaged: {error}. "
+                "Save it again with `evalstats contamination --json`."
+            ) from error
+        return scan
+
+
+def _check_consistency(scan: Scan) -> None:
+    """Raise ValueError unless a loaded scan's counts, hashes and positions fit each other."""
+    for position, item in enumerate(scan.items):
+        quote = item.passage
+        _require(
+            f"$.items[{position}]",
+            text_hash=item.text_hash == text_hash(item.text),
+            confirmed=item.confirmed is None or item.reworded is not None,
+            passage=not quote
+            or (_in_order(quote.spans, quote.text) and _in_order(quote.item_spans, item.text)),
         )
+    holders = {position for gram in scan.shared for position in gram.items}
+    _require(
+        "$",
+        eval_items=scan.eval_items == len(scan.items),
+        exact_duplicates=scan.exact_duplicates == sum(item.duplicate for item in scan.items),
+        shared=max(holders, default=-1) < len(scan.items),
+        items_with_shared_grams=scan.items_with_shared_grams == len(holders),
+        run_counts=all(count.items <= len(scan.items) for count in scan.run_counts),
+    )
 
 
-def _saved_item(item: ScannedItem) -> saved.SavedScanItem:
-    passage = None
-    if quote := item.passage:
-        spans = ([*map(list, spans)] for spans in (quote.spans, quote.item_spans))
-        passage = saved.SavedPassage(quote.file, quote.line, quote.text, *spans)
-    identity = item.task, item.item, item.text, item.text_hash
-    findings = item.covered, item.longest_match, item.flag, item.duplicate
-    match = None
-    if own := item.reworded:
-        match = saved.SavedRewording(own.similarity, own.text, own.file, own.line)
-    return saved.SavedScanItem(*identity, *findings, passage, match, item.confirmed)
+def _in_order(spans: _Spans, text: str) -> bool:
+    edges = [edge for span in spans for edge in span] + [len(text)]
+    return edges == sorted(edges)
 
 
-def _loaded_item(item: saved.SavedScanItem) -> ScannedItem:
-    passage = None
-    if quote := item.passage:
-        spans = (tuple((a, b) for a, b in spans) for spans in (quote.spans, quote.item_spans))
-        passage = Passage(quote.file, quote.line, quote.text, *spans)
-    identity = item.task, item.item, item.text, item.text_hash
-    findings = item.covered, item.longest_match, item.flag, item.duplicate
-    match = None
-    if own := item.reworded:
-        match = Rewording(own.similarity, own.text, own.file, own.line)
-    return ScannedItem(*identity, *findings, passage, match, item.confirmed)
+def _require(place: str, **agrees: bool) -> None:
+    for name, holds in agrees.items():
+        if not holds:
+            raise ValueError(f"{name} does not fit the rest - at `{place}`")
+
+
+def with_earlier_rewordings(scan: Scan, earlier: Scan) -> Scan:
+    """A scan with the matches of an `earlier` one, whose training text it has read too."""
+    known = {item.text_hash: item for item in earlier.items if item.flag != "leaked"}
+    asked = {item.text_hash for item in scan.items if item.flag != "leaked"}
+    items = tuple(
+        replace(item, reworded=old.reworded, confirmed=old.confirmed)
+        if item.flag != "leaked" and (old := known.get(item.text_hash))
+        else item
+        for item in scan.items
+    )
+    if asked != known.keys() or not earlier.reworded_model:
+        return replace(scan, items=items)
+    notes = (*scan.notes, *(note for note in earlier.notes if note.code == "rewording_unchecked"))
+    return replace(scan, items=items, notes=notes, reworded_model=earlier.reworded_model)

@@ -1,22 +1,27 @@
 """Scanning a corpus for an eval's items."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
+from typing import Any
 
-from evalstats.contamination.caveats import check_fields, corpus_notes, item_notes, skipped_in
 from evalstats.contamination.flags import Flagger, shared_grams, status_of
 from evalstats.contamination.ngrams.index import Index, Matches
-from evalstats.contamination.ngrams.overlap import pooled_overlap
-from evalstats.contamination.ngrams.text import check_gram_length
-from evalstats.contamination.parallel import Progress, Workforce
-from evalstats.contamination.results import EvalItem, RunCount, Scan, ScannedItem
-from evalstats.contamination.searching import ScanCounts
-from evalstats.contamination.shards import file_names, shared_out, whole_files
-from evalstats.contamination.templates import OwnWording, wordings
-from evalstats.readers.formats.streaming.corpus import CorpusFile
-from evalstats.readers.formats.streaming.fields import field_names
+from evalstats.contamination.ngrams.text import check_gram_length, pooled_overlap
+from evalstats.contamination.parallel import Executor, Progress
+from evalstats.contamination.results import EvalItem, RunCount, Scan, ScannedItem, Skipped
+from evalstats.contamination.searching import (
+    ScanCounts,
+    file_names,
+    file_shards,
+    shards_for_workers,
+)
+from evalstats.contamination.templates import ItemWording, item_wordings
+from evalstats.errors import InputError
+from evalstats.model.notes import Note, counted, listed
+from evalstats.readers.streaming.corpus import CorpusFile
+from evalstats.readers.streaming.records import field_names
 
 _RUN_LENGTHS = (5, 8, 13, 20, 30, 50)
 
@@ -46,24 +51,24 @@ def scan(
         progress: Called on the caller's thread as the scan advances.
     """
     check_gram_length(n)
-    workforce = Workforce(workers, scheduler)
+    executor = Executor(workers, scheduler)
     n, fields = int(n), field_names(fields)
-    files = whole_files(corpus)
+    files = file_shards(corpus)
     given = list(items)
     kept = [item for item in given if item.text.strip()]
-    worded = wordings(kept, n)
+    worded = item_wordings(kept, n)
     quoted = min(wording.needed or wording.run for wording in worded) if worded else n
     index = Index([item.text for item in kept], n, quoted)
-    counts = workforce.search(index, fields, partial(shared_out, files), progress)
+    counts = executor.search(index, fields, partial(shards_for_workers, files), progress)
 
     names = file_names(files)
     check_fields(counts, fields, names)
-    scanned = _flagged(kept, worded, index, counts, names)
+    scanned = _flag_items(kept, worded, index, counts, names)
     _count_wrapped_copies(index, counts.matches, scanned)
     duplicates = sum(item.duplicate for item in scanned)
     overlap = _overlap(index, counts.matches, duplicates) if counts.documents else None
     shared = shared_grams(index, counts.matches, scanned)
-    skipped = skipped_in(counts, names)
+    skipped = list_skipped(counts, names)
     return Scan(
         n=n,
         status=status_of(overlap, scanned),
@@ -86,9 +91,9 @@ def scan(
     )
 
 
-def _flagged(
+def _flag_items(
     items: list[EvalItem],
-    worded: list[OwnWording],
+    worded: list[ItemWording],
     index: Index,
     counts: ScanCounts[Matches],
     names: list[str],
@@ -96,7 +101,7 @@ def _flagged(
     flagger = Flagger(
         index, counts.matches, lambda place: (names[place.file], counts.line_of(place))
     )
-    scanned = tuple(map(flagger.flagged, range(len(items)), items, worded))
+    scanned = tuple(map(flagger.flag_item, range(len(items)), items, worded))
     if not counts.documents:
         return tuple(replace(item, covered=None, flag="unscreened") for item in scanned)
     return scanned
@@ -124,3 +129,67 @@ def _run_counts(items: Sequence[ScannedItem], n: int) -> tuple[RunCount, ...]:
         RunCount(length, sum(item.longest_match >= length for item in items))
         for length in sorted({n, *_RUN_LENGTHS})
     )
+
+
+def list_skipped(counts: ScanCounts[Any], names: Sequence[str]) -> tuple[Skipped, ...]:
+    files = [Skipped(names[n], reason, None, None) for n, reason in sorted(counts.failures.items())]
+    records = [
+        Skipped(names[n], reason, count, counts.line_of(counts.first_skipped[n, reason]))
+        for (n, reason), count in sorted(counts.skipped.items())
+    ]
+    return (*files, *records)
+
+
+def check_fields(counts: ScanCounts[Any], fields: Sequence[str], names: Sequence[str]) -> None:
+    """Refuse a choice of fields that leaves out every record that has fields."""
+    if counts.other_fields and not counts.fields:
+        place = min(counts.other_fields)
+        raise InputError(
+            f"No training record has text in a field named {' or '.join(fields)}. "
+            f"{names[place.file]} has {listed(counts.other_fields[place], most=12)}: "
+            "choose from those as well, or choose no field to scan them all."
+        )
+
+
+def corpus_notes(
+    counts: ScanCounts[Any], skipped: Sequence[Skipped], fields: Sequence[str], names: Sequence[str]
+) -> Iterator[Note]:
+    if not counts.documents:
+        yield Note("no_training_text", "No training text was read, so nothing was screened.")
+    if files := [f"{s.file} ({s.reason})" for s in skipped if s.records is None]:
+        yield Note(
+            "skipped_files",
+            f"The scan is incomplete: {counted(len(files), 'file')} could not be read to the end: "
+            f"{listed(files)}.",
+        )
+    if records := [s for s in skipped if s.records]:
+        firsts = [f"{s.file}, line {s.line:,} ({s.reason})" for s in records]
+        count = counted(sum(s.records or 0 for s in records), "record")
+        yield Note(
+            "skipped_records", f"The scan is incomplete: it skipped {count}. See {listed(firsts)}."
+        )
+    if absent := [name for name in fields if name not in counts.fields]:
+        yield Note(
+            "missing_field",
+            f"No training record has text in a field named {' or '.join(absent)}."
+            + ("" if counts.fields or not counts.documents else " Plain text was scanned whole."),
+        )
+    if recoded := [names[number] for number in sorted(+counts.recoded)]:
+        yield Note(
+            "not_utf8",
+            f"Some text in {listed(recoded)} is not UTF-8 and was read as Western European. "
+            "If it is in another script, save it as UTF-8 and scan again.",
+        )
+
+
+def item_notes(items: Sequence[ScannedItem], blank: int, *, scanned: bool) -> Iterator[Note]:
+    if blank:
+        yield Note("blank_items", f"The scan left out {counted(blank, 'eval item')} with no text.")
+    elif not items:
+        yield Note("no_eval_text", "The eval has no text, so nothing was screened.")
+    if scanned and (short := sum(item.flag == "unscreened" for item in items)):
+        yield Note(
+            "unscreened_items",
+            f"{short:,} of {counted(len(items), 'eval item')} had too little wording of their own "
+            "to be screened one by one. Only an exact duplicate would flag them.",
+        )

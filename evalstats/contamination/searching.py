@@ -1,21 +1,37 @@
 """Searching one shard, and merging what the searches read, skipped and found."""
 
+import io
 import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, groupby, islice, pairwise
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from evalstats.contamination.ngrams.batch import Batch, Place
 from evalstats.contamination.ngrams.text import tokenize
 from evalstats.contamination.results import NO_TEXT
-from evalstats.contamination.shards import Shard
-from evalstats.readers.formats.streaming.archives import Opener, openers
-from evalstats.readers.formats.streaming.corpus import READ_ERRORS, explain
-from evalstats.readers.formats.streaming.fields import texts_in, values_named
-from evalstats.readers.formats.streaming.layout import recognize
-from evalstats.readers.formats.streaming.records import Records, Unreadable
+from evalstats.readers.io.unpack import zipfile
+from evalstats.readers.streaming.corpus import (
+    CORPUS_ERRORS,
+    CorpusFile,
+    Opener,
+    explain,
+    members_of,
+    names_in,
+    open_file,
+    openers,
+)
+from evalstats.readers.streaming.records import (
+    Layout,
+    Records,
+    Unreadable,
+    recognize,
+    texts_in,
+    values_named,
+)
+
+_SMALLEST_SHARD, _LARGEST_SHARD = 1 << 20, 1 << 27
 
 # Large enough to spread NumPy's cost per call, small enough to stay in the processor's cache.
 _BATCH_CHARACTERS = 1 << 17
@@ -23,26 +39,117 @@ _SAMPLE_BATCHES = 8
 _NAMES_SHOWN = 12
 
 
+@dataclass(frozen=True)
+class Shard:
+    """`size` stored bytes of a file, from `start`.
+
+    Attributes:
+        number: The position in the corpus of the file, or of the first of the `members`.
+        layout: Given when these are some of the file's lines.
+        members: The files that these bytes hold, if it is a zip.
+    """
+
+    file: CorpusFile
+    number: int
+    size: int
+    start: int = 0
+    layout: Layout | None = None
+    members: tuple[zipfile.ZipInfo, ...] = ()
+
+
+def file_shards(corpus: Iterable[CorpusFile]) -> list[Shard]:
+    """A shard for each file, numbered in an order that the order given does not change."""
+    files, number = [], 0
+    for file in sorted(corpus, key=lambda file: (file.name, file.data or b"")):
+        files.append(Shard(file, number, _size(file), members=members_of(file)))
+        number += len(files[-1].members) or 1
+    return files
+
+
+def file_names(files: Iterable[Shard]) -> list[str]:
+    """The name that each number stands for."""
+    return [name for file in files for name in names_in(file.file, file.members)]
+
+
+def shards_for_workers(files: list[Shard], workers: int) -> list[Shard]:
+    """Several shards a worker, so that none waits long for the last."""
+    if workers == 1:
+        return files
+    share = sum(shard.size for shard in files) // (4 * workers) + 1
+    return split_shards(files, min(max(share, _SMALLEST_SHARD), _LARGEST_SHARD))
+
+
+def split_shards(files: list[Shard], size: int) -> list[Shard]:
+    """Split the larger files, where a line of a plain one or a member of a zip ends."""
+    return [shard for file in files for shard in _split(file, size)]
+
+
+def _size(file: CorpusFile) -> int:
+    try:
+        return file.size
+    except OSError:
+        return 0  # Its scan will say why.
+
+
+def _split(shard: Shard, size: int) -> list[Shard]:
+    # An upload stays whole: each of its shards would carry a copy of all its bytes.
+    if shard.size <= size or shard.file.data is not None:
+        return [shard]
+    return _by_members(shard, size) if shard.members else _by_lines(shard, size)
+
+
+def _by_members(archive: Shard, size: int) -> list[Shard]:
+    by_place = groupby(archive.members, lambda member: member.header_offset // size)
+    groups = [tuple(group) for _, group in by_place]
+    starts = [0, *(group[0].header_offset for group in groups[1:]), archive.size]
+    shards, number = [], archive.number
+    for group, (start, end) in zip(groups, pairwise(starts), strict=True):
+        shards.append(replace(archive, number=number, size=end - start, start=start, members=group))
+        number += len(group)
+    return shards
+
+
+def _by_lines(shard: Shard, size: int) -> list[Shard]:
+    try:
+        with open_file(shard.file) as (stored, stream):
+            layout = recognize(stream, shard.file.name)
+            if stream is not stored or not layout.splittable:
+                return [shard]
+            starts = [0]
+            while starts[-1] < shard.size:
+                starts.append(min(_next_line(stream, starts[-1] + size), shard.size))
+    except CORPUS_ERRORS:
+        return [shard]
+    return [Shard(shard.file, shard.number, b - a, a, layout) for a, b in pairwise(starts)]
+
+
+def _next_line(stream: io.BufferedIOBase, position: int) -> int:
+    stream.seek(position)
+    while (part := stream.readline(1 << 16)) and not part.endswith(b"\n"):
+        pass
+    return stream.tell()
+
+
 class Mergeable(Protocol):
     def merge(self, other: Self) -> None:
         """Add another part's matches. The order of merging makes no difference."""
 
 
-Found = TypeVar("Found", bound=Mergeable)
+MatchesT = TypeVar("MatchesT", bound=Mergeable)
 
 
-class Searcher(Protocol[Found]):
+class Searcher(Protocol[MatchesT]):
     """An eval, ready to be looked for. None of its matches holds more than `reach` tokens."""
 
     reach: int
 
-    def no_matches(self) -> Found: ...
+    def no_matches(self) -> MatchesT: ...
 
-    def search(self, batch: Batch, matches: Found) -> None: ...
+    def search(self, batch: Batch, matches: MatchesT) -> None: ...
 
 
 @dataclass
-class ScanCounts(Generic[Found]):
+class ScanCounts(Generic[MatchesT]):
     """What the scan of some shards read, skipped and found.
 
     Attributes:
@@ -54,7 +161,7 @@ class ScanCounts(Generic[Found]):
         other_fields: The names in a record that had none of them.
     """
 
-    matches: Found
+    matches: MatchesT
     size: int = 0
     documents: int = 0
     lines: dict[tuple[int, int], int] = field(default_factory=dict)
@@ -95,16 +202,16 @@ class ScanCounts(Generic[Found]):
 
 
 def search_shard(
-    searcher: Searcher[Found],
+    searcher: Searcher[MatchesT],
     fields: Sequence[str],
     shard: Shard,
     advance: Callable[[int], None] = lambda _: None,
-) -> ScanCounts[Found]:
+) -> ScanCounts[MatchesT]:
     """Search one shard, telling `advance` of each further stretch of stored bytes that is done."""
     counts = ScanCounts(searcher.no_matches(), size=shard.size)
     done = 0
     for reader in _readers(shard, fields, counts):
-        for batch in reader.batches_reaching(searcher.reach):
+        for batch in reader.batches_with_lookahead(searcher.reach):
             searcher.search(batch, counts.matches)
             read = min(max(reader.position - shard.start, done), shard.size)
             advance(read - done)
@@ -146,7 +253,7 @@ class _FileReader:
     position: int = 0
     """How far into the stored file it has read."""
 
-    def batches_reaching(self, tokens: int) -> Iterator[Batch]:
+    def batches_with_lookahead(self, tokens: int) -> Iterator[Batch]:
         """Each batch; in plain text, with the lines after it that hold so many tokens."""
         unread, peeked = self.batches(), deque[Batch]()
         while batch := peeked.popleft() if peeked else next(unread, None):
@@ -188,7 +295,7 @@ class _FileReader:
                         batch, size = Batch(origin, [], [], batch.flow, opens_file=False), 0
                 counts.lines[origin[:2]] = records.lines
                 counts.recoded[origin.file] += records.recoded
-        except READ_ERRORS as error:
+        except CORPUS_ERRORS as error:
             counts.failures[origin.file] = explain(error)
         if batch.texts:
             yield batch

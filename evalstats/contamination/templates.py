@@ -33,27 +33,27 @@ _IN_WORDS, _IN_SYLLABLES = _Lengths(5, 6, 8), _Lengths(8, 15, 20)
 
 
 @dataclass(frozen=True)
-class OwnWording:
-    """An item's tokens, which of them are its `own`, and how many of those make a match telling.
+class ItemWording:
+    """An item's tokens, which of them are `specific` to it, and how many make a match telling.
 
     Attributes:
-        run: A shared run counts when it holds this many own tokens, or all of them.
-        fewest: With fewer own tokens than this, the item cannot be screened.
+        run: A shared run counts when it holds this many specific tokens, or all of them.
+        fewest: With fewer specific tokens than this, the item cannot be screened.
     """
 
     tokens: list[str]
-    own: Mask
+    specific: Mask
     run: int
     fewest: int
 
     @property
     def needed(self) -> int | None:
         """The own tokens that a shared run must hold to count; None if there are too few."""
-        count = int(np.count_nonzero(self.own))
+        count = int(np.count_nonzero(self.specific))
         return min(self.run, count) if count >= self.fewest else None
 
 
-def wordings(items: Sequence[EvalItem], n: int) -> list[OwnWording]:
+def item_wordings(items: Sequence[EvalItem], n: int) -> list[ItemWording]:
     tokens = [tokenize(item.text) for item in items]
     questions = _question_masks([item.text for item in items], tokens)
     by_task: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
@@ -66,9 +66,9 @@ def wordings(items: Sequence[EvalItem], n: int) -> list[OwnWording]:
     ]
 
 
-def _wording(tokens: list[str], specific: Mask, n: int) -> OwnWording:
+def _wording(tokens: list[str], specific: Mask, n: int) -> ItemWording:
     lengths = _lengths(list(compress(tokens, specific.tolist())))
-    return OwnWording(tokens, specific, max(n, lengths.run), lengths.fewest)
+    return ItemWording(tokens, specific, max(n, lengths.run), lengths.fewest)
 
 
 def _lengths(tokens: Sequence[str]) -> _Lengths:

@@ -14,6 +14,7 @@ from evalstats.readers.grids.workbook import is_workbook
 from evalstats.readers.harnesses.format import Format
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
+from evalstats.readers.io.unpack import files_under, is_hidden_path
 
 # A file with such a name was meant to be read, so it is an error if it cannot be.
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
@@ -26,23 +27,19 @@ def sources_at(path: str | os.PathLike[str]) -> list[Source]:
     path = Path(path)
     if not path.is_dir():
         return [Source.from_path(path)]
-    sources = []
-    for folder, folders, files in os.walk(path):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        inside = path.resolve().name / Path(folder).relative_to(path)
-        found = (Path(folder, name) for name in files)
-        sources += [
-            Source.from_path(file, name=(inside / file.name).as_posix())
-            for file in found
-            if file.is_file()
-        ]
+    # A link such as "latest" would repeat a run.
+    files = filter(Path.is_file, files_under(path, follow_links=False))
+    root = path.resolve().name
+    sources = [
+        Source.from_path(file, name=(root / file.relative_to(path)).as_posix()) for file in files
+    ]
     if not sources:
         raise InputError(f"{path}: the folder is empty. Choose the folder that holds the results.")
     return sources
 
 
 @dataclass
-class Piles:
+class ClassifiedFiles:
     """Files by the harness that claims them, the tables, and the rest."""
 
     formats: Sequence[Format]
@@ -85,9 +82,9 @@ class Piles:
 
 
 def is_hidden(source: Source) -> bool:
+    """Whether a file is hidden below the folder that the user chose, which may be so itself."""
     parts = PurePosixPath(source.name).parts
-    hidden = (part.startswith((".", "~$", "__MACOSX")) for part in parts[1:] or parts)
-    return any(hidden) and not {".", ".."} & set(parts)
+    return is_hidden_path(parts[1:] or parts)
 
 
 def is_plain_text(source: Source) -> bool:

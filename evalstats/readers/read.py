@@ -8,13 +8,12 @@ from pathlib import PurePosixPath
 from evalstats.errors import InputError
 from evalstats.model.notes import Note, listed
 from evalstats.model.run import Reading, Run, Tally, runs_by_name
-from evalstats.readers.files import Piles, sources_at
+from evalstats.readers.files import ClassifiedFiles, sources_at
 from evalstats.readers.grids import Grid, read_grids
 from evalstats.readers.grids.header import STRAY
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.harnesses.format import Format
-from evalstats.readers.io.progress import ReadProgress
-from evalstats.readers.io.source import Source
+from evalstats.readers.io.source import ReadProgress, Source
 from evalstats.readers.merge import Part, merge_parts
 from evalstats.readers.one_item_files import read_one_item_files
 from evalstats.readers.options import ReadOptions
@@ -48,30 +47,30 @@ def read_sources(
         texts, unfit = read_texts(sources, references)
         runs = _chosen(merge_parts(texts, keep_apart=options.runs), options.runs, sources)
         return [_with_left_out(run, [], unfit) for run in runs]
-    piles = Piles(HARNESSES)
-    piles.add(sources, alone=len(sources) == 1)
-    meter = ReadProgress(piles.size, progress)
+    classified = ClassifiedFiles(HARNESSES)
+    classified.add(sources, alone=len(sources) == 1)
+    meter = ReadProgress(classified.size, progress)
     parts: list[Part] = []
-    for format, claimed in piles.claimed.items():
-        parts += _harness_parts(format, [meter.watching(source) for source in claimed], options)
+    for format, claimed in classified.claimed.items():
+        parts += _harness_parts(format, [meter.watch(source) for source in claimed], options)
     unusable: dict[str, NoScoresError] = {}
     summaries: list[Tally] = []
-    stacked, tables = read_one_item_files(piles.tables, options)
+    stacked, tables = read_one_item_files(classified.tables, options)
     parts += stacked
     for source in tables:
-        parts += _table_parts(meter.watching(source), options, unusable, summaries)
+        parts += _table_parts(meter.watch(source), options, unusable, summaries)
     if not parts:
-        raise _nothing_usable(sources, piles.left_out, list(unusable.values()))
+        raise _nothing_usable(sources, classified.left_out, list(unusable.values()))
     parts, ungraded = _without_ungraded(parts, options)
     parts, asides = _without_asides(parts, options)
     unread = summaries + ungraded + asides
     for name, error in unusable.items():
         # A sheet of remarks or a file of settings is not worth a note; a whole table is.
-        pile = unread if len(error.headers) > 1 and len(error.preview) > 2 else piles.left_out
+        pile = unread if len(error.headers) > 1 and len(error.preview) > 2 else classified.left_out
         pile.append(Tally(name, 1, "no scores found"))
     runs = _chosen(merge_parts(parts, keep_apart=options.runs, apart=apart), options.runs, sources)
     meter.finish()
-    return [_with_left_out(run, piles.left_out, unread) for run in runs]
+    return [_with_left_out(run, classified.left_out, unread) for run in runs]
 
 
 def _path(source: Source) -> PurePosixPath:

@@ -101,7 +101,7 @@ def split_by_column(run: Run, header: str) -> list[Run]:
 
 def _sort_keys(runs: Sequence[Run]) -> list[tuple[object, ...]]:
     """Each run's stamps, in a form that sorts those of one time together."""
-    keys = []
+    keys: list[tuple[object, ...]] = []
     for run in runs:
         texts = []
         for stamp in stamps_of(run):

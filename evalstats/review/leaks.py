@@ -13,7 +13,7 @@ from evalstats.analysis.decide import decide
 from evalstats.analysis.examples import count_among
 from evalstats.analysis.findings import Row
 from evalstats.contamination import Scan, text_hash
-from evalstats.contamination.run_items import question_texts
+from evalstats.contamination.eval_items import question_texts
 from evalstats.errors import InputError
 from evalstats.stats.checks import Integers
 

@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 
 from evalstats.agreement.choices import Choices
 from evalstats.contamination import CorpusFile, Scan, ScannedItem
+from evalstats.contamination.parallel import SearchProgress
 from evalstats.contamination.results import DEFAULT_MODEL
-from evalstats.contamination.reworded.steps import SearchProgress
 from evalstats.model.notes import listed
 from evalstats.model.ratings import Ratings
-from evalstats.readers.formats.streaming.records import first_fields
 from evalstats.readers.io.source import Source
+from evalstats.readers.streaming.records import first_fields
 from evalstats.workspace.ratings import RatingInput, name_of, read_together
 from evalstats.workspace.runs import in_place_of
 from evalstats.workspace.workspace import Workspace
@@ -69,7 +69,7 @@ def with_word_on(
 ) -> Workspace:
     """With these items' reworded matches confirmed, dismissed or undecided."""
     assert space.scan
-    scan = space.scan.confirming({item.text_hash for item in items}, confirmed)
+    scan = space.scan.with_confirmation({item.text_hash for item in items}, confirmed)
     return replace(_anew(space), scan=scan)
 
 

@@ -5,18 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, scan
-from evalstats.contamination.eval_file import eval_fields, eval_items
-from evalstats.contamination.parallel import Workforce
-from evalstats.contamination.reworded.earlier import with_earlier_rewordings
-from evalstats.contamination.reworded.steps import SearchProgress
-from evalstats.contamination.run_items import items_to_screen
+from evalstats.contamination.eval_items import eval_fields, eval_items, items_to_screen
+from evalstats.contamination.parallel import Executor, SearchProgress
+from evalstats.contamination.results import with_earlier_rewordings
 from evalstats.errors import InputError
 from evalstats.model.run import KEYS, Run
-from evalstats.readers.files import Piles
-from evalstats.readers.formats.streaming.records import first_fields
+from evalstats.readers.files import ClassifiedFiles
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.source import Source
 from evalstats.readers.read import read_sources
+from evalstats.readers.streaming.records import first_fields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,8 +67,8 @@ class Screening:
             with_rewordings,  # SciPy is slow to load.
         )
 
-        workforce = Workforce(self.workers, self.scheduler)
-        return with_rewordings(result, self.training, model, workforce, report)
+        executor = Executor(self.workers, self.scheduler)
+        return with_rewordings(result, self.training, model, executor, report)
 
     def field_choices(self, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
         """The fields that the eval and the training text seem to have."""
@@ -82,11 +80,11 @@ class Screening:
 
     def _own_items(self) -> list[EvalItem]:
         """A harness's results are read as runs; a table of texts needs no scores."""
-        piles = Piles(HARNESSES)
-        piles.add(self.own_eval, alone=len(self.own_eval) == 1)
-        if piles.claimed or not piles.tables:
+        classified = ClassifiedFiles(HARNESSES)
+        classified.add(self.own_eval, alone=len(self.own_eval) == 1)
+        if classified.claimed or not classified.tables:
             return items_to_screen(read_sources(self.own_eval), self.eval_fields)
-        return [item for table in piles.tables for item in eval_items(table, self.eval_fields)]
+        return [item for table in classified.tables for item in eval_items(table, self.eval_fields)]
 
 
 def open_scan(source: Source) -> Scan:

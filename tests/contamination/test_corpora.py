@@ -9,8 +9,8 @@ import pytest
 
 from evalstats.contamination import CorpusFile, Skipped, corpus_files, scan
 from evalstats.errors import InputError
-from evalstats.readers.formats.streaming import records
-from evalstats.readers.io.compression import zstd
+from evalstats.readers.io.unpack import zstd
+from evalstats.readers.streaming import records
 from tests.contamination.support import as_items, flags, json_lines, notes, words
 
 TEXT = "Zoë’s café sells nine crêpes, and then twelve more before noon"

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from evalstats.contamination import contamination_overlap, searching
-from evalstats.contamination.ngrams import batch, grams
-from evalstats.contamination.ngrams.block import Block
+from evalstats.contamination.ngrams import batch, lookup
+from evalstats.contamination.ngrams.batch import Block
 from evalstats.contamination.ngrams.text import located_tokens
 from tests.contamination.support import scan_texts
 
@@ -109,7 +109,7 @@ def test_the_fast_scan_equals_a_naive_one_on_any_unicode(corpus, n, block):
 @given(corpora(), st.integers(1, 9))
 def test_hash_collisions_change_nothing(corpus, n):
     with patch.multiple(
-        grams, _BASE=np.uint32(0), _OTHER_BASE=np.uint32(0)
+        lookup, _BASE=np.uint32(0), _OTHER_BASE=np.uint32(0)
     ):  # Every window passes.
         check_against_naive(*corpus, n)
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from evalstats.contamination import EvalItem
-from evalstats.contamination.eval_file import eval_fields, eval_items
+from evalstats.contamination.eval_items import eval_fields, eval_items
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from tests.contamination.support import json_lines

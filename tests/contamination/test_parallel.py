@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 
-from evalstats.contamination import corpus_files, parallel, scan, scanning, shards
+from evalstats.contamination import corpus_files, parallel, scan, scanning, searching
 from evalstats.errors import InputError
 from tests.contamination.support import as_items, json_lines, words
 
@@ -21,8 +21,8 @@ ITEMS = as_items(TEXTS)
 @pytest.fixture
 def corpus(tmp_path, monkeypatch):
     """Three files that hold parts of the items many times over, and a few broken records."""
-    monkeypatch.setattr(shards, "_SMALLEST_SHARD", 1)
-    monkeypatch.setattr(shards, "_LARGEST_SHARD", 5000)
+    monkeypatch.setattr(searching, "_SMALLEST_SHARD", 1)
+    monkeypatch.setattr(searching, "_LARGEST_SHARD", 5000)
     rng = random.Random(0)
     texts = [rng.choice(TEXTS)[rng.randrange(90) :][: rng.randrange(200)] for _ in range(1500)]
     records = json_lines({"text": f"é {text}"} for text in texts[:900])
@@ -37,7 +37,9 @@ def corpus(tmp_path, monkeypatch):
 
 def test_large_plain_files_are_cut_between_lines(corpus):
     parts = [
-        shard for shard in shards.shared_out(shards.whole_files(corpus), 2) if shard.number == 0
+        shard
+        for shard in searching.shards_for_workers(searching.file_shards(corpus), 2)
+        if shard.number == 0
     ]
     data = corpus[0].path.read_bytes()
     assert len(parts) > 5
@@ -51,11 +53,11 @@ def test_the_order_of_shards_and_files_changes_nothing(corpus, seed, monkeypatch
     assert (expected.skipped[0].line, expected.items[3].passage.line) == (901, 501)
 
     def shuffled(files, _):
-        parts = shards.shared_out(files, 3 + 9 * seed)
+        parts = searching.shards_for_workers(files, 3 + 9 * seed)
         random.Random(seed).shuffle(parts)
         return parts
 
-    monkeypatch.setattr(scanning, "shared_out", shuffled)
+    monkeypatch.setattr(scanning, "shards_for_workers", shuffled)
     assert scan(ITEMS, corpus[::-1]) == expected
 
 

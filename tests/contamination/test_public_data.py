@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from evalstats.contamination import CorpusFile, corpus_files, scan
-from evalstats.contamination.eval_file import eval_items
+from evalstats.contamination.eval_items import eval_items
 from evalstats.readers.io.source import Source
 from tests.contamination.support import as_items, flags, json_lines, scan_texts
 
@@ -28,13 +28,13 @@ def test_expected_values(real, case):
     for name in ("eval_items", "items_with_shared_grams", "exact_duplicates", "overlap"):
         assert getattr(result, name) == pytest.approx(expected[name], abs=1e-8)
     counts = {count.tokens: count.items for count in result.run_counts}
-    flagged = Counter(flags(result))
+    flag_item = Counter(flags(result))
     if "gsm8k" in expected["eval"]:
         assert (counts[5], counts[8], counts[13]) == (921, 80, 3)
-        assert (result.status, flagged["leaked"]) == ("low", 0)
-        assert flagged["partial"] == (39 if n <= 8 else 3)
+        assert (result.status, flag_item["leaked"]) == ("low", 0)
+        assert flag_item["partial"] == (39 if n <= 8 else 3)
     else:
-        assert (result.status, flagged["leaked"], flagged["partial"]) == ("stop", 96, 1)
+        assert (result.status, flag_item["leaked"], flag_item["partial"]) == ("stop", 96, 1)
 
 
 @pytest.mark.parametrize("instruction", ["", f"{INSTRUCTION}\n"], ids=["bare", "instructed"])
@@ -74,5 +74,5 @@ def change_every_seventh_word(text):
 )
 def test_edited_copies_escape_as_often_as_the_manual_says(real, edit, counts):
     questions = questions_in(real / "contamination/gsm8k/test.jsonl")[:200]
-    flagged = Counter(flags(scan_texts(questions, map(edit, questions))))
-    assert (flagged["leaked"], flagged["partial"], flagged["clean"]) == counts
+    flag_item = Counter(flags(scan_texts(questions, map(edit, questions))))
+    assert (flag_item["leaked"], flag_item["partial"], flag_item["clean"]) == counts

@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 
 from evalstats.contamination import CorpusFile, Scan, scan, searching
-from evalstats.contamination.parallel import Workforce
+from evalstats.contamination.parallel import Executor
 from evalstats.contamination.reworded import search, shortlist
 from evalstats.contamination.reworded.search import with_rewordings
-from evalstats.contamination.shards import whole_files
+from evalstats.contamination.searching import file_shards
 from evalstats.errors import InputError
 from evalstats.report.charts.table import GOOD
 from evalstats.report.exhibits.contamination import gram_items, scan_headline, scan_look, scan_step
@@ -83,8 +83,8 @@ def test_text_that_changed_since_the_scan_is_refused():
 
 def test_the_shortlist_does_not_grow_with_the_corpus():
     texts = [f"{' '.join(ASKED[0].split()[: 5 + n % 15])} {OTHERS[n]}" for n in range(300)]
-    files = whole_files([records(*texts)])
-    found = Workforce().search(shortlist.RareWords(ASKED, []), (), lambda _: files, None)
+    files = file_shards([records(*texts)])
+    found = Executor().search(shortlist.RareWords(ASKED, []), (), lambda _: files, None)
     assert [len(own) for own in found.matches.windows.values()] == [6]
 
 
@@ -141,7 +141,7 @@ def test_workers_and_a_cluster_find_the_same(screen):
 )
 def test_a_low_status_is_good_news_only_once_the_matches_are_dismissed(confirmed, headline):
     result = searched(ASKED[:2], records(COPIES[0]))
-    result = result.confirming({item.text_hash for item in result.items}, confirmed)
+    result = result.with_confirmation({item.text_hash for item in result.items}, confirmed)
     assert (result.status, scan_headline(result)) == ("low", headline)
     step = {None: "Confirm or dismiss", True: "Decide without the", False: ""}[confirmed]
     assert scan_step(result)[:18] == step

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from evalstats.contamination import CorpusFile, Scan, flags, scan
-from evalstats.contamination.eval_file import eval_items
+from evalstats.contamination.eval_items import eval_items
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from tests.contamination.support import QUESTION, scan_texts
@@ -71,7 +71,7 @@ def test_a_value_of_the_wrong_kind_is_refused_anywhere(result):
         (["items", 0, "text"], "Another", r"text_hash does not fit.*items\[0\]"),
         (["items", 0, "covered"], 1.5, r"items\[0\].covered"),
         (["items", 0, "passage", "spans"], [[0, 999]], r"passage does not fit.*items\[0\]"),
-        (["items", 0, "passage", "spans"], [[0]], "length >= 2"),
+        (["items", 0, "passage", "spans"], [[0]], "length 2, got 1"),
     ],
 )
 def test_a_damaged_or_newer_scan_is_refused(result, path, value, message):

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from evalstats.contamination import CorpusFile, scan, scanning, searching, shards
+from evalstats.contamination import CorpusFile, scan, scanning, searching
 from tests.contamination.support import QUESTION, as_items, flags, scan_texts, words
 
 
@@ -57,7 +57,9 @@ def test_batches_and_shards_change_nothing(tmp_path_factory, texts, plain, batch
     whole = scan(as_items(texts), [CorpusFile(path)])
     with (
         patch.object(searching, "_BATCH_CHARACTERS", batch),
-        patch.object(scanning, "shared_out", lambda files, _: shards.cut(files, shard)),
+        patch.object(
+            scanning, "shards_for_workers", lambda files, _: searching.split_shards(files, shard)
+        ),
     ):
         assert scan(as_items(texts), [CorpusFile(path)]) == whole
     unwrapped = scan_texts(texts, [plain])

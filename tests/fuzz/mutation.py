@@ -15,7 +15,7 @@ import atheris
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evalstats.readers.io.source import zipfile as any_zipfile
+from evalstats.readers.io.unpack import zipfile as any_zipfile
 from tests.readers.harnesses.test_malformed import JUNK
 
 ODD_VALUES = [*JUNK[1:], False, 0, 1, 2, 0.5, 1e-320, -1e308, 2**63 - 1, math.inf, "\ud83d", "\0"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.analysis.summary import summary_dict
 from evalstats.contamination import CorpusFile, Scan, scan
-from evalstats.contamination.eval_file import eval_items
+from evalstats.contamination.eval_items import eval_items
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings

@@ -16,7 +16,8 @@ from pyarrow import parquet
 
 from evalstats.errors import InputError
 from evalstats.readers.io import limits
-from evalstats.readers.io.source import Source, zipfile
+from evalstats.readers.io.source import Source
+from evalstats.readers.io.unpack import zipfile
 from evalstats.readers.merge import Part, merge_parts
 from evalstats.readers.read import read_runs, read_sources
 from tests.readers.reading import (

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from evalstats import compare, read_runs
-from evalstats.readers.transcripts.messages import parse_transcript, read_messages
+from evalstats.readers.transcripts import parse_transcript, read_messages
 from tests.readers.harnesses import synthetic
 from tests.readers.harnesses.support import DATA, mean, notes, read_one, scores
 

@@ -18,7 +18,7 @@ from evalstats.analysis.ranking import rank_runs
 from evalstats.contamination import corpus_files
 from evalstats.model.run import TEXTS
 from evalstats.readers.harnesses import HARNESSES
-from evalstats.readers.io.source import zipfile
+from evalstats.readers.io.unpack import zipfile
 from evalstats.report.exhibits.records import review_dict
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.export.study import StudyReport

@@ -17,7 +17,7 @@ import pytest
 from evalstats import InputError, ReadOptions, Settings, __version__, read_runs
 from evalstats.agreement.choices import Choices
 from evalstats.contamination import CorpusFile, scan
-from evalstats.contamination.run_items import items_to_screen
+from evalstats.contamination.eval_items import items_to_screen
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note

@@ -11,8 +11,7 @@ from evalstats.analysis.bands import FEW_VALUES
 from evalstats.analysis.columns import label_columns
 from evalstats.analysis.patterns.feature import Feature
 from evalstats.analysis.patterns.pattern import Trait, quoted
-from evalstats.readers.transcripts.messages import parse_transcript
-from evalstats.readers.transcripts.transcript import ASSISTANT
+from evalstats.readers.transcripts import ASSISTANT, parse_transcript
 
 
 def tools(attempts: AttemptPairs) -> Iterator[Feature]:

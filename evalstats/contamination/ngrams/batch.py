@@ -1,20 +1,157 @@
 """Training texts that are searched together, where they come from, and excerpts of them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evalstats.contamination.ngrams.block import Block, Positions
+from evalstats.contamination.ngrams.text import STANDALONE_CHARACTER, fold, is_mark
+
+Hashes = NDArray[np.uint32]
+Positions = NDArray[np.intp]
+
+_SPACE = ord(" ")
+# UTF-8 never uses this byte. As a token of its own it ends a text, and no n-gram matches across it.
+_END = 0xFF
+_WORD_CHARACTER = re.compile(r"\w")
+_ASCII_WORDS = bytes(
+    byte if byte >= 0x80 else ord(chr(byte).lower()) if _WORD_CHARACTER.match(chr(byte)) else _SPACE
+    for byte in range(256)
+)
+_ASCII_SPACES = bytes(byte for byte in range(0x80) if chr(byte).isspace())
+_UNSEEN, _SEPARATOR, _LETTER, _MARK, _STANDALONE = range(5)
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 Key = TypeVar("Key")
 
 # About 400 characters, ending where a cut changes no token.
 _PIECE = re.compile(r".{1,400}.*?(?=[\s,\u3041-\u3096\u4e00-\u9fff\uac00-\ud7a3]|\Z)", re.DOTALL)
 _KEPT_WHOLE = 2000
+
+
+class Block:
+    """The tokens of several texts in a row. An end mark follows each text, unless they `flow` on.
+
+    Attributes:
+        hashes: One for each token. Equal tokens hash alike; unequal ones may too.
+        firsts: The position of each text's first token.
+        lengths: The tokens in each text.
+    """
+
+    def __init__(self, texts: Sequence[str], *, flow: bool = False) -> None:
+        self.texts = texts
+        self._encoded = [
+            text.encode() if text.isascii() else fold(text).encode(errors="surrogatepass")
+            for text in texts
+        ]
+        joined = b" \xff ".join([*self._encoded, b""]).translate(_ASCII_WORDS)
+        data = _collapse_spaces(_separate_unicode(np.frombuffer(joined, np.uint8)))
+        spaces = np.flatnonzero(data == _SPACE)
+        ends = np.searchsorted(spaces, np.flatnonzero(data == _END))
+        self.lengths: Positions = np.diff(ends, prepend=-1) - 1
+        self.firsts: Positions = ends - self.lengths
+        if flow:
+            data = _collapse_spaces(data[data != _END])
+            spaces = np.flatnonzero(data == _SPACE)
+            self.firsts -= np.arange(len(texts))
+        self._words = data.tobytes() + bytes(8)
+        self._bounds = np.concatenate([[0], spaces + 1])
+
+        # Hash each token by its length and first eight bytes, which one unaligned load fetches.
+        starts = self._bounds[:-1]
+        sizes = spaces - starts
+        loads = np.ndarray(len(data), "<u8", self._words, strides=1)
+        heads = loads.take(starts) & _FIRST_BYTES.take(sizes, mode="clip")
+        self.hashes: Hashes = ((heads + sizes.view(np.uint64)) * _MIX >> 32).astype(np.uint32)
+
+    def text_at(self, positions: Positions) -> Positions:
+        """The number of the text that holds each of these tokens."""
+        return np.searchsorted(self.firsts, positions, side="right") - 1
+
+    def words(self, starts: Positions, n: int) -> list[bytes]:
+        """The n tokens from each start, joined by spaces, in UTF-8."""
+        words = self._words
+        lows, highs = self._bounds[starts].tolist(), (self._bounds[starts + n] - 1).tolist()
+        return [words[low:high] for low, high in zip(lows, highs, strict=True)]
+
+    def text_hashes(self) -> Hashes:
+        """One hash for each text, equal for texts with the same tokens."""
+        return self.stretch_hashes(self.firsts, self.firsts + self.lengths)
+
+    def stretch_hashes(self, starts: Positions, ends: Positions) -> Hashes:
+        """The same for any stretches of tokens."""
+        sums = np.zeros(len(self.hashes) + 1, np.uint32)
+        np.cumsum(self.hashes, out=sums[1:])
+        return sums[ends] - sums[starts]
+
+    @cached_property
+    def characters(self) -> str:
+        """The folded texts without their white space, each followed by a line feed."""
+        squeezed = [
+            text.translate(None, _ASCII_SPACES).lower()
+            if text.isascii()
+            else "".join(text.decode(errors="surrogatepass").split()).encode(errors="surrogatepass")
+            for text in self._encoded
+        ]
+        return b"\n".join([*squeezed, b""]).decode(errors="surrogatepass")
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _collapse_spaces(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Keep only the first space after each token."""
+    keep = data != _SPACE
+    keep[1:] |= keep[:-1].copy()
+    return data.compress(keep)
+
+
+def _separate_unicode(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Beyond ASCII, blank out what is no part of a token, and space out what stands alone."""
+    positions = np.flatnonzero(data >= 0x80)
+    positions = positions[data[positions] != _END]
+    if not len(positions):
+        return data
+    wide = data[positions]
+    leads = wide >= 0xC0
+    kinds = _kinds(code_points(wide.tobytes().decode(errors="surrogatepass")))[np.cumsum(leads) - 1]
+    data = data.copy()
+    data[positions[kinds == _SEPARATOR]] = _SPACE
+    standalone = kinds == _STANDALONE
+    if len(marks := positions[kinds == _MARK]):
+        in_word = data != _SPACE
+        in_word[positions[standalone]] = False
+        # The byte before each run of marks. The last of `data`, which -1 gives, is a space.
+        bases = np.maximum.accumulate(np.where(np.diff(marks, prepend=-2) > 1, marks, 0)) - 1
+        data[marks[~in_word[bases]]] = _SPACE
+    if not len(alone := positions[leads & standalone]):
+        return data
+    widths = np.where(data[alone] >= 0xF0, 4, 3)
+    return np.insert(data, np.column_stack([alone, alone + widths]).ravel(), _SPACE)
+
+
+def _kinds(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """Classify characters by the tokenizer's own patterns, asking once about each."""
+    known = _known_kinds()
+    for point in set(points[known[points] == _UNSEEN].tolist()):
+        if STANDALONE_CHARACTER.match(chr(point)):
+            known[point] = _STANDALONE
+        elif is_mark(chr(point)):
+            known[point] = _MARK
+        else:
+            known[point] = _LETTER if _WORD_CHARACTER.match(chr(point)) else _SEPARATOR
+    return known[points]
+
+
+@cache
+def _known_kinds() -> NDArray[np.uint8]:
+    return np.zeros(0x110000, np.uint8)
 
 
 class Place(NamedTuple):
@@ -64,13 +201,13 @@ class Batch:
         return Block(self.texts, flow=self.flow)
 
     @property
-    def own_texts(self) -> int:
+    def counted_texts(self) -> int:
         return len(self.texts) - self.ahead
 
     @property
-    def own_tokens(self) -> int:
+    def counted_tokens(self) -> int:
         """The position in the block at which the texts `ahead` start."""
-        return int(self.block.firsts[self.own_texts]) if self.ahead else len(self.block.hashes)
+        return int(self.block.firsts[self.counted_texts]) if self.ahead else len(self.block.hashes)
 
     def place(self, text: int) -> Place:
         return self.origin._replace(line=self.lines[text])

@@ -7,10 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from evalstats.contamination.ngrams.batch import Batch, Occurrence, keep_first
-from evalstats.contamination.ngrams.block import Block, Positions
-from evalstats.contamination.ngrams.grams import CharacterGrams, Grams, Sieve
-from evalstats.contamination.ngrams.suffixes import WIDTH, Suffixes, packed, stretches, unpacked
+from evalstats.contamination.ngrams.batch import Batch, Block, Occurrence, Positions, keep_first
+from evalstats.contamination.ngrams.lookup import (
+    WIDTH,
+    BloomFilter,
+    CharacterGrams,
+    Grams,
+    SuffixArray,
+    pack,
+    stretches,
+    unpack,
+)
 from evalstats.contamination.ngrams.text import normalize
 
 # Shared runs are followed from this many tokens up. Shorter ones are too common to follow.
@@ -70,11 +77,11 @@ class Index:
         self.short = [self.words if k == n else Grams(texts, k) for k in range(n, _SEED_TOKENS)]
         pairs = zip(texts, self.words.of_text, strict=True)
         self.characters = CharacterGrams(["" if len(grams) else text for text, grams in pairs], n)
-        self._suffixes = Suffixes([packed(seeds) for seeds in self.seeds.of_text], len(self.seeds))
+        self._suffixes = SuffixArray([pack(seeds) for seeds in self.seeds.of_text], len(self.seeds))
         self._quoted_seeds = quoted - self.seeds.n + 1
-        self._wholes = set(map(normalize, texts))
+        self._texts = set(map(normalize, texts))
         block = Block(texts)
-        self._whole_sieve = Sieve(block.text_hashes())
+        self._text_filter = BloomFilter(block.text_hashes())
         self.reach = int(block.lengths.max(initial=0))
 
     def no_matches(self) -> Matches:
@@ -87,13 +94,13 @@ class Index:
         within = {grams: _within_texts(batch, hits[grams][0], grams.n) for grams in hits}
         starts, words = hits[self.words]
         matches.words.update(words[within[self.words]].tolist())
-        wrapped = ~within[self.words] & (starts < batch.own_tokens)
+        wrapped = ~within[self.words] & (starts < batch.counted_tokens)
         matches.wrapped_words.update(words[wrapped].tolist())
         for grams in self.short:
             numbers = set(hits[grams][1][within[grams]].tolist())
             matches.short.update((grams.n, number) for number in numbers)
         if len(self.characters):
-            counted = Block(batch.texts[: batch.own_texts]) if batch.ahead else block
+            counted = Block(batch.texts[: batch.counted_texts]) if batch.ahead else block
             matches.characters.update(self.characters.find(counted)[1].tolist())
 
         starts, seeds = hits[self.seeds]
@@ -106,8 +113,10 @@ class Index:
         if batch.flow:
             self._follow_across_lines(batch, starts, seeds, matches)
 
-        for number in self._whole_sieve.passing(block.text_hashes()[: batch.own_texts]).tolist():
-            if (normal := normalize(text := batch.texts[number])) in self._wholes:
+        for number in self._text_filter.candidates(
+            block.text_hashes()[: batch.counted_texts]
+        ).tolist():
+            if (normal := normalize(text := batch.texts[number])) in self._texts:
                 matches.duplicates.setdefault(normal, Occurrence(batch.place(number), text))
 
     def _follow_across_lines(
@@ -119,8 +128,8 @@ class Index:
         """
         lowest = 0 if batch.opens_file else 1
         for start, run in self._runs(starts, seeds, self._quoted_seeds, matches.wrapped_runs):
-            if lowest <= start <= batch.own_tokens:
-                matches.seeds.update(unpacked(run))
+            if lowest <= start <= batch.counted_tokens:
+                matches.seeds.update(unpack(run))
                 matches.wrapped_runs[run] = self._quote(batch, start, run)
 
     def _quote(self, batch: Batch, start: int, run: bytes) -> Occurrence:
@@ -134,7 +143,7 @@ class Index:
         Seeds in a row need not be in a row in any one eval text, so each stretch of them is
         cut into the parts that are.
         """
-        data = packed(seeds)
+        data = pack(seeds)
         for low, high in stretches(starts):
             if high - low < fewest or (stretch := data[low * WIDTH : high * WIDTH]) in known:
                 continue
@@ -149,4 +158,4 @@ def _within_texts(batch: Batch, starts: Positions, n: int) -> NDArray[np.bool_]:
     if not batch.flow:
         return np.ones(len(starts), np.bool_)
     first, last = batch.block.text_at(starts), batch.block.text_at(starts + n - 1)
-    return (first == last) & (first < batch.own_texts)
+    return (first == last) & (first < batch.counted_texts)

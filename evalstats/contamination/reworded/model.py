@@ -83,9 +83,9 @@ def _from_hub(model: str) -> tuple[Path, Path]:
     """Only a model that has not been downloaded before causes a request."""
     download = partial(huggingface_hub.hf_hub_download, model)
     with suppress(OSError, ValueError):
-        return _fetched(partial(download, local_files_only=True))
+        return _download_files(partial(download, local_files_only=True))
     try:
-        return _fetched(download)
+        return _download_files(download)
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
         raise InputError(
             f"The model {model} could not be downloaded from Hugging Face ({_summary(error)}). "
@@ -94,7 +94,7 @@ def _from_hub(model: str) -> tuple[Path, Path]:
         ) from error
 
 
-def _fetched(download: Callable[[str], Any]) -> tuple[Path, Path]:
+def _download_files(download: Callable[[str], Any]) -> tuple[Path, Path]:
     tokenizer, failures = Path(download(_TOKENIZER)), []
     for name in _NETWORKS:
         try:

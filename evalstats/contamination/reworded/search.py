@@ -8,23 +8,21 @@ from typing import TYPE_CHECKING
 
 from evalstats.contamination.ngrams.batch import Occurrence
 from evalstats.contamination.ngrams.text import printable, tokenize
-from evalstats.contamination.parallel import Workforce
+from evalstats.contamination.parallel import ComparisonProgress, Executor, SearchProgress
 from evalstats.contamination.results import DEFAULT_MODEL, EvalItem, Rewording, Scan
-from evalstats.contamination.reworded.shortlist import RareWords
-from evalstats.contamination.reworded.steps import Compared, SearchProgress
-from evalstats.contamination.reworded.wording import (
+from evalstats.contamination.reworded.shortlist import (
     Excerpt,
+    RareWords,
     best_excerpt,
     is_in_latin_letters,
     number_agreement,
     question_in,
 )
-from evalstats.contamination.searching import sample_texts
-from evalstats.contamination.shards import cut, file_names, whole_files
-from evalstats.contamination.templates import wordings
+from evalstats.contamination.searching import file_names, file_shards, sample_texts, split_shards
+from evalstats.contamination.templates import item_wordings
 from evalstats.errors import InputError
 from evalstats.model.notes import Note, counted
-from evalstats.readers.formats.streaming.corpus import CorpusFile
+from evalstats.readers.streaming.corpus import CorpusFile
 
 if TYPE_CHECKING:
     from evalstats.contamination.reworded.model import Embedder
@@ -43,7 +41,7 @@ def with_rewordings(
     scan: Scan,
     corpus: Iterable[CorpusFile],
     model: str = DEFAULT_MODEL,
-    workforce: Workforce | None = None,
+    executor: Executor | None = None,
     report: Callable[[SearchProgress], None] = lambda _: None,
 ) -> Scan:
     """A scan with the best reworded match of each item that it did not find leaked.
@@ -64,33 +62,35 @@ def with_rewordings(
     }
     rewordings: dict[str, Rewording] = {}
     if texts := [*dict.fromkeys(questions.values())]:
-        files = whole_files(corpus)
+        files = file_shards(corpus)
         names, words = file_names(files), RareWords(texts, sample_texts(files, scan.fields))
-        counts = (workforce or Workforce()).search(
-            words, scan.fields, lambda _: cut(files, _SHARD_BYTES), report
+        counts = (executor or Executor()).search(
+            words, scan.fields, lambda _: split_shards(files, _SHARD_BYTES), report
         )
         if counts.documents != scan.documents:
             raise InputError("The training text has changed since it was scanned. Scan it again.")
         for number, text in enumerate(texts):
-            if excerpts := _promising(words, number, counts.matches.windows[number].values()):
+            if excerpts := _best_excerpts(words, number, counts.matches.windows[number].values()):
                 similarity, best = _closest(text, excerpts, embed)
                 if similarity >= THRESHOLD:
                     file, line = names[best.place.file], counts.line_of(best.place)
                     rewordings[text] = Rewording(similarity, printable(best.text), file, line)
-            report(Compared(number + 1, len(texts)))
+            report(ComparisonProgress(number + 1, len(texts)))
     return replace(
         scan,
         reworded_model=Path(model).resolve().name if Path(model).is_dir() else model,
         notes=(*scan.notes, *_notes(len(asked) - len(questions), len(asked))),
         items=tuple(
-            item.matching(rewordings.get(questions.get(position, "")))
+            item.with_rewording(rewordings.get(questions.get(position, "")))
             for position, item in enumerate(scan.items)
         ),
     )
 
 
 def _questions(scan: Scan) -> dict[int, str]:
-    worded = wordings([EvalItem(item.task, item.item, item.text) for item in scan.items], scan.n)
+    worded = item_wordings(
+        [EvalItem(item.task, item.item, item.text) for item in scan.items], scan.n
+    )
     return {
         position: question_in(item.text, wording)
         for position, (item, wording) in enumerate(zip(scan.items, worded, strict=True))
@@ -98,7 +98,7 @@ def _questions(scan: Scan) -> dict[int, str]:
     }
 
 
-def _promising(words: RareWords, question: int, windows: Iterable[Occurrence]) -> list[Excerpt]:
+def _best_excerpts(words: RareWords, question: int, windows: Iterable[Occurrence]) -> list[Excerpt]:
     """The few excerpts that are worth the model's time."""
     fitted = [best_excerpt(words, question, window) for window in sorted(windows)]
     fitted.sort(key=lambda pair: -pair[0])

@@ -1,16 +1,29 @@
 """For each question, the stretches of training text that hold most of its rare words."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evalstats.contamination.ngrams.batch import Batch, Occurrence, keep_first
-from evalstats.contamination.ngrams.block import Block, Hashes, Positions
-from evalstats.contamination.ngrams.grams import Sieve
+from evalstats.contamination.ngrams.batch import (
+    Batch,
+    Block,
+    Hashes,
+    Occurrence,
+    Place,
+    Positions,
+    keep_first,
+)
+from evalstats.contamination.ngrams.lookup import BloomFilter
+from evalstats.contamination.ngrams.text import fold, located_tokens
+from evalstats.contamination.templates import ItemWording
 
 _KEPT = 6
 _LEAST_SHARE = 0.15  # Of a question's weight. Rewordings keep more, and strangers are many.
@@ -18,6 +31,21 @@ _COMMON_SHARE = 0.3  # Words in so many passages say little, and cost most of th
 _PASSAGE_TOKENS = 64
 _UNSEEN_PASSAGES = 100  # Added to the count, so that in a tiny sample no word is common.
 _NARROWEST, _WIDEST = 16, 512
+
+_SHORTEST_TEMPLATE = 5  # Fewer shared words, such as "What is the", belong to the sentence.
+# Up to a sentence's or a line's end; failing that, about 200 characters.
+_SENTENCE = re.compile(
+    r"\s*.{1,200}?(?:[.!?][\"”’)]*(?=\s)|[。！？]|$)\s*|\s*.{1,200}\S{0,20}\s*", re.M
+)
+_BREAK = re.compile(r"\r\n?|\n")
+_LENGTH_PENALTY = 0.25
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*|[a-z]+")
+_UP_TO_TWENTY = (
+    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+    " seventeen eighteen nineteen twenty"
+)
+# "One" is left out, being as often a pronoun.
+_NUMBER_WORDS = {word: str(value) for value, word in enumerate(_UP_TO_TWENTY.split(), 2)}
 
 
 class Fit(NamedTuple):
@@ -60,7 +88,7 @@ class RareWords:
         block, passages = Block(questions, flow=True), Block(sample, flow=True).hashes
         self.lengths = block.lengths
         self._vocabulary = np.unique(block.hashes)
-        self._sieve = Sieve(self._vocabulary)
+        self._filter = BloomFilter(self._vocabulary)
         held = self._presence(block)
         at, words = self._known(passages)
         count = len(passages) // _PASSAGE_TOKENS + 1
@@ -93,11 +121,11 @@ class RareWords:
             shape = len(starts), len(self._vocabulary)
             shared = (_incidence(rows, words[inside], shape) @ weights).tocoo()
             asked = questions[shared.col]
-            passing = np.flatnonzero(shared.data >= shortlist.floors[asked])
-            order = passing[np.argsort(-shared.data[passing], kind="stable")]
+            candidates = np.flatnonzero(shared.data >= shortlist.floors[asked])
+            order = candidates[np.argsort(-shared.data[candidates], kind="stable")]
             start, end = starts[shared.row[order]], ends[shared.row[order]]
             columns = asked[order], shared.data[order], start, end
-            _enlist(batch, shortlist, *columns, batch.block.stretch_hashes(start, end))
+            _add_windows(batch, shortlist, *columns, batch.block.stretch_hashes(start, end))
 
     def shares(self, question: int, parts: Block) -> NDArray[np.float64]:
         """Parts × words: the share of a question's weight that each of its words brings a part."""
@@ -112,13 +140,13 @@ class RareWords:
 
     def _known(self, hashes: Hashes) -> tuple[Positions, Positions]:
         """Where the questions' words occur, and which they are."""
-        at = self._sieve.passing(hashes)
+        at = self._filter.candidates(hashes)
         words = np.searchsorted(self._vocabulary, hashes[at])
         known = self._vocabulary.take(words, mode="clip") == hashes[at]
         return at[known], words[known]
 
 
-def _enlist(batch: Batch, shortlist: Shortlist, *columns: NDArray[np.integer]) -> None:
+def _add_windows(batch: Batch, shortlist: Shortlist, *columns: NDArray[np.integer]) -> None:
     tokens = len(batch.block.hashes)
     for question, weight, start, end, fingerprint in zip(
         *map(np.ndarray.tolist, columns), strict=True
@@ -134,7 +162,7 @@ def _windows(batch: Batch, width: int) -> tuple[Positions, Positions]:
     """The starts and ends of windows that overlap by half, and cover each of a batch's texts."""
     block, step = batch.block, width // 2
     if batch.flow:
-        starts = np.arange(0, batch.own_tokens, step)
+        starts = np.arange(0, batch.counted_tokens, step)
         return starts, np.minimum(starts + width, len(block.hashes))
     texts, numbers = _ranges(0 * block.lengths, np.maximum((block.lengths - 1) // step, 1))
     starts = block.firsts[texts] + numbers * step
@@ -150,3 +178,80 @@ def _ranges(starts: Positions, counts: Positions) -> tuple[Positions, Positions]
 def _incidence(rows: Positions, columns: Positions, shape: tuple[int, int]) -> csr_array:
     """1 wherever a row and a column are given together, however often."""
     return csr_array((np.ones(len(rows), np.bool_), (rows, columns)), shape).astype(np.int32)
+
+
+_NUMBER_WORDS |= {"twice": "2", "double": "2", "thrice": "3", "triple": "3", "dozen": "12"}
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Sentences `first` to `last` of a window of training text."""
+
+    window: Occurrence
+    sentences: list[str]
+    first: int
+    last: int
+
+    @property
+    def text(self) -> str:
+        return "".join(self.sentences[self.first : self.last]).strip()
+
+    @property
+    def place(self) -> Place:
+        place, before = self.window.place, "".join(self.sentences[: self.first])
+        return (
+            place._replace(line=place.line + len(_BREAK.findall(before)))
+            if self.window.flows
+            else place
+        )
+
+    def neighbours(self) -> list[Self]:
+        """The excerpts that have one sentence more or less."""
+        first, last = self.first, self.last
+        ends = (first - 1, last), (first + 1, last), (first, last - 1), (first, last + 1)
+        return [
+            replace(self, first=a, last=b) for a, b in ends if 0 <= a < b <= len(self.sentences)
+        ]
+
+
+def question_in(text: str, wording: ItemWording) -> str:
+    """An item without its template and answer options, which would make strangers look alike."""
+    spans = located_tokens(text)[1]
+    starts = [0, *(start for start, _ in spans[1:]), len(text)]
+    parts, position = [], 0
+    for is_specific, group in groupby(wording.specific.tolist()):
+        count = len([*group])
+        if is_specific or count < _SHORTEST_TEMPLATE:
+            parts.append(text[starts[position] : starts[position + count]])
+        position += count
+    return "".join(parts).strip()
+
+
+def best_excerpt(words: RareWords, question: int, window: Occurrence) -> tuple[float, Excerpt]:
+    """The sentences that hold most of a question's words at about its length, and their fit."""
+    sentences = _SENTENCE.findall(window.text)
+    block = Block(sentences)
+    shares, before = words.shares(question, block), np.cumsum([0, *block.lengths])
+    best = (-np.inf, 0, 0)
+    for first in range(len(sentences)):
+        held = np.maximum.accumulate(shares[first:]).sum(axis=1)
+        lengths = np.maximum(before[first + 1 :] - before[first], 1) / words.lengths[question]
+        fits = held - _LENGTH_PENALTY * np.abs(np.log(lengths))
+        best = max(best, (float(fits.max()), first, first + int(fits.argmax()) + 1))
+    return best[0], Excerpt(window, sentences, *best[1:])
+
+
+def number_agreement(first: str, second: str) -> float:
+    """The Jaccard index of two texts' numbers; a neutral ½ if neither has any."""
+    ours, theirs = _numbers(first), _numbers(second)
+    return len(ours & theirs) / len(ours | theirs) if ours or theirs else 0.5
+
+
+def _numbers(text: str) -> set[str]:
+    words = (_NUMBER_WORDS.get(word, word) for word in _NUMBER.findall(fold(text)))
+    return {word.replace(",", "").removesuffix(".00") for word in words if word[0].isdigit()}
+
+
+def is_in_latin_letters(text: str) -> bool:
+    letters = [unicodedata.name(letter, "") for letter in fold(text) if letter.isalpha()]
+    return 2 * sum(name.startswith("LATIN") for name in letters) >= len(letters)

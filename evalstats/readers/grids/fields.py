@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from evalstats.errors import InputError
 from evalstats.model.vocabulary.columns import plain
 from evalstats.readers.grids.grid import Grid
-from evalstats.readers.io.json_text import parse_json
+from evalstats.readers.io.limits import parse_json
 
 _MAX_FIELDS = 200
 _SIMPLE = ({str}, {int}, {float}, {int, float}, {bool})

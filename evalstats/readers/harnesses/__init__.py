@@ -11,8 +11,7 @@ from evalstats.readers.harnesses.lighteval import LIGHTEVAL
 from evalstats.readers.harnesses.lm_eval import LM_EVAL
 from evalstats.readers.harnesses.mt_bench import MT_BENCH_GRADES, MT_BENCH_PAIRS
 from evalstats.readers.harnesses.nemo_gym import NEMO_GYM
-from evalstats.readers.harnesses.promptfoo import PROMPTFOO_JSON
-from evalstats.readers.harnesses.promptfoo_csv import PROMPTFOO_CSV
+from evalstats.readers.harnesses.promptfoo import PROMPTFOO_CSV, PROMPTFOO_JSON
 from evalstats.readers.harnesses.raif import RAIF
 from evalstats.readers.harnesses.swe_bench import SWE_BENCH
 from evalstats.readers.harnesses.tau_bench import TAU2_BENCH, TAU_BENCH

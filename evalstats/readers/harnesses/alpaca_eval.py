@@ -8,9 +8,8 @@ from typing import Any
 from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
-from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
-from evalstats.readers.harnesses.stated import Stated
+from evalstats.readers.harnesses.builder import RunBuilder, StatedFigure
+from evalstats.readers.harnesses.format import explain_errors, folder, harness, has_keys
 from evalstats.readers.harnesses.values import labels, number, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -54,7 +53,7 @@ def _runs(source: Source, board: Source | None, options: ReadOptions) -> Iterato
     """A run for each model, and for the reference only if it is asked for, by name or as "A"."""
     builders: dict[str, RunBuilder] = {}
     for place, annotation in source.records():
-        with located(source, place):
+        with explain_errors(source, place):
             reference, model = text(annotation["generator_1"]), text(annotation["generator_2"])
             won = _chance_of_winning(annotation.get("preference"))
             first, second = ("A", "B") if set(options.runs) == {"A", "B"} else (reference, model)
@@ -73,9 +72,9 @@ def _runs(source: Source, board: Source | None, options: ReadOptions) -> Iterato
                     expected=None if first in options.runs else annotation.get(other),
                 )
                 builders[name].score(record, _WIN_RATE, score)
-                builders[name].used(source)
+                builders[name].count_used(source)
     for name, builder in builders.items():
-        builder.stated += _stated(board, name) if board else []
+        builder.stated += _stated_figures(board, name) if board else []
         yield builder.build(name)
 
 
@@ -85,11 +84,11 @@ def _chance_of_winning(value: Any) -> float:
     return preference - 1 if 1 <= preference <= 2 else math.nan
 
 
-def _stated(board: Source, model: str) -> list[Stated]:
-    with located(board):
+def _stated_figures(board: Source, model: str) -> list[StatedFigure]:
+    with explain_errors(board):
         rows = csv.DictReader(board.text().splitlines())
         return [
-            Stated(_WIN_RATE.name, number(row["win_rate"] or None) / 100, "pooled")
+            StatedFigure(_WIN_RATE.name, number(row["win_rate"] or None) / 100, "pooled")
             for row in rows
             if row.get("") == model
         ]

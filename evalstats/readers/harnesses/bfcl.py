@@ -13,7 +13,7 @@ from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.recognition import FieldError, folder, harness, has_keys, located
+from evalstats.readers.harnesses.format import FieldError, explain_errors, folder, harness, has_keys
 from evalstats.readers.harnesses.values import conversation, identifier, number, paragraphs, text
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
@@ -93,14 +93,14 @@ def _category_in_name(source: Source) -> str:
 
 def _category(source: Source) -> _Category:
     (first, header), *lines = source.records()
-    with located(source, first):
+    with explain_errors(source, first):
         correct, total = int(header["correct_count"]), int(header["total_count"])
         if not 0 <= correct <= total:
             raise FieldError(f"{correct:,} of {total:,} items cannot be correct")
     limits.check_observations(total, source.name)
     model, name, failures, crashes = "", _category_in_name(source), {}, 0
     for place, line in lines:
-        with located(source, place):
+        with explain_errors(source, place):
             model, name = text(line.get("model_name")), text(line.get("test_category")) or name
             prompt = line["prompt"] if isinstance(line.get("prompt"), dict) else {}
             # In 2024, `id` counted the lines of the file of answers.
@@ -108,7 +108,7 @@ def _category(source: Source) -> _Category:
             # The question goes with the reason. As an input that only failures have, it would
             # bias whatever selects items by their text.
             failures[identifier(item)] = paragraphs(
-                [*_messages(line.get("error")), *_asked(prompt.get("question"))]
+                [*_messages(line.get("error")), *_question_text(prompt.get("question"))]
             )
             crashes += text(line.get("model_result", line.get("model_result_raw"))).startswith(
                 _CRASH
@@ -129,7 +129,7 @@ def _messages(error: Any) -> list[Any]:
     return messages if isinstance(messages, list) else [messages]
 
 
-def _asked(question: Any) -> Iterator[str]:
+def _question_text(question: Any) -> Iterator[str]:
     for turn in question if isinstance(question, list) else [question]:
         messages = [turn] if isinstance(turn, dict) else turn
         if words := conversation(messages, instructions=False):
@@ -150,7 +150,7 @@ def _answers(category: _Category, files: list[Source]) -> tuple[Source, dict[str
     source = max(alike, key=lambda file: len({*file.name.split("/")} & {*place_of_scores}))
     answers = {}
     for place, line in source.records():
-        with located(source, place):
+        with explain_errors(source, place):
             # The conversations that fill an agent's memory are not scored.
             if "_prereq" not in (item := identifier(line.get("id", place))):
                 answers[item] = (place, line)
@@ -161,7 +161,7 @@ def _answers(category: _Category, files: list[Source]) -> tuple[Source, dict[str
 def _by_item(category: _Category, source: Source, answers: dict[str, Any], model: str) -> Run:
     builder = RunBuilder("bfcl", [category.source, source], _FIELDS | {"result": "output"})
     for item, (place, line) in answers.items():
-        with located(source, place):
+        with explain_errors(source, place):
             answer = text(line["result"])
             if answer.startswith(_CRASH):
                 record = builder.add(task=category.name, item=item, error=answer)
@@ -171,9 +171,9 @@ def _by_item(category: _Category, source: Source, answers: dict[str, Any], model
             reason = category.failures.get(item)
             builder.score(record, _ACCURACY, item not in category.failures, reason)
             tokens = _total(line.get("input_token_count")) + _total(line.get("output_token_count"))
-            builder.spent(record, seconds=_total(line.get("latency")), tokens=tokens)
-    builder.used(category.source, len(category.failures) + 1)
-    builder.used(source, len(answers))
+            builder.add_resources(record, seconds=_total(line.get("latency")), tokens=tokens)
+    builder.count_used(category.source, len(category.failures) + 1)
+    builder.count_used(source, len(answers))
     return builder.build(model)
 
 
@@ -190,7 +190,7 @@ def _by_total(category: _Category, model: str) -> Run:
         crashed = position >= max(category.correct, category.total - category.crashes)
         record = builder.add(task=category.name, error=_CRASH if crashed else None)
         builder.score(record, _ACCURACY, math.nan if crashed else position < category.correct)
-    builder.used(category.source, len(category.failures) + 1)
+    builder.count_used(category.source, len(category.failures) + 1)
     if category.correct + len(category.failures) != category.total:
         builder.note(
             "aggregate_mismatch",

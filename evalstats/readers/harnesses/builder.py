@@ -4,8 +4,8 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,25 +14,130 @@ import pyarrow as pa
 from evalstats.errors import InputError
 from evalstats.model.dates import read_dates
 from evalstats.model.metric import Metric, uncompared_notes
-from evalstats.model.notes import Note, counted
+from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, TEXTS, Reading, Run, Tally
 from evalstats.model.stamp import in_name
-from evalstats.readers.harnesses.exchange import Exchange
-from evalstats.readers.harnesses.stated import Stated, mismatches
 from evalstats.readers.harnesses.values import number, text
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
-from evalstats.readers.transcripts.transcript import COUNTS, malformed_note
+from evalstats.readers.transcripts import ASSISTANT, COUNTS, malformed_note, read_messages
+
+_WORDING = {
+    "mean": "{}",
+    "pooled": "{}",
+    "sum": "the total of {}",
+    "items": "the number of items",
+    "attempts": "the number of attempts",
+}
 
 _UNITS = {"latency": "s", "cost": "USD", "tokens": "tokens"}
 _RESOURCES = [
     Metric(name=name, unit=unit, resource=True, unbounded=True, higher_is_better=False)
     for name, unit in _UNITS.items()
 ]
-_OWN_COLUMNS = {*KEYS, *TEXTS, "cluster"}
+_STANDARD_COLUMNS = {*KEYS, *TEXTS, "cluster"}
 _MOST_LABELS = 20
 _BATCH = 2_000
 _PLACES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An attempt's messages, counted."""
+
+    transcript: str
+    """The messages as JSON, or "" when they are no more than a prompt and a reply."""
+    turns: int
+    """The assistant's."""
+    tool_calls: int
+    last_words: str
+    fault: str
+    """What is wrong with the first malformed message, if there is one."""
+
+    @classmethod
+    def of(cls, sent: Sequence[Any], following: Sequence[Any]) -> Self:
+        """Only what follows the prompt is counted, since few-shot replies are not the model's."""
+        messages = [*sent, *following]
+        prompt, reply = read_messages(sent), read_messages(following)
+        faults = read_messages(messages).faults if prompt.faults or reply.faults else []
+        turns = len(reply.by(ASSISTANT))
+        is_dialogue = len(prompt.turns) > 1 or turns > 1 or reply.tool_calls > 0 or faults
+        return cls(
+            transcript=text(messages) if is_dialogue else "",
+            turns=turns,
+            tool_calls=reply.tool_calls,
+            last_words=["", *reply.said(ASSISTANT)][-1],
+            fault=faults[0] if faults else "",
+        )
+
+
+@dataclass(frozen=True)
+class StatedFigure:
+    """A figure that the harness wrote. One that is NaN is not checked."""
+
+    metric: str
+    """Not used by `attempts`, which counts all the run's records."""
+    value: float
+    how: Literal["mean", "pooled", "sum", "items", "attempts"] = "mean"
+    """`mean` averages each item's repeats first; `pooled` does not."""
+    task: str | None = None
+    """None for the whole run."""
+    maybe_percent: bool = False
+
+
+def mismatches(run: Run, figures: Sequence[StatedFigure]) -> list[Note]:
+    """One note naming the figures that the run's items do not reproduce, if there are any."""
+    figures = [figure for figure in figures if not math.isnan(figure.value)]
+    if not figures:
+        return []
+    scores = run.records[["task", "item"]].take(run.scores["record"]).reset_index(drop=True)
+    scores["score"] = run.scores["score"]
+    of_metric = scores.groupby(run.scores["metric"]).indices
+    of_row = scores.groupby(["task", run.scores["metric"]]).indices
+    differences = []
+    for figure in figures:
+        task, metric = figure.task, figure.metric
+        lines = of_metric.get(metric) if task is None else of_row.get((task, metric))
+        recomputed: float | None = None
+        if figure.how == "attempts":
+            recomputed = None if figure.value == len(run.records) else len(run.records)
+        elif lines is not None and run.metrics[metric].item_mean:
+            recomputed = _value_if_different(figure, scores.take(lines))
+        if recomputed is not None:
+            what = _WORDING[figure.how].format(metric) + (f" in {task}" if task else "")
+            differences.append(
+                f"{what} ({_short(figure.value)} stated, {_short(recomputed)} found)"
+            )
+    if not differences:
+        return []
+    words = (
+        "The harness's own summary does not match the items for "
+        f"{listed(list(dict.fromkeys(differences)))}. The file may be cut short, or the harness "
+        "may sum up in another way. The numbers here come from the items."
+    )
+    return [Note("aggregate_mismatch", words)]
+
+
+def _value_if_different(figure: StatedFigure, scores: pd.DataFrame) -> float | None:
+    """Our value, if it differs whether errors are left out or, as harnesses may do, made zeros."""
+    recomputed = _recompute(figure, scores)
+    values = [figure.value, figure.value / 100] if figure.maybe_percent else [figure.value]
+    for ours in (recomputed, _recompute(figure, scores.fillna({"score": 0}))):
+        if any(math.isclose(value, ours, rel_tol=1e-6, abs_tol=5e-5) for value in values):
+            return None
+    return recomputed
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _recompute(figure: StatedFigure, scores: pd.DataFrame) -> float:
+    if figure.how in ("sum", "pooled"):
+        return float(scores["score"].agg("sum" if figure.how == "sum" else "mean"))
+    items = scores.groupby(["task", "item"], sort=False)["score"].mean()
+    return len(items) if figure.how == "items" else float(items.mean())
+
+
+def _short(value: float) -> str:
+    return "none" if math.isnan(value) else f"{value:,.5f}".rstrip("0").rstrip(".")
 
 
 class RunBuilder:
@@ -44,7 +149,7 @@ class RunBuilder:
         """`sources` starts with a file of items. `fields` says which field became what."""
         self.sources = sources
         self.notes: list[Note] = []
-        self.stated: list[Stated] = []
+        self.stated: list[StatedFigure] = []
         """The file's own aggregates, which `build` recomputes."""
         self.count = 0
         """The number of records so far."""
@@ -59,7 +164,7 @@ class RunBuilder:
         self._metrics: list[Metric] = []
         self._records, self._metric_codes, self._scores = array("q"), array("i"), array("d")
         self._reasons: dict[int, str] = {}
-        self._fates: Counter[tuple[str, str | None]] = Counter()
+        self._outcomes: Counter[tuple[str, str | None]] = Counter()
         self._places: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
 
     def add(self, labels: Mapping[str, Any] | None = None, **columns: Any) -> int:
@@ -96,7 +201,7 @@ class RunBuilder:
         self._metric_codes.append(code)
         self._scores.append(score if metric.item_mean else math.nan)
 
-    def spent(
+    def add_resources(
         self,
         record: int,
         *,
@@ -113,13 +218,15 @@ class RunBuilder:
                 self.score(record, metric, amount)
         self._conversed |= number(turns) > 1 or number(tool_calls) > 0
 
-    def used(self, source: Source, count: int = 1) -> None:
+    def count_used(self, source: Source, count: int = 1) -> None:
         """Account for records of a file that were read."""
-        self._fates[source.name, None] += count
+        self._outcomes[source.name, None] += count
 
-    def left_out(self, source: Source, place: str | None, reason: str, *, count: int = 1) -> None:
+    def count_left_out(
+        self, source: Source, place: str | None, reason: str, *, count: int = 1
+    ) -> None:
         """Account for records that were not."""
-        self._fates[source.name, reason] += count
+        self._outcomes[source.name, reason] += count
         if place and len(places := self._places[source.name, reason]) < _PLACES_SHOWN:
             places.append(place)
 
@@ -158,7 +265,7 @@ class RunBuilder:
         file = self.sources[0].name
         if not self.count:
             raise InputError(f"{file}: it holds no items. Load a run that finished some.")
-        metrics = _named_apart(self._metrics)
+        metrics = _with_distinct_names(self._metrics)
         if defaults is not None:
             metrics = [replace(m, default=m.resource or m.name in defaults) for m in metrics]
         scores = self._score_table(metrics)
@@ -173,7 +280,7 @@ class RunBuilder:
                 files=tuple(source.input_file for source in self.sources),
                 account=tuple(
                     Tally(name, count, reason, tuple(self._places[name, reason]))
-                    for (name, reason), count in self._fates.items()
+                    for (name, reason), count in self._outcomes.items()
                 ),
             ),
             **fields,
@@ -192,7 +299,7 @@ class RunBuilder:
     def _record_table(self) -> pd.DataFrame:
         self._flush()
         records = pa.concat_tables(self._batches, promote_options="default").to_pandas()
-        return records[sorted(records, key=lambda name: (name not in _OWN_COLUMNS, name))]
+        return records[sorted(records, key=lambda name: (name not in _STANDARD_COLUMNS, name))]
 
     def _score_table(self, metrics: list[Metric]) -> pd.DataFrame:
         codes = np.array(self._metric_codes)
@@ -227,7 +334,7 @@ class RunBuilder:
         return notes
 
 
-def undirected(name: str, **known: Any) -> Metric:
+def undirected_metric(name: str, **known: Any) -> Metric:
     """A score whose direction the format does not state. It is no resource, whatever its name."""
     return Metric.named(name, resource=False, unit="", **known)
 
@@ -237,7 +344,7 @@ def set_aside(metric: Metric) -> Metric:
     return replace(metric, item_mean=False, default=False)
 
 
-def _named_apart(metrics: list[Metric]) -> list[Metric]:
+def _with_distinct_names(metrics: list[Metric]) -> list[Metric]:
     """Tell a scorer called "cost" from the cost, and one task's corpus F1 from another's F1."""
     uses = Counter(metric.name for metric in metrics)
     renamed = []

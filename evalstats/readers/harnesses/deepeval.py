@@ -9,19 +9,23 @@ from typing import Any
 
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
-from evalstats.readers.harnesses.builder import RunBuilder, undirected
-from evalstats.readers.harnesses.exchange import Exchange
-from evalstats.readers.harnesses.questions import Wording, distinct_items
-from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
-from evalstats.readers.harnesses.stated import Stated
+from evalstats.readers.harnesses.builder import (
+    Exchange,
+    RunBuilder,
+    StatedFigure,
+    undirected_metric,
+)
+from evalstats.readers.harnesses.format import explain_errors, file_by_file, has_keys
 from evalstats.readers.harnesses.values import (
+    QuestionKey,
+    as_list,
     conversation,
+    distinct_items,
     identifier,
     labels,
-    listing,
     number,
     paragraphs,
-    spoken,
+    role_and_words,
     text,
 )
 from evalstats.readers.io.source import Source
@@ -56,11 +60,11 @@ def _claims(source: Source) -> bool:
 def _read(source: Source, options: ReadOptions) -> list[Run]:
     file = source.json()
     file = file.get("testRunData", file)
-    cases = [*listing(file["testCases"]), *listing(file.get("conversationalTestCases"))]
+    cases = [*as_list(file["testCases"]), *as_list(file.get("conversationalTestCases"))]
     questions = []
     directions: defaultdict[str, set[bool]] = defaultdict(set)
     for position, case in enumerate(cases, start=1):
-        with located(source, f"test case {position}"):
+        with explain_errors(source, f"test case {position}"):
             questions.append(_question(case))
             for _, result in _results(case):
                 directions[identifier(result["name"])] |= _direction(result)
@@ -68,32 +72,32 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
     items = distinct_items(questions)
     builder = RunBuilder("deepeval", [source], _FIELDS)
     for position, (case, question) in enumerate(zip(cases, questions, strict=True), start=1):
-        with located(source, f"test case {position}"):
+        with explain_errors(source, f"test case {position}"):
             _add(builder, case, metrics, items[question])
-    builder.used(source, len(cases))
-    for entry in listing(file.get("metricsScores")):
-        mean = statistics.fmean([*map(number, listing(entry["scores"]))] or [math.nan])
-        builder.stated.append(Stated(text(entry["metric"]), mean, "pooled"))
+    builder.count_used(source, len(cases))
+    for entry in as_list(file.get("metricsScores")):
+        mean = statistics.fmean([*map(number, as_list(entry["scores"]))] or [math.nan])
+        builder.stated.append(StatedFigure(text(entry["metric"]), mean, "pooled"))
     return [builder.build((file.get("hyperparameters") or {}).get("model"), has_ids=False)]
 
 
-def _question(case: dict[str, Any]) -> Wording:
+def _question(case: dict[str, Any]) -> QuestionKey:
     if "turns" not in case:
         return text(case["input"]), text(case.get("expectedOutput")), text(case.get("context"))
     outcome = text(case.get("expectedOutcome"))
     if scenario := text(case.get("scenario")):
         return scenario, outcome, ""  # A simulated user's words change from run to run.
-    said = [words for role, words in map(spoken, listing(case["turns"])) if role == "user"]
+    said = [words for role, words in map(role_and_words, as_list(case["turns"])) if role == "user"]
     return paragraphs(said[:1]), outcome, paragraphs(said[1:])
 
 
 def _results(case: dict[str, Any]) -> Iterator[tuple[str | None, dict[str, Any]]]:
     """Each metric's result, after the name of the span that it graded, or None for the case."""
-    yield from ((None, result) for result in listing(case.get("metricsData")))
+    yield from ((None, result) for result in as_list(case.get("metricsData")))
     for kind in _SPANS:
-        for span in listing((case.get("trace") or {}).get(kind)):
+        for span in as_list((case.get("trace") or {}).get(kind)):
             name = text(span.get("name")) or "span"
-            yield from ((name, result) for result in listing(span.get("metricsData")))
+            yield from ((name, result) for result in as_list(span.get("metricsData")))
 
 
 def _direction(result: dict[str, Any]) -> set[bool]:
@@ -110,7 +114,7 @@ def _direction(result: dict[str, Any]) -> set[bool]:
 def _metric(name: str, directions: set[bool]) -> Metric:
     if len(directions) == 1:
         return Metric(name=name, higher_is_better=directions.pop())
-    guess = undirected(name, unbounded=False)
+    guess = undirected_metric(name, unbounded=False)
     if name in _SHARES_OF_FAULTS:
         return replace(guess, higher_is_better=False, direction_settled=False)
     return guess
@@ -119,7 +123,7 @@ def _metric(name: str, directions: set[bool]) -> Metric:
 def _checks(case: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """The case's expectations, and each classifier that was told which label to expect."""
     checks: dict[str, dict[str, Any]] = {}
-    for label in listing(case.get("classifications")):
+    for label in as_list(case.get("classifications")):
         if label.get("expectedLabel") is not None:
             # The labels that one classifier gave share its verdict, and the first has its error.
             check = label | {"score": label.get("success")}
@@ -144,7 +148,7 @@ def _add(
         graded[metric].append(result)
     for name, check in _checks(case).items():
         graded[Metric(name=name)].append(check)
-    exchange = Exchange.of([], listing(case.get("turns")))
+    exchange = Exchange.of([], as_list(case.get("turns")))
     record = builder.add(
         labels(case.get("additionalMetadata") or case.get("metadata")),
         expected=case.get("expectedOutput") or case.get("expectedOutcome"),
@@ -157,13 +161,13 @@ def _add(
         reason = paragraphs(result.get("reason") for result in results)
         builder.score(record, metric, statistics.fmean(map(_score, results)), reason)
     # `runDuration` and `evaluationCost` are the judges', and say nothing of the system under test.
-    builder.spent(
+    builder.add_resources(
         record,
         seconds=case.get("completionTime"),
         dollars=case.get("tokenCost"),
         tokens=number(case.get("inputTokenCount")) + number(case.get("outputTokenCount")),
         turns=exchange.turns if "turns" in case else None,
-        tool_calls=exchange.tool_calls + len(listing(case.get("toolsCalled"))),
+        tool_calls=exchange.tool_calls + len(as_list(case.get("toolsCalled"))),
     )
 
 

@@ -3,18 +3,17 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
-from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
-from evalstats.readers.harnesses.stated import Stated
-from evalstats.readers.harnesses.trials import agent_name, leave_out_logs, seconds_between, under
-from evalstats.readers.harnesses.values import identifier, listing, number, text
+from evalstats.readers.harnesses.builder import RunBuilder, StatedFigure
+from evalstats.readers.harnesses.format import explain_errors, folder, harness, has_keys
+from evalstats.readers.harnesses.values import as_list, identifier, number, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 
@@ -32,6 +31,29 @@ _NO_DATASET = "adhoc"
 _IN_TRIAL = re.compile(
     r"__[^\W_]{7}/((agent|user-agent|verifier|artifacts|steps)/|(config|lock)\.json$)"
 )
+
+
+def agent_name(agent: Any, model: Any) -> str:
+    """A run's name. Scores depend on the agent as much as on its model."""
+    return " with ".join(filter(None, map(text, (agent, model))))
+
+
+def seconds_between(start: str | None, end: str | None) -> float | None:
+    """The length of a phase, if it began and ended."""
+    if not (start and end):
+        return None
+    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+
+
+def under(place: str, sources: Iterable[Source]) -> list[Source]:
+    """The files at any depth in a folder."""
+    return [source for source in sources if not place or source.name.startswith(f"{place}/")]
+
+
+def leave_out_logs(builder: RunBuilder, sources: Iterable[Source]) -> None:
+    """Account for the files that trials leave behind, some of which look like tables of results."""
+    for source in sources:
+        builder.count_left_out(source, None, "a log or a setting")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,14 +95,14 @@ def _read(sources: Sequence[Source], options: ReadOptions) -> list[Run]:
     by_job: defaultdict[str, list[_Trial]] = defaultdict(list)
     summaries = []
     for source in (source for source in sources if not _is_log(source)):
-        with located(source):
+        with explain_errors(source):
             if _is_job(source):
                 summaries.append(source)
             else:
                 by_job[folder(source).rpartition("/")[0]].append(_trial(source, source.json()))
     runs: list[Run] = []
     for summary in summaries:
-        with located(summary):
+        with explain_errors(summary):
             trials = by_job.pop(folder(summary), None) or list(_summarised_trials(summary))
             runs += _runs(trials, summary, under(folder(summary), logs))
     for job, trials in by_job.items():
@@ -95,7 +117,7 @@ def _trial(source: Source, result: dict[str, Any]) -> _Trial:
     # An agent that timed out is still graded. Newer releases say whether the grade counts.
     graded = result.get("reward_valid", True) and result.get("verifier_result")
     rewards = (graded or {}).get("rewards") or {}
-    phases = [result] if result.get("agent_result") else listing(result.get("step_results"))
+    phases = [result] if result.get("agent_result") else as_list(result.get("step_results"))
     spent = [_spent(phase) for phase in phases or [result]]
     return _Trial(
         source=source,
@@ -125,10 +147,10 @@ def _summarised_trials(summary: Source) -> Iterator[_Trial]:
         rewards: defaultdict[str, dict[str, float]] = defaultdict(dict)
         for metric, by_value in (stats.get("reward_stats") or {}).items():
             for value, names in by_value.items():
-                for name in listing(names):
+                for name in as_list(names):
                     rewards[name][metric] = number(value)
         by_kind = stats.get("exception_stats") or {}
-        exceptions = {name: kind for kind in by_kind for name in listing(by_kind[kind])}
+        exceptions = {name: kind for kind in by_kind for name in as_list(by_kind[kind])}
         for name in sorted({*rewards, *exceptions}):
             yield _Trial(
                 source=summary,
@@ -153,7 +175,7 @@ def _runs(trials: list[_Trial], summary: Source | None, logs: list[Source]) -> I
             job = summary.json()
             builder.stated += _means(job, agent, names)
             if len(agents) == 1:
-                builder.stated.append(Stated("", number(job["n_total_trials"]), "attempts"))
+                builder.stated.append(StatedFigure("", number(job["n_total_trials"]), "attempts"))
         leave_out_logs(builder, logs)
         defaults = {_MAIN_REWARD} if _MAIN_REWARD in names else None
         yield builder.build(agent_name(*agent), defaults=defaults)
@@ -176,19 +198,19 @@ def _add_all(builder: RunBuilder, trials: list[_Trial], reward_names: list[str])
             metric = Metric(name=name) if name == _MAIN_REWARD else Metric.named(name)
             builder.score(record, metric, score, failure if trial.rewards else None)
         if trial.rewards and trial.spent:
-            builder.spent(record, **trial.spent)
-        builder.used(trial.source)
+            builder.add_resources(record, **trial.spent)
+        builder.count_used(trial.source)
 
 
-def _means(job: dict[str, Any], agent: tuple[str, str], names: list[str]) -> Iterator[Stated]:
+def _means(job: dict[str, Any], agent: tuple[str, str], names: list[str]) -> Iterator[StatedFigure]:
     """The job's means. That of a lone reward is called "mean", whatever the reward's name."""
     for key, stats in job["stats"]["evals"].items():
         owner, _, dataset = key.rpartition("__")
         if owner == "__".join(filter(None, agent)):
-            for means in listing(stats.get("metrics"))[:1]:
+            for means in as_list(stats.get("metrics"))[:1]:
                 for name in names:
                     mean = means.get("mean" if len(names) == 1 else name)
-                    yield Stated(name, number(mean), "pooled", task=dataset)
+                    yield StatedFigure(name, number(mean), "pooled", task=dataset)
 
 
 HARBOR = harness("harbor", _claims, _read)

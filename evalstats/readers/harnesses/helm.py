@@ -10,13 +10,12 @@ from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import Run
-from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
-from evalstats.readers.harnesses.stated import Stated
+from evalstats.readers.harnesses.builder import RunBuilder, StatedFigure
+from evalstats.readers.harnesses.format import explain_errors, folder, harness, has_keys
 from evalstats.readers.harnesses.values import (
+    as_list,
     conversation,
     identifier,
-    listing,
     number,
     paragraphs,
     text,
@@ -86,7 +85,7 @@ def _run(source: Source, companions: dict[str | None, Source]) -> Run:
     texts = _texts(state) if state else {}
     entries = []
     for place, entry in source.records():
-        with located(source, place):
+        with explain_errors(source, place):
             key = (identifier(entry["instance_id"]), text(entry["train_trial_index"]))
             entries.append((place, entry, key, _split(entry)))
     instances = {(key[0], text(e.get("perturbation")), split) for _, e, key, split in entries}
@@ -96,11 +95,11 @@ def _run(source: Source, companions: dict[str | None, Source]) -> Run:
     attempts: defaultdict[_InstanceTrial, dict[str, float]] = defaultdict(dict)
     for place, entry, key, split in entries:
         if split != chosen:
-            builder.left_out(source, place, f"{split!r}, and not in the {chosen} split")
+            builder.count_left_out(source, place, f"{split!r}, and not in the {chosen} split")
             continue
-        with located(source, place):
+        with explain_errors(source, place):
             attempts[key] |= _stats(entry)
-        builder.used(source)
+        builder.count_used(source)
     names: set[str] = set()
     for key, stats in attempts.items():
         names |= _add(builder, stats, task=task, item=key[0], repeat=key[1], **texts.get(key, {}))
@@ -108,7 +107,7 @@ def _run(source: Source, companions: dict[str | None, Source]) -> Run:
         words = f"Only HELM's {chosen} split is read, which leaves out"
         builder.note("other_splits", f"{words} {listed(others)}.")
     if aggregates:
-        builder.stated += _stated(aggregates, chosen)
+        builder.stated += _stated_figures(aggregates, chosen)
     plain = {name for name in names if not _VARIANT.search(name)} or names
     return builder.build(model, defaults=set(filter(_MATCH.search, plain)) or plain)
 
@@ -116,7 +115,7 @@ def _run(source: Source, companions: dict[str | None, Source]) -> Run:
 def _identity(spec: Source) -> tuple[Any, str]:
     """The model, and the scenario with its arguments."""
     file = spec.json()
-    with located(spec):
+    with explain_errors(spec):
         arguments = (file["scenario_spec"].get("args") or {}).values()
         task = " ".join([file["name"].partition(":")[0], *map(text, arguments)])
         return file["adapter_spec"].get("model"), task
@@ -124,22 +123,22 @@ def _identity(spec: Source) -> tuple[Any, str]:
 
 def _texts(state: Source) -> dict[_InstanceTrial, dict[str, Any]]:
     texts = {}
-    with located(state):
-        requests = listing(state.json()["request_states"])
+    with explain_errors(state):
+        requests = as_list(state.json()["request_states"])
     for position, request in enumerate(requests, start=1):
-        with located(state, f"request {position}"):
+        with explain_errors(state, f"request {position}"):
             instance, result = request["instance"], request.get("result") or {}
             if instance.get("perturbation"):
                 continue
             # A request for one reference's likelihood echoes that reference, and is no answer.
-            completions = [] if "reference_index" in request else listing(result.get("completions"))
+            completions = [] if "reference_index" in request else as_list(result.get("completions"))
             output = text(completions[0]["text"]) if completions else ""
             meaning = (request.get("output_mapping") or {}).get(output.strip())
-            right = [r for r in listing(instance.get("references")) if "correct" in r["tags"]]
+            right = [r for r in as_list(instance.get("references")) if "correct" in r["tags"]]
             failed = result.get("success") is False
             texts[identifier(instance["id"]), text(request["train_trial_index"])] = {
-                "input": _asked(instance["input"], "text"),
-                "prompt": _asked(request["request"], "prompt"),
+                "input": _question_text(instance["input"], "text"),
+                "prompt": _question_text(request["request"], "prompt"),
                 "expected": paragraphs(reference["output"]["text"] for reference in right),
                 "output": f"{output.strip()}. {meaning}" if meaning else output,
                 "error": (result.get("error") or "The request failed.") if failed else None,
@@ -147,13 +146,13 @@ def _texts(state: Source) -> dict[_InstanceTrial, dict[str, Any]]:
     return texts
 
 
-def _asked(fields: dict[str, Any], plain: str) -> Any:
+def _question_text(fields: dict[str, Any], plain: str) -> Any:
     """Chat scenarios give messages, and leave the plain text blank."""
     return fields.get(plain) or conversation(fields.get("messages"))
 
 
 def _split(entry: dict[str, Any]) -> str:
-    names = [stat["name"] for stat in listing(entry["stats"])]
+    names = [stat["name"] for stat in as_list(entry["stats"])]
     if entry.get("perturbation") or (names and all(name.get("perturbation") for name in names)):
         return "perturbed"
     return next((text(name["split"]) for name in names if name.get("split")), "test")
@@ -175,19 +174,19 @@ def _add(builder: RunBuilder, stats: dict[str, float], **columns: Any) -> set[st
         builder.score(record, Metric.named(name), math.nan if columns.get("error") else stats[name])
     if not columns.get("error"):
         tokens = stats.get("num_prompt_tokens", math.nan) + stats.get("num_output_tokens", math.nan)
-        builder.spent(record, seconds=stats.get("inference_runtime"), tokens=tokens)
+        builder.add_resources(record, seconds=stats.get("inference_runtime"), tokens=tokens)
     return set(names)
 
 
-def _stated(aggregates: Source, split: str) -> list[Stated]:
+def _stated_figures(aggregates: Source, split: str) -> list[StatedFigure]:
     figures = []
     for place, stat in aggregates.records():
-        with located(aggregates, place):
+        with explain_errors(aggregates, place):
             name = stat["name"]
             if name.get("split") == split and not (
                 name.get("perturbation") or name.get("sub_split")
             ):
-                figures.append(Stated(text(name["name"]), number(stat.get("mean"))))
+                figures.append(StatedFigure(text(name["name"]), number(stat.get("mean"))))
     return figures
 
 

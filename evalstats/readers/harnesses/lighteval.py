@@ -9,13 +9,12 @@ from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
 from evalstats.readers.grids.parquet import is_parquet, open_parquet, read_arrow
-from evalstats.readers.harnesses.builder import RunBuilder, set_aside
-from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located, timestamp
-from evalstats.readers.harnesses.stated import Stated
+from evalstats.readers.harnesses.builder import RunBuilder, StatedFigure, set_aside
+from evalstats.readers.harnesses.format import explain_errors, folder, harness, has_keys, timestamp
 from evalstats.readers.harnesses.values import (
+    as_list,
     conversation,
     identifier,
-    listing,
     maybe_number,
     number,
     paragraphs,
@@ -66,7 +65,7 @@ def _is_results(source: Source) -> bool:
 def _claims(source: Source) -> bool:
     if not is_parquet(source):
         return _is_results(source)
-    with located(source), open_parquet(source) as file:
+    with explain_errors(source), open_parquet(source) as file:
         return {"doc", "metric", "model_response"} <= set(file.schema_arrow.names)
 
 
@@ -87,11 +86,11 @@ def _run(files: list[Source]) -> Run:
     model = None
     directions: dict[str, bool] = {}
     if _is_results(files[-1]):
-        with located(files[-1]):
+        with explain_errors(files[-1]):
             results = files[-1].json()
             model, directions = results["config_general"].get("model_name"), _directions(results)
             builder.stated += [
-                Stated(name, number(value), task=task)
+                StatedFigure(name, number(value), task=task)
                 for task, figures in results["results"].items()
                 for name, value in figures.items()
             ]
@@ -99,33 +98,33 @@ def _run(files: list[Source]) -> Run:
     for source in files:
         if not _is_results(source):
             for position, row in enumerate(_rows(source), start=1):
-                with located(source, f"row {position}"):
+                with explain_errors(source, f"row {position}"):
                     _add(builder, row, items.of(row["doc"]), directions)
-                builder.used(source)
+                builder.count_used(source)
     return builder.build(model)
 
 
 def _directions(results: dict[str, Any]) -> dict[str, bool]:
     directions: dict[str, Any] = {}
     for task in (results.get("config_tasks") or {}).values():
-        for metric in listing(task.get("metrics")):
+        for metric in as_list(task.get("metrics")):
             way = metric.get("higher_is_better")
             directions |= way if isinstance(way, dict) else {text(metric["metric_name"]): way}
     return {name: way for name, way in directions.items() if isinstance(way, bool)}
 
 
 def _rows(source: Source) -> Iterator[dict[str, Any]]:
-    with located(source):
+    with explain_errors(source):
         for batch in read_arrow(source, list(_FIELDS)).to_batches(_BATCH):
             yield from batch.to_pylist()
 
 
 def _add(builder: RunBuilder, row: dict[str, Any], item: str, directions: dict[str, bool]) -> None:
     doc, response = row["doc"], row.get("model_response") or {}
-    choices, gold = listing(doc.get("choices")), doc.get("gold_index")
+    choices, gold = as_list(doc.get("choices")), doc.get("gold_index")
     right = gold if isinstance(gold, list) else [gold]
-    output = next(iter(listing(response.get("text"))), None)
-    if not output and len(choices) > 1 and (likelihoods := listing(response.get("logprobs"))):
+    output = next(iter(as_list(response.get("text"))), None)
+    if not output and len(choices) > 1 and (likelihoods := as_list(response.get("logprobs"))):
         output = text(max(zip(likelihoods, choices, strict=False), key=lambda p: p[0])[1]).strip()
     record = builder.add(
         task=doc["task_name"],

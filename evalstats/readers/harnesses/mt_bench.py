@@ -13,7 +13,7 @@ from evalstats.model.metric import Metric
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import Run
 from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.recognition import FieldError, file_by_file, has_keys, located
+from evalstats.readers.harnesses.format import FieldError, explain_errors, file_by_file, has_keys
 from evalstats.readers.harnesses.values import identifier, number, paragraphs, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -53,12 +53,12 @@ def _read_single(source: Source, options: ReadOptions) -> list[Run]:
         lambda: RunBuilder("mt-bench", [source], _SINGLE_FIELDS)
     )
     for place, line in source.records():
-        with located(source, place):
+        with explain_errors(source, place):
             builder, grade = builders[identifier(line["model"])], number(line["score"])
             failed = grade == _NO_GRADE
             record = _add(builder, line, text(line.get("user_prompt")), "A", failed)
             builder.score(record, _GRADE, math.nan if failed else grade, line.get("judgment"))
-            builder.used(source)
+            builder.count_used(source)
     return [builder.build(model) for model, builder in builders.items()]
 
 
@@ -69,7 +69,7 @@ def _claims_pairs(source: Source) -> bool:
 def _read_pairs(source: Source, options: ReadOptions) -> list[Run]:
     lines = []
     for place, line in source.records():
-        with located(source, place):
+        with explain_errors(source, place):
             lines.append((place, line, (identifier(line["model_1"]), identifier(line["model_2"]))))
     pair = _pair(source, [models for *_, models in lines], options)
     runs = []
@@ -78,13 +78,13 @@ def _read_pairs(source: Source, options: ReadOptions) -> list[Run]:
         votes = defaultdict(list)
         for place, line, models in lines:
             if set(models) != set(pair):
-                builder.left_out(source, place, "another pair of runs")
+                builder.count_left_out(source, place, "another pair of runs")
                 continue
-            with located(source, place):
+            with explain_errors(source, place):
                 first = models[0] == model
                 vote = _vote_for_first(line) if first else -_vote_for_first(line)
                 votes[_item(line)].append((vote, line, "A" if first else "B"))
-            builder.used(source)
+            builder.count_used(source)
         for item_votes in votes.values():
             _add_votes(builder, item_votes)
         games = (game for item in votes.values() for _, line, _ in item for game in _games(line))

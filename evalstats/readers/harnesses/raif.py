@@ -8,18 +8,16 @@ from typing import Any
 
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
-from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.exchange import Exchange
-from evalstats.readers.harnesses.recognition import file_by_file, has_keys, located
-from evalstats.readers.harnesses.stated import Stated
+from evalstats.readers.harnesses.builder import Exchange, RunBuilder, StatedFigure
+from evalstats.readers.harnesses.format import explain_errors, file_by_file, has_keys
 from evalstats.readers.harnesses.values import (
+    as_list,
     conversation,
     identifier,
-    listing,
     number,
     paragraphs,
-    passed,
-    spoken,
+    pass_or_fail,
+    role_and_words,
     text,
 )
 from evalstats.readers.io.source import Source
@@ -83,14 +81,14 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
     file, builder = source.json(), RunBuilder("raif", [source], _FIELDS)
     for task, results in file["results"].items():
         names = _EvalNames()
-        numbered = enumerate(listing(results), start=1)
+        numbered = enumerate(as_list(results), start=1)
         for position, result in sorted(numbered, key=lambda pair: _index(pair[1])):
-            with located(source, f"result {position} of {task}"):
+            with explain_errors(source, f"result {position} of {task}"):
                 _add(builder, task, names.of(result), result)
-            builder.used(source)
+            builder.count_used(source)
     builder.stated += [
-        Stated(_PASSED.name, number(file["summary"].get("passed_evals")), "sum"),
-        Stated("", number(file["summary"].get("total_evals")), "attempts"),
+        StatedFigure(_PASSED.name, number(file["summary"].get("passed_evals")), "sum"),
+        StatedFigure("", number(file["summary"].get("total_evals")), "attempts"),
     ]
     return [builder.build((file.get("configuration") or {}).get("default_llm_model_key"))]
 
@@ -101,10 +99,10 @@ def _index(result: Any) -> int:
 
 
 def _add(builder: RunBuilder, task: str, name: str, result: dict[str, Any]) -> None:
-    expectations = listing(result.get("expectation_results"))
+    expectations = as_list(result.get("expectation_results"))
     errors = [e.get("error") or e["description"] for e in expectations if e["status"] == "error"]
     error = paragraphs(errors) or ("The eval failed to run." if result.get("errored") else "")
-    calls = [call for call in listing(result.get("model_completions")) if not _is_judges(call)]
+    calls = [call for call in as_list(result.get("model_completions")) if not _is_judges(call)]
     first, last = (calls[0], calls[-1]) if calls else ({}, {})
     reply = {"role": "assistant", "content": last.get("response")}
     if last.get("response_tool_calls"):
@@ -118,18 +116,18 @@ def _add(builder: RunBuilder, task: str, name: str, result: dict[str, Any]) -> N
         input=text(result.get("description")) + suffix,
         prompt=paragraphs([first.get("system_prompt"), conversation(_with_roles(first))]),
         output=last.get("response"),
-        transcript=Exchange.of(listing(last.get("messages")), [reply]),
+        transcript=Exchange.of(as_list(last.get("messages")), [reply]),
         error=error,
     )
     unmet = "\n".join(
         f"Not met: {e['description']}" for e in expectations if e["status"] == "failed"
     )
-    builder.score(record, _PASSED, math.nan if error else passed(result["passed"]), unmet)
-    for score in listing(result.get("scores")):
+    builder.score(record, _PASSED, math.nan if error else pass_or_fail(result["passed"]), unmet)
+    for score in as_list(result.get("scores")):
         builder.score(record, _metric(score), number(score["value"]))
     if not error:
-        tool_calls = [len(listing(call.get("response_tool_calls"))) for call in calls]
-        builder.spent(
+        tool_calls = [len(as_list(call.get("response_tool_calls"))) for call in calls]
+        builder.add_resources(
             record,
             seconds=sum(map(_seconds, calls)) if calls else None,
             dollars=_without_judges(result, "total_cost"),
@@ -146,7 +144,7 @@ def _is_judges(call: dict[str, Any]) -> bool:
 
 def _with_roles(call: dict[str, Any]) -> list[Any]:
     """Messages are in their provider's shape, in which a tool call may have no role."""
-    return [message for message in listing(call.get("messages")) if spoken(message)[0]]
+    return [message for message in as_list(call.get("messages")) if role_and_words(message)[0]]
 
 
 def _without_judges(result: dict[str, Any], amount: str) -> float:
@@ -154,7 +152,7 @@ def _without_judges(result: dict[str, Any], amount: str) -> float:
     if share := result.get("judge_usage"):
         judged = [share]
     else:
-        judged = list(filter(_is_judges, listing(result.get("model_completions"))))
+        judged = list(filter(_is_judges, as_list(result.get("model_completions"))))
     total = number((result.get("usage") or {}).get(amount))
     return round(total - sum(number(call.get(amount, 0)) for call in judged), 6)
 

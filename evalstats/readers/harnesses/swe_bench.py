@@ -7,10 +7,9 @@ from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import Run
-from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.recognition import file_by_file, has_keys
-from evalstats.readers.harnesses.stated import Stated
-from evalstats.readers.harnesses.values import identifier, listing, number, paragraphs
+from evalstats.readers.harnesses.builder import RunBuilder, StatedFigure
+from evalstats.readers.harnesses.format import file_by_file, has_keys
+from evalstats.readers.harnesses.values import as_list, identifier, number, paragraphs
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -59,10 +58,10 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
         record = builder.add({"repository": project}, task="swe-bench", item=item)
         reason = paragraphs([_REASONS.get(untested.get(item, "")), diagnoses.get(item)])
         builder.score(record, _RESOLVED, item in resolved, reason)
-    builder.used(source, len(items))
+    builder.count_used(source, len(items))
     builder.stated += [
-        Stated(_RESOLVED.name, number(report.get("resolved_instances")), "sum"),
-        Stated(_RESOLVED.name, total, "items"),
+        StatedFigure(_RESOLVED.name, number(report.get("resolved_instances")), "sum"),
+        StatedFigure(_RESOLVED.name, total, "items"),
     ]
     _explain(builder, len(resolved), [untested[item] for item in untested.keys() - resolved])
     if broken := _ids(report, "infra_failure_ids"):
@@ -83,7 +82,7 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
 
 
 def _ids(report: dict[str, Any], key: str) -> set[str]:
-    return set(map(identifier, listing(report.get(key))))
+    return set(map(identifier, as_list(report.get(key))))
 
 
 def _total(source: Source, report: dict[str, Any], options: ReadOptions) -> int:

@@ -9,10 +9,15 @@ from typing import Any
 from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
-from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.exchange import Exchange
-from evalstats.readers.harnesses.recognition import file_by_file, folder, harness, has_keys, located
-from evalstats.readers.harnesses.values import identifier, listing, number, paragraphs, text
+from evalstats.readers.harnesses.builder import Exchange, RunBuilder
+from evalstats.readers.harnesses.format import (
+    explain_errors,
+    file_by_file,
+    folder,
+    harness,
+    has_keys,
+)
+from evalstats.readers.harnesses.values import as_list, identifier, number, paragraphs, text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 
@@ -43,19 +48,19 @@ def _claims(source: Source) -> bool:
 def _read(source: Source, options: ReadOptions) -> list[Run]:
     builder = RunBuilder("tau-bench", [source], _FIELDS)
     for place, result in source.records():
-        with located(source, place):
+        with explain_errors(source, place):
             info = result["info"] or {}
             task = info.get("task") or {}
             _add(
                 builder,
                 result,
-                listing(result["traj"]),
+                as_list(result["traj"]),
                 result["reward"],
                 error=(info["error"] or "The trial crashed.") if "error" in info else None,
                 input=task.get("instruction"),
                 expected=_solution(task, "kwargs", "outputs"),
             )
-    builder.used(source, builder.count)
+    builder.count_used(source, builder.count)
     return [builder.build()]
 
 
@@ -78,7 +83,7 @@ def _read_tau2(sources: Sequence[Source], options: ReadOptions) -> list[Run]:
     files = {(folder(s), s.stem): s for s in sources if s not in results}
     runs = []
     for source in results:
-        with located(source):
+        with explain_errors(source):
             runs.append(_tau2_run(source, files))
     if unlisted := next(iter(files.values()), None):
         raise InputError(
@@ -90,13 +95,13 @@ def _read_tau2(sources: Sequence[Source], options: ReadOptions) -> list[Run]:
 def _tau2_run(source: Source, files: dict[tuple[str, str], Source]) -> Run:
     """Takes the run's own simulations out of `files`. Its index stands in for absent ones."""
     results = source.json()
-    tasks = {identifier(task["id"]): task for task in listing(results.get("tasks"))}
-    entries = listing(results.get("simulations") or results.get("simulation_index"))
+    tasks = {identifier(task["id"]): task for task in as_list(results.get("tasks"))}
+    entries = as_list(results.get("simulations") or results.get("simulation_index"))
     place = posixpath.join(folder(source), _SIMULATIONS)
     simulation_files = [files.pop((place, entry.get("id")), None) for entry in entries]
     builder = RunBuilder("tau-bench", [source, *filter(None, simulation_files)], _TAU2_FIELDS)
     for position, (entry, file) in enumerate(zip(entries, simulation_files, strict=True), start=1):
-        with located(file) if file else located(source, f"simulation {position}"):
+        with explain_errors(file) if file else explain_errors(source, f"simulation {position}"):
             simulation = file.json() if file else entry
             task = tasks.get(identifier(simulation["task_id"]), {})
             ending = simulation.get("termination_reason")
@@ -105,7 +110,7 @@ def _tau2_run(source: Source, files: dict[tuple[str, str], Source]) -> Run:
             record = _add(
                 builder,
                 simulation,
-                listing(simulation.get("messages")),
+                as_list(simulation.get("messages")),
                 (simulation.get("reward_info") or simulation).get("reward"),
                 error=crash if crashed else None,
                 task=results["info"]["environment_info"]["domain_name"],
@@ -117,15 +122,15 @@ def _tau2_run(source: Source, files: dict[tuple[str, str], Source]) -> Run:
             )
             if not crashed:
                 seconds, dollars = simulation.get("duration"), simulation.get("agent_cost")
-                builder.spent(record, seconds=seconds, dollars=dollars)
-        builder.used(file or source)
+                builder.add_resources(record, seconds=seconds, dollars=dollars)
+        builder.count_used(file or source)
     return builder.build(results["info"]["agent_info"].get("llm"))
 
 
 def _solution(task: dict[str, Any], arguments: str, facts: str) -> str:
     """The calls that solve a task and the facts that the agent must give, from fields so named."""
-    calls = [f"{call['name']} {text(call.get(arguments))}" for call in listing(task.get("actions"))]
-    return "\n".join([*calls, *(f"Tell the user: {fact}" for fact in listing(task.get(facts)))])
+    calls = [f"{call['name']} {text(call.get(arguments))}" for call in as_list(task.get("actions"))]
+    return "\n".join([*calls, *(f"Tell the user: {fact}" for fact in as_list(task.get(facts)))])
 
 
 def _scenario(instructions: Any) -> str:
@@ -155,7 +160,7 @@ def _add(
     )
     builder.score(record, _REWARD, math.nan if error else number(reward))
     if exchange.turns and not error:
-        builder.spent(record, turns=exchange.turns, tool_calls=exchange.tool_calls)
+        builder.add_resources(record, turns=exchange.turns, tool_calls=exchange.tool_calls)
     return record
 
 

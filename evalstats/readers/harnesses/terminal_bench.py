@@ -10,11 +10,10 @@ from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, counted
 from evalstats.model.run import Run
-from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.recognition import folder, harness, has_keys, located
-from evalstats.readers.harnesses.stated import Stated
-from evalstats.readers.harnesses.trials import agent_name, leave_out_logs, seconds_between, under
-from evalstats.readers.harnesses.values import identifier, listing, number, passed
+from evalstats.readers.harnesses.builder import RunBuilder, StatedFigure
+from evalstats.readers.harnesses.format import explain_errors, folder, harness, has_keys
+from evalstats.readers.harnesses.harbor import agent_name, leave_out_logs, seconds_between, under
+from evalstats.readers.harnesses.values import as_list, identifier, number, pass_or_fail
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 
@@ -61,28 +60,28 @@ def _run(source: Source, others: list[Source]) -> Run:
     builder = RunBuilder("terminal-bench", [source, *metadata], _FIELDS)
     name = None
     for settings_file in metadata:
-        with located(settings_file):
+        with explain_errors(settings_file):
             name = agent_name(
                 settings_file.json()["agent_name"], settings_file.json().get("model_name")
             )
-    with located(source):
+    with explain_errors(source):
         results = source.json()
-        for position, trial in enumerate(listing(results["results"]), start=1):
-            with located(source, f"result {position}"):
+        for position, trial in enumerate(as_list(results["results"]), start=1):
+            with explain_errors(source, f"result {position}"):
                 _add(builder, trial)
         accuracy = number(results.get("accuracy"))
         builder.stated += [
-            Stated(_RESOLVED.name, accuracy, "pooled"),
-            Stated(_RESOLVED.name, number(results["n_resolved"]), "sum"),
+            StatedFigure(_RESOLVED.name, accuracy, "pooled"),
+            StatedFigure(_RESOLVED.name, number(results["n_resolved"]), "sum"),
         ]
-    builder.used(source, builder.count)
+    builder.count_used(source, builder.count)
     leave_out_logs(builder, (other for other in others if other not in metadata))
     run = builder.build(name)
     return replace(run, notes=(*run.notes, *_denominator_note(run, accuracy)))
 
 
 def _add(builder: RunBuilder, trial: dict[str, Any]) -> None:
-    score, mode = passed(trial["is_resolved"]), trial.get("failure_mode")
+    score, mode = pass_or_fail(trial["is_resolved"]), trial.get("failure_mode")
     mode = None if mode in ("unset", "none") else mode
     attempt = _ATTEMPT.search(trial.get("trial_name") or "")
     record = builder.add(
@@ -96,7 +95,7 @@ def _add(builder: RunBuilder, trial: dict[str, Any]) -> None:
     tests = trial.get("parser_results") or {}
     builder.score(record, _RESOLVED, score, "\n".join(f"{name}: {tests[name]}" for name in tests))
     if not math.isnan(score):
-        builder.spent(
+        builder.add_resources(
             record,
             seconds=seconds_between(trial.get("agent_started_at"), trial.get("agent_ended_at")),
             tokens=sum(number(trial.get(f"total_{side}_tokens")) for side in ("input", "output")),

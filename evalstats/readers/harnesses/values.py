@@ -2,11 +2,12 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evalstats.model.run import KEYS, TEXTS
-from evalstats.readers.harnesses.recognition import FieldError
+from evalstats.readers.harnesses.format import FieldError
 
 INSTRUCTING = ("system", "developer")
 """The roles of messages that instruct a model and ask it nothing."""
@@ -20,6 +21,9 @@ _CATEGORIES = {"category", "subcategory", "subject", "topic", "domain", "type", 
     "difficulty",
     "level",
 }
+
+QuestionKey = tuple[str, ...]
+"""An item's text, then whatever else tells it from another item, the most telling first."""
 
 
 def maybe_number(value: Any) -> float | None:
@@ -40,7 +44,7 @@ def number(value: Any) -> float:
     return score
 
 
-def passed(value: Any) -> float:
+def pass_or_fail(value: Any) -> float:
     """A pass as 1 and a fail as 0, with NaN for a null."""
     score = number(value)
     if score not in (0, 1) and not math.isnan(score):
@@ -64,7 +68,7 @@ def identifier(value: Any) -> str:
     return text(value)
 
 
-def listing(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     """A list, which may be absent. Without this check, text would pass as a list of letters."""
     if value is not None and not isinstance(value, list):
         raise FieldError(f"{text(value)[:_LONGEST_LABEL]!r} stands where a list belongs")
@@ -84,7 +88,7 @@ def conversation(messages: Any, *, instructions: bool = True) -> str:
         return text(messages)
     turns = [
         (role, words)
-        for role, words in map(spoken, messages)
+        for role, words in map(role_and_words, messages)
         if words and (instructions or role not in INSTRUCTING)
     ]
     if len(turns) == 1:
@@ -92,7 +96,7 @@ def conversation(messages: Any, *, instructions: bool = True) -> str:
     return paragraphs(f"{role}: {words}" if role else words for role, words in turns)
 
 
-def spoken(message: Any) -> tuple[str, str]:
+def role_and_words(message: Any) -> tuple[str, str]:
     """A message's role and words. A malformed one has no role, and is kept as written."""
     if isinstance(message, dict) and message.get("role"):
         return text(message["role"]), content(message.get("content"))
@@ -119,3 +123,29 @@ def labels(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
 def categories(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Those of an item's own fields that name a category, a language or a difficulty."""
     return labels({name: value for name, value in fields.items() if name.lower() in _CATEGORIES})
+
+
+def distinct_items(questions: Iterable[QuestionKey]) -> dict[QuestionKey, dict[str, str]]:
+    """Give each distinct question an `item` number and an `input` that no other has.
+
+    An input is the question's text alone, unless another item shares it. Then it gains the
+    details in which they differ, or pairing by text would take the two for repeats.
+    """
+    numbers = {question: n for n, question in enumerate(dict.fromkeys(questions), start=1)}
+    alike = defaultdict(list)
+    for question in numbers:
+        alike[question[0]].append(question)
+    items = {}
+    for group in alike.values():
+        telling = [0]
+        for position in range(1, len(group[0])):
+            if _distinct(group, [*telling, position]) > _distinct(group, telling):
+                telling.append(position)
+        for question in group:
+            words = paragraphs(question[position] for position in telling)
+            items[question] = {"item": str(numbers[question]), "input": words}
+    return items
+
+
+def _distinct(questions: list[QuestionKey], positions: list[int]) -> int:
+    return len({tuple(question[position] for position in positions) for question in questions})

@@ -9,10 +9,16 @@ from typing import Any
 
 from evalstats.model.metric import Metric
 from evalstats.model.run import DEFAULT_TASK, Run
-from evalstats.readers.harnesses.builder import RunBuilder
-from evalstats.readers.harnesses.recognition import FieldError, file_by_file, has_keys, located
-from evalstats.readers.harnesses.stated import Stated
-from evalstats.readers.harnesses.values import identifier, labels, listing, number, passed, text
+from evalstats.readers.harnesses.builder import RunBuilder, StatedFigure
+from evalstats.readers.harnesses.format import FieldError, explain_errors, file_by_file, has_keys
+from evalstats.readers.harnesses.values import (
+    as_list,
+    identifier,
+    labels,
+    number,
+    pass_or_fail,
+    text,
+)
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 
@@ -55,23 +61,23 @@ def _read(source: Source, options: ReadOptions) -> list[Run]:
 
 def _run(source: Source, outcome: dict[str, Any], task: str, name: str) -> Run:
     builder = RunBuilder("waza", [source], _FIELDS)
-    for position, test in enumerate(listing(outcome["tasks"]), start=1):
-        with located(source, f"task {position}"):
-            trials = listing(test["runs"]) or [{"status": "skipped"}]
+    for position, test in enumerate(as_list(outcome["tasks"]), start=1):
+        with explain_errors(source, f"task {position}"):
+            trials = as_list(test["runs"]) or [{"status": "skipped"}]
             results = [_add(builder, task, test, trial) for trial in trials]
             # One failed trial fails the task, whatever became of the trials that had an error.
             record, status = min(results, key=lambda result: (result[1] != 0, result[1] == 1))
             builder.score(record, _ALL_PASSED, status)
-        builder.used(source, len(trials))
-    for position, test in enumerate(listing(outcome.get("trigger_results")), start=1):
-        with located(source, f"trigger result {position}"):
+        builder.count_used(source, len(trials))
+    for position, test in enumerate(as_list(outcome.get("trigger_results")), start=1):
+        with explain_errors(source, f"trigger result {position}"):
             _add_trigger(builder, f"{task} (triggers)", test)
-        builder.used(source)
+        builder.count_used(source)
     summary = outcome.get("summary") or {}
     builder.stated += [
-        Stated(_ALL_PASSED.name, number(summary.get("success_rate"))),
-        Stated(_SCORE.name, number(summary.get("aggregate_score"))),
-        Stated(_PASSED.name, number(summary.get("total_tests")), "items", task),
+        StatedFigure(_ALL_PASSED.name, number(summary.get("success_rate"))),
+        StatedFigure(_SCORE.name, number(summary.get("aggregate_score"))),
+        StatedFigure(_PASSED.name, number(summary.get("total_tests")), "items", task),
     ]
     builder.stamp(date=outcome.get("timestamp"))
     return builder.build(name)
@@ -107,7 +113,7 @@ def _add(
         builder.score(record, metric, score, grader.get("feedback"))
     if not math.isnan(status):
         digest = trial.get("session_digest") or {}
-        builder.spent(
+        builder.add_resources(
             record,
             seconds=number(trial.get("duration_ms")) / 1000,
             tokens=_tokens(digest),
@@ -120,8 +126,8 @@ def _add(
 def _add_trigger(builder: RunBuilder, task: str, test: dict[str, Any]) -> None:
     """waza writes the wrong answer for a test that had an error, and here it is unscored."""
     should, did, error = (
-        passed(test["should_trigger"]),
-        passed(test["did_trigger"]),
+        pass_or_fail(test["should_trigger"]),
+        pass_or_fail(test["did_trigger"]),
         test.get("error_msg"),
     )
     expected = "The skill should be used." if should else "The skill should not be used."
@@ -142,7 +148,7 @@ def _add_trigger(builder: RunBuilder, task: str, test: dict[str, Any]) -> None:
 
 
 def _first_prompt(trial: dict[str, Any]) -> Any:
-    events = listing(trial.get("transcript"))
+    events = as_list(trial.get("transcript"))
     return next((e.get("content") for e in events if e.get("type") == "user.message"), None)
 
 

@@ -1,7 +1,9 @@
 """What one run may hold. Each check is made before the memory is spent."""
 
+import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,8 @@ MAX_ARCHIVE_DEPTH = 4
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _MARKS_AT_A_TIME = 1 << 20
+
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
 def check_size(size: int, name: str) -> None:
@@ -53,7 +57,7 @@ def check_json(text: str, where: str) -> None:
         return
     record_depth = 2 if re.match(r"\s*\[", text) else 3  # [{...}] or {"results": [{...}]}
     records = 0
-    for brackets, depths in _nesting(text):
+    for brackets, depths in _bracket_depths(text):
         if depths.max(initial=0) > MAX_JSON_DEPTH:
             raise InputError(
                 f"{where}: the JSON is nested deeper than the limit of {MAX_JSON_DEPTH} levels. "
@@ -63,7 +67,7 @@ def check_json(text: str, where: str) -> None:
         check_observations(records, where)
 
 
-def _nesting(text: str) -> Iterator[tuple[NDArray[np.uint8], NDArray[np.int32]]]:
+def _bracket_depths(text: str) -> Iterator[tuple[NDArray[np.uint8], NDArray[np.int32]]]:
     """The brackets outside strings and the depth after each, a stretch at a time."""
     unescaped = text.encode("ascii", "ignore").replace(b"\\\\", b"").replace(b'\\"', b"")
     all_marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), dtype=np.uint8)
@@ -76,3 +80,12 @@ def _nesting(text: str) -> Iterator[tuple[NDArray[np.uint8], NDArray[np.int32]]]
         steps = 2 * ((brackets == ord("[")) | (brackets == ord("{"))).astype(np.int8) - 1
         yield brackets, depth + np.cumsum(steps, dtype=np.int32)
         in_string, depth = quoted[-1], depth + int(steps.sum())
+
+
+def parse_json(text: str, where: str, **options: Any) -> Any:
+    """`json.loads` within the limits. `where` names the text if it is past one."""
+    check_json(text, where)
+    if "\\ud" in text or "\\uD" in text:
+        # An output cut off inside an emoji leaves half of it, which no table can hold.
+        text = _ESCAPES.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], text)
+    return json.loads(text, **options)

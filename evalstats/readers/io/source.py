@@ -3,11 +3,8 @@
 import hashlib
 import io
 import json
-import lzma
 import os
-import sys
 import weakref
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -18,19 +15,23 @@ from typing import IO, Any, BinaryIO, Self
 from evalstats.errors import InputError
 from evalstats.model.run import InputFile
 from evalstats.readers.io import limits
-from evalstats.readers.io.compression import ZstdError, is_compressed, unpacked
-from evalstats.readers.io.decoding import decode
-from evalstats.readers.io.json_text import parse_json
-
-if sys.version_info >= (3, 14):
-    import zipfile
-else:
-    from backports.zstd import zipfile
+from evalstats.readers.io.limits import parse_json
+from evalstats.readers.io.unpack import (
+    READ_ERRORS,
+    ZIP_STARTS,
+    decode,
+    is_compressed,
+    open_decompressed,
+    zip_members,
+    zipfile,
+)
 
 HEAD_BYTES = 64 * 1024
 _CHUNK_BYTES = 1024 * 1024
 _BLOCK_BYTES = 4 * _CHUNK_BYTES
-_DAMAGE = (EOFError, OSError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError)
+
+_STEP = 0.01
+_READING_SHARE = 0.95  # The rest is left for building the runs.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Source:
     def from_path(cls, path: str | os.PathLike[str], *, name: str | None = None) -> Self:
         """A file on disk, known by its last component unless `name` is given."""
         path = Path(path)
-        with _reading(str(path)):
+        with _explain_errors(str(path)):
             if path.is_fifo():  # It can be read only once, and has no size.
                 with path.open("rb") as pipe:
                     return cls.from_bytes(name or path.name, pipe.read(limits.MAX_BYTES + 1))
@@ -69,7 +70,7 @@ class Source:
 
     def open(self) -> BinaryIO:
         """A new seekable stream, which the caller closes."""
-        with _reading(self.name):
+        with _explain_errors(self.name):
             return io.BufferedReader(_Stream(self.opener(), self), HEAD_BYTES)
 
     @cached_property
@@ -135,7 +136,7 @@ class Source:
     @property
     def is_zip(self) -> bool:
         """Whether this is a zip archive, as spreadsheets and Inspect logs also are."""
-        return self.start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+        return self.start.startswith(ZIP_STARTS)
 
     def members(self) -> list["Source"]:
         """The files in a zip, read in place. Of two with one name, the last wins."""
@@ -145,7 +146,7 @@ class Source:
         """The content of a gzip or Zstandard file, or any other file as it is."""
         if not is_compressed(self.start):
             return self
-        inflating = Source(self.name, 0, partial(_inflated, self))
+        inflating = Source(self.name, 0, partial(_open_decompressed, self))
         size = 0
         # The size that a gzip file states wraps around at 4 GB, so it has to be measured.
         for chunk in inflating.chunks():
@@ -156,7 +157,7 @@ class Source:
     @cached_property
     def parts(self) -> Mapping[str, "Source"]:
         """The same files as `members`, by their paths inside the zip."""
-        with _reading(self.name):
+        with _explain_errors(self.name):
             with self.opener() as raw:
                 compressed = not isinstance(raw, io.FileIO | io.BytesIO)
             # Every backward seek in a compressed stream would inflate it again from the start.
@@ -165,7 +166,7 @@ class Source:
             if any(map(_is_impossibly_large, archive.infolist())):
                 raise zipfile.BadZipFile
         weakref.finalize(archive, stream.close)
-        entries = {info.filename: info for info in archive.infolist() if not info.is_dir()}
+        entries = {info.filename: info for info in zip_members(archive)}
         limits.check_size(sum(info.file_size for info in entries.values()), self.name)
         return {
             name: Source(f"{self.name}/{name}", info.file_size, partial(archive.open, info))
@@ -214,11 +215,11 @@ class _Stream(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        with _reading(self._name):  # Seeking in an archive inflates all on the way.
+        with _explain_errors(self._name):  # Seeking in an archive inflates all on the way.
             return self._stream.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        with _reading(self._name):
+        with _explain_errors(self._name):
             chunk = self._stream.read(min(len(buffer), _CHUNK_BYTES))
         buffer[: len(chunk)] = chunk
         if self._on_read:
@@ -238,9 +239,9 @@ def _unpacked_name(name: str) -> str:
     return name.removesuffix(".gz").removesuffix(".zst")
 
 
-def _inflated(source: Source) -> io.BufferedIOBase:
+def _open_decompressed(source: Source) -> io.BufferedIOBase:
     packed = source.open()
-    stream = unpacked(packed)
+    stream = open_decompressed(packed)
     weakref.finalize(stream, packed.close)
     return stream
 
@@ -252,7 +253,7 @@ def _is_impossibly_large(member: zipfile.ZipInfo) -> bool:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _explain_errors(name: str) -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -263,7 +264,7 @@ def _reading(name: str) -> Iterator[None]:
         raise InputError(
             f"{name}: it cannot be opened as a file. Check its permissions."
         ) from error
-    except _DAMAGE as error:
+    except READ_ERRORS as error:
         raise InputError(
             f"{name}: the file is damaged or cut short. Copy or export it again."
         ) from error
@@ -272,3 +273,41 @@ def _reading(name: str) -> Iterator[None]:
             f"{name}: the archive needs a password or uses an unusual compression. "
             "Unpack it and load the folder."
         ) from error
+
+
+class ReadProgress:
+    """Counts the bytes that readers take from their files, and reports each hundredth."""
+
+    def __init__(self, size: int, report: Callable[[float, str], None] | None) -> None:
+        self._size = max(size, 1)
+        self._report = report
+        self._done = 0
+        self._reported = -_STEP
+        self._file = ""
+
+    def watch(self, source: Source) -> Source:
+        """The same file, now counted as it is read."""
+        if self._report is None:
+            return source
+        remaining = source.size
+
+        def count(size: int) -> None:
+            nonlocal remaining
+            fresh = min(size, remaining)  # A file may be read twice.
+            remaining -= fresh
+            self._advance(fresh, source.name)
+
+        return replace(source, on_read=count)
+
+    def finish(self) -> None:
+        """Report that all is read."""
+        if self._report:
+            self._report(1.0, self._file)
+
+    def _advance(self, size: int, file: str) -> None:
+        self._done += size
+        self._file = file
+        share = _READING_SHARE * min(self._done / self._size, 1)
+        if self._report and share - self._reported >= _STEP:
+            self._reported = share
+            self._report(share, file)

@@ -15,7 +15,7 @@ from evalstats.model.notes import Note, counted
 from evalstats.model.ratings import Key
 from evalstats.model.vocabulary.columns import NAMES, plain
 from evalstats.readers.grids.grid import Grid
-from evalstats.readers.io.json_text import parse_json
+from evalstats.readers.io.limits import parse_json
 from evalstats.readers.ratings.raters import (
     LABEL,
     describes_item,

@@ -24,8 +24,7 @@ from evalstats.readers.tables.ids import (
 from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run
 from evalstats.readers.tables.rows import without_summary_rows
 from evalstats.readers.tables.table import Table
-from evalstats.readers.transcripts.messages import parse_transcript
-from evalstats.readers.transcripts.transcript import ASSISTANT, COUNTS, USER, malformed_note
+from evalstats.readers.transcripts import ASSISTANT, COUNTS, USER, malformed_note, parse_transcript
 
 _RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "transcript", "error", "cluster")
 ITEM_ROLES = ("run", *_RECORD_ROLES, "score", "metric", "reason")

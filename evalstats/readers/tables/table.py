@@ -16,7 +16,7 @@ from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.grids.numbers import other_words, share_of_scores
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.transcripts.messages import holds_messages
+from evalstats.readers.transcripts import holds_messages
 
 MAX_RUNS = 1_000
 _KEY_ROLES = ("run", *KEYS, "metric", "cluster", "run_a", "run_b", "winner", "swapped")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evalstats.readers.grids.fields import cell_text, unpacked, with_columns
 from evalstats.readers.grids.grid import Grid
-from evalstats.readers.harnesses.recognition import has_keys
+from evalstats.readers.harnesses.format import has_keys
 from evalstats.readers.io.source import Source
 
 

@@ -11,7 +11,7 @@ from evalstats.model.run import TEXTS, Run
 from evalstats.readers.grids.fields import with_columns
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.grids.numbers import share_of_scores
-from evalstats.readers.harnesses.stated import Stated, mismatches
+from evalstats.readers.harnesses.builder import StatedFigure, mismatches
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.tables.items import ITEM_ROLES, read_items
@@ -54,7 +54,7 @@ def read_tool_table(
     columns, options = _with_choices(columns, options)
     means = schema.means(source)
     stated = [
-        Stated(metric.name, mean, "pooled")
+        StatedFigure(metric.name, mean, "pooled")
         for column, metric in columns.metrics.items()
         if isinstance(mean := means.get(columns.grid.labels[column]), float)
     ]
@@ -118,12 +118,12 @@ def _with_roles(grid: Grid, schema: ToolSchema) -> tuple[Grid, dict[str, int], l
         roles[role] = own[0]
         if len(own) > 1 and role in TEXTS:
             roles[role] = len(grid.labels)
-            grid = with_columns(grid, {f"{role} (all fields)": _joined(grid, own)})
+            grid = with_columns(grid, {f"{role} (all fields)": _title(grid, own)})
             parts += own if role != "input" else []  # The input's fields may be sliced by.
     return grid, roles, parts
 
 
-def _joined(grid: Grid, columns: list[int]) -> pd.Series:
+def _title(grid: Grid, columns: list[int]) -> pd.Series:
     """A line for each field that is filled, in an order that is the same in every file."""
     lines = pd.Series("", index=grid.cells.index, dtype="str")
     for column in sorted(columns, key=grid.labels.__getitem__):

@@ -10,9 +10,17 @@ from itertools import accumulate, pairwise, zip_longest
 from typing import Any, NamedTuple
 
 from evalstats.analysis.examples import Attempt
-from evalstats.readers.io.json_text import parse_json
-from evalstats.readers.transcripts.messages import holds_messages, parse_transcript, read_messages
-from evalstats.readers.transcripts.transcript import ASSISTANT, USER, Step, Transcript, Turn
+from evalstats.readers.io.limits import parse_json
+from evalstats.readers.transcripts import (
+    ASSISTANT,
+    USER,
+    Step,
+    Transcript,
+    Turn,
+    holds_messages,
+    parse_transcript,
+    read_messages,
+)
 from evalstats.report.text.words import excerpt
 
 Pieces = list[tuple[str, bool]]

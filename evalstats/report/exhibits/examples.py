@@ -10,7 +10,7 @@ import pandas as pd
 from evalstats.analysis.examples import ROLES, Attempt, Example, examples
 from evalstats.analysis.facets import Facet, ItemColumn
 from evalstats.analysis.findings import Row
-from evalstats.readers.transcripts.transcript import Transcript
+from evalstats.readers.transcripts import Transcript
 from evalstats.report.exhibits.conversations import (
     ConversationsView,
     Cut,

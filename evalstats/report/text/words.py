@@ -10,7 +10,7 @@ from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.scale import UNIT, Scale
 from evalstats.analysis.verdict import Verdict
 from evalstats.contamination import Flag, Status
-from evalstats.contamination.reworded.steps import Compared, SearchProgress
+from evalstats.contamination.parallel import ComparisonProgress, SearchProgress
 from evalstats.literal import one_line
 from evalstats.model.run import Run
 from evalstats.report.charts.table import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
@@ -195,7 +195,7 @@ def format_name(run: Run) -> str:
 
 def scan_progress(now: SearchProgress) -> tuple[float, str]:
     """The share of a scan that is done, and its speed and time left."""
-    if isinstance(now, Compared):
+    if isinstance(now, ComparisonProgress):
         return now.done / now.total, f"Compared {now.done:,} of {now.total:,} questions by meaning"
     share = min(1.0, now.bytes_done / (now.bytes_total or 1))
     if now.bytes_per_second is None or now.seconds_left is None:

@@ -17,25 +17,29 @@ from evalstats.contamination.ngrams.text import printable
 from evalstats.contamination.results import EvalItem
 from evalstats.errors import InputError
 from evalstats.model.notes import listed
+from evalstats.model.run import Run
 from evalstats.model.vocabulary.columns import plain
-from evalstats.readers.formats.streaming.corpus import explain
-from evalstats.readers.formats.streaming.fields import (
-    TEXT_FIELDS,
-    field_names,
-    texts_in,
-    values_named,
-)
-from evalstats.readers.formats.streaming.layout import is_header, recognize
-from evalstats.readers.formats.streaming.records import Records, Unreadable
+from evalstats.model.vocabulary.known import require_known
 from evalstats.readers.grids import read_grids
 from evalstats.readers.grids.delimited import has_known_header
 from evalstats.readers.grids.fields import cell_text, speaker
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.grids.parquet import is_parquet
 from evalstats.readers.grids.workbook import is_workbook
-from evalstats.readers.io.json_text import parse_json
+from evalstats.readers.io.limits import parse_json
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
+from evalstats.readers.streaming.corpus import explain
+from evalstats.readers.streaming.records import (
+    TEXT_FIELDS,
+    Records,
+    Unreadable,
+    field_names,
+    is_header,
+    recognize,
+    texts_in,
+    values_named,
+)
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import NoScoresError
 
@@ -155,11 +159,11 @@ def _record(labels: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
             if not isinstance(inner.get(parent), dict):
                 inner[parent] = {}
             inner = inner[parent]
-        inner[leaf] = _unpacked(cell)
+        inner[leaf] = _parse_list(cell)
     return record
 
 
-def _unpacked(cell: str) -> Any:
+def _parse_list(cell: str) -> Any:
     """The list that a grid wrote into a cell. A question that only looks like JSON stays whole."""
     if cell.startswith("["):
         with suppress(ValueError):
@@ -185,3 +189,25 @@ def _question(value: Any) -> str:
             value = asked[-1].get("content", asked[-1].get("value"))
             value = values_named(value, "text") or value
     return "\n".join(texts_in(value)).strip()
+
+
+def question_texts(run: Run, columns: Sequence[str] = ()) -> pd.Series:
+    """The text to screen for each record: its question, or else the chosen columns, joined."""
+    blank = pd.Series("", index=run.records.index, dtype="str")
+    if not columns:
+        return blank if run.texts is None else run.texts.fillna("")
+    first, *others = (run.records.get(column, blank).fillna("") for column in columns)
+    return first.str.cat(others, sep="\n").str.strip() if others else first
+
+
+def items_to_screen(runs: Sequence[Run], columns: Sequence[str] = ()) -> list[EvalItem]:
+    """Each item's text, once. An item that the runs word differently is screened in both forms."""
+    require_known(columns, {column for run in runs for column in run.records}, "column")
+    tables = [
+        run.records[["task", "item"]].assign(text=question_texts(run, columns)) for run in runs
+    ]
+    first, *others = (
+        table[table["text"] != ""].drop_duplicates(["task", "item"]) for table in tables
+    )
+    items = pd.concat([first, *(table[~table["text"].isin(first["text"])] for table in others)])
+    return [EvalItem(*line) for line in items.sort_values(["task", "item"]).itertuples(index=False)]

@@ -5,19 +5,20 @@ import io
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
 from evalstats.errors import InputError
-from evalstats.readers.formats.streaming.archives import members_of, openers
-from evalstats.readers.formats.streaming.corpus import READ_ERRORS, CorpusFile
-from evalstats.readers.formats.streaming.layout import Layout, is_header, recognize
-from evalstats.readers.io.decoding import decode
+from evalstats.model.vocabulary.columns import NAMES, plain
+from evalstats.readers.io.unpack import ZIP_STARTS, decode
+from evalstats.readers.streaming.corpus import CORPUS_ERRORS, CorpusFile, members_of, openers
 
 if TYPE_CHECKING:
     from pyarrow import RecordBatch
@@ -29,6 +30,160 @@ _TOO_LONG = "it is larger than the 100 MB that one document may be"
 _BYTE_ORDER_MARK = "\ufeff"
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _JSON, _STRICT_JSON = json.JSONDecoder(strict=False), msgspec.json.Decoder()
+
+
+TEXT_FIELDS = (*NAMES["input"], *NAMES["prompt"], "text", "messages")
+"""The `plain` names of the fields that hold a question, best first."""
+
+_field_key = lru_cache(maxsize=4096)(plain)  # A corpus repeats a few names millions of times.
+
+_HEAD_BYTES = 1 << 16
+_SAMPLE_LINES = 20
+_BEYOND_ASCII = bytes(range(0x80, 0x100))
+_JSON_START = re.compile(r'\s*(\[\s*)*(\{\s*"|\[\s*"|\[\s*\]\s*$)')
+_COLUMN_NAME = re.compile(r"[\w#№][\w .:/()%#-]{0,39}(?<!\.)")
+_DELIMITERS = ",\t;"
+
+
+def field_names(fields: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(fields, str):
+        raise InputError(f"fields must be a list of names. Write [{fields!r}].")
+    return tuple({_field_key(name): name for name in fields}.values())
+
+
+def texts_in(value: Any) -> list[str]:
+    """Every text in a value, at any depth. A chat message's role is not one."""
+    if type(value) is str:
+        return [value] if value and not value.isspace() else []
+    texts = []
+    queue = list(value.values()) if type(value) is dict and "role" not in value else [value]
+    for part in queue:
+        if isinstance(part, str):
+            if part and not part.isspace():
+                texts.append(part)
+        elif isinstance(part, dict):
+            queue += (
+                [v for k, v in part.items() if k != "role"] if "role" in part else part.values()
+            )
+        elif isinstance(part, list | tuple):
+            queue += part
+    return texts
+
+
+def values_named(record: Any, name: str) -> list[Any]:
+    """The values of a field, at the shallowest depth that has it. Dots lead into objects."""
+    if isinstance(record, dict) and name in record:
+        return [record[name]]
+    key = _field_key(name)
+    level = [record]
+    while level:
+        objects = [part for part in level if isinstance(part, dict)]
+        if values := [v for part in objects for k, v in part.items() if _field_key(k) == key]:
+            return values
+        lists = [part for part in level if isinstance(part, list)]
+        level = [v for part in objects for v in part.values()] + [v for part in lists for v in part]
+    outer, dot, inner = name.partition(".")
+    return values_named(values_named(record, outer), inner) if dot else []
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read a file."""
+
+    format: Literal["text", "jsonl", "json", "csv", "parquet"]
+    delimiter: str = ","
+
+    @property
+    def splittable(self) -> bool:
+        """Whether every line feed ends a record, so that reading can start at any of them."""
+        return self.format in ("text", "jsonl")
+
+
+def recognize(stream: io.BufferedIOBase, name: str) -> Layout:
+    """Tell the format by content. The name only settles what content cannot."""
+    head = _head(stream)
+    if head.startswith(b"PAR1"):
+        return Layout("parquet")
+    _refuse_other_formats(head)
+    sample, _ = decode(head.rstrip(_BEYOND_ASCII))  # The head may end inside a character.
+    suffixes = {suffix.lower() for suffix in PurePath(name).suffixes}
+    lines = [line for line in sample.split("\n") if line.strip()][:_SAMPLE_LINES]
+    if _is_json_lines(lines):
+        return Layout("jsonl")
+    if _JSON_START.match(sample) and (_is_json_document(sample) or ".json" in suffixes):
+        return Layout("json")
+    if sample.lstrip().startswith('{"') or suffixes & {".jsonl", ".ndjson"}:
+        return Layout("jsonl")
+    if delimiter := _delimiter(sample, suffixes):
+        return Layout("csv", delimiter)
+    return Layout("text")
+
+
+def is_header(row: list[str]) -> bool:
+    """Whether a table's first row holds names, and not already texts."""
+    if any(plain(cell) in TEXT_FIELDS for cell in row):
+        return True
+    cells = [cell.strip() for cell in row if cell.strip()]
+    names = [cell for cell in cells if _COLUMN_NAME.fullmatch(cell) and len(cell.split()) <= 4]
+    return names == cells or 2 * sum(not name.isdigit() for name in names) > len(cells)
+
+
+def _head(stream: io.BufferedIOBase) -> bytes:
+    head = b""
+    with suppress(EOFError):  # A file that is cut short is still read as far as it goes.
+        while part := stream.read1(_HEAD_BYTES - len(head)):
+            head += part
+    stream.seek(0)
+    return head
+
+
+def _refuse_other_formats(head: bytes) -> None:
+    if head.startswith(b"version https://git-lfs"):
+        raise InputError("it is a Git LFS pointer, not the data; run `git lfs pull`")
+    if head.startswith(ZIP_STARTS):
+        raise InputError(
+            "it is an office document, or a zip that is damaged, empty or inside another archive;"
+            " save or unpack it as text"
+        )
+    if head.startswith((b"%PDF", b"BZh9")) or b"\0" in head[:8000]:  # As Git tells binary files.
+        raise InputError("it is not UTF-8 text or Parquet; unpack it, or save it as UTF-8")
+
+
+def _is_json_lines(lines: list[str]) -> bool:
+    """Whether most lines are whole records. A lone array, or an array's last line, is not one."""
+    if not lines or (len(lines) == 1 and lines[0].lstrip().startswith("[")):
+        return False
+    if lines[0].strip() in ("[", "{") or lines[0].rstrip().endswith("},"):
+        return False
+    return 2 * sum(map(_is_record, lines)) >= len(lines)
+
+
+def _is_record(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line, strict=False), dict | list)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _is_json_document(sample: str) -> bool:
+    """Whether the sample starts one value that spans lines, or an array of records."""
+    first = sample.lstrip().partition("\n")[0].rstrip()
+    return first == "{" or bool(re.match(r'\[\s*($|[{\[]|".*"\s*(,|\]$))', first))
+
+
+def _delimiter(sample: str, suffixes: set[str]) -> str | None:
+    """The separator of a table: one that gives the header and most rows the same width."""
+    named = "\t" if ".tsv" in suffixes else "," if ".csv" in suffixes else None
+    widths = {}
+    for delimiter in _DELIMITERS:
+        reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter)
+        header, *rows = [row for row in reader if row][:_SAMPLE_LINES] or [[]]
+        regular = sum(len(row) == len(header) for row in rows)
+        # Prose has commas too, but a space follows them.
+        tabular = is_header(header) and not any(cell.startswith(" ") for cell in header)
+        if len(header) > 1 and (named or (tabular and regular > len(rows) / 2)):
+            widths[delimiter] = (regular, len(header))
+    return max(widths, key=widths.__getitem__, default=named)
 
 
 @dataclass(frozen=True)
@@ -226,7 +381,7 @@ class Records:
 def first_fields(file: CorpusFile) -> list[str]:
     """The fields of a file's first record, if it can be read and has any."""
     for name, opener in openers(file, members_of(file)[:1]):
-        with suppress(*READ_ERRORS), opener() as (_, stream):
+        with suppress(*CORPUS_ERRORS), opener() as (_, stream):
             for _, record in Records(stream, recognize(stream, name)):
                 return [*map(str, record)] if isinstance(record, dict) else []
     return []

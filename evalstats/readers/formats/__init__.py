@@ -1,1 +1,0 @@
-"""File types: tables held whole as grids of text, or streamed record by record."""
