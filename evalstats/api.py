@@ -9,16 +9,19 @@ import pandas as pd
 
 from evalstats.analysis import comparison
 from evalstats.analysis.examples import ItemOutcome
-from evalstats.analysis.history import History, follow_runs
-from evalstats.analysis.ranking import Ranking, rank_runs
+from evalstats.analysis.follow import follow_runs
+from evalstats.analysis.gate import GateStatus, Policy
+from evalstats.analysis.history import History
+from evalstats.analysis.rank import rank_runs
+from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.verdict import Requirement
 from evalstats.errors import InputError
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import require_known
 from evalstats.readers.read import read_runs
-from evalstats.review import Policy, Review
-from evalstats.review.gate import GateStatus, gate
+from evalstats.review import Review
+from evalstats.review.gate import gate
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -163,7 +166,7 @@ class HistoryResult(History):
 
         kinds = {"tasks": self.rows, **{track.name: (track,) for track in self.tracks}}
         require_known(filter(None, [kind]), kinds, "figure")
-        usual = (self.whole,) if self.whole else self.rows
+        usual = (self.primary,) if self.primary else self.rows
         return data_figures.tracks_figure(self, kinds[kind] if kind else usual)
 
     def to_html(self) -> str:

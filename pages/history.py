@@ -50,7 +50,7 @@ studies.downloads(history, "history")
 
 def open_move(key: int) -> None:
     move = moves[key][1]
-    studies.open_review(names[move.start], names[move.end])
+    studies.open_review(history, names[move.start], names[move.end])
 
 
 def open_item(position: int) -> None:
@@ -58,7 +58,7 @@ def open_item(position: int) -> None:
     item = history.broken[position]
     last_good = max(run for run in range(item.broke_at or 0) if item.good[run] is not False)
     studies.open_review(
-        names[last_good], names[item.broke_at or 0], (item.task, item.metric), item.item
+        history, names[last_good], names[item.broke_at or 0], (item.task, item.metric), item.item
     )
 
 

@@ -40,7 +40,7 @@ def open_run(position: int, row: tuple[str, str] | None = None) -> None:
     """Against the baseline, or else the best run; and that one against its nearest rival."""
     baseline, run = ranking.baseline or names[0], names[position]
     rival = next(name for name in names if name != baseline)
-    studies.open_review(baseline, rival if run == baseline else run, row)
+    studies.open_review(ranking, baseline, rival if run == baseline else run, row)
 
 
 def open_cell(key: int) -> None:

@@ -42,7 +42,7 @@ def test_working_arrays_stay_with_the_statistics(modules):
         path.split("/")[1]
         for path, module in modules.items()
         for node in ast.walk(module)
-        if isinstance(node, ast.Attribute) and node.attr in {"aligned", "pairing", "ruling"}
+        if isinstance(node, ast.Attribute) and node.attr in {"aligned", "pairing", "row_test"}
     }
     assert readers == {"analysis"}
 

@@ -5,7 +5,10 @@ a reason (`why`), the command's arguments (`args`), and what must hold:
 
 - `status`: the exit status is one of these. A refusal, 2, only has to give a message.
 - `expected`: these values in the JSON, by dotted path. "absent" means no such entry.
+- `differs`: any values but these.
 - `rows`: some row of a summary has each [items, mean] or [items, mean, metric].
+- `row`: for each entry, some line of `rows`, `resources` or `impact` has all of its values.
+- `no_rows`: these metrics decide nothing.
 - `states`: unless the gate failed, an assumption's subject contains this.
 - `mentions`: this text is somewhere in the JSON.
 - `calm`: no assumption is doubted.
@@ -17,6 +20,7 @@ from contextlib import chdir
 import pytest
 
 FIELDS = {"trap", "why", "args", "status", "expected", "rows", "states", "mentions", "calm"}
+FIELDS |= {"row", "no_rows", "differs"}
 FAILED, REFUSED = 1, 2
 
 
@@ -36,12 +40,20 @@ def check_trap(command, trap, folder):
         assert outcome.err.strip()
         return
     result = outcome.json
-    parts = result.get("runs", [result])
+    parts = result["runs"] if trap["args"][0] == "summary" else [result]
     for path, value in trap.get("expected", {}).items():
         assert _entry(result, path) == pytest.approx(value), path
+    for path, value in trap.get("differs", {}).items():
+        assert _entry(result, path) not in (value, "absent"), path
     for wanted in trap.get("rows", []):
         rows = [[r["items"], r["mean"], r["metric"]] for part in parts for r in part["rows"]]
         assert pytest.approx(wanted, abs=1e-4) in [row[: len(wanted)] for row in rows]
+    lines = [line for key in ("rows", "resources", "impact") for line in result.get(key) or ()]
+    for wanted in trap.get("row", []):
+        values = [{path: _entry(line, path) for path in wanted} for line in lines]
+        assert pytest.approx(wanted, abs=5e-4) in values
+    for metric in trap.get("no_rows", []):
+        assert metric not in [row["metric"] for row in result["rows"]]
     assumptions = [assumption for part in parts for assumption in part.get("assumptions", [])]
     if "states" in trap and outcome.status != FAILED:
         assert any(trap["states"] in assumption["subject"] for assumption in assumptions)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalstats.analysis.findings import Results
+from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.power import Plan
 from evalstats.stats.checks import Floats
 from evalstats.stats.intervals import padded_variance
@@ -22,7 +22,7 @@ class TaskQuota:
     """Its share of the overall change's variance today."""
 
 
-def allocate(comparison: Results, plan: Plan, change: float) -> list[TaskQuota]:
+def allocate(comparison: Comparison, plan: Plan, change: float) -> list[TaskQuota]:
     """The items to add to each task, most first, given the overall row's plan.
 
     Empty for an impossible change, and where tasks cannot grow apart: when their weights follow

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.align.computed.answers import Classes, classes_of
 from evalstats.analysis.align.computed.repeats import is_source, of_attempts
 from evalstats.analysis.align.computed.rows import recall_rows
 from evalstats.analysis.family import Family
-from evalstats.analysis.findings import Results, Row
+from evalstats.analysis.findings import Row
 from evalstats.analysis.scale import UNIT, Scale
 from evalstats.analysis.scores import Computed, Observed, RowScores
+from evalstats.analysis.verdict import adjust_family
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.model.vocabulary.computed import meaning
 
@@ -36,49 +38,53 @@ class Collapse:
         return f"{subject} fell from {rate(self.baseline)} to {rate(self.candidate)}{place}."
 
 
-def find_collapses(comparison: Results) -> tuple[Collapse, ...]:
-    """Largest fall first. They are a family of their own, so that no row's verdict changes."""
-    shown = {(row.task, row.computed) for row in comparison.rows}
-    rows = [
+def find_collapses(rows: Sequence[Row], alignment: Alignment) -> tuple[Collapse, ...]:
+    """Test each class's recall and pass@k, and return the confirmed falls, largest first.
+
+    They are a family of their own, so that no row's verdict changes.
+    """
+    shown = {(row.task, row.computed) for row in rows}
+    hidden = [
         row
-        for row in (*_pass_at_k(comparison.rows), *_recalls(comparison))
+        for row in (*_pass_at_k(rows), *_recalls(alignment))
         if (row.task, row.computed) not in shown and not row.is_empty
     ]
-    if not rows:
+    if not hidden:
         return ()
-    settings = replace(comparison.settings, margin=None)
-    family = replace(Family.of(rows, settings), fewest_tasks=len(rows) + 1)
-    found = [
+    family = Family.of(hidden, replace(alignment.settings, margin=None))
+    collapses = [
         Collapse(
             task=row.task,
             metric=row.metric,
             computed=row.computed,
             baseline=row.samples[0].mean,
             candidate=row.samples[1].mean,
-            adjusted_p=ruling.adjusted_p,
+            adjusted_p=result.adjusted_p,
         )
-        for row, ruling in zip(family.rows, family.rulings, strict=True)
-        if row.computed and ruling.verdict == "worse"
+        for row, result in zip(
+            family.rows, adjust_family(family.hypotheses, family.settings), strict=True
+        )
+        if row.computed and result.verdict == "worse"
     ]
-    return tuple(sorted(found, key=lambda own: own.candidate - own.baseline))
+    return tuple(sorted(collapses, key=lambda fall: fall.candidate - fall.baseline))
 
 
 def _pass_at_k(rows: Sequence[Row]) -> Iterator[RowScores]:
     """At the most attempts that both runs usually made, where the mean's loss is not yet told."""
     for row in rows:
         scores = row.aligned
-        if row.repeated and row.verdict != "worse" and is_source(scores) and not scores.is_empty:
+        if row.repeated and row.as_given != "worse" and is_source(scores) and not scores.is_empty:
             pairs = zip(scores.sides, scores.compared, strict=True)
             k = int(min(np.median(side.repeats[own]) for side, own in pairs))
             if k > 1:
                 yield of_attempts(f"pass@{k}", scores)
 
 
-def _recalls(comparison: Results) -> Iterator[RowScores]:
-    if (classes := classes_of(comparison.alignment.pairing)) is None:
+def _recalls(alignment: Alignment) -> Iterator[RowScores]:
+    if (classes := classes_of(alignment.pairing)) is None:
         return
     by_task = defaultdict(list)
-    for row in comparison.alignment.rows:
+    for row in alignment.rows:
         if row.task in classes.named_tasks and not (
             row.is_one_class or (row.computed and row.computed.source)
         ):
@@ -86,7 +92,9 @@ def _recalls(comparison: Results) -> Iterator[RowScores]:
     for rows in by_task.values():
         before, after = (_matches(classes, rows, side) for side in (0, 1))
         first = rows[0]
-        matches = RowScores(first.task, "", Scale(UNIT), before, after, first.items, first.cluster)
+        matches = RowScores(
+            first.task, "", Scale(UNIT), (before, after), first.items, first.cluster
+        )
         if len(recalls := [*recall_rows(matches, classes)]) > 1:
             yield from recalls
 

@@ -1,33 +1,81 @@
-"""The result of a comparison. `two_runs.py` adds the displays of the public one."""
+"""The result of comparing two runs, and its verdict in one sentence."""
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar, get_args
 
+from evalstats.analysis import serialise
+from evalstats.analysis.align.alignment import Alignment
+from evalstats.analysis.caveats import gap_notes
 from evalstats.analysis.collapses import Collapse, find_collapses
 from evalstats.analysis.confusion import ConfusionChange
-from evalstats.analysis.findings import Results, Row
-from evalstats.analysis.headline import headline
-from evalstats.analysis.serialise import (
-    SCHEMA,
-    change_json,
-    collapse_json,
-    confusion_json,
-    overall_json,
-    resource_json,
-    row_json,
-    suite_json,
-)
+from evalstats.analysis.findings import Finding, Overall, Row
+from evalstats.analysis.guesses.metrics import left_out_rows
+from evalstats.analysis.resources import Resource, also_changed, compare_resources
+from evalstats.analysis.scores import RowNames, row_names
+from evalstats.analysis.sensitivity import OVERALL, WHOLE, Checks, Conclusions, Place
 from evalstats.analysis.suite import Suite
+from evalstats.analysis.verdict import CHANGES, Hypothesis, Requirement, Verdict, conclude
+from evalstats.model.assumption import Assumption
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import OF_LABELS
 
+_Finding = TypeVar("_Finding", Row, Overall)
 
-@dataclass(frozen=True, kw_only=True)
-class Comparison(Results):
+_LARGE_DROP = 0.1
+"""A share of the range. "No regression found" would mislead above a fall this large."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Comparison:
     """A candidate against a baseline. `to_dict` is the form that scripts can rely on."""
 
+    alignment: Alignment = field(repr=False)
+    rows: tuple[Row, ...]
+    overall: Overall | None
+    settings: Settings
+    checks: Checks = field(default=Checks(), repr=False)
     unsliced: "Comparison | None" = field(default=None, repr=False)
     """When the rows are slices, the comparison by task that they were cut from."""
+
+    def with_checks(self, checks: Checks) -> Self:
+        """With these assumptions, and without the verdicts that may not rest on them."""
+        if not (checks.all or self.checks.all):
+            return self
+
+        def held_back(finding: _Finding, place: Place) -> _Finding:
+            test = replace(finding.row_test, in_doubt=place in checks.in_doubt)
+            return replace(finding, row_test=test, guessed_losses=checks.guessed_losses(place))
+
+        rows = tuple(held_back(row, row.key) for row in self.rows)
+        overall = self.overall and held_back(self.overall, OVERALL)
+        return replace(self, rows=rows, overall=overall, checks=checks)
+
+    @property
+    def runs(self) -> tuple[Run, Run]:
+        """The whole runs, under their common names for tasks and metrics."""
+        return self.alignment.runs
+
+    @property
+    def baseline(self) -> str:
+        return self.runs[0].name
+
+    @property
+    def candidate(self) -> str:
+        return self.runs[1].name
+
+    @property
+    def only_in_baseline(self) -> tuple[str, ...]:
+        """Tasks, metrics, or "task (metric)", that the baseline has and the candidate lacks."""
+        return self.alignment.unmatched[0]
+
+    @property
+    def only_in_candidate(self) -> tuple[str, ...]:
+        return self.alignment.unmatched[1]
 
     @property
     def by_task(self) -> "Comparison":
@@ -35,19 +83,104 @@ class Comparison(Results):
         return self.unsliced or self
 
     @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The family that the correction counts: every row, then the overall row."""
+        return (*self.rows, self.overall) if self.overall else self.rows
+
+    @property
+    def primary(self) -> Finding | None:
+        """The finding that speaks for the whole: the overall row, or the only one."""
+        return self.overall or (self.rows[0] if len(self.rows) == 1 else None)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        verdicts = [finding.verdict for finding in self.findings]
+        return self.checks.held_back(conclude(verdicts, self._overall_hypothesis))
+
+    @property
+    def withheld(self) -> Verdict | None:
+        """The verdict on the scores as they were read, where it is held back."""
+        tested = self._tested_verdict
+        return tested if tested != self.verdict else None
+
+    @property
+    def _tested_verdict(self) -> Verdict:
+        verdicts = [finding.row_test.result.verdict for finding in self.findings]
+        return conclude(verdicts, self._overall_hypothesis)
+
+    @property
+    def _overall_hypothesis(self) -> Hypothesis | None:
+        return self.overall.hypothesis if self.overall else None
+
+    @property
     def headline(self) -> str:
         """The verdict in one sentence, regressions first."""
         return headline(self)
 
+    def row_names(self, tasks: Mapping[str, str] | None = None) -> RowNames:
+        """What to call each row. `tasks` are the user's own names for tasks."""
+        return row_names([row.aligned for row in self.rows], tasks)
+
+    @property
+    def blocked(self) -> bool:
+        """Whether a must-pass task got worse."""
+        return any(row.blocks for row in self.rows)
+
+    @property
+    def hinges_on_gaps(self) -> bool:
+        return any(finding.hinges_on_gaps for finding in self.findings)
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """What was guessed, and whether a verdict hangs on it."""
+        return self.checks.assumptions
+
+    @property
+    def questions(self) -> tuple[Assumption, ...]:
+        """The assumptions that matter, the most pressing first."""
+        return self.checks.questions
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        tasks = self.by_task.alignment
+        lone = [
+            Note("missing_tasks", f"Only the {run} has {listed([*names])}: not compared.")
+            for run, names in zip(("baseline", "candidate"), self.alignment.unmatched, strict=True)
+            if names
+        ]
+        return (*self.alignment.notes, *lone, *gap_notes(tasks.rows, tasks.settings))
+
+    @cached_property
+    def resources(self) -> tuple[Resource, ...]:
+        """Latency, cost and tokens. They have no part in the verdict."""
+        if self.unsliced:
+            return self.unsliced.resources
+        return compare_resources(self.alignment.resources, self.settings)
+
+    @cached_property
+    def also_changed(self) -> tuple[Resource, ...]:
+        """Lengths, counts, settings and other columns that decide nothing, and moved."""
+        if self.unsliced:
+            return self.unsliced.also_changed
+        return also_changed([rows for _, rows in left_out_rows(self.alignment)], self.settings)
+
     @cached_property
     def suite(self) -> Suite | None:
         """The tasks' weighted 0–100 score with its three intervals; None without bounds."""
-        return self.unsliced.suite if self.unsliced else Suite.of(self)
+        if self.unsliced:
+            return self.unsliced.suite
+        return Suite.of(self.rows, self.overall, self.alignment)
 
     @cached_property
     def collapses(self) -> tuple[Collapse, ...]:
         """Confirmed falls of one class's recall, or of pass@k, that no row shows."""
-        return self.unsliced.collapses if self.unsliced else find_collapses(self)
+        if self.unsliced:
+            return self.unsliced.collapses
+        return tuple(
+            collapse
+            for collapse in find_collapses(self.rows, self.alignment)
+            if not self.checks.guessed_losses((collapse.task, collapse.metric))
+        )
 
     @cached_property
     def confusion(self) -> ConfusionChange | None:
@@ -55,28 +188,202 @@ class Comparison(Results):
         if self.unsliced:
             return self.unsliced.confusion
         results: list[Row | Collapse] = [*self.rows, *self.collapses]
-        tasks = {own.task for own in results if own.computed and own.computed.name in OF_LABELS}
+        tasks = {
+            result.task
+            for result in results
+            if result.computed and result.computed.name in OF_LABELS
+        }
         return ConfusionChange.of(self.alignment, tasks)
+
+    def conclusions(self, *, with_losses: bool) -> Conclusions:
+        """What an assumption could change. Only a decisive one needs the losses."""
+        if not self.rows:
+            return Conclusions({WHOLE: "unclear"})
+        places: list[Place] = [*(row.key for row in self.rows), OVERALL]
+        findings = dict(zip(places, self.findings, strict=False))
+        verdicts = {place: finding.row_test.result.verdict for place, finding in findings.items()}
+        losses = set()
+        if with_losses:
+            losses = {(place, loss) for place, row in findings.items() for loss in row.losses}
+            losses |= {((fall.task, fall.metric), "hidden") for fall in self.collapses}
+        met = (
+            requirement
+            for requirement in get_args(Requirement)
+            if self.primary and self.primary.meets(requirement)
+        )
+        return Conclusions(
+            verdicts | {WHOLE: self._tested_verdict}, frozenset(losses), frozenset(met)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values: unrounded, in each metric's own units, None where undefined."""
         return {
-            "schema": SCHEMA,
+            "schema": serialise.SCHEMA,
             "baseline": self.baseline,
             "candidate": self.candidate,
             "verdict": self.verdict,
+            "withheld": self.withheld,
             "decision": self.by_task.verdict,
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
             "assumptions": [assumption.to_dict() for assumption in self.assumptions],
             "settings": self.settings.to_dict(),
-            "overall": self.overall and overall_json(self.overall, self.settings),
-            "rows": [row_json(row) for row in self.rows],
-            "resources": [resource_json(resource) for resource in self.resources],
-            "collapses": [collapse_json(collapse) for collapse in self.collapses],
-            "confusion": self.confusion and confusion_json(self.confusion),
-            "also_changed": [change_json(own) for own in self.also_changed],
-            "suite": self.suite and suite_json(self.suite),
+            "overall": self.overall and serialise.overall_json(self.overall, self.settings),
+            "rows": [*map(serialise.row_json, self.rows)],
+            "resources": [*map(serialise.resource_json, self.resources)],
+            "collapses": [*map(serialise.collapse_json, self.collapses)],
+            "confusion": self.confusion and serialise.confusion_json(self.confusion),
+            "also_changed": [*map(serialise.change_json, self.also_changed)],
+            "suite": self.suite and serialise.suite_json(self.suite),
             "only_in_baseline": [*self.only_in_baseline],
             "only_in_candidate": [*self.only_in_candidate],
         }
+
+
+def headline(
+    comparison: Comparison, names: RowNames | None = None, candidate: str = "The candidate"
+) -> str:
+    """Must-pass failures first, then regressions, then gains; or what remains possible."""
+    names = names or comparison.row_names()
+    sentence = _confirmed(comparison, names, candidate) or _unconfirmed(comparison, names)
+    if not (blocking := [row for row in comparison.rows if row.blocks]):
+        return sentence
+    broken = sum(row.worsened or 0 for row in blocking)
+    lead = f"{counted(broken, 'must-pass item')} got worse" if broken else "A must-pass score fell"
+    lead = f"Blocked: {lead} in {_named(blocking, names)}"
+    return f"{lead}. {sentence}" if comparison.verdict in CHANGES else lead
+
+
+def _named(rows: Sequence[Row], names: RowNames) -> str:
+    """The rows' names, largest change first."""
+
+    def size(row: Row) -> float:
+        return abs(row.gain) / row.score_range
+
+    return listed([names[row.key] for row in sorted(rows, key=size, reverse=True)], most=2)
+
+
+def _confirmed(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
+    if comparison.verdict not in CHANGES:
+        return None
+    if len(comparison.rows) == 1:
+        row = comparison.rows[0]
+        if row.win_rate:
+            return (
+                f"{candidate} is {row.verdict}: ties aside, it wins {row.win_rate.estimate:.0%}"
+                " of the time"
+            )
+        return f"{candidate} is {row.verdict} by {row.scale.amount(row.gain)}"
+    clauses = []
+    for verdict in ("worse", "better"):
+        rows = [row for row in comparison.rows if row.verdict == verdict]
+        places = [f"on {_named(rows, names)}"] if rows else []
+        if comparison.overall and comparison.overall.verdict == verdict:
+            places.insert(0, "overall")
+        if places:
+            clauses.append(f"{verdict} {' and '.join(places)}")
+    if comparison.verdict != "mixed":
+        return f"{candidate} is {clauses[0]}"
+    if len(clauses) == 1 and (overall := comparison.overall):
+        amount = overall.scale.amount(overall.gain)
+        if overall.gain < 0:
+            return f"Mixed: the overall score fell by {amount}, though {clauses[0]}"
+        return f"Mixed: {clauses[0]}, though the overall score rose by {amount}"
+    return f"Mixed: {'; '.join(clauses)}"
+
+
+def _unconfirmed(comparison: Comparison, names: RowNames) -> str:
+    rows, primary = comparison.rows, comparison.primary
+    if moved := _moved_either_way(comparison, names):
+        return f"No verdict yet: {moved}, and nothing says whether that is good"
+    if doubts := comparison.checks.doubts:
+        return f"No verdict yet: the result depends on {doubts}"
+    if comparison.hinges_on_gaps:
+        return "No verdict yet: the result depends on unscored or missing items"
+    if any(row.difference is None for row in rows):
+        return (
+            "No verdict yet: a run has no scores for"
+            f" {_named([r for r in rows if r.difference is None], names)}"
+        )
+    if all(row.improved == row.worsened == 0 for row in rows):
+        return "No item changed"
+    if comparison.verdict == "no_meaningful_change" and all(
+        row.verdict != "leans_worse" for row in rows
+    ):
+        if primary is None:
+            return "No meaningful change on any metric"
+        return (
+            f"No meaningful change: any {_scope(comparison)}difference is within"
+            f" {primary.scale.amount(primary.margin)}"
+        )
+    if primary and is_slight(primary, comparison):
+        way, amount = primary.verdict.removeprefix("leans_"), primary.scale.amount(primary.gain)
+        if way == "worse" or all(row.verdict != "leans_worse" for row in rows):
+            return (
+                f"The {_scope(comparison)}score is {amount} {way}: a real change, but smaller than"
+                " the margin"
+            )
+    if primary and primary.verdict == "leans_worse":
+        return (
+            f"Not confirmed, but the {_scope(comparison)}score leans worse by"
+            f" {primary.scale.amount(primary.gain)}"
+        )
+    if leaning := [row for row in rows if row.verdict == "leans_worse"]:
+        verb = "leans" if len(leaning) == 1 else "lean"
+        return f"No regression confirmed, but {_named(leaning, names)} {verb} worse"
+    return _no_regression(comparison, names)
+
+
+def _moved_either_way(comparison: Comparison, names: RowNames) -> str:
+    """The largest confirmed change whose direction is a guess: "“refused” rose 35.0 points"."""
+    guessed = {
+        question.subject for question in comparison.questions if question.code == "direction"
+    }
+    rows = [row for row in comparison.rows if row.metric in guessed and row.withheld in CHANGES]
+    if not (row := max(rows, key=lambda row: abs(row.relative_gain), default=None)):
+        return ""
+    place = f" in {row.task}" if len({task for task, _ in names}) > 1 else ""
+    verb = "rose" if (row.difference or 0) > 0 else "fell"
+    return f"“{row.metric}” {verb} {row.scale.amount(row.gain)}{place}"
+
+
+def is_slight(found: Finding, comparison: Comparison) -> bool:
+    """Whether a row only leans because its change, though significant, is under the margin."""
+    return found.verdict.startswith("leans") and found.adjusted_p < comparison.settings.alpha
+
+
+def _no_regression(comparison: Comparison, names: RowNames) -> str:
+    primary = comparison.primary
+    if primary and primary.verdict == "leans_better":
+        amount = primary.scale.amount(primary.gain)
+        return (
+            f"No regression found; the {_scope(comparison)}score leans better by {amount}, not"
+            " confirmed"
+        )
+    if any(found.interval is None for found in ([primary] if primary else comparison.rows)):
+        return "Too little data to tell whether anything changed"
+    if primary:
+        drop = "an overall drop" if comparison.overall else "a drop"
+        amount = primary.scale.amount(_possible_drop(primary))
+        lead = "No regression found"
+        if -primary.gain >= _LARGE_DROP * (
+            primary.scale.span or abs(primary.baseline.mean or 0) or math.inf
+        ):
+            lead = f"Too few items to confirm a fall of {primary.scale.amount(primary.gain)}"
+        return f"{lead}; {drop} of up to {amount} remains possible"
+    row = max(comparison.rows, key=lambda row: _possible_drop(row) / row.max_change)
+    if _possible_drop(row) <= 0:
+        return "No regression found; the candidate leans better, not confirmed"
+    amount, name = row.scale.amount(_possible_drop(row)), names[row.key]
+    return f"No regression found; {name} could still be up to {amount} worse"
+
+
+def _possible_drop(finding: Finding) -> float:
+    """The end of the interval that is worst for the candidate, as a loss."""
+    assert finding.interval is not None
+    drop = -finding.interval.low if finding.scale.higher_is_better else finding.interval.high
+    return min(drop, finding.scale.span or math.inf)
+
+
+def _scope(comparison: Comparison) -> str:
+    return "overall " if comparison.overall else ""

@@ -11,7 +11,8 @@ import pandas as pd
 
 from evalstats.analysis.attempts import text_at, worst_attempts
 from evalstats.analysis.columns import label_columns
-from evalstats.analysis.findings import Results, Row
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Row
 from evalstats.analysis.scores import Observed
 from evalstats.stats.checks import Floats
 
@@ -49,7 +50,7 @@ class Example:
     candidate: tuple[Attempt, ...]
 
 
-def item_table(comparison: Results) -> pd.DataFrame:
+def item_table(comparison: Comparison) -> pd.DataFrame:
     """A line for each item of each row, largest change first and regressions before gains.
 
     Columns: `row` (a position in its rows), `number` (in the pairing), `item`, `text`, `baseline`,
@@ -72,7 +73,7 @@ def item_table(comparison: Results) -> pd.DataFrame:
 
 
 def first_text(
-    comparison: Results, numbers: pd.Series, column: str, sides: Sequence[int] = (0, 1)
+    comparison: Comparison, numbers: pd.Series, column: str, sides: Sequence[int] = (0, 1)
 ) -> pd.Series:
     """A column's value at each item's first attempt, from the first of the runs that has one."""
     pairing = comparison.alignment.pairing
@@ -84,13 +85,13 @@ def first_text(
     return found
 
 
-def shown_text(comparison: Results, items: pd.DataFrame, column: str, side: int) -> pd.Series:
+def shown_text(comparison: Comparison, items: pd.DataFrame, column: str, side: int) -> pd.Series:
     """For lines of an item table, a column's text at one run's worst attempt."""
     positions = items[f"{ROLES[side]}_attempt"].to_numpy()
     return text_at(comparison.runs[side], positions, column).set_axis(items.index)
 
 
-def address_of(comparison: Results, line: pd.Series) -> dict[str, str]:
+def address_of(comparison: Comparison, line: pd.Series) -> dict[str, str]:
     """What names a line of an item table, however the items are grouped."""
     numbers = pd.Series([line["number"]])
     own = {key: first_text(comparison, numbers, key).iloc[0] for key in ("task", "item")}
@@ -98,7 +99,7 @@ def address_of(comparison: Results, line: pd.Series) -> dict[str, str]:
 
 
 def lines_at(
-    comparison: Results,
+    comparison: Comparison,
     items: pd.DataFrame,
     item: str,
     task: str | None = None,
@@ -112,7 +113,7 @@ def lines_at(
     return items[items["row"].isin(rows)]
 
 
-def matching(comparison: Results, query: str) -> np.ndarray:
+def matching(comparison: Comparison, query: str) -> np.ndarray:
     """For each item, whether a column or a judge's reason in either run holds the query."""
     pairing = comparison.alignment.pairing
     hits = np.zeros(pairing.size, dtype=bool)
@@ -125,7 +126,7 @@ def matching(comparison: Results, query: str) -> np.ndarray:
     return hits
 
 
-def examples(comparison: Results, items: pd.DataFrame) -> list[Example]:
+def examples(comparison: Comparison, items: pd.DataFrame) -> list[Example]:
     """All that the runs hold about each of some lines of an item table."""
     sides = [_attempt_lines(comparison, items, side) for side in (0, 1)]
     found = []
@@ -143,7 +144,7 @@ def examples(comparison: Results, items: pd.DataFrame) -> list[Example]:
 
 
 def _attempt_lines(
-    comparison: Results, items: pd.DataFrame, side: int
+    comparison: Comparison, items: pd.DataFrame, side: int
 ) -> list[list[dict[str, Any]]]:
     """Each item's attempts in one run. One fetch serves all, as it reads whole columns."""
     positions = []
@@ -171,14 +172,14 @@ def item_gains(row: Row) -> Floats:
     return row.scale.sign * row.aligned.changes[row.aligned.compared[0]]
 
 
-def item_changes(comparison: Results, row: Row) -> dict[str, float]:
+def item_changes(comparison: Comparison, row: Row) -> dict[str, float]:
     """Candidate minus baseline for each paired item, by its id."""
     compared = row.aligned.compared[0]
     ids = first_text(comparison, pd.Series(row.aligned.items[compared]), "item")
     return dict(zip(ids, row.aligned.changes[compared].tolist(), strict=True))
 
 
-def item_clusters(comparison: Results, row: Row) -> dict[str, int]:
+def item_clusters(comparison: Comparison, row: Row) -> dict[str, int]:
     """The cluster of each paired item, by its id. Empty if the items are independent."""
     if row.aligned.cluster is None:
         return {}
@@ -191,7 +192,9 @@ def count_among(row: Row, items: np.ndarray) -> int:
     return int((items[row.aligned.items] & np.logical_or(*row.aligned.compared)).sum())
 
 
-def item_ids(comparison: Results, numbers: pd.Series, *, across_tasks: bool = False) -> pd.Series:
+def item_ids(
+    comparison: Comparison, numbers: pd.Series, *, across_tasks: bool = False
+) -> pd.Series:
     """In a slice or across tasks an id is led by its task, since ids may start again in each."""
     ids = first_text(comparison, numbers, "item")
     if not (across_tasks or comparison.settings.by) or len(comparison.alignment.pairing.tasks) == 1:

@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from evalstats.analysis.bands import banded, measurements
-from evalstats.analysis.columns import label_columns
+from evalstats.analysis.columns import banded, label_columns, measurements
+from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.examples import ROLES, shown_text
-from evalstats.analysis.findings import Results
 from evalstats.analysis.slices import BLANK, MOST_SLICES
 from evalstats.stats.checks import Floats, Integers
 
@@ -41,7 +40,7 @@ class Facet:
     """For each line, a number to sort by; NaN where it is blank."""
 
 
-def item_columns(comparison: Results, items: pd.DataFrame) -> list[ItemColumn]:
+def item_columns(comparison: Comparison, items: pd.DataFrame) -> list[ItemColumn]:
     """The files' other columns and metrics, at the attempts that stand for the items."""
     compared = {row.metric for row in comparison.rows}
     names = [name for run in comparison.runs for name in (*label_columns(run), *run.metrics)]
@@ -49,7 +48,9 @@ def item_columns(comparison: Results, items: pd.DataFrame) -> list[ItemColumn]:
     return [column for name in others for column in _by_role(comparison, items, name)]
 
 
-def facets(comparison: Results, items: pd.DataFrame, others: Sequence[ItemColumn]) -> list[Facet]:
+def facets(
+    comparison: Comparison, items: pd.DataFrame, others: Sequence[ItemColumn]
+) -> list[Facet]:
     """One for every column that tells lines apart, unless it is free text."""
     own = [
         column
@@ -83,7 +84,7 @@ def having_values(chosen: Iterable[tuple[Facet, int]], lines: Integers) -> np.nd
     return kept
 
 
-def _by_role(comparison: Results, items: pd.DataFrame, name: str) -> Iterator[ItemColumn]:
+def _by_role(comparison: Comparison, items: pd.DataFrame, name: str) -> Iterator[ItemColumn]:
     sides = before, after = [shown_text(comparison, items, name, side) for side in (0, 1)]
     in_both = (items["baseline_attempt"] >= 0) & (items["candidate_attempt"] >= 0)
     if (before.fillna("") == after.fillna(""))[in_both].all():

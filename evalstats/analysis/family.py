@@ -5,35 +5,84 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-
-from evalstats.analysis.evidence import estimate_change
-from evalstats.analysis.margin import margin_of, margins_of
-from evalstats.analysis.overall import RANGE, OverallScores
+from evalstats.analysis.evidence import Evidence, estimate_change
+from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.scores import RowScores
-from evalstats.analysis.verdict import FIRM, Hypothesis, TestResult, adjust_family
+from evalstats.analysis.verdict import (
+    FIRM,
+    Hypothesis,
+    TestResult,
+    Verdict,
+    adjust_family,
+    check_margins,
+    margin_of,
+)
 from evalstats.model.settings import Settings
 
 
 @dataclass(frozen=True)
 class RowTest:
-    """A row's ruling, its ruling with every gap at the worst score, and the bar that it faced."""
+    """A row's result, and its result with every unscored or lost item at the worst score."""
 
-    ruling: TestResult
+    result: TestResult
     at_worst: TestResult
     alpha: float
     """The level that one p-value must reach for a verdict whatever the other rows show."""
+    in_doubt: bool = False
+    """Whether its verdict rests on an assumption that no verdict may rest on."""
 
     @property
-    def withheld(self) -> bool:
-        return self.ruling.verdict in FIRM and self.at_worst.verdict != self.ruling.verdict
+    def as_read(self) -> Verdict:
+        """The result's verdict, unless it is a firm one that the gaps could overturn."""
+        overturned = self.result.verdict in FIRM and self.at_worst.verdict != self.result.verdict
+        return "unclear" if overturned else self.result.verdict
+
+    @property
+    def doubted(self) -> bool:
+        """Whether an assumption is all that holds back a firm verdict."""
+        return self.in_doubt and self.as_read in FIRM
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict that is reported, after the gaps and the assumptions."""
+        return "unclear" if self.doubted else self.as_read
+
+    @property
+    def withheld(self) -> Verdict | None:
+        """The result's verdict, where it is held back."""
+        return self.result.verdict if self.result.verdict != self.verdict else None
 
     @property
     def hinges_on_gaps(self) -> bool:
         """Whether unscored or lost items hold back a verdict, or could hide a regression."""
-        return self.withheld or (
-            self.at_worst.verdict == "worse" and self.ruling.verdict != "worse"
-        )
+        hides_a_loss = self.at_worst.verdict == "worse" and self.result.verdict != "worse"
+        return hides_a_loss or self.as_read != self.result.verdict
+
+
+def tests_of(
+    hypotheses: Sequence[Hypothesis], at_worst: Sequence[Hypothesis], settings: Settings
+) -> list[RowTest]:
+    """Test one family twice: as it was scored, and with its gaps at the worst score.
+
+    A row without gaps has the same hypothesis in both, and keeps its result whatever the other
+    rows' gaps do to the correction.
+    """
+    results = stressed = adjust_family(hypotheses, settings)
+    has_gaps = [worst is not scored for scored, worst in zip(hypotheses, at_worst, strict=True)]
+    if any(has_gaps):
+        stressed = adjust_family(at_worst, settings)
+    alpha = settings.alpha_among(len(hypotheses))
+    return [
+        RowTest(result, worst if gaps else result, alpha)
+        for result, worst, gaps in zip(results, stressed, has_gaps, strict=True)
+    ]
+
+
+def retest_together(tests: Sequence[RowTest], settings: Settings) -> list[RowTest]:
+    """Test rows from several families again, as one family."""
+    scored = [test.result.hypothesis for test in tests]
+    together = tests_of(scored, [test.at_worst.hypothesis for test in tests], settings)
+    return [replace(new, in_doubt=old.in_doubt) for old, new in zip(tests, together, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,80 +99,73 @@ class Family:
 
     @classmethod
     def of(cls, rows: Sequence[RowScores], settings: Settings) -> Self:
-        """The rows under the policy for unscored items."""
-        rows = [under_policy(row, settings) for row in rows]
-        unlike = {row.cache_key: row for row in rows}
-        evidence = {like: estimate_change(row, settings.confidence) for like, row in unlike.items()}
-        hypotheses = [
-            Hypothesis(evidence[row.cache_key], margin, row.scale.sign)
-            for row, margin in zip(rows, margins_of(rows, settings), strict=True)
-        ]
-        return cls(rows, hypotheses, settings)
+        """Estimate each row's change, under the settings' policy for unscored items."""
+        check_margins(rows, settings)
+        return cls([], [], settings).with_rows(rows, settings)
 
-    def varied(self, rows: Sequence[RowScores], settings: Settings) -> Self:
-        """Other rows or margins, in which the scores that this family has are not weighed again."""
-        pairs = zip(self.rows, self.hypotheses, strict=True)
-        known = {_scores_of(row): own.evidence for row, own in pairs}
-        rows = [under_policy(row, settings) for row in rows]
+    def with_rows(self, rows: Sequence[RowScores], settings: Settings) -> Self:
+        """The family of other rows or margins, which reuses this one's estimates where it can."""
+        known = {
+            _evidence_key(row): hypothesis.evidence
+            for row, hypothesis in zip(self.rows, self.hypotheses, strict=True)
+        }
+        rows = [row.at_worst() if settings.unscored == "worst" else row for row in rows]
+        keys = [*map(_evidence_key, rows)]
+        for key, row in zip(keys, rows, strict=True):
+            if key not in known:
+                known[key] = estimate_change(row, settings.confidence)
         hypotheses = [
-            Hypothesis(
-                known.get(_scores_of(row)) or estimate_change(row, settings.confidence),
-                margin_of(row, settings),
-                row.scale.sign,
-            )
-            for row in rows
+            hypothesis_of(row, settings, known[key]) for key, row in zip(keys, rows, strict=True)
         ]
         return replace(self, rows=rows, hypotheses=hypotheses, settings=settings)
 
     @cached_property
-    def suite(self) -> OverallScores | None:
+    def overall_scores(self) -> OverallScores | None:
+        """The tasks of this family's own overall row, if it has one."""
+        if self.given_overall:
+            return None
         return OverallScores.of(self.rows, self.settings, fewest=self.fewest_tasks)
 
     @cached_property
     def overall(self) -> Hypothesis | None:
-        if self.given_overall or (suite := self.suite) is None:
+        if (scores := self.overall_scores) is None:
             return self.given_overall
-        pairs = zip(self.rows, self.hypotheses, strict=True)
-        shares = {row: own.margin / row.max_change for row, own in pairs}
-        margins = {
-            task: RANGE * float(np.mean([shares[row] for row in own.rows]))
-            for task, own in suite.tasks.items()
-        }
-        evidence = suite.estimate_change(self.settings.confidence)
-        return Hypothesis(evidence, round(suite.weighted(margins), 12), 1)
+        margin = scores.margin(self.settings)
+        evidence = scores.estimate_change(self.settings.confidence)
+        return Hypothesis(evidence, margin.size, 1, margin.is_multiple(*scores.levels))
 
     @cached_property
-    def rulings(self) -> list[TestResult]:
-        return adjust_family([*self.hypotheses, *filter(None, [self.overall])], self.settings)
+    def tests(self) -> list[RowTest]:
+        """The test of each row, and then of the overall row."""
+        stressed = self._at_worst()
+        scored, at_worst = (
+            [*family.hypotheses, *filter(None, [family.overall])] for family in (self, stressed)
+        )
+        return tests_of(scored, at_worst[: len(scored)], self.settings)
 
-    @cached_property
-    def outcomes(self) -> list[RowTest]:
-        """Each ruling, beside the one that it would be with every gap at the worst score."""
-        at_worst = self.rulings
-        if self.settings.unscored is None and any(gaps := [row.has_gaps for row in self.rows]):
-            filled = [row.at_worst() for row in self.rows]
-            hypotheses = [
-                hypothesis_of(row, own.margin, self.settings) if gap else own
-                for row, own, gap in zip(filled, self.hypotheses, gaps, strict=True)
-            ]
-            stressed = replace(self, rows=filled, hypotheses=hypotheses).rulings
-            # A complete row keeps its verdict, whatever other rows' gaps do to the correction.
-            at_worst = [
-                new if gap else old
-                for old, new, gap in zip(self.rulings, stressed, [*gaps, True], strict=False)
-            ]
-        alpha = self.settings.alpha_among(len(self.rulings))
-        return [RowTest(*pair, alpha) for pair in zip(self.rulings, at_worst, strict=True)]
+    def _at_worst(self) -> Self:
+        """With every gap at the worst score, unless the settings say what to do with gaps."""
+        if self.settings.unscored is not None or not any(row.has_gaps for row in self.rows):
+            return self
+        filled = [row.at_worst() for row in self.rows]
+        hypotheses = [
+            scored
+            if worst is row
+            else replace(hypothesis_of(worst, self.settings), margin=scored.margin)
+            for row, worst, scored in zip(self.rows, filled, self.hypotheses, strict=True)
+        ]
+        return replace(self, rows=filled, hypotheses=hypotheses)
 
 
-def _scores_of(row: RowScores) -> Hashable:
+def hypothesis_of(
+    row: RowScores, settings: Settings, evidence: Evidence | None = None
+) -> Hypothesis:
+    """A row's change against its margin. The change is estimated here unless it is given."""
+    margin = margin_of(row, settings)
+    evidence = evidence or estimate_change(row, settings.confidence)
+    return Hypothesis(evidence, margin.size, row.scale.sign, margin.is_multiple(*row.levels))
+
+
+def _evidence_key(row: RowScores) -> Hashable:
     """All that a row's evidence depends on. Observations are told apart by identity."""
-    return row.key, row.sides, row.scale, row.cluster is None
-
-
-def under_policy(row: RowScores, settings: Settings) -> RowScores:
-    return row.at_worst() if settings.unscored == "worst" else row
-
-
-def hypothesis_of(row: RowScores, margin: float, settings: Settings) -> Hypothesis:
-    return Hypothesis(estimate_change(row, settings.confidence), margin, row.scale.sign)
+    return row.counts or (row.key, row.sides, row.cluster is None), row.scale

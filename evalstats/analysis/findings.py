@@ -1,26 +1,58 @@
-"""What a comparison found.
+"""What a comparison found in each row. A figure is computed when it is first asked for.
 
-`aligned` and `ruling` hold working arrays, which only this package and `study` read. Other code may
-hand an `alignment` back to `decide`.
+`aligned` and `row_test` hold working arrays and results, which only this package reads.
 """
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, wraps
+from typing import Any, Literal, TypeVar
 
-from evalstats.analysis.align.alignment import Alignment
-from evalstats.analysis.evidence import Test
-from evalstats.analysis.guesses.check import Checked
+import numpy as np
+
+from evalstats.analysis.caveats import NEAR_CEILING, design_notes, gap_notes, interval_notes
+from evalstats.analysis.evidence import Evidence, Test, pass_counts
+from evalstats.analysis.family import RowTest
 from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.power import Plan, shows_its_noise
-from evalstats.analysis.scale import Scale
-from evalstats.analysis.scores import Computed, Design, RowScores
-from evalstats.analysis.verdict import Requirement, TestResult, Verdict
-from evalstats.model.assumption import Assumption
+from evalstats.analysis.scale import OVERALL, Scale
+from evalstats.analysis.scores import Computed, Design, RowKey, RowScores
+from evalstats.analysis.verdict import FIRM, Hypothesis, Requirement, Verdict
 from evalstats.model.metric import Kind
 from evalstats.model.notes import Note
-from evalstats.model.run import Run
 from evalstats.model.settings import Settings
-from evalstats.stats.intervals import Interval
+from evalstats.stats.bootstrap import ENOUGH_ITEMS, BootstrapInterval, bootstrap_sum
+from evalstats.stats.clusters import Clusters
+from evalstats.stats.exact import fisher_exact_p, sign_test
+from evalstats.stats.intervals import Interval, wilson_ci
 from evalstats.stats.power import POWER
+from evalstats.stats.summary import normalized_gain
+
+Loss = Literal["regression", "must_pass", "steep_fall", "few_clusters", "unconfirmed", "hidden"]
+"""A way in which a row stops the gate. An `unconfirmed` one is a fall in a short history, and a
+`hidden` one is shown by no row."""
+
+_STEEP_FALL = 0.5
+"""A share of the range. No gate passes a fall this large merely because the row is small."""
+_STEEP_FALL_ALPHA = 0.2
+"""The share of α that such a fall's own p-value must reach, so that few come by chance."""
+_LARGE_FALL = 0.1
+"""A share of the range. No gate passes a fall this large merely because the clusters are few."""
+
+_Figure = TypeVar("_Figure")
+
+
+def _figure(compute: Callable[[Any], _Figure]) -> cached_property[_Figure]:
+    """A cached property of a finding, which rows with the same counts compute only once."""
+
+    @wraps(compute)
+    def shared(finding: "Finding") -> _Figure:
+        if compute not in finding.figures:
+            finding.figures[compute] = compute(finding)
+        return finding.figures[compute]
+
+    return cached_property(shared)
 
 
 @dataclass(frozen=True)
@@ -33,62 +65,174 @@ class Side:
     units: int = 0
     """How many independent items, clusters or repeats of a lone item the mean rests on."""
     wilson: Interval | None = None
-    bootstrap: Interval | None = None
+    _resample: Callable[[], Interval | None] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def bootstrap(self) -> Interval | None:
+        return self._resample() if self._resample else None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Finding:
     """What a task's row and the overall row have in common. A difference is in `scale`'s units."""
 
-    scale: Scale
-    items: int
-    baseline: Side
-    candidate: Side
-    difference: float | None
-    interval: Interval | None
-    bootstrap: Interval | None
-    margin: float
-    test: Test | None
-    pvalue: float
-    adjusted_p: float
-    verdict: Verdict
-    withheld: Verdict | None
-    """The verdict that is held back because it depends on leaving out unscored or lost items, or
-    on a doubted assumption."""
-    doubted: bool = False
-    """Whether a doubted assumption is all that holds it back."""
-    items_to_settle: int | None
-    """For an open verdict, roughly how many items in all would close it."""
-    notes: tuple[Note, ...]
-    hinges_on_gaps: bool
-    """Whether unscored or lost items hold back a verdict, or could hide a regression."""
-    units: int
-    """How many independent items or clusters the smallest of its samples has."""
-    aligned: RowScores | OverallScores = field(repr=False, compare=False)
-    ruling: TestResult = field(repr=False)
-    ruling_at_worst: TestResult = field(repr=False)
+    aligned: RowScores | OverallScores
+    row_test: RowTest
+    settings: Settings
+    guessed_losses: frozenset[Loss] = frozenset()
+    """The ways of stopping the gate that come or go with the answer to a decisive assumption."""
+    figures: dict[Callable[..., Any], Any] = field(default_factory=dict)
+    """What has been computed so far, by its method."""
+
+    def __repr__(self) -> str:
+        return f"<{self.verdict}: {self.scale.change(self.difference or 0)} on {self.items} items>"
 
     @property
-    def as_given(self) -> Verdict:
-        """The verdict on the scores as they were read, whatever is doubted about that."""
-        return self.withheld if self.doubted and self.withheld else self.verdict
+    def scale(self) -> Scale:
+        return self.aligned.scale if isinstance(self.aligned, RowScores) else OVERALL
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        raise NotImplementedError
+
+    @property
+    def baseline(self) -> Side:
+        return self.sides[0]
+
+    @property
+    def candidate(self) -> Side:
+        return self.sides[1]
+
+    @property
+    def items(self) -> int:
+        return min(side.items for side in self.sides)
+
+    @property
+    def units(self) -> int:
+        """How many independent items or clusters the smallest of its samples has."""
+        return min(side.units for side in self.sides)
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        return self.row_test.result.hypothesis
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.hypothesis.evidence
+
+    @property
+    def difference(self) -> float | None:
+        """Candidate minus baseline; None when a run has no score."""
+        return self.evidence.difference
 
     @property
     def gain(self) -> float:
         """The change, positive when it is an improvement."""
-        return self.ruling.hypothesis.gain
+        return self.hypothesis.gain
+
+    @property
+    def interval(self) -> Interval | None:
+        return self.evidence.interval
+
+    @property
+    def bootstrap(self) -> Interval | None:
+        """The bootstrap interval of the difference, which is shown and decides nothing."""
+        return _with_width(self._resampled)
+
+    @property
+    def _resampled(self) -> BootstrapInterval | None:
+        raise NotImplementedError
+
+    @property
+    def margin(self) -> float:
+        return self.hypothesis.margin
+
+    @property
+    def test(self) -> Test | None:
+        return self.evidence.test
+
+    @property
+    def pvalue(self) -> float:
+        return self.evidence.pvalue
+
+    @property
+    def adjusted_p(self) -> float:
+        return self.row_test.result.adjusted_p
+
+    @property
+    def doubted(self) -> bool:
+        """Whether an assumption is all that holds back a firm verdict."""
+        return self.row_test.doubted
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.row_test.verdict
+
+    @property
+    def withheld(self) -> Verdict | None:
+        """The verdict that is held back, since it rests on an assumption or on leaving out gaps."""
+        return self.row_test.withheld
+
+    @property
+    def as_given(self) -> Verdict:
+        """The verdict that the gate goes by: on the scores as read, even if those are doubted."""
+        return "unclear" if "regression" in self.guessed_losses else self.row_test.as_read
+
+    @property
+    def hinges_on_gaps(self) -> bool:
+        """Whether unscored or lost items hold back a verdict, or could hide a regression."""
+        return self.row_test.hinges_on_gaps
+
+    @property
+    def losses(self) -> set[Loss]:
+        """The ways in which it stops the gate, bar those that rest on a decisive assumption."""
+        return {*self._losses()} - self.guessed_losses
+
+    def _losses(self) -> Iterator[Loss]:
+        if self.row_test.as_read == "worse":
+            yield "regression"
 
     @property
     def score_range(self) -> float:
         """What a change is a share of, when rows on different scales are set side by side."""
         return self.scale.span or abs(self.baseline.mean or 0) or 1.0
 
+    @_figure
+    def items_to_settle(self) -> int | None:
+        """For an open verdict, roughly how many items in all would close it."""
+        if self.row_test.result.verdict in FIRM:
+            return None
+        plan = Plan.of(self.aligned, self.row_test.alpha, self.settings.confidence)
+        return plan.to_settle(self.hypothesis)
+
+    @_figure
+    def notes(self) -> tuple[Note, ...]:
+        return tuple(self._notes())
+
+    def _notes(self) -> Iterator[Note]:
+        result, at_worst = self.row_test.result, self.row_test.at_worst
+        if self.hinges_on_gaps:
+            first, second = (tested.verdict.replace("_", " ") for tested in (result, at_worst))
+            change = self.scale.change(at_worst.hypothesis.evidence.difference or 0)
+            yield Note(
+                "depends_on_unscored",
+                f"The verdict is “{first}” with unscored and missing items left out, but"
+                f" “{second}” (a change of {change}) with them at the worst score.",
+            )
+        if result.verdict == "unclear" and result.adjusted_p < self.settings.alpha:
+            yield Note(
+                "borderline",
+                "The test alone would confirm a change, but the more cautious interval does not"
+                " rule out zero. More items would tell.",
+            )
+
     def meets(self, requirement: Requirement, *, at_worst: bool = False) -> bool:
         """Whether the evidence is as required; `at_worst`, with every gap at the worst score."""
-        return (self.ruling_at_worst if at_worst else self.ruling).hypothesis.meets(requirement)
+        result = self.row_test.at_worst if at_worst else self.row_test.result
+        return result.hypothesis.meets(requirement)
 
     def plan(self, alpha: float, power: float = POWER) -> Plan | None:
-        """What items like these can detect. None when they do not show their own noise."""
+        """A power analysis for items like these. None when they do not show their own noise."""
         lone = isinstance(self.aligned, RowScores) and self.aligned.single_item
         if lone or self.interval is None or not shows_its_noise(self.aligned):
             return None
@@ -96,37 +240,53 @@ class Finding:
         return plan if plan.variance or plan.step else None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Row(Finding):
     """One task and one metric."""
 
-    task: str
-    metric: str
-    kind: Kind
-    design: Design
-    prob_positive: float | None
-    improved: int | None
-    worsened: int | None
-    sign_p: float | None
-    fisher_p: float | None
-    normalized_gain: float | None
-    missing: int
-    """How many of the baseline's items the candidate lacks."""
-    effective_items: float | None
-    """With clusters, how many independent items the row is worth."""
-    win_rate: Interval | None
-    """For side-by-side judgements, the candidate's share of those that were not ties."""
-    must_pass: bool
-    clustered: bool
-    repeated: bool
-    """Whether some item's score is the mean of several attempts."""
-    too_small: bool
-    """Whether it has too few items or clusters for any change to be confirmed."""
-    single_item: bool
-    """Whether each run has one item, so that its repeats are compared."""
-    computed: Computed | None
-    """None for a metric that the runs hold themselves."""
-    aligned: RowScores = field(repr=False, compare=False)
+    aligned: RowScores
+    """The scores under the settings' policy for unscored items."""
+    as_read: RowScores
+    preferences: bool = False
+    """Whether the scores are side-by-side judgements."""
+
+    def __repr__(self) -> str:
+        return f"<Row {self.task}, {self.metric}, {super().__repr__()[1:]}"
+
+    @property
+    def key(self) -> RowKey:
+        return self.aligned.key
+
+    @property
+    def task(self) -> str:
+        return self.aligned.task
+
+    @property
+    def metric(self) -> str:
+        return self.aligned.metric
+
+    @property
+    def metric_title(self) -> str:
+        """The metric's name for people."""
+        return self.aligned.metric_title
+
+    @property
+    def computed(self) -> Computed | None:
+        """None for a metric that the runs hold themselves."""
+        return self.aligned.computed
+
+    @property
+    def asked_as(self) -> str:
+        """The name by which settings refer to the row's metric."""
+        return self.computed.name if self.computed else self.metric
+
+    @property
+    def kind(self) -> Kind:
+        return "pass_fail" if self.aligned.pass_fail else "graded"
+
+    @property
+    def design(self) -> Design:
+        return self.aligned.design
 
     @property
     def higher_is_better(self) -> bool:
@@ -137,29 +297,136 @@ class Row(Finding):
         """Whether the score is the mean of the items' own, as BLEU and macro-F1 are not."""
         return self.aligned.is_mean
 
-    @property
-    def asked_as(self) -> str:
-        """The name by which settings refer to the row's metric."""
-        return self.computed.name if self.computed else self.metric
+    @_figure
+    def clustered(self) -> bool:
+        return self.aligned.clustered
 
-    @property
-    def metric_title(self) -> str:
-        """The metric's name for people."""
-        return self.computed.title(self.metric) if self.computed else self.metric
+    @_figure
+    def repeated(self) -> bool:
+        """Whether some item's score is the mean of several attempts."""
+        return self.aligned.repeated
 
-    @property
-    def relative_gain(self) -> float:
-        """The gain as a share of how far an item could move, which orders rows of any scale."""
-        return self.gain / self.max_change
+    @_figure
+    def single_item(self) -> bool:
+        """Whether each run has one item, so that its repeats are compared."""
+        return self.aligned.single_item
+
+    @_figure
+    def counts_are_independent(self) -> bool:
+        """Whether each run is a set of independent passes and fails."""
+        return self.aligned.counts_are_independent
 
     @property
     def max_change(self) -> float:
         return self.aligned.max_change
 
     @property
-    def counts_are_independent(self) -> bool:
-        """Whether each run is a set of independent passes and fails."""
-        return self.aligned.counts_are_independent
+    def relative_gain(self) -> float:
+        """The gain as a share of how far an item could move, which orders rows of any scale."""
+        return self.gain / self.max_change
+
+    @_figure
+    def sides(self) -> tuple[Side, Side]:
+        before, after = (
+            describe_side(self.aligned, sample, self.settings, unscored=observed.unscored)
+            for sample, observed in zip(self.aligned.samples, self.as_read.sides, strict=True)
+        )
+        return before, after
+
+    @_figure
+    def missing(self) -> int:
+        """How many of the baseline's items the candidate lacks."""
+        return int(self.as_read.lost.sum())
+
+    @_figure
+    def improved(self) -> int | None:
+        """How many items got better; None unless they are paired."""
+        return self._count_moves(1)
+
+    @_figure
+    def worsened(self) -> int | None:
+        return self._count_moves(-1)
+
+    def _count_moves(self, direction: int) -> int | None:
+        if self.design != "paired":
+            return None
+        return int((direction * self.scale.sign * self.aligned.changes > 0).sum())
+
+    @_figure
+    def _resampled(self) -> BootstrapInterval | None:
+        if self.design == "paired":
+            return _resample([(1.0, self.aligned.differences)], self.settings)
+        before, after = self.aligned.samples
+        return _resample([(-1.0, before), (1.0, after)], self.settings)
+
+    @property
+    def prob_positive(self) -> float | None:
+        """The share of the bootstrap's resamples in which the candidate scores higher."""
+        return self._resampled.prob_positive if self._resampled else None
+
+    @_figure
+    def sign_p(self) -> float | None:
+        if self.design != "paired":
+            return None
+        changes = self.aligned.item_differences.totals
+        return sign_test(int((changes < 0).sum()), int((changes > 0).sum()))
+
+    @_figure
+    def fisher_p(self) -> float | None:
+        applies = self.counts_are_independent and not self.preferences
+        return fisher_exact_p(*pass_counts(self.aligned)) if applies else None
+
+    @property
+    def normalized_gain(self) -> float | None:
+        """The share of the gap to a perfect score that the candidate closed."""
+        return normalized_gain(*self._shares) if self._shares else None
+
+    @_figure
+    def _shares(self) -> list[float] | None:
+        """Both scores from 0 (worst) to 1 (best), where they have a perfect score to near."""
+        means = [side.mean for side in self.sides]
+        if self.preferences or self.scale.bounds is None or None in means:
+            return None
+        return self.scale.share(np.array(means)).tolist()
+
+    @_figure
+    def win_rate(self) -> Interval | None:
+        """For side-by-side judgements, the candidate's share of those that were not ties."""
+        if not self.preferences or self.design != "paired":
+            return None
+        changes = self.aligned.changes
+        decided = np.abs(changes) > 0
+        wins = self.aligned.grouped((changes[decided] > 0).astype(float), decided)
+        return _wilson(wins, self.settings) if wins else None
+
+    @_figure
+    def effective_items(self) -> float | None:
+        """With clusters, how many independent items the row is worth."""
+        scores = self.aligned
+        if scores.is_empty or not scores.clustered:
+            return None
+        alone = replace(scores, cluster=None)
+        if scores.design == "paired":
+            return scores.differences.effective_items(float(alone.differences.totals.var()))
+        return min(
+            sample.effective_items(float(items.totals.var()))
+            for sample, items in zip(scores.samples, alone.samples, strict=True)
+        )
+
+    @_figure
+    def too_small(self) -> bool:
+        """Whether it has too few items or clusters for any change to be confirmed."""
+        is_open = self.row_test.as_read not in FIRM
+        return is_open and self.units > 0 and _smallest_p(self.aligned) >= self.row_test.alpha
+
+    @property
+    def must_pass(self) -> bool:
+        return self.task in self.settings.must_pass
+
+    @property
+    def blocks(self) -> bool:
+        """Whether this is a must-pass task in which an item, or unpaired the score, got worse."""
+        return self.must_pass and "must_pass" in self.losses
 
     @property
     def may_hide_a_loss(self) -> bool:
@@ -171,107 +438,124 @@ class Row(Finding):
         absent = (before.present & ~after.present).any() or self.aligned.dropped.any()
         return bool(short or absent or not after.is_scored.all())
 
-    @property
-    def blocks(self) -> bool:
-        """Whether this is a must-pass task in which an item, or unpaired the score, got worse."""
-        return self.must_pass and (self.gain < 0 if self.worsened is None else self.worsened > 0)
+    def _losses(self) -> Iterator[Loss]:
+        yield from super()._losses()
+        if self.must_pass and (self.gain < 0 if self.worsened is None else self.worsened > 0):
+            yield "must_pass"
+        is_unlikely = self.pvalue < _STEEP_FALL_ALPHA * self.settings.alpha
+        is_open = self.row_test.result.verdict not in FIRM
+        if is_unlikely and is_open and self.gain <= -_STEEP_FALL * self.score_range:
+            yield "steep_fall"
+        is_large = self.gain <= -_LARGE_FALL * self.score_range and self.items >= ENOUGH_ITEMS
+        if is_large and self.clustered and (self.too_small or self.interval is None):
+            yield "few_clusters"
+
+    def _notes(self) -> Iterator[Note]:
+        yield from super()._notes()
+        yield from gap_notes([self.as_read], self.settings)
+        yield from design_notes(self.aligned)
+        yield from interval_notes(self.aligned, self.evidence)
+        if self.too_small:
+            yield Note("too_small", "Too few items to confirm a change of any size.")
+        if (worth := self.effective_items) is not None:
+            sample = min(self.aligned.samples, key=len)
+            yield Note(
+                "clusters",
+                f"The {sample.items:,} items come in {len(sample):,} related groups (clusters),"
+                f" and are worth about {worth:,.0f} independent items.",
+            )
+        if (shares := self._shares) and shares[0] >= NEAR_CEILING and not math.isclose(*shares):
+            yield Note(
+                "near_ceiling",
+                "The baseline was near the best score, so the share of the gap closed exaggerates"
+                " or hides the change.",
+            )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Overall(Finding):
     """All bounded quality metrics together, from 0 (worst) to 100 (best)."""
 
-    standard_error: float
-    weights: dict[str, float]
-    clusters_span_tasks: bool
-    aligned: OverallScores = field(repr=False, compare=False)
+    aligned: OverallScores
 
-
-@dataclass(frozen=True)
-class Usage:
-    """How much of a resource one run took for an item."""
-
-    mean: float
-    median: float
-    p95: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Resource:
-    """Latency, cost, tokens or a length, over all compared tasks. It has no part in the verdict."""
-
-    metric: str
-    scale: Scale
-    design: Design
-    items: int
-    baseline: Usage
-    candidate: Usage
-    difference: float
-    interval: Interval | None
-    verdict: Verdict
+    @_figure
+    def sides(self) -> tuple[Side, Side]:
+        before, after = (Side(level, self.aligned.items) for level in self.aligned.levels)
+        return before, after
 
     @property
-    def relative(self) -> float | None:
-        """The change as a share of the baseline's mean."""
-        return self.difference / abs(self.baseline.mean) if self.baseline.mean else None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Results:
-    """The findings of one comparison, from which its headline and its suite score follow."""
-
-    baseline: str
-    candidate: str
-    verdict: Verdict
-    rows: tuple[Row, ...]
-    overall: Overall | None
-    resources: tuple[Resource, ...]
-    only_in_baseline: tuple[str, ...]
-    only_in_candidate: tuple[str, ...]
-    """Tasks, metrics, or "task (metric)", that one run has and the other lacks."""
-    settings: Settings
-    notes: tuple[Note, ...]
-    also_changed: tuple[Resource, ...] = ()
-    """Lengths, counts, settings and other columns that decide nothing, and moved."""
-    checks: tuple[Checked, ...] = field(default=(), repr=False)
-    alignment: Alignment = field(repr=False, compare=False)
+    def units(self) -> int:
+        return min(len(term.sample) for _, term in self.aligned.terms)
 
     @property
-    def runs(self) -> tuple[Run, Run]:
-        """The whole runs, under their common names for tasks and metrics."""
-        return self.alignment.runs
+    def standard_error(self) -> float:
+        return self.aligned.standard_error
 
     @property
-    def assumptions(self) -> tuple[Assumption, ...]:
-        """What was guessed, and whether a verdict hangs on it."""
-        return tuple(own.assumption for own in self.checks)
+    def weights(self) -> dict[str, float]:
+        return dict(self.aligned.weights)
 
     @property
-    def questions(self) -> tuple[Assumption, ...]:
-        """The assumptions that matter, the doubted ones first."""
-        mattering = (own for own in self.assumptions if own.matters)
-        return tuple(sorted(mattering, key=lambda own: own.status != "doubted"))
+    def clusters_span_tasks(self) -> bool:
+        return self.aligned.clusters_span_tasks
 
-    def needed_for(self, requirement: Requirement | None) -> list[Assumption]:
-        """The assumptions that matter, or without which a requirement would not be met."""
-        needed = (own for own in self.checks if own.places or requirement in own.requirements)
-        return [own.assumption for own in needed]
+    @_figure
+    def _resampled(self) -> BootstrapInterval | None:
+        if self.clusters_span_tasks:  # Resampling task by task would split them.
+            return None
+        terms = [(weight, term.sample) for weight, term in self.aligned.terms]
+        return _resample(terms, self.settings)
 
-    @property
-    def findings(self) -> tuple[Finding, ...]:
-        """The family that the correction counts: every row, then the overall row."""
-        return (*self.rows, self.overall) if self.overall else self.rows
 
-    @property
-    def primary(self) -> Finding | None:
-        """The finding that speaks for the whole: the overall row, or the only one."""
-        return self.overall or (self.rows[0] if len(self.rows) == 1 else None)
+def describe_side(
+    scores: RowScores, sample: Clusters, settings: Settings, *, unscored: int
+) -> Side:
+    """One run's mean in a row, given its sample, with its Wilson and bootstrap intervals."""
+    if not sample:
+        return Side(None, 0, unscored)
+    # A corpus metric's pseudovalues are not bound to the range.
+    limits = (-math.inf, math.inf) if scores.is_mean else scores.scale.bounds or (0, math.inf)
+    return Side(
+        mean=min(max(sample.mean, limits[0]), limits[1]),
+        items=1 if scores.single_item else sample.items,
+        unscored=unscored,
+        units=len(sample),
+        wilson=_wilson(sample, settings) if scores.pass_fail else None,
+        _resample=partial(_resample_mean, sample, settings, *limits),
+    )
 
-    @property
-    def blocked(self) -> bool:
-        """Whether a must-pass task got worse."""
-        return any(row.blocks for row in self.rows)
 
-    @property
-    def hinges_on_gaps(self) -> bool:
-        return any(found.hinges_on_gaps for found in self.findings)
+def _wilson(passes: Clusters, settings: Settings) -> Interval | None:
+    """Wilson's interval of a pass rate, on as many trials as its clusters are worth."""
+    trials = passes.effective_items(passes.mean * (1 - passes.mean))
+    return wilson_ci(min(1, passes.mean) * trials, trials, settings.confidence)
+
+
+def _resample_mean(
+    sample: Clusters, settings: Settings, least: float, most: float
+) -> Interval | None:
+    interval = _with_width(_resample([(1.0, sample)], settings))
+    return interval and replace(
+        interval, low=max(interval.low, least), high=min(interval.high, most)
+    )
+
+
+def _resample(terms: list[tuple[float, Clusters]], settings: Settings) -> BootstrapInterval | None:
+    return bootstrap_sum(
+        terms, settings.confidence, settings.resamples, settings.bootstrap, settings.seed
+    )
+
+
+def _with_width(interval: Interval | None) -> Interval | None:
+    """Drop an interval of no width, which would read as certainty."""
+    return interval if interval and interval.low < interval.high else None
+
+
+def _smallest_p(scores: RowScores) -> float:
+    """The p-value of the most one-sided result that the row could have had."""
+    before, after = (len(sample) for sample in scores.samples)
+    if scores.design == "paired":
+        return 2 * 0.5 ** len(scores.differences)
+    if not scores.counts_are_independent:
+        return float(min(before, after) < 2)
+    return 0.0 if min(before, after) > 30 else fisher_exact_p(0, before, after, after) or 0.0

@@ -1,39 +1,122 @@
-"""When a series of runs changed."""
+"""The result of following a series of runs: its changes in sentences, and its gate."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from evalstats.analysis.course import Course, EvalChange, ItemCourse, Track
-from evalstats.analysis.history_headline import history_headline
-from evalstats.analysis.item_courses import item_courses
-from evalstats.analysis.order import AS_GIVEN, BY_NAME, Order
-from evalstats.analysis.panel import Panel, checked_runs
-from evalstats.analysis.panel_guesses import PanelGuess, checked, in_doubt
-from evalstats.analysis.panel_notes import require_two, set_aside
-from evalstats.analysis.selection import estimate_notes, gap_notes, row_name
+from evalstats.analysis.gate import FAILED, UNDECIDED, Concern, Gate, Policy
+from evalstats.analysis.item_courses import ItemCourse
+from evalstats.analysis.order import RunLabel
+from evalstats.analysis.sensitivity import Checks
 from evalstats.analysis.serialise import SCHEMA
-from evalstats.analysis.tracks import SeriesInput, followed_rows, tracks_of
-from evalstats.model.assumption import Answer, Assumption
-from evalstats.model.notes import Note, counted, listed
+from evalstats.analysis.tracks import Move, Step, Track
+from evalstats.model.assumption import Assumption
+from evalstats.model.notes import Note, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
-from evalstats.model.stamp import kind_of
-from evalstats.readers.series import split_by_column, split_by_stamp
-from evalstats.stats.change_points import FEWEST_FOR_SCATTER
+
+TrackMove = tuple[Track, Move]
+
+
+@dataclass(frozen=True)
+class EvalChange:
+    """Items that a run has and the one before lacks, and the reverse."""
+
+    run: int
+    added: int
+    removed: int
 
 
 @dataclass(frozen=True, kw_only=True)
-class History(Course):
+class History:
     """A series of runs. `to_dict` is the form that scripts can rely on."""
+
+    runs: tuple[Run, ...]
+    moments: tuple[RunLabel, ...]
+    """Oldest first, like `runs`."""
+    ordered_by: str | None
+    """Such as "the date in their names"; None when the runs stand as given."""
+    rows: tuple[Track, ...]
+    overall: Track | None
+    eval_changes: tuple[EvalChange, ...]
+    broken: tuple[ItemCourse, ...]
+    flaky: tuple[ItemCourse, ...]
+    set_aside: Mapping[str, str]
+    concerns: tuple[Concern, ...]
+    """What the gate's rules find in the newest run, beside earlier ones, that no track shows."""
+    settings: Settings
+    notes: tuple[Note, ...]
+    checks: Checks = field(repr=False)
+
+    @property
+    def tracks(self) -> tuple[Track, ...]:
+        """The overall row first."""
+        return (self.overall, *self.rows) if self.overall else self.rows
+
+    @property
+    def primary(self) -> Track | None:
+        """The overall row, or the only one."""
+        return self.overall or (self.rows[0] if len(self.rows) == 1 else None)
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """What was guessed, and whether a finding hangs on it."""
+        return self.checks.assumptions
+
+    @property
+    def blocks(self) -> list[str]:
+        """What fails the gate although no track shows it, a sentence each."""
+        return [concern.text for concern in self.concerns if concern.effect is FAILED]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why a fall in the newest run could go unseen, a sentence each."""
+        return [concern.text for concern in self.concerns if concern.effect is UNDECIDED]
 
     @property
     def headline(self) -> str:
         """The change that matters most, falls first."""
-        return in_doubt(self.assumptions) or history_headline(self)
+        lead = self.leading_move
+        return _reason_for_no_move(self) if lead is None else _with_context(self, *lead)
+
+    @property
+    def leading_move(self) -> TrackMove | None:
+        """The change that the headline tells of, if it tells of one."""
+        return _leading_move(self)
+
+    def gate(self, policy: Policy | None = None) -> Gate:
+        """Failed while a confirmed fall stands, and undecided if one could be going unseen."""
+        return Gate.of([*self._falls(), *self.concerns], self.checks, policy or Policy())
+
+    def _falls(self) -> Iterator[Concern]:
+        for track in self.tracks:
+            for move in track.losses:
+                yield Concern("regression", FAILED, f"{self.describe(track, move)}.")
+            for move in track.possible_losses:
+                text = f"{self.describe(track, move)}."
+                yield Concern("few_runs", UNDECIDED, text, "Add more runs.")
+
+    def describe(self, track: Track, move: Move) -> str:
+        """One change: "Refunds fell 12.0 points on 17 December and has not recovered"."""
+        moments, amount = self.moments, track.scale.amount(move.difference)
+        subject, when = track.name, moments[move.end].when
+        if track is self.overall or track.name == "All items":
+            subject = "The overall score" if track is self.overall else "The score"
+        if move in track.unconfirmed:
+            subject = subject if subject == track.name else subject.lower()
+            change = f"{'rise' if move.difference > 0 else 'drop'} of {amount}"
+            return f"Too few runs to tell: a {change} in {subject} {when} may be the usual wobble"
+        verb = "rose" if move.difference > 0 else "fell"
+        if not isinstance(move, Step):
+            span = f"from {moments[move.start].label} to {moments[move.end].label}"
+            return f"{subject} {verb} gradually, by {amount} {span}"
+        sentence = f"{subject} {verb} {amount} {when}"
+        if move.verdict != "worse":
+            return sentence
+        back = [step for step in track.steps if step.end > move.end and step.verdict == "better"]
+        if move.lasts:
+            return f"{sentence} and has {'only partly' if back else 'not'} recovered"
+        return f"{sentence} and recovered {moments[back[0].end].when if back else 'since'}"
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values: unrounded, and in each metric's own units."""
@@ -42,22 +125,22 @@ class History(Course):
             "schema": SCHEMA,
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
-            "assumptions": [own.to_dict() for own in self.assumptions],
+            "assumptions": [assumption.to_dict() for assumption in self.assumptions],
             "runs": names,
             "rows": [_track_json(track, names) for track in self.rows],
             "overall": self.overall and _track_json(self.overall, names),
             "eval_changes": [
-                {"run": names[own.run], "added": own.added, "removed": own.removed}
-                for own in self.eval_changes
+                {"run": names[change.run], "added": change.added, "removed": change.removed}
+                for change in self.eval_changes
             ],
             "broken_items": [
                 {
-                    "task": own.task,
-                    "metric": own.metric,
-                    "item": own.item,
-                    "run": names[own.broke_at or 0],
+                    "task": item.task,
+                    "metric": item.metric,
+                    "item": item.item,
+                    "run": names[item.broke_at or 0],
                 }
-                for own in self.broken
+                for item in self.broken
             ],
             "set_aside": dict(self.set_aside),
         }
@@ -75,6 +158,7 @@ def _track_json(track: Track, names: Sequence[str]) -> dict[str, Any]:
                 "run": names[step.end],
                 "difference": step.difference,
                 "verdict": step.verdict,
+                "withheld": step.withheld,
                 "earliest": names[step.earliest],
                 "latest": names[step.latest],
                 "lasts": step.lasts,
@@ -84,216 +168,72 @@ def _track_json(track: Track, names: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def follow_runs(runs: Sequence[Run], settings: Settings, column: str | None = None) -> History:
-    """Order the runs, by `column` if one is given, and find each row's steps and trend."""
-    order = Order.of(checked_runs(_split(runs, column)), column)
-    require_two(len(order.runs), order.left_out)
-    history, guesses = _history(order, column, settings)
-    others = checked(guesses, history, settings, lambda other: _history(order, column, other)[0])
-    return replace(history, assumptions=(*history.assumptions, *others))
+def _leading_move(history: History) -> TrackMove | None:
+    """A fall that still stands comes first, unless the whole rose around it.
+
+    Good news waits for whatever stops the gate.
+    """
+    tracks, primary = history.tracks, history.primary
+    questions = history.checks.questions
+    is_blocked = any(concern.code == "must_pass" for concern in history.concerns)
+    is_void = any(check.voids_gate for check in history.checks.all)
+    if is_blocked or is_void or any(question.status == "doubted" for question in questions):
+        return None
+    standing = _by_size([(track, move) for track in history.rows for move in track.losses])
+    if primary and primary.losses and len({track for track, _ in standing}) not in (1, 2):
+        return _by_size([(primary, move) for move in primary.losses])[0]
+    rise = _lasting_gain(primary) if primary and not primary.losses else None
+    if standing:
+        return (primary, rise) if primary and rise else standing[0]
+    moves = _by_size([(track, move) for track in tracks for move in track.moves])
+    withheld = [(track, move) for track, move in moves if move.withheld]
+    unsure = _by_size([(track, move) for track in tracks for move in track.possible_losses])
+    if history.blocks or withheld or unsure or history.doubts or history.checks.doubts:
+        return None if history.blocks else next(iter([*withheld, *unsure]), None)
+    if primary and rise:
+        return primary, rise
+    dips = [(track, move) for track, move in moves if move.verdict == "worse"]
+    unconfirmed = _by_size([(track, move) for track in tracks for move in track.unconfirmed])
+    return next(iter([*dips, *moves, *unconfirmed]), None)
 
 
-def _history(
-    order: Order, column: str | None, settings: Settings
-) -> tuple[History, Sequence[PanelGuess]]:
-    panel = Panel.of([_without_stamp_metrics(run, column) for run in order.runs], settings)
-    panel = panel.subset(_in_any_row(panel, settings), "too few scores on the others’ items")
-    left_out = {**order.left_out, **panel.left_out}
-    require_two(len(panel.runs), left_out)
-    names = [run.name for run in panel.runs]
-    followed = followed_rows(panel.rows, settings)
-    require_two(len(names) if followed else 0, left_out)
-    rows, overall = tracks_of(followed, settings)
-    tracks = [*rows, *filter(None, [overall])]
-    hidden = [*_hidden_losses(followed, tracks, settings)]
-    unplaced = [*order.left_out, *{order.runs[-1].name}.intersection(left_out)]
-    items = [*_items(followed, rows, panel)]
-    changes = tuple(_eval_changes(panel))
-    originals = {run.name: run for run in order.runs}
-    history = History(
-        runs=tuple(originals[name] for name in names),
-        moments=tuple(order.moments[name] for name in names),
-        ordered_by=order.kind and f"the {order.kind} in {order.place}",
-        rows=tuple(rows),
-        overall=overall,
-        eval_changes=changes,
-        broken=_broken(items, rows),
-        flaky=tuple(sorted((own for own in items if not own.broke_at), key=lambda own: -own.flips)),
-        set_aside=left_out,
-        blocks=tuple(_blocks(followed, names, settings)),
-        doubts=(*hidden, *_newest_doubts(followed, panel, unplaced, settings)),
-        settings=settings,
-        notes=(
-            *_order_note(order, column),
-            *set_aside(left_out),
-            *_series_notes(followed, panel, changes),
-            *gap_notes([(own.row, names) for own in followed], settings),
-            *estimate_notes(panel.rows, [own.shared() for own in followed]),
-            *(Note("depends_on_unscored", text) for text in hidden),
-            *panel.notes,
-        ),
-        assumptions=() if column else (_order_assumption(order, tracks),),
-    )
-    return history, panel.guesses
+def _with_context(history: History, track: Track, move: Move) -> str:
+    """The leading change, and what else got worse or holds it back."""
+    sentence = history.describe(track, move)
+    if move.withheld:
+        return f"{sentence}; the verdict depends on {history.checks.doubts}"
+    standing = _by_size([(row, loss) for row in history.rows for loss in row.losses])
+    others = [*dict.fromkeys(row.name for row, _ in standing if row is not track)]
+    if others and move.verdict == "better":
+        return f"{sentence}, but {listed(others, most=2)} got worse"
+    if others and track is not history.overall:
+        return f"{sentence}; {listed(others, most=2)} got worse too"
+    return sentence
 
 
-def _split(runs: Sequence[Run], column: str | None) -> Sequence[Run]:
-    """One table may hold a model's whole series, which was read as repeats."""
-    if isinstance(runs, Run | str) or not all(isinstance(run, Run) for run in runs):
-        return runs
-    parts = (
-        split_by_column(run, column) if column else split_by_stamp(run, "dated") for run in runs
-    )
-    return [run for own in parts for run in own]
+def _reason_for_no_move(history: History) -> str:
+    if any(check.voids_gate for check in history.checks.all):
+        is_order = any(question.code == "order" for question in history.checks.questions)
+        what = "the order of the runs" if is_order else "whether different days may be averaged"
+        return f"No answer yet: it depends on {what}"
+    if doubts := history.checks.doubts:
+        return f"No answer yet: it depends on {doubts}"
+    if history.blocks:
+        return f"Blocked: {history.blocks[0].removesuffix('.')}"
+    if history.doubts:
+        return "No fall is confirmed, but the newest run leaves room for one"
+    return f"No change is confirmed over {len(history.runs):,} runs"
 
 
-def _without_stamp_metrics(run: Run, column: str | None) -> Run:
-    """A column of step numbers places a run, and is no score of it."""
-    stamps = [name for name in run.metrics if name == column or kind_of(name)]
-    if len(stamps) in (0, len(run.metrics)):
-        return run
-    metrics = {
-        name: replace(run.metrics[name], default=False, default_guessed=False) for name in stamps
-    }
-    return replace(run, metrics={**run.metrics, **metrics})
+def _lasting_gain(track: Track) -> Move | None:
+    """A trend or lasting step up, unless it only makes good an earlier fall."""
+    if track.trend:
+        return track.trend if track.trend.verdict == "better" else None
+    if track.steps and track.steps[0].verdict == "better":
+        lasting = [step for step in track.steps if step.lasts and step.verdict == "better"]
+        return max(lasting, key=lambda step: abs(step.difference), default=None)
+    return None
 
 
-def _in_any_row(panel: Panel, settings: Settings) -> np.ndarray:
-    none = np.zeros(len(panel.runs), dtype=bool)
-    return np.any([none, *(own.runs for own in followed_rows(panel.rows, settings))], axis=0)
-
-
-def _hidden_losses(
-    followed: Sequence[SeriesInput], tracks: Sequence[Track], settings: Settings
-) -> Iterator[str]:
-    """The falls that appear only when unscored and lost items are at the worst score."""
-    stressed = [own.at_worst() for own in followed]
-    has_gaps = any(new.row is not old.row for new, old in zip(stressed, followed, strict=True))
-    if settings.unscored is None and has_gaps:
-        rows, overall = tracks_of(stressed, settings)
-        pairs = zip(tracks, filter(None, [*rows, overall]), strict=True)
-        if names := [old.name for old, new in pairs if _may_fall(new) and not _may_fall(old)]:
-            yield (
-                f"With unscored and missing items at the worst score, {listed(names)} would show"
-                " a fall."
-            )
-
-
-def _may_fall(track: Track) -> bool:
-    return bool(track.losses or track.possible_losses)
-
-
-def _blocks(
-    followed: Sequence[SeriesInput], names: Sequence[str], settings: Settings
-) -> Iterator[str]:
-    """As in a review of the newest run against the one before."""
-    for own in followed:
-        if own.row.task in settings.must_pass and own.runs[-1]:
-            gains = own.row.scale.sign * own.row.scores[own.runs][-2:]
-            gains = gains if own.row.paired else np.nanmean(gains, axis=1, keepdims=True)
-            if broken := int((gains[1] < gains[0]).sum()):
-                what = counted(broken, "must-pass item") if own.row.paired else "A must-pass score"
-                yield f"{what} got worse in {own.name} at {names[-1]}."
-
-
-def _newest_doubts(
-    followed: Sequence[SeriesInput], panel: Panel, unplaced: Sequence[str], settings: Settings
-) -> Iterator[str]:
-    if unplaced:
-        yield f"The newest run may be one that was set aside: {listed([*unplaced])}."
-    newest, before = panel.runs[-1], panel.runs[-2]
-    lacking = [own.name for own in followed if own.runs[-2] and not own.runs[-1]]
-    if len(before.tasks) > 1:
-        lacking += sorted(
-            set(before.tasks) - set(newest.tasks) - {own.row.task for own in followed}
-        )
-    if lacking and settings.unscored != "exclude":
-        yield f"The newest run, {newest.name}, lacks all or most of {listed(lacking)}."
-
-
-def _items(
-    followed: Sequence[SeriesInput], rows: Sequence[Track], panel: Panel
-) -> Iterator[ItemCourse]:
-    for own, track in zip(followed, rows, strict=True):
-        if own.row.paired and own.row.is_mean and not own.row.apart:
-            falls = [step.end for step in track.steps if step.verdict == "worse"]
-            positions = np.flatnonzero(own.runs)
-            yield from item_courses(own.shared(), positions, len(own.runs), panel.anchor, falls)
-
-
-def _broken(items: Sequence[ItemCourse], rows: Sequence[Track]) -> tuple[ItemCourse, ...]:
-    """Those that a standing fall explains come first, since the others may be chance."""
-    falls = {(row.task, row.metric): [move.end for move in row.losses] for row in rows}
-
-    def doubt(item: ItemCourse) -> tuple[bool, bool]:
-        ends = falls[item.task, item.metric]
-        return not ends, item.broke_at not in ends
-
-    return tuple(sorted((own for own in items if own.broke_at), key=doubt))
-
-
-def _eval_changes(panel: Panel) -> Iterator[EvalChange]:
-    """Runs that draw their items afresh have no eval to change."""
-    if all(row.paired for row in panel.rows):
-        for run, (before, after) in enumerate(pairwise(panel.items), start=1):
-            kept = len(np.intersect1d(before, after, assume_unique=True))
-            if not kept == len(before) == len(after):
-                yield EvalChange(run, len(after) - kept, len(before) - kept)
-
-
-def _series_notes(
-    followed: Sequence[SeriesInput], panel: Panel, changes: Sequence[EvalChange]
-) -> Iterator[Note]:
-    names = np.array([run.name for run in panel.runs], dtype=object)
-    if len(names) < FEWEST_FOR_SCATTER:
-        yield Note(
-            "few_runs",
-            f"With fewer than {FEWEST_FOR_SCATTER} runs, the usual wobble from one run to the next"
-            " is hardly known, so only a large change can be confirmed.",
-        )
-    lacks: dict[str, list[str]] = {}
-    for own in followed:
-        if not own.runs.all():
-            lacks.setdefault(listed([*names[~own.runs]]), []).append(own.name)
-    for who, rows in lacks.items():
-        yield Note("missing_tasks", f"All or most of {listed(rows)} is missing from {who}.")
-    kept = {own.row.key for own in followed}
-    if rare := [row_name(row, panel.rows) for row in panel.rows if row.key not in kept]:
-        yield Note("missing_tasks", f"Too few runs have {listed(rare)} to follow it.")
-    if changes:
-        places = [
-            f"{names[own.run]} ({counted(own.added, 'item')} added, {own.removed:,} removed)"
-            for own in changes
-        ]
-        text = f"The eval’s items changed at {listed(places)}."
-        yield Note("eval_changed", f"{text} Runs are compared on the items that they share.")
-    shared = [own.shared().scores for own in followed if own.row.paired]
-    if len(shared) == len(followed) and all((own == own[0]).all() for own in shared):
-        yield Note("identical_runs", f"{listed([*names])} score the same on every item.")
-
-
-def _order_note(order: Order, column: str | None) -> Iterator[Note]:
-    if order.kind is None and column is None:
-        yield Note(
-            "no_order",
-            f"No date, step or version tells {listed([run.name for run in order.runs])} apart, so"
-            " they stand in the order in which they were given.",
-        )
-
-
-def _order_assumption(order: Order, tracks: Sequence[Track]) -> Assumption:
-    first, last = order.runs[0].name, order.runs[-1].name
-    way = f"by the {order.kind} in {order.place}" if order.kind else "as they were given"
-    return Assumption(
-        code="order",
-        subject=order.kind or "order",
-        status="assumed",
-        text=f"The runs are ordered {way}, from {first} to {last}.",
-        question=f"Is {first} the oldest run, and {last} the newest?",
-        answers=(
-            Answer("Keep the order given", ("--order", AS_GIVEN), {"order": AS_GIVEN}),
-            Answer("Order by name", ("--order", BY_NAME), {"order": BY_NAME}),
-        ),
-        # A wrong order hides a step as readily as it makes one.
-        matters=order.kind is None and any(len({*own.scores}) > 1 for own in tracks),
-    )
+def _by_size(moves: list[TrackMove]) -> list[TrackMove]:
+    return sorted(moves, key=lambda pair: -pair[0].share(pair[1]))

@@ -1,10 +1,10 @@
 """The items that broke and stayed broken, apart from those that keep flipping."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from evalstats.analysis.course import ItemCourse
 from evalstats.analysis.panel_rows import PanelRow
 from evalstats.model.run import Run
 from evalstats.stats.checks import Integers
@@ -15,6 +15,20 @@ _GOOD_BEFORE, _GOOD_SINCE = 0.8, 0.1
 _FEWEST_A_SIDE = 3
 """Runs before an item broke, and since, unless it broke at a confirmed step."""
 _FEWEST_FLIPS, _FLIPPING = 3, 0.25
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemCourse:
+    """An item that broke and stayed broken, or one that keeps flipping."""
+
+    task: str
+    metric: str
+    item: str
+    question: str
+    good: tuple[bool | None, ...]
+    """For each run, whether the item was in the better half of its own range."""
+    flips: int
+    broke_at: int | None
 
 
 def item_courses(
@@ -35,13 +49,14 @@ def item_courses(
     broke = breaks.any(axis=0)
     at = 1 + np.where(breaks, before - since, -1).argmax(axis=0)
     told = np.flatnonzero(broke | (flips >= max(_FEWEST_FLIPS, _FLIPPING * (len(good) - 1))))
-    records = row.records[swings[told]]
+    records = row.items[swings[told]]
     ids, texts = anchor.records["item"].take(records).tolist(), anchor.texts
     questions = [""] * len(ids) if texts is None else texts.take(records).fillna("").tolist()
     courses = np.full((len(told), runs), None)
     courses[:, positions] = good[:, told].T
-    line, column = np.nonzero(~(row.scored[:, swings[told]] > 0))
-    courses[column, positions[line]] = None
+    if row.estimated is not None:
+        line, column = np.nonzero(row.estimated[:, swings[told]])
+        courses[column, positions[line]] = None
     for item, name, question, course in zip(told, ids, questions, courses.tolist(), strict=True):
         yield ItemCourse(
             task=row.task,

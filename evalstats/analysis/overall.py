@@ -11,6 +11,7 @@ import numpy as np
 
 from evalstats.analysis.evidence import Evidence, Test, collapse_size, variance_floor
 from evalstats.analysis.scores import RowScores
+from evalstats.analysis.verdict import Margin, margin_of
 from evalstats.errors import InputError
 from evalstats.model.settings import Settings
 from evalstats.stats.checks import Floats, Integers
@@ -46,7 +47,7 @@ class TaskScores:
 
     @classmethod
     def of(cls, rows: Sequence[RowScores]) -> Self:
-        before, after = (_side(rows, side) for side in (0, 1))
+        before, after = (_side(rows, side) for side in (0, -1))
         terms: tuple[Term, ...] = (before, after)
         if all(row.design == "paired" for row in rows):
             change = after.values - before.values
@@ -54,7 +55,7 @@ class TaskScores:
         return cls(rows, before.sample.mean, after.sample.mean, terms)
 
     def side(self, side: int) -> Term:
-        """One run's own scores: 0 for the baseline's, 1 for the candidate's."""
+        """One run's scores, by its position among the rows' runs."""
         return _side(self.rows, side)
 
     @property
@@ -63,7 +64,12 @@ class TaskScores:
 
     @property
     def items(self) -> int:
-        return 1 if self.rows[0].single_item else min(len(term.values) for term in self.terms)
+        if self.rows[0].single_item:
+            return 1
+        runs = range(len(self.rows[0].sides))
+        return min(
+            len(term.values) for term in (self.terms if self.paired else map(self.side, runs))
+        )
 
     @property
     def difference(self) -> float:
@@ -91,12 +97,10 @@ class OverallScores:
 
     @classmethod
     def of(cls, rows: Sequence[RowScores], settings: Settings, *, fewest: int = 2) -> Self | None:
-        """None unless at least so many tasks have a bounded metric with scores in both runs."""
+        """None unless at least so many tasks have a bounded metric with scores in every run."""
         by_task = defaultdict(list)
         for row in rows:
-            # A resource stays out even when it is given bounds, and a class is only part of a task.
-            apart = row.resource or row.is_one_class
-            if row.scale.bounds is not None and not (row.is_empty or apart):
+            if row.counts_in_overall and not row.is_empty:
                 by_task[row.task].append(row)
         if len(by_task) < fewest:
             return None
@@ -115,6 +119,24 @@ class OverallScores:
     @property
     def moved(self) -> bool:
         return any(row.moved for row in self.rows)
+
+    @property
+    def levels(self) -> tuple[float, float]:
+        """The baseline's and the candidate's overall score."""
+        return (
+            self.weighted({name: task.baseline for name, task in self.tasks.items()}),
+            self.weighted({name: task.candidate for name, task in self.tasks.items()}),
+        )
+
+    def margin(self, settings: Settings) -> Margin:
+        """The weighted mean of the rows' margins, each as a share of its range."""
+        margins = {row: margin_of(row, settings) for row in self.rows}
+        sizes = {
+            name: RANGE * float(np.mean([margins[row].size / row.max_change for row in task.rows]))
+            for name, task in self.tasks.items()
+        }
+        counts_failures = all(margin.perfect is not None for margin in margins.values())
+        return Margin(round(self.weighted(sizes), 12), RANGE if counts_failures else None)
 
     def weighted(self, values: Mapping[str, float]) -> float:
         """The weighted mean of one value a task."""
@@ -238,21 +260,25 @@ def task_weights(items: Mapping[str, int], settings: Settings) -> dict[str, floa
 
 
 def _side(rows: Sequence[RowScores], side: int) -> Term:
-    """One run's compared items, or the repeats of its only item."""
+    """One run's compared items, each averaged over the metrics; or its only item's repeats."""
     first, sign = rows[0], 1 if side else -1
     if len(rows) == 1 and first.single_item:
         values = RANGE * first.scale.share(first.sides[side].values)
         return Term(sign, values, None)
-    counts = np.sum([row.compared[side] for row in rows], axis=0)
-    totals = np.sum(
-        [np.where(row.compared[side], row.scale.share(row.item_values[side]), 0) for row in rows],
-        axis=0,
-    )
-    items = counts > 0
+    items = first.items
+    if not all(np.array_equal(row.items, items) for row in rows[1:]):
+        items = np.unique(np.concatenate([row.items for row in rows]))
+    totals, counts = np.zeros(len(items)), np.zeros(len(items))
+    cluster = np.zeros(len(items), dtype=np.int64)
+    for row in rows:
+        at = slice(None) if items is first.items else np.searchsorted(items, row.items)
+        totals[at] += np.where(row.compared[side], row.scale.share(row.item_values[side]), 0)
+        counts[at] += row.compared[side]
+        cluster[at] = 0 if row.cluster is None else row.cluster
+    scored = counts > 0
+    clustered = all(row.cluster is not None for row in rows)
     return Term(
-        sign,
-        RANGE * totals[items] / counts[items],
-        None if first.cluster is None else first.cluster[items],
+        sign, RANGE * totals[scored] / counts[scored], cluster[scored] if clustered else None
     )
 
 

@@ -1,29 +1,31 @@
 """Many runs as one table of item scores for each task and metric.
 
-Every run is aligned with one of them, the anchor, by the rules for a pair.
+Every run is aligned with one of them, the anchor, by the rules for a pair. Any two can then be had
+as a pair of their own, on all the items that those two share.
 """
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from evalstats.analysis.align.alignment import Alignment
+from evalstats.analysis.align.alignment import Alignment, align
 from evalstats.analysis.align.computed.choice import Request
 from evalstats.analysis.align.names import check_names
 from evalstats.analysis.guesses.find import find_guesses
-from evalstats.analysis.joining import Joiner, aligned
-from evalstats.analysis.panel_guesses import PanelGuess, distinct, worth_examining
-from evalstats.analysis.panel_notes import gathered, require_two
-from evalstats.analysis.panel_rows import PanelRow
+from evalstats.analysis.guesses.guess import Guess
+from evalstats.analysis.panel_rows import Joiner, PanelRow, baseline_keys
+from evalstats.analysis.scores import RowNames, row_names
+from evalstats.analysis.sensitivity import Checks, Conclusions, sensitivity
+from evalstats.analysis.verdict import check_margins
 from evalstats.errors import InputError
-from evalstats.model.notes import Note, listed
+from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.stamp import named_apart, renamed
@@ -31,10 +33,18 @@ from evalstats.stats.checks import Integers
 
 MAX_RUNS = 500
 MAX_SCORES = 50_000_000
+_EXAMINED = 4
+"""Guesses are sought in so many of the last runs, of the lowest and of the highest."""
+_MOST_ALIKE = 3
+"""Notes of one kind past this many are summed up, so that they stay few among many runs."""
+_OF_EVERY_PAIR = ("mixed_scales", "clusters", "nothing_marked", "cached")
+"""The codes of notes from aligning that hold whichever run is the baseline."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Panel:
+    """Many aligned runs: what a ranking and a history are worked out from."""
+
     runs: tuple[Run, ...]
     anchor: Run
     rows: tuple[PanelRow, ...]
@@ -43,23 +53,25 @@ class Panel:
     items: tuple[Integers, ...]
     """For each run, sorted codes for its items."""
     left_out: Mapping[str, str]
-    """Why each of the runs that are not here could not be aligned."""
+    """Why each of the runs that are not here was set aside."""
+    settings: Settings
     notes: tuple[Note, ...]
-    guesses: tuple[PanelGuess, ...]
+    guesses: tuple[Guess, ...]
+    """Without their alternatives, which would hold on to each pair's working arrays."""
 
     @classmethod
     def of(cls, runs: Sequence[Run], settings: Settings) -> Self:
-        """Raises `InputError` unless at least two of the runs go together."""
+        """Align the runs. Raises `InputError` unless at least two of them go together."""
         request = Request.of(runs, settings)
         check_names([*map(request.declared_in, runs)], settings)
         items = _item_codes(runs)
-        first, second, *_ = _by_typicality(runs, items, settings)
+        first, second, *_ = _anchors(runs, items, settings)
         codes = dict(zip(runs, items, strict=True))
         panel = cls._around(first, runs, codes, settings)
         if 2 * len(panel.runs) < len(runs) and second.name in panel.left_out:
             with suppress(InputError):  # The anchor may itself be the odd one out.
                 other = cls._around(second, runs, codes, settings)
-                panel = max(panel, other, key=lambda own: len(own.runs))
+                panel = other if len(other.runs) > len(panel.runs) else panel
         require_two(len(panel.runs), panel.left_out)
         return panel
 
@@ -68,10 +80,10 @@ class Panel:
         cls, anchor: Run, runs: Sequence[Run], codes: Mapping[Run, Integers], settings: Settings
     ) -> Self:
         joiner, items, left_out = Joiner(anchor), {anchor: np.unique(codes[anchor])}, {}
-        notes, guesses, examined = {anchor.name: [*anchor.notes]}, [], worth_examining(runs)
+        notes, guesses, examined = {anchor.name: [*anchor.notes]}, [], _worth_examining(runs)
         for run in (run for run in runs if run is not anchor):
             try:
-                pair = aligned(anchor, run, settings)
+                pair = _align(anchor, run, settings)
             except InputError as error:
                 reason = f"it cannot be compared with {anchor.name}. {error}"
                 left_out[run.name] = reason.removesuffix(".")
@@ -81,27 +93,41 @@ class Panel:
             items[run] = np.unique(np.where(matches < 0, codes[run], codes[anchor][matches]))
             notes[run.name] = [*run.notes, *_pair_notes(pair, anchor, run)]
             if run in examined:
-                guesses.append([*PanelGuess.among(find_guesses(pair))])
+                guesses.append([replace(guess, alternative=None) for guess in find_guesses(pair)])
         kept = [run for run in runs if run in items]
-        names = [run.name for run in kept]
-        rows = joiner.rows(names, settings)
+        joined = joiner.rows([run.name for run in kept])
+        rows = tuple(row for row in joined if row.task)
+        check_margins(rows, settings)
         if lone := set(anchor.tasks) - {row.task for row in rows}:
             notes[anchor.name].append(_not_compared(sorted(lone)))
         return cls(
             runs=tuple(kept),
             anchor=anchor,
-            rows=tuple(rows),
-            resources=tuple(joiner.resources(names)),
+            rows=rows,
+            resources=tuple(row for row in joined if not row.task),
             items=tuple(items[run] for run in kept),
             left_out=left_out,
-            notes=tuple(gathered({name: notes[name] for name in names})),
-            guesses=distinct(guesses),
+            settings=settings,
+            notes=tuple(_gather_notes({run.name: notes[run.name] for run in kept})),
+            guesses=_distinct_guesses(guesses),
         )
 
-    def subset(self, runs: np.ndarray, reason: str) -> Self:
+    @cached_property
+    def row_names(self) -> RowNames:
+        return row_names(self.rows)
+
+    def pair(self, baseline: Run, candidate: Run) -> Alignment:
+        """Two runs on all the items that they share, with each row on the panel's scale."""
+        pair = _align(baseline, candidate, self.settings)
+        keys, scales = baseline_keys(pair, baseline), {row.key: row.scale for row in self.rows}
+        rows = (
+            replace(row, scale=replace(scales.get(keys[row.key], row.scale), unit=row.scale.unit))
+            for row in pair.rows
+        )
+        return replace(pair, rows=tuple(rows))
+
+    def of_runs(self, runs: np.ndarray, reason: str) -> Self:
         """Only the runs where the mask is true. The others are left out for this reason."""
-        if runs.all():
-            return self
         return replace(
             self,
             runs=tuple(compress(self.runs, runs)),
@@ -111,19 +137,116 @@ class Panel:
             left_out={**self.left_out, **{run.name: reason for run in compress(self.runs, ~runs)}},
         )
 
+    def check(
+        self, conclusions: Conclusions, conclude: Callable[[Settings], Conclusions]
+    ) -> Checks:
+        """Check each guess by concluding again under the settings of its other answers."""
+        known = {setting.name for setting in fields(Settings)}
+
+        def reanalyse(guess: Guess) -> Iterator[Conclusions | None]:
+            answers = guess.assumption.answers[1 : None if guess.concerning == "new loss" else 2]
+            if not answers:
+                yield None
+            for choices in [
+                *(answer.choices for answer in answers),
+                *filter(None, [guess.jointly]),
+            ]:
+                if not choices or not choices.keys() <= known:  # The files must be read again.
+                    yield None
+                    continue
+                with suppress(InputError):  # What cannot be compared can hide no loss.
+                    yield conclude(self.settings.with_choices(choices))
+
+        return sensitivity(self.guesses, conclusions, reanalyse)
+
+    def gap_notes(self, rows: Sequence[PanelRow], names: Sequence[str]) -> Iterator[Note]:
+        """Which of these runs have unscored items, and which rows are unpaired."""
+        unscored: Counter[str] = Counter()
+        for row in rows:
+            for name, side in zip(names, row.sides, strict=True):
+                unscored[name] += len(np.unique(side.item[~side.is_scored]))
+        if unscored := +unscored:
+            worst = self.settings.unscored == "worst"
+            treatment = "counted at the worst score" if worst else "left out"
+            who = listed([f"{name} ({count:,})" for name, count in unscored.most_common()])
+            yield Note("unscored", f"Some items have no score in {who}. Those are {treatment}.")
+        if unpaired := [self.row_names[row.key] for row in rows if not row.paired]:
+            where = "" if len(unpaired) == len(rows) else f" in {listed(unpaired)}"
+            yield Note(
+                "unpaired",
+                f"The runs’ items could not be matched{where}, so each run is scored on its own.",
+            )
+
 
 def checked_runs(runs: Sequence[Run]) -> list[Run]:
     """The runs under names that tell them apart, if they are runs, and not too few or many."""
     if isinstance(runs, Run | str) or not all(isinstance(run, Run) for run in runs):
         raise InputError("Give a list of runs, such as read_runs(path) returns.")
     if len(runs) < 2:
-        found = f"There is only one run, {runs[0].shown_name}" if runs else "There is no run"
-        raise InputError(f"{found}. Load at least two, or say which column names the runs.")
+        given = f"There is only one run, {runs[0].shown_name}" if runs else "There is no run"
+        raise InputError(f"{given}. Load at least two, or say which column names the runs.")
     scores = sum(len(run.scores) for run in runs)
     for count, most, noun in ((len(runs), MAX_RUNS, "runs"), (scores, MAX_SCORES, "scores")):
         if count > most:
             raise InputError(f"{count:,} {noun} is past the limit of {most:,}. Load fewer runs.")
     return named_apart([renamed(run, run.shown_name) for run in runs])
+
+
+def require_two(count: int, reasons: Mapping[str, str]) -> None:
+    """Refuse fewer than two runs, with the reasons why the others were set aside."""
+    if count < 2:
+        why = " ".join(note.text for note in [*set_aside_notes(reasons)][:_MOST_ALIKE])
+        raise InputError(
+            f"That leaves {counted(count, 'run')}, and at least two are needed. {why} Load runs of"
+            " the same eval."
+        )
+
+
+def set_aside_notes(reasons: Mapping[str, str]) -> Iterator[Note]:
+    """A note for each reason, naming every run that it left out."""
+    by_reason = defaultdict(list)
+    for name, reason in reasons.items():
+        by_reason[reason].append(name)
+    for reason, names in by_reason.items():
+        yield Note("runs_set_aside", f"Set aside {listed(names, most=len(names))}: {reason}.")
+
+
+def estimate_notes(rows: Sequence[PanelRow], shared: Sequence[PanelRow]) -> Iterator[Note]:
+    """Where scores on the shared items are estimated, and not counted."""
+    if count := sum(int(row.estimated.sum()) for row in shared if row.estimated is not None):
+        yield Note(
+            "gaps_filled",
+            f"Few items have a score in every run, so {counted(count, 'gap is', 'gaps are')} filled"
+            " in from how hard the item is and how good the run is.",
+        )
+    if titles := {row.metric_title for row in rows if not (row.is_mean or row.has_score.all())}:
+        yield Note(
+            "gaps_filled",
+            f"The runs differ in their items, so {listed(sorted(titles))} on those that they share"
+            " is approximate. A review of two runs has the exact values.",
+        )
+
+
+def _align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
+    """`align`, without the choices that are about other runs' tasks and metrics."""
+
+    def between(
+        names: Mapping[str, str], ours: Sequence[str], theirs: Sequence[str]
+    ) -> dict[str, str]:
+        both_ways = {**{new: old for old, new in names.items()}, **names}
+        return {
+            old: new
+            for old, new in both_ways.items()
+            if old in theirs and new in ours and new not in theirs
+        }
+
+    fitted = replace(
+        settings.fitted_to(baseline, candidate),
+        metrics=settings.metrics,
+        task_names=between(settings.task_names, baseline.tasks, candidate.tasks),
+        metric_names=between(settings.metric_names, [*baseline.metrics], [*candidate.metrics]),
+    )
+    return align(baseline, candidate, fitted)
 
 
 def _item_codes(runs: Sequence[Run]) -> list[Integers]:
@@ -134,9 +257,12 @@ def _item_codes(runs: Sequence[Run]) -> list[Integers]:
     return np.split(item * len(tasks) + task, np.cumsum([*map(len, keys)])[:-1])
 
 
-def _by_typicality(runs: Sequence[Run], items: Sequence[Integers], settings: Settings) -> list[Run]:
-    """First the run with the most of what half the runs have, the most tasks, and then the last."""
-    distinct = [pd.unique(own) for own in items]
+def _anchors(runs: Sequence[Run], items: Sequence[Integers], settings: Settings) -> list[Run]:
+    """The runs, the best anchor first.
+
+    That has the most of what half the runs have, then the most tasks, and is then the last.
+    """
+    distinct = [*map(pd.unique, items)]
     codes = pd.factorize(np.concatenate(distinct))[0]
     holders = np.bincount(codes)[codes]
     is_usual = np.split(2 * holders >= len(runs), np.cumsum([*map(len, distinct)])[:-1])
@@ -158,16 +284,72 @@ def _by_typicality(runs: Sequence[Run], items: Sequence[Integers], settings: Set
     return [runs[index] for index in sorted(range(len(runs)), key=merit, reverse=True)]
 
 
+def _worth_examining(runs: Sequence[Run]) -> set[Run]:
+    """The last runs, and the lowest and highest, among which a misread one would stand."""
+
+    def level(run: Run) -> float:
+        metrics = run.metrics.values()
+        deciding = [metric.name for metric in metrics if metric.default and not metric.resource]
+        column = run.scores["metric"].cat
+        chosen = np.isin(column.categories.tolist(), deciding)[column.codes.to_numpy()]
+        return float(np.nansum(run.scores["score"].to_numpy()[chosen]) / max(1, chosen.sum()))
+
+    by_level = sorted(runs, key=level)
+    return {*runs[-_EXAMINED:], *by_level[:_EXAMINED], *by_level[-_EXAMINED:]}
+
+
+def _distinct_guesses(by_pair: Sequence[Sequence[Guess]]) -> tuple[Guess, ...]:
+    """One guess for each question about each column, and a doubted one before an assumed.
+
+    Lengths and settings, which only describe a run, are left to each pair's review.
+    """
+    alike: defaultdict[tuple[str, ...], list[Guess]] = defaultdict(list)
+    for guess in chain(*by_pair):
+        assumption = guess.assumption
+        if guess.if_harmless or assumption.decisive:
+            # Runs may mark their failures with different values, and a margin is one row's.
+            answer = assumption.answers[-1]
+            marks = "unscored_when" in answer.choices
+            values = answer.flags if marks else answer.choices.get("margin", ())
+            alike[assumption.code, assumption.subject, *values].append(guess)
+    return tuple(
+        min(guesses, key=lambda guess: (guess.assumption.status != "doubted", not guess.jointly))
+        for (code, *_), guesses in alike.items()
+        # Among many pairs, some two are always close enough for the range to decide, and some
+        # column's groups always seem to change together.
+        if code not in ("range", "related") or 3 * len(guesses) >= len(by_pair)
+    )
+
+
 def _pair_notes(pair: Alignment, anchor: Run, run: Run) -> Iterator[Note]:
     """What aligning brought to light, without what the readers said of either run."""
     of_readers = {note.code for note in (*anchor.notes, *run.notes)}
     for note in pair.notes:
         if note.code not in of_readers:
-            has_sides = re.search(r"baseline|candidate|two runs", note.text)
-            yield Note(note.code, f"Beside {anchor.name}: {note.text}") if has_sides else note
+            about_sides = note.code in _ABOUT_SIDES
+            yield Note(note.code, f"Beside {anchor.name}: {note.text}") if about_sides else note
     if extra := pair.unmatched[1]:
         yield _not_compared(extra)
 
 
+_ABOUT_SIDES = ("task_renamed", "metric_renamed", "unit_converted", "unit_assumed", "text_mismatch")
+"""The codes of notes that speak of a baseline and a candidate."""
+
+
 def _not_compared(names: Sequence[str]) -> Note:
     return Note("missing_tasks", f"Not compared, since other runs lack it: {listed([*names])}.")
+
+
+def _gather_notes(by_run: Mapping[str, Sequence[Note]]) -> Iterator[Note]:
+    """Each note once, with the runs that it is about unless it is about them all."""
+    by_code: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name, notes in by_run.items():
+        for note in dict.fromkeys(notes):
+            by_code[note.code][note.text].append(name)
+    for code, texts in by_code.items():
+        for text, names in [*texts.items()][:_MOST_ALIKE]:
+            # What aligning finds is not said of the anchor.
+            general = len(names) >= len(by_run) - (code in _OF_EVERY_PAIR)
+            yield Note(code, text if general else f"{listed(names)}: {text}")
+        if rest := [name for names in [*texts.values()][_MOST_ALIKE:] for name in names]:
+            yield Note(code, f"The same goes for {listed([*dict.fromkeys(rest)])}.")

@@ -1,56 +1,201 @@
-"""Which of many runs may be best, on the items that they share."""
+"""The result of ranking many runs, and its answer in one sentence."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
-from evalstats.analysis.against_baseline import AgainstBaseline, against_baseline
-from evalstats.analysis.panel import Panel, checked_runs
-from evalstats.analysis.panel_guesses import PanelGuess, checked, in_doubt
-from evalstats.analysis.panel_notes import require_two, set_aside
-from evalstats.analysis.panel_rows import PanelRow
-from evalstats.analysis.ranking_headline import ranking_headline
-from evalstats.analysis.run_means import RunMeans
-from evalstats.analysis.selection import (
-    estimate_notes,
-    for_ranking,
-    gap_notes,
-    lost_items,
-    row_name,
-)
+from evalstats.analysis.family import RowTest
+from evalstats.analysis.gate import FAILED, PASSED, Gate
+from evalstats.analysis.resources import resource_name
+from evalstats.analysis.scale import Scale
+from evalstats.analysis.scoreboard import SharedScores
+from evalstats.analysis.scores import RowKey
+from evalstats.analysis.sensitivity import Checks
 from evalstats.analysis.serialise import SCHEMA, interval_json
-from evalstats.analysis.shared_scores import SharedScores
-from evalstats.analysis.standings import RankedRow, RankedRun, ResourceSummary, Standings
+from evalstats.analysis.verdict import Verdict
 from evalstats.errors import InputError
-from evalstats.model.notes import Note, counted, listed
+from evalstats.model.assumption import Assumption
+from evalstats.model.notes import Note, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
-from evalstats.model.vocabulary.known import require_known
-from evalstats.stats.bootstrap import ENOUGH_ITEMS
-from evalstats.stats.intervals import z_value
-from evalstats.stats.ranks import Ranks, pareto_front, rank_sets
+from evalstats.stats.intervals import Interval
+from evalstats.stats.ranks import pareto_front
+
+_LONGEST_LIST = 40
+"""Characters. A headline names only the first run of a longer list."""
+_LEAST_SAVING = 0.02
+"""A smaller share of the cost is not worth a headline."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ranking(Standings):
+class Change:
+    """A candidate's change in one row, on all the items that it shares with the baseline."""
+
+    scale: Scale
+    row_test: RowTest = field(repr=False)
+    """Its test in one family with every row of every candidate."""
+    alone: Verdict
+    """The verdict in this pair's own review, which allows for no other candidate."""
+    blocks: bool
+    """Whether this is a must-pass task in which something got worse."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.row_test.verdict
+
+    @property
+    def difference(self) -> float | None:
+        return self.row_test.result.hypothesis.evidence.difference
+
+    @property
+    def interval(self) -> Interval | None:
+        return self.row_test.result.hypothesis.evidence.interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgainstBaseline:
+    """What is kept of a candidate's comparison with the baseline. It holds no item's score."""
+
+    verdict: Verdict
+    withheld: Verdict | None
+    """The verdict on the scores as they were read, where it is held back."""
+    alone: Verdict
+    rows: Mapping[RowKey, Change]
+    """By task and metric, as the baseline names them."""
+    overall: Change | None
+    gate: Gate
+    """The answer that `compare --gate` gives for this pair."""
+    checks: Checks = field(repr=False)
+
+    @property
+    def primary(self) -> Change | None:
+        """The overall row, or the only one."""
+        return self.overall or (next(iter(self.rows.values())) if len(self.rows) == 1 else None)
+
+    @property
+    def worse_rows(self) -> list[RowKey]:
+        return [key for key, row in self.rows.items() if row.verdict == "worse" or row.blocks]
+
+    @property
+    def regresses(self) -> bool:
+        """Whether a loss is confirmed, in a row or hidden by an average."""
+        hidden = self.gate.status is FAILED and any(
+            concern.code == "collapse" for concern in self.gate.reasons
+        )
+        return hidden or bool(self.worse_rows) or self.verdict in ("worse", "mixed")
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the pair's own gate does not pass it, whatever the ranking could confirm."""
+        return self.gate.status is not PASSED
+
+
+@dataclass(frozen=True)
+class ResourceSummary:
+    """How much of a resource a run took for an item, on average."""
+
+    mean: float
+    interval: Interval | None
+    scale: Scale
+    clearly_less_than: frozenset[str]
+    """The runs that took more, allowing for every pair that could have been picked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankedRun:
+    name: str
+    score: float
+    interval: Interval | None
+    rank: int
+    rank_low: int
+    rank_high: int
+    may_be_best: bool
+    resources: Mapping[str, ResourceSummary]
+    on_frontier: bool | None
+    """None for a run that did not measure the chosen resource."""
+    against_baseline: AgainstBaseline | None
+    run: Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankedRow:
+    """One task and metric, on the items that the ranked runs share."""
+
+    task: str
+    metric: str
+    title: str
+    name: str
+    scale: Scale
+    items: int
+    scores: Mapping[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
     """Many runs in order. `to_dict` is the form that scripts can rely on."""
+
+    runs: tuple[RankedRun, ...]
+    """Best first."""
+    rows: tuple[RankedRow, ...]
+    scale: Scale
+    """The overall row's, or that of the only row."""
+    is_overall: bool
+    items: int
+    paired: bool
+    baseline: str | None
+    resource: str | None
+    """The one that the frontier is drawn for."""
+    set_aside: Mapping[str, str]
+    """Why each of the other runs is not ranked."""
+    identical: bool
+    """Whether every run has the same score on every item."""
+    hinges_on_gaps: bool
+    """Whether the runs that may be best depend on how unscored and missing items count."""
+    shared: SharedScores = field(repr=False, compare=False)
+    settings: Settings
+    notes: tuple[Note, ...]
+    checks: Checks = field(default=Checks(), repr=False)
+    """The assumptions behind who may be best. Each candidate has its own against the baseline."""
 
     @property
     def headline(self) -> str:
         """Who may be best, what that saves, and whether it regresses."""
-        return in_doubt(self.assumptions) or ranking_headline(self)
+        return _headline(self)
 
-    def weighing(self, resource: str) -> "Ranking":
-        """With the frontier of score against this resource."""
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """What was guessed, and whether the ranking or a candidate's verdict hangs on it."""
+        checks = self.checks
+        for run in self.runs:
+            if (against := run.against_baseline) and run.may_be_best:
+                checks |= against.checks.where(lambda check: check.matters)
+            elif against:  # Among many pairs, some are always close enough for a guess to decide.
+                checks |= against.checks.where(lambda check: check.matters and check.withholds)
+        return checks.assumptions
+
+    @property
+    def contenders(self) -> list[RankedRun]:
+        return [run for run in self.runs if run.may_be_best]
+
+    def names_of(self, rows: Iterable[RowKey]) -> list[str]:
+        """What to call rows, given by task and metric."""
+        names = {(row.task, row.metric): row.name for row in self.rows}
+        return [names.get(key, key[0]) for key in rows]
+
+    @property
+    def resources(self) -> list[str]:
+        return [*dict.fromkeys(name for run in self.runs for name in run.resources)]
+
+    def with_frontier(self, resource: str) -> Self:
+        """With the Pareto frontier of score against this resource."""
         if not (runs := [run for run in self.runs if resource in run.resources]):
             known = f"Choose from {listed(self.resources)}." if self.resources else "Leave it out."
             raise InputError(f"No two runs measured “{resource}”. {known}")
         gains = np.array([self.scale.sign * run.score for run in runs])
         front = pareto_front(gains, np.array([run.resources[resource].mean for run in runs]))
-        marks = {run.name: bool(own) for run, own in zip(runs, front, strict=True)}
+        marks = dict(zip((run.name for run in runs), front.tolist(), strict=True))
         marked = tuple(replace(run, on_frontier=marks.get(run.name)) for run in self.runs)
         return replace(self, runs=marked, resource=resource)
 
@@ -60,7 +205,7 @@ class Ranking(Standings):
             "schema": SCHEMA,
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
-            "assumptions": [own.to_dict() for own in self.assumptions],
+            "assumptions": [assumption.to_dict() for assumption in self.assumptions],
             "items": self.items,
             "baseline": self.baseline,
             "resource": self.resource,
@@ -70,7 +215,7 @@ class Ranking(Standings):
 
     def _run_json(self, run: RankedRun) -> dict[str, Any]:
         against = run.against_baseline
-        whole = against and against.whole
+        primary = against and against.primary
         return {
             "name": run.name,
             "score": run.score,
@@ -82,234 +227,88 @@ class Ranking(Standings):
             "resources": [
                 {
                     "metric": name,
-                    "mean": own.mean,
-                    "interval": interval_json(own.interval),
-                    "unit": own.scale.unit,
+                    "mean": usage.mean,
+                    "interval": interval_json(usage.interval),
+                    "unit": usage.scale.unit,
                 }
-                for name, own in run.resources.items()
+                for name, usage in run.resources.items()
             ],
             "on_frontier": run.on_frontier,
             "against_baseline": against
             and {
                 "verdict": against.verdict,
-                "difference": whole and whole.difference,
-                "interval": interval_json(whole.interval if whole else None),
+                "withheld": against.withheld,
+                "difference": primary and primary.difference,
+                "interval": interval_json(primary.interval if primary else None),
                 "worse_rows": self.names_of(against.worse_rows),
+                "gate": against.gate.to_dict(),
             },
         }
 
 
-def rank_runs(runs: Sequence[Run], baseline: Run | str | None, settings: Settings) -> Ranking:
-    """Rank the runs, and set aside any that cannot be scored beside the others."""
-    if isinstance(baseline, str) and checked_runs(runs):
-        namesakes = [run for run in runs if run.name == baseline]
-        baseline = namesakes[0] if len(namesakes) == 1 else baseline
-    if isinstance(baseline, Run):
-        given = [*runs] if baseline in runs else [baseline, *runs]
-        runs = checked_runs(given)
-        baseline = runs[given.index(baseline)].name
-    runs = sorted(checked_runs(runs), key=lambda run: run.name)  # The draws follow the order.
-    require_known(filter(None, [baseline]), [run.name for run in runs], "run")
-    name = baseline
-    ranking, guesses = _ranking(runs, name, settings)
-    assumptions = checked(guesses, ranking, settings, lambda other: _ranking(runs, name, other)[0])
-    return replace(ranking, assumptions=assumptions)
+def _headline(ranking: Ranking) -> str:
+    """Who may be best, what the cheapest of them saves, and whether they regress."""
+    top = ranking.contenders
+    rivals = (run.against_baseline.checks for run in top if run.against_baseline)
+    if doubts := next(filter(None, (checks.doubts for checks in (ranking.checks, *rivals))), ""):
+        return f"No answer yet: it depends on {doubts}"
+    if ranking.identical:
+        return f"All {len(ranking.runs):,} runs score the same on every item"
+    if len(top) == 1:
+        lead = f"{top[0].name} is best"
+    elif ranking.hinges_on_gaps:
+        lead = f"Unscored or missing items leave it open which of {_named(top)} is best"
+    elif len(top) == len(ranking.runs) > 2:
+        lead = f"The {len(top):,} runs cannot be told apart"
+    else:
+        lead = f"{_named(top)} cannot be told apart at the top"
+    clauses = [*filter(None, [_saving(ranking, top), _regressions(ranking, top)])]
+    return f"{lead}; {', and '.join(clauses)}" if clauses else lead
 
 
-def _ranking(
-    runs: Sequence[Run], baseline: str | None, settings: Settings
-) -> tuple[Ranking, Sequence[PanelGuess]]:
-    panel = Panel.of(runs, settings)
-    every = [run.name for run in panel.runs]
-    chosen = for_ranking(panel, settings, every.index(baseline) if baseline in every else None)
-    left_out = {**panel.left_out, **chosen.left_out}
-    runs = [run for run, kept in zip(panel.runs, chosen.runs, strict=True) if kept]
-    require_two(len(runs), left_out)
+def _named(runs: Sequence[RankedRun]) -> str:
     names = [run.name for run in runs]
-
-    at_worst = [row.at_worst(lost_items(row)) for row in chosen.rows]
-    rows = _shared(at_worst if settings.unscored == "worst" else chosen.rows, names)
-    scores = _whole(rows, settings)
-    ranks = plain = rank_sets(scores.gains, settings.confidence, settings.seed)
-    has_gaps = any(new is not old for new, old in zip(at_worst, chosen.rows, strict=True))
-    readings = [rows]
-    if settings.unscored is None and has_gaps:
-        readings.append(_shared(at_worst, names))
-        stressed = _whole(readings[-1], settings).gains
-        ranks = plain.widened(rank_sets(stressed, settings.confidence, settings.seed))
-
-    against = _against(runs, baseline, settings, rows)
-    spends = _spends([row.of_runs(chosen.runs) for row in panel.resources], names, settings)
-    means, intervals = scores.joint.means.tolist(), scores.intervals(settings.confidence)
-    ranked = [
-        RankedRun(
-            name=run.name,
-            score=means[index],
-            interval=intervals[index],
-            rank=int(ranks.rank[index]),
-            rank_low=int(ranks.low[index]),
-            rank_high=int(ranks.high[index]),
-            may_be_best=bool(ranks.may_be_best[index]),
-            resources=spends[run.name],
-            on_frontier=None,
-            against_baseline=against.get(run.name),
-            run=run,
-        )
-        for index, run in enumerate(runs)
-    ]
-    twins = _identical(rows, names)
-    ranking = Ranking(
-        runs=tuple(sorted(ranked, key=lambda run: (run.rank, run.name))),
-        rows=tuple(_described(row, rows, names) for row in rows),
-        scale=scores.scale,
-        is_overall=len(rows) > 1,
-        items=scores.items,
-        paired=all(row.paired for row in rows),
-        baseline=baseline if baseline in names else None,
-        resource=None,
-        set_aside=left_out,
-        identical=twins == [names],
-        hinges_on_gaps=bool((ranks.may_be_best != plain.may_be_best).any()),
-        shared=SharedScores(names, panel.anchor, readings, settings),
-        settings=settings,
-        notes=(
-            *set_aside(left_out),
-            *chosen.notes,
-            *_item_notes(chosen.rows, rows, names, scores.items),
-            *gap_notes([(row, names) for row in chosen.rows], settings),
-            *_sensitivity_note(plain, ranks, names),
-            *(
-                Note("identical_runs", f"{listed(own)} score the same on every item.")
-                for own in twins
-            ),
-            *_firmer_alone(against),
-            *panel.notes,
-        ),
-    )
-    resource = min(ranking.resources, key=_weighed_first, default=None)
-    return ranking.weighing(resource) if resource else ranking, panel.guesses
+    if len(names) > 2 and sum(len(name) + 2 for name in names) > _LONGEST_LIST:
+        return f"{names[0]} and {len(names) - 1:,} others"
+    return listed(names, most=len(names))
 
 
-def _shared(rows: Sequence[PanelRow], names: Sequence[str]) -> list[PanelRow]:
-    if not (shared := [own for row in rows if (own := row.shared()).items]):
-        raise InputError(f"No item has a score in all of {listed([*names])}. Rank fewer runs.")
-    return shared
-
-
-def _whole(rows: Sequence[PanelRow], settings: Settings) -> RunMeans:
-    overall = RunMeans.overall(rows, settings) if len(rows) > 1 else None
-    if overall is None and len(rows) > 1:
-        raise InputError(
-            f"{listed([row_name(row, rows) for row in rows])} have no range, so they cannot be"
-            " combined into one score to rank by. Choose one metric, or give the metrics bounds."
-        )
-    return overall or RunMeans.of_row(rows[0])
-
-
-def _described(row: PanelRow, rows: Sequence[PanelRow], names: Sequence[str]) -> RankedRow:
-    return RankedRow(
-        task=row.task,
-        metric=row.metric,
-        title=row.title,
-        name=row_name(row, rows),
-        scale=row.scale,
-        items=row.items,
-        scores=dict(zip(names, np.nanmean(row.scores, axis=1).tolist(), strict=True)),
-    )
-
-
-def _against(
-    runs: Sequence[Run], baseline: str | None, settings: Settings, rows: Sequence[PanelRow]
-) -> dict[str, AgainstBaseline]:
-    candidates = {run.name: run for run in runs}
-    if (base := candidates.pop(baseline or "", None)) is None:
-        return {}
-    scales = {row.key: row.scale for row in rows}
-    found = against_baseline(base, [*candidates.values()], settings, scales)
-    return dict(zip(candidates, found, strict=True))
-
-
-def _spends(
-    resources: Sequence[PanelRow], names: Sequence[str], settings: Settings
-) -> Mapping[str, dict[str, ResourceSummary]]:
-    """Each resource, over the items on which all the runs that measured it did."""
-    spends: dict[str, dict[str, ResourceSummary]] = {name: {} for name in names}
-    for resource in resources:
-        counts = resource.has_score.sum(axis=1)
-        measured = (2 * counts >= counts.max()) & np.nan_to_num(resource.scores).any(axis=1)
-        if measured.sum() < 2 or not (row := resource.of_runs(measured).shared()).items:
-            continue
-        own, scores = np.array(names, dtype=object)[measured], RunMeans.of_row(row)
-        means, pairs = scores.joint.means, len(own) * (len(own) - 1) // 2
-        z = z_value(1 - settings.alpha_among(pairs))
-        takes_less = means - means[:, None] > z * scores.joint.difference_errors
-        for index in range(len(own)):
-            # On its own, or the dearest run's spread would pad the cheapest run's interval.
-            alone = RunMeans.of_row(row.of_runs(np.arange(len(own)) == index))
-            (interval,) = alone.intervals(settings.confidence)
-            dearer = frozenset(own[takes_less[index]])
-            spends[own[index]][row.metric] = ResourceSummary(
-                float(means[index]), interval, row.scale, dearer
+def _saving(ranking: Ranking, top: Sequence[RankedRun]) -> str:
+    """Of the cheapest contender against them all, or else against the one with the best score."""
+    resource = ranking.resource
+    if resource is None or len(top) < 2 or not all(resource in run.resources for run in top):
+        return ""
+    cheapest, second, *_ = sorted(top, key=lambda run: run.resources[resource].mean)
+    spend = cheapest.resources[resource]
+    for rival, least, than in (
+        (second, "at least " if len(top) > 2 else "", ""),
+        (top[0], "", f" than {top[0].name}"),
+    ):
+        more = rival.resources[resource].mean
+        saving = 1 - spend.mean / more if more > 0 else 0
+        if rival.name in spend.clearly_less_than and saving >= _LEAST_SAVING:
+            if "cost" in resource.casefold():
+                return f"{cheapest.name} costs {least}{saving:.0%} less{than}"
+            return (
+                f"{cheapest.name} is {least}{saving:.0%} lower in {resource_name(resource)}{than}"
             )
-    return spends
+    return ""
 
 
-def _weighed_first(resource: str) -> tuple[bool, bool, str]:
-    """Money, then time, then counts of tokens or turns."""
-    name = resource.casefold()
-    return "cost" not in name, any(word in name for word in ("token", "turn", "call")), name
-
-
-def _identical(rows: Sequence[PanelRow], names: Sequence[str]) -> list[list[str]]:
-    if not all(row.paired for row in rows):
-        return []
-    alike = defaultdict(list)
-    for index, name in enumerate(names):
-        alike[hash(tuple(row.scores[index].tobytes() for row in rows))].append(name)
-    return [own for own in alike.values() if len(own) > 1]
-
-
-def _item_notes(
-    whole: Sequence[PanelRow], shared: Sequence[PanelRow], names: Sequence[str], items: int
-) -> Iterator[Note]:
-    if paired := [row for row in whole if row.paired and not row.present.all()]:
-        absent = np.unique(
-            np.concatenate([row.records[~row.present.all(axis=0)] for row in paired])
-        )
-        lacking = np.sum([(~row.present).sum(axis=1) for row in paired], axis=0)
-        who = listed([name for name, lacks in zip(names, lacking, strict=True) if lacks])
-        text = f"{counted(len(absent), 'item is', 'items are')} missing from {who}."
-        yield Note("missing_items", f"{text} Every run is scored on the same {items:,}.")
-    yield from estimate_notes(whole, shared)
-    unbounded = [row_name(row, shared) for row in shared if row.scale.bounds is None]
-    if unbounded and len(shared) > 1:
-        yield Note("unbounded", f"Without a range, {listed(unbounded)} is left out of the score.")
-    if items < ENOUGH_ITEMS:
-        yield Note("few_items", f"Only {counted(items, 'item')}: the ranks are rough.")
-
-
-def _sensitivity_note(plain: Ranks, widened: Ranks, names: Sequence[str]) -> Iterator[Note]:
-    moved = (plain.low != widened.low) | (plain.high != widened.high)
-    moved |= plain.may_be_best != widened.may_be_best
-    if moved.any():
-        who = listed([name for name, own in zip(names, moved, strict=True) if own])
-        yield Note(
-            "depends_on_unscored",
-            f"The places of {who} depend on whether unscored and missing items are left out or"
-            " counted at the worst score. The ranges cover both.",
-        )
-
-
-def _firmer_alone(against: Mapping[str, AgainstBaseline]) -> Iterator[Note]:
-    firmer = [
-        name
-        for name, own in against.items()
-        for changes in [[*own.rows.values(), *filter(None, [own.overall])]]
-        if any(c.alone in ("better", "worse") and c.alone != c.verdict for c in changes)
-    ]
-    if firmer:
-        yield Note(
-            "firmer_alone",
-            f"A review of {listed(firmer)} alone confirms more than this ranking, which allows for"
-            f" having tried {len(against):,} candidates: among many, some look changed by luck.",
-        )
+def _regressions(ranking: Ranking, top: Sequence[RankedRun]) -> str:
+    against = [(run, own) for run in top if (own := run.against_baseline)]
+    if not against:
+        return ""
+    baseline = ranking.baseline
+    if bad := [(run, own) for run, own in against if own.regresses]:
+        rows = ranking.names_of(dict.fromkeys(key for _, own in bad for key in own.worse_rows))
+        where = f" on {listed(rows, most=2)}" if rows and len(ranking.rows) > 1 else ""
+        who = "it" if len(top) == 1 else _named([run for run, _ in bad])
+        return f"{who} {'regresses' if len(bad) == 1 else 'regress'} against {baseline}{where}"
+    if unsure := [run for run, own in against if own.is_open]:
+        return f"{'it' if len(top) == 1 else _named(unsure)} may regress against {baseline}"
+    if len(against) == 1:
+        who = "it" if len(top) == 1 else against[0][0].name
+        return f"{who} shows no regression against {baseline}"
+    who = "no other" if len(against) < len(top) else "neither" if len(top) == 2 else "none of them"
+    return f"{who} regresses against {baseline}"

@@ -1,27 +1,54 @@
 """Latency, cost and tokens, pooled over the tasks that both runs have."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evalstats.analysis.family import hypothesis_of
-from evalstats.analysis.findings import Resource, Results, Usage
-from evalstats.analysis.margin import has_moved, margins_of
 from evalstats.analysis.scale import UNIT, Scale
-from evalstats.analysis.scores import RowScores, pooled
-from evalstats.analysis.verdict import CHANGES, Verdict, adjust_family
+from evalstats.analysis.scores import Design, RowScores, pooled
+from evalstats.analysis.verdict import CHANGES, Verdict, adjust_family, check_margins, has_moved
 from evalstats.model.settings import EVERY_METRIC, Settings
+from evalstats.stats.intervals import Interval
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How much of a resource one run took for an item."""
+
+    mean: float
+    median: float
+    p95: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resource:
+    """Latency, cost, tokens or a length, over all compared tasks. It has no part in the verdict."""
+
+    metric: str
+    scale: Scale
+    design: Design
+    items: int
+    baseline: Usage
+    candidate: Usage
+    difference: float
+    interval: Interval | None
+    verdict: Verdict
+
+    @property
+    def relative(self) -> float | None:
+        """The change as a share of the baseline's mean."""
+        return self.difference / abs(self.baseline.mean) if self.baseline.mean else None
 
 
 def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Resource, ...]:
     """Every resource that both runs measured, corrected as a family apart from the verdict's."""
     rows = [row for row in rows if not row.is_empty and any(own.values.any() for own in row.sides)]
     named = {key: margin for key, margin in settings.margins.items() if key != EVERY_METRIC}
-    hypotheses = [
-        hypothesis_of(row, margin, settings)
-        for row, margin in zip(rows, margins_of(rows, replace(settings, margin=named)), strict=True)
-    ]
+    settings = replace(settings, margin=named)
+    check_margins(rows, settings)
+    hypotheses = [hypothesis_of(row, settings) for row in rows]
     return tuple(
         Resource(
             metric=row.metric,
@@ -38,18 +65,17 @@ def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Re
     )
 
 
-def rises_beyond(comparison: Results, metric: str, share: float) -> bool:
+def rises_beyond(row: RowScores, share: float, settings: Settings) -> bool:
     """Whether a resource's mean is confirmed to exceed the baseline's by more than this share.
 
     The baseline is raised by that share item by item, so its own uncertainty is allowed for.
     """
-    row = next(own for own in comparison.alignment.resources if own.metric == metric)
     allowed = replace(row.baseline, score=row.baseline.score * (1 + share))
+    excess = hypothesis_of(replace(row, sides=(allowed, row.candidate)), settings)
     # Rounding must not turn a rise of exactly the limit into one beyond it.
     margin = 1e-9 * abs(row.samples[0].mean)
-    excess = hypothesis_of(replace(row, baseline=allowed), margin, comparison.settings)
-    (ruling,) = adjust_family([replace(excess, sign=-1)], comparison.settings)
-    return ruling.verdict == "worse"
+    (result,) = adjust_family([replace(excess, margin=margin, sign=-1)], settings)
+    return result.verdict == "worse"
 
 
 def clear_changes(resources: Sequence[Resource], verdict: Verdict) -> list[str]:

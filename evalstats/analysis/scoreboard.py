@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from evalstats.analysis.family import Family, RowTest
-from evalstats.analysis.findings import Finding, Overall, Results, Row
-from evalstats.analysis.overall import RANGE, OverallScores
+import numpy as np
+
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.family import Family, RowTest, retest_together
+from evalstats.analysis.findings import Finding, Overall, Row
+from evalstats.analysis.overall import OverallScores
+from evalstats.analysis.panel_rows import PanelRow, RunMeans
 from evalstats.analysis.scale import OVERALL, Scale
 from evalstats.analysis.slices import BLANK
-from evalstats.analysis.verdict import TestResult, adjust_family
 from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.settings import Settings
-from evalstats.stats.intervals import FEWEST_ITEMS, Interval, excludes_zero, z_value
-from evalstats.stats.joint_means import JointMeans, Stratum
+from evalstats.stats.intervals import Interval, excludes_zero
+from evalstats.stats.ranks import rank_sets
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def task_groups(run: Run, column: str) -> dict[str, list[str]]:
     return dict(sorted(groups.items())) if 1 < len(groups) < len(pairs) else {}
 
 
-def pair_scoreboard(comparison: Results, roll_up: str = "") -> Scoreboard:
+def pair_scoreboard(comparison: Comparison, roll_up: str = "") -> Scoreboard:
     """The baseline and then the candidate. They are told apart where the verdicts do that."""
     settings, overall = comparison.settings, comparison.overall
     if overall is None:
@@ -78,14 +81,17 @@ def pair_scoreboard(comparison: Results, roll_up: str = "") -> Scoreboard:
     )
 
 
-def confirmed_gain(found: Finding, settings: Settings) -> float:
+def confirmed_gain(finding: Finding, settings: Settings) -> float:
     """The candidate's gain if chance does not explain it, however small it is; otherwise 0."""
-    return found.gain if _is_real(found.ruling, settings) and not found.withheld else 0.0
+    return _confirmed_gain(finding.row_test, settings)
 
 
-def _is_real(ruling: TestResult, settings: Settings) -> bool:
-    interval = ruling.hypothesis.evidence.interval
-    return ruling.adjusted_p < settings.alpha and excludes_zero(interval)
+def _confirmed_gain(test: RowTest, settings: Settings) -> float:
+    hypothesis = test.result.hypothesis
+    is_real = test.result.adjusted_p < settings.alpha and excludes_zero(
+        hypothesis.evidence.interval
+    )
+    return hypothesis.gain if is_real and not test.withheld else 0.0
 
 
 def _row_line(row: Row, settings: Settings) -> ScoreLine:
@@ -99,7 +105,7 @@ def _row_line(row: Row, settings: Settings) -> ScoreLine:
 
 
 def _group_lines(
-    comparison: Results, overall: Overall, groups: Mapping[str, Sequence[str]]
+    comparison: Comparison, overall: Overall, groups: Mapping[str, Sequence[str]]
 ) -> list[ScoreLine]:
     """The groups are tested as a family of their own, beside the overall row."""
     settings = comparison.settings
@@ -111,61 +117,99 @@ def _group_lines(
     families = [
         Family(
             [row.aligned for row in rows],
-            [row.ruling.hypothesis for row in rows],
+            [row.hypothesis for row in rows],
             settings,
             fewest_tasks=1,
         )
         for rows in members.values()
     ]
-    alone = [family.outcomes[-1] for family in families]
-    rulings, at_worst = (
-        adjust_family([ruling.hypothesis for ruling in own], settings)
-        for own in (
-            [*(outcome.ruling for outcome in alone), overall.ruling],
-            [*(outcome.at_worst for outcome in alone), overall.ruling_at_worst],
-        )
+    tests = retest_together(
+        [*(family.tests[-1] for family in families), overall.row_test], settings
     )
     lines = []
-    for (name, rows), family, ruling, stressed in zip(
-        members.items(), families, rulings, at_worst, strict=False
-    ):
-        assert family.suite is not None
-        is_open = RowTest(ruling, stressed, settings.alpha).withheld or any(
-            found.doubted for found in (*rows, overall)
-        )
-        is_real = _is_real(ruling, settings) and not is_open
-        line = _suite_line(family.suite, settings, lead=ruling.hypothesis.gain if is_real else 0)
-        lines.append(replace(line, group=name))
+    for (name, rows), family, test in zip(members.items(), families, tests, strict=False):
+        assert family.overall_scores is not None
+        in_doubt = any(finding.doubted for finding in (*rows, overall))
+        lead = 0 if in_doubt else _confirmed_gain(test, settings)
+        lines.append(replace(_suite_line(family.overall_scores, settings, lead=lead), group=name))
     return lines
 
 
-def _counting(comparison: Results, overall: Overall, tasks: Collection[str]) -> list[Row]:
+def _counting(comparison: Comparison, overall: Overall, tasks: Collection[str]) -> list[Row]:
     """The rows of these tasks that count in the overall row."""
     counting = set(overall.aligned.rows)
     return [row for row in comparison.rows if row.task in tasks and row.aligned in counting]
 
 
-def _suite_line(suite: OverallScores, settings: Settings, *, lead: float) -> ScoreLine:
-    return ScoreLine(
-        rows=tuple(row.key for row in suite.rows),
-        scale=OVERALL,
-        items=suite.items,
-        standings=tuple(
-            RunScore(*_own_score(suite, side, settings.confidence), may_be_best=not behind)
-            for side, behind in enumerate((lead > 0, lead < 0))
-        ),
-    )
+def _suite_line(scores: OverallScores, settings: Settings, *, lead: float) -> ScoreLine:
+    """Each run's weighted score, with the padded interval that a ranking would give it alone."""
+    standings = []
+    for side, behind in enumerate((lead > 0, lead < 0)):
+        means = RunMeans.of_overall(scores, [side])
+        (interval,) = means.intervals(settings.confidence)
+        standings.append(RunScore(float(means.joint.means[0]), interval, may_be_best=not behind))
+    rows = tuple(row.key for row in scores.rows)
+    return ScoreLine(rows=rows, scale=OVERALL, items=scores.items, standings=tuple(standings))
 
 
-def _own_score(suite: OverallScores, side: int, confidence: float) -> tuple[float, Interval | None]:
-    """One run's weighted score, with the padded interval that a ranking would give it."""
-    terms = {task: own.side(side) for task, own in suite.tasks.items()}
-    strata = [
-        Stratum(suite.weights[task], term.values[None], term.cluster, paired=True)
-        for task, term in terms.items()
-    ]
-    joint = JointMeans.of(strata, RANGE)
-    mean, half = float(joint.means[0]), z_value(confidence) * float(joint.errors[0])
-    if suite.items < FEWEST_ITEMS:
-        return mean, None
-    return mean, Interval(mean, max(0, mean - half), min(RANGE, mean + half), confidence, "padded")
+@dataclass(frozen=True, eq=False)
+class SharedScores:
+    """The ranked runs' scores on the items that they share."""
+
+    names: Sequence[str]
+    anchor: Run
+    """The run whose names for tasks the rows have."""
+    readings: Sequence[Sequence[PanelRow]]
+    """The rows as ranked and then, if gaps could matter, with each at the worst score."""
+    settings: Settings
+
+    def scoreboard(self, runs: Sequence[str], roll_up: str = "") -> Scoreboard:
+        """These runs in this order, with those that may be best among them in each line."""
+        rows, settings = self.readings[0], self.settings
+        weights = {} if isinstance(settings.weights, str) else settings.weights
+        counting = [row.key for row in rows if row.counts_in_overall and weights.get(row.task, 1)]
+        groups = {
+            name: keys
+            for name, tasks in task_groups(self.anchor, roll_up).items()
+            if (keys := [key for key in counting if key[0] in tasks])
+        }
+        gathered = {key for keys in groups.values() for key in keys}
+        lines = [
+            *(self._line(runs, keys, name, weighted=True) for name, keys in groups.items()),
+            *(self._line(runs, [row.key]) for row in rows if row.key not in gathered),
+        ]
+        overall = self._line(runs, counting, weighted=True) if len(rows) > 1 else None
+        return Scoreboard(tuple(lines), overall)
+
+    def _line(
+        self,
+        runs: Sequence[str],
+        keys: Collection[tuple[str, str]],
+        group: str = "",
+        *,
+        weighted: bool = False,
+    ) -> ScoreLine:
+        settings, chosen = self.settings, np.isin(self.names, runs)
+        readings = []
+        for rows in self.readings:
+            members = [row.of_runs(chosen) for row in rows if row.key in keys]
+            overall = OverallScores.of(members, settings, fewest=1) if weighted else None
+            readings.append(
+                RunMeans.of_overall(overall) if overall else RunMeans.of_row(members[0])
+            )
+        sets = [rank_sets(own.gains, settings.confidence, settings.seed) for own in readings]
+        scores = readings[0]
+        standings = map(
+            RunScore,
+            scores.joint.means.tolist(),
+            scores.intervals(settings.confidence),
+            np.any([own.may_be_best for own in sets], axis=0).tolist(),
+        )
+        by_name = dict(zip((name for name in self.names if name in runs), standings, strict=True))
+        return ScoreLine(
+            group=group,
+            rows=tuple(keys),
+            scale=scores.scale,
+            items=scores.items,
+            standings=tuple(by_name[name] for name in runs),
+        )

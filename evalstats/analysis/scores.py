@@ -1,6 +1,7 @@
-"""The scores of one task and metric, item by item, in both runs."""
+"""The scores of one task and metric, item by item, in each of two or more runs."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -10,6 +11,7 @@ from scipy.sparse import csr_array
 
 from evalstats.analysis.scale import UNIT, Scale
 from evalstats.model.metric import is_binary
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.model.vocabulary.computed import title
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.clusters import Clusters
@@ -21,6 +23,9 @@ from evalstats.stats.corpus import (
 )
 
 Design = Literal["paired", "unpaired"]
+RowKey = tuple[str, str]
+"""A row's task and metric."""
+RowNames = Mapping[RowKey, str]
 
 
 def pairs_up(shared: Integers | int, smaller: Integers | int) -> np.ndarray:
@@ -30,7 +35,7 @@ def pairs_up(shared: Integers | int, smaller: Integers | int) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """One run's observations in a row. Arrays "for each item" span both runs' items of the task."""
+    """One run's observations in a row. Arrays "for each item" span all runs' items of the task."""
 
     size: int
     """How many items the task has."""
@@ -39,6 +44,16 @@ class Observed:
     """NaN where unscored."""
     position: Integers
     """Where each observation is in the run's `scores`; −1 for one filled in at the worst score."""
+
+    @classmethod
+    def without_positions(cls, size: int, item: Integers, score: Floats) -> Self:
+        """Observations that need not be traced back to their run."""
+        return cls(size, item, score, np.broadcast_to(np.int64(-1), item.shape))
+
+    @classmethod
+    def one_each(cls, scores: Floats) -> Self:
+        """One observation of each item."""
+        return cls.without_positions(len(scores), np.arange(len(scores)), scores)
 
     @cached_property
     def is_scored(self) -> np.ndarray:
@@ -108,13 +123,17 @@ class Computed:
 
 @dataclass(frozen=True, eq=False)
 class RowScores:
-    """Everything that a row's statistics are computed from."""
+    """Everything that a row's statistics are computed from.
+
+    A comparison's rows have two runs, and a panel's any number. What concerns a change is about
+    the first run, the baseline, and the last, the candidate.
+    """
 
     task: str
     metric: str
     scale: Scale
-    baseline: Observed
-    candidate: Observed
+    sides: tuple[Observed, ...]
+    """Each run's observations."""
     items: Integers
     """Each item's number in the `Pairing`."""
     cluster: Integers | None
@@ -123,12 +142,21 @@ class RowScores:
     """None for a metric that the runs hold themselves."""
 
     @property
-    def key(self) -> tuple[str, str]:
+    def key(self) -> RowKey:
         return self.task, self.metric
 
     @property
-    def sides(self) -> tuple[Observed, Observed]:
-        return self.baseline, self.candidate
+    def metric_title(self) -> str:
+        """The metric's name for people."""
+        return self.computed.title(self.metric) if self.computed else self.metric
+
+    @property
+    def baseline(self) -> Observed:
+        return self.sides[0]
+
+    @property
+    def candidate(self) -> Observed:
+        return self.sides[-1]
 
     @property
     def is_mean(self) -> bool:
@@ -139,10 +167,15 @@ class RowScores:
     def is_one_class(self) -> bool:
         return self.computed is not None and self.computed.label is not None
 
+    @property
+    def counts_in_overall(self) -> bool:
+        """A resource stays out even when it is given bounds, and a class is only part of a task."""
+        return self.scale.bounds is not None and not (self.resource or self.is_one_class)
+
     @cached_property
-    def item_values(self) -> tuple[Floats, Floats]:
+    def item_values(self) -> tuple[Floats, ...]:
         """For each run and item, a value whose mean over the compared items is the run's score."""
-        return self.baseline.means, self.candidate.means
+        return tuple(side.means for side in self.sides)
 
     @cached_property
     def pass_fail(self) -> bool:
@@ -155,14 +188,14 @@ class RowScores:
         return "paired" if paired else "unpaired"
 
     @cached_property
-    def compared(self) -> tuple[np.ndarray, np.ndarray]:
+    def compared(self) -> tuple[np.ndarray, ...]:
         """For each run and item, whether the item counts: in a paired row, only if it is shared."""
-        before, after = (side.repeats > 0 for side in self.sides)
-        return (before & after, before & after) if self.design == "paired" else (before, after)
+        scored = tuple(side.repeats > 0 for side in self.sides)
+        return (np.all(scored, axis=0),) * len(scored) if self.design == "paired" else scored
 
     @property
     def is_shared(self) -> bool:
-        """Whether both runs attempted something here."""
+        """Whether every run attempted something here."""
         return all(side.item.size for side in self.sides)
 
     @property
@@ -178,26 +211,28 @@ class RowScores:
     @cached_property
     def repeated(self) -> bool:
         """Whether some item's score is the mean of several attempts."""
-        pairs = zip(self.sides, self.compared, strict=True)
-        return not self.single_item and any((side.repeats[own] > 1).any() for side, own in pairs)
+        return not self.single_item and any(
+            (side.repeats[compared] > 1).any()
+            for side, compared in zip(self.sides, self.compared, strict=True)
+        )
 
     @cached_property
-    def samples(self) -> tuple[Clusters, Clusters]:
+    def samples(self) -> tuple[Clusters, ...]:
         """Each run's independent units: items or clusters of them, or one item's repeats."""
-        before, after = (
-            (Clusters.of(side.values, None) if self.single_item else self.grouped(values[own], own))
-            for side, values, own in zip(self.sides, self.item_values, self.compared, strict=True)
+        if self.single_item:
+            return tuple(Clusters.of(side.values, None) for side in self.sides)
+        return tuple(
+            self.grouped(values[compared], compared)
+            for values, compared in zip(self.item_values, self.compared, strict=True)
         )
-        return before, after
 
     @cached_property
     def levels(self) -> tuple[float, float]:
-        """Each run's score, to within rounding and far sooner than `samples`; zeros if empty."""
-        pairs = zip(self.item_values, self.compared, strict=True)
-        before, after = (
-            0.0 if self.is_empty else float(own.mean(where=kept)) for own, kept in pairs
-        )
-        return before, after
+        """The baseline's and the candidate's score, to within rounding; zeros if one has none."""
+        if self.is_empty:
+            return 0.0, 0.0
+        before, after = (self.item_values[run].mean(where=self.compared[run]) for run in (0, -1))
+        return float(before), float(after)
 
     @property
     def change(self) -> float:
@@ -214,22 +249,20 @@ class RowScores:
         return self.pass_fail and not self.repeated and not self.clustered
 
     @cached_property
-    def cache_key(self) -> Hashable:
-        """Equal among rows whose statistics are sure to be the same.
+    def counts(self) -> tuple[int, ...] | None:
+        """The 2 × 2 table of a pair with one pass or fail an item in each run; else None.
 
-        Four counts say everything about a row with one pass or fail an item in each run. Any other
-        row is like itself alone.
+        These four counts determine every statistic of such a row.
         """
-        alone = object()  # Caching the row itself would leave its arrays to the cycle collector.
         if self.cluster is not None or self.computed is not None or not self.pass_fail:
-            return alone
+            return None
         every_item = np.arange(self.baseline.size)
         if not all(
             np.array_equal(side.item, every_item) and side.is_scored.all() for side in self.sides
         ):
-            return alone
+            return None
         outcomes = (2 * self.baseline.score + self.candidate.score).astype(np.int64)
-        return self.scale, *np.bincount(outcomes, minlength=4).tolist()
+        return tuple(np.bincount(outcomes, minlength=4).tolist())
 
     @cached_property
     def changes(self) -> Floats:
@@ -263,10 +296,7 @@ class RowScores:
         """How far one item could move: the whole range, or without bounds the scores' own size."""
         if self.scale.span is not None:
             return self.scale.span
-        return (
-            float(np.ptp(np.concatenate([[0.0], self.baseline.values, self.candidate.values])))
-            or 1.0
-        )
+        return float(np.ptp(np.concatenate([[0.0], *(side.values for side in self.sides)]))) or 1.0
 
     @cached_property
     def lost(self) -> np.ndarray:
@@ -309,26 +339,50 @@ class RowScores:
 
     def subset(self, items: np.ndarray) -> Self:
         """Only the items where the mask is true."""
+        if items.all():
+            return self
         return replace(
             self,
-            baseline=self.baseline.subset(items),
-            candidate=self.candidate.subset(items),
+            sides=tuple(side.subset(items) for side in self.sides),
             items=self.items[items],
             cluster=None if self.cluster is None else self.cluster[items],
         )
 
-    def at_worst(self) -> Self:
-        """With unscored and lost items at the worst score: without bounds, the worst seen."""
+    def at_worst(self, absent: Sequence[np.ndarray] | None = None) -> Self:
+        """With unscored and absent attempts at the worst score: without bounds, the worst seen.
+
+        `absent` counts the attempts that each run lacks at each item. By default those are what
+        the candidate has lost or dropped.
+        """
+        if absent is None:
+            absent = [np.zeros_like(self.lost), self.lost + self.dropped]
+        if not np.any(absent) and all(side.is_scored.all() for side in self.sides):
+            return self
         extremes = self.scale.bounds or np.concatenate([side.values for side in self.sides])
-        if not self.has_gaps or not len(extremes):
+        if not len(extremes):
             return self
         worst = float(np.min(extremes) if self.scale.higher_is_better else np.max(extremes))
-        absent = np.repeat(np.arange(self.candidate.size), self.lost + self.dropped)
-        return replace(
-            self,
-            baseline=self.baseline.filled(worst, np.empty(0, dtype=np.int64)),
-            candidate=self.candidate.filled(worst, absent),
+        filled = (
+            side.filled(worst, np.repeat(np.arange(side.size), counts))
+            for side, counts in zip(self.sides, absent, strict=True)
         )
+        return replace(self, sides=tuple(filled))
+
+
+def row_names(rows: Sequence[RowScores], tasks: Mapping[str, str] | None = None) -> RowNames:
+    """What to call each row. The metric is named only where it must be; `tasks` renames tasks."""
+    tasks = tasks or {}
+    metrics = Counter(row.task for row in rows)
+    names = {}
+    for row in rows:
+        task = tasks.get(row.task, row.task)
+        if task != DEFAULT_TASK or len(metrics) > 1:
+            names[row.key] = f"{task} ({row.metric_title})" if metrics[row.task] > 1 else task
+        elif len(rows) == 1 and row.metric in ("score", "preferred"):
+            names[row.key] = "All items"
+        else:
+            names[row.key] = row.metric_title
+    return names
 
 
 @dataclass(frozen=True, eq=False)
@@ -363,7 +417,7 @@ class CorpusScores(RowScores):
         return False
 
     @cached_property
-    def item_values(self) -> tuple[Floats, Floats]:
+    def item_values(self) -> tuple[Floats, ...]:
         """Jackknife pseudovalues, centred on the corpus value."""
         return self._pseudovalues(0), self._pseudovalues(1)
 
@@ -418,7 +472,7 @@ def pooled(rows: Sequence[RowScores]) -> RowScores:
     if len(rows) == 1:
         return rows[0]
     starts = np.cumsum([0, *(len(row.items) for row in rows)])
-    before, after = (
+    sides = tuple(
         Observed(
             int(starts[-1]),
             np.concatenate([start + own.item for start, own in zip(starts, side, strict=False)]),
@@ -431,8 +485,7 @@ def pooled(rows: Sequence[RowScores]) -> RowScores:
     return replace(
         rows[0],
         task="",
-        baseline=before,
-        candidate=after,
+        sides=sides,
         items=np.concatenate([row.items for row in rows]),
         cluster=np.concatenate(clusters) if clusters else None,
     )
@@ -446,16 +499,15 @@ def split(row: RowScores, labels: Integers, names: Sequence[str]) -> Iterator[Ro
         number[own] = np.arange(len(own))
     attempts = [_members(labels[side.item], len(names)) for side in row.sides]
     for name, own, *lines in zip(names, members, *attempts, strict=True):
-        before, after = (
+        sides = tuple(
             Observed(len(own), number[side.item[at]], side.score[at], side.position[at])
             for side, at in zip(row.sides, lines, strict=True)
         )
-        if before.item.size or after.item.size:
+        if any(side.item.size for side in sides):
             yield replace(
                 row,
                 task=name,
-                baseline=before,
-                candidate=after,
+                sides=sides,
                 items=row.items[own],
                 cluster=None if row.cluster is None else row.cluster[own],
             )

@@ -4,7 +4,8 @@ from typing import Any
 
 from evalstats.analysis.collapses import Collapse
 from evalstats.analysis.confusion import ConfusionChange
-from evalstats.analysis.findings import Finding, Overall, Resource, Row, Side, Usage
+from evalstats.analysis.findings import Finding, Overall, Row, Side
+from evalstats.analysis.resources import Resource, Usage
 from evalstats.analysis.suite import Suite
 from evalstats.model.settings import Settings
 from evalstats.stats.intervals import Interval

@@ -9,8 +9,7 @@ import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment, shared_rows
 from evalstats.analysis.align.pairing import Pairing
-from evalstats.analysis.bands import banded, measurements
-from evalstats.analysis.columns import column_of, item_numbers, label_columns
+from evalstats.analysis.columns import banded, column_of, item_numbers, label_columns, measurements
 from evalstats.analysis.scale import UNIT
 from evalstats.analysis.scores import RowScores, pooled, split
 from evalstats.errors import InputError
@@ -67,7 +66,7 @@ def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
     return banded(numbers)
 
 
-def sliced(alignment: Alignment, column: str) -> Alignment:
+def by_column(alignment: Alignment, column: str) -> Alignment:
     """The same items with the column's values for tasks, under the settings that still apply."""
     labels, values = _labels(alignment.pairing, column)
     labels = labels % (len(values) + 1)  # A blank's label of −1 becomes the last.
@@ -106,8 +105,8 @@ def _as_shares(rows: Sequence[RowScores]) -> list[RowScores]:
 
     def rescaled(row: RowScores) -> RowScores:
         upright = replace(row.scale, higher_is_better=True)
-        before, after = (replace(side, score=upright.share(side.score)) for side in row.sides)
-        return replace(row, scale=replace(row.scale, bounds=UNIT), baseline=before, candidate=after)
+        sides = tuple(replace(side, score=upright.share(side.score)) for side in row.sides)
+        return replace(row, scale=replace(row.scale, bounds=UNIT), sides=sides)
 
     return [rescaled(row) for row in rows if row.scale.bounds]
 

@@ -1,16 +1,17 @@
 """The suite as one score: what drives its change, and three intervals for three questions."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.align.pairing import Pairing
 from evalstats.analysis.evidence import Evidence
-from evalstats.analysis.findings import Finding, Results
+from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.overall import RANGE, OverallScores, TaskScores
 from evalstats.analysis.scores import RowScores
 from evalstats.model.notes import Note, listed
@@ -186,27 +187,26 @@ class Suite:
     guarantee: Guarantee
 
     @classmethod
-    def of(cls, comparison: Results) -> Self | None:
+    def of(cls, rows: Sequence[Row], overall: Overall | None, alignment: Alignment) -> Self | None:
         """None when no bounded metric has scores in both runs."""
-        settings, overall = comparison.settings, comparison.overall
+        settings, absent = alignment.settings, _absent(rows, alignment)
         # Without an overall row there is one task at most, so weights have nothing to say.
-        rows = [row.aligned for row in comparison.rows]
-        scores = overall.aligned if overall else OverallScores.of(rows, Settings(), fewest=1)
+        findings = {row.aligned: row for row in rows}
+        scores = overall.aligned if overall else OverallScores.of([*findings], Settings(), fewest=1)
         if scores is None:
             return None
-        findings = {row.aligned: row for row in comparison.rows}
+        primary = overall or (rows[0] if len(rows) == 1 else None)
+        evidence = _in_points(primary) if primary else scores.estimate_change(settings.confidence)
         parts = tuple(_share(task, scores, findings, settings) for task in scores.tasks)
         difference = math.fsum(part.contribution for part in parts)
         return cls(
-            baseline=scores.weighted({part.task: part.baseline for part in parts}),
-            candidate=scores.weighted({part.task: part.candidate for part in parts}),
+            baseline=scores.levels[0],
+            candidate=scores.levels[1],
             difference=difference,
             parts=parts,
-            new_items=_new_items(comparison, scores),
-            rerun=Rerun.of(
-                scores, comparison.alignment.pairing, settings.confidence, _absent(comparison)
-            ),
-            guarantee=_guarantee(comparison, scores, difference),
+            new_items=evidence.interval,
+            rerun=Rerun.of(scores, alignment.pairing, settings.confidence, absent),
+            guarantee=_guarantee(scores, difference, absent, settings),
         )
 
 
@@ -223,30 +223,25 @@ def _share(
     return TaskShare(task, weight, own.baseline, own.candidate, change, variance, interval)
 
 
-def _new_items(comparison: Results, scores: OverallScores) -> Interval | None:
-    if (primary := comparison.primary) is None:
-        return scores.estimate_change(comparison.settings.confidence).interval
-    return _in_points(primary).interval
-
-
 def _in_points(found: Finding) -> Evidence:
     """A bounded finding's evidence on the suite's scale."""
     assert found.scale.span is not None
-    return found.ruling.hypothesis.as_gain(RANGE / found.scale.span).evidence
+    return found.hypothesis.as_gain(RANGE / found.scale.span).evidence
 
 
-def _absent(comparison: Results) -> list[str]:
+def _absent(rows: Sequence[Row], alignment: Alignment) -> list[str]:
     """What the suite lacks because one run has no scores for it."""
-    weights = comparison.settings.weights
-    empty = [row.task for row in comparison.rows if row.scale.bounds and row.difference is None]
-    names = (*empty, *comparison.only_in_baseline, *comparison.only_in_candidate)
+    weights = alignment.settings.weights
+    empty = [row.task for row in rows if row.scale.bounds and row.difference is None]
+    names = (*empty, *alignment.unmatched[0], *alignment.unmatched[1])
     return [name for name in names if isinstance(weights, str) or weights.get(name) != 0]
 
 
-def _guarantee(comparison: Results, scores: OverallScores, difference: float) -> Guarantee:
-    if reason := _no_guarantee(comparison, scores):
+def _guarantee(
+    scores: OverallScores, difference: float, absent: Sequence[str], settings: Settings
+) -> Guarantee:
+    if reason := _no_guarantee(scores, absent, settings):
         return Guarantee(withheld=reason)
-    settings = comparison.settings
     weights = scores.cluster_weights
     bound = hoeffding_bound(weights / weights.sum(), settings.alpha, comparisons=1)
     half = RANGE * bound.half_width
@@ -258,7 +253,7 @@ def _guarantee(comparison: Results, scores: OverallScores, difference: float) ->
     )
 
 
-def _no_guarantee(comparison: Results, scores: OverallScores) -> Note | None:
+def _no_guarantee(scores: OverallScores, absent: Sequence[str], settings: Settings) -> Note | None:
     if corpus := sorted({row.metric for row in scores.rows if not row.is_mean}):
         return Note("no_item_mean", f"It holds for means of items, and not for {listed(corpus)}.")
     if unpaired := [task for task, own in scores.tasks.items() if not own.paired]:
@@ -268,13 +263,13 @@ def _no_guarantee(comparison: Results, scores: OverallScores) -> Note | None:
             " not be matched.",
         )
     gaps = [task for task, own in scores.tasks.items() if not all(r.is_complete for r in own.rows)]
-    if gaps := sorted({*gaps, *_absent(comparison)}):
+    if gaps := sorted({*gaps, *absent}):
         return Note(
             "incomplete",
             f"Some items of {listed(gaps)} are unscored or missing, and the guarantee allows none"
             " to be left out. Score every item in both runs.",
         )
-    if not comparison.settings.has_fixed_design:
+    if not settings.has_fixed_design:
         return Note(
             "design_edited",
             "It holds only if the weights, metrics and exclusions were chosen before seeing the"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from evalstats.analysis.align.alignment import align_alone
-from evalstats.analysis.describe import describe_side
-from evalstats.analysis.guesses.find import listed_guesses
+from evalstats.analysis.findings import describe_side
+from evalstats.analysis.guesses.find import find_guesses
 from evalstats.analysis.scale import Scale
 from evalstats.analysis.scores import RowScores
 from evalstats.analysis.serialise import SCHEMA, interval_json
@@ -65,7 +65,8 @@ def summarize(run: Run, settings: Settings | None = None) -> Summary:
         ),
     ]
     rows.sort(key=lambda row: (row.task, row.metric))
-    return Summary(run, rows, alone.notes, tuple(listed_guesses(alone)))
+    assumptions = filter(None, (guess.if_harmless for guess in find_guesses(alone)))
+    return Summary(run, rows, alone.notes, tuple(assumptions))
 
 
 def summary_dict(runs: Sequence[Run], settings: Settings | None = None) -> dict[str, Any]:

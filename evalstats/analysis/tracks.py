@@ -3,19 +3,106 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from evalstats.analysis.course import Direction, Move, Step, Track
-from evalstats.analysis.panel_rows import PanelRow
-from evalstats.analysis.run_means import RunMeans
-from evalstats.analysis.selection import in_series, row_name
+from evalstats.analysis.overall import OverallScores
+from evalstats.analysis.panel_rows import PanelRow, RunMeans
+from evalstats.analysis.scale import Scale
+from evalstats.analysis.scores import row_names
+from evalstats.analysis.verdict import Margin, margin_of
 from evalstats.model.settings import Settings
 from evalstats.stats.change_points import FEWEST_FOR_SCATTER, Ramp, Shift, find_changes
+from evalstats.stats.intervals import Interval
+
+Direction = Literal["better", "worse"]
 
 _MOST_RUNS = 0.8
 """The share of runs that must have a row for it to count in the overall row."""
+_SCATTERED = 0.05
+"""A run that lacks no more than this share of the items has gaps, and is of the same eval."""
+_LEAST_OVERLAP = 0.1
+"""The share of the anchor's items that must stay common to all the runs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Move:
+    """A change of level. Runs are given by their positions in the history."""
+
+    start: int
+    end: int
+    """A step's runs on either side, or the first and last of a trend."""
+    before: float
+    after: float
+    verdict: Direction | Literal["unclear"]
+    withheld: Direction | None = None
+    """Its verdict, where that is held back because it rests on a decisive assumption."""
+
+    @property
+    def difference(self) -> float:
+        return self.after - self.before
+
+    @property
+    def stands(self) -> bool:
+        """Whether this is a fall from which the newest run has not recovered."""
+        return self.verdict == "worse" and (not isinstance(self, Step) or self.lasts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Move):
+    """A change from one run to the next."""
+
+    earliest: int
+    latest: int
+    """The range in which `end` may lie."""
+    lasts: bool
+    """Whether the newest run is still on this side of the level before."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Track:
+    """One row over time, on the items that its runs share. The overall row has no task."""
+
+    task: str | None
+    metric: str | None
+    name: str
+    scale: Scale
+    items: int
+    scores: tuple[float | None, ...]
+    """None for a run that lacks the row, or most of it."""
+    intervals: tuple[Interval | None, ...]
+    steps: tuple[Step, ...]
+    trend: Move | None
+    unconfirmed: tuple[Move, ...] = ()
+    """Changes beyond item noise, which too few runs cannot tell from their usual wobble."""
+
+    @property
+    def moves(self) -> list[Move]:
+        return [*filter(None, [self.trend]), *self.steps]
+
+    def withheld(self) -> Self:
+        """With the verdict of every change held back."""
+
+        def held(move: Any) -> Any:
+            return move and replace(move, verdict="unclear", withheld=move.verdict)
+
+        steps = tuple(map(held, self.steps))
+        return replace(self, steps=steps, trend=held(self.trend), unconfirmed=())
+
+    def share(self, move: Move) -> float:
+        """A change's size as a share of the range, which orders rows of any scale."""
+        return abs(move.difference) / (self.scale.span or abs(move.before) or 1)
+
+    @property
+    def losses(self) -> list[Move]:
+        """The falls that still stand at the newest run."""
+        return [move for move in (*self.steps, self.trend) if move and move.stands]
+
+    @property
+    def possible_losses(self) -> list[Move]:
+        """The unconfirmed falls that would still stand. No gate passes or fails on them."""
+        return [move for move in self.unconfirmed if move.stands]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,54 +114,78 @@ class SeriesInput:
     runs: np.ndarray
 
     def shared(self, runs: np.ndarray | None = None) -> PanelRow:
+        """The row of its runs, or of these, on the items that they share."""
         return self.row.of_runs(self.runs if runs is None else runs).shared()
 
-    def at_worst(self) -> "SeriesInput":
-        """Items that left the eval earlier are gone for good, so only the newest run loses any."""
-        lost = np.zeros(self.row.scores.shape, dtype=bool)
-        lost[-1] = self.row.paired & self.row.present[-2] & ~self.row.present[-1]
-        return replace(self, row=self.row.at_worst(lost))
+
+def series_inputs(rows: Sequence[PanelRow], settings: Settings) -> list[SeriesInput]:
+    """The rows that at least two runs have enough of to be followed."""
+    inputs = []
+    for row, name in zip(rows, row_names(rows).values(), strict=True):
+        row = _at_worst(row) if settings.unscored == "worst" else row
+        given = SeriesInput(row, name, _runs_to_follow(row))
+        if given.runs.sum() > 1 and given.shared().fewest_scores:
+            inputs.append(given)
+    return inputs
 
 
-def followed_rows(rows: Sequence[PanelRow], settings: Settings) -> list[SeriesInput]:
-    followed = []
-    for row in rows:
-        own = SeriesInput(row, row_name(row, rows), np.empty(0))
-        own = own.at_worst() if settings.unscored == "worst" else own
-        own = replace(own, runs=in_series(own.row))
-        if own.runs.sum() > 1 and own.shared().items:
-            followed.append(own)
-    return followed
+def _at_worst(row: PanelRow) -> PanelRow:
+    """Items that left the eval earlier are gone for good, so only the newest run loses any."""
+    lost = np.zeros((len(row.sides), len(row.items)), dtype=bool)
+    lost[-1] = row.paired & row.sides[-2].present & ~row.sides[-1].present
+    return row.at_worst([*lost])
+
+
+def _runs_to_follow(row: PanelRow) -> np.ndarray:
+    """The runs that a row's line goes through: not those cut short, nor those of another eval."""
+    has, present = row.has_score, row.present
+    if len(has) == 2:  # Neither is the odd one out, and their comparison says what they lack.
+        return has.sum(axis=1) > 0
+    kept = (2 * has.sum(axis=1) >= present.sum(axis=1)) & has.any(axis=1)
+    if not row.paired:
+        return kept
+    earlier = np.logical_or.accumulate(present, axis=0)
+    later = np.logical_or.accumulate(present[::-1], axis=0)[::-1]
+    for run in range(1, len(has)):
+        due = present[run - 1] if run == len(has) - 1 else earlier[run - 1] & later[run + 1]
+        kept[run] &= 2 * (has[run] & due).sum() >= due.sum()
+    shared, fewest = present.any(axis=0), max(2, _LEAST_OVERLAP * present.shape[1])
+    for run in np.argsort(-present.sum(axis=1), kind="stable"):
+        # Scattered absences are gaps, which `PanelRow.shared` deals with.
+        if kept[run] and present[run].mean() < 1 - _SCATTERED:
+            kept[run] = (shared & present[run]).sum() >= fewest
+            shared = shared & present[run] if kept[run] else shared
+    return kept
 
 
 def tracks_of(
-    followed: Sequence[SeriesInput], settings: Settings
+    inputs: Sequence[SeriesInput], settings: Settings
 ) -> tuple[list[Track], Track | None]:
-    """Each row and the overall row, which share the false alarms allowed equally."""
-    usual = [own for own in followed if own.runs.mean() >= _MOST_RUNS and own.row.in_overall]
-    whole, overall = np.all([own.runs for own in usual], axis=0), None
-    if len({own.row.task for own in usual}) > 1 and whole.sum() > 1:
-        overall = RunMeans.overall([own.shared(whole) for own in usual], settings)
-    alpha = settings.alpha_among(len(followed) + (overall is not None))
-    rows = [
-        replace(
-            _track(own.name, RunMeans.of_row(own.shared()), own.runs, alpha, settings),
-            task=own.row.task,
-            metric=own.row.metric,
-        )
-        for own in followed
+    """Each row's track and the overall row's, which share the false alarms allowed equally."""
+    usual = [
+        given for given in inputs if given.runs.mean() >= _MOST_RUNS and given.row.counts_in_overall
     ]
-    return rows, _track("Overall", overall, whole, alpha, settings) if overall else None
+    in_all, overall = np.all([given.runs for given in usual], axis=0), None
+    if usual and in_all.sum() > 1:
+        overall = OverallScores.of([given.shared(in_all) for given in usual], settings)
+    alpha = settings.alpha_among(len(inputs) + (overall is not None))
+    rows = []
+    for given in inputs:
+        row = given.shared()
+        scores, margin = RunMeans.of_row(row), margin_of(row, settings)
+        track = _track(given.name, scores, margin, given.runs, alpha, settings)
+        rows.append(replace(track, task=row.task, metric=row.metric))
+    if overall is None:
+        return rows, None
+    scores, margin = RunMeans.of_overall(overall), overall.margin(settings)
+    return rows, _track("Overall", scores, margin, in_all, alpha, settings)
 
 
 def _track(
-    name: str, scores: RunMeans, runs: np.ndarray, alpha: float, settings: Settings
+    name: str, scores: RunMeans, margin: Margin, runs: np.ndarray, alpha: float, settings: Settings
 ) -> Track:
     """Search one row's means for changes. `runs` marks the history's runs that have the row."""
     at = np.flatnonzero(runs).tolist()
-
-    def matters(before: float, after: float) -> bool:
-        return abs(after - before) >= scores.margin * (1 - 1e-9)
 
     def verdict(before: float, after: float) -> Direction:
         return "better" if scores.scale.sign * (after - before) > 0 else "worse"
@@ -111,7 +222,7 @@ def _track(
         find_changes,
         scores.joint,
         alpha=alpha,
-        matters=matters,
+        matters=margin.is_reached,
         sign=scores.scale.sign,
         confidence=settings.confidence,
         seed=settings.seed,
@@ -128,7 +239,7 @@ def _track(
         scores=spread(scores.joint.means.tolist()),
         intervals=spread(scores.intervals(settings.confidence)),
         steps=tuple(map(step, changes.steps)),
-        trend=changes.trend and trend(changes.trend),
+        trend=trend(changes.trend) if changes.trend else None,
     )
     moves = (step(move) if isinstance(move, Shift) else trend(move) for move in suspected)
     told = {(move.verdict, move.stands) for move in track.moves}

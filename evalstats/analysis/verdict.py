@@ -1,13 +1,17 @@
-"""From evidence to a verdict, for a row and for the whole comparison."""
+"""From evidence to a verdict: the margin, the test of one row, and the verdict of many."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
 from evalstats.analysis.evidence import Evidence
-from evalstats.model.settings import Settings
+from evalstats.analysis.scores import RowScores
+from evalstats.errors import InputError
+from evalstats.model.notes import listed
+from evalstats.model.settings import EVERY_METRIC, Settings
 from evalstats.stats.intervals import excludes_zero
 from evalstats.stats.multiplicity import adjust
 
@@ -18,6 +22,89 @@ FIRM: tuple[Verdict, ...] = ("better", "worse", "no_meaningful_change")
 CHANGES: tuple[Verdict, ...] = ("better", "worse", "mixed")
 Requirement = Literal["better", "no-worse"]
 
+DEFAULT_SHARE = 0.01
+"""The default margin, as a share of the range or, without one, of the baseline's score."""
+_ROUNDING = 1 - 1e-9
+"""A change that equals the margin on paper may fall short of it in its last bits."""
+
+
+@dataclass(frozen=True)
+class Margin:
+    """The smallest change that matters, in a row's own units."""
+
+    size: float
+    perfect: float | None = None
+    """The score without any failure, for passes and fails under the default margin. Near it, a
+    change of less than `size` can still multiply the failures, and then it matters."""
+
+    def is_reached(self, before: float, after: float) -> bool:
+        """Whether a change between these two scores matters."""
+        if before == after:
+            return False
+        return abs(after - before) >= self.size * _ROUNDING or self.is_multiple(before, after)
+
+    def is_multiple(self, before: float, after: float) -> bool:
+        """Whether the failures double or halve between these two scores."""
+        if self.perfect is None:
+            return False
+        fewer, more = sorted(abs(self.perfect - score) for score in (before, after))
+        return more > fewer and more >= 2 * fewer * _ROUNDING
+
+
+def margin_of(row: RowScores, settings: Settings) -> Margin:
+    """The margin that the user gave this row, or else the default."""
+    if (key := _margin_key(row, settings)) is not None:
+        return Margin(settings.margins[key])
+    if row.scale.span is None:
+        return Margin(0.0 if row.is_empty else DEFAULT_SHARE * abs(row.samples[0].mean))
+    perfect = float(row.scale.higher_is_better) if row.pass_fail else None
+    return Margin(DEFAULT_SHARE * row.scale.span, perfect)
+
+
+def check_margins(rows: Sequence[RowScores], settings: Settings) -> None:
+    """Refuse one margin for rows on different scales, and a margin as wide as its range."""
+    ranges: dict[str, dict[str, RowScores]] = defaultdict(dict)
+    for row in rows:
+        if (key := _margin_key(row, settings)) is not None:
+            ranges[key].setdefault(
+                row.scale.range if row.scale.bounds else f"{row.metric}'s own", row
+            )
+    for key, examples in ranges.items():
+        first, *others = examples.values()
+        number = settings.margins[key]
+        if others:
+            one_metric = all(row.metric == first.metric for row in others)
+            name = f"{first.task}/{first.metric}" if one_metric else first.metric
+            raise InputError(
+                f"A margin of {number:g} would apply to different scales ({listed([*examples])}). "
+                f"Give each its own, as in “{name}={number:g}”."
+            )
+        if first.scale.span is not None and number >= first.scale.span:
+            raise InputError(
+                f"A margin of {number:g} covers the whole {first.scale.range} range of"
+                f" “{first.metric}”. Give it in the metric's own units: {first.scale.span * 0.02:g}"
+                " is 2% of the range."
+            )
+
+
+def has_margin(row: RowScores, settings: Settings) -> bool:
+    """Whether the user gave this row its margin."""
+    return _margin_key(row, settings) is not None
+
+
+def has_moved(row: RowScores, settings: Settings) -> bool:
+    """Whether a row changed by its margin, without which no test could call it better or worse."""
+    if row.scale.span is None and not has_margin(row, settings):  # Without sorting its scores.
+        return Margin(DEFAULT_SHARE * abs(row.levels[0])).is_reached(*row.levels)
+    return margin_of(row, settings).is_reached(*row.levels)
+
+
+def _margin_key(row: RowScores, settings: Settings) -> str | None:
+    """Where the settings give this row's margin, if they do."""
+    name = row.computed.name if row.computed else row.metric
+    keys = (f"{row.task}/{name}", name, EVERY_METRIC)
+    return next((key for key in keys if key in settings.margins), None)
+
 
 @dataclass(frozen=True)
 class Hypothesis:
@@ -26,6 +113,8 @@ class Hypothesis:
     evidence: Evidence
     margin: float
     sign: int
+    multiplies_failures: bool = False
+    """Whether the change, once confirmed, matters however small it is. See `Margin.perfect`."""
 
     @property
     def gain(self) -> float:
@@ -35,21 +124,25 @@ class Hypothesis:
     @property
     def matters(self) -> bool:
         """Whether the change is at least the margin, rounding aside."""
-        return self.gain != 0 and abs(self.gain) >= self.margin * (1 - 1e-9)
+        return self.gain != 0 and abs(self.gain) >= self.margin * _ROUNDING
 
     def meets(self, requirement: Requirement) -> bool:
-        """TestResult out a loss must allow for a rare collapse, as "no meaningful change" does."""
+        """Test superiority ("better") or non-inferiority ("no-worse") against the margin.
+
+        Non-inferiority uses the cautious interval, which allows for a rare collapse of an item.
+        """
         interval, cautious = self.evidence.interval, self.evidence.cautious
         if interval is None or cautious is None:
             return False
         least, at_worst = (
-            min(self.sign * own.low, self.sign * own.high) for own in (interval, cautious)
+            min(self.sign * ends.low, self.sign * ends.high) for ends in (interval, cautious)
         )
         return least > self.margin or (requirement == "no-worse" and at_worst >= -self.margin)
 
-    def as_gain(self, factor: float) -> "Hypothesis":
+    def as_gain(self, factor: float) -> Self:
         """The same in units that are `factor` times as fine, and in which higher is better."""
-        return Hypothesis(self.evidence.times(self.sign * factor), factor * self.margin, 1)
+        evidence = self.evidence.times(self.sign * factor)
+        return replace(self, evidence=evidence, margin=factor * self.margin, sign=1)
 
 
 @dataclass(frozen=True)
@@ -62,7 +155,7 @@ class TestResult:
 
 
 def adjust_family(family: Sequence[Hypothesis], settings: Settings) -> list[TestResult]:
-    """Judge a family of rows, correcting for their number."""
+    """Apply Holm's correction, or the chosen one, to the p-values; return each row's verdict."""
     pvalues = np.array([hypothesis.evidence.pvalue for hypothesis in family])
     return [
         TestResult(
@@ -76,7 +169,7 @@ def adjust_family(family: Sequence[Hypothesis], settings: Settings) -> list[Test
 
 def _verdict(hypothesis: Hypothesis, *, significant: bool) -> Verdict:
     moved, cautious = excludes_zero(hypothesis.evidence.interval), hypothesis.evidence.cautious
-    if significant and moved and hypothesis.matters:
+    if significant and moved and (hypothesis.matters or hypothesis.multiplies_failures):
         return "better" if hypothesis.gain > 0 else "worse"
     if cautious and -hypothesis.margin <= cautious.low and cautious.high <= hypothesis.margin:
         return "no_meaningful_change"
@@ -86,7 +179,7 @@ def _verdict(hypothesis: Hypothesis, *, significant: bool) -> Verdict:
 
 
 def conclude(verdicts: Sequence[Verdict], overall: Hypothesis | None) -> Verdict:
-    """The verdict of the comparison. The overall row, if there is one, is the last of the rows."""
+    """Combine the rows' verdicts into one. The overall row, if there is one, is the last."""
     drift = overall.gain if overall and overall.matters else 0
     better, worse = "better" in verdicts, "worse" in verdicts
     if (better and (worse or drift < 0)) or (worse and drift > 0):

@@ -80,8 +80,8 @@ def compare(
     ] = None,
 ) -> None:
     """Tell whether the candidate is better, and where it got worse."""
+    from evalstats.analysis.gate import Policy
     from evalstats.cli import output
-    from evalstats.review import Policy
 
     if len(paths) == 1 and (baseline_column or candidate_column):
         raise InputError("One file is read in one way for both runs. Use --column.")

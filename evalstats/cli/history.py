@@ -35,14 +35,14 @@ def history(
     reading: Changes,
 ) -> None:
     """Tell when a series of runs changed, and whether it has recovered."""
-    from evalstats.analysis.history import follow_runs
+    from evalstats.analysis.follow import follow_runs
+    from evalstats.analysis.gate import Policy
     from evalstats.cli import many_runs, output
-    from evalstats.review.history_gate import history_gate
 
     options = ReadOptions(**reading)
     runs, chosen = many_runs.read(paths, options, "always", run or [], settings)
     found = follow_runs(runs, chosen, order)
-    answer = history_gate(found, strict=strict) if gate or strict else None
+    answer = found.gate(Policy(strict=strict)) if gate or strict else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     output.deliver_study(
         found,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from evalstats.analysis.gate import Gate
 from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
 from evalstats.cli import terminal
@@ -19,7 +20,7 @@ from evalstats.report.export.markdown import markdown_report
 from evalstats.report.export.study import StudyReport
 from evalstats.report.text import health, marks, narrative, study
 from evalstats.review import Review, advice
-from evalstats.review.gate import Gate, gate
+from evalstats.review.gate import gate
 from evalstats.workspace.saved import save_review
 from evalstats.workspace.workspace import Workspace
 

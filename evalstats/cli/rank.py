@@ -30,7 +30,7 @@ def rank(
     reading: Changes,
 ) -> None:
     """Tell which of many runs may be best, and what each costs."""
-    from evalstats.analysis.ranking import rank_runs
+    from evalstats.analysis.rank import rank_runs
     from evalstats.cli import many_runs, output
 
     options, names = ReadOptions(**reading), run or []
@@ -41,7 +41,7 @@ def rank(
         runs, chosen = many_runs.read(paths, options, "always", names, settings)
     ranking = rank_runs(runs, many_runs.named(baseline, runs) if baseline else None, chosen)
     if resource:
-        ranking = ranking.weighing(resource)
+        ranking = ranking.with_frontier(resource)
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     output.deliver_study(
         ranking, files, inputs=[*paths, *map(Path, options.references)], as_json=as_json

@@ -33,6 +33,9 @@ class Assumption:
     question: str
     answers: tuple[Answer, ...]
     """The first keeps the guess, and the others are its alternatives."""
+    decisive: bool = False
+    """Whether its answer could turn a loss into a gain or into noise, as a direction's can. Then
+    the gate neither passes nor fails on it, and no verdict rests on it."""
     matters: bool | None = None
     """Whether an alternative changes a verdict. None until there is a verdict to change."""
 

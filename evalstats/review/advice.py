@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.gate import ConcernCode, Gate, GateStatus
 from evalstats.analysis.resources import clear_changes
 from evalstats.model.notes import counted, listed
-from evalstats.review.gate import ConcernCode, Gate, GateStatus, gate
+from evalstats.review.gate import gate
 from evalstats.review.review import Review
 
 _LEAKED = "Decide on the items that did not leak, or replace the leaked questions and run again."
@@ -17,6 +18,7 @@ _SMALL_LOSSES = "Hold the launch: many small losses add up.{read}"
 _STEPS: Mapping[ConcernCode, str] = {
     "must_pass": "Do not ship until the must-pass items are fixed.",
     "doubted": _ANSWER,
+    "decisive": _ANSWER,
     "regression": "Before shipping, {weigh}.",
     "collapse": "Do not ship on the average alone. Decide whether the hidden loss is acceptable.",
     "depends_on_unscored": "Rerun the unscored or missing items, or choose how to count them.",
@@ -24,6 +26,8 @@ _STEPS: Mapping[ConcernCode, str] = {
     "leaked_gain": _LEAKED,
     "overall_regression": _SMALL_LOSSES,
     "overall_drift": _SMALL_LOSSES,
+    "steep_fall": _NOT_YET,
+    "few_runs": _NOT_YET,
     "slice_regression": _NOT_YET,
     "requirement": _NOT_YET,
     "limit": _NOT_YET,
@@ -32,6 +36,7 @@ _STEPS: Mapping[ConcernCode, str] = {
     "could_not_fail": _NOT_YET,
     "different_evals": _NOT_YET,
     "not_screened": _NOT_YET,
+    "one_order": "Judge the pairs in both orders before you decide: a judge may favour one place.",
     "people_doubt_gain": "Have people label more items before trusting the judge’s gain.",
     "assumed": _ANSWER,
 }

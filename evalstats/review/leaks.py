@@ -1,4 +1,4 @@
-"""Carry a contamination scan's flags over to the items of two runs."""
+"""Carry a contamination scan's flags over to the items of two runs, or of many."""
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -15,6 +15,8 @@ from evalstats.analysis.findings import Row
 from evalstats.contamination import Scan, text_hash
 from evalstats.contamination.eval_items import question_texts
 from evalstats.errors import InputError
+from evalstats.model.notes import Note, counted
+from evalstats.model.run import Run
 from evalstats.stats.checks import Integers
 
 _SEVERITY = {"unscreened": 0, "clean": 1, "template": 1, "partial": 2, "leaked": 3}
@@ -71,19 +73,10 @@ class Leaks:
 def find_leaks(everything: Comparison, scan: Scan, columns: Sequence[str]) -> Leaks:
     """Match by text, not id, so that a scan made elsewhere applies to these runs too."""
     alignment = everything.alignment
-    questions = [pd.factorize(question_texts(run, columns)) for run in alignment.runs]
-    hashed = [(codes, [*map(text_hash, texts)]) for codes, texts in questions]
-
-    def highest(levels: Iterable[tuple[int, str]]) -> Integers:
-        found = {own: level for level, own in sorted(levels)}
-        return alignment.item_maximum(
-            [np.array([found.get(own, 0) for own in hashes])[codes] for codes, hashes in hashed]
-        )
-
-    worst = highest((_SEVERITY[item.flag], item.text_hash) for item in scan.items)
-    certainty = highest((_CERTAINTY[item.confirmed], item.text_hash) for item in scan.rewordings)
-    leaked, copied = worst == _SEVERITY["leaked"], worst >= _SEVERITY["partial"]
-    flagged = copied | (certainty == _CERTAINTY[True])
+    by_run = [_record_flags(run, scan, columns) for run in alignment.runs]
+    severity, certainty = (alignment.item_maximum(levels) for levels in zip(*by_run, strict=True))
+    leaked, copied = severity == _SEVERITY["leaked"], severity >= _SEVERITY["partial"]
+    flagged = _is_flagged(severity, certainty)
     removed = flagged & ~alignment.in_tasks(everything.settings.must_pass)
     remaining = None
     if removed.any():
@@ -91,7 +84,7 @@ def find_leaks(everything: Comparison, scan: Scan, columns: Sequence[str]) -> Le
             remaining = decide(alignment, keep=~removed)
     return Leaks(
         everything,
-        screened=(worst > 0) | flagged,
+        screened=(severity > 0) | flagged,
         leaked=leaked,
         flagged=flagged,
         suspected=(certainty == _CERTAINTY[None]) & ~flagged,
@@ -99,6 +92,61 @@ def find_leaks(everything: Comparison, scan: Scan, columns: Sequence[str]) -> Le
         removed=removed,
         remaining=remaining,
     )
+
+
+def screen_runs(
+    runs: Sequence[Run],
+    scan: Scan,
+    columns: Sequence[str],
+    must_pass: Collection[str],
+    *,
+    exclude: bool,
+) -> tuple[list[Run], list[Note]]:
+    """Many runs, without their flagged items if those are to be left out, and a note on them.
+
+    An item that is flagged in one run is so in all, also in those that do not record its text.
+    Must-pass items stay, as in a review.
+    """
+    keys = [pd.MultiIndex.from_frame(run.records[["task", "item"]]) for run in runs]
+    masks = [_is_flagged(*_record_flags(run, scan, columns)) for run in runs]
+    ids = {
+        key
+        for run, named, mask in zip(runs, keys, masks, strict=True)
+        for key in (named[mask] if run.has_ids else ())
+    }
+    masks = [
+        (mask | (run.has_ids & named.isin(ids))) & ~run.records["task"].isin(must_pass).to_numpy()
+        for run, named, mask in zip(runs, keys, masks, strict=True)
+    ]
+    count = max(len(named[mask].unique()) for named, mask in zip(keys, masks, strict=True))
+    if not count:
+        return [*runs], []
+    items = f"{counted(count, 'item')} found in the training text"
+    if not exclude or any(mask.all() for mask in masks):
+        return [*runs], [
+            Note("leaked_items", f"These scores include {items}, which may flatter them.")
+        ]
+    rest = [run.subset(~mask) for run, mask in zip(runs, masks, strict=True)]
+    return rest, [Note("leaked_items", f"These scores leave out {items}.")]
+
+
+def _record_flags(run: Run, scan: Scan, columns: Sequence[str]) -> tuple[Integers, Integers]:
+    """For each record, the severity of its question's flag, and how sure any rewording is."""
+    codes, texts = pd.factorize(question_texts(run, columns))
+    hashes = [*map(text_hash, texts)]
+
+    def highest(levels: Iterable[tuple[int, str]]) -> Integers:
+        by_hash = {digest: level for level, digest in sorted(levels)}
+        return np.array([by_hash.get(digest, 0) for digest in hashes])[codes]
+
+    return (
+        highest((_SEVERITY[item.flag], item.text_hash) for item in scan.items),
+        highest((_CERTAINTY[item.confirmed], item.text_hash) for item in scan.rewordings),
+    )
+
+
+def _is_flagged(severity: Integers, certainty: Integers) -> np.ndarray:
+    return (severity >= _SEVERITY["partial"]) | (certainty == _CERTAINTY[True])
 
 
 def _adjective(leaked: np.ndarray, copied: np.ndarray, flagged: np.ndarray) -> str:

@@ -106,7 +106,7 @@ def decide_corrected(
     baseline: Run, candidate: Run, settings: Settings, *corrections: KeyedGrades
 ) -> Comparison:
     """The comparison with each run's corrections. They edit the design, unless vouched for."""
-    before, after = map(_corrected, (baseline, candidate), corrections)
+    before, after = map(with_corrections, (baseline, candidate), corrections)
     return decide(align(before, after, replace(settings, design_fixed=bool(settings.design_fixed))))
 
 
@@ -130,7 +130,8 @@ def gradable(
         )
 
 
-def _corrected(run: Run, grades: KeyedGrades) -> Run:
+def with_corrections(run: Run, grades: KeyedGrades) -> Run:
+    """The run with the right score in place of each of these that a reader corrected."""
     score = run.scores["score"].to_numpy(copy=True)
     for position, (_, grade) in located(run, grades).items():
         score[position] = grade.right

@@ -1,6 +1,5 @@
 """A review, which the pages, the command line and the exports all read."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,14 +11,14 @@ from evalstats.agreement.reliability import Agreement
 from evalstats.analysis.align.alignment import align
 from evalstats.analysis.align.computed.choice import available
 from evalstats.analysis.comparison import Comparison
-from evalstats.analysis.decide import decide, regroup
+from evalstats.analysis.decide import decide, for_slices_of, regroup
 from evalstats.analysis.examples import item_table
 from evalstats.analysis.facets import Facet, ItemColumn, facets, item_columns
 from evalstats.analysis.findings import Row
-from evalstats.analysis.headline import RowNames, row_names
+from evalstats.analysis.gate import Policy
 from evalstats.analysis.patterns import Explainer
 from evalstats.analysis.scoreboard import Scoreboard, pair_scoreboard
-from evalstats.analysis.verdict import Requirement
+from evalstats.analysis.scores import RowNames
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.model.options import design_of
@@ -40,17 +39,6 @@ from evalstats.review.leaks import Leaks, find_leaks, without_flagged
 from evalstats.review.memo import Memo
 from evalstats.review.regrading import Regrading, decide_corrected
 from evalstats.review.sign_off import Basis, SignOff, grades_digest, runs_digest
-
-
-@dataclass(frozen=True)
-class Policy:
-    """What a gate asks for beyond the absence of a regression."""
-
-    require: Requirement | None = None
-    strict: bool = False
-    """Whether an open assumption that matters leaves the gate undecided."""
-    limits: Mapping[str, float] = field(default_factory=dict)
-    """For a resource, the share of the baseline's mean by which it may rise."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -105,9 +93,8 @@ class Review:
     @cached_property
     def decision(self) -> Comparison:
         """The comparison by task that a release is decided on."""
-        if self.exclude_flagged and self.leaks and self.leaks.remaining:
-            return self.leaks.remaining
-        return self._on_all_items()
+        remaining = self.leaks.remaining if self.exclude_flagged and self.leaks else None
+        return self._memo(for_slices_of, remaining or self._on_all_items(), self.settings.by)
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -135,7 +122,7 @@ class Review:
     def excluded(self) -> int:
         """How many flagged items the decision leaves out."""
         leaks = self.leaks
-        return int(leaks.removed.sum()) if leaks and self.decision is leaks.remaining else 0
+        return int(leaks.removed.sum()) if self.exclude_flagged and leaks and leaks.remaining else 0
 
     @cached_property
     def marks(self) -> dict[int, ItemMarks]:
@@ -262,8 +249,8 @@ class Review:
     def row_names(self) -> RowNames:
         """What to call each row, whether by task or by slice."""
         return {
-            **row_names(self._on_all_items().rows, self.display.tasks),
-            **row_names(self.comparison.rows, self.display.tasks),
+            **self._on_all_items().row_names(self.display.tasks),
+            **self.comparison.row_names(self.display.tasks),
         }
 
     def name_of(self, row: Row) -> str:

@@ -101,7 +101,8 @@ def find_changes(
         return Changes()
     search = _Search(joint, alpha, matters, sign, confidence, seed, scatter)
     changes = search.changes()
-    standing = [*(step for step in changes.steps if step.lasts), *filter(None, [changes.trend])]
+    standing: list[Shift | Ramp] = [step for step in changes.steps if step.lasts]
+    standing += [changes.trend] if changes.trend else []
     if any(sign * (move.after - move.before) < 0 for move in standing):
         return changes
     return search.newest_fall() or search.fall_after_climb() or changes
@@ -322,7 +323,10 @@ class _Search:
             freedom, left = self.runs - len(cuts) - 1, self._left(cuts)
         if freedom < max(1, min(self.runs, FEWEST_FOR_SCATTER) - 2):
             return False
-        t = window.size / math.sqrt(left / freedom) if left else math.inf
+        scatter = math.sqrt(left / freedom)
+        if self.runs < FEWEST_FOR_SCATTER:  # So few runs often agree by luck.
+            scatter = max(scatter, self.noise)
+        t = window.size / scatter if scatter else math.inf
         # Other steps inflate the residuals, and would mask this one.
         local = max(float(local_scatter(self.joint.means)), self.noise / 2)
         return (

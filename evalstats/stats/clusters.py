@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import fdtrc
 
-from evalstats.stats.checks import Floats
+from evalstats.stats.checks import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -98,3 +99,15 @@ class Clusters:
             return fewest
         between = float(self.units.var(ddof=1)) / len(self)
         return float(np.clip(variance / between if between else np.inf, fewest, self.items))
+
+
+def intraclass_p(values: Floats, groups: Integers) -> float:
+    """One-way ANOVA: the p-value that the values of one group are no more alike than any others."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    sizes = np.bincount(codes)
+    means = np.bincount(codes, values) / sizes
+    between, within = sizes @ (means - values.mean()) ** 2, ((values - means[codes]) ** 2).sum()
+    freedom = len(sizes) - 1, len(values) - len(sizes)
+    if not (min(freedom) and between):
+        return 1.0
+    return float(fdtrc(*freedom, between / freedom[0] / (within / freedom[1]))) if within else 0.0

@@ -150,10 +150,14 @@ def notes(result: Ranking | History) -> None:
 
 
 def open_review(
-    baseline: str, candidate: str, row: tuple[str, str] | None = None, item: str = ""
+    study: Ranking | History,
+    baseline: str,
+    candidate: str,
+    row: tuple[str, str] | None = None,
+    item: str = "",
 ) -> None:
     """Go to the review of two runs, or to the examples in one of its rows."""
-    state.change(lambda space: studies.reviewing(space, baseline, candidate))
+    state.change(lambda space: studies.open_pair(space, study, baseline, candidate))
     review = state.workspace().compared
     if row and review and review.has_items:
         if item:

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from evalstats.analysis.headline import headline
+from evalstats.analysis.comparison import headline
 from evalstats.model.notes import counted
 from evalstats.model.run import Run
 from evalstats.review.annotations import (

@@ -4,16 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from evalstats.analysis.history import History, follow_runs
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.follow import follow_runs
+from evalstats.analysis.history import History
 from evalstats.analysis.order import AS_GIVEN, BY_NAME, Order, looks_like_series
-from evalstats.analysis.ranking import Ranking, rank_runs
-from evalstats.model.notes import listed
+from evalstats.analysis.rank import rank_runs
+from evalstats.analysis.ranking import Ranking
+from evalstats.contamination import Scan
+from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.settings import Settings
 from evalstats.model.stamp import renamed, without_stamps
 from evalstats.readers.merge import pooled
+from evalstats.review.annotations import KeyedGrades, corrections_of
+from evalstats.review.leaks import screen_runs
+from evalstats.review.regrading import with_corrections
 from evalstats.workspace import runs as steps
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
@@ -30,15 +37,17 @@ def ranking(space: Workspace) -> Ranking:
     runs = tuple(run for run in space.runs if run not in nightly)
     baseline = space.chosen[0] if space.chosen[0] not in nightly else runs[0]
     name = space.name_of(baseline) if baseline else None
-    found = space.memo(_rank, runs, _names(space, runs), name, _settings(space))
+    result = space.memo(_rank, _inputs(space, runs), name)
     resource = space.choices.resource
-    return found.weighing(resource) if resource and resource in found.resources else found
+    return result.with_frontier(resource) if resource and resource in result.resources else result
 
 
 def history(space: Workspace) -> History:
-    runs, order = series(space), space.choices.order
-    order = order if order in orders(space) else None
-    return space.memo(_follow, runs, _names(space, runs), order, _settings(space))
+    """Of the workspace's series, in the chosen order if that still applies."""
+    order = space.choices.order
+    return space.memo(
+        _follow, _inputs(space, series(space)), order if order in orders(space) else None
+    )
 
 
 def series(space: Workspace) -> Runs:
@@ -77,28 +86,92 @@ def pooling(space: Workspace) -> Workspace:
     return replace(space, notices=tuple(notices))
 
 
-def reviewing(space: Workspace, baseline: str, candidate: str) -> Workspace:
-    """With the runs of these names chosen, and unscored items treated as they were in the study."""
+def open_pair(
+    space: Workspace, study: Ranking | History, baseline: str, candidate: str
+) -> Workspace:
+    """With two of a study's runs chosen, and a word on why their review's scores may differ."""
     runs = {space.name_of(run): run for run in space.runs}
     chosen = steps.choosing_both(space, runs[baseline], runs[candidate])
     settings = replace(chosen.choices.settings, unscored=space.choices.settings.unscored, by=None)
-    return chosen.with_choices(replace(chosen.choices.grouped_by(None), settings=settings))
+    chosen = chosen.with_choices(replace(chosen.choices.grouped_by(None), settings=settings))
+    return chosen.noting(_other_items(study, chosen.compared.decision) if chosen.compared else "")
 
 
-def _settings(space: Workspace) -> Settings:
-    return replace(space.choices.settings, by=None)
+def _other_items(study: Ranking | History, pair: Comparison) -> str:
+    """Where a pair shares other items than all of a study's runs do; blank if it does not."""
+    studied = {(row.task, row.metric): row.items for row in study.rows}
+    rows = [row for row in pair.rows if studied.get(row.key, row.items) != row.items]
+    if not rows:
+        return ""
+    row = max(rows, key=lambda row: abs(row.items - studied[row.key]))
+    where = f" of {pair.row_names()[row.key]}" if len(pair.rows) > 1 else ""
+    more = f", and so on for {counted(len(rows) - 1, 'more row')}" if len(rows) > 1 else ""
+    return (
+        f"Scores here differ from the {'ranking' if isinstance(study, Ranking) else 'history'}’s."
+        f" This review uses all {row.items:,} items{where} that these two runs share, where that"
+        f" used the {studied[row.key]:,} that every run has{more}."
+    )
+
+
+class _Inputs(NamedTuple):
+    """A study's runs, and all that a review of two of them would take into account."""
+
+    runs: Runs
+    names: tuple[str, ...]
+    corrections: tuple[KeyedGrades, ...]
+    settings: Settings
+    scan: Scan | None
+    screened_columns: tuple[str, ...]
+    exclude_flagged: bool
+
+    def prepare(self) -> tuple[list[Run], list[Note]]:
+        """The runs named, corrected and screened, with notes on what that did."""
+        runs = [
+            renamed(with_corrections(run, grades) if grades else run, name)
+            for run, name, grades in zip(self.runs, self.names, self.corrections, strict=True)
+        ]
+        notes: list[Note] = []
+        if self.scan:
+            must_pass, exclude = self.settings.must_pass, self.exclude_flagged
+            runs, notes = screen_runs(
+                runs, self.scan, self.screened_columns, must_pass, exclude=exclude
+            )
+        if count := sum(map(len, self.corrections)):
+            grades = counted(count, "corrected grade")
+            notes.append(Note("corrected", f"These scores use {grades}."))
+        return runs, notes
+
+
+def _inputs(space: Workspace, runs: Runs) -> _Inputs:
+    choices = space.choices
+    return _Inputs(
+        runs,
+        _names(space, runs),
+        tuple(
+            corrections_of(run, space.annotations.get(run, {})) if choices.use_corrected else ()
+            for run in runs
+        ),
+        replace(choices.settings, by=None),
+        space.scan,
+        space.screened_columns,
+        choices.exclude_flagged,
+    )
 
 
 def _names(space: Workspace, runs: Runs) -> tuple[str, ...]:
     return tuple(map(space.name_of, runs))
 
 
-def _rank(runs: Runs, names: Sequence[str], baseline: str | None, settings: Settings) -> Ranking:
-    return rank_runs([*map(renamed, runs, names)], baseline, settings)
+def _rank(inputs: _Inputs, baseline: str | None) -> Ranking:
+    runs, notes = inputs.prepare()
+    result = rank_runs(runs, baseline, inputs.settings)
+    return replace(result, notes=(*notes, *result.notes))
 
 
-def _follow(runs: Runs, names: Sequence[str], order: str | None, settings: Settings) -> History:
-    return follow_runs([*map(renamed, runs, names)], settings, order)
+def _follow(inputs: _Inputs, order: str | None) -> History:
+    runs, notes = inputs.prepare()
+    result = follow_runs(runs, inputs.settings, order)
+    return replace(result, notes=(*notes, *result.notes))
 
 
 def _series_of(space: Workspace) -> list[Runs]:

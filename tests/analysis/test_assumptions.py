@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from evalstats import Settings, read_runs
+from evalstats.analysis.gate import Policy
 from evalstats.errors import InputError
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.text import narrative
-from evalstats.review import Policy, Review, advice
+from evalstats.review import Review, advice
 from evalstats.review.gate import gate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -83,12 +84,10 @@ def test_an_unknown_direction_is_asked_when_the_verdict_hangs_on_it(pair, name):
     before = pair.passes(0.1)
     review = pair.add(name, before, before | pair.passes(0.4)).shuffled().review()
     assert questions(review) == [("direction", name, "assumed")]
-    assert (review.comparison.verdict, status(review), status(review, strict=True)) == (
-        "better",
-        0,
-        3,
-    )
-    assert advice.next_step(review).startswith(f"Check what is assumed about “{name}”")
+    comparison = review.comparison
+    assert (comparison.verdict, comparison.withheld, status(review)) == ("unclear", "better", 3)
+    assert f"“{name}” rose" in comparison.headline
+    assert advice.next_step(review).startswith("Answer the question")
     assert status(answered(review, 0), strict=True) == 0
     assert answered(review, 1).comparison.verdict == "worse"
 
@@ -468,7 +467,9 @@ def test_a_classifiers_confidence_is_no_grade(pair):
     sure = pair.rng.uniform(0.6, 0.8, pair.size)
     pair.add("label", true).add("prediction", *guesses).add("score", sure, sure + 0.1)
     review = pair.review()
-    assert (questions(review), status(review)) == ([("certainty", "score", "doubted")], 3)
+    assert questions(review) == [("certainty", "score", "doubted")]
+    assert review.comparison.verdict == "unclear"
+    assert status(review) == (1 if review.comparison.collapses else 3)
     assert status(answered(review, 1)) == 1
 
 

@@ -124,10 +124,10 @@ def scored(frames):
     return [frame.assign(correct=frame["label"] == frame["predicted"]) for frame in frames]
 
 
-def test_a_collapse_beside_a_score_stops_the_advice_and_a_strict_gate(command, tmp_path):
+def test_a_collapse_beside_a_score_fails_the_gate(command, tmp_path):
     paths = written(tmp_path, scored(classifiers()))
     plain = command("compare", *paths, "--gate")
-    assert plain.status == 0
+    assert plain.status == 1
     assert "Recall of “fraud” fell from 86.0% to 26.0%" in plain.out
     assert "supports shipping" not in plain.out
     assert command("compare", *paths, "--strict").status == 1

@@ -12,6 +12,7 @@ NOISE, SLIP = {"fixed": 4, "broken": 4, "passing": 42}, {"broken": 6, "passing":
         (WIN, "The candidate is better by 40.0 points"),
         (LOSS, "The candidate is worse by 30.0 points"),
         ({"passing": 20}, "No item changed"),
+        ({"broken": 9, "passing": 991}, "The candidate is worse by 0.9 points"),
         # 1.96·√(8 + 2) ÷ 52 = 0.119
         (NOISE, "No regression found; a drop of up to 11.9 points remains possible"),
         (
@@ -19,11 +20,11 @@ NOISE, SLIP = {"fixed": 4, "broken": 4, "passing": 42}, {"broken": 6, "passing":
             "No meaningful change: any difference is within 1.0 points",
         ),
         (
-            {"broken": 9, "passing": 991},
+            {"broken": 9, "passing": 791, "failing": 200},
             "The score is 0.9 points worse: a real change, but smaller than the margin",
         ),
         (
-            {"fixed": 9, "passing": 991},
+            {"fixed": 9, "passing": 791, "failing": 200},
             "The score is 0.9 points better: a real change, but smaller than the margin",
         ),
     ],

@@ -83,7 +83,7 @@ def test_adding_hard_items_is_marked_and_is_no_regression():
     found = history(runs)
     assert found.rows[0].scores == pytest.approx(scores.mean(axis=1))
     assert found.to_dict()["eval_changes"] == [{"run": night(3), "added": 200, "removed": 0}]
-    assert (steps(found.rows[0]), found.doubts) == ([], ())
+    assert (steps(found.rows[0]), found.doubts) == ([], [])
 
 
 @pytest.mark.parametrize("lacking", [4, 9])

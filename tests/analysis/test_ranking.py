@@ -53,7 +53,7 @@ def test_scores_are_those_of_the_overall_row(weights):
     ranked, overall = by_name(rank(runs, "x", chosen)), compare(*runs[:2], chosen).overall
     assert ranked["x"].score == pytest.approx(overall.baseline.mean)
     assert ranked["y"].score == pytest.approx(overall.candidate.mean)
-    assert ranked["y"].against_baseline.whole.interval == overall.interval
+    assert ranked["y"].against_baseline.primary.interval == overall.interval
 
 
 def test_all_candidates_rows_are_one_holm_family():
@@ -89,7 +89,7 @@ def test_one_range_serves_all_runs():
     runs = [run_of(name, {"a": own, "b": own}) for name, own in scores.items()]
     ranked = by_name(rank(runs, "low"))
     assert [ranked[name].score for name in scores] == [0, 0, 100]
-    assert ranked["high"].against_baseline.whole.difference == 100
+    assert ranked["high"].against_baseline.primary.difference == 100
 
 
 def test_lower_is_better_turns_the_order_round():

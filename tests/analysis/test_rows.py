@@ -266,6 +266,6 @@ def test_rows_with_the_same_counts_are_reported_as_each_would_be_alone(monkeypat
     )
     settings = {"must_pass": ("b",), "margin": {"a/score": 0.5}}
     shared = compared(*runs, **settings)
-    assert len({row.aligned.cache_key for row in shared.rows}) == 3
-    monkeypatch.setattr(RowScores, "cache_key", property(lambda row: row))
+    assert len({row.aligned.counts for row in shared.rows}) == 3
+    monkeypatch.setattr(RowScores, "counts", None)
     assert shared.to_dict() == compared(*runs, **settings).to_dict()

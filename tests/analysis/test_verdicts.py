@@ -93,7 +93,7 @@ def test_a_win_that_rests_on_gaps_is_withheld(crashed):
     before, after, code = crashed
     row = only_row(before, after)
     assert (row.items, row.verdict, row.withheld) == (30, "unclear", "better")
-    assert row.ruling_at_worst.hypothesis.evidence.difference == 0
+    assert row.row_test.at_worst.hypothesis.evidence.difference == 0
     assert {code, "depends_on_unscored"} <= codes(row)
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from evalstats import Settings
-from evalstats.analysis.panel_rows import PanelRow
-from evalstats.analysis.run_means import RunMeans
+from evalstats.analysis.panel_rows import PanelRow, RunMeans
 from evalstats.analysis.scale import UNIT, Scale
-from evalstats.analysis.tracks import followed_rows, tracks_of
+from evalstats.analysis.scores import Observed
+from evalstats.analysis.tracks import series_inputs, tracks_of
 from evalstats.stats.ranks import rank_sets
 from tests.analysis.many_runs import passes
 from tests.calibration.simulate import markdown, percent, seeded
@@ -20,21 +20,9 @@ WOBBLE = 0.02
 SETTINGS = Settings()
 
 
-def row_of(scores, task="all", *, cluster=None, margin=0.01):
-    return PanelRow(
-        task=task,
-        metric="score",
-        title="score",
-        is_mean=True,
-        apart=False,
-        scale=Scale(UNIT),
-        margin=margin,
-        paired=True,
-        scores=scores,
-        scored=np.ones(scores.shape),
-        records=np.arange(scores.shape[1]),
-        cluster=cluster,
-    )
+def row_of(scores, task="all", *, cluster=None):
+    sides, items = tuple(map(Observed.one_each, scores)), np.arange(scores.shape[1])
+    return PanelRow(task, "score", Scale(UNIT), sides, items, cluster, paired=True)
 
 
 def ranks_of(scores, cluster=None):
@@ -42,9 +30,9 @@ def ranks_of(scores, cluster=None):
     return rank_sets(gains, SETTINGS.confidence, SETTINGS.seed)
 
 
-def tracks(rows):
-    own, overall = tracks_of(followed_rows(rows, SETTINGS), SETTINGS)
-    return [*own, *filter(None, [overall])]
+def tracks(rows, settings=SETTINGS):
+    found, overall = tracks_of(series_inputs(rows, settings), settings)
+    return [*found, *filter(None, [overall])]
 
 
 def equal_runs(shape, runs, items, samples):
@@ -72,7 +60,9 @@ def histories(name, levels, samples, *, wobble=0.0, tasks=1, redrawn=0.2, margin
     for _ in range(samples):
         rates = levels + wobble * rng.standard_normal((tasks, len(levels)))
         scores = [passes(rng, own, 500, redrawn=redrawn) for own in rates]
-        yield tracks([row_of(own, f"task {n}", margin=margin) for n, own in enumerate(scores)])
+        yield tracks(
+            [row_of(own, f"task {n}") for n, own in enumerate(scores)], Settings(margin=margin)
+        )
 
 
 def false_alarms(runs, samples, **options):

@@ -35,7 +35,7 @@ def test_the_gate_cannot_pass_a_newest_run_that_lacks_a_task(command, tmp_path):
     newest = nights(tmp_path, (0.8,) * 8)[-1]
     pd.read_csv(newest).query("task == 'a'").to_csv(newest, index=False)
     outcome = command("history", tmp_path, "--gate")
-    assert (outcome.status, "lacks all or most of b" in outcome.out) == (3, True)
+    assert (outcome.status, "The candidate lacks b" in outcome.out) == (3, True)
     assert command("history", tmp_path, "--gate", "--unscored", "exclude").status == 0
 
 
@@ -191,7 +191,8 @@ def test_a_guessed_direction_that_picks_the_winner_is_a_question(command, tmp_pa
     frames = [frame_of(own, model=name) for name, own in zip("abc", scores, strict=True)]
     pd.concat(frames).rename(columns={"score": "zorp"}).to_csv(tmp_path / "all.csv", index=False)
     found = command("rank", tmp_path, "--json").json
-    assert (found["headline"], questions(found)) == ("c is best", [("direction", "assumed")])
+    assert questions(found) == [("direction", "assumed")]
+    assert "depends on whether a higher “zorp” is better" in found["headline"]
     found = command("rank", tmp_path, "--json", "--lower-is-better", "zorp").json
     assert (found["headline"], questions(found)) == ("a is best", [])
 

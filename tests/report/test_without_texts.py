@@ -13,8 +13,9 @@ import pandas as pd
 import pytest
 
 from evalstats import Settings, rank, read_runs
-from evalstats.analysis.history import follow_runs
-from evalstats.analysis.ranking import rank_runs
+from evalstats.analysis.follow import follow_runs
+from evalstats.analysis.gate import Policy
+from evalstats.analysis.rank import rank_runs
 from evalstats.contamination import corpus_files
 from evalstats.model.run import TEXTS
 from evalstats.readers.harnesses import HARNESSES
@@ -22,7 +23,7 @@ from evalstats.readers.io.unpack import zipfile
 from evalstats.report.exhibits.records import review_dict
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.export.study import StudyReport
-from evalstats.review import Policy, Review
+from evalstats.review import Review
 from evalstats.workspace.screening import Screening
 from tests.conftest import ROOT, SAMPLE
 from tests.readers.harnesses import test_benchmarks, test_malformed

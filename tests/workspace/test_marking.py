@@ -10,6 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from evalstats import InputError
+from evalstats.analysis.gate import GateStatus
 from evalstats.contamination import CorpusFile
 from evalstats.literal import visible
 from evalstats.readers.io.source import Source
@@ -17,7 +18,7 @@ from evalstats.report.exhibits.item_list import items_csv
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.text import marks, narrative
 from evalstats.review.annotations import Grade
-from evalstats.review.gate import GateStatus, gate
+from evalstats.review.gate import gate
 from evalstats.review.regrading import gradable
 from evalstats.workspace import reading, runs
 from evalstats.workspace.marking import annotated, signed_off

@@ -1,16 +1,17 @@
 """Two runs as rows of corresponding scores: all that a comparison is decided from."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
+from evalstats.analysis.align.clusters import with_clusters
 from evalstats.analysis.align.common_id import paired
 from evalstats.analysis.align.computed.choice import Request
 from evalstats.analysis.align.computed.rows import with_computed
-from evalstats.analysis.align.failures import unmatched_notes
+from evalstats.analysis.align.failures import cache_notes, failures_in, unmatched_notes
 from evalstats.analysis.align.names import (
     check_names,
     choose_metrics,
@@ -18,13 +19,12 @@ from evalstats.analysis.align.names import (
     lone_metrics,
     reconcile,
 )
-from evalstats.analysis.align.notes import pairing_notes
-from evalstats.analysis.align.pairing import Pairing
-from evalstats.analysis.align.rows import rows_of
+from evalstats.analysis.align.pairing import Pairing, observed_by_task
+from evalstats.analysis.align.scales import require_one_scale, scales_of
 from evalstats.analysis.scale import PERCENT
-from evalstats.analysis.scores import RowScores, pooled
+from evalstats.analysis.scores import Observed, RowScores, pooled
 from evalstats.errors import InputError
-from evalstats.model.notes import Note, listed
+from evalstats.model.notes import Note, counted, listed, such_as
 from evalstats.model.run import MAX_ROWS, Run
 from evalstats.model.settings import Settings
 from evalstats.stats.checks import Integers
@@ -98,7 +98,9 @@ def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
     baseline, candidate = map(request.declared_in, (baseline, candidate))
     baseline, candidate, notes = reconcile(baseline, candidate, request.settings)
     metrics = choose_metrics(baseline, candidate, request.settings)
-    pairing, found = paired(baseline, candidate)
+    pairing, matched = paired(baseline, candidate)
+    pairing, clustered = with_clusters(pairing, settings)
+    metrics = [name for name in metrics if name != pairing.cluster_column] or metrics
     every = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
     every = _without_item_properties(every, pairing, settings)
     pairing, every, remarks = with_computed(pairing, every, request)
@@ -116,7 +118,9 @@ def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
         settings=replace(settings, by=None),
         notes=(
             *notes,
-            *found,
+            *matched,
+            *clustered,
+            *cache_notes(pairing.runs, settings),
             *pairing_notes(pairing, rows),
             *remarks,
             *unmatched_notes(pairing.runs, settings),
@@ -128,7 +132,7 @@ def align_alone(run: Run, settings: Settings) -> Alignment:
     """A run beside itself, with the rows that a comparison of it would be decided on."""
     request = Request.of([run], settings)
     run = request.declared_in(run)
-    pairing = Pairing.alone(run)
+    pairing, clustered = with_clusters(Pairing.alone(run), settings)
     check_names([run], settings)
     metrics = choose_metrics(run, run, request.settings) if has_quality(run) else []
     own = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
@@ -139,7 +143,7 @@ def align_alone(run: Run, settings: Settings) -> Alignment:
         resources=(),
         unmatched=((), ()),
         settings=request.settings,
-        notes=(*run.notes, *notes),
+        notes=(*run.notes, *clustered, *notes),
     )
 
 
@@ -197,5 +201,85 @@ def _resources(
 
 
 def _kept(rows: Sequence[RowScores], items: np.ndarray) -> tuple[RowScores, ...]:
-    kept = (row if (own := items[row.items]).all() else row.subset(own) for row in rows)
+    kept = (row.subset(items[row.items]) for row in rows)
     return tuple(row for row in kept if row.is_shared)
+
+
+def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores]:
+    """A metric's row in each task where either run measured it."""
+    sides = zip(*(_scored(pairing, side, metric, settings) for side in (0, 1)), strict=True)
+    tasks = {
+        task: (np.arange(start, start + before.size), before, after)
+        for task, start, (before, after) in zip(pairing.tasks, pairing.starts, sides, strict=False)
+        if before.item.size or after.item.size
+    }
+    scores = {task: (before.values, after.values) for task, (_, before, after) in tasks.items()}
+    described = [run.metrics[metric] for run in pairing.runs]
+    require_one_scale(
+        described, [[own[side] for own in scores.values()] for side in (0, 1)], settings
+    )
+    scales = scales_of(described, {task: np.append(*own) for task, own in scores.items()}, settings)
+    clusters, resource = pairing.clusters, any(own.resource for own in described)
+    return [
+        RowScores(
+            task,
+            metric,
+            scales[task],
+            (before, after),
+            items,
+            None if clusters is None else clusters[items],
+            resource,
+        )
+        for task, (items, before, after) in tasks.items()
+    ]
+
+
+def _scored(pairing: Pairing, side: int, metric: str, settings: Settings) -> list[Observed]:
+    """One run's observations in each task, less what the settings call failures to score."""
+    side = min(side, pairing.sides[-1])
+    if (side, metric) not in pairing.observed:
+        pairing.observed[side, metric] = [*observed_by_task(pairing, side, metric)]
+    observed = pairing.observed[side, metric]
+    if (failed := failures_in(pairing.runs[side], metric, settings)) is None:
+        return observed
+    return [
+        replace(own, score=np.where(failed[own.position], np.nan, own.score)) for own in observed
+    ]
+
+
+def pairing_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]:
+    """What the readers said of each run, and what pairing the two brought to light."""
+    before, after = pairing.runs
+    for run, other, name in ((before, after, "Baseline"), (after, before, "Candidate")):
+        yield from (
+            Note(note.code, f"{name}: {note.text}") for note in run.notes if note not in other.notes
+        )
+    yield from (note for note in before.notes if note in after.notes)
+    if moved := pairing.overruled:
+        yield Note(
+            "text_mismatch",
+            f"{counted(len(moved), 'id belongs', 'ids belong')} to different questions in the two"
+            f" runs{such_as(moved)}, so items were matched by their questions.",
+        )
+    elif pairing.by_text.any():
+        yield Note(
+            "paired_by_text", "Items have no ids in common, so they were matched by their text."
+        )
+    if pairing.mismatched.any():
+        ids = pairing.ids(pairing.mismatched)
+        yield Note(
+            "text_mismatch",
+            f"{counted(len(ids), 'item has', 'items have')} the same id but a different text in the"
+            f" two runs{such_as(ids)}. Unless only the prompt's wording changed, these"
+            " are not the same questions.",
+        )
+    ranges: dict[str, set[str]] = {}
+    for row in rows:
+        ranges.setdefault(row.metric, set()).add(row.scale.range)
+    for metric, own in ranges.items():
+        if len(own) > 1:
+            yield Note(
+                "mixed_scales",
+                f"“{metric}” is read on different scales in different tasks:"
+                f" {listed(sorted(own))}.",
+            )

@@ -1,14 +1,16 @@
-"""Scores that the user has said are failures to score."""
+"""Cells that are no measurement: failures to score, and the time and cost of a cached answer."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
+from evalstats.analysis.columns import column_of
 from evalstats.errors import InputError
-from evalstats.model.notes import Note
+from evalstats.model.notes import Note, counted
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
+from evalstats.model.vocabulary.columns import CACHE_HITS, names_cache_flag
 
 REASON = "reason"
 _YES_NO = {"true": 1, "yes": 1, "false": 0, "no": 0}
@@ -21,6 +23,8 @@ def failures_in(run: Run, metric: str, settings: Settings) -> np.ndarray | None:
     mark concerns the whole attempt.
     """
     masks = []
+    if run.metrics[metric].resource and (hits := cache_hits(run, settings)).any():
+        masks.append(hits[run.scores["record"]])
     for column, values in settings.unscored_when.items():
         if column == REASON and REASON in run.scores:
             masks.append(_begins(run.scores[REASON], values))
@@ -29,6 +33,30 @@ def failures_in(run: Run, metric: str, settings: Settings) -> np.ndarray | None:
         elif _marks(run, column, metric):
             masks.append(marked_records(run, column, values)[run.scores["record"]])
     return np.logical_or.reduce(masks) if masks else None
+
+
+def cache_flags(run: Run) -> list[str]:
+    """The columns that say whether an answer came from a cache."""
+    switches = [name for name, metric in run.metrics.items() if metric.kind == "pass_fail"]
+    return [*filter(names_cache_flag, (*run.records, *switches))]
+
+
+def cache_hits(run: Run, settings: Settings) -> np.ndarray:
+    """For each record, whether it came from a cache, and so says nothing of time or cost."""
+    hits = np.zeros(len(run.records), dtype=bool)
+    for column in {*cache_flags(run)} - {*settings.ignored}:
+        hits |= column_of(run, column).str.strip().str.lower().isin(CACHE_HITS).to_numpy()
+    return hits
+
+
+def cache_notes(runs: Sequence[Run], settings: Settings) -> Iterator[Note]:
+    """How many answers of each run are left out of the times and costs."""
+    for run in runs:
+        measured = any(metric.resource for metric in run.metrics.values())
+        if measured and (count := int(cache_hits(run, settings).sum())):
+            answers = counted(count, "answer")
+            text = f"Time and cost leave out {answers} of {run.shown_name} that came from a cache."
+            yield Note("cached", text)
 
 
 def text_columns(run: Run) -> dict[str, pd.Series]:

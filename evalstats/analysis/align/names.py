@@ -1,12 +1,12 @@
 """Which of the candidate's tasks and metrics are which of the baseline's, and which to compare."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from evalstats.analysis.align.failures import require_numbers, text_columns
-from evalstats.analysis.align.units import in_common_units, per_second, without_unit
+from evalstats.analysis.align.failures import cache_flags, require_numbers, text_columns
 from evalstats.errors import InputError
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.metric import Metric
@@ -153,7 +153,8 @@ def has_quality(run: Run) -> bool:
 def _quality(run: Run) -> dict[str, bool]:
     """Whether each metric that could be compared is one that the file suggests."""
     usable = (metric for metric in run.metrics.values() if metric.item_mean and not metric.resource)
-    return {metric.name: metric.default for metric in usable}
+    flags = cache_flags(run)
+    return {metric.name: metric.default for metric in usable if metric.name not in flags}
 
 
 def _suggested(run: Run) -> list[str]:
@@ -225,3 +226,49 @@ def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> R
             run, scores=run.scores.assign(metric=column), metrics={m.name: m for m in described}
         )
     return run
+
+
+_PER_SECOND = {"s": 1, "ms": 1000}
+_UNIT_SUFFIX = re.compile(
+    r"(?:[\W_]+|(?<=[a-z])(?=[A-Z]))(?i:ms|millis|milliseconds|s|secs?|seconds)\W*$"
+)
+
+
+def per_second(metric: Metric) -> int:
+    """How many of the metric's units make a second; 0 unless it is a time in a known unit."""
+    return _PER_SECOND.get(metric.unit, 0)
+
+
+def without_unit(metric: Metric) -> str:
+    """What "latency_ms" and "Latency (s)" have in common. A name without a known unit is kept."""
+    if not per_second(metric):
+        return metric.name
+    return f"{_UNIT_SUFFIX.sub('', metric.name).casefold()}, in any unit of time"
+
+
+def in_common_units(baseline: Run, candidate: Run) -> tuple[Run, Run, list[Note]]:
+    """Both runs, with each time that they measure in different units put in the finer one."""
+    runs, notes = {"baseline": baseline, "candidate": candidate}, []
+    for name in sorted(baseline.metrics.keys() & candidate.metrics.keys()):
+        finer = max(baseline.metrics[name], candidate.metrics[name], key=per_second)
+        for side, run in runs.items():
+            own = run.metrics[name]
+            if 0 < per_second(own) < per_second(finer):
+                runs[side] = _converted(run, own, finer)
+                text = f"The {side}'s “{name}” was converted from {own.unit} to {finer.unit}."
+                notes.append(Note("unit_converted", text))
+            elif per_second(finer) and not own.unit:
+                text = f"The {side}'s “{name}” states no unit, and is taken to be in {finer.unit}."
+                notes.append(Note("unit_assumed", text))
+    return runs["baseline"], runs["candidate"], notes
+
+
+def _converted(run: Run, metric: Metric, finer: Metric) -> Run:
+    score = run.scores["score"]
+    # Rounded, since 1.001 s times 1000 falls short of 1001 ms and would count as a change.
+    scaled = (score * (per_second(finer) / per_second(metric))).round(9)
+    return replace(
+        run,
+        scores=run.scores.assign(score=score.mask(run.scores["metric"] == metric.name, scaled)),
+        metrics={**run.metrics, metric.name: replace(metric, unit=finer.unit)},
+    )

@@ -1,6 +1,6 @@
 """Which of the candidate's items are which of the baseline's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from evalstats.analysis.columns import column_of
 from evalstats.analysis.scores import Observed, pairs_up
 from evalstats.model.run import Run
 from evalstats.stats.checks import Integers
@@ -33,6 +34,8 @@ class Pairing:
     """For each task, whether its items were matched by their text."""
     overruled: tuple[str, ...] = ()
     """Ids that the two runs give to different questions, where the questions were paired."""
+    cluster_column: str | None = None
+    """The column whose equal values mark related items."""
     observed: dict[tuple[int, str], list[Observed]] = field(default_factory=dict, repr=False)
     """The scores that have been sorted into tasks so far, by run and metric."""
 
@@ -112,17 +115,21 @@ class Pairing:
         ids = self.runs[0].records["item"].take(self.first_records(0)[items])
         return tuple(ids.sort_values().tolist())
 
-    def labels(self, column: str) -> tuple[Integers, list[str]]:
+    def labels(self, column: str, sides: Sequence[int] = (0, 1)) -> tuple[Integers, list[str]]:
         """Each item's value in a column, as a position among the sorted values; −1 when blank.
 
         The baseline's value wins over the candidate's.
         """
-        sides = [side for side in (1, 0) if column in self.runs[side].records]
-        columns = [self.runs[side].records[column].dropna().drop_duplicates() for side in sides]
-        values = pd.concat(columns).drop_duplicates().sort_values().tolist() if sides else []
+        cells = {
+            side: column_of(self.runs[side], column)
+            for side in reversed(sides)
+            if column in self.runs[side].records or column in self.runs[side].metrics
+        }
+        distinct = [texts.dropna().drop_duplicates() for texts in cells.values()]
+        values = pd.concat(distinct).drop_duplicates().sort_values().tolist() if cells else []
         labels = np.full(self.size, -1)
-        for side in sides:
-            codes = _positions(self.runs[side].records[column], values)
+        for side, texts in cells.items():
+            codes = _positions(texts, values)
             own = np.full(self.size, -1)
             np.maximum.at(own, self.items[side], codes)
             labels = np.where(own >= 0, own, labels)
@@ -130,10 +137,10 @@ class Pairing:
 
     @cached_property
     def clusters(self) -> Integers | None:
-        """Each item's cluster; an item without one stands alone. None when no run has clusters."""
-        if not any("cluster" in run.records for run in self.runs):
+        """Each item's cluster; an item without one stands alone. None without such a column."""
+        if self.cluster_column is None:
             return None
-        labels, values = self.labels("cluster")
+        labels, values = self.labels(self.cluster_column)
         return np.where(labels >= 0, labels, len(values) + np.arange(self.size))
 
     @cached_property
@@ -162,6 +169,26 @@ class Pairing:
             for own in (asked[0].merge(asked[1]), *asked)
         )
         return in_baseline & in_candidate & ~in_both
+
+
+def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Observed]:
+    """One run's observations of a metric, for each task in turn."""
+    scores = pairing.runs[side].scores
+    position = np.flatnonzero(scores["metric"] == metric)
+    item = pairing.items[side][scores["record"].to_numpy()[position]]
+    score = scores["score"].to_numpy()[position]
+    # Sums of repeats must not depend on the order of lines.
+    slots = np.full(pairing.size, -1)
+    slots[item] = np.arange(len(item))
+    if len(order := slots[slots >= 0]) < len(item):
+        order = np.lexsort((score, item))
+    item, score, position = item[order], score[order], position[order]
+    cuts = np.searchsorted(item, pairing.starts)
+    for task, start in enumerate(pairing.starts[:-1]):
+        own = slice(cuts[task], cuts[task + 1])
+        yield Observed(
+            int(pairing.starts[task + 1] - start), item[own] - start, score[own], position[own]
+        )
 
 
 def _positions(column: pd.Series, values: Sequence[str]) -> Integers:

@@ -7,8 +7,8 @@ from functools import partial
 import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment
-from evalstats.analysis.guesses.guess import Guess, ignoring
-from evalstats.analysis.guesses.left_out import with_losses
+from evalstats.analysis.guesses.guess import Guess, ignore_answer
+from evalstats.analysis.guesses.metrics import with_losses
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.notes import listed
@@ -47,7 +47,7 @@ def _left_out(column: str, numbers: Mapping[str, float]) -> Assumption:
         status="doubted",
         text=f"“{column}” holds grades in words ({listed([*numbers])}), and decides nothing.",
         question=f"Should “{column}” count in the verdict?",
-        answers=(ignoring("Leave it out", column), counting),
+        answers=(ignore_answer("Leave it out", column), counting),
     )
 
 

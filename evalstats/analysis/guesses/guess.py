@@ -1,7 +1,7 @@
 """An assumption together with what the comparison would be without it."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -20,31 +20,36 @@ the alternative adds being worse."""
 
 @dataclass(frozen=True)
 class Guess:
+    """An assumption, how to try its alternative, and what would make it matter."""
+
     assumption: Assumption
-    alternative: Realign
+    alternative: Realign | None
+    """None when it cannot be tried on these runs as they were read."""
     concerning: Concerning = "firm change"
     otherwise: Literal["same", "assumed", "unlisted"] = "same"
     """What becomes of the assumption when it does not matter, or has no verdict to change."""
+    jointly: Mapping[str, list[str]] = field(default_factory=dict)
+    """A second alternative: settings, each a list of metrics, that reverse like guesses too."""
+
+    @property
+    def if_harmless(self) -> Assumption | None:
+        """The assumption as it is listed while nothing is known to hang on it."""
+        if self.otherwise == "unlisted":
+            return None
+        assumed = self.otherwise == "assumed"
+        return replace(self.assumption, status="assumed") if assumed else self.assumption
 
 
-def unchecked(guess: Guess) -> Assumption | None:
-    """The assumption as it is listed while nothing is known to hang on it."""
-    if guess.otherwise == "unlisted":
-        return None
-    assumed = guess.otherwise == "assumed"
-    return replace(guess.assumption, status="assumed") if assumed else guess.assumption
-
-
-def answering(alignment: Alignment, answer: Answer, metrics: Collection[str]) -> Realign:
+def under_answer(alignment: Alignment, answer: Answer, metrics: Collection[str]) -> Realign:
     """The alternative that is just what the user would get by giving this answer."""
     return partial(alignment.under, answer.choices, metrics)
 
 
-def ignoring(label: str, column: str) -> Answer:
+def ignore_answer(label: str, column: str) -> Answer:
     return Answer(label, ("--ignore", column), {"ignored": [column]})
 
 
-def deciding(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence[RowScores]]]:
+def decided_metrics(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence[RowScores]]]:
     """Each of the runs' own metrics that decides: how each run describes it, and its rows."""
     by_metric: dict[str, list[RowScores]] = {}
     for row in (row for row in alignment.rows if row.computed is None):

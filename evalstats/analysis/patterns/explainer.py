@@ -5,7 +5,8 @@ from functools import cached_property
 
 from evalstats.analysis.attempts import AttemptPairs
 from evalstats.analysis.columns import item_numbers
-from evalstats.analysis.findings import Results, Row
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Row
 from evalstats.analysis.patterns.pattern import Explanation
 from evalstats.analysis.patterns.search import find_patterns
 
@@ -17,7 +18,7 @@ _CHARACTERS = 6_000_000
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
-    comparison: Results
+    comparison: Comparison
     _known: dict[tuple[str | None, str], Explanation] = field(default_factory=dict, repr=False)
 
     def of_row(self, row: Row) -> Explanation | None:

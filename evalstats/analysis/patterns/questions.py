@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats.analysis.attempts import AttemptPairs
-from evalstats.analysis.bands import FEW_VALUES, banded, measurements
+from evalstats.analysis.columns import FEW_VALUES, banded, measurements
 from evalstats.analysis.patterns.feature import FEWEST, NEARLY_ALL, goes_with
 from evalstats.analysis.patterns.pattern import Trait, quoted
 from evalstats.analysis.patterns.records import other_columns

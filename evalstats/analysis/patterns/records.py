@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats.analysis.attempts import AttemptPairs
-from evalstats.analysis.bands import FEW_VALUES
-from evalstats.analysis.columns import label_columns
+from evalstats.analysis.columns import FEW_VALUES, label_columns
 from evalstats.analysis.patterns.feature import Feature
 from evalstats.analysis.patterns.pattern import Trait, quoted
 from evalstats.readers.transcripts import ASSISTANT, parse_transcript

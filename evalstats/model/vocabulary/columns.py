@@ -102,3 +102,26 @@ def may_name_items(header: str) -> bool:
     """Whether a header is an id, as "scenario_id" is, and not that of a group or a pass."""
     parts = words(header)
     return len(parts) > 1 and parts[-1] == "id" and (_PASSES | _GROUPS).isdisjoint(parts)
+
+
+_RELATED = word_set(
+    "conversation conv convo dialogue dialog thread chat session passage document doc article"
+    " story paragraph cluster"
+)
+_REFERENCES = word_set("id uuid key no nr num number idx index name ref title source parent")
+_CACHE = word_set("cache cached")
+_CACHE_FILLERS = word_set("hit is was from served response answer result status")
+CACHE_HITS = word_set("1 true yes y hit cached")
+"""How a cache flag says yes, in lower case."""
+
+
+def names_related_items(header: str) -> bool:
+    """Whether a header names what items belong to together, as "conversation_id" does."""
+    parts = {*words(header.rpartition(".")[2])} - _REFERENCES
+    return bool(parts) and parts <= _RELATED
+
+
+def names_cache_flag(header: str) -> bool:
+    """Whether a header says that an answer came from a cache, as "cache_hit" does."""
+    parts = {*words(header.rpartition(".")[2])} - _CACHE_FILLERS
+    return bool(parts) and parts <= _CACHE

@@ -6,9 +6,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from evalstats.analysis.course import Track
 from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.tracks import Track
 from evalstats.report.charts.figures import literal
 from evalstats.report.charts.table import BAD, GOOD, GREY, INK, MUTED, Mark, Symbol, Table
 from evalstats.report.charts.typeset import FONT, wrap
@@ -138,7 +138,8 @@ def tracks_figure(history: History, tracks: Sequence[Track]) -> go.Figure:
             band = {"fill": fill, "fillcolor": "rgba(133, 144, 162, 0.2)", "line_width": 0}
             figure.add_scatter(x=names, y=ends, name=end, mode="lines", **band)
         for step in tracks[0].steps:
-            figure.add_vline(step.end - 0.5, line_color=BAD if step.verdict == "worse" else GOOD)
+            colour = {"worse": BAD, "better": GOOD}.get(step.verdict, MUTED)
+            figure.add_vline(step.end - 0.5, line_color=colour)
     for change in history.eval_changes:
         figure.add_vline(change.run - 0.5, line_color=MUTED, line_dash="dot")
     return figure

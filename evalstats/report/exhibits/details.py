@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evalstats.analysis.comparison import Comparison
-from evalstats.analysis.findings import Finding, Resource, Row
-from evalstats.analysis.resources import clear_changes, percentage, resource_name
+from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.resources import Resource, clear_changes, percentage, resource_name
 from evalstats.analysis.verdict import CHANGES
 from evalstats.model.notes import counted, listed
 from evalstats.report.charts.table import INK, MUTED, Axis, Cell, Column, Line, Mark, Table

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from evalstats.analysis.comparison import is_slight
 from evalstats.analysis.findings import Finding, Row
-from evalstats.analysis.headline import is_slight
 from evalstats.analysis.scale import Scale
 from evalstats.model.notes import counted
 from evalstats.report.charts.table import MUTED, Cell, Column

@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise, takewhile
 
-from evalstats.analysis.course import ItemCourse, Move, Step, Track
 from evalstats.analysis.history import History
+from evalstats.analysis.item_courses import ItemCourse
 from evalstats.analysis.scale import OVERALL, UNIT
+from evalstats.analysis.tracks import Move, Step, Track
 from evalstats.model.notes import counted, is_prose
 from evalstats.report.charts.axes import SMALL, Axes, Box, finish, legend, ticks_around
 from evalstats.report.charts.drawing import Area, Drawing, Point, Stroke, Text
@@ -163,7 +164,7 @@ def main_chart(history: History, canvas: Canvas, credit: str = "") -> Drawing:
     named = [
         track for track in by_interest(history) if track.moves and headline.startswith(track.name)
     ]
-    tracks = [*dict.fromkeys([*named[:1], history.whole or by_interest(history)[0]])]
+    tracks = [*dict.fromkeys([*named[:1], history.primary or by_interest(history)[0]])]
     return _chart(history, tracks, headline, canvas, credit, across=1)
 
 
@@ -258,7 +259,7 @@ def _mark_moves(history: History, track: Track, axes: Axes, factor: float) -> No
     for key, (moved, move) in enumerate(listed_moves(history)):
         if moved is not track:
             continue
-        colour = _COLOURS[move.verdict]
+        colour = _COLOURS.get(move.verdict, MUTED)
         before, after = (axes.y(min(high, max(low, factor * v))) for v in (move.before, move.after))
         xs, text = (axes.x(move.start), axes.x(move.end)), track.scale.change(move.difference)
         if isinstance(move, Step):

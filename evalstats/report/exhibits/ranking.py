@@ -5,11 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from evalstats.analysis.against_baseline import AgainstBaseline, Change
-from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.ranking import AgainstBaseline, Change, RankedRow, RankedRun, Ranking
 from evalstats.analysis.resources import resource_name
 from evalstats.analysis.scale import OVERALL, UNIT
-from evalstats.analysis.standings import RankedRow, RankedRun
 from evalstats.model.notes import counted, listed
 from evalstats.report.charts.axes import SMALL, Axes, finish, legend, tick_label, ticks_around
 from evalstats.report.charts.drawing import GRID, Drawing, Point, Stroke, Text
@@ -137,7 +135,7 @@ def _rank_line(ranking: Ranking, key: int, run: RankedRun, factor: float) -> Lin
 def _against_cells(ranking: Ranking, against: AgainstBaseline | None) -> list[Cell]:
     if against is None:
         return [Cell(""), Cell("The baseline", MUTED)]
-    primary, look = against.whole, words.VERDICTS[against.verdict]
+    primary, look = against.primary, words.VERDICTS[against.verdict]
     change = (
         ""
         if primary is None or primary.difference is None
@@ -170,7 +168,7 @@ def _against_note(ranking: Ranking) -> str:
     if any(note.code in ("missing_items", "unscored") for note in ranking.notes):
         text += " A change is over all the items that the run shares with the baseline."
     if any(change.is_open and not change.regresses for change in against):
-        text += " † Its own review shows a regression, or unscored items could hide one."
+        text += " † Its own review shows a regression, or cannot rule one out."
     return text
 
 

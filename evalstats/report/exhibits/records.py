@@ -9,12 +9,12 @@ from evalstats.agreement.judges import Judge, Lean, Standing
 from evalstats.agreement.reliability import Agreement
 from evalstats.analysis.examples import ROLES, item_ids
 from evalstats.analysis.findings import Finding, Row
+from evalstats.analysis.gate import Gate
 from evalstats.analysis.patterns import Explanation, Pattern
 from evalstats.analysis.serialise import interval_json
 from evalstats.literal import csv_bytes
 from evalstats.report.text import marks, provenance, words
 from evalstats.review import Review
-from evalstats.review.gate import Gate
 
 
 def table_csv(review: Review) -> bytes:

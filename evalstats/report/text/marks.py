@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from evalstats.analysis.comparison import headline
 from evalstats.analysis.examples import ROLES
-from evalstats.analysis.headline import headline
 from evalstats.model.notes import counted, listed
 from evalstats.review import Review
 from evalstats.review.regrading import Regrading

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.comparison import Comparison, headline as _headline, is_slight
 from evalstats.analysis.findings import Finding, Row
-from evalstats.analysis.headline import headline as _headline, is_slight
 from evalstats.analysis.patterns import Explanation
 from evalstats.analysis.resources import percentage, resource_name
 from evalstats.model.notes import counted, listed

@@ -1,17 +1,24 @@
 """What a ranking or a history found, in the sentences under its headline."""
 
-from evalstats.analysis.course import Track
 from evalstats.analysis.history import History
-from evalstats.analysis.history_headline import told
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import OVERALL, Scale
+from evalstats.analysis.tracks import Track
 from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
 from evalstats.report.charts.table import BAD, GOOD, INK, MUTED
 from evalstats.report.text import provenance, words
 from evalstats.report.text.health import assumption_line
 
-_PROMINENT = ("depends_on_unscored", "no_order", "few_runs", "text_mismatch", "identical_runs")
+_PROMINENT = (
+    "leaked_items",
+    "corrected",
+    "depends_on_unscored",
+    "no_order",
+    "few_runs",
+    "text_mismatch",
+    "identical_runs",
+)
 _MOST_TOLD = 2
 
 
@@ -69,10 +76,10 @@ def history_context(history: History) -> str:
 
 def history_findings(history: History) -> list[str]:
     headline = history.headline
-    falls = [told(history, track, move) for track in history.rows for move in track.losses]
+    falls = [history.describe(track, move) for track in history.rows for move in track.losses]
     others = [f"{fall}." for fall in falls if fall not in headline]
     sentences = others if len(others) <= _MOST_TOLD else []
-    if (primary := history.whole) and (
+    if (primary := history.primary) and (
         known := [value for value in primary.scores if value is not None]
     ):
         noun = "overall score" if history.overall else "score"

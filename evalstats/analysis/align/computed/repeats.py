@@ -54,8 +54,7 @@ def of_attempts(name: str, row: RowScores) -> RowScores:
         row,
         metric=name,
         scale=Scale(UNIT),
-        baseline=by_item(row.baseline),
-        candidate=by_item(row.candidate),
+        sides=tuple(map(by_item, row.sides)),
         computed=Computed(name, source=row.metric),
     )
 

@@ -13,8 +13,7 @@ from evalstats.analysis.align.computed.caveats import class_notes, reference_not
 from evalstats.analysis.align.computed.choice import Request
 from evalstats.analysis.align.computed.repeats import attempt_rows
 from evalstats.analysis.align.computed.texts import TEXT_METRICS
-from evalstats.analysis.align.pairing import Pairing
-from evalstats.analysis.align.rows import observed_by_task
+from evalstats.analysis.align.pairing import Pairing, observed_by_task
 from evalstats.analysis.scale import UNIT, Scale
 from evalstats.analysis.scores import Computed, CorpusCounts, CorpusScores, RowScores, split
 from evalstats.errors import InputError
@@ -143,13 +142,12 @@ class _Computation:
                 task,
                 name,
                 scale,
-                ours,
-                theirs,
+                observed,
                 items=np.arange(start, end),
                 cluster=None if clusters is None else clusters[start:end],
                 computed=Computed(name),
             )
-            for task, start, end, (ours, theirs) in zip(
+            for task, start, end, observed in zip(
                 pairing.tasks, pairing.starts, pairing.starts[1:], sides, strict=False
             )
             if task in tasks

@@ -1,0 +1,345 @@
+"""Following a series of runs: when each row changed, and whether the newest run can be trusted."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise
+from typing import Self
+
+import numpy as np
+
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.decide import compare_pair
+from evalstats.analysis.findings import Finding, Loss
+from evalstats.analysis.gate import FAILED, RERUN, UNDECIDED, Concern, Policy, concerns_about
+from evalstats.analysis.history import EvalChange, History
+from evalstats.analysis.item_courses import ItemCourse, item_courses
+from evalstats.analysis.order import Order, split_series
+from evalstats.analysis.panel import (
+    Panel,
+    checked_runs,
+    estimate_notes,
+    require_two,
+    set_aside_notes,
+)
+from evalstats.analysis.sensitivity import OVERALL, WHOLE, Check, Checks, Conclusions, Place
+from evalstats.analysis.tracks import SeriesInput, Step, Track, series_inputs, tracks_of
+from evalstats.analysis.verdict import Verdict
+from evalstats.errors import InputError
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
+from evalstats.stats.change_points import FEWEST_FOR_SCATTER
+
+_TOLD_BY_TRACKS = ("regression", "overall_regression", "overall_drift")
+"""A pair's concerns that a history replaces with its own, which allow for the runs' wobble."""
+_HIDDEN_LOSS_ALPHA = 0.1
+"""The share of α that a hidden loss must reach, since it is tested against two runs that wobble."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Series:
+    """The runs that a history follows, and each row's track."""
+
+    aligned: Panel
+    """Also the runs with too few scores to be followed."""
+    panel: Panel
+    inputs: Sequence[SeriesInput]
+    rows: Sequence[Track]
+    overall: Track | None
+
+    @classmethod
+    def of(cls, runs: Sequence[Run], order: Order, settings: Settings) -> Self:
+        aligned = Panel.of(runs, settings)
+        followed = np.zeros(len(aligned.runs), dtype=bool)
+        for row in series_inputs(aligned.rows, settings):
+            followed |= row.runs
+        panel = aligned.of_runs(followed, "too few scores on the others’ items")
+        inputs = series_inputs(panel.rows, settings) if len(panel.runs) > 1 else []
+        left_out = {**order.left_out, **panel.left_out}
+        require_two(len(panel.runs) if inputs or len(panel.runs) < 2 else 0, left_out)
+        return cls(aligned, panel, inputs, *tracks_of(inputs, settings))
+
+    @property
+    def tracks(self) -> dict[Place, Track]:
+        """Each row's track by its key, and the overall row's."""
+        tracks: dict[Place, Track] = {
+            given.row.key: track for given, track in zip(self.inputs, self.rows, strict=True)
+        }
+        return tracks | ({OVERALL: self.overall} if self.overall else {})
+
+    def with_tracks(self, tracks: dict[Place, Track]) -> Self:
+        rows = [track for place, track in tracks.items() if place != OVERALL]
+        return replace(self, rows=rows, overall=tracks.get(OVERALL))
+
+    def conclusions(self) -> Conclusions:
+        """Which rows changed for the better or the worse, and which falls still stand."""
+        losses: set[tuple[Place, Loss]] = set()
+        for place, track in self.tracks.items():
+            losses |= {(place, "regression") for _ in track.losses}
+            losses |= {(place, "unconfirmed") for _ in track.possible_losses}
+        verdicts = {place: _verdict(track) for place, track in self.tracks.items()}
+        return Conclusions(verdicts, frozenset(losses))
+
+
+def follow_runs(runs: Sequence[Run], settings: Settings, column: str | None = None) -> History:
+    """Order the runs, by `column` if one is given; find each row's changes; check the newest."""
+    if isinstance(runs, Sequence) and all(isinstance(run, Run) for run in runs):
+        runs = split_series(runs, column)
+    runs = checked_runs(runs)
+    order = Order.of(runs, column)
+    return _follow(order, settings, _check_dates(runs, order, settings))
+
+
+def _check_dates(runs: Sequence[Run], order: Order, settings: Settings) -> Check | None:
+    """Whether the answer hangs on how the dates are read, where they fit several ways or none."""
+    if (question := order.question) is None:
+        return None
+    if order.kind:
+        histories = [
+            _follow(Order.of(runs, str(answer.choices["order"])), settings, None)
+            for answer in question.answers
+        ]
+        answers = {(history.gate().status, *map(_verdict, history.tracks)) for history in histories}
+        if len(answers) == 1:  # Only the day of a change can still differ.
+            has_moves = any(track.moves for track in histories[0].tracks)
+            places = frozenset([WHOLE] if has_moves else [])
+            return Check(replace(question, status="assumed"), places)
+    return Check.untried(replace(question, decisive=True))
+
+
+def _follow(order: Order, settings: Settings, dates_check: Check | None) -> History:
+    require_two(len(order.runs), order.left_out)
+    runs = order.scored_runs
+    series = _Series.of(runs, order, settings)
+    pairs = _compare_newest(series)
+    if len(series.aligned.runs) == 2 and pairs:
+        series, concerns, checks = _as_a_pair(series, *pairs.values())
+    else:
+        concerns, checks = _check_newest(pairs)
+        checks |= series.aligned.check(
+            series.conclusions(), lambda other: _Series.of(runs, order, other).conclusions()
+        )
+    checks = Checks(tuple(filter(None, [dates_check or _check_order(order, series)]))) | checks
+    series = series.with_tracks(
+        {place: _held_back(track, place, checks) for place, track in series.tracks.items()}
+    )
+
+    panel, names = series.panel, [run.name for run in series.panel.runs]
+    left_out = {**order.left_out, **panel.left_out}
+    if unplaced := [*order.left_out, *{order.runs[-1].name}.intersection(left_out)]:
+        text = f"The newest run may be one that was set aside: {listed(unplaced)}."
+        concerns.append(Concern("incomplete", UNDECIDED, text, RERUN))
+    items, changes = [*_items(series)], tuple(_eval_changes(panel))
+    originals = {run.name: run for run in order.runs}
+    return History(
+        runs=tuple(originals[name] for name in names),
+        moments=tuple(order.moments[name] for name in names),
+        ordered_by=order.kind and f"the {order.kind} in {order.place}",
+        rows=tuple(series.rows),
+        overall=series.overall,
+        eval_changes=changes,
+        broken=_broken(items, series.rows),
+        flaky=tuple(
+            sorted((item for item in items if not item.broke_at), key=lambda item: -item.flips)
+        ),
+        set_aside=left_out,
+        concerns=tuple(concerns),
+        settings=settings,
+        notes=(
+            *order.notes,
+            *set_aside_notes(left_out),
+            *_series_notes(series, changes),
+            *panel.gap_notes([given.row for given in series.inputs], names),
+            *estimate_notes(panel.rows, [given.shared() for given in series.inputs]),
+            *(Note(gap.code, gap.text) for gap in concerns if gap.code == "depends_on_unscored"),
+            *panel.notes,
+        ),
+        checks=checks,
+    )
+
+
+def _compare_newest(series: _Series) -> dict[str, Comparison]:
+    """The newest run against the one before, and the most typical earlier one, by their names.
+
+    The second finds what went wrong some runs ago, which the one before then shares.
+    """
+    panel, newest = series.aligned, series.aligned.runs[-1]
+    before = [run for run in series.panel.runs if run is not newest][-1]
+    pairs = {}
+    for run in (before, _most_typical(panel)):
+        if run.name not in pairs:
+            with suppress(InputError):  # Each goes with the anchor, but they may share no task.
+                pairs[run.name] = compare_pair(panel.pair(run, newest))
+    return pairs
+
+
+def _most_typical(panel: Panel) -> Run:
+    """The run before the newest that is nearest the others' median, in its scores and its gaps."""
+    distance = np.zeros(len(panel.runs) - 1)
+    for row in panel.rows:
+        scored, scores = row.has_score[:-1], row.scores[:-1] / row.max_change
+        for mask in (scored, row.present[:-1]):
+            distance += (mask != (mask.mean(axis=0) >= 0.5)).mean(axis=1)
+        if (known := scores[:, scored.any(axis=0)]).size:
+            distance += np.nan_to_num(np.abs(known - np.nanmedian(known, axis=0))).mean(axis=1)
+    return panel.runs[int(distance.argmin())]
+
+
+def _as_a_pair(series: _Series, pair: Comparison) -> tuple[_Series, list[Concern], Checks]:
+    """Two runs have no wobble to go by, so their steps and their gate are their comparison's."""
+    tracks = series.tracks
+    findings: dict[Place, Finding | None] = {row.key: row for row in pair.rows}
+    if len(pair.rows) == len(series.rows) == 1:  # The pair may know it by the other run's name.
+        findings = dict(zip(tracks, pair.rows, strict=True))
+    findings[OVERALL] = pair.overall
+    shown = {place: findings.get(place) for place in tracks}
+    steps = {place: _with_step(tracks[place], finding) for place, finding in shown.items()}
+    all_shown = all(row in shown.values() for row in pair.findings if row.as_given == "worse")
+    concerns = [
+        concern
+        for concern in concerns_about(pair, Policy())
+        if not (all_shown and concern.code in _TOLD_BY_TRACKS)
+    ]
+    return series.with_tracks(steps), concerns, pair.checks
+
+
+def _with_step(track: Track, finding: Finding | None) -> Track:
+    """A track of two runs, whose only step is the change that their comparison confirmed."""
+    track = replace(track, steps=(), trend=None, unconfirmed=())
+    verdict = finding.row_test.as_read if finding else None
+    before, after = track.scores
+    if verdict not in ("better", "worse") or before is None or after is None:
+        return track
+    step = Step(
+        start=0,
+        end=1,
+        before=before,
+        after=after,
+        verdict="better" if verdict == "better" else "worse",
+        earliest=1,
+        latest=1,
+        lasts=True,
+    )
+    return replace(track, steps=(step,))
+
+
+def _check_newest(pairs: dict[str, Comparison]) -> tuple[list[Concern], Checks]:
+    """The gaps, guesses and hidden losses that the newest run's comparisons show."""
+    concerns: dict[str, Concern] = {}
+    checks = Checks()
+    for name, pair in pairs.items():
+        alpha = _HIDDEN_LOSS_ALPHA * pair.settings.alpha
+        hidden = [fall.text for fall in pair.collapses if fall.adjusted_p < alpha]
+        for concern in concerns_about(pair, Policy()):
+            if concern.code in _TOLD_BY_TRACKS or concern.code == "collapse":
+                continue
+            concerns.setdefault(concern.text, _since(name, concern))
+        for text in hidden:
+            concerns.setdefault(text, _since(name, Concern("collapse", FAILED, text)))
+        checks |= Checks(tuple(map(_without_regressions, pair.checks.all)))
+    return [*concerns.values()], checks.where(lambda check: check.matters)
+
+
+def _since(baseline: str, concern: Concern) -> Concern:
+    return replace(
+        concern, text=f"{concern.text.removesuffix('.')} (newest run against {baseline})."
+    )
+
+
+def _without_regressions(check: Check) -> Check:
+    """Whether a row's fall rests on a decisive guess is for the tracks to say."""
+    if not check.assumption.decisive:
+        return check
+    losses = frozenset((place, loss) for place, loss in check.losses if loss != "regression")
+    return replace(check, places=frozenset(), losses=losses)
+
+
+def _verdict(track: Track) -> Verdict:
+    """A track's changes in one word. `mixed` is a fall that recovered."""
+    if track.losses:
+        return "worse"
+    if any(move.verdict == "worse" for move in track.moves):
+        return "mixed"
+    return "better" if track.moves else "unclear"
+
+
+def _held_back(track: Track, place: Place, checks: Checks) -> Track:
+    """Without the verdicts that come or go with the answer to a decisive assumption."""
+    decisive = checks.where(lambda check: check.assumption.decisive)
+    if any(check.voids_gate for check in decisive.all) or place in decisive.in_doubt:
+        return track.withheld()
+    return (
+        replace(track, unconfirmed=()) if "unconfirmed" in checks.guessed_losses(place) else track
+    )
+
+
+def _items(series: _Series) -> Iterator[ItemCourse]:
+    """The items that broke or keep flipping, in the rows whose items have scores of their own."""
+    for given, track in zip(series.inputs, series.rows, strict=True):
+        row = given.row
+        if row.paired and row.is_mean and not (row.resource or row.is_one_class):
+            falls = [step.end for step in track.steps if step.verdict == "worse"]
+            positions, runs = np.flatnonzero(given.runs), len(given.runs)
+            yield from item_courses(given.shared(), positions, runs, series.panel.anchor, falls)
+
+
+def _broken(items: Sequence[ItemCourse], rows: Sequence[Track]) -> tuple[ItemCourse, ...]:
+    """Those that a standing fall explains come first, since the others may be chance."""
+    falls = {(row.task, row.metric): [move.end for move in row.losses] for row in rows}
+
+    def doubt(item: ItemCourse) -> tuple[bool, bool]:
+        ends = falls[item.task, item.metric]
+        return not ends, item.broke_at not in ends
+
+    return tuple(sorted((item for item in items if item.broke_at), key=doubt))
+
+
+def _eval_changes(panel: Panel) -> Iterator[EvalChange]:
+    """Where items came or went. Runs that draw their items afresh have no eval to change."""
+    if all(row.paired for row in panel.rows):
+        for run, (before, after) in enumerate(pairwise(panel.items), start=1):
+            kept = len(np.intersect1d(before, after, assume_unique=True))
+            if not kept == len(before) == len(after):
+                yield EvalChange(run, len(after) - kept, len(before) - kept)
+
+
+def _series_notes(series: _Series, changes: Sequence[EvalChange]) -> Iterator[Note]:
+    """What limits the series: few runs, missing rows, and an eval that changed."""
+    panel, inputs = series.panel, series.inputs
+    names = [run.name for run in panel.runs]
+    if len(names) < FEWEST_FOR_SCATTER:
+        limit = "is not known, and may pass for a step"
+        if len(names) > 2:
+            limit = "is hardly known, so only a large change can be confirmed"
+        lead = f"With fewer than {FEWEST_FOR_SCATTER} runs, the usual wobble from one to the next"
+        yield Note("few_runs", f"{lead} {limit}.")
+    lacks: dict[str, list[str]] = {}
+    for given in inputs:
+        if not given.runs.all():
+            lacks.setdefault(listed([*compress(names, ~given.runs)]), []).append(given.name)
+    for who, rows in lacks.items():
+        yield Note("missing_tasks", f"All or most of {listed(rows)} is missing from {who}.")
+    kept = {given.row.key for given in inputs}
+    if rare := [name for key, name in panel.row_names.items() if key not in kept]:
+        yield Note("missing_tasks", f"Too few runs have {listed(rare)} to follow it.")
+    if changes:
+        places = [
+            f"{names[change.run]} ({counted(change.added, 'item')} added, {change.removed:,}"
+            " removed)"
+            for change in changes
+        ]
+        text = f"The eval’s items changed at {listed(places)}."
+        yield Note("eval_changed", f"{text} Runs are compared on the items that they share.")
+    shared = [given.shared().scores for given in inputs if given.row.paired]
+    if len(shared) == len(inputs) and all((scores == scores[0]).all() for scores in shared):
+        yield Note("identical_runs", f"{listed(names)} score the same on every item.")
+
+
+def _check_order(order: Order, series: _Series) -> Check | None:
+    """The order is an assumption unless the user chose it."""
+    if (assumption := order.assumption) is None:
+        return None
+    # A wrong order hides a step as readily as it makes one.
+    changes = any(len({*track.scores}) > 1 for track in series.tracks.values())
+    return Check(assumption, frozenset([WHOLE] if changes and not order.kind else []))
