@@ -20,7 +20,7 @@ from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import require_known
 from evalstats.readers.read import read_runs
-from evalstats.review import Review
+from evalstats.review import Choices, Review
 from evalstats.review.gate import gate
 
 
@@ -82,7 +82,8 @@ def compare(baseline: Run, candidate: Run, settings: Settings | None = None) -> 
         raise InputError(
             "compare takes two runs. read_runs(path) gives a list of them: take one from each."
         )
-    review = Review(baseline=baseline, candidate=candidate, settings=settings or Settings())
+    choices = Choices(settings=settings or Settings())
+    review = Review(baseline=baseline, candidate=candidate, choices=choices)
     return Comparison._of(review)
 
 
@@ -99,7 +100,7 @@ def assert_no_regression(
     review = Review(
         baseline=_only_run(baseline),
         candidate=_only_run(candidate),
-        settings=settings or Settings(),
+        choices=Choices(settings=settings or Settings()),
         policy=Policy(require, strict),
     )
     if (result := gate(review)).status is not GateStatus.PASSED:

@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from evalstats.analysis.order import AS_GIVEN, BY_NAME
-from evalstats.model.notes import listed
 from evalstats.report.exhibits.history import (
     TASKS_AT_ONCE,
     broken_exhibit,
@@ -17,7 +16,7 @@ from evalstats.report.exhibits.history import (
     tasks_chart,
 )
 from evalstats.ui import frame, show, state, studies
-from evalstats.workspace.studies import MANY, history as history_of, orders, series
+from evalstats.workspace.studies import MANY, history as history_of, not_followed, orders, series
 
 space = studies.workspace("history", "your nightly runs or checkpoints")
 if len(series(space)) < MANY:
@@ -37,14 +36,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         choices,
         key="history order",
         value=space.choices.order if space.choices.order in choices else "",
-        apply=lambda order: studies.choose(order=order or None),
+        apply=lambda order: state.choose(order=order or None),
         format_func=lambda order: ways.get(order, order),
         width=220,
     )
     studies.controls()
-if not space.synthetic and (others := [run for run in space.runs if run not in series(space)]):
-    left_out = listed([*map(space.name_of, others)])
-    show.say(f"This is the longest series among your runs. Not in it: {left_out}.", kind="notice")
+show.say(not_followed(space, series(space)), kind="notice")
 studies.downloads(history, "history")
 
 

@@ -44,7 +44,7 @@ except InputError as error:
 
 
 def settle(answer: Answer) -> None:
-    state.change(lambda now: now.with_rater_choices(now.choices.rater_choices.with_answer(answer)))
+    state.choose(rater_choices=state.workspace().choices.rater_choices.with_answer(answer))
 
 
 if agreement:

@@ -18,7 +18,7 @@ names = [run.name for run in ranking.runs]
 
 def choose_baseline(name: str | None) -> None:
     for run in (run for run in space.runs if space.name_of(run) == name):
-        state.change(partial(runs.choosing, side=0, run=run))
+        state.change(partial(runs.choose_run, side=0, run=run))
 
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -86,7 +86,7 @@ if ranking.resource:
             ranking.resources,
             key="ranking resource",
             value=ranking.resource,
-            apply=lambda name: studies.choose(resource=name),
+            apply=lambda name: state.choose(resource=name),
             format_func=show.unique_labels(ranking.resources, labels).get,
             width=220,
         )

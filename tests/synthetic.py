@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 
-from evalstats import Run
-from evalstats.review import Review
+from evalstats import Run, Settings
+from evalstats.review import Choices, Review
 
 HOSTILE = (
     "<img src=x onerror=alert(1)><b>bold</b> ![a](http://127.0.0.1:9/a.png) **$x^2$** :red[c]"
@@ -71,11 +71,12 @@ def hostile_tables():
     ]
 
 
-def review_of(frames, **fields):
+def review_of(frames, settings=None, **fields):
     baseline, candidate = (
         Run.from_frame(frame, name) for frame, name in zip(frames, ("old", "new"), strict=True)
     )
-    return Review(baseline=baseline, candidate=candidate, **fields)
+    choices = Choices(settings=settings or Settings())
+    return Review(baseline=baseline, candidate=candidate, choices=choices, **fields)
 
 
 def written(folder, frames, names=("old", "new")):

@@ -71,7 +71,7 @@ def loaded(paths):
     space = Workspace()
     for side, path in enumerate(paths):
         space = reading.with_files(space, side, [Source.from_path(path)])
-    return space.reviewing(space.review.with_settings(resamples=200))
+    return space.with_settings(resamples=200)
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_one_answer_under(name, paths, space, command):
     printed = command("compare", *paths, "--resamples=200", *flags, "--gate", "--json")
 
     for own, (value, _) in cases.items():
-        before, space = space, space.reviewing(space.review.with_settings(**{own: value}))
+        before, space = space, space.with_settings(**{own: value})
     answer = gate(space.review.updated(policy=Policy()))
     assert (review_dict(space.review, answer), answer.status) == (printed.json, printed.status)
 
@@ -134,6 +134,6 @@ def test_a_button_and_its_flags_settle_an_assumption_alike(tmp_path, command):
     verdicts = set()
     for answer in assumption.answers:
         printed = command("compare", *paths, "--resamples=200", *answer.flags, "--json").json
-        assert review_dict(reading.answered(space, answer).review) == printed
+        assert review_dict(reading.apply_answer(space, answer).review) == printed
         verdicts.add(printed["verdict"])
     assert verdicts == {"better", "worse"}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,10 +12,6 @@ from evalstats.errors import InputError
 from evalstats.model.options import Flag, options_of, split_pair
 from evalstats.model.settings import Settings
 from evalstats.readers.options import ReadOptions
-
-if TYPE_CHECKING:
-    from evalstats.review import Review
-    from evalstats.workspace.workspace import Workspace
 
 
 @with_options(settings=Settings, reading=ReadOptions)
@@ -61,12 +57,8 @@ def compare(
     settings: Changes,
     train: flags.Train = None,
     workers: flags.Workers = 1,
-    scan: Annotated[
-        Path | None, flag("--scan", "FILE", "The saved JSON of a contamination scan.")
-    ] = None,
-    exclude_flagged: Annotated[
-        bool, flag("--exclude-flagged", None, "Decide without the items found in training text.")
-    ] = False,
+    scan: flags.SavedScan = None,
+    exclude_flagged: flags.ExcludeFlagged = False,
     ratings: Annotated[
         list[Path] | None,
         flag("--ratings", "FILE", "People's labels, to check and correct the judge."),
@@ -81,7 +73,7 @@ def compare(
 ) -> None:
     """Tell whether the candidate is better, and where it got worse."""
     from evalstats.analysis.gate import Policy
-    from evalstats.cli import output
+    from evalstats.cli import loading, output
 
     if len(paths) == 1 and (baseline_column or candidate_column):
         raise InputError("One file is read in one way for both runs. Use --column.")
@@ -93,16 +85,11 @@ def compare(
         replace(common, columns=(*common.columns, *column.value_of(extra or ())))
         for extra in (baseline_column, candidate_column)
     ]
-    space = _loaded(paths, options, runs)
-    if space.review is None:
-        raise InputError(
-            f"{paths[0]} was saved before two runs were chosen. Choose them in `evalstats app`, and"
-            " save it again."
-        )
-    review = space.review.with_settings(**settings)
-    review = _screened(review, train, workers, scan, exclude=exclude_flagged)
-    review = review.with_settings(design_fixed=True) if "design_fixed" in settings else review
-    review = _rated(review, ratings) if ratings else review
+    space = loading.load_pair(paths, options, runs)
+    space = loading.apply_flags(space, settings, exclude_flagged=exclude_flagged)
+    space = loading.apply_ratings(loading.apply_scan(space, train, workers, scan), ratings)
+    review = space.review
+    assert review is not None
     status = output.deliver(
         review.updated(policy=policy) if gate or policy != Policy() else review,
         {
@@ -126,63 +113,6 @@ def compare(
         texts=not no_texts,
     )
     raise typer.Exit(status)
-
-
-def _loaded(
-    paths: list[Path], options: list[ReadOptions], names: tuple[str, str] | None
-) -> "Workspace":
-    from evalstats.cli import loading
-    from evalstats.workspace.workspace import Workspace
-
-    if saved := loading.saved_review(paths):
-        if names or options[0] != ReadOptions():
-            raise InputError(
-                f"{paths[0]} is a saved review, whose runs are already read and chosen. Leave out"
-                " --runs and the flags for reading tables, or give the runs' own files."
-            )
-        return saved
-    uploads = loading.read_each(paths, options, names)
-    return Workspace(uploads=tuple(uploads), chosen=loading.two_runs(paths, uploads))
-
-
-def _screened(
-    review: "Review", train: list[Path] | None, workers: int, scan: Path | None, *, exclude: bool
-) -> "Review":
-    if train and scan:
-        raise InputError("--train makes a scan and --scan opens one. Give one of them.")
-    if train or scan:
-        from evalstats.cli.contamination import scanned
-        from evalstats.contamination import corpus_files
-        from evalstats.readers.io.source import Source
-        from evalstats.workspace.screening import Screening, open_scan
-
-        if scan:
-            review = review.updated(scan=open_scan(Source.from_path(scan)))
-            if not review.is_screened:
-                raise InputError(
-                    f"{scan} screened none of these runs' questions. Scan the same eval."
-                )
-        else:
-            screening = Screening(training=tuple(corpus_files(train or ())), workers=workers)
-            review = review.updated(
-                scan=scanned(screening, review.baseline, review.candidate), screened_columns=()
-            )
-    if exclude and review.scan is None:
-        raise InputError("--exclude-flagged needs a scan. Give --train PATH or --scan FILE too.")
-    return review.updated(exclude_flagged=True) if exclude else review
-
-
-def _rated(review: "Review", paths: list[Path]) -> "Review":
-    from evalstats.readers.files import sources_at
-    from evalstats.workspace.ratings import with_ratings
-
-    review = with_ratings(review, [source for path in paths for source in sources_at(path)])
-    if review.judge_check is None:
-        raise InputError(
-            f"{paths[0]} does not rate the outputs of both runs. Add a run column with their names,"
-            " or use `evalstats agreement`."
-        )
-    return review
 
 
 def _rise(text: str) -> float:

@@ -1,7 +1,5 @@
 """`evalstats contamination`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,9 +11,6 @@ from evalstats.errors import InputError
 
 if TYPE_CHECKING:
     from evalstats.contamination import Scan
-    from evalstats.contamination.parallel import SearchProgress
-    from evalstats.model.run import Run
-    from evalstats.workspace.screening import Screening
 
 
 def contamination(
@@ -44,7 +39,7 @@ def contamination(
     ] = None,
 ) -> None:
     """Find the eval items that occur in training text."""
-    from evalstats.cli import terminal
+    from evalstats.cli import loading, terminal
     from evalstats.cli.writing import write_all
     from evalstats.contamination import corpus_files
     from evalstats.contamination.results import DEFAULT_MODEL
@@ -64,10 +59,11 @@ def contamination(
         workers=workers,
         scheduler=scheduler,
     )
-    result, failure = scanned(screening), None
+    with loading.scan_progress() as report:
+        result, failure = screening.run(progress=report), None
     if reworded or model:
         try:
-            with _watched() as report:
+            with loading.scan_progress() as report:
                 result = screening.find_rewordings(result, model or DEFAULT_MODEL, report)
         except InputError as error:  # The scan may have taken hours, so it is given regardless.
             failure = error
@@ -98,21 +94,3 @@ def _print(scan: "Scan") -> None:
     for exhibit_of in (scan_exhibit, flagged_exhibit, rewordings_exhibit):
         if exhibit := exhibit_of(scan, most=10):
             print_exhibit(exhibit)
-
-
-def scanned(screening: "Screening", *runs: "Run") -> "Scan":
-    with _watched() as progress:
-        return screening.run(runs, progress)
-
-
-@contextmanager
-def _watched() -> Iterator[Callable[["SearchProgress"], None]]:
-    from evalstats.cli.terminal import progress_bar
-
-    with progress_bar() as report:
-        if report is None:
-            yield lambda _: None
-        else:
-            from evalstats.report.text.words import scan_progress
-
-            yield lambda now: report(*scan_progress(now))

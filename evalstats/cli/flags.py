@@ -33,6 +33,12 @@ Train = Annotated[
     flag("--train", "PATH", "Training text to screen against: a file or a folder."),
 ]
 Workers = Annotated[int, flag("--workers", "N", "Scan with this many processes.")]
+SavedScan = Annotated[
+    Path | None, flag("--scan", "FILE", "The saved JSON of a contamination scan.")
+]
+ExcludeFlagged = Annotated[
+    bool, flag("--exclude-flagged", None, "Decide without the items found in training text.")
+]
 Html = Annotated[Path | None, flag("--html", "FILE", "Write a self-contained report.")]
 Csv = Annotated[Path | None, flag("--csv", "FILE", "Write the table as CSV.")]
 Markdown = Annotated[

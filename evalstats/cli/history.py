@@ -35,13 +35,18 @@ def history(
     reading: Changes,
 ) -> None:
     """Tell when a series of runs changed, and whether it has recovered."""
-    from evalstats.analysis.follow import follow_runs
     from evalstats.analysis.gate import Policy
-    from evalstats.cli import many_runs, output
+    from evalstats.cli import loading, output
+    from evalstats.workspace import studies
 
-    options = ReadOptions(**reading)
-    runs, chosen = many_runs.read(paths, options, "always", run or [], settings)
-    found = follow_runs(runs, chosen, order)
+    options, names = ReadOptions(**reading), run or []
+    saved = loading.saved_review(paths, options)
+    space = loading.select_runs(saved or loading.load_many(paths, options, "always", names), names)
+    space = loading.apply_flags(space, settings)
+    # Every run that the command line gives is followed, so that a gate never misses the newest.
+    runs = studies.series(space) if saved and not names else tuple(space.runs)
+    space = space.with_notice(studies.not_followed(space, runs))
+    found = studies.history(space, runs, order)
     answer = found.gate(Policy(strict=strict)) if gate or strict else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     output.deliver_study(

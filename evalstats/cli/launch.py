@@ -1,5 +1,6 @@
 """`evalstats app`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -63,24 +64,30 @@ def _open_on(
 ) -> None:
     """Read and scan first, so that a mistake is reported where the command was typed."""
     from evalstats.cli import loading
-    from evalstats.cli.contamination import scanned
     from evalstats.contamination import corpus_files
     from evalstats.ui import opening
     from evalstats.workspace.checks import with_training
-    from evalstats.workspace.runs import loaded
+    from evalstats.workspace.runs import choose_run, load_runs
     from evalstats.workspace.workspace import Workspace
 
-    space = loading.saved_review(paths) if paths else opening.sample()
+    space = (
+        loading.saved_review(paths, replace(options, runs=names or ()))
+        if paths
+        else opening.sample()
+    )
     if space is None and len(paths) > 2:
-        space = loading.many_runs(paths, options, names)
+        loading.check_names_differ(names)
+        space = loading.load_many(paths, options, "series")
+        for side, name in enumerate(names or ()):
+            space = choose_run(space, side, loading.find_run(space, name))
     elif space is None:
+        for_each = loading.options_for_pair(paths, [options] * 2, names)
+        uploads = loading.read_paths(paths, for_each, "never" if paths[1:] else "series")
         space = Workspace()
-        uploads = loading.read_each(paths, [options] * 2, names, "never" if paths[1:] else "series")
         for side, upload in enumerate(uploads):
-            space = loaded(space, side, upload)
+            space = load_runs(space, side, upload)
     if train:
-        screened = with_training(space, corpus_files(train)).screened_by(workers=workers)
-        space = screened.noting(*space.notices)
-    if space.needs_scan:
-        space = space.with_scan(scanned(space.screening, *filter(None, space.chosen)))
+        space = with_training(space, corpus_files(train)).with_screening(workers=workers)
+    with loading.scan_progress() as report:
+        space = space.run_scan(report)
     opening.open_on(space)

@@ -1,36 +1,230 @@
-"""From the paths on a command line to runs and scans, with progress on a terminal."""
+"""From a command line to the workspace that the app would hold, with progress on a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
+from itertools import islice
 from multiprocessing.pool import ThreadPool
-from pathlib import Path
+from os.path import commonpath
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
 
 from evalstats.cli.terminal import progress_bar
+from evalstats.contamination import corpus_files
 from evalstats.errors import InputError
 from evalstats.model.notes import listed
 from evalstats.model.run import Run, runs_by_name
-from evalstats.readers.files import is_plain_text
+from evalstats.model.stamp import named_apart
+from evalstats.model.vocabulary.known import require_known
+from evalstats.readers.files import is_plain_text, sources_at
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import sources_for
 from evalstats.readers.series import Apart
 from evalstats.readers.texts import references_among
-from evalstats.readers.unclear import suggestion
-from evalstats.workspace.reading_rules import OnProgress
-from evalstats.workspace.runs import added, choosing
+from evalstats.workspace.checks import with_other_ratings
+from evalstats.workspace.ratings import RatingFile, read_together
+from evalstats.workspace.runs import add_runs
 from evalstats.workspace.saved import is_saved_review, open_review
-from evalstats.workspace.upload import Upload
+from evalstats.workspace.screening import Screening, open_scan
+from evalstats.workspace.upload import OnProgress, Upload
 from evalstats.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from evalstats.contamination.parallel import SearchProgress
 
-def read(path: Path, options: ReadOptions, apart: Apart = "never") -> Upload:
+_READERS_AT_ONCE = 2
+"""Arrow works without the GIL, so a pair reads faster. More would multiply the memory."""
+
+
+def saved_review(paths: Sequence[Path], *options: ReadOptions) -> Workspace | None:
+    """The review that a lone path holds, if it holds one. It takes no options for reading."""
+    if len(paths) != 1 or not paths[0].is_file():
+        return None
+    if not is_saved_review(source := Source.from_path(paths[0])):
+        return None
+    if any(given != ReadOptions() for given in options):
+        raise InputError(
+            f"{paths[0]} is a saved review, whose runs are already read and chosen. Leave out"
+            " --runs and the flags for reading tables, or give the runs' own files."
+        )
+    return open_review(source)
+
+
+def read_paths(
+    paths: Sequence[Path],
+    options: Sequence[ReadOptions],
+    apart: Apart = "never",
+    folders: Sequence[Path] = (),
+) -> list[Upload]:
+    """An upload for each path, read with its options. `folders` go before their files' names."""
+    with progress_bar() as report, ThreadPool(_READERS_AT_ONCE) as pool:
+        reads = [
+            pool.apply_async(_read_path, (path, given, report, apart, folder))
+            for path, given, folder in zip(
+                paths, options, folders or [Path()] * len(paths), strict=True
+            )
+        ]
+        uploads = [read.get() for read in reads]
+    pool.join()
+    return uploads
+
+
+def options_for_pair(
+    paths: Sequence[Path], options: Sequence[ReadOptions], names: tuple[str, str] | None
+) -> list[ReadOptions]:
+    """The options for one path that holds both runs, or for the path of each, with `--runs`."""
+    if len(paths) > 2:
+        raise InputError(
+            f"Give a baseline and a candidate, not {len(paths)} paths. A run of several files goes"
+            " in one folder."
+        )
+    if len(paths) == 1:
+        check_names_differ(names)
+        return [replace(options[0], runs=names or ())]
+    return [replace(options[side], runs=(names or ())[side : side + 1]) for side in (0, 1)]
+
+
+def check_names_differ(names: tuple[str, str] | None) -> None:
+    """Refuse `--runs` with one name for both roles."""
+    if names and names[0] == names[1]:
+        raise InputError(f"--runs names {names[0]!r} twice. Name the baseline, then the candidate.")
+
+
+def load_pair(
+    paths: Sequence[Path], options: Sequence[ReadOptions], names: tuple[str, str] | None
+) -> Workspace:
+    """A workspace with a baseline and a candidate. Which is which is never guessed."""
+    options = options_for_pair(paths, options, names)
+    if (space := saved_review(paths, *options)) is None:
+        uploads = read_paths(paths, options)
+        return Workspace(uploads=tuple(uploads), chosen=_pair_in(paths, uploads))
+    if not space.ready:
+        raise InputError(
+            f"{paths[0]} was saved before two runs were chosen. Choose them in `evalstats app`, and"
+            " save it again."
+        )
+    return space
+
+
+def load_many(
+    paths: Sequence[Path], options: ReadOptions, apart: Apart, names: Sequence[str] = ()
+) -> Workspace:
+    """A workspace of the runs at the paths, none in a role, each with a name of its own.
+
+    Files of one name, such as each night's results.csv, keep the folders that differ. `names` help
+    to read a lone table, whose runs may be columns.
+    """
+    if len(paths) == 1:
+        options = replace(options, runs=tuple(names))
+    root = commonpath([path.absolute().parent for path in paths])
+    file_names = [path.name for path in paths]
+    folders = [
+        path.absolute().parent.relative_to(root) if file_names.count(path.name) > 1 else Path()
+        for path in paths
+    ]
+    uploads = read_paths(paths, [options] * len(paths), apart, folders)
+    runs = iter(named_apart([run for upload in uploads for run in upload.runs]))
+    named = (replace(upload, runs=(*islice(runs, len(upload.runs)),)) for upload in uploads)
+    return reduce(add_runs, named, Workspace())
+
+
+def find_run(space: Workspace, name: str) -> Run:
+    """The run of this name, or the only one from a file of this name."""
+    by_name = runs_by_name(space.runs) | {space.name_of(run): run for run in space.runs}
+    from_file = [
+        run
+        for run in space.runs
+        for file in run.reading.files[:1]
+        if Path(name).name in (PurePosixPath(file.name).name, PurePosixPath(file.name).stem)
+    ]
+    if name not in by_name and len(from_file) == 1:
+        return from_file[0]
+    require_known([name], by_name, "run")
+    return by_name[name]
+
+
+def select_runs(space: Workspace, names: Sequence[str]) -> Workspace:
+    """With only the runs of these names, in this order, and every choice; or all, without names."""
+    if not names:
+        return space
+    runs = [*dict.fromkeys(find_run(space, name) for name in names)]
+    baseline, candidate = (run if run in runs else None for run in space.chosen)
+    return replace(
+        space,
+        uploads=tuple(Upload((run,)) for run in runs),
+        chosen=(baseline, candidate),
+        names={run: space.name_of(run) for run in runs},
+        synthetic=False,  # Or the sample's nightly runs would be left out, though named.
+    )
+
+
+def apply_flags(space: Workspace, settings: Mapping[str, Any], **choices: Any) -> Workspace:
+    """With the settings and the other `Choices` that were given, in place of any saved ones."""
+    given = {name: value for name, value in choices.items() if value}
+    changed = space.choices.with_changes(**given).with_settings(**settings)
+    if "design_fixed" in settings:  # It vouches for the design as the other flags leave it.
+        changed = changed.with_settings(design_fixed=True)
+    return replace(space, choices=changed)
+
+
+def apply_scan(
+    space: Workspace, train: Sequence[Path] | None, workers: int, scan: Path | None
+) -> Workspace:
+    """With a scan of this training text, or this saved scan, in place of any that it had."""
+    excludes = space.choices.exclude_flagged
+    if train and scan:
+        raise InputError("--train makes a scan and --scan opens one. Give one of them.")
+    if train:
+        screening = Screening(training=tuple(corpus_files(train)), workers=workers)
+        with scan_progress() as report:
+            space = replace(space, screening=screening, scan=None).run_scan(report)
+    elif scan:
+        space = space.with_scan(open_scan(Source.from_path(scan)))
+        if not space.scan_applies:
+            raise InputError(f"{scan} screened none of these runs' questions. Scan the same eval.")
+    if excludes and not space.scan_applies:
+        raise InputError("--exclude-flagged needs a scan. Give --train PATH or --scan FILE too.")
+    return space
+
+
+def apply_ratings(space: Workspace, paths: Sequence[Path] | None) -> Workspace:
+    """With these labels of both runs' outputs, in place of any ratings that it had."""
+    if not paths:
+        return space
+    files = [RatingFile(source) for path in paths for source in sources_at(path)]
+    if ratings := read_together(files, space.review):
+        space = with_other_ratings(replace(space, ratings=None, rating_inputs=()), ratings)
+    if not (ratings and space.review and space.review.judge_check):
+        raise InputError(
+            f"{paths[0]} does not rate the outputs of both runs. Add a run column with their names,"
+            " or use `evalstats agreement`."
+        )
+    return space
+
+
+@contextmanager
+def scan_progress() -> Iterator[Callable[["SearchProgress"], None]]:
+    """A function that shows a scan's progress, if there is a terminal to show it on."""
     with progress_bar() as report:
-        return _upload(path, options, report, apart)
+        if report is None:
+            yield lambda _: None
+        else:
+            from evalstats.report.text import words
+
+            yield lambda now: report(*words.scan_progress(now))
 
 
-def _upload(path: Path, options: ReadOptions, progress: OnProgress, apart: Apart) -> Upload:
-    sources = sources_for(path, options)
+def _read_path(
+    path: Path, options: ReadOptions, progress: OnProgress, apart: Apart, folder: Path
+) -> Upload:
+    sources = [
+        source
+        if source.name in options.references or not folder.parts
+        else replace(source, name=(folder / source.name).as_posix())
+        for source in sources_for(path, options)
+    ]
     try:
         return Upload.read(sources, options, progress, apart)
     except InputError as error:
@@ -40,63 +234,8 @@ def _upload(path: Path, options: ReadOptions, progress: OnProgress, apart: Apart
         raise InputError(f"{error} {hint}") from error
 
 
-def saved_review(paths: Sequence[Path]) -> Workspace | None:
-    """The review that a lone path holds, if it holds one."""
-    if (
-        len(paths) == 1
-        and paths[0].is_file()
-        and is_saved_review(source := Source.from_path(paths[0]))
-    ):
-        return open_review(source)
-    return None
-
-
-def read_each(
-    paths: Sequence[Path],
-    options: Sequence[ReadOptions],
-    names: Sequence[str] | None,
-    apart: Apart = "never",
-) -> list[Upload]:
-    """Read one path that holds both runs, or a path for each."""
-    if len(paths) > 2:
-        raise InputError(
-            f"Give a baseline and a candidate, not {len(paths)} paths. A run of several files goes"
-            " in one folder."
-        )
-    if names and len(paths) == 1 and names[0] == names[1]:
-        raise _named_twice(names[0])
-    wanted = [names or ()] if len(paths) == 1 else [names[:1], names[1:]] if names else [(), ()]
-    with progress_bar() as report, ThreadPool(len(paths)) as pool:  # Arrow works without the GIL.
-        reads = [
-            pool.apply_async(_upload, (path, replace(own, runs=tuple(runs)), report, apart))
-            for path, own, runs in zip(paths, options, wanted, strict=False)
-        ]
-        uploads = [own.get() for own in reads]
-    pool.join()
-    return uploads
-
-
-def many_runs(
-    paths: Sequence[Path], options: ReadOptions, names: Sequence[str] | None
-) -> Workspace:
-    """The runs of every path. Only two that are named take the roles."""
-    space = reduce(added, (read(path, options, "series") for path in paths), Workspace())
-    runs = runs_by_name(space.runs) | {space.name_of(run): run for run in space.runs}
-    if names and names[0] == names[1]:
-        raise _named_twice(names[0])
-    for side, name in enumerate(names or ()):
-        if name not in runs:
-            raise InputError(f"No run is called {name!r}. {suggestion(name, runs)}")
-        space = choosing(space, side, runs[name])
-    return space
-
-
-def _named_twice(name: str) -> InputError:
-    return InputError(f"--runs names {name!r} twice. Name the baseline, then the candidate.")
-
-
-def two_runs(paths: Sequence[Path], uploads: Sequence[Upload]) -> tuple[Run, Run]:
-    """The baseline and the candidate. Which is which is never guessed."""
+def _pair_in(paths: Sequence[Path], uploads: Sequence[Upload]) -> tuple[Run, Run]:
+    """The baseline and the candidate, if the files or the order of the paths say which is which."""
     if len(uploads) == 1 and (pair := uploads[0].evident_pair):
         return pair
     for path, upload in zip(paths, uploads, strict=True):

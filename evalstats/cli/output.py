@@ -45,7 +45,7 @@ def deliver(
         from evalstats.report.export.catalogue import EXPORTS
 
         makers = {name: partial(export.make, review) for name, export in EXPORTS.items()}
-        makers["save"] = partial(save_review, space.holding(review))
+        makers["save"] = partial(save_review, space)
         write_all([(path, makers[name]) for name, path in files.items()], inputs)
     with terminal.printing():
         for notice in space.notices:

@@ -1,5 +1,6 @@
 """`evalstats rank`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,10 @@ def rank(
     resource: Annotated[
         str | None, flag("--resource", "NAME", "What the frontier weighs; cost by default.")
     ] = None,
+    train: flags.Train = None,
+    workers: flags.Workers = 1,
+    scan: flags.SavedScan = None,
+    exclude_flagged: flags.ExcludeFlagged = False,
     as_json: flags.JsonFlag = False,
     html: flags.Html = None,
     csv: flags.Csv = None,
@@ -30,19 +35,27 @@ def rank(
     reading: Changes,
 ) -> None:
     """Tell which of many runs may be best, and what each costs."""
-    from evalstats.analysis.rank import rank_runs
-    from evalstats.cli import many_runs, output
+    from evalstats.cli import loading, output
+    from evalstats.workspace import studies
 
     options, names = ReadOptions(**reading), run or []
     if names and baseline and baseline not in names:
         names.append(baseline)
-    runs, chosen = many_runs.read(paths, options, "dated", names, settings)
-    if len(runs) == 1:  # One model's folders, with no date between them, are what is to be ranked.
-        runs, chosen = many_runs.read(paths, options, "always", names, settings)
-    ranking = rank_runs(runs, many_runs.named(baseline, runs) if baseline else None, chosen)
+    if (space := loading.saved_review(paths, options)) is None:
+        space = loading.load_many(paths, options, "dated", names)
+        if len(space.runs) == 1:  # One model's folders, with no date between them.
+            space = loading.load_many(paths, options, "always", names)
+    space = loading.select_runs(space, names)
+    if baseline:
+        space = replace(space, chosen=(loading.find_run(space, baseline), None))
+    space = loading.apply_flags(space, settings, exclude_flagged=exclude_flagged)
+    ranking = studies.ranking(space := loading.apply_scan(space, train, workers, scan))
     if resource:
         ranking = ranking.with_frontier(resource)
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     output.deliver_study(
-        ranking, files, inputs=[*paths, *map(Path, options.references)], as_json=as_json
+        ranking,
+        files,
+        inputs=[*paths, *map(Path, options.references), *(train or ()), *filter(None, [scan])],
+        as_json=as_json,
     )

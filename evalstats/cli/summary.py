@@ -25,7 +25,7 @@ def summary(
     from evalstats.cli import loading, terminal
     from evalstats.report.exhibits.run import summary_exhibit
 
-    runs = loading.read(run, ReadOptions(**reading, runs=names or ())).runs
+    runs = loading.read_paths([run], [ReadOptions(**reading, runs=names or ())])[0].runs
     with terminal.printing():
         if as_json:
             terminal.print_json(summary_dict(runs, Settings(**settings)))

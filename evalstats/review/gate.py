@@ -31,7 +31,7 @@ def _contamination(review: Review, policy: Policy) -> Iterator[Concern]:
     if policy.require and is_met and unflagged and not unflagged.meets(policy.require):
         text = "The requirement is met only with the items that occur in the training text."
         yield Concern("requirement", FAILED, text)
-    accepted = review.exclude_flagged and (review.excluded or not leaks.removed.any())
+    accepted = review.choices.exclude_flagged and (review.excluded or not leaks.removed.any())
     gains = [row for row in leaks.everything.rows if row.verdict == "better"]
     if scan.status == "stop" and leaks.flagged.any() and not accepted:
         remedy = "Replace them, or decide without them (--exclude-flagged)."

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from evalstats.agreement.choices import Choices, labelled_changes
-from evalstats.agreement.reliability import Agreement, measure_agreement
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.examples import item_changes, item_clusters
 from evalstats.analysis.scale import Scale
@@ -11,9 +10,7 @@ from evalstats.errors import InputError
 from evalstats.model.notes import counted, listed
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import Run
-from evalstats.model.settings import Settings
-from evalstats.review.display import distinct_names
-from evalstats.review.memo import Memo
+from evalstats.review.choices import distinct_names
 from evalstats.stats.intervals import FEWEST_ITEMS, excludes_zero
 from evalstats.stats.judge_correction import CorrectedChange, corrected_change
 
@@ -42,20 +39,6 @@ class JudgeCheck:
             "unconfirmed",
             "reversed",
         )
-
-
-def agreement_under(
-    settings: Settings, ratings: Ratings, choices: Choices, memo: Memo
-) -> Agreement:
-    """The raters' agreement, measured again only when a setting that it follows has changed."""
-    return memo(
-        measure_agreement,
-        ratings,
-        choices,
-        confidence=settings.confidence,
-        resamples=settings.resamples,
-        seed=settings.seed,
-    )
 
 
 def rated_runs(comparison: Comparison) -> tuple[Run, Run]:

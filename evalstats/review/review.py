@@ -1,13 +1,14 @@
 """A review, which the pages, the command line and the exports all read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ParamSpec, Self, TypeVar
 
 import pandas as pd
 
-from evalstats.agreement.choices import Choices
-from evalstats.agreement.reliability import Agreement
+from evalstats.agreement.choices import Choices as RaterChoices
+from evalstats.agreement.reliability import Agreement, measure_agreement
 from evalstats.analysis.align.alignment import align
 from evalstats.analysis.align.computed.choice import available
 from evalstats.analysis.comparison import Comparison
@@ -21,7 +22,6 @@ from evalstats.analysis.scoreboard import Scoreboard, pair_scoreboard
 from evalstats.analysis.scores import RowNames
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
-from evalstats.model.options import design_of
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -29,16 +29,47 @@ from evalstats.review.annotations import (
     Annotations,
     ItemMarks,
     KeyedGrades,
+    Regrading,
     corrections_of,
+    decide_corrected,
     grades_in,
     marks_by_item,
 )
-from evalstats.review.display import Display, distinct_names
-from evalstats.review.judge_check import JudgeCheck, agreement_under, check_judge
+from evalstats.review.choices import Choices, Display, distinct_names
+from evalstats.review.judge_check import JudgeCheck, check_judge
 from evalstats.review.leaks import Leaks, find_leaks, without_flagged
-from evalstats.review.memo import Memo
-from evalstats.review.regrading import Regrading, decide_corrected
 from evalstats.review.sign_off import Basis, SignOff, grades_digest, runs_digest
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+_VALUES = (Settings, RaterChoices, str, tuple, float, int)
+"""Arguments of these types match when equal. Runs, scans and results must be the same object."""
+
+
+@dataclass(frozen=True)
+class Memo:
+    """Each function's latest result, which is reused while its arguments stay the same."""
+
+    _latest: dict[Callable[..., Any], tuple[tuple[Any, ...], Any]] = field(default_factory=dict)
+
+    def __call__(
+        self,
+        function: Callable[Arguments, Result],
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> Result:
+        given = (*arguments, *options.values())
+        latest = self._latest.get(function)
+        if latest is None or not all(map(_same, latest[0], given)):
+            latest = self._latest[function] = (given, function(*arguments, **options))
+        return latest[1]
+
+    def copy(self) -> "Memo":
+        return Memo(dict(self._latest))
+
+
+def _same(old: object, new: object) -> bool:
+    return old is new or (isinstance(old, _VALUES) and old == new)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,22 +81,16 @@ class Review:
 
     baseline: Run
     candidate: Run
+    names: tuple[str, str] = ("", "")
+    """The user's own names for the two runs, where they gave any."""
     scan: Scan | None = None
     screened_columns: tuple[str, ...] = ()
     """The runs' columns that the scan screened, if not their questions."""
     ratings: Ratings | None = None
     synthetic: bool = False
 
-    settings: Settings = field(default_factory=Settings)
-    display: Display = field(default_factory=Display)
-    exclude_flagged: bool = False
-    """Decide on the items that the scan did not flag."""
-    rater_choices: Choices = field(default_factory=Choices)
-    judged_metric: str | None = None
-    """The metric whose judge people's labels check, if not the first."""
+    choices: Choices = field(default_factory=Choices)
     annotations: tuple[Annotations, Annotations] = ({}, {})
-    use_corrected: bool = False
-    """Decide on the grades as readers corrected them, and not as given."""
     sign_off: SignOff | None = None
     policy: Policy | None = None
     """Given when a gate was asked for, so that reports give its answer. It is not saved."""
@@ -74,26 +99,32 @@ class Review:
 
     def updated(self, **changes: Any) -> Self:
         """A review with these changes, which reuses each result that does not depend on them."""
-        review = replace(self, _memo=self._memo.copy(), **changes)
-        designs = [
-            (design_of(one.settings), one.exclude_flagged, one.use_corrected)
-            for one in (self, review)
-        ]
-        if self.settings.design_fixed and designs[0] != designs[1]:
-            # The user vouched for the design as it was.
-            return replace(review, settings=replace(review.settings, design_fixed=None))
-        return review
+        return replace(self, _memo=self._memo.copy(), **changes)
+
+    def with_choices(self, **changes: Any) -> Self:
+        """`updated`, for fields of `Choices`."""
+        return self.updated(choices=self.choices.with_changes(**changes))
 
     def with_settings(self, **changes: Any) -> Self:
-        return self.updated(settings=replace(self.settings, **changes))
+        """`updated`, for fields of `Settings`."""
+        return self.with_choices(settings=replace(self.settings, **changes))
 
     def with_display(self, **changes: Any) -> Self:
-        return self.updated(display=replace(self.display, **changes))
+        """`updated`, for fields of `Display`."""
+        return self.with_choices(display=replace(self.display, **changes))
+
+    @property
+    def settings(self) -> Settings:
+        return self.choices.settings
+
+    @property
+    def display(self) -> Display:
+        return self.choices.display
 
     @cached_property
     def decision(self) -> Comparison:
         """The comparison by task that a release is decided on."""
-        remaining = self.leaks.remaining if self.exclude_flagged and self.leaks else None
+        remaining = self.leaks.remaining if self.choices.exclude_flagged and self.leaks else None
         return self._memo(for_slices_of, remaining or self._on_all_items(), self.settings.by)
 
     @cached_property
@@ -121,8 +152,8 @@ class Review:
     @property
     def excluded(self) -> int:
         """How many flagged items the decision leaves out."""
-        leaks = self.leaks
-        return int(leaks.removed.sum()) if self.exclude_flagged and leaks and leaks.remaining else 0
+        leaks = self.leaks if self.choices.exclude_flagged else None
+        return int(leaks.removed.sum()) if leaks and leaks.remaining else 0
 
     @cached_property
     def marks(self) -> dict[int, ItemMarks]:
@@ -135,10 +166,10 @@ class Review:
         """The decision as scored and with corrected grades; None until a grade is corrected."""
         if not any(self._corrections):
             return None
-        other = self._as_scored() if self.use_corrected else self._as_corrected()
+        other = self._as_scored() if self.choices.use_corrected else self._as_corrected()
         if self.leaks and self.excluded:
             other = self._memo(without_flagged, other, self.leaks)
-        both = (other, self.decision) if self.use_corrected else (self.decision, other)
+        both = (other, self.decision) if self.choices.use_corrected else (self.decision, other)
         before, after = map(grades_in, self.annotations)
         return Regrading(*both, (self.baseline, self.candidate), (before, after))
 
@@ -146,11 +177,11 @@ class Review:
     def basis(self) -> Basis:
         """What a decision recorded now would rest on. Slices and display options are no part."""
         usual = Settings(by=self.settings.by).to_dict() | {"exclude_flagged": False}
-        chosen = self.settings.to_dict() | {"exclude_flagged": self.exclude_flagged}
+        chosen = self.settings.to_dict() | {"exclude_flagged": self.choices.exclude_flagged}
         return Basis(
             runs=self._memo(runs_digest, self.baseline, self.candidate),
             settings={name: value for name, value in chosen.items() if value != usual[name]},
-            grades=grades_digest(*self._corrections) if self.use_corrected else "",
+            grades=grades_digest(*self._corrections) if self.choices.use_corrected else "",
             scan=int(self.leaks.flagged.sum()) if self.leaks else None,
             ratings=tuple(file.sha256 for file in self.ratings.files) if self.ratings else (),
         )
@@ -195,7 +226,7 @@ class Review:
         """How well the raters agree, or None without ratings."""
         if self.ratings is None:
             return None
-        return agreement_under(self.settings, self.ratings, self.rater_choices, self._memo)
+        return agreement_under(self.choices, self.ratings, self._memo)
 
     @property
     def judge_check(self) -> JudgeCheck | None:
@@ -206,7 +237,11 @@ class Review:
         if self.ratings is None:
             return None
         return self._memo(
-            check_judge, self.decision, self.metric_to_check, self.ratings, self.rater_choices
+            check_judge,
+            self.decision,
+            self.metric_to_check,
+            self.ratings,
+            self.choices.rater_choices,
         )
 
     @cached_property
@@ -221,7 +256,8 @@ class Review:
     def metric_to_check(self) -> str:
         """The metric whose judge people's labels are set against."""
         metrics = [row.metric for row in self.decision.rows]
-        return self.judged_metric if self.judged_metric in metrics else metrics[0]
+        chosen = self.choices.judged_metric
+        return chosen if chosen in metrics else metrics[0]
 
     @property
     def has_items(self) -> bool:
@@ -243,7 +279,7 @@ class Review:
     def run_names(self) -> tuple[str, str]:
         """What to call the baseline and the candidate."""
         before, after = distinct_names(self.baseline, self.candidate)
-        return self.display.baseline or before, self.display.candidate or after
+        return self.names[0] or before, self.names[1] or after
 
     @cached_property
     def row_names(self) -> RowNames:
@@ -261,7 +297,7 @@ class Review:
         return [*map(corrections_of, (self.baseline, self.candidate), self.annotations)]
 
     def _on_all_items(self) -> Comparison:
-        corrected = self.use_corrected and any(self._corrections)
+        corrected = self.choices.use_corrected and any(self._corrections)
         return self._as_corrected() if corrected else self._as_scored()
 
     def _as_scored(self) -> Comparison:
@@ -271,3 +307,15 @@ class Review:
     def _as_corrected(self) -> Comparison:
         runs, by_task = (self.baseline, self.candidate), replace(self.settings, by=None)
         return self._memo(decide_corrected, *runs, by_task, *self._corrections)
+
+
+def agreement_under(choices: Choices, ratings: Ratings, memo: Memo) -> Agreement:
+    """The raters' agreement, measured again only when a choice that it follows has changed."""
+    return memo(
+        measure_agreement,
+        ratings,
+        choices.rater_choices,
+        confidence=choices.settings.confidence,
+        resamples=choices.settings.resamples,
+        seed=choices.settings.seed,
+    )

@@ -1,4 +1,7 @@
-"""The decision that a person recorded, and the evidence that it was made on."""
+"""The decision that a person recorded, and the evidence that it was made on.
+
+The names of these fields are keys in users' saved reviews. Add one with a default, and rename none.
+"""
 
 import datetime
 import hashlib
@@ -31,13 +34,24 @@ class Basis:
     """Their files' checksums."""
 
     def differences(self, other: "Basis") -> list[str]:
+        """The names of the fields in which two bases differ."""
         names = (field.name for field in fields(self))
         return [name for name in names if getattr(self, name) != getattr(other, name)]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Draft:
+    """A decision as far as it has been typed."""
+
+    ships: bool | None = None
+    accepted: tuple[tuple[str, str], ...] = ()
+    note: str = ""
+    name: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class SignOff:
-    """It changes no verdict and no gate. The name is as typed, and proves nothing."""
+    """A recorded decision. It changes no verdict or gate, and the typed name proves nothing."""
 
     course: Resolution
     accepted: tuple[tuple[str, str], ...] = ()
@@ -58,7 +72,7 @@ class SignOff:
 
 
 def runs_digest(*runs: Run) -> str:
-    """It changes with the runs' order, their files, and how those were read."""
+    """A checksum that changes with the runs' order, their files, and how those were read."""
     digest = hashlib.sha256()
     for run in runs:
         files = sorted(file.sha256 for file in run.reading.files)
@@ -68,6 +82,7 @@ def runs_digest(*runs: Run) -> str:
 
 
 def grades_digest(*sides: KeyedGrades) -> str:
+    """A checksum of each run's corrected grades, or "" if there are none."""
     lines = sorted(
         json.dumps([side, key, grade.metric, grade.attempt, float(grade.right)])
         for side, grades in enumerate(sides)

@@ -1,6 +1,7 @@
 """A line for each column: what it is, how sure that is, and the controls to change it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,8 +13,8 @@ from evalstats.literal import markdown, one_line
 from evalstats.model.assumption import Answer
 from evalstats.report.text import words
 from evalstats.report.text.columns import USES, ColumnReading, column_readings
-from evalstats.review import Review
 from evalstats.ui import loading, show, state
+from evalstats.workspace.workspace import Workspace
 
 _LABELS: Mapping[str, str] = {**words.ROLES, **{str(use): text for use, text in USES.items()}}
 _ROLES = ("item", "task", "run", "repeat", "cluster", "input", "expected", "output", "reason")
@@ -75,21 +76,22 @@ def _use(line: ColumnReading, number: int, *, readable: bool, decidable: bool) -
 
 def _change(line: ColumnReading, use: str) -> None:
     if line.metric and use in ("higher", "lower", "aside", "resource"):
-        state.revise(partial(_counted, name=line.metric.name, use=use))
+        state.change(partial(_with_metric_use, name=line.metric.name, use=use))
         return
     given_up = [[line.use, ""]] if line.use in words.ROLES else []
     taken = [[use, line.name]] if use in words.ROLES else []
     loading.answer(Answer(_LABELS[use], (), {"columns": [*given_up, *taken]}))
 
 
-def _counted(review: Review, name: str, use: str) -> Review:
+def _with_metric_use(space: Workspace, name: str, use: str) -> Workspace:
     """With a metric in the verdict and pointing one way, or out of it."""
     counts = use in ("higher", "lower")
     choices: dict[str, Any] = {f"{use}_is_better": [name]} if counts else {"ignored": [name]}
-    if counts and (review.fault or name not in {row.metric for row in review.decision.rows}):
+    review, settings = space.compared, space.choices.settings
+    if counts and not (review and name in {row.metric for row in review.decision.rows}):
         choices["added_metrics"] = [name]
-    kept = review.with_settings(metrics=[m for m in review.settings.metrics if counts or m != name])
-    return review.updated(settings=kept.settings.with_choices(choices))
+    metrics = [metric for metric in settings.metrics if counts or metric != name]
+    return space.with_choices(settings=replace(settings, metrics=metrics).with_choices(choices))
 
 
 def _bounds(line: ColumnReading, number: int) -> None:
@@ -106,7 +108,7 @@ def _bounds(line: ColumnReading, number: int) -> None:
         [*dict.fromkeys([current, *others])],
         key=f"bounds {number}",
         value=current,
-        apply=lambda text: state.revise(partial(_bounded, metric=name, text=text, guess=usual)),
+        apply=lambda text: state.change(partial(_with_bounds, metric=name, text=text, guess=usual)),
         accept_new_options=True,
         label_visibility="collapsed",
     )
@@ -116,8 +118,8 @@ def _range_text(bounds: Bounds | None) -> str:
     return _UNBOUNDED if bounds is None else f"{bounds[0]:g} to {bounds[1]:g}"
 
 
-def _bounded(review: Review, metric: str, text: str | None, guess: str) -> Review:
-    bounds = {key: own for key, own in review.settings.bounds.items() if key != metric}
+def _with_bounds(space: Workspace, metric: str, text: str | None, guess: str) -> Workspace:
+    bounds = {key: ends for key, ends in space.choices.settings.bounds.items() if key != metric}
     if text == _UNBOUNDED:
         bounds[metric] = None
     elif text and text != guess:
@@ -128,4 +130,4 @@ def _bounded(review: Review, metric: str, text: str | None, guess: str) -> Revie
                 f"“{text}” is not a range. Type two numbers, as in “1 to 7”."
             ) from error
         bounds[metric] = (low, high)
-    return review.with_settings(bounds=bounds)
+    return space.with_settings(bounds=bounds)

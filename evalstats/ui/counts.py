@@ -6,7 +6,7 @@ from evalstats.errors import InputError
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.readers.tables.totals import run_from_counts
 from evalstats.ui import state
-from evalstats.workspace.runs import loaded
+from evalstats.workspace.runs import load_runs
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Workspace
 
@@ -33,4 +33,4 @@ def _with_counts(space: Workspace, counts: list[tuple[int | None, int | None]]) 
                 f"The {side} lacks a count. Fill in how many passed, and out of how many."
             )
         runs.append(run_from_counts(side, {DEFAULT_TASK: (passed, total)}))
-    return loaded(space, 0, Upload(tuple(runs)))
+    return load_runs(space, 0, Upload(tuple(runs)))

@@ -1,25 +1,23 @@
 """The decision: the one on record, and the form that records one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from evalstats.report.text import marks
 from evalstats.report.text.words import VERDICTS
 from evalstats.review import Review
-from evalstats.review.sign_off import Resolution
+from evalstats.review.sign_off import Draft
 from evalstats.ui import show, state
 from evalstats.workspace import marking
 
-_COURSES: Mapping[Resolution, str] = {
-    "ship": "Ship",
-    "ship_accepting": "Ship, accepting named regressions",
-    "hold": "Hold",
-}
+_COURSES = {True: "Ship", False: "Hold"}
 
 
 def decision(review: Review) -> None:
+    """The recorded decision, if there is one, and the form that records or changes it."""
     made = review.sign_off
     with st.container(gap="xsmall"):
         if view := marks.decision_view(review):
@@ -27,48 +25,48 @@ def decision(review: Review) -> None:
         # The key follows the decision, so the form folds when one is made, and follows an undo.
         key = f"decision {hash(repr(made))}"
         label = "Change the decision" if made else "Record the decision"
-        with st.expander(label, key=key):
+        with st.expander(label, expanded=state.workspace().draft is not None, key=key):
             _form(review, key)
 
 
 def _form(review: Review, key: str) -> None:
-    made, losses = review.sign_off, _losses(review)
-    courses = [course for course in _COURSES if losses or course != "ship_accepting"]
+    """Each field goes into the workspace's draft as it is filled in, so that none is lost."""
+    draft, losses = marking.draft_of(state.workspace()), _losses(review)
+
+    def edit(name: str, value: Any) -> None:
+        # A field's last edit may arrive just after the click that recorded it.
+        if state.workspace().sign_off is review.sign_off:
+            value = tuple(value) if name == "accepted" else value
+            state.change(partial(marking.edit_draft, **{name: value}))
+
+    def field(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
+        options.setdefault("value", getattr(draft, name))
+        state.bound(widget, label, key=f"{key} {name}", apply=partial(edit, name), **options)
 
     def record() -> None:
-        given = {name: st.session_state[f"{key} {name}"] for name in ("note", "name")}
-        accepted = st.session_state.get(f"{key} accepted", ())
-        if (course := st.session_state[f"{key} course"]) is None:
-            st.session_state.problem = "Choose whether to ship or hold, and record it again."
-        else:
-            state.change(partial(marking.signed_off, course=course, accepted=accepted, **given))
+        typed = {name: st.session_state[f"{key} {name}"] for name in ("ships", "note", "name")}
+        accepted = tuple(st.session_state.get(f"{key} accepted", ()))
+        state.change(partial(marking.record_decision, draft=Draft(accepted=accepted, **typed)))
 
-    with st.form(f"{key} form", enter_to_submit=False, border=False):
-        st.radio(
-            "Decision",
-            courses,
-            courses.index(made.course) if made and made.course in courses else None,
-            format_func=_COURSES.__getitem__,
-            key=f"{key} course",
-            horizontal=True,
+    field(
+        st.radio, "Decision", "ships", options=_COURSES, format_func=_COURSES.get, horizontal=True
+    )
+    if losses and draft.ships is not False:
+        field(
+            st.multiselect,
+            "Regressions accepted",
+            "accepted",
+            options=losses,
+            value=[row for row in draft.accepted if row in losses],
+            format_func=losses.__getitem__,
+            placeholder="Only if you ship with them",
         )
-        if losses:
-            st.multiselect(
-                "Regressions accepted",
-                losses,
-                [own for own in made.accepted if own in losses] if made else [],
-                format_func=losses.__getitem__,
-                key=f"{key} accepted",
-                placeholder="Only if you ship with them",
-            )
-        st.text_area(
-            "Note", made.note if made else "", key=f"{key} note", max_chars=2_000, height=70
-        )
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.text_input("Your name", key=f"{key} name", max_chars=100, width=280)
-            st.form_submit_button("Record", type="primary", on_click=record)
-            if made:
-                st.form_submit_button("Withdraw", on_click=state.change, args=[marking.withdrawn])
+    field(st.text_area, "Note", "note", max_chars=2_000, height=70)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        field(st.text_input, "Your name", "name", max_chars=100, width=280)
+        st.button("Record", type="primary", on_click=record)
+        if review.sign_off:
+            st.button("Withdraw", on_click=state.change, args=[marking.withdraw_decision])
 
 
 def _losses(review: Review) -> dict[tuple[str, str], str]:

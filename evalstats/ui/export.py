@@ -7,7 +7,7 @@ import streamlit as st
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.text import narrative
 from evalstats.review import Review
-from evalstats.ui import show, state
+from evalstats.ui import names, show, state
 from evalstats.ui.picture_options import control, picture_options, segments
 from evalstats.workspace.saved import SUFFIX, save_review
 
@@ -65,10 +65,10 @@ def _chart_options(review: Review) -> None:
             placeholder="None",
         )
     with second:
-        _text("Baseline’s name", "baseline", review.baseline.shown_name)
-        _text("Candidate’s name", "candidate", review.candidate.shown_name)
+        names.run_name("Baseline’s name", review.baseline, key="display baseline")
+        names.run_name("Candidate’s name", review.candidate, key="display candidate")
         with st.container(horizontal=True):
-            _task_names(review)
+            names.task_names(review)
     with third:
         _rows(review)
     picture_options("display")
@@ -105,7 +105,7 @@ def _rows(review: Review) -> None:
         labels,
         key="hidden",
         value=[number for number, key in enumerate(keys) if key in display.hidden],
-        apply=lambda numbers: state.display(hidden=tuple(keys[number] for number in numbers)),
+        apply=lambda numbers: state.restyle(hidden=tuple(keys[number] for number in numbers)),
         format_func=labels.__getitem__,
         placeholder="None",
         help="The chart says how many rows are hidden, and how many of those are worse.",
@@ -118,28 +118,12 @@ def _rows(review: Review) -> None:
     with st.container(horizontal=True):
         st.button(
             "Only rows that moved",
-            on_click=partial(state.display, hidden=quiet),
+            on_click=partial(state.restyle, hidden=quiet),
             disabled=not quiet,
         )
         st.button(
-            "All rows", on_click=partial(state.display, hidden=()), disabled=not display.hidden
+            "All rows", on_click=partial(state.restyle, hidden=()), disabled=not display.hidden
         )
-
-
-def _task_names(review: Review) -> None:
-    names = review.display.tasks
-    task = st.selectbox("Rename a task", sorted({row.task for row in review.comparison.rows}))
-    state.bound(
-        st.text_input,
-        "Its name in charts",
-        key="task name",
-        value=names.get(task, ""),
-        apply=lambda new: state.display(
-            tasks={old: name for old, name in {**names, task: new.strip()}.items() if name}
-        ),
-        placeholder=task,
-        max_chars=300,
-    )
 
 
 def _text(label: str, name: str, placeholder: str) -> None:
@@ -149,7 +133,7 @@ def _text(label: str, name: str, placeholder: str) -> None:
         label,
         key=f"display {name}",
         value=value,
-        apply=lambda text: state.display(**{name: text.strip()}),
+        apply=lambda text: state.restyle(**{name: text.strip()}),
         placeholder=placeholder,
         max_chars=300,
     )

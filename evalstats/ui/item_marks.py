@@ -16,8 +16,15 @@ from evalstats.model.run import LARGEST_SCORE, Run
 from evalstats.report.exhibits.details import regrading_exhibit
 from evalstats.report.text.words import item_score
 from evalstats.review import Review
-from evalstats.review.annotations import Annotation, Grade, ItemKey, ItemMarks, key_of
-from evalstats.review.regrading import Gradable, gradable
+from evalstats.review.annotations import (
+    Annotation,
+    Gradable,
+    Grade,
+    ItemKey,
+    ItemMarks,
+    gradable,
+    key_of,
+)
 from evalstats.ui import show, state
 from evalstats.workspace import marking
 from evalstats.workspace.workspace import Workspace
@@ -33,7 +40,7 @@ class _RunItem:
     marks: Annotation
 
     def changed(self, space: Workspace, **changes: Any) -> Workspace:
-        return marking.annotated(space, self.run, self.key, partial(replace, **changes))
+        return marking.annotate(space, self.run, self.key, partial(replace, **changes))
 
 
 def controls(review: Review, line: pd.Series) -> None:
@@ -62,8 +69,8 @@ def regraded(review: Review) -> None:
             st.toggle,
             "Decide on the corrected grades",
             key="use corrected",
-            value=review.use_corrected,
-            apply=lambda new: state.revise(lambda own: own.updated(use_corrected=new)),
+            value=review.choices.use_corrected,
+            apply=lambda new: state.choose(use_corrected=new),
         )
 
 
@@ -157,7 +164,7 @@ def _grade(item: _RunItem, row: Row, score: Gradable) -> None:
         edit = partial(
             Annotation.with_grade, metric=score.metric, attempt=score.attempt, grade=grade
         )
-        state.change(partial(marking.annotated, run=item.run, key=item.key, edit=edit))
+        state.change(partial(marking.annotate, run=item.run, key=item.key, edit=edit))
 
     known = {(own.metric, own.attempt): own.right for own in item.marks.grades}
     shared: dict[str, Any] = {

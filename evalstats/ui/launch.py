@@ -102,12 +102,13 @@ def _roll_up(run: Run) -> None:
 
 def _title(launch: Launch) -> None:
     usual = launch.usual_title
+    others = {finding: title for finding, title in _display().titles.items() if finding != usual}
     _control(
         st.text_input,
         "Title of these pictures",
         name="titles",
         value=_display().titles.get(usual, ""),
-        convert=lambda text: {usual: text.strip()} if text.strip() else {},
+        convert=lambda text: others | ({usual: text.strip()} if text.strip() else {}),
         placeholder=usual,
         max_chars=300,
     )

@@ -17,8 +17,8 @@ from evalstats.readers.unclear import UnclearTableError
 from evalstats.ui import show, state, uploads
 from evalstats.ui.reading_form import reading_form
 from evalstats.workspace import reading
-from evalstats.workspace.reading_rules import OnProgress
 from evalstats.workspace.saved import is_saved_review
+from evalstats.workspace.upload import OnProgress
 from evalstats.workspace.workspace import Workspace
 
 ReadingStep = Callable[[Workspace, ReadOptions | None, OnProgress], Workspace]
@@ -47,7 +47,7 @@ def receive(side: int | None, files: uploads.Files) -> None:
     """Load dropped files in a role; or, without a side, beside the other runs."""
     sources = [Source.from_bytes(*file) for file in files]
     if len(sources) == 1 and is_saved_review(sources[0]):
-        state.change(lambda space: reading.opened(space, sources[0]))
+        state.change(lambda space: reading.open_saved(space, sources[0]))
     else:
         text = PlainText(side, sources) if all(map(is_plain_text, sources)) else None
         _attempt(lambda space, *how: reading.with_files(space, side, sources, *how), None, text)
@@ -65,7 +65,7 @@ def correct(position: int, options: ReadOptions) -> None:
     """Read loaded files in another way, and any others that are laid out alike."""
 
     def step(space: Workspace, own: ReadOptions | None, progress: OnProgress) -> Workspace:
-        return reading.corrected(space, position, own or options, progress)
+        return reading.correct_reading(space, position, own or options, progress)
 
     _attempt(step, options)
 
@@ -73,7 +73,7 @@ def correct(position: int, options: ReadOptions) -> None:
 def answer(answer: Answer) -> None:
     """Settle an assumption, as one step that can be undone."""
     with uploads.progress_bar() as report:
-        state.change(lambda space: reading.answered(space, answer, report))
+        state.change(lambda space: reading.apply_answer(space, answer, report))
 
 
 def use_as_task(column: str) -> None:
@@ -87,7 +87,7 @@ def _attempt(
 ) -> None:
     try:
         with uploads.progress_bar() as report:
-            state.take(step(state.workspace(), options, report))
+            state.take(lambda space: step(space, options, report))
     except InputError as error:
         st.session_state.attempt = FailedUpload(step, options or ReadOptions(), error, as_text)
 

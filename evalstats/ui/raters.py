@@ -224,9 +224,7 @@ def labelling() -> None:
                 metrics,
                 key="judged_metric",
                 value=review.metric_to_check,
-                apply=lambda metric: state.revise(
-                    lambda review: review.updated(judged_metric=metric)
-                ),
+                apply=lambda metric: state.choose(judged_metric=metric),
             )
         own = [row for row in rows if row.metric == review.metric_to_check]
         mixable = len(own) > 1 and len({row.scale for row in own}) == 1
@@ -297,9 +295,7 @@ def _use(label: str, make: Callable[[], Ratings]) -> None:
 
 
 def _choose(**changes: Any) -> None:
-    state.change(
-        lambda space: space.with_rater_choices(replace(space.choices.rater_choices, **changes))
-    )
+    state.choose(rater_choices=replace(state.workspace().choices.rater_choices, **changes))
 
 
 def _choice(

@@ -38,7 +38,7 @@ def _offer() -> None:
         with uploads.progress_bar() as report:
             report(0, "Fetching the model")
             state.change(
-                lambda space: checks.with_rewordings_found(
+                lambda space: checks.find_rewordings(
                     space, lambda now: report(*words.scan_progress(now))
                 )
             )
@@ -80,4 +80,4 @@ def _matches(items: list[ScannedItem]) -> None:
 
 
 def _answer(items: list[ScannedItem], confirmed: bool | None) -> None:
-    state.change(lambda space: checks.with_word_on(space, items, confirmed))
+    state.change(lambda space: checks.confirm_rewordings(space, items, confirmed))

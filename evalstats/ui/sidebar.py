@@ -7,7 +7,7 @@ import streamlit as st
 from evalstats.model.notes import counted
 from evalstats.model.run import Run
 from evalstats.report.text import words
-from evalstats.ui import counts, loading, settings, show, state, uploads
+from evalstats.ui import counts, loading, names, settings, show, state, uploads
 from evalstats.workspace import runs
 from evalstats.workspace.workspace import SIDES, Workspace
 
@@ -48,7 +48,7 @@ def sidebar() -> None:
     st.button(
         "Swap baseline and candidate",
         on_click=state.change,
-        args=[runs.swapped],
+        args=[runs.swap_runs],
         disabled=not any(space.chosen),
         width="stretch",
     )
@@ -104,7 +104,7 @@ def _chosen_run(space: Workspace, side: int) -> None:
 
 
 def _choose(side: int, run: Run) -> None:
-    state.change(lambda space: runs.choosing(space, side, run))
+    state.change(lambda space: runs.choose_run(space, side, run))
     st.session_state.chose_candidate = side == 1
 
 
@@ -115,15 +115,7 @@ def _edit_run(space: Workspace) -> None:
         st.selectbox, "Run", labels, key="edited run", usual=spare, format_func=labels.__getitem__
     )
     run = space.runs[number]
-    state.bound(
-        st.text_input,
-        "Your name for it",
-        key="run name",
-        value=space.names.get(run, ""),
-        apply=lambda name: state.change(lambda space: runs.renamed(space, run, name)),
-        placeholder=run.shown_name,
-        max_chars=300,
-    )
+    names.run_name("Your name for it", run, key="run name")
     _removal("Remove it", run)
     if len(together := space.uploads[space.upload_of(run)].runs) > 1:
         _removal(f"Remove all {len(together):,} loaded with it", *together)
@@ -133,6 +125,6 @@ def _removal(label: str, *some: Run) -> None:
     st.button(
         label,
         on_click=state.change,
-        args=[lambda space: runs.removed(space, *some)],
+        args=[lambda space: runs.remove_runs(space, *some)],
         width="stretch",
     )

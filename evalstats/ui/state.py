@@ -5,7 +5,6 @@ survives a change of page, follows a reopened review, and springs back from a re
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,39 +13,40 @@ import streamlit as st
 from evalstats.errors import InputError
 from evalstats.review import Review
 from evalstats.ui import opening
-from evalstats.workspace.history import Past, recorded
-from evalstats.workspace.store.keeper import Keeper
+from evalstats.workspace.session import StoreSession, UndoStack, push_step
 from evalstats.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
+Step = Callable[[Workspace], Workspace]
 
 
 def workspace() -> Workspace:
+    """This visitor's workspace, at first the one that the app opens on."""
     if "workspace" not in st.session_state:
         st.session_state.workspace = opening.first_workspace()
     return st.session_state.workspace
 
 
 def review() -> Review:
-    """For the controls that are only drawn once two runs are chosen."""
-    found = workspace().review
-    assert found is not None
-    return found
+    """The workspace's review, for the controls that are only drawn once two runs are chosen."""
+    current = workspace().review
+    assert current is not None
+    return current
 
 
-def keeper() -> Keeper | None:
+def store_session() -> StoreSession | None:
     """What keeps this visitor's work on disk, if anything does."""
-    return st.session_state.get("keeper")
+    return st.session_state.get("store session")
 
 
 def keep(space: Workspace, *, by_user: bool = False) -> None:
     """Hold a workspace with no way back, such as the result of work that was not asked for."""
-    own = keeper()
+    session = store_session()
     st.session_state.workspace = space
-    if own and by_user:
-        own.notice = ""
-    if own and (by_user or own.address):
-        own.save(space, by_user=by_user)
+    if session and by_user:
+        session.notice = ""
+    if session and (by_user or session.address):
+        session.save(space, by_user=by_user)
 
 
 def begin(space: Workspace) -> None:
@@ -55,31 +55,35 @@ def begin(space: Workspace) -> None:
     _forget_failures()
 
 
-def take(space: Workspace) -> None:
-    """Move to the workspace that a step gave, and keep the way back."""
-    st.session_state.history = recorded(history(), workspace(), space)
+def take(step: Step) -> None:
+    """Take a step, and keep the way back if it changed anything. Bad input raises."""
+    before = workspace()
+    after = step(before.without_notices())
+    st.session_state.history = push_step(history(), before, after)
     _forget_failures()
-    keep(space, by_user=True)
+    keep(after, by_user=after.differs_from(before))
 
 
-def change(step: Callable[[Workspace], Workspace]) -> None:
+def change(step: Step) -> None:
     """Take a step. If its input is bad, keep the workspace and say why."""
     try:
-        take(step(workspace()))
+        take(step)
     except InputError as error:
         st.session_state.problem = str(error)
 
 
-def history() -> Past:
+def history() -> UndoStack:
+    """The workspaces that Undo leads back to."""
     return st.session_state.get("history", ())
 
 
 def undo() -> None:
+    """Go back to the workspace before the last step."""
     if history():  # A double click may arrive before the button is disabled.
         *earlier, last = history()
         st.session_state.history = tuple(earlier)
         _forget_failures()
-        keep(replace(last, notices=("The last step was undone.",), dropped=()), by_user=True)
+        keep(last.without_notices().with_notice("The last step was undone."), by_user=True)
 
 
 def _forget_failures() -> None:
@@ -88,22 +92,19 @@ def _forget_failures() -> None:
         st.session_state.pop(name, None)
 
 
-def revise(edit: Callable[[Review], Review]) -> None:
-    change(lambda space: space.reviewing(edit(review())))
+def choose(**changes: Any) -> None:
+    """Change fields of `Choices`, as one step."""
+    change(lambda space: space.with_choices(**changes))
 
 
-def decide(**settings: Any) -> None:
-    change(lambda space: space.deciding(**settings))
+def decide(**changes: Any) -> None:
+    """Change fields of `Settings`, as one step."""
+    change(lambda space: space.with_settings(**changes))
 
 
-def display(**choices: Any) -> None:
-    revise(lambda review: review.with_display(**choices))
-
-
-def restyle(**choices: Any) -> None:
-    """Change how pictures look, which needs no pair of runs."""
-    old = workspace().choices
-    take(workspace().with_choices(replace(old, display=replace(old.display, **choices))))
+def restyle(**changes: Any) -> None:
+    """Change fields of `Display`, as one step."""
+    change(lambda space: space.with_display(**changes))
 
 
 def bound(
@@ -116,7 +117,9 @@ def bound(
     **options: Any,
 ) -> None:
     """Show a value in a widget, and pass the user's change of it to `apply`."""
-    st.session_state[key] = value
+    # A multiselect answers with a list, which Streamlit would take for a change of a tuple.
+    is_several = widget == st.multiselect
+    st.session_state[key] = [*value] if is_several else value
     widget(label, *arguments, key=key, on_change=lambda: apply(st.session_state[key]), **options)
 
 
@@ -144,6 +147,7 @@ def fresh_key(key: str) -> str:
 
 
 def renew(key: str) -> None:
+    """Empty the widget whose key comes from `fresh_key`."""
     st.session_state[f"renewals of {key}"] = st.session_state.get(f"renewals of {key}", 0) + 1
 
 

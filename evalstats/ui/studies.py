@@ -1,9 +1,8 @@
 """What the Ranking and History pages share: their runs, questions, exports and ways to a review."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
@@ -71,13 +70,9 @@ def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
 
 def _settle(answer: Answer) -> None:
     if "order" in answer.choices:
-        choose(**answer.choices)
+        state.choose(**answer.choices)
     else:
         loading.answer(answer)
-
-
-def choose(**choices: Any) -> None:
-    state.change(lambda space: space.with_choices(replace(space.choices, **choices)))
 
 
 def _metric_choice() -> None:

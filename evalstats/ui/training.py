@@ -1,7 +1,6 @@
 """The controls for a contamination scan."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -66,8 +65,8 @@ def controls() -> None:
         return
     ours, theirs = state.remembered(
         "fields",
-        (screening, space.chosen),
-        partial(screening.field_choices, [*filter(None, space.chosen)]),
+        (screening, space.screened_runs),
+        partial(screening.field_choices, space.screened_runs or space.runs),
     )
     cells = st.columns(3)
     with cells[0]:
@@ -87,12 +86,12 @@ def controls() -> None:
 
 
 def rescreen(**changes: Any) -> None:
-    _rescan(lambda space: replace(space, notices=()).screened_by(**changes))
+    _rescan(lambda space: space.with_screening(**changes))
 
 
 def _rescan(step: Callable[[Workspace], Workspace]) -> None:
     """Change what is screened. A change that spoils a good scan is refused."""
-    state.change(lambda space: _scanned(step(space)) if space.scan else step(space))
+    state.change(lambda space: _run_scan(step(space)) if space.scan else step(space))
 
 
 def catch_up() -> str:
@@ -100,18 +99,18 @@ def catch_up() -> str:
     space = state.workspace()
     if not space.needs_scan:
         return ""
-    failure = state.remembered("scan failure", (space.screening, space.chosen), list[str])
+    failure = state.remembered("scan failure", (space.screening, space.screened_runs), list[str])
     if not failure:
         try:
-            state.keep(_scanned(space))
+            state.keep(_run_scan(space))
         except InputError as error:
             failure.append(f"The contamination scan failed. {error}")
     return "".join(failure)
 
 
-def _scanned(space: Workspace) -> Workspace:
+def _run_scan(space: Workspace) -> Workspace:
     with uploads.progress_bar() as report:
-        return space.scanned(lambda now: report(*words.scan_progress(now)))
+        return space.run_scan(lambda now: report(*words.scan_progress(now)))
 
 
 def exclusion_choice() -> None:
@@ -121,8 +120,8 @@ def exclusion_choice() -> None:
             st.toggle,
             f"Decide without the {int(review.leaks.removed.sum()):,} flagged items",
             key="exclude_flagged",
-            value=review.exclude_flagged,
-            apply=lambda on: state.revise(lambda review: review.updated(exclude_flagged=on)),
+            value=review.choices.exclude_flagged,
+            apply=lambda on: state.choose(exclude_flagged=on),
             help=(
                 "The verdict, the charts and the reports then rest on the other items, and say so."
             ),

@@ -1,18 +1,118 @@
-"""Which of the user's choices still hold when the runs change."""
+"""What still holds when the runs change: choices, names, marks, the decision, ratings and the scan.
 
-from collections.abc import Iterator, Sequence
+`with_runs` is the one way in which a step changes the runs. Whatever it drops, it names.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
+from evalstats.agreement.choices import Choices as RaterChoices
+from evalstats.model.notes import counted, listed
+from evalstats.model.options import reset_after
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import DEFAULT_TASK, Run
-from evalstats.model.settings import Settings
-from evalstats.workspace.choices import ReviewChoices
+from evalstats.review.annotations import (
+    Annotation,
+    Annotations,
+    grades_in,
+    key_of,
+    locate_grades,
+    records_of,
+)
+from evalstats.review.choices import Choices
+from evalstats.workspace.screening import Screening
+from evalstats.workspace.upload import Upload, learn_rules
+from evalstats.workspace.workspace import Chosen, Workspace
 
-Chosen = tuple[Run | None, Run | None]
-"""The baseline and the candidate, as far as they are chosen."""
+Successors = Mapping[Run | None, Run | None]
+"""Each run that was read again, as it now is."""
 
-_GENERAL = ("confidence", "correction", "bootstrap", "resamples", "seed")
-_ABOUT_TASKS = ("weights", "must_pass", "by", "task_names")
+_RATINGS_REMOVED = "The ratings were of other runs, and have been removed."
+
+
+def with_runs(
+    before: Workspace,
+    uploads: Sequence[Upload],
+    chosen: Chosen,
+    successors: Successors | None = None,
+) -> Workspace:
+    """The workspace with these uploads and this pair, and all that still holds for them."""
+    successors = successors or {}
+    runs = [run for upload in uploads for run in upload.runs]
+    new_uploads = [upload for upload in uploads if upload not in before.uploads]
+    names = ((successors.get(run, run), name) for run, name in before.names.items())
+    space = replace(
+        before,
+        uploads=tuple(uploads),
+        chosen=chosen,
+        names={run: name for run, name in names if run and run in runs},
+        reading_rules=learn_rules(before.reading_rules, *new_uploads),
+    )
+    if not all(map(same_files, before.chosen, chosen)):
+        space = space.retain_choices(before.choices.reset_after("pair"))
+        space = _without_foreign_decision(space, before)
+    space = follow_names(_follow_marks(space, before, successors), before, successors)
+    if space.ratings and _are_stale(space.ratings, before.runs, runs):
+        space = replace(space, ratings=None, rating_inputs=()).with_notice(_RATINGS_REMOVED)
+        space = space.retain_choices(replace(space.choices, rater_choices=RaterChoices()))
+    if space.ready and chosen != before.chosen:
+        space = _fit_choices(replace(space, scan_applies=False), space.screened_runs)
+        return _with_scan_due(space)
+    if not space.ready and runs:
+        space = _without_foreign_choices(space, runs)
+        if space.screened_runs and space.screened_runs != before.screened_runs:
+            return _with_scan_due(space)
+    return space
+
+
+def without_sample(space: Workspace) -> Workspace:
+    """Make way for the user's runs. The sample goes altogether, and what they added to it stays."""
+    if not space.synthetic:
+        return space
+    screening = space.screening
+    training = space.not_from_sample(screening.training)
+    screens = bool(training or screening.own_eval)
+    has_own_scan = bool(screening.own_eval) or not screening.training
+    has_own_ratings = bool(space.not_from_sample(space.rating_inputs))
+    rates = has_own_ratings and not (space.ratings and space.ratings.runs)
+    rest = Workspace(
+        choices=space.choices,
+        screening=replace(screening, training=training) if screens else Screening(),
+        scan=space.scan if has_own_scan else None,
+        rating_inputs=space.rating_inputs if rates else (),
+        ratings=space.ratings if rates else None,
+    )
+    choices = replace(
+        space.choices.reset_after("fit"),
+        rater_choices=space.choices.rater_choices if rates else RaterChoices(),
+    )
+    return rest.retain_choices(choices).with_notice(
+        _RATINGS_REMOVED if has_own_ratings and not rates else "",
+        "Your marks on the sample went with it." if space.annotations else "",
+        "Your decision on the sample went with it." if space.sign_off or space.draft else "",
+    )
+
+
+def follow_names(
+    space: Workspace, before: Workspace, successors: Successors | None = None
+) -> Workspace:
+    """Move the launch pictures' colours and order, which go by runs' names, to their new names."""
+    display = space.choices.display
+    if not (display.colours or display.runs):
+        return space
+    pairs = ((run, (successors or {}).get(run, run)) for run in before.runs)
+    new_names = {
+        before.name_of(old): space.name_of(new) for old, new in pairs if new and new in space.runs
+    }
+    if before.review and space.review and all(map(same_files, before.chosen, space.chosen)):
+        new_names |= zip(before.review.run_names, space.review.run_names, strict=True)
+    # A run that is still here comes last, so that it keeps its colour over a namesake that left.
+    colours = sorted(display.colours.items(), key=lambda pair: pair[0] in new_names)
+    return space.with_display(
+        colours={new_names.get(name, name): colour for name, colour in colours},
+        runs=tuple(new_names.get(name, name) for name in display.runs),
+    )
 
 
 def same_files(first: Run | None, second: Run | None) -> bool:
@@ -45,49 +145,109 @@ def same_eval(first: Run, second: Run) -> bool:
     return not only_count and set(ids) == set(other_ids)
 
 
-def without_remarks(choices: ReviewChoices, before: Chosen, after: Chosen) -> ReviewChoices:
-    """Without what was said of the results of a run that has gone."""
-    if all(map(same_files, before, after)):
-        return choices
-    settings = replace(choices.settings, unscored=None, design_fixed=None)
-    return replace(choices.untitled(), settings=settings, use_corrected=False)
+def _without_foreign_decision(space: Workspace, before: Workspace) -> Workspace:
+    """A decision, recorded or drafted, stays while every chosen run is of its eval."""
+    if not (space.sign_off or space.draft):
+        return space
+    decided, chosen = ([run for run in state.chosen if run] for state in (before, space))
+    if chosen and all(any(same_eval(old, run) for old in decided) for run in chosen):
+        return space
+    return replace(space, sign_off=None, draft=None).with_notice(
+        "Your decision was about other runs, and is no part of this review. Undo returns to it."
+    )
 
 
-def are_stale(ratings: Ratings, before: Sequence[Run], after: Sequence[Run]) -> bool:
+def _follow_marks(space: Workspace, before: Workspace, successors: Successors) -> Workspace:
+    """With the marks that its runs had before, under whatever reading; a notice counts the rest."""
+    kept, notices = {}, []
+    for old, marks in before.annotations.items():
+        namesakes = (run for run in space.runs if same_files(old, run))
+        new = old if old in space.runs else successors.get(old) or next(namesakes, None)
+        moved = marks if new is old else _move_marks(marks, old, new) if new else {}
+        if new and moved:
+            kept[new] = moved
+        if lost := len(marks) - len(moved):
+            what = f"marks on {counted(lost, 'item')}"
+        elif lost := len(grades_in(marks)) - len(grades_in(moved)):
+            what = counted(lost, "re-read grade")
+        if lost:
+            notices.append(
+                f"That removed your {what} of {before.name_of(old)}. Undo takes it back."
+            )
+    return replace(space, annotations=kept).with_notice(*notices)
+
+
+def _move_marks(marks: Annotations, old: Run, new: Run) -> Annotations:
+    """Marks follow their records, whose task or id may now be read from another column."""
+    texts = old.records.columns.intersection(new.records.columns).intersection(["input", "output"])
+    same_lines = len(old.records) == len(new.records) and old.records[texts].equals(
+        new.records[texts]
+    )
+    before = records_of(old, marks)
+    keys = {key: key_of(new, lines[0]) if same_lines else key for key, lines in before.items()}
+    after = records_of(new, keys.values())
+    moved = {
+        # Where an item now has other attempts, a position among them names none for certain.
+        to: marks[key] if len(after[to]) == len(before[key]) else replace(marks[key], grades=())
+        for key, to in keys.items()
+        if to in after
+    }
+    valid = set(locate_grades(new, grades_in(moved)).values())
+    checked = {
+        key: replace(mark, grades=tuple(grade for grade in mark.grades if (key, grade) in valid))
+        for key, mark in moved.items()
+    }
+    return {key: mark for key, mark in checked.items() if mark != Annotation()}
+
+
+def _are_stale(ratings: Ratings, before: Sequence[Run], after: Sequence[Run]) -> bool:
     """Whether a run whose outputs were rated has gone, or a namesake of it has come."""
     # Ratings know a run that has a namesake as "name (file)".
     names = {*ratings.runs, *(name.rpartition(" (")[0] for name in ratings.runs)}
     rated = [run for run in before if run.name in names]
-    namesakes = [run for run in after if run.name in (own.name for own in rated)]
+    namesakes = [run for run in after if run.name in (old.name for old in rated)]
     return len(namesakes) > len(rated) or not all(
         any(same_files(old, new) for new in namesakes) for old in rated
     )
 
 
-def general(settings: Settings) -> Settings:
-    """The settings that name no task or metric."""
-    return _only(settings, _GENERAL)
-
-
-def for_another_eval(choices: ReviewChoices) -> ReviewChoices:
-    """Without any choice about a metric."""
-    return replace(
-        choices,
-        settings=_only(choices.settings, (*_GENERAL, *_ABOUT_TASKS)),
-        display=replace(choices.display, hidden=()),
-        judged_metric=None,
-        spare_edits={
-            column: replace(own, hidden=()) for column, own in choices.spare_edits.items()
-        },
+def _with_scan_due(space: Workspace) -> Workspace:
+    """After a change of the screened runs, a scan of them is due; one made elsewhere may apply."""
+    if space.screening.own_eval or not space.screening.training:
+        return space.with_scan(space.scan)
+    fields, runs = space.screening.eval_fields, space.screened_runs
+    shared = tuple(name for name in fields if any(name in run.records for run in runs))
+    lacking = [name for name in fields if name not in shared]
+    return space.with_screening(eval_fields=shared).with_notice(
+        f"These runs lack {listed(lacking)}, which can no longer be screened." if lacking else ""
     )
 
 
-def looser(choices: ReviewChoices, runs: Sequence[Run]) -> Iterator[ReviewChoices]:
-    """The choices without those that name what is gone, and then with only the directions."""
+def _fit_choices(space: Workspace, pair: list[Run]) -> Workspace:
+    """Without the choices that are about another eval, or that these runs would fail under."""
+    space = _without_foreign_choices(space, pair)
+    if space.compared:
+        return space
+    attempts = map(space.retain_choices, _looser_choices(space.choices, pair))
+    return next((attempt for attempt in attempts if attempt.compared), space)
+
+
+def _without_foreign_choices(space: Workspace, runs: Sequence[Run]) -> Workspace:
+    """The choices about metrics stay while one of these runs is of the eval they were made for."""
+    others = space.choices.reset_after("eval")
+    alike = (run for run in runs if any(same_eval(old, run) for old in space.choices_about))
+    # Two runs stand for their eval, so that hundreds are never set against hundreds.
+    if others != space.choices and (still := tuple(islice(alike, 2))):
+        return replace(space, choices_about=still)
+    return replace(space.retain_choices(others), choices_about=tuple(runs[:2]))
+
+
+def _looser_choices(choices: Choices, runs: Sequence[Run]) -> Iterator[Choices]:
+    """The choices without the settings that name what is gone, and then with only directions."""
     settings = choices.settings
     tasks = {task for run in runs for task in run.tasks}
     metrics = {metric for run in runs for metric in run.metrics}
-    named = replace(
+    fitting = replace(
         settings.fitted_to(*runs),
         task_names={new: old for new, old in settings.task_names.items() if {new, old} <= tasks},
         metric_names={
@@ -95,9 +255,10 @@ def looser(choices: ReviewChoices, runs: Sequence[Run]) -> Iterator[ReviewChoice
         },
         by=settings.by if any(settings.by in run.records for run in runs) else None,
     )
-    for fitted in (named, _only(named, (*_GENERAL, "lower_is_better", "higher_is_better"))):
-        yield replace(choices.grouped_by(fitted.by), settings=fitted)
-
-
-def _only(settings: Settings, names: Sequence[str]) -> Settings:
-    return Settings(**{name: getattr(settings, name) for name in names})
+    directions = replace(
+        reset_after("fit", fitting),
+        lower_is_better=fitting.lower_is_better,
+        higher_is_better=fitting.higher_is_better,
+    )
+    for looser in (fitting, directions):
+        yield replace(choices.with_grouping(looser.by), settings=looser)

@@ -7,7 +7,6 @@ from functools import reduce
 
 import pandas as pd
 
-from evalstats.agreement.choices import Choices
 from evalstats.agreement.from_runs import attempts, with_runs
 from evalstats.agreement.labelling_form import JUDGE, is_form, read_forms
 from evalstats.errors import InputError
@@ -33,15 +32,10 @@ RatingInput = RatingFile | Ratings
 
 
 def name_of(part: RatingInput) -> str:
+    """What a list of the loaded ratings calls these."""
     if isinstance(part, RatingFile):
         return part.source.name
     return listed([file.name for file in part.files]) or "The runs’ own scores"
-
-
-def with_ratings(review: Review, sources: Sequence[Source]) -> Review:
-    """A review with these files' ratings, and no choices about the last ones."""
-    ratings = read_together([*map(RatingFile, sources)], review)
-    return review.updated(ratings=ratings, rater_choices=Choices())
 
 
 def read_together(inputs: Sequence[RatingInput], review: Review | None) -> Ratings | None:
@@ -67,28 +61,28 @@ def read_together(inputs: Sequence[RatingInput], review: Review | None) -> Ratin
         parts.append(ratings)
     if not parts:
         return None
-    ratings = reduce(_joined, parts)
+    ratings = reduce(_join, parts)
     if review and _are_of(ratings, review) and set(ratings.raters) <= set(ratings.people):
         return _with_judge(ratings, review)
     return ratings
 
 
 def _are_of(ratings: Ratings, review: Review) -> bool:
-    """Item ids alone prove nothing: any two evals may both have an item 7."""
+    """Whether ratings name one of the review's runs. Any two evals may both have an item 7."""
     return not set(ratings.runs).isdisjoint(run.name for run in rated_runs(review.decision))
 
 
-def _joined(first: Ratings, second: Ratings) -> Ratings:
+def _join(first: Ratings, second: Ratings) -> Ratings:
     """Both on common lines. A column that they fill in differently is kept under two names."""
     if set(first.keys).isdisjoint(second.keys):
         raise InputError(
             f"{name_of(second)} rates none of the items in {name_of(first)}. Give both the same"
             " item, task and run columns, or remove the ratings that are loaded."
         )
-    columns = {name: _filled(first, name) for name in first.cells}
+    columns = {name: _filled_cells(first, name) for name in first.cells}
     names = {}
     for name in second.cells:
-        old, new = columns.get(name, {}), _filled(second, name)
+        old, new = columns.get(name, {}), _filled_cells(second, name)
         same_rater = name == JUDGE or name not in second.raters or old.keys().isdisjoint(new)
         agree = all(old.get(key, cell) == cell for key, cell in new.items())
         names[name] = name if same_rater and agree else f"{name_of(second)}: {name}"
@@ -112,7 +106,8 @@ def _joined(first: Ratings, second: Ratings) -> Ratings:
     )
 
 
-def _filled(ratings: Ratings, name: str) -> dict[Key, str]:
+def _filled_cells(ratings: Ratings, name: str) -> dict[Key, str]:
+    """A column's cells that are not blank, by their line's key."""
     return {key: cell for key, cell in zip(ratings.keys, ratings.cells[name], strict=True) if cell}
 
 

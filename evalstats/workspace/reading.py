@@ -11,12 +11,11 @@ from evalstats.model.notes import listed
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.texts import references_among
-from evalstats.workspace.choices import ReviewChoices
+from evalstats.review import Choices
 from evalstats.workspace.ratings import name_of
-from evalstats.workspace.reading_rules import OnProgress, ReadingRule
-from evalstats.workspace.runs import in_place_of, loaded, reread
+from evalstats.workspace.runs import in_place_of, load_runs, replace_uploads
 from evalstats.workspace.saved import open_review
-from evalstats.workspace.upload import Upload
+from evalstats.workspace.upload import OnProgress, ReadingRule, Upload
 from evalstats.workspace.workspace import Workspace
 
 
@@ -31,30 +30,32 @@ def with_files(
     if options is not None:
         upload = Upload.read(sources, options, progress)
         alike = _read_alike(space, upload, ReadOptions(), progress) if not space.synthetic else {}
-        return _both_read(loaded(reread(space, alike) if alike else space, side, upload), alike)
+        return _note_alike(
+            load_runs(replace_uploads(space, alike) if alike else space, side, upload), alike
+        )
     for rule in space.reading_rules:
-        if (found := rule.read(sources, progress)) is not None:
-            return loaded(space, side, found).noting(
-                f"{_name(found)} was read with your corrections to a file like it."
-                if found.options != ReadOptions()
+        if (by_rule := rule.read(sources, progress)) is not None:
+            return load_runs(space, side, by_rule).with_notice(
+                f"{_name(by_rule)} was read with your corrections to a file like it."
+                if by_rule.options != ReadOptions()
                 else ""
             )
     if (texts := _read_beside_references(space, sources)) is not None:
         names = listed([*texts.options.references])
-        return loaded(space, side, texts).noting(
+        return load_runs(space, side, texts).with_notice(
             f"{sources[0].name} is scored against {names} too."
         )
-    return loaded(space, side, Upload.read(sources, progress=progress))
+    return load_runs(space, side, Upload.read(sources, progress=progress))
 
 
 def with_references(
     space: Workspace, side: int | None, sources: Sequence[Source], references: Sequence[Source]
 ) -> Workspace:
     """With plain text in a role, and the files that hold the right text for each of its lines."""
-    return loaded(space, side, _referring(sources, references))
+    return load_runs(space, side, _read_with_references(sources, references))
 
 
-def _referring(sources: Sequence[Source], references: Sequence[Source]) -> Upload:
+def _read_with_references(sources: Sequence[Source], references: Sequence[Source]) -> Upload:
     options = ReadOptions(references=[source.name for source in references])
     return Upload.read([*sources, *references], options)
 
@@ -65,58 +66,57 @@ def _read_beside_references(space: Workspace, sources: Sequence[Source]) -> Uplo
         for old in reversed(space.uploads):
             if old.runs[0].format == "text" and old.sources:
                 with suppress(InputError):
-                    return _referring(sources, references_among(old.sources, old.options))
+                    return _read_with_references(
+                        sources, references_among(old.sources, old.options)
+                    )
     return None
 
 
-def opened(space: Workspace, source: Source) -> Workspace:
-    """A saved review, which takes the place of everything."""
+def open_saved(space: Workspace, source: Source) -> Workspace:
+    """Open a saved review in place of everything, and say what that was."""
     saved = open_review(source)
     replaced = [
         *(() if space.synthetic else map(space.name_of, space.runs)),
-        *(file.name for file in space.own(space.screening.training)),
+        *(file.name for file in space.not_from_sample(space.screening.training)),
         *(file.name for file in space.screening.own_eval),
-        *map(name_of, space.own(space.rating_inputs)),
+        *map(name_of, space.not_from_sample(space.rating_inputs)),
     ]
     if space.scan and not space.screening.training:
         replaced.append("the saved scan")
     if space.annotations:
         replaced.append("your marks")
-    if space.sign_off:
+    if space.sign_off or space.draft:
         replaced.append("your decision")
-    if space.choices != ReviewChoices():
+    if space.choices != Choices():
         replaced.append("your choices")
-    return saved.noting(in_place_of([source.name], replaced))
+    return saved.with_notice(in_place_of([source.name], replaced))
 
 
-def corrected(
+def correct_reading(
     space: Workspace, position: int, options: ReadOptions, progress: OnProgress = None
 ) -> Workspace:
-    """With an upload read in another way, and so too those that are laid out alike."""
+    """Read the upload at a position in another way, and so too those that are laid out alike."""
     old = space.uploads[position]
     upload = _read_again(old, options, progress)
     alike = _read_alike(space, upload, old.options, progress)
-    return _both_read(reread(space, {position: upload, **alike}), alike)
+    return _note_alike(replace_uploads(space, {position: upload, **alike}), alike)
 
 
-def answered(space: Workspace, answer: Answer, progress: OnProgress = None) -> Workspace:
-    """With the choices that settle an assumption, about reading or deciding or both."""
-    names = {own.name for own in fields(ReadOptions)}
+def apply_answer(space: Workspace, answer: Answer, progress: OnProgress = None) -> Workspace:
+    """Make the choices that settle an assumption, about reading or deciding or both."""
+    names = {column.name for column in fields(ReadOptions)}
     reading = {name: value for name, value in answer.choices.items() if name in names}
-    deciding = {name: value for name, value in answer.choices.items() if name not in names}
+    settings = {name: value for name, value in answer.choices.items() if name not in names}
     read = _read_with(space, reading, progress) if reading else space
-    if not deciding:
-        return read
-    decided = read.deciding(**vars(read.choices.settings.with_choices(deciding)))
-    return replace(decided, dropped=read.dropped).noting(*read.notices) if reading else decided
+    return read.with_choices(settings=read.choices.settings.with_choices(settings))
 
 
 def with_task_column(space: Workspace, column: str, progress: OnProgress = None) -> Workspace:
     """With the column that the review is grouped by as its task. The rows keep their edits."""
     choices = space.choices
-    spare = {name: own for name, own in choices.spare_edits.items() if name}
-    regrouped = replace(choices, settings=replace(choices.settings, by=None), spare_edits=spare)
-    start = space.with_choices(replace(choices, settings=regrouped.settings)).keeping(regrouped)
+    ungrouped = replace(choices, settings=replace(choices.settings, by=None))
+    spare = {name: edits for name, edits in choices.spare_edits.items() if name}
+    start = replace(space, choices=ungrouped).retain_choices(replace(ungrouped, spare_edits=spare))
     return _read_with(start, {"columns": [("task", column)]}, progress)
 
 
@@ -124,13 +124,13 @@ def _read_with(space: Workspace, choices: Mapping[str, Any], progress: OnProgres
     """Read the chosen runs' files again, all at once, or they might have nothing in common."""
     headers = {header for _, header in ReadOptions(columns=choices.get("columns", ())).columns}
     uploads = {
-        space.uploads.index(old): _read_again(old, _added(old.options, choices), progress)
+        space.uploads.index(old): _read_again(old, _extend_options(old.options, choices), progress)
         for old in space.uploads_in_use
         if headers <= {"", *old.headers}
     }
     if not uploads:
         raise InputError(f"No loaded file has {listed(sorted(headers))}. Choose another column.")
-    return reread(space, uploads)
+    return replace_uploads(space, uploads)
 
 
 def _read_again(old: Upload, options: ReadOptions, progress: OnProgress) -> Upload:
@@ -160,9 +160,10 @@ def _read_alike(
     }
 
 
-def _both_read(space: Workspace, alike: Mapping[int, Upload]) -> Workspace:
+def _note_alike(space: Workspace, alike: Mapping[int, Upload]) -> Workspace:
+    """Say so if other uploads were read again too, and are still loaded."""
     still_there = any(run in space.runs for upload in alike.values() for run in upload.runs)
-    return space.noting(
+    return space.with_notice(
         "The files have the same columns, so both were read in this way." if still_there else ""
     )
 
@@ -171,7 +172,7 @@ def _name(upload: Upload) -> str:
     return listed([source.name for source in upload.sources], most=1)
 
 
-def _added(options: ReadOptions, choices: Mapping[str, Any]) -> ReadOptions:
+def _extend_options(options: ReadOptions, choices: Mapping[str, Any]) -> ReadOptions:
     """The options with an answer's choices added: JSON values, by the name of a field."""
     values = asdict(options)
     for name, new in choices.items():
@@ -182,7 +183,7 @@ def _added(options: ReadOptions, choices: Mapping[str, Any]) -> ReadOptions:
         elif isinstance(new, Mapping):
             values[name] = {**dict(values[name]), **new}
         elif isinstance(new, list | tuple) and name != "runs":  # The runs are an order, not a set.
-            values[name] = [*values[name], *(own for own in new if own not in values[name])]
+            values[name] = [*values[name], *(part for part in new if part not in values[name])]
         else:
             values[name] = new
     return ReadOptions(**values)

@@ -19,6 +19,7 @@ _MORE = {"ranking": "candidates.csv.gz", "history": "nightly.csv.gz"}
 
 @cache
 def sample_workspace(folder: Path) -> Workspace:
+    """Read and scan the sample in a folder, once for all visitors."""
     first, second = (Upload.read([Source.from_path(folder / f"{side}.csv")]) for side in SIDES)
     runs = (first.runs[0], second.runs[0])
     ratings = with_runs(read_ratings(folder / "ratings.csv"), runs)
@@ -34,13 +35,13 @@ def sample_workspace(folder: Path) -> Workspace:
         rating_inputs=(ratings,),
         synthetic=True,
         sample_parts=(training, ratings),
-    ).scanned()
+    ).run_scan()
 
 
 def with_more_runs(space: Workspace, folder: Path, page: str) -> Workspace:
     """With the runs for the sample's ranking or history, which no other page waits for."""
     upload = _more_runs(folder / _MORE[page])
-    if any(own.files == upload.files for own in space.uploads):
+    if any(old.files == upload.files for old in space.uploads):
         return space
     return replace(space, uploads=(*space.uploads, upload))
 
@@ -54,9 +55,11 @@ def as_sample(space: Workspace, sample: Callable[[], Workspace]) -> Workspace:
     """A reopened sample, which knows its own scan and ratings from any that the user added."""
     if not space.synthetic or space.sample_parts:
         return space
-    own = sample()
-    if space.scan and own.scan and space.scan.to_dict() == own.scan.to_dict():
-        space = replace(space, screening=replace(space.screening, training=own.screening.training))
-    if space.ratings and own.ratings and space.ratings.files == own.ratings.files:
-        space = replace(space, rating_inputs=own.rating_inputs)
-    return replace(space, sample_parts=own.sample_parts)
+    fresh = sample()
+    if space.scan and fresh.scan and space.scan.to_dict() == fresh.scan.to_dict():
+        space = replace(
+            space, screening=replace(space.screening, training=fresh.screening.training)
+        )
+    if space.ratings and fresh.ratings and space.ratings.files == fresh.ratings.files:
+        space = replace(space, rating_inputs=fresh.rating_inputs)
+    return replace(space, sample_parts=fresh.sample_parts)

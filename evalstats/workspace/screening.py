@@ -4,8 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, scan
-from evalstats.contamination.eval_items import eval_fields, eval_items, items_to_screen
+from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, scan, text_hash
+from evalstats.contamination.eval_items import (
+    eval_fields,
+    eval_items,
+    items_to_screen,
+    question_texts,
+)
 from evalstats.contamination.parallel import Executor, SearchProgress
 from evalstats.contamination.results import with_earlier_rewordings
 from evalstats.errors import InputError
@@ -32,7 +37,7 @@ class Screening:
     earlier: Scan | None = field(default=None, compare=False, repr=False)
     """A scan whose reworded matches still hold, and which the next one takes over."""
 
-    def changed(self, latest: Scan | None, **changes: Any) -> Self:
+    def with_changes(self, latest: Scan | None, **changes: Any) -> Self:
         """With these changes. Reworded matches last while all the text they came from is read."""
         new = replace(self, **changes)
         earlier = (
@@ -47,6 +52,7 @@ class Screening:
     def run(
         self, runs: Sequence[Run] = (), progress: Callable[[Progress], None] | None = None
     ) -> Scan:
+        """Scan the training text for these runs' questions, or for those of `own_eval`."""
         items = self._own_items() if self.own_eval else items_to_screen(runs, self.eval_fields)
         result = scan(
             items,
@@ -87,6 +93,15 @@ class Screening:
         return [item for table in classified.tables for item in eval_items(table, self.eval_fields)]
 
 
+def covers(scan: Scan, runs: Sequence[Run], columns: Sequence[str]) -> bool:
+    """Whether a scan could check any of these runs' questions, or these columns of theirs."""
+    screened = {
+        item.text_hash for item in scan.items if item.flag != "unscreened" or item.confirmed
+    }
+    texts = (text for run in runs for text in question_texts(run, columns).unique())
+    return not screened.isdisjoint(map(text_hash, texts))
+
+
 def open_scan(source: Source) -> Scan:
     """Read what `evalstats contamination --json` wrote."""
     data = source.decompressed().json()
@@ -97,4 +112,5 @@ def open_scan(source: Source) -> Scan:
 
 
 def is_saved_scan(source: Source) -> bool:
+    """Whether a file begins as the JSON of a scan does."""
     return all(f'"{key}"' in source.head[:400] for key in ("schema", "status", "exact_duplicates"))

@@ -18,9 +18,8 @@ from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.settings import Settings
 from evalstats.model.stamp import renamed, without_stamps
 from evalstats.readers.merge import pooled
-from evalstats.review.annotations import KeyedGrades, corrections_of
+from evalstats.review.annotations import KeyedGrades, corrections_of, with_corrections
 from evalstats.review.leaks import screen_runs
-from evalstats.review.regrading import with_corrections
 from evalstats.workspace import runs as steps
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
@@ -42,11 +41,21 @@ def ranking(space: Workspace) -> Ranking:
     return result.with_frontier(resource) if resource and resource in result.resources else result
 
 
-def history(space: Workspace) -> History:
-    """Of the workspace's series, in the chosen order if that still applies."""
-    order = space.choices.order
-    return space.memo(
-        _follow, _inputs(space, series(space)), order if order in orders(space) else None
+def history(space: Workspace, runs: Runs = (), order: str | None = None) -> History:
+    """Of these runs in this order; by default the series, in any chosen order that applies."""
+    runs = runs or series(space)
+    if order is None and space.choices.order in orders(space, runs):
+        order = space.choices.order
+    return space.memo(_follow, _inputs(space, runs), order)
+
+
+def not_followed(space: Workspace, runs: Runs) -> str:
+    """A notice of the user's runs that a history of these leaves out, if there are any."""
+    others = [space.name_of(run) for run in space.runs if run not in runs and not space.synthetic]
+    return (
+        f"This is the longest series among your runs. Not in it: {listed(others)}."
+        if others
+        else ""
     )
 
 
@@ -55,9 +64,9 @@ def series(space: Workspace) -> Runs:
     return next(iter(_series_of(space)), tuple(space.runs))
 
 
-def orders(space: Workspace) -> list[str]:
+def orders(space: Workspace, runs: Runs = ()) -> list[str]:
     """What a history could be told to order by."""
-    return [BY_NAME, AS_GIVEN, *space.memo(_placing_columns, series(space))]
+    return [BY_NAME, AS_GIVEN, *space.memo(_placing_columns, runs or series(space))]
 
 
 def opening_page(space: Workspace) -> Literal["ranking", "history"] | None:
@@ -81,7 +90,7 @@ def pooling(space: Workspace) -> Workspace:
     for group in poolable(space):
         names = _names(space, group)
         run = pooled(group, _common_name(names))
-        space = steps.removed(steps.added(space, Upload((run,))), *group)
+        space = steps.remove_runs(steps.add_runs(space, Upload((run,))), *group)
         notices.append(f"Pooled {listed([*names])} as repeats of {run.name}.")
     return replace(space, notices=tuple(notices))
 
@@ -91,10 +100,12 @@ def open_pair(
 ) -> Workspace:
     """With two of a study's runs chosen, and a word on why their review's scores may differ."""
     runs = {space.name_of(run): run for run in space.runs}
-    chosen = steps.choosing_both(space, runs[baseline], runs[candidate])
-    settings = replace(chosen.choices.settings, unscored=space.choices.settings.unscored, by=None)
-    chosen = chosen.with_choices(replace(chosen.choices.grouped_by(None), settings=settings))
-    return chosen.noting(_other_items(study, chosen.compared.decision) if chosen.compared else "")
+    start = replace(space, choices=space.choices.with_settings(unscored=None, by=None))
+    chosen = steps.choose_pair(start, runs[baseline], runs[candidate])
+    kept = chosen.choices.with_settings(unscored=space.choices.settings.unscored)
+    chosen = replace(chosen, choices=kept)
+    pair = chosen.compared
+    return chosen.with_notice(_other_items(study, pair.decision) if pair else "")
 
 
 def _other_items(study: Ranking | History, pair: Comparison) -> str:

@@ -1,14 +1,19 @@
-"""The runs that one set of files holds, and how they were read."""
+"""The runs that one set of files holds, how they were read, and how to read others like them."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from evalstats.errors import InputError
 from evalstats.model.run import InputFile, Run
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import read_sources
 from evalstats.readers.series import Apart
+
+OnProgress = Callable[[float, str], None] | None
+"""Told the share that has been read, and the file being read."""
 
 _BASELINE_NAMES = {"baseline", "base", "control", "before", "old", "current", "a"}
 _CANDIDATE_NAMES = {"candidate", "treatment", "after", "new", "b"}
@@ -30,9 +35,10 @@ class Upload:
         cls,
         sources: Sequence[Source],
         options: ReadOptions | None = None,
-        progress: Callable[[float, str], None] | None = None,
+        progress: OnProgress = None,
         apart: Apart = "series",
     ) -> Self:
+        """Read the runs in some files. `apart` says when one model's results are several runs."""
         options = options or ReadOptions()
         runs = read_sources(sources, options, progress=progress, apart=apart)
         return cls(tuple(runs), tuple(sources), options)
@@ -46,10 +52,12 @@ class Upload:
 
     @property
     def headers(self) -> tuple[str, ...]:
+        """The columns of a table; none for a harness's own format."""
         return self.runs[0].reading.headers
 
     @property
     def files(self) -> set[InputFile]:
+        """The name and checksum of each file that a run came from."""
         return {file for run in self.runs for file in run.reading.files}
 
     @property
@@ -66,3 +74,50 @@ class Upload:
             ):
                 return before, after
         return (first, second) if self.options.runs else None
+
+
+@dataclass(frozen=True)
+class ReadingRule:
+    """Files of this format, which show these headers under these options, are read with them."""
+
+    format: str
+    headers: frozenset[str]
+    options: ReadOptions
+
+    @classmethod
+    def of(cls, upload: Upload) -> Self:
+        """The rule that an upload was read by."""
+        # A workbook and a CSV of the same table are laid out alike.
+        format = "table" if upload.headers else upload.runs[0].format
+        return cls(format, frozenset(upload.headers), upload.options)
+
+    def covers(self, upload: Upload) -> bool:
+        """Whether an upload has this rule's format and headers."""
+        other = self.of(upload)
+        return (self.format, self.headers) == (other.format, other.headers)
+
+    def read(
+        self, sources: Sequence[Source], progress: OnProgress = None, *, runs: tuple[str, ...] = ()
+    ) -> Upload | None:
+        """The files under this rule, or None if they are laid out otherwise."""
+        for options in dict.fromkeys(self._variants(runs)):
+            with suppress(InputError):
+                if self.covers(upload := Upload.read(sources, options, progress)):
+                    return upload
+        return None
+
+    def _variants(self, runs: tuple[str, ...]) -> Iterator[ReadOptions]:
+        """The same table may hold other runs, or stand elsewhere in its file."""
+        options = self.options
+        if len(options.runs) > 1:  # A single name picks a run, and says nothing of the layout.
+            yield options
+        yield (options := replace(options, runs=runs))
+        yield (options := replace(options, sheet=None))
+        yield replace(options, header_row=None)
+
+
+def learn_rules(rules: Sequence[ReadingRule], *uploads: Upload) -> tuple[ReadingRule, ...]:
+    """The rules, newest first. How an upload was read overrules what held for its layout."""
+    for upload in uploads:
+        rules = [ReadingRule.of(upload), *(rule for rule in rules if not rule.covers(upload))]
+    return tuple(rule for rule in rules if rule.options != ReadOptions())

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from evalstats import Settings, read_runs
+from evalstats import read_runs
 from evalstats.analysis.gate import Policy
 from evalstats.errors import InputError
 from evalstats.report.exhibits.catalogue import review_exhibits
@@ -55,7 +55,7 @@ class Pair:
                 frame = frame if footer or {*order} != {*frame} else frame[order]
                 path.write_text(frame.to_csv(index=False) + footer)
                 runs += read_runs(path)
-        return Review(baseline=runs[0], candidate=runs[1], settings=Settings(**choices))
+        return Review(baseline=runs[0], candidate=runs[1]).with_settings(**choices)
 
 
 @st.composite
@@ -75,7 +75,7 @@ def questions(review):
 
 def answered(review, position):
     answer = review.comparison.questions[0].answers[position]
-    return review.updated(settings=review.settings.with_choices(answer.choices))
+    return review.with_choices(settings=review.settings.with_choices(answer.choices))
 
 
 @quickly

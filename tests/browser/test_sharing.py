@@ -114,8 +114,8 @@ COLLISIONS = """() => [...document.querySelectorAll("svg")].flatMap(svg => {
         lambda: sample().review.with_display(interval="both"),
         lambda: review_of(tables({"all": flips(fixed=8, passing=20)})),
         lambda: review_of(many_rows(200)),
-        lambda: review_of(hostile_tables()).with_display(
-            baseline="W" * 300, title="Wide MMM " * 30
+        lambda: review_of(hostile_tables(), names=("W" * 300, "")).with_display(
+            title="Wide MMM " * 30
         ),
     ],
     ids=["sample", "1 row", "200 rows", "long names"],

@@ -11,7 +11,7 @@ import pandas as pd
 from evalstats.contamination import Rewording
 from evalstats.readers.io.source import Source
 from evalstats.workspace.saved import open_review
-from evalstats.workspace.store.store import Store
+from evalstats.workspace.store import Store
 from tests.contamination import test_corpora
 from tests.contamination.support import QUESTION, as_items, scan_texts
 from tests.readers import test_one_item_files, test_spellings

@@ -17,9 +17,7 @@ from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.read import read_sources
 from evalstats.report.exhibits.records import agreement_json
 from evalstats.workspace.saved import open_review
-from evalstats.workspace.store.entry import checksum
-from evalstats.workspace.store.parts import Parts
-from evalstats.workspace.store.store import Store
+from evalstats.workspace.store import Store, checksum
 from evalstats.workspace.workspace import Workspace
 from tests.fuzz import seeds
 from tests.fuzz.mutation import unpack
@@ -90,7 +88,7 @@ def use_store(sources):
         store.save(Workspace(), "browser", None, anew=True)
         (store.recent("browser")[0].folder / f"{address}.1.zip").write_bytes(entry)
         for data in parts:
-            Parts(store.folder / "parts").write(checksum(data), data)
+            (store.folder / "parts" / checksum(data)).write_bytes(data)
         strict_json([own.label for own in store.recent("browser")])
         with suppress(InputError):
             kept = store.open(address)

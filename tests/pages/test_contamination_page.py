@@ -9,7 +9,7 @@ from evalstats.readers.io.source import Source
 from evalstats.report.text import health, narrative
 from evalstats.review.gate import gate
 from evalstats.workspace import checks
-from evalstats.workspace.runs import swapped
+from evalstats.workspace.runs import swap_runs
 from evalstats.workspace.saved import open_review, save_review
 from tests.contamination import support
 from tests.pages.test_pages import opened, own_main_module, widget, words, workspace_of
@@ -25,15 +25,17 @@ MORE = CorpusFile("more.txt", support.shuffled(ASKED[3]).encode())
 @pytest.fixture
 def scanned():
     frames = [frame.assign(input=ASKED) for frame in tables({"a": flips(fixed=10, passing=20)})]
-    return checks.with_training(workspace_of(frames), [TRAIN]).scanned()
+    return checks.with_training(workspace_of(frames), [TRAIN]).run_scan()
 
 
 @pytest.fixture
 def judged(scanned):
     """With one match confirmed, one dismissed and one undecided."""
-    space = checks.with_rewordings_found(scanned, lambda _: None)
+    space = checks.find_rewordings(scanned, lambda _: None)
     first, second, _ = space.scan.rewordings
-    return checks.with_word_on(checks.with_word_on(space, [first], True), [second], False)
+    return checks.confirm_rewordings(
+        checks.confirm_rewordings(space, [first], True), [second], False
+    )
 
 
 def said(space):
@@ -54,16 +56,16 @@ def test_only_a_confirmed_match_is_left_out(scanned, judged):
 def test_the_users_word_is_saved_and_outlasts_a_new_scan(judged):
     reopened = open_review(Source.from_bytes("saved", save_review(judged)))
     assert {item.reworded.file for item in reopened.scan.rewordings} == {"train.txt"}
-    for space in (reopened, swapped(judged).scanned(), judged.screened_by(n=4).scanned()):
+    for space in (reopened, swap_runs(judged).run_scan(), judged.with_screening(n=4).run_scan()):
         assert said(space) == [True, False, None]
         assert space.scan.reworded_model
 
 
 def test_more_training_text_needs_another_search_and_less_drops_the_matches(judged):
-    more = checks.with_training(judged, [MORE]).scanned()
+    more = checks.with_training(judged, [MORE]).run_scan()
     assert (said(more), more.scan.reworded_model) == ([True, False, None], None)
-    assert said(checks.with_rewordings_found(more, lambda _: None)) == [True, False, None, None]
-    less = checks.without_training(more, [TRAIN]).scanned()
+    assert said(checks.find_rewordings(more, lambda _: None)) == [True, False, None, None]
+    less = checks.without_training(more, [TRAIN]).run_scan()
     assert said(less) == []
     assert "reworded matches were dropped" in less.notice
 

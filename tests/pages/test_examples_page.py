@@ -62,7 +62,7 @@ def test_marks_are_made_filtered_by_and_decided_on():
 
 def test_a_decision_is_recorded_and_withdrawn():
     test = opened(sample())
-    widget(test.radio, "Decision").set_value("hold")
+    widget(test.radio, "Decision").set_value(False)
     assert "has no name" in words(widget(test.button, "Record").click().run())
     widget(test.text_input, "Your name").set_value("A reviewer")
     assert "Decision: Hold" in words(widget(test.button, "Record").click().run())

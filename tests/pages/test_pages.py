@@ -14,7 +14,7 @@ from evalstats.readers.io.source import Source
 from evalstats.report.exhibits.launch import review_launch
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.ui.opening import sample
-from evalstats.workspace.runs import loaded, swapped
+from evalstats.workspace.runs import load_runs, swap_runs
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from tests.conftest import ROOT
@@ -70,7 +70,7 @@ def workspace_of(frames):
     space = sample()
     for side, frame in enumerate(frames):
         source = Source.from_bytes(f"run{side}.csv", frame.to_csv(index=False).encode())
-        space = loaded(space, side, Upload.read([source]))
+        space = load_runs(space, side, Upload.read([source]))
     return space
 
 
@@ -279,7 +279,7 @@ def test_a_metric_that_the_repeats_allow_can_be_picked_and_survives_a_swap():
     test = opened(workspace_of([repeated(frame) for frame in PLAIN]))
     assert "pass^3: the chance that all of 3 tries pass" in test.multiselect(key="metrics").options
     test.multiselect(key="metrics").set_value(["pass^3"]).run()
-    review = swapped(test.session_state.workspace).review
+    review = swap_runs(test.session_state.workspace).review
     assert {row.metric for row in review.decision.rows} == {"pass^3"}
 
 

@@ -75,7 +75,7 @@ def test_names_stay_text_and_no_prompt_or_output_is_quoted():
         frame.assign(input="MARKER " + frame["input"], output="MARKER")
         for frame in hostile_tables()
     ]
-    data = EXPORTS["pptx"].make(review_of(frames).with_display(candidate=FORMULA, baseline=HOSTILE))
+    data = EXPORTS["pptx"].make(review_of(frames, names=(HOSTILE, FORMULA)))
     slides = slides_of(data)
     assert one_line(HOSTILE) in text_of(slides[0])
     (chart,) = charts_in(slides)

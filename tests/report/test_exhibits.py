@@ -62,7 +62,7 @@ def test_a_verdict_that_rests_on_leaked_items_is_marked_until_they_are_left_out(
     review = sample().review
     verdicts = [
         {line[0]: line[-1] for line in texts(review_exhibits(own)["changes"])}["Billing maths"]
-        for own in (review, review.updated(exclude_flagged=True), review.updated(scan=None))
+        for own in (review, review.with_choices(exclude_flagged=True), review.updated(scan=None))
     ]
     assert verdicts == ["Better ‡", "Unclear", "Better"]
     assert (

@@ -36,7 +36,7 @@ def lines(data):
 @pytest.fixture
 def hostile(tmp_path):
     frames = hostile_tables()
-    review = review_of(frames).with_display(baseline=HOSTILE, title=HOSTILE, source=HOSTILE)
+    review = review_of(frames, names=(HOSTILE, "")).with_display(title=HOSTILE, source=HOSTILE)
     training = tuple(corpus_files(training_file(tmp_path, frames[0]["input"][:3])))
     return review.updated(scan=Screening(training=training).run([review.baseline]))
 

@@ -145,7 +145,7 @@ def test_no_choice_takes_a_regression_off_a_picture(edits, margin):
 def test_a_title_of_ones_own_goes_when_the_finding_changes():
     review = by_area()
     review = review.with_display(titles={review_launch(review).title: "Our best yet"})
-    swapped = Review(baseline=review.candidate, candidate=review.baseline, display=review.display)
+    swapped = Review(baseline=review.candidate, candidate=review.baseline, choices=review.choices)
     assert review_launch(swapped).title.startswith("old scores")
 
 

@@ -21,7 +21,7 @@ def said(review):
 
 def test_the_score_says_whether_leaked_items_are_in_it():
     review = sample().review
-    without = review.updated(exclude_flagged=True)
+    without = review.with_choices(exclude_flagged=True)
     assert "includes 30 leaked items; without them it goes from 72.7 to 79.7" in said(review)
     assert "from 72.7 to 79.7" in suite_headline(without, without.decision.suite)
     assert "leaves out 30 leaked items; with them it goes from 71.6 to 80.5" in said(without)

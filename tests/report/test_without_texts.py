@@ -151,7 +151,7 @@ def test_no_export_without_texts_quotes_one(name, tmp_path):
     )
     assert not known or any(MARKER in text for text in texts_of(found))
     runs = [with_some_scores(found[0], best=True), with_some_scores(found[-1], best=False)]
-    review = Review(baseline=runs[0], candidate=runs[1], settings=QUICK)
+    review = Review(baseline=runs[0], candidate=runs[1]).with_choices(settings=QUICK)
     if runs[0].texts is not None:
         training = corpus_files(training_file(tmp_path, runs[0].texts.dropna()))
         review = review.updated(scan=Screening(training=tuple(training)).run(runs))
@@ -212,7 +212,7 @@ def test_runs_named_by_their_prompts_are_numbered_and_answer_to_both_names(real,
 @pytest.mark.parametrize("odd", ["\uffff", "\x1b[31m"])
 def test_odd_characters_in_names_are_spelled_out(odd):
     review = review_of(tables({f"maths{odd}": flips(broken=9), "law": flips(passing=9)}))
-    review = review.with_display(baseline=f"old{odd}", title=f"title{odd}")
+    review = review.updated(names=(f"old{odd}", "")).with_display(title=f"title{odd}")
     assert ascii(odd)[1:-1] in "".join(
         ElementTree.fromstring(EXPORTS["svg"].make(review)).itertext()
     )

@@ -10,13 +10,17 @@ from evalstats.agreement.reliability import measure_agreement
 from evalstats.readers.io.source import Source
 from evalstats.report.exhibits.agreement import correction_exhibit
 from evalstats.review.judge_check import rated_runs
-from evalstats.workspace.ratings import with_ratings
+from evalstats.workspace.ratings import RatingFile, read_together
 from tests.synthetic import flips, review_of, tables
 
 
 @pytest.fixture
 def review():
     return review_of(tables({"maths": flips(fixed=60, passing=140), "law": flips(broken=9)}))
+
+
+def with_ratings(review, sources):
+    return review.updated(ratings=read_together([*map(RatingFile, sources)], review))
 
 
 def filled_in(review, label_of, items=100):

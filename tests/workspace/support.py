@@ -1,5 +1,8 @@
 from evalstats import ReadOptions
 from evalstats.readers.io.source import Source
+from evalstats.review.sign_off import Draft
+from evalstats.workspace.marking import record_decision
+from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 
 
@@ -9,3 +12,11 @@ def source(frame, name):
 
 def upload(frame, name, **options):
     return Upload.read([source(frame, name)], ReadOptions(**options))
+
+
+def decide(space, *, ships=False, name="A reviewer", date=None, **typed):
+    return record_decision(space, Draft(ships=ships, name=name, **typed), date)
+
+
+def save_and_open(space):
+    return open_review(Source.from_bytes("review.evalstats", save_review(space)))

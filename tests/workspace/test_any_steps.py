@@ -13,11 +13,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from evalstats import InputError, ReadOptions, Settings
 from evalstats.contamination import CorpusFile
 from evalstats.readers.io.source import Source
+from evalstats.review import Choices
 from evalstats.workspace import checks, reading, runs
-from evalstats.workspace.choices import ReviewChoices
-from evalstats.workspace.history import recorded
 from evalstats.workspace.ratings import RatingFile, name_of
 from evalstats.workspace.saved import save_review
+from evalstats.workspace.session import push_step
 from evalstats.workspace.workspace import Workspace
 from tests.synthetic import flips, tables
 from tests.workspace.support import source
@@ -47,7 +47,7 @@ def setting(name, value, words):
     def holds(space):
         return getattr(space.choices.settings, name) == value
 
-    return (lambda review: review.with_settings(**{name: value})), Work(holds, words)
+    return (lambda space: space.with_settings(**{name: value})), Work(holds, words)
 
 
 def chart_edit(review, name, value, words):
@@ -55,21 +55,33 @@ def chart_edit(review, name, value, words):
     column = review.settings.by
 
     def holds(space):
-        return getattr(space.choices.grouped_by(column).display, name) == value
+        return getattr(space.choices.with_grouping(column).display, name) == value
 
-    return (lambda review: review.with_display(**{name: value})), Work(holds, words)
+    return (lambda space: space.with_display(**{name: value})), Work(holds, words)
 
 
 def own_weights(weights):
     def holds(space):
         return weights in (space.choices.settings.weights, space.choices.spare_weights)
 
-    return (lambda review: review.with_settings(weights=weights)), Work(holds, "weighting")
+    return (lambda space: space.with_settings(weights=weights)), Work(holds, "weighting")
 
 
 def display(name, value, words):
     work = Work(lambda space: getattr(space.choices.display, name) == value, words)
-    return (lambda review: review.with_display(**{name: value})), work
+    return (lambda space: space.with_display(**{name: value})), work
+
+
+def colour(run):
+    """It holds while the run has that colour, under whatever name."""
+
+    def paint(space):
+        return space.with_display(colours={space.name_of(run): "#882255"})
+
+    def holds(space):
+        return run not in space.runs or space.name_of(run) in space.choices.display.colours
+
+    return paint, Work(holds, "colour")
 
 
 CHOICES = {
@@ -84,11 +96,13 @@ CHOICES = {
     "weights": lambda _, task: own_weights({task: 3}),
     "task name": lambda _, task: display("tasks", {task: "Mine"}, f"name for {task}"),
     "credit": lambda *_: display("source", "Our team", "Our team"),
+    "colour": lambda review, _: colour(review.candidate),
+    "launch title": lambda *_: display("titles", {"Usual": "Mine"}, "launch title"),
     "size": lambda *_: display("size", "slide", "size"),
     "title": lambda review, _: chart_edit(review, "title", "Ship it", "Ship it"),
     "hidden": lambda review, task: chart_edit(review, "hidden", ((task, "score"),), "hiding"),
     "exclusion": lambda *_: (
-        lambda review: review.updated(exclude_flagged=review.scan is not None),
+        lambda space: space.with_choices(exclude_flagged=space.scan_applies),
         Work(lambda space: space.choices.exclude_flagged, "flagged"),
     ),
 }
@@ -99,7 +113,7 @@ has_runs = precondition(lambda self: self.space.runs)
 class Visit(RuleBasedStateMachine):
     @initialize(first=st.permutations([*CHOICES]))
     def start(self, first):
-        self.space = Workspace(choices=ReviewChoices(settings=Settings(resamples=100)))
+        self.space = Workspace(choices=Choices(settings=Settings(resamples=100)))
         self.work, self.numbers, self.direction_for = {}, count(), set()
         self.replace_both_runs("exam")
         for name in ("direction", *first[:8]):
@@ -110,8 +124,8 @@ class Visit(RuleBasedStateMachine):
         """Take a step as the app does. `meant` names the work that the user set out to change."""
         before = self.space
         with suppress(InputError):
-            self.space = change(before).scanned()
-            self.history = recorded(getattr(self, "history", ()), before, self.space)
+            self.space = change(before.without_notices()).run_scan()
+            self.history = push_step(getattr(self, "history", ()), before, self.space)
             said = " ".join([self.space.notice, self.space.reset])
             for name, work in self.work.items():
                 if name not in meant and work.holds(before) and not work.holds(self.space):
@@ -145,17 +159,17 @@ class Visit(RuleBasedStateMachine):
     @has_runs
     @rule(side=SIDES, pick=PICKS)
     def give_a_role(self, side, pick):
-        self.step(lambda space: runs.choosing(space, side, self.picked(pick)))
+        self.step(lambda space: runs.choose_run(space, side, self.picked(pick)))
 
     @rule()
     def swap(self):
-        self.step(runs.swapped)
+        self.step(runs.swap_runs)
 
     @has_runs
     @rule(pick=PICKS)
     def remove_a_run(self, pick):
         run = self.picked(pick)
-        self.step(lambda space: runs.removed(space, run), meant=[run.name])
+        self.step(lambda space: runs.remove_runs(space, run), meant=[run.name])
 
     @has_runs
     @rule(pick=PICKS)
@@ -164,13 +178,15 @@ class Visit(RuleBasedStateMachine):
         run = self.picked(pick)
         name = f"{run.name} of mine"
         new = {run.name: Work(lambda space: name in map(space.name_of, space.runs), name)}
-        self.step(lambda space: runs.renamed(space, run, name), new=new)
+        self.step(lambda space: runs.rename_run(space, run, name), new=new)
 
     @has_runs
     @rule(pick=PICKS, columns=st.sampled_from([{}, {"output": None}, {"task": "lang"}]))
     def correct_the_reading(self, pick, columns):
         position = self.space.upload_of(self.picked(pick))
-        self.step(lambda space: reading.corrected(space, position, ReadOptions(columns=columns)))
+        self.step(
+            lambda space: reading.correct_reading(space, position, ReadOptions(columns=columns))
+        )
 
     @comparable
     @rule(name=st.sampled_from([*CHOICES]), pick=PICKS)
@@ -179,7 +195,7 @@ class Visit(RuleBasedStateMachine):
         rows = review.comparison.rows
         edit, work = CHOICES[name](review, rows[pick % len(rows)].task)
         key = f"{name} by {review.settings.by}" if name in ("title", "hidden") else name
-        self.step(lambda space: space.reviewing(edit(review)), meant=[key], new={key: work})
+        self.step(edit, meant=[key], new={key: work})
         if name == "direction":
             self.direction_for |= self.evals(self.space.chosen)
 
@@ -187,12 +203,12 @@ class Visit(RuleBasedStateMachine):
     @rule(column=st.sampled_from([None, "lang"]))
     def group(self, column):
         edit, work = setting("by", column, "grouping by lang")
-        self.step(lambda space: space.reviewing(edit(space.review)), meant=["by"], new={"by": work})
+        self.step(edit, meant=["by"], new={"by": work})
 
     @comparable
     @rule(weights=st.sampled_from(["tasks", "items"]))
     def count_equally(self, weights):
-        self.step(lambda space: space.reviewing(space.review.with_settings(weights=weights)))
+        self.step(lambda space: space.with_settings(weights=weights))
 
     @rule(of=st.sampled_from([*EVALS]))
     def drop_training_text(self, of):
@@ -228,7 +244,7 @@ class Visit(RuleBasedStateMachine):
     @rule()
     def save_and_reopen(self):
         saved = Source.from_bytes("saved.evalstats", save_review(self.space))
-        again = reading.opened(Workspace(), saved)
+        again = reading.open_saved(Workspace(), saved)
         assert (again.notice, again.choices) == ("", self.space.choices)
         assert [*map(again.name_of, again.runs)] == [*map(self.space.name_of, self.space.runs)]
         assert again.review.comparison.to_dict() == self.space.review.comparison.to_dict()

@@ -5,6 +5,7 @@ import json
 import shutil
 import tempfile
 import zipfile
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -15,14 +16,13 @@ from hypothesis import given, strategies as st
 from evalstats import InputError
 from evalstats.readers.io.source import Source
 from evalstats.review.annotations import Annotation, Grade
-from evalstats.workspace.marking import annotated, signed_off
-from evalstats.workspace.saved import open_review, save_review
-from evalstats.workspace.saved.archive import MANIFEST, zipped
-from evalstats.workspace.store.keeper import Keeper
-from evalstats.workspace.store.store import Store
+from evalstats.workspace.marking import annotate
+from evalstats.workspace.saved import MANIFEST, open_review, save_review, zip_members
+from evalstats.workspace.session import StoreSession
+from evalstats.workspace.store import Store
 from evalstats.workspace.upload import Upload
-from evalstats.workspace.workspace import Workspace
-from tests.workspace.test_saved import table_review
+from tests.workspace.support import decide
+from tests.workspace.test_saved import table_review, workspace_of
 
 VALUES = [None, True, -1, 0, 2**70, 0.5, float("nan"), "", "run-2", "\ud800", [], [[]], {}, {"": 0}]
 
@@ -31,10 +31,10 @@ VALUES = [None, True, -1, 0, 2**70, 0.5, float("nan"), "", "run-2", "\ud800", []
 def saved():
     review = table_review()
     uploads = tuple(Upload((run,)) for run in (review.baseline, review.candidate))
-    space = Workspace(uploads=uploads).holding(review)
+    space = replace(workspace_of(review), uploads=uploads)
     marks = Annotation(starred=True, tags=("cut off",), grades=(Grade("score", 0, 1.0, 0.0),))
-    space = annotated(space, review.candidate, ("sums", "000"), lambda _: marks)
-    return save_review(signed_off(space, "hold", name="Release lead", date=date(2026, 1, 5)))
+    space = annotate(space, review.candidate, ("sums", "000"), lambda _: marks)
+    return save_review(decide(space, date=date(2026, 1, 5)))
 
 
 def opened(data):
@@ -99,7 +99,7 @@ def test_an_edited_manifest_is_refused_or_says_that_its_answer_changed(random):
     else:
         container[key] = random.choice(VALUES)
     try:
-        space = opened(zipped(edited | {MANIFEST: json.dumps(manifest).encode()}))
+        space = opened(zip_members(edited | {MANIFEST: json.dumps(manifest).encode()}))
     except InputError as error:
         refusal = str(error)
     else:
@@ -113,9 +113,9 @@ def test_an_edited_manifest_is_refused_or_says_that_its_answer_changed(random):
 
 @pytest.fixture(scope="module")
 def kept(tmp_path_factory):
-    keeper = Keeper(Store(tmp_path_factory.mktemp("store")), "mine")
-    keeper.save(opened(saved()))
-    return keeper
+    session = StoreSession(Store(tmp_path_factory.mktemp("store")), "mine")
+    session.save(opened(saved()))
+    return session
 
 
 @given(st.randoms(use_true_random=True))

@@ -12,7 +12,7 @@ from evalstats.agreement.labelling_form import read_forms
 from evalstats.readers.io.source import Source
 from evalstats.review.annotations import Annotation, Grade
 from evalstats.workspace.saved import open_review, save_review
-from evalstats.workspace.store.store import Store
+from evalstats.workspace.store import Store
 from tests.conftest import ROOT
 
 SAVED = ROOT / "tests" / "data" / "saved"
@@ -55,7 +55,7 @@ def test_a_version_2_file_opens_whole_and_to_the_same_answer():
     space = opened("version-2")
     review = space.review
     assert [*map(space.name_of, space.runs)] == ["Old", "New", "x", "Nightly", "z"]
-    assert (space.notice, review.excluded, review.use_corrected) == ("", 2, True)
+    assert (space.notice, review.excluded, review.choices.use_corrected) == ("", 2, True)
     # Six gains and no loss among the ten items that did not leak.
     assert review.decision.rows[0].difference == pytest.approx(6 / 10)
     assert review.agreement.coefficients["cohen_kappa"].value == pytest.approx(0.6)

@@ -13,19 +13,17 @@ from evalstats import InputError
 from evalstats.analysis.gate import GateStatus
 from evalstats.contamination import CorpusFile
 from evalstats.literal import visible
-from evalstats.readers.io.source import Source
 from evalstats.report.exhibits.item_list import items_csv
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.text import marks, narrative
-from evalstats.review.annotations import Grade
+from evalstats.review.annotations import Grade, gradable
 from evalstats.review.gate import gate
-from evalstats.review.regrading import gradable
 from evalstats.workspace import reading, runs
-from evalstats.workspace.marking import annotated, signed_off
-from evalstats.workspace.saved import open_review, save_review
+from evalstats.workspace.marking import annotate
+from evalstats.workspace.saved import save_review
 from evalstats.workspace.workspace import Workspace
 from tests.synthetic import HOSTILE, flips, review_of, tables
-from tests.workspace.support import upload
+from tests.workspace.support import decide, save_and_open, upload
 
 FRAMES = [
     frame.assign(level=["easy", "hard"] * 34)
@@ -37,7 +35,7 @@ BROKEN = [f"q{number}" for number in range(2, 18)]
 def space_of(frames=FRAMES):
     space = Workspace()
     for side, (frame, name) in enumerate(zip(frames, ("old", "new"), strict=True)):
-        space = runs.loaded(space, side, upload(frame, name))
+        space = runs.load_runs(space, side, upload(frame, name))
     return space
 
 
@@ -45,21 +43,13 @@ SPACE = space_of()
 
 
 def marked(space, item, side=1, task="law", **changes):
-    return annotated(space, space.chosen[side], (task, item), partial(replace, **changes))
+    return annotate(space, space.chosen[side], (task, item), partial(replace, **changes))
 
 
 def regraded(space, items, side=1, given=0.0, right=1.0):
     for item in items:
         space = marked(space, item, side, grades=(Grade("score", 0, given, right),))
     return space
-
-
-def revised(space, **changes):
-    return space.reviewing(space.review.updated(**changes))
-
-
-def reopened(space):
-    return open_review(Source.from_bytes("review.evalstats", save_review(space)))
 
 
 def starred(space):
@@ -94,9 +84,9 @@ def test_both_verdicts_leave_out_the_same_flagged_items():
         for own in FRAMES
     ]
     training = (CorpusFile("train.txt", frames[0]["input"][17].encode()),)
-    space = regraded(space_of(frames).screened_by(training=training).scanned(), ["q2"])
+    space = regraded(space_of(frames).with_screening(training=training).run_scan(), ["q2"])
     for in_use in (False, True):
-        regrading = revised(space, exclude_flagged=True, use_corrected=in_use).review.regrading
+        regrading = space.with_choices(exclude_flagged=True, use_corrected=in_use).review.regrading
         both = (regrading.as_scored, regrading.corrected)
         assert [(own.rows[0].items, own.rows[0].worsened) for own in both] == [(37, 15), (37, 14)]
 
@@ -117,9 +107,9 @@ def test_one_repeat_is_corrected_under_the_runs_own_names():
 def test_the_gate_keeps_to_the_scores_as_given_until_told_and_every_export_says_which():
     for space, status, phrase in [
         (CORRECTED, GateStatus.FAILED, "scores as given, without 14 corrected grades"),
-        (revised(CORRECTED, use_corrected=True), GateStatus.PASSED, "use 14 corrected grades"),
+        (CORRECTED.with_choices(use_corrected=True), GateStatus.PASSED, "use 14 corrected grades"),
     ]:
-        review = reopened(space).review
+        review = save_and_open(space).review
         assert gate(review).status is status
         texts = {name: own.make(review) for name, own in EXPORTS.items() if name != "pptx"}
         for name, text in (texts | {"list": items_csv(review, review.items)}).items():
@@ -128,7 +118,7 @@ def test_the_gate_keeps_to_the_scores_as_given_until_told_and_every_export_says_
 
 def test_the_command_gives_the_decision_and_both_verdicts(command, tmp_path):
     path = tmp_path / "review.evalstats"
-    path.write_bytes(save_review(signed_off(CORRECTED, "hold", name="A reviewer")))
+    path.write_bytes(save_review(decide(CORRECTED)))
     assert command("compare", path).out.startswith("Decision: Hold (A reviewer, ")
     data = json.loads(command("compare", path, "--json", "--seed", "5").out)
     regrading = data["regrading"]
@@ -147,7 +137,7 @@ def test_the_command_gives_the_decision_and_both_verdicts(command, tmp_path):
         (lambda: CORRECTED, "Only the candidate’s failures"),
         # Failing the baseline on a broken item helps the candidate just as much.
         (lambda: regraded(SPACE, ["q2"], 0, 1.0, 0.0), "Only the candidate’s failures"),
-        (lambda: runs.swapped(CORRECTED), "Only the baseline’s failures"),
+        (lambda: runs.swap_runs(CORRECTED), "Only the baseline’s failures"),
         (lambda: regraded(regraded(SPACE, BROKEN), ["q0"], 0, right=0.0), "Mostly the candidate’s"),
         (lambda: regraded(CORRECTED, ["q0", "q1"], 0, right=0.0), ""),
     ],
@@ -163,10 +153,10 @@ def test_marks_outlast_slices_swaps_saving_and_another_reading():
     task = space.chosen[1].records["task"][0]
     space = marked(space, "r3", task=task, starred=True, grades=(Grade("score", 0, 0.0, 1.0),))
     for step in (
-        lambda own: own.reviewing(own.review.with_settings(by="level")),
-        runs.swapped,
+        lambda own: own.with_settings(by="level"),
+        runs.swap_runs,
         lambda own: reading.with_task_column(own, "level"),
-        reopened,
+        save_and_open,
     ):
         space = step(space)
         assert starred(space) == {FRAMES[0]["input"][3]}
@@ -175,8 +165,8 @@ def test_marks_outlast_slices_swaps_saving_and_another_reading():
 
 def test_marks_belong_to_their_run_and_their_loss_is_told():
     space = regraded(marked(SPACE, "q3", starred=True), ["q0"], side=0)
-    assert starred(runs.loaded(space, 1, upload(FRAMES[1], "new"))) == starred(space)
-    other = runs.loaded(space, 1, upload(FRAMES[1].assign(output="newer"), "newer"))
+    assert starred(runs.load_runs(space, 1, upload(FRAMES[1], "new"))) == starred(space)
+    other = runs.load_runs(space, 1, upload(FRAMES[1].assign(output="newer"), "newer"))
     assert (starred(other), other.review.regrading.count) == (set(), 1)
     assert "your marks on 1 item of new" in other.notice
 
@@ -192,10 +182,10 @@ def test_a_star_recomputes_nothing_and_taking_it_back_leaves_nothing():
     assert marked(space, "q30", starred=False).annotations == CORRECTED.annotations
 
 
-DECIDED = signed_off(
-    CORRECTED.reviewing(CORRECTED.review.with_settings(margin=0.02, weights={"law": 2})),
-    "ship_accepting",
-    accepted=[("law", "score")],
+DECIDED = decide(
+    CORRECTED.with_settings(margin=0.02, weights={"law": 2}),
+    ships=True,
+    accepted=(("law", "score"),),
     name="A reviewer",
     note=HOSTILE,
     date=datetime.date(2026, 3, 4),
@@ -205,15 +195,16 @@ DECIDED = signed_off(
 @pytest.mark.parametrize(
     ("step", "changed"),
     [
-        (reopened, []),
-        (lambda own: runs.swapped(runs.swapped(own)), []),
-        (lambda own: own.reviewing(own.review.with_settings(by="level")), []),
-        (lambda own: own.reviewing(own.review.with_display(title="Hold", candidate="v2")), []),
+        (save_and_open, []),
+        (lambda own: runs.swap_runs(runs.swap_runs(own)), []),
+        (lambda own: own.with_settings(by="level"), []),
+        (lambda own: own.with_display(title="Hold"), []),
+        (lambda own: runs.rename_run(own, own.chosen[1], "v2"), []),
         (lambda own: regraded(own, ["q17"]), []),
-        (runs.swapped, ["runs"]),
-        (lambda own: runs.loaded(own, 1, upload(FRAMES[1].assign(output="x"), "new")), ["runs"]),
-        (lambda own: own.reviewing(own.review.with_settings(confidence=0.9)), ["settings"]),
-        (lambda own: revised(own, use_corrected=True), ["grades"]),
+        (runs.swap_runs, ["runs"]),
+        (lambda own: runs.load_runs(own, 1, upload(FRAMES[1].assign(output="x"), "new")), ["runs"]),
+        (lambda own: own.with_settings(confidence=0.9), ["settings"]),
+        (lambda own: own.with_choices(use_corrected=True), ["grades"]),
     ],
 )
 def test_a_decision_is_marked_when_its_evidence_changes(step, changed):
@@ -224,10 +215,12 @@ def test_a_decision_is_marked_when_its_evidence_changes(step, changed):
 
 def test_a_decision_needs_a_name_and_cannot_pass_over_a_regression():
     with pytest.raises(InputError, match="no name"):
-        signed_off(SPACE, "hold", name=" ")
+        decide(SPACE, name=" ")
+    with pytest.raises(InputError, match="Choose whether to ship"):
+        decide(SPACE, ships=None)
     with pytest.raises(InputError, match="names no regression"):
-        signed_off(SPACE, "ship_accepting", name="A reviewer")
-    view = marks.decision_view(signed_off(SPACE, "ship", name="A reviewer").review)
+        replace(DECIDED.sign_off, accepted=())
+    view = marks.decision_view(decide(SPACE, ships=True).review)
     assert view.warning == "It does not mention the regression in law."
 
 

@@ -15,22 +15,21 @@ import pyarrow.parquet as pq
 import pytest
 
 from evalstats import InputError, ReadOptions, Settings, __version__, read_runs
-from evalstats.agreement.choices import Choices
+from evalstats.agreement.choices import Choices as RaterChoices
 from evalstats.contamination import CorpusFile, scan
 from evalstats.contamination.eval_items import items_to_screen
 from evalstats.model.assumption import Answer, Assumption
-from evalstats.model.metric import Metric
 from evalstats.model.notes import Note
-from evalstats.model.run import InputFile, Reading, Run, Tally
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.tables.totals import run_from_counts
-from evalstats.review import Display, Review
+from evalstats.review import Choices, Display, Review
 from evalstats.review.annotations import Annotation, Grade
+from evalstats.review.choices import ChartEdits
 from evalstats.review.sign_off import Basis, SignOff
-from evalstats.workspace.choices import ChartEdits, ReviewChoices
-from evalstats.workspace.runs import added, renamed
-from evalstats.workspace.saved import is_saved_review, open_review, records, save_review
+from evalstats.workspace.runs import add_runs, rename_run
+from evalstats.workspace.saved import is_saved_review, open_review, save_review
+from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
 from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
@@ -56,16 +55,12 @@ def table_review():
     corpus = CorpusFile("train.txt", f"{question(3)}\n{question(4)}\n".encode())
     labels = ["yes,yes"] * 4 + ["no,no"] * 4 + ["yes,no", "no,yes"]
     ratings = "item,judge,human\n" + "".join(f"{n:03},{pair}\n" for n, pair in enumerate(labels))
-    return Review(
-        baseline=runs[0],
-        candidate=runs[1],
+    choices = Choices(
         settings=Settings(
             confidence=0.9, margin={"score": 0.05}, resamples=200, seed=7, by="level"
         ),
         display=Display(
             title="Synthetic sums",
-            baseline="Old",
-            candidate="New",
             tasks={"sums": "Sums"},
             source="Synthetic data",
             hidden=(("sums", "latency_ms"),),
@@ -81,11 +76,8 @@ def table_review():
             colours={"New": "#882255"},
             titles={"New is better": "Sums, solved"},
         ),
-        scan=scan(items_to_screen(runs, ["input"]), [corpus]),
-        screened_columns=("input",),
         exclude_flagged=True,
-        ratings=read_ratings(Source.from_bytes("ratings.csv", ratings.encode())),
-        rater_choices=Choices(
+        rater_choices=RaterChoices(
             raters=("judge", "human"),
             people=("human",),
             truth="",
@@ -95,11 +87,24 @@ def table_review():
             higher_is_better=False,
         ),
         judged_metric="score",
+        use_corrected=True,
+        order="(given)",
+        resource="latency_ms",
+        spare_weights={"sums": 2},
+        spare_edits={"": ChartEdits("By task", (("sums", "score"),))},
+    )
+    return Review(
+        baseline=runs[0],
+        candidate=runs[1],
+        names=("Old", "New"),
+        choices=choices,
+        scan=scan(items_to_screen(runs, ["input"]), [corpus]),
+        screened_columns=("input",),
+        ratings=read_ratings(Source.from_bytes("ratings.csv", ratings.encode())),
         annotations=(
             {("sums", "011"): Annotation(grades=(Grade("score", 0, 0, 0),))},
             {("sums", "002"): Annotation(starred=True, tags=("carry",), comment="Café")},
         ),
-        use_corrected=True,
         sign_off=SignOff(
             course="ship_accepting",
             accepted=(("sums", "score"),),
@@ -115,7 +120,7 @@ def table_review():
 
 
 def pair(baseline, candidate):
-    return Review(baseline=baseline, candidate=candidate, settings=Settings(resamples=200))
+    return Review(baseline=baseline, candidate=candidate).with_settings(resamples=200)
 
 
 def harness_review(path):
@@ -135,7 +140,21 @@ REVIEWS = {
 
 
 def workspace_of(review):
-    return Workspace(uploads=(Upload((review.baseline, review.candidate)),)).holding(review)
+    runs = (review.baseline, review.candidate)
+    return Workspace(
+        uploads=(Upload(runs),),
+        chosen=runs,
+        names={run: name for run, name in zip(runs, review.names, strict=True) if name},
+        choices=review.choices,
+        choices_about=runs,
+        annotations={run: own for run, own in zip(runs, review.annotations, strict=True) if own},
+        sign_off=review.sign_off,
+        screening=Screening(eval_fields=review.screened_columns),
+        scan=review.scan,
+        scan_applies=review.scan is not None,
+        ratings=review.ratings,
+        synthetic=review.synthetic,
+    )
 
 
 def saved(review):
@@ -184,7 +203,7 @@ def left_at_default(value):
 
 def test_the_table_review_sets_every_field():
     review = table_review()
-    for part in (review, review.display, review.rater_choices):
+    for part in (review, review.choices, review.display, review.choices.rater_choices):
         assert set(left_at_default(part)) <= {"policy", "_memo"}  # These belong to one command.
 
 
@@ -216,31 +235,8 @@ def test_every_setting_is_kept(margin, weights):
         seed=1,
     )
     assert left_at_default(settings) == []
-    assert opened(saved(replace(table_review(), settings=settings))).settings == settings
-
-
-@pytest.mark.parametrize(
-    ("kind", "record", "held_elsewhere"),
-    [
-        (Settings, records.SavedSettings, set()),
-        (ReadOptions, records.SavedReadOptions, {"references"}),  # As each item's expected text.
-        (Metric, records.SavedMetric, set()),
-        (Run, records.SavedRun, {"records", "scores"}),  # As Parquet.
-        (Display, records.SavedDisplay, {"baseline", "candidate"}),  # As each run's given name.
-        (Reading, records.SavedReading, set()),
-        (Tally, records.SavedTally, set()),
-        (InputFile, records.SavedFile, set()),
-        (Note, records.SavedNote, set()),
-        (Assumption, records.SavedAssumption, set()),
-        (Answer, records.SavedAnswer, set()),
-        (Choices, records.SavedRaterChoices, set()),
-        (ChartEdits, records.SavedChartEdits, set()),
-        (ReviewChoices, records.SavedChoices, set()),
-    ],
-)
-def test_the_format_carries_every_field(kind, record, held_elsewhere):
-    lacking = {field.name for field in fields(kind)} - {*record.__struct_fields__} - held_elsewhere
-    assert not lacking, f"Add {lacking} to {record.__name__}, each with a default for older files."
+    review = replace(table_review(), choices=Choices(settings=settings))
+    assert opened(saved(review)).settings == settings
 
 
 def test_every_field_of_a_run_and_of_how_it_was_read_is_kept():
@@ -252,7 +248,9 @@ def test_every_field_of_a_run_and_of_how_it_was_read_is_kept():
         sheet="Sheet1",
         header_row=1,
         unscored_words=["ERROR"],
+        score_words={"good": 2},
     )
+    assert left_at_default(options) == ["references"]  # Saved as each item's expected text.
     guess = Assumption(
         code="sides",
         subject="winner",
@@ -277,16 +275,16 @@ def test_every_field_of_a_run_and_of_how_it_was_read_is_kept():
 
 def test_any_number_of_runs_is_kept_with_their_names_and_roles():
     space = workspace_of(table_review())
-    space = replace(space, synthetic=False, choices=space.choices.grouped_by(None))
-    space = added(space, Upload(tuple(read("model,score\nx,1\ny,0\nz,1\n"))))
-    again = reopened(save_review(renamed(space, space.runs[3], "Nightly")))
+    space = replace(space, synthetic=False, choices=space.choices.with_grouping(None))
+    space = add_runs(space, Upload(tuple(read("model,score\nx,1\ny,0\nz,1\n"))))
+    again = reopened(save_review(rename_run(space, space.runs[3], "Nightly")))
     assert [*map(again.name_of, again.runs)] == ["Old", "New", "x", "Nightly", "z"]
     assert (again.chosen, again.choices) == (tuple(again.runs[:2]), space.choices)
     assert again.choices.spare_edits["level"].title == "Synthetic sums"
 
 
 def test_a_reopened_review_says_when_todays_answer_differs(monkeypatch):
-    review = REVIEWS["table"]().updated(exclude_flagged=False)
+    review = REVIEWS["table"]().with_choices(exclude_flagged=False)
     data = saved(review)
     assert (review.decision.verdict, reopened(data).notice) == ("better", "")
     monkeypatch.setattr("evalstats.model.settings.Settings.alpha", 1e-6)
@@ -411,8 +409,14 @@ def test_a_flipped_bit_is_refused_or_changes_nothing():
             "margin, weight or bound is too large or too",
         ),
         ("review.json", ["settings", "bounds"], {"score": [0, 1e308]}, "bound is too large"),
+        ("review.json", ["display", "colours"], {"New": "red"}, "regex .* - at .*display.colours"),
         ("review.json", ["display", "size"], "huge", "'huge' - at .*display.size"),
-        ("review.json", ["options", 1, "decimal"], ";", r"';' - at .*\[1\].options.decimal"),
+        (
+            "review.json",
+            ["options", 1, "decimal"],
+            ";",
+            r"decimal mark .* not ';' - at .*uploads\[1\]",
+        ),
         ("review.json", ["baseline", "metrics"], {}, "do not fit together"),
         ("review.json", ["baseline", "metrics", "score", "bounds"], [1, 0], "not in order"),
         ("contamination.json", ["eval_items"], -1, "saved scan .*eval_items"),

@@ -7,15 +7,16 @@ import pytest
 
 from evalstats import InputError, ReadOptions
 from evalstats.agreement.labelling_form import labelling_form
-from evalstats.cli import loading
 from evalstats.contamination import CorpusFile
 from evalstats.model.assumption import Answer
 from evalstats.readers.io.source import Source
 from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review.gate import gate
 from evalstats.review.judge_check import rated_runs
-from evalstats.workspace import checks, history, reading, runs
+from evalstats.ui import opening
+from evalstats.workspace import checks, reading, runs
 from evalstats.workspace.ratings import RatingFile
+from evalstats.workspace.session import push_step
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
 from tests.synthetic import flips, tables, written
@@ -32,10 +33,6 @@ def loaded(*frames, space=None, name="v"):
     return space
 
 
-def deciding(space, **settings):
-    return space.reviewing(space.review.with_settings(**settings))
-
-
 def names(space):
     return [run and run.name for run in space.chosen]
 
@@ -47,10 +44,10 @@ def space():
 
 def test_a_second_training_file_does_not_hide_the_leak_in_the_first(space):
     for file in (LEAK, CorpusFile("clean.txt", b"Nothing here was ever asked of anyone.")):
-        space = checks.with_training(space, [file]).scanned()
+        space = checks.with_training(space, [file]).run_scan()
     assert space.review.leaks.flagged.sum() == 20
     assert [concern.code for concern in gate(space.review).reasons] == ["leak"]
-    clean = checks.without_training(space, [LEAK]).scanned()
+    clean = checks.without_training(space, [LEAK]).run_scan()
     assert clean.review.leaks.flagged.sum() == 0
 
 
@@ -73,7 +70,7 @@ def test_peoples_ratings_and_then_the_judges_are_joined_by_item():
 
 def test_a_new_candidate_leaves_the_baseline_of_a_swapped_file_of_two():
     both = pd.concat([BEFORE.assign(model="x"), AFTER.assign(model="y")])
-    space = runs.loaded(runs.swapped(loaded(both)), 1, upload(AFTER, "z"))
+    space = runs.load_runs(runs.swap_runs(loaded(both)).without_notices(), 1, upload(AFTER, "z"))
     assert names(space) == ["y", "z"]
     assert space.notice == "x is no longer the candidate, and can be chosen again."
 
@@ -81,8 +78,8 @@ def test_a_new_candidate_leaves_the_baseline_of_a_swapped_file_of_two():
 def test_a_form_loads_after_flagged_items_are_left_out(space):
     form = pd.read_csv(io.BytesIO(labelling_form(*rated_runs(space.review.decision), "score")))
     filled = RatingFile(source(form.assign(**{"Label A": 1, "Label B": 1}), "form"))
-    space = checks.with_training(space, [LEAK]).scanned()
-    space = space.reviewing(space.review.updated(exclude_flagged=True))
+    space = checks.with_training(space, [LEAK]).run_scan()
+    space = space.with_choices(exclude_flagged=True)
     assert checks.with_more_ratings(space, [filled]).review.judge_check.change.labelled == 62 - 20
 
 
@@ -109,7 +106,7 @@ UNRELATED = {
 @pytest.mark.parametrize("kind", UNRELATED)
 def test_a_direction_never_carries_to_another_evals_score(kind):
     first, second = UNRELATED[kind]
-    space = deciding(loaded(*first), lower_is_better=["score"])
+    space = loaded(*first).with_settings(lower_is_better=["score"])
     assert space.review.decision.verdict == "worse"
     space = loaded(*second, space=space, name="other")
     assert space.review.decision.verdict == "better"
@@ -117,25 +114,27 @@ def test_a_direction_never_carries_to_another_evals_score(kind):
 
 
 def test_a_direction_carries_neither_to_typed_counts_nor_to_runs_without_roles(space):
-    space = deciding(space, lower_is_better=["score"])
+    space = space.with_settings(lower_is_better=["score"])
     counts = [run_from_counts(n, {"all": (k, 500)}) for n, k in (("old", 412), ("new", 440))]
-    assert runs.loaded(space, 0, Upload(tuple(counts))).review.decision.verdict == "better"
+    assert runs.load_runs(space, 0, Upload(tuple(counts))).review.decision.verdict == "better"
     for run in space.runs:
-        space = runs.removed(space, run)
-    assert runs.added(space, upload(NAMED[0], "other")).choices.settings.lower_is_better == ()
+        space = runs.remove_runs(space, run)
+    assert runs.add_runs(space, upload(NAMED[0], "other")).choices.settings.lower_is_better == ()
 
 
 @pytest.mark.parametrize("frames", [(BEFORE, AFTER), NAMED])
 def test_a_direction_stays_through_new_runs_of_the_same_eval(frames):
-    space = deciding(loaded(*frames), lower_is_better=["score"])
+    space = loaded(*frames).with_settings(lower_is_better=["score"])
     space = loaded(*(frame[::-1] for frame in frames), space=space, name="next")
     assert (space.review.decision.verdict, space.reset) == ("worse", "")
 
 
 def test_a_direction_stays_while_the_baseline_does():
     space = loaded(*NUMBERED, space=loaded(BEFORE, AFTER), name="w")
-    space = runs.loaded(space, 0, upload(NUMBERED[0][::-1], "base"))
-    space = runs.loaded(deciding(space, lower_is_better=["score"]), 1, upload(NUMBERED[1][1:], "x"))
+    space = runs.load_runs(space, 0, upload(NUMBERED[0][::-1], "base"))
+    space = runs.load_runs(
+        space.with_settings(lower_is_better=["score"]), 1, upload(NUMBERED[1][1:], "x")
+    )
     assert space.choices.settings.lower_is_better == ("score",)
 
 
@@ -158,13 +157,13 @@ def test_a_corrected_header_row_is_reused_for_a_file_like_it_and_for_no_other():
 
 def test_an_answer_adds_to_how_both_files_are_read_and_to_how_they_are_decided():
     frames = [frame.assign(topic=["a", "b"] * 20, errors=frame["score"]) for frame in NUMBERED]
-    space = deciding(loaded(*frames), higher_is_better=["score"], confidence=0.9)
-    space = space.reviewing(space.review.with_display(title="Mine"))
+    space = loaded(*frames).with_settings(higher_is_better=["score"], confidence=0.9)
+    space = space.with_display(title="Mine")
     for choices in (
         {"columns": [["task", "topic"]]},
         {"columns": [["score", "score"]], "lower_is_better": ["score"]},
     ):
-        space = reading.answered(space, Answer("Yes", (), choices))
+        space = reading.apply_answer(space, Answer("Yes", (), choices))
     assert [(row.task, row.metric, row.verdict) for row in space.review.decision.rows] == [
         ("a", "score", "worse"),
         ("b", "score", "worse"),
@@ -174,23 +173,25 @@ def test_an_answer_adds_to_how_both_files_are_read_and_to_how_they_are_decided()
 
 
 def test_runs_can_be_added_named_and_removed_without_disturbing_the_pair(space):
-    more = runs.added(space, upload(AFTER, "v3"))
+    more = runs.add_runs(space, upload(AFTER, "v3"))
     assert (more.review.decision, len(more.runs)) == (space.review.decision, 3)
-    assert runs.added(more, upload(AFTER, "v3")).notice == "Already loaded: v3."
+    assert runs.add_runs(more, upload(AFTER, "v3")).notice == "Already loaded: v3."
     with pytest.raises(InputError, match="Another run is called v1"):
-        runs.renamed(more, more.runs[2], "v1")
-    more = runs.choosing(runs.renamed(more, more.runs[2], "Tuned"), 1, more.runs[2])
+        runs.rename_run(more, more.runs[2], "v1")
+    more = runs.choose_run(runs.rename_run(more, more.runs[2], "Tuned"), 1, more.runs[2])
     assert more.review.run_names == ("v1", "Tuned")
-    assert names(runs.removed(more, more.runs[0])) == [None, "v3"]
-    assert runs.removed(more, *more.runs[1:]).runs == more.runs[:1]
+    assert names(runs.remove_runs(more, more.runs[0])) == [None, "v3"]
+    assert runs.remove_runs(more, *more.runs[1:]).runs == more.runs[:1]
 
 
-def test_the_app_opens_on_any_number_of_paths(tmp_path):
+def test_the_app_opens_on_any_number_of_paths(command, monkeypatch, tmp_path):
+    monkeypatch.setattr("streamlit.web.cli.main", lambda *arguments, **options: None)
+    monkeypatch.setattr(opening, "open_on", (opened := []).append)
     paths = written(tmp_path, [BEFORE, AFTER, AFTER], ("mon", "tue", "wed"))
-    assert names(loading.many_runs(paths, ReadOptions(), None)) == [None, None]
-    assert names(loading.many_runs(paths, ReadOptions(), ("wed", "mon"))) == ["wed", "mon"]
-    with pytest.raises(InputError, match="No run is called 'thu'"):
-        loading.many_runs(paths, ReadOptions(), ("mon", "thu"))
+    command("app", *paths)
+    command("app", *paths, "--runs", "wed", "mon")
+    assert [*map(names, opened)] == [[None, None], ["wed", "mon"]]
+    assert "no run “thu”" in command("app", *paths, "--runs", "mon", "thu").err
 
 
 def test_the_way_back_holds_many_choices_but_few_replaced_files(space):
@@ -198,10 +199,10 @@ def test_the_way_back_holds_many_choices_but_few_replaced_files(space):
         past, now = (), space
         for number in range(steps):
             after = step(now, number)
-            past, now = history.recorded(past, now, after), after
+            past, now = push_step(past, now, after), after
         return past
 
-    past = walk(lambda now, n: now.reviewing(now.review.with_display(title=f"{n}")), 60)
+    past = walk(lambda now, n: now.with_display(title=f"{n}"), 60)
     assert [own.choices.display.title for own in past] == [f"{n}" for n in range(9, 59)]
-    past = walk(lambda now, n: runs.loaded(now, 1, upload(AFTER, f"try{n}")), 5)
+    past = walk(lambda now, n: runs.load_runs(now, 1, upload(AFTER, f"try{n}")), 5)
     assert [own.chosen[1].name for own in past] == ["try1", "try2", "try3"]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from evalstats import InputError, ReadOptions
@@ -15,15 +16,15 @@ from evalstats.readers.io.source import Source
 from evalstats.review.annotations import key_of
 from evalstats.ui.opening import sample
 from evalstats.workspace import reading
-from evalstats.workspace.marking import annotated, signed_off
-from evalstats.workspace.runs import loaded, swapped
+from evalstats.workspace.marking import annotate
+from evalstats.workspace.runs import load_runs, swap_runs
 from evalstats.workspace.sample import as_sample
-from evalstats.workspace.saved import archive, open_review, save_review
-from evalstats.workspace.store.keeper import Keeper
-from evalstats.workspace.store.store import Store
+from evalstats.workspace.saved import open_review, save_review
+from evalstats.workspace.session import StoreSession
+from evalstats.workspace.store import Store
 from evalstats.workspace.workspace import Workspace
 from tests.synthetic import flips, tables
-from tests.workspace.support import upload
+from tests.workspace.support import decide, upload
 
 
 def run(name, fixed):
@@ -31,28 +32,26 @@ def run(name, fixed):
 
 
 def pair(first=0, second=9):
-    return loaded(loaded(Workspace(), 0, run(f"r{first}", first)), 1, run(f"r{second}", second))
+    return load_runs(
+        load_runs(Workspace(), 0, run(f"r{first}", first)), 1, run(f"r{second}", second)
+    )
 
 
 def titled(space, title):
-    return space.reviewing(space.review.with_display(title=title))
+    return space.with_display(title=title)
 
 
 def starred(space):
     run = space.chosen[1]
-    return annotated(space, run, key_of(run, 0), lambda own: replace(own, starred=True))
-
-
-def decided(space):
-    return signed_off(space, "hold", name="Release lead")
+    return annotate(space, run, key_of(run, 0), lambda own: replace(own, starred=True))
 
 
 def tab(folder, space=None, browser="mine", **limits):
     """Each has a store of its own, as after a restart."""
-    keeper = Keeper(Store(folder, **limits), browser)
+    session = StoreSession(Store(folder, **limits), browser)
     if space:
-        keeper.save(space)
-    return keeper
+        session.save(space)
+    return session
 
 
 def reopened(folder, address):
@@ -67,7 +66,7 @@ def parts(folder):
     return {path: path.stat().st_ino for path in (folder / "parts").iterdir()}
 
 
-@pytest.mark.parametrize("make", [lambda: decided(starred(pair())), sample, Workspace])
+@pytest.mark.parametrize("make", [lambda: decide(starred(pair())), sample, Workspace])
 def test_a_restart_gives_back_what_the_saved_file_would(tmp_path, make):
     space = make()
     expected = open_review(Source.from_bytes("review.evalstats", save_review(space)))
@@ -76,21 +75,21 @@ def test_a_restart_gives_back_what_the_saved_file_would(tmp_path, make):
 
 def test_a_reload_also_keeps_the_files_to_read_again(tmp_path):
     first = tab(tmp_path, pair())
-    assert Keeper(first.store, "mine").open(first.address).uploads[0].sources
+    assert StoreSession(first.store, "mine").open(first.address).uploads[0].sources
 
 
 def test_a_reopened_sample_still_gives_way_altogether(tmp_path):
     space = as_sample(tab(tmp_path).open(tab(tmp_path, sample()).address), sample)
-    own = loaded(space, 0, run("mine", 3))
+    own = load_runs(space, 0, run("mine", 3))
     assert (own.scan, own.ratings, own.screening.training, own.notices) == (None, None, (), ())
 
 
 def test_runs_are_encoded_and_written_once(tmp_path, monkeypatch):
-    keeper = tab(tmp_path)
-    space, before = keeper.open(tab(tmp_path, pair()).address), parts(tmp_path)
-    monkeypatch.setattr(archive, "parquet", None)
-    for step in (titled(space, "Hold"), swapped(space)):
-        keeper.save(step)
+    session = tab(tmp_path)
+    space, before = session.open(tab(tmp_path, pair()).address), parts(tmp_path)
+    monkeypatch.setattr(pq, "write_table", None)
+    for step in (titled(space, "Hold"), swap_runs(space)):
+        session.save(step)
     assert (parts(tmp_path), labels(tmp_path)) == (before, ["r0 against r9"])
 
 
@@ -127,34 +126,36 @@ def test_a_name_outlasts_changes_and_forgetting_leaves_only_what_others_use(tmp_
     first = tab(tmp_path, pair(0, 9))
     alone, second = set(parts(tmp_path)), tab(tmp_path, pair(0, 5))
     first.store.rename(first.address, "mine", " Launch ")
-    first.save(titled(first.kept.space, "Hold"))
+    first.save(titled(first.stored.space, "Hold"))
     second.store.forget(second.address, "mine")
     assert (labels(tmp_path), set(parts(tmp_path))) == (["Launch"], alone)
     first.store.forget(first.address, "mine")
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] in ([], ["lock"])
-    first.save(first.kept.space)  # A tab that still has it open loses nothing.
-    assert reopened(tmp_path, first.address) == save_review(first.kept.space)
+    first.save(first.stored.space)  # A tab that still has it open loses nothing.
+    assert reopened(tmp_path, first.address) == save_review(first.stored.space)
 
 
 def test_other_runs_begin_another_review_and_undo_returns_to_the_first(tmp_path):
     start = titled(pair(), "Hold")
-    keeper = tab(tmp_path, start)
-    address = keeper.address
-    keeper.save(half := loaded(start, 0, run("r2", 2)))
-    keeper.save(loaded(half, 1, run("r3", 3)))
+    session = tab(tmp_path, start)
+    address = session.address
+    session.save(half := load_runs(start, 0, run("r2", 2)))
+    session.save(load_runs(half, 1, run("r3", 3)))
     assert labels(tmp_path) == ["r3 against r2", "r9 against r0"]
     assert reopened(tmp_path, address) == save_review(start)
-    keeper.save(start)
-    assert keeper.address == address
+    session.save(start)
+    assert session.address == address
 
 
 def test_reading_again_stays_in_a_review_and_a_saved_file_never_overwrites_one(tmp_path):
     space = pair()
-    keeper = tab(tmp_path, space)
-    address = keeper.address
-    keeper.save(again := titled(reading.corrected(space, 0, ReadOptions(decimal=".")), "Hold"))
-    assert keeper.address == address
-    keeper.save(reading.opened(again, Source.from_bytes("old.evalstats", save_review(space))))
+    session = tab(tmp_path, space)
+    address = session.address
+    session.save(
+        again := titled(reading.correct_reading(space, 0, ReadOptions(decimal=".")), "Hold")
+    )
+    assert session.address == address
+    session.save(reading.open_saved(again, Source.from_bytes("old.evalstats", save_review(space))))
     assert reopened(tmp_path, address) == save_review(again)
 
 
@@ -162,7 +163,7 @@ def test_tabs_that_change_one_review_at_once_all_keep_their_change(tmp_path):
     address, tabs = tab(tmp_path, pair()).address, [tab(tmp_path) for _ in range(4)]
     changed = [titled(own.open(address), f"Tab {n}") for n, own in enumerate(tabs)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(Keeper.save, tabs, changed))
+        list(pool.map(StoreSession.save, tabs, changed))
     assert [reopened(tmp_path, own.address) for own in tabs] == [*map(save_review, changed)]
     assert sorted("another tab" in own.notice for own in tabs) == [False, True, True, True]
 
@@ -170,13 +171,13 @@ def test_tabs_that_change_one_review_at_once_all_keep_their_change(tmp_path):
 def test_an_idle_tab_follows_the_other(tmp_path):
     first, second = tab(tmp_path, pair()), tab(tmp_path)
     space = second.open(first.address)
-    assert first.newer() is None
+    assert first.open_if_changed() is None
     second.save(titled(space, "Hold"))
-    assert first.newer().choices.display.title == "Hold"
+    assert first.open_if_changed().choices.display.title == "Hold"
 
 
 def test_the_oldest_plain_review_makes_way_and_the_users_own_never_do(tmp_path):
-    spaces = [pair(0, 1), starred(pair(0, 2)), decided(pair(0, 3)), pair(0, 4), pair(0, 5)]
+    spaces = [pair(0, 1), starred(pair(0, 2)), decide(pair(0, 3)), pair(0, 4), pair(0, 5)]
     first, *_ = [tab(tmp_path, space) for space in spaces]
     first.store.rename(first.address, "mine", "Launch")
     tab(tmp_path, pair(0, 6), most_reviews=5)
@@ -187,9 +188,11 @@ def test_the_oldest_plain_review_makes_way_and_the_users_own_never_do(tmp_path):
 
 def test_a_reading_that_costs_marks_leaves_them_in_the_earlier_review(tmp_path):
     space = starred(pair())
-    keeper = tab(tmp_path, space)
-    address = keeper.address
-    keeper.save(replace(reading.corrected(space, 1, ReadOptions(decimal=".")), annotations={}))
+    session = tab(tmp_path, space)
+    address = session.address
+    session.save(
+        replace(reading.correct_reading(space, 1, ReadOptions(decimal=".")), annotations={})
+    )
     assert reopened(tmp_path, address) == save_review(space)
 
 
@@ -200,7 +203,7 @@ def test_the_size_is_bounded_and_a_full_store_still_takes_changes(tmp_path):
     assert labels(tmp_path) == ["r3 against r2"]
     assert sum(path.stat().st_size for path in parts(tmp_path)) <= room
     second.store = replace(second.store, most_bytes=1)
-    second.save(titled(second.kept.space, "Hold"))
+    second.save(titled(second.stored.space, "Hold"))
     assert (first.failure, second.failure) == ("", "")
 
 
@@ -227,36 +230,36 @@ def interrupted(monkeypatch, calls, error):
 
 def test_a_kill_at_any_point_of_a_save_leaves_the_review_before_or_after_it(tmp_path):
     before = pair()
-    after = titled(loaded(before, None, run("r4", 4)), "Hold")
+    after = titled(load_runs(before, None, run("r4", 4)), "Hold")
     found = []
     for calls in count():
-        keeper = tab(folder := tmp_path / str(calls), before)
+        session = tab(folder := tmp_path / str(calls), before)
         try:
             with pytest.MonkeyPatch.context() as patch:
                 interrupted(patch, calls, Killed())
-                keeper.save(after)
+                session.save(after)
             break
         except Killed:
             later = tab(folder)
-            found.append(save_review(later.open(keeper.address)))
+            found.append(save_review(later.open(session.address)))
             assert "did not finish" in later.notice
             later.save(after)
-            assert (later.address, later.failure) == (keeper.address, "")
+            assert (later.address, later.failure) == (session.address, "")
     assert set(found) == {save_review(before), save_review(after)}
 
 
 @pytest.mark.parametrize("calls", range(3))
 def test_a_full_disk_is_reported_and_the_next_save_catches_up(tmp_path, calls):
     before = pair()
-    keeper, after = tab(tmp_path, before), titled(loaded(before, None, run("r4", 4)), "Hold")
-    address, written = keeper.address, parts(tmp_path)
+    session, after = tab(tmp_path, before), titled(load_runs(before, None, run("r4", 4)), "Hold")
+    address, written = session.address, parts(tmp_path)
     with pytest.MonkeyPatch.context() as patch:
         interrupted(patch, calls, OSError(errno.ENOSPC, "No space left on device"))
-        keeper.save(after)
-        assert "No space left on device" in keeper.failure
+        session.save(after)
+        assert "No space left on device" in session.failure
         assert (reopened(tmp_path, address), parts(tmp_path)) == (save_review(before), written)
-    keeper.save(after)
-    assert (keeper.failure, reopened(tmp_path, address)) == ("", save_review(after))
+    session.save(after)
+    assert (session.failure, reopened(tmp_path, address)) == ("", save_review(after))
 
 
 def test_a_damaged_copy_is_mended_from_the_other(tmp_path):

@@ -1,7 +1,5 @@
 """Many runs in a workspace: how they open, are named, pooled and saved."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -47,7 +45,7 @@ def test_two_runs_open_no_study_and_a_third_opens_a_ranking():
 def test_a_ranking_follows_renaming_removing_and_the_baseline():
     space = models()
     x, _, z = space.runs
-    space = runs.choosing(runs.renamed(runs.removed(space, z), x, "production"), 0, x)
+    space = runs.choose_run(runs.rename_run(runs.remove_runs(space, z), x, "production"), 0, x)
     ranking = studies.ranking(space)
     assert ([run.name for run in ranking.runs], ranking.baseline) == (
         ["y", "production"],
@@ -86,8 +84,8 @@ def test_a_night_added_later_joins_the_series():
 )
 def test_a_study_is_saved_with_the_review(make, study, choice):
     space = make()
-    space = runs.renamed(space, space.runs[1], "Mine")
-    plain, space = study(space), space.with_choices(replace(space.choices, **choice))
+    space = runs.rename_run(space, space.runs[1], "Mine")
+    plain, space = study(space), space.with_choices(**choice)
     reopened = open_review(Source.from_bytes("saved", save_review(space)))
     assert study(reopened).to_dict() == study(space).to_dict() != plain.to_dict()
 

@@ -10,7 +10,7 @@ from evalstats.report.charts.plot import Launch, LaunchKind
 from evalstats.report.charts.table import BAD, INK, MUTED
 from evalstats.report.charts.table_layout import Canvas
 from evalstats.report.charts.typeset import wrap, wrap_evenly
-from evalstats.review.display import PictureSize
+from evalstats.review.choices import PictureSize
 
 SLIDE = Canvas(960, 36, title_size=22)
 SUBTITLE_SIZE, FOOTNOTE_SIZE = 14, 11

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:  # Every command prints exhibits, and only some need a review.
-    from evalstats.review.display import ChartPart
+    from evalstats.review.choices import ChartPart
 
 INK = "#1b2330"
 MUTED = "#5b6678"

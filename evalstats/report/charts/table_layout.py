@@ -8,7 +8,7 @@ from evalstats.literal import one_line
 from evalstats.report.charts.drawing import GRID, Anchor, Band, Drawing, Point, Stroke, Text
 from evalstats.report.charts.table import BAD, GOOD, INK, MUTED, Axis, Cell, Line, Mark, Table
 from evalstats.report.charts.typeset import text_width, wrap, wrap_evenly
-from evalstats.review.display import PictureSize
+from evalstats.review.choices import PictureSize
 
 _BODY, _SMALL = 13, 12
 _LEADING = 1.25

@@ -184,7 +184,7 @@ def leak_exhibit(review: Review) -> Table | None:
         pairs.append((everything.overall, leaks.remaining.overall))
     axis = ChangeAxis.of([finding for finding, _ in pairs] or everything.findings, position=3)
     level = words.level(review.settings.confidence)
-    by_task = review.with_settings(by=None).updated(exclude_flagged=False)
+    by_task = review.with_settings(by=None).with_choices(exclude_flagged=False)
     return Table(
         next(narrative.leak_effects(by_task)).removesuffix("."),
         framing.subtitle(by_task),

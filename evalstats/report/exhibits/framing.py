@@ -32,7 +32,7 @@ def comparison_line(review: Review) -> str:
     runs = f"Candidate {candidate} against baseline {baseline}"
     if (baseline.lower(), candidate.lower()) == ("baseline", "candidate"):
         runs = "The candidate against the baseline"
-    if review.use_corrected and review.regrading:
+    if review.choices.use_corrected and review.regrading:
         runs += f", with {counted(review.regrading.count, 'corrected grade')}"
     return f"{runs}, on {narrative.compared_items(review.comparison)}"
 
@@ -160,7 +160,7 @@ def closing_notes(review: Review) -> Iterator[str]:
     yield from narrative.collapse_lines(comparison)
     yield " ".join(health.open_questions(review))
     if review.regrading:
-        warning = marks.uneven_reading(review.regrading) if review.use_corrected else ""
+        warning = marks.uneven_reading(review.regrading) if review.choices.use_corrected else ""
         yield f"{marks.grades_in_use(review)} {warning}".strip()
     yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()
     source = f"Data: {review.display.source}" if review.display.source else ""

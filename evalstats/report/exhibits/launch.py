@@ -324,7 +324,7 @@ def _pair_warnings(review: Review, *, retitled: bool) -> Iterator[str]:
         yield health.contamination_line(review)
         yield from narrative.leak_effects(review)
     yield health.suspected_line(review)
-    if review.regrading and review.use_corrected:
+    if review.regrading and review.choices.use_corrected:
         yield from (marks.grades_in_use(review), marks.uneven_reading(review.regrading))
 
 

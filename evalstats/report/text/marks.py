@@ -8,7 +8,7 @@ from evalstats.analysis.comparison import headline
 from evalstats.analysis.examples import ROLES
 from evalstats.model.notes import counted, listed
 from evalstats.review import Review
-from evalstats.review.regrading import Regrading
+from evalstats.review.annotations import Regrading
 from evalstats.review.sign_off import SignOff
 
 _BASIS = {
@@ -79,7 +79,7 @@ def grades_in_use(review: Review) -> str:
     if (regrading := review.regrading) is None:
         return ""
     grades = counted(regrading.count, "corrected grade")
-    if review.use_corrected:
+    if review.choices.use_corrected:
         return f"The verdict and the gate use {grades}, in place of the scores as given."
     return f"The verdict and the gate use the scores as given, without {grades}."
 
@@ -89,7 +89,7 @@ def regrading_lines(review: Review) -> Iterator[str]:
     if regrading := review.regrading:
         label, other = (
             ("As scored", regrading.as_scored)
-            if review.use_corrected
+            if review.choices.use_corrected
             else ("Corrected", regrading.corrected)
         )
         yield f"{grades_in_use(review)} {label}: {headline(other, review.row_names)}."

@@ -1,1 +1,0 @@
-"""Reviews kept on disk as they change."""
