@@ -53,5 +53,6 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
                     st.rerun()
         elif run.reading.files:
             st.caption(
-                "This run came from a saved review. Load its files to read them in another way."
+                "This run’s files were not kept with it. Load them again to read them in another"
+                " way."
             )

@@ -72,7 +72,9 @@ def with_options(**tables: type) -> Callable[[Command], Command]:
         for name, parameter in inspect.signature(command).parameters.items():
             if name in tables:
                 offered = _offered(tables[name], command.__name__)
-                parameters += [_parameter(declared, given) for _, declared, given in offered]
+                parameters += [
+                    _parameter(declared, given, command.__name__) for _, declared, given in offered
+                ]
             else:
                 parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
         vars(run)["__signature__"] = inspect.Signature(parameters)
@@ -89,7 +91,7 @@ def _offered(table: type, command: str) -> Iterator[tuple[str, Option, Flag]]:
             yield from ((name, declared, given) for given in declared.flags)
 
 
-def _parameter(declared: Option, given: Flag) -> inspect.Parameter:
+def _parameter(declared: Option, given: Flag, command: str) -> inspect.Parameter:
     """A flag as Typer reads it from a signature. Its value is None unless it is given."""
     kind: Any = declared.alternatives[0]
     if given.parse or kind in (Sequence[str], tuple[str, ...]):
@@ -97,7 +99,8 @@ def _parameter(declared: Option, given: Flag) -> inspect.Parameter:
     elif declared.keywords:
         kind = Literal[declared.keywords]
     usual = f" By default {declared.default}." if declared.default and not given.help else ""
-    described = flag(given.name, given.placeholder or None, (given.help or declared.help) + usual)
+    text, is_unused = (given.help or declared.help) + usual, command in declared.unused_by
+    described = flag(given.name, given.placeholder or None, text, hidden=is_unused)
     return inspect.Parameter(
         _identifier(given),
         inspect.Parameter.KEYWORD_ONLY,

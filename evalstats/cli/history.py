@@ -45,7 +45,7 @@ def history(
     space = loading.apply_flags(space, settings)
     # Every run that the command line gives is followed, so that a gate never misses the newest.
     runs = studies.series(space) if saved and not names else tuple(space.runs)
-    space = space.with_notice(studies.not_followed(space, runs))
+    loading.print_notices(space.with_notice(studies.not_followed(space, runs)))
     found = studies.history(space, runs, order)
     answer = found.gate(Policy(strict=strict)) if gate or strict else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}

@@ -41,6 +41,8 @@ def app(
     """Open the app in a browser."""
     if store and no_store:
         raise InputError("--store and --no-store contradict each other. Give one of them.")
+    if not paths and (runs or reading):
+        raise InputError("--runs and --column say how to read files. Give the files too.")
     from evalstats.ui import opening, storage
 
     if store or no_store:

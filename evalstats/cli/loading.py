@@ -1,5 +1,6 @@
 """From a command line to the workspace that the app would hold, with progress on a terminal."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from evalstats.cli.terminal import progress_bar
 from evalstats.contamination import corpus_files
 from evalstats.errors import InputError
+from evalstats.literal import one_line
 from evalstats.model.notes import listed
 from evalstats.model.run import Run, runs_by_name
 from evalstats.model.stamp import named_apart
@@ -202,6 +204,12 @@ def apply_ratings(space: Workspace, paths: Sequence[Path] | None) -> Workspace:
             " or use `evalstats agreement`."
         )
     return space
+
+
+def print_notices(space: Workspace) -> None:
+    """Say on standard error what the app would say at the top of the page."""
+    for notice in space.notices:
+        print(one_line(notice), file=sys.stderr)
 
 
 @contextmanager

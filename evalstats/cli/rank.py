@@ -49,7 +49,9 @@ def rank(
     if baseline:
         space = replace(space, chosen=(loading.find_run(space, baseline), None))
     space = loading.apply_flags(space, settings, exclude_flagged=exclude_flagged)
-    ranking = studies.ranking(space := loading.apply_scan(space, train, workers, scan))
+    space = loading.apply_scan(space, train, workers, scan)
+    loading.print_notices(space)
+    ranking = studies.ranking(space)
     if resource:
         ranking = ranking.with_frontier(resource)
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}

@@ -80,7 +80,8 @@ class Option:
     commands: tuple[str, ...] = ANALYSES
     """The commands that take its flags."""
     unused_by: tuple[str, ...] = ()
-    """Those of them on whose results it has no bearing, and which say so when it is given."""
+    """Those of them that an earlier release gave the flag, though it has no bearing on them. They
+    leave it out of their help, and say so when it is given."""
     lasts: Lifetime = "eval"
     names: Subject | None = None
     """Such names follow a renaming, and go when no run has them."""

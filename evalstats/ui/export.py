@@ -6,13 +6,11 @@ import streamlit as st
 
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.text import narrative
-from evalstats.review import Review
+from evalstats.review import Display, Review
 from evalstats.ui import names, show, state
-from evalstats.ui.picture_options import control, picture_options, segments
+from evalstats.ui.picture_options import option_widget, picture_options
 from evalstats.workspace.saved import SUFFIX, save_review
 
-_INTERVALS = {"standard": "Standard", "both": "Both", "bootstrap": "Bootstrap"}
-_COLUMNS = {"items": "Items", "scores": "Each run’s score", "interval": "Interval"}
 _DOWNLOADS = {
     "html": ("Report (HTML, prints to PDF)", None),
     "html without texts": ("Report without prompts or outputs", "For a wider audience."),
@@ -46,24 +44,9 @@ def panel() -> None:
 def _chart_options(review: Review) -> None:
     first, second, third = st.columns(3)
     with first:
-        _text("Title", "title", narrative.headline(review))
-        segments(
-            "Interval",
-            "interval",
-            _INTERVALS,
-            "The line around each change is the range that the true change is likely in. The"
-            " bootstrap is a second way to get it, which runs too narrow on few items.",
-        )
-        control(
-            st.multiselect,
-            "Columns to hide",
-            _COLUMNS,
-            name="hidden_columns",
-            place="display",
-            convert=tuple,
-            format_func=_COLUMNS.__getitem__,
-            placeholder="None",
-        )
+        option_widget(Display, "title", key="display title", placeholder=narrative.headline(review))
+        option_widget(Display, "interval", key="display interval")
+        option_widget(Display, "hidden_columns", key="display hidden_columns", placeholder="None")
     with second:
         names.run_name("Baseline’s name", review.baseline, key="display baseline")
         names.run_name("Candidate’s name", review.candidate, key="display candidate")
@@ -124,16 +107,3 @@ def _rows(review: Review) -> None:
         st.button(
             "All rows", on_click=partial(state.restyle, hidden=()), disabled=not display.hidden
         )
-
-
-def _text(label: str, name: str, placeholder: str) -> None:
-    value = getattr(state.review().display, name)
-    state.bound(
-        st.text_input,
-        label,
-        key=f"display {name}",
-        value=value,
-        apply=lambda text: state.restyle(**{name: text.strip()}),
-        placeholder=placeholder,
-        max_chars=300,
-    )

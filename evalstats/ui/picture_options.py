@@ -5,45 +5,61 @@ from typing import Any
 
 import streamlit as st
 
+from evalstats.model.options import options_of
+from evalstats.model.settings import Settings
+from evalstats.report.text.words import capitalise
+from evalstats.review import Display
 from evalstats.ui import state
 
-_SIZES = {"document": "Document", "slide": "Slide (16:9)"}
-_GROUNDS = {False: "Light", True: "Dark"}
-_FOOTNOTES = {False: "Plain", True: "Full method"}
+_LONGEST_TEXT = 300
+_LARGEST_INTEGER = 2**53 - 1
+"""That a browser can hold."""
+
+
+def option_widget(
+    table: type[Settings | Display],
+    name: str,
+    *,
+    key: str,
+    words: Mapping[Any, str] | None = None,
+    **more: Any,
+) -> None:
+    """The widget that an option's declaration calls for, tied to its value in the workspace.
+
+    `words` replace the declared names of its values, and `more` goes to the widget.
+    """
+    declared, choices = options_of(table)[name], state.workspace().choices
+    value = getattr(choices.settings if table is Settings else choices.display, name)
+    kind = declared.alternatives[0]
+    labels = words or declared.words or {word: word for word in declared.keywords}
+    widget: Callable[..., Any] = st.number_input
+    if labels:
+        widget = st.multiselect if isinstance(value, tuple) else st.selectbox
+        more |= {"options": [*labels], "format_func": lambda word: capitalise(labels[word])}
+        if table is Display and widget == st.selectbox:
+            widget, more["required"] = st.segmented_control, True
+    elif kind is bool:
+        widget = st.toggle
+    elif kind is str:
+        widget, more["max_chars"] = st.text_input, _LONGEST_TEXT
+    elif declared.limits:
+        least, most = declared.limits
+        more |= {"min_value": least, "max_value": min(most, _LARGEST_INTEGER)}
+
+    def apply(new: Any) -> None:
+        new = tuple(new) if isinstance(new, list) else new.strip() if kind is str else new
+        (state.decide if table is Settings else state.restyle)(**{name: new})
+
+    help = declared.help or None
+    state.bound(widget, declared.label, key=key, value=value, apply=apply, help=help, **more)
 
 
 def picture_options(place: str) -> None:
     """`place` tells these widgets from the same ones elsewhere on the page."""
     with st.container(horizontal=True):
-        segments("Picture size", "size", _SIZES, "For copies and downloads.", place)
-        segments("Ground", "dark", _GROUNDS, "For copies, downloads and slides.", place)
-        always = "Regressions, leaks and open assumptions are stated either way."
-        segments("Footnote", "method", _FOOTNOTES, always, place)
-        control(
-            st.text_input,
-            "Credit for the data",
-            name="source",
-            place=place,
-            convert=str.strip,
-            placeholder="None",
-            max_chars=300,
-            width=240,
-        )
-
-
-def segments(
-    label: str, name: str, options: Mapping[Any, str], help: str, place: str = "display"
-) -> None:
-    control(
-        st.segmented_control,
-        label,
-        [*options],
-        name=name,
-        place=place,
-        format_func=options.__getitem__,
-        required=True,
-        help=help,
-    )
+        for name in ("size", "dark", "method"):
+            option_widget(Display, name, key=f"{place} {name}")
+        option_widget(Display, "source", key=f"{place} source", placeholder="None", width=240)
 
 
 def control(

@@ -1,6 +1,7 @@
 """The questions about how to read a file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle
 
 import streamlit as st
@@ -78,14 +79,14 @@ def reading_form(
             )
         if not st.form_submit_button("Read with these choices", type="primary"):
             return None
-    return ReadOptions(
+    return replace(
+        options,
         columns=columns,
         runs=runs,
         total=total,
         decimal=decimal,
         sheet=sheet or None,
         header_row=header_row,
-        references=options.references,
         unscored_words=filter(None, map(str.strip, unscored.split(","))),
         score_words=score_words,
     )

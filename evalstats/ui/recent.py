@@ -57,7 +57,7 @@ def panel() -> None:
     if entries:
         with st.expander("Recent reviews", key="recent reviews"):
             _edit(session, entries)
-    place = "the server" if storage.serves_others() else "this computer"
+    place = "the server" if storage.is_remote_visit() else "this computer"
     if not session.failure:
         subject = "This review is" if session.address else "Your work will be"
         show.say(f"{subject} kept on {place}.", kind="quiet")

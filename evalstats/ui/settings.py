@@ -1,8 +1,7 @@
 """The controls for how to decide."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -10,10 +9,12 @@ from evalstats.analysis.findings import Row
 from evalstats.analysis.scale import UNIT
 from evalstats.analysis.slices import is_by_value
 from evalstats.literal import markdown
-from evalstats.model.settings import MOST_RESAMPLES
+from evalstats.model.options import options_of
+from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import title
 from evalstats.report.text import words
 from evalstats.ui import loading, show, state
+from evalstats.ui.picture_options import option_widget
 
 _WEIGHTS = {"tasks": "Tasks equally", "items": "Items equally", "own": "My own weights"}
 _MOST_WEIGHTS = 24
@@ -27,12 +28,7 @@ _UNSCORED = {
 def settings() -> None:
     review, own = state.workspace().compared, state.workspace().choices.settings
     levels = {level: words.level(level) for level in sorted({0.8, 0.9, 0.95, 0.99, own.confidence})}
-    _choice(
-        "Confidence",
-        "confidence",
-        levels,
-        "How sure a verdict must be. Higher means fewer false alarms, and more “unclear”.",
-    )
+    option_widget(Settings, "confidence", key="confidence", words=levels)
     if review:
         _margins(review.decision.rows)
         state.bound(
@@ -45,21 +41,9 @@ def settings() -> None:
             placeholder="None",
             help="One item that gets worse in these tasks blocks the release, significant or not.",
         )
-    _choice(
-        "Allowance for many rows",
-        "correction",
-        words.CORRECTIONS,
-        "With many rows, one may look changed by luck. Holm’s correction allows for that;"
-        " Bonferroni’s is a little stricter.",
-    )
-    _choice(
-        "Bootstrap method",
-        "bootstrap",
-        {"percentile": "Percentile", "bca": "BCa"},
-        "BCa adjusts for skewed scores. No verdict depends on the bootstrap.",
-    )
-    _number("Bootstrap resamples", "resamples", 100, MOST_RESAMPLES, step=1_000)
-    _number("Random seed", "seed", 0, 2**32 - 1, step=1)
+    for name, declared in options_of(Settings).items():
+        if declared.widget:
+            option_widget(Settings, name, key=name)
 
 
 def unscored_policy() -> None:
@@ -159,33 +143,6 @@ def tasks_hint() -> None:
                 " then be made must-pass."
             ),
         )
-
-
-def _choice(label: str, name: str, options: Mapping[Any, str], help: str) -> None:
-    state.bound(
-        st.selectbox,
-        label,
-        options,
-        key=name,
-        value=getattr(state.workspace().choices.settings, name),
-        apply=lambda value: state.decide(**{name: value}),
-        format_func=options.__getitem__,
-        help=help,
-    )
-
-
-def _number(label: str, name: str, least: int, most: int, step: int) -> None:
-    value = getattr(state.workspace().choices.settings, name)
-    state.bound(
-        st.number_input,
-        label,
-        least,
-        max(most, value),
-        key=name,
-        value=value,
-        apply=lambda value: state.decide(**{name: value}),
-        step=step,
-    )
 
 
 def _margins(rows: Sequence[Row]) -> None:

@@ -63,6 +63,11 @@ def browser() -> str | None:
     return secret if keeps and secret and isinstance(secret, str) else None
 
 
+def is_remote_visit() -> bool:
+    """Whether this visitor may be at another computer than the one that keeps the reviews."""
+    return serves_others() or came_through_proxy(st.context.headers, st.context.url)
+
+
 def came_through_proxy(headers: Mapping[str, str], url: str | None = None) -> bool:
     """Whether a request was passed on. `url` is the page's address as its browser has it.
 

@@ -6,9 +6,14 @@ import pandas as pd
 import pytest
 
 from evalstats import history, rank, read_runs
+from evalstats.workspace import studies
+from evalstats.workspace.runs import choose_run, rename_run
+from evalstats.workspace.saved import save_review
+from evalstats.workspace.workspace import Workspace
 from tests.analysis.many_runs import frame_of, night, nightly, nights, passes, run_of
-from tests.conftest import SAMPLE
+from tests.conftest import SAMPLE, TRAINING
 from tests.synthetic import FORMULA, HOSTILE
+from tests.workspace.test_studies import dropped, files, models
 
 FALL = (0.8,) * 6 + (0.5,) * 3
 
@@ -204,3 +209,42 @@ def test_the_folders_of_one_model_are_ranked_under_their_names(command, tmp_path
         (tmp_path / name).mkdir()
         frame_of(own, model="qwen").to_csv(tmp_path / name / "results.csv", index=False)
     assert command("rank", tmp_path, "--json").json["headline"] == "fp16/qwen is best"
+
+
+def saved(space, folder):
+    (path := folder / "study.evalstats").write_bytes(save_review(space))
+    return path
+
+
+def test_a_saved_history_keeps_its_order_and_its_series(command, tmp_path):
+    # Named for their dates, they fall. They were loaded, and are followed, newest first.
+    series = files(map(night, range(len(FALL))), FALL, model="bot")
+    space = Workspace()
+    for source in (*reversed(series), *files(["rival"], [0.9])):
+        space = dropped([source], space)
+    space = space.with_choices(order="(given)")
+    outcome = command("history", saved(space, tmp_path), "--json", "--gate")
+    assert outcome.json.items() >= studies.history(space).to_dict().items()
+    assert ("rose" in outcome.json["headline"], outcome.status) == (True, 0)
+    assert "Not in it: rival" in outcome.err
+    assert "fell" in command("history", saved(space, tmp_path), "--order=(name)").out
+
+
+def test_a_saved_ranking_keeps_its_baseline_names_and_resource(command, tmp_path):
+    space = models().with_choices(resource="latency_ms").with_settings(confidence=0.9)
+    space = choose_run(rename_run(space, space.runs[0], "production"), 0, space.runs[0])
+    result = command("rank", saved(space, tmp_path), "--json").json
+    assert result == studies.ranking(space).to_dict()
+    assert result["baseline"] == "production"
+    assert command("rank", saved(space, tmp_path), "--baseline=y", "--json").json["baseline"] == "y"
+
+
+def test_a_ranking_leaves_out_the_leaked_items_that_a_review_does(command, tmp_path):
+    scan = tmp_path / "scan.json"
+    scan.write_text(command("contamination", SAMPLE[0], "--train", TRAINING, "--json").out)
+    told = command("rank", *SAMPLE, "--scan", scan, "--json").json
+    assert "leaked_items" in {note["code"] for note in told["notes"]}
+    for source in (["--scan", scan], ["--train", TRAINING]):
+        without = command("rank", *SAMPLE, *source, "--exclude-flagged", "--json").json
+        assert (told["items"], without["items"]) == (1347, 1317)
+    assert "needs a scan" in command("rank", *SAMPLE, "--exclude-flagged").err

@@ -1,6 +1,9 @@
 """The pages keep what the user did, through other choices, other pages and bad files."""
 
+from evalstats.report.exhibits.launch import review_launch
+from evalstats.ui.opening import sample
 from tests.pages.test_pages import PLAIN, go, opened, own_main_module, widget, words, workspace_of
+from tests.synthetic import flips, tables
 
 __all__ = ["own_main_module"]
 
@@ -45,3 +48,41 @@ def test_the_row_to_plan_for_survives_a_change_of_page():
     other = next(label for label in row.options if label != row.value)
     row.set_value(other).run()
     assert go(go(test, "data"), "sample_size").selectbox(key="planned row").value == other
+
+
+def test_a_colour_and_a_launch_title_stay_when_a_run_is_renamed():
+    space = workspace_of(PLAIN)
+    titles = {review_launch(space.review).usual_title: "Our best yet"}
+    test = opened(space.with_display(colours={"run1": "#882255"}, titles=titles))
+    test.button(key="Edit the charts").click().run()
+    test.text_input(key="display candidate").set_value("Osprey").run()
+    launch = review_launch(test.session_state.workspace.review)
+    assert launch.title == "Our best yet"
+    assert {run.name: run.colour for run in launch.series}["Osprey"] == "#882255"
+
+
+def test_a_decisions_draft_outlasts_a_look_at_the_examples():
+    test = opened(workspace_of(PLAIN))
+    widget(test.radio, "Decision").set_value(False).run()
+    widget(test.text_area, "Note").set_value("Check law first").run()
+    go(go(test, "examples"), "review")
+    assert widget(test.radio, "Decision").value is False
+    assert widget(test.text_area, "Note").value == "Check law first"
+
+
+def test_shipping_with_an_accepted_regression_is_recorded_as_that():
+    test = opened(sample())
+    (loss,) = (row for row in sample().review.decision.rows if row.verdict == "worse")
+    widget(test.radio, "Decision").set_value(True).run()
+    widget(test.multiselect, "Regressions accepted").set_value([loss.key]).run()
+    widget(test.text_input, "Your name").set_value("A reviewer")
+    assert "does not mention" not in words(widget(test.button, "Record").click().run())
+    assert test.session_state.workspace.sign_off.accepted == (loss.key,)
+
+
+def test_the_notice_of_reset_choices_goes_with_the_next_load():
+    test = opened(workspace_of(PLAIN).with_display(title="Ship it"))
+    for number, is_told in enumerate((True, False)):
+        frame = tables({"maths": flips(fixed=30 + number)})[1]
+        test.sidebar.file_uploader[1].upload("new.csv", frame.to_csv(index=False).encode()).run()
+        assert ("These choices were reset" in words(test)) == is_told

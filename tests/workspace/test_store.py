@@ -73,9 +73,14 @@ def test_a_restart_gives_back_what_the_saved_file_would(tmp_path, make):
     assert reopened(tmp_path, tab(tmp_path, space).address) == save_review(expected)
 
 
-def test_a_reload_also_keeps_the_files_to_read_again(tmp_path):
-    first = tab(tmp_path, pair())
-    assert StoreSession(first.store, "mine").open(first.address).uploads[0].sources
+def test_after_a_restart_the_reading_can_still_be_corrected(tmp_path):
+    frames = tables({"sums": flips(fixed=9, passing=5)})
+    space = Workspace()
+    for side, frame in enumerate(frames):
+        space = load_runs(space, side, upload(frame.assign(level=["a", "b"] * 7), f"r{side}"))
+    space = tab(tmp_path).open(tab(tmp_path, space).address)
+    space = reading.correct_reading(space, 0, ReadOptions(columns={"task": "level"}))
+    assert sorted(row.task for row in space.review.decision.rows) == ["a", "b"]
 
 
 def test_a_reopened_sample_still_gives_way_altogether(tmp_path):
@@ -176,6 +181,49 @@ def test_an_idle_tab_follows_the_other(tmp_path):
     assert first.open_if_changed().choices.display.title == "Hold"
 
 
+def test_another_browser_cannot_crowd_out_a_review_or_use_up_the_room(tmp_path):
+    mine = tab(tmp_path, pair(0, 1), most_reviews=2)
+    for fixed in (2, 3, 4):
+        theirs = tab(tmp_path, starred(pair(0, fixed)), "theirs", most_reviews=2)
+    assert "Forget some" in theirs.failure
+    mine.save(pair(5, 6))
+    assert (mine.failure, labels(tmp_path)) == ("", ["r1 against r0", "r6 against r5"])
+
+
+def test_a_titled_review_never_makes_way(tmp_path):
+    for space in (titled(pair(0, 1), "Launch"), pair(0, 2), pair(0, 3)):
+        tab(tmp_path, space, most_reviews=2)
+    assert labels(tmp_path) == ["r1 against r0", "r3 against r0"]
+
+
+def test_a_decision_stays_with_its_review_when_another_eval_is_loaded(tmp_path):
+    decided = decide(pair(), note="Confidential")
+    session = tab(tmp_path, space := decided)
+    address = session.address
+    for side, frame in enumerate(tables({"law": flips(broken=9)})):
+        session.save(space := load_runs(space, side, upload(frame, f"other{side}")))
+    assert (space.sign_off, "Your decision was about other runs" in space.notice) == (None, True)
+    assert tab(tmp_path).open(session.address).sign_off is None
+    assert reopened(tmp_path, address) == save_review(decided)
+
+
+def test_a_read_only_store_opens_its_reviews_and_says_that_it_cannot_keep_more(
+    tmp_path, monkeypatch
+):
+    def open_to_read(path, flags, *arguments, **options):
+        if flags & (os.O_WRONLY | os.O_RDWR):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return usual(path, flags, *arguments, **options)
+
+    space, usual = titled(pair(), "Hold"), os.open
+    address, session = tab(tmp_path, space).address, tab(tmp_path)
+    monkeypatch.setattr(os, "open", open_to_read)  # File modes would not stop an administrator.
+    session.recover()
+    assert save_review(session.open(address)) == save_review(space)
+    session.save(titled(space, "Ship"))
+    assert "Permission denied" in session.failure
+
+
 def test_the_oldest_plain_review_makes_way_and_the_users_own_never_do(tmp_path):
     spaces = [pair(0, 1), starred(pair(0, 2)), decide(pair(0, 3)), pair(0, 4), pair(0, 5)]
     first, *_ = [tab(tmp_path, space) for space in spaces]
@@ -246,6 +294,21 @@ def test_a_kill_at_any_point_of_a_save_leaves_the_review_before_or_after_it(tmp_
             later.save(after)
             assert (later.address, later.failure) == (session.address, "")
     assert set(found) == {save_review(before), save_review(after)}
+
+
+@pytest.mark.parametrize("calls", [0, 1, 7])
+def test_a_killed_first_save_is_told_of_once_and_leaves_no_text_behind(tmp_path, calls):
+    kept = tab(tmp_path, pair(0, 1))
+    with pytest.MonkeyPatch.context() as patch:
+        interrupted(patch, calls, Killed())
+        with pytest.raises(Killed):
+            tab(tmp_path, pair(2, 3))
+    restarted, next_tab = tab(tmp_path), tab(tmp_path)
+    for session in (restarted, next_tab):
+        session.recover()
+    assert ("was not kept" in restarted.notice, next_tab.notice) == (True, "")
+    restarted.store.forget(kept.address, "mine")
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] in ([], ["lock"])
 
 
 @pytest.mark.parametrize("calls", range(3))
