@@ -51,12 +51,12 @@ class Comparison(comparison.Comparison):
 
     def figure(self, kind: str | None = None) -> Any:
         """A plotly figure of each row's "changes", the default, or of both runs' "scores"."""
-        from evalstats.report.charts.data_figures import data_figure
+        from evalstats.report.charts.figures import table_figure
         from evalstats.report.exhibits.forest import changes_exhibit, scores_exhibit
 
         kinds = {"changes": changes_exhibit, "scores": scores_exhibit}
         require_known([kind or "changes"], kinds, "figure")
-        return data_figure(kinds[kind or "changes"](self._review))
+        return table_figure(kinds[kind or "changes"](self._review))
 
     def to_html(self) -> str:
         """The self-contained report."""
@@ -130,14 +130,15 @@ class RankingResult(Ranking):
 
     def figure(self, kind: str | None = None) -> Any:
         """A plotly figure of "scores", the default, or of "frontier" if resources were measured."""
-        from evalstats.report.charts import data_figures
+        from evalstats.report.charts.figures import plot_figure, table_figure
+        from evalstats.report.exhibits.ranking import frontier_plot, ranks_exhibit
 
         require_known(
             [kind or "scores"], ["scores", "frontier"][: 2 if self.resource else 1], "figure"
         )
         if kind == "frontier":
-            return data_figures.frontier_figure(self)
-        return data_figures.scores_figure(self)
+            return plot_figure(frontier_plot(self))
+        return table_figure(ranks_exhibit(self), categorical=True)
 
     def to_html(self) -> str:
         """The self-contained report."""
@@ -163,12 +164,13 @@ class HistoryResult(History):
 
     def figure(self, kind: str | None = None) -> Any:
         """A plotly figure of the whole, by default; of all "tasks"; or of the row of this name."""
-        from evalstats.report.charts import data_figures
+        from evalstats.report.charts.figures import plot_figure
+        from evalstats.report.exhibits.history import tracks_plot
 
         kinds = {"tasks": self.rows, **{track.name: (track,) for track in self.tracks}}
         require_known(filter(None, [kind]), kinds, "figure")
         usual = (self.primary,) if self.primary else self.rows
-        return data_figures.tracks_figure(self, kinds[kind] if kind else usual)
+        return plot_figure(tracks_plot(self, kinds[kind] if kind else usual))
 
     def to_html(self) -> str:
         """The self-contained report."""

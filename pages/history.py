@@ -1,7 +1,5 @@
 """When did a series of runs change, and has it recovered?"""
 
-from functools import partial
-
 import streamlit as st
 
 from evalstats.analysis.order import AS_GIVEN, BY_NAME
@@ -11,9 +9,9 @@ from evalstats.report.exhibits.history import (
     by_interest,
     flaky_exhibit,
     listed_moves,
-    main_chart,
+    main_plot,
     moves_exhibit,
-    tasks_chart,
+    tasks_plot,
 )
 from evalstats.ui import frame, show, state, studies
 from evalstats.workspace.studies import MANY, history as history_of, not_followed, orders, series
@@ -59,7 +57,7 @@ def open_item(position: int) -> None:
     )
 
 
-studies.picture(partial(main_chart, history), "history", open_move, heading=False)
+show.chart(main_plot(history, studies.credit()), "history", heading=False, on_pick=open_move)
 
 if moves:
     st.header("What changed, and when")
@@ -81,7 +79,7 @@ if len(rows := by_interest(history)) > 1:
             width=220,
         )
     shown = rows[start : start + TASKS_AT_ONCE]
-    studies.picture(partial(tasks_chart, history, shown), "tasks", open_move)
+    show.chart(tasks_plot(history, shown, studies.credit()), "tasks", on_pick=open_move)
 
 if history.broken or history.flaky:
     st.header("Which items")

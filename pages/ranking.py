@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from evalstats.analysis.resources import resource_name
-from evalstats.report.exhibits.ranking import frontier_chart, ranks_exhibit, tasks_exhibits
+from evalstats.report.exhibits.ranking import frontier_plot, ranks_exhibit, tasks_exhibits
 from evalstats.report.text.words import capitalise
 from evalstats.ui import launch, show, state, studies
 from evalstats.workspace import runs
@@ -61,7 +61,7 @@ if pictures.open:
 
 if tables := tasks_exhibits(ranking, studies.credit()):
     st.header("Task by task")
-    parts = {n: own.subtitle.rpartition(": ")[2].capitalize() for n, own in enumerate(tables)}
+    parts = {n: ranks.capitalize() for n, (ranks, _) in enumerate(tables)}
     part = 0
     if len(tables) > 1:
         part = state.lasting(
@@ -73,7 +73,7 @@ if tables := tasks_exhibits(ranking, studies.credit()):
             format_func=parts.get,
             width=220,
         )
-    show.table(tables[part], "tasks", on_pick=open_cell, export=True)
+    show.table(tables[part][1], "tasks", on_pick=open_cell, export=True)
     st.caption("Click a score to read its examples.")
 
 if ranking.resource:
@@ -90,7 +90,7 @@ if ranking.resource:
             format_func=show.unique_labels(ranking.resources, labels).get,
             width=220,
         )
-    studies.picture(partial(frontier_chart, ranking), "frontier", open_run)
+    show.chart(frontier_plot(ranking, studies.credit()), "frontier", on_pick=open_run)
 else:
     show.say("These files have no cost or latency to weigh the scores against.", kind="quiet")
 

@@ -7,16 +7,15 @@ import streamlit as st
 from evalstats.analysis.findings import Finding
 from evalstats.analysis.power import Plan
 from evalstats.analysis.scale import UNIT
-from evalstats.report.charts.table import MUTED
-from evalstats.report.charts.table_layout import SCREEN, canvas_for
+from evalstats.report.charts.palette import MUTED
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.sample_size import (
-    curve,
     guarantee_advice,
     new_eval_advice,
     plan_for_new_eval,
     plan_headline,
     plan_of,
+    power_curve,
     row_advice,
     sample_size_exhibit,
 )
@@ -121,9 +120,7 @@ with answer:
     show.part("verdict", MUTED, headline, findings, step, context)
 
 if plan and plan.is_possible(change):
-    show.plot(curve(plan, change, SCREEN.bare(), headline, context), "sample-size")
-    canvas = canvas_for(space.choices.display.size)
-    show.picture_buttons(curve(plan, change, canvas, headline, context), "sample-size")
+    show.chart(power_curve(plan, change, headline, context), "sample-size", heading=False)
 
 if review and found:
     show.table(sample_size_exhibit(review, found, change, power), "sample-sizes", export=True)

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalstats.report.charts.table import MUTED
-from evalstats.report.charts.table_layout import SCREEN, lay_out
+from evalstats.report.charts.palette import MUTED
+from evalstats.report.charts.pictures import lay_out
+from evalstats.report.charts.sheet import SCREEN
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import suite_exhibits
 from evalstats.report.exhibits.suite import answers, suite_findings, suite_headline, unanswered
@@ -41,7 +42,7 @@ if len(tasks := sorted({row.task for row in review.decision.rows if row.scale.bo
 if suite.rerun.interval or suite.guarantee.interval:
     st.header("How sure is the change?")
     show.part("answers", answers(review, suite), words.level(review.settings.confidence))
-    show.plot(lay_out(replace(exhibits["suite"], footnotes=()), SCREEN.bare()), "suite")
+    show.plot(lay_out(replace(exhibits["suite"], footnotes=()), SCREEN.without_heading()), "suite")
     show.offer(exhibits["suite"], "suite")
 show.say(*unanswered(suite), kind="quiet")
 withheld = suite.guarantee.withheld

@@ -70,13 +70,17 @@ class Scale:
         low, high = self.bounds
         return f"{low:g}–{high:g}" if low >= 0 else f"−{-low:g} to {high:g}"
 
-    def _number(self, value: float) -> str:
+    def decimals(self, value: float) -> int:
+        """How many decimals a value is written with: without a range, three significant digits."""
         if self.span is not None:
-            return _decimal(value, 1 if self.bounds == UNIT or self.span > 10 else 2)
-        value = 0 if abs(value) <= NEXT_TO_ZERO else value
-        if value and not 1e-6 <= abs(value) < 1e12:
+            return 1 if self.bounds == UNIT or self.span > 10 else 2
+        size = abs(value)
+        return max(0, 2 - math.floor(math.log10(size))) if size > NEXT_TO_ZERO else 0
+
+    def _number(self, value: float) -> str:
+        if self.span is None and abs(value) > NEXT_TO_ZERO and not 1e-6 <= abs(value) < 1e12:
             return f"{value:.2e}".replace("-", "−")
-        return _decimal(value, max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0)
+        return _decimal(value, self.decimals(value))
 
     def _with_unit(self, number: str) -> str:
         if self.unit == "USD":

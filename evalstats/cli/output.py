@@ -15,6 +15,7 @@ from evalstats.literal import one_line
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.agreement import correction_exhibit
 from evalstats.report.exhibits.catalogue import review_exhibits
+from evalstats.report.exhibits.details import tests_exhibit
 from evalstats.report.exhibits.records import patterns_dict, review_dict
 from evalstats.report.export.markdown import markdown_report
 from evalstats.report.export.study import StudyReport
@@ -85,7 +86,7 @@ def _print(review: Review, explanation: Sequence[str]) -> None:
         terminal.print_title("Questions about the data")
         terminal.print_lines(f"- {own.remedy}" for own in questions)
     terminal.print_exhibit(exhibits.pop("changes"), heading=False)
-    table = exhibits.pop("table").without("Items", "Change", "Verdict")
+    table = exhibits.pop("table") and tests_exhibit(review)
     terminal.print_title("Items that moved, and p-values (◆ decides the row)")
     terminal.print_exhibit(table, heading=False, footnotes=False)
     if review.usable_judge_check:

@@ -15,7 +15,8 @@ from rich.text import Text
 
 from evalstats.errors import InputError
 from evalstats.literal import one_line
-from evalstats.report.charts.table import BAD, GOOD, Cell, Table
+from evalstats.report.charts.palette import BAD, GOOD
+from evalstats.report.charts.table import Cell, Table
 
 _COLOURS = {BAD: "red", GOOD: "blue"}
 _PROSE_WIDTH = 100

@@ -7,7 +7,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from evalstats.errors import InputError
 from evalstats.model.notes import counted
-from evalstats.report.charts.table_layout import SCREEN
+from evalstats.report.charts.sheet import SCREEN
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.writers import html
 from evalstats.review import Review

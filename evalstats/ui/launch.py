@@ -10,12 +10,15 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scoreboard import roll_up_columns
 from evalstats.literal import markdown
 from evalstats.model.run import Run
-from evalstats.report.charts.benchmark import benchmark
-from evalstats.report.charts.palette import with_ground
-from evalstats.report.charts.plot import MOST_RUNS, Launch
-from evalstats.report.charts.plot_layout import bars
-from evalstats.report.charts.sheet import SLIDE, sized
-from evalstats.report.exhibits.launch import ranking_launch, review_launch, scan_warning
+from evalstats.report.charts.pictures import lay_out
+from evalstats.report.charts.sheet import SLIDE
+from evalstats.report.exhibits.launch import (
+    MOST_RUNS,
+    Launch,
+    ranking_launch,
+    review_launch,
+    scan_warning,
+)
 from evalstats.report.text.words import short_name
 from evalstats.review import Display, Review
 from evalstats.ui import show, state
@@ -49,7 +52,7 @@ def of_ranking(ranking: Ranking, credit: str) -> None:
             value=[name for name in _display().runs if name in ranking.shared.names],
             convert=tuple,
             max_selections=MOST_RUNS,
-            placeholder=f"The best {len(launch.series)}",
+            placeholder=f"The best {len(launch.runs)}",
             help="Choose two or more. The first that is not the baseline stands out.",
         )
 
@@ -78,13 +81,13 @@ def _pictures(
         _title(launch)
         _colours(launch)
         with st.container(horizontal=True):
-            _first_rows([row.name for row in launch.rows if not row.total])
+            _first_rows([line.cells[0].text for line in launch.benchmark.lines if not line.total])
             _hidden_rows(rows)
         picture_options("launch")
     canvas, display = replace(show.screen(), margin=20, title_size=SLIDE.title_size), _display()
-    for name, draw in (("bars", bars), ("benchmark", benchmark)):
-        show.plot(with_ground(draw(launch, canvas), dark=display.dark), name)
-        show.picture_buttons(sized(partial(draw, launch), display.size), name)
+    for name, chart in (("bars", launch.bars), ("benchmark", launch.benchmark)):
+        show.plot(lay_out(chart, canvas).with_ground(dark=display.dark), name)
+        show.offer(chart, name)
 
 
 def _roll_up(run: Run) -> None:
@@ -119,7 +122,7 @@ def _colours(launch: Launch) -> None:
         state.restyle(colours={**_display().colours, name: colour})
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for place, run in enumerate(launch.series):
+        for place, run in enumerate(launch.runs):
             state.bound(
                 st.color_picker,
                 markdown(short_name(run.name)),

@@ -12,10 +12,11 @@ import streamlit as st
 
 from evalstats.literal import one_line
 from evalstats.report.charts.drawing import Drawing
-from evalstats.report.charts.figures import figure
-from evalstats.report.charts.palette import with_ground
+from evalstats.report.charts.figures import screen_figure
+from evalstats.report.charts.pictures import lay_out, lay_out_to_fit, picture
+from evalstats.report.charts.plot import Chart, Plot
+from evalstats.report.charts.sheet import SCREEN, Canvas
 from evalstats.report.charts.table import Table
-from evalstats.report.charts.table_layout import SCREEN, Canvas, lay_out, lay_out_to_fit, picture
 from evalstats.report.writers import html
 from evalstats.ui import state
 
@@ -53,20 +54,23 @@ def screen(*, heading: bool = True) -> Canvas:
 
 
 def chart(
-    exhibit: Table,
+    exhibit: Chart,
     name: str,
     *,
     heading: bool = True,
     on_pick: Pick | None = None,
     wide: bool = False,
 ) -> None:
-    """An exhibit's plot, with the buttons that export all of it.
+    """Show a chart, with the buttons that export all of it.
 
-    A `wide` one gives up columns to stay in sight, as any does on a narrow page.
+    A `wide` table gives up columns to stay in sight, as any does on a narrow page.
     """
-    shown, canvas = _one_part(exhibit, name), screen(heading=heading)
-    draw = lay_out_to_fit if wide or canvas.width < SCREEN.width else lay_out
-    plot(draw(shown, canvas), name, on_pick=on_pick)
+    if isinstance(exhibit, Plot):
+        drawing = lay_out(exhibit, replace(SCREEN, heading=heading))
+    else:
+        part, canvas = _one_part(exhibit, name), screen(heading=heading)
+        drawing = (lay_out_to_fit if wide or canvas.width < SCREEN.width else lay_out)(part, canvas)
+    plot(drawing, name, on_pick=on_pick)
     offer(exhibit, name)
 
 
@@ -101,7 +105,7 @@ def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
     )
     with st.container(key=f"paper-{name}"):
         event: Any = st.plotly_chart(
-            figure(drawing),
+            screen_figure(drawing),
             key=f"plot-{name}",
             theme=None,
             on_select="rerun" if on_pick else "ignore",
@@ -114,16 +118,13 @@ def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
             on_pick(int(key))
 
 
-def offer(exhibit: Table, name: str) -> None:
-    """The buttons that export an exhibit as a picture of the chosen size."""
-    picture_buttons(picture(exhibit, state.workspace().choices.display.size), name)
-
-
-def picture_buttons(drawing: Drawing, name: str) -> None:
+def offer(exhibit: Chart, name: str) -> None:
+    """Show the buttons that export a chart as a picture of the chosen size and ground."""
     component = st.components.v2.component(
         "evalstats_picture", html=_BUTTONS, js=asset("picture.js"), isolate_styles=False
     )
-    svg = with_ground(drawing, dark=state.workspace().choices.display.dark).svg()
+    display = state.workspace().choices.display
+    svg = picture(exhibit, display.size).with_ground(dark=display.dark).svg()
     component(data={"svg": svg, "name": name}, key=f"picture-{name}")
 
 
@@ -196,8 +197,7 @@ def _one_part(exhibit: Table, name: str, most: int = _LINES_ON_SCREEN) -> Table:
     parts = exhibit.pages(most)
     if len(parts) == 1:
         return exhibit
-    named = next((n for n, column in enumerate(exhibit.columns) if column.align == "left"), 0)
-    firsts = [one_line(part.lines[0].cells[named].text)[:60] for part in parts]
+    firsts = [one_line(part.lines[0].cells[exhibit.name_column].text)[:60] for part in parts]
     choice = st.selectbox(
         "This is too long to show at once. The picture has all of it.",
         range(len(parts)),

@@ -11,8 +11,6 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.errors import InputError
 from evalstats.model.assumption import Answer
 from evalstats.model.notes import counted
-from evalstats.report.charts.drawing import Drawing
-from evalstats.report.charts.table_layout import SCREEN, Canvas, canvas_for
 from evalstats.report.export.catalogue import PPTX
 from evalstats.report.export.study import StudyReport
 from evalstats.report.text import study
@@ -126,14 +124,6 @@ def downloads(result: Ranking | History, name: str) -> None:
         show.download("Markdown for a pull request", report.markdown, f"{name}.md", "text/markdown")
         show.download("Table (CSV)", report.csv, f"{name}.csv")
         export.save_button()
-
-
-def picture(
-    draw: Callable[[Canvas, str], Drawing], name: str, on_pick: show.Pick, *, heading: bool = True
-) -> None:
-    """A chart with two axes, and the buttons that export it."""
-    show.plot(draw(SCREEN if heading else SCREEN.bare(), credit()), name, on_pick=on_pick)
-    show.picture_buttons(draw(canvas_for(state.workspace().choices.display.size), credit()), name)
 
 
 def notes(result: Ranking | History) -> None:

@@ -10,10 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from evalstats import rank
-from evalstats.report.charts.benchmark import benchmark
-from evalstats.report.charts.plot_layout import bars
-from evalstats.report.charts.sheet import sized
-from evalstats.report.charts.table_layout import DOCUMENT, picture
+from evalstats.report.charts.pictures import picture
+from evalstats.report.charts.sheet import DOCUMENT
 from evalstats.report.exhibits.catalogue import (
     judge_exhibits,
     main_picture,
@@ -21,7 +19,7 @@ from evalstats.report.exhibits.catalogue import (
     suite_exhibits,
 )
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
-from evalstats.report.exhibits.sample_size import curve, plan_of
+from evalstats.report.exhibits.sample_size import plan_of
 from evalstats.report.export.catalogue import EXPORTS
 from evalstats.review import Display
 from evalstats.ui.opening import sample

@@ -14,7 +14,7 @@ from evalstats.contamination.reworded import search, shortlist
 from evalstats.contamination.reworded.search import with_rewordings
 from evalstats.contamination.searching import file_shards
 from evalstats.errors import InputError
-from evalstats.report.charts.table import GOOD
+from evalstats.report.charts.palette import GOOD
 from evalstats.report.exhibits.contamination import gram_items, scan_headline, scan_look, scan_step
 from tests.contamination.support import as_items, json_lines, notes, shuffled, words
 

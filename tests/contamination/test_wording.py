@@ -3,7 +3,7 @@
 import pytest
 
 from evalstats.contamination import CorpusFile, scan
-from evalstats.report.charts.table import GOOD
+from evalstats.report.charts.palette import GOOD
 from evalstats.report.exhibits.contamination import matching_grams, scan_headline, scan_look
 from tests.contamination.support import QUESTION, as_items, json_lines, scan_texts
 

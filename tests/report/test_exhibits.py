@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, strategies as st
 
 from evalstats import Settings
-from evalstats.report.charts.table import BAD
-from evalstats.report.charts.table_layout import SCREEN, lay_out_to_fit, picture
+from evalstats.report.charts.palette import BAD
+from evalstats.report.charts.pictures import lay_out_to_fit, picture
+from evalstats.report.charts.sheet import SCREEN
 from evalstats.report.exhibits.catalogue import review_exhibits, suite_exhibits
 from evalstats.report.exhibits.conversations import differences
 from evalstats.report.exhibits.item_list import movement_exhibit

@@ -11,11 +11,8 @@ from scipy import stats
 from evalstats import Run, Settings, rank
 from evalstats.analysis.scoreboard import roll_up_columns
 from evalstats.report.charts import palette
-from evalstats.report.charts.benchmark import benchmark
-from evalstats.report.charts.drawing import GRID, PAPER
-from evalstats.report.charts.plot_layout import bars
-from evalstats.report.charts.sheet import SLIDE, sized
-from evalstats.report.charts.table import GOOD
+from evalstats.report.charts.palette import GOOD, GRID, PAPER
+from evalstats.report.charts.sheet import SLIDE
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.review import Display, Review
 from evalstats.ui.opening import sample

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from evalstats import rank
-from evalstats.report.charts.table_layout import SCREEN, lay_out_to_fit
-from evalstats.report.exhibits.ranking import frontier_chart, ranks_exhibit
+from evalstats.report.charts.pictures import lay_out_to_fit
+from evalstats.report.charts.sheet import SCREEN
+from evalstats.report.exhibits.ranking import ranks_exhibit
 from tests.analysis.many_runs import passes, priced, run_of
 
 

@@ -1,6 +1,6 @@
 """What the Suite page says of its score."""
 
-from evalstats.report.charts.table import GREY
+from evalstats.report.charts.palette import GREY
 from evalstats.report.exhibits.launch import review_launch
 from evalstats.report.exhibits.suite import (
     answers,

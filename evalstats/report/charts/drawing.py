@@ -1,16 +1,13 @@
 """A picture as plain shapes in pixels, measured from the top left, and its SVG."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from evalstats.literal import visible
-from evalstats.report.charts.table import INK, Symbol
+from evalstats.report.charts.palette import INK, PAPER, STRIPE, on_ground
+from evalstats.report.charts.table import Symbol
 from evalstats.report.charts.typeset import FONT
-
-PAPER = "#ffffff"
-STRIPE = "#f3f5f9"
-GRID = "#dde2ea"
 
 Anchor = Literal["start", "middle", "end"]
 
@@ -73,8 +70,13 @@ class Band:
     hint: str
 
 
+_Shape = TypeVar("_Shape", Area, Point, Stroke, Text)
+
+
 @dataclass
 class Drawing:
+    """A laid-out chart, from which its SVG, its plotly figure and its slide are traced."""
+
     title: str
     width: float
     margin: float
@@ -87,8 +89,24 @@ class Drawing:
     points: list[Point] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
 
+    def with_ground(self, *, dark: bool) -> "Drawing":
+        """Return the drawing in the colours for a light or a dark ground."""
+
+        def recolour(shapes: list[_Shape]) -> list[_Shape]:
+            return [replace(shape, colour=on_ground(shape.colour, dark=dark)) for shape in shapes]
+
+        return replace(
+            self,
+            ground=on_ground(self.ground, dark=dark),
+            stripe=on_ground(self.stripe, dark=dark),
+            areas=recolour(self.areas),
+            strokes=recolour(self.strokes),
+            points=recolour(self.points),
+            texts=recolour(self.texts),
+        )
+
     def svg(self) -> str:
-        """A picture that needs no script, font file or other resource."""
+        """Return SVG that needs no script, font file or other resource."""
         left, width = self.margin - 4, self.width - 2 * self.margin + 8
         shapes = [
             f'<rect x="{left}" y="{band.top:.1f}" width="{width}" height="{band.height:.1f}"'

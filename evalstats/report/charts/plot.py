@@ -1,65 +1,138 @@
-"""The pictures for an announcement, described once for the bars, the table and the slides."""
+"""The second chart specification: x–y panels of lines, bands, markers and bars.
+
+All positions are in data coordinates. `plot_layout` turns them into pixels, and `figures` into a
+plotly figure that people can restyle.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-LaunchKind = Literal["bars", "benchmark"]
-MOST_RUNS = 8
-"""More than this cannot be told apart by colour, or read across a slide."""
+from evalstats.report.charts.palette import INK
+from evalstats.report.charts.table import Mark, Span, Symbol, Table
+
+
+@dataclass(frozen=True)
+class PlotAxis:
+    """A numeric axis, or one of `categories`, which stand at 0, 1, 2 and so on."""
+
+    title: str = ""
+    ticks: Sequence[float] = ()
+    """The axis runs from the first to the last. By default, round values that span the data."""
+    factor: float = 1
+    """What a value is multiplied by in a tick's label: 100 shows a share as a percentage."""
+    prefix: str = ""
+    suffix: str = ""
+    from_zero: bool = False
+    logarithmic: bool = False
+    reverse: bool = False
+    categories: Sequence[str] = ()
+    short_categories: Sequence[str] = ()
+    """What a picture writes for each category."""
+
+
+@dataclass(frozen=True)
+class Marker:
+    """One point, with its intervals and its label."""
+
+    x: float
+    y: float | None
+    """None breaks its series' line."""
+    size: float = 0
+    """In pixels; 0 for a point that only a line passes through."""
+    colour: str = INK
+    symbol: Symbol = "circle"
+    x_interval: Span | None = None
+    y_interval: Span | None = None
+    label: str = ""
+    strong: bool = False
+    """Whether it is drawn over the others, and its label is bold and placed first."""
+    key: int | None = None
+    """What a click on it chooses."""
+    hint: str = ""
 
 
 @dataclass(frozen=True)
 class Series:
-    """A run."""
+    """Markers, and the line through them if it has a `width`."""
 
     name: str
+    markers: Sequence[Marker]
+    width: float = 0
+    colour: str = INK
+    dotted: bool = False
+    band: bool = False
+    """Whether the markers' y intervals are joined into a band."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A straight line that annotates the data. Without `ys`, it spans the panel's height."""
+
+    xs: Span
+    ys: Span | None
+    colour: str
+    width: float
+    dotted: bool = False
+    marker: Marker | None = None
+
+
+@dataclass(frozen=True)
+class Bar:
+    """One bar from zero, with its interval."""
+
+    series: str
+    value: float | None
+    interval: Span | None
+    label: str
+    decimals: int
+    """How many the label gives of the value."""
     colour: str
     featured: bool
 
 
 @dataclass(frozen=True)
-class ShownScore:
-    """A run's score in a row, in the units of the row's axis."""
-
-    text: str
-    value: float | None
-    interval: tuple[float, float] | None
-    bold: bool
-
-    @property
-    def top(self) -> float:
-        """Where its label stands."""
-        return max(0, self.value or 0, *(self.interval or ()))
-
-
-@dataclass(frozen=True)
-class ValueAxis:
-    """Rows share an axis only if their scores can be set side by side. It includes zero."""
+class BarGroup:
+    """Bars that stand together over one name. Every group of a plot has the same series."""
 
     name: str
-    ticks: tuple[float, ...]
-
-
-@dataclass(frozen=True)
-class LaunchRow:
-    name: str
-    items: str
-    axis: ValueAxis
-    entries: Sequence[ShownScore]
+    bars: Sequence[Bar]
     total: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
-class Launch:
+class Panel:
+    """One pair of axes. With bars, the groups are its categories."""
+
+    y: PlotAxis
+    x: PlotAxis = PlotAxis()
+    series: Sequence[Series] = ()
+    segments: Sequence[Segment] = ()
+    groups: Sequence[BarGroup] = ()
+    title: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Titled panels, so many `across`. Panels of bars flow side by side as the width allows."""
+
     title: str
-    usual_title: str
-    """The finding, which the user's own title replaces."""
     subtitle: str
-    series: Sequence[Series]
-    rows: Sequence[LaunchRow]
-    notes: dict[LaunchKind, str]
-    """The footnote of each picture."""
-    warnings: str
-    """What no choice can take off a picture."""
-    method: str
+    panels: Sequence[Panel]
+    footnotes: Sequence[str] = ()
+    legend: Sequence[tuple[str, Mark]] = ()
+    across: int = 1
+    warnings: str = ""
+    """A last footnote, which stands out."""
+
+    @property
+    def has_bars(self) -> bool:
+        return any(panel.groups for panel in self.panels)
+
+    @property
+    def notes(self) -> list[str]:
+        """The footnotes that are not blank."""
+        return [*filter(None, self.footnotes)]
+
+
+Chart = Table | Plot

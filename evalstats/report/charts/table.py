@@ -1,22 +1,20 @@
-"""An exhibit is a titled table, with or without a plot between its columns.
+"""The first chart specification: a titled table, with or without intervals between its columns.
 
-Every table and forest plot is described once, as an exhibit, and then drawn for the screen, a
-picture, a web page, Markdown or the terminal. All its texts are plain: each of those escapes them.
+Every table and forest plot is described once, and then drawn for the screen, a picture, a web page,
+Markdown or the terminal. All its texts are plain: each of those escapes them. Colour and weight are
+only for the eye; what code must know of a line is a field of its own.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-if TYPE_CHECKING:  # Every command prints exhibits, and only some need a review.
+from evalstats.report.charts.palette import GREY, INK
+
+if TYPE_CHECKING:  # Every command prints tables, and only some need a review.
     from evalstats.review.choices import ChartPart
 
-INK = "#1b2330"
-MUTED = "#5b6678"
-GREY = "#8590a2"
-BAD = "#c23d12"
-GOOD = "#0a67b5"
-
+Span = tuple[float, float]
 Symbol = Literal[
     "circle", "circle-open", "square", "square-open", "diamond", "triangle-left", "triangle-right"
 ]
@@ -33,6 +31,8 @@ class Cell:
     """The length, from 0 to 1, of a bar that stands before the text."""
     key: int | None = None
     """What a click on this cell chooses."""
+    note: str = ""
+    """Small print after the text, in a ruled table."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,8 @@ class Column:
     """Pixels after which its cells wrap."""
     part: "ChartPart | None" = None
     """Given for a column that the user may hide, and that a narrow screen does without."""
+    featured: bool = False
+    """Whether a ruled table highlights it."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,13 @@ class Mark:
     """An estimate, an interval or both. A line's marks are stacked from the top."""
 
     estimate: float | None
-    interval: tuple[float, float] | None
+    interval: Span | None
     colour: str = GREY
     symbol: Symbol = "circle"
     strong: bool = False
     dotted: bool = False
+    series: str = ""
+    """The name of the plotly trace that holds it."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class Line:
     """Part of the same band as the line above."""
     total: bool = False
     """Set off below a rule."""
+    regression: bool = False
+    """Whether it reports a confirmed loss, so that a shortened table must keep it."""
     hint: str = ""
 
 
@@ -80,7 +86,7 @@ class Axis:
 
     position: int
     title: str
-    limits: tuple[float, float] | None = None
+    limits: Span | None = None
     """Without limits, the axis is of changes: symmetric about a line at zero."""
     suffix: str = ""
     reverse: bool = False
@@ -93,6 +99,8 @@ class Axis:
     """The least that an axis of changes extends each way."""
     note: str = ""
     """A footnote that only makes sense beside the plot."""
+    factor: float = 1
+    """What a value is multiplied by in a tick's label: 100 shows a share as a percentage."""
 
 
 @dataclass(frozen=True)
@@ -103,10 +111,34 @@ class Table:
     lines: Sequence[Line]
     footnotes: Sequence[str] = ()
     axis: Axis | None = None
+    warnings: str = ""
+    """A last footnote, which stands out."""
+    ruled: bool = False
+    """Whether it looks like a benchmark table: names, then equal columns, between rules."""
+
+    @property
+    def notes(self) -> list[str]:
+        """The footnotes of a picture of it, without the blank ones."""
+        return [*filter(None, [*self.footnotes, self.axis.note if self.axis else ""])]
+
+    @property
+    def name_column(self) -> int:
+        """The position of the column that names each line."""
+        return next((n for n, column in enumerate(self.columns) if column.align == "left"), 0)
+
+    def shorten(self, most: int) -> "Table":
+        """Keep the first lines, the totals and every regression, and count the rest in a note."""
+        lines = [
+            line for n, line in enumerate(self.lines) if n < most or line.total or line.regression
+        ]
+        if not (rest := len(self.lines) - len(lines)):
+            return self
+        note = f"{rest:,} more lines, none of them a confirmed regression, are in the HTML report."
+        return replace(self, lines=lines, footnotes=[note, *self.footnotes])
 
     def pages(self, most: int) -> list["Table"]:
-        """Parts of about `most` lines, on one axis and each with the totals. No band is split."""
-        starts = [0]
+        """Split into parts of about `most` lines, on one axis and each with the totals."""
+        starts = [0]  # No band is split.
         for index, line in enumerate(self.lines):
             if index - starts[-1] >= most and not (line.continues or line.total):
                 starts.append(index)
@@ -125,19 +157,18 @@ class Table:
         ]
 
     def with_keys(self, keys: Sequence[int], chosen: int) -> "Table":
-        """As a list to click in: each line has its key, and one is marked."""
+        """Make it a list to click in: each line has its key, and one is marked."""
         lines = zip(self.lines, keys, strict=True)
         return replace(
             self, lines=[replace(line, key=key, chosen=key == chosen) for line, key in lines]
         )
 
-    def without(self, *headers: str) -> "Table":
-        """The table without its plot and these columns."""
-        kept = [n for n, column in enumerate(self.columns) if column.header not in headers]
-        return replace(self._with_columns(kept), axis=None)
+    def without(self, *columns: Column) -> "Table":
+        """Drop these columns."""
+        return self._with_columns([n for n, kept in enumerate(self.columns) if kept not in columns])
 
     def without_parts(self, *parts: "ChartPart") -> "Table":
-        """Without the columns of these kinds."""
+        """Drop the columns of these kinds."""
         return self._with_columns(
             [n for n, column in enumerate(self.columns) if column.part not in parts]
         )

@@ -7,6 +7,8 @@ from functools import cache
 from evalstats.literal import one_line
 
 FONT = "Arial, 'Liberation Sans', Helvetica, sans-serif"
+LEADING = 1.25
+"""The height of a line, for the size of its type."""
 
 # Advance widths in ems, rounded up so that an estimate errs towards more room.
 _WIDTHS = {

@@ -8,19 +8,8 @@ from evalstats.agreement.judges import CLOSE, CONSENSUS, FAIR, STRONG, Judge, Ju
 from evalstats.agreement.reliability import Agreement, Confusion
 from evalstats.analysis.scale import UNIT
 from evalstats.model.notes import counted, listed
-from evalstats.report.charts.table import (
-    BAD,
-    GOOD,
-    GREY,
-    INK,
-    MUTED,
-    Axis,
-    Cell,
-    Column,
-    Line,
-    Mark,
-    Table,
-)
+from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
+from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.text import narrative, words
 from evalstats.report.text.trust import TRUST, judges_by_trust, trust_findings, trust_headline
@@ -269,9 +258,6 @@ def _zero(estimate: Estimate) -> str:
     return "nothing in common" if estimate.coefficient in ("masi", "jaccard") else "chance"
 
 
-_TWO_PEOPLE = "Two people"
-
-
 def trust_exhibit(agreement: Agreement) -> Table | None:
     """Each judge against people, beside people against each other. None without a judge."""
     if not agreement.judges:
@@ -280,7 +266,7 @@ def trust_exhibit(agreement: Agreement) -> Table | None:
     for judge in judges_by_trust(agreement):
         answer = TRUST[judge.trust.verdict]
         name, verdict = Cell(judge.name, bold=True), Cell(answer.label, answer.colour, bold=True)
-        for place, (between, estimate) in enumerate(_comparisons(judge, agreement)):
+        for place, (between, estimate, people) in enumerate(_comparisons(judge, agreement)):
             cells = [
                 Cell(between, MUTED),
                 Cell(f"{estimate.items:,}", MUTED),
@@ -289,16 +275,16 @@ def trust_exhibit(agreement: Agreement) -> Table | None:
             lines.append(
                 Line(
                     [*([Cell("")] * 2 if place else [name, verdict]), *cells],
-                    [estimate_mark(estimate, people=between == _TWO_PEOPLE)],
+                    [estimate_mark(estimate, people=people)],
                     continues=place > 0,
                 )
             )
             estimates.append(estimate)
     level = words.level(agreement.confidence)
-    people = f"People: {listed([*agreement.people], most=5)}"
+    named = f"People: {listed([*agreement.people], most=5)}"
     return Table(
         trust_headline(agreement),
-        people if agreement.people else f"Right answers: {agreement.reference}",
+        named if agreement.people else f"Right answers: {agreement.reference}",
         [
             Column("Judge", "left", widest=150),
             Column("Trust it?", "left"),
@@ -318,13 +304,13 @@ def trust_exhibit(agreement: Agreement) -> Table | None:
     )
 
 
-def _comparisons(judge: Judge, agreement: Agreement) -> Iterator[tuple[str, Estimate]]:
-    """The one that the answer rests on comes first."""
+def _comparisons(judge: Judge, agreement: Agreement) -> Iterator[tuple[str, Estimate, bool]]:
+    """Yield each label, its estimate, and whether it is among people. The deciding one is first."""
     if not judge.benchmark:
-        yield f"Judge and {agreement.reference}", judge.agreement
+        yield f"Judge and {agreement.reference}", judge.agreement, False
     if judge.standing and judge.standing.among_people.value is not None:
-        yield "Judge and a person", judge.standing.with_people
-        yield _TWO_PEOPLE, judge.standing.among_people
+        yield "Judge and a person", judge.standing.with_people, False
+        yield "Two people", judge.standing.among_people, True
 
 
 def duel_findings(agreement: Agreement) -> list[str]:
@@ -338,7 +324,7 @@ def lean_findings(agreement: Agreement) -> list[str]:
 
 def correction_exhibit(review: Review, check: JudgeCheck) -> Table:
     change, scale = check.change, check.scale
-    factor, level = 100 if scale.bounds == UNIT else 1, words.level(review.settings.confidence)
+    factor, level = words.display_factor(scale), words.level(review.settings.confidence)
 
     def line(label: str, items: str, interval: Interval) -> Line:
         look = words.interval_look(interval, scale.sign)
@@ -380,7 +366,9 @@ def correction_exhibit(review: Review, check: JudgeCheck) -> Table:
         ],
         Axis(
             2,
-            "Change in percentage points" if factor == 100 else "Change in the score’s own units",
+            "Change in percentage points"
+            if scale.bounds == UNIT
+            else "Change in the score’s own units",
             reverse=not scale.higher_is_better,
             directions=("candidate worse", "candidate better"),
         ),

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from evalstats.analysis.confusion import ClassRates, ConfusionCell, ConfusionChange
 from evalstats.model.notes import counted
 from evalstats.model.run import DEFAULT_TASK
-from evalstats.report.charts.table import BAD, GOOD, INK, MUTED, Cell, Column, Line, Table
+from evalstats.report.charts.palette import BAD, GOOD, INK, MUTED
+from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words
 from evalstats.review import Review

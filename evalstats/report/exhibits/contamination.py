@@ -1,4 +1,4 @@
-"""The contamination panel, and the comparison with and without the flagged items."""
+"""A scan's exhibits: its status, its flagged and reworded items, and their effect on a review."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,8 @@ from evalstats.contamination import Flag, Scan, ScannedItem, SharedGram
 from evalstats.contamination.ngrams.text import character_grams, normalize, tokenize, word_grams
 from evalstats.literal import csv_bytes
 from evalstats.model.notes import counted, listed
-from evalstats.report.charts.table import BAD, GREY, MUTED, Cell, Column, Line, Table
+from evalstats.report.charts.palette import BAD, GREY, MUTED
+from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.forest import ChangeAxis, interval_cell
 from evalstats.report.text import health, narrative, words
@@ -213,6 +214,7 @@ def _leak_lines(
     review: Review, axis: ChangeAxis, everything: Finding, rest: Finding | None
 ) -> Iterator[Line]:
     total = not isinstance(everything, Row)
+    regression = any(words.is_regression(finding) for finding in (everything, rest) if finding)
     for finding, label in ((everything, "All items"), (rest, "Without flagged")):
         first = finding is everything
         lead = [framing.name_cell(review, everything) if first else Cell(""), Cell(label, MUTED)]
@@ -221,6 +223,7 @@ def _leak_lines(
                 [*lead, Cell("0", MUTED), words.blank("none left"), Cell(""), Cell("")],
                 continues=True,
                 total=total,
+                regression=regression,
             )
             continue
         cells = [
@@ -234,6 +237,7 @@ def _leak_lines(
             [axis.mark(finding, finding.interval)],
             continues=not first,
             total=total,
+            regression=regression,
         )
 
 

@@ -1,4 +1,4 @@
-"""The table of every row's counts, p-values and gain."""
+"""The tables behind a review's verdict: counts and tests, corrected grades, and speed and cost."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,15 +8,24 @@ from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.resources import Resource, clear_changes, percentage, resource_name
 from evalstats.analysis.verdict import CHANGES
 from evalstats.model.notes import counted, listed
-from evalstats.report.charts.table import INK, MUTED, Axis, Cell, Column, Line, Mark, Table
+from evalstats.report.charts.palette import INK, MUTED
+from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.text import marks, words
 from evalstats.review import Review
 
 _CHANCE = "Chance of a change this large if nothing changed (p-value)"
 _COUNTS = "Items that were"
+_CHANGE = Column("Change", hint="Candidate minus baseline; for percentages, in points.")
+_OTHER_TEST = Column(
+    "Other test",
+    hint="The deciding test, where it is neither of these two.",
+    group=_CHANCE,
+    widest=85,
+)
+_VERDICT = Column("Verdict", "left", hint="Hover over a verdict for its meaning.", widest=115)
 _COLUMNS = [
-    Column("Change", hint="Candidate minus baseline; for percentages, in points."),
+    _CHANGE,
     Column("Fixed", hint="Items that score better with the candidate.", group=_COUNTS),
     Column("Broken", hint="Items that score worse with the candidate.", group=_COUNTS),
     Column(
@@ -31,12 +40,7 @@ _COLUMNS = [
         group=_CHANCE,
         widest=85,
     ),
-    Column(
-        "Other test",
-        hint="The deciding test, where it is neither of these two.",
-        group=_CHANCE,
-        widest=85,
-    ),
+    _OTHER_TEST,
     Column(
         "Adjusted",
         hint="The deciding p-value, after allowing for the number of rows.",
@@ -47,7 +51,7 @@ _COLUMNS = [
         hint="How much of that gap the candidate closed, or added to it (normalized gain).",
         widest=90,
     ),
-    Column("Verdict", "left", hint="Hover over a verdict for its meaning.", widest=115),
+    _VERDICT,
 ]
 _DECIDES = "◆"
 _OTHER_TESTS = ("sign_flip", "welch", "normal")
@@ -67,7 +71,14 @@ def details_exhibit(review: Review) -> Table:
         ],
     )
     needed = any(finding.test in _OTHER_TESTS for _, finding in shown)
-    return table if needed else table.without("Other test")
+    return table if needed else table.without(_OTHER_TEST)
+
+
+def tests_exhibit(review: Review) -> Table:
+    """Tabulate only the counts and tests, for where the forest plot's numbers stand just above."""
+    table = details_exhibit(review).without(framing.ITEMS, _CHANGE, _VERDICT)
+    title = f"Items that moved, and p-values ({_DECIDES} decides the row)"
+    return replace(table, title=title, footnotes=())
 
 
 def column_meanings(exhibit: Table) -> list[str]:
@@ -79,7 +90,7 @@ def column_meanings(exhibit: Table) -> list[str]:
 
 def _details_line(review: Review, key: int | None, finding: Finding) -> Line:
     name, verdict = framing.name_cell(review, finding), framing.verdict_cell(review, finding)
-    if finding.items_to_settle and verdict.text == words.VERDICTS["unclear"].label:
+    if finding.items_to_settle and _is_only_unclear(review, finding):
         verdict = Cell(
             f"{verdict.text}: needs about {finding.items_to_settle:,} items",
             MUTED,
@@ -99,17 +110,24 @@ def _details_line(review: Review, key: int | None, finding: Finding) -> Line:
                 if isinstance(finding, Row) and is_scored
                 else [nothing] * 4
             ),
-            _deciding(finding) if finding.test in _OTHER_TESTS else _UNNEEDED,
+            _deciding_cell(finding) if finding.test in _OTHER_TESTS else _UNNEEDED,
             nothing if finding.difference is None else Cell(words.pvalue(finding.adjusted_p)),
             _gain(finding) if isinstance(finding, Row) and is_scored else nothing,
             verdict,
         ],
         key=key,
         total=key is None,
+        regression=words.is_regression(finding),
     )
 
 
-def _deciding(finding: Finding) -> Cell:
+def _is_only_unclear(review: Review, finding: Finding) -> bool:
+    """Tell whether nothing but too few items keeps a verdict open."""
+    has_cause = words.held_back_by(finding) or framing.rests_on_leaks(review, finding)
+    return finding.verdict == "unclear" and not (has_cause or words.is_regression(finding))
+
+
+def _deciding_cell(finding: Finding) -> Cell:
     assert finding.test is not None
     return Cell(
         f"{_DECIDES} {words.pvalue(finding.pvalue)}",
@@ -123,7 +141,7 @@ def _counts_and_tests(row: Row) -> list[Cell]:
         unpaired if count is None else Cell(f"{count:,}") for count in (row.improved, row.worsened)
     ]
     if row.test == "sign":
-        sign = _deciding(row)
+        sign = _deciding_cell(row)
     elif row.sign_p is not None:
         sign = Cell(words.pvalue(row.sign_p), MUTED)
     else:
@@ -133,7 +151,7 @@ def _counts_and_tests(row: Row) -> list[Cell]:
             else words.blank("none moved", "No item’s score changed.")
         )
     if row.test == "fisher":
-        fisher = _deciding(row)
+        fisher = _deciding_cell(row)
     else:
         fisher = (
             _no_fisher(row) if row.fisher_p is None else Cell(words.pvalue(row.fisher_p), MUTED)
@@ -204,12 +222,9 @@ def regrading_exhibit(review: Review) -> Table | None:
             count or (before.verdict, before.difference) != (after.verdict, after.difference)
         ):
             cells = [framing.name_cell(review, before), Cell(f"{count:,}", MUTED)]
-            lines.append(
-                Line(
-                    [*cells, *_change_and_verdict(before), *_change_and_verdict(after)],
-                    total=key is None,
-                )
-            )
+            cells += [*_change_and_verdict(before), *_change_and_verdict(after)]
+            regression = words.is_regression(before) or words.is_regression(after)
+            lines.append(Line(cells, total=key is None, regression=regression))
     return Table(
         f"With {counted(regrading.count, 'corrected grade')}",
         framing.subtitle(review),
@@ -287,7 +302,7 @@ def resources_exhibit(review: Review) -> Table | None:
 def _resource_lines(resource: Resource, runs: tuple[str, str]) -> list[Line]:
     look, scale = words.VERDICTS[resource.verdict], resource.scale
     name = resource_name(resource.metric)
-    if "token" in name.casefold() and resource.verdict in CHANGES:
+    if scale.unit == "tokens" and resource.verdict in CHANGES:
         # Outputs that are cut off or empty take fewer tokens too.
         label = "More" if resource.difference > 0 else "Fewer"
         look = replace(look, label=label, colour=INK)
@@ -305,7 +320,7 @@ def _resource_lines(resource: Resource, runs: tuple[str, str]) -> list[Line]:
         ends = (factor * interval.low, factor * interval.high) if interval else None
         marks = [Mark(100 * resource.relative, ends, look.mark_colour, look.symbol, look.strong)]
     return [
-        Line([Cell(name[:1].upper() + name[1:], bold=look.strong), *before, Cell(""), Cell("")]),
+        Line([Cell(words.capitalise(name), bold=look.strong), *before, Cell(""), Cell("")]),
         Line(
             [
                 Cell(""),

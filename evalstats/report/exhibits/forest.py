@@ -1,4 +1,4 @@
-"""The forest plot of changes."""
+"""A review's forest plots: of the changes, of each run's own score, and of win rates."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,19 +6,8 @@ from typing import Self
 
 from evalstats.analysis.findings import Finding, Overall, Row, Side
 from evalstats.analysis.scale import OVERALL, UNIT
-from evalstats.report.charts.table import (
-    BAD,
-    GREY,
-    INK,
-    MUTED,
-    Axis,
-    Cell,
-    Column,
-    Line,
-    Mark,
-    Symbol,
-    Table,
-)
+from evalstats.report.charts.palette import BAD, GREY, INK, MUTED
+from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Symbol, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.text import words
 from evalstats.review import Review
@@ -78,14 +67,15 @@ class ChangeAxis:
         factor *= finding.scale.sign if self.flipped else 1
         look = words.VERDICTS[finding.verdict]
         if isinstance(finding, Row) and finding.blocks:
-            look = replace(look, colour=BAD, strong=True)
+            look = replace(look, label="Must-pass failed", colour=BAD, strong=True)
         interval = words.clip_change(finding.scale, interval) if interval else None
         return Mark(
             None if finding.difference is None else factor * finding.difference,
-            (factor * interval.low, factor * interval.high) if interval else None,
+            words.span(interval, factor),
             look.mark_colour,
             look.symbol if isinstance(finding, Row) else "diamond",
             look.strong,
+            series=look.label,
         )
 
 
@@ -159,6 +149,7 @@ def _change_line(review: Review, axis: ChangeAxis, key: int | None, finding: Fin
         [first, *(replace(mark, estimate=None, strong=False, dotted=True) for mark in others)],
         key=key,
         total=key is None,
+        regression=words.is_regression(finding),
         hint=f"{name.text}: {verdict.hint}"
         + (" Click to see its examples." if key is not None and review.has_items else ""),
     )
@@ -257,6 +248,7 @@ def _score_lines(review: Review, key: int | None, row: Row, *, own_units: bool) 
         zip((row.baseline, row.candidate), review.run_names, _RUNS, strict=True)
     ):
         units = side.units
+        marks = _score_marks(row, side, colour, symbol, own_units=own_units)
         no_wilson = "no scores" if side.mean is None else "pass/fail only"
         yield Line(
             [
@@ -271,7 +263,7 @@ def _score_lines(review: Review, key: int | None, row: Row, *, own_units: bool) 
                     "no variation" if units >= FEWEST_ITEMS else "too few items",
                 ),
             ],
-            _score_marks(row, side, colour, symbol, own_units=own_units),
+            [replace(mark, series=run) for mark in marks],
             key=key,
             continues=bool(index),
             hint=f"{name.text}: click to see its examples.",
@@ -367,5 +359,6 @@ def _preference_line(review: Review, key: int | None, row: Row) -> Line:
         [*cells, framing.verdict_cell(review, row)],
         marks,
         key=key,
+        regression=words.is_regression(row),
         hint=f"{name.text}: click to see its examples.",
     )

@@ -7,7 +7,8 @@ from evalstats.analysis.comparison import is_slight
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.scale import Scale
 from evalstats.model.notes import counted
-from evalstats.report.charts.table import MUTED, Cell, Column
+from evalstats.report.charts.palette import MUTED
+from evalstats.report.charts.table import Cell, Column
 from evalstats.report.text import health, marks, narrative, provenance, words
 from evalstats.review import Review
 

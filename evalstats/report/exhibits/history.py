@@ -1,37 +1,27 @@
-"""A history's tables: its changes, and the items that broke or keep flipping."""
+"""A history's exhibits: scores over time, their changes, and the items that broke or flip."""
 
-import math
 import re
-from collections.abc import Sequence
-from itertools import groupby, pairwise, takewhile
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from evalstats.analysis.history import History
 from evalstats.analysis.item_courses import ItemCourse
-from evalstats.analysis.scale import OVERALL, UNIT
 from evalstats.analysis.tracks import Move, Step, Track
 from evalstats.model.notes import counted, is_prose
-from evalstats.report.charts.axes import SMALL, Axes, Box, finish, legend, ticks_around
-from evalstats.report.charts.drawing import Area, Drawing, Point, Stroke, Text
-from evalstats.report.charts.table import (
-    BAD,
-    GOOD,
-    GREY,
-    INK,
-    MUTED,
-    Cell,
-    Column,
-    Line,
-    Mark,
-    Symbol,
-    Table,
-)
-from evalstats.report.charts.table_layout import Canvas, lay_out
-from evalstats.report.charts.typeset import text_width, wrap
+from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
+from evalstats.report.charts.plot import Marker, Panel, Plot, PlotAxis, Segment, Series
+from evalstats.report.charts.table import Cell, Column, Line, Mark, Span, Table
 from evalstats.report.text import study, words
 
 _MOST_ITEMS = 200
 _RUNS_SHOWN = 30
+_TASK = Column("Task", "left")
 _DOTS = {True: "●", False: "○", None: "·"}
+TASKS_AT_ONCE = 12
+_COLOURS = {"worse": BAD, "better": GOOD}
+_MOST_DOTS = 40
+"""With more runs than this, full-sized dots would hide the line."""
+_LONGEST_LABEL = 16
 
 
 def listed_moves(history: History) -> list[tuple[Track, Move]]:
@@ -80,7 +70,7 @@ def _move_line(history: History, key: int, track: Track, move: Move) -> Line:
         Cell(scale.change(move.difference), bold=stands),
         verdict,
     ]
-    return Line(cells, key=key)
+    return Line(cells, key=key, regression=stands)
 
 
 def broken_exhibit(history: History, *, texts: bool = True, most: int = _MOST_ITEMS) -> Table:
@@ -127,26 +117,20 @@ def _items_exhibit(
         "",
         [
             Column("Item", "left", widest=380),
-            Column("Task", "left"),
+            _TASK,
             column,
             Column(f"{runs}, oldest first", "left", widest=320),
         ],
         lines,
         [f"● good, ○ bad. Single items also change by chance.{rest}"],
     )
-    return exhibit if len(history.rows) > 1 else exhibit.without("Task")
+    return exhibit if len(history.rows) > 1 else exhibit.without(_TASK)
 
 
 def _item_name(item: ItemCourse, texts: bool) -> str:
     if texts:
         return words.excerpt(item.question, 70) if item.question else item.item
     return "(named by its text)" if is_prose(item.item) else item.item
-
-
-TASKS_AT_ONCE = 12
-_BAND = "#e3e8f0"
-_COLOURS = {"worse": BAD, "better": GOOD}
-_MOST_DOTS = 40
 
 
 def by_interest(history: History) -> list[Track]:
@@ -158,41 +142,28 @@ def by_interest(history: History) -> list[Track]:
     return sorted(history.rows, key=interest)
 
 
-def main_chart(history: History, canvas: Canvas, credit: str = "") -> Drawing:
-    """The whole, and under it any row that the headline names."""
+def main_plot(history: History, credit: str = "") -> Plot:
+    """Plot the overall score and, above it, the row that the headline tells of."""
     headline = history.headline
-    named = [
-        track for track in by_interest(history) if track.moves and headline.startswith(track.name)
-    ]
+    named = [t for t in by_interest(history) if t.moves and headline.startswith(t.name)]
     tracks = [*dict.fromkeys([*named[:1], history.primary or by_interest(history)[0]])]
-    return _chart(history, tracks, headline, canvas, credit, across=1)
+    return _plot(history, tracks, history.headline, credit, across=1)
 
 
-def tasks_chart(
-    history: History, tracks: Sequence[Track], canvas: Canvas, credit: str = ""
-) -> Drawing:
+def tasks_plot(history: History, tracks: Sequence[Track], credit: str = "") -> Plot:
+    """Plot these rows as small multiples, under a count of all the rows that changed."""
     changed = sum(bool(track.moves) for track in history.rows)
     noun = "tasks" if len({row.task for row in history.rows}) == len(history.rows) else "rows"
     title = f"{changed or 'None'} of the {len(history.rows):,} {noun} changed"
-    return _chart(history, tracks, title, canvas, credit, across=2 if len(tracks) < 5 else 3)
+    return _plot(history, tracks, title, credit, across=2 if len(tracks) < 5 else 3)
 
 
-def _chart(
-    history: History, tracks: Sequence[Track], title: str, canvas: Canvas, credit: str, across: int
-) -> Drawing:
-    drawing = lay_out(Table(title, study.history_context(history), [], []), canvas)
-    top = drawing.height - canvas.margin
-    legend(drawing, top, _legend(history, tracks))
-    width = (drawing.width - 2 * canvas.margin + 16) / across
-    height = 110 if across > 1 else 250 if len(tracks) == 1 else 130
-    for number, track in enumerate(tracks):
-        line, column = divmod(number, across)
-        left, y = canvas.margin + column * width, top + 34 + line * (height + 66)
-        name = wrap(study.track_name(track), width - 110, 13, bold=True, most=1)[0]
-        count = f"{track.items:,} items"
-        drawing.texts.append(Text(left, y, name, 13, bold=True))
-        drawing.texts.append(Text(left + width - 22, y, count, SMALL, MUTED, anchor="end"))
-        _plot(history, track, drawing, (left + 46, y + 20, left + width - 22, y + 20 + height))
+def tracks_plot(history: History, tracks: Sequence[Track]) -> Plot:
+    """Plot any of a history's tracks under its headline."""
+    return _plot(history, tracks, history.headline, "", across=min(2, len(tracks)))
+
+
+def _plot(history: History, tracks: Sequence[Track], title: str, credit: str, across: int) -> Plot:
     order = f"in order of {history.ordered_by}" if history.ordered_by else "in the order given"
     allowing = study.allowance(history.settings, "the number of rows")
     note = (
@@ -200,8 +171,16 @@ def _chart(
         f" A marked change is more than chance explains, {allowing}."
     )
     note += " Each plot has its own scale." if len(tracks) > 1 else ""
-    bottom = top + 22 + math.ceil(len(tracks) / across) * (height + 66)
-    return finish(drawing, bottom, [note, study.closing_note(history, credit)])
+    names = [run.name for run in history.runs]
+    runs = PlotAxis(categories=names, short_categories=_run_labels(history))
+    return Plot(
+        title,
+        study.history_context(history),
+        [_panel(history, track, runs, wide=across == 1) for track in tracks],
+        [note, study.closing_note(history, credit)],
+        _legend(history, tracks),
+        across,
+    )
 
 
 def _legend(history: History, tracks: Sequence[Track]) -> list[tuple[str, Mark]]:
@@ -217,84 +196,71 @@ def _legend(history: History, tracks: Sequence[Track]) -> list[tuple[str, Mark]]
     return entries
 
 
-def _plot(history: History, track: Track, drawing: Drawing, box: Box) -> None:
-    scale, runs = track.scale, len(track.scores)
-    factor = 100 if scale.bounds == UNIT else 1
-    ends = {
-        run: (interval.low, score, interval.high) if interval else (score, score, score)
-        for run, (score, interval) in enumerate(zip(track.scores, track.intervals, strict=True))
-        if score is not None
-    }
-    values = [factor * value for triple in ends.values() for value in triple]
-    ticks = ticks_around(values, 5 if box[3] - box[1] > 150 else 3)
-    axes = Axes(drawing, box, (-0.4, runs - 0.6), ticks)
-    axes.rule_ys("%" if scale.bounds == UNIT or scale is OVERALL else "")
-    _name_runs(history, axes)
-    for change in history.eval_changes:
-        x = axes.x(change.run - 0.5)
-        drawing.strokes.append(Stroke((x, x), (box[1], box[3]), MUTED, 1.5, dotted=True))
-    for has_scores, stretch in groupby(range(runs), key=ends.__contains__):
-        if has_scores:
-            positions = [*stretch]
-            xs = [*map(axes.x, positions)]
-            lows, means, highs = (
-                [axes.y(factor * ends[n][end]) for n in positions] for end in range(3)
-            )
-            drawing.areas.append(Area((*xs, *xs[::-1]), (*lows, *highs[::-1]), _BAND))
-            lines = zip(pairwise(xs), pairwise(means), strict=True)
-            for x_ends, y_ends in lines:
-                axes.stroke(Stroke(x_ends, y_ends, INK, 1.5))
-    size = 2 if runs > _MOST_DOTS else 5 if box[2] - box[0] > 500 else 3
-    for run, (_, score, _) in ends.items():
-        hint = f"{history.moments[run].name}: {study.score(scale, score)}"
-        axes.point(Point(axes.x(run), axes.y(factor * score), "circle", INK, size, hint=hint))
-    _mark_moves(history, track, axes, factor)
-
-
-def _mark_moves(history: History, track: Track, axes: Axes, factor: float) -> None:
-    """A step is drawn as the levels on both its sides. A mark's key is its move's in the table."""
-    strokes, wide = axes.drawing.strokes, axes.box[2] - axes.box[0] > 500
-    edges = [-0.4, *(step.end - 0.5 for step in track.steps), len(track.scores) - 0.6]
-    low, high = axes.ys[0], axes.ys[-1]
+def _panel(history: History, track: Track, runs: PlotAxis, *, wide: bool) -> Panel:
+    """Describe one track. A `wide` panel has room for larger dots and for dates in its labels."""
+    size = 2 if len(track.scores) > _MOST_DOTS else 5 if wide else 3
+    points = zip(history.moments, track.scores, track.intervals, strict=True)
+    markers = [
+        Marker(
+            position,
+            score,
+            size,
+            y_interval=words.span(interval),
+            hint="" if score is None else f"{moment.name}: {study.score(track.scale, score)}",
+        )
+        for position, (moment, score, interval) in enumerate(points)
+    ]
+    segments = [
+        Segment((change.run - 0.5, change.run - 0.5), None, MUTED, 1.5, dotted=True)
+        for change in history.eval_changes
+    ]
     for key, (moved, move) in enumerate(listed_moves(history)):
-        if moved is not track:
-            continue
-        colour = _COLOURS.get(move.verdict, MUTED)
-        before, after = (axes.y(min(high, max(low, factor * v))) for v in (move.before, move.after))
-        xs, text = (axes.x(move.start), axes.x(move.end)), track.scale.change(move.difference)
-        if isinstance(move, Step):
-            at = track.steps.index(move)
-            start, x, end = map(axes.x, edges[at : at + 3])
-            xs, text = (x, x), f"{text} {history.moments[move.end].when}" if wide else text
-            if track.trend is None:
-                strokes.append(Stroke((start, x), (before, before), GREY, 1))
-                strokes.append(Stroke((x, end), (after, after), GREY, 1))
-        elif wide:
-            text += " gradually"
-        strokes.append(Stroke(xs, (before, after), colour, 3))
-        middle, hint = (sum(xs) / 2, (before + after) / 2), "Click to review the runs on each side."
-        symbol: Symbol = "square" if move.verdict == "worse" else "diamond"
-        axes.point(Point(*middle, symbol, colour, 8, key, hint))
-        text = wrap(text, 320, SMALL, bold=True, most=1)[0]
-        axes.label(*middle, text, colour, bold=True)
+        if moved is track:
+            segments += _move_segments(history, track, move, key, wide=wide)
+    return Panel(
+        title=study.track_name(track),
+        note=f"{track.items:,} items",
+        x=runs,
+        y=words.score_axis(track.scale, "Score"),
+        series=[Series(track.name, markers, width=1.5, band=True)],
+        segments=segments,
+    )
 
 
-def _name_runs(history: History, axes: Axes) -> None:
-    """As many runs' labels as fit, evenly spaced from the newest."""
+def _move_segments(
+    history: History, track: Track, move: Move, key: int, *, wide: bool
+) -> Iterator[Segment]:
+    """Draw a trend as its fitted line, and a step as the levels on both its sides."""
+    xs: Span = (move.start, move.end)
+    when = "gradually"
+    if isinstance(move, Step):
+        edges = [-0.5, *(step.end - 0.5 for step in track.steps), len(track.scores) - 0.5]
+        at = track.steps.index(move)
+        start, x, end = edges[at : at + 3]
+        xs, when = (x, x), history.moments[move.end].when
+        if track.trend is None:
+            yield Segment((start, x), (move.before, move.before), GREY, 1)
+            yield Segment((x, end), (move.after, move.after), GREY, 1)
+    change, colour = track.scale.change(move.difference), _COLOURS.get(move.verdict, MUTED)
+    marker = Marker(
+        sum(xs) / 2,
+        (move.before + move.after) / 2,
+        size=8,
+        colour=colour,
+        symbol="square" if move.verdict == "worse" else "diamond",
+        label=f"{change} {when}" if wide else change,
+        strong=True,
+        key=key,
+        hint="Click to review the runs on each side.",
+    )
+    yield Segment(xs, (move.before, move.after), colour, 3, marker=marker)
+
+
+def _run_labels(history: History) -> list[str]:
+    """Return the runs' labels; of long ones, only what differs, from the start of a word."""
     labels = [moment.label for moment in history.moments]
-    if max(map(len, labels)) > 16:  # Only what differs, from the start of a word.
-        alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
-        shared = len(re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in alike)))
-        labels = [label[shared:].strip("() ") or label for label in labels]
-    labels = [wrap(label, 110, SMALL, most=1)[0] for label in labels]
-    left, _, right, bottom = axes.box
-    room = max(text_width(label, SMALL) for label in labels) + 14
-    every = math.ceil(room / (axes.x(1) - axes.x(0)))
-    for run in range(len(labels) - 1, -1, -every):
-        half, x = text_width(labels[run], SMALL) / 2, axes.x(run)
-        axes.drawing.strokes.append(Stroke((x, x), (bottom, bottom + 4), MUTED, 1))
-        if x - half >= left - 46:
-            x = min(x, right + 20 - half)
-            axes.drawing.texts.append(
-                Text(x, bottom + 15, labels[run], SMALL, MUTED, anchor="middle")
-            )
+    if max(map(len, labels)) <= _LONGEST_LABEL:
+        return labels
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
+    shared = len(re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in alike)))
+    return [label[shared:].strip("() ") or label for label in labels]

@@ -12,8 +12,9 @@ from evalstats.analysis.facets import Facet
 from evalstats.analysis.findings import Row
 from evalstats.analysis.scale import UNIT
 from evalstats.literal import csv_bytes, one_line
-from evalstats.report.charts.table import BAD, GOOD, GREY, MUTED, Cell, Column, Line, Table
-from evalstats.report.charts.table_layout import round_ticks
+from evalstats.report.charts.palette import BAD, GOOD, GREY, MUTED
+from evalstats.report.charts.sheet import round_ticks
+from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.conversations import first_user_message
 from evalstats.report.exhibits.examples import (

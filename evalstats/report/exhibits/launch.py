@@ -1,36 +1,61 @@
-"""A review or a ranking as launch pictures."""
+"""A review or a ranking as launch pictures: grouped bars, a benchmark table, and their wording."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import cycle
+from dataclasses import dataclass, replace
+from itertools import cycle, groupby
 
 from evalstats.analysis.findings import Row
 from evalstats.analysis.ranking import Ranking
-from evalstats.analysis.scale import PERCENT, UNIT, Scale
+from evalstats.analysis.scale import OVERALL, PERCENT, UNIT, Scale
 from evalstats.analysis.scoreboard import RunScore, Scoreboard, ScoreLine, confirmed_gain
 from evalstats.contamination import Scan
 from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
-from evalstats.report.charts import palette
-from evalstats.report.charts.plot import (
-    MOST_RUNS,
-    Launch,
-    LaunchKind,
-    LaunchRow,
-    Series,
-    ShownScore,
-    ValueAxis,
-)
-from evalstats.report.charts.table import GOOD
-from evalstats.report.charts.table_layout import round_ticks
+from evalstats.report.charts.palette import BASELINE, GOOD, INK, MUTED, OTHER_RUNS
+from evalstats.report.charts.plot import Bar, BarGroup, Panel, Plot, PlotAxis
+from evalstats.report.charts.sheet import round_ticks
+from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.text import health, marks, narrative, provenance, study, words
 from evalstats.review import Display, Review
 
+MOST_RUNS = 8
+"""More than this cannot be told apart by colour, or read across a slide."""
 _OUT_OF_100 = "out of 100"
 _ZOOM_BELOW = 0.4
 """Bars that all stay under this share of the range get a shorter axis, still from zero."""
+_MOST_LOSSES, _MOST_IN_TITLE = 4, 2
+_ALWAYS = ("exploratory", "missing_tasks", "text_mismatch")
+"""The codes of the notes that no choice takes off a picture."""
+_ABOUT_ITEMS = ("missing_items", "unscored", "gaps_filled", "few_items")
+
+
+@dataclass(frozen=True)
+class ShownRun:
+    name: str
+    colour: str
+    featured: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    """Two pictures of the same scores, under one title and the same warnings."""
+
+    bars: Plot
+    benchmark: Table
+    runs: Sequence[ShownRun]
+    usual_title: str
+    """The finding, which the user's own title replaces."""
+    method: str
+
+
+@dataclass(frozen=True)
+class _Row:
+    name: str
+    line: ScoreLine
+    scores: Sequence[RunScore]
+    """In the order that the runs are shown."""
+    total: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +81,8 @@ class _Findings:
 
 
 def review_launch(review: Review) -> Launch:
-    display, usual = review.display, _pair_title(review)
+    """Describe a pair's launch pictures, with the candidate featured."""
+    display, (usual, names_losses) = review.display, _pair_title(review)
     baseline, candidate = runs = review.run_names
     rows = review.comparison.rows
     source = _Findings(
@@ -72,7 +98,7 @@ def review_launch(review: Review) -> Launch:
         change=_pair_range(review),
         allowance=_pair_allowance(review),
         title=usual,
-        warnings=_pair_warnings(review, retitled=usual in display.titles),
+        warnings=_pair_warnings(review, retitled=usual in display.titles, in_title=names_losses),
         method=_pair_method(review),
         fine_print=_pair_fine_print(review),
     )
@@ -91,7 +117,10 @@ def shown_runs(ranking: Ranking, display: Display) -> list[str]:
 
 
 def ranking_launch(ranking: Ranking, display: Display, credit: str = "", leaks: str = "") -> Launch:
-    """The first run that is not the baseline is featured. `leaks` is what a scan found."""
+    """Describe a ranking's launch pictures, featuring the first run that is not the baseline.
+
+    `leaks` is a warning of what a scan found.
+    """
     runs = shown_runs(ranking, display)
     board = ranking.shared.scoreboard(runs, display.roll_up)
     featured = next(name for name in runs if name != ranking.baseline)
@@ -124,36 +153,49 @@ def _launch(source: _Findings, display: Display, credit: str) -> Launch:
     if not (lines or board.overall):
         lines = [*board.lines]
     rows = _rows(source, display, lines)
-    warnings = [*source.warnings]
+    runs = _shown_runs(source, display, lone=len(rows) == 1)
+    warnings = [*filter(None, source.warnings)]
     if unseen := len(board.lines) - len(lines):
         counts = ", and still in the overall score" if board.overall else ""
         warnings.append(f"{unseen:,} of {counted(len(board.lines), 'row')} not shown{counts}.")
+
+    def footnotes(note: str) -> list[str]:
+        method = f"{source.method} {source.fine_print}" if display.method else ""
+        return [" ".join(f"{note} {method} {credit}".split())]
+
     level = words.level(source.settings.confidence)
-    lineless = any(
-        entry.value is not None and not entry.interval for row in rows for entry in row.entries
-    )
+    lineless = any(run.score is not None and not run.interval for row in rows for run in row.scores)
     unless = " that has enough varied items" if lineless else ""
-    notes: dict[LaunchKind, str] = {
-        "bars": f"Each run on {source.items}. Lines are {level} intervals for each score{unless}."
-        f" {source.change}",
-        "benchmark": "Bold: the best in its row, and any score that these items cannot tell from it"
-        f" ({level}{source.allowance}).",
-    }
-    method = f"{source.method} {source.fine_print}" if display.method else ""
+    title, subtitle = display.titles.get(source.title, source.title), _subtitle(source, rows)
+    bars = Plot(
+        title,
+        subtitle if len(rows) > 1 else f"{subtitle}: {rows[0].name}",
+        _bar_panels(rows, runs),
+        footnotes(
+            f"Each run on {source.items}. Lines are {level} intervals for each score{unless}."
+            f" {source.change}"
+        ),
+        warnings=" ".join(warnings),
+    )
+    benchmark = Table(
+        title,
+        subtitle,
+        [Column("", "left"), *(Column(run.name, featured=run.featured) for run in runs)],
+        [_benchmark_line(row, display) for row in rows],
+        footnotes(
+            "Bold: the best in its row, and any score that these items cannot tell from it"
+            f" ({level}{source.allowance})."
+        ),
+        warnings=bars.warnings,
+        ruled=True,
+    )
     return Launch(
-        title=display.titles.get(source.title, source.title),
-        usual_title=source.title,
-        subtitle=_subtitle(source, rows),
-        series=_series(source, display, lone=len(rows) == 1),
-        rows=rows,
-        notes={kind: " ".join(f"{note} {method} {credit}".split()) for kind, note in notes.items()},
-        warnings=" ".join(filter(None, warnings)),
-        method=source.method,
+        bars=bars, benchmark=benchmark, runs=runs, usual_title=source.title, method=source.method
     )
 
 
-def _subtitle(source: _Findings, rows: Sequence[LaunchRow]) -> str:
-    (metric, *others), axes = sorted(source.metrics), {row.axis.name for row in rows}
+def _subtitle(source: _Findings, rows: Sequence[_Row]) -> str:
+    (metric, *others), axes = sorted(source.metrics), {_axis_name(row.line) for row in rows}
     noun = "Score" if others else metric.replace("_", " ")
     unit = ""
     if _OUT_OF_100 in axes:
@@ -161,36 +203,29 @@ def _subtitle(source: _Findings, rows: Sequence[LaunchRow]) -> str:
     return words.capitalise(noun) + unit
 
 
-def _series(source: _Findings, display: Display, *, lone: bool) -> list[Series]:
-    """The bars of a `lone` row have their runs' names under them, and need no colours."""
-    others, series = cycle(palette.OTHER_RUNS), []
+def _shown_runs(source: _Findings, display: Display, *, lone: bool) -> list[ShownRun]:
+    """Colour the runs. The bars of a `lone` row have names under them, and need no colours."""
+    others, runs = cycle(OTHER_RUNS), []
     for name in (source.runs[position] for position in source.order):
         plain = name == source.baseline or len(source.runs) == 2 or lone
-        usual = GOOD if name == source.featured else palette.BASELINE if plain else next(others)
-        series.append(Series(name, display.colours.get(name, usual), name == source.featured))
-    return series
+        usual = GOOD if name == source.featured else BASELINE if plain else next(others)
+        runs.append(ShownRun(name, display.colours.get(name, usual), name == source.featured))
+    return runs
 
 
-def _rows(source: _Findings, display: Display, lines: Sequence[ScoreLine]) -> list[LaunchRow]:
-    """The user's first rows, then the rest with those of one axis together, then the overall."""
-    overall = source.board.overall
-    axes = _axes([*lines, *filter(None, [overall])])
+def _rows(source: _Findings, display: Display, lines: Sequence[ScoreLine]) -> list[_Row]:
+    """Order the rows: the user's first, then those of one axis together, then the overall."""
 
-    def row(line: ScoreLine, name: str) -> LaunchRow:
-        entries = [_entry(line.scale, line.standings[position]) for position in source.order]
-        items = "" if "items" in display.hidden_columns else counted(line.items, "item")
-        return LaunchRow(name, items, axes[_axis_name(line)], entries, total=line is overall)
+    def row(line: ScoreLine, name: str) -> _Row:
+        scores = [line.standings[position] for position in source.order]
+        return _Row(name, line, scores, total=line is source.board.overall)
 
-    rows = [row(line, _name(line, source, display)) for line in lines]
-    places = {name: place for place, name in enumerate(display.first_rows)}
-    rows.sort(
-        key=lambda shown: (
-            places.get(shown.name, len(places)),
-            shown.axis.name == _OUT_OF_100,
-            shown.axis.name,
-        )
-    )
-    if overall:
+    def place(row: _Row) -> tuple[int, bool, str]:
+        axis, first = _axis_name(row.line), display.first_rows
+        return first.index(row.name) if row.name in first else len(first), axis == _OUT_OF_100, axis
+
+    rows = sorted((row(line, _name(line, source, display)) for line in lines), key=place)
+    if overall := source.board.overall:
         weighted = not isinstance(source.settings.weights, str)
         rows.append(row(overall, "Overall, weighted" if weighted else "Overall"))
     return rows
@@ -204,20 +239,62 @@ def _name(line: ScoreLine, source: _Findings, display: Display) -> str:
     return display.tasks.get(line.group, line.group)
 
 
-def _entry(scale: Scale, standing: RunScore) -> ShownScore:
-    if standing.score is None:
-        return ShownScore("no scores", None, None, bold=False)
-    factor, interval = _factor(scale), standing.interval
-    return ShownScore(
-        scale.score(standing.score).removesuffix("%"),
-        factor * standing.score,
-        (factor * interval.low, factor * interval.high) if interval else None,
-        standing.may_be_best,
-    )
+def _benchmark_line(row: _Row, display: Display) -> Line:
+    items = "" if "items" in display.hidden_columns else counted(row.line.items, "item")
+    cells = [
+        Cell(_label(row.line.scale, run.score), INK if best else MUTED, bold=best)
+        for run in row.scores
+        for best in [run.score is not None and run.may_be_best]
+    ]
+    return Line([Cell(row.name, bold=row.total, note=items), *cells], total=row.total)
 
 
-def _factor(scale: Scale) -> float:
-    return 100 if scale.bounds == UNIT else 1
+def _label(scale: Scale, score: float | None) -> str:
+    """Write a score. A share is out of 100, with no per cent sign: the subtitle gives the unit."""
+    if score is None:
+        return "no scores"
+    return OVERALL.score(100 * score) if scale.bounds == UNIT else scale.score(score)
+
+
+def _bar_panels(rows: Sequence[_Row], runs: Sequence[ShownRun]) -> list[Panel]:
+    """Give each stretch of rows with like scores a panel. A lone row has a group for each run."""
+
+    def bars(row: _Row) -> list[Bar]:
+        scale, factor = row.line.scale, words.display_factor(row.line.scale)
+        return [
+            Bar(
+                series=run.name,
+                value=None if standing.score is None else factor * standing.score,
+                interval=None if standing.score is None else words.span(standing.interval, factor),
+                label=_label(scale, standing.score),
+                decimals=scale.decimals(standing.score or 0),
+                colour=run.colour,
+                featured=run.featured,
+            )
+            for run, standing in zip(runs, row.scores, strict=True)
+        ]
+
+    panels = []
+    for name, stretch in groupby(rows, lambda row: _axis_name(row.line)):
+        groups = [BarGroup(row.name, bars(row), row.total) for row in stretch]
+        if len(rows) == 1:
+            groups = [
+                BarGroup(bar.series, [replace(bar, series=rows[0].name)]) for bar in groups[0].bars
+            ]
+        alike = [row for row in rows if _axis_name(row.line) == name]
+        axis = _bar_axis(alike[-1].line.scale, [bar for row in alike for bar in bars(row)])
+        panels.append(Panel(y=axis, groups=groups))
+    return panels
+
+
+def _bar_axis(scale: Scale, bars: Sequence[Bar]) -> PlotAxis:
+    """Return an axis from zero, which reaches the top of the range unless all bars are short."""
+    ends = [0, *(end for bar in bars for end in (bar.value or 0, *(bar.interval or ())))]
+    low, high = min(ends), max(ends)
+    top = words.display_factor(scale) * scale.bounds[1] if scale.bounds else 0
+    if high >= _ZOOM_BELOW * top or low == high:
+        high = max(high, top)
+    return PlotAxis(ticks=round_ticks(low, high if high > low else 1, 4 if high == 100 else 5))
 
 
 def _axis_name(line: ScoreLine) -> str:
@@ -227,36 +304,16 @@ def _axis_name(line: ScoreLine) -> str:
     return line.scale.range if line.scale.bounds else f"metric {line.rows[0][1]}"
 
 
-def _axes(lines: Sequence[ScoreLine]) -> dict[str, ValueAxis]:
-    reach: dict[str, list[float]] = defaultdict(lambda: [0.0])
-    limits = {}
-    for line in lines:
-        name, scale = _axis_name(line), line.scale
-        limits[name] = _factor(scale) * scale.bounds[1] if scale.bounds else 0
-        for entry in (_entry(scale, standing) for standing in line.standings):
-            reach[name] += [entry.value or 0, *(entry.interval or ())]
-    axes = {}
-    for name, values in reach.items():
-        low, high = min(values), max(values)
-        if high >= _ZOOM_BELOW * limits[name] or low == high:
-            high = max(high, limits[name])
-        steps = 4 if high == 100 else 5
-        axes[name] = ValueAxis(name, tuple(round_ticks(low, high if high > low else 1, steps)))
-    return axes
+def _pair_title(review: Review) -> tuple[str, bool]:
+    """Return the usual title, and whether it names every confirmed loss.
 
-
-_MOST_LOSSES = 4
-_ALWAYS = ("exploratory", "missing_tasks", "text_mismatch")
-_ABOUT_ITEMS = ("missing_items", "unscored", "gaps_filled", "few_items")
-
-
-def _pair_title(review: Review) -> str:
-    """The difference in the whole, and any regression; or else the review's own headline."""
+    It gives the overall difference or, while that is open or blocked, the review's headline.
+    """
     comparison, primary = review.comparison, review.comparison.primary
     baseline, candidate = map(words.short_name, review.run_names)
     is_open = comparison.hinges_on_gaps or any(finding.doubted for finding in comparison.findings)
     if primary is None or primary.interval is None or is_open or review.decision.blocked:
-        return narrative.headline(review, candidate)
+        return narrative.headline(review, candidate), False
     scope = " overall" if comparison.overall else ""
     ways = ("below", "above") if primary.scale.higher_is_better else ("worse than", "better than")
     amount = primary.scale.amount(primary.gain)
@@ -270,10 +327,11 @@ def _pair_title(review: Review) -> str:
     else:
         title += f"{scope} (not confirmed)"
     worse = [words.short_name(review.name_of(row)) for row in _losses(review)]
-    if comparison.overall and worse and not primary.verdict.endswith("worse"):
-        subject = "" if primary.verdict.endswith("better") else f" {candidate}"
-        title += f", but{subject} is worse on {listed(worse, most=2)}"
-    return title
+    if not (comparison.overall and worse) or primary.verdict in ("worse", "leans_worse"):
+        return title, False
+    subject = "" if primary.verdict in ("better", "leans_better") else f" {candidate}"
+    title += f", but{subject} is worse on {listed(worse, most=_MOST_IN_TITLE)}"
+    return title, len(worse) <= _MOST_IN_TITLE
 
 
 def _pair_range(review: Review) -> str:
@@ -299,15 +357,14 @@ def _is_corrected(review: Review) -> bool:
     return len(review.comparison.rows) > 1 and review.settings.correction != "none"
 
 
-def _pair_warnings(review: Review, *, retitled: bool) -> Iterator[str]:
-    """A regression that the usual title names is not said again."""
+def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterator[str]:
+    """Yield what no choice takes off a picture. Losses that are `in_title` are not said again."""
     comparison, candidate = review.comparison, words.short_name(review.run_names[1])
     if blocking := [review.name_of(row) for row in review.decision.rows if row.blocks]:
         yield f"Must-pass items got worse in {listed(blocking)}."
     overall, losses = comparison.overall, _losses(review)
     if retitled and overall and confirmed_gain(overall, review.settings) < 0:
         yield f"{candidate} is confirmed worse overall ({overall.scale.change(overall.gain)})."
-    in_title = f"worse on {listed([review.name_of(row) for row in losses])}" in _pair_title(review)
     if losses and (retitled or not (in_title or losses == [comparison.primary])):
         named = [
             f"{words.short_name(review.name_of(row))} ({row.scale.change(row.difference or 0)})"

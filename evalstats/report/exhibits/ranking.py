@@ -1,47 +1,29 @@
-"""The forest plot of a ranking, and its table of tasks by runs."""
+"""A ranking's exhibits: its forest plot, its table of tasks by runs, and its cost frontier."""
 
-import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from evalstats.analysis.ranking import AgainstBaseline, Change, RankedRow, RankedRun, Ranking
 from evalstats.analysis.resources import resource_name
-from evalstats.analysis.scale import OVERALL, UNIT
 from evalstats.model.notes import counted, listed
-from evalstats.report.charts.axes import SMALL, Axes, finish, legend, tick_label, ticks_around
-from evalstats.report.charts.drawing import GRID, Drawing, Point, Stroke, Text
-from evalstats.report.charts.table import (
-    BAD,
-    GOOD,
-    GREY,
-    INK,
-    MUTED,
-    Axis,
-    Cell,
-    Column,
-    Line,
-    Mark,
-    Table,
-)
-from evalstats.report.charts.table_layout import Canvas, lay_out
-from evalstats.report.charts.typeset import wrap
+from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
+from evalstats.report.charts.plot import Marker, Panel, Plot, PlotAxis, Series
+from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.text import study, words
-from evalstats.stats.intervals import Interval
 
 _RUNS_ACROSS = 7
 _SIGNS = {"worse": "▼ ", "better": "▲ "}
+_ALL_NAMED = 12
+"""With more runs than this, only those that stand out are labelled on the frontier's plot."""
+_WIDE_SPREAD = 20
+"""The dearest run over the cheapest, past which a linear axis crowds the cheap ones together."""
 
 
 def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
-    """A line's key is its run's position in the ranking."""
+    """Draw each run's score, rank and verdict. A line's key is its run's position among them."""
     scale, level = ranking.scale, study.level(ranking)
-    factor = 100 if scale.bounds == UNIT else 1
-    ends = [
-        factor * value
-        for run in ranking.runs
-        for value in ((run.interval.low, run.interval.high) if run.interval else (run.score,))
-    ]
+    axis = words.score_axis(scale, score_title(ranking))
+    ends = [end for run in ranking.runs for end in words.span(run.interval) or [run.score]]
     columns = [
         Column("Rank"),
         Column("Run", "left", widest=170 if ranking.baseline else 230),
@@ -62,7 +44,7 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
         ranking.headline,
         study.ranking_context(ranking),
         columns,
-        [_rank_line(ranking, key, run, factor) for key, run in enumerate(ranking.runs)],
+        [_rank_line(ranking, key, run) for key, run in enumerate(ranking.runs)],
         [
             f"Lines are {level} intervals for each run’s own score. “Could rank” and “may be best”"
             f" hold with {level} confidence for each run against all the others"
@@ -74,14 +56,15 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
             "The test for the best is the sharper one, and can rule out a run whose range has 1."
             if any(run.rank_low == 1 and not run.may_be_best for run in ranking.runs)
             else "",
-            _against_note(ranking),
+            f"{_against_note(ranking)} {_open_note(ranking)}".strip(),
             study.closing_note(ranking, credit),
         ],
         Axis(
             3,
-            score_title(ranking),
+            axis.title,
             limits=(min(ends), max(ends)),
-            suffix="%" if scale.bounds == UNIT or scale is OVERALL else "",
+            suffix=axis.suffix,
+            factor=axis.factor,
             reverse=not scale.higher_is_better,
             legend=[
                 (
@@ -101,7 +84,7 @@ def score_title(ranking: Ranking) -> str:
     return f"Overall score, {f'{weights} equal' if isinstance(weights, str) else 'own weights'}"
 
 
-def _rank_line(ranking: Ranking, key: int, run: RankedRun, factor: float) -> Line:
+def _rank_line(ranking: Ranking, key: int, run: RankedRun) -> Line:
     scale, interval, best = ranking.scale, run.interval, run.may_be_best
     places = f"{run.rank_low}" + (f"–{run.rank_high}" if run.rank_high > run.rank_low else "")
     if best:
@@ -123,13 +106,15 @@ def _rank_line(ranking: Ranking, key: int, run: RankedRun, factor: float) -> Lin
     if ranking.baseline:
         cells += _against_cells(ranking, run.against_baseline)
     mark = Mark(
-        factor * run.score,
-        (factor * interval.low, factor * interval.high) if interval else None,
+        run.score,
+        words.span(interval),
         GOOD if best else GREY,
         "diamond" if best else "circle",
         strong=best,
     )
-    return Line(cells, [mark], key=key, hint=f"{run.name}. Click to open its review.")
+    hint = f"{run.name}. Click to open its review."
+    regression = bool(run.against_baseline and run.against_baseline.regresses)
+    return Line(cells, [mark], key=key, regression=regression, hint=hint)
 
 
 def _against_cells(ranking: Ranking, against: AgainstBaseline | None) -> list[Cell]:
@@ -167,22 +152,32 @@ def _against_note(ranking: Ranking) -> str:
     text = f"Verdicts hold {study.allowance(ranking.settings, tried)}."
     if any(note.code in ("missing_items", "unscored") for note in ranking.notes):
         text += " A change is over all the items that the run shares with the baseline."
-    if any(change.is_open and not change.regresses for change in against):
-        text += " † Its own review shows a regression, or cannot rule one out."
     return text
 
 
-def tasks_exhibits(ranking: Ranking, credit: str = "") -> list[Table]:
-    """The baseline and a few runs each. A cell's key is its row times the runs, plus its run."""
+def _open_note(ranking: Ranking) -> str:
+    changes = filter(None, (run.against_baseline for run in ranking.runs))
+    if any(change.is_open and not change.regresses for change in changes):
+        return "† Its own review shows a regression, or cannot rule one out."
+    return ""
+
+
+def tasks_exhibits(ranking: Ranking, credit: str = "") -> list[tuple[str, Table]]:
+    """Tabulate each task's score, a few runs at a time, each table with its range of ranks.
+
+    Every table has the baseline. A cell's key is its row times the number of runs, plus its run.
+    """
     if len(ranking.rows) < 2:
         return []
     runs = [*enumerate(ranking.runs)]
     base = [pair for pair in runs if pair[1].name == ranking.baseline]
     others = [pair for pair in runs if pair[1].name != ranking.baseline]
-    return [
-        _tasks_exhibit(ranking, base, others[start : start + _RUNS_ACROSS], credit)
-        for start in range(0, len(others), _RUNS_ACROSS)
-    ]
+    parts = [others[start : start + _RUNS_ACROSS] for start in range(0, len(others), _RUNS_ACROSS)]
+    return [(_rank_range(part), _tasks_exhibit(ranking, base, part, credit)) for part in parts]
+
+
+def _rank_range(runs: Sequence[tuple[int, RankedRun]]) -> str:
+    return f"ranks {runs[0][1].rank} to {runs[-1][1].rank}"
 
 
 def _tasks_exhibit(
@@ -192,13 +187,16 @@ def _tasks_exhibit(
     credit: str,
 ) -> Table:
     runs, count = [*base, *others], len(ranking.runs)
+    changes = filter(None, (run.against_baseline for _, run in others))
+    worse = {row for change in changes for row in change.worse_rows}
     lines = [
         Line(
             [
                 Cell(row.name + words.scale_label(row.scale)),
                 Cell(f"{row.items:,}", MUTED),
                 *(_task_cell(ranking, row, run, number * count + key) for key, run in runs),
-            ]
+            ],
+            regression=(row.task, row.metric) in worse,
         )
         for number, row in enumerate(ranking.rows)
     ]
@@ -221,7 +219,7 @@ def _tasks_exhibit(
             if bad
             else title
         )
-    part = f": ranks {others[0][1].rank} to {others[-1][1].rank}" if len(runs) < count else ""
+    part = f": {_rank_range(others)}" if len(runs) < count else ""
     key = (
         "▼ Confirmed worse than the baseline, ▲ confirmed better."
         if base
@@ -243,7 +241,7 @@ def _tasks_exhibit(
             ),
         ],
         [
-            f"{key} {_against_note(ranking).partition(' †')[0]}".strip(),
+            f"{key} {_against_note(ranking)}".strip(),
             study.closing_note(ranking, credit),
         ],
     )
@@ -271,14 +269,7 @@ def _change_cell(text: str, change: Change | None, key: int | None) -> Cell:
     return Cell(_SIGNS.get(verdict, "") + text, colour, verdict == "worse", hint, key=key)
 
 
-_HEIGHT = 300
-_ALL_NAMED = 12
-_WIDE_SPREAD = 20
-"""The dearest run over the cheapest, past which a linear axis crowds the cheap ones together."""
-_FAINT = "#c3cad6"
-
-
-def frontier_title(ranking: Ranking) -> str:
+def _frontier_title(ranking: Ranking) -> str:
     front = [run.name for run in ranking.runs if run.on_frontier]
     resource = resource_name(ranking.resource or "")
     if len(front) == 1:
@@ -288,90 +279,66 @@ def frontier_title(ranking: Ranking) -> str:
     return f"Nothing beats {listed(front)} on both score and {resource}"
 
 
-def frontier_chart(ranking: Ranking, canvas: Canvas, credit: str = "") -> Drawing:
-    """A point's key is its run's position in the ranking. There must be a chosen resource."""
-    resource, scale = ranking.resource or "", ranking.scale
-    runs = [
-        (n, run, usage)
-        for n, run in enumerate(ranking.runs)
-        if (usage := run.resources.get(resource))
-    ]
-    heading = Table(frontier_title(ranking), study.ranking_context(ranking), [], [])
-    drawing = lay_out(heading, canvas)
-    factor, top = 100 if scale.bounds == UNIT else 1, drawing.height - canvas.margin
-    entries = [("On the frontier", Mark(0, (0, 1), GOOD, "diamond", dotted=True))]
-    if not all(run.on_frontier for _, run, _ in runs):
-        entries.append(("Another run does better on both", Mark(0, None, GREY)))
-    legend(drawing, top, entries)
-    scores = [factor * end for _, run, _ in runs for end in _ends(run.score, run.interval)]
-    spends = [end for *_, usage in runs for end in _ends(usage.mean, usage.interval)]
-    box = (canvas.margin + 50, top + 50, drawing.width - canvas.margin - 20, top + 50 + _HEIGHT)
-    logarithmic = 0 < _WIDE_SPREAD * min(spends) < max(spends)
-    along: Callable[[float], float] = math.log10 if logarithmic else float
-    ticks = _log_ticks(min(spends), max(spends)) if logarithmic else ticks_around([0, *spends], 7)
-    axes = Axes(drawing, box, [*map(along, ticks)], ticks_around(scores, 5)[:: scale.sign])
-    drawing.texts.append(Text(canvas.margin, top + 28, score_title(ranking), SMALL, MUTED))
-    axes.rule_ys("%" if scale.bounds == UNIT or scale is OVERALL else "")
-    _spend_axis(axes, ticks, resource, runs[0][2].scale.unit, logarithmic=logarithmic)
+def frontier_plot(ranking: Ranking, credit: str = "") -> Plot:
+    """Plot each run's score against the ranking's chosen resource, with the Pareto frontier.
 
-    places = {
-        run.name: (axes.x(along(usage.mean)), axes.y(factor * run.score)) for _, run, usage in runs
-    }
-    front = sorted(places[run.name] for _, run, _ in runs if run.on_frontier)
-    for (x, y), (right, higher) in pairwise(front):
-        axes.stroke(Stroke((x, right), (y, y), GOOD, 1.5, dotted=True))
-        axes.stroke(Stroke((right, right), (y, higher), GOOD, 1.5, dotted=True))
-    for key, run, usage in sorted(runs, key=lambda entry: bool(entry[1].on_frontier)):
-        (x, y), on = places[run.name], run.on_frontier
-        low, high = (axes.y(factor * end) for end in _ends(run.score, run.interval))
-        least, most = (axes.x(along(end)) for end in _ends(usage.mean, usage.interval))
-        for xs, ys in (((x, x), (low, high)), ((least, most), (y, y))):
-            draw = axes.stroke if on else drawing.strokes.append
-            draw(Stroke(xs, ys, GOOD if on else _FAINT, 1.5))
-        hint = f"{run.name}: {study.score(scale, run.score)}, {usage.scale.score(usage.mean)}"
-        axes.point(Point(x, y, "diamond" if on else "circle", GOOD if on else GREY, 9, key, hint))
-    few_at_top = len(ranking.contenders) <= _ALL_NAMED
-    for _, run, _ in sorted(runs, key=lambda entry: not entry[1].on_frontier):
-        is_baseline = run.name == ranking.baseline
-        stands_out = run.on_frontier or is_baseline or (run.may_be_best and few_at_top)
-        if stands_out or len(runs) <= _ALL_NAMED:
-            name = wrap(run.name, 220, SMALL, most=1)[0]
-            name += " (baseline)" if is_baseline and name != "baseline" else ""
-            axes.label(*places[run.name], name, INK, bold=bool(run.on_frontier))
+    A marker's key is its run's position in the ranking.
+    """
+    resource = ranking.resource or ""
+    measured = [(key, run) for key, run in enumerate(ranking.runs) if resource in run.resources]
+    markers = [_run_marker(ranking, key, run, len(measured)) for key, run in measured]
+    front = sorted(
+        (run.resources[resource].mean, run.score) for _, run in measured if run.on_frontier
+    )
+    stairs = [Marker(x, y) for (start, y), (end, _) in pairwise(front) for x in (start, end)]
+    stairs += [Marker(x, y) for x, y in front[-1:]]
+    legend = [("On the frontier", Mark(0, (0, 1), GOOD, "diamond", dotted=True))]
+    if len(front) < len(measured):
+        legend.append(("Another run does better on both", Mark(0, None, GREY)))
     note = (
         f"Lines are {study.level(ranking)} intervals. The frontier is drawn from the averages, so a"
         " run whose lines reach it may belong on it."
     )
     if missing := [run.name for run in ranking.runs if resource not in run.resources]:
         note += f" Not measured for {listed(missing)}."
-    return finish(drawing, box[3] + 50, [note, study.closing_note(ranking, credit)])
-
-
-def _log_ticks(low: float, high: float) -> list[float]:
-    """Round values that span a positive range, evenly in ratio."""
-    powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
-    factors = (1, 3) if high / low < 10_000 else (1,)
-    ticks = [factor * 10.0**power for power in powers for factor in factors]
-    return ticks[bisect_right(ticks, low) - 1 : bisect_left(ticks, high) + 1]
-
-
-def _spend_axis(
-    axes: Axes, ticks: Sequence[float], resource: str, unit: str, *, logarithmic: bool
-) -> None:
-    drawing, (left, top, right, bottom) = axes.drawing, axes.box
-    for place, tick in zip(axes.xs, ticks, strict=True):
-        x, label = axes.x(place), ("$" if unit == "USD" else "") + tick_label(tick)
-        drawing.strokes.append(Stroke((x, x), (top, bottom + 4), GRID, 1))
-        drawing.texts.append(Text(x, bottom + 15, label, SMALL, MUTED, anchor="middle"))
-    name = resource_name(resource)
-    title = f"{words.capitalise(name)} per item" + (
-        "" if unit in ("", "USD", name) else f" ({unit})"
+    scale = ranking.scale
+    panel = Panel(
+        x=_resource_axis(resource, measured[0][1].resources[resource].scale.unit, markers),
+        y=words.score_axis(scale, score_title(ranking), reverse=not scale.higher_is_better),
+        series=[Series("Runs", markers), Series("Frontier", stairs, 1.5, GOOD, dotted=True)],
     )
+    footnotes = [note, study.closing_note(ranking, credit)]
+    return Plot(
+        _frontier_title(ranking), study.ranking_context(ranking), [panel], footnotes, legend
+    )
+
+
+def _run_marker(ranking: Ranking, key: int, run: RankedRun, measured: int) -> Marker:
+    usage, is_baseline = run.resources[ranking.resource or ""], run.name == ranking.baseline
+    may_lead = run.may_be_best and len(ranking.contenders) <= _ALL_NAMED
+    is_named = run.on_frontier or is_baseline or may_lead or measured <= _ALL_NAMED
+    label = run.name + (" (baseline)" if is_baseline and run.name != "baseline" else "")
+    score = study.score(ranking.scale, run.score)
+    return Marker(
+        usage.mean,
+        run.score,
+        size=9,
+        colour=GOOD if run.on_frontier else GREY,
+        symbol="diamond" if run.on_frontier else "circle",
+        x_interval=words.span(usage.interval),
+        y_interval=words.span(run.interval),
+        label=label if is_named else "",
+        strong=bool(run.on_frontier),
+        key=key,
+        hint=f"{run.name}: {score}, {usage.scale.score(usage.mean)}",
+    )
+
+
+def _resource_axis(resource: str, unit: str, markers: Sequence[Marker]) -> PlotAxis:
+    ends = [end for marker in markers for end in marker.x_interval or [marker.x]]
+    logarithmic, name = 0 < _WIDE_SPREAD * min(ends) < max(ends), resource_name(resource)
+    title = f"{words.capitalise(name)} per item"
+    title += "" if unit in ("", "USD", name) else f" ({unit})"
     title += ", on a logarithmic scale" if logarithmic else ""
-    drawing.texts.append(
-        Text((left + right) / 2, bottom + 34, title, SMALL, MUTED, anchor="middle")
-    )
-
-
-def _ends(mean: float, interval: Interval | None) -> tuple[float, float]:
-    return (interval.low, interval.high) if interval else (mean, mean)
+    prefix = "$" if unit == "USD" else ""
+    return PlotAxis(title, prefix=prefix, from_zero=not logarithmic, logarithmic=logarithmic)

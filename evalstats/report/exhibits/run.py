@@ -6,7 +6,8 @@ from evalstats.analysis.summary import SummaryRow, summarize
 from evalstats.model.notes import counted
 from evalstats.model.run import KEYS, Run, Tally
 from evalstats.model.settings import Settings
-from evalstats.report.charts.table import MUTED, Cell, Column, Line, Table
+from evalstats.report.charts.palette import MUTED
+from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.text import health, words
 
 

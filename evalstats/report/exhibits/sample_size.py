@@ -1,23 +1,22 @@
 """What each row can detect, and how many items a change needs."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from evalstats.analysis.allocation import TaskQuota, allocate
 from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.power import Plan
-from evalstats.analysis.scale import OVERALL, UNIT
+from evalstats.analysis.scale import OVERALL
 from evalstats.analysis.verdict import FIRM
 from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
-from evalstats.report.charts.drawing import GRID, Drawing, Point, Stroke, Text
-from evalstats.report.charts.table import GOOD, GREY, INK, MUTED, Cell, Column, Line, Table
-from evalstats.report.charts.table_layout import Canvas, lay_out, round_ticks
-from evalstats.report.charts.typeset import text_width, wrap
+from evalstats.report.charts.palette import GOOD, GREY, INK, MUTED
+from evalstats.report.charts.plot import Marker, Panel, Plot, PlotAxis, Series
+from evalstats.report.charts.sheet import log_ticks, round_ticks
+from evalstats.report.charts.table import Cell, Column, Line, Mark, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.suite import task_name
 from evalstats.report.text import words
@@ -30,6 +29,8 @@ _WORTH_IT = 0.8
 _MOST_OF_THE_NOISE = 2 / 3
 _MOST_NAMED = 3
 _NEARLY = 1.1
+"""Repeats are advised if the change that they confirm is within this factor of more items'."""
+_CURVE_POINTS = 120
 
 
 def plan_of(review: Review, finding: Finding, power: float) -> Plan | None:
@@ -285,98 +286,43 @@ def _needed_cell(plan: Plan, change: float | None) -> Cell:
     return Cell(f"{needed:,}", MUTED if needed <= plan.items else INK)
 
 
-_HEIGHT = 250
+def power_curve(plan: Plan, change: float, title: str, subtitle: str) -> Plot:
+    """Plot the minimum detectable change against the number of items.
 
-
-def curve(plan: Plan, change: float, canvas: Canvas, title: str, subtitle: str) -> Drawing:
-    """`change` is the one that the user cares about, in the plan's units."""
-    drawing = lay_out(Table(title, subtitle, [], []), canvas)
+    `change` is the one that the user cares about, in the plan's units.
+    """
     needed = plan.needed(change)
-    counts = np.geomspace(min(plan.items, needed) / 2, max(plan.items, needed) * 4, 120).tolist()
-    factor = 100 if plan.scale.bounds == UNIT else 1
+    ticks = log_ticks(max(1, min(plan.items, needed) / 2), 2 * max(plan.items, needed))
+    counts = np.geomspace(ticks[0], ticks[-1], _CURVE_POINTS).tolist()
     tallest = min(1.6 * max(change, plan.detectable() or 4 * change), plan.scale.span or math.inf)
-    ticks = round_ticks(0, factor * tallest, 5)
-    left, right = canvas.margin + 50, drawing.width - canvas.margin - 20
-    top = drawing.height - canvas.margin + 22
+    sizes = round_ticks(0, tallest, 5)
 
-    def x(count: float) -> float:
-        return left + (right - left) * math.log(count / counts[0]) / math.log(
-            counts[-1] / counts[0]
+    def curve(name: str, repeats: int, width: float, colour: str) -> Series:
+        points = ((count, plan.detectable(count, repeats=repeats)) for count in counts)
+        markers = [Marker(count, size) for count, size in points if size and size <= sizes[-1]]
+        return Series(name, markers, width, colour)
+
+    curves = [curve("As it is run now", 1, 3, GOOD)]
+    curves += [curve("With twice the repeats", 2, 1.5, GREY)] if plan.repeatable else []
+    landmarks = [
+        Marker(
+            count,
+            size,
+            size=10,
+            symbol="circle" if count == plan.items else "circle-open",
+            label=f"{name}: {count:,} items, {plan.scale.amount(size)}",
+            strong=True,
         )
-
-    def y(size: float) -> float:
-        return top + _HEIGHT * (1 - factor * size / ticks[-1])
-
-    unit = ", in points" if plan.scale.span in (1, 100) else ""
-    drawing.texts.append(
-        Text(canvas.margin, top - 22, f"Smallest change it reliably confirms{unit}", 12, MUTED)
-    )
-    for tick in ticks:
-        drawing.strokes.append(Stroke((left, right), (y(tick / factor),) * 2, GRID, 1))
-        drawing.texts.append(
-            Text(left - 10, y(tick / factor), f"{tick:,g}", 12, MUTED, anchor="end")
-        )
-    for count in _round_counts(counts[0], counts[-1]):
-        drawing.strokes.append(Stroke((x(count),) * 2, (top, y(0) + 4), GRID, 1))
-        drawing.texts.append(Text(x(count), y(0) + 15, f"{count:,}", 12, MUTED, anchor="middle"))
-    items = "Items, if every task grows alike" if plan.scale is OVERALL else "Items"
-    drawing.texts.append(Text((left + right) / 2, y(0) + 34, items, 12, MUTED, anchor="middle"))
-
-    lines = [(1, GOOD, 3, "As it is run now"), (2, GREY, 1.5, "With twice the repeats")]
-    for number, (repeats, colour, width, label) in enumerate(lines[: 1 + bool(plan.repeatable)]):
-        sizes = [(count, plan.detectable(count, repeats=repeats)) for count in counts]
-        _trace(
-            drawing,
-            [(x(n), y(size)) for n, size in sizes if size and size <= tallest],
-            colour,
-            width,
-        )
-        if plan.repeatable:
-            start = right - 340 + 160 * number
-            drawing.strokes.append(Stroke((start, start + 24), (top - 22,) * 2, colour, width))
-            drawing.texts.append(Text(start + 30, top - 22, label, 12, MUTED))
-    _landmarks(drawing, plan, needed, x, y)
-
-    footnote = wrap(method_note(plan), drawing.width - 2 * canvas.margin, 12)
-    for number, line in enumerate(footnote):
-        drawing.texts.append(Text(canvas.margin, y(0) + 60 + 15 * number, line, 12, MUTED))
-    drawing.height = math.ceil(y(0) + 50 + 15 * len(footnote) + canvas.margin)
-    return drawing
-
-
-def _trace(drawing: Drawing, points: list[tuple[float, float]], colour: str, width: float) -> None:
-    drawing.strokes += [
-        Stroke((a[0], b[0]), (a[1], b[1]), colour, width) for a, b in pairwise(points)
+        for count, name in {needed: "Needed", plan.items: "Now"}.items()
+        if (size := plan.detectable(count))
     ]
-
-
-def _landmarks(
-    drawing: Drawing,
-    plan: Plan,
-    needed: int,
-    x: Callable[[float], float],
-    y: Callable[[float], float],
-) -> None:
-    """Mark the sizes now and needed. The curve falls, so labels go above and to the right."""
-    ceiling = math.inf
-    for count, label in sorted({needed: "Needed", plan.items: "Now"}.items(), reverse=True):
-        if size := plan.detectable(count):
-            ceiling = min(y(size) - 14, ceiling - 16)
-            text = f"{label}: {count:,} items, {plan.scale.amount(size)}"
-            drawing.points.append(
-                Point(x(count), y(size), "circle" if label == "Now" else "circle-open", INK, 10)
-            )
-            start = min(
-                x(count) + 8, drawing.width - drawing.margin - text_width(text, 13, bold=True)
-            )
-            drawing.texts.append(
-                Text(start, ceiling - (x(count) + 8 - start) / 4, text, 13, INK, bold=True)
-            )
-
-
-def _round_counts(low: float, high: float) -> list[int]:
-    factors = (1, 2, 5) if high / low < 1_000 else (1,)
-    counts = (
-        factor * 10**power for power in range(math.ceil(math.log10(high)) + 1) for factor in factors
+    unit = ", in points" if plan.scale.span in (1, 100) else ""
+    items = "Items, if every task grows alike" if plan.scale is OVERALL else "Items"
+    factor = words.display_factor(plan.scale)
+    panel = Panel(
+        x=PlotAxis(items, ticks, logarithmic=True),
+        y=PlotAxis(f"Smallest change it reliably confirms{unit}", sizes, factor),
+        series=[*curves, Series("", landmarks)],
     )
-    return [count for count in counts if low <= count <= high]
+    legend = [(series.name, Mark(None, (0, 1), series.colour)) for series in curves]
+    return Plot(title, subtitle, [panel], [method_note(plan)], legend if plan.repeatable else ())

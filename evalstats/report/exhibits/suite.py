@@ -7,11 +7,12 @@ from evalstats.analysis.suite import Suite, TaskShare
 from evalstats.analysis.verdict import Verdict
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
-from evalstats.report.charts.table import GREY, MUTED, Axis, Cell, Column, Line, Mark, Symbol, Table
+from evalstats.report.charts.palette import GREY, MUTED
+from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Symbol, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.text import narrative, words
 from evalstats.review import Review
-from evalstats.stats.intervals import Interval
+from evalstats.stats.intervals import Interval, excludes_zero
 
 _AXIS = "Change in the suite score, in points out of 100"
 _DIRECTIONS = ("candidate worse", "candidate better")
@@ -273,9 +274,10 @@ def _question(answer: SuiteAnswer) -> Line:
 def _driver(review: Review, part: TaskShare, total: float) -> Line:
     adds, interval = part.contribution, part.interval
     colour = words.interval_look(interval).mark_colour if interval else GREY
+    moved = interval is not None and excludes_zero(interval)
     way = "better" if adds > 0 else "worse"
     confirmed = any(row.task == part.task and row.verdict == way for row in review.decision.rows)
-    symbol: Symbol = "circle" if confirmed or colour == GREY else "circle-open"
+    symbol: Symbol = "circle-open" if moved and not confirmed else "circle"
     return Line(
         [
             Cell(task_name(review, part.task)),
@@ -284,7 +286,7 @@ def _driver(review: Review, part: TaskShare, total: float) -> Line:
             Cell(OVERALL.change(adds), bold=True),
             _share(part.variance / total) if total else words.blank("no variation"),
         ],
-        [Mark(adds, (interval.low, interval.high) if interval else None, colour, symbol)],
+        [Mark(adds, words.span(interval), colour, symbol)],
     )
 
 

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from evalstats.report.charts.palette import with_ground
-from evalstats.report.charts.table_layout import picture
+from evalstats.report.charts.pictures import picture
 from evalstats.report.exhibits.catalogue import main_picture
 from evalstats.report.exhibits.records import table_csv
 from evalstats.report.export.document import html_report
@@ -22,7 +21,7 @@ class Export:
 
 def _chart(review: Review) -> bytes:
     drawing = picture(main_picture(review), review.display.size)
-    return with_ground(drawing, dark=review.display.dark).svg().encode()
+    return drawing.with_ground(dark=review.display.dark).svg().encode()
 
 
 def _deck(review: Review) -> bytes:

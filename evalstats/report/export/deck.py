@@ -7,17 +7,17 @@ from dataclasses import replace
 from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
 from evalstats.model.settings import Settings
-from evalstats.report.charts.drawing import GRID
-from evalstats.report.charts.sheet import SLIDE
-from evalstats.report.charts.table import BAD, MUTED, Table
-from evalstats.report.charts.table_layout import Canvas, lay_out
+from evalstats.report.charts.palette import BAD, GRID, MUTED
+from evalstats.report.charts.pictures import lay_out
+from evalstats.report.charts.sheet import SLIDE, Canvas
+from evalstats.report.charts.table import Table
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
-from evalstats.report.exhibits.history import main_chart, moves_exhibit
+from evalstats.report.exhibits.history import main_plot, moves_exhibit
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.exhibits.ranking import ranks_exhibit
 from evalstats.report.text import health, marks, narrative, provenance, study
-from evalstats.report.writers.slide_charts import add_bars, add_benchmark
+from evalstats.report.writers.slide_charts import add_bars, add_ruled_table
 from evalstats.report.writers.slides import Deck, Heading, Paragraph
 from evalstats.review import Display, Review, advice
 
@@ -42,8 +42,8 @@ def review_deck(review: Review) -> bytes:
     methods = [review_exhibits(review)["changes"].footnotes[0]]
     if not review.is_side_by_side:
         launch = review_launch(review)
-        add_bars(deck, launch)
-        add_benchmark(deck, launch)
+        add_bars(deck, launch.bars)
+        add_ruled_table(deck, launch.benchmark)
         methods.append(launch.method)
     _add_exhibit(deck, main_picture(review))
     _add_methods(deck, methods, health.caveats(review), review.settings, review.decision.rows)
@@ -55,8 +55,8 @@ def ranking_deck(
 ) -> bytes:
     deck = _opened(ranking, study.ranking_context(ranking), [*findings, leaks], display, credit)
     launch = ranking_launch(ranking, display, credit, leaks)
-    add_bars(deck, launch)
-    add_benchmark(deck, launch)
+    add_bars(deck, launch.bars)
+    add_ruled_table(deck, launch.benchmark)
     ranks = ranks_exhibit(ranking, credit)
     _add_exhibit(deck, replace(ranks, footnotes=[*ranks.footnotes, leaks]))
     methods = [launch.method, *ranks.footnotes[:2]]
@@ -68,7 +68,8 @@ def history_deck(history: History, findings: Sequence[str], display: Display, cr
     context = study.history_context(history)
     deck = _opened(history, context, findings, display, credit)
     deck.drawing_slide(
-        Heading(history.headline, context), main_chart(history, SLIDE.bare(), credit)
+        Heading(history.headline, context),
+        lay_out(main_plot(history, credit), SLIDE.without_heading()),
     )
     if (moves := moves_exhibit(history, credit)).lines:
         _add_exhibit(deck, moves)

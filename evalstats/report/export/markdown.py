@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalstats.literal import markdown
-from evalstats.report.charts.table import BAD, Table
+from evalstats.report.charts.table import Table
 from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import judge_exhibits, review_exhibits
 from evalstats.report.text import marks, narrative, provenance
@@ -74,9 +74,7 @@ def markdown_exhibit(exhibit: Table) -> Iterator[str]:
     lines = [
         line
         for n, line in enumerate(exhibit.lines)
-        if n < _MOST_LINES
-        or line.total
-        or any(cell.colour == BAD and cell.bold for cell in line.cells)
+        if n < _MOST_LINES or line.total or line.regression
     ]
     table = [
         [markdown(column.header) for column in exhibit.columns],

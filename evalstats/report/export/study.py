@@ -10,18 +10,19 @@ from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
 from evalstats.literal import csv_bytes, markdown
 from evalstats.report.charts.drawing import Drawing
+from evalstats.report.charts.pictures import lay_out, page_parts
+from evalstats.report.charts.sheet import DOCUMENT
 from evalstats.report.charts.table import Table
-from evalstats.report.charts.table_layout import DOCUMENT, lay_out, page_parts
 from evalstats.report.exhibits.history import (
     TASKS_AT_ONCE,
     broken_exhibit,
     by_interest,
     flaky_exhibit,
-    main_chart,
+    main_plot,
     moves_exhibit,
-    tasks_chart,
+    tasks_plot,
 )
-from evalstats.report.exhibits.ranking import frontier_chart, ranks_exhibit, tasks_exhibits
+from evalstats.report.exhibits.ranking import frontier_plot, ranks_exhibit, tasks_exhibits
 from evalstats.report.export.markdown import markdown_exhibit
 from evalstats.report.text import provenance, study
 from evalstats.report.writers import html
@@ -52,7 +53,10 @@ class StudyReport:
                 context=study.ranking_context(result),
                 credit=credit,
                 findings=study.ranking_findings(result),
-                tables=[ranks_exhibit(result, credit), *tasks_exhibits(result, credit)[:1]],
+                tables=[
+                    ranks_exhibit(result, credit),
+                    *dict(tasks_exhibits(result, credit)[:1]).values(),
+                ],
                 chart=lambda: lay_out(ranks_exhibit(result, credit), DOCUMENT),
                 pictures=lambda _: _ranking_pictures(result, credit),
             )
@@ -64,7 +68,7 @@ class StudyReport:
             credit=credit,
             findings=study.history_findings(result),
             tables=[table for table in tables if table.lines],
-            chart=lambda: main_chart(result, DOCUMENT, credit),
+            chart=lambda: lay_out(main_plot(result, credit), DOCUMENT),
             pictures=lambda texts: _history_pictures(result, credit, texts),
         )
 
@@ -165,18 +169,18 @@ def _followed(history: History) -> Iterator[dict[str, Any]]:
 def _ranking_pictures(ranking: Ranking, credit: str) -> Iterator[Drawing]:
     yield from page_parts(replace(ranks_exhibit(ranking, credit), title=""))
     if ranking.resource:
-        yield frontier_chart(ranking, DOCUMENT, credit)
-    for exhibit in tasks_exhibits(ranking, credit):
+        yield lay_out(frontier_plot(ranking, credit), DOCUMENT)
+    for _, exhibit in tasks_exhibits(ranking, credit):
         yield from page_parts(exhibit)
 
 
 def _history_pictures(history: History, credit: str, texts: bool) -> Iterator[Drawing]:
-    yield main_chart(history, DOCUMENT.bare(), credit)
+    yield lay_out(main_plot(history, credit), DOCUMENT.without_heading())
     if (moves := moves_exhibit(history, credit)).lines:
         yield from page_parts(moves)
     rows = by_interest(history) if len(history.rows) > 1 else []
     for start in range(0, len(rows), TASKS_AT_ONCE):
-        yield tasks_chart(history, rows[start : start + TASKS_AT_ONCE], DOCUMENT, credit)
+        yield lay_out(tasks_plot(history, rows[start : start + TASKS_AT_ONCE], credit), DOCUMENT)
     for exhibit in (broken_exhibit(history, texts=texts), flaky_exhibit(history, texts=texts)):
         yield from page_parts(exhibit)[:1] if exhibit.lines else ()
 

@@ -5,8 +5,9 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import OVERALL, Scale
 from evalstats.analysis.tracks import Track
 from evalstats.model.notes import counted, listed
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.model.settings import Settings
-from evalstats.report.charts.table import BAD, GOOD, INK, MUTED
+from evalstats.report.charts.palette import BAD, GOOD, INK, MUTED
 from evalstats.report.text import provenance, words
 from evalstats.report.text.health import assumption_line
 
@@ -30,7 +31,8 @@ def score(scale: Scale, value: float) -> str:
 def track_name(track: Track) -> str:
     if track.task is None:
         return "Overall score"
-    return ("Score" if track.name == "All items" else track.name) + words.scale_label(track.scale)
+    is_unnamed = track.task == DEFAULT_TASK and track.metric == "score"
+    return ("Score" if is_unnamed else track.name) + words.scale_label(track.scale)
 
 
 def ranking_colour(ranking: Ranking) -> str:

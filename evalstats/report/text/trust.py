@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalstats.agreement.judges import FAIR, Judge, TrustVerdict
 from evalstats.agreement.reliability import Agreement
 from evalstats.model.notes import counted, listed
-from evalstats.report.charts.table import BAD, GOOD, INK, MUTED
+from evalstats.report.charts.palette import BAD, GOOD, INK, MUTED
 from evalstats.report.text.words import coefficient
 
 _MOST_DESCRIBED = 3

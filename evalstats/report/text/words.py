@@ -7,13 +7,15 @@ from datetime import timedelta
 
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.findings import Finding, Row
-from evalstats.analysis.scale import UNIT, Scale
+from evalstats.analysis.scale import OVERALL, UNIT, Scale
 from evalstats.analysis.verdict import Verdict
 from evalstats.contamination import Flag, Status
 from evalstats.contamination.parallel import ComparisonProgress, SearchProgress
 from evalstats.literal import one_line
 from evalstats.model.run import Run
-from evalstats.report.charts.table import BAD, GOOD, GREY, INK, MUTED, Cell, Mark, Symbol
+from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
+from evalstats.report.charts.plot import PlotAxis
+from evalstats.report.charts.table import Cell, Mark, Span, Symbol
 from evalstats.stats.intervals import Interval, excludes_zero
 
 
@@ -328,3 +330,24 @@ def full_name(run: Run) -> list[str]:
     """Which prompt a run is, where it goes by a number."""
     differs = run.shown_name != run.name
     return [f"In the file, {run.shown_name} is “{excerpt(run.name, 300)}”."] if differs else []
+
+
+def span(interval: Interval | None, factor: float = 1) -> Span | None:
+    """Return an interval's ends as a chart takes them, multiplied by a factor."""
+    return (factor * interval.low, factor * interval.high) if interval else None
+
+
+def display_factor(scale: Scale) -> float:
+    """Return what a score is multiplied by for display: a share is shown out of 100."""
+    return 100 if scale.bounds == UNIT else 1
+
+
+def score_axis(scale: Scale, title: str, *, reverse: bool = False) -> PlotAxis:
+    """Return an axis for scores in their own units, labelled as percentages where they are."""
+    suffix = "%" if scale.bounds == UNIT or scale is OVERALL else ""
+    return PlotAxis(title, factor=display_factor(scale), suffix=suffix, reverse=reverse)
+
+
+def is_regression(finding: Finding) -> bool:
+    """Tell whether a row is confirmed worse, or fails its must-pass rule."""
+    return finding.verdict == "worse" or (isinstance(finding, Row) and finding.blocks)

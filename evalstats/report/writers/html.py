@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from evalstats import __version__
 from evalstats.literal import visible
+from evalstats.report.charts.pictures import page_parts
 from evalstats.report.charts.table import Table
-from evalstats.report.charts.table_layout import page_parts
 from evalstats.report.exhibits.conversations import mark_spans
 
 _TEMPLATES = Path(__file__).with_name("templates")

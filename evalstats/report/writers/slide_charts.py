@@ -1,11 +1,9 @@
-"""The launch pictures as PowerPoint's own charts and tables, whose numbers can be edited."""
+"""Bars and ruled tables as PowerPoint's own charts and tables, whose numbers can be edited."""
 
 import io
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import Decimal
 from typing import Any
 
 from pptx.chart.data import CategoryChartData
@@ -17,20 +15,26 @@ from pptx.util import Pt
 from xlsxwriter import Workbook
 
 from evalstats.literal import one_line
-from evalstats.report.charts import plot_layout as bars
-from evalstats.report.charts.axes import Box
-from evalstats.report.charts.benchmark import (
-    ITEMS_SIZE,
-    PADDING,
-    ROW_SIZE,
-    SCORE_SIZE,
-    BenchmarkGrid,
+from evalstats.report.charts.drawing import Drawing
+from evalstats.report.charts.palette import GREY, GRID, HIGHLIGHT, INK, MUTED
+from evalstats.report.charts.plot import Bar, Plot
+from evalstats.report.charts.plot_layout import (
+    HEADROOM,
+    Box,
+    PlacedBars,
+    arrange_bars,
+    draw_bars_legend,
+    names_height,
 )
-from evalstats.report.charts.drawing import GRID, Drawing
-from evalstats.report.charts.palette import HIGHLIGHT
-from evalstats.report.charts.plot import Launch, LaunchKind, ShownScore
-from evalstats.report.charts.sheet import SLIDE
-from evalstats.report.charts.table import GREY, INK, MUTED
+from evalstats.report.charts.sheet import SLIDE, SMALL
+from evalstats.report.charts.table import Table
+from evalstats.report.charts.table_layout import (
+    NAME_SIZE,
+    NOTE_SIZE,
+    PADDING,
+    SCORE_SIZE,
+    RuledGrid,
+)
 from evalstats.report.writers.slides import LEFT, RIGHT, Deck, Heading, frame
 
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
@@ -60,79 +64,68 @@ class _TextChartData(CategoryChartData):
         return stream.getvalue()
 
 
-def add_bars(deck: Deck, launch: Launch) -> None:
-    """A slide for each tier of groups, and on it a chart for each axis."""
-    tiers, size = bars.arranged(launch, LEFT, RIGHT - LEFT)
-    lone, colours = len(launch.rows) == 1, iter([run.colour for run in launch.series])
+def add_bars(deck: Deck, plot: Plot) -> None:
+    """Add a slide for each tier of groups, and on it a chart for each axis."""
+    tiers = arrange_bars(plot, LEFT, RIGHT - LEFT)
     for number, tier in enumerate(tiers):
-        heading = _heading(bars.with_row_named(launch), "bars", number, len(tiers))
+        heading = Heading.of(plot, number, len(tiers))
         shapes, (left, top, _, bottom) = deck.slide(heading), heading.body
-        if not lone:
-            key = Drawing("Legend", SLIDE.width, SLIDE.margin)  # One for all the slide's charts.
-            top = bars.legend(key, launch.series, top, keyed=False)
-            deck.trace(shapes, key)
-        for panel in tier:
-            plot = (panel.left, top + bars.HEADROOM, panel.right, bottom - bars.names_height(tier))
-            chart = _chart(deck, shapes, launch, panel, (left, top, panel.right, bottom), plot)
-            per_unit = (plot[3] - plot[1]) / (bottom - top) / _span(panel)
-            for place, (series, run) in enumerate(zip(chart.series, launch.series, strict=False)):
-                entries = [group.entries[place] for group in panel.groups]
+        legend = Drawing("Legend", SLIDE.width, SLIDE.margin)  # One for all the slide's charts.
+        top = draw_bars_legend(legend, plot, top)
+        if legend.texts:
+            deck.trace(shapes, legend)
+        for placed in tier:
+            inner = (placed.left, top + HEADROOM, placed.right, bottom - names_height(tier))
+            chart = _chart(deck, shapes, placed, (left, top, placed.right, bottom), inner)
+            ticks = placed.axis.ticks
+            per_unit = (inner[3] - inner[1]) / (bottom - top) / (ticks[-1] - ticks[0])
+            for place, series in enumerate(chart.series):
+                bars = [group.bars[place] for group in placed.groups]
                 series.invert_if_negative = False
-                deck.paint(series.format.fill, run.colour)
-                for index in range(len(entries)) if lone else ():
-                    deck.paint(series.points[index].format.fill, next(colours))
-                _labels(deck, series, entries, size, per_unit, featured=run.featured or lone)
-                _error_bars(deck, series, entries)
-            left = panel.right
+                deck.paint(series.format.fill, bars[0].colour)
+                for index, bar in enumerate(bars):
+                    if bar.colour != bars[0].colour:
+                        deck.paint(series.points[index].format.fill, bar.colour)
+                _labels(deck, series, bars, placed.label_size, per_unit)
+                _error_bars(deck, series, bars)
+            left = placed.right
 
 
-def add_benchmark(deck: Deck, launch: Launch) -> None:
-    """On as many slides as its rows need, each with the overall row."""
-    grid = BenchmarkGrid.of(launch, RIGHT - LEFT)
-    _, top, _, bottom = _heading(launch, "benchmark", 0, 2).body
-    pages = _pages(launch, grid, bottom - top)
+def add_ruled_table(deck: Deck, table: Table) -> None:
+    """Add as many slides as the table's lines need, each with the totals."""
+    grid = RuledGrid.of(table, RIGHT - LEFT)
+    _, top, _, bottom = Heading.of(table, 0, 2).body
+    pages = _pages(table, grid, bottom - top)
     for number, page in enumerate(pages):
-        heading = _heading(launch, "benchmark", number, len(pages))
-        part = replace(grid, names=[grid.names[index] for index in page])
-        rows = [launch.rows[index] for index in page]
-        _table(deck, deck.slide(heading), replace(launch, rows=rows), part, heading.body)
+        heading = Heading.of(table, number, len(pages))
+        part = replace(table, lines=[table.lines[index] for index in page])
+        names = [grid.names[index] for index in page]
+        _table(deck, deck.slide(heading), part, replace(grid, names=names), heading.body)
 
 
-def _heading(launch: Launch, kind: LaunchKind, number: int, count: int) -> Heading:
-    part = f" (part {number + 1} of {count})" if count > 1 else ""
-    return Heading(launch.title, launch.subtitle + part, launch.notes[kind], launch.warnings)
-
-
-def _span(panel: bars.BarPanel) -> float:
-    return panel.axis.ticks[-1] - panel.axis.ticks[0]
-
-
-def _chart(
-    deck: Deck, shapes: Any, launch: Launch, panel: bars.BarPanel, box: Box, plot: Box
-) -> Any:
+def _chart(deck: Deck, shapes: Any, placed: PlacedBars, box: Box, plot: Box) -> Any:
     data: Any = _TextChartData()  # type: ignore[no-untyped-call]
-    count = len(panel.groups[0].entries)
-    data.categories = ["\n".join(lines) for lines in panel.names]
-    names = [run.name for run in launch.series] if count > 1 else [launch.rows[0].name]
-    for place, name in enumerate(names):
-        data.add_series(one_line(name), [_as_shown(own.entries[place]) for own in panel.groups])
+    count = len(placed.groups[0].bars)
+    data.categories = ["\n".join(lines) for lines in placed.names]
+    for bars in zip(*(group.bars for group in placed.groups), strict=True):
+        data.add_series(one_line(bars[0].series), [*map(_as_shown, bars)])
     chart = shapes.add_chart(XL_CHART_TYPE.COLUMN_CLUSTERED, *frame(box), data).chart
     chart.has_title = chart.has_legend = False
-    deck.style(chart.font, bars.NAME_SIZE, INK)
+    deck.style(chart.font, SMALL, INK)
     chart.plots[0].vary_by_categories, chart.plots[0].overlap = False, -4
-    chart.plots[0].gap_width = min(500, round(100 * (panel.pitch / panel.bar_width - count)))
+    chart.plots[0].gap_width = min(500, round(100 * (placed.pitch / placed.bar_width - count)))
 
-    values, ticks = chart.value_axis, panel.axis.ticks
+    values, ticks = chart.value_axis, placed.axis.ticks
     values.minimum_scale, values.maximum_scale = ticks[0], ticks[-1]
     values.major_unit, values.major_tick_mark = ticks[1] - ticks[0], XL_TICK_MARK.NONE
     values.format.line.fill.background()
     deck.outline(values.major_gridlines.format.line, GRID, 0.75)
-    deck.style(values.tick_labels.font, bars.NAME_SIZE, MUTED)
+    deck.style(values.tick_labels.font, SMALL, MUTED)
     groups = chart.category_axis
     groups.major_tick_mark = XL_TICK_MARK.NONE
     groups.tick_label_position = XL_TICK_LABEL_POSITION.LOW
     deck.outline(groups.format.line, GREY, 1)
-    deck.style(groups.tick_labels.font, bars.NAME_SIZE, INK)
+    deck.style(groups.tick_labels.font, SMALL, INK)
     chart.element.xpath("//c:catAx/c:txPr/a:bodyPr")[0].set("rot", "0")
     _place_plot(chart, box, plot)
     return chart
@@ -150,28 +143,19 @@ def _place_plot(chart: Any, box: Box, plot: Box) -> None:
     chart.element.xpath("//c:plotArea")[0].insert(0, _xml("c:layout", layout))
 
 
-def _labels(
-    deck: Deck,
-    series: Any,
-    entries: Sequence[ShownScore],
-    size: float,
-    per_unit: float,
-    *,
-    featured: bool,
-) -> None:
-    """Each value, lifted over its interval. `per_unit` is a share of the chart's height."""
-    for index, entry in enumerate(entries):
-        if entry.value is None:
+def _labels(deck: Deck, series: Any, bars: Sequence[Bar], size: float, per_unit: float) -> None:
+    """Label each bar, above its interval. `per_unit` is a share of the chart's height."""
+    for index, bar in enumerate(bars):
+        if bar.value is None:
             continue
         label = series.points[index].data_label
-        deck.style(label.font, size, INK if featured else MUTED)
+        deck.style(label.font, size, INK if bar.featured else MUTED)
         label.position = XL_LABEL_POSITION.OUTSIDE_END
-        low, high = entry.interval or (entry.value, entry.value)
-        lift = per_unit * (entry.value - (high if entry.value >= 0 else low))
+        low, high = bar.interval or (bar.value, bar.value)
+        lift = per_unit * (bar.value - (high if bar.value >= 0 else low))
         moved = f'<c:manualLayout><c:x val="0"/><c:y val="{lift:f}"/></c:manualLayout>'
-        decimals = max(0, -int(_number(entry).as_tuple().exponent))
         number = _xml("c:numFmt", "")
-        number.attrib.update({"formatCode": f"#,##{0:.{decimals}f}", "sourceLinked": "0"})
+        number.attrib.update({"formatCode": f"#,##{0:.{bar.decimals}f}", "sourceLinked": "0"})
         element = series._element.xpath(f"c:dLbls/c:dLbl[c:idx/@val={index}]")[0]
         element[1:1] = [_xml("c:layout", moved), number]
         element.xpath("c:showSerName")[0].set("val", "0")
@@ -181,27 +165,22 @@ def _labels(
         labels.append(_xml("c:extLst", _NO_LEADERS))
 
 
-def _number(entry: ShownScore) -> Decimal:
-    """What its text says, without the unit."""
-    return Decimal(re.sub(r"[$,]", "", entry.text.split()[0].replace("−", "-")))
+def _as_shown(bar: Bar) -> float | None:
+    """Round a value here, since PowerPoint rounds 94.25 up where the table has 94.2."""
+    return None if bar.value is None else round(float(bar.value), bar.decimals)
 
 
-def _as_shown(entry: ShownScore) -> float | None:
-    """Rounded here, since PowerPoint rounds 94.25 up where the table has 94.2."""
-    return None if entry.value is None else float(_number(entry))
-
-
-def _error_bars(deck: Deck, series: Any, entries: Sequence[ShownScore]) -> None:
+def _error_bars(deck: Deck, series: Any, bars: Sequence[Bar]) -> None:
     """python-pptx has no call for these."""
 
     def lengths(side: int) -> str:
         reach = {
-            index: abs(own.interval[side] - float(_number(own)))
-            for index, own in enumerate(entries)
-            if own.interval
+            index: abs(bar.interval[side] - (_as_shown(bar) or 0))
+            for index, bar in enumerate(bars)
+            if bar.interval
         }
         ends = (f'<c:pt idx="{n}"><c:v>{size:.6g}</c:v></c:pt>' for n, size in reach.items())
-        return f'<c:numLit><c:ptCount val="{len(entries)}"/>{"".join(ends)}</c:numLit>'
+        return f'<c:numLit><c:ptCount val="{len(bars)}"/>{"".join(ends)}</c:numLit>'
 
     content = (
         '<c:errBarType val="both"/><c:errValType val="cust"/><c:noEndCap val="1"/>'
@@ -211,11 +190,11 @@ def _error_bars(deck: Deck, series: Any, entries: Sequence[ShownScore]) -> None:
     series._element.xpath("c:cat")[0].addprevious(_xml("c:errBars", content))
 
 
-def _pages(launch: Launch, grid: BenchmarkGrid, room: float) -> list[list[int]]:
+def _pages(table: Table, grid: RuledGrid, room: float) -> list[list[int]]:
     """The positions of the rows on each slide, shared out evenly."""
     heights = grid.least_heights
-    totals = [index for index, row in enumerate(launch.rows) if row.total]
-    others = [index for index, row in enumerate(launch.rows) if not row.total]
+    totals = [index for index, line in enumerate(table.lines) if line.total]
+    others = [index for index, line in enumerate(table.lines) if not line.total]
     pages = [totals]
     for count in range(1, len(others) + 1):
         each = math.ceil(len(others) / count)
@@ -225,43 +204,43 @@ def _pages(launch: Launch, grid: BenchmarkGrid, room: float) -> list[list[int]]:
     return pages
 
 
-def _table(deck: Deck, shapes: Any, launch: Launch, grid: BenchmarkGrid, box: Box) -> None:
+def _table(deck: Deck, shapes: Any, table: Table, grid: RuledGrid, box: Box) -> None:
     heights = [grid.header_height, *grid.heights(box[3] - box[1])]
-    table = shapes.add_table(len(heights), 1 + len(launch.series), *frame(box)).table
-    table.horz_banding = False
+    native = shapes.add_table(len(heights), len(table.columns), *frame(box)).table
+    native.horz_banding = False
     shapes[-1].element.xpath(".//a:tableStyleId")[0].text = _NO_STYLE
-    for place, column in enumerate(table.columns):
+    for place, column in enumerate(native.columns):
         column.width = Pt(grid.column_width if place else grid.names_width)
-    rules = [*((INK, 1.5) if row.total else (GRID, 0.75) for row in launch.rows), (GRID, 0.75)]
+    rules = [*((INK, 1.5) if line.total else (GRID, 0.75) for line in table.lines), (GRID, 0.75)]
     rules[0] = (INK, 1.5)
-    for number, (line, height) in enumerate(zip(table.rows, heights, strict=True)):
-        line.height = Pt(height)
-        for cell, run in zip(line.cells, [None, *launch.series], strict=True):
+    for number, (row, height) in enumerate(zip(native.rows, heights, strict=True)):
+        row.height = Pt(height)
+        for place, cell in enumerate(row.cells):
             cell.vertical_anchor, cell.margin_top, cell.margin_bottom = MSO_ANCHOR.MIDDLE, 0, 0
-            cell.margin_left = cell.margin_right = Pt(PADDING / 4 if run else 0)
-            cell.text_frame.paragraphs[0].alignment = PP_ALIGN.CENTER if run else PP_ALIGN.LEFT
-            if run and run.featured:
+            cell.margin_left = cell.margin_right = Pt(PADDING / 4 if place else 0)
+            cell.text_frame.paragraphs[0].alignment = PP_ALIGN.CENTER if place else PP_ALIGN.LEFT
+            if table.columns[place].featured:
                 deck.paint(cell.fill, HIGHLIGHT)
             _borders(deck, cell, rules[number - 1] if number else None, rules[number])
 
     def write(row: int, column: int, text: str, size: float, colour: str, bold: bool) -> None:
-        paragraph = table.cell(row, column).text_frame.paragraphs[0]
+        paragraph = native.cell(row, column).text_frame.paragraphs[0]
         deck.write(paragraph, text, size, colour, bold=bold)
 
-    for place, (run, lines) in enumerate(zip(launch.series, grid.headers, strict=True), 1):
-        write(0, place, _as_wrapped(run.name, lines), grid.header_size, INK, True)
-    for number, (row, lines) in enumerate(zip(launch.rows, grid.names, strict=True), 1):
-        write(number, 0, _as_wrapped(row.name, lines), ROW_SIZE, INK, row.total)
-        write(
-            number, 0, f"  {row.items.replace(' ', _NO_BREAK)}".rstrip(), ITEMS_SIZE, MUTED, False
-        )
-        for place, entry in enumerate(row.entries, 1):
-            write(number, place, entry.text, SCORE_SIZE, INK if entry.bold else MUTED, entry.bold)
+    for place, (column, lines) in enumerate(zip(table.columns[1:], grid.headers, strict=True), 1):
+        write(0, place, _as_wrapped(column.header, lines), grid.header_size, INK, True)
+    for number, (line, lines) in enumerate(zip(table.lines, grid.names, strict=True), 1):
+        name, *scores = line.cells
+        write(number, 0, _as_wrapped(name.text, lines), NAME_SIZE, name.colour, name.bold)
+        write(number, 0, f"  {name.note.replace(' ', _NO_BREAK)}".rstrip(), NOTE_SIZE, MUTED, False)
+        for place, score in enumerate(scores, 1):
+            write(number, place, score.text, SCORE_SIZE, score.colour, score.bold)
 
 
 def _as_wrapped(name: str, lines: Sequence[str]) -> str:
-    """The whole name, unless it had to be cut to fit."""
-    return " ".join(lines) if lines[-1].startswith("…") else one_line(name)
+    """Return the name for PowerPoint to wrap, or its lines if it had to be cut to fit."""
+    is_uncut = "".join(lines).replace(" ", "") == one_line(name).replace(" ", "")
+    return one_line(name) if is_uncut else " ".join(lines)
 
 
 def _borders(

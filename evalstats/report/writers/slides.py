@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from pptx import Presentation
 from pptx.dml.color import RGBColor
@@ -13,15 +13,16 @@ from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
 from pptx.util import Pt
 
 from evalstats.literal import one_line
-from evalstats.report.charts.axes import Box
-from evalstats.report.charts.drawing import PAPER, Area, Drawing, Point, Stroke, Text
-from evalstats.report.charts.palette import on_ground
-from evalstats.report.charts.sheet import FOOTNOTE_SIZE, LEADING, SLIDE, SUBTITLE_SIZE, slide_height
-from evalstats.report.charts.table import BAD, INK, MUTED
-from evalstats.report.charts.typeset import text_width, wrap
+from evalstats.report.charts.drawing import Area, Drawing, Point, Stroke, Text
+from evalstats.report.charts.palette import BAD, INK, MUTED, PAPER, on_ground
+from evalstats.report.charts.plot import Chart
+from evalstats.report.charts.plot_layout import Box
+from evalstats.report.charts.sheet import SLIDE, slide_height
+from evalstats.report.charts.typeset import LEADING, text_width, wrap
 
 LEFT, RIGHT = SLIDE.margin, SLIDE.width - SLIDE.margin
 _TOP, _BOTTOM = 28, slide_height(SLIDE.width) - 20
+SUBTITLE_SIZE, FOOTNOTE_SIZE = 14, 11
 _TITLE_ONLY = 5
 """The position of that layout in python-pptx's template."""
 _FIT_STEP = 0.95
@@ -58,6 +59,12 @@ class Heading:
     note: str = ""
     warnings: str = ""
     title_size: float = SLIDE.title_size
+
+    @classmethod
+    def of(cls, chart: Chart, part: int = 0, parts: int = 1) -> Self:
+        """Return the heading for a chart, or for one of its parts, counted from 0."""
+        subtitle = chart.subtitle + (f" (part {part + 1} of {parts})" if parts > 1 else "")
+        return cls(chart.title, subtitle, " ".join(chart.notes), chart.warnings)
 
     @property
     def above(self) -> list[Paragraph]:
