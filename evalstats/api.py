@@ -37,9 +37,9 @@ class Comparison(comparison.Comparison):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each row and the overall row, with the columns of the CSV export."""
-        from evalstats.report.exhibits.records import table_records
+        from evalstats.report.exhibits.records import review_records
 
-        return pd.DataFrame(table_records(self._review))
+        return pd.DataFrame(review_records(self._review))
 
     def examples(self, outcome: str = "broken") -> pd.DataFrame:
         """The items with this outcome in each row, largest change first, with both outputs."""
@@ -60,17 +60,13 @@ class Comparison(comparison.Comparison):
 
     def to_html(self) -> str:
         """The self-contained report."""
-        from evalstats.report.export.document import html_report
-
-        return html_report(self._review).decode()
+        return _page(self._review)
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.headline}>"
 
     def _repr_html_(self) -> str:
-        from evalstats.report.export.document import notebook_cell
-
-        return notebook_cell(self._review)
+        return _cell(self._review.with_display(method=True))
 
 
 def compare(baseline: Run, candidate: Run, settings: Settings | None = None) -> Comparison:
@@ -124,9 +120,9 @@ class RankingResult(Ranking):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each run."""
-        from evalstats.report.export.study import records
+        from evalstats.report.exhibits.records import ranking_records
 
-        return pd.DataFrame(records(self))
+        return pd.DataFrame(ranking_records(self))
 
     def figure(self, kind: str | None = None) -> Any:
         """A plotly figure of "scores", the default, or of "frontier" if resources were measured."""
@@ -142,15 +138,13 @@ class RankingResult(Ranking):
 
     def to_html(self) -> str:
         """The self-contained report."""
-        from evalstats.report.export.study import StudyReport
-
-        return StudyReport.of(self).html().decode()
+        return _page(self)
 
     def __repr__(self) -> str:
         return f"<Ranking: {self.headline}>"
 
     def _repr_html_(self) -> str:
-        return _in_a_cell(self)
+        return _cell(self)
 
 
 class HistoryResult(History):
@@ -158,9 +152,9 @@ class HistoryResult(History):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each row of each run."""
-        from evalstats.report.export.study import records
+        from evalstats.report.exhibits.records import history_records
 
-        return pd.DataFrame(records(self))
+        return pd.DataFrame(history_records(self))
 
     def figure(self, kind: str | None = None) -> Any:
         """A plotly figure of the whole, by default; of all "tasks"; or of the row of this name."""
@@ -174,15 +168,13 @@ class HistoryResult(History):
 
     def to_html(self) -> str:
         """The self-contained report."""
-        from evalstats.report.export.study import StudyReport
-
-        return StudyReport.of(self).html().decode()
+        return _page(self)
 
     def __repr__(self) -> str:
         return f"<History: {self.headline}>"
 
     def _repr_html_(self) -> str:
-        return _in_a_cell(self)
+        return _cell(self)
 
 
 def rank(
@@ -206,9 +198,15 @@ def history(
     return HistoryResult(**vars(follow_runs(runs, settings or Settings(), order)))
 
 
-def _in_a_cell(result: Ranking | History) -> str:
-    from evalstats.report.export.study import StudyReport
-    from evalstats.report.writers import html
+def _page(result: Review | Ranking | History) -> str:
+    from evalstats.report.reports import report_of
+    from evalstats.report.writers.html import html_report
 
-    report = StudyReport.of(result)
-    return html.cell([report.svg().decode()], report.findings)
+    return html_report(report_of(result)).decode()
+
+
+def _cell(result: Review | Ranking | History) -> str:
+    from evalstats.report.reports import report_of
+    from evalstats.report.writers.html import notebook_cell
+
+    return notebook_cell(report_of(result))

@@ -7,7 +7,6 @@ import streamlit as st
 from evalstats.model.notes import counted
 from evalstats.report.exhibits.contamination import (
     flag_counts,
-    flags_csv,
     gram_items,
     grams_exhibit,
     gravest_first,
@@ -22,7 +21,9 @@ from evalstats.report.exhibits.contamination import (
     scan_look,
     scan_step,
 )
+from evalstats.report.reports import ScanReport
 from evalstats.report.text import narrative, words
+from evalstats.report.writers.files import export
 from evalstats.ui import rewordings, show, state, training
 
 space = state.workspace()
@@ -89,7 +90,7 @@ with right:
     show.part("passage", items[at], words.FLAGS[flag].label)
     show.download(
         "Download every item’s flag (CSV)",
-        partial(flags_csv, scan),
+        partial(export, ScanReport(scan), "csv"),
         "flags.csv",
     )
 

@@ -17,16 +17,14 @@ from evalstats.report.exhibits.agreement import (
     largest_disagreement,
     lean_findings,
     raters_line,
-)
-from evalstats.report.exhibits.catalogue import agreement_exhibits
-from evalstats.report.export.agreement import (
-    agreement_csv,
-    agreement_report,
     rating_fields,
     ratings_exhibit,
 )
+from evalstats.report.exhibits.catalogue import agreement_exhibits
+from evalstats.report.reports import AgreementReport
 from evalstats.report.text import narrative
 from evalstats.report.text.trust import trust_colour, trust_step
+from evalstats.report.writers.files import export
 from evalstats.ui import raters, show, state
 
 PROMINENT_NOTES = {
@@ -132,10 +130,11 @@ if agreement and ratings:
     with st.expander("Other coefficients"):
         show.table(coefficients_exhibit(agreement), "coefficients", heading=False, export=True)
     with st.container(horizontal=True):
+        report = AgreementReport(agreement, ratings)
         show.download(
             "Judges report (HTML)",
-            partial(agreement_report, agreement, ratings),
+            partial(export, report, "html"),
             "judges.html",
             "text/html",
         )
-        show.download("Coefficients (CSV)", partial(agreement_csv, agreement), "agreement.csv")
+        show.download("Coefficients (CSV)", partial(export, report, "csv"), "agreement.csv")

@@ -59,18 +59,9 @@ def agreement(
     """Measure how well judges and people agree."""
     from evalstats.agreement.choices import Choices
     from evalstats.agreement.reliability import measure_agreement
-    from evalstats.cli import terminal
-    from evalstats.cli.writing import write_all
+    from evalstats.cli import output
     from evalstats.readers.ratings.read import read_ratings
-    from evalstats.report.exhibits.agreement import agreement_headline, coefficients_exhibit
-    from evalstats.report.exhibits.catalogue import agreement_exhibits
-    from evalstats.report.exhibits.records import agreement_json
-    from evalstats.report.export.agreement import (
-        agreement_csv,
-        agreement_findings,
-        agreement_report,
-    )
-    from evalstats.report.text.trust import trust_step
+    from evalstats.report.reports import AgreementReport
 
     ratings = read_ratings(
         *files,
@@ -85,19 +76,6 @@ def agreement(
         relabel=tuple((old, new or None) for old, new in _RELABEL.value_of(relabel or ()).items()),
         order=tuple(order or ()),
     )
-    found = measure_agreement(ratings, choices, confidence=confidence, resamples=resamples)
-    write_all(
-        [(html, lambda: agreement_report(found, ratings)), (csv, lambda: agreement_csv(found))],
-        files,
-    )
-    with terminal.printing():
-        if as_json:
-            terminal.print_json(agreement_json(found))
-            return
-        for question in found.questions:
-            terminal.print_lines([question.text, question.remedy])
-        terminal.print_title(agreement_headline(found))
-        terminal.print_lines([*agreement_findings(found), f"Next: {trust_step(found)}"])
-        for place, own in enumerate(agreement_exhibits(found).values()):
-            terminal.print_exhibit(own, heading=place > 0)
-        terminal.print_exhibit(coefficients_exhibit(found))
+    result = measure_agreement(ratings, choices, confidence=confidence, resamples=resamples)
+    report = AgreementReport(result, ratings)
+    output.deliver(report, {"html": html, "csv": csv}, inputs=files, as_json=as_json)

@@ -74,6 +74,7 @@ def compare(
     """Tell whether the candidate is better, and where it got worse."""
     from evalstats.analysis.gate import Policy
     from evalstats.cli import loading, output
+    from evalstats.report.reports import ReviewReport
 
     if len(paths) == 1 and (baseline_column or candidate_column):
         raise InputError("One file is read in one way for both runs. Use --column.")
@@ -90,10 +91,11 @@ def compare(
     space = loading.apply_ratings(loading.apply_scan(space, train, workers, scan), ratings)
     review = space.review
     assert review is not None
+    review = review.updated(policy=policy) if gate or policy != Policy() else review
     status = output.deliver(
-        review.updated(policy=policy) if gate or policy != Policy() else review,
+        ReviewReport.of(review, texts=not no_texts, explain=explain),
         {
-            "html without texts" if no_texts else "html": html,
+            "html": html,
             "csv": csv,
             "markdown": markdown,
             "svg": svg,
@@ -109,8 +111,6 @@ def compare(
             *filter(None, [scan]),
         ],
         as_json=as_json,
-        explain=explain,
-        texts=not no_texts,
     )
     raise typer.Exit(status)
 

@@ -10,7 +10,7 @@ from evalstats.cli.flags import flag
 from evalstats.errors import InputError
 
 if TYPE_CHECKING:
-    from evalstats.contamination import Scan
+    pass
 
 
 def contamination(
@@ -39,11 +39,11 @@ def contamination(
     ] = None,
 ) -> None:
     """Find the eval items that occur in training text."""
-    from evalstats.cli import loading, terminal
-    from evalstats.cli.writing import write_all
+    from evalstats.cli import loading, output
     from evalstats.contamination import corpus_files
     from evalstats.contamination.results import DEFAULT_MODEL
     from evalstats.readers.files import sources_at
+    from evalstats.report.reports import ScanReport
     from evalstats.workspace.screening import Screening
 
     if not train:
@@ -67,30 +67,6 @@ def contamination(
                 result = screening.find_rewordings(result, model or DEFAULT_MODEL, report)
         except InputError as error:  # The scan may have taken hours, so it is given regardless.
             failure = error
-    write_all([(csv, lambda: _csv(result))], [*paths, *train])
-    with terminal.printing():
-        if as_json:
-            terminal.print_json(result.to_dict())
-        else:
-            _print(result)
+    output.deliver(ScanReport(result), {"csv": csv}, inputs=[*paths, *train], as_json=as_json)
     if failure:
         raise InputError(f"{failure} The scan for copied wording is complete.") from failure
-
-
-def _csv(scan: "Scan") -> bytes:
-    from evalstats.report.exhibits.contamination import flags_csv
-
-    return flags_csv(scan)
-
-
-def _print(scan: "Scan") -> None:
-    from evalstats.cli.terminal import print_exhibit
-    from evalstats.report.exhibits.contamination import (
-        flagged_exhibit,
-        rewordings_exhibit,
-        scan_exhibit,
-    )
-
-    for exhibit_of in (scan_exhibit, flagged_exhibit, rewordings_exhibit):
-        if exhibit := exhibit_of(scan, most=10):
-            print_exhibit(exhibit)

@@ -37,6 +37,7 @@ def history(
     """Tell when a series of runs changed, and whether it has recovered."""
     from evalstats.analysis.gate import Policy
     from evalstats.cli import loading, output
+    from evalstats.report.reports import HistoryReport
     from evalstats.workspace import studies
 
     options, names = ReadOptions(**reading), run or []
@@ -49,11 +50,10 @@ def history(
     found = studies.history(space, runs, order)
     answer = found.gate(Policy(strict=strict)) if gate or strict else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
-    output.deliver_study(
-        found,
+    status = output.deliver(
+        HistoryReport(found, gate=answer, display=space.choices.display),
         files,
         inputs=[*paths, *map(Path, options.references)],
         as_json=as_json,
-        answer=answer,
     )
-    raise typer.Exit(answer.status.value if answer else 0)
+    raise typer.Exit(status)

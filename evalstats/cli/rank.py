@@ -36,6 +36,7 @@ def rank(
 ) -> None:
     """Tell which of many runs may be best, and what each costs."""
     from evalstats.cli import loading, output
+    from evalstats.report.reports import RankingReport
     from evalstats.workspace import studies
 
     options, names = ReadOptions(**reading), run or []
@@ -55,8 +56,8 @@ def rank(
     if resource:
         ranking = ranking.with_frontier(resource)
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
-    output.deliver_study(
-        ranking,
+    output.deliver(
+        RankingReport(ranking, display=space.choices.display),
         files,
         inputs=[*paths, *map(Path, options.references), *(train or ()), *filter(None, [scan])],
         as_json=as_json,

@@ -21,14 +21,8 @@ def summary(
     reading: Changes,
 ) -> None:
     """Show each run's score on every task and metric."""
-    from evalstats.analysis.summary import summary_dict
-    from evalstats.cli import loading, terminal
-    from evalstats.report.exhibits.run import summary_exhibit
+    from evalstats.cli import loading, output
+    from evalstats.report.reports import RunsReport
 
     runs = loading.read_paths([run], [ReadOptions(**reading, runs=names or ())])[0].runs
-    with terminal.printing():
-        if as_json:
-            terminal.print_json(summary_dict(runs, Settings(**settings)))
-        else:
-            for own in runs:
-                terminal.print_exhibit(summary_exhibit(own, Settings(**settings)))
+    output.deliver(RunsReport(runs, Settings(**settings)), {}, inputs=[run], as_json=as_json)

@@ -1,19 +1,20 @@
 """The controls for how charts look, and the downloads."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.document import Report
+from evalstats.report.reports import ReviewReport
 from evalstats.report.text import narrative
+from evalstats.report.writers.files import MEDIA, export
 from evalstats.review import Display, Review
 from evalstats.ui import names, show, state
 from evalstats.ui.picture_options import option_widget, picture_options
 from evalstats.workspace.saved import SUFFIX, save_review
 
 _DOWNLOADS = {
-    "html": ("Report (HTML, prints to PDF)", None),
-    "html without texts": ("Report without prompts or outputs", "For a wider audience."),
     "pptx": ("Slides (PowerPoint)", "The bars and the table can be edited there."),
     "markdown": ("Markdown for a pull request", None),
     "csv": ("Table (CSV)", None),
@@ -21,7 +22,7 @@ _DOWNLOADS = {
 
 
 def panel_buttons(*only: str) -> None:
-    """These open a panel in the page: a pop-up would hide the chart, and lose the keyboard."""
+    """Show buttons that open a panel in the page: a pop-up would hide the chart."""
     for name in only or ("Edit the charts", "Export"):
         is_open = st.session_state.get("panel") == name
         st.button(
@@ -35,10 +36,14 @@ def panel_buttons(*only: str) -> None:
 
 
 def panel() -> None:
+    """Show the review's open panel, if there is one."""
     place = st.container()  # Always there, so that what follows keeps its place.
     if name := st.session_state.get("panel"):
         with place, st.container(border=True):
-            (_downloads if name == "Export" else _chart_options)(state.review())
+            if name == "Export":
+                downloads(ReviewReport.of(state.review()), "review")
+            else:
+                _chart_options(state.review())
 
 
 def _chart_options(review: Review) -> None:
@@ -57,13 +62,21 @@ def _chart_options(review: Review) -> None:
     picture_options("display")
 
 
-def _downloads(review: Review) -> None:
+def downloads(report: Report, name: str, *, quotes: bool = True) -> None:
+    """Offer a report's files. One that `quotes` prompts or outputs is also offered without them."""
+
+    def offer(label: str, content: Report, stem: str, medium: str, hint: str | None) -> None:
+        file = MEDIA[medium]
+        make = partial(export, content, medium)
+        show.download(label, make, stem + file.suffix, file.media_type, help=hint)
+
     with st.container(horizontal=True):
-        for name, (label, help) in _DOWNLOADS.items():
-            export = EXPORTS[name]
-            show.download(
-                label, partial(export.make, review), export.file_name, export.media_type, help=help
-            )
+        offer("Report (HTML, prints to PDF)", report, name, "html", None)
+        if quotes:
+            label, bare = "Report without prompts or outputs", replace(report, texts=False)
+            offer(label, bare, f"{name}-no-texts", "html", "For a wider audience.")
+        for medium, (label, hint) in _DOWNLOADS.items():
+            offer(label, report, name, medium, hint)
         save_button()
 
 

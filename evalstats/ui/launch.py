@@ -81,7 +81,7 @@ def _pictures(
         _title(launch)
         _colours(launch)
         with st.container(horizontal=True):
-            _first_rows([line.cells[0].text for line in launch.benchmark.lines if not line.total])
+            _first_rows(launch.row_names)
             _hidden_rows(rows)
         picture_options("launch")
     canvas, display = replace(show.screen(), margin=20, title_size=SLIDE.title_size), _display()

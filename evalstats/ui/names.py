@@ -74,4 +74,4 @@ def _usual_wording(space: Workspace) -> Iterator[str]:
     with suppress(InputError):
         launches.append(ranking_launch(studies.ranking(plain), plain.choices.display))
     for launch in launches:
-        yield from (launch.title, *(row.name for row in launch.rows))
+        yield from (launch.usual_title, *launch.row_names)

@@ -1,7 +1,6 @@
 """What the Ranking and History pages share: their runs, questions, exports and ways to a review."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 import streamlit as st
@@ -11,8 +10,8 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.errors import InputError
 from evalstats.model.assumption import Answer
 from evalstats.model.notes import counted
-from evalstats.report.export.catalogue import PPTX
-from evalstats.report.export.study import StudyReport
+from evalstats.report.document import Report
+from evalstats.report.reports import HistoryReport, RankingReport, report_of
 from evalstats.report.text import study
 from evalstats.ui import export, frame, launch, loading, opening, settings, show, state
 from evalstats.ui.questions import questions
@@ -61,8 +60,8 @@ def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
         st.stop()
     with st.container():  # One place, however many questions there are.
         questions([own for own in result.assumptions if own.matters], _settle)
-    report = StudyReport.of(result, credit())
-    show.part("verdict", report.colour, result.headline, report.findings, "", report.context)
+    summary = report_of(result).summary("short")
+    show.part("verdict", summary.colour, summary.headline, summary.findings, "", summary.context)
     return result
 
 
@@ -111,19 +110,14 @@ def controls() -> None:
 
 def downloads(result: Ranking | History, name: str) -> None:
     """The panel that the Export button opens."""
-    place, report = st.container(), StudyReport.of(result, credit())
-    if st.session_state.get("panel") != "Export":
-        return
-    with place, st.container(border=True, horizontal=True):
-        show.download("Report (HTML, prints to PDF)", report.html, f"{name}.html", "text/html")
-        if isinstance(result, History):
-            bare = partial(report.html, texts=False)
-            show.download("Report without questions", bare, f"{name}-no-texts.html", "text/html")
-        slides = partial(report.pptx, state.workspace().choices.display, launch.leaks())
-        show.download("Slides (PowerPoint)", slides, f"{name}.pptx", PPTX)
-        show.download("Markdown for a pull request", report.markdown, f"{name}.md", "text/markdown")
-        show.download("Table (CSV)", report.csv, f"{name}.csv")
-        export.save_button()
+    place = st.container()
+    if st.session_state.get("panel") == "Export":
+        kind: Callable[..., Report] = (
+            RankingReport if isinstance(result, Ranking) else HistoryReport
+        )
+        report = kind(result, credit(), launch.leaks(), display=state.workspace().choices.display)
+        with place, st.container(border=True):
+            export.downloads(report, name, quotes=isinstance(result, History))
 
 
 def notes(result: Ranking | History) -> None:

@@ -4,14 +4,12 @@ import shutil
 import struct
 import subprocess
 import sys
-from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
 from evalstats import rank
 from evalstats.report.charts.pictures import picture
-from evalstats.report.charts.sheet import DOCUMENT
 from evalstats.report.exhibits.catalogue import (
     judge_exhibits,
     main_picture,
@@ -19,12 +17,12 @@ from evalstats.report.exhibits.catalogue import (
     suite_exhibits,
 )
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
-from evalstats.report.exhibits.sample_size import plan_of
-from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.exhibits.sample_size import plan_of, power_curve
 from evalstats.review import Display
 from evalstats.ui.opening import sample
 from tests.browser import driving
 from tests.conftest import ROOT, SAMPLE
+from tests.report.files import exported
 from tests.synthetic import flips, graded_runs, hostile_tables, many_rows, review_of, tables
 
 pytestmark = pytest.mark.browser
@@ -39,7 +37,7 @@ def test_from_a_regression_to_its_example_a_picture_and_a_saved_review(visit, tm
     visitor.go("Review").click("Edit the charts").type("Title", "Hold the launch")
     svg = visitor.download(visitor.button("SVG", "picture-changes")).read_bytes()
     review = sample().review.with_display(title="Hold the launch")
-    assert svg == EXPORTS["svg"].make(review)
+    assert svg == exported(review, "svg")
     png = visitor.download(visitor.button("PNG", "picture-changes")).read_bytes()
     drawing = picture(main_picture(review), "document")
     assert struct.unpack(">II", png[16:24]) == (2 * drawing.width, 2 * drawing.height)
@@ -87,7 +85,7 @@ def test_the_report_makes_no_request_when_opened(browser, tmp_path):
     page, requests = browser.new_page(), []
     page.on("request", lambda request: requests.append(request.url))
     for review in (sample().review, review_of(hostile_tables())):
-        report.write_bytes(EXPORTS["html"].make(review))
+        report.write_bytes(exported(review, "html"))
         page.goto(report.as_uri(), wait_until="networkidle")
         expect(page.locator("svg").first).to_be_visible()
     page.close()
@@ -126,7 +124,8 @@ def test_no_text_in_a_picture_is_clipped_or_overlaps(browser, make):
     ]
     plan = plan_of(review, review.decision.primary, 0.8)
     drawings += [
-        curve(plan, plan.detectable() * share, DOCUMENT, "Title", "") for share in (0.1, 0.95, 2)
+        picture(power_curve(plan, plan.detectable() * share, "Title", ""), "document")
+        for share in (0.1, 0.95, 2)
     ]
     drawings += launch_pictures(review_launch(review)) if len(review.decision.rows) < 50 else []
     assert collisions(browser, drawings) == []
@@ -144,7 +143,7 @@ def test_no_text_in_a_launch_picture_of_many_runs_is_clipped_or_overlaps(browser
 
 def launch_pictures(launch):
     sizes = ("document", "slide")
-    return [sized(partial(draw, launch), size) for draw in (bars, benchmark) for size in sizes]
+    return [picture(chart, size) for chart in launch.charts for size in sizes]
 
 
 def collisions(browser, drawings):

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from evalstats import InputError, compare, read_runs
-from evalstats.cli import writing
 from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
 from tests.synthetic import flips, tables, written
 
@@ -152,15 +151,14 @@ def test_a_harness_log_or_a_spreadsheet_can_be_the_eval(command, tmp_path):
         assert (result["eval_items"], result["exact_duplicates"]) == (len(questions), 2)
 
 
-def test_an_interrupted_export_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
+def test_an_interrupted_export_leaves_the_old_file_and_no_other(command, tmp_path, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt
 
     report = tmp_path / "report.html"
     report.write_text("good")
-    monkeypatch.setattr(writing.os, "fsync", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        writing.write_whole(report, b"new")
+    monkeypatch.setattr("os.fsync", interrupt)
+    assert command("compare", *SAMPLE, "--html", report).status == 130
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"report.html": "good"}
 
 

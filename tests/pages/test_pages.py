@@ -12,13 +12,14 @@ from streamlit.testing.v1 import AppTest
 import app
 from evalstats.readers.io.source import Source
 from evalstats.report.exhibits.launch import review_launch
-from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.writers.files import MEDIA
 from evalstats.ui.opening import sample
 from evalstats.workspace.runs import load_runs, swap_runs
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from tests.conftest import ROOT
 from tests.readers.test_transcripts import SHAPES as MESSAGES
+from tests.report.files import exported
 from tests.synthetic import classifiers, flips, hostile_tables, many_rows, tables
 
 RANDOM = np.random.default_rng(0)
@@ -104,7 +105,7 @@ def test_every_page_and_export_copes_with(shape):
         assert "<h2>" in words(go(test, page)) or test.main.header, page
     assert open_review(Source.from_bytes("saved", save_review(space))).ready == space.ready
     if space.compared:
-        assert all(export.make(space.review) for export in EXPORTS.values())
+        assert all(exported(space.review, medium) for medium in MEDIA)
 
 
 def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):
@@ -318,9 +319,9 @@ def test_the_launch_choices_outlast_saving():
     saved = Source.from_bytes("a.evalstats", save_review(test.session_state.workspace))
     review = open_review(saved).review
     launch = review_launch(review)
-    assert (launch.title, launch.rows[0].name, review.display.dark) == (
+    assert (launch.bars.title, launch.benchmark.lines[0].cells[0].text, review.display.dark) == (
         "Our best yet",
         "maths",
         True,
     )
-    assert (launch.series[0].name, launch.series[0].colour) == ("run1", "#123456")
+    assert (launch.runs[0].name, launch.runs[0].colour) == ("run1", "#123456")

@@ -6,10 +6,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from evalstats.report.exhibits.examples import example_view
-from evalstats.report.export.catalogue import EXPORTS
 from evalstats.review import Review
 from tests.readers.harnesses.support import read_one
 from tests.readers.test_transcripts import SHAPES
+from tests.report.files import exported
 from tests.synthetic import HOSTILE
 
 
@@ -42,7 +42,7 @@ def view(own):
 
 
 def card(own):
-    return BeautifulSoup(EXPORTS["html"].make(own), "html.parser").article
+    return BeautifulSoup(exported(own, "html"), "html.parser").article
 
 
 @pytest.mark.parametrize("shape", ["responses", "anthropic"])

@@ -8,63 +8,36 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from pptx import Presentation
 
 from evalstats.literal import one_line
 from evalstats.report.exhibits.launch import review_launch
-from evalstats.report.export.catalogue import EXPORTS
 from evalstats.review.sign_off import SignOff
 from evalstats.ui.opening import sample
 from tests.conftest import SAMPLE
+from tests.report.files import benchmark_in, charts_in, error_bars, exported, slides_of, text_of
 from tests.synthetic import FORMULA, HOSTILE, flips, hostile_tables, review_of, tables
-
-
-def slides_of(data):
-    deck = Presentation(io.BytesIO(data))
-    for slide in deck.slides:
-        ids = slide.element.xpath("//p:cNvPr/@id")
-        assert len(set(ids)) == len(ids)  # Or PowerPoint offers to repair the file.
-        for shape in slide.shapes:
-            assert 0 <= shape.left <= shape.left + shape.width <= deck.slide_width
-            assert 0 <= shape.top <= shape.top + shape.height <= deck.slide_height
-    return [*deck.slides]
-
-
-def text_of(slide):
-    return " ".join(slide.element.xpath("//a:t/text()"))
-
-
-def charts_in(slides):
-    return [shape.chart for slide in slides for shape in slide.shapes if shape.has_chart]
 
 
 def test_the_deck_has_the_verdict_native_bars_and_table_the_forest_plot_and_methods():
     review = sample().review
-    verdict, bars, benchmark, forest, methods = slides_of(EXPORTS["pptx"].make(review))
+    verdict, bars, benchmark, forest, methods = slides_of(exported(review, "pptx"))
     assert verdict.shapes.title.text.startswith("Mixed: worse on Refund policy")
-    rows = review_launch(review).rows
+    scores = [*benchmark_in([benchmark]).values()][1:]
+    groups = review_launch(review).bars.panels[1].groups
 
     stars, percentages = charts_in([bars])
     assert [
         (own.value_axis.minimum_scale, own.value_axis.maximum_scale) for own in (stars, percentages)
     ] == [(0, 5), (0, 100)]
     for place, series in enumerate(percentages.series):
-        entries = [row.entries[place] for row in rows[1:]]
         assert (series.name, [f"{own:.1f}" for own in series.values]) == (
             review.run_names[place],
-            [own.text for own in entries],
+            [row[place].removesuffix("*") for row in scores],
         )
-        minus, plus = (
-            np.array(series._element.xpath(f"c:errBars/c:{side}//c:v/text()"), float)
-            for side in ("minus", "plus")
-        )
-        ends = np.transpose([series.values - minus, series.values + plus])
-        np.testing.assert_allclose(ends, [own.interval for own in entries], atol=1e-3)
+        intervals = [group.bars[place].interval for group in groups]
+        np.testing.assert_allclose(error_bars(series), intervals, atol=1e-3)
 
-    (table,) = (shape.table for shape in benchmark.shapes if shape.has_table)
-    (refunds,) = (line for line in table.rows if line.cells[0].text.startswith("Refund policy"))
-    runs = [cell.text_frame.paragraphs[0].runs[0] for cell in [*refunds.cells][1:]]
-    assert [(run.text, run.font.bold) for run in runs] == [("89.9", True), ("78.4", False)]
+    assert benchmark_in([benchmark])["Refund policy"] == ["89.9*", "78.4"]
     assert "[−17.2, −5.7]" in text_of(forest)
     assert "Holm" in text_of(methods)
     assert all("30 leaked" in text_of(slide) for slide in (verdict, bars, benchmark, forest))
@@ -75,7 +48,7 @@ def test_names_stay_text_and_no_prompt_or_output_is_quoted():
         frame.assign(input="MARKER " + frame["input"], output="MARKER")
         for frame in hostile_tables()
     ]
-    data = EXPORTS["pptx"].make(review_of(frames, names=(HOSTILE, FORMULA)))
+    data = exported(review_of(frames, names=(HOSTILE, FORMULA)), "pptx")
     slides = slides_of(data)
     assert one_line(HOSTILE) in text_of(slides[0])
     (chart,) = charts_in(slides)
@@ -94,12 +67,16 @@ def test_names_stay_text_and_no_prompt_or_output_is_quoted():
             [pd.DataFrame({"item": range(6), "score": np.arange(6) - n}) for n in (0, 4)],
             [(2.5, -1.5)],
         ),
+        (
+            [pd.DataFrame({"item": range(6), "score": [-n * 1e-5] * 6}) for n in (123.4, 1.234)],
+            [(-1.23e-3, -1.23e-5)],
+        ),
         ([pd.DataFrame({"score": [score]}) for score in (0, 1)], [(0, 100)]),
     ],
-    ids=["no scores", "negative", "one item"],
+    ids=["no scores", "negative", "tiny", "one item"],
 )
 def test_odd_scores_reach_the_chart(frames, values):
-    (chart,) = charts_in(slides_of(EXPORTS["pptx"].make(review_of(frames))))
+    (chart,) = charts_in(slides_of(exported(review_of(frames), "pptx")))
     assert [series.values for series in chart.series] == values
 
 
@@ -133,7 +110,7 @@ def test_a_recorded_decision_heads_the_deck_and_says_when_the_evidence_has_chang
     )
     review = review.updated(sign_off=made)
     first, changed = (
-        text_of(slides_of(EXPORTS["pptx"].make(own))[0])
+        text_of(slides_of(exported(own, "pptx"))[0])
         for own in (review, review.with_settings(confidence=0.99))
     )
     assert "Decision: Hold Support team, 2 March 2026 Too slow." in first

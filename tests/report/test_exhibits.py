@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,15 +7,13 @@ from hypothesis import given, strategies as st
 
 from evalstats import Settings
 from evalstats.report.charts.palette import BAD
-from evalstats.report.charts.pictures import lay_out_to_fit, picture
+from evalstats.report.charts.pictures import lay_out_to_fit
 from evalstats.report.charts.sheet import SCREEN
 from evalstats.report.exhibits.catalogue import review_exhibits, suite_exhibits
 from evalstats.report.exhibits.conversations import differences
 from evalstats.report.exhibits.item_list import movement_exhibit
-from evalstats.report.exhibits.suite import drivers_exhibit
-from evalstats.report.text import narrative
-from evalstats.review import advice
 from evalstats.ui.opening import sample
+from tests.report.files import Picture, exported, markdown_tables, markdown_text, picture_titled
 from tests.synthetic import flips, many_rows, review_of, tables
 
 
@@ -22,14 +21,32 @@ def texts(exhibit):
     return [[cell.text for cell in line.cells] for line in exhibit.lines]
 
 
+def chart(review):
+    return Picture(exported(review, "svg"))
+
+
+def changes(review):
+    return markdown_tables(review)[0]
+
+
+def next_step(review):
+    return re.search("^Next: (.*)", markdown_text(review), re.MULTILINE)[1]
+
+
+def counts_and_tests(review):
+    return markdown_tables(review)[1]
+
+
 def test_the_chart_reads_as_the_numbers_say():
-    exhibit = review_exhibits(review_of(tables({"maths": flips(fixed=8, passing=20, failing=12)})))[
-        "changes"
+    review = review_of(tables({"maths": flips(fixed=8, passing=20, failing=12)}))
+    assert [text.text for text in chart(review).texts[:2]] == [
+        "new is better by 20.0 points",
+        "Candidate new against baseline old, on the same 40 items",
     ]
-    assert exhibit.title == "new is better by 20.0 points"
-    assert [column.header for column in exhibit.columns[2:4]] == ["old", "new"]
-    assert exhibit.subtitle == "Candidate new against baseline old, on the same 40 items"
-    assert texts(exhibit) == [["maths", "40", "50.0%", "70.0%", "+20.0", "[+5.5, +32.6]", "Better"]]
+    table = changes(review)
+    assert table.header[2:4] == ["old", "new"]
+    assert table.rows == [["maths", "40", "50.0%", "70.0%", "+20.0", "[+5.5, +32.6]", "Better"]]
+    assert " ".join(table.rows[0]) in chart(review).words
 
 
 @pytest.mark.parametrize("lower", [(), ("score",)])
@@ -37,11 +54,10 @@ def test_a_mark_lies_where_its_numbers_are_on_the_axis_and_better_is_to_the_righ
     review = review_of(
         tables({"maths": flips(fixed=20, passing=80)}), settings=Settings(lower_is_better=lower)
     )
-    drawing = picture(review_exhibits(review)["changes"], "document")
-    ticks = {text.text: text.x for text in drawing.texts if text.anchor == "middle"}
-    (point,) = drawing.points
-    assert point.x == pytest.approx(ticks["+20"])
-    assert (point.x > ticks["0"], point.symbol) == (
+    drawn = chart(review)
+    (mark,) = drawn.marks
+    assert mark.x == drawn["+20"].x
+    assert (mark.x > drawn["0"].x, mark.text) == (
         not lower,
         "triangle-left" if lower else "triangle-right",
     )
@@ -49,27 +65,28 @@ def test_a_mark_lies_where_its_numbers_are_on_the_axis_and_better_is_to_the_righ
 
 def test_a_chart_that_hides_a_regression_says_so_and_keeps_its_verdicts():
     review = sample().review
-    whole = texts(review_exhibits(review)["changes"])
-    exhibit = review_exhibits(
-        review.with_display(hidden=(("Refund policy", "score"), ("Ticket routing", "score")))
-    )["changes"]
-    assert texts(exhibit) == [
-        line for line in whole if line[0] not in ("Refund policy", "Ticket routing")
+    fewer = review.with_display(hidden=(("Refund policy", "score"), ("Ticket routing", "score")))
+    assert changes(fewer).rows == [
+        row for row in changes(review).rows if row[0] not in ("Refund policy", "Ticket routing")
     ]
-    assert any(note.startswith("2 of 7 rows not shown: 1 worse") for note in exhibit.footnotes)
+    assert any(
+        text.text.startswith("2 of 7 rows not shown: 1 worse") for text in chart(fewer).texts
+    )
 
 
 def test_a_verdict_that_rests_on_leaked_items_is_marked_until_they_are_left_out():
     review = sample().review
     verdicts = [
-        {line[0]: line[-1] for line in texts(review_exhibits(own)["changes"])}["Billing maths"]
-        for own in (review, review.with_choices(exclude_flagged=True), review.updated(scan=None))
+        {row[0]: row[-1] for row in changes(variant).rows}["Billing maths"]
+        for variant in (
+            review,
+            review.with_choices(exclude_flagged=True),
+            review.updated(scan=None),
+        )
     ]
     assert verdicts == ["Better ‡", "Unclear", "Better"]
-    assert (
-        "Contamination not checked."
-        in review_exhibits(review.updated(scan=None))["changes"].footnotes[-1]
-    )
+    assert "Contamination not checked." in chart(review.updated(scan=None)).words
+    assert changes(review.updated(scan=None)).note.endswith("Contamination not checked.")
 
 
 def test_no_cell_of_the_table_is_blank_and_one_test_decides_each_row():
@@ -82,13 +99,15 @@ def test_no_cell_of_the_table_is_blank_and_one_test_decides_each_row():
         }
     )
     after.loc[after["task"] == "other", ["item", "input"]] += "!"
-    for line in texts(review_exhibits(review_of([before, after]))["table"]):
-        assert all(line)
-        assert sum("◆" in cell for cell in line) == 1
+    rows = counts_and_tests(review_of([before, after])).rows
+    assert len(rows) == 5
+    for row in rows:
+        assert all(row)
+        assert sum("◆" in cell for cell in row) == 1
 
 
 def test_a_slide_is_16_by_9_and_parts_keep_every_row_once():
-    slide = picture(review_exhibits(review_of(many_rows(12)))["changes"], "slide")
+    slide = chart(review_of(many_rows(12)).with_display(size="slide"))
     assert slide.width * 9 == slide.height * 16
     exhibit = review_exhibits(review_of(many_rows(200)))["changes"]
     parts = exhibit.pages(30)
@@ -119,12 +138,12 @@ def test_the_movement_picture_counts_every_item_once():
     ],
 )
 def test_the_next_step_fits_the_verdict(scores, expected):
-    assert expected in advice.next_step(review_of(tables({"maths": scores})))
+    assert expected in next_step(review_of(tables({"maths": scores})))
 
 
 def test_the_next_step_counts_every_confirmed_loss():
     tasks = {name: flips(broken=count, passing=40) for name, count in (("a", 20), ("b", 30))}
-    step = advice.next_step(review_of(tables(tasks)))
+    step = next_step(review_of(tables(tasks)))
     assert "30 examples that got worse in b" in step
     assert step.endswith("that loss and 1 other are acceptable.")
 
@@ -133,8 +152,8 @@ def test_the_suite_draws_a_task_that_only_leans_with_an_open_mark():
     tasks = {"lost": flips(broken=30, passing=70), "leans": flips(broken=9, fixed=2, passing=89)}
     review = review_of(tables(tasks))
     assert {row.task: row.verdict for row in review.decision.rows}["leans"] == "leans_worse"
-    lines = drivers_exhibit(review, review.decision.suite).lines
-    assert [line.marks[0].symbol for line in lines] == ["circle", "circle-open"]
+    drivers = picture_titled("lost moves the suite score most", exported(review, "html"))
+    assert [mark.text for mark in drivers.marks] == ["circle", "circle-open"]
 
 
 def test_highlighting_marks_the_words_that_differ_also_in_a_long_output():
@@ -162,19 +181,16 @@ def test_warnings_about_rows_travel_with_the_chart():
     clustered = [
         frame.assign(cluster=frame["task"] + (frame.index // 10).astype("str")) for frame in frames
     ]
-    assert (
-        "Read with care: tiny (few independent items)."
-        in review_exhibits(review_of(frames))["changes"].footnotes
-    )
+    assert chart(review_of(frames))["Read with care: tiny (few independent items)."]
     # The ten items of a cluster share one outcome, so the 40 clusters of chat count as 40 items.
     review = review_of([frame[frame["task"] == "chat"] for frame in clustered])
-    assert "the 400 are worth about 40 independent ones" in narrative.findings(review)[-1]
+    assert re.search(r"the 400 are worth about 40 independent ones.\n\nNext", markdown_text(review))
 
 
 def test_a_large_fall_on_few_items_is_not_headed_no_regression():
     review = review_of(tables({"maths": flips(broken=2, passing=1)}))
     assert (
-        narrative.headline(review)
+        changes(review).title
         == "Too few items to confirm a fall of 66.7 points; a drop of up to 100.0 points remains"
         " possible"
     )
@@ -194,7 +210,7 @@ def test_the_items_advised_settle_a_row_in_which_nothing_moves(items):
 
 def test_a_real_change_under_the_margin_is_not_called_unconfirmed():
     review = review_of(tables({"maths": flips(broken=38, passing=3_962)}))
-    assert narrative.headline(review).endswith("worse: a real change, but smaller than the margin")
+    assert changes(review).title.endswith("worse: a real change, but smaller than the margin")
 
 
 def test_a_suite_interval_is_drawn_as_it_is_written():
@@ -211,9 +227,8 @@ def test_must_pass_failures_and_confirmed_rows_come_first_and_are_not_grey():
         "safety": flips(fixed=3, broken=1, passing=50),
     }
     review = review_of(tables(tasks), settings=Settings(must_pass=["safety"]))
-    lines = review_exhibits(review)["changes"].lines
-    assert [line.cells[0].text for line in lines[:4]] == ["safety", "loss", "gain", "leaning"]
-    assert lines[0].marks[0].colour == BAD
+    assert [row[0] for row in changes(review).rows[:4]] == ["safety", "loss", "gain", "leaning"]
+    assert chart(review).marks[0].colour == BAD
 
 
 @pytest.mark.parametrize(
@@ -226,13 +241,12 @@ def test_must_pass_failures_and_confirmed_rows_come_first_and_are_not_grey():
 )
 def test_a_margin_is_stated_in_the_units_of_the_chart(scores, margin, expected):
     review = review_of(tables({"maths": scores}), settings=Settings(margin=margin))
-    footnote = review_exhibits(review)["changes"].footnotes[-1]
-    assert f"smallest change that matters: {expected}." in footnote
+    assert f"smallest change that matters: {expected}." in chart(review).words
 
 
 def test_a_loss_is_said_to_widen_the_gap_to_a_perfect_score():
     review = review_of(tables({"maths": flips(broken=23, passing=57, failing=20)}))
-    assert texts(review_exhibits(review)["table"])[0][-2] == "115% wider"
+    assert counts_and_tests(review).rows[0][-2] == "115% wider"
 
 
 @pytest.mark.parametrize("width", [340, 500, 680, 880])

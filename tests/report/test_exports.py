@@ -1,4 +1,6 @@
 import csv
+import gzip
+import hashlib
 import html
 import io
 import re
@@ -7,26 +9,31 @@ from xml.etree import ElementTree
 import pytest
 from bs4 import BeautifulSoup
 
+from evalstats import rank
 from evalstats.contamination import corpus_files
 from evalstats.literal import visible
-from evalstats.report.exhibits.contamination import flags_csv
 from evalstats.report.exhibits.item_list import items_csv
-from evalstats.report.export.catalogue import EXPORTS
+from evalstats.report.reports import ScanReport
+from evalstats.report.writers.files import export
 from evalstats.ui.opening import sample
 from evalstats.workspace.screening import Screening
+from tests.conftest import SAMPLE, TRAINING
+from tests.report.files import exported, markdown_tables
 from tests.synthetic import (
     FORMULA,
     HOSTILE,
+    flips,
     hostile_tables,
     many_rows,
     review_of,
+    tables,
     training_file,
     written,
 )
 
 
-def exported(name, review):
-    return EXPORTS[name].make(review).decode("utf-8-sig")
+def file_text(medium, review, **options):
+    return exported(review, medium, **options).decode("utf-8-sig")
 
 
 def lines(data):
@@ -43,7 +50,7 @@ def hostile(tmp_path):
 
 def test_the_report_has_every_part_and_needs_no_other_file():
     review = sample().review
-    page = BeautifulSoup(exported("html", review), "html.parser")
+    page = BeautifulSoup(file_text("html", review), "html.parser")
     assert page.h2.text == review.decision.headline
     assert [heading.text for heading in page("h3")] == [
         *("Examples that got worse", "Contamination", "The suite as one score", "Judges"),
@@ -58,18 +65,19 @@ def test_the_report_has_every_part_and_needs_no_other_file():
 def test_a_wider_audience_sees_no_prompt_output_or_training_text():
     review = sample().review
     leaked = next(item for item in review.scan.items if item.flag == "leaked")
-    shown = BeautifulSoup(exported("html", review), "html.parser").select(".es-text")
+    shown = BeautifulSoup(file_text("html", review), "html.parser").select(".es-text")
     # A one-word answer, such as "Billing", can be a task's name too.
     quotes = [quote.text for quote in shown if " " in quote.text]
     secrets = [*quotes, leaked.passage.text, review.scan.shared[0].text]
     assert len(quotes) > 20
-    files = [exported(name, review) for name in ("html without texts", "markdown", "csv", "svg")]
+    files = [file_text(name, review) for name in ("markdown", "csv", "svg")]
+    files.append(file_text("html", review, texts=False))
     assert not [secret for secret in secrets for file in files if secret in html.unescape(file)]
 
 
 def test_the_csv_holds_the_numbers_unrounded():
     review = sample().review
-    *rows, overall = lines(EXPORTS["csv"].make(review))
+    *rows, overall = lines(exported(review, "csv"))
     for line, row in zip(rows, review.decision.rows, strict=True):
         assert (line["task"], line["verdict"]) == (row.task, row.verdict)
         assert (float(line["difference"]), float(line["interval_low"])) == (
@@ -84,23 +92,65 @@ def test_every_export_records_the_settings(name):
     review = sample().review.with_settings(
         confidence=0.9, seed=4242, bootstrap="bca", correction="bonferroni"
     )
-    text = exported(name, review)
-    assert all(word in text for word in ("90%", "4242", "BCa", "Bonferroni"))
+    content = file_text(name, review)
+    assert all(word in content for word in ("90%", "4242", "BCa", "Bonferroni"))
 
 
 def test_markdown_of_many_rows_fits_a_comment_and_keeps_every_regression():
     review = review_of(many_rows(300))
-    text = exported("markdown", review)
+    content = file_text("markdown", review)
     worse = sum(row.verdict == "worse" for row in review.decision.rows)
-    assert len(text) < 65_536
-    assert text.count("**Worse**") >= worse > 10
+    assert len(content) < 65_536
+    assert content.count("**Worse**") >= worse > 10
+
+
+def test_a_long_table_of_a_ranking_keeps_every_regression_and_counts_the_rest():
+    tasks = {f"task {n:02}": flips(passing=30) for n in range(70)}
+    review = review_of(tables(tasks | {"task 69": flips(broken=30)}))
+    by_task = markdown_tables(rank([review.baseline, review.candidate], "old"))[1]
+    assert [row[0] for row in by_task.rows[-3:]] == ["task 59", "task 69", "Overall"]
+    assert by_task.note.startswith("9 more lines are in the HTML report. None is a confirmed")
+
+
+def test_a_group_named_like_a_column_keeps_its_names_in_the_terminal(command, tmp_path):
+    frames = tables({"all": flips(broken=20, passing=20)})
+    paths = written(tmp_path, [frame.assign(Change=["east", "west"] * 20) for frame in frames])
+    counts = command("compare", *paths, "--by", "Change").out.partition("Items that moved")[2]
+    assert re.search(r"east +0 +10 ", counts)
+
+
+def test_without_texts_the_terminal_shows_no_shared_wording(command):
+    shared = sample().review.scan.shared[0].text
+    arguments = ("compare", *SAMPLE, "--train", TRAINING)
+    assert shared in command(*arguments).out
+    assert shared not in command(*arguments, "--no-texts").out
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["compare", *SAMPLE], ["rank", *SAMPLE], ["history", SAMPLE[0].with_name("nightly.csv.gz")]],
+    ids=lambda arguments: arguments[0],
+)
+def test_every_command_gives_its_answer_and_its_inputs_in_each_medium(command, tmp_path, arguments):
+    paths = {medium: tmp_path / medium for medium in ("html", "markdown", "svg")}
+    flags = [part for medium, path in paths.items() for part in (f"--{medium}", path)]
+    headline = command(*arguments, *flags).out.splitlines()[0]
+    page, comment, chart = (path.read_text() for path in paths.values())
+    assert BeautifulSoup(page, "html.parser").h2.text == headline
+    assert comment.startswith(f"## {headline}\n")
+    assert ElementTree.fromstring(chart).get("aria-label") == headline
+    content = arguments[-1].read_bytes()
+    content = gzip.decompress(content) if arguments[-1].suffix == ".gz" else content
+    checksum = hashlib.sha256(content).hexdigest()
+    assert checksum in page
+    assert checksum in comment
 
 
 def test_text_stays_text_in_html_and_svg(hostile):
-    page = BeautifulSoup(exported("html", hostile), "html.parser")
+    page = BeautifulSoup(file_text("html", hostile), "html.parser")
     assert not page.select("img, a, script")
     assert visible(HOSTILE) in page.article.text
-    svg = ElementTree.fromstring(exported("svg", hostile))
+    svg = ElementTree.fromstring(file_text("svg", hostile))
     assert {element.tag.partition("}")[2] for element in svg.iter()} == {
         "svg",
         "rect",
@@ -111,16 +161,16 @@ def test_text_stays_text_in_html_and_svg(hostile):
 
 
 def test_text_stays_text_in_markdown(hostile):
-    text = exported("markdown", hostile)
-    assert "onerror" in text
-    assert not re.search(r"(?<!\\)(<img|<b>|!\[|\$x)|\x1b|http://", text)
+    content = file_text("markdown", hostile)
+    assert "onerror" in content
+    assert not re.search(r"(?<!\\)(<img|<b>|!\[|\$x)|\x1b|http://", content)
 
 
 def test_no_cell_of_any_csv_is_a_formula(hostile):
     for data in (
-        EXPORTS["csv"].make(hostile),
+        exported(hostile, "csv"),
         items_csv(hostile, hostile.items),
-        flags_csv(hostile.scan),
+        export(ScanReport(hostile.scan), "csv"),
     ):
         cells = [cell for line in lines(data) for cell in line.values()]
         assert f"'{FORMULA}" in cells

@@ -6,6 +6,7 @@ from evalstats.report.charts.pictures import lay_out_to_fit
 from evalstats.report.charts.sheet import SCREEN
 from evalstats.report.exhibits.ranking import ranks_exhibit
 from tests.analysis.many_runs import passes, priced, run_of
+from tests.report.files import markdown_tables, picture_titled
 
 
 def ranking_of(costs, prefix="support-bot-"):
@@ -32,19 +33,26 @@ def test_the_verdict_stays_on_the_page_with_the_plot_beside_it(prefix):
 
 
 def test_a_clear_winner_is_not_said_to_maybe_be_best():
-    lines = ranks_exhibit(ranking_of([1.5, 2.5, 3.5])).lines
-    assert [line.cells[4].text for line in lines] == ["1, the best", "2", "3"]
+    rows = markdown_tables(ranking_of([1.5, 2.5, 3.5]))[0].rows
+    assert [row[4] for row in rows] == ["1, the best", "2", "3"]
 
 
 @pytest.mark.parametrize(
     ("costs", "logarithmic"), [([0.001, 0.01, 0.1], True), ([0.01, 0.02, 0.03], False)]
 )
 def test_costs_stand_over_their_ticks_and_wide_ones_on_a_log_scale(costs, logarithmic):
-    drawing = frontier_chart(ranking_of(costs), SCREEN)
-    shown, xs = texts(drawing), sorted(own.x for own in drawing.points if own.hint)
-    assert xs == pytest.approx([shown[f"${cost}"].x for cost in costs])
-    assert xs[1] - xs[0] == pytest.approx(xs[2] - xs[1])
-    assert ("Cost per item, on a logarithmic scale" in shown) == logarithmic
+    ranking = ranking_of(costs)
+    frontier = picture_titled("Nothing beats", ranking.to_html().encode())
+    _, *xs = (mark.x for mark in frontier.marks)  # The first is the legend's.
+    ticks = [frontier[f"${cost}"].x for cost in costs]
+    assert sorted(xs) == ticks
+    assert ticks[1] - ticks[0] == pytest.approx(ticks[2] - ticks[1], abs=0.11)  # SVG is to 0.1 px.
+    assert ("Cost per item, on a logarithmic scale" in frontier.words) == logarithmic
+
+    figure = ranking.figure("frontier")
+    assert figure.data[0].x == pytest.approx(costs[::-1])
+    assert figure.data[0].y == tuple(run.score for run in ranking.runs)
+    assert (figure.layout.xaxis.type == "log") == logarithmic
 
 
 def test_a_gain_on_one_task_is_not_called_better_as_a_whole():
@@ -52,4 +60,12 @@ def test_a_gain_on_one_task_is_not_called_better_as_a_whole():
     new[:40] = 1
     noise = np.tile([1.0, 0.0], 10)
     runs = [run_of("old", {"a": old, "b": noise}), run_of("new", {"a": new, "b": 1 - noise})]
-    assert ranks_exhibit(rank(runs, "old")).lines[0].cells[-1].text == "Better on a"
+    assert markdown_tables(rank(runs, "old"))[0].rows[0][-1] == "Better on a"
+
+
+def test_the_figure_of_a_ranking_has_each_runs_score_and_interval_by_name():
+    ranking = ranking_of([1.5, 2.5, 3.5])
+    (trace,) = ranking.figure().data
+    assert [*zip(trace.y, trace.x, strict=True)] == [(run.name, run.score) for run in ranking.runs]
+    highs = np.add(trace.x, trace.error_x.array)
+    assert highs == pytest.approx([run.interval.high for run in ranking.runs])

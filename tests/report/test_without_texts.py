@@ -12,22 +12,20 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from evalstats import Settings, rank, read_runs
-from evalstats.analysis.follow import follow_runs
+from evalstats import Settings, history, rank, read_runs
 from evalstats.analysis.gate import Policy
-from evalstats.analysis.rank import rank_runs
 from evalstats.contamination import corpus_files
 from evalstats.model.run import TEXTS
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.unpack import zipfile
 from evalstats.report.exhibits.records import review_dict
-from evalstats.report.export.catalogue import EXPORTS
-from evalstats.report.export.study import StudyReport
+from evalstats.report.writers.files import MEDIA
 from evalstats.review import Review
 from evalstats.workspace.screening import Screening
 from tests.conftest import ROOT, SAMPLE
 from tests.readers.harnesses import test_benchmarks, test_malformed
 from tests.readers.harnesses.support import encoded, read_all, read_one
+from tests.report.files import exported
 from tests.synthetic import flips, review_of, tables, training_file
 
 MARKER = "zqxsecret"
@@ -112,15 +110,17 @@ def text_of(data):
 
 
 def review_exports(review):
-    for name in EXPORTS.keys() - {"html"}:
-        yield name, EXPORTS[name].make(review)
+    for medium in MEDIA:
+        yield medium, exported(review, medium, texts=medium != "html")
 
 
 def study_exports(runs):
-    for result in (rank_runs(runs, runs[0], QUICK), follow_runs(runs, QUICK, "(given)")):
-        report, kind = StudyReport.of(result), type(result).__name__
-        yield f"{kind} html", report.html(texts=False)
-        yield from ((f"{kind} {own}", getattr(report, own)()) for own in ("markdown", "csv", "svg"))
+    for result in (rank(runs, runs[0], QUICK), history(runs, QUICK, order="(given)")):
+        for medium in ("html", "markdown", "csv", "svg"):
+            yield (
+                f"{type(result).__name__} {medium}",
+                exported(result, medium, texts=medium != "html"),
+            )
 
 
 def quotations(*exports):
@@ -213,8 +213,6 @@ def test_runs_named_by_their_prompts_are_numbered_and_answer_to_both_names(real,
 def test_odd_characters_in_names_are_spelled_out(odd):
     review = review_of(tables({f"maths{odd}": flips(broken=9), "law": flips(passing=9)}))
     review = review.updated(names=(f"old{odd}", "")).with_display(title=f"title{odd}")
-    assert ascii(odd)[1:-1] in "".join(
-        ElementTree.fromstring(EXPORTS["svg"].make(review)).itertext()
-    )
+    assert ascii(odd)[1:-1] in "".join(ElementTree.fromstring(exported(review, "svg")).itertext())
     for name in ("html", "markdown", "csv"):
-        assert odd.encode() not in EXPORTS[name].make(review)
+        assert odd.encode() not in exported(review, name)

@@ -14,14 +14,15 @@ from evalstats.analysis.gate import GateStatus
 from evalstats.contamination import CorpusFile
 from evalstats.literal import visible
 from evalstats.report.exhibits.item_list import items_csv
-from evalstats.report.export.catalogue import EXPORTS
 from evalstats.report.text import marks, narrative
+from evalstats.report.writers.files import MEDIA
 from evalstats.review.annotations import Grade, gradable
 from evalstats.review.gate import gate
 from evalstats.workspace import reading, runs
 from evalstats.workspace.marking import annotate
 from evalstats.workspace.saved import save_review
 from evalstats.workspace.workspace import Workspace
+from tests.report.files import exported
 from tests.synthetic import HOSTILE, flips, review_of, tables
 from tests.workspace.support import decide, save_and_open, upload
 
@@ -111,7 +112,8 @@ def test_the_gate_keeps_to_the_scores_as_given_until_told_and_every_export_says_
     ]:
         review = save_and_open(space).review
         assert gate(review).status is status
-        texts = {name: own.make(review) for name, own in EXPORTS.items() if name != "pptx"}
+        texts = {name: exported(review, name) for name in MEDIA if name != "pptx"}
+        texts["html without texts"] = exported(review, "html", texts=False)
         for name, text in (texts | {"list": items_csv(review, review.items)}).items():
             assert phrase.encode() in text, name
 
@@ -227,10 +229,8 @@ def test_a_decision_needs_a_name_and_cannot_pass_over_a_regression():
 def test_the_decision_heads_the_reports_and_the_starred_lead_the_examples():
     review = marked(DECIDED, "q9", starred=True, tags=("cut",), comment="a private remark").review
     heading = "Decision: Ship, accepting the loss in law"
-    assert (
-        EXPORTS["markdown"].make(review).startswith(f"## {heading}\n\nA reviewer, 4 March".encode())
-    )
-    page = BeautifulSoup(EXPORTS["html"].make(review), "html.parser")
+    assert exported(review, "markdown").startswith(f"## {heading}\n\nA reviewer, 4 March".encode())
+    page = BeautifulSoup(exported(review, "html"), "html.parser")
     assert page.body.get_text().strip().startswith(heading)
     assert page.select_one(".es-note").get_text() == visible(HOSTILE)
     assert not page.select("script")
@@ -238,5 +238,5 @@ def test_the_decision_heads_the_reports_and_the_starred_lead_the_examples():
     assert "item q9 ★" in first.get_text()
     assert "a private remark" in first.get_text()
     assert [bool(own.find_parent("details")) for own in (first, *others)] == [False] + [True] * 15
-    for name in ("html without texts", "markdown"):
-        assert b"private remark" not in EXPORTS[name].make(review)
+    for content in (exported(review, "html", texts=False), exported(review, "markdown")):
+        assert b"private remark" not in content

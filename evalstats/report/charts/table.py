@@ -133,7 +133,8 @@ class Table:
         ]
         if not (rest := len(self.lines) - len(lines)):
             return self
-        note = f"{rest:,} more lines, none of them a confirmed regression, are in the HTML report."
+        note = f"{rest:,} more lines are in the HTML report."
+        note += " None is a confirmed regression." if any(line.regression for line in lines) else ""
         return replace(self, lines=lines, footnotes=[note, *self.footnotes])
 
     def pages(self, most: int) -> list["Table"]:

@@ -1,4 +1,4 @@
-"""How well raters agree, and where they differ."""
+"""How well raters agree, where they differ, and what a judge's mistakes do to a change."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ from evalstats.agreement.judges import CLOSE, CONSENSUS, FAIR, STRONG, Judge, Ju
 from evalstats.agreement.reliability import Agreement, Confusion
 from evalstats.analysis.scale import UNIT
 from evalstats.model.notes import counted, listed
+from evalstats.model.ratings import Key, Ratings
 from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.exhibits import framing
@@ -53,6 +54,11 @@ def assumption_lines(agreement: Agreement) -> list[str]:
 def agreement_reasons(agreement: Agreement) -> list[str]:
     """The figures behind the headline."""
     return [*trust_findings(agreement)] if agreement.judges else [_figures(agreement)]
+
+
+def agreement_findings(agreement: Agreement) -> list[str]:
+    """Return the figures behind the headline, which judge is the better, and how each leans."""
+    return [*agreement_reasons(agreement), *duel_findings(agreement), *lean_findings(agreement)]
 
 
 def _figures(agreement: Agreement) -> str:
@@ -410,3 +416,26 @@ def _lean(judge: Judge, lean: Lean, agreement: Agreement) -> str:
     return (
         f"“{judge.name}” is too {lean.direction}: it scores {amount} {way} than {whom} on average."
     )
+
+
+def ratings_exhibit(ratings: Ratings, lines: Sequence[int], some: range) -> Table:
+    """Some of these lines of the ratings, to choose from."""
+    keys = [ratings.keys[lines[n]] for n in some]
+    return Table(
+        "",
+        "",
+        [Column("Item", "left")],
+        [Line([Cell(words.excerpt(" · ".join(filter(None, key)), 90))]) for key in keys],
+    )
+
+
+def rating_fields(ratings: Ratings, position: int, raters: Sequence[str]) -> dict[str, str]:
+    """One rated thing: who said what, and then all else that is known of it."""
+    line = ratings.line(position)
+    said = "\n".join(f"{rater}: {line.get(rater, '(no label)')}" for rater in raters)
+    rest = {
+        words.ROLES.get(name, name): text
+        for name, text in line.items()
+        if name not in (*raters, *Key._fields)
+    }
+    return {"Labels": said, **rest}

@@ -7,7 +7,6 @@ from dataclasses import replace
 from evalstats.analysis.findings import Finding, Row
 from evalstats.contamination import Flag, Scan, ScannedItem, SharedGram
 from evalstats.contamination.ngrams.text import character_grams, normalize, tokenize, word_grams
-from evalstats.literal import csv_bytes
 from evalstats.model.notes import counted, listed
 from evalstats.report.charts.palette import BAD, GREY, MUTED
 from evalstats.report.charts.table import Cell, Column, Line, Table
@@ -242,7 +241,6 @@ def _leak_lines(
 
 
 _ORDER = list(words.FLAGS)
-_REWORDED = ("similarity", "file", "line", "text", "confirmed")
 
 
 def flag_counts(scan: Scan) -> dict[Flag, int]:
@@ -316,44 +314,6 @@ def gram_items(scan: Scan, gram: SharedGram) -> dict[str, str]:
     }
     rest = [item.item for item in items[most:]]
     return texts | ({f"And {len(rest):,} more": listed(rest, most=50)} if rest else {})
-
-
-def flags_csv(scan: Scan) -> bytes:
-    header = [
-        "task",
-        "item",
-        "flag",
-        "covered",
-        "longest_match",
-        "duplicate",
-        "training_file",
-        "training_line",
-        "text",
-        "training_text",
-    ]
-    if scan.reworded_model or scan.rewordings:
-        header += [f"reworded_{name}" for name in _REWORDED]
-    return csv_bytes(
-        header, (_flag_record(item)[: len(header)] for item in gravest_first(scan.items))
-    )
-
-
-def _flag_record(item: ScannedItem) -> list[object]:
-    file, line, text = (getattr(item.passage, name, None) for name in ("file", "line", "text"))
-    return [
-        item.task,
-        item.item,
-        item.flag,
-        item.covered,
-        item.longest_match,
-        item.duplicate,
-        file,
-        line,
-        item.text,
-        text,
-        *(getattr(item.reworded, name, None) for name in _REWORDED[:-1]),
-        item.confirmed,
-    ]
 
 
 def rewording_line(scan: Scan) -> str:

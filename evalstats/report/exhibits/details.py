@@ -78,7 +78,7 @@ def tests_exhibit(review: Review) -> Table:
     """Tabulate only the counts and tests, for where the forest plot's numbers stand just above."""
     table = details_exhibit(review).without(framing.ITEMS, _CHANGE, _VERDICT)
     title = f"Items that moved, and p-values ({_DECIDES} decides the row)"
-    return replace(table, title=title, footnotes=())
+    return replace(table, title=title)
 
 
 def column_meanings(exhibit: Table) -> list[str]:

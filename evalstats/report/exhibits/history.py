@@ -81,11 +81,11 @@ def broken_exhibit(history: History, *, texts: bool = True, most: int = _MOST_IT
     return _items_exhibit(history, title, items, Column("Broke", "left"), broke[:most], texts)
 
 
-def flaky_exhibit(history: History, *, texts: bool = True) -> Table:
+def flaky_exhibit(history: History, *, texts: bool = True, most: int = _MOST_ITEMS) -> Table:
     items = history.flaky
     title = f"{counted(len(items), 'item keeps', 'items keep')} flipping between good and bad"
     flips = [Cell(f"{item.flips:,}") for item in items]
-    return _items_exhibit(history, title, items, Column("Flips"), flips[:_MOST_ITEMS], texts)
+    return _items_exhibit(history, title, items, Column("Flips"), flips[:most], texts)
 
 
 def _items_exhibit(

@@ -13,7 +13,7 @@ from evalstats.contamination import Scan
 from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import BASELINE, GOOD, INK, MUTED, OTHER_RUNS
-from evalstats.report.charts.plot import Bar, BarGroup, Panel, Plot, PlotAxis
+from evalstats.report.charts.plot import Bar, BarGroup, Chart, Panel, Plot, PlotAxis
 from evalstats.report.charts.sheet import round_ticks
 from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.text import health, marks, narrative, provenance, study, words
@@ -44,9 +44,15 @@ class Launch:
     bars: Plot
     benchmark: Table
     runs: Sequence[ShownRun]
+    row_names: Sequence[str]
+    """Of the rows on show, in order, without the overall row."""
     usual_title: str
     """The finding, which the user's own title replaces."""
     method: str
+
+    @property
+    def charts(self) -> list[Chart]:
+        return [self.bars, self.benchmark]
 
 
 @dataclass(frozen=True)
@@ -190,7 +196,12 @@ def _launch(source: _Findings, display: Display, credit: str) -> Launch:
         ruled=True,
     )
     return Launch(
-        bars=bars, benchmark=benchmark, runs=runs, usual_title=source.title, method=source.method
+        bars=bars,
+        benchmark=benchmark,
+        runs=runs,
+        row_names=[row.name for row in rows if not row.total],
+        usual_title=source.title,
+        method=source.method,
     )
 
 

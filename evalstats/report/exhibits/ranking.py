@@ -46,16 +46,7 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
         columns,
         [_rank_line(ranking, key, run) for key, run in enumerate(ranking.runs)],
         [
-            f"Lines are {level} intervals for each run’s own score. “Could rank” and “may be best”"
-            f" hold with {level} confidence for each run against all the others"
-            + (
-                ", item by item, so runs whose lines overlap can still differ."
-                if ranking.paired
-                else "."
-            ),
-            "The test for the best is the sharper one, and can rule out a run whose range has 1."
-            if any(run.rank_low == 1 and not run.may_be_best for run in ranking.runs)
-            else "",
+            *ranks_method(ranking),
             f"{_against_note(ranking)} {_open_note(ranking)}".strip(),
             study.closing_note(ranking, credit),
         ],
@@ -75,6 +66,23 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
             ],
         ),
     )
+
+
+def ranks_method(ranking: Ranking) -> list[str]:
+    """Say what the intervals and the ranges of ranks mean."""
+    level = study.level(ranking)
+    paired = (
+        ", item by item, so runs whose lines overlap can still differ" if ranking.paired else ""
+    )
+    sentences = [
+        f"Lines are {level} intervals for each run’s own score. “Could rank” and “may be best”"
+        f" hold with {level} confidence for each run against all the others{paired}."
+    ]
+    if any(run.rank_low == 1 and not run.may_be_best for run in ranking.runs):
+        sentences.append(
+            "The test for the best is the sharper one, and can rule out a run whose range has 1."
+        )
+    return sentences
 
 
 def score_title(ranking: Ranking) -> str:

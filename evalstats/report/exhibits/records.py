@@ -1,4 +1,7 @@
-"""A review's table as CSV."""
+"""Results as unrounded records, for CSV and data frames, and as JSON.
+
+The keys are public, so each is written out here.
+"""
 
 from typing import Any
 
@@ -10,19 +13,18 @@ from evalstats.agreement.reliability import Agreement
 from evalstats.analysis.examples import ROLES, item_ids
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.gate import Gate
+from evalstats.analysis.history import History
 from evalstats.analysis.patterns import Explanation, Pattern
+from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.serialise import interval_json
-from evalstats.literal import csv_bytes
+from evalstats.contamination import Scan
+from evalstats.report.exhibits.contamination import gravest_first
 from evalstats.report.text import marks, provenance, words
 from evalstats.review import Review
+from evalstats.stats.intervals import Interval
 
 
-def table_csv(review: Review) -> bytes:
-    lines = table_records(review)
-    return csv_bytes(list(lines[0]), (list(line.values()) for line in lines))
-
-
-def table_records(review: Review) -> list[dict[str, Any]]:
+def review_records(review: Review) -> list[dict[str, Any]]:
     """Every row and the overall row, unrounded and in its metric's own units."""
     baseline, candidate = review.run_names
     shared = {
@@ -265,3 +267,108 @@ def _lean_json(lean: Lean) -> dict[str, Any]:
         "label": lean.label,
         "direction": lean.direction,
     }
+
+
+def agreement_records(agreement: Agreement) -> list[dict[str, Any]]:
+    """Return a record for every estimate: of all raters, each pair, each field and each judge."""
+    estimates = [("all raters", estimate) for estimate in agreement.coefficients.values()]
+    for pair in agreement.pairs:
+        between = f"{pair.first} and {pair.second or 'all the others'}"
+        estimates += [(between, pair.agreement), (between, pair.raw)]
+    for field in agreement.fields:
+        estimates += [(f"field {field.name}", field.agreement), (f"field {field.name}", field.raw)]
+    for judge in agreement.judges:
+        between = f"{judge.name} and {agreement.reference}"
+        estimates += [(between, judge.agreement), (between, judge.raw)]
+    return [
+        {
+            "between": between,
+            "coefficient": estimate.coefficient,
+            "items": estimate.items,
+            "value": estimate.value,
+            **_ends(estimate.interval),
+            "standard_error": estimate.standard_error,
+            "pvalue": estimate.pvalue,
+            "caveat": estimate.caveat,
+            "level": agreement.level,
+            "confidence": agreement.confidence,
+        }
+        for between, estimate in estimates
+    ]
+
+
+def ranking_records(ranking: Ranking) -> list[dict[str, Any]]:
+    """Return a record for each run, best first."""
+    records = []
+    for run, values in zip(ranking.runs, ranking.to_dict()["runs"], strict=True):
+        against, usage = values["against_baseline"] or {}, run.resources
+        records.append(
+            {
+                "run": run.name,
+                "score": run.score,
+                **_ends(run.interval),
+                **{key: values[key] for key in ("rank", "rank_low", "rank_high", "may_be_best")},
+                "on_frontier": run.on_frontier,
+                "verdict": against.get("verdict"),
+                "difference": against.get("difference"),
+                "worse_rows": "; ".join(against.get("worse_rows", ())),
+                **{
+                    f"mean {name}": usage[name].mean if name in usage else None
+                    for name in ranking.resources
+                },
+                **{f"{row.task}/{row.metric}": row.scores[run.name] for row in ranking.rows},
+            }
+        )
+    return records
+
+
+def history_records(history: History) -> list[dict[str, Any]]:
+    """Return a record for each row of each run, with any step that came at that run."""
+    records = []
+    for track in history.tracks:
+        steps = {step.end: step for step in track.steps}
+        for position, (run, interval) in enumerate(zip(history.runs, track.intervals, strict=True)):
+            step = steps.get(position)
+            records.append(
+                {
+                    "task": track.task or track.name,
+                    "metric": track.metric,
+                    "run": run.name,
+                    "items": track.items,
+                    "score": track.scores[position],
+                    **_ends(interval),
+                    "step": step and step.verdict,
+                    "step_difference": step and step.difference,
+                    "trend": track.trend and track.trend.verdict,
+                }
+            )
+    return records
+
+
+def scan_records(scan: Scan) -> list[dict[str, Any]]:
+    """Return a record for each eval item, the gravest flags first."""
+    records, searched = [], scan.reworded_model or scan.rewordings
+    for item in gravest_first(scan.items):
+        passage = item.passage
+        record: dict[str, Any] = {
+            "task": item.task,
+            "item": item.item,
+            "flag": item.flag,
+            "covered": item.covered,
+            "longest_match": item.longest_match,
+            "duplicate": item.duplicate,
+            "training_file": passage and passage.file,
+            "training_line": passage and passage.line,
+            "text": item.text,
+            "training_text": passage and passage.text,
+        }
+        if searched:
+            for name in ("similarity", "file", "line", "text"):
+                record[f"reworded_{name}"] = getattr(item.reworded, name, None)
+            record["reworded_confirmed"] = item.confirmed
+        records.append(record)
+    return records
+
+
+def _ends(interval: Interval | None) -> dict[str, float | None]:
+    return {"low": interval.low if interval else None, "high": interval.high if interval else None}

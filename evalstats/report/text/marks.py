@@ -54,15 +54,6 @@ def decision_view(review: Review) -> DecisionView | None:
     return DecisionView(f"Decision: {course}", byline, made.note, warning)
 
 
-def decision_lines(review: Review) -> list[str]:
-    view = decision_view(review)
-    return (
-        [*filter(None, [f"{view.heading} ({view.byline}).", view.note, view.warning])]
-        if view
-        else []
-    )
-
-
 def _course(review: Review, made: SignOff) -> str:
     if made.course != "ship_accepting":
         return made.course.capitalize()

@@ -19,7 +19,6 @@ from evalstats.report.text.words import (
     short_name,
 )
 from evalstats.review import Review
-from evalstats.review.gate import gate
 from evalstats.review.judge_check import JudgeCheck
 from evalstats.review.leaks import Leaks
 
@@ -137,11 +136,6 @@ def collapse_lines(comparison: Comparison) -> Iterator[str]:
 def by_task_line(review: Review) -> str:
     """While slices are on show, the verdict that a release rests on."""
     return f"By task: {_headline(review.decision, review.row_names)}." if review.settings.by else ""
-
-
-def gate_line(review: Review) -> list[str]:
-    """The gate's answer, for the reports of a command that asked for one."""
-    return [gate(review).reported] if review.policy else []
 
 
 def corrected_tasks(check: JudgeCheck) -> str:

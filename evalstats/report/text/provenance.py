@@ -5,6 +5,7 @@ from textwrap import shorten
 from typing import Any, Protocol
 
 from evalstats.analysis.scale import Scale
+from evalstats.model.notes import listed
 from evalstats.model.options import Option, options_of
 from evalstats.model.run import InputFile
 from evalstats.model.settings import Settings
@@ -74,9 +75,13 @@ def input_files(review: Review) -> dict[str, Sequence[InputFile]]:
 
 
 def inputs_exhibit(files: Mapping[str, Sequence[InputFile]]) -> Table:
-    """Every file that a result was computed from, by role, with its checksum."""
+    """List each file that a result was computed from once, with its roles and its checksum."""
+    roles: dict[tuple[str, str], list[str]] = {}
+    for role, role_files in files.items():
+        for file in role_files:
+            roles.setdefault((file.name, file.sha256), []).append(role)
     return Table(
-        "Inputs",
+        "",
         "",
         [
             Column("Role", "left"),
@@ -84,9 +89,8 @@ def inputs_exhibit(files: Mapping[str, Sequence[InputFile]]) -> Table:
             Column("SHA-256", "left", widest=500),
         ],
         [
-            Line([Cell(role), Cell(file.name), Cell(file.sha256)])
-            for role, role_files in files.items()
-            for file in role_files
+            Line([Cell(listed(names, most=2)), Cell(name), Cell(checksum)])
+            for (name, checksum), names in roles.items()
         ],
     )
 

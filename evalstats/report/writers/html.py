@@ -1,6 +1,8 @@
-"""HTML for the pages and the report. The templates escape everything that they are given."""
+"""A report as a web page or a notebook's cell, and the parts of the app's pages.
 
-from collections.abc import Iterable
+The templates escape everything that they are given.
+"""
+
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -12,7 +14,18 @@ from markupsafe import Markup
 from evalstats import __version__
 from evalstats.literal import visible
 from evalstats.report.charts.pictures import page_parts
+from evalstats.report.charts.plot import Plot
 from evalstats.report.charts.table import Table
+from evalstats.report.document import (
+    Block,
+    Bullets,
+    Definitions,
+    Examples,
+    Listing,
+    Paragraph,
+    Passage,
+    Report,
+)
 from evalstats.report.exhibits.conversations import mark_spans
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -20,29 +33,56 @@ STYLE = (_TEMPLATES / "parts.css").read_text(encoding="utf-8")
 
 
 def part(name: str, *arguments: Any, **options: Any) -> str:
-    """One of the macros of `parts.html`."""
+    """Render one of the macros of `parts.html`."""
     macro = getattr(_environment().get_template("parts.html").module, name)
     return str(macro(*arguments, **options))
 
 
-def page(template: str, **values: Any) -> bytes:
-    """A whole document, which needs no script and no other file."""
-    text = (
+def html_report(report: Report) -> bytes:
+    """Write a report at full length, as one page that needs no script or other file, and prints."""
+    sections = [
+        (section.heading, [*map(_block, section.blocks)])
+        for section in report.sections("full")
+        if section.blocks
+    ]
+    page = (
         _environment()
-        .get_template(template)
-        .render(style=Markup(STYLE), version=__version__, **values)
+        .get_template("report.html")
+        .render(
+            summary=report.summary("full"),
+            gate=report.gate_line,
+            sections=sections,
+            style=Markup(STYLE),
+            version=__version__,
+        )
     )
-    return text.encode(errors="backslashreplace")
+    return page.encode(errors="backslashreplace")
 
 
-def cell(svgs: Iterable[str], sentences: Iterable[str]) -> str:
-    """What a notebook shows of a result. It needs no style sheet."""
-    return f"<div>{''.join(svgs)}{part('sentences', sentences)}</div>"
+def notebook_cell(report: Report) -> str:
+    """Write the main chart, whose title is the headline, and the findings. It needs no styles."""
+    summary = report.summary("short")
+    sentences = part("sentences", [*summary.findings, *summary.next_line])
+    return f"<div>{_block(report.main_chart())}{sentences}</div>"
 
 
-def pictures(exhibits: Iterable[Table]) -> list[Markup]:
-    """Exhibits as inline SVG, in parts that each fit a printed page."""
-    return [Markup(part.svg()) for exhibit in exhibits for part in page_parts(exhibit)]
+def _block(block: Block) -> Markup:
+    match block:
+        case Table() | Plot():
+            markup = "".join(drawing.svg() for drawing in page_parts(block))
+        case Listing(table):
+            markup = part("table", table, heading=False)
+        case Paragraph(text, lead):
+            markup = part("paragraph", text, lead)
+        case Bullets(items, heading):
+            markup = part("bullets", items, heading)
+        case Definitions(terms):
+            markup = part("definitions", terms)
+        case Examples(views, fold):
+            markup = part("examples", views, fold)
+        case Passage(item, label):
+            markup = part("passage", item, label)
+    return Markup(markup)
 
 
 @cache

@@ -38,7 +38,9 @@ _SYMBOLS = {
 
 
 @dataclass(frozen=True)
-class Paragraph:
+class SlideText:
+    """A paragraph, with its size in points."""
+
     text: str
     size: float
     colour: str = INK
@@ -67,15 +69,15 @@ class Heading:
         return cls(chart.title, subtitle, " ".join(chart.notes), chart.warnings)
 
     @property
-    def above(self) -> list[Paragraph]:
-        title = Paragraph(self.title, self.title_size, bold=True)
-        subtitle = Paragraph(self.subtitle, SUBTITLE_SIZE, MUTED, space_before=3)
+    def above(self) -> list[SlideText]:
+        title = SlideText(self.title, self.title_size, bold=True)
+        subtitle = SlideText(self.subtitle, SUBTITLE_SIZE, MUTED, space_before=3)
         return _fitted([title, subtitle] if self.subtitle else [title], (_BOTTOM - _TOP) / 3)
 
     @property
-    def below(self) -> list[Paragraph]:
+    def below(self) -> list[SlideText]:
         notes = ((self.note, MUTED), (self.warnings, BAD))
-        paragraphs = [Paragraph(text, FOOTNOTE_SIZE, colour) for text, colour in notes if text]
+        paragraphs = [SlideText(text, FOOTNOTE_SIZE, colour) for text, colour in notes if text]
         return _fitted(paragraphs, (_BOTTOM - _TOP) / 4)
 
     @property
@@ -116,7 +118,7 @@ class Deck:
         self._text(shapes, below, _BOTTOM - _height(below))
         return shapes
 
-    def text_slide(self, heading: Heading, paragraphs: Sequence[Paragraph], colour: str) -> None:
+    def text_slide(self, heading: Heading, paragraphs: Sequence[SlideText], colour: str) -> None:
         """With a rule of this colour under the heading."""
         (_, top, _, bottom), shapes = heading.body, self.slide(heading)
         _Tracer(self, shapes, 0, 0, 1).stroke(Stroke((LEFT, RIGHT), (top + 4, top + 4), colour, 3))
@@ -134,7 +136,7 @@ class Deck:
         """A drawing of the slide's own size, as one group of shapes."""
         _Tracer(self, shapes, 0, 0, 1).trace(drawing)
 
-    def saved(self) -> bytes:
+    def to_bytes(self) -> bytes:
         stream = io.BytesIO()
         self._file.save(stream)
         return stream.getvalue()
@@ -158,12 +160,12 @@ class Deck:
         run.text = text
         self.style(run.font, size, colour, bold=bold)
 
-    def _text(self, shapes: Any, paragraphs: Sequence[Paragraph], top: float) -> None:
+    def _text(self, shapes: Any, paragraphs: Sequence[SlideText], top: float) -> None:
         if paragraphs:
             box = shapes.add_textbox(*frame((LEFT, top, RIGHT, top + _height(paragraphs))))
             self._fill(box.text_frame, paragraphs)
 
-    def _fill(self, box: Any, paragraphs: Sequence[Paragraph]) -> None:
+    def _fill(self, box: Any, paragraphs: Sequence[SlideText]) -> None:
         _bare(box, MSO_ANCHOR.TOP)
         for number, content in enumerate(paragraphs):
             paragraph = box.add_paragraph() if number else box.paragraphs[0]
@@ -259,11 +261,11 @@ def _bare(box: Any, anchor: MSO_ANCHOR) -> None:
     box.margin_left = box.margin_right = box.margin_top = box.margin_bottom = 0
 
 
-def _height(paragraphs: Iterable[Paragraph]) -> float:
+def _height(paragraphs: Iterable[SlideText]) -> float:
     return sum(paragraph.height() for paragraph in paragraphs)
 
 
-def _fitted(paragraphs: Sequence[Paragraph], room: float) -> list[Paragraph]:
+def _fitted(paragraphs: Sequence[SlideText], room: float) -> list[SlideText]:
     """In smaller type, if they would take more than this height."""
     while _height(paragraphs) > room:
         paragraphs = [

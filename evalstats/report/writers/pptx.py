@@ -1,8 +1,12 @@
-"""Bars and ruled tables as PowerPoint's own charts and tables, whose numbers can be edited."""
+"""A report as a PowerPoint deck.
+
+Bars and ruled tables are PowerPoint's own, so that their numbers can be edited. Other charts are
+traced as shapes.
+"""
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +20,8 @@ from xlsxwriter import Workbook
 
 from evalstats.literal import one_line
 from evalstats.report.charts.drawing import Drawing
-from evalstats.report.charts.palette import GREY, GRID, HIGHLIGHT, INK, MUTED
+from evalstats.report.charts.palette import BAD, GREY, GRID, HIGHLIGHT, INK, MUTED
+from evalstats.report.charts.pictures import lay_out
 from evalstats.report.charts.plot import Bar, Plot
 from evalstats.report.charts.plot_layout import (
     HEADROOM,
@@ -35,7 +40,8 @@ from evalstats.report.charts.table_layout import (
     SCORE_SIZE,
     RuledGrid,
 )
-from evalstats.report.writers.slides import LEFT, RIGHT, Deck, Heading, frame
+from evalstats.report.document import Report, Slides, Summary
+from evalstats.report.writers.slides import LEFT, RIGHT, Deck, Heading, SlideText, frame
 
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 """PowerPoint's table style “No Style, No Grid”."""
@@ -46,6 +52,84 @@ _NO_LEADERS = (
     ' xmlns:c15="http://schemas.microsoft.com/office/drawing/2012/chart">'
     '<c15:showLeaderLines val="0"/></c:ext>'
 )
+
+
+_BODY = replace(SLIDE, width=RIGHT - LEFT + 8, margin=4, heading=False)
+_LEAST_ZOOM = 0.8
+"""A table is split over more slides before its type is made smaller than this share."""
+_MOST_LINES, _MOST_NOTES = 60, 6
+_OPENING_SIZE, _TALLEST_LINE = 30, 44
+
+
+def pptx_report(report: Report) -> bytes:
+    """Write a slide with the answer, then the charts, then a slide of methods."""
+    summary, slides = report.summary("short"), report.slides()
+    deck = Deck(slides.title, dark=report.display.dark)
+    heading = Heading(slides.title, summary.context, slides.credit, title_size=_OPENING_SIZE)
+    deck.text_slide(heading, _answer(summary, report.gate_line), summary.colour)
+    for chart in slides.charts:
+        if isinstance(chart, Plot):
+            (_add_bars if chart.has_bars else _add_plot)(deck, chart)
+        else:
+            (_add_ruled_table if chart.ruled else _add_striped_table)(deck, chart)
+    deck.text_slide(Heading("Methods"), _methods(slides), GRID)
+    return deck.to_bytes()
+
+
+def _answer(summary: Summary, gate: Sequence[str]) -> list[SlideText]:
+    """Return the opening paragraphs. A recorded decision takes the place of the advice."""
+    findings = _sentences([*gate, *summary.findings], 18)
+    if (decision := summary.decision) is None:
+        step = [SlideText(text, 18, bold=True, space_before=24) for text in summary.next_line]
+        return [*findings, *step]
+    recorded = [
+        SlideText(decision.heading, 24, bold=True),
+        SlideText(decision.byline, 14, MUTED, space_before=2),
+        SlideText(decision.note, 18, space_before=6),
+        SlideText(decision.warning, 18, BAD, space_before=6),
+    ]
+    return [*(paragraph for paragraph in recorded if paragraph.text), *findings]
+
+
+def _methods(slides: Slides) -> list[SlideText]:
+    notes = [*slides.notes[:_MOST_NOTES]]
+    if more := len(slides.notes) - len(notes):
+        notes.append(f"{more:,} more in the HTML report.")
+    small = [
+        f"Notes on the data: {' '.join(notes)}" if notes else "",
+        f"Settings: {slides.settings}.",
+    ]
+    return [*_sentences(slides.methods, 15), *_sentences(small, 12, MUTED)]
+
+
+def _sentences(texts: Iterable[str], size: float, colour: str = INK) -> list[SlideText]:
+    return [SlideText(text, size, colour, space_before=0.7 * size) for text in texts if text]
+
+
+def _add_plot(deck: Deck, plot: Plot) -> None:
+    heading = Heading.of(plot)
+    _, top, _, bottom = heading.body
+    body = replace(plot, footnotes=(), warnings="")
+    deck.drawing_slide(heading, lay_out(body, replace(_BODY, height=bottom - top)))
+
+
+def _add_striped_table(deck: Deck, table: Table) -> None:
+    """Add a table on as few slides as stay legible."""
+    table = table.shorten(_MOST_LINES)
+    heading = Heading.of(table)
+    _, top, _, bottom = heading.body
+    body = replace(
+        table, footnotes=(), warnings="", axis=table.axis and replace(table.axis, note="")
+    )
+    for count in range(1, len(table.lines) + 2):
+        parts = body.pages(max(1, math.ceil(len(table.lines) / count)))
+        tallest = max(lay_out(part, _BODY).height for part in parts)
+        if _LEAST_ZOOM * tallest <= bottom - top:
+            break
+    spare = max(0, bottom - top - tallest) / (len(parts[0].lines) or 1)
+    roomy = replace(_BODY, line_height=min(_TALLEST_LINE, _BODY.line_height + spare))
+    for part in parts:
+        deck.drawing_slide(replace(heading, subtitle=part.subtitle), lay_out(part, roomy))
 
 
 class _TextChartData(CategoryChartData):
@@ -64,7 +148,7 @@ class _TextChartData(CategoryChartData):
         return stream.getvalue()
 
 
-def add_bars(deck: Deck, plot: Plot) -> None:
+def _add_bars(deck: Deck, plot: Plot) -> None:
     """Add a slide for each tier of groups, and on it a chart for each axis."""
     tiers = arrange_bars(plot, LEFT, RIGHT - LEFT)
     for number, tier in enumerate(tiers):
@@ -91,7 +175,7 @@ def add_bars(deck: Deck, plot: Plot) -> None:
             left = placed.right
 
 
-def add_ruled_table(deck: Deck, table: Table) -> None:
+def _add_ruled_table(deck: Deck, table: Table) -> None:
     """Add as many slides as the table's lines need, each with the totals."""
     grid = RuledGrid.of(table, RIGHT - LEFT)
     _, top, _, bottom = Heading.of(table, 0, 2).body

@@ -1,0 +1,449 @@
+"""The report of each kind of result: which sentences and exhibits it has, at each length."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+from evalstats.agreement.reliability import Agreement
+from evalstats.analysis.history import History
+from evalstats.analysis.patterns import Explanation
+from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.summary import summary_dict
+from evalstats.contamination import Scan
+from evalstats.model.assumption import Assumption
+from evalstats.model.ratings import Ratings
+from evalstats.model.run import InputFile, Run
+from evalstats.model.settings import Settings
+from evalstats.report.charts.plot import Chart, Plot
+from evalstats.report.charts.table import Table
+from evalstats.report.document import (
+    Block,
+    Bullets,
+    Definitions,
+    Examples,
+    Length,
+    Listing,
+    Paragraph,
+    Passage,
+    Report,
+    Section,
+    Slides,
+    Summary,
+)
+from evalstats.report.exhibits import agreement, contamination, framing, history, ranking, records
+from evalstats.report.exhibits.catalogue import (
+    agreement_exhibits,
+    judge_exhibits,
+    main_picture,
+    review_exhibits,
+    suite_exhibits,
+)
+from evalstats.report.exhibits.details import tests_exhibit
+from evalstats.report.exhibits.examples import broken_examples, has_outcome, starred_examples
+from evalstats.report.exhibits.launch import ranking_launch, review_launch
+from evalstats.report.exhibits.run import summary_exhibit
+from evalstats.report.text import health, marks, narrative, provenance, study, words
+from evalstats.report.text.trust import trust_colour, trust_step
+from evalstats.review import Review, advice
+from evalstats.review.gate import gate
+
+_Chart = TypeVar("_Chart", Table, Plot)
+
+_MOST_EXAMPLES, _UNFOLDED_EXAMPLES = 500, 3
+_MOST_PASSAGES = 3
+_MOST_EXPLAINED, _MOST_NOTES = 5, 20
+"""At standard length: a pull request's comment holds 65,536 characters."""
+_MOST_LISTED = 10
+"""Items in a list, short of full length."""
+_ITEMS_ON_A_PAGE = 25
+_REVIEW_METHOD = (
+    "Each row is one task and one metric. Items are paired between the runs where they can be, and"
+    " an item’s repeats are averaged first. A change is the candidate minus the baseline."
+)
+
+
+@dataclass(frozen=True)
+class ReviewReport(Report):
+    """A candidate against a baseline. With `explain`, the terminal and JSON have every pattern."""
+
+    review: Review
+    explain: bool = False
+
+    @classmethod
+    def of(cls, review: Review, *, texts: bool = True, explain: bool = False) -> Self:
+        """Report a review with its own display options, and its gate if it has a policy."""
+        answer = gate(review) if review.policy else None
+        return cls(review, explain, texts=texts, gate=answer, display=review.display)
+
+    def summary(self, length: Length) -> Summary:
+        review = self.review
+        patterns = (
+            narrative.regression_patterns(review, texts=self.texts) if length == "full" else []
+        )
+        return Summary(
+            headline=narrative.headline(review),
+            colour=narrative.colour(review),
+            context=framing.subtitle(review),
+            findings=[*narrative.findings(review), *patterns],
+            details=self._summary_patterns(length),
+            next_step=advice.next_step(review),
+            decision=marks.decision_view(review),
+        )
+
+    def sections(self, length: Length) -> Iterator[Section]:
+        review = self.review
+        exhibits = review_exhibits(review, texts=self.texts)
+        changes, scores = exhibits.pop("changes"), exhibits.pop("scores", None)
+        leaks = [exhibits.pop(name) for name in ("contamination", "leaks") if name in exhibits]
+        exhibits["table"] = replace(exhibits["table"], title="Counts and tests")
+        if not review.display.title:
+            changes = _untitled(changes)
+        yield _questions(length, review.comparison.questions)
+        yield Section("", [changes], main=True)
+        if length == "short":
+            yield Section("", self._short_tables(exhibits, leaks))
+        elif length == "standard":
+            yield Section("", [*exhibits.values(), *leaks, *judge_exhibits(review).values()])
+        else:
+            yield Section("", [*filter(None, [scores]), *exhibits.values()])
+            yield self._starred()
+            yield Section("Examples that got worse", [*self._broken()])
+            yield Section("Contamination", self._contamination(leaks))
+            suite = suite_exhibits(review) if review.comparison.overall else {}
+            yield Section("The suite as one score", [*suite.values()])
+            yield Section("Judges", [*judge_exhibits(review).values()])
+        yield _notes(length, health.caveats(review))
+        if length == "full":
+            method = Paragraph(f"{_REVIEW_METHOD} {framing.verdict_rule(review)}")
+            verdicts = Definitions({look.label: look.meaning for look in words.ROW_VERDICTS})
+            yield Section("Methods", [method, verdicts])
+        files = provenance.input_files(review)
+        yield from _provenance(length, review.settings, review.decision.rows, files)
+
+    def main_chart(self) -> Chart:
+        return main_picture(self.review)
+
+    def slides(self) -> Slides:
+        review = self.review
+        launches = [] if review.is_side_by_side else [review_launch(review)]
+        pictures: list[Chart] = [chart for launch in launches for chart in launch.charts]
+        intervals = review_exhibits(review)["changes"].footnotes[0]
+        return Slides(
+            title=framing.title(review.with_display(title="")),
+            charts=[*pictures, self.main_chart()],
+            methods=[intervals, *(launch.method for launch in launches)],
+            notes=health.caveats(review),
+            settings=provenance.settings_line(review.settings, review.decision.rows),
+        )
+
+    def records(self) -> list[dict[str, Any]]:
+        return records.review_records(self.review)
+
+    def to_dict(self) -> dict[str, Any]:
+        patterns = records.patterns_dict(self.review, texts=self.texts) if self.explain else {}
+        return records.review_dict(self.review, self.gate, texts=self.texts) | patterns
+
+    def _patterns(self, explanations: Iterable[Explanation]) -> list[Bullets]:
+        explained = narrative.pattern_sentences(self.review, explanations, texts=self.texts)
+        return [Bullets(sentences, heading) for heading, sentences in explained.items()]
+
+    def _summary_patterns(self, length: Length) -> Sequence[Paragraph | Bullets]:
+        review = self.review
+        if length == "standard":
+            return self._patterns(narrative.regression_explanations(review, _MOST_EXPLAINED))
+        if length == "full" or not self.explain:
+            return []
+        if not any(row.worsened for row in review.comparison.rows):
+            return [
+                Paragraph("No item is known to have got worse, so there is no pattern to look for.")
+            ]
+        nothing = Paragraph("No pattern stands out among the items that got worse.")
+        return self._patterns(review.explainer.everything()) or [nothing]
+
+    def _short_tables(self, exhibits: Mapping[str, Table], leaks: Sequence[Table]) -> list[Table]:
+        """Return the tables without footnotes, but for the scan's, which say what it missed."""
+        review, check = self.review, self.review.usable_judge_check
+        details = {**exhibits, "table": tests_exhibit(review)}.values()
+        effects = [*leaks[1:], *([agreement.correction_exhibit(review, check)] if check else [])]
+        return [*map(_without_footnotes, details), *leaks[:1], *map(_without_footnotes, effects)]
+
+    def _starred(self) -> Section:
+        if not self.texts:
+            return Section("", [])
+        starred, tags = starred_examples(self.review), marks.tags_line(self.review)
+        blocks: list[Block] = [Paragraph(tags)] if tags else []
+        blocks += [Examples(starred)] if starred else []
+        return Section(f"{'Starred' if starred else 'Tagged'} examples", blocks)
+
+    def _broken(self) -> Iterator[Block]:
+        review = self.review
+        if not (count := int(has_outcome(review.items, "broken").sum())):
+            return
+        yield from self._patterns(review.explainer.everything())
+        starred = self.texts and any(item.starred for item in review.marks.values())
+        views = broken_examples(review, _MOST_EXAMPLES) if self.texts and review.has_texts else []
+        if views:
+            yield Paragraph(
+                f"{len(views)} of {count:,}{', besides any starred above' if starred else ''}."
+                " Regressions come first: one typical of each pattern, then the largest losses."
+            )
+            shown = 0 if starred else _UNFOLDED_EXAMPLES
+            yield Examples(views[:shown])
+            if rest := views[shown:]:
+                yield Examples(rest, f"List the other {len(rest)}" if shown else "List them")
+        elif not self.texts:
+            yield Paragraph(
+                f"There are {count:,}. Their prompts and outputs are left out of this report."
+            )
+        elif not starred:
+            yield Paragraph(f"There are {count:,}. The files hold no prompts or outputs to show.")
+
+    def _contamination(self, tables: Sequence[Table]) -> list[Block]:
+        if (scan := self.review.scan) is None:
+            look = words.STATUSES["not_screened"]
+            return [Paragraph(look.meaning, lead=f"{look.label}.")]
+        leaked = [item for item in scan.items if item.flag == "leaked"] if self.texts else []
+        label = words.FLAGS["leaked"].label
+        return [*tables, *(Passage(item, label) for item in leaked[:_MOST_PASSAGES])]
+
+
+@dataclass(frozen=True)
+class RankingReport(Report):
+    """Many runs in order. `credit` is for the data, and `leaks` a warning of what a scan found."""
+
+    result: Ranking
+    credit: str = ""
+    leaks: str = ""
+
+    def summary(self, length: Length) -> Summary:
+        return Summary(
+            headline=self.result.headline,
+            colour=study.ranking_colour(self.result),
+            context=study.ranking_context(self.result),
+            findings=[*study.ranking_findings(self.result), *filter(None, [self.leaks])],
+        )
+
+    def sections(self, length: Length) -> Iterator[Section]:
+        result = self.result
+        charts: list[Chart] = [_untitled(self.main_chart())]
+        tasks = [table for _, table in ranking.tasks_exhibits(result, self.credit)]
+        if length == "full" and result.resource:
+            charts.append(ranking.frontier_plot(result, self.credit))
+        charts += tasks if length == "full" else tasks[:1]
+        return _study_sections(length, result, [entry.run for entry in result.runs], charts)
+
+    def main_chart(self) -> Table:
+        return replace(ranking.ranks_exhibit(self.result, self.credit), warnings=self.leaks)
+
+    def slides(self) -> Slides:
+        launch = ranking_launch(self.result, self.display, self.credit, self.leaks)
+        methods = [launch.method, *ranking.ranks_method(self.result)]
+        return _study_slides(self.result, [*launch.charts, self.main_chart()], methods, self.credit)
+
+    def records(self) -> list[dict[str, Any]]:
+        return records.ranking_records(self.result)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.result.to_dict()
+
+
+@dataclass(frozen=True)
+class HistoryReport(Report):
+    """A series of runs. `credit` is for the data, and `leaks` a warning of what a scan found."""
+
+    result: History
+    credit: str = ""
+    leaks: str = ""
+
+    def summary(self, length: Length) -> Summary:
+        return Summary(
+            headline=self.result.headline,
+            colour=study.history_colour(self.result),
+            context=study.history_context(self.result),
+            findings=[*study.history_findings(self.result), *filter(None, [self.leaks])],
+        )
+
+    def sections(self, length: Length) -> Iterator[Section]:
+        result, credit = self.result, self.credit
+        moves = _with_lines(history.moves_exhibit(result, credit))
+        if length != "full":
+            broken = _with_lines(history.broken_exhibit(result, texts=False, most=_MOST_LISTED))
+            return _study_sections(length, result, result.runs, [*moves, *broken])
+        rows = history.by_interest(result) if len(result.rows) > 1 else []
+        tasks = [
+            history.tasks_plot(result, rows[start : start + history.TASKS_AT_ONCE], credit)
+            for start in range(0, len(rows), history.TASKS_AT_ONCE)
+        ]
+        items = _with_lines(
+            history.broken_exhibit(result, texts=self.texts, most=_ITEMS_ON_A_PAGE),
+            history.flaky_exhibit(result, texts=self.texts, most=_ITEMS_ON_A_PAGE),
+        )
+        charts: list[Chart] = [_untitled(self.main_chart()), *moves, *tasks, *items]
+        return _study_sections(length, result, result.runs, charts)
+
+    def main_chart(self) -> Plot:
+        return history.main_plot(self.result, self.credit)
+
+    def slides(self) -> Slides:
+        moves = history.moves_exhibit(self.result, self.credit)
+        charts: list[Chart] = [self.main_chart(), *_with_lines(moves)]
+        return _study_slides(self.result, charts, moves.footnotes, self.credit)
+
+    def records(self) -> list[dict[str, Any]]:
+        return records.history_records(self.result)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.result.to_dict()
+
+
+@dataclass(frozen=True)
+class AgreementReport(Report):
+    """How well raters agree, and whether the judges among them can be trusted."""
+
+    result: Agreement
+    ratings: Ratings
+
+    def summary(self, length: Length) -> Summary:
+        result = self.result
+        return Summary(
+            headline=agreement.agreement_headline(result),
+            colour=trust_colour(result),
+            context=agreement.raters_line(result),
+            findings=[*agreement.assumption_lines(result), *agreement.agreement_findings(result)],
+            next_step=trust_step(result),
+        )
+
+    def sections(self, length: Length) -> Iterator[Section]:
+        result = self.result
+        first, *tables = agreement_exhibits(result).values()
+        if length == "full" and result.reference:
+            pairs = (result.confusion(judge.name, result.reference) for judge in result.judges)
+            tables += map(agreement.confusion_exhibit, pairs)
+        yield _questions(length, result.questions)
+        yield Section("", [replace(first, title="")], main=True)
+        yield Section("", [*tables, agreement.coefficients_exhibit(result)])
+        yield _inputs(length, {"Ratings": self.ratings.files})
+
+    def records(self) -> list[dict[str, Any]]:
+        return records.agreement_records(self.result)
+
+    def to_dict(self) -> dict[str, Any]:
+        return records.agreement_json(self.result)
+
+
+@dataclass(frozen=True)
+class ScanReport(Report):
+    """The eval items that occur in training text."""
+
+    scan: Scan
+
+    def summary(self, length: Length) -> Summary:
+        return Summary(
+            headline=contamination.scan_headline(self.scan),
+            colour=contamination.scan_look(self.scan).colour,
+            context=contamination.scan_figures(self.scan),
+        )
+
+    def sections(self, length: Length) -> Iterator[Section]:
+        overlap = contamination.scan_exhibit(self.scan, most=_MOST_LISTED, texts=self.texts)
+        flagged = contamination.flagged_exhibit(self.scan, most=_MOST_LISTED)
+        reworded = contamination.rewordings_exhibit(self.scan, most=_MOST_LISTED)
+        yield Section("", [_untitled(overlap)], main=True)
+        yield Section("", [*filter(None, [flagged, reworded])] if self.texts else [])
+
+    def records(self) -> list[dict[str, Any]]:
+        return records.scan_records(self.scan)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.scan.to_dict()
+
+
+@dataclass(frozen=True)
+class RunsReport(Report):
+    """Each run's own scores. Nothing is compared, so it has no headline."""
+
+    runs: Sequence[Run]
+    settings: Settings
+
+    def summary(self, length: Length) -> Summary:
+        return Summary()
+
+    def sections(self, length: Length) -> Iterator[Section]:
+        yield Section("", [summary_exhibit(run, self.settings) for run in self.runs], main=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return summary_dict(self.runs, self.settings)
+
+
+def report_of(result: Review | Ranking | History) -> ReviewReport | RankingReport | HistoryReport:
+    """Return the usual report of whichever result this is."""
+    if isinstance(result, Review):
+        return ReviewReport.of(result)
+    return RankingReport(result) if isinstance(result, Ranking) else HistoryReport(result)
+
+
+def _untitled(chart: _Chart) -> _Chart:
+    """Drop the heading of a chart that follows the summary, which has just said it."""
+    return replace(chart, title="", subtitle="")
+
+
+def _without_footnotes(table: Table) -> Table:
+    return replace(table, footnotes=())
+
+
+def _with_lines(*tables: Table) -> list[Table]:
+    return [table for table in tables if table.lines]
+
+
+def _questions(length: Length, questions: Iterable[Assumption]) -> Section:
+    """List the flags that answer open assumptions. They may quote cells, so no file has them."""
+    remedies = [question.remedy for question in questions] if length == "short" else []
+    return Section("Questions about the data", [Bullets(remedies)] if remedies else [], main=True)
+
+
+def _notes(length: Length, notes: Sequence[str]) -> Section:
+    if length == "standard" and (more := len(notes) - _MOST_NOTES) > 0:
+        notes = [*notes[:_MOST_NOTES], f"{more:,} more are in the HTML report."]
+    return Section("Notes on the data", [Bullets(notes)] if notes else [])
+
+
+def _inputs(length: Length, files: Mapping[str, Sequence[InputFile]]) -> Section:
+    listing = Listing(provenance.inputs_exhibit(files))
+    return Section("Inputs", [] if length == "short" else [listing])
+
+
+def _provenance(
+    length: Length,
+    settings: Settings,
+    rows: Sequence[provenance.ScaledRow],
+    files: Mapping[str, Sequence[InputFile]],
+) -> Iterator[Section]:
+    """Yield the settings and the inputs, from which the result can be reproduced."""
+    if length == "full":
+        yield Section("Settings", [Definitions(provenance.described_settings(settings, rows))])
+    yield _inputs(length, files)
+    if length == "standard":
+        yield Section("", [Paragraph(f"Settings: {provenance.settings_line(settings, rows)}.")])
+
+
+def _study_sections(
+    length: Length, result: Ranking | History, runs: Iterable[Run], charts: Sequence[Chart]
+) -> Iterator[Section]:
+    yield _questions(length, [guess for guess in result.assumptions if guess.matters])
+    yield Section("", charts, main=True)
+    yield _notes(length, study.caveats(result))
+    files = {run.name: run.reading.files for run in runs}
+    yield from _provenance(length, result.settings, result.rows, files)
+
+
+def _study_slides(
+    result: Ranking | History, charts: Sequence[Chart], methods: Sequence[str], credit: str
+) -> Slides:
+    return Slides(
+        title=result.headline,
+        charts=charts,
+        credit=credit,
+        methods=methods,
+        notes=study.caveats(result),
+        settings=provenance.settings_line(result.settings, result.rows),
+    )
