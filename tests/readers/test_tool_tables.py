@@ -157,6 +157,54 @@ def test_braintrust_does_not_charge_the_judges_tokens_or_time_to_the_application
         assert mean(run, "correctness") == pytest.approx(2 / 3)
 
 
+def test_braintrust_knows_a_scorers_span_by_its_purpose():
+    spans = document("braintrust/run.json")
+    for span in spans:
+        if span["span_attributes"]["type"] == "score":
+            span["span_attributes"] |= {"type": "classifier", "purpose": "scorer"}
+    assert sorted(scores(read_one({"run.json": spans}), "tokens")) == [10, 11, 12, 13]
+
+
+def retrieval_row(question, chunks):
+    """A row of `result_df` under RetrievalRelevance, whose trace an earlier run graded too."""
+
+    def feedback(name, value, run="b2", minute=5):
+        return {
+            "assessment_name": name,
+            "create_time": f"2026-05-01T10:0{minute}:00Z",
+            "feedback": {"value": value},
+            "rationale": f"It is {value}.",
+            "metadata": {"mlflow.assessment.sourceRunId": run},
+            "valid": True,
+        }
+
+    precision = chunks.count("yes") / len(chunks)
+    assessments = [feedback("retrieval_relevance", "no", run="a1", minute=0)]
+    assessments += [feedback("retrieval_relevance/precision", precision)]
+    assessments += [feedback("retrieval_relevance", chunk) for chunk in chunks]
+    assessments += [feedback("retrieval_groundedness", span) for span in ("no", "yes")]
+    return {
+        "trace_id": f"tr-{question}",
+        "retrieval_relevance/precision/value": precision,
+        "retrieval_relevance/value": chunks[-1],
+        "retrieval_groundedness/value": "yes",
+        "request": question,
+        "assessments": assessments,
+    }
+
+
+def test_mlflows_feedback_on_several_chunks_is_their_mean_and_not_the_last():
+    rows = [retrieval_row("Who?", ["yes", "yes", "yes", "no"]), retrieval_row("Why?", ["yes"])]
+    table = pd.DataFrame(rows)
+    for files in ({"run.csv": table.to_csv(index=False)}, {"run.jsonl": rows}):
+        run = read_one(files)
+        assert defaults(run) == {"retrieval_relevance", "retrieval_groundedness"}
+        assert scores(run, "retrieval_relevance") == [0.75, 1]
+        assert scores(run, "retrieval_groundedness") == [0.5, 0.5]
+    trimmed = read_one({"run.csv": table.drop(columns="assessments").to_csv(index=False)})
+    assert scores(trimmed, "retrieval_relevance") == [0.75, 1]
+
+
 def test_langfuse_averages_each_list_of_scores():
     traces = [
         trace("Who?", accuracy=[1, 0.5], tone=["curt"], unused=None),

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from itertools import chain
 from typing import Any
 
@@ -60,6 +61,8 @@ def cell_text(value: Any) -> str:
             return ""
         case float():
             return repr(value).removesuffix(".0")
+        case timedelta():
+            return str(pd.Timedelta(value))
         case bool() | list() | dict():
             return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
         case _:
@@ -98,7 +101,7 @@ def unpacked(grid: Grid, headers: str) -> Grid:
         return grid
     columns: list[tuple[str, pd.Series]] = []
     for header, (_, cells) in zip(grid.headers, grid.cells.items(), strict=True):
-        objects = _objects(cells, grid.name) if re.fullmatch(headers, header) else None
+        objects = parse_objects(cells, grid.name) if re.fullmatch(headers, header) else None
         fields = list(flatten(header, objects)) if objects else []
         columns += fields if any(name != header for name, _ in fields) else [(header, cells)]
     return _of_columns(grid, columns)
@@ -117,7 +120,8 @@ def _of_columns(grid: Grid, columns: Iterable[tuple[str, pd.Series]]) -> Grid:
     return replace(grid, headers=headers, cells=cells)
 
 
-def _objects(cells: pd.Series, name: str) -> list[Any] | None:
+def parse_objects(cells: pd.Series, name: str) -> list[Any] | None:
+    """The object in each cell, written as JSON or printed by Python; None if some cell is not."""
     if not (cells.str.startswith(("{", "[{")) | cells.isin(["", "null", "[]"])).all():
         return None
     try:

@@ -24,6 +24,8 @@ _ACCURACY = Metric(name="accuracy", bounds=(0, 1))
 _PREFIX = r"(?:BFCL_v\d+_|gorilla_openfunctions_v1_test_)"
 _GROUP_FOLDERS = r"(^|/)(agentic(/memory/\w+)?|live|non_live|multi_turn|format_sensitivity)$"
 _CRASH = "Error during inference"
+_INVALID_JSON = re.compile(r": line \d+ column \d+ \(char \d+\)$")
+_IN_HTTP_CLIENT = re.compile(r"[/\\](httpx|requests)[/\\]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,9 +112,7 @@ def _category(source: Source) -> _Category:
             failures[identifier(item)] = paragraphs(
                 [*_messages(line.get("error")), *_question_text(prompt.get("question"))]
             )
-            crashes += text(line.get("model_result", line.get("model_result_raw"))).startswith(
-                _CRASH
-            )
+            crashes += _is_outage(text(line.get("model_result", line.get("model_result_raw"))))
     return _Category(
         source=source,
         model=model,
@@ -122,6 +122,16 @@ def _category(source: Source) -> _Category:
         failures=failures,
         crashes=crashes,
     )
+
+
+def _is_outage(answer: str, traceback: str = "") -> bool:
+    """Whether the service failed, and not the model.
+
+    BFCL also writes a crash for a model's invalid JSON. An HTTP client that cannot parse the
+    service's reply raises the same error, which only the traceback tells apart.
+    """
+    is_models_json = _INVALID_JSON.search(answer) and not _IN_HTTP_CLIENT.search(traceback)
+    return answer.startswith(_CRASH) and not is_models_json
 
 
 def _messages(error: Any) -> list[Any]:
@@ -163,7 +173,7 @@ def _by_item(category: _Category, source: Source, answers: dict[str, Any], model
     for item, (place, line) in answers.items():
         with explain_errors(source, place):
             answer = text(line["result"])
-            if answer.startswith(_CRASH):
+            if _is_outage(answer, text(line.get("traceback"))):
                 record = builder.add(task=category.name, item=item, error=answer)
                 builder.score(record, _ACCURACY, math.nan)
                 continue

@@ -118,7 +118,6 @@ def _trial(source: Source, result: dict[str, Any]) -> _Trial:
     graded = result.get("reward_valid", True) and result.get("verifier_result")
     rewards = (graded or {}).get("rewards") or {}
     phases = [result] if result.get("agent_result") else as_list(result.get("step_results"))
-    spent = [_spent(phase) for phase in phases or [result]]
     return _Trial(
         source=source,
         agent=(text(agent["name"]), text((agent.get("model_info") or {}).get("name"))),
@@ -127,17 +126,29 @@ def _trial(source: Source, result: dict[str, Any]) -> _Trial:
         rewards={name: number(reward) for name, reward in rewards.items()},
         exception=text(exception.get("exception_type")),
         message=text(exception.get("exception_message")),
-        spent={resource: sum(phase[resource] for phase in spent) for resource in spent[0]},
+        spent=_spent(phases or [result]),
     )
 
 
-def _spent(phase: dict[str, Any]) -> dict[str, float]:
-    usage, time = phase.get("agent_result") or {}, phase.get("agent_execution") or {}
+def _spent(phases: list[dict[str, Any]]) -> dict[str, float]:
+    """A trial's time, cost and tokens over its steps."""
+    usages = [phase.get("agent_result") or {} for phase in phases]
+    times = [phase.get("agent_execution") or {} for phase in phases]
     return {
-        "seconds": number(seconds_between(time.get("started_at"), time.get("finished_at"))),
-        "dollars": number(usage.get("cost_usd")),
-        "tokens": number(usage.get("n_input_tokens")) + number(usage.get("n_output_tokens")),
+        "seconds": _total(
+            seconds_between(t.get("started_at"), t.get("finished_at")) for t in times
+        ),
+        "dollars": _total(usage.get("cost_usd") for usage in usages),
+        "tokens": _total(
+            usage.get(key) for usage in usages for key in ("n_input_tokens", "n_output_tokens")
+        ),
     }
+
+
+def _total(amounts: Iterable[Any]) -> float:
+    """The sum of the amounts that are known, as Harbor takes it; NaN if none is."""
+    known = [amount for amount in map(number, amounts) if not math.isnan(amount)]
+    return sum(known) if known else math.nan
 
 
 def _summarised_trials(summary: Source) -> Iterator[_Trial]:

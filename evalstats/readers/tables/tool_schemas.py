@@ -1,15 +1,18 @@
 """The terms in which a tool's table is described. Patterns match whole headers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
-from evalstats.readers.grids.fields import cell_text, unpacked, with_columns
+from evalstats.readers.grids.fields import cell_text, parse_objects, unpacked, with_columns
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.harnesses.format import has_keys
+from evalstats.readers.harnesses.values import maybe_number, paragraphs, text
 from evalstats.readers.io.source import Source
 
 
@@ -55,6 +58,7 @@ _LANGFUSE_FIELDS = re.compile(
 _ASSESSMENT = re.compile(
     r"""assessment_name["']: ["']([^"']+)["'].*?["'](feedback|expectation)["']: \{"""
 )
+_EVALUATION = re.compile(r'"mlflow\.assessment\.sourceRunId":"(\w+)"')
 
 
 def braintrust_traces(grid: Grid) -> Grid:
@@ -70,15 +74,14 @@ def braintrust_traces(grid: Grid) -> Grid:
     if not root.any():
         return grid
     kind = _cells(grid, "span_attributes.type")
-    scoring = kind == "score"
+    scoring = (kind == "score") | (_cells(grid, "span_attributes.purpose") == "scorer")
     while (inside := parent.isin(span[scoring]) & ~scoring).any():
         scoring |= inside
     seconds = _numbers(grid, "metrics.end") - _numbers(grid, "metrics.start")
     tokens = _numbers(grid, "metrics.tokens").mask(scoring)
+    task = (kind == "task") & ~scoring
     by_trace = {
-        "latency": seconds.where(kind == "task" if (kind == "task").any() else root)
-        .groupby(trace)
-        .max(),
+        "latency": seconds.where(task if task.any() else root).groupby(trace).max(),
         "tokens": tokens.groupby(trace).sum(min_count=1),
     }
     rationale = _cells(grid, "metadata.rationale")
@@ -118,17 +121,61 @@ def langfuse_scores(grid: Grid) -> Grid:
     return grid.without(~numeric, "a category or a text, not a number") if numeric.any() else grid
 
 
-def mlflow_expectations(grid: Grid) -> Grid:
-    """Tell what the dataset expects from what the scorers found. Both are `<name>/value`."""
-    found = {pair for cell in _cells(grid, "assessments") for pair in _ASSESSMENT.findall(cell)}
-    names = (label.removesuffix("/value") for label in grid.labels if label.endswith("/value"))
+def mlflow_assessments(grid: Grid) -> Grid:
+    """Tell what the dataset expects from what the scorers gave. Both are `<name>/value`."""
+    in_rows = [_ASSESSMENT.findall(cell) for cell in _cells(grid, "assessments")]
+    kinds = {pair for pairs in in_rows for pair in pairs}
+    names = [label.removesuffix("/value") for label in grid.labels if label.endswith("/value")]
     expected = [
         name
         for name in names
-        if (name, "feedback") not in found
-        and ((name, "expectation") in found or name.startswith("expected_"))
+        if (name, "feedback") not in kinds
+        and ((name, "expectation") in kinds or name.startswith("expected_"))
     ]
+    # A scorer of retrieved chunks also writes their mean, which serves without the assessments.
+    means = {f"{name}/value": f"{name}/precision/value" for name in names}
+    grid = with_columns(
+        grid, {last: _cells(grid, mean) for last, mean in means.items() if mean in grid.labels}
+    )
+    if any(len(set(pairs)) < len(pairs) for pairs in in_rows):
+        grid = _with_mean_feedback(grid)
     return _renamed(grid, {f"{name}/value": f"expected.{name}" for name in expected})
+
+
+def _with_mean_feedback(grid: Grid) -> Grid:
+    """Average a scorer's feedback on a trace's chunks or spans. MLflow's column holds the last."""
+    columns: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    traces = parse_objects(_cells(grid, "assessments"), grid.name) or []
+    for row, assessments in zip(grid.cells.index, traces, strict=False):
+        for name, entries in _newest_feedback(assessments).items():
+            values = (entry["feedback"].get("value") for entry in entries)
+            scores = [maybe_number(value) for value in values if value is not None]
+            if len(entries) > 1 and scores and None not in scores:
+                columns[f"{name}/value"][row] = cell_text(fmean(score or 0 for score in scores))
+                columns[f"{name}/rationale"][row] = paragraphs(e.get("rationale") for e in entries)
+    changed = {
+        label: pd.Series(cells, grid.cells.index, dtype="str").fillna(_cells(grid, label))
+        for label, cells in columns.items()
+        if label in grid.labels
+    }
+    return with_columns(grid, changed)
+
+
+def _newest_feedback(assessments: Any) -> dict[str, list[dict[str, Any]]]:
+    """A trace's feedback by scorer, less what was overridden or an earlier evaluation left."""
+    entries = [
+        entry
+        for entry in (assessments if isinstance(assessments, list) else [])
+        if isinstance(entry, dict) and isinstance(entry.get("feedback"), dict)
+    ]
+    entries.sort(key=lambda entry: text(entry.get("create_time")))
+    evaluations = [_EVALUATION.findall(text(entry.get("metadata"))) for entry in entries]
+    newest = next(filter(None, reversed(evaluations)), [])
+    by_name = defaultdict(list)
+    for entry, evaluation in zip(entries, evaluations, strict=True):
+        if evaluation in ([], newest) and entry.get("valid", True):
+            by_name[text(entry.get("assessment_name"))].append(entry)
+    return by_name
 
 
 def phoenix_annotations(grid: Grid) -> Grid:
@@ -273,7 +320,7 @@ TOOL_SCHEMAS = (
     ToolSchema(
         format="mlflow",
         signature=("trace_id", r"request(\..+)?", ".+/value"),
-        reshape=mlflow_expectations,
+        reshape=mlflow_assessments,
         roles={
             "input": r"request(\..+)?",
             "output": r"response(\..+)?",
@@ -288,6 +335,7 @@ TOOL_SCHEMAS = (
                 r"|tool_call_(?:efficiency|correctness)|regex_match|response_length)/value",
                 _HIGHER,
             ),
+            ScoreColumns("(retrieval_relevance/precision)/value", _HIGHER | {"default": False}),
             ScoreColumns("(.+)/value"),
         ),
         reasons="(.+)/rationale",

@@ -141,6 +141,16 @@ def test_harbors_agents_are_runs_and_its_main_reward_decides():
     assert (defaults(runs[1]), mean(runs[1], "style")) == ({"reward"}, 0.5)
 
 
+def test_a_harbor_trial_sums_what_is_known_of_its_steps():
+    trial = HARBOR["job/sort__aaaaaaa/result.json"]
+    usages = [{"cost_usd": 0.5, "n_input_tokens": 70, "n_output_tokens": 30}, None]
+    usages += [{"cost_usd": None, "n_input_tokens": 5}, {"cost_usd": 0.25}]
+    steps = [{"agent_result": usage} for usage in usages]
+    steps[0]["agent_execution"] = trial["agent_execution"]
+    run = read_one({"job/a/result.json": trial | {"agent_result": None, "step_results": steps}})
+    assert [mean(run, name) for name in ("latency", "cost", "tokens")] == [30, 0.75, 105]
+
+
 def test_terminal_bench_says_where_its_accuracy_differs():
     run = read_one(terminal_bench(True, False, None))
     assert (run.format, run.name) == ("terminal-bench", "stub with small")
@@ -208,6 +218,16 @@ def test_bfcl_pairs_by_id_only_with_its_answers():
     alone = read_one({name: lines for name, lines in files.items() if "/score/" in name})
     assert (alone.layout, scores(alone, "accuracy")) == ("totals", [1, 1, 0, None])
     assert "totals_only" in notes(alone)
+
+
+def test_bfcl_counts_a_models_invalid_json_as_wrong():
+    crash = "Error during inference: Expecting ',' delimiter: line 1 column 9 (char 8)"
+    files = bfcl("simple", ["add()", crash, "Error during inference: timeout"], [1, 2])
+    totals, answers = files
+    assert scores(read_one(files), "accuracy") == [1, 0, None]
+    assert scores(read_one({totals: files[totals]}), "accuracy") == [1, 0, None]
+    files[answers][1]["traceback"] = 'File "site-packages/httpx/_models.py", line 832, in json'
+    assert scores(read_one(files), "accuracy") == [1, None, None]
 
 
 def test_bfcl_matches_each_score_file_with_its_own_answers():
