@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalstats.agreement.from_runs import attempts
 from evalstats.errors import InputError
@@ -183,36 +184,40 @@ def _read_labels(source: Source, pairs: dict[str, _FormRow]) -> dict[str, tuple[
             f"{source.name}: a labelling form needs the columns {', '.join(_NEEDED)}. "
             "Restore the form's first row."
         )
-    codes, *sides = _needed_columns(grid)
-    labels: dict[str, tuple[str, str]] = {}
-    unit = all(0 <= float(side.score) <= 1 for pair in pairs.values() for side in pair.sides)
-    scores = (_read_scores(grid, side, from_zero_to_one=unit) for side in sides)
-    for (row, code), a, b in zip(grid.cells[codes].str.strip().items(), *scores, strict=True):
-        where = f"{grid.name}, {grid.place(row)}"
-        if code not in pairs:
-            raise InputError(
-                f"{where}: the code {code!r} matches no item of the loaded runs. Load the runs "
-                "and metric that the form was made from, and leave its codes as they were."
-            )
-        if code in labels:
-            raise InputError(f"{where}: this item is on an earlier row too. Keep one of them.")
-        labels[code] = (a, b)
-    if not any(map(any, labels.values())):
+    code_column, *sides = _needed_columns(grid)
+    codes = grid.cells[code_column].str.strip()
+    if (unknown := ~codes.isin(pairs)).any():
+        raise InputError(
+            f"{grid.name}, {grid.place(codes.index[unknown][0])}: the code "
+            f"{codes[unknown].iloc[0]!r} matches no item of the loaded runs. Load the runs "
+            "and metric that the form was made from, and leave its codes as they were."
+        )
+    if (again := codes.duplicated()).any():
+        raise InputError(
+            f"{grid.name}, {grid.place(codes.index[again][0])}: this item is on an earlier row "
+            "too. Keep one of them."
+        )
+    # Tasks may share a metric and not its scale: pass or fail in one, and 1 to 5 in another.
+    outputs = (side for pair in pairs.values() for side in pair.sides)
+    graded_tasks = {output.task for output in outputs if not 0 <= float(output.score) <= 1}
+    is_graded = np.array([pairs[code].sides[0].task in graded_tasks for code in codes], dtype=bool)
+    a, b = (_read_scores(grid, side, is_graded) for side in sides)
+    if not any(a + b):
         raise InputError(f"{grid.name}: it has no labels yet. Fill in 'Label A' and 'Label B'.")
-    return labels
+    return dict(zip(codes, zip(a, b, strict=True), strict=True))
 
 
-def _read_scores(grid: Grid, column: int, *, from_zero_to_one: bool) -> list[str]:
-    """A column of labels, which must be on the judge's scale."""
+def _read_scores(grid: Grid, column: int, is_graded: NDArray[np.bool_]) -> list[str]:
+    """A column of labels on the judge's scale, which is 0 to 1 in a row that is not graded."""
     cells = grid.cells[column]
     numbers = parse_numbers(cells)
-    if from_zero_to_one:
-        scale, wrong = "pass, fail or from 0 to 1", (numbers.values < 0) | (numbers.values > 1)
-    else:
-        words = ~cells.str.contains(r"\d").to_numpy() & ~np.isnan(numbers.values)
-        scale, wrong = "a number like the judge's scores", words
-    if numbers.fault or wrong.any():
-        row = numbers.fault[0] if numbers.fault else cells.index[wrong.argmax()]
+    is_word = ~cells.str.contains(r"\d").to_numpy() & ~np.isnan(numbers.values)
+    wrong = np.where(is_graded, is_word, (numbers.values < 0) | (numbers.values > 1))
+    if numbers.fault:
+        wrong |= cells.index == numbers.fault[0]
+    if wrong.any():
+        row, graded = cells.index[wrong][0], is_graded[wrong][0]
+        scale = "a number like the judge's scores" if graded else "pass, fail or from 0 to 1"
         raise InputError(
             f"{grid.name}, {grid.place(row)}: the label {cells[row]!r} is not {scale}. "
             "Correct it, or leave it blank."

@@ -16,8 +16,7 @@ def counts_form() -> None:
         counts = []
         for side in SIDES:
             name = f"{side.capitalize()} passed"
-            passed = st.number_input(name, 0, value=None, key=f"{side} passed")
-            counts.append((passed, st.number_input("out of", 1, value=None, key=f"{side} total")))
+            counts.append((_count(name, f"{side} passed"), _count("out of", f"{side} total")))
         st.caption("For several tasks, upload a table with task, passed and total columns.")
         submitted = st.form_submit_button("Compare the counts", type="primary", width="stretch")
     if submitted:
@@ -25,7 +24,12 @@ def counts_form() -> None:
         st.rerun()
 
 
-def _with_counts(space: Workspace, counts: list[tuple[int | None, int | None]]) -> Workspace:
+def _count(label: str, key: str) -> float | None:
+    # A box for whole numbers would cut a rate of 88.6 to a count of 88, where it must be refused.
+    return st.number_input(label, 0.0, value=None, step=1.0, format="%.15g", key=key)
+
+
+def _with_counts(space: Workspace, counts: list[tuple[float | None, float | None]]) -> Workspace:
     runs = []
     for side, (passed, total) in zip(SIDES, counts, strict=True):
         if passed is None or total is None:

@@ -98,3 +98,24 @@ def test_a_form_for_other_outputs_is_refused():
     source = saved(filled(opened(labelling_form(old, new, "score"))))
     with pytest.raises(InputError, match="matches no item"):
         read_forms([source], old, run("new", str), "score")
+
+
+def test_each_task_is_labelled_on_its_own_scale():
+    def mixed(name):
+        rows = (
+            {"task": task, "item": n, "output": f"{name} {n}", "score": low + n % steps}
+            for task, low, steps in (("facts", 0, 2), ("tone", 1, 5))
+            for n in range(10)
+        )
+        return Run.from_frame(pd.DataFrame(rows), name)
+
+    old, new = mixed("old"), mixed("new")
+    for task, labels, scores, wrong in (
+        ("facts", ("pass", "fail"), {"1", "0"}, "4"),
+        ("tone", ("4", "1"), {"4", "1"}, "pass"),
+    ):
+        form = opened(labelling_form(old, new, "score", task=task))
+        form["Label A"], form["Label B"] = labels
+        assert set(read_forms([saved(form)], old, new, "score").cells["people"]) == scores
+        with pytest.raises(InputError, match=f"row 2: the label '{wrong}' is not"):
+            read_forms([saved(form.assign(**{"Label B": wrong}))], old, new, "score")

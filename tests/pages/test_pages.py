@@ -173,6 +173,16 @@ def test_typed_counts_reach_a_verdict():
     assert "Only totals are known" in text
 
 
+def test_a_rate_typed_as_a_count_is_refused():
+    test = opened(sample())
+    test.button_group(key="load from").set_value("Counts").run()
+    for side in ("baseline", "candidate"):
+        test.number_input(key=f"{side} passed").set_value(88.6)
+        test.number_input(key=f"{side} total").set_value(100)
+    text = words(widget(test.button, "Compare the counts").click().run())
+    assert "88.6 of 100 is not a count of items" in text
+
+
 def test_examples_can_be_filtered_searched_and_stepped_through():
     test = opened(sample(), "examples")
     assert test.button_group(key="examples outcome").options[:2] == ["Broken 29", "Fixed 6"]

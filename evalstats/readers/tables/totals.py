@@ -26,13 +26,14 @@ _NOTE = Note(
 )
 
 
-def run_from_counts(name: str, counts: Mapping[str, tuple[int, int]]) -> Run:
+def run_from_counts(name: str, counts: Mapping[str, tuple[float, float]]) -> Run:
     """Make a run from the number of items passed, and the number in all, for each task."""
     if not counts:
         raise InputError(f"{name}: there are no counts. Give how many passed, and out of how many.")
     for task, (passed, total) in counts.items():
         if fault := _fault(passed, total):
-            raise InputError(f"{name}, task {task!r}: {fault}")
+            where = name if task == DEFAULT_TASK else f"{name}, task {task!r}"
+            raise InputError(f"{where}: {fault}")
     rows = [(task, "score", passed, total) for task, (passed, total) in counts.items()]
     return _stand_ins(name, pd.DataFrame(rows, columns=["task", "metric", "passed", "total"]))
 
