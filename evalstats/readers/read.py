@@ -53,7 +53,7 @@ def read_sources(
     parts: list[Part] = []
     for format, claimed in classified.claimed.items():
         parts += _harness_parts(format, [meter.watch(source) for source in claimed], options)
-    unusable: dict[str, NoScoresError] = {}
+    unusable: dict[str, UnclearTableError] = {}
     summaries: list[Tally] = []
     stacked, tables = read_one_item_files(classified.tables, options)
     parts += stacked
@@ -94,19 +94,28 @@ def _harness_parts(format: Format, sources: list[Source], options: ReadOptions) 
 
 
 def _table_parts(
-    source: Source, options: ReadOptions, unusable: dict[str, NoScoresError], left_out: list[Tally]
+    source: Source,
+    options: ReadOptions,
+    unusable: dict[str, UnclearTableError],
+    left_out: list[Tally],
 ) -> list[Part]:
     try:
-        grids = [grid.scoring(options.words) for grid in read_grids(source, options)]
+        grids = read_grids(source, options, with_hidden=True)
     except NoScoresError as error:
         unusable[source.name] = error
         return []
+    grids = [grid.scoring(options.words) for grid in grids]
     if {grid.sheet for grid in grids} >= set(options.runs) and options.runs:
         grids = [grid for grid in grids if grid.sheet in options.runs]
     summaries = [grid for grid in summaries_among(grids) if grid.sheet not in options.runs]
-    found = _scored(source, [grid for grid in grids if grid not in summaries], options, unusable)
+    others = [grid for grid in grids if grid not in summaries]
+    found = _scored(source, [grid for grid in others if not grid.hidden], options, unusable)
+    hidden = [grid for grid in others if grid.hidden]
+    if not found:  # A sheet of charts or remarks may stand in front of the data.
+        found, hidden = _scored(source, hidden, options, unusable), []
     if not any(run.layout != "totals" for _, runs in found for run in runs):
         found, summaries = found + _scored(source, summaries, options, unusable), []
+    left_out += [Tally(grid.name, 1, "a hidden sheet") for grid in hidden]
     left_out += [Tally(grid.name, 1, "a summary of the items") for grid in summaries]
     parts = []
     for grid, runs in found:
@@ -122,16 +131,28 @@ def _table_parts(
 
 
 def _scored(
-    source: Source, grids: list[Grid], options: ReadOptions, unusable: dict[str, NoScoresError]
+    source: Source, grids: list[Grid], options: ReadOptions, unusable: dict[str, UnclearTableError]
 ) -> list[tuple[Grid, list[Run]]]:
     """The tables that hold scores, each with its runs. The others are added to `unusable`."""
     found = []
     for grid in grids:
         try:
-            found.append((grid, read_table(source, grid, options)))
+            runs = read_table(source, grid, options)
         except NoScoresError as error:
-            unusable[grid.name] = error
+            unusable[grid.name] = _uncalculated(grid, NoScoresError) if grid.uncalculated else error
+            continue
+        if grid.uncalculated and not options.headers_for("score"):
+            raise _uncalculated(grid, UnclearTableError)  # They may be the score that matters.
+        found.append((grid, runs))
     return found
+
+
+def _uncalculated(grid: Grid, kind: type[UnclearTableError]) -> UnclearTableError:
+    return grid.unclear(
+        f"the formulas from {grid.uncalculated} down have no saved values. Open the file in a "
+        "spreadsheet program and save it. If they are no scores, choose the score column.",
+        kind=kind,
+    )
 
 
 def _stray_notes(grid: Grid) -> list[Note]:
@@ -178,7 +199,7 @@ def _without_asides(parts: list[Part], options: ReadOptions) -> tuple[list[Part]
 
 
 def _nothing_usable(
-    sources: Sequence[Source], left_out: list[Tally], errors: list[NoScoresError]
+    sources: Sequence[Source], left_out: list[Tally], errors: list[UnclearTableError]
 ) -> InputError:
     if errors:
         return max(errors, key=lambda error: len(error.headers) * len(error.preview))

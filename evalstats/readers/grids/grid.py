@@ -44,6 +44,10 @@ class Grid:
     """What the file's rows are called: "row", "line", "record" or "file"."""
     files: tuple[str, ...] = field(default=(), repr=False)
     """In the table of a folder, the file that each row came from."""
+    hidden: bool = False
+    """Whether this is a sheet that its workbook hides, and that the user did not name."""
+    uncalculated: str = ""
+    """The first cell, such as "C2", in a column of formulas whose values were never saved."""
     left_out: tuple[Tally, ...] = ()
     """The file's rows that are not in `cells`: the header, titles, empty rows."""
 
