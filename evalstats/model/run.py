@@ -49,6 +49,25 @@ class Tally:
     """The first few places, such as "row 7"."""
 
 
+STATED = "it was stated"
+"""The evidence for a role that the user or the file's format gave."""
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """What a table's column was taken for. Saved reviews hold these fields, by name."""
+
+    header: str
+    role: str
+    """A role of `ReadOptions.columns`, or else "unused"."""
+    evidence: str
+    """Why, in a few words that quote no cell."""
+    alternative: str | None
+    """The role that it could have instead. None when there is no doubt."""
+    words: tuple[tuple[str, float], ...] = ()
+    """In a column of scores, each word that stands for a number. A blank cell is an empty word."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     """How a run was read, so that its owner can check and correct it."""
@@ -59,6 +78,8 @@ class Reading:
     """A table's columns, which the user may give other roles. Empty for a harness's own format."""
     columns: tuple[tuple[str, str], ...] = ()
     """Pairs of a column or field in the file and the role that it was given."""
+    roles: tuple[ColumnRole, ...] = ()
+    """Every column of a table that the run sees, with the evidence for its role."""
     account: tuple[Tally, ...] = ()
     stamps: tuple[tuple[str, str], ...] = ()
     """Pairs of "date", "step", "version" or "commit" and what the harness says that it is."""

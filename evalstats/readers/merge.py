@@ -200,6 +200,7 @@ def _joined_reading(readings: list[Reading]) -> Reading:
         files=tuple(dict.fromkeys(chain(*(reading.files for reading in readings)))),
         headers=tuple(dict.fromkeys(chain(*(reading.headers for reading in readings)))),
         columns=tuple(dict.fromkeys(chain(*(reading.columns for reading in readings)))),
+        roles=tuple(dict.fromkeys(chain(*(reading.roles for reading in readings)))),
         stamps=readings[0].stamps,
         alias=readings[0].alias,
         account=tuple(dict.fromkeys(chain(*(reading.account for reading in readings)))),

@@ -101,7 +101,7 @@ def _parts(
     names = tuple(PurePosixPath(file.name).name for file in files)
     cells = grid.cells.reset_index(drop=True)
     grid = replace(grid, cells=cells, unit="file", files=names, left_out=())
-    runs = read_table(whole, grid.scoring(options.words), options)
+    runs = read_table(whole, grid.with_words(options.words), options)
     if not all(map(_has_each_item_once, runs)):
         return []
     inputs = tuple(file.input_file for file in files)

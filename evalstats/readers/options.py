@@ -16,6 +16,8 @@ ROLES: Mapping[str, str] = {
     "item": "The id of the question",
     "repeat": "Which attempt at the item this is",
     "score": "The result: a number, or pass and fail",
+    "cost": "A time, a cost or an amount used: shown beside the verdict",
+    "group": "Something to slice by, which is no score",
     "metric": "The name of what the score measures",
     "input": "The question, without its template",
     "prompt": "All that was sent to the model",
@@ -35,6 +37,8 @@ ROLES: Mapping[str, str] = {
     "total": "Totals only: how many items there were",
 }
 """What a table's column can be, with a description for people."""
+SHARED_ROLES = ("score", "cost", "group")
+"""The roles that several columns may have."""
 
 _READERS = (*ANALYSES, "summary")
 """The commands that read runs under every option."""
@@ -54,8 +58,8 @@ class ReadOptions:
         Flag("--column ROLE=NAME", split_pair, list),
         commands=(*_READERS, "app"),
     )
-    """Pairs of a role and its header, also accepted as a mapping. `score` may have several
-    headers. An empty header, or None, says that no column has the role."""
+    """Pairs of a role and its header, also accepted as a mapping. `SHARED_ROLES` may have
+    several headers. An empty header, or None, says that no column has the role."""
     runs: tuple[str, ...] = option(
         (),
         "Runs",
@@ -106,7 +110,8 @@ class ReadOptions:
     score_words: tuple[tuple[str, float], ...] = option(
         (),
         "Grades in words",
-        "The number for a grade in words, such as good=2.",
+        "The number for a grade in words, such as good=2. COLUMN/WORD is for one column, and"
+        " COLUMN/ for its blanks.",
         Flag("--score-word WORD=NUMBER", split_number),
         commands=_READERS,
     )
@@ -137,7 +142,7 @@ class ReadOptions:
             decimal=decimal,
             sheet=sheet,
             header_row=header_row,
-            references=tuple(os.fspath(own) for own in _several(references)),
+            references=tuple(os.fspath(file) for file in _several(references)),
             unscored_words=(
                 (unscored_words,) if isinstance(unscored_words, str) else tuple(unscored_words)
             ),
@@ -169,7 +174,7 @@ def _pairs(columns: Columns) -> tuple[tuple[str, str], ...]:
     pairs = list(dict.fromkeys(pairs))
     roles = [role for role, _ in pairs]
     for role in roles:
-        if role != "score" and roles.count(role) > 1:
+        if role not in SHARED_ROLES and roles.count(role) > 1:
             raise InputError(f"Several columns were chosen as {role!r}. Choose one.")
     return tuple(sorted(pairs, key=lambda pair: pair[0]))
 

@@ -104,7 +104,7 @@ def _table_parts(
     except NoScoresError as error:
         unusable[source.name] = error
         return []
-    grids = [grid.scoring(options.words) for grid in grids]
+    grids = [grid.with_words(options.words) for grid in grids]
     if {grid.sheet for grid in grids} >= set(options.runs) and options.runs:
         grids = [grid for grid in grids if grid.sheet in options.runs]
     summaries = [grid for grid in summaries_among(grids) if grid.sheet not in options.runs]

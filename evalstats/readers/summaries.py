@@ -1,25 +1,42 @@
-"""Telling the tables of averages in a file from the table of items that they sum up."""
+"""Telling a file's table of items from the tables that only sum it up or repeat some of it."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from evalstats.model.vocabulary.columns import NAMES, plain, words
+from evalstats.model.vocabulary.columns import NAMES, SUMMARY_WORDS, TEXT_HEADERS, plain, words
 from evalstats.readers.grids.grid import Grid
 
-_TEXTS = {name for role in ("input", "prompt", "output") for name in NAMES[role]}
-_SUMMARY_WORDS = {"summary", "overview", "overall", "total", "totals", "stats", "statistics"}
-_SUMMARY_WORDS |= {"aggregate", "aggregates", "average", "averages", "avg", "mean", "means"}
 _ITEMS_A_ROW = 2  # The least that a row of averages stands for.
 
 
 def summaries_among(grids: Sequence[Grid]) -> list[Grid]:
-    """The sheets or blocks of one file that sum up another of its tables."""
+    """The sheets or blocks of one file that sum up another of its tables, or are part of one."""
     tables = [grid for grid in grids if not grid.cells.empty]
     # Sheets with the same columns are alike, so one of each kind is enough to compare with.
     by_size = sorted(tables, key=lambda grid: len(grid.cells))
     longest = {grid.labels: grid for grid in by_size}.values()
-    return [grid for grid in tables if any(_sums_up(grid, items) for items in longest)]
+    return [
+        grid
+        for grid in tables
+        if any(_sums_up(grid, items) or _is_excerpt(grid, items) for items in longest)
+    ]
+
+
+def _is_excerpt(grid: Grid, items: Grid) -> bool:
+    """Whether a table repeats some of another's rows, ids and scores alike, as its failures do."""
+    ours = [column for column, label in enumerate(grid.labels) if label in items.labels]
+    theirs = [items.labels.index(grid.labels[column]) for column in ours]
+    if len(grid.cells) >= len(items.cells) or len(ours) < 2:
+        return False
+    if any(grid.profile(column).holds_scores for column in grid.cells if column not in ours):
+        return False
+    identified = any(
+        items.profile(column).is_unique or plain(items.labels[column]) in NAMES["item"]
+        for column in theirs
+    )
+    rows = pd.MultiIndex.from_frame(grid.cells[ours])
+    return identified and bool(rows.isin(pd.MultiIndex.from_frame(items.cells[theirs])).all())
 
 
 def _sums_up(grid: Grid, items: Grid) -> bool:
@@ -34,7 +51,7 @@ def _sums_up(grid: Grid, items: Grid) -> bool:
 
 
 def _has_texts(grid: Grid) -> bool:
-    return any(plain(label.rpartition(".")[2]) in _TEXTS for label in grid.labels)
+    return any(plain(label.rpartition(".")[2]) in TEXT_HEADERS for label in grid.labels)
 
 
 def _shares_ids(grid: Grid, items: Grid) -> bool:
@@ -46,7 +63,7 @@ def _shares_ids(grid: Grid, items: Grid) -> bool:
 
 
 def _is_named_a_summary(grid: Grid) -> bool:
-    return not _SUMMARY_WORDS.isdisjoint(words((grid.sheet or "").rpartition(".")[2]))
+    return not SUMMARY_WORDS.isdisjoint(words((grid.sheet or "").rpartition(".")[2]))
 
 
 def _counts_items(grid: Grid) -> bool:

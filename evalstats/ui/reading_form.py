@@ -7,7 +7,7 @@ from itertools import cycle
 import streamlit as st
 
 from evalstats.literal import markdown
-from evalstats.readers.options import ROLES, ReadOptions
+from evalstats.readers.options import ROLES, SHARED_ROLES, ReadOptions
 from evalstats.report.text import words
 
 _USUAL = ("item", "task", "run", "input", "output", "expected")
@@ -22,14 +22,16 @@ def reading_form(
 
     Only a table has `headers`. `grades` are words that may need a number each.
     """
-    columns: dict[str, Sequence[str] | None] = {}
+    columns: dict[str, Sequence[str] | None] = {
+        role: chosen for role in ("cost", "group") if (chosen := options.headers_for(role))
+    }
     with st.form(f"{key}-{hash((tuple(headers), options))}", border=False):
         score_words = _numbers_for([*dict.fromkeys([*dict(options.score_words), *grades])], options)
         first, second, third = st.columns(3)
-        chosen = [name for name in options.headers_for("score") or () if name in headers]
+        scored = [name for name in options.headers_for("score") or () if name in headers]
         if headers and (
             scores := first.multiselect(
-                "Score columns", headers, chosen, help=ROLES["score"], placeholder=_GUESS
+                "Score columns", headers, scored, help=ROLES["score"], placeholder=_GUESS
             )
         ):
             columns["score"] = scores
@@ -58,7 +60,9 @@ def reading_form(
         with st.expander("More choices") if headers else st.container():
             if headers:
                 columns |= _roles(
-                    [role for role in ROLES if role not in (*_USUAL, "score")], headers, options
+                    [role for role in ROLES if role not in (*_USUAL, *SHARED_ROLES)],
+                    headers,
+                    options,
                 )
             cells = st.columns(4)
             header_row = cells[0].number_input(

@@ -67,12 +67,12 @@ def text_columns(run: Run) -> dict[str, pd.Series]:
 
 def marked_records(run: Run, column: str, values: Sequence[str]) -> np.ndarray:
     """For each record, whether a metric has one of these values, or a text begins with one."""
-    if column in run.records:
-        return _begins(run.records[column], values)
     marked = np.zeros(len(run.records), dtype=bool)
-    if column == REASON and REASON in run.scores:
+    if column in run.records:
+        marked |= _begins(run.records[column], values)
+    elif column == REASON and REASON in run.scores:
         marked[run.scores["record"][_begins(run.scores[REASON], values)]] = True
-    elif column in run.metrics:
+    if column in run.metrics:
         marked[run.scores["record"][_equal_scores(run, column, values)]] = True
     return marked
 

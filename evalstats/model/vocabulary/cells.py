@@ -3,10 +3,32 @@
 import re
 from collections.abc import Collection
 
-from evalstats.model.vocabulary.columns import word_set, words
+from evalstats.model.vocabulary.columns import plain, word_set, words
 from evalstats.model.vocabulary.metrics import meaning_of
 
 NOT_APPLICABLE = ("n/a", "na", "n.a.", "not applicable", "none", "null", "nan", "-", "–", "—")
+PASSES = word_set("pass passed true yes y correct wahr vrai verdadero ✓ ✔ ✅")
+FAILS = word_set("fail failed false no n incorrect falsch faux falso ✗ ✘ ❌")
+VERDICTS = word_set("pass passed fail failed correct incorrect")
+"""The passes and fails that also say which is better, as yes and no do not."""
+SCORES_OR_HEADERS = word_set("pass passed correct failed y n")
+"""Those that head columns too."""
+TIES = word_set(
+    "tie tied draw equal same both neither tiebothbad tieinconsistent bothbad bothgood"
+    " nopreference nodifference aboutthesame ="
+)
+SWAPPED = word_set("ba true yes 1 swapped reversed flipped bfirst")
+UNSWAPPED = word_set("ab false no 0 original normal afirst") | {""}
+TOTAL_LABEL = (
+    r"^\s*((grand |sub-? ?|overall )?(totals?|sum|average|avg|mean)( score)?|overall|median"
+    r"|summary|pass rate|std ?dev|gesamt|summe|mittelwert|moyenne|promedio|итого|всего|среднее"
+    r"|合计|合計|总计|平均)\s*(\(.*\))?[:.]?\s*$"
+)
+LONGEST_LABEL = 48
+_STATISTICS = word_set(
+    "total totals sum count mean average avg rate overall median std stdev stddev sd deviation"
+)
+_EXTREMES = word_set("min max minimum maximum lowest highest")
 MOST_GRADES = 7
 """A rubric seldom has more levels, and a column of free text has many more values."""
 _LONGEST_GRADE = 30
@@ -47,6 +69,25 @@ def likely_number(grade: str) -> float | None:
     if parts & (_GOOD | _BAD):
         return float(bool(parts & _BAD) == bool(parts & _NEGATIONS))
     return None
+
+
+def names_a_statistic(cell: str) -> bool:
+    """Whether a cell is a short label such as "Total passed" or "Pass rate"."""
+    if len(cell) > LONGEST_LABEL or cell.endswith("?"):
+        return False
+    parts = [part for part in words(cell) if not part.isdigit()]
+    labelled = len(parts) <= 3 and not _STATISTICS.isdisjoint(parts)
+    return labelled or re.match(TOTAL_LABEL, cell, re.IGNORECASE) is not None
+
+
+def shape_of(cell: str) -> str:
+    """A cell with each number as 0, which the ids of one column have in common."""
+    return re.sub(r"\d+", "0", cell)
+
+
+def names_an_extreme(cell: str) -> bool:
+    """Whether a cell is a label such as "Max" or "Lowest score"."""
+    return plain(cell[:LONGEST_LABEL]).removesuffix("score") in _EXTREMES
 
 
 def tells_of_breakdown(text: str) -> bool:

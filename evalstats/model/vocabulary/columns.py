@@ -73,10 +73,60 @@ ANSWER_WORDS: Mapping[str, frozenset[str]] = {
     "output": word_set("predicted prediction predictions pred preds model llm ai mt output guess"),
 }
 """Words that suggest those roles in a longer header."""
+PREDICTION_WORDS = word_set("predicted prediction predictions pred preds")
+_PREDICTION = (
+    r"(y_)?(pred|preds|predicted|prediction|output|hyp|hypothesis|translation)([ _]label)?"
+)
+PREDICTION_AFFIX = re.compile(rf"^{_PREDICTION}[ _.:-]+|[ _.:-]+{_PREDICTION}$", re.IGNORECASE)
+"""What is left of a header such as "BERT_prediction" without this is the name of a run."""
+CLASSIFIED_TEXTS = word_set("text sentence message utterance src sourcetext")
+"""Headers of the question, in a table of answers."""
+CERTAINTY_WORDS = word_set(
+    "confidence conf probability prob probs proba logit logits logprob certainty p"
+)
+
+
+def headers_of(*roles: str) -> frozenset[str]:
+    """The `plain` headers of some roles, together."""
+    return frozenset(name for role in roles for name in NAMES[role])
+
+
+TEXT_HEADERS = headers_of("input", "prompt", "output")
+KEY_HEADERS = headers_of("run", "task", "item", "input", "expected", "output")
+"""Columns whose words are never grades."""
+NEVER_METRICS = (
+    KEY_HEADERS
+    | headers_of("repeat", "prompt")
+    | word_set("index idx row line no nr number level0 turn answer")
+    | word_set("temperature topp topk maxtokens difficulty version year")
+)
+DESCRIBING_OBJECTS = word_set("metadata meta config params") | headers_of("input", "expected")
+"""Nested objects whose numbers describe the item or the run."""
+SCORE_OBJECTS = word_set("scores score metrics feedback evaluations")
+"""Nested objects that hold a field for each metric."""
+RESULT_LISTS = word_set("results items samples examples rows records data cases tests")
+NUMBERING_WORDS = word_set("id idx uuid index number no nr ref key ticket code")
+MOMENT_WORDS = word_set("timestamp tstamp ts date at created")
+ROW_IDS = word_set("id # №")
+TRACE_IDS = word_set("spanid rootspanid traceid sessionname parentrunid")
+DIMENSIONS = word_set("category split turn language version promptversion temperature")
+"""What the attempts at one item have in common."""
+FAILED_COUNTS = word_set("failed fail failures incorrect wrong")
+REASON_WORDS = ("reason", "reasoning", "explanation", "rationale", "comment")
+REMARK = re.compile(r"note|comment|remark|reason|feedback|error|message", re.IGNORECASE)
+SUMMARY_WORDS = word_set(
+    "summary overview overall total totals stats statistics aggregate aggregates average averages"
+    " avg mean means"
+)
+"""In the name of a sheet."""
+MAYBE_WINNERS = word_set(
+    "choice verdict judgement judgment better vote label result decision outcome"
+)
+COMPARING_WORD = re.compile(r"better|best|prefer\w*|winn\w+|wins?|won|favou?r\w*|stronger")
+ORDER_WORDS = word_set("first order position swap swapped flipped shuffled randomized randomised")
 
 # "A", "B" and "pass" are as likely to be cells as headers.
-_KNOWN = {name for names in NAMES.values() for name in names} - {"a", "b", "n"}
-_KNOWN -= {"pass", "passed", "correct"}
+_KNOWN = headers_of(*NAMES) - word_set("a b n pass passed correct")
 
 
 def is_known(header: str) -> bool:
@@ -84,12 +134,15 @@ def is_known(header: str) -> bool:
     return plain(header) in _KNOWN and not header.rstrip().endswith(":")
 
 
-_PASSES = {"run", "repeat", "repetition", "rep", "trial", "attempt", "try", "epoch", "seed"}
-_PASSES |= {"rollout", "sample", "iteration", "iter", "round", "turn", "step", "generation"}
-_PASSES |= {"judge", "grader", "rater", "annotator", "reviewer", "evaluator", "scorer", "worker"}
-_PASSES |= {"time", "timestamp", "date", "day", "at"}
-_GROUPS = {"category", "task", "topic", "group", "class", "type", "user", "model", "config"}
-_GROUPS |= {"domain", "language", "dataset", "batch", "shard", "fold", "split", "experiment"}
+_PASSES = word_set(
+    "run repeat repetition rep trial attempt try epoch seed rollout sample iteration iter round"
+    " turn step generation judge grader rater annotator reviewer evaluator scorer worker time"
+    " timestamp date day at"
+)
+_GROUPS = word_set(
+    "category task topic group class type user model config domain language dataset batch shard"
+    " fold split experiment"
+)
 
 
 def tells_attempts_apart(header: str) -> bool:

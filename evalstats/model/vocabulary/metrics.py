@@ -14,7 +14,7 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import Literal
 
-from evalstats.model.vocabulary.columns import word_set, words
+from evalstats.model.vocabulary.columns import PREDICTION_WORDS, word_set, words
 
 Purpose = Literal["quality", "unknown", "description"]
 
@@ -82,7 +82,6 @@ _PROPERTIES = word_set(
 )
 _READABILITY = word_set("flesch kincaid fk smog fog")
 _SWITCHES = word_set("use enable enabled disabled cached mode")
-_PREDICTIONS = word_set("predicted prediction predictions pred")
 _ANSWERS = word_set("response output answer completion")
 """What the model said is no grade of it, even where it is a number or a yes."""
 _GRADERS = word_set("judge grader scorer evaluator eval evaluation grading scoring")
@@ -123,7 +122,7 @@ def meaning_of(name: str, *, yes_no: bool = False) -> Meaning:
         return replace(published, settled=published.settled and not either_way)
     if not core:
         return _PUBLISHED_MEANINGS["higher"] if _GRADING.intersection(parts) else _bare(parts)
-    said = core[0] in _PREDICTIONS or (core[-1] == "raw" and core[0] in _ANSWERS)
+    said = core[0] in PREDICTION_WORDS or (core[-1] == "raw" and core[0] in _ANSWERS)
     if (said or _SWITCHES.intersection((core[0], core[-1]))) and not _is_graded(parts):
         return Meaning("description")
     if not yes_no and (found := _resource(parts, core) or _description(parts, core)):

@@ -1,4 +1,4 @@
-"""Typed and nested values as columns of text."""
+"""Typed and nested values as columns of text, and cells that hold a whole object as columns."""
 
 import ast
 import json
@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalstats.errors import InputError
-from evalstats.model.vocabulary.columns import plain
+from evalstats.model.vocabulary.columns import SCORE_OBJECTS, plain
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io.limits import parse_json
 
@@ -25,9 +25,9 @@ USUALLY_PACKED = "(?i)scores|metrics|feedback|metadata"
 
 
 def flatten(name: str, values: Sequence[Any]) -> Iterator[tuple[str, pd.Series]]:
-    """One field of many records as columns: an object gives one for each of its own fields."""
+    """One field of many records as columns: an object gives one for each of its present fields."""
     kinds = set(map(type, values)) - {type(None)}
-    if kinds == {list} and plain(name) in ("scores", "metrics", "feedback", "evaluations"):
+    if kinds == {list} and plain(name) in SCORE_OBJECTS - {"score"}:
         values = [_by_name(value) for value in values]
         kinds = set(map(type, values)) - {type(None)}
     objects = [value if type(value) is dict else {} for value in values] if dict in kinds else []
@@ -109,8 +109,8 @@ def unpacked(grid: Grid, headers: str) -> Grid:
 
 def with_columns(grid: Grid, columns: Mapping[str, pd.Series]) -> Grid:
     """The grid with these columns in place of those with their labels, or else at its end."""
-    own = zip(grid.labels, grid.headers, grid.cells.items(), strict=True)
-    kept = [(header, columns.get(label, cells)) for label, header, (_, cells) in own]
+    present = zip(grid.labels, grid.headers, grid.cells.items(), strict=True)
+    kept = [(header, columns.get(label, cells)) for label, header, (_, cells) in present]
     return _of_columns(grid, kept + [new for new in columns.items() if new[0] not in grid.labels])
 
 

@@ -1,7 +1,8 @@
 """A table of any file type, as cells of text under a header."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -11,27 +12,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.model.run import Tally
-from evalstats.model.vocabulary.columns import NAMES, plain
+from evalstats.model.vocabulary.columns import KEY_HEADERS, plain, words
 from evalstats.readers.grids.numbers import (
     Numbers,
+    Profile,
     decimal_marks,
     is_score,
     parse_numbers,
-    share_of_scores,
 )
 from evalstats.readers.unclear import UnclearTableError, suggestion
 
 _PREVIEW_ROWS = 5
 _PREVIEW_CHARACTERS = 200
 _PLACES = 5
-_NEVER_SCORES = {
-    name for role in ("run", "task", "item", "input", "expected", "output") for name in NAMES[role]
-}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Grid:
-    """One table. `evalstats.readers.grids.read_grids` makes them."""
+    """One table. `read_grids` makes them."""
 
     file: str
     sheet: str | None = None
@@ -50,6 +48,14 @@ class Grid:
     """The first cell, such as "C2", in a column of formulas whose values were never saved."""
     left_out: tuple[Tally, ...] = ()
     """The file's rows that are not in `cells`: the header, titles, empty rows."""
+    words: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """By label, the words that `with_words` replaced, each with its number."""
+    scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """By label, the range of each column that held nothing but such words."""
+    _profiles: dict[int, Profile] = field(default_factory=dict, init=False, repr=False)
+    _numbers: dict[tuple[int, str | None], Numbers] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @property
     def name(self) -> str:
@@ -83,29 +89,64 @@ class Grid:
             raise self.unclear(f"there is no column {label!r}. {suggestion(label, self.labels)}")
         return alike[0]
 
-    def blanking(self, words: Sequence[str]) -> Self:
-        """With these words as blanks, in the columns that otherwise hold scores."""
-        return self.scoring(dict.fromkeys(words))
-
-    def scoring(self, words: Mapping[str, float | None]) -> Self:
-        """With these words as numbers or blanks, in the columns that then hold scores."""
-        if not words:
-            return self
-        meant = {_folded(word): "" if n is None else f"{n:.15g}" for word, n in words.items()}
-        cells = self.cells.copy(deep=False)
-        for column, own in self.cells.items():
-            if plain(self.headers[column]) in _NEVER_SCORES:
-                continue
-            codes, spellings = pd.factorize(own)
-            read = pd.array([meant.get(_folded(cell), cell) for cell in spellings], dtype="str")
-            rest = pd.Series(read.take(codes), index=own.index)
-            if share_of_scores(rest) >= 0.5 or (rest == "").all():
-                cells[column] = rest
-        return replace(self, cells=cells)
+    def profile(self, column: int) -> Profile:
+        """What a column's cells are like."""
+        if column not in self._profiles:
+            self._profiles[column] = Profile(self.cells[column])
+        return self._profiles[column]
 
     def numbers(self, column: int, *, decimal: str | None = None) -> Numbers:
         """A column read as scores."""
-        return parse_numbers(self.cells[column], decimal=decimal, hint=self._decimal_marks)
+        if (column, decimal) not in self._numbers:
+            numbers = parse_numbers(self.cells[column], decimal=decimal, hint=self._decimal_marks)
+            self._numbers[column, decimal] = numbers
+        return self._numbers[column, decimal]
+
+    def with_cells(self, column: int, cells: pd.Series) -> Self:
+        """The table with other cells in one column."""
+        changed = self.cells.copy(deep=False)
+        changed[column] = cells
+        return replace(self, cells=changed)
+
+    def with_words(self, words: Mapping[str, float | None]) -> Self:
+        """The table with these words as numbers or blanks, in the columns that then hold scores.
+
+        "COLUMN/WORD" is a word of one column, and "COLUMN/" its blank cells.
+        """
+        numbers = {_folded(word): number for word, number in words.items()}
+        grid, used, replaced, scales = self, {}, {}, {}
+        for column, cells in self.cells.items() if words else ():
+            label = self.labels[column]
+            of_column = dict(self._words_of_column(label, numbers))
+            if plain(self.headers[column]) in KEY_HEADERS and not of_column:
+                continue
+            meant = numbers | of_column
+            codes, spellings = pd.factorize(cells)
+            read = {cell: meant[_folded(cell)] for cell in spellings if _folded(cell) in meant}
+            texts = {cell: "" if n is None else f"{n:.15g}" for cell, n in read.items()}
+            rewritten = pd.array([texts.get(cell, cell) for cell in spellings], dtype="str")
+            rewritten = pd.Series(rewritten.take(codes), index=cells.index)
+            filled = Profile(rewritten[cells != ""])
+            if read and (filled.holds_scores or filled.is_blank):
+                grid = grid.with_cells(column, rewritten)
+                replaced[label] = {cell: n for cell, n in read.items() if n is not None}
+                if of_column and (scale := _range_of(of_column.values())):
+                    scales[label] = scale
+                elif not of_column:
+                    used[label] = {_folded(cell) for cell in spellings} - {""}
+        scales |= _word_scales(used, numbers)
+        return replace(grid, words={**self.words, **replaced}, scales={**self.scales, **scales})
+
+    def _words_of_column(
+        self, label: str, numbers: Mapping[str, float | None]
+    ) -> Iterator[tuple[str, float | None]]:
+        """The words given for one column. "Tone" also names "Tone (v1)", if it heads no other."""
+        for key, number in numbers.items():
+            for slash in re.finditer("/", key):
+                name, word = key[: slash.start()], key[slash.end() :].strip()
+                exact = [other for other in self.labels if plain(other) == plain(name)]
+                if label in exact or (not exact and set() < {*words(name)} <= {*words(label)}):
+                    yield word, number
 
     def tally(self, rows: pd.Index, reason: str | None = None) -> Tally:
         """An entry in the file's account for these rows."""
@@ -137,6 +178,32 @@ class Grid:
         columns = (cells.tolist() for _, cells in self.cells.head(50).items())
         numeric = [cells for cells in columns if all(map(is_score, filter(None, cells)))]
         return decimal_marks(pd.Series([c for cells in numeric for c in cells], dtype="str"))
+
+
+def _word_scales(
+    used: Mapping[str, set[str]], numbers: Mapping[str, float | None]
+) -> dict[str, tuple[float, float]]:
+    """The range of each column whose cells are all numbered words. `used` are its words.
+
+    A word that no column has may be any column's top or bottom grade, which this run never got.
+    """
+    unused = {word for word in numbers if "/" not in word} - set().union(*used.values())
+    graded = {label: cells for label, cells in used.items() if cells and cells <= numbers.keys()}
+    scales = {}
+    for label, cells in graded.items():
+        # Columns that share a word are graded on one rubric.
+        rubric = unused.union(*(others for others in graded.values() if others & cells))
+        if scale := _range_of(numbers[word] for word in rubric):
+            scales[label] = scale
+    return scales
+
+
+def _range_of(numbers: Iterable[float | None]) -> tuple[float, float] | None:
+    """The lowest and highest grade. None for one grade alone, or for shares of 0 to 1."""
+    grades = {number for number in numbers if number is not None}
+    if len(grades) < 2 or 0 <= min(grades) < max(grades) <= 1:
+        return None
+    return min(grades), max(grades)
 
 
 def _folded(word: str) -> str:

@@ -1,4 +1,4 @@
-"""Finding the table in a sheet of cells: under its title, above its footnotes."""
+"""Finding the table in a sheet of cells: under its title, above its footnotes, beside strays."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from evalstats.errors import InputError
 from evalstats.model.run import Tally
+from evalstats.model.vocabulary.cells import SCORES_OR_HEADERS, shape_of
 from evalstats.model.vocabulary.columns import is_known
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.grids.numbers import is_score
@@ -22,7 +23,9 @@ _LABEL_ROWS = 8  # As many rows of "Model | oct-bot" as people put above a table
 _EVEN_GAPS = 3  # So many equal gaps between scores are the file's spacing, not chance.
 _NO_SCORE = re.compile(r"err(or)?\b.*|n/?a|nan|none|null|time[d ]*out|skip(ped)?|pending|\W+", re.I)
 _UNIT = re.compile(r"[(\[].*[)\]]|%|ms|s|sec|seconds|usd|\$|€|tokens|points|\d+ ?[-–] ?\d+|-", re.I)
-_REMARK = re.compile(r"(#|\*|notes?\b|source\b|generated\b|exported\b|created\b).* ", re.I)
+_REMARK = re.compile(
+    r"(#|\*|notes?\b|source\b|generated\b|exported\b|created\b|(last )?updated\b).* ", re.I
+)
 STRAY = "a stray cell far from the table"
 FAR_ROWS, FAR_COLUMNS = 100, 20
 _MOST_STRAYS = 5  # More than a handful were put there on purpose.
@@ -68,14 +71,14 @@ def _may_name(name: str | None, cells: list[str] | None) -> bool:
     """Whether a cell could be its column's name, and is not just another of its values."""
     if not name or is_score(name) or (_NO_SCORE.fullmatch(name) and _are_scores(cells or [])):
         return False
-    return not _UNIT.fullmatch(name) and _shape(name) not in map(_shape, cells or [])
+    return not _UNIT.fullmatch(name) and shape_of(name) not in map(shape_of, cells or [])
 
 
 def _stands_out(name: str, cells: list[str]) -> bool:
     """Whether a column holds scores or numbered ids, and its first cell is neither."""
     if len(cells) < 2:
         return False
-    numbered = all("0" in _shape(cell) for cell in cells) and "0" not in _shape(name)
+    numbered = all("0" in shape_of(cell) for cell in cells) and "0" not in shape_of(name)
     return numbered or _are_scores(cells)
 
 
@@ -83,16 +86,17 @@ def _are_scores(cells: list[str]) -> bool:
     return 2 * sum(map(is_score, cells)) > len(cells)
 
 
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
-
-
 def _likeliest_header(rows: list[list[str]]) -> int:
+    """The row with most familiar names; else a tidy first row; else the wordiest early one."""
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     width = median_high([len(row) for row in filled if row] or [0])
-    known = [len({cell for cell in row if is_known(cell)}) for row in filled]
+    first = next((position for position, row in enumerate(filled) if row), 0)
+    tidy = bool(rows) and _is_tidy_header(rows[first], max(map(len, filled)))
+    known = [_familiar_names(rows, position, strict=tidy) for position in range(len(rows))]
     if max(known, default=0) >= 2:
         return known.index(max(known))
+    if tidy:
+        return first
     # With unfamiliar names, it is the wordiest row before the data starts.
     best, most, full_rows = 0, -1, 0
     for position, row in enumerate(filled):
@@ -107,6 +111,29 @@ def _likeliest_header(rows: list[list[str]]) -> int:
         if (merit := wordy + known[position] + (full or unnamed_index)) > most:
             best, most = position, merit
     return best
+
+
+def _is_tidy_header(row: list[str], width: int) -> bool:
+    """Whether a row has a different word over every column, apart from an index."""
+    names = [cell.strip() for cell in row if cell.strip()]
+    words = not any(is_score(name) and not name.isalpha() for name in names)
+    full = len(names) + (not row[0].strip()) >= width > 1
+    return words and full and len(set(names)) == len(names) and not names[0].endswith(":")
+
+
+def _familiar_names(rows: list[list[str]], position: int, *, strict: bool) -> int:
+    """How many of a row's cells read like headers, unless its values show it to be an item.
+
+    A word that recurs in its column is one of its values. `strict` also rules out a row of scores.
+    """
+    row = rows[position]
+    known = {column: cell for column, cell in enumerate(row) if is_known(cell)}
+    below = [other for other in rows[position + 1 :] if other != row]
+    if any(other[column : column + 1] == [known[column]] for other in below for column in known):
+        return 0
+    if strict and position and any(is_score(cell) and not cell.isalpha() for cell in row):
+        return 0
+    return len(set(known.values()))
 
 
 def under_header(raw: Grid, header_row: int | None, *, stated_blanks: Sequence[int] = ()) -> Grid:
@@ -235,7 +262,7 @@ def _check_is_header(grid: Grid, row: int) -> None:
     if any(map(is_known, grid.headers)):
         return
     for position, header in enumerate(grid.headers):
-        if is_score(header) and header.lower() not in ("pass", "passed", "correct", "failed"):
+        if is_score(header) and header.lower() not in SCORES_OR_HEADERS:
             scores_below = any(map(is_score, grid.cells[position].head()))
         else:
             scores_below = is_score(header) and header in grid.cells[position].head(50).tolist()

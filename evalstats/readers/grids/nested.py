@@ -10,7 +10,7 @@ import pandas as pd
 
 from evalstats.errors import InputError
 from evalstats.model.run import LARGEST_SCORE
-from evalstats.model.vocabulary.columns import NAMES, is_known, plain
+from evalstats.model.vocabulary.columns import NAMES, RESULT_LISTS, TEXT_HEADERS, is_known, plain
 from evalstats.readers.grids.fields import flatten, speaker
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io import limits
@@ -18,9 +18,7 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.unclear import NoScoresError
 
 _BATCH = 5_000
-_LISTS = {"results", "items", "samples", "examples", "rows", "records", "data", "cases", "tests"}
 _SPEAKERS = ("system", "developer", "user", "human")
-_TEXTS = {name for role in ("input", "prompt", "output") for name in NAMES[role]}
 _MOST_SUMMARIES = 100  # More records than this are items themselves, whatever lists they hold.
 _ROUNDING = 0.005  # A stated mean has about three digits.
 _INHERITED = (*NAMES["run"], *NAMES["task"])
@@ -85,19 +83,19 @@ def _tables(value: Record, path: str, inherited: Record) -> Iterator[tuple[str, 
         yield path, [inherited | value]
         return
     inherited = inherited | _inheritance(value)
-    found: list[tuple[str, list[Record]]] = []
+    tables: list[tuple[str, list[Record]]] = []
     groups = list(value.values())
     keyed = _all(groups, dict)
     if keyed and not all(map(_holds_tables, groups)) and _alike(value) and not _items_key(groups):
         yield path, [{"id": key} | inherited | inner for key, inner in value.items()]
         return
     for key, inner in value.items():
-        name = f"{path}.{key}" if path and key not in _LISTS else path or key
+        name = f"{path}.{key}" if path and key not in RESULT_LISTS else path or key
         if _all(inner, dict) and speaker(inner[0]) not in _SPEAKERS:
-            found.append((name, [inherited | record for record in inner]))
+            tables.append((name, [inherited | record for record in inner]))
         elif isinstance(inner, dict):
-            found += _tables(inner, name, inherited)
-    yield from found
+            tables += _tables(inner, name, inherited)
+    yield from tables
 
 
 def _all(values: Any, kind: type) -> bool:
@@ -135,7 +133,7 @@ def _transposed(value: Record) -> Iterator[Record]:
 
 def _inner(record: Record) -> list[Record] | None:
     """The results inside a record that stands for a whole run or task."""
-    return next((v for key, v in record.items() if key in _LISTS and _all(v, dict)), None)
+    return next((v for key, v in record.items() if key in RESULT_LISTS and _all(v, dict)), None)
 
 
 def _items_key(groups: list[Any]) -> str | None:
@@ -155,7 +153,7 @@ def _items_key(groups: list[Any]) -> str | None:
 
 
 def _has_texts(record: Record) -> bool:
-    return any(plain(key) in _TEXTS for key in record)
+    return any(plain(key) in TEXT_HEADERS for key in record)
 
 
 def _leaves(record: Record, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -229,7 +227,7 @@ def _rows(
     records = iter(records)
     first = list(islice(records, _MOST_SUMMARIES + 1))
     groups = [group for _, group in first]
-    if len(first) <= _MOST_SUMMARIES and (key := _items_key(groups)) and key not in _LISTS:
+    if len(first) <= _MOST_SUMMARIES and (key := _items_key(groups)) and key not in RESULT_LISTS:
         yield from ((number, row) for number, group in first for row in _opened(group, key))
         return
     for position, (number, record) in enumerate(chain(first, records)):
@@ -238,7 +236,7 @@ def _rows(
                 f"{source.name}, {unit} {number}: this is not an object with named fields. "
                 'Write each result like {"item": "q1", "score": 1}.'
             )
-        if _LISTS.isdisjoint(record):
+        if RESULT_LISTS.isdisjoint(record):
             yield number, record
         else:
             yield from ((number, row) for row in _unfolded(record))

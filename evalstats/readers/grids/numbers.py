@@ -1,7 +1,11 @@
-"""Cells as scores, however they were typed: 0.85, 0,85, 85%, $1,200.50, Pass or yes."""
+"""What a column holds: its profile, and its cells as scores, however they were typed.
+
+0.85, 0,85, 85%, $1,200.50, Pass and yes are all scores.
+"""
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -10,8 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-_PASS = ("pass", "passed", "true", "yes", "correct", "wahr", "vrai", "verdadero", "✓", "✔", "✅")
-_FAIL = ("fail", "failed", "false", "no", "incorrect", "falsch", "faux", "falso", "✗", "✘", "❌")
+from evalstats.model.vocabulary.cells import FAILS, PASSES
 
 _DECORATION = "^'|[$€£¥]|%$|\ufe0f"
 _SPACED = "[-+]?[0-9]{1,3}([ '’\xa0\u202f\u2009][0-9]{3})+([.,][0-9]+)?"
@@ -20,7 +23,12 @@ _EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _WITH_POINT = r"[-+]?([0-9]*\.[0-9]+(e[-+]?[0-9]+)?|[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?)"
 _WITH_COMMA = r"[-+]?([0-9]*,[0-9]+(e[-+]?[0-9]+)?|[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?)"
 
-_FIRST_LOOK = 200
+FRACTION = r"\s*(\d[\d,. ]*?)\s*(?:/|of|out of)\s*(\d[\d,. ]*?)\s*"
+
+_SAMPLE = 200
+FEWEST_SERIALS = 6
+"""Fewer numbers than this may count upwards, or all differ, by chance."""
+TOP_SCORE = 100
 _NOT_A_NUMBER = (
     "is not a number or a word such as pass or fail. Correct it, leave it blank, give it a number"
     " (--score-word), name it as a word for “unscored” (--unscored-word), or choose another score"
@@ -32,6 +40,96 @@ _AMBIGUOUS = (
     "Choose the decimal mark, or save the numbers without thousands separators."
 )
 _BARE = "has no % sign, though other cells of its column do. Write them all the same way."
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The facts about one column that the rules for its role go by, each worked out once."""
+
+    cells: pd.Series
+
+    @property
+    def head(self) -> pd.Series:
+        """The first cells, for a quick look."""
+        return self.cells.head(_SAMPLE)
+
+    @cached_property
+    def filled(self) -> pd.Series:
+        """The cells that are not blank."""
+        filled = self.cells != ""
+        return self.cells if filled.all() else self.cells[filled]
+
+    @property
+    def is_blank(self) -> bool:
+        return self.filled.empty
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.filled) == len(self.cells)
+
+    @cached_property
+    def codes(self) -> NDArray[np.intp]:
+        """A number for each cell, from 0, equal where the cells are."""
+        return pd.factorize(self.cells)[0]
+
+    @property
+    def distinct(self) -> int:
+        """How many different cells there are, a blank among them."""
+        return int(self.codes.max(initial=-1)) + 1
+
+    @property
+    def is_unique(self) -> bool:
+        return self.distinct == len(self.cells)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.distinct == 1
+
+    @cached_property
+    def score_share(self) -> float:
+        """How many of the filled cells look like scores, going by a sample."""
+        sample = self.filled.iloc[:: len(self.filled) // _SAMPLE + 1].tolist()
+        sample = [cell for cell in sample if cell.strip().lower() not in ("", "nan")]
+        return sum(map(is_score, sample)) / len(sample) if sample else 0.0
+
+    @property
+    def holds_scores(self) -> bool:
+        """Whether most cells are scores, so that the others are faults and not categories."""
+        return self.score_share >= 0.5
+
+    @property
+    def holds_fractions(self) -> bool:
+        """Whether the cells are counts such as "412/500"."""
+        return bool(self.cells.head().str.fullmatch(FRACTION).all())
+
+    @cached_property
+    def is_serial(self) -> bool:
+        """Whether these are whole numbers that never recur, as ids and row numbers are."""
+        numbered = len(self.cells) >= FEWEST_SERIALS and self.cells.str.fullmatch(r"\d+").all()
+        if not (numbered and self.is_unique):
+            return False
+        numbers = self.cells.astype("float64")
+        return bool(numbers.max() > TOP_SCORE or (numbers.diff().dropna() == 1).all())
+
+    @cached_property
+    def score_words(self) -> dict[str, float]:
+        """The words for pass and fail that the column uses, as first spelled, with 1 or 0."""
+        if self.head.str.fullmatch(_PLAIN).all():
+            return {}
+        cells = self.cells.drop_duplicates().head(_SAMPLE)
+        spellings = {cell.strip().lower(): cell.strip() for cell in cells[::-1]}
+        verdicts = (word for word in sorted(spellings) if word in PASSES | FAILS)
+        return {spellings[word]: float(word in PASSES) for word in verdicts}
+
+    def other_words(self, most: int) -> list[str] | None:
+        """The distinct cells that are neither blank nor scores; None past `most` of them."""
+        for cells in (self.head, self.cells):  # Free text gives itself away at once.
+            spellings = cells.drop_duplicates()
+            spellings = spellings[~spellings.str.fullmatch(_PLAIN)]
+            others = (cell for cell in spellings if cell.strip() and not is_score(cell))
+            if len(words := list(islice(others, most + 1))) > most:
+                return None
+        return words
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,30 +157,11 @@ def parse_numbers(cells: pd.Series, *, decimal: str | None = None, hint: str = "
     return Numbers(values, (int(cells.index[first]), f"{shown!r} {faults[codes[first]]}"))
 
 
-def share_of_scores(cells: pd.Series) -> float:
-    """How much of a column looks like scores, going by a sample of its filled cells."""
-    filled = cells[cells != ""]
-    sample = filled.iloc[:: len(filled) // 200 + 1].tolist()
-    sample = [cell for cell in sample if cell.strip().lower() not in ("", "nan")]
-    return sum(map(is_score, sample)) / len(sample) if sample else 0.0
-
-
-def other_words(cells: pd.Series, most: int) -> list[str] | None:
-    """The distinct cells that are neither blank nor scores; None past `most` of them."""
-    for some in (cells.head(_FIRST_LOOK), cells):  # Free text gives itself away at once.
-        spellings = some.drop_duplicates()
-        spellings = spellings[~spellings.str.fullmatch(_PLAIN)]
-        found = (cell for cell in spellings if cell.strip() and not is_score(cell))
-        if len(words := list(islice(found, most + 1))) > most:
-            return None
-    return words
-
-
 def is_score(cell: str) -> bool:
     """Whether one cell looks like a number or a pass/fail word."""
     text = cell.strip().lower().removesuffix("\ufe0f")
     number = r"'?[-+−]?[$€£¥]?\s?[-+−]?[.,]?\d([.,\s'’]?\d)*\.?(e[-+]?\d+)?\s?[%$€£]?|-?inf(inity)?"
-    return text in _PASS or text in _FAIL or re.fullmatch(number, text) is not None
+    return text in PASSES or text in FAILS or re.fullmatch(number, text) is not None
 
 
 def decimal_marks(cells: pd.Series) -> str:
@@ -109,7 +188,11 @@ def _parse(
     percent = text.str.endswith("%").to_numpy() & (text != "%").to_numpy()
     bare = text.str.replace(_DECORATION, "", regex=True).str.strip()
     text = bare.mask(bare == "", text)
-    text = text.mask(text.isin(_PASS), "1").mask(text.isin(_FAIL), "0").mask(text == "", "nan")
+    # Among other letters, Y and N are no yes and no.
+    letters = text.str.fullmatch("[a-z]")
+    worded = ~letters | text[letters].isin(PASSES | FAILS).all()
+    text = text.mask(worded & text.isin(PASSES), "1").mask(worded & text.isin(FAILS), "0")
+    text = text.mask(text == "", "nan")
     text = text.mask(text.str.fullmatch(_SPACED), text.str.replace(r"[^-+0-9.,]", "", regex=True))
     text, ambiguous = _with_decimal_point(text, decimal, hint)
     # Shifting the exponent gives exactly 0.857 for 85.7%, which dividing by 100 does not.

@@ -23,7 +23,7 @@ from evalstats.readers.ratings.raters import (
     rater_candidates,
     share_labels,
 )
-from evalstats.readers.tables.rows import summary_labels
+from evalstats.readers.tables.rows import total_labels
 from evalstats.readers.unclear import suggestion
 
 _MOST_TOTALS = 4
@@ -131,7 +131,7 @@ def _closing_totals(grid: Grid) -> int:
     """How many of the last rows begin with "Total", "Average" or the like, where no other does."""
     if grid.cells.empty:
         return 0
-    labelled = summary_labels(grid.cells[0])
+    labelled = total_labels(grid.cells[0])
     closing = int(np.logical_and.accumulate(labelled[::-1]).sum())
     few = closing <= _MOST_TOTALS and closing < len(labelled)
     return closing if few and closing == labelled.sum() else 0

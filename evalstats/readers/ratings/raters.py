@@ -1,4 +1,4 @@
-"""Which columns of a table are raters."""
+"""Which columns of a table are raters, and which raters are people."""
 
 import re
 from collections import Counter
@@ -13,13 +13,8 @@ from evalstats.model.labels import Label, canonical
 from evalstats.model.metric import Metric
 from evalstats.model.run import LARGEST_SCORE
 from evalstats.model.vocabulary.columns import NAMES, plain, words
+from evalstats.model.vocabulary.runs import JUDGE_WORDS, MODEL_FAMILIES, PERSON_WORDS
 from evalstats.readers.grids.numbers import parse_numbers
-
-PERSON_WORDS = {"annotator", "human", "person", "people", "rater", "reviewer", "expert"} | {
-    *("reference", "labeler", "labeller", "coder", "worker"),
-}
-JUDGE_WORDS = {"judge", "grader", "llm", "model", "auto", "ai"}
-MODEL_FAMILIES = {"gpt", "claude", "gemini", "llama"}
 
 _VERSIONED = re.compile(r"\d\.\d|\db\b|\d[a-z]?[-_ :][a-z]{3}|\w/\w")
 """What models' names have and people's lack: qwen2.5, mistral-7b, o3-mini, cohere/command."""

@@ -14,7 +14,7 @@ from evalstats.readers.tables.judgements import JUDGEMENT_ROLES, read_judgements
 from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.tool_tables import find_schema, read_tool_table
 from evalstats.readers.tables.totals import TOTALS_ROLES, holds_totals, read_totals
-from evalstats.readers.tables.wide import answer_views, wide_views
+from evalstats.readers.tables.wide import answer_views, wide_views, with_runs_in_cells
 from evalstats.readers.unclear import NoScoresError
 
 
@@ -37,10 +37,11 @@ def _read(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:
     if judged := with_winner(Table.of(grid, options, JUDGEMENT_ROLES, names), items):
         return [replace(run, shared_lines=shared_lines) for run in read_judgements(judged)]
     if not (views := answer_views(items) or wide_views(items)):
-        return _read_scores(items)
+        return _read_scores(with_runs_in_cells(items))
     runs = []
     for view in views:
-        (run,) = _read_scores(Table.of(grid, view.options, ITEM_ROLES[1:], view.names))
+        table = Table.of(grid, view.options, ITEM_ROLES[1:], view.names)
+        (run,) = _read_scores(replace(table, notes=view.notes))
         # The stand-in items of totals are in no order, so they must never pair.
         lines = shared_lines if run.layout == "items" else None
         runs.append(replace(run, name=view.run, shared_lines=lines))
@@ -49,6 +50,7 @@ def _read(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:
 
 def _read_scores(items: Table) -> list[Run]:
     items = with_answer_columns(items)
-    roles = [role for role in TOTALS_ROLES if role != "run" or role in items.roles]
-    totals = Table.of(items.grid, items.options, roles, items.names)
+    totals = Table.of(items.grid, items.options, TOTALS_ROLES, items.names)
+    if "run" in items.roles:
+        totals = totals.with_role("run", items.roles["run"], "it names the runs")
     return read_totals(totals) if holds_totals(totals, items) else read_items(items)

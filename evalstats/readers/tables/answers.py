@@ -1,38 +1,40 @@
 """Tables of answers and what they should have been, which need no score."""
 
-from dataclasses import replace
 from itertools import product
 
 from evalstats.model.labels import Label, are_classes, canonical
 from evalstats.model.notes import Note
-from evalstats.model.vocabulary.columns import ANSWER_NAMES, ANSWER_WORDS, plain, words
+from evalstats.model.vocabulary.columns import (
+    ANSWER_NAMES,
+    ANSWER_WORDS,
+    CERTAINTY_WORDS,
+    CLASSIFIED_TEXTS,
+    PREDICTION_WORDS,
+    plain,
+    words,
+)
 from evalstats.model.vocabulary.metrics import meaning_of
-from evalstats.readers.grids.numbers import share_of_scores
 from evalstats.readers.tables.table import Table
 
 _GLANCE = 2_000
-_INPUTS = {"text", "sentence", "message", "utterance", "src", "sourcetext"}
-_PREDICTIONS = {"predicted", "prediction", "predictions", "pred", "preds"}
+_PAIRED = "it is one of a pair of answers and references"
 _LEAST_KAPPA = 0.2
 """Cohen's kappa. Below it, agreement is called slight."""
-_CERTAINTY = {"confidence", "conf", "probability", "prob", "probs", "proba", "logit", "logits"}
-_CERTAINTY |= {"logprob", "certainty", "p"}
 
 
 def with_answer_columns(table: Table) -> Table:
-    """With the roles that columns have only in a table of answers."""
+    """The table with the roles that columns have only beside answers and their references."""
     table = _with_described_pair(_with_pair(table))
     if not holds_answers(table) or table.roles.keys() & {"score", "input", "prompt"}:
         return table
-    others = (table.grid.cells[c] for c in table.spare if not is_certainty(table, c))
-    texts = [column for column in table.spare if plain(table.names[column]) in _INPUTS]
-    scored = any(share_of_scores(cells) >= 0.5 for cells in others)
+    texts = [column for column in table.spare if plain(table.names[column]) in CLASSIFIED_TEXTS]
     if not texts or table.options.headers_for("input") is not None:
         return table
+    scored = (c for c in table.spare if table.grid.profile(c).holds_scores)
     # Without ids, an input decides which lines are one item, which must not change a file's score.
-    if scored and "item" not in table.roles:
+    if "item" not in table.roles and not all(is_certainty(table, column) for column in scored):
         return table
-    return replace(table, roles={**table.roles, "input": texts[0]})
+    return table.with_role("input", texts[0], "it is the text beside the answers")
 
 
 def _with_pair(table: Table) -> Table:
@@ -40,23 +42,20 @@ def _with_pair(table: Table) -> Table:
 
     Alone, such a name could mean anything.
     """
-    roles = dict(table.roles)
+    paired = table
     for role, names in ANSWER_NAMES.items():
-        if role not in roles and table.options.headers_for(role) is None:
-            spare = {plain(name): c for c, name in table.names.items() if c not in roles.values()}
+        if role not in paired.roles and table.options.headers_for(role) is None:
+            spare = {plain(table.names[column]): column for column in paired.spare}
             named = (spare[name] for name in names if name in spare)
-            filled = (column for column in named if (table.grid.cells[column] != "").any())
+            filled = (column for column in named if not table.grid.profile(column).is_blank)
             if (column := next(filled, None)) is not None:
-                roles[role] = column
-    found = replace(table, roles=roles)
-    if roles == table.roles or not holds_answers(found):
+                paired = paired.with_role(role, column, _PAIRED)
+    if paired is table or not holds_answers(paired):
         return table
-    if "expected" not in table.roles and plain(table.names[roles["expected"]]) in (
-        "label",
-        "class",
-    ):
-        return found if _is_true_label(found, predicted="output" not in table.roles) else table
-    return found
+    truth = plain(table.names[paired.roles["expected"]])
+    if "expected" not in table.roles and truth in ("label", "class"):
+        return paired if _is_true_label(paired, predicted="output" not in table.roles) else table
+    return paired
 
 
 def _with_described_pair(table: Table) -> Table:
@@ -72,31 +71,31 @@ def _with_described_pair(table: Table) -> Table:
     def described(role: str) -> list[int]:
         if role in table.roles:
             return [table.roles[role]]
-        own, other = ANSWER_WORDS[role], ANSWER_WORDS[(roles - {role}).pop()]
+        ours, other = ANSWER_WORDS[role], ANSWER_WORDS[(roles - {role}).pop()]
         headers = {column: {*words(table.names[column])} for column in free}
-        return [column for column, parts in headers.items() if parts & own and not parts & other]
+        return [column for column, parts in headers.items() if parts & ours and not parts & other]
 
     def readings(outputs: list[int], truths: list[int]) -> list[Table]:
         pairs = (pair for pair in product(outputs, truths) if pair[0] != pair[1])
         return [
-            replace(table, roles={**table.roles, "output": output, "expected": truth})
+            table.with_role("output", output, _PAIRED).with_role("expected", truth, _PAIRED)
             for output, truth in pairs
         ]
 
     outputs = described("output")
     if truths := described("expected"):
-        found = [own for own in readings(outputs, truths) if _agree(own) or _are_prose(own)]
+        fitting = [pair for pair in readings(outputs, truths) if agree(pair) or _are_prose(pair)]
     else:
-        predictions = [c for c in outputs if _PREDICTIONS & {*words(table.names[c])}]
-        found = [*filter(_agree, readings(predictions, free))]
-    if len(found) != 1:
+        predictions = [c for c in outputs if PREDICTION_WORDS & {*words(table.names[c])}]
+        fitting = [*filter(agree, readings(predictions, free))]
+    if len(fitting) != 1:
         return table
-    output, truth = (repr(found[0].label(role)) for role in ("output", "expected"))
+    output, truth = (repr(fitting[0].label(role)) for role in ("output", "expected"))
     note = Note("answers_guessed", f"{output} is read as the answer, and {truth} as the right one.")
-    return replace(found[0], notes=(*table.notes, note))
+    return fitting[0].with_note(note)
 
 
-def _agree(table: Table) -> bool:
+def agree(table: Table) -> bool:
     """Whether two columns hold the same classes, and match far more often than by chance."""
     if not holds_classes(table):
         return False
@@ -112,7 +111,7 @@ def _are_prose(table: Table) -> bool:
     scored = "score" in table.roles or any(
         meaning_of(name).purpose == "quality" for name in table.names.values()
     )
-    return not scored and all(own.str.contains(" ").mean() > 0.5 for own in texts)
+    return not scored and all(cells.str.contains(" ").mean() > 0.5 for cells in texts)
 
 
 def _is_true_label(table: Table, *, predicted: bool) -> bool:
@@ -123,12 +122,13 @@ def _is_true_label(table: Table, *, predicted: bool) -> bool:
     if holds_classes(table) or not predicted:
         return holds_classes(table)
     chances = all(
-        isinstance(own, int | float) and 0 <= own <= 1 for own in _labels(table, "output")
+        isinstance(label, int | float) and 0 <= label <= 1 for label in _labels(table, "output")
     )
-    return chances or share_of_scores(table.text("expected")) < 0.5
+    return chances or not table.profile("expected").holds_scores
 
 
 def holds_answers(table: Table) -> bool:
+    """Whether each row has an answer and the right one."""
     return {"expected", "output"} <= table.roles.keys() and "metric" not in table.roles
 
 
@@ -141,7 +141,7 @@ def holds_classes(table: Table) -> bool:
 
 def is_certainty(table: Table, column: int) -> bool:
     """Whether a column is how sure a classifier was, which is no measure of being right."""
-    if _CERTAINTY.isdisjoint(words(table.names[column])) or not holds_answers(table):
+    if CERTAINTY_WORDS.isdisjoint(words(table.names[column])) or not holds_answers(table):
         return False
     true = _labels(table, "expected")  # However poor its predictions, it is a classifier.
     return are_classes(true, true)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, partial
 from unicodedata import normalize
 
 import numpy as np
@@ -13,58 +12,60 @@ from numpy.typing import NDArray
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, MAX_ROWS, NO_SCORES, Run, fold_metrics
 from evalstats.model.vocabulary.cells import NOT_APPLICABLE
-from evalstats.model.vocabulary.columns import plain
-from evalstats.readers.grids.numbers import share_of_scores
+from evalstats.model.vocabulary.columns import REASON_WORDS, plain
 from evalstats.readers.tables.ids import (
     refuse_metrics_in_ids,
     repeat_note,
-    repeated_items,
-    with_true_id,
+    with_item,
 )
 from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run
-from evalstats.readers.tables.rows import without_summary_rows
+from evalstats.readers.tables.rows import without_totals
 from evalstats.readers.tables.table import Table
 from evalstats.readers.transcripts import ASSISTANT, COUNTS, USER, malformed_note, parse_transcript
 
 _RECORD_ROLES = (*KEYS, "input", "prompt", "expected", "output", "transcript", "error", "cluster")
 ITEM_ROLES = ("run", *_RECORD_ROLES, "score", "metric", "reason")
-_REASONS = ("reason", "reasoning", "explanation", "rationale", "comment")
 
 
 def read_items(table: Table) -> list[Run]:
     """A run for each value of the run column, or one for the whole table."""
-    table, assumptions = with_true_id(without_summary_rows(table))
+    table = with_item(without_totals(table))
     by_run = table.rows_by_run()
-    items = cache(partial(repeated_items, table))
-    measures, notes = find_measures(table, max(map(len, by_run.values())), items)
+    measures, measure_notes = find_measures(table, max(map(len, by_run.values())))
     reasons = _reason_columns(table, measures)
-    used = {measure.column: "score" for measure in measures} | dict.fromkeys(
-        reasons.values(), "reason"
-    )
+    used = {measure.column: "score" for measure in measures}
+    used |= dict.fromkeys(reasons.values(), "reason")
+    costs = {measure.column for measure in measures if measure.metric.resource}
     texts = {measure.column for measure in measures if measure.also_text}
-    records = _records(table, [c for c in table.spare if c not in used or c in texts])
+    lines = _records(table, [c for c in table.spare if c not in used or c in texts])
     names = table.text("run").unique().tolist() if "run" in table.roles else []
     runs = []
     for name, rows in by_run.items():
-        own = records.take(rows) if len(rows) < len(records) else records
-        own = own.reset_index(drop=True)
+        records = (lines.take(rows) if len(rows) < len(lines) else lines).reset_index(drop=True)
         scores = [
             _scores(table, measure, reasons.get(measure.column), rows) for measure in measures
         ] or [NO_SCORES]
-        found = [*_error_note(own, scores[0]), *_blank_task_note(own), *repeat_note(table, own)]
-        found += _spelling_note("run", [n for n in names if _folded(n) == _folded(name)])
-        found += _spelling_note("task", own["task"].unique() if "task" in own else [])
-        if "metric" in table.roles:
-            own, scores = _by_metric_column(table.text("metric").take(rows), own, scores)
+        notes = (
+            *table.notes,
+            *measure_notes,
+            *_error_note(records, scores[0]),
+            *_blank_task_note(records),
+            *repeat_note(table, records),
+            *_spelling_note("run", [other for other in names if _folded(other) == _folded(name)]),
+            *_spelling_note("task", records["task"].unique() if "task" in records else []),
+        )
         metrics = metrics_of_run(measures, rows)
+        if "metric" in table.roles:
+            records, scores = _by_metric_column(table.text("metric").take(rows), records, scores)
+            metrics = metrics[1:]
         run = Run.build(
             name,
-            own,
+            records,
             _stacked(scores),
-            metrics[1:] if "metric" in table.roles else metrics,
-            notes=(*table.notes, *notes, *found),
-            assumptions=tuple(assumptions),
-            reading=table.reading("table", rows, used.items()),
+            metrics,
+            notes=notes,
+            assumptions=table.assumptions,
+            reading=table.reading("table", rows, used.items(), costs),
         )
         runs.append(run)
     return runs
@@ -74,10 +75,8 @@ def _records(table: Table, slices: list[int]) -> pd.DataFrame:
     columns = {r: table.text(r) for r in _RECORD_ROLES if r in table.roles and r != "item"}
     if "item" in table.roles:
         columns["item"] = table.filled("item", "the item's id")
-    elif table.options.headers_for("item") is None and _has_labelled_rows(table, slices):
-        columns["item"] = table.grid.cells[slices.pop(0)].str.strip()
-    if "item" in columns and "metric" not in table.roles:
-        refuse_metrics_in_ids(table, columns["item"])
+        if "metric" not in table.roles:
+            refuse_metrics_in_ids(table)
     if "error" in columns:
         error = columns["error"]
         columns["error"] = error.mask(error.str.strip().str.lower().isin(NOT_APPLICABLE), "")
@@ -89,21 +88,13 @@ def _records(table: Table, slices: list[int]) -> pd.DataFrame:
     return pd.DataFrame(columns | table.slices(slices), index=table.grid.cells.index)
 
 
-def _has_labelled_rows(table: Table, slices: list[int]) -> bool:
-    """Whether an unnamed first column holds ids, as pandas writes its index."""
-    if slices[:1] != [0] or table.grid.headers[0]:
-        return False
-    cells = table.grid.cells[0]
-    return share_of_scores(cells) < 0.5 and cells.is_unique and bool((cells != "").all())
-
-
 def _reason_columns(table: Table, measures: list[Measure]) -> dict[int, int]:
     """For each score column, the column of the judge's reasons."""
     by_name = {plain(table.names[column]): column for column in table.names}
     reasons = {}
     for measure in measures:
         stems = (measure.metric.name, table.names.get(measure.column, "").rpartition(".")[0])
-        names = (plain(stem + word) for stem in stems if stem for word in _REASONS)
+        names = (plain(stem + word) for stem in stems if stem for word in REASON_WORDS)
         if (column := next((by_name[n] for n in names if n in by_name), None)) is not None:
             reasons[measure.column] = column
     if "reason" in table.roles and table.roles["reason"] not in reasons.values():
@@ -192,9 +183,11 @@ def with_conversations_read(run: Run, file: str) -> Run:
             "tool_calls": transcript.tool_calls,
             "replied": any(turn.speaker == ASSISTANT for turn in transcript.turns[-1:]),
         }
-    found = pd.DataFrame.from_dict(lines, orient="index")
+    conversations = pd.DataFrame.from_dict(lines, orient="index")
     run = replace(run, notes=(*run.notes, *malformed_note(file, run, faults)))
-    return _with_counts(_with_questions(run, found["opening"]), found.drop(index=[*faults]))
+    return _with_counts(
+        _with_questions(run, conversations["opening"]), conversations.drop(index=[*faults])
+    )
 
 
 def _with_questions(run: Run, openings: pd.Series) -> Run:
@@ -207,15 +200,15 @@ def _with_questions(run: Run, openings: pd.Series) -> Run:
     return replace(run, records=records)
 
 
-def _with_counts(run: Run, found: pd.DataFrame) -> Run:
+def _with_counts(run: Run, conversations: pd.DataFrame) -> Run:
     """Add turns and tool calls as resources, unless the table has its own or holds only prompts."""
     if "error" in run.records:
-        found = found[run.records["error"].isna()[found.index]]
-    only_history = "output" in run.records and not found["replied"].any()
-    if only_history or not ((found["turns"] > 1) | (found["tool_calls"] > 0)).any():
+        conversations = conversations[run.records["error"].isna()[conversations.index]]
+    only_history = "output" in run.records and not conversations["replied"].any()
+    if only_history or not ((conversations["turns"] > 1) | (conversations["tool_calls"] > 0)).any():
         return run
     added = {metric.name: metric for metric in COUNTS if metric.name not in run.metrics}
-    lines = found[list(added)].reset_index(names="record").melt("record", var_name="metric")
+    lines = conversations[list(added)].reset_index(names="record").melt("record", var_name="metric")
     scores = pd.concat([run.scores, lines.rename(columns={"value": "score"})], ignore_index=True)
     scores = scores.astype({"record": "int64", "metric": "category", "score": "float64"})
     return replace(run, scores=scores, metrics={**run.metrics, **added})

@@ -1,6 +1,5 @@
 """Side-by-side judgements: a table of A, B or tie, read as two runs."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +9,17 @@ from numpy.typing import NDArray
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import Run
-from evalstats.model.vocabulary.columns import NAMES, plain, words
-from evalstats.readers.grids.numbers import share_of_scores
+from evalstats.model.vocabulary.columns import COMPARING_WORD, MAYBE_WINNERS, NAMES, plain, words
+from evalstats.readers.grids.numbers import Profile
 from evalstats.readers.tables.answers import holds_answers, with_answer_columns
-from evalstats.readers.tables.rows import without_summary_rows
+from evalstats.readers.tables.ids import item_role, with_judged_item
+from evalstats.readers.tables.rows import without_totals
 from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.votes import (
     Votes,
     kinds_of_vote,
     names_two_columns,
+    names_two_runs,
     order_notes,
     read_votes,
     with_answers,
@@ -29,9 +30,6 @@ from evalstats.readers.unclear import suggestion
 _ITEM_ROLES = ("task", "item", "input", "prompt", "expected", "cluster")
 _PAIR_ROLES = ("winner", "run_a", "run_b", "output_a", "output_b", "swapped", "reason")
 JUDGEMENT_ROLES = (*_PAIR_ROLES, *_ITEM_ROLES)
-_MAYBE_WINNER = {"choice", "verdict", "judgement", "judgment", "better", "vote", "label", "result"}
-_MAYBE_WINNER |= {"decision", "outcome"}
-_COMPARING = re.compile(r"better|best|prefer\w*|winn\w+|wins?|won|favou?r\w*|stronger")
 _PREFERRED = Metric(name="preferred", bounds=(0, 1))
 
 
@@ -45,7 +43,7 @@ def with_winner(table: Table, items: Table) -> Table | None:
     if "score" in items.roles or _has_scored_runs(table):
         return None
     cells = table.grid.cells
-    scored = any(share_of_scores(cells[c]) >= 0.5 for c in items.spare)
+    scored = any(table.grid.profile(column).holds_scores for column in items.spare)
     if "winner" in table.roles:
         # Beside scores, a "preference" of "formal" or "casual" only describes the item.
         winner = cells[table.roles["winner"]]
@@ -61,14 +59,16 @@ def with_winner(table: Table, items: Table) -> Table | None:
     evident = [
         column
         for column, kinds in votes.items()
-        if (0 in kinds and len(kinds) > 1) or (not scored and names_two_columns(table, column))
+        if (0 in kinds and len(kinds) > 1)
+        or (not scored and names_two_columns(table, column))
+        or (_asks_for_a_winner(table, column) and names_two_runs(table, column))
     ]
     _refuse_several(table, evident)
-    named = [column for column in votes if plain(table.names[column]) in _MAYBE_WINNER]
+    named = [column for column in votes if plain(table.names[column]) in MAYBE_WINNERS]
     judged = paired and not (_has_options(table) and _has_outcomes(table))
-    found = evident or [column for column in named if judged or (votes[column] and not scored)]
-    if found:
-        return _with_winner_in(table, found[0])
+    winners = evident or [column for column in named if judged or (votes[column] and not scored)]
+    if winners:
+        return _with_winner_in(table, winners[0])
     return _unfamiliar_winner(table, items, [column for column in votes if votes[column]])
 
 
@@ -80,20 +80,24 @@ def _has_scored_runs(table: Table) -> bool:
     rates = [
         leaf
         for column, leaf in nested.items()
-        if share_of_scores(table.grid.cells[column]) == 1
+        if table.grid.profile(column).score_share == 1
         and np.nanmax(table.grid.numbers(column).values, initial=0) <= 1
     ]
     return len(set(rates)) < len(rates)
 
 
 def _with_winner_in(table: Table, column: int) -> Table:
-    return replace(table, roles={**table.roles, "winner": column})
+    return table.with_role("winner", column, "it holds votes")
+
+
+def _asks_for_a_winner(table: Table, column: int) -> bool:
+    return any(map(COMPARING_WORD.fullmatch, words(table.names[column])))
 
 
 def _unfamiliar_winner(table: Table, items: Table, lettered: list[int]) -> Table | None:
     """Judgements without a tie, among columns of A and B that could also answer a quiz."""
     lettered = [column for column in lettered if column in items.spare]
-    asking = [c for c in lettered if any(map(_COMPARING.fullmatch, words(table.names[c])))]
+    asking = [c for c in lettered if _asks_for_a_winner(table, c)]
     _refuse_several(table, asking)
     if len(asking or lettered) != 1:
         return None
@@ -101,22 +105,25 @@ def _unfamiliar_winner(table: Table, items: Table, lettered: list[int]) -> Table
     judged = with_answers(_with_winner_in(table, column))
     if _has_outcomes(judged):
         return None
-    cells = table.grid.cells
     if "expected" in table.roles and kinds_of_vote(table.text("expected")):
         return None
-    scored = any(_may_be_scores(cells[other]) for other in judged.spare)
+    scored = any(_may_be_scores(table.grid.profile(other)) for other in judged.spare)
     if scored and wide_views(items):
         return None
     two_answers = "output_b" in judged.roles and not _has_options(judged)
     if two_answers or (asking and not (scored and "output" in items.roles)):
         return judged
-    if scored or len(kinds_of_vote(cells[column])) < 2 or "answer" in words(table.names[column]):
+    if (
+        scored
+        or len(kinds_of_vote(table.grid.cells[column])) < 2
+        or "answer" in words(table.names[column])
+    ):
         return None
     text = (
         f"{table.names[column]!r} holds only A and B, so it is read as side-by-side judgements. "
         "If it is not, choose no column as the winner."
     )
-    return replace(judged, notes=(*judged.notes, Note("guessed_winner", text)))
+    return judged.with_note(Note("guessed_winner", text))
 
 
 def _refuse_several(table: Table, columns: list[int]) -> None:
@@ -136,14 +143,14 @@ def _has_outcomes(table: Table) -> bool:
     """Whether a column marks each row right or wrong."""
     return any(
         not {"accuracy", "acc", "right", *NAMES["passed"]}.isdisjoint(words(table.names[column]))
-        and share_of_scores(table.grid.cells[column]) >= 0.5
+        and table.grid.profile(column).holds_scores
         for column in table.spare
     )
 
 
-def _may_be_scores(cells: pd.Series) -> bool:
-    numbers_the_rows = cells.is_unique and cells.str.isdigit().all()
-    return share_of_scores(cells) >= 0.5 and not numbers_the_rows
+def _may_be_scores(profile: Profile) -> bool:
+    numbers_the_rows = profile.is_unique and profile.cells.str.isdigit().all()
+    return profile.holds_scores and not numbers_the_rows
 
 
 def _holds_votes(cells: pd.Series, scored: bool) -> bool:
@@ -152,7 +159,7 @@ def _holds_votes(cells: pd.Series, scored: bool) -> bool:
 
 def read_judgements(table: Table) -> list[Run]:
     """Two runs with a record for each item, scored 1 for the run that most judgements favour."""
-    table = with_answers(_one_pair(without_summary_rows(_without_row_ids(table))))
+    table = with_answers(_one_pair(with_judged_item(without_totals(table))))
     items = _item_numbers(table)
     votes = read_votes(table, items)
     net = pd.Series(votes.for_first).groupby(items).sum(min_count=1).to_numpy()
@@ -177,17 +184,6 @@ def read_judgements(table: Table) -> list[Run]:
         )
         runs.append(run)
     return runs
-
-
-def _without_row_ids(table: Table) -> Table:
-    """An id that is new on every row numbers the judgements, and would count an item twice."""
-    question = next((role for role in ("input", "prompt") if role in table.roles), None)
-    if "item" not in table.roles or question is None or table.options.headers_for("item"):
-        return table
-    generic = plain(table.label("item")) in ("id", "#", "№")
-    if generic and table.text("item").is_unique and not table.text(question).is_unique:
-        return replace(table, roles={r: c for r, c in table.roles.items() if r != "item"})
-    return table
 
 
 def _one_pair(table: Table) -> Table:
@@ -215,7 +211,7 @@ def _one_pair(table: Table) -> Table:
 
 def _item_numbers(table: Table) -> NDArray[np.intp]:
     """Number the items in order of appearance. A row with no id or question is its own item."""
-    role = next((role for role in ("item", "input", "prompt") if role in table.roles), None)
+    role = item_role(table)
     rows = np.arange(len(table.grid.cells))
     if role is None:
         return rows

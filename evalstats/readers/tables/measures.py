@@ -1,45 +1,54 @@
-"""Which of a table's columns are metrics, and which of those decide."""
+"""Which of a table's columns are metrics, and which of those decide.
+
+A column that the user or a header made the score must be readable in full. Any other column of
+scores is a metric unless it is bookkeeping, and is set aside, never refused, while another can
+decide.
+"""
 
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cache, partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from evalstats.model.metric import Metric, is_binary
 from evalstats.model.notes import Note, listed
-from evalstats.model.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE, are_grades
-from evalstats.model.vocabulary.columns import NAMES, is_known, may_name_items, plain, words
+from evalstats.model.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE, VERDICTS, are_grades
+from evalstats.model.vocabulary.columns import (
+    DESCRIBING_OBJECTS,
+    MOMENT_WORDS,
+    NAMES,
+    NEVER_METRICS,
+    NUMBERING_WORDS,
+    REMARK,
+    SCORE_OBJECTS,
+    is_known,
+    may_name_items,
+    plain,
+    words,
+)
 from evalstats.model.vocabulary.metrics import meaning_of, names_a_harm
-from evalstats.readers.grids.numbers import other_words, share_of_scores
+from evalstats.readers.grids.numbers import FEWEST_SERIALS, TOP_SCORE
 from evalstats.readers.io import limits
 from evalstats.readers.tables.answers import holds_answers, holds_classes, is_certainty
+from evalstats.readers.tables.ids import repeated_items
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import NoScoresError
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.crossing import MOST_LEVELS, is_crossed
 
-_CONTAINERS = {"scores", "score", "metrics", "feedback", "evaluations"}
-_REMARKS = re.compile(r"note|comment|remark|reason|feedback|error|message", re.IGNORECASE)
-_VERDICT_WORDS = ("pass", "passed", "fail", "failed", "correct", "incorrect")
 _BEYOND_CHANCE = 1_000
 """Of this many ways to mark the rows, one would set the scores apart by luck."""
 _MOST_STRAY_WORDS = 3
-"""A column of scores with more different words than this among them is a column of text."""
-ItemNumbers = Callable[[], Integers | None]
-"""Numbers each row's item, if some item has several rows. It is slow, and seldom needed."""
-_ROLES = ("run", "task", "item", "repeat", "input", "prompt", "expected", "output")
-_NO_METRIC = {name for role in _ROLES for name in NAMES[role]}
-_NUMBERINGS = {"id", "idx", "uuid", "index", "number", "no", "nr", "ref", "key", "ticket", "code"}
-_MOMENTS = {"timestamp", "tstamp", "ts", "date", "at", "created"}
-_DESCRIBING = {"metadata", "meta", "config", "params"}
+"""A column with few scores and more different words than this is a column of text."""
 _YEAR_2001 = 1e9
-_TOP_SCORE = 100
-_FEWEST_SERIALS = 6
-"""Fewer numbers than this may count upwards, or all differ, by chance."""
+"""In seconds since 1970. Larger numbers are moments."""
+_DURATION = r"(\d{1,4} days?,? )?\d{1,4}:\d\d:\d\d(\.\d+)?"
+_HOUR = 3_600
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,211 +61,85 @@ class Measure:
     spelled: bool = False
     """Whether the cells are words such as yes and no, and not numerals."""
     also_text: bool = False
-    """Whether the cells are kept as text too, since they may be ids or statuses."""
+    """Whether the cells are kept as text too, since they may be ids, groups or statuses."""
+    fault: str | None = None
+    """Where the first cell that is no score is, and what is wrong with it."""
+
+    @property
+    def decides(self) -> bool:
+        metric = self.metric
+        return metric.default and not metric.resource and metric.purpose != "description"
+
+    def described(self, **changes: Any) -> Self:
+        """The same column, with these fields of its metric changed."""
+        return replace(self, metric=replace(self.metric, **changes))
 
 
-def find_measures(
-    table: Table, run_rows: int, items: ItemNumbers
-) -> tuple[list[Measure], list[Note]]:
-    """The score columns, then any other columns of numbers or pass/fail words.
+def find_measures(table: Table, run_rows: int) -> tuple[list[Measure], list[Note]]:
+    """The score columns, then any other columns of numbers or pass/fail words, with their notes.
 
     `run_rows` is the length of the table's longest run, which limits how many there may be.
     """
     main = _main_columns(table)
     limits.check_observations(run_rows * len(main), table.grid.name)
-    chosen = bool(table.chosen("score"))
-    measures = [_measure(table, c, name, table.numbers(c)) for c, name in main.items()]
-    measures = [_with(own, default_guessed=False) for own in measures]
+    measures = [
+        _measure(table, column, name, table.numbers(column)).described(default_guessed=False)
+        for column, name in main.items()
+    ]
+    measures += [_stated_cost(table, column) for column in table.chosen("cost")]
     others = [c for c in table.spare if c not in main and _may_be_metric(table, c)]
-    notes: list[Note] = []
+    items = cache(partial(repeated_items, table))  # It is slow, and seldom needed.
     for column in others:
-        name = _metric_name(table, column, [own.metric.name for own in measures])
-        found = _other_measure(
-            table, column, name, notes, beside_score=bool(main), alone=len(others) == 1
-        )
-        if found and not is_bookkeeping(table.names[column], found.values, items):
+        name = _metric_name(table, column, [measure.metric.name for measure in measures])
+        side = _side_measure(table, column, name, alone=not main and len(others) == 1)
+        if side and not _is_bookkeeping(table.names[column], side.values, items):
             limits.check_observations(run_rows * (len(measures) + 1), table.grid.name)
-            measures.append(_with(found, default_guessed=not chosen))
-    if not any(own.metric.purpose != "description" for own in measures):
-        _refuse_grades_in_words(table, {own.column for own in measures})
+            default, guessed = side.metric.resource or not main, not table.chosen("score")
+            measures.append(side.described(default=default, default_guessed=guessed))
+    measures, notes = _with_faulty_set_aside(table, measures)
+    if all(measure.metric.purpose == "description" for measure in measures):
+        _refuse_grades_in_words(table, {measure.column for measure in measures})
         if holds_classes(table):  # Then the labels say more than any length or setting does.
-            measures = [_with(own, default=own.metric.resource) for own in measures]
+            measures = [measure.described(default=measure.metric.resource) for measure in measures]
     if not (measures or holds_answers(table)):
         raise table.grid.unclear(
             "no column holds scores, which are numbers or words such as pass and fail. "
             "Choose the score column, or give grades in words their numbers (--score-word).",
             kind=NoScoresError,
         )
-    return [_directed(own, measures) for own in measures], [*notes, *_blank_note(table)]
-
-
-def _with(measure: Measure, **changes: Any) -> Measure:
-    return replace(measure, metric=replace(measure.metric, **changes))
-
-
-def _measure(table: Table, column: int, name: str, values: Floats) -> Measure:
-    bland = plain(table.names.get(column, "")) == "value" and "score" not in table.roles
-    metric = Metric.guessed("value" if bland else name, values)
-    metric = replace(metric, name=name, column=table.grid.labels[column])
-    first = table.grid.cells[column].iloc[np.argmax(~np.isnan(values))].strip().lower()
-    if first in _VERDICT_WORDS:  # Whatever the header says, a pass is what one wants.
-        metric = Metric(name=name, column=metric.column, default_guessed=True)
-    elif name == "score" and names_a_harm(table.grid.name):  # As in "toxicity.csv".
-        metric = replace(metric, direction_settled=False)
-    may_be_id = metric.purpose == "unknown" and may_be_serial_numbers(values)
-    if may_be_id and not metric.resource:
-        metric = replace(metric, purpose="description")
-    return Measure(column, metric, values, first.isalpha(), may_be_id)
-
-
-def _other_measure(
-    table: Table, column: int, name: str, notes: list[Note], *, beside_score: bool, alone: bool
-) -> Measure | None:
-    """A column that no header or choice made the score. `notes` gains any word about it."""
-    table, unit = _with_unit_removed(table, column)
-    if beside_score or not alone:  # One metric of several need not apply to every item.
-        cells = table.grid.cells[column]
-        table = _with_cells(table, column, cells.mask(cells.str.lower().isin(NOT_APPLICABLE), ""))
-    numbers = table.grid.numbers(column, decimal=table.options.decimal)
-    if np.isnan(numbers.values).all() and not numbers.fault:
-        return None
-    found = _measure(table, column, name, numbers.values)
-    found = _with(
-        found, default=found.metric.resource or not beside_score, unit=unit or found.metric.unit
-    )
-    if numbers.fault is None:
-        return found
-    cells, metric = table.grid.cells[column], found.metric
-    if is_bookkeeping(table.names[column], numbers.values) and metric.purpose != "quality":
-        return None
-    deciding = metric.default and not metric.resource and metric.purpose != "description"
-    if deciding and (alone or share_of_scores(cells) >= 0.5):
-        table.numbers(column)  # This refuses the cell.
-    row, fault = numbers.fault
-    text = (
-        f"The column {table.grid.labels[column]!r} of {table.grid.name} is not used as a "
-        f"metric: in {table.grid.place(row)}, {fault.partition('. ')[0]}."
-    )
-    notes.append(Note("column_left_out", text))
-    # Its other cells may still show a loss, which must not pass unseen.
-    watched = not metric.resource and other_words(cells, _MOST_STRAY_WORDS)
-    return replace(_with(found, default=False), also_text=True) if watched else None
+    directed = [_with_direction(measure, measures) for measure in measures]
+    return directed, [*notes, *_blank_note(table)]
 
 
 def metrics_of_run(measures: Sequence[Measure], rows: Integers) -> list[Metric]:
     """The metrics as one run's rows show them. Beside one that varies, a constant is a setting."""
-    varies = [
-        np.fmin.reduce(own.values[rows]) < np.fmax.reduce(own.values[rows]) for own in measures
+    varying = [
+        measure
+        for measure in measures
+        if np.fmin.reduce(measure.values[rows]) < np.fmax.reduce(measure.values[rows])
     ]
-    deciding = [own.metric.default and own.metric.purpose != "description" for own in measures]
-    if not any(np.logical_and(varies, deciding)):
-        return [own.metric for own in measures]
+    if not any(m.metric.default and m.metric.purpose != "description" for m in varying):
+        return [measure.metric for measure in measures]
 
-    def is_setting(own: Measure) -> bool:
+    def is_setting(measure: Measure) -> bool:
         # All ones or all zeros, in numerals, is as likely a check that every item passed or failed.
-        unknown = own.metric.default_guessed and own.metric.purpose == "unknown"
-        return unknown and (own.spelled or not is_binary(np.nan_to_num(own.values)))
+        unknown = measure.metric.default_guessed and measure.metric.purpose == "unknown"
+        check = not measure.spelled and is_binary(np.nan_to_num(measure.values))
+        return unknown and not check and measure not in varying
 
     return [
-        replace(own.metric, purpose="description") if not varied and is_setting(own) else own.metric
-        for own, varied in zip(measures, varies, strict=True)
+        replace(measure.metric, purpose="description") if is_setting(measure) else measure.metric
+        for measure in measures
     ]
-
-
-def _directed(measure: Measure, measures: Sequence[Measure]) -> Measure:
-    """A pass flag that a threshold on this score reproduces says which way is better."""
-    metric = measure.metric
-    if metric.direction_settled or metric.resource or metric.purpose == "description":
-        return measure
-    for flag in measures:
-        if flag.metric.direction_settled and not flag.metric.resource:
-            scored = ~np.isnan(flag.values + measure.values)
-            marks, scores = flag.values[scored], measure.values[scored]
-            if (rises := _rises_with(marks, scores)) is not None:
-                higher = rises == flag.metric.higher_is_better
-                return _with(measure, higher_is_better=higher, direction_settled=True)
-    return measure
-
-
-def _rises_with(flags: Floats, scores: Floats) -> bool | None:
-    """Whether the ones have the higher scores; None unless they are set apart beyond chance."""
-    ones, zeros = scores[flags == 1], scores[flags == 0]
-    rarer = min(len(ones), len(zeros), _BEYOND_CHANCE)
-    if not is_binary(flags) or math.comb(len(flags), rarer) < _BEYOND_CHANCE:
-        return None
-    if ones.min() > zeros.max():
-        return True
-    return False if ones.max() < zeros.min() else None
-
-
-def _may_be_metric(table: Table, column: int) -> bool:
-    if is_bookkeeping_by_name(table, column) or is_certainty(table, column):
-        return False
-    cells = table.grid.cells[column]
-    if (share := share_of_scores(cells)) >= 0.5 or _typed_unit(table, column):
-        return True
-    words = other_words(cells, _MOST_STRAY_WORDS)
-    # A metric that applies to few items is mostly words for "does not apply".
-    return bool(words) and (share > 0 or not cells.isin([*(words or ()), ""]).all())
-
-
-def _typed_unit(table: Table, column: int) -> str:
-    """The unit in a resource's first cell, as in "120 ms"."""
-    cells = table.grid.cells[column]
-    typed = re.fullmatch(r"[\d., ]+?(ms|s|tokens|USD)", cells.iloc[(cells != "").argmax()])
-    return typed[1] if typed and Metric.named(table.names[column]).resource else ""
-
-
-def _with_unit_removed(table: Table, column: int) -> tuple[Table, str]:
-    """Read "120 ms" as 120. Any other unit than the first cell's stays a fault."""
-    if not (unit := _typed_unit(table, column)):
-        return table, ""
-    bare = table.grid.cells[column].str.replace(f"([0-9]) ?{unit}$", r"\1", regex=True)
-    return _with_cells(table, column, bare), unit
-
-
-def _with_cells(table: Table, column: int, cells: pd.Series) -> Table:
-    changed = table.grid.cells.copy(deep=False)
-    changed[column] = cells
-    return replace(table, grid=replace(table.grid, cells=changed))
-
-
-def _refuse_grades_in_words(table: Table, numeric: Collection[int]) -> None:
-    for column in (column for column in table.spare if column not in numeric):
-        words = other_words(table.grid.cells[column], MOST_GRADES) or []
-        if are_grades(table.names[column], words) and not holds_classes(table):
-            raise table.grid.unclear(
-                f"{table.names[column]!r} holds grades in words: {listed(words, most=MOST_GRADES)}."
-                " Give each word its number (--score-word WORD=NUMBER). Choose the score column if"
-                " it is another.",
-                kind=NoScoresError,
-                words=words,
-            )
-
-
-def _blank_note(table: Table) -> list[Note]:
-    names = {column: table.names[column] for column in table.spare}
-    blank = [
-        repr(name)
-        for column, name in names.items()
-        if not is_known(name)
-        and (Metric.named(name).direction_settled or not _REMARKS.search(name))
-        and (table.grid.cells[column].head(1).str.lower().isin([*NOT_APPLICABLE, ""])).all()
-        and table.grid.cells[column].str.lower().isin([*NOT_APPLICABLE, ""]).all()
-    ]
-    text = f"Blank in every row of {table.grid.name}, so not compared: {listed(blank, most=8)}."
-    return [Note("blank_column", text)] if blank else []
 
 
 def _main_columns(table: Table) -> dict[int, str]:
-    """The columns that are the quality metrics, if the user or a header says so."""
-    if chosen := table.chosen("score"):
-        names: dict[int, str] = {}
-        for column in chosen:
-            names[column] = _metric_name(table, column, list(names.values()))
+    """The columns that are the quality metrics, if the user or a header says so, with names."""
+    names: dict[int, str] = {}
+    for column in table.chosen("score"):
+        names[column] = _metric_name(table, column, list(names.values()))
+    if names or "score" not in table.roles:
         return names
-    if "score" not in table.roles:
-        return {}
     column, headers = table.roles["score"], table.grid.headers
     twins = [c for c in table.names if plain(headers[c]) == plain(headers[column])]
     if len(twins) > 1:
@@ -273,62 +156,214 @@ def _metric_name(table: Table, column: int, taken: list[str]) -> str:
     parent, _, leaf = name.rpartition(".")
     short = parent if plain(leaf) in NAMES["score"] else name
     first, _, rest = short.partition(".")
-    short = rest if rest and plain(first) in _CONTAINERS else short or "score"
+    short = rest if rest and plain(first) in SCORE_OBJECTS else short or "score"
     return name if short in taken or (short != name and short in table.names.values()) else short
 
 
-_NO_METRIC |= {"index", "idx", "row", "line", "no", "nr", "number", "level0", "turn", "answer"}
-_NO_METRIC |= {"temperature", "topp", "topk", "maxtokens", "difficulty", "version", "year"}
-_DESCRIBING |= {name for role in ("input", "expected") for name in NAMES[role]}
+def _measure(table: Table, column: int, name: str, values: Floats) -> Measure:
+    """Describe a column of scores by its name and, above that, by its cells."""
+    bland = plain(table.names.get(column, "")) == "value" and "score" not in table.roles
+    metric = replace(Metric.guessed("value" if bland else name, values), name=name)
+    first = table.grid.cells[column].iloc[np.argmax(~np.isnan(values))].strip().lower()
+    if first in VERDICTS:  # Whatever the header says, a pass is what one wants.
+        metric = Metric(name=name, default_guessed=True)
+    elif name == "score" and names_a_harm(table.grid.name):  # As in "toxicity.csv".
+        metric = replace(metric, direction_settled=False)
+    may_be_id = metric.purpose == "unknown" and table.grid.profile(column).is_serial
+    if may_be_id and not metric.resource:
+        metric = replace(metric, purpose="description")
+    label = table.grid.labels[column]
+    metric = replace(metric, column=label, bounds=table.grid.scales.get(label))
+    return Measure(column, metric, values, first.isalpha(), may_be_id or first in ("y", "n"))
 
 
-def is_bookkeeping_by_name(table: Table, column: int) -> bool:
-    """Whether the header alone rules out a metric."""
+def _side_measure(table: Table, column: int, name: str, *, alone: bool) -> Measure | None:
+    """A column that no header or choice made the score. None if no cell of it is one."""
+    cells, unit = table.grid.cells[column], _unit(table, column)
+    if not alone:  # One metric of several need not apply to every item.
+        cells = cells.mask(cells.str.lower().isin(NOT_APPLICABLE), "")
+    if unit:  # Read "120 ms" as 120. Any other unit than the first cell's stays a fault.
+        cells = cells.str.replace(f"([0-9]) ?{unit}$", r"\1", regex=True)
+    if (seconds := _seconds(table, column)) is not None:
+        spent = Metric.named(name, resource=True, unit="s", higher_is_better=False, unbounded=True)
+        label = table.grid.labels[column]
+        return Measure(column, replace(spent, purpose="description", column=label), seconds)
+    numbers = table.grid.with_cells(column, cells).numbers(column, decimal=table.options.decimal)
+    faulty = numbers.fault and table.grid.profile(column).holds_scores
+    if np.isnan(numbers.values).all() and not faulty:
+        return None
+    measure = _measure(table, column, name, numbers.values)
+    if numbers.fault:
+        row, fault = numbers.fault
+        measure = replace(measure, fault=f"{table.grid.place(row)}, {fault.partition('. ')[0]}")
+    return measure.described(unit=unit or measure.metric.unit)
+
+
+def _stated_cost(table: Table, column: int) -> Measure:
+    """A column that the user called a resource, whatever its name."""
+    name = table.names.get(column, table.grid.labels[column])
+    measure = _side_measure(table, column, name, alone=False)
+    if measure is None or measure.fault:
+        measure = _measure(table, column, name, table.numbers(column))
+    unit, label = measure.metric.unit, measure.metric.column
+    spent = Metric(name=name, resource=True, unbounded=True, higher_is_better=False, unit=unit)
+    return Measure(column, replace(spent, purpose="description", column=label), measure.values)
+
+
+def _with_faulty_set_aside(
+    table: Table, measures: list[Measure]
+) -> tuple[list[Measure], list[Note]]:
+    """Set aside the columns with cells that are no scores. If no other decides, refuse the cell."""
+    faulty = [measure for measure in measures if measure.fault]
+    if not any(measure.decides and not measure.fault for measure in measures):
+        for measure in faulty:
+            scored = len(measures) == 1 or table.grid.profile(measure.column).holds_scores
+            if measure.decides and scored:
+                table.numbers(measure.column)  # This refuses the cell.
+    notes = [
+        Note(
+            "column_left_out",
+            f"The column {measure.metric.column!r} of {table.grid.name} is not used as a metric: "
+            f"in {measure.fault}.",
+        )
+        for measure in faulty
+    ]
+    # The other cells of a grade may still show a loss, which must not pass unseen.
+    return [
+        replace(measure.described(default=False), also_text=True) if measure.fault else measure
+        for measure in measures
+        if not (measure.fault and measure.metric.resource)
+    ], notes
+
+
+def _with_direction(measure: Measure, measures: Sequence[Measure]) -> Measure:
+    """Settle which way is better by a pass flag that a threshold on this score reproduces."""
+    metric = measure.metric
+    if metric.direction_settled or metric.resource or metric.purpose == "description":
+        return measure
+    for flag in measures:
+        if flag.metric.direction_settled and not flag.metric.resource:
+            scored = ~np.isnan(flag.values + measure.values)
+            if (rises := _rises_with(flag.values[scored], measure.values[scored])) is not None:
+                higher = rises == flag.metric.higher_is_better
+                return measure.described(higher_is_better=higher, direction_settled=True)
+    return measure
+
+
+def _rises_with(flags: Floats, scores: Floats) -> bool | None:
+    """Whether the ones have the higher scores; None unless they are set apart beyond chance."""
+    ones, zeros = scores[flags == 1], scores[flags == 0]
+    rarer = min(len(ones), len(zeros), _BEYOND_CHANCE)
+    if not is_binary(flags) or math.comb(len(flags), rarer) < _BEYOND_CHANCE:
+        return None
+    if ones.min() > zeros.max():
+        return True
+    return False if ones.max() < zeros.min() else None
+
+
+def _may_be_metric(table: Table, column: int) -> bool:
+    """Whether a spare column holds scores, under a header that does not rule out a metric."""
+    if _is_bookkeeping_by_name(table, column) or is_certainty(table, column):
+        return False
+    profile = table.grid.profile(column)
+    if profile.holds_scores or _unit(table, column) or _seconds(table, column) is not None:
+        return True
+    # A metric that applies to few items is mostly words for "does not apply".
+    others = profile.other_words(_MOST_STRAY_WORDS)
+    return bool(others) and (profile.score_share > 0 or not profile.filled.isin(others).all())
+
+
+def _unit(table: Table, column: int) -> str:
+    """The unit in a resource's first cell, as in "120 ms"."""
+    first = "".join(table.grid.profile(column).filled.head(1))
+    typed = re.fullmatch(r"[\d., ]+?(ms|s|tokens|USD)", first)
+    return typed[1] if typed and _is_spent(table, column) else ""
+
+
+def _is_spent(table: Table, column: int) -> bool:
+    """Whether the user or a header says that a column is a resource."""
+    return column in table.chosen("cost") or Metric.named(table.names[column]).resource
+
+
+def _seconds(table: Table, column: int) -> Floats | None:
+    """A column of durations such as 0:01:30, in seconds. None for times of day and all else."""
+    profile, name = table.grid.profile(column), table.names[column]
+    looks = (profile.filled.head(1), profile.filled)
+    if profile.is_blank or not all(cells.str.fullmatch(_DURATION).all() for cells in looks):
+        return None
+    seconds: Floats = pd.to_timedelta(profile.cells, errors="coerce").dt.total_seconds().to_numpy()
+    named = _is_spent(table, column) and plain(name) != "time"
+    moment = not MOMENT_WORDS.isdisjoint(words(name))
+    return seconds if not moment and (named or (~(seconds >= _HOUR)).all()) else None
+
+
+def _is_bookkeeping_by_name(table: Table, column: int) -> bool:
     name = table.names[column]
     parent, dot, leaf = name.partition(".")
-    if plain(name) in _NO_METRIC or words(name)[:1] == ["unnamed"]:
+    if plain(name) in NEVER_METRICS or words(name)[:1] == ["unnamed"]:
         return True
-    if dot and (plain(parent) in _DESCRIBING or plain(leaf) in _NO_METRIC):
+    if dot and (plain(parent) in DESCRIBING_OBJECTS or plain(leaf) in NEVER_METRICS):
         return True
     if plain(name) == "label" and "output" in table.roles:
         # Beside a predicted class, the label is the right class and not a grade.
-        return share_of_scores(table.text("output")) >= 0.5
+        return table.profile("output").holds_scores
     return column == 0 and not table.grid.headers[0] and len(table.names) > 1
 
 
-def is_bookkeeping(name: str, values: Floats, items: ItemNumbers = lambda: None) -> bool:
-    """Whether the numbers are ids, moments, row numbers, or a setting tried on every item."""
+def _is_bookkeeping(name: str, values: Floats, items: Callable[[], Integers | None]) -> bool:
+    """Whether the numbers are ids, moments, row numbers, or a setting tried on every item.
+
+    `items` numbers each row's item, if some item has several rows.
+    """
     scores, parts = values[~np.isnan(values)], words(name) or [""]
+    if meaning_of(name).purpose == "quality" and scores.max(initial=0) <= TOP_SCORE:
+        return False
     if (scores > _YEAR_2001).all():
         return True
-    purpose = meaning_of(name).purpose
-    if purpose == "quality" and scores.max() <= _TOP_SCORE:
-        return False
-    if parts[-1] in _MOMENTS or parts[0] in _MOMENTS:
-        return bool(scores.max() > _TOP_SCORE)
-    whole = not (scores % 1).any()
-    if whole and parts[-1] in _NUMBERINGS:
+    if parts[-1] in MOMENT_WORDS or parts[0] in MOMENT_WORDS:
+        return bool(scores.max() > TOP_SCORE)
+    integral = not (scores % 1).any()
+    if integral and parts[-1] in NUMBERING_WORDS:
         # Passes and fails are no id, but two runs or two groups may be numbered 0 and 1.
         return not is_binary(scores) or (parts[-1] in ("id", "idx") and not may_name_items(name))
-    if whole and _counts_the_rows(values):
+    if integral and _counts_the_rows(values):
         return True
     levels, distinct = pd.factorize(values, use_na_sentinel=False)
     numbered = items() if 1 < len(distinct) <= MOST_LEVELS else None
     return numbered is not None and is_crossed(numbered, levels)
 
 
-def may_be_serial_numbers(values: Floats) -> bool:
-    """Whether these are whole numbers, too large for a usual scale, that never recur."""
-    if len(values) < _FEWEST_SERIALS or not values.max() > _TOP_SCORE or (values % 1).any():
-        return False
-    return pd.Index(values).is_unique
-
-
 def _counts_the_rows(values: Floats) -> bool:
     """In order, perhaps starting again for each run; or shuffled, with none left out."""
-    if len(values) < _FEWEST_SERIALS or not np.ptp(values) >= _FEWEST_SERIALS - 1:
+    if len(values) < FEWEST_SERIALS or not np.ptp(values) >= FEWEST_SERIALS - 1:
         return False
     if ((np.diff(values) == 1) | (values[1:] == values[0])).all():
         return True
-    complete = len(values) > 2 * _FEWEST_SERIALS and np.ptp(values) == len(values) - 1
+    complete = len(values) > 2 * FEWEST_SERIALS and np.ptp(values) == len(values) - 1
     return bool(complete and pd.Index(values).is_unique)
+
+
+def _refuse_grades_in_words(table: Table, numeric: Collection[int]) -> None:
+    for column in (column for column in table.spare if column not in numeric):
+        grades = table.grid.profile(column).other_words(MOST_GRADES) or []
+        if are_grades(table.names[column], grades) and not holds_classes(table):
+            raise table.grid.unclear(
+                f"{table.names[column]!r} holds grades in words: "
+                f"{listed(grades, most=MOST_GRADES)}. Give each word its number (--score-word "
+                "WORD=NUMBER). Choose the score column if it is another.",
+                kind=NoScoresError,
+                words=grades,
+            )
+
+
+def _blank_note(table: Table) -> list[Note]:
+    """Name the columns that could have been metrics, had they held anything."""
+    filled = {table.names[column]: table.grid.profile(column).filled for column in table.spare}
+    blank = [
+        repr(name)
+        for name, cells in filled.items()
+        if not is_known(name) and (Metric.named(name).direction_settled or not REMARK.search(name))
+        if all(some.str.lower().isin(NOT_APPLICABLE).all() for some in (cells.head(1), cells))
+    ]
+    text = f"Blank in every row of {table.grid.name}, so not compared: {listed(blank, most=8)}."
+    return [Note("blank_column", text)] if blank else []

@@ -1,4 +1,8 @@
-"""The closing rows that sum up a table, whatever they are called."""
+"""Rows of totals and averages, which would otherwise count as items.
+
+Rows are conserved: one leaves only if it is unlike the items and its figures sum them up. The one
+exception is a row called "Total" or the like that could be no item, however stale its figure.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,244 +15,273 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evalstats.model.metric import is_binary
+from evalstats.model.notes import Note, listed
 from evalstats.model.run import LARGEST_SCORE
-from evalstats.model.vocabulary.columns import plain, words
-from evalstats.model.vocabulary.metrics import meaning_of
-from evalstats.readers.grids.numbers import is_score, parse_numbers, share_of_scores
+from evalstats.model.vocabulary.cells import (
+    LONGEST_LABEL,
+    TOTAL_LABEL,
+    names_a_statistic,
+    names_an_extreme,
+    shape_of,
+)
+from evalstats.readers.grids.numbers import is_score
 from evalstats.readers.tables.table import Table
 from evalstats.stats.checks import Floats
 
-_LONGEST_FOOTER = 8
-_KEYS = ("item", "input")
+Mask = NDArray[np.bool_]
+
+TOTAL = "a total or average"
+_LONGEST_FOOTER = 12
+_MOST_SUBTOTALS = 2_000
+"""More rows than this with one such label are a group of items that is called so."""
 _SAMPLE = 200
-_LONGEST_LABEL = 40
-_FEWEST_FOR_A_PATTERN = 5
-"""It takes this many rows to show what the ids or the scores of a table are like."""
+_TOP_GRADE = 10
 _FIGURE = re.compile(r"(?<![\w.-])\d+(?:[.,](\d+))?(?!\w)")
-_SUMMING = {"total", "totals", "sum", "count", "mean", "average", "avg", "rate", "overall"}
-_SUMMING |= {"median", "std", "stdev", "stddev", "sd", "deviation"}
-_EXTREMES = {"min", "max", "minimum", "maximum", "lowest", "highest"}
-_LABEL = (
-    r"^\s*((grand |sub-? ?|overall )?(totals?|sum|average|avg|mean)( score)?|overall|median"
-    r"|summary|pass rate|std ?dev|gesamt|summe|mittelwert|moyenne|promedio|итого|всего|среднее"
-    r"|合计|合計|总计|平均)\s*(\(.*\))?[:.]?\s*$"
-)
 
 
-def footer_length(table: Table) -> int:
-    """How many of the last rows are unlike the items above, and hold figures that sum them up."""
-    cells = table.grid.cells[[*table.names]]
-    tail = cells.tail(_LONGEST_FOOTER).to_numpy().tolist()
-    sample = cells.iloc[: -1 : len(cells) // _SAMPLE + 1]
-    for length in range(min(len(tail), (len(cells) - 1) // 2), 0, -1):
-        above = cells.index[-length]
-        body = _Body(table, len(cells) - length, sample[sample.index < above])
-        rows = tail[-length:]
-        if all(map(body.is_unlike, rows)) and body.is_summed_by(rows):
-            return length
-    return 0
+def without_totals(table: Table) -> Table:
+    """The table less its subtotals and its footer, with a note on the rows that left."""
+    keys = [table.roles[role] for role in ("item", "task", "run", "input") if role in table.roles]
+    labels = (total_labels(table.grid.cells[c]) for c in {*keys, *[*table.names][:2]})
+    labelled = np.zeros(len(table.grid.cells), dtype=bool)
+    for rows in labels:
+        labelled |= rows & (rows.sum() <= _MOST_SUBTOTALS and not rows.all())
+    items, totals, doubtful = _Items(table, ~labelled), *np.zeros((2, len(labelled)), dtype=bool)
+    for row in () if labelled.all() else np.flatnonzero(labelled).tolist():
+        totals[row], doubtful[row] = items.are_summed_by(row), items.are_unlike(row)
+    totals[_footer_start(table, totals) :] = True
+    if places := [*map(table.grid.place, table.grid.cells.index[doubtful & ~totals])]:
+        text = (
+            f"In {table.grid.name}, {listed(places)} may be a total, but does not add up, so it "
+            "counts as an item. Delete it if it is none."
+        )
+        table = table.with_note(Note("doubtful_total", text))
+    return table.without(totals, TOTAL)
+
+
+def total_labels(cells: pd.Series) -> Mask:
+    """Which cells say "Total", "Average" or the like."""
+    # The pattern is slow on a million cells: texts are long, most ids end in a digit, and other
+    # keys repeat.
+    labels = pc.binary_length(pa.array(cells)).to_numpy() <= LONGEST_LABEL
+    labels[labels] = ~cells[labels].str.slice(-1).str.isdigit().to_numpy()
+    codes, spellings = pd.factorize(cells[labels])
+    matches = pc.match_substring_regex(pa.array(spellings), TOTAL_LABEL, ignore_case=True)
+    labels[labels] = matches.to_numpy(zero_copy_only=False)[codes]
+    return labels
+
+
+def _footer_start(table: Table, subtotals: Mask) -> int:
+    """The position of the closing rows that hold a total and no item, or else the table's end."""
+    end = len(subtotals)
+    first = end - min(_LONGEST_FOOTER, (end - 1) // 2)
+    position = np.arange(end)
+    if first == end or subtotals[:first].all():
+        return end
+    upper = _Items(table, ~subtotals & (position < first))
+    first = next((row + 1 for row in range(end - 1, first - 1, -1) if upper.include(row)), first)
+    for start in range(first, end):
+        items = _Items(table, ~subtotals & (position < start))
+        rows = range(start, end)
+        total = next((row for row in rows if subtotals[row] or items.are_summed_by(row)), None)
+        if (
+            total is not None
+            and all(items.are_closed_by(row, below_total=False) for row in range(start, total))
+            and all(items.are_closed_by(row, below_total=True) for row in range(total + 1, end))
+        ):
+            return start
+    return end
 
 
 @dataclass(frozen=True, eq=False)
-class _Body:
-    """The rows above a possible footer."""
+class _Kind:
+    """What the items' cells in one column are like."""
+
+    cells: frozenset[str]
+    """A sample of them."""
+    identifies: bool
+    """Whether they are ids, questions or outputs."""
+    required: bool
+    """Whether every item has a key or an identity here."""
+    numbers: Floats | None
+    """Every row's score, in a column of scores."""
+    scale: Floats | None
+    """The items' distinct scores, if they are as few as the grades of a scale."""
+
+    def holds_identity(self, cell: str) -> bool:
+        """Whether a cell is an id of the items' kind, or a question."""
+        if not (self.identifies and cell):
+            return False
+        if cell in self.cells or cell.endswith("?"):
+            return True
+        coded = self._are_numbered and not any(" " in text for text in (cell, *self.cells))
+        alike = coded and is_score(cell) == (self.numbers is not None)
+        return _has_digit(cell) and (alike or shape_of(cell) in map(shape_of, self.cells))
+
+    def rules_out(self, cell: str) -> bool:
+        """Whether a cell breaks the pattern that every item follows."""
+        if not cell or cell in self.cells or is_score(cell):
+            return self.required and not cell
+        asked = all(text.endswith("?") for text in self.cells)
+        patterned = self.identifies and (self._are_numbered or asked)
+        return not self.holds_identity(cell) and (patterned or self.numbers is not None)
+
+    def is_off_scale(self, cell: str) -> bool:
+        """Whether a cell is a fraction or a sum, among a few whole grades or passes and fails."""
+        if self.scale is None or (self.scale % 1).any() or self.scale.max() > _TOP_GRADE:
+            return False
+        top = 2 * max(self.scale.max(), 1)
+        percent = "%" in cell and not any("%" in text for text in self.cells)
+        return any(value % 1 or value > top or percent for value, _ in _figures(cell)[:1])
+
+    def is_finer(self, cell: str) -> bool:
+        """Whether a figure has more decimals than any item's."""
+        finest = max((places for text in self.cells for _, places in _figures(text)), default=0)
+        return any(places > finest for _, places in _figures(cell))
+
+    @cached_property
+    def _are_numbered(self) -> bool:
+        return len(self.cells) > 1 and all(map(_has_digit, self.cells))
+
+
+@dataclass(frozen=True, eq=False)
+class _Items:
+    """The rows that are taken for items, against which another row, by position, is judged."""
 
     table: Table
-    size: int
-    sample: pd.DataFrame
+    rows: Mask
 
-    def is_unlike(self, row: Sequence[str]) -> bool:
-        """Whether a row is labelled unlike the ids, or holds a number that no item has."""
-        labelled = self._is_labelled_unlike(row) or _names_an_extreme(row)
-        return labelled or self._holds_a_strange_number(row)
-
-    def is_summed_by(self, rows: Sequence[Sequence[str]]) -> bool:
-        """Each row has to show it, apart from headings, which hold no score at all."""
-        scored = [row for row in rows if any(is_score(cell) or _figures(cell) for cell in row)]
-        # An item may be called Max, so such a row counts only beside other summaries.
-        others = [row for row in scored if not _names_an_extreme(row)]
-        return bool(others) and all(map(self._sums_up, others))
-
-    def _sums_up(self, row: Sequence[str]) -> bool:
-        labels = (
-            cell for cell, cells in zip(row, self._spellings, strict=True) if cell not in cells
-        )
-        named = any(map(_names_a_summary, labels))
-        strange = self._holds_a_strange_number(row)
-        if named and strange:  # Then it is no item, even if its figure is out of date.
+    def include(self, position: int) -> bool:
+        """Whether a row has an id or a question like theirs, or nothing that sets it apart."""
+        cells = self._cells(position)
+        if any(kind.holds_identity(cell) for kind, cell in cells):
             return True
-        keyed = not self.table.roles.keys().isdisjoint(_KEYS)
-        unproven = not (strange or keyed) and self.size < _FEWEST_FOR_A_PATTERN
-        if not named and (unproven or self._is_keyed_like_an_item(row)):
+        if self._is_named(position) or any(kind.rules_out(cell) for kind, cell in cells):
             return False
-        figures = [figure for cell in row for figure in _figures(cell)]
-        # An item's own 0 or 1 equals some total often enough.
-        figures = [own for own in figures if named or strange or own[0] not in (0, 1)]
-        totals = self._totals if named or strange else self._totals_of_varying
-        matched = any((np.abs(totals - value) <= slack).any() for value, slack in figures)
-        return matched and (named or strange or not self._is_complete_item(row))
+        labels = self._labels(position)
+        if len(labels) > 1 or any(len(label) > LONGEST_LABEL for label in labels):
+            return self._has_scores(position)
+        return not (labels or self._is_off_scale(position))
 
-    def _is_keyed_like_an_item(self, row: Sequence[str]) -> bool:
-        """Whether a row has an id or a question like the others', as a failed item still has."""
-        roles, columns = self.table.roles, [*self.table.names]
-        for at in (columns.index(roles[role]) for role in _KEYS if role in roles):
-            cell, cells = row[at], self._spellings[at]
-            numbered = all(map(_has_digit, (cell, *cells))) and is_score(cell) == self._scored[at]
-            if cell and (
-                cell in cells or numbered or cell[-1] == "?" or len(cell) > _LONGEST_LABEL
-            ):
-                return True
-        return False
+    def are_unlike(self, position: int) -> bool:
+        """Whether a row has no identity of an item's, and breaks one of their patterns."""
+        broken = any(kind.rules_out(cell) for kind, cell in self._cells(position))
+        return broken and not self.include(position)
 
-    def _is_complete_item(self, row: Sequence[str]) -> bool:
-        """Whether a row has a grade, of those that items have, in every column of scores."""
-        return all(
-            cell in cells and len(cells) < _FEWEST_FOR_A_PATTERN * 3
-            for cell, cells, scored in zip(row, self._spellings, self._scored, strict=True)
-            if scored
-        ) and all(cell or "" in cells for cell, cells in zip(row, self._spellings, strict=True))
-
-    def _is_labelled_unlike(self, row: Sequence[str]) -> bool:
-        for cell, cells, scored in zip(row, self._spellings, self._scored, strict=True):
-            if cell in cells or is_score(cell):
+    def are_summed_by(self, position: int) -> bool:
+        """Whether a row is unlike the items, and holds their count, sum, mean or the like."""
+        if self.include(position) or self._is_extreme(position):
+            return False
+        cells = self._cells(position)
+        named, off_scale = self._is_named(position), self._is_off_scale(position)
+        unlike = self.are_unlike(position)
+        if named and (off_scale or any(kind.required and not cell for kind, cell in cells)):
+            return True
+        for kind, cell in cells:
+            if not (named or off_scale or unlike or kind.is_finer(cell)):
                 continue
-            if not cell or scored or _names_a_summary(cell):
-                return True
-            if len(cells) > 1 and all(map(_has_digit, cells)) and not _has_digit(cell):
-                return True
-        return False
-
-    def _holds_a_strange_number(self, row: Sequence[str]) -> bool:
-        """A fraction or a sum, in a column of a few whole grades or of passes and fails."""
-        for cell, grades in zip(row, self._grades, strict=True):
-            if grades is not None and (figures := _figures(cell)):
-                value = figures[0][0]
-                if value % 1 or value > 2 * max(grades.max(), 1) or "%" in cell:
+            # Only a row that is plainly no item may sum up another column than its figure's.
+            columns = self._kinds if off_scale or (named and unlike) else [kind]
+            for value, places in _figures(cell):
+                # An item's own grade equals some total often enough.
+                if kind.scale is not None and value in kind.scale and not (named and unlike):
+                    continue
+                rounding = 0.5001 * 10.0**-places if places or named or "%" in cell else 0
+                if any(abs(total - value) <= rounding for total in self._totals(position, columns)):
                     return True
         return False
 
-    @cached_property
-    def _spellings(self) -> list[set[str]]:
-        return [set(cells.tolist()) for _, cells in self.sample.items()]
+    def are_closed_by(self, position: int, *, below_total: bool) -> bool:
+        """Whether a row goes with the total beside it, as a heading, a remark or a statistic."""
+        # An item may be called Max, so such a row counts only beside other totals.
+        if self._is_extreme(position) or self.are_summed_by(position):
+            return True
+        marked = self._is_named(position) or self.are_unlike(position)
+        if not self._has_scores(position):
+            return marked or below_total
+        return below_total and (marked or self._is_off_scale(position))
 
     @cached_property
-    def _scored(self) -> list[bool]:
-        filled = (cells[cells != ""] for _, cells in self.sample.items())
-        return [len(cells) > 0 and share_of_scores(cells) == 1 for cells in filled]
+    def _kinds(self) -> list[_Kind]:
+        table, positions = self.table, np.flatnonzero(self.rows)
+        sample = table.grid.cells.take(positions[:: len(positions) // _SAMPLE + 1])
+        role_of = {column: role for role, column in table.roles.items()}
+        kinds = []
+        for column in table.names:
+            cells, role = sample[column].tolist(), role_of.get(column)
+            filled = [*filter(None, cells)]
+            scored = 2 * sum(map(is_score, filled)) > len(filled)
+            distinct = len(set(filled)) == len(cells) > 1
+            identifies = role in ("item", "input", "prompt", "output") or (distinct and not scored)
+            required = "" not in cells and (identifies or role in ("task", "run"))
+            numbers = table.grid.numbers(column).values if scored else None
+            scale = None if numbers is None or identifies else _scale(numbers[self.rows])
+            kinds.append(_Kind(frozenset(filled), identifies, required, numbers, scale))
+        return kinds
 
-    @cached_property
-    def _grades(self) -> list[Floats | None]:
-        """For each column of a few whole scores, those scores."""
+    def _cells(self, position: int) -> list[tuple[_Kind, str]]:
+        row = (self.table.grid.cells[column].iloc[position] for column in self.table.names)
+        return [(kind, cell.strip()) for kind, cell in zip(self._kinds, row, strict=True)]
 
-        def grades(cells: set[str]) -> Floats | None:
-            values = parse_numbers(pd.Series([*cells - {""}], dtype="str")).values
-            few = 2 * len(np.unique(values)) <= len(self.sample) and values.max() <= 10
-            return values if few and not (values % 1).any() and "%" not in "".join(cells) else None
+    def _labels(self, position: int) -> list[str]:
+        """A row's words that no item has."""
+        cells = self._cells(position)
+        return [cell for kind, cell in cells if cell and not (cell in kind.cells or is_score(cell))]
 
-        return [
-            grades(cells) if scored and len(cells) <= 20 else None
-            for cells, scored in zip(self._spellings, self._scored, strict=True)
-        ]
+    def _is_named(self, position: int) -> bool:
+        """Whether a row is called a statistic, unlike the many rows of a task called "summary"."""
+        if not any(map(names_a_statistic, self._labels(position))):
+            return False
+        cells = zip(self.table.names, self._cells(position), strict=True)
+        texts = {column: cell for column, (kind, cell) in cells if kind.numbers is None}
+        twins = (self.table.grid.cells[[*texts]] == [*texts.values()]).all(axis="columns").sum()
+        return twins <= 1 or any(kind.rules_out(cell) for kind, cell in self._cells(position))
 
-    @cached_property
-    def _columns(self) -> list[Floats]:
-        cells = self.table.grid.cells
-        numeric = (
-            c for c in self.table.names if share_of_scores(cells[c].iloc[: self.size]) >= 0.5
-        )
-        columns = (self.table.grid.numbers(column).values[: self.size] for column in numeric)
-        return [own for values in columns if len(own := values[np.abs(values) <= LARGEST_SCORE])]
+    def _is_extreme(self, position: int) -> bool:
+        return any(map(names_an_extreme, self._labels(position)[:1]))
 
-    @cached_property
-    def _totals(self) -> Floats:
-        summaries = (x for own in self._columns for x in (*_summaries(own), np.median(own)))
-        return np.array([self.size, *summaries])
+    def _is_off_scale(self, position: int) -> bool:
+        return any(kind.is_off_scale(cell) for kind, cell in self._cells(position))
 
-    @cached_property
-    def _totals_of_varying(self) -> Floats:
-        return np.array([x for own in self._columns if np.ptp(own) for x in _summaries(own)])
+    def _has_scores(self, position: int) -> bool:
+        return any(is_score(cell) for _, cell in self._cells(position))
+
+    def _totals(self, position: int, kinds: Sequence[_Kind]) -> Iterator[float]:
+        """The statistics of all the items, of the row's run or task, and of the block above it."""
+        group, block = self.rows.copy(), self.rows.copy()
+        for column, (kind, cell) in zip(self.table.names, self._cells(position), strict=True):
+            same = (self.table.grid.cells[column] == cell).to_numpy()
+            if kind.numbers is None and cell and same[self.rows].any():
+                group &= same
+        last = np.flatnonzero(self.rows[:position]).max(initial=0)
+        block[: np.flatnonzero(~self.rows[:last]).max(initial=0)] = block[position:] = False
+        for rows in (self.rows, group, block):
+            for numbers in (kind.numbers[rows] for kind in kinds if kind.numbers is not None):
+                if len(scores := numbers[np.abs(numbers) <= LARGEST_SCORE]):
+                    yield from _statistics(scores)
 
 
-def _summaries(scores: Floats) -> Iterator[float]:
+def _statistics(scores: Floats) -> Iterator[float]:
     count, total, mean = len(scores), scores.sum(), scores.mean()
-    yield from (count, total, mean, 100 * mean, count - total, 100 * (1 - mean))
+    yield from (count, total, mean, np.median(scores))
+    yield from (count - total, 100 * mean, 100 * (1 - mean))
     yield from (scores.std(), scores.std(ddof=min(1, count - 1)))
+
+
+def _scale(scores: Floats) -> Floats | None:
+    """The distinct scores, if they recur and are no more than a scale from 0 to 10 has."""
+    grades = pd.unique(scores[~np.isnan(scores)])
+    if len(grades) and is_binary(grades):
+        return np.array([0.0, 1.0])  # Though every item passed, one more may have failed.
+    return grades if 0 < len(grades) <= min(_TOP_GRADE + 1, max(2, len(scores) / 2)) else None
+
+
+def _figures(cell: str) -> list[tuple[float, int]]:
+    """The numbers in a short cell, each with its number of decimals."""
+    figures = _FIGURE.finditer(cell if len(cell) <= LONGEST_LABEL else "")
+    return [(float(figure[0].replace(",", ".")), len(figure[1] or "")) for figure in figures]
 
 
 def _has_digit(cell: str) -> bool:
     return any(map(str.isdigit, cell))
-
-
-def _figures(cell: str) -> list[tuple[float, float]]:
-    """The numbers in a short cell, each with how far rounding may have moved it."""
-    return [
-        (
-            float(found[0].replace(",", ".")),
-            0.5001 * 10.0 ** -len(found[1] or "") if found[1] or "%" in cell else 0,
-        )
-        for found in _FIGURE.finditer(cell if len(cell) <= _LONGEST_LABEL else "")
-    ]
-
-
-def _names_an_extreme(row: Sequence[str]) -> bool:
-    label = next(filter(None, row), "")
-    return plain(label[:_LONGEST_LABEL]).removesuffix("score") in _EXTREMES
-
-
-def _names_a_summary(cell: str) -> bool:
-    parts = [part for part in words(cell[: _LONGEST_LABEL + 1]) if not part.isdigit()]
-    if is_score(cell) or not 0 < len(parts) <= 3 or cell.endswith("?"):
-        return False
-    return not _SUMMING.isdisjoint(parts) or meaning_of(" ".join(parts)).settled
-
-
-def summary_labels(cells: pd.Series) -> NDArray[np.bool_]:
-    """Which cells say "Total", "Average" or the like."""
-    # The pattern is slow on a million cells: texts are long, most ids end in a digit, and other
-    # keys repeat.
-    labels = pc.binary_length(pa.array(cells)).to_numpy() <= _LONGEST_LABEL
-    labels[labels] = ~cells[labels].str.slice(-1).str.isdigit().to_numpy()
-    codes, spellings = pd.factorize(cells[labels])
-    found = pc.match_substring_regex(pa.array(spellings), _LABEL, ignore_case=True)
-    labels[labels] = found.to_numpy(zero_copy_only=False)[codes]
-    return labels
-
-
-def without_summary_rows(table: Table) -> Table:
-    """Leave out the rows that sum up others.
-
-    A label alone is not enough, since an item may well be called "sum". The row must also lack
-    what every item has, close the table, or hold a number that no item could.
-    """
-    cells = table.grid.cells
-    keys = [table.roles[role] for role in ("item", "task", "run", "input") if role in table.roles]
-    keys = list(dict.fromkeys([*keys, *list(table.names)[:2]]))
-    labels = {column: summary_labels(cells[column]) for column in keys}
-    labelled = np.logical_or.reduce(list(labels.values()))
-    footer = np.arange(len(cells)) >= len(cells) - footer_length(table)
-    if not labelled.any() or labelled.all():
-        return table.without(footer, "a total or average")
-    closing = np.logical_and.accumulate(labelled[::-1])[::-1]
-    if "item" in table.roles:
-        closing &= labels[table.roles["item"]]
-    else:
-        closing &= ~cells[keys].duplicated(keep=False).to_numpy() & (closing.sum() < 5)
-    unlike = np.zeros(len(cells), dtype=bool)
-    for column in table.names:
-        unlike |= _unlike_the_items(table, column, ~labelled, keys)
-    return table.without(footer | (labelled & (closing | unlike)), "a total or average")
-
-
-def _unlike_the_items(
-    table: Table, column: int, items: NDArray[np.bool_], keys: list[int]
-) -> NDArray[np.bool_]:
-    cells = table.grid.cells[column]
-    blank = (cells == "").to_numpy()
-    is_key = column in keys and column in table.roles.values()
-    if is_key or share_of_scores(cells[items]) < 1:
-        return blank & (is_key and not blank[items].any())
-    if "item" in table.roles and not summary_labels(table.text("item")).any():
-        return np.zeros_like(blank)  # A whole task is called "average".
-    values = pd.Series(table.grid.numbers(column).values)
-    pass_fail = values[items].dropna().isin([0, 1]).all()
-    return (values.notna() & ~values.isin([0, 1]) & pass_fail).to_numpy()

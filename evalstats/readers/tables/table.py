@@ -1,27 +1,32 @@
-"""A grid whose columns have been given their roles."""
+"""A grid whose columns have been given their roles.
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+What the user states comes first. Then a header gives a role, if the column's values fit it. The
+rules in `ids`, `answers`, `measures` and `wide` go on from there, by the values.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evalstats.model.assumption import Assumption
 from evalstats.model.notes import Note, counted, listed
-from evalstats.model.run import KEYS, TEXTS, Reading, Tally
+from evalstats.model.run import KEYS, STATED, TEXTS, ColumnRole, Reading, Tally
 from evalstats.model.vocabulary.cells import MOST_GRADES
 from evalstats.model.vocabulary.columns import NAMES, plain
 from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.grids.grid import Grid
-from evalstats.readers.grids.numbers import other_words, share_of_scores
+from evalstats.readers.grids.numbers import Profile
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.transcripts import holds_messages
 
 MAX_RUNS = 1_000
 _KEY_ROLES = ("run", *KEYS, "metric", "cluster", "run_a", "run_b", "winner", "swapped")
 _RESERVED = (*KEYS, *TEXTS, "cluster", "metric", "score", "reason", "record")
-_TRACE_IDS = {"spanid", "rootspanid", "traceid", "sessionname", "parentrunid"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +38,10 @@ class Table:
     names: Mapping[int, str]
     """The columns in view, by position. One run of a wide table sees "a.score" as "score"."""
     roles: Mapping[str, int]
+    evidence: Mapping[int, str] = field(default_factory=dict)
+    """Why a column has its role, where that is more than its header."""
     notes: tuple[Note, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
 
     @classmethod
     def of(
@@ -41,16 +49,31 @@ class Table:
     ) -> Self:
         """Give each role to the column that the user chose, else to the best-named one left."""
         chosen = {r: [_find(grid, names, h) for h in options.headers_for(r) or ()] for r in roles}
-        found = {role: columns[0] for role, columns in chosen.items() if columns}
-        table = cls(grid, options, names, found)
-        taken = {column for columns in chosen.values() for column in columns}
+        given = {role: columns[0] for role, columns in chosen.items() if columns}
+        aside = (h for role in ("cost", "group") for h in options.headers_for(role) or ())
+        taken = {*chain(*chosen.values()), *(_find(grid, names, header) for header in aside)}
+        table = cls(grid, options, names, given, dict.fromkeys(taken, STATED))
         for role in chosen:
             if options.headers_for(role) is None:
                 guesses = (c for c in table.named(role) if c not in taken and table._fits(role, c))
                 if (column := next(guesses, None)) is not None:
-                    found[role] = column
+                    given[role] = column
                     taken.add(column)
         return table
+
+    def with_role(self, role: str, column: int, evidence: str) -> Self:
+        """The table with a role given to a column, which loses any other."""
+        roles = {name: other for name, other in self.roles.items() if other != column}
+        return replace(
+            self, roles=roles | {role: column}, evidence={column: evidence, **self.evidence}
+        )
+
+    def without_role(self, role: str) -> Self:
+        """The table with this role's column spare again."""
+        return replace(self, roles={name: c for name, c in self.roles.items() if name != role})
+
+    def with_note(self, note: Note) -> Self:
+        return replace(self, notes=(*self.notes, note))
 
     def named(self, role: str) -> list[int]:
         """The columns whose names suggest a role, best first."""
@@ -77,7 +100,12 @@ class Table:
     @property
     def spare(self) -> list[int]:
         """The columns that have no role."""
-        return [column for column in self.names if column not in self.roles.values()]
+        taken = {*self.roles.values(), *self.chosen("cost"), *self.chosen("group")}
+        return [column for column in self.names if column not in taken]
+
+    def profile(self, role: str) -> Profile:
+        """What the cells of the column with this role are like."""
+        return self.grid.profile(self.roles[role])
 
     def text(self, role: str) -> pd.Series:
         """The cells of the column with this role. Keys lose any spaces around them."""
@@ -108,14 +136,15 @@ class Table:
         numbers = self.grid.numbers(column, decimal=self.options.decimal)
         if numbers.fault:
             row, fault = numbers.fault
-            words = other_words(self.grid.cells[column], MOST_GRADES) or ()
+            words = self.grid.profile(column).other_words(MOST_GRADES) or ()
             problem = f"in {self.grid.labels[column]!r}, {fault}"
             raise self.grid.unclear(problem, row=row, words=words)
         return numbers.values
 
     def slices(self, columns: Iterable[int]) -> dict[str, pd.Series]:
-        """Columns kept only for slicing, under names that a run gives no meaning."""
-        named = {self.names[column]: self.grid.cells[column] for column in columns}
+        """These columns and the user's groups, under names that a run gives no meaning."""
+        kept = sorted({*columns, *self.chosen("group")})
+        named = {self.names[column]: self.grid.cells[column] for column in kept}
         return {f"{n} (column)" if n in _RESERVED else n: cells for n, cells in named.items()}
 
     def rows_by_run(self) -> dict[str, NDArray[np.intp]]:
@@ -141,12 +170,19 @@ class Table:
         grid = self.grid.without(rows, reason)
         places = listed([grid.place(row) for row in self.grid.cells.index[rows]])
         text = f"Left out {counted(rows.sum(), grid.unit)} of {grid.name} as {reason}: {places}."
-        return replace(self, grid=grid, notes=(*self.notes, Note("rows_left_out", text)))
+        return replace(self, grid=grid).with_note(Note("rows_left_out", text))
 
     def reading(
-        self, format: str, rows: NDArray[np.intp], more: Iterable[tuple[int, str]] = ()
+        self,
+        format: str,
+        rows: NDArray[np.intp],
+        more: Iterable[tuple[int, str]] = (),
+        costs: Collection[int] = (),
     ) -> Reading:
-        """The account of a run that is made of these rows."""
+        """The account of a run that is made of these rows.
+
+        `more` are columns with their roles beyond `roles`, and `costs` the resources among those.
+        """
         grid = self.grid
         roles = {column: role for role, column in self.roles.items()} | dict(more)
         others = len(grid.cells) - len(rows)
@@ -154,12 +190,36 @@ class Table:
             format=format,
             headers=grid.labels,
             columns=tuple((grid.labels[column], roles[column]) for column in sorted(roles)),
+            roles=tuple(self._role(c, "cost" if c in costs else roles.get(c)) for c in self.names),
             account=(
                 grid.tally(grid.cells.index[rows]),
                 *([Tally(grid.name, others, "another run")] if others else []),
                 *grid.left_out,
             ),
         )
+
+    def _role(self, column: int, role: str | None) -> ColumnRole:
+        """What a column was taken for and why, and what else it could be."""
+        profile, evidence = self.grid.profile(column), self.evidence.get(column)
+        alternative: str | None
+        if evidence == STATED:
+            role, alternative = role or "group", None
+        elif role is not None:
+            by_values = role == "score" and column != self.roles.get("score")
+            evidence = evidence or ("it holds scores" if by_values else "its header")
+            alternative = {"cluster": "task", "cost": "score"}.get(role, "group")
+        elif profile.is_blank:
+            role, evidence, alternative = "unused", "it is blank", None
+        elif profile.holds_scores:
+            role, evidence, alternative = "group", "its numbers measure nothing", "score"
+        else:
+            distinct = profile.head.nunique()
+            role, evidence = "group", "it holds text"
+            few = "score" if distinct <= MOST_GRADES else "task"
+            alternative = "item" if distinct == len(profile.head) else few
+        label = self.grid.labels[column]
+        words = {**profile.score_words, **self.grid.words.get(label, {})} if role == "score" else {}
+        return ColumnRole(label, role, evidence, alternative, tuple(words.items()))
 
     def _lends_role(self, role: str, parent: str, leaf: str) -> bool:
         """Whether a nested field such as "metadata.task" speaks for the whole record."""
@@ -170,7 +230,7 @@ class Table:
 
     def _holds_a_known_metric(self, column: int) -> bool:
         meaning = meaning_of(self.names[column])
-        return meaning.purpose == "quality" and share_of_scores(self.grid.cells[column]) >= 0.5
+        return meaning.purpose == "quality" and self.grid.profile(column).holds_scores
 
     def _belongs_elsewhere(self, role: str, column: int) -> bool:
         parent = plain(self.names[column].rpartition(".")[0])
@@ -178,21 +238,18 @@ class Table:
 
     def _fits(self, role: str, column: int) -> bool:
         """Whether a column holds what its name suggests."""
-        cells, name = self.grid.cells[column], plain(self.names[column])
-        if role != "score" and not (cells != "").any():
+        profile, name = self.grid.profile(column), plain(self.names[column])
+        if role != "score" and profile.is_blank:
             return False
         if role == "transcript":  # Else it is speech written down, or a count of messages.
-            return any(map(holds_messages, cells[cells != ""].head()))
+            return any(map(holds_messages, profile.filled.head()))
         if role == "error":
-            return share_of_scores(cells) < 0.5  # Else it is the size of an error, or a flag.
+            return not profile.holds_scores  # Else it is the size of an error, or a flag.
         if name == "value" and not self.named("metric"):  # So bland a name displaces no metric.
             return not any(self._holds_a_known_metric(other) for other in self.names)
         if name == "run":
-            numbered = len(self.named("run")) > 1 and cells.str.fullmatch(r"\d+").all()
+            numbered = len(self.named("run")) > 1 and profile.cells.str.fullmatch(r"\d+").all()
             return bool(numbered) == (role == "repeat")
-        if role == "item" and name == "id" and self.named("input"):
-            # A tracing tool's id is new in every run, so it would pair nothing.
-            return _TRACE_IDS.isdisjoint(map(plain, self.names.values()))
         return True
 
 

@@ -1,4 +1,7 @@
-"""The terms in which a tool's table is described. Patterns match whole headers."""
+"""Each tool's table: what its columns are, and how it is made a row for each attempt.
+
+Patterns match whole headers. `docs/exporting.md` names the releases that were checked.
+"""
 
 import re
 from collections import defaultdict

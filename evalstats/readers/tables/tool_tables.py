@@ -10,7 +10,6 @@ from evalstats.model.notes import Note, listed
 from evalstats.model.run import TEXTS, Run
 from evalstats.readers.grids.fields import with_columns
 from evalstats.readers.grids.grid import Grid
-from evalstats.readers.grids.numbers import share_of_scores
 from evalstats.readers.harnesses.builder import StatedFigure, mismatches
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -20,8 +19,6 @@ from evalstats.readers.tables.tool_schemas import TOOL_SCHEMAS, ToolSchema
 
 _DIRECTIONS = {"maximize": {"higher_is_better": True}, "minimize": {"higher_is_better": False}}
 _DESCRIBES_THE_ITEM = re.compile(r"(inputs?|outputs?|expected|metadata|metrics|modelParameters)\.")
-_MOSTLY = 0.5
-"""With this share of scores among its cells, a column's other cells are faults and not grades."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +47,9 @@ def read_tool_table(
     source: Source, grid: Grid, schema: ToolSchema, options: ReadOptions
 ) -> list[Run]:
     """The runs in a tool's table."""
-    columns = _columns(schema.reshape(grid).blanking(schema.unscored_words), schema)
+    columns = _columns(
+        schema.reshape(grid).with_words(dict.fromkeys(schema.unscored_words)), schema
+    )
     columns, options = _with_choices(columns, options)
     means = schema.means(source)
     stated = [
@@ -73,27 +72,27 @@ def read_tool_table(
 def _columns(grid: Grid, schema: ToolSchema) -> _SchemaColumns:
     grid, roles, parts = _with_roles(grid, schema)
     directions = _named(grid, schema.directions)
-    blank = {column for column, cells in grid.cells.items() if (cells == "").all()}
+    blank = {column for column in grid.cells if grid.profile(column).is_blank}
     hidden = {*parts, *blank, *directions, *_named(grid, schema.ignored)} - set(roles.values())
     names = {column: label for column, label in enumerate(grid.labels) if column not in hidden}
     reasons = {c: name for c, name in _named(grid, schema.reasons).items() if c in names}
     free = set(names) - {*roles.values(), *reasons}
     said = {name: _DIRECTIONS.get(grid.cells[c].max(), {}) for c, name in directions.items()}
-    found: dict[int, Metric] = {}
+    graded: dict[int, Metric] = {}
     for scores in schema.scores:
         for column, name in _named(grid, scores.pattern).items():
-            if column in free and column not in found:
-                found[column] = Metric.named(name, **said.get(name, {}), **scores.known)
+            if column in free and column not in graded:
+                graded[column] = Metric.named(name, **said.get(name, {}), **scores.known)
     for header, unit in schema.resources.items():
         resource = Metric(
             name=header, unit=unit, resource=True, unbounded=True, higher_is_better=False
         )
-        found |= {column: resource for column in _named(grid, header) if column in free}
+        graded |= {column: resource for column in _named(grid, header) if column in free}
     metrics: dict[int, Metric] = {}
     worded: dict[int, str] = {}
-    for column, metric in found.items():
+    for column, metric in graded.items():
         del names[column]
-        if share_of_scores(grid.cells[column]) < _MOSTLY:
+        if not grid.profile(column).holds_scores:
             names[column], worded[column] = grid.labels[column], metric.name
         elif metric.resource or all(metric.name != other.name for other in metrics.values()):
             # A grade called "error" or "latency" must not be taken for the tool's own column.
@@ -113,17 +112,17 @@ def _with_roles(grid: Grid, schema: ToolSchema) -> tuple[Grid, dict[str, int], l
         matches = (
             [c for c in _named(grid, p) if filled(grid.cells[c] != "")] for p in patterns.split()
         )
-        if not (own := next(filter(None, matches), None)):
+        if not (matched := next(filter(None, matches), None)):
             continue
-        roles[role] = own[0]
-        if len(own) > 1 and role in TEXTS:
+        roles[role] = matched[0]
+        if len(matched) > 1 and role in TEXTS:
             roles[role] = len(grid.labels)
-            grid = with_columns(grid, {f"{role} (all fields)": _title(grid, own)})
-            parts += own if role != "input" else []  # The input's fields may be sliced by.
+            grid = with_columns(grid, {f"{role} (all fields)": _joined(grid, matched)})
+            parts += matched if role != "input" else []  # The input's fields may be sliced by.
     return grid, roles, parts
 
 
-def _title(grid: Grid, columns: list[int]) -> pd.Series:
+def _joined(grid: Grid, columns: list[int]) -> pd.Series:
     """A line for each field that is filled, in an order that is the same in every file."""
     lines = pd.Series("", index=grid.cells.index, dtype="str")
     for column in sorted(columns, key=grid.labels.__getitem__):
@@ -145,13 +144,15 @@ def _with_choices(
         if header
     }
     taken = {column for _, column in chosen}
-    own = list(columns.roles.items())
+    of_schema = list(columns.roles.items())
     if scores := {column for role, column in chosen if role == "score"}:
         metrics = {c: replace(m, default=m.resource or c in scores) for c, m in metrics.items()}
     elif not _may_hold_other_scores(columns):
-        own += [("score", column) for column in metrics]
-    own = [(role, c) for role, c in own if options.headers_for(role) is None and c not in taken]
-    pairs += [(role, grid.labels[column]) for role, column in (*sorted(chosen), *own)]
+        of_schema += [("score", column) for column in metrics]
+    of_schema = [
+        (role, c) for role, c in of_schema if options.headers_for(role) is None and c not in taken
+    ]
+    pairs += [(role, grid.labels[column]) for role, column in (*sorted(chosen), *of_schema)]
     names = {column: grid.labels[column] for column in taken} | columns.names
     return (
         replace(columns, names=dict(sorted(names.items())), metrics=metrics),
@@ -163,7 +164,7 @@ def _may_hold_other_scores(columns: _SchemaColumns) -> bool:
     """Whether the schema names no grade, or the team added numbers that need the usual guesses."""
     grid = columns.grid
     return all(metric.resource for metric in columns.metrics.values()) or any(
-        share_of_scores(grid.cells[column]) >= _MOSTLY
+        grid.profile(column).holds_scores
         for column in set(columns.names) - {*columns.metrics, *columns.roles.values()}
         if grid.headers[column] and not _DESCRIBES_THE_ITEM.match(grid.headers[column])
     )

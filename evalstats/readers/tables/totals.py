@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from evalstats.errors import InputError
 from evalstats.model.notes import Note
 from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, Reading, Run, check_rows
-from evalstats.model.vocabulary.columns import plain
+from evalstats.model.vocabulary.columns import FAILED_COUNTS, plain
+from evalstats.readers.grids.numbers import FRACTION
 from evalstats.readers.io import limits
-from evalstats.readers.tables.rows import summary_labels
+from evalstats.readers.tables.rows import TOTAL, total_labels
 from evalstats.readers.tables.table import Table
 
-TOTALS_ROLES = ("run", "task", "metric", "passed", "total")
-_FRACTION = r"\s*(\d[\d,. ]*?)\s*(?:/|of|out of)\s*(\d[\d,. ]*?)\s*"
-_FAILED = ("failed", "fail", "failures", "incorrect", "wrong")
+TOTALS_ROLES = ("task", "metric", "passed", "total")
 _MOST_IN_A_TABLE = 2 * MAX_OBSERVATIONS
 _NOTE = Note(
     "totals_only",
@@ -44,11 +43,10 @@ def holds_totals(table: Table, items: Table) -> bool:
         return True
     if () in (table.options.headers_for("passed"), table.options.headers_for("total")):
         return False
-    per_item = {"input", "prompt", "output"} | {"item"}
-    if "item" in items.roles and plain(items.label("item")) in ("#", "№"):
-        per_item = (
-            per_item - {"item"} if "task" in items.roles or "run" in items.roles else per_item
-        )
+    per_item = {"input", "prompt", "output", "item"}
+    grouped = "task" in items.roles or "run" in items.roles
+    if grouped and "item" in items.roles and plain(items.label("item")) in ("#", "№"):
+        per_item.remove("item")  # It only numbers the rows.
     if items.options.headers_for("score") or not per_item.isdisjoint(items.roles):
         return False
     if _fraction_column(table) is not None:
@@ -67,8 +65,8 @@ def read_totals(table: Table) -> list[Run]:
     """A run of stand-in items for each run in a table of counts."""
     table = _with_task(table)
     for role in ("task", "run"):
-        if role in table.roles and not (sums := summary_labels(table.text(role))).all():
-            table = table.without(sums, "a total or average")
+        if role in table.roles and not (sums := total_labels(table.text(role))).all():
+            table = table.without(sums, TOTAL)
     passed, total, used = _counts(table)
     grid = table.grid
     for row, some, all_ in zip(grid.cells.index, passed, total, strict=True):
@@ -85,15 +83,15 @@ def read_totals(table: Table) -> list[Run]:
         )
     runs = []
     for name, rows in by_run.items():
-        own = counts.take(rows)
-        if (again := own.duplicated(["task", "metric"])).any():
+        of_run = counts.take(rows)
+        if (again := of_run.duplicated(["task", "metric"])).any():
             raise grid.unclear(
                 "these counts are for the same run and task as an earlier row. "
                 "Choose the run and task columns that tell the rows apart.",
                 row=again.idxmax(),
             )
         reading = table.reading("totals", rows, used)
-        runs.append(replace(_stand_ins(name, own), reading=reading, notes=(_NOTE, *table.notes)))
+        runs.append(replace(_stand_ins(name, of_run), reading=reading, notes=(_NOTE, *table.notes)))
     return runs
 
 
@@ -136,18 +134,14 @@ def _are_flags(table: Table, column: int) -> bool:
 
 
 def _fraction_column(table: Table) -> int | None:
-    cells = table.grid.cells
-    fractions = (
-        column
-        for column in table.names
-        if cells[column].head().str.fullmatch(_FRACTION).all()
-        and "date" not in table.names[column].lower()
-    )
-    return next(fractions, None)
+    fractions = (column for column in table.names if table.grid.profile(column).holds_fractions)
+    return next((c for c in fractions if "date" not in table.names[c].lower()), None)
 
 
 def _failed_column(table: Table) -> int | None:
-    return next((column for column in table.spare if plain(table.names[column]) in _FAILED), None)
+    return next(
+        (column for column in table.spare if plain(table.names[column]) in FAILED_COUNTS), None
+    )
 
 
 def _with_task(table: Table) -> Table:
@@ -155,22 +149,26 @@ def _with_task(table: Table) -> Table:
     categories = [c for c in table.spare if plain(table.names[c]) in ("category", "eval", "suite")]
     if "task" in table.roles or not categories or table.options.headers_for("task") == ():
         return table
-    return replace(table, roles={**table.roles, "task": categories[0]})
+    return table.with_role("task", categories[0], "its header")
 
 
 def _counts(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64], list[tuple[int, str]]]:
     """How many passed, out of how many, and any columns used beyond those with a role."""
     if "passed" in table.roles and "total" in table.roles:
-        if not table.text("passed").str.fullmatch(_FRACTION).any():
-            return _whole(table, table.roles["passed"]), _whole(table, table.roles["total"]), []
+        if not table.text("passed").str.fullmatch(FRACTION).any():
+            return (
+                _integers(table, table.roles["passed"]),
+                _integers(table, table.roles["total"]),
+                [],
+            )
     elif "passed" in table.roles and (failed := _failed_column(table)) is not None:
-        passed = _whole(table, table.roles["passed"])
-        return passed, passed + _whole(table, failed), []
+        passed = _integers(table, table.roles["passed"])
+        return passed, passed + _integers(table, failed), []
     if (column := _fraction_column(table)) is not None:
-        parts = table.grid.cells[column].str.extract(f"^{_FRACTION}$").fillna("")
+        parts = table.grid.cells[column].str.extract(f"^{FRACTION}$").fillna("")
         grid = replace(table.grid, headers=(table.grid.labels[column],) * 2, cells=parts)
         split = replace(table, grid=grid)
-        return _whole(split, 0), _whole(split, 1), [(column, "passed")]
+        return _integers(split, 0), _integers(split, 1), [(column, "passed")]
     raise table.grid.unclear(
         "each row seems to sum up many items, but one number alone cannot be tested. "
         "Choose the columns that count the items passed and the items in all, or load the "
@@ -178,7 +176,7 @@ def _counts(table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64], lis
     )
 
 
-def _whole(table: Table, column: int) -> NDArray[np.float64]:
+def _integers(table: Table, column: int) -> NDArray[np.float64]:
     """A column of counts, in which 1,319 and 1.319 can only be thousands."""
     cells = table.grid.cells[column].str.strip()
     grouped = cells.str.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+")

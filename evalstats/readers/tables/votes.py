@@ -1,7 +1,7 @@
 """What each row of a side-by-side table says, once the order of showing is undone."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations, islice
 
 import numpy as np
@@ -10,26 +10,19 @@ from numpy.typing import NDArray
 
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.notes import Note
-from evalstats.model.vocabulary.columns import plain, word_set, words
-from evalstats.readers.grids.numbers import share_of_scores
+from evalstats.model.vocabulary.cells import SWAPPED, TIES, UNSWAPPED
+from evalstats.model.vocabulary.columns import ORDER_WORDS, plain, words
+from evalstats.model.vocabulary.runs import are_placed, candidate_lead, side_of
 from evalstats.readers.position_bias import position_notes
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
 
 _FILLER = re.compile(r"^(model|response|answer|output|assistant|option|system)|(is)?(better|wins)$")
-_TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "tiebothbad", "bothbad"}
-_TIES |= {"bothgood", "nopreference", "=", "tieinconsistent"}
 _POSITIONS = {"left": 1.0, "first": 1.0, "right": -1.0, "second": -1.0}
 _LETTERS = {"a": 1.0, "b": -1.0}
 _RANKED = {"a>b": 1.0, "a>>b": 1.0, "b>a": -1.0, "b>>a": -1.0, "a=b": 0.0}
 _NUMBERED = {"1": 1.0, "2": -1.0, "0": 0.0}
-_SWAPPED = {"ba", "true", "yes", "1", "swapped", "reversed", "flipped", "bfirst"}
-_UNSWAPPED = {"ab", "false", "no", "0", "original", "normal", "afirst", ""}
-_OF_ORDER = word_set("first order position swap swapped flipped shuffled randomized randomised")
-_BASELINE = {"baseline", "base", "control", "old", "before", "current", "previous", "prev"}
-_CANDIDATE = {"candidate", "treatment", "new", "after", "challenger", "proposed", "experimental"}
-_PLACES = (("a", "b"), ("1", "2"), ("left", "right"), ("first", "second"))
-_VERSION = re.compile(r"(?<![a-z])v(?:ersion)?[ _-]?(\d{1,9}(?:\.\d{1,9})*)", re.IGNORECASE)
+_SEARCHED_ROWS, _MOST_SPELLINGS = 5_000, 20
 _SEARCHED_COLUMNS = 100  # Every pair of them is tried.
 _ANSWERS = ("output_a", "output_b")
 
@@ -50,17 +43,35 @@ class Votes:
 
 def kinds_of_vote(cells: pd.Series) -> set[float]:
     """Which of 1 for A, -1 for B and 0 for a tie a column holds: none if it holds anything else."""
-    spellings = cells.head(5000).unique()[:20]
-    votes = {_vote(cell, _LETTERS | _POSITIONS) for cell in spellings if cell.strip()}
+    votes = {_vote(cell, _LETTERS | _POSITIONS) for cell in _spellings(cells) if cell.strip()}
     return set() if None in votes else {vote for vote in (1.0, 0.0, -1.0) if vote in votes}
 
 
 def names_two_columns(table: Table, column: int) -> bool:
     """Whether each judgement is a tie or the header of one of two answers."""
-    spellings = table.grid.cells[column].head(5000).unique()[:20]
-    names = {plain(cell) for cell in spellings if _vote(cell, {}) is None}
-    answers = [table.grid.cells[c] for c, name in table.names.items() if plain(name) in names]
-    return len(names) == len(answers) == 2 and all(share_of_scores(own) < 0.5 for own in answers)
+    names = {plain(cell) for cell in _names_among(table.grid.cells[column])}
+    answers = [table.grid.profile(c) for c, name in table.names.items() if plain(name) in names]
+    return len(names) == len(answers) == 2 and not any(answer.holds_scores for answer in answers)
+
+
+def names_two_runs(table: Table, column: int) -> bool:
+    """Whether the cells are two names and ties, or names such as Old and New."""
+    profile = table.grid.profile(column)
+    names = [*{plain(cell): cell for cell in _names_among(profile.cells)}.values()]
+    tied = any(_vote(cell, {}) == 0 for cell in _spellings(profile.cells))
+    sided = all(map(side_of, names))
+    if profile.score_share or any(kinds_of_vote(pd.Series([name])) for name in names):
+        return False
+    return (len(names) == 2 and (tied or sided)) or (len(names) == 1 and tied and sided)
+
+
+def _spellings(cells: pd.Series) -> list[str]:
+    """The first few different cells, which are all that a column of votes has."""
+    return [*cells.head(_SEARCHED_ROWS).unique()[:_MOST_SPELLINGS]]
+
+
+def _names_among(cells: pd.Series) -> list[str]:
+    return [cell for cell in _spellings(cells) if _vote(cell, {}) is None]
 
 
 def read_votes(table: Table, items: NDArray[np.intp]) -> Votes:
@@ -73,7 +84,9 @@ def read_votes(table: Table, items: NDArray[np.intp]) -> Votes:
         sides = {plain(names[0]): 1.0, plain(names[1]): -1.0}
         flipped = moved != (a_is_candidate(table) != (candidate_lead(*names) > 0))
         known = placed and candidate_lead(*names) != 0 and "swapped" not in table.roles
-        return Votes(names, _mapped(table, winner, sides).to_numpy(), flipped, _if(known, flipped))
+        return Votes(
+            names, _mapped(table, winner, sides).to_numpy(), flipped, _if_known(known, flipped)
+        )
     by_place = _by_place(table, winner).to_numpy()
     marked = _swap_marks(table)
     if marked is not None and marked.any() and not (_votes_are_for_places(table) or moved.any()):
@@ -83,23 +96,25 @@ def read_votes(table: Table, items: NDArray[np.intp]) -> Votes:
             "that column as 'swapped'; otherwise choose no column as 'swapped'."
         )
     b_first = moved if marked is None else marked
-    known = marked is not None or moved.any() or placed or _votes_are_for_places(table)
+    known = marked is not None or bool(moved.any()) or placed or _votes_are_for_places(table)
     for_a = np.where(b_first, -by_place, by_place)
     flipped = b_first if moved.any() else moved
     if a_is_candidate(table):
         guesses = sides_assumption(table, for_a)
-        return Votes(("baseline", "candidate"), -for_a, ~flipped, _if(known, ~b_first), guesses)
-    return Votes(("A", "B"), for_a, flipped, _if(known, b_first))
+        return Votes(
+            ("baseline", "candidate"), -for_a, ~flipped, _if_known(known, ~b_first), guesses
+        )
+    return Votes(("A", "B"), for_a, flipped, _if_known(known, b_first))
 
 
-def _if(known: bool, shown_second: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+def _if_known(known: bool, shown_second: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
     return shown_second if known else None
 
 
 def _votes_beside_models(table: Table) -> Votes:
     """The votes of a table that names the models A and B of each row."""
     winner, model_a = table.text("winner"), table.text("run_a")
-    first, second = ordered([*model_a.unique(), *table.text("run_b").unique()])
+    first, second = _in_order([*model_a.unique(), *table.text("run_b").unique()])
     flipped = (model_a != first).to_numpy()
     # Where model A is always the same, only a column of swaps can tell the order of showing.
     fixed = model_a.nunique() == 1 and "swapped" in table.roles
@@ -112,7 +127,9 @@ def _votes_beside_models(table: Table) -> Votes:
     merged = winner.str.contains("inconsistent").any()
     unread = fixed and marked is None and table.text("swapped").nunique() == 2
     for_first = np.where(np.isnan(named), placed, named)
-    return Votes((first, second), for_first, flipped, _if(not (merged or unread), shown_second))
+    return Votes(
+        (first, second), for_first, flipped, _if_known(not (merged or unread), shown_second)
+    )
 
 
 def order_notes(table: Table, votes: Votes, items: NDArray[np.intp]) -> list[Note]:
@@ -121,7 +138,7 @@ def order_notes(table: Table, votes: Votes, items: NDArray[np.intp]) -> list[Not
     first_run, second_run = (plain(run) for run in votes.runs)
     for column in table.spare:
         header, cells = set(words(table.names[column])), table.grid.cells[column]
-        if header.isdisjoint(_OF_ORDER) or cells.nunique() > 2:
+        if header.isdisjoint(ORDER_WORDS) or cells.nunique() > 2:
             continue
         if "first" in header and set(map(plain, cells.unique())) <= {first_run, second_run}:
             second = (cells.map(plain) == second_run).to_numpy()
@@ -136,7 +153,7 @@ def order_notes(table: Table, votes: Votes, items: NDArray[np.intp]) -> list[Not
     return position_notes(table.grid.name, judgements)
 
 
-def ordered(names: list[str]) -> tuple[str, str]:
+def _in_order(names: list[str]) -> tuple[str, str]:
     """Two runs in an order that does not depend on the order of the rows."""
     shown_first = names[0] if len(names) == 2 else None
     first, second = sorted(set(names), key=lambda name: (name != shown_first, name))
@@ -153,7 +170,7 @@ def _vote(cell: str, sides: dict[str, float]) -> float | None:
         return _RANKED[ranked]
     if word in sides:
         return None if cell.startswith("-") else sides[word]
-    return 0.0 if word in _TIES else sides.get(_FILLER.sub("", word))
+    return 0.0 if word in TIES else sides.get(_FILLER.sub("", word))
 
 
 def _mapped(table: Table, cells: pd.Series, sides: dict[str, float]) -> pd.Series:
@@ -192,7 +209,9 @@ def _winners_named(table: Table, winner: pd.Series) -> tuple[str, str] | None:
         return chosen[0], chosen[1]
     if len(names) == 1 and plain(names[0]) in ("baseline", "candidate"):
         return "baseline", "candidate"
-    return ordered(names * 2) if len(names) == 2 else None
+    if len(names) == 1 and (side := side_of(names[0])):  # The other run never won.
+        return ("baseline", names[0]) if side > 0 else (names[0], "candidate")
+    return _in_order(names * 2) if len(names) == 2 else None
 
 
 def _answers_moved(table: Table, items: NDArray[np.intp]) -> NDArray[np.bool_]:
@@ -209,8 +228,8 @@ def _swap_marks(table: Table, *, strict: bool = True) -> NDArray[np.bool_] | Non
     if "swapped" not in table.roles:
         return None
     marks = table.text("swapped").str.lower().str.replace(r"[\W_]+", "", regex=True)
-    if not (unknown := ~marks.isin(_SWAPPED | _UNSWAPPED)).any():
-        return marks.isin(_SWAPPED).to_numpy()
+    if not (unknown := ~marks.isin(SWAPPED | UNSWAPPED)).any():
+        return marks.isin(SWAPPED).to_numpy()
     numbers_the_rows = plain(table.label("swapped")) == "order" and marks.nunique() > 2
     if not table.chosen("swapped") and (numbers_the_rows or not strict):
         return None
@@ -227,29 +246,6 @@ def _votes_are_for_places(table: Table) -> bool:
     return bool(by_position or table.chosen("swapped"))
 
 
-_BASELINE |= {"original", "existing", "prod", "production", "champion", "incumbent", "legacy"}
-_CANDIDATE |= {"updated", "revised", "next", "finetuned", "tuned"}
-
-
-def candidate_lead(first: str, second: str) -> int:
-    """Positive if two names say that the first is the candidate, negative if the second, else 0.
-
-    The size is 2 when both names say so, and 1 when only one does.
-    """
-    if lead := _side(first) - _side(second):
-        return lead
-    versions = [_VERSION.search(name) for name in (first, second)]
-    numbers = [tuple(map(int, found[1].split("."))) for found in versions if found]
-    if len(numbers) < 2 or numbers[0] == numbers[1]:
-        return 0
-    return 2 if numbers[0] > numbers[1] else -2
-
-
-def _side(name: str) -> int:
-    said = set(words(name))
-    return int(not _CANDIDATE.isdisjoint(said)) - int(not _BASELINE.isdisjoint(said))
-
-
 def with_answers(table: Table) -> Table:
     """The table with `output_a` as the answer that its judges call A, and `output_b` the other."""
     if any(table.options.headers_for(role) == () for role in _ANSWERS):
@@ -258,26 +254,26 @@ def with_answers(table: Table) -> Table:
     if pair is None:
         return table
     a, b = sorted(pair)
-    if _are_placed(table.names[b], table.names[a]):
+    if are_placed(table.names[b], table.names[a]):
         a, b = b, a
     if table.chosen("output_a") == [b] or table.chosen("output_b") == [a]:
         a, b = b, a
-    return replace(table, roles={**table.roles, "output_a": a, "output_b": b})
+    return table.with_role("output_a", a, "its header").with_role("output_b", b, "its header")
 
 
 def _answer_columns(table: Table) -> tuple[int, int] | None:
     known = [table.roles[role] for role in _ANSWERS if role in table.roles]
     if len(known) == 2:
         return known[0], known[1]
-    cells = table.grid.cells
+    profile = table.grid.profile
     columns = islice(known + table.spare, _SEARCHED_COLUMNS)
     merits = {
         # Beside the models' names or scores, their answers are what varies most.
-        pair: (strength, min(cells[column].nunique() for column in pair))
+        pair: (strength, min(profile(column).distinct for column in pair))
         for pair in combinations(columns, 2)
         if set(known) <= set(pair)
         and (strength := _contrast(*(table.names[column] for column in pair)))
-        and all(share_of_scores(cells[column]) < 1 or known for column in pair)
+        and all(profile(column).score_share < 1 or known for column in pair)
     }
     return max(merits, key=merits.__getitem__, default=None)
 
@@ -289,16 +285,12 @@ def _contrast(first: str, second: str) -> int:
     lead = abs(candidate_lead(first, second))
     if lead == 2:
         return 3 if alike else 2
-    placed = _are_placed(first, second) or _are_placed(second, first)
+    placed = are_placed(first, second) or are_placed(second, first)
     return int(alike and bool(ours & theirs) and (lead > 0 or placed))
 
 
-def _are_placed(first: str, second: str) -> bool:
-    """Whether two headers themselves say that these are answers A and B."""
-    return any(a in words(first) and b in words(second) for a, b in _PLACES)
-
-
 def a_is_candidate(table: Table) -> bool:
+    """Whether the answers' headers say that answer A is the candidate's."""
     return {*_ANSWERS} <= table.roles.keys() and candidate_lead(*map(table.label, _ANSWERS)) > 0
 
 
@@ -307,7 +299,7 @@ def headers_place_the_runs(table: Table) -> bool:
     if not {*_ANSWERS} <= table.roles.keys():
         return False
     first, second = map(table.label, _ANSWERS)
-    return _are_placed(first, second) and candidate_lead(first, second) != 0
+    return are_placed(first, second) and candidate_lead(first, second) != 0
 
 
 def sides_assumption(table: Table, for_a: NDArray[np.float64]) -> tuple[Assumption, ...]:
@@ -318,7 +310,7 @@ def sides_assumption(table: Table, for_a: NDArray[np.float64]) -> tuple[Assumpti
     if not a_is_candidate(table) or any(map(table.chosen, _ANSWERS)):
         return ()
     first, second = map(table.label, _ANSWERS)
-    if _are_placed(first, second):
+    if are_placed(first, second):
         return ()
     blank_a, blank_b = ((table.text(role).str.strip() == "").to_numpy() for role in _ANSWERS)
     blanks_win = np.nansum(for_a[blank_a & ~blank_b]) > np.nansum(for_a[blank_b & ~blank_a])

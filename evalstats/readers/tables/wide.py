@@ -1,28 +1,46 @@
-"""Tables that set several runs side by side: a column, or a group of columns, for each."""
+"""Tables that hold several runs: side by side, as a grid of runs and measures, or in a column.
+
+A header such as "GPT-5 cost ($)" or "Correct (v1)" is a run's name and a measure. Each run gets a
+view of the table in which its columns are called by their measures alone.
+"""
 
 import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
-from evalstats.model.vocabulary.columns import ANSWER_NAMES, NAMES, is_known, plain, words
+from evalstats.model.notes import Note
+from evalstats.model.vocabulary.columns import (
+    ANSWER_NAMES,
+    NAMES,
+    NEVER_METRICS,
+    NUMBERING_WORDS,
+    PREDICTION_AFFIX,
+    is_known,
+    plain,
+    words,
+)
+from evalstats.model.vocabulary.metrics import meaning_of
+from evalstats.model.vocabulary.runs import (
+    GRADING_WORDS,
+    RUN_PAIRS,
+    continues_a_model,
+    names_a_model,
+)
 from evalstats.readers.grids.grid import Grid
-from evalstats.readers.grids.numbers import share_of_scores
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.tables.answers import holds_classes
+from evalstats.readers.tables.answers import agree, holds_classes
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
 
-_JOINS = r"[ _.:/(-]+"
-_MODEL = re.compile(
-    r"([\w.-]+/)?(meta-)?(gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|phi"
-    r"|command|o[134])(?![a-z])",
-    re.IGNORECASE,
-)
-_NOT_A_RUN = {"judge", "grader", "score", "rating", "eval", "grade", "correct", "verdict"}
-_PAIRS = (("baseline", "candidate"), ("before", "after"), ("control", "treatment"), ("old", "new"))
+Measures = dict[int, str]
+"""One run's columns, by position, each named as if the table held no other run."""
+
+_JOINS = " _.:/|,-–"
+_WORD_EDGE = r"(?:(?<![^\W_])|(?![^\W_])|(?<=[a-z\d])(?=[A-Z]))"
 _ANSWERS = (*NAMES["output"], "solution", "answer")
 _SHARED_ROLES = ("task", "item", "repeat", "metric", "cluster", "total", "input", "expected")
-_ANSWER = r"(y_)?(pred|preds|predicted|prediction|output|hyp|hypothesis|translation)([ _]label)?"
-_MARKED = re.compile(rf"^{_ANSWER}[ _.:-]+|[ _.:-]+{_ANSWER}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,143 +50,282 @@ class View:
     run: str
     names: dict[int, str]
     options: ReadOptions
+    notes: tuple[Note, ...] = ()
 
 
 def wide_views(table: Table) -> list[View]:
     """A view for each run that the user named, or that the headers leave no doubt about."""
     grid, named = table.grid, table.options.runs
-    if "run" in table.roles:
+    if "run" in table.roles and (not named or table.text("run").isin(named).any()):
         return []
-    evident = [] if table.options.headers_for("score") else _evident_runs(table)
-    fields = {run: _fields(grid, run) for run in named}
-    if not any(_has_scores(grid, own) for own in fields.values()):
-        fields = {run: _fields(grid, run) for run in evident}
-    for run, own in fields.items():
-        if not own:
-            choices = evident or [label for label in grid.labels if not is_known(label)]
+    stated = "run" in table.roles or table.options.headers_for("score")
+    evident = {} if stated else _evident_runs(table)
+    runs = _named_runs(grid, named)
+    if not any(_has_scores(grid, measures) for measures in runs.values()):
+        runs = evident
+    for run, measures in runs.items():
+        if not measures:
+            choices = [*evident] or [label for label in grid.labels if not is_known(label)]
             raise grid.unclear(f"no column belongs to the run {run!r}. {suggestion(run, choices)}")
-    if not fields:
-        return []
-    common = set.intersection(*(set(own.values()) for own in fields.values()))
-    shared = _shared_columns(table, {c for run in (*fields, *evident) for c in _fields(grid, run)})
+    owned = {column for measures in (*runs.values(), *evident.values()) for column in measures}
+    shared = _shared_columns(table, owned) if runs else {}
+    # A choice of one run's column holds for the like column of every run.
+    measure_of = {grid.labels[c]: name for run in runs.values() for c, name in run.items()}
+    columns = [(role, measure_of.get(header, header)) for role, header in table.options.columns]
+    options = replace(table.options, columns=tuple(columns), runs=())
     views = []
-    for run, own in fields.items():
-        # "gpt-4" must not take "gpt-4 turbo" for a field of its own.
-        alone = len(fields) == 1 and "score" in own.values()
-        kept = {c: f for c, f in own.items() if is_known(f) or (f in common and not alone)}
-        if not _has_scores(grid, kept or own) or not kept:
+    for run, measures in runs.items():
+        kept = {c: name for c, name in measures.items() if _is_a_measure(name, runs)}
+        if not _has_scores(grid, kept):
             raise grid.unclear(
                 f"{run!r} has no scores like those of the other runs. Name columns of numbers "
                 "or of pass and fail as the runs."
             )
-        names = {c: n for c, n in shared.items() if n not in kept.values()} | kept
-        views.append(View(run, names, _in_terms_of_fields(table, fields)))
+        names = {c: name for c, name in shared.items() if name not in kept.values()} | kept
+        views.append(View(run, names, options))
     return views
 
 
-def _fields(grid: Grid, run: str) -> dict[int, str]:
-    """A run's columns, named as if the table held no other run."""
-    name = re.escape(run)
-    own = {}
-    for column, label in enumerate(grid.labels):
-        before = re.fullmatch(rf"{name}{_JOINS}(.+?)\)?", label, re.IGNORECASE)
-        after = re.fullmatch(rf"(.+?){_JOINS}{name}\)?", label, re.IGNORECASE)
-        if label == run or (run not in grid.labels and plain(label) == plain(run)):
-            own[column] = "score"
-        elif match := before or after:
-            own[column] = "output" if plain(match[1]) in _ANSWERS else match[1]
-    if len(own) == 1 and plain(*own.values()) in ("prompt", "model") and _has_scores(grid, own):
-        return dict.fromkeys(own, "score")  # "Old prompt" names the run, and holds its scores.
-    if len(scores := [column for column, field in own.items() if field == "score"]) > 1:
-        return own
-    if scores and plain(grid.labels[scores[0]]) == plain(run):
-        others = {c: f for c, f in own.items() if c != scores[0] and plain(f) == "score"}
-        if others:  # The bare name then heads the run's answers.
-            own[scores[0]] = "output"
-    return own
+def possible_runs(headers: Sequence[str]) -> list[str]:
+    """The names to offer as runs: what is left of headers without the measures that they share.
+
+    Examples:
+        >>> possible_runs(["id", "Correct (v1)", "v1 cost", "Correct (v2)", "v2 cost"])
+        ['v1', 'v2']
+    """
+    splits = _shared_measures(headers).values()
+    names = {plain(name): name for name, measure in splits if plain(measure) not in NUMBERING_WORDS}
+    return [*names.values()] if len(names) > 1 else []
 
 
-def _has_scores(grid: Grid, fields: dict[int, str]) -> bool:
-    cells = (grid.cells[column] for column in fields)
-    return any(
-        share_of_scores(c) >= 0.5 or c.head().str.fullmatch(r"\d+ ?(/|of) ?\d+").any()
-        for c in cells
+def with_runs_in_cells(table: Table) -> Table:
+    """Make the run column of the one whose cells hold all the runs that the user named."""
+    grid, named = table.grid, set(table.options.runs)
+    file = PurePosixPath(grid.file)
+    elsewhere = not named.isdisjoint(
+        {grid.sheet, file.name.partition(".")[0], file.stem, *file.parts}
     )
+    if not named or elsewhere or table.options.headers_for("run") is not None:
+        return table
+    columns = [table.roles[role] for role in ("run", "task", "repeat") if role in table.roles]
+    for column in (*columns, *table.spare):
+        if named <= set(grid.cells[column].drop_duplicates().str.strip()):
+            is_run = table.roles.get("run") == column
+            return table if is_run else table.with_role("run", column, "it holds the runs' names")
+    return table
 
 
-def _evident_runs(table: Table) -> list[str]:
+def _split(grid: Grid, runs: Sequence[str]) -> dict[str, Measures]:
+    """Give each column to the longest of the runs' names that its header holds."""
+    columns: dict[str, Measures] = {run: {} for run in runs}
+    spellings: dict[tuple[str, ...], str] = {}
+    for column, label in enumerate(grid.labels):
+        for run in sorted(runs, key=lambda run: (run != label, -len(run))):
+            if (rest := _without_name(label, run)) is not None:
+                name = "output" if plain(rest) in _ANSWERS else rest or "score"
+                key = (*sorted(words(name)), *re.findall("[%$]", name))
+                columns[run][column] = spellings.setdefault(key, name)
+                break
+    for run, measures in columns.items():
+        bare = [column for column in measures if plain(grid.labels[column]) == plain(run)]
+        if bare and sum(plain(name) == "score" for name in measures.values()) > len(bare):
+            measures[bare[0]] = "output"  # Beside its score, the bare name heads its answers.
+        elif [*map(plain, measures.values())] in (["prompt"], ["model"]):
+            columns[run] = dict.fromkeys(measures, "score")  # "Old prompt" names the run.
+    return columns
+
+
+def _without_name(label: str, run: str) -> str | None:
+    """What is left of a header without a run's name, in any punctuation. None if it lacks it."""
+    if label == run:
+        return ""
+    name = r"[\W_]*".join(re.findall(r"[^\W_]+", run)) or re.escape(run)
+    pattern = rf"[(\[]?{_WORD_EDGE}(?<!\d\.)(?i:{name})(?!\.\d){_WORD_EDGE}[)\]]?"
+    if (match := re.search(pattern, label)) is None:
+        return None
+    before, after = label[: match.start()], label[match.end() :]
+    if names_a_model(run) and continues_a_model(after.lstrip(_JOINS)):
+        return None  # "GPT-5 mini" is another run than "GPT-5".
+    join = "." if before.endswith(".") else " "
+    rest = join.join(filter(None, (before.rstrip(_JOINS), after.lstrip(_JOINS))))
+    return re.sub(r"^\((.+)\)$", r"\1", rest)
+
+
+def _splits(label: str) -> Iterator[tuple[str, str]]:
+    """Each way to cut a header between two words, as a name and a measure in either order."""
+    for gap in re.finditer(r"(?<=\S)(?:[ _/:|-]+\(?|\(|\.(?!\d))(?=\S)", label):
+        first, second = label[: gap.start()], label[gap.end() :]
+        second = second.removesuffix(")") if "(" in gap[0] else second
+        if plain(first).isalnum() and plain(second).isalnum():
+            yield from ((first, second), (second, first))
+
+
+def _shared_measures(labels: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """For each header, a run's name and the longest measure that another header has too."""
+    splits = {
+        label: [
+            (name, measure)
+            for name, measure in _splits(label)
+            if not (names_a_model(measure) or continues_a_model(measure))
+        ]
+        for label in labels
+    }
+    uses = Counter(key for pairs in splits.values() for key in {plain(m) for _, m in pairs})
+    shared = {label: [p for p in pairs if uses[plain(p[1])] > 1] for label, pairs in splits.items()}
+    return {
+        label: max(pairs, key=lambda pair: (not _is_familiar(pair[0]), len(pair[1])))
+        for label, pairs in shared.items()
+        if pairs
+    }
+
+
+def _is_familiar(name: str) -> bool:
+    """Whether a name is a known measure or role, and so no run's."""
+    return meaning_of(name).purpose != "unknown" or is_known(name)
+
+
+def _named_runs(grid: Grid, named: Sequence[str]) -> dict[str, Measures]:
+    """The runs' columns. To name "Correct (v1)" and "Correct (v2)" is to name v1 and v2."""
+    picked = _shared_measures(named) if set(named) <= set(grid.labels) else {}
+    stems = [stem for stem, _ in picked.values()]
+    if not named or len(set(stems)) < len(named):
+        return _split(grid, named)
+    runs = dict(zip(named, _split(grid, stems).values(), strict=True))
+    meaning = meaning_of(picked[named[0]][1])
+    alone = len(set.intersection(*({*measures.values()} for measures in runs.values()))) < 2
+    # The column that was picked is the score, unless its name has more to say about its direction.
+    if meaning.higher_is_better and (alone or meaning.settled):
+        for run, measures in runs.items():
+            others = {c: name for c, name in measures.items() if plain(name) != "score"}
+            runs[run] = others | {grid.labels.index(run): "score"}
+    return runs
+
+
+def _is_a_measure(name: str, runs: dict[str, Measures]) -> bool:
+    """Whether the rest of a header is a measure, and not the rest of another run's name."""
+    alone = len(runs) == 1 and any("score" in measures.values() for measures in runs.values())
+    return is_known(name) or (not alone and all(name in m.values() for m in runs.values()))
+
+
+def _has_scores(grid: Grid, measures: Measures) -> bool:
+    profiles = map(grid.profile, measures)
+    return any(profile.holds_scores or profile.holds_fractions for profile in profiles)
+
+
+def _evident_runs(table: Table) -> dict[str, Measures]:
+    """Nested objects that each hold an answer; else a baseline and a candidate; else models."""
     grid = table.grid
-    # Objects of like shape might be metrics, unless each holds an answer of its own.
     parts = [label.rpartition(".") for label in grid.labels]
-    answering = [parent for parent, _, leaf in parts if parent and plain(leaf) in _ANSWERS]
-    answering = [
-        run
-        for run in dict.fromkeys(answering)
-        if _has_scores(grid, {c: f for c, f in _fields(grid, run).items() if f != "output"})
-    ]
+    parents = [parent for parent, _, leaf in parts if parent and plain(leaf) in _ANSWERS]
+    answering = {
+        run: measures
+        for run, measures in _split(grid, [*dict.fromkeys(parents)]).items()
+        if _has_scores(grid, {c: name for c, name in measures.items() if name != "output"})
+    }
     if len(answering) > 1:
         return answering
     if "score" in table.roles:
-        return []
-    for pair in _PAIRS:
-        if all(_has_scores(grid, _fields(grid, run)) for run in pair):
-            typed = {label.casefold(): label for label in grid.labels}
-            return [typed.get(run, run) for run in pair]
-    scored = [table.names[c] for c in table.spare if c > 0 or grid.headers[0]]
-    scored = [name for name in scored if _has_scores(grid, {grid.labels.index(name): ""})]
-    models = [name for name in scored if _MODEL.match(name) and _NOT_A_RUN.isdisjoint(words(name))]
-    return scored if len(scored) > 1 and models == scored else []
+        return {}
+    as_typed = {label.casefold(): label for label in grid.labels}
+    for pair in RUN_PAIRS:
+        runs = _split(grid, [as_typed.get(run, run) for run in pair])
+        if all(_has_scores(grid, measures) for measures in runs.values()):
+            return runs
+    return _models(table)
+
+
+def _models(table: Table) -> dict[str, Measures]:
+    """The runs of a table whose every score is headed by a well-known model."""
+    grid = table.grid
+    spare = [c for c in table.spare if c > 0 or grid.headers[0]]
+    scored = [c for c in spare if _has_scores(grid, {c: ""}) and not grid.profile(c).is_serial]
+    labels = [table.names[column] for column in scored]
+    labels = [label for label in labels if plain(label) not in NEVER_METRICS]
+    splits = _shared_measures(labels)
+    measures = {plain(measure): measure for _, measure in splits.values()}.values()
+    familiar = any(map(_is_familiar, measures))
+    # Unfamiliar words that only some headers share are part of the names, as in "GPT-4 RAG".
+    gridded = familiar or (len(measures) > 1 and len(splits) == len(labels))
+    names = [splits[label][0] if gridded and label in splits else label for label in labels]
+    names = [*{plain(name): name for name in names}.values()]
+    if len(names) < 2 or not all(map(names_a_model, names)):
+        return {}
+    runs = _split(grid, names)
+    headings = {name for run in runs.values() for name in run.values()}
+    tested = any(name == "output" or meaning_of(name).unit is not None for name in headings)
+    judging = any(not GRADING_WORDS.isdisjoint(words(label)) for label in labels)
+    return {} if judging and not tested else runs
 
 
 def _shared_columns(table: Table, owned: set[int]) -> dict[int, str]:
     """The columns that describe the item. Other numbers belong to runs that were not named."""
-    shared = {}
+    shared, groups = {}, table.chosen("group")
     for column, name in table.names.items():
         described = any(plain(name) in NAMES[role] for role in _SHARED_ROLES)
         has_role = column in table.roles.values() and column != table.roles.get("score")
         text = not _has_scores(table.grid, {column: name}) and plain(name) not in NAMES["score"]
-        if column not in owned and (described or has_role or text):
+        if column not in owned and (described or has_role or text or column in groups):
             shared[column] = name
     return shared
 
 
-def _in_terms_of_fields(table: Table, fields: dict[str, dict[int, str]]) -> ReadOptions:
-    """A choice of one run's column holds for the like column of every run."""
-    field_of = {table.grid.labels[c]: f for own in fields.values() for c, f in own.items()}
-    columns = [(role, field_of.get(header, header)) for role, header in table.options.columns]
-    return replace(table.options, columns=tuple(columns), runs=())
-
-
 def answer_views(table: Table) -> list[View]:
-    """A view for each such column, unless a run has scores of its own."""
+    """A view for each column of bare answers, in a table that has the right ones and no scores."""
+    if table.roles.keys() & {"run", "score", "metric", "output"}:
+        return []
     truths = (*NAMES["expected"], *ANSWER_NAMES["expected"])
     named = (column for column in table.spare if plain(table.names[column]) in truths)
-    truth = table.roles.get("expected", next(named, None))
-    if truth is None or table.roles.keys() & {"run", "score", "metric", "output"}:
-        return []
+    truth, notes = table.roles.get("expected", next(named, None)), []
+    if truth is None:
+        if (truth := _same_labels_as_the_answers(table)) is None:
+            return []
+        text = f"{table.names[truth]!r} is read as the right answer."
+        notes.append(Note("answers_guessed", text))
     spare = [column for column in table.spare if column != truth]
-    runs = {_run(table, c): c for c in spare if _holds_answers(table, truth, c)}
+    runs = {_run_name(table, c): c for c in spare if _holds_answers(table, truth, c)}
     rest = [column for column in spare if column not in runs.values()]
-    scored = [plain(table.names[c]) for c in rest if share_of_scores(table.grid.cells[c]) >= 0.5]
+    scored = [plain(table.names[c]) for c in rest if table.grid.profile(c).holds_scores]
     if len(runs) < 2 or any(plain(run) in name for run in runs for name in scored):
         return []
     shared = {c: name for c, name in table.names.items() if c not in runs.values()}
     options = replace(table.options, runs=())
     return [
-        View(run, shared | {truth: "expected", column: "output"}, options)
+        View(run, shared | {truth: "expected", column: "output"}, options, tuple(notes))
         for run, column in runs.items()
     ]
 
 
-def _run(table: Table, column: int) -> str:
+def _same_labels_as_the_answers(table: Table) -> int | None:
+    """The only other column that has the classes of several runs' answers, and agrees with one."""
+    answers = [column for column in table.spare if _is_marked(table, column)]
+    if len(answers) < 2 or table.options.headers_for("expected") is not None:
+        return None
+    truths = [
+        truth
+        for truth in table.spare
+        if truth not in answers and meaning_of(table.names[truth]).purpose != "quality"
+        if any(agree(_answered(table, truth, column)) for column in answers)
+    ]
+    return truths[0] if len(truths) == 1 else None
+
+
+def _answered(table: Table, truth: int, column: int) -> Table:
+    return replace(table, roles={"expected": truth, "output": column})
+
+
+def _run_name(table: Table, column: int) -> str:
     header = table.names[column]
-    return header if header in table.options.runs else _MARKED.sub("", header) or header
+    return header if header in table.options.runs else PREDICTION_AFFIX.sub("", header) or header
+
+
+def _is_marked(table: Table, column: int) -> bool:
+    """Whether a header says that these are predictions, or the user named these words as a run."""
+    header = table.names[column]
+    named = header in table.options.runs and not table.grid.profile(column).holds_scores
+    return named or PREDICTION_AFFIX.search(header) is not None
 
 
 def _holds_answers(table: Table, truth: int, column: int) -> bool:
     """Unless its header says so, a column of numbers or of pass and fail holds scores."""
-    header = table.names[column]
-    classes = holds_classes(replace(table, roles={"expected": truth, "output": column}))
-    if share_of_scores(table.grid.cells[column]) >= 0.5:
-        return classes and bool(_MARKED.search(header))
-    return classes or bool(_MARKED.search(header)) or header in table.options.runs
+    evidence = (holds_classes(_answered(table, truth, column)), _is_marked(table, column))
+    return all(evidence) if table.grid.profile(column).holds_scores else any(evidence)

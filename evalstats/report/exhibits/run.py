@@ -4,7 +4,7 @@ import pandas as pd
 
 from evalstats.analysis.summary import SummaryRow, summarize
 from evalstats.model.notes import counted
-from evalstats.model.run import KEYS, Run, Tally
+from evalstats.model.run import KEYS, TEXTS, Run, Tally
 from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import MUTED
 from evalstats.report.charts.table import Cell, Column, Line, Table
@@ -77,7 +77,11 @@ def preview(run: Run, most: int = 50) -> pd.DataFrame:
         *(words.ROLES[name] for name in keys),
         *("Score" if name == "score" else f"Metric: {name}" for name in by_metric),
     ]
-    names += [words.ROLES.get(name, f"Other: {name}") for name in texts if name not in keys]
+    names += [
+        words.ROLES[name] if name in (*TEXTS, "cluster") else f"Other: {name}"
+        for name in texts
+        if name not in keys
+    ]
     return table.set_axis(names, axis="columns")
 
 

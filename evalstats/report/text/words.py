@@ -135,6 +135,8 @@ ROLES = {
     "item": "Item id",
     "repeat": "Repeat",
     "score": "Score",
+    "cost": "Time or cost",
+    "group": "Group",
     "metric": "Metric name",
     "input": "Question",
     "prompt": "Full prompt",
