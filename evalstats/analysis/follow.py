@@ -120,6 +120,9 @@ def _follow(order: Order, settings: Settings, dates_check: Check | None) -> Hist
         checks |= series.aligned.check(
             series.conclusions(), lambda other: _Series.of(runs, order, other).conclusions()
         )
+        if at := _change_without_wobble(series.panel):
+            series, exact_checks = _with_falls_at(series, at)
+            checks |= exact_checks
     checks = Checks(tuple(filter(None, [dates_check or _check_order(order, series)]))) | checks
     series = series.with_tracks(
         {place: _held_back(track, place, checks) for place, track in series.tracks.items()}
@@ -188,40 +191,73 @@ def _most_typical(panel: Panel) -> Run:
 
 def _as_a_pair(series: _Series, pair: Comparison) -> tuple[_Series, list[Concern], Checks]:
     """Two runs have no wobble to go by, so their steps and their gate are their comparison's."""
-    tracks = series.tracks
-    findings: dict[Place, Finding | None] = {row.key: row for row in pair.rows}
-    if len(pair.rows) == len(series.rows) == 1:  # The pair may know it by the other run's name.
-        findings = dict(zip(tracks, pair.rows, strict=True))
-    findings[OVERALL] = pair.overall
-    shown = {place: findings.get(place) for place in tracks}
-    steps = {place: _with_step(tracks[place], finding) for place, finding in shown.items()}
-    all_shown = all(row in shown.values() for row in pair.findings if row.as_given == "worse")
+    findings, tracks = _findings_by_track(series, pair), {}
+    for place, track in series.tracks.items():
+        verdict = finding.row_test.as_read if (finding := findings.get(place)) else "unclear"
+        tracks[place] = _with_step(replace(track, steps=(), trend=None), 1, verdict)
+    all_shown = all(row in findings.values() for row in pair.findings if row.as_given == "worse")
     concerns = [
         concern
         for concern in concerns_about(pair, Policy())
         if not (all_shown and concern.code in _TOLD_BY_TRACKS)
     ]
-    return series.with_tracks(steps), concerns, pair.checks
+    return series.with_tracks(tracks), concerns, pair.checks
 
 
-def _with_step(track: Track, finding: Finding | None) -> Track:
-    """A track of two runs, whose only step is the change that their comparison confirmed."""
-    track = replace(track, steps=(), trend=None, unconfirmed=())
-    verdict = finding.row_test.as_read if finding else None
-    before, after = track.scores
+def _change_without_wobble(panel: Panel) -> int | None:
+    """The last run in which any score changed, if the two before it are the same item by item.
+
+    Such an eval repeats exactly, so that a change in it is neither wobble nor one among many.
+    """
+
+    def repeats(run: int) -> bool:
+        neighbours = (row.scores[run - 1 : run + 1] for row in panel.rows)
+        return all(np.array_equal(*scores, equal_nan=True) for scores in neighbours)
+
+    at = next((run for run in range(len(panel.runs) - 1, 1, -1) if not repeats(run)), None)
+    return at if at and repeats(at - 1) else None
+
+
+def _with_falls_at(series: _Series, at: int) -> tuple[_Series, Checks]:
+    """With a step for each further loss that a comparison with the run before confirms."""
+    try:
+        pair = compare_pair(series.aligned.pair(*series.panel.runs[at - 1 : at + 1]))
+    except InputError:
+        return series, Checks()
+    tracks = series.tracks
+    for place, finding in _findings_by_track(series, pair).items():
+        is_told = tracks[place].losses or any(step.end >= at for step in tracks[place].steps)
+        if finding.as_given == "worse" and not is_told:
+            tracks[place] = _with_step(tracks[place], at, "worse")
+    return series.with_tracks(tracks), pair.checks.where(lambda check: check.matters)
+
+
+def _findings_by_track(series: _Series, pair: Comparison) -> dict[Place, Finding]:
+    """A comparison's finding for each track that has one."""
+    findings: dict[Place, Finding | None] = {row.key: row for row in pair.rows}
+    if len(pair.rows) == len(series.rows) == 1:  # The pair may know it by the other run's name.
+        findings = dict(zip(series.tracks, pair.rows, strict=True))
+    findings[OVERALL] = pair.overall
+    return {place: finding for place in series.tracks if (finding := findings.get(place))}
+
+
+def _with_step(track: Track, at: int, verdict: Verdict) -> Track:
+    """With a last step at this run, if a comparison's verdict on it is a confirmed change."""
+    track = replace(track, unconfirmed=())
+    before, after = track.scores[at - 1 : at + 1]
     if verdict not in ("better", "worse") or before is None or after is None:
         return track
     step = Step(
-        start=0,
-        end=1,
+        start=at - 1,
+        end=at,
         before=before,
         after=after,
         verdict="better" if verdict == "better" else "worse",
-        earliest=1,
-        latest=1,
+        earliest=at,
+        latest=at,
         lasts=True,
     )
-    return replace(track, steps=(step,))
+    return replace(track, steps=(*track.steps, step))
 
 
 def _check_newest(pairs: dict[str, Comparison]) -> tuple[list[Concern], Checks]:

@@ -271,7 +271,13 @@ def _unusable(rows: Sequence[PanelRow], run: int, settings: Settings) -> str:
         return f"no results for {listed([names[row.key] for row in lacking])}"
     if any(row.paired and 2 * attempted[row] < len(row.items) for row in rows):
         return _too_few_left(rows, run)
-    unscored = [row for row in rows if 2 * row.sides[run].unscored > attempted[row]]
+    unscored = [
+        row
+        for row in rows
+        if 2 * row.sides[run].unscored > attempted[row]
+        # A metric that applies to few items is as blank in every run.
+        and 2 * row.has_score[run].sum() <= row.has_score.sum(axis=1).max()
+    ]
     if unscored and settings.unscored != "worst":
         names = row_names(rows)
         where = f" of {listed([names[row.key] for row in unscored])}" if len(rows) > 1 else ""
