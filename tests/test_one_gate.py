@@ -22,9 +22,11 @@ def trap_pairs():
         folder = ROOT / "tests" / "data" / "traps" / family
         for trap in json.loads((folder / "expected.json").read_text()):
             name, baseline, candidate, *flags = [*trap["args"], ""]
-            if name == "compare" and trap["trap"] != "dated-runs-pooled":  # Which is nine runs.
+            if name == "compare" and trap["trap"] != "dated-runs-pooled":  # Which holds nine runs.
                 paths = [folder / trap["trap"] / path for path in (baseline, candidate)]
-                must_pass = [flags[at + 1] for at, flag in enumerate(flags) if flag == "--must-pass"]
+                must_pass = [
+                    flags[at + 1] for at, flag in enumerate(flags) if flag == "--must-pass"
+                ]
                 yield pytest.param(paths, must_pass, id=trap["trap"])
 
 
@@ -65,7 +67,9 @@ def test_a_pair_gets_one_answer_everywhere(command, tmp_path, paths, must_pass):
     (baseline,), (candidate,) = map(read_runs, paths)
     settings = Settings(must_pass=must_pass)
     advice = next_step(Review(baseline=baseline, candidate=candidate, settings=settings))
-    stops = advice.startswith(("Do not", "Before shipping", "Answer", "Hold", "Rerun", "Check what"))
+    stops = advice.startswith(
+        ("Do not", "Before shipping", "Answer", "Hold", "Rerun", "Check what")
+    )
     assert stops or compared.status == PASSED, advice
 
     words = {FAILED: "Gate failed", UNDECIDED: "Gate cannot decide"}.get(compared.status)

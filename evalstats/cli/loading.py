@@ -133,13 +133,13 @@ def load_many(
 
 
 def find_run(space: Workspace, name: str) -> Run:
-    """The run of this name, or the only one from a file of this name."""
+    """The run of this name, or the only one from a file or folder of this name."""
     by_name = runs_by_name(space.runs) | {space.name_of(run): run for run in space.runs}
     from_file = [
         run
         for run in space.runs
-        for file in run.reading.files[:1]
-        if Path(name).name in (PurePosixPath(file.name).name, PurePosixPath(file.name).stem)
+        for path in (PurePosixPath(file.name) for file in run.reading.files[:1])
+        if Path(name).name in (*path.parts, path.stem)
     ]
     if name not in by_name and len(from_file) == 1:
         return from_file[0]

@@ -321,7 +321,7 @@ class Settings:
 
     def alpha_among(self, rows: int) -> float:
         """Bonferroni's level: what one p-value must reach, whatever the other rows show."""
-        return self.alpha / (1 if self.correction == "none" else rows)
+        return self.alpha / (1 if self.correction == "none" else max(1, rows))
 
     def renamed(self, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Self:
         """With each task and metric under its new name. Choices about any other are dropped.

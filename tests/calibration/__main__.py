@@ -14,6 +14,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # Before NumPy loads: more thread
 from tests.calibration import (
     computed,
     families,
+    gates,
     halves,
     judges,
     many_runs,
@@ -36,6 +37,8 @@ TABLES = {
     "ranking": many_runs.ranking_table,
     "steady": many_runs.alarms_table,
     "changes": many_runs.changes_table,
+    "newest": many_runs.newest_table,
+    "gates": gates.table,
     "computed": computed.table,
     "patterns": patterns.table,
     "planning": planning.table,

@@ -15,7 +15,7 @@ from evalstats.stats.ranks import rank_sets
 from tests.analysis.many_runs import passes
 from tests.calibration.simulate import markdown, percent, seeded
 
-LEAST_KEPT, MOST_ALARMS, LEAST_PLACED = 0.94, 0.05, 0.90
+LEAST_KEPT, MOST_ALARMS, LEAST_PLACED, LEAST_CAUGHT = 0.94, 0.05, 0.90, 0.90
 WOBBLE = 0.02
 SETTINGS = Settings()
 
@@ -66,8 +66,24 @@ def histories(name, levels, samples, *, wobble=0.0, tasks=1, redrawn=0.2, margin
 
 
 def false_alarms(runs, samples, **options):
-    found = histories("steady", np.full(runs, 0.6), samples, margin=0, **options)
-    return np.mean([any(track.moves for track in own) for own in found])
+    """In steady series, how often a change is told, a fall fails the gate, or one holds it back."""
+    outcomes = [
+        [
+            any(track.moves for track in series),
+            fails := any(track.losses for track in series),
+            not fails and any(track.possible_losses for track in series),
+        ]
+        for series in histories("steady", np.full(runs, 0.6), samples, margin=0, **options)
+    ]
+    return np.mean(outcomes, axis=0)
+
+
+def newest_fall(levels, fall, samples, **options):
+    """How often a fall at the newest run, after these levels, fails the gate; and stops it."""
+    levels = np.append(levels, levels[-1] - fall)
+    series = [track for (track,) in histories(f"newest {levels}", levels, samples, **options)]
+    outcomes = [[bool(t.losses), bool(t.losses or t.possible_losses)] for t in series]
+    return np.mean(outcomes, axis=0)
 
 
 def step_placed(at, samples, **options):
@@ -104,8 +120,10 @@ def ranking_table():
 def alarms_table():
     cells = []
     for runs, tasks, wobble, samples in [
+        (3, 1, WOBBLE, 1000),
         (4, 1, 0, 1000),
         (4, 1, WOBBLE, 1000),
+        (5, 1, WOBBLE, 1000),
         (6, 1, WOBBLE, 1000),
         (10, 1, 0, 1000),
         (10, 1, WOBBLE, 1000),
@@ -113,10 +131,27 @@ def alarms_table():
         (20, 1, WOBBLE, 1000),
         (100, 1, WOBBLE, 200),
     ]:
-        rate = false_alarms(runs, samples, wobble=wobble, tasks=tasks)
-        shown = percent(rate, holds=rate <= MOST_ALARMS)
-        cells.append(["Wobbling" if wobble else "Quiet", runs, tasks, f"{samples:,}", shown])
-    return markdown(["Series", "Runs", "Tasks", "Samples", "False alarms"], cells)
+        told, fails, undecided = false_alarms(runs, samples, wobble=wobble, tasks=tasks)
+        rates = [percent(told), percent(fails, holds=fails <= MOST_ALARMS), percent(undecided)]
+        cells.append(["Wobbling" if wobble else "Quiet", runs, tasks, f"{samples:,}", *rates])
+    headers = ["Series", "Runs", "Tasks", "Samples", "Any change", "Gate fails", "Too few runs"]
+    return markdown(headers, cells)
+
+
+def newest_table(samples=1000):
+    cells = []
+    for earlier, levels, fall in [
+        ("3 level runs", np.full(3, 0.6), 0.12),
+        ("5 level runs", np.full(5, 0.6), 0.12),
+        ("9 level runs", np.full(9, 0.6), 0.12),
+        ("29 level runs", np.full(29, 0.6), 0.12),
+        ("A climb of 30 points over 9 runs", np.linspace(0.45, 0.75, 9), 0.18),
+        ("The same climb", np.linspace(0.45, 0.75, 9), 0),
+    ]:
+        fails, stops = newest_fall(levels, fall, samples, wobble=WOBBLE)
+        holds = fails <= MOST_ALARMS if not fall else len(levels) < 9 or fails >= LEAST_CAUGHT
+        cells.append([earlier, f"{100 * fall:.0f}", percent(fails, holds=holds), percent(stops)])
+    return markdown(["After", "Fall, in points", "Gate fails", "Does not pass"], cells)
 
 
 def changes_table(samples=400):
@@ -131,7 +166,7 @@ def changes_table(samples=400):
             "Step at run 10 of 10": step_placed(9, samples, **options),
             "Slide over 15 runs": slide_found(samples, **options),
         }.items():
-            holds = series == "Wobbling" or change.startswith("Slide") or told >= LEAST_PLACED
+            holds = series != "Quiet" or change.startswith("Slide") or told >= LEAST_PLACED
             cells.append(
                 [series, change, f"{samples:,}", percent(told, holds=holds), percent(failed)]
             )

@@ -4,7 +4,7 @@ import pytest
 
 from evalstats import history, rank
 from tests.analysis.many_runs import nightly, passes
-from tests.calibration import computed, families, halves, judges, many_runs, planning, rows
+from tests.calibration import computed, families, gates, halves, judges, many_runs, planning, rows
 from tests.calibration.__main__ import PAGE, TABLES, with_table
 from tests.calibration.rows import LEAST_COVERAGE
 from tests.calibration.simulate import ALPHA, alarms_are_rare, seeded, slack
@@ -128,8 +128,20 @@ def test_equal_runs_all_stay_among_the_best():
 
 
 def test_wobble_is_rarely_a_step_and_a_step_is_placed():
-    assert alarms_are_rare(many_runs.false_alarms(8, 200, wobble=many_runs.WOBBLE), 200)
+    assert alarms_are_rare(many_runs.false_alarms(8, 200, wobble=many_runs.WOBBLE)[0], 200)
     assert many_runs.step_placed(5, 50)[0] >= many_runs.LEAST_PLACED
+
+
+def test_a_short_steady_series_rarely_fails_and_a_fall_at_the_newest_run_does():
+    assert many_runs.false_alarms(4, 200, wobble=many_runs.WOBBLE)[1] <= many_runs.MOST_ALARMS
+    fails, _ = many_runs.newest_fall([0.6] * 9, 0.12, 100, wobble=many_runs.WOBBLE)
+    assert fails >= many_runs.LEAST_CAUGHT
+
+
+@pytest.mark.parametrize("name", ["30 tasks of 10", "20 conversations of 15, so named"])
+def test_identical_models_pass_a_plain_gate(name):
+    passed, _, _ = gates.statuses(name, 30)
+    assert passed >= gates.LEAST_PASSED - slack(1 - gates.LEAST_PASSED, 30) / 2
 
 
 def test_the_judge_correction_covers_when_items_come_in_clusters():
