@@ -13,6 +13,7 @@ from tests.conftest import ROOT
 
 PASSED, FAILED, REFUSED, UNDECIDED = range(4)
 STATUSES = {"passed": PASSED, "failed": FAILED, "undecided": UNDECIDED}
+HOLDING_BACK = ("Do not", "Before shipping", "Answer", "Hold", "Rerun", "Check what")
 AS_GIVEN = ("--order", "(given)")
 
 
@@ -67,10 +68,7 @@ def test_a_pair_gets_one_answer_everywhere(command, tmp_path, paths, must_pass):
     (baseline,), (candidate,) = map(read_runs, paths)
     settings = Settings(must_pass=must_pass)
     advice = next_step(Review(baseline=baseline, candidate=candidate, settings=settings))
-    stops = advice.startswith(
-        ("Do not", "Before shipping", "Answer", "Hold", "Rerun", "Check what")
-    )
-    assert stops or compared.status == PASSED, advice
+    assert advice.startswith(HOLDING_BACK) or compared.status == PASSED, advice
 
     words = {FAILED: "Gate failed", UNDECIDED: "Gate cannot decide"}.get(compared.status)
     with pytest.raises(AssertionError, match=words) if words else nullcontext():

@@ -48,9 +48,9 @@ def _figure(compute: Callable[[Any], _Figure]) -> cached_property[_Figure]:
 
     @wraps(compute)
     def shared(finding: "Finding") -> _Figure:
-        if compute not in finding.figures:
-            finding.figures[compute] = compute(finding)
-        return finding.figures[compute]
+        if (name := compute.__name__) not in finding.figures:
+            finding.figures[name] = compute(finding)
+        return finding.figures[name]
 
     return cached_property(shared)
 
@@ -81,8 +81,8 @@ class Finding:
     settings: Settings
     guessed_losses: frozenset[Loss] = frozenset()
     """The ways of stopping the gate that come or go with the answer to a decisive assumption."""
-    figures: dict[Callable[..., Any], Any] = field(default_factory=dict)
-    """What has been computed so far, by its method."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    """What has been computed so far, by name."""
 
     def __repr__(self) -> str:
         return f"<{self.verdict}: {self.scale.change(self.difference or 0)} on {self.items} items>"

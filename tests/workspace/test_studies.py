@@ -1,5 +1,7 @@
 """Many runs in a workspace: how they open, are named, pooled and saved."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,8 @@ from evalstats.workspace import reading, runs, studies
 from evalstats.workspace.sample import with_more_runs
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.workspace import Workspace
-from tests.analysis.many_runs import frame_of, night, passes
+from tests.analysis.many_runs import codes, frame_of, night, passes
+from tests.workspace.support import source
 
 FALL = (0.8,) * 4 + (0.5,) * 3
 
@@ -104,3 +107,24 @@ def test_a_few_dated_releases_among_other_models_are_not_offered_for_pooling():
     releases = [f"gpt-{night(n)}" for n in range(3)]
     space = dropped(files([*releases, *"wxyz"], FALL))
     assert (studies.opening_page(space), studies.poolable(space)) == ("ranking", [])
+
+
+def test_a_ranking_leaves_out_the_leaks_that_the_review_does():
+    space = with_more_runs(sample(), ROOT / "sample_data", "ranking")
+    space = space.with_choices(replace(space.choices, exclude_flagged=True))
+    ranking = studies.ranking(space)
+    (candidate,) = (run for run in ranking.runs if run.name == "support-bot-v2")
+    (maths,) = (key for key in candidate.against_baseline.rows if key[0] == "Billing maths")
+    assert (ranking.items, candidate.against_baseline.rows[maths].verdict) == (1317, "unclear")
+    assert "leaked_items" in codes(ranking)
+
+
+def test_a_review_opened_from_a_ranking_says_why_its_scores_differ():
+    scores = passes(np.random.default_rng(0), [0.5, 0.8, 0.3], 300)
+    frames = [frame_of(run[:items]) for run, items in zip(scores, (300, 300, 270), strict=True)]
+    space = dropped([*map(source, frames, "xyz")])
+    ranking = studies.ranking(space)
+    (notice,) = studies.open_pair(space, ranking, "x", "y").notices
+    assert "all 300 items" in notice
+    assert "the 270 that every run has" in notice
+    assert not studies.open_pair(space, ranking, "x", "z").notices
