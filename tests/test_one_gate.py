@@ -3,12 +3,14 @@
 import json
 import shutil
 from contextlib import nullcontext
+from itertools import pairwise
 
 import pytest
 
 from evalstats import Settings, assert_no_regression, read_runs
 from evalstats.review import Review
 from evalstats.review.advice import next_step
+from evalstats.review.choices import Choices
 from tests.conftest import ROOT
 
 PASSED, FAILED, REFUSED, UNDECIDED = range(4)
@@ -25,9 +27,7 @@ def trap_pairs():
             name, baseline, candidate, *flags = [*trap["args"], ""]
             if name == "compare" and trap["trap"] != "dated-runs-pooled":  # Which holds nine runs.
                 paths = [folder / trap["trap"] / path for path in (baseline, candidate)]
-                must_pass = [
-                    flags[at + 1] for at, flag in enumerate(flags) if flag == "--must-pass"
-                ]
+                must_pass = [task for flag, task in pairwise(flags) if flag == "--must-pass"]
                 yield pytest.param(paths, must_pass, id=trap["trap"])
 
 
@@ -67,7 +67,9 @@ def test_a_pair_gets_one_answer_everywhere(command, tmp_path, paths, must_pass):
 
     (baseline,), (candidate,) = map(read_runs, paths)
     settings = Settings(must_pass=must_pass)
-    advice = next_step(Review(baseline=baseline, candidate=candidate, settings=settings))
+    advice = next_step(
+        Review(baseline=baseline, candidate=candidate, choices=Choices(settings=settings))
+    )
     assert advice.startswith(HOLDING_BACK) or compared.status == PASSED, advice
 
     words = {FAILED: "Gate failed", UNDECIDED: "Gate cannot decide"}.get(compared.status)

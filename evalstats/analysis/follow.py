@@ -116,7 +116,7 @@ def _follow(order: Order, settings: Settings, dates_check: Check | None) -> Hist
     if len(series.aligned.runs) == 2 and pairs:
         series, concerns, checks = _as_a_pair(series, *pairs.values())
     else:
-        concerns, checks = _check_newest(pairs)
+        concerns, checks = _check_newest(series, pairs)
         checks |= series.aligned.check(
             series.conclusions(), lambda other: _Series.of(runs, order, other).conclusions()
         )
@@ -260,13 +260,20 @@ def _with_step(track: Track, at: int, verdict: Verdict) -> Track:
     return replace(track, steps=(*track.steps, step))
 
 
-def _check_newest(pairs: dict[str, Comparison]) -> tuple[list[Concern], Checks]:
-    """The gaps, guesses and hidden losses that the newest run's comparisons show."""
+def _check_newest(series: _Series, pairs: dict[str, Comparison]) -> tuple[list[Concern], Checks]:
+    """The gaps and guesses in the newest run's comparisons, and the losses that no track shows."""
     concerns: dict[str, Concern] = {}
     checks = Checks()
     for name, pair in pairs.items():
         alpha = _HIDDEN_LOSS_ALPHA * pair.settings.alpha
         hidden = [fall.text for fall in pair.collapses if fall.adjusted_p < alpha]
+        tracks, findings = series.tracks, _findings_by_track(series, pair)
+        followed = [findings[place] for place in findings if tracks[place].scores[-1] is not None]
+        hidden += [
+            f"{pair.row_names()[row.key]} is worse by {row.scale.amount(row.gain)}."
+            for row in pair.rows
+            if row.as_given == "worse" and row not in followed
+        ]
         for concern in concerns_about(pair, Policy()):
             if concern.code in _TOLD_BY_TRACKS or concern.code == "collapse":
                 continue

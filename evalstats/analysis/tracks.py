@@ -141,14 +141,16 @@ def _runs_to_follow(row: PanelRow) -> np.ndarray:
     has, present = row.has_score, row.present
     if len(has) == 2:  # Neither is the odd one out, and their comparison says what they lack.
         return has.sum(axis=1) > 0
-    kept = (2 * has.sum(axis=1) >= present.sum(axis=1)) & has.any(axis=1)
+    # A metric that applies to few items is as blank in every run.
+    scored_share = has.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+    kept = (2 * scored_share >= scored_share.max()) & has.any(axis=1)
     if not row.paired:
         return kept
     earlier = np.logical_or.accumulate(present, axis=0)
     later = np.logical_or.accumulate(present[::-1], axis=0)[::-1]
     for run in range(1, len(has)):
         due = present[run - 1] if run == len(has) - 1 else earlier[run - 1] & later[run + 1]
-        kept[run] &= 2 * (has[run] & due).sum() >= due.sum()
+        kept[run] &= 2 * (has[run] & due).sum() >= scored_share.max() * due.sum()
     shared, fewest = present.any(axis=0), max(2, _LEAST_OVERLAP * present.shape[1])
     for run in np.argsort(-present.sum(axis=1), kind="stable"):
         # Scattered absences are gaps, which `PanelRow.shared` deals with.

@@ -126,7 +126,7 @@ def test_days_are_averaged_for_a_gate_only_when_asked(command):
 
 
 def test_a_candidate_that_was_always_shown_first_is_not_advised():
-    baseline, candidate = read_runs(ROOT / "tests" / "data" / "judgements" / "one_order.csv")
+    candidate, baseline = read_runs(ROOT / "tests" / "data" / "judgements" / "one_order.csv")
     review = Review(baseline=baseline, candidate=candidate)
     assert next_step(review).startswith("Judge the pairs in both orders")
     assert status(review.comparison, "better") != PASSED

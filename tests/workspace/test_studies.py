@@ -1,7 +1,5 @@
 """Many runs in a workspace: how they open, are named, pooled and saved."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -111,7 +109,7 @@ def test_a_few_dated_releases_among_other_models_are_not_offered_for_pooling():
 
 def test_a_ranking_leaves_out_the_leaks_that_the_review_does():
     space = with_more_runs(sample(), ROOT / "sample_data", "ranking")
-    space = space.with_choices(replace(space.choices, exclude_flagged=True))
+    space = space.with_choices(exclude_flagged=True)
     ranking = studies.ranking(space)
     (candidate,) = (run for run in ranking.runs if run.name == "support-bot-v2")
     (maths,) = (key for key in candidate.against_baseline.rows if key[0] == "Billing maths")
