@@ -100,7 +100,7 @@ class History:
         """One change: "Refunds fell 12.0 points on 17 December and has not recovered"."""
         moments, amount = self.moments, track.scale.amount(move.difference)
         subject, when = track.name, moments[move.end].when
-        if track is self.overall or track.name == "All items":
+        if track is self.overall or (track is self.primary and track.is_unnamed):
             subject = "The overall score" if track is self.overall else "The score"
         if move in track.unconfirmed:
             subject = subject if subject == track.name else subject.lower()

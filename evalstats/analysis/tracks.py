@@ -12,6 +12,7 @@ from evalstats.analysis.panel_rows import PanelRow, RunMeans
 from evalstats.analysis.scale import Scale
 from evalstats.analysis.scores import row_names
 from evalstats.analysis.verdict import Margin, margin_of
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.model.settings import Settings
 from evalstats.stats.change_points import FEWEST_FOR_SCATTER, Ramp, Shift, find_changes
 from evalstats.stats.intervals import Interval
@@ -76,6 +77,11 @@ class Track:
     trend: Move | None
     unconfirmed: tuple[Move, ...] = ()
     """Changes beyond item noise, which too few runs cannot tell from their usual wobble."""
+
+    @property
+    def is_unnamed(self) -> bool:
+        """Whether neither its task nor its metric has a name of its own."""
+        return self.task == DEFAULT_TASK and self.metric in ("score", "preferred")
 
     @property
     def moves(self) -> list[Move]:

@@ -37,7 +37,7 @@ def history(
     """Tell when a series of runs changed, and whether it has recovered."""
     from evalstats.analysis.gate import Policy
     from evalstats.cli import loading, output
-    from evalstats.report.reports import HistoryReport
+    from evalstats.report.reports import study_report
     from evalstats.workspace import studies
 
     options, names = ReadOptions(**reading), run or []
@@ -51,7 +51,7 @@ def history(
     answer = found.gate(Policy(strict=strict)) if gate or strict else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     status = output.deliver(
-        HistoryReport(found, gate=answer, display=space.choices.display),
+        study_report(found, space, answer),
         files,
         inputs=[*paths, *map(Path, options.references)],
         as_json=as_json,

@@ -36,7 +36,7 @@ def rank(
 ) -> None:
     """Tell which of many runs may be best, and what each costs."""
     from evalstats.cli import loading, output
-    from evalstats.report.reports import RankingReport
+    from evalstats.report.reports import study_report
     from evalstats.workspace import studies
 
     options, names = ReadOptions(**reading), run or []
@@ -57,7 +57,7 @@ def rank(
         ranking = ranking.with_frontier(resource)
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     output.deliver(
-        RankingReport(ranking, display=space.choices.display),
+        study_report(ranking, space),
         files,
         inputs=[*paths, *map(Path, options.references), *(train or ()), *filter(None, [scan])],
         as_json=as_json,

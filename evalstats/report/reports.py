@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from evalstats.agreement.reliability import Agreement
+from evalstats.analysis.gate import Gate
 from evalstats.analysis.history import History
 from evalstats.analysis.patterns import Explanation
 from evalstats.analysis.ranking import Ranking
@@ -40,12 +41,14 @@ from evalstats.report.exhibits.catalogue import (
 )
 from evalstats.report.exhibits.details import tests_exhibit
 from evalstats.report.exhibits.examples import broken_examples, has_outcome, starred_examples
+from evalstats.report.exhibits.forest import method_note
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.exhibits.run import summary_exhibit
 from evalstats.report.text import health, marks, narrative, provenance, study, words
 from evalstats.report.text.trust import trust_colour, trust_step
 from evalstats.review import Review, advice
-from evalstats.review.gate import gate
+from evalstats.review.gate import gate as review_gate
+from evalstats.workspace.workspace import Workspace
 
 _Chart = TypeVar("_Chart", Table, Plot)
 
@@ -72,8 +75,8 @@ class ReviewReport(Report):
     @classmethod
     def of(cls, review: Review, *, texts: bool = True, explain: bool = False) -> Self:
         """Report a review with its own display options, and its gate if it has a policy."""
-        answer = gate(review) if review.policy else None
-        return cls(review, explain, texts=texts, gate=answer, display=review.display)
+        gate = review_gate(review) if review.policy else None
+        return cls(review, explain, texts=texts, gate=gate, display=review.display)
 
     def summary(self, length: Length) -> Summary:
         review = self.review
@@ -127,11 +130,10 @@ class ReviewReport(Report):
         review = self.review
         launches = [] if review.is_side_by_side else [review_launch(review)]
         pictures: list[Chart] = [chart for launch in launches for chart in launch.charts]
-        intervals = review_exhibits(review)["changes"].footnotes[0]
         return Slides(
             title=framing.title(review.with_display(title="")),
             charts=[*pictures, self.main_chart()],
-            methods=[intervals, *(launch.method for launch in launches)],
+            methods=[method_note(review), *(launch.method for launch in launches)],
             notes=health.caveats(review),
             settings=provenance.settings_line(review.settings, review.decision.rows),
         )
@@ -209,18 +211,17 @@ class ReviewReport(Report):
 
 @dataclass(frozen=True)
 class RankingReport(Report):
-    """Many runs in order. `credit` is for the data, and `leaks` a warning of what a scan found."""
+    """Many runs in order. `credit` says where the data came from."""
 
     result: Ranking
     credit: str = ""
-    leaks: str = ""
 
     def summary(self, length: Length) -> Summary:
         return Summary(
             headline=self.result.headline,
             colour=study.ranking_colour(self.result),
             context=study.ranking_context(self.result),
-            findings=[*study.ranking_findings(self.result), *filter(None, [self.leaks])],
+            findings=study.ranking_findings(self.result),
         )
 
     def sections(self, length: Length) -> Iterator[Section]:
@@ -233,10 +234,10 @@ class RankingReport(Report):
         return _study_sections(length, result, [entry.run for entry in result.runs], charts)
 
     def main_chart(self) -> Table:
-        return replace(ranking.ranks_exhibit(self.result, self.credit), warnings=self.leaks)
+        return ranking.ranks_exhibit(self.result, self.credit)
 
     def slides(self) -> Slides:
-        launch = ranking_launch(self.result, self.display, self.credit, self.leaks)
+        launch = ranking_launch(self.result, self.display, self.credit)
         methods = [launch.method, *ranking.ranks_method(self.result)]
         return _study_slides(self.result, [*launch.charts, self.main_chart()], methods, self.credit)
 
@@ -249,18 +250,17 @@ class RankingReport(Report):
 
 @dataclass(frozen=True)
 class HistoryReport(Report):
-    """A series of runs. `credit` is for the data, and `leaks` a warning of what a scan found."""
+    """A series of runs. `credit` says where the data came from."""
 
     result: History
     credit: str = ""
-    leaks: str = ""
 
     def summary(self, length: Length) -> Summary:
         return Summary(
             headline=self.result.headline,
             colour=study.history_colour(self.result),
             context=study.history_context(self.result),
-            findings=[*study.history_findings(self.result), *filter(None, [self.leaks])],
+            findings=study.history_findings(self.result),
         )
 
     def sections(self, length: Length) -> Iterator[Section]:
@@ -375,11 +375,20 @@ class RunsReport(Report):
         return summary_dict(self.runs, self.settings)
 
 
-def report_of(result: Review | Ranking | History) -> ReviewReport | RankingReport | HistoryReport:
+def report_of(result: Review | Ranking | History) -> Report:
     """Return the usual report of whichever result this is."""
     if isinstance(result, Review):
         return ReviewReport.of(result)
     return RankingReport(result) if isinstance(result, Ranking) else HistoryReport(result)
+
+
+def study_report(result: Ranking | History, space: Workspace, gate: Gate | None = None) -> Report:
+    """Report a ranking or a history with the display options of the workspace that it is of."""
+    display = space.choices.display
+    credit = provenance.credit(display, synthetic=space.synthetic)
+    if isinstance(result, Ranking):
+        return RankingReport(result, credit, gate=gate, display=display)
+    return HistoryReport(result, credit, gate=gate, display=display)
 
 
 def _untitled(chart: _Chart) -> _Chart:

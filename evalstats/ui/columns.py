@@ -46,7 +46,7 @@ def column_lines() -> None:
             with bounds:
                 _bounds(line, number)
             with certainty:
-                show.say(line.certainty, kind="plain" if "hangs" in line.certainty else "quiet")
+                show.say(line.certainty, kind="plain" if line.matters else "quiet")
 
 
 def _one_more(rest: list[ColumnReading]) -> list[ColumnReading]:

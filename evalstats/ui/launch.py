@@ -17,7 +17,6 @@ from evalstats.report.exhibits.launch import (
     Launch,
     ranking_launch,
     review_launch,
-    scan_warning,
 )
 from evalstats.report.text.words import short_name
 from evalstats.review import Display, Review
@@ -38,7 +37,7 @@ def of_review(review: Review) -> None:
 
 
 def of_ranking(ranking: Ranking, credit: str) -> None:
-    inputs = (_display(), credit, leaks())
+    inputs = (_display(), credit)
     launch = state.remembered(
         "launch", (ranking.shared, *inputs), lambda: ranking_launch(ranking, *inputs)
     )
@@ -58,12 +57,6 @@ def of_ranking(ranking: Ranking, credit: str) -> None:
 
     rows = {(row.task, row.metric): row.name for row in ranking.rows}
     _pictures(launch, ranking.shared.anchor, rows, order)
-
-
-def leaks() -> str:
-    """What a scan of the loaded runs found."""
-    space = state.workspace()
-    return scan_warning(space.scan if space.scan_applies else None)
 
 
 def _display() -> Display:

@@ -10,10 +10,9 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.errors import InputError
 from evalstats.model.assumption import Answer
 from evalstats.model.notes import counted
-from evalstats.report.document import Report
-from evalstats.report.reports import HistoryReport, RankingReport, report_of
-from evalstats.report.text import study
-from evalstats.ui import export, frame, launch, loading, opening, settings, show, state
+from evalstats.report.reports import report_of, study_report
+from evalstats.report.text import provenance, study
+from evalstats.ui import export, frame, loading, opening, settings, show, state
 from evalstats.ui.questions import questions
 from evalstats.workspace import studies
 from evalstats.workspace.sample import with_more_runs
@@ -42,8 +41,7 @@ def workspace(name: str, wanted: str) -> Workspace:
 
 def credit() -> str:
     space = state.workspace()
-    source = space.choices.display.source
-    return "Synthetic sample data." if space.synthetic else f"Data: {source}" if source else ""
+    return provenance.credit(space.choices.display, synthetic=space.synthetic)
 
 
 def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
@@ -112,10 +110,7 @@ def downloads(result: Ranking | History, name: str) -> None:
     """The panel that the Export button opens."""
     place = st.container()
     if st.session_state.get("panel") == "Export":
-        kind: Callable[..., Report] = (
-            RankingReport if isinstance(result, Ranking) else HistoryReport
-        )
-        report = kind(result, credit(), launch.leaks(), display=state.workspace().choices.display)
+        report = study_report(result, state.workspace())
         with place, st.container(border=True):
             export.downloads(report, name, quotes=isinstance(result, History))
 

@@ -71,9 +71,10 @@ def test_names_stay_text_and_no_prompt_or_output_is_quoted():
             [pd.DataFrame({"item": range(6), "score": [-n * 1e-5] * 6}) for n in (123.4, 1.234)],
             [(-1.23e-3, -1.23e-5)],
         ),
+        ([pd.DataFrame({"item": range(6), "score": [s] * 6}) for s in (-1e-7, 1e-3)], [(0, 0.1)]),
         ([pd.DataFrame({"score": [score]}) for score in (0, 1)], [(0, 100)]),
     ],
-    ids=["no scores", "negative", "tiny", "one item"],
+    ids=["no scores", "negative", "tiny", "a hair under zero", "one item"],
 )
 def test_odd_scores_reach_the_chart(frames, values):
     (chart,) = charts_in(slides_of(exported(review_of(frames), "pptx")))

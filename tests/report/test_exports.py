@@ -6,6 +6,7 @@ import io
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
@@ -18,7 +19,7 @@ from evalstats.report.writers.files import export
 from evalstats.ui.opening import sample
 from evalstats.workspace.screening import Screening
 from tests.conftest import SAMPLE, TRAINING
-from tests.report.files import exported, markdown_tables
+from tests.report.files import Picture, exported, markdown_tables, markdown_text, slides_of, text_of
 from tests.synthetic import (
     FORMULA,
     HOSTILE,
@@ -144,6 +145,45 @@ def test_every_command_gives_its_answer_and_its_inputs_in_each_medium(command, t
     checksum = hashlib.sha256(content).hexdigest()
     assert checksum in page
     assert checksum in comment
+
+
+@pytest.mark.parametrize(
+    ("sign", "start", "step", "cell", "sentence"),
+    [
+        (1, 1.5, 1, "[>0, +1.40]", "between just above 0 and +1.40"),
+        (-1, 4.5, 1, "[−1.40, <0]", "between −1.40 and just below 0"),
+        (1, 200, 77.7, "[>0, +109]", "between just above 0 and +109"),
+    ],
+    ids=["gain", "loss", "no range"],
+)
+def test_an_interval_cut_at_zero_reads_as_short_of_it(
+    command, tmp_path, sign, start, step, cell, sentence
+):
+    before = start + np.arange(9) % 2 / 2
+    frames = tables({"tone": (before, before + sign * step * np.array([0.1] * 8 + [3]))})
+    review = review_of(frames)
+    texts = {
+        "terminal": command("compare", *written(tmp_path, frames)).out,
+        "markdown": markdown_text(review),
+        "html": BeautifulSoup(file_text("html", review), "html.parser").text,
+        "pptx": " ".join(map(text_of, slides_of(exported(review, "pptx")))),
+    }
+    for text in texts.values():
+        assert cell in text
+        assert sentence in text
+        assert not re.search(r"e[-−]\d{3}", text)
+    (line,) = lines(exported(review, "csv"))
+    assert float(line["interval_low" if sign > 0 else "interval_high"]) == sign * 1e-300
+
+
+def test_every_picture_of_a_ranking_says_once_that_it_has_leaked_items(command, tmp_path):
+    paths = {medium: tmp_path / medium for medium in ("markdown", "svg", "pptx")}
+    flags = [part for medium, path in paths.items() for part in (f"--{medium}", path)]
+    command("rank", *SAMPLE, "--train", TRAINING, *flags)
+    *slides, _ = slides_of(paths["pptx"].read_bytes())
+    summary = paths["markdown"].read_text().partition("<details>")[0]
+    for text in (summary, Picture(paths["svg"].read_bytes()).words, *map(text_of, slides)):
+        assert text.count("found in the training text") == 1
 
 
 def test_text_stays_text_in_html_and_svg(hostile):

@@ -182,7 +182,8 @@ def _finer_margin(row: RowScores, settings: Settings) -> float | None:
     reach = float(max(side.values.max() for side in row.sides)) - low
     margins = [_PLAIN_CHANGE * (row.levels[0] - low)]
     margins += [DEFAULT_SHARE * reach] if reach <= _FILLED * (high - low) else []
-    finer = float(np.format_float_scientific(min(margins), precision=1))
+    # Scores may lie a hair under their range.
+    finer = float(np.format_float_scientific(max(0, min(margins)), precision=1))
     return finer if finer <= abs(row.change) else None
 
 

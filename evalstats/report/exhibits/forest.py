@@ -95,7 +95,6 @@ def changes_exhibit(review: Review, *, method: bool = True) -> Table:
         (f"{level} interval", Mark(None, (0, 1), MUTED)),
         ("Bootstrap interval", Mark(None, (0, 1), MUTED, dotted=True)),
     ]
-    rule = framing.verdict_rule(review, method=method)
     lines = [_change_line(review, axis, key, finding) for key, finding in shown]
     return Table(
         framing.title(review),
@@ -110,7 +109,7 @@ def changes_exhibit(review: Review, *, method: bool = True) -> Table:
         ],
         lines,
         [
-            f"{_interval_note(review, method=method)} {rule}".strip(),
+            method_note(review, method=method),
             *framing.closing_notes(review),
         ],
         replace(axis.axis, legend=legend if choice == "both" else ()),
@@ -155,8 +154,19 @@ def _change_line(review: Review, axis: ChangeAxis, key: int | None, finding: Fin
     )
 
 
+def method_note(review: Review, *, method: bool = True) -> str:
+    """Say what the main forest plot's lines are, and how its verdicts were reached."""
+    rule = framing.verdict_rule(review, method=method)
+    return f"{_interval_note(review, method=method)} {rule}".strip()
+
+
 def _interval_note(review: Review, *, method: bool) -> str:
     findings, level = review.comparison.findings, words.level(review.settings.confidence)
+    if review.is_side_by_side:
+        return (
+            f"The win rate leaves out ties; lines are {level} Wilson intervals. Both presentation"
+            " orders of an item count as one item."
+        )
     if review.display.interval == "bootstrap":
         return (
             f"Ranges are {level} {words.INTERVALS[review.settings.bootstrap]} intervals, which run"
@@ -319,10 +329,7 @@ def preferences_exhibit(review: Review) -> Table:
             if isinstance(row, Row)
         ],
         [
-            (
-                f"The win rate leaves out ties; lines are {level} Wilson intervals. Both"
-                f" presentation orders of an item count as one item. {framing.verdict_rule(review)}"
-            ),
+            method_note(review),
             *framing.closing_notes(review),
         ],
         Axis(

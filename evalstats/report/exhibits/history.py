@@ -144,9 +144,8 @@ def by_interest(history: History) -> list[Track]:
 
 def main_plot(history: History, credit: str = "") -> Plot:
     """Plot the overall score and, above it, the row that the headline tells of."""
-    headline = history.headline
-    named = [t for t in by_interest(history) if t.moves and headline.startswith(t.name)]
-    tracks = [*dict.fromkeys([*named[:1], history.primary or by_interest(history)[0]])]
+    leading = [history.leading_move[0]] if history.leading_move else []
+    tracks = [*dict.fromkeys([*leading, history.primary or by_interest(history)[0]])]
     return _plot(history, tracks, history.headline, credit, across=1)
 
 
@@ -180,6 +179,7 @@ def _plot(history: History, tracks: Sequence[Track], title: str, credit: str, ac
         [note, study.closing_note(history, credit)],
         _legend(history, tracks),
         across,
+        study.leak_warning(history),
     )
 
 

@@ -9,7 +9,6 @@ from evalstats.analysis.findings import Row
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import OVERALL, PERCENT, UNIT, Scale
 from evalstats.analysis.scoreboard import RunScore, Scoreboard, ScoreLine, confirmed_gain
-from evalstats.contamination import Scan
 from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import BASELINE, GOOD, INK, MUTED, OTHER_RUNS
@@ -108,11 +107,10 @@ def review_launch(review: Review) -> Launch:
         method=_pair_method(review),
         fine_print=_pair_fine_print(review),
     )
-    data = f"Data: {display.source}" if display.source else ""
-    return _launch(source, display, "Synthetic sample data." if review.synthetic else data)
+    return _launch(source, display, provenance.credit(display, synthetic=review.synthetic))
 
 
-def shown_runs(ranking: Ranking, display: Display) -> list[str]:
+def _chosen_runs(ranking: Ranking, display: Display) -> list[str]:
     """The user's choice, while it names two of these runs; or else the best, and the baseline."""
     names = [run.name for run in ranking.runs]
     if len(chosen := [name for name in dict.fromkeys(display.runs) if name in names]) > 1:
@@ -122,12 +120,9 @@ def shown_runs(ranking: Ranking, display: Display) -> list[str]:
     return names[:MOST_RUNS]
 
 
-def ranking_launch(ranking: Ranking, display: Display, credit: str = "", leaks: str = "") -> Launch:
-    """Describe a ranking's launch pictures, featuring the first run that is not the baseline.
-
-    `leaks` is a warning of what a scan found.
-    """
-    runs = shown_runs(ranking, display)
+def ranking_launch(ranking: Ranking, display: Display, credit: str = "") -> Launch:
+    """Describe a ranking's launch pictures, featuring the first run that is not the baseline."""
+    runs = _chosen_runs(ranking, display)
     board = ranking.shared.scoreboard(runs, display.roll_up)
     featured = next(name for name in runs if name != ranking.baseline)
     source = _Findings(
@@ -146,7 +141,7 @@ def ranking_launch(ranking: Ranking, display: Display, credit: str = "", leaks: 
         settings=ranking.settings,
         items=f"the same {ranking.items:,} items" if ranking.paired else "its own items",
         title=_ranking_title(ranking, runs, board.overall or board.lines[0]),
-        warnings=[*_ranking_warnings(ranking, runs, featured), leaks],
+        warnings=[*_ranking_warnings(ranking, runs, featured), study.leak_warning(ranking)],
         method=_ranking_method(ranking),
         fine_print=_ranking_fine_print(ranking),
     )
@@ -350,10 +345,8 @@ def _pair_range(review: Review) -> str:
     primary = review.comparison.primary
     if primary is None or primary.interval is None:
         return ""
-    possible = words.clip_change(primary.scale, primary.interval)
     scope = "overall " if review.comparison.overall else ""
-    low, high = map(primary.scale.change, (possible.low, possible.high))
-    text = f"The {scope}change is between {low} and {high}"
+    text = f"The {scope}change is {words.change_between(primary.scale, primary.interval)}"
     confirmed = confirmed_gain(primary, review.settings)
     if primary.verdict.startswith("leans") and not confirmed and _is_corrected(review):
         text += f", before allowing for {len(review.comparison.findings):,} comparisons"
@@ -481,13 +474,6 @@ def _ranking_warnings(ranking: Ranking, runs: Sequence[str], featured: str) -> I
     if ranking.hinges_on_gaps:
         yield "Unscored or missing items leave the result open."
     yield from (health.assumption_line(guess) for guess in ranking.assumptions if guess.matters)
-
-
-def scan_warning(scan: Scan | None) -> str:
-    """For a ranking, which is not decided again without the flagged items."""
-    flagged = sum(item.flag in ("leaked", "partial") for item in scan.items) if scan else 0
-    questions = counted(flagged, "question was", "questions were")
-    return f"{questions} found in the training text, wholly or partly." if flagged else ""
 
 
 def _ranking_method(ranking: Ranking) -> str:

@@ -65,6 +65,7 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
                 ("Clearly not the best", Mark(0, (0, 1), GREY)),
             ],
         ),
+        warnings=study.leak_warning(ranking),
     )
 
 

@@ -40,11 +40,10 @@ def suite_findings(review: Review, suite: Suite) -> list[str]:
     """How sure the change is, what the average hides, and what is in it."""
     sentences = []
     if suite.new_items:
-        likely = words.clip_change(OVERALL, suite.new_items)
+        likely = words.change_between(OVERALL, suite.new_items)
+        level = words.level(suite.new_items.confidence)
         sentences.append(
-            f"On new items like these, the change is likely between {OVERALL.change(likely.low)}"
-            f" and {OVERALL.change(likely.high)} points ({words.level(likely.confidence)}"
-            " interval)."
+            f"On new items like these, the change is likely {likely} points ({level} interval)."
         )
         sentences.append(narrative.overall_caveat(review.decision))
     return [

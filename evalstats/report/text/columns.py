@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from evalstats.analysis.scale import Scale
+from evalstats.model.assumption import Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -32,6 +33,8 @@ class ColumnReading:
     """False for a metric that is no column of its own, as a harness's are not."""
     scales: tuple[Scale, ...] = ()
     """In each task, if it decides."""
+    matters: bool = False
+    """Whether the verdict depends on a guess about it."""
 
 
 def column_readings(
@@ -52,8 +55,9 @@ def column_readings(
             use = roles.get(header, "grouping" if kept else "unused")
             told = header in chosen or (review is not None and header in _named(review.settings))
             settled = _settled(told=told, known=True) if told or header in roles else "Just text"
-            sure = _open(header, compared) or settled
-            lines.append(ColumnReading(header, use, sure))
+            guesses = _guesses_about(header, compared)
+            certainty, matters = _doubt(guesses) or settled, any(guess.matters for guess in guesses)
+            lines.append(ColumnReading(header, use, certainty, matters=matters))
     headers = {line.name for line in lines}
     others = (
         metric for metric in metrics.values() if metric.item_mean and metric.column not in headers
@@ -72,8 +76,10 @@ def _of_metric(
         use = "higher" if higher else "lower"
     told = review is not None and metric.name in _named(review.settings)
     known = metric.direction_settled if use != "aside" else not metric.default_guessed
-    sure = _open(metric.name, compared) or _settled(told=told, known=known)
-    return ColumnReading(name, use, sure, metric, in_table, tuple(row.scale for row in rows))
+    guesses, scales = _guesses_about(metric.name, compared), tuple(row.scale for row in rows)
+    certainty = _doubt(guesses) or _settled(told=told, known=known)
+    matters = any(guess.matters for guess in guesses)
+    return ColumnReading(name, use, certainty, metric, in_table, scales, matters)
 
 
 def _named(settings: Settings) -> set[str]:
@@ -81,16 +87,16 @@ def _named(settings: Settings) -> set[str]:
     return {*directions, *settings.added_metrics, *settings.ignored, *settings.unscored_when}
 
 
-def _open(subject: str, review: Review | None) -> str:
-    """The state of the most pressing assumption about a column, if there is one."""
-    about = (
-        [guess for guess in review.comparison.assumptions if guess.subject == subject]
-        if review
-        else []
-    )
-    if mattering := {guess.status for guess in about if guess.matters}:
+def _guesses_about(column: str, review: Review | None) -> list[Assumption]:
+    guesses = review.comparison.assumptions if review else ()
+    return [guess for guess in guesses if guess.subject == column]
+
+
+def _doubt(guesses: Sequence[Assumption]) -> str:
+    """Describe the most pressing of the guesses about a column, if there are any."""
+    if mattering := {guess.status for guess in guesses if guess.matters}:
         return f"{'In doubt' if 'doubted' in mattering else 'A guess'}; the verdict hangs on it"
-    return "A guess that changes no verdict" if about else ""
+    return "A guess that changes no verdict" if guesses else ""
 
 
 def _settled(*, told: bool, known: bool) -> str:

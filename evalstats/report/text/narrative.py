@@ -12,7 +12,7 @@ from evalstats.report.text.health import MISMATCHES, evidence_line, open_questio
 from evalstats.report.text.marks import regrading_lines
 from evalstats.report.text.words import (
     VERDICTS,
-    clip_change,
+    change_between,
     held_back_by,
     level,
     percent,
@@ -189,11 +189,8 @@ def _whole(comparison: Comparison, primary: Finding) -> str:
     text += "" if scale.higher_is_better else " (lower is better)"
     if primary.interval is None:
         return f"{text}, on too little data for an interval."
-    possible = clip_change(scale, primary.interval)
-    return (
-        f"{text}; the true change is likely between {scale.change(possible.low)} and"
-        f" {scale.change(possible.high)} ({confidence} interval)."
-    )
+    likely = change_between(scale, primary.interval)
+    return f"{text}; the true change is likely {likely} ({confidence} interval)."
 
 
 def scan_effects(review: Review) -> list[str]:

@@ -11,7 +11,7 @@ from evalstats.model.run import InputFile
 from evalstats.model.settings import Settings
 from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.text import words
-from evalstats.review import Review
+from evalstats.review import Display, Review
 
 
 class ScaledRow(Protocol):
@@ -64,6 +64,13 @@ def _margin(key: str, size: float, rows: Sequence[ScaledRow]) -> str:
     if amount == matching[0].scale.amount(0):  # Too fine for the usual rounding.
         amount = f"{size:g}"
     return amount if len(matching) == len(rows) else f"{amount} for {key}"
+
+
+def credit(display: Display, *, synthetic: bool) -> str:
+    """Say where the data came from, if that is known."""
+    if synthetic:
+        return "Synthetic sample data."
+    return f"Data: {display.source}" if display.source else ""
 
 
 def input_files(review: Review) -> dict[str, Sequence[InputFile]]:

@@ -5,7 +5,6 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import OVERALL, Scale
 from evalstats.analysis.tracks import Track
 from evalstats.model.notes import counted, listed
-from evalstats.model.run import DEFAULT_TASK
 from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import BAD, GOOD, INK, MUTED
 from evalstats.report.text import provenance, words
@@ -31,8 +30,7 @@ def score(scale: Scale, value: float) -> str:
 def track_name(track: Track) -> str:
     if track.task is None:
         return "Overall score"
-    is_unnamed = track.task == DEFAULT_TASK and track.metric == "score"
-    return ("Score" if is_unnamed else track.name) + words.scale_label(track.scale)
+    return ("Score" if track.is_unnamed else track.name) + words.scale_label(track.scale)
 
 
 def ranking_colour(ranking: Ranking) -> str:
@@ -77,9 +75,9 @@ def history_context(history: History) -> str:
 
 
 def history_findings(history: History) -> list[str]:
-    headline = history.headline
-    falls = [history.describe(track, move) for track in history.rows for move in track.losses]
-    others = [f"{fall}." for fall in falls if fall not in headline]
+    falls = [(track, move) for track in history.rows for move in track.losses]
+    leading = history.leading_move
+    others = [f"{history.describe(*fall)}." for fall in falls if fall != leading]
     sentences = others if len(others) <= _MOST_TOLD else []
     if (primary := history.primary) and (
         known := [value for value in primary.scores if value is not None]
@@ -103,6 +101,11 @@ def closing_note(result: Ranking | History, credit: str) -> str:
     gaps = "Unscored or missing items leave the result open." if _is_open(result) else ""
     changed = provenance.changed_settings(result.settings, result.rows)
     return " ".join(filter(None, [aside, gaps, *_open_guesses(result), changed, credit]))
+
+
+def leak_warning(result: Ranking | History) -> str:
+    """Say how many items a scan found in the training text, and whether the scores have them."""
+    return " ".join(note.text for note in result.notes if note.code == "leaked_items")
 
 
 def allowance(settings: Settings, what: str) -> str:

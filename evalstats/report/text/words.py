@@ -16,7 +16,7 @@ from evalstats.model.run import Run
 from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.plot import PlotAxis
 from evalstats.report.charts.table import Cell, Mark, Span, Symbol
-from evalstats.stats.intervals import Interval, excludes_zero
+from evalstats.stats.intervals import NEXT_TO_ZERO, Interval, excludes_zero
 
 
 @dataclass(frozen=True)
@@ -255,8 +255,24 @@ def clip_change(scale: Scale, interval: Interval) -> Interval:
 
 
 def change_range(scale: Scale, interval: Interval) -> str:
+    """Write an interval for a change in a table's cell: "[−1.2, +3.4]"."""
+    low, high = _change_ends(scale, interval, above=">0", below="<0")
+    return f"[{low}, {high}]"
+
+
+def change_between(scale: Scale, interval: Interval) -> str:
+    """Write an interval for a change in a sentence: "between −1.2 and +3.4"."""
+    low, high = _change_ends(scale, interval, above="just above 0", below="just below 0")
+    return f"between {low} and {high}"
+
+
+def _change_ends(scale: Scale, interval: Interval, *, above: str, below: str) -> tuple[str, str]:
+    """Write both ends. One that was cut at zero would round to 0, which the interval rules out."""
     interval = clip_change(scale, interval)
-    return f"[{scale.change(interval.low)}, {scale.change(interval.high)}]"
+    return (
+        above if 0 < interval.low <= NEXT_TO_ZERO else scale.change(interval.low),
+        below if 0 < -interval.high <= NEXT_TO_ZERO else scale.change(interval.high),
+    )
 
 
 def score_range(scale: Scale, interval: Interval) -> str:
