@@ -37,7 +37,7 @@ class Comparison(comparison.Comparison):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each row and the overall row, with the columns of the CSV export."""
-        from evalstats.report.exhibits.records import review_records
+        from evalstats.report.records import review_records
 
         return pd.DataFrame(review_records(self._review))
 
@@ -120,7 +120,7 @@ class RankingResult(Ranking):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each run."""
-        from evalstats.report.exhibits.records import ranking_records
+        from evalstats.report.records import ranking_records
 
         return pd.DataFrame(ranking_records(self))
 
@@ -152,7 +152,7 @@ class HistoryResult(History):
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each row of each run."""
-        from evalstats.report.exhibits.records import history_records
+        from evalstats.report.records import history_records
 
         return pd.DataFrame(history_records(self))
 

@@ -8,22 +8,25 @@ from evalstats.errors import InputError
 from evalstats.literal import markdown
 from evalstats.model.assumption import Answer
 from evalstats.report.exhibits.agreement import (
-    agreement_headline,
-    agreement_reasons,
     coefficients_exhibit,
     confusion_exhibit,
     correction_exhibit,
-    duel_findings,
     largest_disagreement,
-    lean_findings,
-    raters_line,
     rating_fields,
     ratings_exhibit,
 )
 from evalstats.report.exhibits.catalogue import agreement_exhibits
 from evalstats.report.reports import AgreementReport
 from evalstats.report.text import narrative
-from evalstats.report.text.trust import trust_colour, trust_step
+from evalstats.report.text.agreement import (
+    agreement_headline,
+    agreement_reasons,
+    duel_findings,
+    lean_findings,
+    raters_line,
+    trust_colour,
+    trust_step,
+)
 from evalstats.report.writers.files import export
 from evalstats.ui import raters, show, state
 

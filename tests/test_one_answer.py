@@ -8,7 +8,7 @@ import pytest
 from evalstats import Settings, assert_no_regression, compare, read_runs
 from evalstats.analysis.gate import Policy
 from evalstats.readers.io.source import Source
-from evalstats.report.exhibits.records import review_dict
+from evalstats.report.records import review_dict
 from evalstats.review.gate import gate
 from evalstats.workspace import reading
 from evalstats.workspace.workspace import Workspace

@@ -15,7 +15,7 @@ from evalstats.report.charts.palette import INK
 from evalstats.report.charts.plot import Chart
 from evalstats.report.charts.table import Table
 from evalstats.report.exhibits.examples import ExampleView
-from evalstats.report.text.marks import DecisionView
+from evalstats.report.text.annotations import DecisionView
 from evalstats.review.choices import Display
 
 Length = Literal["short", "standard", "full"]

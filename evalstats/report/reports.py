@@ -15,6 +15,7 @@ from evalstats.model.assumption import Assumption
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import InputFile, Run
 from evalstats.model.settings import Settings
+from evalstats.report import records
 from evalstats.report.charts.plot import Chart, Plot
 from evalstats.report.charts.table import Table
 from evalstats.report.document import (
@@ -31,7 +32,7 @@ from evalstats.report.document import (
     Slides,
     Summary,
 )
-from evalstats.report.exhibits import agreement, contamination, framing, history, ranking, records
+from evalstats.report.exhibits import agreement, contamination, framing, history, ranking
 from evalstats.report.exhibits.catalogue import (
     agreement_exhibits,
     judge_exhibits,
@@ -44,8 +45,15 @@ from evalstats.report.exhibits.examples import broken_examples, has_outcome, sta
 from evalstats.report.exhibits.forest import method_note
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.exhibits.run import summary_exhibit
-from evalstats.report.text import health, marks, narrative, provenance, study, words
-from evalstats.report.text.trust import trust_colour, trust_step
+from evalstats.report.text import annotations, health, narrative, provenance, study, words
+from evalstats.report.text.agreement import (
+    agreement_findings,
+    agreement_headline,
+    assumption_lines,
+    raters_line,
+    trust_colour,
+    trust_step,
+)
 from evalstats.review import Review, advice
 from evalstats.review.gate import gate as review_gate
 from evalstats.workspace.workspace import Workspace
@@ -90,7 +98,7 @@ class ReviewReport(Report):
             findings=[*narrative.findings(review), *patterns],
             details=self._summary_patterns(length),
             next_step=advice.next_step(review),
-            decision=marks.decision_view(review),
+            decision=annotations.decision_view(review),
         )
 
     def sections(self, length: Length) -> Iterator[Section]:
@@ -172,7 +180,7 @@ class ReviewReport(Report):
     def _starred(self) -> Section:
         if not self.texts:
             return Section("", [])
-        starred, tags = starred_examples(self.review), marks.tags_line(self.review)
+        starred, tags = starred_examples(self.review), annotations.tags_line(self.review)
         blocks: list[Block] = [Paragraph(tags)] if tags else []
         blocks += [Examples(starred)] if starred else []
         return Section(f"{'Starred' if starred else 'Tagged'} examples", blocks)
@@ -306,10 +314,10 @@ class AgreementReport(Report):
     def summary(self, length: Length) -> Summary:
         result = self.result
         return Summary(
-            headline=agreement.agreement_headline(result),
+            headline=agreement_headline(result),
             colour=trust_colour(result),
-            context=agreement.raters_line(result),
-            findings=[*agreement.assumption_lines(result), *agreement.agreement_findings(result)],
+            context=raters_line(result),
+            findings=[*assumption_lines(result), *agreement_findings(result)],
             next_step=trust_step(result),
         )
 

@@ -11,8 +11,8 @@ from evalstats.analysis.scale import USUAL_BOUNDS, Bounds
 from evalstats.errors import InputError
 from evalstats.literal import markdown, one_line
 from evalstats.model.assumption import Answer
+from evalstats.report.exhibits.run import USES, ColumnReading, column_readings
 from evalstats.report.text import words
-from evalstats.report.text.columns import USES, ColumnReading, column_readings
 from evalstats.ui import loading, show, state
 from evalstats.workspace.workspace import Workspace
 

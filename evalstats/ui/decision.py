@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from evalstats.report.text import marks
+from evalstats.report.text import annotations
 from evalstats.report.text.words import VERDICTS
 from evalstats.review import Review
 from evalstats.review.sign_off import Draft
@@ -20,7 +20,7 @@ def decision(review: Review) -> None:
     """The recorded decision, if there is one, and the form that records or changes it."""
     made = review.sign_off
     with st.container(gap="xsmall"):
-        if view := marks.decision_view(review):
+        if view := annotations.decision_view(review):
             show.part("decision", view)
         # The key follows the decision, so the form folds when one is made, and follows an undo.
         key = f"decision {hash(repr(made))}"

@@ -13,7 +13,7 @@ from evalstats.agreement.estimators import NEED_EVERY_RATING
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.model.ratings import Key, Ratings
 from evalstats.readers.ratings.read import read_ratings
-from evalstats.report.exhibits.records import agreement_json
+from evalstats.report.records import agreement_json
 from tests.calibration.judges import continuous, labels, likert
 
 SAMPLE = Path(__file__).parents[2] / "sample_data" / "ratings.csv"

@@ -5,12 +5,14 @@ import pytest
 
 from evalstats.agreement.reliability import measure_agreement
 from evalstats.report.exhibits.agreement import (
+    trust_exhibit,
+)
+from evalstats.report.text.agreement import (
     agreement_headline,
     agreement_reasons,
     duel_findings,
-    trust_exhibit,
+    trust_step,
 )
-from evalstats.report.text.trust import trust_step
 from tests.agreement.test_assumptions import read, table
 
 

@@ -10,7 +10,7 @@ def items_of(before, after, **settings):
     return item_table(result)
 
 
-def test_each_item_has_one_fate_and_regressions_come_first():
+def test_each_item_has_one_outcome_and_regressions_come_first():
     items = items_of([0, 1, 1, 0, 1, [1, 0], 1], [1, 0, 1, 0, None, [0, 1]])
     assert items[["item", "outcome", "flaky"]].to_numpy().tolist() == [
         ["q1", "broken", False],
@@ -23,7 +23,7 @@ def test_each_item_has_one_fate_and_regressions_come_first():
     ]
 
 
-def test_fates_follow_the_direction():
+def test_outcomes_follow_the_direction():
     items = items_of([0, 1, 1, 0], [1, 0, 1, 0], lower_is_better="score")
     assert items["outcome"].tolist() == ["broken", "fixed", "both_failing", "both_passing"]
     assert items["item"].tolist() == ["q0", "q1", "q2", "q3"]
@@ -34,7 +34,7 @@ def test_changes_rank_by_their_share_of_the_range():
     assert items["change"].tolist() == pytest.approx([-4, -0.6, -2, -0.1])
 
 
-def test_the_fates_add_up_to_the_counts_of_the_row():
+def test_the_outcomes_add_up_to_the_counts_of_the_row():
     before, after = np.random.default_rng(0).integers(2, size=(2, 60, 3)).tolist()
     result = compared(before, after)
     outcomes = item_table(result)["outcome"].value_counts()

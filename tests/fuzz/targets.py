@@ -15,7 +15,7 @@ from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.read import read_sources
-from evalstats.report.exhibits.records import agreement_json
+from evalstats.report.records import agreement_json
 from evalstats.workspace.saved import open_review
 from evalstats.workspace.store import Store, checksum
 from evalstats.workspace.workspace import Workspace

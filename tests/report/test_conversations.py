@@ -37,12 +37,12 @@ def review(before, after, column="messages"):
     )
 
 
-def view(own):
-    return example_view(own, own.items.iloc[0])
+def view(loaded):
+    return example_view(loaded, loaded.items.iloc[0])
 
 
-def card(own):
-    return BeautifulSoup(exported(own, "html"), "html.parser").article
+def card(loaded):
+    return BeautifulSoup(exported(loaded, "html"), "html.parser").article
 
 
 @pytest.mark.parametrize("shape", ["responses", "anthropic"])
@@ -100,9 +100,9 @@ def test_the_repeat_that_broke_is_the_one_shown():
     rows = [
         {"id": "a", "trial": n, "score": 1, "messages": said("Who?", f"Try {n}")} for n in (1, 2)
     ]
-    own = review_of(rows, [rows[0], rows[1] | {"score": 0}])
-    assert view(own).repeats == ["Repeat 1: Pass → Pass", "Repeat 2: Pass → Fail"]
-    assert ("Try 1" in card(own).text, "Try 2" in card(own).text) == (False, True)
+    repeated = review_of(rows, [rows[0], rows[1] | {"score": 0}])
+    assert view(repeated).repeats == ["Repeat 1: Pass → Pass", "Repeat 2: Pass → Fail"]
+    assert ("Try 1" in card(repeated).text, "Try 2" in card(repeated).text) == (False, True)
 
 
 def test_every_part_of_a_conversation_stays_text():

@@ -27,10 +27,11 @@ def test_the_deck_has_the_verdict_native_bars_and_table_the_forest_plot_and_meth
 
     stars, percentages = charts_in([bars])
     assert [
-        (own.value_axis.minimum_scale, own.value_axis.maximum_scale) for own in (stars, percentages)
+        (chart.value_axis.minimum_scale, chart.value_axis.maximum_scale)
+        for chart in (stars, percentages)
     ] == [(0, 5), (0, 100)]
     for place, series in enumerate(percentages.series):
-        assert (series.name, [f"{own:.1f}" for own in series.values]) == (
+        assert (series.name, [f"{value:.1f}" for value in series.values]) == (
             review.run_names[place],
             [row[place].removesuffix("*") for row in scores],
         )
@@ -94,7 +95,7 @@ def test_each_command_writes_a_deck_that_opens_with_its_answer(
 ):
     headline = command(name, *inputs, "--json", "--pptx", tmp_path / "deck.pptx").json["headline"]
     slides = slides_of((tmp_path / "deck.pptx").read_bytes())
-    assert [own.shapes.title.text for own in (slides[0], slides[-1])] == [headline, "Methods"]
+    assert [slide.shapes.title.text for slide in (slides[0], slides[-1])] == [headline, "Methods"]
     assert len(charts_in(slides)) == charts
 
 
@@ -111,8 +112,8 @@ def test_a_recorded_decision_heads_the_deck_and_says_when_the_evidence_has_chang
     )
     review = review.updated(sign_off=made)
     first, changed = (
-        text_of(slides_of(exported(own, "pptx"))[0])
-        for own in (review, review.with_settings(confidence=0.99))
+        text_of(slides_of(exported(variant, "pptx"))[0])
+        for variant in (review, review.with_settings(confidence=0.99))
     )
     assert "Decision: Hold Support team, 2 March 2026 Too slow." in first
     assert "Decision made on other evidence: Hold" in changed

@@ -77,7 +77,7 @@ def heights(launch):
 def test_livebench_by_category_has_its_tasks_means_and_the_rankings_answer(real):
     table = pd.read_parquet(real / "table" / "livebench_13012025.parquet")
     table = table[table["model"].isin(FIVE)].drop(columns="tstamp")
-    ranking = rank([Run.from_frame(own, name) for name, own in table.groupby("model")])
+    ranking = rank([Run.from_frame(rows, name) for name, rows in table.groupby("model")])
     display = Display(roll_up="category")
     *categories, overall = heights(ranking_launch(ranking, display))
     means = table.groupby(["model", "category", "task"])["score"].mean()
@@ -234,5 +234,5 @@ def test_every_score_is_on_each_picture_and_a_slide_is_16_by_9(runs, tasks):
 @pytest.mark.parametrize("vision", VISIONS)
 def test_the_runs_colours_stay_apart_in_colour_blindness(vision, dark):
     colours = [PAPER, GOOD, palette.BASELINE, *palette.OTHER_RUNS]
-    apart = distances([palette.on_ground(own, dark=dark) for own in colours], vision)
+    apart = distances([palette.on_ground(colour, dark=dark) for colour in colours], vision)
     assert apart[np.triu_indices(len(colours), 1)].min() > 15

@@ -13,14 +13,14 @@ def ranking_of(costs, prefix="support-bot-"):
     """Dearer runs score more, and the middle one is the baseline."""
     scores = passes(np.random.default_rng(0), [0.3, 0.6, 0.9], 400)
     runs = [
-        priced(prefix + name, {"Refund policy": own[:200], "Billing": own[200:]}, cost)
-        for name, own, cost in zip("abc", scores, costs, strict=True)
+        priced(prefix + name, {"Refund policy": passed[:200], "Billing": passed[200:]}, cost)
+        for name, passed, cost in zip("abc", scores, costs, strict=True)
     ]
     return rank(runs, prefix + "b")
 
 
 def texts(drawing):
-    return {own.text: own for own in drawing.texts}
+    return {text.text: text for text in drawing.texts}
 
 
 @pytest.mark.parametrize("prefix", ["support-bot-", "meta-llama/Llama-3.1-405B-Instruct-Turbo-"])

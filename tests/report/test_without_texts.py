@@ -18,7 +18,7 @@ from evalstats.contamination import corpus_files
 from evalstats.model.run import TEXTS
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.unpack import zipfile
-from evalstats.report.exhibits.records import review_dict
+from evalstats.report.records import review_dict
 from evalstats.report.writers.files import MEDIA
 from evalstats.review import Review
 from evalstats.workspace.screening import Screening
@@ -54,9 +54,9 @@ def marked(value, known, path=""):
     """With the marker at both ends of each `known` text, and of any string of several words."""
     match value:
         case dict():
-            return {key: marked(own, known, f"{path}.{key}") for key, own in value.items()}
+            return {key: marked(member, known, f"{path}.{key}") for key, member in value.items()}
         case list():
-            return [marked(own, known, path) for own in value]
+            return [marked(member, known, path) for member in value]
         case str() if value in known or re.search(r"[^\W\d] \S", value):
             with suppress(ValueError):
                 return json.dumps(marked(json.loads(value), known, path))
@@ -77,7 +77,7 @@ def planted(name, data, known):
         case "csv":
             header, *rows = csv.reader(io.StringIO(data.decode("utf-8-sig")))
             rows = [[*map(marked, row, repeat(known), header)] for row in rows]
-            header = [own.replace("{{", f"{MARKER} {{{{") for own in header]
+            header = [label.replace("{{", f"{MARKER} {{{{") for label in header]
             return pd.DataFrame(rows, columns=header).to_csv(index=False).encode()
         case "parquet":
             rows = pd.read_parquet(io.BytesIO(data)).to_json(orient="records")
@@ -96,8 +96,8 @@ def with_some_scores(run, *, best):
     scores = run.scores.copy()
     for name, metric in run.metrics.items():
         if metric.item_mean and not metric.resource:
-            own = (scores["metric"] == name) & (scores["record"] % 2 == 0)
-            scores.loc[own, "score"] = (metric.bounds or (0, 1))[best == metric.higher_is_better]
+            chosen = (scores["metric"] == name) & (scores["record"] % 2 == 0)
+            scores.loc[chosen, "score"] = (metric.bounds or (0, 1))[best == metric.higher_is_better]
     return replace(run, scores=scores)
 
 
@@ -125,20 +125,20 @@ def study_exports(runs):
 
 def quotations(*exports):
     return {
-        name: found[0]
+        name: match[0]
         for name, data in exports
-        if (found := re.search(rf".{{0,80}}{MARKER}.{{0,80}}", text_of(data)))
+        if (match := re.search(rf".{{0,80}}{MARKER}.{{0,80}}", text_of(data)))
     }
 
 
 def texts_of(runs):
-    columns = [own for run in runs for name, own in run.records.items() if name in TEXTS]
-    return {text for own in columns if own.name != "fingerprint" for text in own.dropna()}
+    columns = [column for run in runs for name, column in run.records.items() if name in TEXTS]
+    return {text for column in columns if column.name != "fingerprint" for text in column.dropna()}
 
 
 def test_every_format_is_tried():
     tried = {read_all(files)[0].format for files in FILES.values()}
-    assert tried >= {"table", *(own.name for own in HARNESSES)}
+    assert tried >= {"table", *(harness.name for harness in HARNESSES)}
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -146,11 +146,17 @@ def test_no_export_without_texts_quotes_one(name, tmp_path):
     plain = read_all(FILES[name])
     texts = texts_of(plain) - {run.name for run in plain}
     known = {text for text in texts if re.search("[a-z]{2}", text)}
-    found = read_all(
-        {path: planted(path, encoded(path, own), known) for path, own in FILES[name].items()}
+    marked_runs = read_all(
+        {
+            path: planted(path, encoded(path, content), known)
+            for path, content in FILES[name].items()
+        }
     )
-    assert not known or any(MARKER in text for text in texts_of(found))
-    runs = [with_some_scores(found[0], best=True), with_some_scores(found[-1], best=False)]
+    assert not known or any(MARKER in text for text in texts_of(marked_runs))
+    runs = [
+        with_some_scores(marked_runs[0], best=True),
+        with_some_scores(marked_runs[-1], best=False),
+    ]
     review = Review(baseline=runs[0], candidate=runs[1]).with_choices(settings=QUICK)
     if runs[0].texts is not None:
         training = corpus_files(training_file(tmp_path, runs[0].texts.dropna()))
@@ -187,7 +193,8 @@ ODD_TABLES = {
 @pytest.mark.parametrize("name", ODD_TABLES)
 def test_nor_where_a_table_has_texts_in_odd_places(name):
     before, after = (
-        read_one({"run.csv": pd.DataFrame(own).to_csv(index=False)}) for own in ODD_TABLES[name]
+        read_one({"run.csv": pd.DataFrame(columns).to_csv(index=False)})
+        for columns in ODD_TABLES[name]
     )
     review = Review(baseline=before, candidate=after, policy=Policy(strict=True))
     nights = [replace(run, name=f"v{n}") for n, run in enumerate([before, before, after, after])]

@@ -14,7 +14,7 @@ from evalstats.analysis.gate import GateStatus
 from evalstats.contamination import CorpusFile
 from evalstats.literal import visible
 from evalstats.report.exhibits.item_list import items_csv
-from evalstats.report.text import marks, narrative
+from evalstats.report.text import annotations, narrative
 from evalstats.report.writers.files import MEDIA
 from evalstats.review.annotations import Grade, gradable
 from evalstats.review.gate import gate
@@ -212,7 +212,7 @@ DECIDED = decide(
 def test_a_decision_is_marked_when_its_evidence_changes(step, changed):
     review = step(DECIDED).review
     assert review.sign_off.basis.differences(review.basis) == changed
-    assert ("other evidence" in marks.decision_view(review).heading) == bool(changed)
+    assert ("other evidence" in annotations.decision_view(review).heading) == bool(changed)
 
 
 def test_a_decision_needs_a_name_and_cannot_pass_over_a_regression():
@@ -222,7 +222,7 @@ def test_a_decision_needs_a_name_and_cannot_pass_over_a_regression():
         decide(SPACE, ships=None)
     with pytest.raises(InputError, match="names no regression"):
         replace(DECIDED.sign_off, accepted=())
-    view = marks.decision_view(decide(SPACE, ships=True).review)
+    view = annotations.decision_view(decide(SPACE, ships=True).review)
     assert view.warning == "It does not mention the regression in law."
 
 

@@ -1,10 +1,10 @@
-"""How well raters agree, where they differ, and what a judge's mistakes do to a change."""
+"""Tables of agreement among raters, and of what a judge's mistakes do to a change."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalstats.agreement.estimation import Estimate
-from evalstats.agreement.judges import CLOSE, CONSENSUS, FAIR, STRONG, Judge, JudgeComparison, Lean
+from evalstats.agreement.judges import CLOSE, FAIR, STRONG, Judge
 from evalstats.agreement.reliability import Agreement, Confusion
 from evalstats.analysis.scale import UNIT
 from evalstats.model.notes import counted, listed
@@ -13,70 +13,20 @@ from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.exhibits import framing
 from evalstats.report.text import narrative, words
-from evalstats.report.text.trust import TRUST, judges_by_trust, trust_findings, trust_headline
+from evalstats.report.text.agreement import (
+    COEFFICIENTS,
+    TRUST,
+    agreement_headline,
+    assumption_lines,
+    coefficient_range,
+    judges_by_trust,
+    meaning_of_zero,
+    raters_line,
+    trust_headline,
+)
 from evalstats.review import Review
 from evalstats.review.judge_check import JudgeCheck
 from evalstats.stats.intervals import Interval
-
-COEFFICIENTS = {
-    "percent_agreement": "Raw agreement",
-    "cohen_kappa": "Cohen’s kappa",
-    "scott_pi": "Scott’s pi",
-    "fleiss_kappa": "Fleiss’ kappa",
-    "gwet_ac1": "Gwet’s AC1",
-    "gwet_ac2": "Gwet’s AC2",
-    "krippendorff_alpha": "Krippendorff’s alpha",
-    "kendall_w": "Kendall’s W",
-    "jaccard": "Jaccard",
-    "masi": "MASI",
-}
-
-
-def agreement_headline(agreement: Agreement) -> str:
-    """Whether the judges can be trusted; without any, how well the raters agree."""
-    if agreement.judges:
-        return trust_headline(agreement)
-    raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
-    if main.value is None:
-        return f"{raters}’ agreement cannot be told from chance"
-    if any(question.status == "doubted" for question in agreement.questions):
-        return f"{raters}’ agreement depends on how their labels are read"
-    return f"{raters} agree {agreement.strength or 'little or no more than chance would'}"
-
-
-def assumption_lines(agreement: Agreement) -> list[str]:
-    return [
-        f"Assumed, and the result depends on it: {question.text}"
-        for question in agreement.questions
-    ]
-
-
-def agreement_reasons(agreement: Agreement) -> list[str]:
-    """The figures behind the headline."""
-    return [*trust_findings(agreement)] if agreement.judges else [_figures(agreement)]
-
-
-def agreement_findings(agreement: Agreement) -> list[str]:
-    """Return the figures behind the headline, which judge is the better, and how each leans."""
-    return [*agreement_reasons(agreement), *duel_findings(agreement), *lean_findings(agreement)]
-
-
-def _figures(agreement: Agreement) -> str:
-    """The coefficient that suits the data, with raw agreement beside it."""
-    main, raw = agreement.headline, agreement.raw.value
-    text = (
-        f"They give the same label {words.percent(raw or 0)} of the time, on"
-        f" {counted(agreement.items, 'item')}."
-    )
-    if main.value is None:
-        return f"{text} {main.caveat or ''}".strip()
-    method = COEFFICIENTS[agreement.main]
-    if main.interval:
-        method += f"; {words.level(agreement.confidence)} interval {_span(main.interval)}"
-    return (
-        f"{text} On a scale where 1 is perfect and 0 is {_zero(main)}, that is"
-        f" {words.coefficient(main.value)} ({method})."
-    )
 
 
 def pairs_exhibit(agreement: Agreement) -> Table:
@@ -183,10 +133,6 @@ def largest_disagreement(confusion: Confusion) -> int:
     return cells.index(max(cells)) if cells else 0
 
 
-def raters_line(agreement: Agreement) -> str:
-    return f"{listed([*agreement.raters], most=5)}, on {counted(agreement.items, 'item')}"
-
-
 def estimate_cells(estimate: Estimate) -> list[Cell]:
     """A coefficient and its interval, or the reason for each that is absent."""
     reason = words.blank(estimate.caveat or "undefined")
@@ -194,7 +140,9 @@ def estimate_cells(estimate: Estimate) -> list[Cell]:
         words.blank("undefined")
         if estimate.value is None
         else Cell(words.coefficient(estimate.value), bold=True),
-        reason if estimate.interval is None else Cell(f"[{_span(estimate.interval, ', ')}]", MUTED),
+        reason
+        if estimate.interval is None
+        else Cell(f"[{coefficient_range(estimate.interval, ', ')}]", MUTED),
     ]
 
 
@@ -206,7 +154,7 @@ def estimate_mark(estimate: Estimate, *, people: bool) -> Mark:
 def coefficient_axis(position: int, estimates: Sequence[Estimate]) -> Axis:
     lows = [estimate.interval.low for estimate in estimates if estimate.interval]
     lowest = min([0, *lows, *(estimate.value or 0 for estimate in estimates)])
-    zero = _zero(estimates[0]) if estimates else "chance"
+    zero = meaning_of_zero(estimates[0]) if estimates else "chance"
     return Axis(position, f"Agreement: 0 is {zero}, 1 is perfect", (lowest, 1))
 
 
@@ -254,14 +202,6 @@ def _forest(
         ],
         replace(axis, legend=legend if len({line[3] for line in lines}) > 1 else ()),
     )
-
-
-def _span(interval: Interval, joint: str = " to ") -> str:
-    return f"{words.coefficient(interval.low)}{joint}{words.coefficient(interval.high)}"
-
-
-def _zero(estimate: Estimate) -> str:
-    return "nothing in common" if estimate.coefficient in ("masi", "jaccard") else "chance"
 
 
 def trust_exhibit(agreement: Agreement) -> Table | None:
@@ -319,15 +259,6 @@ def _comparisons(judge: Judge, agreement: Agreement) -> Iterator[tuple[str, Esti
         yield "Two people", judge.standing.among_people, True
 
 
-def duel_findings(agreement: Agreement) -> list[str]:
-    """Which judge is the better."""
-    return [_duel(duel, agreement) for duel in agreement.duels]
-
-
-def lean_findings(agreement: Agreement) -> list[str]:
-    return [_lean(judge, judge.lean, agreement) for judge in agreement.judges if judge.lean]
-
-
 def correction_exhibit(review: Review, check: JudgeCheck) -> Table:
     change, scale = check.change, check.scale
     factor, level = words.display_factor(scale), words.level(review.settings.confidence)
@@ -378,43 +309,6 @@ def correction_exhibit(review: Review, check: JudgeCheck) -> Table:
             reverse=not scale.higher_is_better,
             directions=("candidate worse", "candidate better"),
         ),
-    )
-
-
-def _duel(duel: JudgeComparison, agreement: Agreement) -> str:
-    if duel.adjusted_p is None:
-        return f"“{duel.first}” and “{duel.second}” cannot be compared on these items."
-    test = f"p-value {words.pvalue(duel.adjusted_p)}, permutation test"
-    if duel.better is None:
-        return f"Neither “{duel.first}” nor “{duel.second}” is clearly the better judge ({test})."
-    other = duel.first if duel.better == duel.second else duel.second
-    return (
-        f"“{duel.better}” is a better judge than “{other}”, by"
-        f" {words.coefficient(abs(duel.difference.value or 0))} in agreement with"
-        f" {agreement.reference} ({test})."
-    )
-
-
-def _lean(judge: Judge, lean: Lean, agreement: Agreement) -> str:
-    size, whom = (
-        abs(lean.difference.estimate),
-        (
-            "people"
-            if agreement.reference in (*agreement.people, CONSENSUS)
-            else agreement.reference
-        ),
-    )
-    if lean.direction is None:
-        return f"“{judge.name}” shows no clear lean."
-    if lean.label is not None:
-        return (
-            f"“{judge.name}” says “{lean.label}” {lean.direction.replace('_', ' ')} than {whom}, by"
-            f" {100 * size:.1f} in 100 ratings."
-        )
-    way = "higher" if lean.difference.estimate > 0 else "lower"
-    amount = f"{100 * size:.1f} points" if agreement.level == "nominal" else f"{size:.2f}"
-    return (
-        f"“{judge.name}” is too {lean.direction}: it scores {amount} {way} than {whom} on average."
     )
 
 

@@ -11,7 +11,7 @@ from evalstats.model.notes import counted, listed
 from evalstats.report.charts.palette import INK, MUTED
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.exhibits import framing
-from evalstats.report.text import marks, words
+from evalstats.report.text import annotations, words
 from evalstats.review import Review
 
 _CHANCE = "Chance of a change this large if nothing changed (p-value)"
@@ -243,8 +243,8 @@ def regrading_exhibit(review: Review) -> Table | None:
         lines,
         footnotes=[
             "A change is the candidate minus the baseline, in points for a percentage.",
-            marks.grades_in_use(review),
-            marks.uneven_reading(regrading),
+            annotations.grades_in_use(review),
+            annotations.uneven_reading(regrading),
         ],
     )
 

@@ -23,7 +23,7 @@ from evalstats.report.exhibits.conversations import (
     mark_spans,
     transcript_of,
 )
-from evalstats.report.text.marks import grades_in_use
+from evalstats.report.text.annotations import grades_in_use
 from evalstats.report.text.words import excerpt, item_score
 from evalstats.review import Review
 from evalstats.review.annotations import Grade, ItemMarks

@@ -9,7 +9,7 @@ from evalstats.analysis.scale import Scale
 from evalstats.model.notes import counted
 from evalstats.report.charts.palette import MUTED
 from evalstats.report.charts.table import Cell, Column
-from evalstats.report.text import health, marks, narrative, provenance, words
+from evalstats.report.text import annotations, health, narrative, provenance, words
 from evalstats.review import Review
 
 ITEMS = Column(
@@ -161,8 +161,10 @@ def closing_notes(review: Review) -> Iterator[str]:
     yield from narrative.collapse_lines(comparison)
     yield " ".join(health.open_questions(review))
     if review.regrading:
-        warning = marks.uneven_reading(review.regrading) if review.choices.use_corrected else ""
-        yield f"{marks.grades_in_use(review)} {warning}".strip()
+        warning = (
+            annotations.uneven_reading(review.regrading) if review.choices.use_corrected else ""
+        )
+        yield f"{annotations.grades_in_use(review)} {warning}".strip()
     yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()
     source = f"Data: {review.display.source}" if review.display.source else ""
     settings = provenance.changed_settings(review.settings, review.decision.rows)

@@ -15,7 +15,7 @@ from evalstats.report.charts.palette import BASELINE, GOOD, INK, MUTED, OTHER_RU
 from evalstats.report.charts.plot import Bar, BarGroup, Chart, Panel, Plot, PlotAxis
 from evalstats.report.charts.sheet import round_ticks
 from evalstats.report.charts.table import Cell, Column, Line, Table
-from evalstats.report.text import health, marks, narrative, provenance, study, words
+from evalstats.report.text import annotations, health, narrative, provenance, study, words
 from evalstats.review import Display, Review
 
 MOST_RUNS = 8
@@ -386,7 +386,7 @@ def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterato
         yield from narrative.leak_effects(review)
     yield health.suspected_line(review)
     if review.regrading and review.choices.use_corrected:
-        yield from (marks.grades_in_use(review), marks.uneven_reading(review.regrading))
+        yield from (annotations.grades_in_use(review), annotations.uneven_reading(review.regrading))
 
 
 def _losses(review: Review) -> list[Row]:

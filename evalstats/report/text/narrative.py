@@ -8,8 +8,8 @@ from evalstats.analysis.patterns import Explanation
 from evalstats.analysis.resources import percentage, resource_name
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
+from evalstats.report.text.annotations import regrading_lines
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions, suspected_line
-from evalstats.report.text.marks import regrading_lines
 from evalstats.report.text.words import (
     VERDICTS,
     change_between,

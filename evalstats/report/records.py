@@ -19,7 +19,7 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.serialise import interval_json
 from evalstats.contamination import Scan
 from evalstats.report.exhibits.contamination import gravest_first
-from evalstats.report.text import marks, provenance, words
+from evalstats.report.text import annotations, provenance, words
 from evalstats.review import Review
 from evalstats.stats.intervals import Interval
 
@@ -34,7 +34,7 @@ def review_records(review: Review) -> list[dict[str, Any]]:
         "settings": provenance.settings_line(review.settings, review.decision.rows),
     }
     if review.regrading:
-        shared["grades"] = " ".join(marks.regrading_lines(review))
+        shared["grades"] = " ".join(annotations.regrading_lines(review))
     return [_csv_line(review, finding) | shared for finding in review.comparison.findings]
 
 

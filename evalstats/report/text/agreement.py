@@ -1,15 +1,29 @@
-"""Can this judge be trusted? The answer, the figures behind it, and what to do, in sentences."""
+"""How well raters agree, and whether a judge can be trusted, in sentences."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from evalstats.agreement.judges import FAIR, Judge, TrustVerdict
+from evalstats.agreement.estimation import Estimate
+from evalstats.agreement.judges import CONSENSUS, FAIR, Judge, JudgeComparison, Lean, TrustVerdict
 from evalstats.agreement.reliability import Agreement
 from evalstats.model.notes import counted, listed
 from evalstats.report.charts.palette import BAD, GOOD, INK, MUTED
-from evalstats.report.text.words import coefficient
+from evalstats.report.text.words import coefficient, level, percent, pvalue
+from evalstats.stats.intervals import Interval
 
 _MOST_DESCRIBED = 3
+COEFFICIENTS = {
+    "percent_agreement": "Raw agreement",
+    "cohen_kappa": "Cohen’s kappa",
+    "scott_pi": "Scott’s pi",
+    "fleiss_kappa": "Fleiss’ kappa",
+    "gwet_ac1": "Gwet’s AC1",
+    "gwet_ac2": "Gwet’s AC2",
+    "krippendorff_alpha": "Krippendorff’s alpha",
+    "kendall_w": "Kendall’s W",
+    "jaccard": "Jaccard",
+    "masi": "MASI",
+}
 
 
 @dataclass(frozen=True)
@@ -64,6 +78,58 @@ TRUST: Mapping[TrustVerdict, TrustWords] = {
 """From the best to the worst."""
 
 
+def agreement_headline(agreement: Agreement) -> str:
+    """Whether the judges can be trusted; without any, how well the raters agree."""
+    if agreement.judges:
+        return trust_headline(agreement)
+    raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
+    if main.value is None:
+        return f"{raters}’ agreement cannot be told from chance"
+    if any(question.status == "doubted" for question in agreement.questions):
+        return f"{raters}’ agreement depends on how their labels are read"
+    return f"{raters} agree {agreement.strength or 'little or no more than chance would'}"
+
+
+def assumption_lines(agreement: Agreement) -> list[str]:
+    return [
+        f"Assumed, and the result depends on it: {question.text}"
+        for question in agreement.questions
+    ]
+
+
+def agreement_reasons(agreement: Agreement) -> list[str]:
+    """The figures behind the headline."""
+    return [*trust_findings(agreement)] if agreement.judges else [_coefficient_sentence(agreement)]
+
+
+def agreement_findings(agreement: Agreement) -> list[str]:
+    """Return the figures behind the headline, which judge is the better, and how each leans."""
+    return [*agreement_reasons(agreement), *duel_findings(agreement), *lean_findings(agreement)]
+
+
+def raters_line(agreement: Agreement) -> str:
+    return f"{listed([*agreement.raters], most=5)}, on {counted(agreement.items, 'item')}"
+
+
+def duel_findings(agreement: Agreement) -> list[str]:
+    """Which judge is the better."""
+    return [_better_judge_sentence(duel, agreement) for duel in agreement.duels]
+
+
+def lean_findings(agreement: Agreement) -> list[str]:
+    return [
+        _bias_sentence(judge, judge.lean, agreement) for judge in agreement.judges if judge.lean
+    ]
+
+
+def coefficient_range(interval: Interval, joint: str = " to ") -> str:
+    return f"{coefficient(interval.low)}{joint}{coefficient(interval.high)}"
+
+
+def meaning_of_zero(estimate: Estimate) -> str:
+    return "nothing in common" if estimate.coefficient in ("masi", "jaccard") else "chance"
+
+
 def judges_by_trust(agreement: Agreement) -> list[Judge]:
     """The judges, from the most to be trusted."""
     return sorted(
@@ -92,7 +158,7 @@ def trust_colour(agreement: Agreement) -> str:
 
 def trust_findings(agreement: Agreement) -> Iterator[str]:
     judges = judges_by_trust(agreement)
-    yield from (_figures(judge, agreement) for judge in judges[:_MOST_DESCRIBED])
+    yield from (_judge_figures(judge, agreement) for judge in judges[:_MOST_DESCRIBED])
     people = judges[0].trust.people
     if people and people.estimate < FAIR:
         yield "People often disagree here too, so small changes are hard for anyone to judge."
@@ -128,7 +194,7 @@ def _step(verdict: TrustVerdict, judges: Sequence[Judge]) -> str:
     return TRUST[verdict].step.format(names=_names(judges), items=f"{items:,}")
 
 
-def _figures(judge: Judge, agreement: Agreement) -> str:
+def _judge_figures(judge: Judge, agreement: Agreement) -> str:
     name, reached, people = f"“{judge.name}”", judge.trust.judge, judge.trust.people
     if judge.raw.value is None:
         return f"{name} and {agreement.reference} rated none of the same items."
@@ -160,3 +226,58 @@ def _groups(agreement: Agreement) -> dict[TrustVerdict, list[Judge]]:
 
 def _names(judges: Sequence[Judge]) -> str:
     return listed([f"“{judge.name}”" for judge in judges], most=2)
+
+
+def _coefficient_sentence(agreement: Agreement) -> str:
+    """The coefficient that suits the data, with raw agreement beside it."""
+    main, raw = agreement.headline, agreement.raw.value
+    text = (
+        f"They give the same label {percent(raw or 0)} of the time, on"
+        f" {counted(agreement.items, 'item')}."
+    )
+    if main.value is None:
+        return f"{text} {main.caveat or ''}".strip()
+    method = COEFFICIENTS[agreement.main]
+    if main.interval:
+        method += f"; {level(agreement.confidence)} interval {coefficient_range(main.interval)}"
+    return (
+        f"{text} On a scale where 1 is perfect and 0 is {meaning_of_zero(main)}, that is"
+        f" {coefficient(main.value)} ({method})."
+    )
+
+
+def _better_judge_sentence(duel: JudgeComparison, agreement: Agreement) -> str:
+    if duel.adjusted_p is None:
+        return f"“{duel.first}” and “{duel.second}” cannot be compared on these items."
+    test = f"p-value {pvalue(duel.adjusted_p)}, permutation test"
+    if duel.better is None:
+        return f"Neither “{duel.first}” nor “{duel.second}” is clearly the better judge ({test})."
+    other = duel.first if duel.better == duel.second else duel.second
+    return (
+        f"“{duel.better}” is a better judge than “{other}”, by"
+        f" {coefficient(abs(duel.difference.value or 0))} in agreement with"
+        f" {agreement.reference} ({test})."
+    )
+
+
+def _bias_sentence(judge: Judge, lean: Lean, agreement: Agreement) -> str:
+    size, whom = (
+        abs(lean.difference.estimate),
+        (
+            "people"
+            if agreement.reference in (*agreement.people, CONSENSUS)
+            else agreement.reference
+        ),
+    )
+    if lean.direction is None:
+        return f"“{judge.name}” shows no clear lean."
+    if lean.label is not None:
+        return (
+            f"“{judge.name}” says “{lean.label}” {lean.direction.replace('_', ' ')} than {whom}, by"
+            f" {100 * size:.1f} in 100 ratings."
+        )
+    way = "higher" if lean.difference.estimate > 0 else "lower"
+    amount = f"{100 * size:.1f} points" if agreement.level == "nominal" else f"{size:.2f}"
+    return (
+        f"“{judge.name}” is too {lean.direction}: it scores {amount} {way} than {whom} on average."
+    )
