@@ -95,7 +95,7 @@ def _recalls(alignment: Alignment) -> Iterator[RowScores]:
         matches = RowScores(
             first.task, "", Scale(UNIT), (before, after), first.items, first.cluster
         )
-        if len(recalls := [*recall_rows(matches, classes)]) > 1:
+        if len(recalls := [*recall_rows(matches, classes, classes.pairing.runs)]) > 1:
             yield from recalls
 
 

@@ -49,7 +49,8 @@ class ConfusionChange:
         """None unless the runs are classifiers in some of these tasks."""
         if not tasks or (classes := classes_of(alignment.pairing)) is None:
             return None
-        sides = [_answers(alignment, classes, {*tasks} & {*classes.tasks}, side) for side in (0, 1)]
+        tasks = {*tasks} & {*classes.tasks} - classes.multilabel_tasks  # Sets fit in no matrix.
+        sides = [_answers(alignment, classes, tasks, side) for side in (0, 1)]
         if any(own.empty for own in sides):
             return None
         lines = pd.concat(sides, ignore_index=True)

@@ -83,22 +83,23 @@ def error_rate(counts: Floats) -> Floats:
 
 
 def macro_f1(total: Floats, shifts: csr_array) -> Floats:
-    """The mean F1 of the classes that occur, as a `CorpusStatistic`.
+    """The mean F1 of the true classes, as a `CorpusStatistic`.
 
-    Columns: each class's right predictions, then its uses as a true or a predicted label. A shift
-    touches few classes, and only their terms are worked out again.
+    Columns: each class's right predictions, then its uses as a true label, then as a predicted one.
+    A shift touches few classes, and only their terms are worked out again.
     """
-    classes = len(total) // 2
-    hits, uses = total[:classes], total[classes:]
-    more_hits, more_uses = shifts[:, :classes], shifts[:, classes:]
-    row, touched = (abs(more_hits) + abs(more_uses)).nonzero()
-    scores, occurs = _ratio(2 * hits, uses), uses > _ZERO_COUNT
+    hits, true, predicted = np.split(total, 3)
+    size = len(hits)
+    more_hits, more_true, more_predicted = (shifts[:, n * size : (n + 1) * size] for n in range(3))
+    row, touched = (abs(more_hits) + abs(more_true) + abs(more_predicted)).nonzero()
+    scores, occurs = _ratio(2 * hits, true + predicted), true > _ZERO_COUNT
     summed, count = np.full((2, shifts.shape[0]), [[scores.sum()], [occurs.sum()]])
     if row.size:
-        new_uses = uses[touched] + more_uses[row, touched]
+        new_true = true[touched] + more_true[row, touched]
+        new_uses = new_true + predicted[touched] + more_predicted[row, touched]
         new_scores = _ratio(2 * (hits[touched] + more_hits[row, touched]), new_uses)
         np.add.at(summed, row, new_scores - scores[touched])
-        np.add.at(count, row, 1.0 * (new_uses > _ZERO_COUNT) - occurs[touched])
+        np.add.at(count, row, 1.0 * (new_true > _ZERO_COUNT) - occurs[touched])
     return _ratio(summed, count)
 
 

@@ -1,5 +1,7 @@
 """Tables of true and predicted labels."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,13 +30,58 @@ def read(folder, frames, **settings):
 
 
 @given(st.lists(st.tuples(*map(st.sampled_from, ("abc", "abcd", "ab"))), min_size=2, max_size=30))
-def test_macro_f1_is_scikit_learns(lines):
+def test_macro_f1_is_scikit_learns_over_the_true_classes(lines):
     true, before, after = map(list, zip(*lines, strict=True))
     settings = Settings(compute=["macro_f1"], resamples=100)
     (row,) = compare(labelled(true, before), labelled(true, after), settings).rows
-    wanted = [metrics.f1_score(true, own, average="macro") for own in (before, after)]
+    wanted = [
+        metrics.f1_score(true, given, labels=sorted({*true}), average="macro")
+        for given in (before, after)
+    ]
     assert [row.baseline.mean, row.candidate.mean] == pytest.approx(wanted, abs=1e-12)
     assert row.difference == pytest.approx(wanted[1] - wanted[0], abs=1e-12)
+
+
+@pytest.mark.parametrize("write", [json.dumps, str, ", ".join, "|".join])
+def test_lists_of_labels_are_sets(write):
+    rng, tags = np.random.default_rng(0), np.array(["api", "bug", "docs", "ui"])
+    true = rng.random((80, 4)) < 0.4
+    before, after = (true ^ (rng.random((80, 4)) < slips) for slips in (0.2, 0.05))
+    for marks in (true, before, after):
+        marks[~marks.any(axis=1), 0] = True
+
+    def cells(marks):
+        return [write(rng.permutation(tags[row]).tolist()) for row in marks]
+
+    runs = [labelled(cells(true), cells(marks)) for marks in (before, after)]
+    result = compare(*runs, Settings(compute=["accuracy", "macro_f1", "recall"], resamples=100))
+    assert [*rows(result)] == ["accuracy", "macro_f1", *(f"recall: {tag}" for tag in tags)]
+    for side, marks in (("baseline", before), ("candidate", after)):
+        assert [getattr(row, side).mean for row in result.rows] == pytest.approx(
+            [
+                metrics.accuracy_score(true, marks),
+                metrics.f1_score(true, marks, average="macro"),
+                *metrics.recall_score(true, marks, average=None),
+            ]
+        )
+    assert "reference_mismatch" not in [note.code for note in result.notes]
+    assert result.confusion is None
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [[0, 1, 1], [1, 0, 0]],
+        [[1, 4, 7], [2, 4, 9]],
+        [["O", "O", "PER"], ["LOC", "O"]],
+        [["first", "second", "third"], ["second", "first", "third"]],
+    ],
+)
+def test_order_counts_in_lists_that_are_no_labels(answers):
+    true, backwards = ([json.dumps(cell[::step]) for cell in answers * 10] for step in (1, -1))
+    runs = labelled(true, true), labelled(true, backwards)
+    (row,) = compare(*runs, Settings(compute=["accuracy"])).rows
+    assert (row.baseline.mean, row.candidate.mean) == (1, 0)
 
 
 def test_labels_alone_are_decided_on_accuracy_macro_f1_and_each_recall(tmp_path):

@@ -12,7 +12,6 @@ from hypothesis import given, strategies as st
 
 from evalstats import InputError, ReadOptions, Run, Settings, compare, read_runs
 from evalstats.model.run import NO_SCORES
-from tests.analysis.support import codes
 from tests.conftest import ROOT
 from tests.synthetic import written
 
@@ -122,12 +121,50 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
         compare(run, run, Settings(compute=["bleu"]))
 
 
-def test_text_without_spaces_gets_a_note():
-    run = translated(
-        ["今天天气很好我们去公园", "他昨天买了一本新书"], ["今天天气很好", "他买了一本书"]
+CHINESE = ["今天天气很好我们去公园。", "他昨天买了一本新书", "iPhone 15"]
+JAPANESE = ["今日はとても良い天気ですね", "彼は昨日新しい本を買った", "東京都知事選挙"]
+THAI = ["วันนี้อากาศดีมากเราไปสวนกัน", "เมื่อวานเขาซื้อหนังสือใหม่"]
+SEPARATED = ["今天 天气 很 好 我们 去 公园", "他 昨天 买 了 一 本 新 书"]
+
+
+@pytest.mark.parametrize(
+    ("references", "tokenizer"),
+    [(CHINESE, "zh"), (JAPANESE, "char"), (THAI, "char"), (SEPARATED, "13a")],
+)
+def test_bleus_tokenizer_suits_the_script_and_is_stated(references, tokenizer):
+    outputs = [reference[:-3] for reference in references]
+    run = translated(references, outputs)
+    result = compare(run, run, Settings(compute=["bleu"], resamples=100))
+    wanted = sacrebleu.corpus_bleu(outputs, [references], tokenize=tokenizer).score
+    assert result.rows[0].candidate.mean == pytest.approx(wanted)
+    assert wanted > 20
+    (signature,) = [note.text for note in result.notes if note.code == "signature"]
+    assert f"tok:{tokenizer}|" in signature
+
+
+def test_a_loss_in_a_few_chinese_items_among_english_ones_shows():
+    references = [f"{REFERENCES[0]} for {n} days" for n in range(20)] + CHINESE[:2]
+    before, after = (
+        translated(references, references[:-2] + [text[:end] for text in CHINESE[:2]])
+        for end in (-1, 2)
     )
-    assert "unspaced_text" in codes(compare(run, run, Settings(compute=["bleu"])))
-    assert "unspaced_text" not in codes(compare(run, run, Settings(compute=["chrf"])))
+    (row,) = compare(before, after, Settings(compute=["bleu"], resamples=100)).rows
+    assert row.worsened == 2
+
+
+@pytest.mark.parametrize(
+    ("reference", "output", "rate"),
+    [
+        ("we don't send it back", "we don’t send\nit\u00a0back ", 0),
+        ("un café noir", "un cafe\u0301 noir", 0),
+        ("we don't send it back", "we dont send\tit", 2 / 5),
+        ("他昨天买了一本新书", "他今天买了一本书", 2 / 9),
+    ],
+)
+def test_word_errors_are_in_the_words(reference, output, rate):
+    run = translated([reference] * 2, [output] * 2)
+    (row,) = compare(run, run, Settings(compute=["wer"], resamples=100)).rows
+    assert row.candidate.mean == pytest.approx(rate)
 
 
 def test_lm_evals_stored_pairs_are_used_when_asked():

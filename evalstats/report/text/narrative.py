@@ -162,7 +162,6 @@ _PROMINENT = (
     "missing_tasks",
     "not_computed",
     "one_class",
-    "unspaced_text",
     *MISMATCHES,
 )
 

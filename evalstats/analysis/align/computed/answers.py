@@ -1,12 +1,18 @@
 """What each run answered and what it should have, as texts and as classes."""
 
+import ast
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from string import ascii_lowercase
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from evalstats.analysis.align.pairing import Pairing
 from evalstats.model.labels import Label, are_classes, canonical, sort_key
@@ -18,6 +24,10 @@ _MOST_DISTINCT = 0.9
 """The share of a glance's true labels that may differ. Free answers nearly all do."""
 _LONGEST_LABEL = 100
 """In characters. Longer expected answers are prose, however often they recur."""
+_LONGEST_LIST = 1_000
+_MOSTLY_LISTS = 0.5
+"""The references are half of the cells, so with more lists than this, some answers are lists."""
+_SEPARATOR = "[,;|]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +60,13 @@ class Answers:
         return bool((by_task.nunique() <= _MOST_DISTINCT * by_task.count()).any())
 
 
+def record_tasks(pairing: Pairing) -> Integers:
+    """The number of the task of each of the baseline's records, and then of the candidate's."""
+    return np.searchsorted(pairing.starts, np.concatenate(pairing.items), side="right") - 1
+
+
 def answers_of(pairing: Pairing) -> tuple[Answers, Answers] | None:
+    """Both runs' answers, or None unless each has outputs and references."""
     before, after = map(Answers.of, pairing.runs)
     return (before, after) if before and after else None
 
@@ -64,20 +80,49 @@ class Classes:
     names: tuple[str, ...]
     true: tuple[Integers, Integers]
     predicted: tuple[Integers, Integers]
+    multilabel_tasks: frozenset[str]
+    """The tasks whose answers are sets of labels. `labels` holds each set and its members."""
 
     @classmethod
     def of(cls, pairing: Pairing, answers: tuple[Answers, Answers]) -> Self:
         """Labels that differ only in case, spaces or the writing of a number are one."""
-        columns = [*(own.references for own in answers), *(own.outputs for own in answers)]
-        codes, texts = pd.factorize(pd.concat(columns, ignore_index=True))
+        columns = [*(run.references for run in answers), *(run.outputs for run in answers)]
+        cells = pd.concat(columns, ignore_index=True)
+        codes, texts = pd.factorize(cells)
         spelled = [(canonical(text), text.strip()) for text in texts.tolist()]
+        _, references = np.unique(np.concatenate(pairing.items), return_index=True)
+        tasks = np.tile(record_tasks(pairing), 2)
+        multilabel = set()
+        for task in np.unique(tasks[cells.str.contains(rf"^\s*\[|{_SEPARATOR}", na=False)]):
+            lines = np.flatnonzero((tasks == task) & (codes >= 0))
+            if lists := _label_lists(cells[np.intersect1d(lines, references)], cells[lines]):
+                multilabel.add(pairing.tasks[task])
+                codes[lines] = len(spelled) + pd.Index([*lists]).get_indexer(cells[lines])
+                spelled += [(canonical(members), ", ".join(members)) for members in lists.values()]
+                spelled += [(canonical(name), name) for name in chain(*lists.values())]
         names = {label: name for label, name in reversed(spelled) if label is not None}
         labels = sorted(names, key=sort_key)
         number: dict[Label | None, int] = {label: n for n, label in enumerate(labels)}
         codes = np.array([*(number.get(label, -1) for label, _ in spelled), -1])[codes]
         parts = np.split(codes, np.cumsum([len(column) for column in columns[:-1]]))
         true, predicted = (parts[0], parts[1]), (parts[2], parts[3])
-        return cls(pairing, tuple(labels), tuple(map(names.__getitem__, labels)), true, predicted)
+        shown = tuple(map(names.__getitem__, labels))
+        return cls(pairing, tuple(labels), shown, true, predicted, frozenset(multilabel))
+
+    @cached_property
+    def members(self) -> csr_array:
+        """A row for each label that marks its classes: itself, or a set's members.
+
+        The last row is empty, for a blank.
+        """
+        number = {label: n for n, label in enumerate(self.labels)}
+        marks = [
+            (n, number[member])
+            for n, label in enumerate(self.labels)
+            for member in (label if isinstance(label, frozenset) else [label])
+        ]
+        places = np.array(marks, dtype=int).reshape(-1, 2).T
+        return csr_array((np.ones(len(marks)), tuple(places)), (len(number) + 1, len(number)))
 
     @cached_property
     def of_items(self) -> Integers:
@@ -92,30 +137,38 @@ class Classes:
         """The tasks in which either run is a classifier."""
         pairing, labels = self.pairing, np.array([*self.labels], dtype=object)
         predictions = [np.full(pairing.size, -1) for _ in pairing.runs]
-        for own, items, predicted in zip(predictions, pairing.items, self.predicted, strict=True):
-            np.maximum.at(own, items, predicted)
-        found = []
+        for of_run, items, predicted in zip(
+            predictions, pairing.items, self.predicted, strict=True
+        ):
+            np.maximum.at(of_run, items, predicted)
+        tasks = []
         for task, start, end in zip(
             pairing.tasks, pairing.starts, pairing.starts[1:], strict=False
         ):
-            true, *runs = (own[start:end] for own in (self.of_items, *predictions))
+            true, *runs = (codes[start:end] for codes in (self.of_items, *predictions))
             known = labels[true[true >= 0]].tolist()
-            if any(are_classes(known, labels[own[own >= 0]].tolist()) for own in runs):
-                found.append(task)
-        return found
+            if task in self.multilabel_tasks or any(
+                are_classes(known, labels[codes[codes >= 0]].tolist()) for codes in runs
+            ):
+                tasks.append(task)
+        return tasks
 
     @cached_property
     def named_tasks(self) -> list[str]:
         """Those tasks, less any whose labels are only the letters of a multiple choice."""
-        pairing, found = self.pairing, []
+        pairing, tasks = self.pairing, []
         for task, start, end in zip(
             pairing.tasks, pairing.starts, pairing.starts[1:], strict=False
         ):
-            true = np.unique(self.of_items[start:end])
-            names = sorted(self.names[label].strip("().").lower() for label in true[true >= 0])
+            true = self.true_classes(np.arange(start, end))
+            names = sorted(self.names[label].strip("().").lower() for label in true)
             if task in self.tasks and names != [*ascii_lowercase[: len(names)]]:
-                found.append(task)
-        return found
+                tasks.append(task)
+        return tasks
+
+    def true_classes(self, items: Integers) -> Integers:
+        """The distinct classes that these items belong to."""
+        return np.unique(self.members[np.unique(self.of_items[items])].indices)
 
     def matches(self, side: int) -> np.ndarray:
         """For each of a run's records, 1 if its label is right, 0 if wrong, NaN without both."""
@@ -123,12 +176,45 @@ class Classes:
         return np.where((true >= 0) & (predicted >= 0), true == predicted, np.nan)
 
 
+def _label_lists(references: pd.Series, cells: pd.Series) -> Mapping[str, list[str]]:
+    """The labels in each distinct cell of a task, if its items' references are sets of labels.
+
+    Empty for answers in which order counts: numbers, tags that repeat, or one set to put in order.
+    """
+    in_brackets = bool(references.str.match(r"\s*\[").any())
+    true = [_members(cell, in_brackets) for cell in references[:: len(references) // _GLANCE + 1]]
+    orders = {tuple(map(canonical, members)) for members in true}
+    sets = {*map(frozenset, orders)}
+    labels = [label for label in map(canonical, chain(*true)) if label is not None]
+    is_sequence = any(len(set(order)) < len(order) for order in orders)
+    is_ordering = len(orders) > len(sets) == len({*map(len, sets)})
+    are_words = all(isinstance(label, str) and len(label) <= _LONGEST_LABEL for label in labels)
+    if is_sequence or is_ordering or not (are_words and are_classes(labels, labels)):
+        return {}
+    lists = {cell: _members(cell, in_brackets) for cell in cells.unique()}
+    if in_brackets:
+        # Beside answers of one label each, a list holds those that would each be right.
+        return lists if cells.str.match(r"\s*\[").mean() > _MOSTLY_LISTS else {}
+    # One label may have a comma in it. Only parts that change places are surely a list.
+    written = {tuple(map(canonical, members)) for members in lists.values()}
+    return lists if len({*map(frozenset, written)}) < len(written) else {}
+
+
+def _members(cell: str, in_brackets: bool) -> list[str]:
+    """The labels in a list as JSON or Python writes it, or between commas, semicolons or bars."""
+    members = [cell] if in_brackets else re.split(_SEPARATOR, cell)
+    if in_brackets and cell.lstrip().startswith("[") and len(cell) <= _LONGEST_LIST:
+        with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            members = [*map(str, ast.literal_eval(cell.strip()))]
+    return [member.strip() for member in members if member.strip()]
+
+
 def classes_of(pairing: Pairing) -> Classes | None:
     """None unless some task is a classifier's."""
     answers = answers_of(pairing)
     if answers is None or not any(
-        own.may_be_classes(run.records["task"])
-        for own, run in zip(answers, pairing.runs, strict=True)
+        of_run.may_be_classes(run.records["task"])
+        for of_run, run in zip(answers, pairing.runs, strict=True)
     ):
         return None
     classes = Classes.of(pairing, answers)

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from evalstats.analysis.align.computed.answers import Answers, Classes, answers_of
-from evalstats.analysis.align.computed.caveats import class_notes, reference_notes, spacing_notes
+from evalstats.analysis.align.computed.answers import Answers, Classes, answers_of, record_tasks
 from evalstats.analysis.align.computed.choice import Request
 from evalstats.analysis.align.computed.repeats import attempt_rows
 from evalstats.analysis.align.computed.texts import TEXT_METRICS
@@ -17,8 +16,8 @@ from evalstats.analysis.align.pairing import Pairing, observed_by_task
 from evalstats.analysis.scale import UNIT, Scale
 from evalstats.analysis.scores import Computed, CorpusCounts, CorpusScores, RowScores, split
 from evalstats.errors import InputError
-from evalstats.model.notes import Note
-from evalstats.model.run import MAX_ROWS, Run
+from evalstats.model.notes import Note, counted, such_as
+from evalstats.model.run import DEFAULT_TASK, MAX_ROWS, Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import OF_LABELS, OF_TEXTS, title
 from evalstats.stats.checks import Floats, Integers
@@ -29,6 +28,11 @@ _SCALES = {
     "chrf": Scale((0, 100)),
     "wer": Scale(UNIT, higher_is_better=False),
 }
+_SETS_NOTE = Note(
+    "label_sets",
+    "Each answer is read as a set of labels, in any order. It is right if it has all the true"
+    " labels and no other. Recall and macro-F1 count each label by itself.",
+)
 
 
 def with_computed(
@@ -89,7 +93,7 @@ class _Computation:
             self.notes.append(Note("not_computed", text))
             return []
         classes = self._classes
-        self.notes += reference_notes(classes)
+        self.notes += _reference_notes(classes)
         labelled = np.add.reduceat(classes.of_items >= 0, self.pairing.starts[:-1]) > 0
         tasks = {task for task, has in zip(self.pairing.tasks, labelled, strict=True) if has}
         # In a suite of both kinds, each metric keeps to the tasks that it suits.
@@ -97,14 +101,16 @@ class _Computation:
             return self._of_texts(name, self._answers, tasks - {*classes.tasks} or tasks)
         tasks = tasks if name == "accuracy" else {*classes.tasks} or tasks
         rows = self._scored(name, [classes.matches(side) for side in (0, 1)], tasks)
+        if not classes.multilabel_tasks.isdisjoint(tasks):
+            self.notes.append(_SETS_NOTE)
         if name == "accuracy":
             return rows
-        self.notes += class_notes(classes, rows)
+        self.notes += _class_notes(classes, rows)
         if name == "recall":
-            return [own for row in rows for own in recall_rows(row, classes)]
+            return [part for row in rows for part in recall_rows(row, classes, self.pairing.runs)]
         true = np.concatenate([*classes.true, classes.of_items])
         predicted = np.concatenate([*classes.predicted, np.full(self.pairing.size, -1)])
-        return self._as_corpus(rows, macro_f1, _class_counts(true, predicted, len(classes.names)))
+        return self._as_corpus(rows, macro_f1, _class_counts(true, predicted, classes))
 
     def _of_texts(
         self, name: str, answers: tuple[Answers, Answers], tasks: Collection[str]
@@ -114,13 +120,17 @@ class _Computation:
         of_items = np.full(pairing.size, "", dtype=object)
         of_items[np.concatenate(pairing.items)[::-1]] = references[::-1]
         outputs = [output for own in answers for output in own.outputs.fillna("").tolist()]
-        counts, signature = metric.count([*outputs, *[""] * pairing.size], [*references, *of_items])
+        item_tasks = np.repeat(np.arange(len(pairing.tasks)), np.diff(pairing.starts))
+        counts, signatures = metric.count(
+            [*outputs, *[""] * pairing.size],
+            [*references, *of_items],
+            np.concatenate([record_tasks(pairing), item_tasks]).tolist(),
+        )
         failed = np.concatenate([own.failed for own in answers])
         attempts = counts[: len(outputs)]
         scores = np.where(failed | ~attempts.any(axis=1), np.nan, metric.of_sentence(attempts))
         rows = self._scored(name, np.split(scores, [len(pairing.items[0])]), tasks)
-        self.notes.append(Note("signature", f"{title(name)} by {signature}."))
-        self.notes += spacing_notes(name, answers[0].references)
+        self.notes += [Note("signature", f"{title(name)} by {text}.") for text in signatures]
         rows = self._as_corpus(rows, of_sums(metric.of_corpus), csr_array(counts))
         # With insertions, an error rate can pass 100%.
         if name == "wer" and any(own and own.mean > 1 for row in rows for own in row.samples):
@@ -176,29 +186,66 @@ class _Computation:
             )
 
 
-def recall_rows(matches: RowScores, classes: Classes) -> Iterator[RowScores]:
-    """A row of right and wrong labels, split by the true class."""
+def recall_rows(matches: RowScores, classes: Classes, runs: Sequence[Run]) -> Iterator[RowScores]:
+    """A row of right and wrong labels, split by the true class. `runs` hold its scores."""
     matches = matches.subset(classes.of_items[matches.items] >= 0)
-    present, labels = np.unique(classes.of_items[matches.items], return_inverse=True)
+    true, present = classes.of_items[matches.items], classes.true_classes(matches.items)
     if len(present) > MAX_ROWS:
         raise InputError(
             f"{matches.task} has {len(present):,} classes, past the limit of {MAX_ROWS:,} rows."
             " Choose accuracy and macro_f1 as the metrics."
         )
-    for own in split(matches, labels, [classes.names[label] for label in present]):
-        computed = Computed("recall", label=own.task)
-        yield replace(own, task=matches.task, metric=f"recall: {own.task}", computed=computed)
+    names = [classes.names[label] for label in present]
+    if matches.task in classes.multilabel_tasks:
+        rows = [_of_member(matches, classes, runs, label) for label in present]
+    else:
+        rows = [*split(matches, np.searchsorted(present, true), names)]
+    for name, row in zip(names, rows, strict=True):
+        computed = Computed("recall", label=name)
+        yield replace(row, task=matches.task, metric=f"recall: {name}", computed=computed)
 
 
-def _class_counts(true: Integers, predicted: Integers, classes: int) -> csr_array:
+def _of_member(matches: RowScores, classes: Classes, runs: Sequence[Run], label: int) -> RowScores:
+    """The items whose true set has a label, each attempt scored on whether its own set does."""
+    has_label = classes.members[:, [label]].toarray().ravel()
+    row = matches.subset(has_label[classes.of_items[matches.items]] > 0)
+    sides = []
+    for side, run, predicted in zip(row.sides, runs, classes.predicted, strict=True):
+        given = predicted[run.scores["record"].to_numpy()[side.position]]
+        is_scored = (side.position >= 0) & ~np.isnan(side.score)
+        sides.append(replace(side, score=np.where(is_scored, has_label[given], side.score)))
+    return replace(row, sides=tuple(sides))
+
+
+def _class_counts(true: Integers, predicted: Integers, classes: Classes) -> csr_array:
     """The counts of `macro_f1` for each pair of labels."""
+    wanted, given = classes.members[true], classes.members[np.where(true >= 0, predicted, -1)]
+    return csr_array(hstack([wanted * given, wanted, given]))
 
-    def marks(labels: Integers) -> csr_array:
-        lines = np.flatnonzero((labels >= 0) & (true >= 0))
-        return csr_array((np.ones(len(lines)), (lines, labels[lines])), (len(labels), classes))
 
-    hits = marks(np.where(true == predicted, true, -1))
-    return csr_array(hstack([hits, marks(true) + marks(predicted)]))
+def _reference_notes(classes: Classes) -> Iterator[Note]:
+    """The items whose expected answer is not the same in both runs."""
+    true, items = classes.true[1], classes.pairing.items[1]
+    differs = (true >= 0) & (true != classes.of_items[items])
+    if differs.any():
+        ids = classes.pairing.runs[1].records["item"][differs].drop_duplicates().tolist()
+        yield Note(
+            "reference_mismatch",
+            f"{counted(len(ids), 'item has', 'items have')} a different expected answer in the two"
+            f" runs{such_as(ids)}. Each run is scored against its own.",
+        )
+
+
+def _class_notes(classes: Classes, rows: Sequence[RowScores]) -> Iterator[Note]:
+    """The tasks that have a single true label."""
+    for row in rows:
+        if len(labels := classes.true_classes(row.items)) == 1:
+            place = "" if row.task == DEFAULT_TASK else f" of {row.task}"
+            yield Note(
+                "one_class",
+                f"Every item{place} has the true label “{classes.names[labels[0]]}”. With only one"
+                " class, a model that always answers so looks perfect, and macro-F1 means little.",
+            )
 
 
 def _with_scores(run: Run, metric: str, scores: Floats) -> Run:

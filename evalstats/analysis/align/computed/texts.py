@@ -1,5 +1,7 @@
 """The counts behind BLEU, chrF and the word error rate, from sacrebleu and jiwer."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -8,6 +10,7 @@ from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from types import ModuleType
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -18,29 +21,76 @@ from evalstats.stats.corpus import bleu, chrf, error_rate
 
 Counter = Callable[[Sequence[str], Sequence[str]], list[list[int]]]
 """From one item's references and some outputs for it to the counts of each output."""
+Tokenizer = Literal["13a", "zh", "char"]
+"""sacrebleu's names for splitting at spaces, Chinese into characters, and all into characters."""
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff"
+_KANA_THAI_AND_OTHERS = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
+"""Thai, Lao, Tibetan, Burmese, Khmer and Japanese kana, none of which puts spaces between words."""
+_UNSPACED = re.compile(f"[{_HAN}{_KANA_THAI_AND_OTHERS}]")
+_LONGEST_WORDS = 3
+"""Characters. Chinese or Japanese whose words were already separated averages under two."""
+_STRAY_SHARE = 0.05
+"""Chinese may quote a little kana. Japanese is about half kana."""
+_STRAIGHT_QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
 
 
 @dataclass(frozen=True)
 class TextMetric:
+    """A metric of outputs and references: its formulas, and the library that does the counting."""
+
     of_corpus: Callable[[Floats], Floats]
     of_sentence: Callable[[Floats], Floats]
-    tool: Callable[[set[int]], tuple[Counter, str]]
-    """Given how many references the items have, the counter and its signature."""
+    tool: Callable[[set[int], Tokenizer], tuple[Counter, str]]
+    """Given how many references the items have and a tokenizer, the counter and its signature."""
 
-    def count(self, outputs: Sequence[str], references: Sequence[str]) -> tuple[Floats, str]:
-        """A row of counts for each output, and the signature. A blank reference counts nothing."""
-        lines: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for line, (output, reference) in enumerate(zip(outputs, references, strict=True)):
-            lines[reference][output].append(line)
-        listed = {reference: _listed(reference) for reference in lines if reference.strip()}
-        counter, signature = self.tool({len(own) for own in listed.values()})
-        counts = np.zeros((len(outputs), len(counter(["a"], [""])[0])))
-        for reference, own in listed.items():
-            answers = lines[reference]
-            for places, found in zip(answers.values(), counter(own, [*answers]), strict=True):
+    def count(
+        self, outputs: Sequence[str], references: Sequence[str], tasks: Sequence[int]
+    ) -> tuple[Floats, list[str]]:
+        """A row of counts for each output, and the signatures. A blank reference counts nothing."""
+        lines: dict[tuple[int, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for line, (output, reference, task) in enumerate(
+            zip(outputs, references, tasks, strict=True)
+        ):
+            if reference.strip():
+                lines[task, reference][output].append(line)
+        listed = {key: _listed(key[1]) for key in lines}
+        tokenizers = _tokenizers({key: texts[0] for key, texts in listed.items()})
+        sizes = {len(texts) for texts in listed.values()}
+        tools = {name: self.tool(sizes, name) for name in sorted({*tokenizers.values()} or {"13a"})}
+        counters, signatures = zip(*tools.values(), strict=True)
+        counts = np.zeros((len(outputs), len(counters[0](["a"], [""])[0])))
+        for key, answers in lines.items():
+            counter, _ = tools[tokenizers[key]]
+            for places, row in zip(answers.values(), counter(listed[key], [*answers]), strict=True):
                 for place in places:
-                    counts[place] = found
-        return counts, signature
+                    counts[place] = row
+        return counts, [*dict.fromkeys(signatures)]
+
+
+def _tokenizers(references: Mapping[tuple[int, str], str]) -> dict[tuple[int, str], Tokenizer]:
+    """A tokenizer for each task's references, or for each reference where most have spaces."""
+    by_task = defaultdict(list)
+    for (task, _), text in references.items():
+        by_task[task].append(text)
+    usual = {task: _tokenizer(texts) for task, texts in by_task.items()}
+    return {
+        key: _tokenizer([text]) if usual[key[0]] == "13a" else usual[key[0]]
+        for key, text in references.items()
+    }
+
+
+def _tokenizer(texts: Sequence[str]) -> Tokenizer:
+    """The tokenizer that suits the script of these texts."""
+    joined = " ".join(texts)
+    if joined.isascii() or not (characters := "".join(_UNSPACED.findall(joined))):
+        return "13a"
+    words = len(joined.split())
+    is_unbroken = words == len(texts) and len(characters) > words
+    if len(characters) <= _LONGEST_WORDS * words and not is_unbroken:
+        return "13a"
+    others = re.sub(f"[{_HAN}]", "", characters)
+    return "char" if len(others) > _STRAY_SHARE * len(characters) else "zh"
 
 
 def _listed(reference: str) -> list[str]:
@@ -51,10 +101,13 @@ def _listed(reference: str) -> list[str]:
     return [reference]
 
 
-def _sacrebleu(name: str, reference_counts: set[int]) -> tuple[Counter, str]:
-    metric = getattr(_extra("sacrebleu"), name)()
+def _sacrebleu(name: str, reference_counts: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
+    options = {"tokenize": tokenizer} if name == "BLEU" else {}  # chrF counts characters.
+    metric = getattr(_extra("sacrebleu"), name)(**options)
     metric.num_refs = min(reference_counts) if len(reference_counts) == 1 else -1
     signature = f"sacrebleu {metric.get_signature()}"
+    if options and tokenizer != "13a":
+        signature += ", which counts characters, since the script has no spaces between words"
 
     # Its public scores hide chrF's counts, and would read a reference again for every output.
     def counter(references: Sequence[str], outputs: Sequence[str]) -> list[list[int]]:
@@ -65,20 +118,30 @@ def _sacrebleu(name: str, reference_counts: set[int]) -> tuple[Counter, str]:
     return counter, signature
 
 
-def _jiwer(_: set[int]) -> tuple[Counter, str]:
+def _jiwer(_: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
     process_words = _extra("jiwer").process_words
 
+    def as_words(text: str) -> str:
+        text = unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
+        if tokenizer != "13a":
+            text = _UNSPACED.sub(r" \g<0> ", text)
+        return " ".join(text.split())  # jiwer splits at spaces alone, and not at a line break.
+
     def counter(references: Sequence[str], outputs: Sequence[str]) -> list[list[int]]:
-        aligned = (process_words(references[0], output) for output in outputs)
+        reference = as_words(references[0])
+        alignments = (process_words(reference, as_words(output)) for output in outputs)
         return [
             [
-                own.substitutions + own.deletions + own.insertions,
-                own.substitutions + own.deletions + own.hits,
+                edits.substitutions + edits.deletions + edits.insertions,
+                edits.substitutions + edits.deletions + edits.hits,
             ]
-            for own in aligned
+            for edits in alignments
         ]
 
-    return counter, f"jiwer {version('jiwer')}, in which case and punctuation count"
+    signature = f"jiwer {version('jiwer')}, in which case and punctuation count"
+    if tokenizer != "13a":
+        signature += ", and each character of a script without spaces is a word"
+    return counter, signature
 
 
 def _extra(package: str) -> ModuleType:
