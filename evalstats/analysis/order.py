@@ -25,11 +25,11 @@ from evalstats.model.stamp import (
     IN_FILE_NAMES,
     IN_NAMES,
     column_of,
+    column_place,
     given_name,
-    in_column,
-    in_name,
-    kind_of,
-    natural,
+    natural_sort_key,
+    stamp_kind,
+    stamps_in_name,
     stamps_of,
     without_stamps,
 )
@@ -91,7 +91,9 @@ class _SortKey:
         by_number = self.kind != "version" and numbers.notna().all()
 
         def key(run: int) -> tuple[Any, ...]:
-            return numbers[run] if by_number else natural(self.values[run]), natural(runs[run].name)
+            return numbers[run] if by_number else natural_sort_key(
+                self.values[run]
+            ), natural_sort_key(runs[run].name)
 
         return sorted(self.values, key=key)
 
@@ -133,7 +135,9 @@ class _DateKey(_SortKey):
 
     def sorted(self, runs: Sequence[Run]) -> list[int]:
         instants = self.readings[0].instants
-        return sorted(self.values, key=lambda n: (instants[self.values[n]], natural(runs[n].name)))
+        return sorted(
+            self.values, key=lambda n: (instants[self.values[n]], natural_sort_key(runs[n].name))
+        )
 
     def in_readings(self, readings: Sequence[Dates]) -> Self:
         return self.read(self.place, self.texts, readings) or self
@@ -250,7 +254,7 @@ class Order:
 
     def _labels_runs(self, metric: str) -> bool:
         """Whether a metric is named like a stamp, and has one value in each run, not all scores."""
-        if not kind_of(metric):
+        if not stamp_kind(metric):
             return False
         scores = [run.scores.loc[run.scores["metric"] == metric, "score"] for run in self.runs]
         is_constant = all(values.nunique() <= 1 for values in scores)
@@ -288,7 +292,9 @@ def _best_key(runs: Sequence[Run]) -> _SortKey | None:
 def _stamp_keys(runs: Sequence[Run]) -> Iterator[_SortKey]:
     """A key for each place where runs have a step, a date or a version, the most telling first."""
     scores = {
-        in_column(name) for name in runs[0].metrics if kind_of(name) and _are_scores(runs, name)
+        column_place(name)
+        for name in runs[0].metrics
+        if stamp_kind(name) and _are_scores(runs, name)
     }
     texts: defaultdict[tuple[Any, ...], dict[int, Sequence[str]]] = defaultdict(dict)
     for position, run in enumerate(runs):
@@ -321,7 +327,9 @@ def _number_keys(runs: Sequence[Run]) -> Iterator[_SortKey]:
         patterns = pd.Series({n: without_stamps(text) for n, text in texts.items()}, dtype="str")
         usual = patterns.index[patterns.isin(patterns.mode()[:1])]
         numbered = {n: texts[n] for n in usual if re.search(r"\d", texts[n])}
-        if not any(kind == "commit" for text in numbered.values() for kind, _ in in_name(text)):
+        if not any(
+            kind == "commit" for text in numbered.values() for kind, _ in stamps_in_name(text)
+        ):
             yield _SortKey("number", place, numbered)
 
 
@@ -344,17 +352,19 @@ def _chosen_key(runs: Sequence[Run], column: str) -> _SortKey | None:
             f"Choose from {listed(known, most=8)}." if known else "Leave the order to be found."
         )
         raise InputError(f"No run has a column “{column}” to order by. {choices}")
-    place, firsts = in_column(column), [values[0] for values in texts.values()]
-    is_dated = kind_of(column) == "date" or 2 * sum(map(_looks_like_date, firsts)) > len(firsts)
-    if is_dated and kind != "version" and kind_of(column) != "step":
+    place, firsts = column_place(column), [values[0] for values in texts.values()]
+    is_dated = stamp_kind(column) == "date" or 2 * sum(map(_looks_like_date, firsts)) > len(firsts)
+    if is_dated and kind != "version" and stamp_kind(column) != "step":
         if key := _DateKey.read(place, texts):
             return key
-        if any(read_dates([text]) for text in firsts if kind_of(column) or is_full_date(text)):
+        if any(read_dates([text]) for text in firsts if stamp_kind(column) or is_full_date(text)):
             raise InputError(
                 f"The dates in {place} are not all written in one way: {listed(firsts)}. Write"
                 " them as in 2026-03-26."
             )
-    return _SortKey(kind, place, {n: min(values, key=natural) for n, values in texts.items()})
+    return _SortKey(
+        kind, place, {n: min(values, key=natural_sort_key) for n, values in texts.items()}
+    )
 
 
 def _looks_like_date(text: str) -> bool:

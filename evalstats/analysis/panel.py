@@ -28,7 +28,7 @@ from evalstats.errors import InputError
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
-from evalstats.model.stamp import named_apart, renamed
+from evalstats.model.stamp import with_distinct_names, with_name
 from evalstats.stats.checks import Integers
 
 MAX_RUNS = 500
@@ -189,7 +189,7 @@ def checked_runs(runs: Sequence[Run]) -> list[Run]:
     for count, most, noun in ((len(runs), MAX_RUNS, "runs"), (scores, MAX_SCORES, "scores")):
         if count > most:
             raise InputError(f"{count:,} {noun} is past the limit of {most:,}. Load fewer runs.")
-    return named_apart([renamed(run, run.shown_name) for run in runs])
+    return with_distinct_names([with_name(run, run.shown_name) for run in runs])
 
 
 def require_two(count: int, reasons: Mapping[str, str]) -> None:

@@ -17,7 +17,7 @@ from evalstats.errors import InputError
 from evalstats.literal import one_line
 from evalstats.model.notes import listed
 from evalstats.model.run import Run, runs_by_name
-from evalstats.model.stamp import named_apart
+from evalstats.model.stamp import with_distinct_names
 from evalstats.model.vocabulary.known import require_known
 from evalstats.readers.files import is_plain_text, sources_at
 from evalstats.readers.io.source import Source
@@ -127,7 +127,7 @@ def load_many(
         for path in paths
     ]
     uploads = read_paths(paths, [options] * len(paths), apart, folders)
-    runs = iter(named_apart([run for upload in uploads for run in upload.runs]))
+    runs = iter(with_distinct_names([run for upload in uploads for run in upload.runs]))
     named = (replace(upload, runs=(*islice(runs, len(upload.runs)),)) for upload in uploads)
     return reduce(add_runs, named, Workspace())
 

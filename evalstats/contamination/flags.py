@@ -57,6 +57,7 @@ class Flagger:
         self._seen[list(matches.seeds)] = True
 
     def flag_item(self, number: int, item: EvalItem, wording: ItemWording) -> ScannedItem:
+        """Measure how much of an item's wording the corpus holds, flag it, and quote the match."""
         seeds = self._seeds.of_text[number]
         runs = self._runs(seeds, wording)
         longest = max((run.end - run.start for run in runs), default=0) or self._short(number)

@@ -132,6 +132,7 @@ def _run_counts(items: Sequence[ScannedItem], n: int) -> tuple[RunCount, ...]:
 
 
 def list_skipped(counts: ScanCounts[Any], names: Sequence[str]) -> tuple[Skipped, ...]:
+    """The files that failed, and then the records left out. `names` are the files'."""
     files = [Skipped(names[n], reason, None, None) for n, reason in sorted(counts.failures.items())]
     records = [
         Skipped(names[n], reason, count, counts.line_of(counts.first_skipped[n, reason]))
@@ -154,6 +155,7 @@ def check_fields(counts: ScanCounts[Any], fields: Sequence[str], names: Sequence
 def corpus_notes(
     counts: ScanCounts[Any], skipped: Sequence[Skipped], fields: Sequence[str], names: Sequence[str]
 ) -> Iterator[Note]:
+    """Notes on training text that was missing, skipped or hard to read."""
     if not counts.documents:
         yield Note("no_training_text", "No training text was read, so nothing was screened.")
     if files := [f"{s.file} ({s.reason})" for s in skipped if s.records is None]:
@@ -183,6 +185,7 @@ def corpus_notes(
 
 
 def item_notes(items: Sequence[ScannedItem], blank: int, *, scanned: bool) -> Iterator[Note]:
+    """Notes on eval items that were blank, or too short to screen."""
     if blank:
         yield Note("blank_items", f"The scan left out {counted(blank, 'eval item')} with no text.")
     elif not items:

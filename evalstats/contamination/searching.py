@@ -131,6 +131,8 @@ def _next_line(stream: io.BufferedIOBase, position: int) -> int:
 
 
 class Mergeable(Protocol):
+    """The matches in part of a corpus, which workers find apart and then combine."""
+
     def merge(self, other: Self) -> None:
         """Add another part's matches. The order of merging makes no difference."""
 
@@ -188,6 +190,7 @@ class ScanCounts(Generic[MatchesT]):
         self.other_fields |= other.other_fields
 
     def skip(self, place: Place, reason: str) -> None:
+        """Count a record that was left out, and remember the first for each reason."""
         self.skipped[place.file, reason] += 1
         self.first_skipped.setdefault((place.file, reason), place)
 
@@ -271,6 +274,7 @@ class _FileReader:
                 yield from zip(batch.texts, (before + line for line in batch.lines), strict=True)
 
     def batches(self) -> Iterator[Batch]:
+        """The shard's texts, a batch at a time. A fault ends the file, and is recorded."""
         shard, origin, counts = self.shard, self.origin, self.counts
         batch, size = Batch(origin, [], [], flow=False, opens_file=not origin.start), 0
         try:

@@ -54,6 +54,7 @@ class ItemWording:
 
 
 def item_wordings(items: Sequence[EvalItem], n: int) -> list[ItemWording]:
+    """Mark the tokens specific to each item, apart from its task's template and its options."""
     tokens = [tokenize(item.text) for item in items]
     questions = _question_masks([item.text for item in items], tokens)
     by_task: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)

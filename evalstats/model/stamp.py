@@ -53,17 +53,17 @@ class Stamp:
 
 
 def stamps_of(run: Run) -> list[Stamp]:
-    """All that a run has, the most reliable first: columns, the harness's metadata, names."""
+    """A run's stamps, the most reliable first: from columns, the harness's metadata, names."""
     stamps = []
     for kind, header, column in stamp_columns(run):
         values = column.dropna().unique()
         if len(values) == 1 or (len(values) and kind == "date"):
-            stamps.append(Stamp(kind, values, in_column(header)))
+            stamps.append(Stamp(kind, values, column_place(header)))
     return [*stamps, *outer_stamps(run)]
 
 
 def outer_stamps(run: Run) -> Iterator[Stamp]:
-    """Those that are not in a run's records: in the harness's metadata, and in names."""
+    """The stamps outside a run's records: in the harness's metadata, and in names."""
     for stated, text in run.reading.stamps:
         for kind in get_args(StampKind):
             if kind == stated:
@@ -72,10 +72,10 @@ def outer_stamps(run: Run) -> Iterator[Stamp]:
     for place, names in ((IN_NAMES, [given_name(run)]), (IN_FILE_NAMES, files)):
         for name in names:
             yield from (Stamp("date", [text], place, slot) for slot, text in dates_in(name))
-            yield from (Stamp(kind, [text], place) for kind, text in in_name(name))
+            yield from (Stamp(kind, [text], place) for kind, text in stamps_in_name(name))
 
 
-def in_column(header: str) -> str:
+def column_place(header: str) -> str:
     """The place of a stamp that a column holds."""
     return f"the column “{header}”"
 
@@ -115,8 +115,8 @@ def _days_with_items_again(items: pd.Series, dates: pd.Series) -> list[str]:
     return days.tolist() if len(days) > 1 else []
 
 
-def kind_of(header: str) -> StampKind | None:
-    """What a column's name says that it holds."""
+def stamp_kind(header: str) -> StampKind | None:
+    """The kind of stamp that a column's header announces, if any."""
     leaf = header.rpartition(".")[2]
     if header in (*KEYS, *TEXTS):
         return None
@@ -125,7 +125,7 @@ def kind_of(header: str) -> StampKind | None:
     return next((kind for kind, headers in _HEADERS.items() if plain(leaf) in headers), None)
 
 
-def in_name(name: str) -> Iterator[tuple[StampKind, str]]:
+def stamps_in_name(name: str) -> Iterator[tuple[StampKind, str]]:
     """The last step, version and commit in a name."""
     for kind, pattern in _PATTERNS.items():
         if matches := pattern.findall(without_dates(name, sure=True)):
@@ -133,7 +133,7 @@ def in_name(name: str) -> Iterator[tuple[StampKind, str]]:
 
 
 def without_stamps(name: str) -> str:
-    """What the names of a series have in common."""
+    """A name less its stamps, digits and punctuation, which the runs of a series then share."""
     name = _PATTERNS["commit"].sub("", _PATTERNS["step"].sub("", without_dates(name)))
     return re.sub(r"[\d\W_]+", "", name)
 
@@ -150,14 +150,14 @@ def column_of(run: Run, header: str) -> pd.Series | None:
     return numbers.astype("str").reindex(run.records.index)
 
 
-def natural(text: str) -> tuple[tuple[str, float], ...]:
+def natural_sort_key(text: str) -> tuple[tuple[str, float], ...]:
     """A key that sorts "step 2" before "step 10", and 1.9 before 1.10."""
     parts = re.findall(r"(\D*)(\d{0,300})", text.casefold())
     return tuple((word, int(number) if number else -1) for word, number in parts)
 
 
-def renamed(run: Run, name: str) -> Run:
-    """Under a name of the user's, which must not cost it its place in a series."""
+def with_name(run: Run, name: str) -> Run:
+    """Rename a run, and keep its old name, whose date or step may place it in a series."""
     if name == run.name:
         return run
     stamps = (*run.reading.stamps, ("name", run.name))
@@ -165,12 +165,12 @@ def renamed(run: Run, name: str) -> Run:
 
 
 def given_name(run: Run) -> str:
-    """What the run was called before `renamed`."""
+    """What the run was called before `with_name`."""
     return dict(run.reading.stamps).get("name", run.name)
 
 
-def named_apart(runs: Sequence[Run]) -> list[Run]:
-    """Runs of one name gain what differs in their files' paths, or else a number."""
+def with_distinct_names(runs: Sequence[Run]) -> list[Run]:
+    """Tell runs of one name apart by what differs in their files' paths, or else by a number."""
     names = [run.name for run in runs]
     for name in [name for name, count in Counter(names).items() if count > 1]:
         alike = [index for index, run in enumerate(runs) if run.name == name]
@@ -185,7 +185,7 @@ def named_apart(runs: Sequence[Run]) -> list[Run]:
         run if run.name == name else replace(run, name=name)
         for run, name in zip(runs, names, strict=True)
     ]
-    return apart if len(set(names)) == len(names) else named_apart(apart)
+    return apart if len(set(names)) == len(names) else with_distinct_names(apart)
 
 
 def _path(run: Run) -> tuple[str, ...]:
@@ -196,7 +196,7 @@ def _path(run: Run) -> tuple[str, ...]:
 def stamp_columns(run: Run) -> Iterator[tuple[StampKind, str, pd.Series]]:
     """The columns that may place a run, by their names or their dates, with kinds and values."""
     for header in (*run.records, *run.metrics):
-        kind = kind_of(header) or ("date" if _holds_dates(run, header) else None)
+        kind = stamp_kind(header) or ("date" if _holds_dates(run, header) else None)
         if kind and (values := column_of(run, header)) is not None:
             yield kind, header, values
 

@@ -14,10 +14,10 @@ from evalstats.model.run import Run
 from evalstats.model.stamp import (
     StampKind,
     column_of,
-    kind_of,
-    natural,
+    natural_sort_key,
     outer_stamps,
     stamp_columns,
+    stamp_kind,
     stamps_of,
 )
 
@@ -109,7 +109,7 @@ def _sort_keys(runs: Sequence[Run]) -> list[tuple[object, ...]]:
             texts.append(
                 str(readings[0].instants.min()) if len(readings) == 1 else min(stamp.texts)
             )
-        keys.append(tuple(map(natural, texts)))
+        keys.append(tuple(map(natural_sort_key, texts)))
     return keys
 
 
@@ -143,7 +143,7 @@ def _split(run: Run, header: str, values: pd.Series) -> list[Run]:
         assumptions=tuple(guess for guess in run.assumptions if guess.subject != header),
     )
     codes, labels = pd.factorize(values.astype("str").str.strip())
-    is_dated = kind_of(header) == "date" or is_full_date(labels[0])
+    is_dated = stamp_kind(header) == "date" or is_full_date(labels[0])
     prefix = "" if is_dated and read_dates(labels) else f"{header} "
     return [
         replace(series.subset(np.equal(codes, code)), name=f"{run.name} ({prefix}{label})")

@@ -16,7 +16,7 @@ from evalstats.contamination import Scan
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.settings import Settings
-from evalstats.model.stamp import renamed, without_stamps
+from evalstats.model.stamp import with_name, without_stamps
 from evalstats.readers.merge import pooled
 from evalstats.review.annotations import KeyedGrades, corrections_of, with_corrections
 from evalstats.review.leaks import screen_runs
@@ -138,7 +138,7 @@ class _Inputs(NamedTuple):
     def prepare(self) -> tuple[list[Run], list[Note]]:
         """The runs named, corrected and screened, with notes on what that did."""
         runs = [
-            renamed(with_corrections(run, grades) if grades else run, name)
+            with_name(with_corrections(run, grades) if grades else run, name)
             for run, name, grades in zip(self.runs, self.names, self.corrections, strict=True)
         ]
         notes: list[Note] = []

@@ -102,6 +102,7 @@ class Block:
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
+    """A text's characters as an array of numbers."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
@@ -198,10 +199,12 @@ class Batch:
 
     @cached_property
     def block(self) -> Block:
+        """The texts as hashed tokens."""
         return Block(self.texts, flow=self.flow)
 
     @property
     def counted_texts(self) -> int:
+        """How many texts are the batch's own, and not read ahead from the next."""
         return len(self.texts) - self.ahead
 
     @property
@@ -210,6 +213,7 @@ class Batch:
         return int(self.block.firsts[self.counted_texts]) if self.ahead else len(self.block.hashes)
 
     def place(self, text: int) -> Place:
+        """Where the text at this position stands in the corpus."""
         return self.origin._replace(line=self.lines[text])
 
     def quote(self, start: int, end: int) -> Occurrence:

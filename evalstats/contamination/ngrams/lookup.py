@@ -40,6 +40,7 @@ class BloomFilter:
         return type(self), (self._hashes,)  # Far less to send to a worker than the tables.
 
     def candidates(self, hashes: Hashes) -> Positions:
+        """The positions of the hashes that may be in the set."""
         passed = self._first.candidates(hashes)
         return passed[self._second.candidates(hashes[passed])]
 
@@ -81,6 +82,7 @@ class Grams:
         return len(self._numbers)
 
     def names(self, numbers: Sequence[int]) -> dict[int, str]:
+        """The text of each of these n-grams, by its number."""
         keys = list(self._numbers)
         return {number: self._name(keys[number]) for number in numbers}
 
@@ -142,6 +144,7 @@ def pack(numbers: Positions) -> bytes:
 
 
 def unpack(sequence: bytes) -> list[int]:
+    """The numbers in a packed sequence."""
     return np.frombuffer(sequence, _SYMBOL).tolist()
 
 
@@ -181,6 +184,7 @@ class SuffixArray:
             start += advance
 
     def sequence_at(self, place: int) -> int:
+        """The number of the sequence that holds this position."""
         return bisect_right(self._ends, place)
 
     def _step(self, window: bytes) -> tuple[int, int, int]:

@@ -45,6 +45,7 @@ def normalize(text: str) -> str:
 
 
 def tokenize(text: str) -> list[str]:
+    """Split a text into the case-folded tokens that n-grams are made of."""
     return _token_pattern(text).findall(fold(text))
 
 
@@ -85,6 +86,7 @@ def windows(tokens: Sequence[str], n: int) -> list[Window]:
 
 
 def word_grams(tokens: Sequence[str], n: int) -> list[str]:
+    """Every n tokens in a row, joined by spaces."""
     return list(map(" ".join, windows(tokens, n)))
 
 
@@ -95,6 +97,7 @@ def character_grams(text: str, n: int) -> list[str]:
 
 
 def check_gram_length(n: int) -> None:
+    """Refuse an n-gram length that is no positive whole number."""
     if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
         raise InputError(f"The n-gram length n must be a whole number of 1 or more, not {n!r}.")
 

@@ -65,6 +65,7 @@ class Shortlist:
         self.windows: defaultdict[int, dict[Fit, Occurrence]] = defaultdict(dict)
 
     def add(self, question: int, windows: dict[Fit, Occurrence]) -> None:
+        """Offer windows for a question, and keep only its best few."""
         kept = self.windows[question]
         keep_first(kept, windows)
         while len(kept) > _KEPT:
@@ -253,5 +254,6 @@ def _numbers(text: str) -> set[str]:
 
 
 def is_in_latin_letters(text: str) -> bool:
+    """Whether at least half of a text's letters are Latin."""
     letters = [unicodedata.name(letter, "") for letter in fold(text) if letter.isalpha()]
     return 2 * sum(name.startswith("LATIN") for name in letters) >= len(letters)

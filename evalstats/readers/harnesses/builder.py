@@ -16,7 +16,7 @@ from evalstats.model.dates import read_dates
 from evalstats.model.metric import Metric, uncompared_notes
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, TEXTS, Reading, Run, Tally
-from evalstats.model.stamp import in_name
+from evalstats.model.stamp import stamps_in_name
 from evalstats.readers.harnesses.values import number, text
 from evalstats.readers.io import limits
 from evalstats.readers.io.source import Source
@@ -235,7 +235,7 @@ class RunBuilder:
         readings = read_dates([str(date)] if date else [])
         stamps = [("date", f"{dates.instants.iloc[0]:%Y-%m-%dT%H:%M:%S}") for dates in readings[:1]]
         stamps += [("commit", text(commit))] if commit else []
-        self._reading = replace(self._reading, stamps=(*stamps, *in_name(text(revision))))
+        self._reading = replace(self._reading, stamps=(*stamps, *stamps_in_name(text(revision))))
 
     def alias(self, name: str, shown: str) -> None:
         """Say what to call the run, where its name would quote a prompt."""

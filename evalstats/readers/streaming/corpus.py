@@ -72,11 +72,13 @@ def corpus_files(
 
 @contextmanager
 def open_file(file: CorpusFile) -> Iterator[Streams]:
+    """Open a file both as it is stored and decompressed."""
     with open_stored(file) as stored, open_decompressed(stored) as content:
         yield stored, content
 
 
 def open_stored(file: CorpusFile) -> io.BufferedIOBase:
+    """Open a file's bytes as they are stored. It must be one that can be read twice."""
     if file.data is not None:
         return io.BytesIO(file.data)
     if Path(file.path).exists() and not Path(file.path).is_file():
@@ -111,17 +113,16 @@ def members_of(file: CorpusFile) -> tuple[zipfile.ZipInfo, ...]:
 
 
 def names_in(file: CorpusFile, members: Sequence[zipfile.ZipInfo]) -> list[str]:
+    """The full name of each of a zip's members, or the file's own if it has none."""
     return [f"{file.name}/{member.filename}" for member in members] or [file.name]
 
 
 def openers(file: CorpusFile, members: Sequence[zipfile.ZipInfo]) -> Iterator[tuple[str, Opener]]:
     """The name of each member and a way to open it; or, without members, those of the file."""
     with ExitStack() as stack:
-
+        # Opened for the first member, whose reader reports a failure.
         @cache
-        def archive() -> (
-            zipfile.ZipFile
-        ):  # Opened for the first member, whose reader reports a failure.
+        def archive() -> zipfile.ZipFile:
             return stack.enter_context(zipfile.ZipFile(stack.enter_context(open_stored(file))))
 
         ways: list[Opener] = [partial(_open_member, archive, member) for member in members]

@@ -46,6 +46,7 @@ _DELIMITERS = ",\t;"
 
 
 def field_names(fields: Sequence[str]) -> tuple[str, ...]:
+    """The fields that the user chose, each once."""
     if isinstance(fields, str):
         raise InputError(f"fields must be a list of names. Write [{fields!r}].")
     return tuple({_field_key(name): name for name in fields}.values())

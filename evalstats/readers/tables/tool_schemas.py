@@ -173,7 +173,7 @@ def _newest_feedback(assessments: Any) -> dict[str, list[dict[str, Any]]]:
     ]
     entries.sort(key=lambda entry: text(entry.get("create_time")))
     evaluations = [_EVALUATION.findall(text(entry.get("metadata"))) for entry in entries]
-    newest = next(filter(None, reversed(evaluations)), [])
+    newest: list[str] = next(filter(None, reversed(evaluations)), [])
     by_name = defaultdict(list)
     for entry, evaluation in zip(entries, evaluations, strict=True):
         if evaluation in ([], newest) and entry.get("valid", True):

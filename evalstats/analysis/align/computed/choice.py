@@ -47,8 +47,8 @@ class Request:
             if is_computable(name)
             and (name in settings.compute or not any(_has_scores(run, name) for run in runs))
         ]
-        own = [name for name in settings.metrics if name not in chosen]
-        implied = () if settings.metrics else _implied(runs, settings.compute)
+        in_files = [name for name in settings.metrics if name not in chosen]
+        implied = () if settings.metrics else _default_metrics(runs, settings.compute)
         names = [*dict.fromkeys([*implied, *chosen, *settings.compute])]
         for run in () if names else runs:
             if not run.metrics and Answers.of(run):
@@ -56,8 +56,8 @@ class Request:
                     f"{run.shown_name} has outputs and expected answers, but no scores. Choose a"
                     " metric to compute from them (--compute), or the column that holds the scores."
                 )
-        alone = bool(implied or (chosen and not own))
-        return cls(replace(settings, metrics=own, compute=names), alone)
+        alone = bool(implied or (chosen and not in_files))
+        return cls(replace(settings, metrics=in_files, compute=names), alone)
 
     def declared_in(self, run: Run) -> Run:
         """The run with these among its metrics, as yet unscored. Its own give up such a name."""
@@ -68,15 +68,17 @@ class Request:
         scores = run.scores[~run.scores["metric"].isin(names)].reset_index(drop=True)
         # What the reader said it could not compare, or had no score to compare, now can be.
         notes = [note for note in run.notes if note.code not in ("no_item_mean", "nothing_scored")]
-        notes += uncompared_notes(own for own in run.metrics.values() if own.name not in names)
+        notes += uncompared_notes(
+            metric for metric in run.metrics.values() if metric.name not in names
+        )
         return replace(run, metrics={**run.metrics, **declared}, scores=scores, notes=tuple(notes))
 
 
-def _implied(runs: Sequence[Run], asked: Sequence[str]) -> Sequence[str]:
+def _default_metrics(runs: Sequence[Run], asked: Sequence[str]) -> Sequence[str]:
     """What stands in for the score of runs that hold only answers."""
     if not all(map(_is_table_or_text, runs)):
         return ()
-    if any(not _is_feature(name, runs) for run in runs for name in _deciding(run)):
+    if any(not _is_feature(name, runs) for run in runs for name in _deciding_metrics(run)):
         return ()
     if set(asked).isdisjoint(OF_TEXTS) and _classify(runs):
         return OF_LABELS
@@ -94,21 +96,23 @@ def _is_table_or_text(run: Run) -> bool:
     return bool(run.reading.headers) or run.format == "text"
 
 
-def _deciding(run: Run) -> list[str]:
-    usual = (own for own in run.metrics.values() if own.default and not own.resource)
-    return [own.name for own in usual if own.purpose != "description"]
+def _deciding_metrics(run: Run) -> list[str]:
+    usual = (metric for metric in run.metrics.values() if metric.default and not metric.resource)
+    return [metric.name for metric in usual if metric.purpose != "description"]
 
 
 def _is_feature(name: str, runs: Sequence[Run]) -> bool:
     """Whether a column describes the items, as an amount does: it is the same in every run."""
     described = [run.metrics.get(name) for run in runs]
-    unknown = all(own and own.default_guessed and own.purpose == "unknown" for own in described)
+    unknown = all(
+        metric and metric.default_guessed and metric.purpose == "unknown" for metric in described
+    )
     if not (unknown and len(runs) > 1 and all(map(Answers.of, runs))):
         return False
     columns = [run.scores["score"][run.scores["metric"] == name].to_numpy() for run in runs]
     # Lines may come in any order, but two runs can also pass equally many items.
-    columns = [own if is_binary(own) else np.sort(own) for own in columns]
-    return all(np.array_equal(columns[0], own, equal_nan=True) for own in columns)
+    columns = [scores if is_binary(scores) else np.sort(scores) for scores in columns]
+    return all(np.array_equal(columns[0], scores, equal_nan=True) for scores in columns)
 
 
 def _classify(runs: Sequence[Run]) -> bool:
@@ -118,6 +122,6 @@ def _classify(runs: Sequence[Run]) -> bool:
 def _most_attempts(run: Run) -> int:
     """How often the run tried an item, if its attempts pass or fail."""
     passes = any(metric.kind == "pass_fail" for metric in run.metrics.values())
-    if run.records.empty or not (passes or (Answers.of(run) and not _deciding(run))):
+    if run.records.empty or not (passes or (Answers.of(run) and not _deciding_metrics(run))):
         return 0
     return int(np.bincount(Pairing.alone(run).items[0]).max())

@@ -36,14 +36,14 @@ _SETS_NOTE = Note(
 
 
 def with_computed(
-    pairing: Pairing, own: Sequence[RowScores], request: Request
+    pairing: Pairing, file_rows: Sequence[RowScores], request: Request
 ) -> tuple[Pairing, list[RowScores], list[Note]]:
     """The runs' own rows and the computed ones, with the pairing that holds the latter's scores."""
     computation = _Computation(pairing, request.settings)
     deciding = {name for run in pairing.runs for name, its in run.metrics.items() if its.default}
-    sources = [row for row in own if row.metric in {*request.settings.metrics, *deciding}]
+    sources = [row for row in file_rows if row.metric in {*request.settings.metrics, *deciding}]
     computation.add(request.settings.compute, [row for row in sources if not row.resource])
-    rows = [*(() if request.alone else own), *computation.rows]
+    rows = [*(() if request.alone else file_rows), *computation.rows]
     if computation.notes and not rows:
         raise InputError(" ".join(note.text for note in computation.notes))
     return computation.pairing, rows, computation.notes
@@ -58,14 +58,14 @@ class _Computation:
     rows: list[RowScores] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
-    def add(self, names: Sequence[str], own: Sequence[RowScores]) -> None:
-        """Compute these metrics. `own` are the rows of the runs' own, whose repeats pass@k uses."""
+    def add(self, names: Sequence[str], file_rows: Sequence[RowScores]) -> None:
+        """Compute these metrics. `file_rows` are the runs' own rows, whose repeats pass@k uses."""
         for name in sorted(names, key=lambda name: name not in (*OF_LABELS, *OF_TEXTS)):
             self._require_own_scale(name)
             if name in OF_LABELS or name in OF_TEXTS:
                 self.rows += self._of_answers(name)
             else:
-                sources = own or self.rows
+                sources = file_rows or self.rows
                 if self.settings.unscored == "worst":
                     sources = [row.at_worst() for row in sources]
                 rows, notes = attempt_rows(name, sources)
@@ -100,7 +100,7 @@ class _Computation:
         if name in OF_TEXTS:
             return self._of_texts(name, self._answers, tasks - {*classes.tasks} or tasks)
         tasks = tasks if name == "accuracy" else {*classes.tasks} or tasks
-        rows = self._scored(name, [classes.matches(side) for side in (0, 1)], tasks)
+        rows = self._add_scores(name, [classes.matches(side) for side in (0, 1)], tasks)
         if not classes.multilabel_tasks.isdisjoint(tasks):
             self.notes.append(_SETS_NOTE)
         if name == "accuracy":
@@ -116,33 +116,36 @@ class _Computation:
         self, name: str, answers: tuple[Answers, Answers], tasks: Collection[str]
     ) -> list[RowScores]:
         metric, pairing = TEXT_METRICS[name], self.pairing
-        references = pd.concat([own.references for own in answers]).fillna("").to_numpy(object)
+        references = pd.concat([side.references for side in answers]).fillna("").to_numpy(object)
         of_items = np.full(pairing.size, "", dtype=object)
         of_items[np.concatenate(pairing.items)[::-1]] = references[::-1]
-        outputs = [output for own in answers for output in own.outputs.fillna("").tolist()]
+        outputs = [output for side in answers for output in side.outputs.fillna("").tolist()]
         item_tasks = np.repeat(np.arange(len(pairing.tasks)), np.diff(pairing.starts))
         counts, signatures = metric.count(
             [*outputs, *[""] * pairing.size],
             [*references, *of_items],
             np.concatenate([record_tasks(pairing), item_tasks]).tolist(),
         )
-        failed = np.concatenate([own.failed for own in answers])
+        failed = np.concatenate([side.failed for side in answers])
         attempts = counts[: len(outputs)]
         scores = np.where(failed | ~attempts.any(axis=1), np.nan, metric.of_sentence(attempts))
-        rows = self._scored(name, np.split(scores, [len(pairing.items[0])]), tasks)
+        rows = self._add_scores(name, np.split(scores, [len(pairing.items[0])]), tasks)
         self.notes += [Note("signature", f"{title(name)} by {text}.") for text in signatures]
         rows = self._as_corpus(rows, of_sums(metric.of_corpus), csr_array(counts))
         # With insertions, an error rate can pass 100%.
-        if name == "wer" and any(own and own.mean > 1 for row in rows for own in row.samples):
+        if name == "wer" and any(
+            sample and sample.mean > 1 for row in rows for sample in row.samples
+        ):
             return [replace(row, scale=replace(row.scale, bounds=None)) for row in rows]
         return rows
 
-    def _scored(
+    def _add_scores(
         self, name: str, scores: Sequence[Floats], tasks: Collection[str]
     ) -> list[RowScores]:
         """Give every record of each run its score, and make the rows of these tasks."""
         before, after = (
-            _with_scores(run, name, own) for run, own in zip(self.pairing.runs, scores, strict=True)
+            _with_scores(run, name, of_run)
+            for run, of_run in zip(self.pairing.runs, scores, strict=True)
         )
         self.pairing = pairing = replace(self.pairing, runs=(before, after))
         sides = zip(*(observed_by_task(pairing, side, name) for side in (0, 1)), strict=True)

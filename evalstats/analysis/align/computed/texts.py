@@ -24,6 +24,7 @@ Counter = Callable[[Sequence[str], Sequence[str]], list[list[int]]]
 Tokenizer = Literal["13a", "zh", "char"]
 """sacrebleu's names for splitting at spaces, Chinese into characters, and all into characters."""
 
+_AT_SPACES: Tokenizer = "13a"
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _KANA_THAI_AND_OTHERS = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff"
 """Thai, Lao, Tibetan, Burmese, Khmer and Japanese kana, none of which puts spaces between words."""
@@ -54,10 +55,11 @@ class TextMetric:
         ):
             if reference.strip():
                 lines[task, reference][output].append(line)
-        listed = {key: _listed(key[1]) for key in lines}
+        listed = {key: _split_references(key[1]) for key in lines}
         tokenizers = _tokenizers({key: texts[0] for key, texts in listed.items()})
         sizes = {len(texts) for texts in listed.values()}
-        tools = {name: self.tool(sizes, name) for name in sorted({*tokenizers.values()} or {"13a"})}
+        used: list[Tokenizer] = sorted({*tokenizers.values()})
+        tools = {name: self.tool(sizes, name) for name in used or [_AT_SPACES]}
         counters, signatures = zip(*tools.values(), strict=True)
         counts = np.zeros((len(outputs), len(counters[0](["a"], [""])[0])))
         for key, answers in lines.items():
@@ -75,7 +77,7 @@ def _tokenizers(references: Mapping[tuple[int, str], str]) -> dict[tuple[int, st
         by_task[task].append(text)
     usual = {task: _tokenizer(texts) for task, texts in by_task.items()}
     return {
-        key: _tokenizer([text]) if usual[key[0]] == "13a" else usual[key[0]]
+        key: _tokenizer([text]) if usual[key[0]] == _AT_SPACES else usual[key[0]]
         for key, text in references.items()
     }
 
@@ -84,16 +86,16 @@ def _tokenizer(texts: Sequence[str]) -> Tokenizer:
     """The tokenizer that suits the script of these texts."""
     joined = " ".join(texts)
     if joined.isascii() or not (characters := "".join(_UNSPACED.findall(joined))):
-        return "13a"
+        return _AT_SPACES
     words = len(joined.split())
     is_unbroken = words == len(texts) and len(characters) > words
     if len(characters) <= _LONGEST_WORDS * words and not is_unbroken:
-        return "13a"
+        return _AT_SPACES
     others = re.sub(f"[{_HAN}]", "", characters)
     return "char" if len(others) > _STRAY_SHARE * len(characters) else "zh"
 
 
-def _listed(reference: str) -> list[str]:
+def _split_references(reference: str) -> list[str]:
     """Several references are written as a JSON list."""
     if reference.startswith("["):
         with suppress(msgspec.MsgspecError):
@@ -106,7 +108,7 @@ def _sacrebleu(name: str, reference_counts: set[int], tokenizer: Tokenizer) -> t
     metric = getattr(_extra("sacrebleu"), name)(**options)
     metric.num_refs = min(reference_counts) if len(reference_counts) == 1 else -1
     signature = f"sacrebleu {metric.get_signature()}"
-    if options and tokenizer != "13a":
+    if options and tokenizer != _AT_SPACES:
         signature += ", which counts characters, since the script has no spaces between words"
 
     # Its public scores hide chrF's counts, and would read a reference again for every output.
@@ -123,7 +125,7 @@ def _jiwer(_: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
 
     def as_words(text: str) -> str:
         text = unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
-        if tokenizer != "13a":
+        if tokenizer != _AT_SPACES:
             text = _UNSPACED.sub(r" \g<0> ", text)
         return " ".join(text.split())  # jiwer splits at spaces alone, and not at a line break.
 
@@ -139,7 +141,7 @@ def _jiwer(_: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
         ]
 
     signature = f"jiwer {version('jiwer')}, in which case and punctuation count"
-    if tokenizer != "13a":
+    if tokenizer != _AT_SPACES:
         signature += ", and each character of a script without spaces is a word"
     return counter, signature
 
