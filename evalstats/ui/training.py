@@ -8,7 +8,7 @@ import streamlit as st
 
 from evalstats.contamination import CorpusFile
 from evalstats.errors import InputError
-from evalstats.model.notes import listed
+from evalstats.model.notes import counted, listed
 from evalstats.readers.io.source import Source
 from evalstats.report.text import words
 from evalstats.ui import show, state, uploads
@@ -118,7 +118,7 @@ def exclusion_choice() -> None:
     if review.leaks and review.leaks.remaining:
         state.bound(
             st.toggle,
-            f"Decide without the {int(review.leaks.removed.sum()):,} flagged items",
+            f"Decide without the {counted(int(review.leaks.removed.sum()), 'flagged item')}",
             key="exclude_flagged",
             value=review.choices.exclude_flagged,
             apply=lambda on: state.choose(exclude_flagged=on),

@@ -25,3 +25,20 @@ def test_a_download_has_what_was_typed_without_enter_and_an_error_comes_into_vie
     expect(visitor.verdict).not_to_be_in_viewport()
     visitor.drop("Candidate", tmp_path / "bad.csv")
     expect(visitor.page.get_by_role("alert").filter(has_text="bad.csv")).to_be_in_viewport()
+
+
+def test_a_note_typed_just_before_leaving_or_recording_is_kept(visit):
+    visitor = visit().open().click("Record the decision").click("Ship")
+    note = visitor.page.get_by_label("Note", exact=True)
+    note.fill("Check the refunds")
+    visitor.go("Examples").go("Review")
+    expect(note).to_have_value("Check the refunds")
+
+    visitor.page.get_by_role("combobox", name="Regressions accepted").click()
+    visitor.page.get_by_role("option", name="Refund policy").click()
+    visitor.settle().page.keyboard.press("Escape")
+    visitor.page.get_by_label("Your name", exact=True).fill("Reviewer 7")
+    decision = visitor.click("Record").main.locator(".es-decision")
+    for text in ("Ship", "Refund policy", "Check the refunds", "Reviewer 7"):
+        expect(decision).to_contain_text(text)
+    expect(decision).not_to_contain_text("does not mention")

@@ -1,5 +1,12 @@
 """Work outlasts a reload, Back and a killed server, and no other browser sees it."""
 
+import socket
+import sys
+from contextlib import suppress
+from select import select
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from threading import Thread
+
 import pytest
 from playwright.sync_api import expect
 
@@ -69,3 +76,39 @@ def test_work_outlasts_reload_back_and_a_kill_in_its_own_browser_only(visit, fil
         expect(visitor.sidebar).to_contain_text("synthetic sample")
         page.goto(own_address)
         expect(page.get_by_role("alert")).to_contain_text("No review is kept at this address")
+
+
+class Proxy(BaseRequestHandler):
+    """Passes requests on as if they were made at the app's own address, and adds no header."""
+
+    def handle(self):
+        outer, inner = (
+            f"127.0.0.1:{port}".encode()
+            for port in (self.server.server_address[1], self.server.app_port)
+        )
+        with socket.create_connection(("127.0.0.1", self.server.app_port)) as app:
+            other_end = {app: self.request, self.request: app}
+            with suppress(ConnectionError):
+                while data := (sender := select([*other_end], [], [])[0][0]).recv(1 << 16):
+                    other_end[sender].sendall(data if sender is app else data.replace(outer, inner))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the data folder cannot be moved")
+def test_by_default_a_visitor_through_a_proxy_leaves_nothing_on_disk(
+    visit, files, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_DATA_HOME", str(data := tmp_path / "data"))
+    port = driving.free_port()
+    command = [*driving.COMMAND, "app", f"--port={port}", "--no-browser"]
+    with (
+        driving.serving(command, port) as address,
+        ThreadingTCPServer(("127.0.0.1", 0), Proxy) as proxy,
+    ):
+        proxy.app_port, proxy.daemon_threads = port, True
+        Thread(target=proxy.serve_forever, daemon=True).start()
+        visitor = visit(f"http://127.0.0.1:{proxy.server_address[1]}").open().load(*files[:2])
+        expect(visitor.sidebar).to_contain_text("Reloading forgets this review")
+        proxy.shutdown()
+        assert not list(data.rglob("*.zip"))
+        visit(address).open().load(*files[:2])
+        assert list(data.rglob("*.zip"))
