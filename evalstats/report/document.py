@@ -24,6 +24,8 @@ Length = Literal["short", "standard", "full"]
 
 @dataclass(frozen=True)
 class Paragraph:
+    """Running text."""
+
     text: str
     lead: str = ""
     """Its first words, which stand out."""
@@ -31,6 +33,8 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Bullets:
+    """A list of sentences, under an optional heading."""
+
     items: Sequence[str]
     heading: str = ""
 
@@ -44,6 +48,8 @@ class Listing:
 
 @dataclass(frozen=True)
 class Definitions:
+    """Terms, each with its meaning or value."""
+
     terms: Mapping[str, str]
 
 

@@ -25,7 +25,7 @@ from evalstats.stats.intervals import Interval
 
 
 def review_records(review: Review) -> list[dict[str, Any]]:
-    """Every row and the overall row, unrounded and in its metric's own units."""
+    """Return a record for each row and the overall row, in its metric's own units."""
     baseline, candidate = review.run_names
     shared = {
         "baseline_run": baseline,
@@ -35,10 +35,10 @@ def review_records(review: Review) -> list[dict[str, Any]]:
     }
     if review.regrading:
         shared["grades"] = " ".join(annotations.regrading_lines(review))
-    return [_csv_line(review, finding) | shared for finding in review.comparison.findings]
+    return [_finding_record(review, finding) | shared for finding in review.comparison.findings]
 
 
-def _csv_line(review: Review, finding: Finding) -> dict[str, Any]:
+def _finding_record(review: Review, finding: Finding) -> dict[str, Any]:
     row = finding if isinstance(finding, Row) else None
     intervals = {
         "interval": finding.interval,
@@ -93,7 +93,7 @@ def _csv_line(review: Review, finding: Finding) -> dict[str, Any]:
 
 
 def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True) -> dict[str, Any]:
-    """`Comparison.to_dict`, with a key for each check, corrected grades, a decision and a gate."""
+    """Return a review's JSON: its comparison, and its scan, corrections, decision and gate."""
     shown = {"baseline": review.baseline.shown_name, "candidate": review.candidate.shown_name}
     names = {} if texts else shown
     data = review.comparison.to_dict() | names
@@ -148,7 +148,7 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
 
 
 def patterns_dict(review: Review, *, texts: bool = True) -> dict[str, Any]:
-    """The keys that `--explain` adds."""
+    """Return the keys that `--explain` adds to a review's JSON."""
 
     def record(explanation: Explanation, pattern: Pattern) -> dict[str, Any]:
         numbers = pd.Series(pattern.items)
@@ -178,6 +178,7 @@ def patterns_dict(review: Review, *, texts: bool = True) -> dict[str, Any]:
 
 
 def agreement_json(agreement: Agreement) -> dict[str, Any]:
+    """Return the JSON of raters' agreement."""
     return {
         "schema": 1,
         "items": agreement.items,

@@ -109,7 +109,7 @@ class ReviewReport(Report):
         exhibits["table"] = replace(exhibits["table"], title="Counts and tests")
         if not review.display.title:
             changes = _untitled(changes)
-        yield _questions(length, review.comparison.questions)
+        yield _questions_section(length, review.comparison.questions)
         yield Section("", [changes], main=True)
         if length == "short":
             yield Section("", self._short_tables(exhibits, leaks))
@@ -123,7 +123,7 @@ class ReviewReport(Report):
             suite = suite_exhibits(review) if review.comparison.overall else {}
             yield Section("The suite as one score", [*suite.values()])
             yield Section("Judges", [*judge_exhibits(review).values()])
-        yield _notes(length, health.caveats(review))
+        yield _notes_section(length, health.caveats(review))
         if length == "full":
             method = Paragraph(f"{_REVIEW_METHOD} {framing.verdict_rule(review)}")
             verdicts = Definitions({look.label: look.meaning for look in words.ROW_VERDICTS})
@@ -273,16 +273,16 @@ class HistoryReport(Report):
 
     def sections(self, length: Length) -> Iterator[Section]:
         result, credit = self.result, self.credit
-        moves = _with_lines(history.moves_exhibit(result, credit))
+        moves = _not_empty(history.moves_exhibit(result, credit))
         if length != "full":
-            broken = _with_lines(history.broken_exhibit(result, texts=False, most=_MOST_LISTED))
+            broken = _not_empty(history.broken_exhibit(result, texts=False, most=_MOST_LISTED))
             return _study_sections(length, result, result.runs, [*moves, *broken])
         rows = history.by_interest(result) if len(result.rows) > 1 else []
         tasks = [
             history.tasks_plot(result, rows[start : start + history.TASKS_AT_ONCE], credit)
             for start in range(0, len(rows), history.TASKS_AT_ONCE)
         ]
-        items = _with_lines(
+        items = _not_empty(
             history.broken_exhibit(result, texts=self.texts, most=_ITEMS_ON_A_PAGE),
             history.flaky_exhibit(result, texts=self.texts, most=_ITEMS_ON_A_PAGE),
         )
@@ -294,7 +294,7 @@ class HistoryReport(Report):
 
     def slides(self) -> Slides:
         moves = history.moves_exhibit(self.result, self.credit)
-        charts: list[Chart] = [self.main_chart(), *_with_lines(moves)]
+        charts: list[Chart] = [self.main_chart(), *_not_empty(moves)]
         return _study_slides(self.result, charts, moves.footnotes, self.credit)
 
     def records(self) -> list[dict[str, Any]]:
@@ -327,10 +327,10 @@ class AgreementReport(Report):
         if length == "full" and result.reference:
             pairs = (result.confusion(judge.name, result.reference) for judge in result.judges)
             tables += map(agreement.confusion_exhibit, pairs)
-        yield _questions(length, result.questions)
+        yield _questions_section(length, result.questions)
         yield Section("", [replace(first, title="")], main=True)
         yield Section("", [*tables, agreement.coefficients_exhibit(result)])
-        yield _inputs(length, {"Ratings": self.ratings.files})
+        yield _inputs_section(length, {"Ratings": self.ratings.files})
 
     def records(self) -> list[dict[str, Any]]:
         return records.agreement_records(self.result)
@@ -408,23 +408,23 @@ def _without_footnotes(table: Table) -> Table:
     return replace(table, footnotes=())
 
 
-def _with_lines(*tables: Table) -> list[Table]:
+def _not_empty(*tables: Table) -> list[Table]:
     return [table for table in tables if table.lines]
 
 
-def _questions(length: Length, questions: Iterable[Assumption]) -> Section:
+def _questions_section(length: Length, questions: Iterable[Assumption]) -> Section:
     """List the flags that answer open assumptions. They may quote cells, so no file has them."""
     remedies = [question.remedy for question in questions] if length == "short" else []
     return Section("Questions about the data", [Bullets(remedies)] if remedies else [], main=True)
 
 
-def _notes(length: Length, notes: Sequence[str]) -> Section:
+def _notes_section(length: Length, notes: Sequence[str]) -> Section:
     if length == "standard" and (more := len(notes) - _MOST_NOTES) > 0:
         notes = [*notes[:_MOST_NOTES], f"{more:,} more are in the HTML report."]
     return Section("Notes on the data", [Bullets(notes)] if notes else [])
 
 
-def _inputs(length: Length, files: Mapping[str, Sequence[InputFile]]) -> Section:
+def _inputs_section(length: Length, files: Mapping[str, Sequence[InputFile]]) -> Section:
     listing = Listing(provenance.inputs_exhibit(files))
     return Section("Inputs", [] if length == "short" else [listing])
 
@@ -438,7 +438,7 @@ def _provenance(
     """Yield the settings and the inputs, from which the result can be reproduced."""
     if length == "full":
         yield Section("Settings", [Definitions(provenance.described_settings(settings, rows))])
-    yield _inputs(length, files)
+    yield _inputs_section(length, files)
     if length == "standard":
         yield Section("", [Paragraph(f"Settings: {provenance.settings_line(settings, rows)}.")])
 
@@ -446,9 +446,10 @@ def _provenance(
 def _study_sections(
     length: Length, result: Ranking | History, runs: Iterable[Run], charts: Sequence[Chart]
 ) -> Iterator[Section]:
-    yield _questions(length, [guess for guess in result.assumptions if guess.matters])
+    """Yield the sections that a ranking and a history both have, around their charts."""
+    yield _questions_section(length, [guess for guess in result.assumptions if guess.matters])
     yield Section("", charts, main=True)
-    yield _notes(length, study.caveats(result))
+    yield _notes_section(length, study.caveats(result))
     files = {run.name: run.reading.files for run in runs}
     yield from _provenance(length, result.settings, result.rows, files)
 

@@ -27,6 +27,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Stroke:
+    """A straight line between two points."""
+
     xs: tuple[float, float]
     ys: tuple[float, float]
     colour: str
@@ -36,6 +38,8 @@ class Stroke:
 
 @dataclass(frozen=True)
 class Point:
+    """A symbol, centred on `x` and `y`."""
+
     x: float
     y: float
     symbol: Symbol
@@ -114,10 +118,10 @@ class Drawing:
             for band in self.bands
             if band.shaded
         ]
-        shapes += map(_area, self.areas)
-        shapes += map(_stroke, self.strokes)
-        shapes += [_point(point, self.ground) for point in self.points]
-        shapes += map(_text, self.texts)
+        shapes += map(_area_svg, self.areas)
+        shapes += map(_stroke_svg, self.strokes)
+        shapes += [_point_svg(point, self.ground) for point in self.points]
+        shapes += map(_text_svg, self.texts)
         label = escape(visible(self.title or "Chart"))
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width:.0f}"'
@@ -129,12 +133,12 @@ class Drawing:
         )
 
 
-def _area(area: Area) -> str:
+def _area_svg(area: Area) -> str:
     corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(area.xs, area.ys, strict=True))
     return f'<polygon points="{corners}" fill="{area.colour}"/>'
 
 
-def _stroke(stroke: Stroke) -> str:
+def _stroke_svg(stroke: Stroke) -> str:
     (x1, x2), (y1, y2) = stroke.xs, stroke.ys
     dash = ' stroke-dasharray="3 3"' if stroke.dotted else ""
     return (
@@ -143,7 +147,7 @@ def _stroke(stroke: Stroke) -> str:
     )
 
 
-def _point(point: Point, ground: str) -> str:
+def _point_svg(point: Point, ground: str) -> str:
     shape, r = point.symbol.removesuffix("-open"), point.size / 2
     outlines = {
         "circle": f"m{-r} 0a{r} {r} 0 1 0 {2 * r} 0a{r} {r} 0 1 0 {-2 * r} 0",
@@ -159,7 +163,7 @@ def _point(point: Point, ground: str) -> str:
     )
 
 
-def _text(text: Text) -> str:
+def _text_svg(text: Text) -> str:
     weight = ' font-weight="bold"' if text.bold else ""
     content = escape(visible(text.text))
     return (

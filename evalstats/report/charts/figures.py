@@ -41,16 +41,18 @@ def screen_figure(drawing: Drawing) -> Figure:
     hidden = {"visible": False, "fixedrange": True}
     return {
         "data": [
-            _bands(drawing),
-            *map(_area, drawing.areas),
+            _rows_trace(drawing),
+            *map(_area_trace, drawing.areas),
             *map(
-                _strokes,
-                _alike(drawing.strokes, lambda line: (line.colour, line.width, line.dotted)),
+                _strokes_trace,
+                _group_by_style(
+                    drawing.strokes, lambda line: (line.colour, line.width, line.dotted)
+                ),
             ),
-            *map(_points, _alike(drawing.points, lambda point: bool(point.hint))),
+            *map(_points_trace, _group_by_style(drawing.points, lambda point: bool(point.hint))),
             *map(
                 _text_trace,
-                _alike(
+                _group_by_style(
                     drawing.texts, lambda text: (text.size, text.colour, text.bold, text.anchor)
                 ),
             ),
@@ -72,14 +74,18 @@ def screen_figure(drawing: Drawing) -> Figure:
     }
 
 
-def _alike(shapes: Iterable[Shape], style: Callable[[Shape], Hashable]) -> Iterable[list[Shape]]:
+def _group_by_style(
+    shapes: Iterable[Shape], style: Callable[[Shape], Hashable]
+) -> Iterable[list[Shape]]:
+    """Group shapes of one style, since each group takes one plotly trace."""
     groups: dict[Hashable, list[Shape]] = {}
     for shape in shapes:
         groups.setdefault(style(shape), []).append(shape)
     return groups.values()
 
 
-def _bands(drawing: Drawing) -> dict[str, Any]:
+def _rows_trace(drawing: Drawing) -> dict[str, Any]:
+    """Return the bars behind a table's lines, which take the hovers and clicks."""
     bands = drawing.bands
     return {
         "type": "bar",
@@ -98,12 +104,12 @@ def _bands(drawing: Drawing) -> dict[str, Any]:
     }
 
 
-def _area(area: Area) -> dict[str, Any]:
+def _area_trace(area: Area) -> dict[str, Any]:
     fill = {"mode": "none", "fill": "toself", "fillcolor": area.colour}
     return {**_INERT, **fill, "x": area.xs, "y": area.ys}
 
 
-def _strokes(strokes: list[Stroke]) -> dict[str, Any]:
+def _strokes_trace(strokes: list[Stroke]) -> dict[str, Any]:
     first = strokes[0]
     return {
         **_INERT,
@@ -118,7 +124,7 @@ def _strokes(strokes: list[Stroke]) -> dict[str, Any]:
     }
 
 
-def _points(points: list[Point]) -> dict[str, Any]:
+def _points_trace(points: list[Point]) -> dict[str, Any]:
     live = {
         "hoverinfo": "text",
         "hovertext": [literal(point.hint) for point in points],

@@ -56,7 +56,7 @@ def page_parts(chart: Chart) -> list[Drawing]:
 
 
 def lay_out_to_fit(table: Table, canvas: Canvas) -> Drawing:
-    """Keep a table's plot in sight on a narrow canvas: with fewer columns, or under the texts."""
+    """Fit a table to a narrow canvas, by dropping columns or putting its plot under them."""
     fewest = table.without_parts("items", "interval", "scores")
     for trial in (table, table.without_parts("items", "interval"), fewest):
         if (drawing := lay_out(trial, canvas)).width <= canvas.width:

@@ -340,11 +340,13 @@ def draw_bars_legend(drawing: Drawing, plot: Plot, y: float, *, keyed: bool = Fa
 
 
 def _by_axis(tier: Sequence[tuple[Panel, BarGroup]]) -> list[tuple[PlotAxis, list[BarGroup]]]:
+    """Group a tier's neighbouring bar groups by the y axis that they share."""
     panels = groupby(tier, lambda pair: pair[0])
     return [(panel.y, [group for _, group in pairs]) for panel, pairs in panels]
 
 
 def _gutter(axis: PlotAxis) -> float:
+    """Return the width that a y axis's tick labels take."""
     return 16 + max(text_width(_tick_text(axis, tick), SMALL) for tick in axis.ticks)
 
 

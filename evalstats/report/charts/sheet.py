@@ -44,6 +44,7 @@ SLIDE = Canvas(960, 36, line_height=24, title_size=22)
 
 
 def slide_height(width: float) -> float:
+    """Return the height of a 16:9 slide of this width."""
     return width * 9 // 16
 
 

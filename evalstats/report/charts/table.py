@@ -22,6 +22,8 @@ Symbol = Literal[
 
 @dataclass(frozen=True)
 class Cell:
+    """One text in a table, and how it looks."""
+
     text: str
     colour: str = INK
     bold: bool = False
@@ -37,6 +39,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
+    """A table's header, and how the cells under it are set."""
+
     header: str
     align: Literal["left", "right"] = "right"
     hint: str = ""
@@ -66,6 +70,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Line:
+    """One row of a table: a cell for each column, and the marks on its axis."""
+
     cells: Sequence[Cell]
     marks: Sequence[Mark] = ()
     key: int | None = None
@@ -105,6 +111,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Table:
+    """Titled columns and lines. With an `axis`, it is a forest plot."""
+
     title: str
     subtitle: str
     columns: Sequence[Column]

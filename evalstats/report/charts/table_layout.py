@@ -29,7 +29,11 @@ _TALLEST_ROW = 44
 
 def lay_out_table(table: Table, canvas: Canvas) -> Drawing:
     """Draw a table, wider than the canvas if its columns need that."""
-    return _ruled(table, canvas) if table.ruled else _StripedPainter(table, canvas).sheet.finish()
+    return (
+        _lay_out_ruled(table, canvas)
+        if table.ruled
+        else _StripedPainter(table, canvas).sheet.finish()
+    )
 
 
 class _StripedPainter:
@@ -278,7 +282,8 @@ def _narrowest_column(table: Table) -> float:
     return max(_NARROWEST_COLUMN, *(text_width(text, SCORE_SIZE, bold=True) + 8 for text in texts))
 
 
-def _ruled(table: Table, canvas: Canvas) -> Drawing:
+def _lay_out_ruled(table: Table, canvas: Canvas) -> Drawing:
+    """Draw a benchmark table: names, then equal columns of scores, between rules."""
     columns = table.columns[1:]
     least = _NARROWEST_NAMES + len(columns) * _narrowest_column(table) + 2 * canvas.margin
     sheet = Sheet(table, canvas, round(least))

@@ -27,7 +27,7 @@ _WIDTH = {character: width for characters, width in _WIDTHS.items() for characte
 
 
 def text_width(text: str, size: float, *, bold: bool = False) -> float:
-    """The width of one line, in pixels."""
+    """Estimate the width of one line of text, in pixels."""
     return sum(map(_character_width, text)) * size * (1.1 if bold else 1)
 
 

@@ -30,9 +30,10 @@ from evalstats.stats.intervals import Interval
 
 
 def pairs_exhibit(agreement: Agreement) -> Table:
+    """Plot the agreement coefficient of each pair of raters, highest first."""
     pairs = sorted(agreement.pairs, key=lambda pair: -(pair.agreement.value or 0))
     matching = f"{words.percent(agreement.raw.value or 0)} of their labels match"
-    return _forest(
+    return _coefficient_forest(
         agreement,
         "Every pair of raters, closest first"
         if agreement.judges
@@ -51,14 +52,18 @@ def pairs_exhibit(agreement: Agreement) -> Table:
 
 
 def fields_exhibit(agreement: Agreement) -> Table | None:
+    """Plot the agreement on each field of a structured label, if the labels have fields."""
     if not agreement.fields:
         return None
     lowest = min(agreement.fields, key=lambda field: field.raw.value or 0)
     lines = [(field.name, field.agreement, field.raw, False) for field in agreement.fields]
-    return _forest(agreement, f"By field, the raters differ most on {lowest.name}", "Field", lines)
+    return _coefficient_forest(
+        agreement, f"By field, the raters differ most on {lowest.name}", "Field", lines
+    )
 
 
 def coefficients_exhibit(agreement: Agreement) -> Table:
+    """Tabulate every agreement coefficient, with its interval and p-value."""
     return Table(
         "Every coefficient that applies",
         raters_line(agreement),
@@ -90,7 +95,7 @@ def coefficients_exhibit(agreement: Agreement) -> Table:
 
 
 def confusion_exhibit(confusion: Confusion) -> Table:
-    """A cell's key is its position, counted along the rows."""
+    """Tabulate two raters' confusion matrix. A cell's key is its row-major position."""
     counts, size = confusion.counts, len(confusion.labels)
     total = sum(map(sum, counts))
     differing = total - sum(counts[n][n] for n in range(size))
@@ -124,7 +129,7 @@ def confusion_exhibit(confusion: Confusion) -> Table:
 
 
 def largest_disagreement(confusion: Confusion) -> int:
-    """The key of the cell to look at first; without any disagreement, of the fullest."""
+    """Return the key of the largest off-diagonal cell, or else of the largest cell."""
     cells = [
         (a != b and count > 0, count)
         for a, row in enumerate(confusion.counts)
@@ -134,7 +139,7 @@ def largest_disagreement(confusion: Confusion) -> int:
 
 
 def estimate_cells(estimate: Estimate) -> list[Cell]:
-    """A coefficient and its interval, or the reason for each that is absent."""
+    """Return cells for a coefficient and its interval, or the reason that each is absent."""
     reason = words.blank(estimate.caveat or "undefined")
     return [
         words.blank("undefined")
@@ -147,24 +152,26 @@ def estimate_cells(estimate: Estimate) -> list[Cell]:
 
 
 def estimate_mark(estimate: Estimate, *, people: bool) -> Mark:
+    """Return a coefficient's mark, which is a grey square if it is between `people`."""
     ends = (estimate.interval.low, estimate.interval.high) if estimate.interval else None
     return Mark(estimate.value, ends, GREY if people else GOOD, "square" if people else "circle")
 
 
 def coefficient_axis(position: int, estimates: Sequence[Estimate]) -> Axis:
+    """Return an axis up to 1 for these coefficients, before the column at `position`."""
     lows = [estimate.interval.low for estimate in estimates if estimate.interval]
     lowest = min([0, *lows, *(estimate.value or 0 for estimate in estimates)])
     zero = meaning_of_zero(estimates[0]) if estimates else "chance"
     return Axis(position, f"Agreement: 0 is {zero}, 1 is perfect", (lowest, 1))
 
 
-def _forest(
+def _coefficient_forest(
     agreement: Agreement,
     title: str,
     header: str,
     lines: Sequence[tuple[str, Estimate, Estimate, bool]],
 ) -> Table:
-    """Each line is a name, its coefficient, its raw agreement, and whether it is among people."""
+    """Plot lines of (name, coefficient, raw agreement, whether it is between people)."""
     level, estimates = words.level(agreement.confidence), [estimate for _, estimate, _, _ in lines]
     used = listed(sorted({COEFFICIENTS[estimate.coefficient] for estimate in estimates}))
     legend = [("Two people", Mark(0, None, GREY, "square")), ("Other pairs", Mark(0, None, GOOD))]
@@ -205,7 +212,7 @@ def _forest(
 
 
 def trust_exhibit(agreement: Agreement) -> Table | None:
-    """Each judge against people, beside people against each other. None without a judge."""
+    """Plot each judge's agreement with people beside theirs with each other, if any judge."""
     if not agreement.judges:
         return None
     lines, estimates = [], []
@@ -260,6 +267,7 @@ def _comparisons(judge: Judge, agreement: Agreement) -> Iterator[tuple[str, Esti
 
 
 def correction_exhibit(review: Review, check: JudgeCheck) -> Table:
+    """Plot a change as a judge scored it, and as corrected by people's labels."""
     change, scale = check.change, check.scale
     factor, level = words.display_factor(scale), words.level(review.settings.confidence)
 
@@ -313,7 +321,7 @@ def correction_exhibit(review: Review, check: JudgeCheck) -> Table:
 
 
 def ratings_exhibit(ratings: Ratings, lines: Sequence[int], some: range) -> Table:
-    """Some of these lines of the ratings, to choose from."""
+    """List the rated items at the positions `some` of `lines`, for the user to choose from."""
     keys = [ratings.keys[lines[n]] for n in some]
     return Table(
         "",
@@ -324,7 +332,7 @@ def ratings_exhibit(ratings: Ratings, lines: Sequence[int], some: range) -> Tabl
 
 
 def rating_fields(ratings: Ratings, position: int, raters: Sequence[str]) -> dict[str, str]:
-    """One rated thing: who said what, and then all else that is known of it."""
+    """Return one rated item's texts by label: each rater's rating, then its other columns."""
     line = ratings.line(position)
     said = "\n".join(f"{rater}: {line.get(rater, '(no label)')}" for rater in raters)
     rest = {

@@ -21,9 +21,10 @@ from evalstats.review import Review
 
 
 def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Table]:
+    """Return the tables and forest plots that a review has data for, by name."""
     judged = review.is_side_by_side
     context = framing.subtitle(review)
-    return _present(
+    return _without_none(
         {
             "changes": preferences_exhibit(review) if judged else changes_exhibit(review),
             "scores": None if judged else scores_exhibit(review),
@@ -41,7 +42,7 @@ def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Table]:
 
 
 def main_picture(review: Review) -> Table:
-    """The forest plot, with the columns and the footnote that the user chose."""
+    """Return a review's main forest plot, with the columns and footnote that the user chose."""
     display = review.display
     if review.is_side_by_side:
         return preferences_exhibit(review).without_parts(*display.hidden_columns)
@@ -49,10 +50,11 @@ def main_picture(review: Review) -> Table:
 
 
 def suite_exhibits(review: Review) -> dict[str, Table]:
+    """Return the suite score's exhibits by name, or none if a review has no such score."""
     review = review.with_settings(by=None).with_display(hidden=())
     if (suite := review.decision.suite) is None:
         return {}
-    return _present(
+    return _without_none(
         {
             "suite": intervals_exhibit(review, suite),
             "suite-tasks": drivers_exhibit(review, suite) if len(suite.parts) > 1 else None,
@@ -62,7 +64,8 @@ def suite_exhibits(review: Review) -> dict[str, Table]:
 
 
 def agreement_exhibits(agreement: Agreement) -> dict[str, Table]:
-    return _present(
+    """Return the forest plots of raters' agreement, by name."""
+    return _without_none(
         {
             "judges": trust_exhibit(agreement),
             "agreement": pairs_exhibit(agreement),
@@ -72,7 +75,7 @@ def agreement_exhibits(agreement: Agreement) -> dict[str, Table]:
 
 
 def judge_exhibits(review: Review) -> dict[str, Table]:
-    """Ratings that cannot be used leave their reason, and do not stop the rest of a report."""
+    """Return a review's exhibits on its judge. Unusable ratings give a table of the reason."""
     exhibits: dict[str, Table] = {}
     try:
         exhibits |= agreement_exhibits(review.agreement) if review.agreement else {}
@@ -86,5 +89,5 @@ def judge_exhibits(review: Review) -> dict[str, Table]:
     return exhibits
 
 
-def _present(exhibits: Mapping[str, Table | None]) -> dict[str, Table]:
+def _without_none(exhibits: Mapping[str, Table | None]) -> dict[str, Table]:
     return {name: exhibit for name, exhibit in exhibits.items() if exhibit}

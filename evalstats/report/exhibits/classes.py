@@ -27,7 +27,7 @@ _STANDING_OUT = (
 
 
 def classes_exhibit(review: Review) -> Table | None:
-    """Each class's recall and precision, largest fall in recall first."""
+    """Tabulate each class's recall and precision, the largest fall in recall first."""
     if (confusion := review.decision.confusion) is None:
         return None
 
@@ -36,7 +36,7 @@ def classes_exhibit(review: Review) -> Table | None:
         return 0 if before is None or after is None else after - before
 
     return Table(
-        f"Recall and precision of each class{_place(review, confusion)}",
+        f"Recall and precision of each class{_in_task(review, confusion)}",
         framing.subtitle(review),
         [
             Column("Class", "left", widest=190),
@@ -46,10 +46,10 @@ def classes_exhibit(review: Review) -> Table | None:
         [
             Line(
                 [
-                    Cell(_name(review, confusion, rates.task, rates.name)),
+                    Cell(_class_name(review, confusion, rates.task, rates.name)),
                     Cell(f"{rates.items:,}", MUTED),
-                    *(_rate(rate, "no items") for rate in rates.recall),
-                    *(_rate(rate, "never chosen") for rate in rates.precision),
+                    *(_rate_cell(rate, "no items") for rate in rates.recall),
+                    *(_rate_cell(rate, "never chosen") for rate in rates.precision),
                 ]
             )
             for rates in sorted(confusion.classes, key=change)
@@ -59,7 +59,7 @@ def classes_exhibit(review: Review) -> Table | None:
 
 
 def confusion_exhibit(review: Review) -> Table | None:
-    """The change in the confusion matrix. A key is the position of one of its cells."""
+    """Tabulate both runs' confusion matrices. A key is a position in `confusion.cells`."""
     if (confusion := review.decision.confusion) is None:
         return None
     names = [rates.name for rates in confusion.classes]
@@ -71,14 +71,14 @@ def confusion_exhibit(review: Review) -> Table | None:
     def entry(rates: ClassRates, label: str | None) -> Cell:
         if (key := keys.get((rates.name, label))) is None:
             return Cell("0", MUTED)
-        return _counts(confusion.cells[key], rates.items, key)
+        return _counts_cell(confusion.cells[key], rates.items, key)
 
     return Table(
-        f"What each class was taken for{_place(review, confusion)}, baseline → candidate",
+        f"What each class was taken for{_in_task(review, confusion)}, baseline → candidate",
         framing.subtitle(review),
         [
             Column("True class", "left", widest=190),
-            *(Column(_label(label), group="Items given each label") for label in labels),
+            *(Column(_predicted_label(label), group="Items given each label") for label in labels),
         ],
         [
             Line([Cell(rates.name), *(entry(rates, label) for label in labels)])
@@ -89,13 +89,14 @@ def confusion_exhibit(review: Review) -> Table | None:
 
 
 def cell_line(review: Review, cell: ConfusionCell) -> str:
-    """Which items a cell opens."""
-    place = "" if cell.task == DEFAULT_TASK else f" in {_task(review, cell.task)}"
+    """Say which items belong to a cell of the confusion matrix."""
+    place = "" if cell.task == DEFAULT_TASK else f" in {_task_name(review, cell.task)}"
     given = "none of the classes" if cell.predicted is None else f"“{cell.predicted}”"
     return f"Only items of the class “{cell.true}”{place} that either run took for {given}."
 
 
 def _largest_changes(review: Review, confusion: ConfusionChange) -> Table | None:
+    """List the off-diagonal cells that changed most, in place of too wide a matrix."""
     sizes = {(rates.task, rates.name): rates.items for rates in confusion.classes}
     changed = [
         (key, cell)
@@ -108,7 +109,7 @@ def _largest_changes(review: Review, confusion: ConfusionChange) -> Table | None
     rest = len(changed[_MOST_CHANGES:])
     more = f" {counted(rest, 'other mistake')} changed no more than these." if rest else ""
     return Table(
-        f"The mistakes that changed most{_place(review, confusion)}",
+        f"The mistakes that changed most{_in_task(review, confusion)}",
         framing.subtitle(review),
         [
             Column("True class", "left", widest=220),
@@ -118,9 +119,9 @@ def _largest_changes(review: Review, confusion: ConfusionChange) -> Table | None
         [
             Line(
                 [
-                    Cell(_name(review, confusion, cell.task, cell.true)),
-                    Cell(_label(cell.predicted)),
-                    _counts(cell, sizes[cell.task, cell.true], key),
+                    Cell(_class_name(review, confusion, cell.task, cell.true)),
+                    Cell(_predicted_label(cell.predicted)),
+                    _counts_cell(cell, sizes[cell.task, cell.true], key),
                 ],
                 key=key,
             )
@@ -130,7 +131,8 @@ def _largest_changes(review: Review, confusion: ConfusionChange) -> Table | None
     )
 
 
-def _counts(cell: ConfusionCell, class_size: int, key: int) -> Cell:
+def _counts_cell(cell: ConfusionCell, class_size: int, key: int) -> Cell:
+    """Write "before → after", in bold and colour if the change is a notable share of its class."""
     change = cell.candidate - cell.baseline
     notable = abs(change) >= _NOTABLE * class_size
     better = (change > 0) == (cell.true == cell.predicted)
@@ -138,11 +140,11 @@ def _counts(cell: ConfusionCell, class_size: int, key: int) -> Cell:
     return Cell(text, (GOOD if better else BAD) if notable else INK, bold=notable, key=key)
 
 
-def _label(predicted: str | None) -> str:
+def _predicted_label(predicted: str | None) -> str:
     return "(none of the classes)" if predicted is None else words.excerpt(predicted, 30)
 
 
-def _rate(rate: float | None, reason: str) -> Cell:
+def _rate_cell(rate: float | None, reason: str) -> Cell:
     return words.blank(reason) if rate is None else Cell(words.percent(rate))
 
 
@@ -150,15 +152,16 @@ def _tasks(confusion: ConfusionChange) -> Sequence[str]:
     return [*dict.fromkeys(rates.task for rates in confusion.classes)]
 
 
-def _task(review: Review, task: str) -> str:
+def _task_name(review: Review, task: str) -> str:
     return review.display.tasks.get(task, task)
 
 
-def _name(review: Review, confusion: ConfusionChange, task: str, label: str) -> str:
+def _class_name(review: Review, confusion: ConfusionChange, task: str, label: str) -> str:
     several = confusion.classes[0].task != confusion.classes[-1].task
-    return f"{_task(review, task)}: {label}" if several else label
+    return f"{_task_name(review, task)}: {label}" if several else label
 
 
-def _place(review: Review, confusion: ConfusionChange) -> str:
+def _in_task(review: Review, confusion: ConfusionChange) -> str:
+    """Return " in <task>" for a title, if all classes are of one named task."""
     first, *others = _tasks(confusion)
-    return "" if others or first == DEFAULT_TASK else f" in {_task(review, first)}"
+    return "" if others or first == DEFAULT_TASK else f" in {_task_name(review, first)}"

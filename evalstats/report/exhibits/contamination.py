@@ -17,17 +17,18 @@ from evalstats.review import Review
 
 
 def scan_look(scan: Scan) -> words.Look:
-    """A scan that found nothing is good news only if it read everything."""
+    """Return a scan's status label and colour. It is good only if everything was screened."""
     if scan.status == "low" and _mostly_unscreened(scan):
         return replace(words.STATUSES["not_screened"], meaning="")
     if scan.status == "low" and scan.unread:
         return words.INCOMPLETE
-    if scan.status == "low" and _reworded(scan):
-        return words.REWORDED if _undecided(scan) else words.CONFIRMED_REWORDED
+    if scan.status == "low" and _count_rewordings(scan):
+        return words.REWORDED if _has_undecided(scan) else words.CONFIRMED_REWORDED
     return words.STATUSES[scan.status]
 
 
 def scan_headline(scan: Scan) -> str:
+    """Say in one line how many eval items a scan found in the training text."""
     flags, label = Counter(item.flag for item in scan.items), scan_look(scan).label
     if scan.status == "not_screened":
         return f"{label}: nothing could be checked against the training text"
@@ -41,20 +42,21 @@ def scan_headline(scan: Scan) -> str:
             " short or too alike to check"
         )
     if scan.unread:
-        return f"{label}: {_unread(scan)} could not be read"
-    if count := _reworded(scan):
-        verb = "may be" if _undecided(scan) else "is" if count == 1 else "are"
+        return f"{label}: {_unread_phrase(scan)} could not be read"
+    if count := _count_rewordings(scan):
+        verb = "may be" if _has_undecided(scan) else "is" if count == 1 else "are"
         return f"{label}: {count:,} of {items} {verb} in the training text in other words"
     partly = f", though {flags['partial']:,} partly match" if flags["partial"] else ""
     screened = counted(scan.eval_items - flags["unscreened"], "screened item")
     return f"{label}: no copy of the {screened} was found{partly}"
 
 
-def _reworded(scan: Scan) -> int:
+def _count_rewordings(scan: Scan) -> int:
+    """Count the reworded matches that the user has not dismissed."""
     return sum(item.confirmed is not False for item in scan.rewordings)
 
 
-def _undecided(scan: Scan) -> bool:
+def _has_undecided(scan: Scan) -> bool:
     return any(item.confirmed is None for item in scan.rewordings)
 
 
@@ -62,7 +64,7 @@ def _mostly_unscreened(scan: Scan) -> bool:
     return 2 * sum(item.flag == "unscreened" for item in scan.items) > scan.eval_items
 
 
-def _unread(scan: Scan) -> str:
+def _unread_phrase(scan: Scan) -> str:
     files = sum(part.records is None for part in scan.unread)
     records = sum(part.records or 0 for part in scan.unread)
     counts = (files, "training file"), (records, "training record")
@@ -70,6 +72,7 @@ def _unread(scan: Scan) -> str:
 
 
 def scan_figures(scan: Scan) -> str:
+    """State a scan's n-gram overlap and its count of exact duplicates."""
     if scan.overlap is None:
         return "Overlap could not be measured."
     return (
@@ -80,13 +83,13 @@ def scan_figures(scan: Scan) -> str:
 
 
 def scan_step(scan: Scan) -> str:
-    """What to do on the Contamination page."""
+    """Advise what to do about a scan's result, if anything."""
     flags = Counter(item.flag for item in scan.items)
-    if flags["leaked"] or (_reworded(scan) and not _undecided(scan)):
+    if flags["leaked"] or (_count_rewordings(scan) and not _has_undecided(scan)):
         return "Decide without the copied questions, or replace them and run again."
     if scan.unread:
         return "Repair or remove what could not be read, and scan again."
-    if _undecided(scan):
+    if _has_undecided(scan):
         return "Confirm or dismiss the reworded matches below."
     if flags["partial"]:
         items = counted(flags["partial"], "item")
@@ -98,7 +101,7 @@ def scan_step(scan: Scan) -> str:
 
 
 def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str = "") -> Table:
-    """The status, the overlap and the first shared n-grams."""
+    """Tabulate a scan's rarest shared n-grams, under its headline and overlap."""
     grams = scan.shared[:most] if texts else ()
     listing = (
         f"The first {len(grams)} of {counted(len(scan.shared), 'shared phrase')}, rarest first. "
@@ -122,7 +125,7 @@ def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str 
 
 
 def flagged_exhibit(scan: Scan, *, most: int) -> Table | None:
-    """The items that were found, and where."""
+    """Tabulate the first `most` leaked or partly leaked items, and where each was found."""
     flagged = gravest_first([item for item in scan.items if item.flag in ("leaked", "partial")])
     if not flagged:
         return None
@@ -150,7 +153,7 @@ def flagged_exhibit(scan: Scan, *, most: int) -> Table | None:
 
 
 def run_lengths_exhibit(scan: Scan) -> Table:
-    """How the count of items with shared wording falls as n grows."""
+    """Draw bars of how many items share an n-gram with the training text, for each n."""
     return Table(
         "Short phrases are shared by chance; long ones are copies",
         f"Of {counted(scan.eval_items, 'eval item')}, how many share this many words in a row (n)"
@@ -171,7 +174,7 @@ def run_lengths_exhibit(scan: Scan) -> Table:
 
 
 def leak_exhibit(review: Review) -> Table | None:
-    """Each row that has flagged items, on all items and on the rest."""
+    """Plot the change in each row that has flagged items, with them and without them."""
     leaks = review.leaks
     if leaks is None or leaks.remaining is None:
         return None
@@ -244,17 +247,18 @@ _ORDER = list(words.FLAGS)
 
 
 def flag_counts(scan: Scan) -> dict[Flag, int]:
-    """How many items have each flag, gravest first."""
+    """Count the items with each flag, the most serious flag first."""
     counts = Counter(item.flag for item in scan.items)
     return {flag: counts[flag] for flag in words.FLAGS if counts[flag]}
 
 
 def gravest_first(items: Sequence[ScannedItem]) -> list[ScannedItem]:
+    """Sort items by the seriousness of their flag, and then by how much of each was found."""
     return sorted(items, key=lambda item: (_ORDER.index(item.flag), -(item.covered or 0)))
 
 
 def items_exhibit(items: Sequence[ScannedItem]) -> Table:
-    """A few items, to choose from."""
+    """List scanned items, for the user to choose from."""
     return Table(
         "",
         "",
@@ -272,7 +276,7 @@ def items_exhibit(items: Sequence[ScannedItem]) -> Table:
 
 
 def matching_grams(scan: Scan, query: str) -> list[SharedGram]:
-    """The shared n-grams that hold the query, lie within it, or belong to the item of that id."""
+    """Find the shared n-grams that hold a query, lie within it, or are of the item so named."""
     typed, phrase = normalize(query), " ".join(tokenize(query))
     if not typed:
         return [*scan.shared]
@@ -289,7 +293,7 @@ def matching_grams(scan: Scan, query: str) -> list[SharedGram]:
 
 
 def grams_exhibit(grams: Sequence[SharedGram]) -> Table:
-    """Shared n-grams and their counts, still to be given a title."""
+    """Tabulate shared n-grams and their counts, without a title."""
     return Table(
         "",
         "",
@@ -306,7 +310,7 @@ def grams_exhibit(grams: Sequence[SharedGram]) -> Table:
 
 
 def gram_items(scan: Scan, gram: SharedGram) -> dict[str, str]:
-    """The texts of the eval items that hold an n-gram, by name."""
+    """Return the texts of the first eval items that hold an n-gram, by their labels."""
     items, most = [scan.items[position] for position in gram.items], 5
     labels = {flag: look.label for flag, look in words.FLAGS.items()} | {"clean": "Not flagged"}
     texts = {
@@ -317,7 +321,7 @@ def gram_items(scan: Scan, gram: SharedGram) -> dict[str, str]:
 
 
 def rewording_line(scan: Scan) -> str:
-    """Whether reworded copies were looked for, and how the matches stand."""
+    """Say whether reworded copies were looked for, and how many the user confirmed."""
     said = Counter(item.confirmed for item in scan.rewordings)
     if not said:
         searched = scan.reworded_model is not None
@@ -329,7 +333,7 @@ def rewording_line(scan: Scan) -> str:
 
 
 def matches_exhibit(items: Sequence[ScannedItem]) -> Table:
-    """A few matches, to choose from."""
+    """List reworded matches, for the user to choose from."""
     marks = {True: Cell("Yes", BAD), False: Cell("No", MUTED), None: Cell("Undecided", MUTED)}
     return Table(
         "",
@@ -350,7 +354,7 @@ def matches_exhibit(items: Sequence[ScannedItem]) -> Table:
 
 
 def rewordings_exhibit(scan: Scan, *, most: int) -> Table | None:
-    """The closest matches, each under its question."""
+    """Tabulate the `most` closest reworded matches, each under its eval item."""
     if not (items := scan.rewordings):
         return None
     lines = []

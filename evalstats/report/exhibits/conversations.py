@@ -41,6 +41,8 @@ class _PlacedCall(NamedTuple):
 
 @dataclass(frozen=True)
 class StepView:
+    """One part of a turn as it is shown: words, reasoning, or a tool call with its result."""
+
     kind: str
     label: str
     text: Pieces
@@ -52,6 +54,8 @@ class StepView:
 
 @dataclass(frozen=True)
 class TurnView:
+    """One speaker's turn as it is shown, numbered from 1."""
+
     number: int
     speaker: str
     steps: list[StepView]
@@ -71,6 +75,8 @@ class ConversationView:
 
 @dataclass(frozen=True)
 class ConversationsView:
+    """The baseline's and the candidate's conversations, and where they diverge."""
+
     sides: tuple[ConversationView | None, ...]
     shared: int
     """How many opening turns are the same in both. Only the last of them may be shown."""
@@ -82,13 +88,13 @@ class ConversationsView:
 
 
 def is_conversation(attempt: Attempt) -> bool:
-    """Many tools keep their lists of messages as the prompt or the output."""
+    """Tell whether an attempt has a transcript, or a list of messages in any of its texts."""
     texts = filter(None, (attempt.prompt, attempt.input, attempt.output))
     return bool(attempt.transcript) or any(map(holds_messages, texts))
 
 
 def transcript_of(attempt: Attempt) -> Transcript | None:
-    """An attempt as turns. A plain question and answer are two, to set beside a conversation."""
+    """Return an attempt as turns. A plain question and its answer make two."""
     if attempt.transcript:
         sent = parse_transcript(attempt.transcript)
         if sent.faults or not _awaits_reply(sent, attempt.output):
@@ -103,33 +109,33 @@ def transcript_of(attempt: Attempt) -> Transcript | None:
     return Transcript(replied.instructions or sent.instructions, turns) if turns else None
 
 
-def is_in(transcript: Transcript | None, output: str) -> bool:
-    """Whether a conversation already shows this output."""
+def shows_output(transcript: Transcript | None, output: str) -> bool:
+    """Tell whether a transcript already contains this output."""
     if transcript is None:
         return False
     return holds_messages(output) or output.strip() in transcript.said(ASSISTANT)
 
 
 def first_user_message(text: str) -> str:
-    """The user's first words, if the text is a list of messages. Else the text."""
+    """Return the user's first words if a text is a list of messages, or else the text."""
     return next(parse_transcript(text).said(USER), "") if holds_messages(text) else text
 
 
 def conversations_view(
     transcripts: Sequence[Transcript | None], *, highlight: bool, cut: Cut, brief: bool
 ) -> ConversationsView:
-    """The baseline's and the candidate's transcripts, in full or `brief`."""
+    """Align two transcripts turn by turn. `highlight` marks the words that differ."""
     most_turns = _BRIEF_TURNS if brief else _MOST_TURNS
     before, after = transcripts
     shared, parting = 0, ""
     odd_calls: list[_PlacedCall | None] = []
     if before and after:
-        shared = _shared(
-            *([_gist(turn) for turn in transcript.turns] for transcript in (before, after))
+        shared = _common_prefix_length(
+            *([_turn_key(turn) for turn in transcript.turns] for transcript in (before, after))
         )
         odd_calls = _first_different_calls(before, after)
-        parting = _parting(before, after, shared)
-    marks = _marks(transcripts, shared, cut) if highlight else {}
+        parting = _divergence_sentence(before, after, shared)
+    marks = _highlights(transcripts, shared, cut) if highlight else {}
     odd_steps = [placed.call for placed in odd_calls if placed]
 
     def side(transcript: Transcript) -> ConversationView:
@@ -137,7 +143,7 @@ def conversations_view(
             TurnView(
                 number,
                 turn.speaker.capitalize(),
-                [_step(step, cut, marks, odd_steps) for step in turn.steps],
+                [_step_view(step, cut, marks, odd_steps) for step in turn.steps],
             )
             for number, turn in enumerate(transcript.turns, start=1)
             if shared - most_turns < number <= shared + most_turns
@@ -151,14 +157,14 @@ def conversations_view(
 
     sides = tuple(side(transcript) if transcript else None for transcript in transcripts)
     unfolded = _BRIEF_UNFOLDED if brief else most_turns
-    return ConversationsView(sides, shared, parting, _first_calls(odd_calls), unfolded)
+    return ConversationsView(sides, shared, parting, _first_calls_sentence(odd_calls), unfolded)
 
 
 def _awaits_reply(transcript: Transcript, output: str | None) -> bool:
-    """Whether the messages are only what was sent, as they often are in a table with an output."""
+    """Tell whether a transcript holds only what was sent, so that the output follows it."""
     if not output or any(turn.speaker == ASSISTANT for turn in transcript.turns[-1:]):
         return False
-    return holds_messages(output) or not is_in(transcript, output)
+    return holds_messages(output) or not shows_output(transcript, output)
 
 
 def _as_transcript(text: str, speaker: str) -> Transcript:
@@ -167,16 +173,16 @@ def _as_transcript(text: str, speaker: str) -> Transcript:
     return read_messages([{"role": speaker, "content": text}] if text else [])
 
 
-def _shared(first: Sequence[Any], second: Sequence[Any]) -> int:
-    """The length of the longest common prefix."""
+def _common_prefix_length(first: Sequence[Any], second: Sequence[Any]) -> int:
+    """Count the leading elements that are equal in both sequences."""
     unequal = (n for n, (a, b) in enumerate(zip_longest(first, second)) if a != b)
     return next(unequal, len(first))
 
 
-def _gist(turn: Turn) -> tuple[Any, ...]:
-    """What two turns must share to be the same: not ids, hidden reasoning or the layout of JSON."""
+def _turn_key(turn: Turn) -> tuple[Any, ...]:
+    """Return what equal turns share, which leaves out ids, reasoning and JSON's layout."""
     steps = [
-        (step.kind, step.name, _text(step), step.result and _text(step.result))
+        (step.kind, step.name, _step_text(step), step.result and _step_text(step.result))
         for step in turn.steps
         if step.kind not in ("reasoning", "words")
     ]
@@ -184,7 +190,7 @@ def _gist(turn: Turn) -> tuple[Any, ...]:
 
 
 def _first_different_calls(*transcripts: Transcript) -> list[_PlacedCall | None]:
-    """A simulated user's wording parts two runs at once, so what they did is compared too."""
+    """Find each run's first tool call that differs. A simulated user's words always do."""
     calls = [
         [
             _PlacedCall(number, call)
@@ -194,11 +200,13 @@ def _first_different_calls(*transcripts: Transcript) -> list[_PlacedCall | None]
         ]
         for transcript in transcripts
     ]
-    same = _shared(*([(call.name, _text(call)) for _, call in side] for side in calls))
+    same = _common_prefix_length(
+        *([(call.name, _step_text(call)) for _, call in side] for side in calls)
+    )
     return [side[same] if same < len(side) else None for side in calls]
 
 
-def _first_calls(calls: Sequence[_PlacedCall | None]) -> str:
+def _first_calls_sentence(calls: Sequence[_PlacedCall | None]) -> str:
     made = [
         f"the {role} calls “{excerpt(placed.call.name, 60)}” in turn {placed.turn}"
         for role, placed in zip(("baseline", "candidate"), calls, strict=False)
@@ -211,7 +219,7 @@ def _first_calls(calls: Sequence[_PlacedCall | None]) -> str:
     return f"First different tool call: {', and '.join(made)}{ending}" if made else ""
 
 
-def _parting(before: Transcript, after: Transcript, shared: int) -> str:
+def _divergence_sentence(before: Transcript, after: Transcript, shared: int) -> str:
     ended = [len(side.turns) == shared for side in (before, after)]
     if all(ended):
         return "Every turn is the same in both runs."
@@ -223,43 +231,45 @@ def _parting(before: Transcript, after: Transcript, shared: int) -> str:
     return f"They part at turn {shared + 1}."
 
 
-def _marks(transcripts: Sequence[Transcript | None], shared: int, cut: Cut) -> dict[int, Pieces]:
-    """The differences within the turn at which the runs part, by each step's `id`."""
+def _highlights(
+    transcripts: Sequence[Transcript | None], shared: int, cut: Cut
+) -> dict[int, Pieces]:
+    """Mark the differing words in the first turn that differs, by each step's `id`."""
     turns = [side.turns[shared] for side in transcripts if side and shared < len(side.turns)]
     marks: dict[int, Pieces] = {}
     for kind in ("words", "call") if len(turns) == 2 else ():
         alike = ([step for step in turn.steps if step.kind == kind] for turn in turns)
         for pair in zip(*alike, strict=False):
-            pieces = differences(*(cut(_text(step)) for step in pair))
+            pieces = differences(*(cut(_step_text(step)) for step in pair))
             marks |= dict(zip(map(id, pair), pieces, strict=True))
     return marks
 
 
-def _step(step: Step, cut: Cut, marks: dict[int, Pieces], odd_calls: list[Step]) -> StepView:
+def _step_view(step: Step, cut: Cut, marks: dict[int, Pieces], odd_calls: list[Step]) -> StepView:
     name = excerpt(step.name, 120)
     label = f"{_LABELS[step.kind]} {name}".strip() if step.kind in _LABELS else name
     return StepView(
         step.kind,
         label,
-        marks.get(id(step)) or mark_spans(cut(_text(step))),
-        cut(_text(step.result)) if step.result else None,
+        marks.get(id(step)) or mark_spans(cut(_step_text(step))),
+        cut(_step_text(step.result)) if step.result else None,
         (step.result or step).failed,
         any(step is call for call in odd_calls),
     )
 
 
-def _text(step: Step) -> str:
-    """Words as they are, and arguments or a result with a line for each field."""
+def _step_text(step: Step) -> str:
+    """Write a step: words as they are, and arguments or a result with a line for each field."""
     value = step.value
     if step.kind in ("call", "result") and isinstance(value, str) and value.startswith(("{", "[")):
         with suppress(ValueError):
             value = parse_json(value, "A tool call")
     if isinstance(value, dict) and step.kind in ("call", "result"):
-        return "\n".join(f"{name}: {_value(value[name])}" for name in sorted(value))
-    return "" if value is None and step.kind == "call" else _value(value)
+        return "\n".join(f"{name}: {_value_text(value[name])}" for name in sorted(value))
+    return "" if value is None and step.kind == "call" else _value_text(value)
 
 
-def _value(value: Any) -> str:
+def _value_text(value: Any) -> str:
     return (
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
     )
@@ -282,7 +292,7 @@ def mark_spans(text: str, spans: Iterable[tuple[int, int]] = ()) -> Pieces:
 
 
 def differences(first: str, second: str) -> tuple[Pieces, Pieces]:
-    """Both texts, with what the other lacks marked."""
+    """Diff two texts by word, and return each with what the other lacks marked."""
     spans: tuple[list[tuple[int, int]], ...] = ([], [])
     _compare((first, second), (0, 0), [_WORDS, _SENTENCES], spans)
     return mark_spans(first, spans[0]), mark_spans(second, spans[1])

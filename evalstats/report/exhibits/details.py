@@ -59,6 +59,7 @@ _UNNEEDED = words.blank("not needed", "The marked test decides this row.")
 
 
 def details_exhibit(review: Review) -> Table:
+    """Tabulate each row's change, fixed and broken items, p-values and normalized gain."""
     shown = framing.shown_findings(review)
     table = Table(
         framing.title(review),
@@ -82,6 +83,7 @@ def tests_exhibit(review: Review) -> Table:
 
 
 def column_meanings(exhibit: Table) -> list[str]:
+    """Explain a table's columns and the verdicts, a sentence for each."""
     return [
         *(f"{column.header}: {column.hint}" for column in exhibit.columns[:-1] if column.hint),
         *(f"“{look.label}”: {look.meaning}" for look in words.ROW_VERDICTS),
@@ -112,7 +114,7 @@ def _details_line(review: Review, key: int | None, finding: Finding) -> Line:
             ),
             _deciding_cell(finding) if finding.test in _OTHER_TESTS else _UNNEEDED,
             nothing if finding.difference is None else Cell(words.pvalue(finding.adjusted_p)),
-            _gain(finding) if isinstance(finding, Row) and is_scored else nothing,
+            _normalized_gain_cell(finding) if isinstance(finding, Row) and is_scored else nothing,
             verdict,
         ],
         key=key,
@@ -128,6 +130,7 @@ def _is_only_unclear(review: Review, finding: Finding) -> bool:
 
 
 def _deciding_cell(finding: Finding) -> Cell:
+    """Write the p-value of the test that decides a row, with its mark."""
     assert finding.test is not None
     return Cell(
         f"{_DECIDES} {words.pvalue(finding.pvalue)}",
@@ -154,12 +157,15 @@ def _counts_and_tests(row: Row) -> list[Cell]:
         fisher = _deciding_cell(row)
     else:
         fisher = (
-            _no_fisher(row) if row.fisher_p is None else Cell(words.pvalue(row.fisher_p), MUTED)
+            _missing_fisher_cell(row)
+            if row.fisher_p is None
+            else Cell(words.pvalue(row.fisher_p), MUTED)
         )
     return [*counts, sign, fisher]
 
 
-def _no_fisher(row: Row) -> Cell:
+def _missing_fisher_cell(row: Row) -> Cell:
+    """Say why a row has no Fisher p-value."""
     if row.kind == "graded":
         return words.blank("not pass/fail", "Fisher’s test needs pass/fail scores.")
     if not row.counts_are_independent:
@@ -172,7 +178,7 @@ def _no_fisher(row: Row) -> Cell:
     )
 
 
-def _gain(row: Row) -> Cell:
+def _normalized_gain_cell(row: Row) -> Cell:
     if row.normalized_gain is None:
         return words.blank(
             "no top score" if row.scale.bounds is None else "side by side",
@@ -210,7 +216,7 @@ def _details_footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
 
 
 def regrading_exhibit(review: Review) -> Table | None:
-    """The rows that have a correction or whose verdict one changes, and the overall row."""
+    """Tabulate the rows that corrected grades affect, as scored and as corrected."""
     if (regrading := review.regrading) is None:
         return None
     corrected = _by_key(regrading.corrected)
@@ -261,6 +267,7 @@ def _change_and_verdict(finding: Finding) -> list[Cell]:
 
 
 def resources_exhibit(review: Review) -> Table | None:
+    """Plot the relative change in each resource, such as latency, cost or tokens."""
     if not (resources := review.comparison.resources):
         return None
     level = words.level(review.settings.confidence)

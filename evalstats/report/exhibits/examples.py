@@ -19,8 +19,8 @@ from evalstats.report.exhibits.conversations import (
     differences,
     first_user_message,
     is_conversation,
-    is_in,
     mark_spans,
+    shows_output,
     transcript_of,
 )
 from evalstats.report.text.annotations import grades_in_use
@@ -49,6 +49,8 @@ _BRIEF_TEXT = 1_500
 
 @dataclass(frozen=True)
 class AttemptView:
+    """One repeat of an item in one run, as it is shown."""
+
     label: str
     score: str
     output: Pieces | None
@@ -58,6 +60,8 @@ class AttemptView:
 
 @dataclass(frozen=True)
 class SideView:
+    """One run's score and attempts on an item, as they are shown."""
+
     role: str
     name: str
     score: str
@@ -68,6 +72,8 @@ class SideView:
 
 @dataclass(frozen=True)
 class ExampleView:
+    """An item with both runs' outputs, ready for the template."""
+
     row: str
     item: str
     outcome: str
@@ -99,21 +105,21 @@ class ExampleView:
 def example_view(
     review: Review, line: pd.Series, *, highlight: bool = False, repeat: int | None = None
 ) -> ExampleView:
-    """A line of `review.items`, in full.
+    """Describe a line of `review.items` in full.
 
     Conversations are long, so only one repeat of them is shown: the one at the position `repeat`,
     or else the first that moved as the item did.
     """
     (example,) = examples(review.comparison, review.items.loc[[line.name]])
-    return _view(review, line, example, highlight=highlight, repeat=repeat)
+    return _example_view(review, line, example, highlight=highlight, repeat=repeat)
 
 
 def _brief_views(review: Review, items: pd.DataFrame) -> list[ExampleView]:
     pairs = zip(items.iterrows(), examples(review.comparison, items), strict=True)
-    return [_view(review, line, example, brief=True) for (_, line), example in pairs]
+    return [_example_view(review, line, example, brief=True) for (_, line), example in pairs]
 
 
-def _view(
+def _example_view(
     review: Review,
     line: pd.Series,
     example: Example,
@@ -123,7 +129,7 @@ def _view(
     repeat: int | None = None,
 ) -> ExampleView:
     row = review.comparison.rows[line["row"]]
-    cut = _cut if brief else str
+    cut = _truncate if brief else str
     attempts = (example.baseline, example.candidate)
     prompts = [
         next((attempt.prompt for attempt in side if attempt.prompt), None) for side in attempts
@@ -134,7 +140,7 @@ def _view(
     transcripts: list[Transcript | None] = [None, None]
     if any(is_conversation(attempt) for side in attempts for attempt in side):
         repeats = [_pair_label(row, pair, number) for number, pair in pairs.items()]
-        repeat = _telling_repeat(pairs, line["change"]) if repeat is None else repeat
+        repeat = _representative_repeat(pairs, line["change"]) if repeat is None else repeat
         pairs = {repeat: pairs[repeat]}
         transcripts = [transcript_of(attempt) if attempt else None for attempt in pairs[repeat]]
         conversations = conversations_view(transcripts, highlight=highlight, cut=cut, brief=brief)
@@ -170,27 +176,28 @@ def _view(
 
 
 def outcome_label(line: pd.Series) -> str:
+    """Name the outcome of a line of `review.items`: "Broken, flaky"."""
     return OUTCOMES[line["outcome"]] + (", flaky" if line["flaky"] else "")
 
 
 def has_outcome(items: pd.DataFrame, outcome: str) -> pd.Series:
-    """Which lines of `review.items` met this outcome."""
+    """Return a mask of the lines of `review.items` that have this outcome."""
     return items["flaky"] if outcome == "flaky" else items["outcome"] == outcome
 
 
 def starred_examples(review: Review) -> list[ExampleView]:
-    """Each starred item, in the row where it changed most."""
-    return _brief_views(review, review.items[_starred(review)].drop_duplicates("number"))
+    """Describe each starred item briefly, in the row where it changed most."""
+    return _brief_views(review, review.items[_is_starred(review)].drop_duplicates("number"))
 
 
-def _starred(review: Review) -> pd.Series:
+def _is_starred(review: Review) -> pd.Series:
     return review.items["number"].isin([at for at, marks in review.marks.items() if marks.starred])
 
 
 def broken_examples(review: Review, most: int) -> list[ExampleView]:
-    """Bar the starred: each pattern's typical item and the largest losses, regressions' first."""
+    """Describe unstarred broken items: regressions' first, each pattern's typical one leading."""
     rows = review.comparison.rows
-    broken = review.items[has_outcome(review.items, "broken") & ~_starred(review)]
+    broken = review.items[has_outcome(review.items, "broken") & ~_is_starred(review)]
     typical = [
         pattern.items[0]
         for explanation in review.explainer.everything()
@@ -203,7 +210,7 @@ def broken_examples(review: Review, most: int) -> list[ExampleView]:
     return _brief_views(review, turns.sort_values(["calm", "turn"], kind="stable").head(most))
 
 
-def _cut(text: str) -> str:
+def _truncate(text: str) -> str:
     return f"{text[:_BRIEF_TEXT]} […]" if len(text) > _BRIEF_TEXT else text
 
 
@@ -217,7 +224,8 @@ def _pair_label(row: Row, pair: PairedAttempts, number: int) -> str:
     return f"{'Repeats' if len(names) > 1 else 'Repeat'} {' and '.join(names)}: {scores}"
 
 
-def _telling_repeat(pairs: Mapping[int, PairedAttempts], change: float) -> int:
+def _representative_repeat(pairs: Mapping[int, PairedAttempts], change: float) -> int:
+    """Return the first repeat whose score moved the way that the item's did."""
     for number, pair in pairs.items():
         before, after = (attempt.score if attempt else None for attempt in pair)
         if before is not None and after is not None and (after - before) * change > 0:
@@ -236,7 +244,7 @@ def _attempt_views(
 ) -> list[AttemptView | None]:
     texts = [
         cut(attempt.output)
-        if attempt and attempt.output and not is_in(transcript, attempt.output)
+        if attempt and attempt.output and not shows_output(transcript, attempt.output)
         else None
         for attempt, transcript in zip(pair, transcripts, strict=True)
     ]
@@ -258,33 +266,35 @@ def _attempt_views(
 
 
 def remarks(marks: ItemMarks) -> Iterator[str]:
+    """Yield an item's tags and comments, a line for each."""
     if marks.tags:
         yield f"Tags: {', '.join(marks.tags)}"
     yield from (f"Comment: {comment}" for comment in marks.comments)
 
 
 def grade_remarks(review: Review, row: Row, number: int) -> Iterator[str]:
-    """What readers found of the grades behind one item of a row."""
+    """Yield a sentence for each of an item's grades that a reader confirmed or corrected."""
     sides = review.marks.get(number, ItemMarks()).sides
     runs = zip((review.baseline, review.candidate), review.comparison.runs, strict=True)
     for role, side, (run, aligned) in zip(ROLES, sides, runs, strict=True):
         names = dict(zip(run.metrics, aligned.metrics, strict=False))
         for grade in side.grades:
             if names.get(grade.metric) == row.metric:
-                yield f"The {role}’s grade{_attempt(grade, side.grades)} {_finding(row, grade)}."
+                attempt = _at_attempt(grade, side.grades)
+                yield f"The {role}’s grade{attempt} {_regrade_phrase(row, grade)}."
 
 
-def _attempt(grade: Grade, among: tuple[Grade, ...]) -> str:
+def _at_attempt(grade: Grade, among: tuple[Grade, ...]) -> str:
     return f" at attempt {grade.attempt + 1}" if any(other.attempt for other in among) else ""
 
 
-def _finding(row: Row, grade: Grade) -> str:
+def _regrade_phrase(row: Row, grade: Grade) -> str:
     given, right = (item_score(row, score) for score in (grade.given, grade.right))
     return f"was corrected from {given} to {right}" if grade.is_correction else "was confirmed"
 
 
 def marks_summary(marks: ItemMarks) -> str:
-    """All of an item's marks, in a few words."""
+    """Sum up an item's star, corrections, tags and comments in one line."""
     corrected = any(grade.is_correction for grade in marks.grades)
     signs = {
         "★": marks.starred,
@@ -295,13 +305,13 @@ def marks_summary(marks: ItemMarks) -> str:
 
 
 def mark_texts(review: Review, items: pd.DataFrame, text: Callable[[ItemMarks], str]) -> pd.Series:
-    """A text for each line of `review.items`; missing where it is blank."""
+    """Apply `text` to the marks of each line of `review.items`. A blank result is missing."""
     texts = {number: text(marks) or None for number, marks in review.marks.items()}
     return items["number"].map(pd.Series(texts, dtype="str"))
 
 
 def mark_columns(review: Review, items: pd.DataFrame) -> dict[str, pd.Series]:
-    """For a CSV of these lines of `review.items`; none until something is marked."""
+    """Return CSV columns of these items' marks, or none if nothing is marked."""
     if not review.marks:
         return {}
     rows = review.comparison.rows
@@ -324,7 +334,7 @@ def mark_columns(review: Review, items: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def mark_facets(review: Review) -> list[Facet]:
-    """One for each kind of mark and each tag in use, whose first value is that a line has it."""
+    """Return a yes/no filter for each kind of mark and each tag in use."""
     groups: dict[tuple[str, str], list[int]] = {}
     for number, marks in review.marks.items():
         kinds = {

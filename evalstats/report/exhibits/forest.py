@@ -80,7 +80,7 @@ class ChangeAxis:
 
 
 def changes_exhibit(review: Review, *, method: bool = True) -> Table:
-    """Without `method`, the footnote names no test or formula."""
+    """Plot each row's change and interval. Without `method`, no test or formula is named."""
     shown, choice = framing.shown_findings(review), review.display.interval
     level = words.level(review.settings.confidence)
     ranges = {
@@ -117,13 +117,14 @@ def changes_exhibit(review: Review, *, method: bool = True) -> Table:
 
 
 def interval_cell(finding: Finding, interval: Interval | None) -> Cell:
+    """Write an interval for a row's change, or the reason that there is none."""
     if interval:
         return Cell(words.change_range(finding.scale, interval), MUTED)
     return words.blank(missing_interval(finding))
 
 
 def missing_interval(finding: Finding) -> str:
-    """Why a row has no interval of some kind."""
+    """Say why a row has no interval."""
     if finding.difference is None:
         return "no scores"
     if isinstance(finding, Overall) and finding.clusters_span_tasks:
@@ -182,6 +183,7 @@ _RUNS: tuple[tuple[str, Symbol], ...] = ((GREY, "circle-open"), (INK, "circle"))
 
 
 def scores_exhibit(review: Review) -> Table:
+    """Plot each run's own score in each row, with its Wilson and bootstrap intervals."""
     rows = [(key, row) for key, row in framing.shown_findings(review) if isinstance(row, Row)]
     level = words.level(review.settings.confidence)
     own_units, axis, explanation = _scores_axis([row for _, row in rows] or review.comparison.rows)
@@ -234,7 +236,7 @@ def _scores_title(review: Review) -> str:
 
 
 def _scores_axis(rows: Sequence[Row]) -> tuple[bool, Axis, str]:
-    """Whether scores are drawn in their own units, the axis, and what a reader must be told."""
+    """Return whether scores are drawn in their own units, their axis, and a footnote on it."""
     scales = {row.scale.bounds for row in rows}
     if scales == {UNIT}:
         return False, Axis(0, "Score", (0, 100), "%"), ""
@@ -243,7 +245,9 @@ def _scores_axis(rows: Sequence[Row]) -> tuple[bool, Axis, str]:
     if scales == {None} and len({row.metric for row in rows}) == 1:
         sides = [side for row in rows for side in (row.baseline, row.candidate)]
         ends = [
-            end for side in sides for end in (side.mean or 0, *(_ends(side.bootstrap, 0, 1) or ()))
+            end
+            for side in sides
+            for end in (side.mean or 0, *(_rescaled_ends(side.bootstrap, 0, 1) or ()))
         ]
         return True, Axis(0, rows[0].metric[:40], (min(0, *ends), max(0, *ends))), ""
     explanation = "Scores are drawn as a share of their range" + (
@@ -288,16 +292,18 @@ def _score_marks(
     low, high = (0, 100) if own_units or not row.scale.bounds else row.scale.bounds
     factor = 100 / (high - low)
     estimate = factor * (side.mean - low)
-    bootstrap = _ends(side.bootstrap, low, factor)
+    bootstrap = _rescaled_ends(side.bootstrap, low, factor)
     if side.wilson is None:
         return [Mark(estimate, bootstrap, colour, symbol, dotted=True)]
     return [
-        Mark(estimate, _ends(side.wilson, low, factor), colour, symbol),
+        Mark(estimate, _rescaled_ends(side.wilson, low, factor), colour, symbol),
         Mark(None, bootstrap, colour, dotted=True),
     ]
 
 
-def _ends(interval: Interval | None, origin: float, factor: float) -> tuple[float, float] | None:
+def _rescaled_ends(
+    interval: Interval | None, origin: float, factor: float
+) -> tuple[float, float] | None:
     if interval is None:
         return None
     return factor * (interval.low - origin), factor * (interval.high - origin)
@@ -308,6 +314,7 @@ def _range_cell(row: Row, interval: Interval | None, reason: str) -> Cell:
 
 
 def preferences_exhibit(review: Review) -> Table:
+    """Plot the candidate's win rate in each row of side-by-side judgements."""
     level = words.level(review.settings.confidence)
     return Table(
         framing.title(review),

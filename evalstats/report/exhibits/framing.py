@@ -18,17 +18,19 @@ ITEMS = Column(
 
 
 def title(review: Review) -> str:
-    """The user's own, or the verdict under the candidate's name."""
+    """Return the user's title, or else the headline with the candidate's name in it."""
     name = words.short_name(review.run_names[1])
     subject = "The candidate" if name.lower() == "candidate" else name
     return review.display.title or narrative.headline(review, subject)
 
 
 def subtitle(review: Review) -> str:
+    """Say which runs were compared on how many items, and whether they are synthetic."""
     return comparison_line(review) + synthetic_note(review)
 
 
 def comparison_line(review: Review) -> str:
+    """Say which runs were compared, on how many items."""
     baseline, candidate = review.run_names
     runs = f"Candidate {candidate} against baseline {baseline}"
     if (baseline.lower(), candidate.lower()) == ("baseline", "candidate"):
@@ -39,10 +41,12 @@ def comparison_line(review: Review) -> str:
 
 
 def synthetic_note(review: Review) -> str:
+    """Return the end of a subtitle that marks sample data, or else nothing."""
     return ". Synthetic sample data." if review.synthetic else ""
 
 
 def name_column(review: Review) -> Column:
+    """Return the column of the rows' names, headed by what they are of."""
     rows = review.comparison.rows
     by_metric = (
         len({row.task for row in rows}) == 1 < len(rows)
@@ -53,7 +57,7 @@ def name_column(review: Review) -> Column:
 
 
 def shown_findings(review: Review) -> list[tuple[int | None, Finding]]:
-    """The chosen rows with their positions, the most pressing first, and then the overall row."""
+    """Return the unhidden rows with their positions, most urgent first, then the overall row."""
     comparison, hidden = review.comparison, set(review.display.hidden)
     rows = [
         (key, row)
@@ -65,7 +69,7 @@ def shown_findings(review: Review) -> list[tuple[int | None, Finding]]:
 
 
 def _urgency(row: Row) -> tuple[int, float]:
-    """Must-pass failures, confirmed losses, confirmed gains, and then the rest from the worst."""
+    """Return a sort key: must-pass failures, losses, gains, and then the rest from the worst."""
     gain = round(row.gain / row.score_range, 12)
     if row.blocks or row.verdict == "worse":
         return (0 if row.blocks else 1), gain
@@ -73,7 +77,7 @@ def _urgency(row: Row) -> tuple[int, float]:
 
 
 def run_columns(review: Review) -> list[Column]:
-    """A column for each run's score, under its own name."""
+    """Return a column for each run's score, headed by its name."""
     return [
         Column(words.short_name(name), hint=f"The {role}’s average score.", part="scores")
         for role, name in zip(("baseline", "candidate"), review.run_names, strict=True)
@@ -81,6 +85,7 @@ def run_columns(review: Review) -> list[Column]:
 
 
 def name_cell(review: Review, finding: Finding) -> Cell:
+    """Write a row's name and scale, in bold if its change is confirmed."""
     if not isinstance(finding, Row):
         return Cell(words.overall_name(review.comparison), bold=True)
     name = review.name_of(finding) + words.scale_label(finding.scale)
@@ -88,6 +93,7 @@ def name_cell(review: Review, finding: Finding) -> Cell:
 
 
 def items_cell(finding: Finding) -> Cell:
+    """Write a row's count of items, or both runs' counts if they differ."""
     before, after = finding.baseline.items, finding.candidate.items
     if isinstance(finding, Row) and finding.single_item:
         repeats = " v ".join(f"{side.units:,}" for side in (finding.baseline, finding.candidate))
@@ -96,12 +102,14 @@ def items_cell(finding: Finding) -> Cell:
 
 
 def score_cell(finding: Finding, mean: float | None) -> Cell:
+    """Write a mean score in its row's units."""
     if mean is None:
         return words.blank("no scores")
     return Cell(finding.scale.score(mean) + ("" if isinstance(finding, Row) else "%"))
 
 
 def change_cell(scale: Scale, difference: float | None, *, bold: bool = False) -> Cell:
+    """Write a signed change in its scale's units."""
     return (
         words.blank("no scores")
         if difference is None
@@ -110,7 +118,7 @@ def change_cell(scale: Scale, difference: float | None, *, bold: bool = False) -
 
 
 def leading_cells(name: Cell, finding: Finding) -> list[Cell]:
-    """A row's name, items, both scores and change."""
+    """Return cells for a row's name, its items, both scores and the change."""
     scores = (score_cell(finding, side.mean) for side in (finding.baseline, finding.candidate))
     return [
         name,
@@ -121,7 +129,7 @@ def leading_cells(name: Cell, finding: Finding) -> list[Cell]:
 
 
 def verdict_cell(review: Review, finding: Finding) -> Cell:
-    """The verdict, marked where it rests on leaked items."""
+    """Write a row's verdict, with ‡ if it depends on leaked items."""
     cell = words.verdict_cell(finding)
     if not rests_on_leaks(review, finding):
         return cell
@@ -133,6 +141,7 @@ def verdict_cell(review: Review, finding: Finding) -> Cell:
 
 
 def rests_on_leaks(review: Review, finding: Finding) -> bool:
+    """Tell whether a verdict would change without the items that a scan flagged."""
     leaks = review.leaks
     if leaks is None or review.comparison is not leaks.everything or not leaks.removed.any():
         return False
@@ -143,7 +152,7 @@ def rests_on_leaks(review: Review, finding: Finding) -> bool:
 
 
 def closing_notes(review: Review) -> Iterator[str]:
-    """The footnotes that every exhibit of rows ends with."""
+    """Yield the footnotes that end every exhibit of rows: omissions, guesses and settings."""
     comparison = review.comparison
     if review.settings.by:
         yield next(note.text for note in comparison.notes if note.code == "exploratory")
@@ -174,7 +183,7 @@ def closing_notes(review: Review) -> Iterator[str]:
 
 
 def verdict_rule(review: Review, *, method: bool = True) -> str:
-    """How verdicts were reached, in one sentence. `method` names the tests."""
+    """Say in a sentence how verdicts were reached. With `method`, it names the tests."""
     comparison = review.comparison
     settings, family = comparison.settings, len(comparison.findings)
     methods = [
@@ -212,7 +221,7 @@ def verdict_rule(review: Review, *, method: bool = True) -> str:
 
 
 def verdict_marks(review: Review) -> str:
-    """What the marks that `verdict_cell` adds mean."""
+    """Explain the † and ‡ that follow verdicts, if any does."""
     findings, meanings = review.comparison.findings, []
     if held := sorted({*filter(None, map(words.held_back_by, findings))}):
         meanings.append(f"† The verdict depends on {', or on '.join(held)}.")

@@ -25,12 +25,13 @@ _LONGEST_LABEL = 16
 
 
 def listed_moves(history: History) -> list[tuple[Track, Move]]:
-    """Every change, standing falls first. A position here is the key of a click."""
+    """List every confirmed change, unrecovered falls first. A position is a click's key."""
     moves = [(track, move) for track in history.tracks for move in track.moves]
     return sorted(moves, key=lambda pair: (pair[1] not in pair[0].losses, -pair[0].share(pair[1])))
 
 
 def moves_exhibit(history: History, credit: str = "") -> Table:
+    """Tabulate a history's confirmed steps and trends."""
     moves = listed_moves(history)
     return Table(
         counted(len(moves), "confirmed change") if moves else "No confirmed change",
@@ -74,7 +75,7 @@ def _move_line(history: History, key: int, track: Track, move: Move) -> Line:
 
 
 def broken_exhibit(history: History, *, texts: bool = True, most: int = _MOST_ITEMS) -> Table:
-    """A line's key is its item's position in `history.broken`."""
+    """Tabulate the items that broke for good. A key is a position in `history.broken`."""
     items = history.broken
     title = f"{counted(len(items), 'item')} broke and stayed broken"
     broke = [Cell(history.moments[item.broke_at or 0].label, BAD) for item in items]
@@ -82,6 +83,7 @@ def broken_exhibit(history: History, *, texts: bool = True, most: int = _MOST_IT
 
 
 def flaky_exhibit(history: History, *, texts: bool = True, most: int = _MOST_ITEMS) -> Table:
+    """Tabulate the items that keep flipping. A key is a position in `history.flaky`."""
     items = history.flaky
     title = f"{counted(len(items), 'item keeps', 'items keep')} flipping between good and bad"
     flips = [Cell(f"{item.flips:,}") for item in items]
@@ -96,7 +98,7 @@ def _items_exhibit(
     cells: Sequence[Cell],
     texts: bool,
 ) -> Table:
-    """A line for each of the first items, as many as there are cells."""
+    """Tabulate as many items as there are `cells`, each with its result in every run."""
     names = {(row.task, row.metric): row.name for row in history.rows}
     lines = [
         Line(
@@ -134,7 +136,7 @@ def _item_name(item: ItemCourse, texts: bool) -> str:
 
 
 def by_interest(history: History) -> list[Track]:
-    """The rows with standing falls, then the others that changed, the largest change first."""
+    """Sort a history's rows: unrecovered falls first, then by the size of their change."""
 
     def interest(track: Track) -> tuple[bool, float]:
         return not track.losses, -max(map(track.share, track.losses or track.moves), default=0)

@@ -34,6 +34,8 @@ _FITS, _LINE = 72, 90
 
 @dataclass(frozen=True)
 class ListColumn:
+    """A column of the list of items, with how to fill it and how to sort by it."""
+
     header: str
     cells: Callable[[pd.DataFrame], list[Cell]]
     sort_key: Callable[[pd.DataFrame], pd.Series]
@@ -42,16 +44,16 @@ class ListColumn:
 
 
 def list_columns(review: Review, facets: Sequence[Facet], *, name_rows: bool) -> list[ListColumn]:
-    """The columns that these runs have something for, then those of the facets."""
+    """Return the columns that these runs have data for, and then one for each facet."""
     comparison = review.comparison
-    columns = [ListColumn("Item", partial(_ids, review, name_rows), _id_order)]
+    columns = [ListColumn("Item", partial(_id_cells, review, name_rows), _id_order)]
     if any({"input", "prompt", "transcript"} & {*run.records} for run in comparison.runs):
-        columns.append(_text_column("Question", partial(_questions, review), _question))
+        columns.append(_text_column("Question", partial(_questions, review), _question_excerpt))
     for side, (role, run) in enumerate(zip(ROLES, comparison.runs, strict=True)):
         if "output" in run.records:
             outputs = partial(shown_text, comparison, column="output", side=side)
-            columns.append(_text_column(f"{role.capitalize()}’s output", outputs, _both_ends))
-    columns.append(ListColumn("Score", partial(_scores, review), partial(_gains, review)))
+            columns.append(_text_column(f"{role.capitalize()}’s output", outputs, _output_excerpt))
+    columns.append(ListColumn("Score", partial(_score_cells, review), partial(_gains, review)))
     if review.marks:
         marks = partial(mark_texts, review, text=marks_summary)
         columns.append(ListColumn("Marks", lambda items: _short_cells(marks(items)), marks))
@@ -59,19 +61,20 @@ def list_columns(review: Review, facets: Sequence[Facet], *, name_rows: bool) ->
 
 
 def in_order(items: pd.DataFrame, column: ListColumn, *, descending: bool) -> pd.DataFrame:
-    """Blanks come last either way, and ties keep their order."""
+    """Sort items by a column, stably and with blanks last."""
     key = column.sort_key(items).sort_values(ascending=not descending, kind="stable")
     return items.loc[key.index]
 
 
 def list_exhibit(items: pd.DataFrame, columns: Sequence[ListColumn]) -> Table:
+    """Tabulate these lines of `review.items`."""
     cells = zip(*(column.cells(items) for column in columns), strict=True)
     headers = [Column(column.header, "left" if column.is_text else "right") for column in columns]
     return Table("", "", headers, [Line(line) for line in cells])
 
 
 def outcome_counts(items: pd.DataFrame, rows: Sequence[Row]) -> dict[str, int]:
-    """How many items met each outcome that these rows' items can meet."""
+    """Count the items of each outcome that is possible in these rows."""
     impossible = {"unchanged", "unmatched"}
     if not any(row.kind == "pass_fail" and row.win_rate is None for row in rows):
         impossible = {"both_failing", "both_passing", "unmatched"}
@@ -107,7 +110,7 @@ def _short_cells(texts: pd.Series) -> list[Cell]:
     return [Cell(excerpt(text, 24), hint=excerpt(text, 200)) for text in texts.fillna("")]
 
 
-def _ids(review: Review, name_rows: bool, items: pd.DataFrame) -> list[Cell]:
+def _id_cells(review: Review, name_rows: bool, items: pd.DataFrame) -> list[Cell]:
     rows = review.comparison.rows
     names = [
         f"{excerpt(review.name_of(rows[at]), 22)}\n" if name_rows else "" for at in items["row"]
@@ -119,7 +122,7 @@ def _ids(review: Review, name_rows: bool, items: pd.DataFrame) -> list[Cell]:
 
 
 def _id_order(items: pd.DataFrame) -> pd.Series:
-    """Item 9 comes before item 10."""
+    """Return a natural sort key, so that item 9 comes before item 10."""
     return items["item"].str.len().astype("str").str.zfill(6) + items["item"]
 
 
@@ -127,17 +130,17 @@ def _questions(review: Review, items: pd.DataFrame) -> pd.Series:
     return items["text"].fillna(first_text(review.comparison, items["number"], "transcript"))
 
 
-def _question(text: str) -> str:
+def _question_excerpt(text: str) -> str:
     return excerpt(first_user_message(text), 2 * _LINE)
 
 
-def _both_ends(text: str) -> str:
-    """A long output's start and, on a second line, its end: there an answer or a cut shows."""
+def _output_excerpt(text: str) -> str:
+    """Keep a long output's start and its end, where an answer or a cut shows."""
     start, end = one_line(text[:_LINE]), one_line(text[-_LINE:])
     return start if len(text) <= _FITS else f"{start}\n{end}".strip()
 
 
-def _scores(review: Review, items: pd.DataFrame) -> list[Cell]:
+def _score_cells(review: Review, items: pd.DataFrame) -> list[Cell]:
     rows, colours = review.comparison.rows, {"broken": BAD, "fixed": GOOD}
     lines = items[["row", "outcome", *ROLES]].itertuples(index=False)
     return [
@@ -149,7 +152,7 @@ def _scores(review: Review, items: pd.DataFrame) -> list[Cell]:
 
 
 def _gains(review: Review, items: pd.DataFrame) -> pd.Series:
-    """Each change as a share of how far an item could move, negative for a loss."""
+    """Return each change as a share of how far an item could move, negative for a loss."""
     rows = review.comparison.rows
     return items["change"] * items["row"].map(
         pd.Series([row.scale.sign / row.max_change for row in rows])
@@ -160,12 +163,12 @@ _MOST_SIZES = 5
 
 
 def movement_exhibit(review: Review, row: Row) -> Table | None:
-    """None for a row whose counts of fixed and broken items already tell all."""
+    """Draw a histogram of the items' changes, unless fixed and broken counts tell all."""
     if row.design != "paired" or row.counts_are_independent or not (row.improved or row.worsened):
         return None
     points = row.scale.bounds == UNIT
     gains = item_gains(row) * (100 if points else 1)
-    labels, size = _sizes(np.abs(gains).round(9))
+    labels, size = _bin_sizes(np.abs(gains).round(9))
     unit = " points" if points else ""
     groups = [
         *(
@@ -192,8 +195,8 @@ def movement_exhibit(review: Review, row: Row) -> Table | None:
     )
 
 
-def _sizes(sizes: Floats) -> tuple[list[str], np.ndarray]:
-    """Names for a few sizes or ranges of size, and which of them each change has."""
+def _bin_sizes(sizes: Floats) -> tuple[list[str], np.ndarray]:
+    """Bin the sizes of changes, and return the bins' labels and each change's bin."""
     distinct = np.unique(sizes[sizes > 0])
     if len(distinct) <= _MOST_SIZES:
         return [f"{size:,.4g}" for size in distinct], np.searchsorted(distinct, sizes)
@@ -206,12 +209,13 @@ def _sizes(sizes: Floats) -> tuple[list[str], np.ndarray]:
 
 
 def items_csv(review: Review, items: pd.DataFrame) -> bytes:
+    """Write `items_frame` as a CSV file."""
     table = items_frame(review, items)
     return csv_bytes([*table], zip(*(column.tolist() for _, column in table.items()), strict=True))
 
 
 def items_frame(review: Review, items: pd.DataFrame) -> pd.DataFrame:
-    """Each item's scores, with the texts and other columns of the attempts that stand for it."""
+    """Tabulate each item's scores, with the texts and columns of its representative attempts."""
     comparison = review.comparison
     columns = {
         "task": items["row"].map(lambda key: comparison.rows[key].task),

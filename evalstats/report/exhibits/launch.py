@@ -31,6 +31,8 @@ _ABOUT_ITEMS = ("missing_items", "unscored", "gaps_filled", "few_items")
 
 @dataclass(frozen=True)
 class ShownRun:
+    """A run in the launch pictures. The `featured` one stands out."""
+
     name: str
     colour: str
     featured: bool
@@ -100,7 +102,7 @@ def review_launch(review: Review) -> Launch:
         metrics={row.metric_title for row in rows},
         settings=review.settings,
         items=narrative.compared_items(review.comparison),
-        change=_pair_range(review),
+        change=_change_sentence(review),
         allowance=_pair_allowance(review),
         title=usual,
         warnings=_pair_warnings(review, retitled=usual in display.titles, in_title=names_losses),
@@ -111,7 +113,7 @@ def review_launch(review: Review) -> Launch:
 
 
 def _chosen_runs(ranking: Ranking, display: Display) -> list[str]:
-    """The user's choice, while it names two of these runs; or else the best, and the baseline."""
+    """Return the runs that the user chose, if two or more; or else the best and the baseline."""
     names = [run.name for run in ranking.runs]
     if len(chosen := [name for name in dict.fromkeys(display.runs) if name in names]) > 1:
         return chosen[:MOST_RUNS]
@@ -149,6 +151,7 @@ def ranking_launch(ranking: Ranking, display: Display, credit: str = "") -> Laun
 
 
 def _launch(source: _Findings, display: Display, credit: str) -> Launch:
+    """Build the bars and the benchmark table from what a review or a ranking supplies."""
     board, hidden = source.board, set(display.hidden)
     lines = [line for line in board.lines if line.group or line.rows[0] not in hidden]
     if not (lines or board.overall):
@@ -230,14 +233,14 @@ def _rows(source: _Findings, display: Display, lines: Sequence[ScoreLine]) -> li
         axis, first = _axis_name(row.line), display.first_rows
         return first.index(row.name) if row.name in first else len(first), axis == _OUT_OF_100, axis
 
-    rows = sorted((row(line, _name(line, source, display)) for line in lines), key=place)
+    rows = sorted((row(line, _row_name(line, source, display)) for line in lines), key=place)
     if overall := source.board.overall:
         weighted = not isinstance(source.settings.weights, str)
         rows.append(row(overall, "Overall, weighted" if weighted else "Overall"))
     return rows
 
 
-def _name(line: ScoreLine, source: _Findings, display: Display) -> str:
+def _row_name(line: ScoreLine, source: _Findings, display: Display) -> str:
     if not line.group:
         return source.row_names[line.rows[0]] + words.scale_label(line.scale)
     if re.fullmatch(r"[a-z_]+", line.group):  # Written for a program, such as data_analysis.
@@ -304,7 +307,7 @@ def _bar_axis(scale: Scale, bars: Sequence[Bar]) -> PlotAxis:
 
 
 def _axis_name(line: ScoreLine) -> str:
-    """Scores of one range share an axis, and those without a range only if of one metric."""
+    """Name a row's axis. Rows share one if they have one range or, without any, one metric."""
     if line.scale.bounds in (UNIT, PERCENT):
         return _OUT_OF_100
     return line.scale.range if line.scale.bounds else f"metric {line.rows[0][1]}"
@@ -332,7 +335,7 @@ def _pair_title(review: Review) -> tuple[str, bool]:
         title = f"{candidate} and {baseline} cannot be told apart{scope}"
     else:
         title += f"{scope} (not confirmed)"
-    worse = [words.short_name(review.name_of(row)) for row in _losses(review)]
+    worse = [words.short_name(review.name_of(row)) for row in _confirmed_losses(review)]
     if not (comparison.overall and worse) or primary.verdict in ("worse", "leans_worse"):
         return title, False
     subject = "" if primary.verdict in ("better", "leans_better") else f" {candidate}"
@@ -340,8 +343,8 @@ def _pair_title(review: Review) -> tuple[str, bool]:
     return title, len(worse) <= _MOST_IN_TITLE
 
 
-def _pair_range(review: Review) -> str:
-    """The interval for the change, which the bars' own intervals do not show."""
+def _change_sentence(review: Review) -> str:
+    """State the interval for the change, which the bars' own intervals do not show."""
     primary = review.comparison.primary
     if primary is None or primary.interval is None:
         return ""
@@ -366,7 +369,7 @@ def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterato
     comparison, candidate = review.comparison, words.short_name(review.run_names[1])
     if blocking := [review.name_of(row) for row in review.decision.rows if row.blocks]:
         yield f"Must-pass items got worse in {listed(blocking)}."
-    overall, losses = comparison.overall, _losses(review)
+    overall, losses = comparison.overall, _confirmed_losses(review)
     if retitled and overall and confirmed_gain(overall, review.settings) < 0:
         yield f"{candidate} is confirmed worse overall ({overall.scale.change(overall.gain)})."
     if losses and (retitled or not (in_title or losses == [comparison.primary])):
@@ -389,8 +392,8 @@ def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterato
         yield from (annotations.grades_in_use(review), annotations.uneven_reading(review.regrading))
 
 
-def _losses(review: Review) -> list[Row]:
-    """Every confirmed loss, also one under the margin, from the largest."""
+def _confirmed_losses(review: Review) -> list[Row]:
+    """Return every confirmed loss, even one under the margin, the largest first."""
     slices = review.comparison.rows if review.settings.by else ()
     rows = (*review.decision.rows, *slices)
     losses = [row for row in rows if confirmed_gain(row, review.settings) < 0]
@@ -405,7 +408,7 @@ def _pair_method(review: Review) -> str:
     parts = [
         "A score’s interval is Wilson’s for pass/fail scores, and otherwise a"
         f" {words.INTERVALS[settings.bootstrap]}.",
-        _weighting(review.settings.weights) if comparison.overall else "",
+        _weighting_sentence(review.settings.weights) if comparison.overall else "",
         f"Runs are told apart by a test of their difference ({tests or 'none applies'}),"
         f" {study.allowance(settings, 'the number of rows')}.",
     ]
@@ -424,7 +427,7 @@ def _pair_fine_print(review: Review) -> str:
 
 
 def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine) -> str:
-    """Who leads among these runs, and whether that can be told."""
+    """Say which of these runs leads, and whether the lead is more than chance."""
     if any(guess.matters and guess.status == "doubted" for guess in ranking.assumptions):
         return ranking.headline
     standings = dict(zip(runs, primary.standings, strict=True))
@@ -450,6 +453,7 @@ def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine) ->
 
 
 def _ranking_warnings(ranking: Ranking, runs: Sequence[str], featured: str) -> Iterator[str]:
+    """Yield what no choice takes off a ranking's pictures."""
     shown = [run for run in ranking.runs if run.name in runs]
     worse = {
         run.name: ranking.names_of(change.worse_rows)
@@ -480,7 +484,7 @@ def _ranking_method(ranking: Ranking) -> str:
     parts = [
         "A score’s interval is Wilson’s for independent pass/fail scores, and otherwise a padded"
         " normal one.",
-        _weighting(ranking.settings.weights) if ranking.is_overall else "",
+        _weighting_sentence(ranking.settings.weights) if ranking.is_overall else "",
         "In each row, a run may be best unless another’s lead over it is more than chance"
         " explains, allowing for the number of runs.",
     ]
@@ -497,6 +501,6 @@ def _ranking_fine_print(ranking: Ranking) -> str:
     return " ".join(filter(None, parts))
 
 
-def _weighting(weights: object) -> str:
+def _weighting_sentence(weights: object) -> str:
     how = f"all {weights} equally" if isinstance(weights, str) else "tasks by the chosen weights"
     return f"A score of several tasks weighs {how}, and has a padded normal interval."

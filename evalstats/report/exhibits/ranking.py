@@ -47,7 +47,7 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
         [_rank_line(ranking, key, run) for key, run in enumerate(ranking.runs)],
         [
             *ranks_method(ranking),
-            f"{_against_note(ranking)} {_open_note(ranking)}".strip(),
+            f"{_correction_note(ranking)} {_dagger_note(ranking)}".strip(),
             study.closing_note(ranking, credit),
         ],
         Axis(
@@ -87,6 +87,7 @@ def ranks_method(ranking: Ranking) -> list[str]:
 
 
 def score_title(ranking: Ranking) -> str:
+    """Name the score that a ranking goes by."""
     if not ranking.is_overall:
         return words.capitalise(ranking.rows[0].title) + words.scale_label(ranking.scale)
     weights = ranking.settings.weights
@@ -127,6 +128,7 @@ def _rank_line(ranking: Ranking, key: int, run: RankedRun) -> Line:
 
 
 def _against_cells(ranking: Ranking, against: AgainstBaseline | None) -> list[Cell]:
+    """Write a run's change from the baseline, and its verdict."""
     if against is None:
         return [Cell(""), Cell("The baseline", MUTED)]
     primary, look = against.primary, words.VERDICTS[against.verdict]
@@ -138,22 +140,24 @@ def _against_cells(ranking: Ranking, against: AgainstBaseline | None) -> list[Ce
     if any(row.blocks for row in against.rows.values()):
         verdict = Cell("Must-pass failed", BAD, bold=True)
     elif len(ranking.rows) > 1 and (worse := ranking.names_of(against.worse_rows)):
-        verdict = Cell(f"Worse on {_where(worse)}", BAD, bold=True, hint=listed(worse, most=10))
+        verdict = Cell(
+            f"Worse on {_rows_phrase(worse)}", BAD, bold=True, hint=listed(worse, most=10)
+        )
     else:
         label = look.label
         if against.verdict == "better" and primary and primary.verdict != "better":
             better = (key for key, row in against.rows.items() if row.verdict == "better")
-            label += f" on {_where(ranking.names_of(better))}"
+            label += f" on {_rows_phrase(ranking.names_of(better))}"
         mark = " †" if against.is_open else ""
         verdict = Cell(label + mark, look.colour, look.strong and not against.is_open)
     return [Cell(change), verdict]
 
 
-def _where(rows: Sequence[str]) -> str:
+def _rows_phrase(rows: Sequence[str]) -> str:
     return rows[0] if len(rows) == 1 else f"{len(rows):,} tasks"
 
 
-def _against_note(ranking: Ranking) -> str:
+def _correction_note(ranking: Ranking) -> str:
     against = [change for run in ranking.runs if (change := run.against_baseline)]
     if not against:
         return ""
@@ -164,7 +168,7 @@ def _against_note(ranking: Ranking) -> str:
     return text
 
 
-def _open_note(ranking: Ranking) -> str:
+def _dagger_note(ranking: Ranking) -> str:
     changes = filter(None, (run.against_baseline for run in ranking.runs))
     if any(change.is_open and not change.regresses for change in changes):
         return "† Its own review shows a regression, or cannot rule one out."
@@ -250,7 +254,7 @@ def _tasks_exhibit(
             ),
         ],
         [
-            f"{key} {_against_note(ranking)}".strip(),
+            f"{key} {_correction_note(ranking)}".strip(),
             study.closing_note(ranking, credit),
         ],
     )

@@ -20,6 +20,7 @@ from evalstats.review import Review
 
 
 def summary_exhibit(run: Run, settings: Settings | None = None) -> Table:
+    """Tabulate one run's mean, interval and median on every task and metric."""
     summary = summarize(run, settings)
     return Table(
         run.shown_name,
@@ -44,7 +45,7 @@ def summary_exhibit(run: Run, settings: Settings | None = None) -> Table:
 
 
 def account_exhibit(run: Run) -> Table:
-    """Every line of the files, used or left out for a reason."""
+    """Tabulate how many lines of each file were used, and why the others were left out."""
     return Table(
         "What became of every line",
         "",
@@ -72,7 +73,7 @@ def account_exhibit(run: Run) -> Table:
 
 
 def preview(run: Run, most: int = 50) -> pd.DataFrame:
-    """The first results as they were understood, a column for each metric."""
+    """Return a run's first records as they were read, with a column for each metric."""
     records = run.records.head(most).dropna(axis="columns", how="all")
     scores = run.scores[run.scores["record"] < most]
     by_metric = scores.pivot_table("score", "record", "metric", dropna=False, observed=True)
@@ -124,6 +125,8 @@ USES: dict[Use, str] = {
 
 @dataclass(frozen=True)
 class ColumnReading:
+    """What one column of the files was taken for, and how sure that is."""
+
     name: str
     use: str
     """A `Use`, or the role of a table's column."""
@@ -140,7 +143,7 @@ class ColumnReading:
 def column_readings(
     runs: Sequence[Run], review: Review | None, chosen: Collection[str]
 ) -> list[ColumnReading]:
-    """The columns in the files' order. `chosen` are the headers that the user gave a role."""
+    """Describe the files' columns in order. The user gave the `chosen` headers a role."""
     compared = review if review and not review.fault else None
     runs = compared.decision.runs if compared else runs
     metrics = {metric.name: metric for run in reversed(runs) for metric in run.metrics.values()}
@@ -149,12 +152,16 @@ def column_readings(
     lines = []
     for header in dict.fromkeys(header for run in runs for header in run.reading.headers):
         if metric := by_header.get(header):
-            lines.append(_of_metric(header, metric, review, in_table=True))
+            lines.append(_metric_reading(header, metric, review, in_table=True))
         else:
             kept = any(header in run.records for run in runs)
             use = roles.get(header, "grouping" if kept else "unused")
-            told = header in chosen or (review is not None and header in _named(review.settings))
-            settled = _settled(told=told, known=True) if told or header in roles else "Just text"
+            told = header in chosen or (
+                review is not None and header in _columns_in_settings(review.settings)
+            )
+            settled = (
+                _certainty_label(told=told, known=True) if told or header in roles else "Just text"
+            )
             guesses = _guesses_about(header, compared)
             certainty, matters = _doubt(guesses) or settled, any(guess.matters for guess in guesses)
             lines.append(ColumnReading(header, use, certainty, matters=matters))
@@ -162,10 +169,13 @@ def column_readings(
     others = (
         metric for metric in metrics.values() if metric.item_mean and metric.column not in headers
     )
-    return [*lines, *(_of_metric(metric.name, metric, review, in_table=False) for metric in others)]
+    return [
+        *lines,
+        *(_metric_reading(metric.name, metric, review, in_table=False) for metric in others),
+    ]
 
 
-def _of_metric(
+def _metric_reading(
     name: str, metric: Metric, review: Review | None, *, in_table: bool
 ) -> ColumnReading:
     compared = review if review and not review.fault else None
@@ -174,15 +184,15 @@ def _of_metric(
     if rows or (not compared and metric.default and not metric.resource):
         higher = rows[0].higher_is_better if rows else metric.higher_is_better
         use = "higher" if higher else "lower"
-    told = review is not None and metric.name in _named(review.settings)
+    told = review is not None and metric.name in _columns_in_settings(review.settings)
     known = metric.direction_settled if use != "aside" else not metric.default_guessed
     guesses, scales = _guesses_about(metric.name, compared), tuple(row.scale for row in rows)
-    certainty = _doubt(guesses) or _settled(told=told, known=known)
+    certainty = _doubt(guesses) or _certainty_label(told=told, known=known)
     matters = any(guess.matters for guess in guesses)
     return ColumnReading(name, use, certainty, metric, in_table, scales, matters)
 
 
-def _named(settings: Settings) -> set[str]:
+def _columns_in_settings(settings: Settings) -> set[str]:
     directions = (*settings.lower_is_better, *settings.higher_is_better)
     return {*directions, *settings.added_metrics, *settings.ignored, *settings.unscored_when}
 
@@ -199,5 +209,5 @@ def _doubt(guesses: Sequence[Assumption]) -> str:
     return "A guess that changes no verdict" if guesses else ""
 
 
-def _settled(*, told: bool, known: bool) -> str:
+def _certainty_label(*, told: bool, known: bool) -> str:
     return "Your choice" if told else "Recognised" if known else "A guess"

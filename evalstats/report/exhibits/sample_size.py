@@ -34,19 +34,19 @@ _CURVE_POINTS = 120
 
 
 def plan_of(review: Review, finding: Finding, power: float) -> Plan | None:
-    """A row's plan, at the bar that it faces among this review's rows."""
+    """Return a row's power analysis, at the significance level corrected for the review's rows."""
     return finding.plan(review.settings.alpha_among(len(review.comparison.findings)), power)
 
 
 def plan_for_new_eval(
     items: int, flips: float, tasks: int, settings: Settings, power: float
 ) -> Plan:
-    """Several tasks come with an overall row, which raises the bar too."""
+    """Return the power analysis of a planned pass/fail task, corrected for all its rows."""
     return Plan.for_pass_fail(items, flips, settings.alpha_among(tasks + (tasks > 1)), power)
 
 
 def plan_headline(plan: Plan, row: str = "") -> str:
-    """`row` is named where the plan is for one of several, lest it be taken for the whole eval."""
+    """State a plan's minimum detectable change. `row` names the row, if it is one of several."""
     items = counted(plan.items, "item") + (f" in {row}" if row else "")
     if (size := plan.detectable()) is None:
         return f"With {items}, no change of any size can be confirmed reliably"
@@ -54,8 +54,9 @@ def plan_headline(plan: Plan, row: str = "") -> str:
 
 
 def new_eval_advice(plan: Plan, change: float) -> str:
+    """Say how many items a planned eval needs to confirm a change."""
     if plan.is_possible(change):
-        return _takes(plan, change)
+        return _items_needed_sentence(plan, change)
     return (
         f"A change of {plan.scale.amount(change)} is impossible if only {100 * plan.largest:g}% of"
         " items change result. Raise that share, or choose a smaller change."
@@ -65,50 +66,54 @@ def new_eval_advice(plan: Plan, change: float) -> str:
 def row_advice(
     review: Review, finding: Finding, plan: Plan, change: float
 ) -> tuple[list[str], str]:
-    """What a change of this size takes in a loaded row, and the step that gets there soonest."""
+    """Return sentences on the items that a row needs to confirm a change, and the next step."""
     if not plan.is_possible(change):
-        return [_out_of_range(finding, plan, change)], "Choose a smaller change."
+        return [_impossible_sentence(finding, plan, change)], "Choose a smaller change."
     quotas = allocate(review.comparison, plan, change) if isinstance(finding, Overall) else []
     growing = [quota for quota in quotas if quota.more]
     uneven = (
         0 < sum(quota.more for quota in growing) < _WORTH_IT * (plan.needed(change) - plan.items)
     )
-    own_items = "in this task" if isinstance(finding, Row) and _where(review, finding) else "in all"
+    own_items = (
+        "in this task" if isinstance(finding, Row) and _where_to_add(review, finding) else "in all"
+    )
     sentences = [
-        _takes(plan, change, "in all, if every task grows alike" if uneven else own_items),
-        _only_a_loss(finding, change),
-        _noisiest(review, quotas),
-        _near_the_margin(finding, plan, change),
-        _beside_the_verdict(finding, plan),
-        _repeats(plan),
-        _the_whole(review, plan) if isinstance(finding, Row) else "",
+        _items_needed_sentence(
+            plan, change, "in all, if every task grows alike" if uneven else own_items
+        ),
+        _ceiling_sentence(finding, change),
+        _noisiest_task_sentence(review, quotas),
+        _margin_sentence(finding, plan, change),
+        _observed_change_sentence(finding, plan),
+        _repeats_sentence(plan),
+        _overall_sentence(review, plan) if isinstance(finding, Row) else "",
         f"This is rough: it rests on only {finding.units:,} independent items."
         if isinstance(finding, Row) and finding.units < ENOUGH_ITEMS
         else "",
     ]
     if uneven:
-        step = _add_to_tasks(review, growing, plan.scale.amount(change))
+        step = _allocation_sentence(review, growing, plan.scale.amount(change))
     elif (more := plan.needed(change) - plan.items) > 0:
-        step = f"Add about {counted(more, 'item')}{_where(review, finding)}."
+        step = f"Add about {counted(more, 'item')}{_where_to_add(review, finding)}."
     else:
         step = ""
     return [*filter(None, sentences)], step
 
 
-def _where(review: Review, finding: Finding) -> str:
+def _where_to_add(review: Review, finding: Finding) -> str:
     if not isinstance(finding, Row):
         return ", in proportion to today’s tasks"
     several = len({row.task for row in review.comparison.rows}) > 1
     return f" to {task_name(review, finding.task)}" if several else ""
 
 
-def _takes(plan: Plan, change: float, where: str = "in all") -> str:
+def _items_needed_sentence(plan: Plan, change: float, where: str = "in all") -> str:
     needed = plan.needed(change)
     enough = ", which you have" if needed <= plan.items else ""
     return f"Confirming {plan.scale.amount(change)} takes about {needed:,} items {where}{enough}."
 
 
-def _out_of_range(finding: Finding, plan: Plan, change: float) -> str:
+def _impossible_sentence(finding: Finding, plan: Plan, change: float) -> str:
     scale = plan.scale
     return (
         f"A change of {scale.amount(change)} is impossible: from the baseline’s"
@@ -117,14 +122,15 @@ def _out_of_range(finding: Finding, plan: Plan, change: float) -> str:
     )
 
 
-def _only_a_loss(finding: Finding, change: float) -> str:
+def _ceiling_sentence(finding: Finding, change: float) -> str:
+    """Say so if the baseline is too near the top for a gain of this size."""
     _, to_gain = finding.scale.room(finding.baseline.mean or 0)
     if change <= to_gain:
         return ""
     return f"Only a loss can be that large: there is room to gain {finding.scale.amount(to_gain)}."
 
 
-def _noisiest(review: Review, quotas: Sequence[TaskQuota]) -> str:
+def _noisiest_task_sentence(review: Review, quotas: Sequence[TaskQuota]) -> str:
     worst = max(quotas, key=lambda quota: quota.noise, default=None)
     if worst is None or worst.noise < min(_MOST_OF_THE_NOISE, 2 / len(quotas)):
         return ""
@@ -134,7 +140,7 @@ def _noisiest(review: Review, quotas: Sequence[TaskQuota]) -> str:
     )
 
 
-def _add_to_tasks(review: Review, quotas: Sequence[TaskQuota], amount: str) -> str:
+def _allocation_sentence(review: Review, quotas: Sequence[TaskQuota], amount: str) -> str:
     named, rest = quotas[:_MOST_NAMED], quotas[_MOST_NAMED:]
     first, *others = ((quota.more, task_name(review, quota.task)) for quota in named)
     parts = [f"{counted(first[0], 'item')} to {first[1]}"]
@@ -146,8 +152,8 @@ def _add_to_tasks(review: Review, quotas: Sequence[TaskQuota], amount: str) -> s
     return f"Add about {listed(parts, most=len(parts))}. That alone is enough for {amount}."
 
 
-def _near_the_margin(finding: Finding, plan: Plan, change: float) -> str:
-    """A real change is called better or worse only if it also comes out beyond the margin."""
+def _margin_sentence(finding: Finding, plan: Plan, change: float) -> str:
+    """Warn that a real change is called better or worse only if it exceeds the margin."""
     margin = f"the smallest change that matters ({plan.scale.amount(finding.margin)}, in Settings)"
     if change <= finding.margin * (1 + 1e-9):
         return (
@@ -160,7 +166,8 @@ def _near_the_margin(finding: Finding, plan: Plan, change: float) -> str:
     return f"For it to come out above {margin} as reliably takes about {needed:,}."
 
 
-def _beside_the_verdict(finding: Finding, plan: Plan) -> str:
+def _observed_change_sentence(finding: Finding, plan: Plan) -> str:
+    """Reconcile the change that was seen with the minimum detectable one."""
     seen = abs(finding.difference or 0)
     if finding.verdict == "leans_worse":
         return f"The change seen ({plan.scale.change(finding.difference or 0)}) only leans worse."
@@ -172,7 +179,7 @@ def _beside_the_verdict(finding: Finding, plan: Plan) -> str:
     )
 
 
-def _the_whole(review: Review, plan: Plan) -> str:
+def _overall_sentence(review: Review, plan: Plan) -> str:
     overall = review.comparison.overall
     overall_plan = plan_of(review, overall, plan.power) if overall else None
     if not (overall_plan and (size := overall_plan.detectable())):
@@ -183,7 +190,8 @@ def _the_whole(review: Review, plan: Plan) -> str:
     )
 
 
-def _repeats(plan: Plan) -> str:
+def _repeats_sentence(plan: Plan) -> str:
+    """Compare doubling the items with doubling the repeats."""
     by_items, by_repeats = plan.detectable(2 * plan.items), plan.detectable(repeats=2)
     if plan.repeatable is None or not (by_items and by_repeats):
         return ""
@@ -196,6 +204,7 @@ def _repeats(plan: Plan) -> str:
 
 
 def guarantee_advice(share: float, settings: Settings) -> str:
+    """Say how many items Hoeffding's bound needs to be within a share of the range."""
     clusters = minimum_paired_clusters(share, settings.alpha, comparisons=1)
     return (
         f"The Suite page’s worst-case guarantee has another aim: it takes {clusters:,} independent"
@@ -204,6 +213,7 @@ def guarantee_advice(share: float, settings: Settings) -> str:
 
 
 def method_note(plan: Plan) -> str:
+    """State a plan's power and significance level."""
     return (
         f"A true change of this size is confirmed in about {plan.power:.0%} of evals (power), where"
         f" a verdict needs a p-value below {plan.alpha:.2g}. New items are taken to be like these."
@@ -211,9 +221,9 @@ def method_note(plan: Plan) -> str:
 
 
 def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: float) -> Table:
-    """`change` is the one that the user cares about, in the units of the `chosen` row."""
+    """Tabulate what each row can detect. `change` is in the `chosen` row's units."""
     shown = [
-        (key, finding, plan_of(review, finding, power), _carried_over(change, chosen, finding))
+        (key, finding, plan_of(review, finding, power), _equivalent_change(change, chosen, finding))
         for key, finding in framing.shown_findings(review)
     ]
     asked = [(plan, size) for *_, plan, size in shown if size is not None]
@@ -243,8 +253,8 @@ def sample_size_exhibit(review: Review, chosen: Finding, change: float, power: f
     )
 
 
-def _carried_over(change: float, chosen: Finding, finding: Finding) -> float | None:
-    """The same share of another row's range. Without a range, it suits only the same metric."""
+def _equivalent_change(change: float, chosen: Finding, finding: Finding) -> float | None:
+    """Convert a change to the same share of another row's range; None if it cannot be."""
     if chosen.scale.span and finding.scale.span:
         return change * finding.scale.span / chosen.scale.span
     alike = isinstance(chosen, Row) and isinstance(finding, Row) and chosen.metric == finding.metric

@@ -27,7 +27,7 @@ _VERDICTS = {
 
 
 def suite_headline(review: Review, suite: Suite) -> str:
-    """With the verdict of the Review page, where the suite score has one there."""
+    """State the change in the suite score, with the review's overall verdict if it has one."""
     primary = review.decision.primary
     verdict = _VERDICTS[primary.verdict] if primary else ""
     return (
@@ -37,7 +37,7 @@ def suite_headline(review: Review, suite: Suite) -> str:
 
 
 def suite_findings(review: Review, suite: Suite) -> list[str]:
-    """How sure the change is, what the average hides, and what is in it."""
+    """Say how sure the suite's change is, which losses it hides, and what it covers."""
     sentences = []
     if suite.new_items:
         likely = words.change_between(OVERALL, suite.new_items)
@@ -47,11 +47,19 @@ def suite_findings(review: Review, suite: Suite) -> list[str]:
         )
         sentences.append(narrative.overall_caveat(review.decision))
     return [
-        *filter(None, [*sentences, _hidden(review), _leaks(review, suite), scope(review, suite)])
+        *filter(
+            None,
+            [
+                *sentences,
+                _hidden_losses_sentence(review),
+                _leaks_sentence(review, suite),
+                _scope_sentence(review, suite),
+            ],
+        )
     ]
 
 
-def _hidden(review: Review) -> str:
+def _hidden_losses_sentence(review: Review) -> str:
     rows, primary = review.decision.rows, review.decision.primary
     losses = [row for row in rows if row.blocks or row.verdict == "worse"]
     if not losses or len(rows) < 2:
@@ -60,8 +68,8 @@ def _hidden(review: Review) -> str:
     return f"{lead}: {narrative.listed_changes(review, losses)}."
 
 
-def _leaks(review: Review, suite: Suite) -> str:
-    """Whether leaked items are in the score, and what it is the other way."""
+def _leaks_sentence(review: Review, suite: Suite) -> str:
+    """Say whether leaked items are in the suite score, and what it is otherwise."""
     leaks = review.leaks
     if leaks is None or not review.is_screened:
         return "The questions have not been checked for leaks, so any that leaked are in the score."
@@ -107,6 +115,7 @@ class SuiteAnswer:
 
 
 def answers(review: Review, suite: Suite) -> list[SuiteAnswer]:
+    """Return the suite's intervals that exist: for new items, for a rerun, and Hoeffding's."""
     rerun, guarantee = suite.rerun, suite.guarantee
     covers = "The items stay the same, and only the luck of each attempt varies."
     if rerun.left_out:
@@ -134,7 +143,7 @@ def answers(review: Review, suite: Suite) -> list[SuiteAnswer]:
 
 
 def unanswered(suite: Suite) -> list[str]:
-    """One line for each question that these runs cannot answer."""
+    """Give the reason for each of the suite's three intervals that is missing."""
     rerun, guarantee = suite.rerun.withheld, suite.guarantee.withheld
     lines = [
         None if suite.new_items else "No interval for new items. It needs at least five items.",
@@ -145,6 +154,7 @@ def unanswered(suite: Suite) -> list[str]:
 
 
 def intervals_exhibit(review: Review, suite: Suite) -> Table:
+    """Plot the suite's change under each of its intervals."""
     level, answered = words.level(review.settings.confidence), answers(review, suite)
     return Table(
         suite_headline(review, suite),
@@ -156,11 +166,20 @@ def intervals_exhibit(review: Review, suite: Suite) -> Table:
             Column(f"{level} interval", "left"),
             Column("Answer", "left"),
         ],
-        [_question(answer) for answer in answered],
+        [_answer_line(answer) for answer in answered],
         [
             *(f"{answer.method}: {answer.remark}" for answer in answered),
             *unanswered(suite),
-            " ".join(filter(None, [scope(review, suite), _leaks(review, suite), _hidden(review)])),
+            " ".join(
+                filter(
+                    None,
+                    [
+                        _scope_sentence(review, suite),
+                        _leaks_sentence(review, suite),
+                        _hidden_losses_sentence(review),
+                    ],
+                )
+            ),
             "These intervals make no allowance for the other rows.",
             *framing.closing_notes(review),
         ],
@@ -169,7 +188,7 @@ def intervals_exhibit(review: Review, suite: Suite) -> Table:
 
 
 def drivers_exhibit(review: Review, suite: Suite) -> Table:
-    """What each task adds to the change, and to the noise around it."""
+    """Plot each task's contribution to the suite's change, with its share of the variance."""
     total = sum(part.variance for part in suite.parts)
     mover = max(suite.parts, key=lambda part: abs(part.contribution))
     noisiest = max(suite.parts, key=lambda part: part.variance)
@@ -194,7 +213,7 @@ def drivers_exhibit(review: Review, suite: Suite) -> Table:
             Column("Share of the noise", "left"),
         ],
         [
-            _driver(review, part, total)
+            _task_line(review, part, total)
             for part in sorted(suite.parts, key=lambda part: -abs(part.contribution))
         ],
         [
@@ -208,7 +227,7 @@ def drivers_exhibit(review: Review, suite: Suite) -> Table:
 
 
 def rerun_exhibit(review: Review, suite: Suite) -> Table | None:
-    """What each benchmark adds to the variance of a rerun. None without that interval."""
+    """Tabulate each task's part in the variance of a rerun, if that interval exists."""
     rerun = suite.rerun
     if rerun.interval is None:
         return None
@@ -220,7 +239,7 @@ def rerun_exhibit(review: Review, suite: Suite) -> Table | None:
                 Cell(words.percent(part.weight)),
                 Cell(f"{part.baseline:.3g}"),
                 Cell(f"{part.candidate:.3g}"),
-                _share((part.baseline + part.candidate) / total),
+                _share_cell((part.baseline + part.candidate) / total),
             ]
         )
         for task, part in rerun.contributions.items()
@@ -256,7 +275,7 @@ def rerun_exhibit(review: Review, suite: Suite) -> Table | None:
     )
 
 
-def _question(answer: SuiteAnswer) -> Line:
+def _answer_line(answer: SuiteAnswer) -> Line:
     interval, look = answer.interval, answer.look
     return Line(
         [
@@ -270,7 +289,7 @@ def _question(answer: SuiteAnswer) -> Line:
     )
 
 
-def _driver(review: Review, part: TaskShare, total: float) -> Line:
+def _task_line(review: Review, part: TaskShare, total: float) -> Line:
     adds, interval = part.contribution, part.interval
     colour = words.interval_look(interval).mark_colour if interval else GREY
     moved = interval is not None and excludes_zero(interval)
@@ -283,21 +302,23 @@ def _driver(review: Review, part: TaskShare, total: float) -> Line:
             Cell(words.percent(part.weight), MUTED),
             Cell(OVERALL.change(part.candidate - part.baseline)),
             Cell(OVERALL.change(adds), bold=True),
-            _share(part.variance / total) if total else words.blank("no variation"),
+            _share_cell(part.variance / total) if total else words.blank("no variation"),
         ],
         [Mark(adds, words.span(interval), colour, symbol)],
     )
 
 
-def _share(share: float) -> Cell:
+def _share_cell(share: float) -> Cell:
     return Cell(f"{share:.0%}", GREY, bar=share)
 
 
 def task_name(review: Review, task: str) -> str:
+    """Return a task's name as the user chose to show it."""
     return review.display.tasks.get(task) or ("All items" if task == DEFAULT_TASK else task)
 
 
-def scope(review: Review, suite: Suite) -> str:
+def _scope_sentence(review: Review, suite: Suite) -> str:
+    """Say how the suite score weighs tasks, and which rows it leaves out."""
     tasks = {part.task for part in suite.parts}
     outside = [
         review.name_of(row)

@@ -28,6 +28,8 @@ COEFFICIENTS = {
 
 @dataclass(frozen=True)
 class TrustWords:
+    """How a verdict on a judge reads: in a table, in a headline, and as advice."""
+
     label: str
     colour: str
     clause: str
@@ -79,7 +81,7 @@ TRUST: Mapping[TrustVerdict, TrustWords] = {
 
 
 def agreement_headline(agreement: Agreement) -> str:
-    """Whether the judges can be trusted; without any, how well the raters agree."""
+    """Say whether the judges can be trusted or, without any, how well the raters agree."""
     if agreement.judges:
         return trust_headline(agreement)
     raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
@@ -91,6 +93,7 @@ def agreement_headline(agreement: Agreement) -> str:
 
 
 def assumption_lines(agreement: Agreement) -> list[str]:
+    """State each guess about the labels that the result depends on."""
     return [
         f"Assumed, and the result depends on it: {question.text}"
         for question in agreement.questions
@@ -98,7 +101,7 @@ def assumption_lines(agreement: Agreement) -> list[str]:
 
 
 def agreement_reasons(agreement: Agreement) -> list[str]:
-    """The figures behind the headline."""
+    """Return the figures behind the headline, in sentences."""
     return [*trust_findings(agreement)] if agreement.judges else [_coefficient_sentence(agreement)]
 
 
@@ -108,30 +111,34 @@ def agreement_findings(agreement: Agreement) -> list[str]:
 
 
 def raters_line(agreement: Agreement) -> str:
+    """Name the raters, and count the items that they rated."""
     return f"{listed([*agreement.raters], most=5)}, on {counted(agreement.items, 'item')}"
 
 
 def duel_findings(agreement: Agreement) -> list[str]:
-    """Which judge is the better."""
+    """Say, for each pair of judges, whether one agrees with the reference more."""
     return [_better_judge_sentence(duel, agreement) for duel in agreement.duels]
 
 
 def lean_findings(agreement: Agreement) -> list[str]:
+    """Say how each judge is biased against the reference, if it is."""
     return [
         _bias_sentence(judge, judge.lean, agreement) for judge in agreement.judges if judge.lean
     ]
 
 
 def coefficient_range(interval: Interval, joint: str = " to ") -> str:
+    """Write the ends of a coefficient's interval."""
     return f"{coefficient(interval.low)}{joint}{coefficient(interval.high)}"
 
 
 def meaning_of_zero(estimate: Estimate) -> str:
+    """Say what a coefficient of 0 means."""
     return "nothing in common" if estimate.coefficient in ("masi", "jaccard") else "chance"
 
 
 def judges_by_trust(agreement: Agreement) -> list[Judge]:
-    """The judges, from the most to be trusted."""
+    """Sort the judges, the most trustworthy first."""
     return sorted(
         agreement.judges,
         key=lambda judge: ([*TRUST].index(judge.trust.verdict), -(judge.agreement.value or 0)),
@@ -139,11 +146,14 @@ def judges_by_trust(agreement: Agreement) -> list[Judge]:
 
 
 def trust_headline(agreement: Agreement) -> str:
-    groups = _groups(agreement)
+    """Say in one line which judges can be trusted."""
+    groups = _judges_by_verdict(agreement)
     if any(question.status == "doubted" for question in agreement.questions):
-        return f"Whether to trust {_names(agreement.judges)} depends on how the labels are read"
+        return (
+            f"Whether to trust {_quoted_names(agreement.judges)} depends on how the labels are read"
+        )
     first, *others = (
-        TRUST[key].clause.format(names=_names(judges)) for key, judges in groups.items()
+        TRUST[key].clause.format(names=_quoted_names(judges)) for key, judges in groups.items()
     )
     if len(others) > 1:
         return f"Of {len(agreement.judges):,} judges, {first}"
@@ -151,12 +161,13 @@ def trust_headline(agreement: Agreement) -> str:
 
 
 def trust_colour(agreement: Agreement) -> str:
-    """That of the judges' answer, if they all have the same."""
+    """Return the colour of the judges' verdict if they share one, or else grey."""
     colours = {TRUST[judge.trust.verdict].colour for judge in agreement.judges}
     return colours.pop() if len(colours) == 1 and not agreement.questions else MUTED
 
 
 def trust_findings(agreement: Agreement) -> Iterator[str]:
+    """Yield each judge's agreement with people, and what limits that comparison."""
     judges = judges_by_trust(agreement)
     yield from (_judge_figures(judge, agreement) for judge in judges[:_MOST_DESCRIBED])
     people = judges[0].trust.people
@@ -167,12 +178,14 @@ def trust_findings(agreement: Agreement) -> Iterator[str]:
 
 
 def trust_step(agreement: Agreement) -> str:
-    """What to do about each judge; without one, how to check one."""
+    """Advise what to do about each judge or, without any, how to check one."""
     if not agreement.judges:
         if agreement.reference:
             return "To check a judge, add its labels for the same items."
         return "Agreeing is not being right: add a person’s labels, or say who here is a person."
-    steps = [_step(verdict, judges) for verdict, judges in _groups(agreement).items()]
+    steps = [
+        _advice_for(verdict, judges) for verdict, judges in _judges_by_verdict(agreement).items()
+    ]
     doubted = {
         judge.name
         for judge in agreement.judges
@@ -185,13 +198,13 @@ def trust_step(agreement: Agreement) -> str:
     return " ".join(steps)
 
 
-def _step(verdict: TrustVerdict, judges: Sequence[Judge]) -> str:
+def _advice_for(verdict: TrustVerdict, judges: Sequence[Judge]) -> str:
     if verdict == "unclear" and any(
         judge.trust.judge is None and judge.raw.items for judge in judges
     ):
-        return f"To assess {_names(judges)}, add items that deserve other labels."
+        return f"To assess {_quoted_names(judges)}, add items that deserve other labels."
     items = max(judge.trust.items_to_settle(judge.raw.items) for judge in judges)
-    return TRUST[verdict].step.format(names=_names(judges), items=f"{items:,}")
+    return TRUST[verdict].step.format(names=_quoted_names(judges), items=f"{items:,}")
 
 
 def _judge_figures(judge: Judge, agreement: Agreement) -> str:
@@ -217,19 +230,19 @@ def _judge_figures(judge: Judge, agreement: Agreement) -> str:
     )
 
 
-def _groups(agreement: Agreement) -> dict[TrustVerdict, list[Judge]]:
+def _judges_by_verdict(agreement: Agreement) -> dict[TrustVerdict, list[Judge]]:
     groups: dict[TrustVerdict, list[Judge]] = {}
     for judge in judges_by_trust(agreement):
         groups.setdefault(judge.trust.verdict, []).append(judge)
     return groups
 
 
-def _names(judges: Sequence[Judge]) -> str:
+def _quoted_names(judges: Sequence[Judge]) -> str:
     return listed([f"“{judge.name}”" for judge in judges], most=2)
 
 
 def _coefficient_sentence(agreement: Agreement) -> str:
-    """The coefficient that suits the data, with raw agreement beside it."""
+    """State the raw agreement, and the coefficient that suits the data."""
     main, raw = agreement.headline, agreement.raw.value
     text = (
         f"They give the same label {percent(raw or 0)} of the time, on"

@@ -22,6 +22,8 @@ _BASIS = {
 
 @dataclass(frozen=True)
 class DecisionView:
+    """A recorded decision as it is shown. `warning` says what it overlooks, if anything."""
+
     heading: str
     byline: str
     note: str
@@ -29,10 +31,11 @@ class DecisionView:
 
 
 def decision_view(review: Review) -> DecisionView | None:
+    """Describe a review's recorded decision, and whether the evidence has changed since."""
     if (made := review.sign_off) is None:
         return None
     byline = f"{made.name}, {made.date.day} {made.date:%B %Y}"
-    course = _course(review, made)
+    course = _decision_phrase(review, made)
     if changed := made.basis.differences(review.basis):
         baseline, candidate = made.run_names
         runs = f" on {candidate} against {baseline}" if "runs" in changed else ""
@@ -54,7 +57,7 @@ def decision_view(review: Review) -> DecisionView | None:
     return DecisionView(f"Decision: {course}", byline, made.note, warning)
 
 
-def _course(review: Review, made: SignOff) -> str:
+def _decision_phrase(review: Review, made: SignOff) -> str:
     if made.course != "ship_accepting":
         return made.course.capitalize()
     if len(rows := review.decision.rows) == 1 and made.accepted == (
@@ -66,7 +69,7 @@ def _course(review: Review, made: SignOff) -> str:
 
 
 def grades_in_use(review: Review) -> str:
-    """Which scores a result rests on, once any has been corrected."""
+    """Say whether the verdict uses corrected grades, once any has been corrected."""
     if (regrading := review.regrading) is None:
         return ""
     grades = counted(regrading.count, "corrected grade")
@@ -76,7 +79,7 @@ def grades_in_use(review: Review) -> str:
 
 
 def regrading_lines(review: Review) -> Iterator[str]:
-    """The verdict that is not in use, and whether the corrections can be taken as fair."""
+    """State the verdict under the grades that are not in use, and any bias in correcting."""
     if regrading := review.regrading:
         label, other = (
             ("As scored", regrading.as_scored)
@@ -88,6 +91,7 @@ def regrading_lines(review: Review) -> Iterator[str]:
 
 
 def uneven_reading(regrading: Regrading) -> str:
+    """Warn if one run's failures were re-read far more than the other's."""
     if (side := regrading.favoured) is None:
         return ""
     favoured, others = regrading.failures_reread[side], regrading.failures_reread[1 - side]
@@ -99,5 +103,6 @@ def uneven_reading(regrading: Regrading) -> str:
 
 
 def tags_line(review: Review) -> str:
+    """List the tags in use, each with its count of items."""
     counts = Counter(tag for marks in review.marks.values() for tag in marks.tags).most_common()
     return f"Tags: {', '.join(f'{tag} ({count:,})' for tag, count in counts)}." if counts else ""

@@ -27,8 +27,8 @@ _READING = ("aggregate_mismatch", "no_item_mean", "files_left_out")
 
 
 def left_out(review: Review) -> str:
-    """Everything that the numbers do not cover, as short as a footnote."""
-    parts = _texts(review, *_GAPS, *MISMATCHES)
+    """Say in a footnote which items and tasks the numbers do not cover."""
+    parts = _note_texts(review, *_GAPS, *MISMATCHES)
     if review.excluded and review.leaks:
         parts.append(f"{counted(review.excluded, f'{review.leaks.adjective} item')} left out.")
         rows = review.leaks.everything.rows
@@ -38,12 +38,13 @@ def left_out(review: Review) -> str:
 
 
 def assumption_line(assumption: Assumption) -> str:
+    """State a guess about the data, as assumed or as in doubt."""
     lead, text = "In doubt" if assumption.status == "doubted" else "Assumed", assumption.text
     return f"{lead}: {text[0].lower()}{text[1:]}"
 
 
 def open_questions(review: Review) -> list[str]:
-    """The assumptions that a verdict hangs on. Every report and picture states them."""
+    """State the guesses that a verdict depends on. Every report and picture has these."""
     texts = [assumption_line(question) for question in review.comparison.questions]
     if (more := len(texts) - _MOST_ASSUMPTIONS) > 1:
         subjects = [f"“{question.subject}”" for question in review.comparison.questions[-more:]]
@@ -52,7 +53,7 @@ def open_questions(review: Review) -> list[str]:
 
 
 def cautions(review: Review, rows: Sequence[Row]) -> str:
-    """Which of these rows' intervals deserve less trust, as short as a footnote."""
+    """Say in a footnote which of these rows' intervals deserve less trust, and why."""
     parts = []
     for code, reason in _CAUTIONS.items():
         names = [
@@ -66,7 +67,7 @@ def cautions(review: Review, rows: Sequence[Row]) -> str:
 
 
 def evidence_line(review: Review) -> str:
-    """With clusters, how much evidence the items are really worth."""
+    """State the effective sample size, if the items are clustered."""
     by_task = {row.task: row for row in review.comparison.rows}.values()
     if all(row.effective_items is None or row.interval is None for row in by_task):
         return ""
@@ -78,18 +79,18 @@ def evidence_line(review: Review) -> str:
 
 
 def health_line(review: Review) -> str:
-    """The state of the data, in a line."""
-    gaps = _texts(review, *_GAPS) or ["Every item has a score."]
-    return " ".join([*gaps, *_texts(review, *_READING)[:2]])
+    """Sum up unscored items and doubts about the reading, in one line."""
+    gaps = _note_texts(review, *_GAPS) or ["Every item has a score."]
+    return " ".join([*gaps, *_note_texts(review, *_READING)[:2]])
 
 
 def has_gaps(review: Review) -> bool:
-    """Whether a policy for unscored items would make a difference, or has been chosen."""
-    return review.settings.unscored is not None or bool(_texts(review, *_GAPS))
+    """Tell whether a policy for unscored items would make a difference, or has been chosen."""
+    return review.settings.unscored is not None or bool(_note_texts(review, *_GAPS))
 
 
 def caveats(review: Review) -> list[str]:
-    """Every note on the comparison, and then those on its rows, each said once."""
+    """List the comparison's notes and harmless guesses, then its rows' notes, each once."""
     comparison = review.comparison
     rows: dict[str, list[str]] = {}
     named = [(review.name_of(row), row) for row in comparison.rows]
@@ -114,7 +115,7 @@ def caveats(review: Review) -> list[str]:
 
 
 def why_not_screened(review: Review, scan: Scan | None) -> list[str]:
-    """`scan` is the latest, whether or not it is about this review."""
+    """Say why a review has no contamination result. `scan` is the latest, of any runs."""
     if review.baseline.texts is None and review.candidate.texts is None:
         return ["These files do not hold the questions’ text, which a scan needs."]
     if scan and review.scan is None:
@@ -123,7 +124,7 @@ def why_not_screened(review: Review, scan: Scan | None) -> list[str]:
 
 
 def contamination_line(review: Review) -> str:
-    """The scan's result for these runs, as short as a footnote."""
+    """Say in a footnote what a scan found among these runs' items."""
     leaks = review.leaks
     if review.scan is None or leaks is None or not leaks.screened.any():
         return "Contamination not checked."
@@ -143,11 +144,11 @@ def contamination_line(review: Review) -> str:
 
 
 def suspected_line(review: Review) -> str:
-    """The items whose reworded matches wait for the user, and so are still counted."""
+    """Count the items with an undecided reworded match, which the scores still include."""
     if review.leaks is None or not (count := int(review.leaks.suspected.sum())):
         return ""
     return f"Includes {counted(count, 'item')} that the training text may hold in other words."
 
 
-def _texts(review: Review, *codes: str) -> list[str]:
+def _note_texts(review: Review, *codes: str) -> list[str]:
     return [note.text for note in review.comparison.notes if note.code in codes]

@@ -24,19 +24,19 @@ from evalstats.review.leaks import Leaks
 
 
 def headline(review: Review, candidate: str = "The candidate") -> str:
-    """The verdict in one sentence, with the display names."""
+    """State a review's verdict in one sentence, with the rows' display names."""
     names = {key: short_name(name) for key, name in review.row_names.items()}
     blocked = review.decision.blocked  # No slice outranks that.
     return _headline(review.decision if blocked else review.comparison, names, candidate)
 
 
 def colour(review: Review) -> str:
-    """The colour of the headline."""
+    """Return the colour of a review's headline."""
     return VERDICTS["worse" if review.decision.blocked else review.comparison.verdict].colour
 
 
 def findings(review: Review) -> list[str]:
-    """The sentences under the headline."""
+    """Return the sentences under a review's headline, warnings first."""
     comparison = review.comparison
     sentences = [*collapse_lines(comparison), *open_questions(review)]
     sentences += [note.text for note in comparison.notes if note.code in _PROMINENT]
@@ -44,7 +44,9 @@ def findings(review: Review) -> list[str]:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
     sentences += [by_task_line(review), _gain_in_parts(review)]
     if (primary := comparison.primary) and primary.difference is not None:
-        sentences.append(f"{_whole(comparison, primary)} {overall_caveat(comparison)}".strip())
+        sentences.append(
+            f"{_primary_sentence(comparison, primary)} {overall_caveat(comparison)}".strip()
+        )
     if len(comparison.rows) > 1 and (
         leaning := [row for row in comparison.rows if row.verdict == "leans_worse"]
     ):
@@ -80,7 +82,7 @@ def findings(review: Review) -> list[str]:
 
 
 def _gain_in_parts(review: Review) -> str:
-    """What "better" rests on, where it is not the overall score."""
+    """Name the rows that a verdict of "better" rests on, if the overall row is not better."""
     comparison = review.comparison
     overall = comparison.overall
     if comparison.verdict != "better" or overall is None or overall.verdict == "better":
@@ -93,7 +95,7 @@ def _gain_in_parts(review: Review) -> str:
 
 
 def listed_changes(review: Review, rows: Iterable[Row], *, best_first: bool = False) -> str:
-    """Rows by name, each with its change, the worst first unless asked otherwise."""
+    """List rows by name, each with its change, the worst first by default."""
     ordered = sorted(rows, key=lambda row: row.relative_gain, reverse=best_first)
     return listed(
         [f"{review.name_of(row)} ({row.scale.change(row.difference or 0)})" for row in ordered]
@@ -101,7 +103,7 @@ def listed_changes(review: Review, rows: Iterable[Row], *, best_first: bool = Fa
 
 
 def overall_caveat(comparison: Comparison) -> str:
-    """Follows the overall interval, lest it be read as more than its verdict."""
+    """Qualify the overall interval where it seems to say more than its verdict does."""
     primary = comparison.overall
     if primary is None or held_back_by(primary):
         return ""
@@ -118,7 +120,7 @@ def overall_caveat(comparison: Comparison) -> str:
 
 
 def judge_line(review: Review) -> str:
-    """What people's labels say, where they do not bear the judge out."""
+    """Say what people's labels show, if they do not bear the judge out."""
     people = review.usable_judge_check
     if people is None or people.change.outcome in ("holds", "no_change_found"):
         return ""
@@ -126,6 +128,7 @@ def judge_line(review: Review) -> str:
 
 
 def collapse_lines(comparison: Comparison) -> Iterator[str]:
+    """State the confirmed losses that an average hides, such as one class's recall."""
     named, others = comparison.collapses[:3], len(comparison.collapses[3:])
     if named:
         more = f" So did {others:,} more." if others else ""
@@ -134,15 +137,17 @@ def collapse_lines(comparison: Comparison) -> Iterator[str]:
 
 
 def by_task_line(review: Review) -> str:
-    """While slices are on show, the verdict that a release rests on."""
+    """State the verdict by task, which a release rests on, while slices are on show."""
     return f"By task: {_headline(review.decision, review.row_names)}." if review.settings.by else ""
 
 
 def corrected_tasks(check: JudgeCheck) -> str:
+    """List the tasks whose judge people checked."""
     return listed(["all items" if task == DEFAULT_TASK else task for task in check.tasks])
 
 
 def correction_headline(check: JudgeCheck) -> str:
+    """Say what people's labels do to the change that a judge found."""
     change, scale = check.change, check.scale
     return (
         f"{_OUTCOMES[change.outcome]}: {scale.change(change.judged.estimate)} becomes"
@@ -166,7 +171,8 @@ _PROMINENT = (
 )
 
 
-def _whole(comparison: Comparison, primary: Finding) -> str:
+def _primary_sentence(comparison: Comparison, primary: Finding) -> str:
+    """State both scores and the change's interval, for the overall row or the only one."""
     assert primary.baseline.mean is not None
     assert primary.candidate.mean is not None
     confidence = level(comparison.settings.confidence)
@@ -193,7 +199,7 @@ def _whole(comparison: Comparison, primary: Finding) -> str:
 
 
 def scan_effects(review: Review) -> list[str]:
-    """What the latest scan means for a review, which lacks it if it was of another eval."""
+    """Say what the latest scan means for a review, which lacks it if it was of other items."""
     if review.scan is None:
         return [
             "None of the compared runs’ questions is among these, so the Review page is not"
@@ -203,7 +209,7 @@ def scan_effects(review: Review) -> list[str]:
 
 
 def leak_effects(review: Review) -> Iterator[str]:
-    """What the flagged items do to the result: each verdict that they change, else the whole."""
+    """Say which verdicts change without the flagged items, or that none does."""
     if (leaks := review.leaks) is None:
         return
     yield from _effects_of_removing(review, leaks) if leaks.removed.any() else ()
@@ -246,7 +252,7 @@ def _leak_effect(review: Review, leaks: Leaks, row: Row) -> str:
 
 
 def compared_items(comparison: Comparison) -> str:
-    """What was compared: "the same 1,136 items"."""
+    """Say what was compared: "the same 1,136 items"."""
     by_task: dict[str, list[int]] = {}
     for row in comparison.rows:
         sizes = by_task.setdefault(row.task, [0, 0])
@@ -267,7 +273,7 @@ _MOST_PATTERNS = 2
 
 
 def regression_explanations(review: Review, most: int) -> list[Explanation]:
-    """The worst regressions' explanations. Without outputs, finding nothing is no news."""
+    """Return the worst regressions' explanations that have patterns or outputs."""
     return [
         explanation
         for explanation in review.explainer.of_regressions(most)
@@ -276,7 +282,7 @@ def regression_explanations(review: Review, most: int) -> list[Explanation]:
 
 
 def regression_patterns(review: Review, *, texts: bool = True) -> list[str]:
-    """For the worst regressions, the pattern that explains most, or that there is none."""
+    """State the main pattern in each of the worst regressions, or that there is none."""
     explanation = pattern_sentences(
         review, regression_explanations(review, _MOST_PATTERNS), texts=texts
     )
@@ -286,7 +292,7 @@ def regression_patterns(review: Review, *, texts: bool = True) -> list[str]:
 def pattern_sentences(
     review: Review, explanations: Iterable[Explanation], *, texts: bool = True
 ) -> dict[str, list[str]]:
-    """All the sentences of each explanation, by its heading."""
+    """Return each explanation's sentences, by its heading."""
     return {
         pattern_heading(review, explanation): explanation.sentences(texts=texts)
         for explanation in explanations
@@ -294,6 +300,7 @@ def pattern_sentences(
 
 
 def pattern_heading(review: Review, explanation: Explanation) -> str:
+    """Name the row, or the rows, whose broken items an explanation is of."""
     rows = review.comparison.rows
     if explanation.task is not None:
         place = review.row_names[explanation.task, explanation.metric]

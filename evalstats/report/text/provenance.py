@@ -28,14 +28,16 @@ class ScaledRow(Protocol):
 def described_settings(
     settings: Settings, rows: Sequence[ScaledRow], *, changed_only: bool = False
 ) -> dict[str, str]:
-    """Each setting's label and value. The rows give a margin its unit."""
+    """Return each setting's value in words, by its label. The rows give a margin its unit."""
     values, usual = settings.to_dict(), Settings().to_dict()
     del values["by"]  # A chart's own subtitle says how it is grouped.
     options = options_of(Settings)
-    texts = {name: _described(options[name], value) for name, value in values.items()}
+    texts = {name: _option_text(options[name], value) for name, value in values.items()}
     texts["confidence"] = words.level(settings.confidence)
     if settings.margins:
-        texts["margin"] = ", ".join(_margin(*margin, rows) for margin in settings.margins.items())
+        texts["margin"] = ", ".join(
+            _margin_text(*margin, rows) for margin in settings.margins.items()
+        )
     return {
         options[name].label: text
         for name, text in texts.items()
@@ -46,18 +48,19 @@ def described_settings(
 def settings_line(
     settings: Settings, rows: Sequence[ScaledRow], *, changed_only: bool = False
 ) -> str:
+    """Write the settings on one line."""
     described = described_settings(settings, rows, changed_only=changed_only)
     return "; ".join(f"{label.lower()}: {text}" for label, text in described.items())
 
 
 def changed_settings(settings: Settings, rows: Sequence[ScaledRow]) -> str:
-    """As short as a footnote; nothing if all are as usual."""
+    """Say in a footnote which settings differ from their defaults, if any do."""
     changed = settings_line(settings, rows, changed_only=True)
     return f"Settings changed: {shorten(changed, 300, placeholder=' …')}." if changed else ""
 
 
-def _margin(key: str, size: float, rows: Sequence[ScaledRow]) -> str:
-    """A margin in the words that a change would have: "15.0 points"."""
+def _margin_text(key: str, size: float, rows: Sequence[ScaledRow]) -> str:
+    """Write a margin in the units of a change: "15.0 points"."""
     matching = [row for row in rows if key in (row.metric, f"{row.task}/{row.metric}")] or rows
     amounts = {row.scale.amount(size) for row in matching}
     amount = amounts.pop() if len(amounts) == 1 else f"{size:g}"
@@ -74,6 +77,7 @@ def credit(display: Display, *, synthetic: bool) -> str:
 
 
 def input_files(review: Review) -> dict[str, Sequence[InputFile]]:
+    """Return the files behind a review, by their role."""
     return {
         "Baseline": review.baseline.reading.files,
         "Candidate": review.candidate.reading.files,
@@ -102,17 +106,17 @@ def inputs_exhibit(files: Mapping[str, Sequence[InputFile]]) -> Table:
     )
 
 
-def _described(option: Option, value: Any) -> str:
+def _option_text(option: Option, value: Any) -> str:
     match value:
         case dict():
-            return ", ".join(f"{key} = {_part(part)}" for key, part in value.items())
+            return ", ".join(f"{key} = {_entry_text(part)}" for key, part in value.items())
         case list():
             return ", ".join(value)
     usual = "" if value is None or value is False else "yes" if value is True else str(value)
     return option.words.get(value, usual)
 
 
-def _part(value: Any) -> str:
+def _entry_text(value: Any) -> str:
     if value and isinstance(value, list):
-        return (" or " if isinstance(value[0], str) else " to ").join(map(_part, value))
+        return (" or " if isinstance(value[0], str) else " to ").join(map(_entry_text, value))
     return "none" if value in (None, []) else value if isinstance(value, str) else f"{value:g}"

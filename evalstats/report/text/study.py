@@ -23,17 +23,19 @@ _MOST_TOLD = 2
 
 
 def score(scale: Scale, value: float) -> str:
-    """The overall row is a percentage too."""
+    """Write a score with its unit, the overall score as a percentage."""
     return scale.score(value) + ("%" if scale is OVERALL else "")
 
 
 def track_name(track: Track) -> str:
+    """Name a row of a history, with its scale."""
     if track.task is None:
         return "Overall score"
     return ("Score" if track.is_unnamed else track.name) + words.scale_label(track.scale)
 
 
 def ranking_colour(ranking: Ranking) -> str:
+    """Return the headline's colour: bad if every leader regresses, good if any run is out."""
     top = ranking.contenders
     if all(run.against_baseline and run.against_baseline.regresses for run in top):
         return BAD
@@ -41,12 +43,14 @@ def ranking_colour(ranking: Ranking) -> str:
 
 
 def ranking_context(ranking: Ranking) -> str:
+    """Say how many runs were ranked, on which items."""
     items = f"the same {ranking.items:,} items" if ranking.paired else "their own items"
     against = f", against the baseline {ranking.baseline}" if ranking.baseline else ""
     return f"{len(ranking.runs):,} runs on {items}{against}"
 
 
 def ranking_findings(ranking: Ranking) -> list[str]:
+    """Return the sentences under a ranking's headline."""
     first, scale = ranking.runs[0], ranking.scale
     noun = "overall score" if ranking.is_overall else "score"
     behind = len(ranking.runs) - len(ranking.contenders)
@@ -58,10 +62,11 @@ def ranking_findings(ranking: Ranking) -> list[str]:
         run.name for run in ranking.runs if (against := run.against_baseline) and against.regresses
     ]:
         sentences.append(f"Confirmed worse than {ranking.baseline} somewhere: {listed(bad)}.")
-    return [*sentences, *_prominent(ranking)]
+    return [*sentences, *_prominent_notes(ranking)]
 
 
 def history_colour(history: History) -> str:
+    """Return the headline's colour: bad while a fall stands, grey while one is possible."""
     if history.blocks or any(track.losses for track in history.tracks):
         return BAD
     if history.doubts or any(track.possible_losses for track in history.tracks):
@@ -70,11 +75,13 @@ def history_colour(history: History) -> str:
 
 
 def history_context(history: History) -> str:
+    """Say how many runs a history has, from when to when."""
     first, last = history.moments[0].label, history.moments[-1].label
     return f"{len(history.runs):,} runs from {first} to {last}"
 
 
 def history_findings(history: History) -> list[str]:
+    """Return the sentences under a history's headline, without the fall that it tells of."""
     falls = [(track, move) for track in history.rows for move in track.losses]
     leading = history.leading_move
     others = [f"{history.describe(*fall)}." for fall in falls if fall != leading]
@@ -87,18 +94,18 @@ def history_findings(history: History) -> list[str]:
         sentences.append(f"The {noun} was {first} in the first run and {last} in the newest.")
     if history.broken and falls:
         sentences.append(f"{counted(len(history.broken), 'item')} broke and stayed broken.")
-    return [*dict.fromkeys([*sentences, *history.doubts, *_prominent(history)])]
+    return [*dict.fromkeys([*sentences, *history.doubts, *_prominent_notes(history)])]
 
 
 def caveats(result: Ranking | History) -> list[str]:
-    """Everything that was assumed or noticed."""
+    """List every assumption and note of a ranking or a history."""
     return [*map(assumption_line, result.assumptions), *(note.text for note in result.notes)]
 
 
 def closing_note(result: Ranking | History, credit: str) -> str:
-    """The footnote that lets a picture stand alone."""
+    """Return the footnote that lets a picture stand alone: omissions, guesses and settings."""
     aside = f"{counted(len(result.set_aside), 'other run')} set aside." if result.set_aside else ""
-    gaps = "Unscored or missing items leave the result open." if _is_open(result) else ""
+    gaps = "Unscored or missing items leave the result open." if _is_undecided(result) else ""
     changed = provenance.changed_settings(result.settings, result.rows)
     return " ".join(filter(None, [aside, gaps, *_open_guesses(result), changed, credit]))
 
@@ -109,20 +116,23 @@ def leak_warning(result: Ranking | History) -> str:
 
 
 def allowance(settings: Settings, what: str) -> str:
+    """Say whether p-values were corrected for `what`, such as "the number of rows"."""
     if settings.correction == "none":
         return f"with no allowance for {what}"
     return f"after allowing for {what}"
 
 
 def level(result: Ranking | History) -> str:
+    """Write a result's confidence level: "95%"."""
     return words.level(result.settings.confidence)
 
 
-def _is_open(result: Ranking | History) -> bool:
+def _is_undecided(result: Ranking | History) -> bool:
     return result.hinges_on_gaps if isinstance(result, Ranking) else bool(result.doubts)
 
 
-def _prominent(result: Ranking | History) -> list[str]:
+def _prominent_notes(result: Ranking | History) -> list[str]:
+    """Return the guesses and notes that belong under the headline."""
     aside = [f"Set aside {name}: {reason}." for name, reason in result.set_aside.items()]
     if len(aside) > _MOST_TOLD:
         aside = [f"{len(aside):,} other runs were set aside. The notes say which, and why."]

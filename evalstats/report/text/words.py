@@ -184,7 +184,7 @@ _FORMATS = {
 
 
 def format_name(run: Run) -> str:
-    """What a run's files were recognised as, to follow "read as"."""
+    """Name the format of a run's files, to follow "read as"."""
     if run.format in _FORMATS or run.format in ("waza", "lighteval"):
         return _FORMATS.get(run.format, f"{run.format} results")
     if run.format == "text":
@@ -198,7 +198,7 @@ def format_name(run: Run) -> str:
 
 
 def scan_progress(now: SearchProgress) -> tuple[float, str]:
-    """The share of a scan that is done, and its speed and time left."""
+    """Return the share of a scan that is done, and a line with its speed and time left."""
     if isinstance(now, ComparisonProgress):
         return now.done / now.total, f"Compared {now.done:,} of {now.total:,} questions by meaning"
     share = min(1.0, now.bytes_done / (now.bytes_total or 1))
@@ -215,41 +215,45 @@ def scan_progress(now: SearchProgress) -> tuple[float, str]:
 
 
 def coefficient(value: float) -> str:
+    """Write an agreement coefficient to two decimals."""
     return f"{value:z.2f}".replace("-", "−")
 
 
 def percent(share: float) -> str:
-    """A share with one decimal, never rounded to nothing or to everything."""
+    """Write a share as a percentage with one decimal, never rounded to 0% or 100%."""
     if 0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1 else f"{share:z.1%}".replace("-", "−")
 
 
 def excerpt(text: str, most: int = 56) -> str:
-    """The start of a text, on one line."""
+    """Return at most so many characters from the start of a text, on one line."""
     line = one_line(text[: 4 * most])
     return line if len(line) <= most else f"{line[:most].rstrip()}…"
 
 
 def short_name(name: str) -> str:
-    """Long names tend to differ at their ends, so both ends are kept."""
+    """Cut the middle out of a long name, since long names tend to differ at their ends."""
     return name if len(name) <= 50 else f"{name[:20]}…{name[-25:]}"
 
 
 def capitalise(text: str) -> str:
+    """Make the first letter a capital, and leave the others as they are."""
     return text[:1].upper() + text[1:]
 
 
 def level(confidence: float) -> str:
+    """Write a confidence level: "95%"."""
     return f"{100 * confidence:g}%"
 
 
 def pvalue(value: float) -> str:
+    """Write a p-value to two or three decimals, or as "<0.001"."""
     return "<0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
 
 
 def clip_change(scale: Scale, interval: Interval) -> Interval:
-    """An interval for a change, without the part that no change on this scale could reach."""
+    """Clip an interval for a change to the changes that are possible on its scale."""
     most = scale.span or math.inf
     return replace(interval, low=max(interval.low, -most), high=min(interval.high, most))
 
@@ -276,22 +280,24 @@ def _change_ends(scale: Scale, interval: Interval, *, above: str, below: str) ->
 
 
 def score_range(scale: Scale, interval: Interval) -> str:
+    """Write an interval for a score in a table's cell: "[41.0%, 58.5%]"."""
     return f"[{scale.score(interval.low)}, {scale.score(interval.high)}]"
 
 
 def blank(reason: str, hint: str = "") -> Cell:
-    """An absent number gives its reason in its place."""
+    """Return a cell that gives the reason for an absent number in its place."""
     return Cell(reason, MUTED, hint=hint)
 
 
 def held_back_by(finding: Finding) -> str:
-    """What keeps a verdict open, if it is not the evidence."""
+    """Name what keeps a verdict open other than too little evidence, if anything does."""
     if finding.doubted:
         return "what is in doubt"
     return "unscored or missing items" if finding.hinges_on_gaps else ""
 
 
 def verdict_cell(finding: Finding) -> Cell:
+    """Write a row's verdict, with † if a guess or missing items hold it back."""
     look = VERDICTS[finding.verdict]
     if isinstance(finding, Row) and finding.blocks:
         return Cell(
@@ -306,7 +312,7 @@ def verdict_cell(finding: Finding) -> Cell:
 
 
 def interval_look(interval: Interval, sign: int = 1) -> Look:
-    """What one interval says alone, which is less than a verdict. `sign` makes a gain positive."""
+    """Label an interval as a gain, a loss or neither. `sign` is -1 if lower is better."""
     if not excludes_zero(interval):
         return replace(VERDICTS["unclear"], label="Could be either way")
     if sign * interval.low > 0:
@@ -315,6 +321,7 @@ def interval_look(interval: Interval, sign: int = 1) -> Look:
 
 
 def overall_name(comparison: Comparison) -> str:
+    """Name the overall row, with its weighting."""
     weights = comparison.settings.weights
     if comparison.by_task.overall is None:
         return "All items"
@@ -322,30 +329,31 @@ def overall_name(comparison: Comparison) -> str:
 
 
 def scale_label(scale: Scale) -> str:
-    """What a row's name must add for its numbers to be read rightly; nothing for a percentage."""
+    """Return what follows a row's name to give its range and direction: " (1–5)"."""
     parts = [scale.range] if scale.bounds not in (UNIT, None) else []
     parts += [] if scale.higher_is_better else ["lower is better"]
     return f" ({', '.join(parts)})" if parts else ""
 
 
 def item_score(row: Row, score: float | None) -> str:
+    """Write one item's score: "Pass", "Won", or a number in its row's units."""
     if score is None or math.isnan(score):
         return "no score"
     if row.win_rate is not None and score in (0, 1):
         return "Won" if score else "Did not win"
     if row.kind == "pass_fail" and score in (0, 1):
         return ("Fail", "Pass")[int(score)] if row.higher_is_better else ("No", "Yes")[int(score)]
-    return _plain(row.scale, score)
+    return _item_number(row.scale, score)
 
 
-def _plain(scale: Scale, score: float) -> str:
+def _item_number(scale: Scale, score: float) -> str:
     return (
         f"{score:g}" if scale.span and scale.span > 1 and score.is_integer() else scale.score(score)
     )
 
 
 def full_name(run: Run) -> list[str]:
-    """Which prompt a run is, where it goes by a number."""
+    """Say which prompt a run is, if it is shown by a number."""
     differs = run.shown_name != run.name
     return [f"In the file, {run.shown_name} is “{excerpt(run.name, 300)}”."] if differs else []
 

@@ -11,6 +11,8 @@ from evalstats.report.writers.markdown import markdown_report
 
 @dataclass(frozen=True)
 class Medium:
+    """A kind of file, and the writer that makes it from a report."""
+
     write: Callable[[Report], bytes]
     suffix: str
     media_type: str

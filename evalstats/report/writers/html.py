@@ -100,7 +100,7 @@ def _environment() -> Environment:
 
 
 def _column_groups(exhibit: Table) -> list[tuple[str, int]]:
-    """Each shared heading with the number of columns under it; nothing if there are none."""
+    """Return each shared heading with its number of columns, or nothing if there are none."""
     groups = [
         (group, len([*members]))
         for group, members in groupby(column.group for column in exhibit.columns)

@@ -160,7 +160,9 @@ def _add_bars(deck: Deck, plot: Plot) -> None:
             deck.trace(shapes, legend)
         for placed in tier:
             inner = (placed.left, top + HEADROOM, placed.right, bottom - names_height(tier))
-            chart = _chart(deck, shapes, placed, (left, top, placed.right, bottom), inner)
+            chart = _add_column_chart(
+                deck, shapes, placed, (left, top, placed.right, bottom), inner
+            )
             ticks = placed.axis.ticks
             per_unit = (inner[3] - inner[1]) / (bottom - top) / (ticks[-1] - ticks[0])
             for place, series in enumerate(chart.series):
@@ -170,8 +172,8 @@ def _add_bars(deck: Deck, plot: Plot) -> None:
                 for index, bar in enumerate(bars):
                     if bar.colour != bars[0].colour:
                         deck.paint(series.points[index].format.fill, bar.colour)
-                _labels(deck, series, bars, placed.label_size, per_unit)
-                _error_bars(deck, series, bars)
+                _add_bar_labels(deck, series, bars, placed.label_size, per_unit)
+                _add_error_bars(deck, series, bars)
             left = placed.right
 
 
@@ -179,15 +181,16 @@ def _add_ruled_table(deck: Deck, table: Table) -> None:
     """Add as many slides as the table's lines need, each with the totals."""
     grid = RuledGrid.of(table, RIGHT - LEFT)
     _, top, _, bottom = Heading.of(table, 0, 2).body
-    pages = _pages(table, grid, bottom - top)
+    pages = _rows_per_slide(table, grid, bottom - top)
     for number, page in enumerate(pages):
         heading = Heading.of(table, number, len(pages))
         part = replace(table, lines=[table.lines[index] for index in page])
         names = [grid.names[index] for index in page]
-        _table(deck, deck.slide(heading), part, replace(grid, names=names), heading.body)
+        _add_native_table(deck, deck.slide(heading), part, replace(grid, names=names), heading.body)
 
 
-def _chart(deck: Deck, shapes: Any, placed: PlacedBars, box: Box, plot: Box) -> Any:
+def _add_column_chart(deck: Deck, shapes: Any, placed: PlacedBars, box: Box, plot: Box) -> Any:
+    """Add one of PowerPoint's own charts in `box`, with its plot area at `plot`."""
     data: Any = _TextChartData()  # type: ignore[no-untyped-call]
     count = len(placed.groups[0].bars)
     data.categories = ["\n".join(lines) for lines in placed.names]
@@ -216,7 +219,7 @@ def _chart(deck: Deck, shapes: Any, placed: PlacedBars, box: Box, plot: Box) -> 
 
 
 def _place_plot(chart: Any, box: Box, plot: Box) -> None:
-    """So that neighbouring charts line up. python-pptx has no call for this."""
+    """Fix a chart's plot area in XML, so that neighbouring charts line up."""
     width, height = box[2] - box[0], box[3] - box[1]
     layout = (
         '<c:manualLayout><c:layoutTarget val="inner"/><c:xMode val="edge"/><c:yMode val="edge"/>'
@@ -227,7 +230,9 @@ def _place_plot(chart: Any, box: Box, plot: Box) -> None:
     chart.element.xpath("//c:plotArea")[0].insert(0, _xml("c:layout", layout))
 
 
-def _labels(deck: Deck, series: Any, bars: Sequence[Bar], size: float, per_unit: float) -> None:
+def _add_bar_labels(
+    deck: Deck, series: Any, bars: Sequence[Bar], size: float, per_unit: float
+) -> None:
     """Label each bar, above its interval. `per_unit` is a share of the chart's height."""
     for index, bar in enumerate(bars):
         if bar.value is None:
@@ -254,8 +259,8 @@ def _as_shown(bar: Bar) -> float | None:
     return None if bar.value is None else round(float(bar.value), bar.decimals)
 
 
-def _error_bars(deck: Deck, series: Any, bars: Sequence[Bar]) -> None:
-    """python-pptx has no call for these."""
+def _add_error_bars(deck: Deck, series: Any, bars: Sequence[Bar]) -> None:
+    """Add the bars' intervals as XML, since python-pptx has no call for them."""
 
     def lengths(side: int) -> str:
         reach = {
@@ -269,13 +274,13 @@ def _error_bars(deck: Deck, series: Any, bars: Sequence[Bar]) -> None:
     content = (
         '<c:errBarType val="both"/><c:errValType val="cust"/><c:noEndCap val="1"/>'
         f"<c:plus>{lengths(1)}</c:plus><c:minus>{lengths(0)}</c:minus>"
-        f'<c:spPr><a:ln w="{Pt(1)}">{_solid(deck, INK)}</a:ln></c:spPr>'
+        f'<c:spPr><a:ln w="{Pt(1)}">{_solid_fill_xml(deck, INK)}</a:ln></c:spPr>'
     )
     series._element.xpath("c:cat")[0].addprevious(_xml("c:errBars", content))
 
 
-def _pages(table: Table, grid: RuledGrid, room: float) -> list[list[int]]:
-    """The positions of the rows on each slide, shared out evenly."""
+def _rows_per_slide(table: Table, grid: RuledGrid, room: float) -> list[list[int]]:
+    """Share a table's rows evenly among the fewest slides, and return their positions."""
     heights = grid.least_heights
     totals = [index for index, line in enumerate(table.lines) if line.total]
     others = [index for index, line in enumerate(table.lines) if not line.total]
@@ -288,7 +293,7 @@ def _pages(table: Table, grid: RuledGrid, room: float) -> list[list[int]]:
     return pages
 
 
-def _table(deck: Deck, shapes: Any, table: Table, grid: RuledGrid, box: Box) -> None:
+def _add_native_table(deck: Deck, shapes: Any, table: Table, grid: RuledGrid, box: Box) -> None:
     heights = [grid.header_height, *grid.heights(box[3] - box[1])]
     native = shapes.add_table(len(heights), len(table.columns), *frame(box)).table
     native.horz_banding = False
@@ -305,7 +310,7 @@ def _table(deck: Deck, shapes: Any, table: Table, grid: RuledGrid, box: Box) -> 
             cell.text_frame.paragraphs[0].alignment = PP_ALIGN.CENTER if place else PP_ALIGN.LEFT
             if table.columns[place].featured:
                 deck.paint(cell.fill, HIGHLIGHT)
-            _borders(deck, cell, rules[number - 1] if number else None, rules[number])
+            _add_borders(deck, cell, rules[number - 1] if number else None, rules[number])
 
     def write(row: int, column: int, text: str, size: float, colour: str, bold: bool) -> None:
         paragraph = native.cell(row, column).text_frame.paragraphs[0]
@@ -327,19 +332,19 @@ def _as_wrapped(name: str, lines: Sequence[str]) -> str:
     return one_line(name) if is_uncut else " ".join(lines)
 
 
-def _borders(
+def _add_borders(
     deck: Deck, cell: Any, above: tuple[str, float] | None, below: tuple[str, float]
 ) -> None:
-    """python-pptx has no call for these."""
+    """Rule a cell above and below in XML, since python-pptx has no call for that."""
     lines = []
     for tag, rule in (("a:lnT", above), ("a:lnB", below)):
         if rule:
-            lines.append(_xml(tag, _solid(deck, rule[0])))
+            lines.append(_xml(tag, _solid_fill_xml(deck, rule[0])))
             lines[-1].set("w", str(Pt(rule[1])))
     cell._tc.get_or_add_tcPr()[0:0] = lines
 
 
-def _solid(deck: Deck, colour: str) -> str:
+def _solid_fill_xml(deck: Deck, colour: str) -> str:
     return f'<a:solidFill><a:srgbClr val="{deck.rgb(colour)}"/></a:solidFill>'
 
 

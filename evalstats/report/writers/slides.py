@@ -72,13 +72,13 @@ class Heading:
     def above(self) -> list[SlideText]:
         title = SlideText(self.title, self.title_size, bold=True)
         subtitle = SlideText(self.subtitle, SUBTITLE_SIZE, MUTED, space_before=3)
-        return _fitted([title, subtitle] if self.subtitle else [title], (_BOTTOM - _TOP) / 3)
+        return _shrink_to_fit([title, subtitle] if self.subtitle else [title], (_BOTTOM - _TOP) / 3)
 
     @property
     def below(self) -> list[SlideText]:
         notes = ((self.note, MUTED), (self.warnings, BAD))
         paragraphs = [SlideText(text, FOOTNOTE_SIZE, colour) for text, colour in notes if text]
-        return _fitted(paragraphs, (_BOTTOM - _TOP) / 4)
+        return _shrink_to_fit(paragraphs, (_BOTTOM - _TOP) / 4)
 
     @property
     def body(self) -> Box:
@@ -122,7 +122,7 @@ class Deck:
         """With a rule of this colour under the heading."""
         (_, top, _, bottom), shapes = heading.body, self.slide(heading)
         _Tracer(self, shapes, 0, 0, 1).stroke(Stroke((LEFT, RIGHT), (top + 4, top + 4), colour, 3))
-        self._text(shapes, _fitted(paragraphs, bottom - top - 24), top + 24)
+        self._text(shapes, _shrink_to_fit(paragraphs, bottom - top - 24), top + 24)
 
     def drawing_slide(self, heading: Heading, drawing: Drawing) -> None:
         """The drawing as one group of shapes, as large as fits."""
@@ -166,7 +166,7 @@ class Deck:
             self._fill(box.text_frame, paragraphs)
 
     def _fill(self, box: Any, paragraphs: Sequence[SlideText]) -> None:
-        _bare(box, MSO_ANCHOR.TOP)
+        _remove_margins(box, MSO_ANCHOR.TOP)
         for number, content in enumerate(paragraphs):
             paragraph = box.add_paragraph() if number else box.paragraphs[0]
             paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Pt(content.space_before)
@@ -177,6 +177,8 @@ class Deck:
 
 @dataclass(frozen=True)
 class _Tracer:
+    """Adds a drawing's shapes to a slide, moved to `left` and `top` and scaled by `zoom`."""
+
     deck: Deck
     shapes: Any
     left: float
@@ -211,14 +213,14 @@ class _Tracer:
         shape = self.shapes.build_freeform(*first).add_line_segments(others).convert_to_shape()
         self.deck.paint(shape.fill, area.colour)
         shape.line.fill.background()
-        return _plain(shape)
+        return _without_theme(shape)
 
     def stroke(self, stroke: Stroke) -> Any:
         start, end = map(self._at, stroke.xs, stroke.ys)
         shape = self.shapes.add_connector(MSO_CONNECTOR.STRAIGHT, *start, *end)
         self.deck.outline(shape.line, stroke.colour, self.zoom * stroke.width)
         shape.line.dash_style = MSO_LINE.SQUARE_DOT if stroke.dotted else MSO_LINE.SOLID
-        return _plain(shape)
+        return _without_theme(shape)
 
     def _point(self, point: Point) -> Any:
         symbol = point.symbol.removesuffix("-open")
@@ -229,14 +231,14 @@ class _Tracer:
         shape.rotation = rotation
         self.deck.paint(shape.fill, point.colour if symbol == point.symbol else PAPER)
         self.deck.outline(shape.line, point.colour, 1.5 * self.zoom)
-        return _plain(shape)
+        return _without_theme(shape)
 
     def _text(self, text: Text) -> Any:
         width = 1.1 * text_width(text.text, text.size, bold=text.bold) + 2
         left = text.x - width * {"start": 0, "middle": 0.5, "end": 1}[text.anchor]
         height = text.size * LEADING
         shape = self.shapes.add_textbox(*self._frame(left, text.y - height / 2, width, height))
-        _bare(shape.text_frame, MSO_ANCHOR.MIDDLE)
+        _remove_margins(shape.text_frame, MSO_ANCHOR.MIDDLE)
         paragraph = shape.text_frame.paragraphs[0]
         paragraph.alignment = _ALIGNMENTS[text.anchor]
         self.deck.write(paragraph, text.text, self.zoom * text.size, text.colour, bold=text.bold)
@@ -244,19 +246,19 @@ class _Tracer:
 
 
 def frame(box: Box) -> tuple[Any, ...]:
-    """Left, top, width and height."""
+    """Convert a box to python-pptx's left, top, width and height."""
     left, top, right, bottom = box
     return tuple(map(Pt, (left, top, right - left, bottom - top)))
 
 
-def _plain(shape: Any) -> Any:
-    """Without the template's gradient and shadow."""
+def _without_theme(shape: Any) -> Any:
+    """Remove the template's gradient and shadow from a shape."""
     for style in shape.element.xpath("p:style"):
         shape.element.remove(style)
     return shape
 
 
-def _bare(box: Any, anchor: MSO_ANCHOR) -> None:
+def _remove_margins(box: Any, anchor: MSO_ANCHOR) -> None:
     box.word_wrap, box.auto_size, box.vertical_anchor = True, MSO_AUTO_SIZE.NONE, anchor
     box.margin_left = box.margin_right = box.margin_top = box.margin_bottom = 0
 
@@ -265,8 +267,8 @@ def _height(paragraphs: Iterable[SlideText]) -> float:
     return sum(paragraph.height() for paragraph in paragraphs)
 
 
-def _fitted(paragraphs: Sequence[SlideText], room: float) -> list[SlideText]:
-    """In smaller type, if they would take more than this height."""
+def _shrink_to_fit(paragraphs: Sequence[SlideText], room: float) -> list[SlideText]:
+    """Reduce the paragraphs' type until they take no more than this height."""
     while _height(paragraphs) > room:
         paragraphs = [
             replace(
