@@ -32,8 +32,11 @@ class Comparison(comparison.Comparison):
 
     @classmethod
     def _of(cls, review: Review) -> Self:
-        found = review.comparison
-        return cls(_review=review, **{own.name: getattr(found, own.name) for own in fields(found)})
+        result = review.comparison
+        return cls(
+            _review=review,
+            **{member.name: getattr(result, member.name) for member in fields(result)},
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each row and the overall row, with the columns of the CSV export."""

@@ -45,8 +45,8 @@ class AttemptPairs:
         row = pooled(rows)
         sign = row.scale.sign
         floors = np.repeat(
-            [min(sign * end for end in own.scale.bounds or [-sign * np.inf]) for own in rows],
-            [len(own.items) for own in rows],
+            [min(sign * end for end in row.scale.bounds or [-sign * np.inf]) for row in rows],
+            [len(row.items) for row in rows],
         )
         repeats = np.minimum(*(side.repeats for side in row.sides))
         before, after = (worst_attempts(side, sign, repeats) for side in row.sides)

@@ -49,7 +49,7 @@ def item_numbers(*runs: Run, any_metric: bool = False) -> list[str]:
     some = [run.subset(run.records["item"].isin(probed).to_numpy()) for run in runs if names]
 
     def is_steady(name: str) -> bool:
-        lines = pd.concat(own.records.assign(score=numbers_of(own, name)) for own in some)
+        lines = pd.concat(run.records.assign(score=numbers_of(run, name)) for run in some)
         return bool(lines.groupby(["task", "item"])["score"].nunique().max() == 1)
 
     return [name for name in names if is_steady(name) and numbers_of(first, name).nunique() > 1]

@@ -9,10 +9,9 @@ from typing import Any, Self, TypeVar, get_args
 from evalstats.analysis import serialise
 from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.caveats import gap_notes
-from evalstats.analysis.collapses import Collapse, find_collapses
-from evalstats.analysis.confusion import ConfusionChange
 from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.guesses.metrics import left_out_rows
+from evalstats.analysis.hidden_losses import Collapse, ConfusionChange, find_collapses
 from evalstats.analysis.resources import Resource, also_changed, compare_resources
 from evalstats.analysis.scores import RowNames, row_names
 from evalstats.analysis.sensitivity import OVERALL, WHOLE, Checks, Conclusions, Place
@@ -347,9 +346,9 @@ def _moved_either_way(comparison: Comparison, names: RowNames) -> str:
     return f"“{row.metric}” {verb} {row.scale.amount(row.gain)}{place}"
 
 
-def is_slight(found: Finding, comparison: Comparison) -> bool:
+def is_slight(finding: Finding, comparison: Comparison) -> bool:
     """Whether a row only leans because its change, though significant, is under the margin."""
-    return found.verdict.startswith("leans") and found.adjusted_p < comparison.settings.alpha
+    return finding.verdict.startswith("leans") and finding.adjusted_p < comparison.settings.alpha
 
 
 def _no_regression(comparison: Comparison, names: RowNames) -> str:
@@ -360,7 +359,7 @@ def _no_regression(comparison: Comparison, names: RowNames) -> str:
             f"No regression found; the {_scope(comparison)}score leans better by {amount}, not"
             " confirmed"
         )
-    if any(found.interval is None for found in ([primary] if primary else comparison.rows)):
+    if any(finding.interval is None for finding in ([primary] if primary else comparison.rows)):
         return "Too little data to tell whether anything changed"
     if primary:
         drop = "an overall drop" if comparison.overall else "a drop"

@@ -1,4 +1,8 @@
-"""The items behind a row: which broke, which were fixed, and what each run answered."""
+"""The items behind a row: which broke, which were fixed, and what each run answered.
+
+An item's `number` is the one that it has in the table of examples. A `run` is the one that was
+read, whose tasks and metrics may have been renamed to match the other's.
+"""
 
 from collections import ChainMap
 from collections.abc import Sequence
@@ -9,12 +13,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from evalstats.analysis.align.failures import failures_in
 from evalstats.analysis.attempts import text_at, worst_attempts
 from evalstats.analysis.columns import label_columns
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.findings import Row
 from evalstats.analysis.scores import Observed
-from evalstats.stats.checks import Floats
+from evalstats.model.run import Run
+from evalstats.stats.checks import Floats, Integers
 
 ItemOutcome = Literal[
     "broken", "fixed", "both_failing", "both_passing", "unchanged", "unscored", "unmatched"
@@ -77,12 +83,14 @@ def first_text(
 ) -> pd.Series:
     """A column's value at each item's first attempt, from the first of the runs that has one."""
     pairing = comparison.alignment.pairing
-    found = pd.Series(index=numbers.index, dtype="str")
+    texts = pd.Series(index=numbers.index, dtype="str")
     for side in sides:
         if column in (records := pairing.runs[side].records):
-            own = records[column].array.take(pairing.first_records(side)[numbers], allow_fill=True)
-            found = found.fillna(pd.Series(own, index=numbers.index))
-    return found
+            column_texts = records[column].array.take(
+                pairing.first_records(side)[numbers], allow_fill=True
+            )
+            texts = texts.fillna(pd.Series(column_texts, index=numbers.index))
+    return texts
 
 
 def shown_text(comparison: Comparison, items: pd.DataFrame, column: str, side: int) -> pd.Series:
@@ -94,8 +102,8 @@ def shown_text(comparison: Comparison, items: pd.DataFrame, column: str, side: i
 def address_of(comparison: Comparison, line: pd.Series) -> dict[str, str]:
     """What names a line of an item table, however the items are grouped."""
     numbers = pd.Series([line["number"]])
-    own = {key: first_text(comparison, numbers, key).iloc[0] for key in ("task", "item")}
-    return own | {"metric": comparison.rows[line["row"]].metric}
+    identity = {key: first_text(comparison, numbers, key).iloc[0] for key in ("task", "item")}
+    return identity | {"metric": comparison.rows[line["row"]].metric}
 
 
 def lines_at(
@@ -129,18 +137,18 @@ def matching(comparison: Comparison, query: str) -> np.ndarray:
 def examples(comparison: Comparison, items: pd.DataFrame) -> list[Example]:
     """All that the runs hold about each of some lines of an item table."""
     sides = [_attempt_lines(comparison, items, side) for side in (0, 1)]
-    found = []
+    attempts = []
     for item, *lines in zip(items["item"], *sides, strict=True):
-        known = ChainMap(*(own[0] for own in lines if own))
+        known = ChainMap(*(line[0] for line in lines if line))
         before, after = (
             tuple(
                 Attempt(**{name: line.get(name) for name in Attempt.__annotations__})
-                for line in own
+                for line in side_lines
             )
-            for own in lines
+            for side_lines in lines
         )
-        found.append(Example(item, known.get("input"), known.get("expected"), before, after))
-    return found
+        attempts.append(Example(item, known.get("input"), known.get("expected"), before, after))
+    return attempts
 
 
 def _attempt_lines(
@@ -151,8 +159,8 @@ def _attempt_lines(
     for row, number in zip(items["row"], items["number"], strict=True):
         aligned = comparison.rows[row].aligned
         observed = aligned.sides[side]
-        own = observed.position[aligned.items[observed.item] == number]
-        positions.append(np.sort(own[own >= 0]))
+        at = observed.position[aligned.items[observed.item] == number]
+        positions.append(np.sort(at[at >= 0]))
     run = comparison.runs[side]
     scores = run.scores.take(np.concatenate([np.empty(0, dtype=int), *positions]))
     records = run.records.take(scores["record"])
@@ -164,7 +172,9 @@ def _attempt_lines(
     def by_repeat(line: dict[str, Any]) -> tuple[int, str]:
         return len(line.get("repeat", "")), line.get("repeat", "")
 
-    return [sorted(islice(lines, len(own)), key=by_repeat) for own in positions]
+    return [
+        sorted(islice(lines, len(side_positions)), key=by_repeat) for side_positions in positions
+    ]
 
 
 def item_gains(row: Row) -> Floats:
@@ -246,3 +256,46 @@ def _varies(observed: Observed) -> np.ndarray:
     items = observed.item[observed.is_scored]
     differs = ~np.isclose(observed.values, observed.means[items], rtol=1e-12, atol=0)
     return np.bincount(items[differs], minlength=observed.size) > 0
+
+
+def item_numbers(comparison: Comparison, side: int) -> Integers:
+    """For each of a run's records, the number of its item."""
+    return comparison.alignment.pairing.items[side]
+
+
+def records_behind(comparison: Comparison, side: int, number: int) -> Integers:
+    return np.flatnonzero(item_numbers(comparison, side) == number)
+
+
+def scores_behind(
+    comparison: Comparison, run: Run, side: int, row: Row, number: int
+) -> pd.DataFrame:
+    """The lines of the run's scores that count in an item of a row. A computed row has none."""
+    if row.computed or row.aligned.resource:
+        return run.scores[:0]
+    aligned, records = comparison.runs[side], records_behind(comparison, side, number)
+    metric = dict(zip(aligned.metrics, run.metrics, strict=False)).get(row.metric)
+    counts = np.isin(aligned.scores["record"], records) & (aligned.scores["metric"] == row.metric)
+    if (failed := failures_in(aligned, row.metric, comparison.settings)) is not None:
+        counts &= ~failed
+    counted = run.scores["record"].isin(aligned.scores["record"][counts])
+    return run.scores[counted & (run.scores["metric"] == metric)]
+
+
+def place_of(comparison: Comparison, run: Run, side: int, score: int) -> tuple[Row, int] | None:
+    """The row and the item that the score at this position counts in, if any."""
+    aligned, (record, metric) = comparison.runs[side], run.scores[["record", "metric"]].iloc[score]
+    names = dict(zip(run.metrics, aligned.metrics, strict=False))
+    key = aligned.records["task"].iloc[record], names[metric]
+    number = int(item_numbers(comparison, side)[record])
+    rows = (row for row in comparison.rows if row.aligned.key == key)
+    return next(((row, number) for row in rows if number in row.aligned.items), None)
+
+
+def whose_failure(row: Row, number: int, side: int) -> int | None:
+    """The run that is behind on an item. If neither is, this one, unless its score is perfect."""
+    (at,) = np.flatnonzero(row.aligned.items == number)
+    gain, scores = row.scale.sign * row.aligned.changes[at], row.aligned.sides[side].means[at]
+    if gain < 0 or gain > 0:
+        return int(gain < 0)
+    return None if row.scale.room(scores)[1] == 0 else side

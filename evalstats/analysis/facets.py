@@ -52,7 +52,7 @@ def facets(
     comparison: Comparison, items: pd.DataFrame, others: Sequence[ItemColumn]
 ) -> list[Facet]:
     """One for every column that tells lines apart, unless it is free text."""
-    own = [
+    columns = [
         column
         for name in ("task", "expected", "error")
         if name != "task" or comparison.settings.by
@@ -60,7 +60,7 @@ def facets(
     ]
     for side, role in enumerate(ROLES):
         lengths = shown_text(comparison, items, "output", side).str.len().astype("Int64")
-        own += [
+        columns += [
             ItemColumn(
                 "score",
                 role,
@@ -68,9 +68,9 @@ def facets(
             ),
             ItemColumn("output length", role, lengths.astype("str")),
         ]
-    distinct = {column.title: column for column in (*others, *own)}
-    found = filter(None, map(_facet, distinct.values()))
-    return [facet for facet in found if len(facet.values) > 1]
+    distinct = {column.title: column for column in (*others, *columns)}
+    facets = filter(None, map(_facet, distinct.values()))
+    return [facet for facet in facets if len(facet.values) > 1]
 
 
 def having_values(chosen: Iterable[tuple[Facet, int]], lines: Integers) -> np.ndarray:

@@ -13,7 +13,6 @@ from evalstats.analysis.decide import compare_pair
 from evalstats.analysis.findings import Finding, Loss
 from evalstats.analysis.gate import FAILED, RERUN, UNDECIDED, Concern, Policy, concerns_about
 from evalstats.analysis.history import EvalChange, History
-from evalstats.analysis.item_courses import ItemCourse, item_courses
 from evalstats.analysis.order import Order, split_series
 from evalstats.analysis.panel import (
     Panel,
@@ -23,7 +22,15 @@ from evalstats.analysis.panel import (
     set_aside_notes,
 )
 from evalstats.analysis.sensitivity import OVERALL, WHOLE, Check, Checks, Conclusions, Place
-from evalstats.analysis.tracks import SeriesInput, Step, Track, series_inputs, tracks_of
+from evalstats.analysis.tracks import (
+    ItemHistory,
+    SeriesInput,
+    Step,
+    Track,
+    item_histories,
+    series_inputs,
+    tracks_of,
+)
 from evalstats.analysis.verdict import Verdict
 from evalstats.errors import InputError
 from evalstats.model.notes import Note, counted, listed
@@ -212,7 +219,7 @@ def _change_without_wobble(panel: Panel) -> int | None:
 
     def repeats(run: int) -> bool:
         neighbours = (row.scores[run - 1 : run + 1] for row in panel.rows)
-        return all(np.array_equal(*scores, equal_nan=True) for scores in neighbours)
+        return all(np.array_equal(old, new, equal_nan=True) for old, new in neighbours)
 
     at = next((run for run in range(len(panel.runs) - 1, 1, -1) if not repeats(run)), None)
     return at if at and repeats(at - 1) else None
@@ -317,21 +324,21 @@ def _held_back(track: Track, place: Place, checks: Checks) -> Track:
     )
 
 
-def _items(series: _Series) -> Iterator[ItemCourse]:
+def _items(series: _Series) -> Iterator[ItemHistory]:
     """The items that broke or keep flipping, in the rows whose items have scores of their own."""
     for given, track in zip(series.inputs, series.rows, strict=True):
         row = given.row
         if row.paired and row.is_mean and not (row.resource or row.is_one_class):
             falls = [step.end for step in track.steps if step.verdict == "worse"]
             positions, runs = np.flatnonzero(given.runs), len(given.runs)
-            yield from item_courses(given.shared(), positions, runs, series.panel.anchor, falls)
+            yield from item_histories(given.shared(), positions, runs, series.panel.anchor, falls)
 
 
-def _broken(items: Sequence[ItemCourse], rows: Sequence[Track]) -> tuple[ItemCourse, ...]:
+def _broken(items: Sequence[ItemHistory], rows: Sequence[Track]) -> tuple[ItemHistory, ...]:
     """Those that a standing fall explains come first, since the others may be chance."""
     falls = {(row.task, row.metric): [move.end for move in row.losses] for row in rows}
 
-    def doubt(item: ItemCourse) -> tuple[bool, bool]:
+    def doubt(item: ItemHistory) -> tuple[bool, bool]:
         ends = falls[item.task, item.metric]
         return not ends, item.broke_at not in ends
 

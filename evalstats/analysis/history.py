@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalstats.analysis.gate import FAILED, UNDECIDED, Concern, Gate, Policy
-from evalstats.analysis.item_courses import ItemCourse
 from evalstats.analysis.order import RunLabel
 from evalstats.analysis.sensitivity import Checks
 from evalstats.analysis.serialise import SCHEMA
-from evalstats.analysis.tracks import Move, Step, Track
+from evalstats.analysis.tracks import ItemHistory, Move, Step, Track
 from evalstats.model.assumption import Assumption
 from evalstats.model.notes import Note, listed
 from evalstats.model.run import Run
@@ -39,8 +38,8 @@ class History:
     rows: tuple[Track, ...]
     overall: Track | None
     eval_changes: tuple[EvalChange, ...]
-    broken: tuple[ItemCourse, ...]
-    flaky: tuple[ItemCourse, ...]
+    broken: tuple[ItemHistory, ...]
+    flaky: tuple[ItemHistory, ...]
     set_aside: Mapping[str, str]
     concerns: tuple[Concern, ...]
     """What the gate's rules find in the newest run, beside earlier ones, that no track shows."""

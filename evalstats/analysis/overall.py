@@ -104,17 +104,17 @@ class OverallScores:
                 by_task[row.task].append(row)
         if len(by_task) < fewest:
             return None
-        tasks = {task: TaskScores.of(own) for task, own in by_task.items()}
-        weights = task_weights({task: own.items for task, own in tasks.items()}, settings)
+        tasks = {task: TaskScores.of(task_rows) for task, task_rows in by_task.items()}
+        weights = task_weights({task: scores.items for task, scores in tasks.items()}, settings)
         return cls({task: tasks[task] for task in weights}, weights)
 
     @property
     def items(self) -> int:
-        return sum(own.items for own in self.tasks.values())
+        return sum(task.items for task in self.tasks.values())
 
     @property
     def rows(self) -> list[RowScores]:
-        return [row for own in self.tasks.values() for row in own.rows]
+        return [row for task in self.tasks.values() for row in task.rows]
 
     @property
     def moved(self) -> bool:
@@ -147,8 +147,8 @@ class OverallScores:
         """Every term, with the signed weight of its mean."""
         return [
             (self.weights[task] * term.sign, term)
-            for task, own in self.tasks.items()
-            for term in own.terms
+            for task, scores in self.tasks.items()
+            for term in scores.terms
         ]
 
     def by_cluster(self, parts: Sequence[Floats]) -> Floats:
@@ -191,7 +191,7 @@ class OverallScores:
 
     def estimate_change(self, confidence: float) -> Evidence:
         """Estimate and test the overall change, padded by the heaviest item or cluster."""
-        difference = self.weighted({task: own.difference for task, own in self.tasks.items()})
+        difference = self.weighted({task: scores.difference for task, scores in self.tasks.items()})
         difference = 0.0 if abs(difference) < 1e-12 else difference
         moves = self.by_cluster(
             [share * term.values for share, (_, term) in zip(self.shares, self.terms, strict=True)]
@@ -203,7 +203,7 @@ class OverallScores:
         )
         test: Test = "normal"
         pvalue = normal_p(difference, padded)
-        if all(own.paired for own in self.tasks.values()) and (flips := sign_flip_test(moves)):
+        if all(task.paired for task in self.tasks.values()) and (flips := sign_flip_test(moves)):
             test, pvalue = "sign_flip", flips.pvalue
         z = z_value(confidence)
         interval, guarded = (
@@ -229,7 +229,7 @@ class OverallScores:
     @property
     def floor(self) -> float:
         """The variance with each task's raised to its floor; 0 without any."""
-        floors = {task: own.floor for task, own in self.tasks.items()}
+        floors = {task: scores.floor for task, scores in self.tasks.items()}
         shortfalls = [
             self.weights[task] ** 2 * max(0, floor - self.tasks[task].variance)
             for task, floor in floors.items()
@@ -241,9 +241,9 @@ class OverallScores:
     def largest_move(self) -> float:
         """The padding's R: the most that an item or cluster moved, or unpaired could have."""
         moves = []
-        for own in self.tasks.values():
-            means = [term.sample.totals / term.sample.sizes for term in own.terms]
-            before, after = (np.zeros(1), *means) if own.paired else means
+        for task in self.tasks.values():
+            means = [term.sample.totals / term.sample.sizes for term in task.terms]
+            before, after = (np.zeros(1), *means) if task.paired else means
             moves += [after.max() - before.min(), before.max() - after.min()]
         return float(max(moves))
 

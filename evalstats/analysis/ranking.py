@@ -296,16 +296,16 @@ def _saving(ranking: Ranking, top: Sequence[RankedRun]) -> str:
 
 
 def _regressions(ranking: Ranking, top: Sequence[RankedRun]) -> str:
-    against = [(run, own) for run in top if (own := run.against_baseline)]
+    against = [(run, pair) for run in top if (pair := run.against_baseline)]
     if not against:
         return ""
     baseline = ranking.baseline
-    if bad := [(run, own) for run, own in against if own.regresses]:
-        rows = ranking.names_of(dict.fromkeys(key for _, own in bad for key in own.worse_rows))
+    if bad := [(run, pair) for run, pair in against if pair.regresses]:
+        rows = ranking.names_of(dict.fromkeys(key for _, pair in bad for key in pair.worse_rows))
         where = f" on {listed(rows, most=2)}" if rows and len(ranking.rows) > 1 else ""
         who = "it" if len(top) == 1 else _named([run for run, _ in bad])
         return f"{who} {'regresses' if len(bad) == 1 else 'regress'} against {baseline}{where}"
-    if unsure := [run for run, own in against if own.is_open]:
+    if unsure := [run for run, pair in against if pair.is_open]:
         return f"{'it' if len(top) == 1 else _named(unsure)} may regress against {baseline}"
     if len(against) == 1:
         who = "it" if len(top) == 1 else against[0][0].name

@@ -44,7 +44,9 @@ class Resource:
 
 def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Resource, ...]:
     """Every resource that both runs measured, corrected as a family apart from the verdict's."""
-    rows = [row for row in rows if not row.is_empty and any(own.values.any() for own in row.sides)]
+    rows = [
+        row for row in rows if not row.is_empty and any(side.values.any() for side in row.sides)
+    ]
     named = {key: margin for key, margin in settings.margins.items() if key != EVERY_METRIC}
     settings = replace(settings, margin=named)
     check_margins(rows, settings)
@@ -54,14 +56,14 @@ def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Re
             metric=row.metric,
             scale=row.scale,
             design=row.design,
-            items=min(int(own.sum()) for own in row.compared),
+            items=min(int(counts.sum()) for counts in row.compared),
             baseline=_usage(row, 0),
             candidate=_usage(row, 1),
-            difference=found.hypothesis.evidence.difference or 0.0,
-            interval=found.hypothesis.evidence.interval,
-            verdict=found.verdict,
+            difference=result.hypothesis.evidence.difference or 0.0,
+            interval=result.hypothesis.evidence.interval,
+            verdict=result.verdict,
         )
-        for row, found in zip(rows, adjust_family(hypotheses, settings), strict=True)
+        for row, result in zip(rows, adjust_family(hypotheses, settings), strict=True)
     )
 
 
@@ -81,10 +83,10 @@ def rises_beyond(row: RowScores, share: float, settings: Settings) -> bool:
 def clear_changes(resources: Sequence[Resource], verdict: Verdict) -> list[str]:
     """The savings, which are `better`, or the rises: "cost down 42%"."""
     return [
-        f"{resource_name(own.metric)} {'up' if own.difference > 0 else 'down'}"
-        + (f" {percentage(abs(own.relative))}" if own.relative else "")
-        for own in resources
-        if own.verdict == verdict
+        f"{resource_name(resource.metric)} {'up' if resource.difference > 0 else 'down'}"
+        + (f" {percentage(abs(resource.relative))}" if resource.relative else "")
+        for resource in resources
+        if resource.verdict == verdict
     ]
 
 
@@ -111,13 +113,13 @@ def also_changed(
     """Of the metrics that decide nothing, each given by its rows, those that clearly moved."""
     settings = replace(settings, margin=None)
     moved = (rows for rows in metrics if any(has_moved(row, settings) for row in rows))
-    whole = [
+    pooled_rows = [
         replace(pooled(rows), task="", scale=Scale(UNIT if rows[0].pass_fail else None))
         for rows in moved
         if not rows[0].resource
     ]
-    compared = compare_resources([row for row in whole if has_moved(row, settings)], settings)
-    return tuple(own for own in compared if own.verdict in CHANGES)
+    compared = compare_resources([row for row in pooled_rows if has_moved(row, settings)], settings)
+    return tuple(resource for resource in compared if resource.verdict in CHANGES)
 
 
 def _usage(row: RowScores, side: int) -> Usage:

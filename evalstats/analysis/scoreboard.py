@@ -197,13 +197,13 @@ class SharedScores:
             readings.append(
                 RunMeans.of_overall(overall) if overall else RunMeans.of_row(members[0])
             )
-        sets = [rank_sets(own.gains, settings.confidence, settings.seed) for own in readings]
+        sets = [rank_sets(means.gains, settings.confidence, settings.seed) for means in readings]
         scores = readings[0]
         standings = map(
             RunScore,
             scores.joint.means.tolist(),
             scores.intervals(settings.confidence),
-            np.any([own.may_be_best for own in sets], axis=0).tolist(),
+            np.any([ranks.may_be_best for ranks in sets], axis=0).tolist(),
         )
         by_name = dict(zip((name for name in self.names if name in runs), standings, strict=True))
         return ScoreLine(

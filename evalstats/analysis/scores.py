@@ -475,9 +475,9 @@ def pooled(rows: Sequence[RowScores]) -> RowScores:
     sides = tuple(
         Observed(
             int(starts[-1]),
-            np.concatenate([start + own.item for start, own in zip(starts, side, strict=False)]),
-            np.concatenate([own.score for own in side]),
-            np.concatenate([own.position for own in side]),
+            np.concatenate([start + part.item for start, part in zip(starts, side, strict=False)]),
+            np.concatenate([part.score for part in side]),
+            np.concatenate([part.position for part in side]),
         )
         for side in zip(*(row.sides for row in rows), strict=True)
     )
@@ -495,12 +495,12 @@ def split(row: RowScores, labels: Integers, names: Sequence[str]) -> Iterator[Ro
     """A row for each name that has items. `labels` gives each item's position in `names`."""
     members = _members(labels, len(names))
     number = np.empty(len(labels), dtype=np.int64)
-    for own in members:
-        number[own] = np.arange(len(own))
+    for member_items in members:
+        number[member_items] = np.arange(len(member_items))
     attempts = [_members(labels[side.item], len(names)) for side in row.sides]
-    for name, own, *lines in zip(names, members, *attempts, strict=True):
+    for name, member_items, *lines in zip(names, members, *attempts, strict=True):
         sides = tuple(
-            Observed(len(own), number[side.item[at]], side.score[at], side.position[at])
+            Observed(len(member_items), number[side.item[at]], side.score[at], side.position[at])
             for side, at in zip(row.sides, lines, strict=True)
         )
         if any(side.item.size for side in sides):
@@ -508,8 +508,8 @@ def split(row: RowScores, labels: Integers, names: Sequence[str]) -> Iterator[Ro
                 row,
                 task=name,
                 sides=sides,
-                items=row.items[own],
-                cluster=None if row.cluster is None else row.cluster[own],
+                items=row.items[member_items],
+                cluster=None if row.cluster is None else row.cluster[member_items],
             )
 
 

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from evalstats.analysis.collapses import Collapse
-from evalstats.analysis.confusion import ConfusionChange
 from evalstats.analysis.findings import Finding, Overall, Row, Side
+from evalstats.analysis.hidden_losses import Collapse, ConfusionChange
 from evalstats.analysis.resources import Resource, Usage
 from evalstats.analysis.suite import Suite
 from evalstats.model.settings import Settings
@@ -83,22 +82,22 @@ def confusion_json(confusion: ConfusionChange) -> Json:
     return {
         "classes": [
             {
-                "task": own.task,
-                "label": own.name,
-                "items": own.items,
-                "recall": by_run(own.recall),
-                "precision": by_run(own.precision),
+                "task": change.task,
+                "label": change.name,
+                "items": change.items,
+                "recall": by_run(change.recall),
+                "precision": by_run(change.precision),
             }
-            for own in confusion.classes
+            for change in confusion.classes
         ],
         "cells": [
             {
-                "task": own.task,
-                "true": own.true,
-                "predicted": own.predicted,
-                **by_run((own.baseline, own.candidate)),
+                "task": cell.task,
+                "true": cell.true,
+                "predicted": cell.predicted,
+                **by_run((cell.baseline, cell.candidate)),
             }
-            for own in confusion.cells
+            for cell in confusion.cells
         ],
     }
 
@@ -137,8 +136,12 @@ def suite_json(suite: Suite) -> Json:
             "withheld": rerun.withheld and rerun.withheld.to_dict(),
             "degrees_of_freedom": rerun.degrees_of_freedom,
             "contributions": {
-                task: {"weight": own.weight, "baseline": own.baseline, "candidate": own.candidate}
-                for task, own in rerun.contributions.items()
+                task: {
+                    "weight": part.weight,
+                    "baseline": part.baseline,
+                    "candidate": part.candidate,
+                }
+                for task, part in rerun.contributions.items()
             },
             "left_out": dict(rerun.left_out),
         },
@@ -150,22 +153,22 @@ def suite_json(suite: Suite) -> Json:
     }
 
 
-def _finding(found: Finding) -> Json:
+def _finding(finding: Finding) -> Json:
     return {
-        "items": found.items,
-        "baseline": _side(found.baseline),
-        "candidate": _side(found.candidate),
-        "difference": found.difference,
-        "interval": interval_json(found.interval),
-        "bootstrap": interval_json(found.bootstrap),
-        "margin": found.margin,
-        "test": found.test,
-        "pvalue": found.pvalue,
-        "adjusted_p": found.adjusted_p,
-        "verdict": found.verdict,
-        "withheld": found.withheld,
-        "items_to_settle": found.items_to_settle,
-        "notes": [note.to_dict() for note in found.notes],
+        "items": finding.items,
+        "baseline": _side(finding.baseline),
+        "candidate": _side(finding.candidate),
+        "difference": finding.difference,
+        "interval": interval_json(finding.interval),
+        "bootstrap": interval_json(finding.bootstrap),
+        "margin": finding.margin,
+        "test": finding.test,
+        "pvalue": finding.pvalue,
+        "adjusted_p": finding.adjusted_p,
+        "verdict": finding.verdict,
+        "withheld": finding.withheld,
+        "items_to_settle": finding.items_to_settle,
+        "notes": [note.to_dict() for note in finding.notes],
     }
 
 

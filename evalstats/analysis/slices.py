@@ -60,9 +60,11 @@ def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
     column = name if name in known else name.removesuffix(IN_BANDS)
     numbers = np.full(pairing.size, np.nan)
     for side in (1, 0):  # The baseline's value wins.
-        own = pd.to_numeric(column_of(pairing.runs[side], column), errors="coerce").to_numpy(float)
-        has = ~np.isnan(own)
-        numbers[pairing.items[side][has]] = own[has]
+        values = pd.to_numeric(column_of(pairing.runs[side], column), errors="coerce").to_numpy(
+            float
+        )
+        has = ~np.isnan(values)
+        numbers[pairing.items[side][has]] = values[has]
     return banded(numbers)
 
 
@@ -73,12 +75,16 @@ def by_column(alignment: Alignment, column: str) -> Alignment:
     by_metric = defaultdict(list)
     for row in alignment.rows:
         by_metric[row.metric].append(row)
-    mixed = [name for name, own in by_metric.items() if len({r.scale.bounds for r in own}) > 1]
+    mixed = [
+        name
+        for name, metric_rows in by_metric.items()
+        if len({r.scale.bounds for r in metric_rows}) > 1
+    ]
     by_metric |= {metric: _as_shares(by_metric[metric]) for metric in mixed}
     every = [
         row
-        for whole in map(pooled, by_metric.values())
-        for row in split(whole, labels[whole.items], [*values, BLANK])
+        for pooled_row in map(pooled, by_metric.values())
+        for row in split(pooled_row, labels[pooled_row.items], [*values, BLANK])
     ]
     present = [sorted({row.task for row in every if row.sides[side].item.size}) for side in (0, 1)]
     rows, lone = shared_rows(every, present)

@@ -88,15 +88,18 @@ def _sort_tasks(
 ) -> tuple[dict[str, tuple[pd.DataFrame, pd.DataFrame]], dict[str, str]]:
     """Each run's attempts at the tasks that have numbered repeats, and why the others do not."""
     usable, left_out = {}, {}
-    for task, own in scores.tasks.items():
-        if any(not row.is_mean or (row.computed and row.computed.source) for row in own.rows):
+    for task, task_scores in scores.tasks.items():
+        if any(
+            not row.is_mean or (row.computed and row.computed.source) for row in task_scores.rows
+        ):
             left_out[task] = "a metric of it is no mean of attempts"
             continue
-        if not all(_is_repeated(own, side) for side in (0, 1)):
+        if not all(_is_repeated(task_scores, side) for side in (0, 1)):
             left_out[task] = "a run tried each item once"
             continue
         before, after = (
-            pd.concat([_attempts(row, pairing, side) for row in own.rows]) for side in (0, 1)
+            pd.concat([_attempts(row, pairing, side) for row in task_scores.rows])
+            for side in (0, 1)
         )
         if _is_numbered(before) and _is_numbered(after):
             usable[task] = before, after
@@ -105,8 +108,8 @@ def _sort_tasks(
     return usable, left_out
 
 
-def _is_repeated(own: TaskScores, side: int) -> bool:
-    return any(np.bincount(row.sides[side].item).max() > 1 for row in own.rows)
+def _is_repeated(task_scores: TaskScores, side: int) -> bool:
+    return any(np.bincount(row.sides[side].item).max() > 1 for row in task_scores.rows)
 
 
 def _attempts(row: RowScores, pairing: Pairing, side: int) -> pd.DataFrame:
@@ -213,20 +216,24 @@ class Suite:
 def _share(
     task: str, suite: OverallScores, findings: Mapping[RowScores, Finding], settings: Settings
 ) -> TaskShare:
-    own, weight = suite.tasks[task], suite.weights[task]
-    if len(own.rows) == 1:
-        evidence = _in_points(findings[own.rows[0]])
+    task_scores, weight = suite.tasks[task], suite.weights[task]
+    if len(task_scores.rows) == 1:
+        evidence = _in_points(findings[task_scores.rows[0]])
     else:
-        evidence = OverallScores({task: own}, {task: 1.0}).estimate_change(settings.confidence)
-    change, variance = weight * own.difference, weight**2 * own.variance
+        evidence = OverallScores({task: task_scores}, {task: 1.0}).estimate_change(
+            settings.confidence
+        )
+    change, variance = weight * task_scores.difference, weight**2 * task_scores.variance
     interval = evidence.times(weight).interval
-    return TaskShare(task, weight, own.baseline, own.candidate, change, variance, interval)
+    return TaskShare(
+        task, weight, task_scores.baseline, task_scores.candidate, change, variance, interval
+    )
 
 
-def _in_points(found: Finding) -> Evidence:
+def _in_points(finding: Finding) -> Evidence:
     """A bounded finding's evidence on the suite's scale."""
-    assert found.scale.span is not None
-    return found.hypothesis.as_gain(RANGE / found.scale.span).evidence
+    assert finding.scale.span is not None
+    return finding.hypothesis.as_gain(RANGE / finding.scale.span).evidence
 
 
 def _absent(rows: Sequence[Row], alignment: Alignment) -> list[str]:
@@ -256,13 +263,17 @@ def _guarantee(
 def _no_guarantee(scores: OverallScores, absent: Sequence[str], settings: Settings) -> Note | None:
     if corpus := sorted({row.metric for row in scores.rows if not row.is_mean}):
         return Note("no_item_mean", f"It holds for means of items, and not for {listed(corpus)}.")
-    if unpaired := [task for task, own in scores.tasks.items() if not own.paired]:
+    if unpaired := [task for task, task_scores in scores.tasks.items() if not task_scores.paired]:
         return Note(
             "unpaired",
             f"It needs both runs’ scores on the same items, and those of {listed(unpaired)} could"
             " not be matched.",
         )
-    gaps = [task for task, own in scores.tasks.items() if not all(r.is_complete for r in own.rows)]
+    gaps = [
+        task
+        for task, task_scores in scores.tasks.items()
+        if not all(r.is_complete for r in task_scores.rows)
+    ]
     if gaps := sorted({*gaps, *absent}):
         return Note(
             "incomplete",

@@ -59,9 +59,9 @@ def summarize(run: Run, settings: Settings | None = None) -> Summary:
     rows = [
         *(_row(scores, alone.settings, default=True) for scores in alone.rows),
         *(
-            _row(own, alone.settings, default=False)
+            _row(row, alone.settings, default=False)
             for name in others
-            for own in alone.rows_for(name)
+            for row in alone.rows_for(name)
         ),
     ]
     rows.sort(key=lambda row: (row.task, row.metric))
@@ -75,13 +75,13 @@ def summary_dict(runs: Sequence[Run], settings: Settings | None = None) -> dict[
         "schema": SCHEMA,
         "runs": [
             {
-                "name": own.run.name,
-                "format": own.run.format,
-                "notes": [note.to_dict() for note in own.notes],
-                "assumptions": [assumption.to_dict() for assumption in own.assumptions],
-                "rows": [_row_json(row) for row in own.rows],
+                "name": summary.run.name,
+                "format": summary.run.format,
+                "notes": [note.to_dict() for note in summary.notes],
+                "assumptions": [assumption.to_dict() for assumption in summary.assumptions],
+                "rows": [_row_json(row) for row in summary.rows],
             }
-            for own in (summarize(run, settings) for run in runs)
+            for summary in (summarize(run, settings) for run in runs)
         ],
     }
 

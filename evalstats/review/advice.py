@@ -50,7 +50,7 @@ def next_step(review: Review) -> str:
     open_questions = review.comparison.questions
     if not open_questions or step == _ANSWER:
         return step
-    subjects = listed([f"“{own.subject}”" for own in open_questions], most=2)
+    subjects = listed([f"“{question.subject}”" for question in open_questions], most=2)
     step = step.replace(_SHIP, "You can ship")
     rest = step if step.startswith("If ") else f"If it is right, {step[0].lower()}{step[1:]}"
     return f"Check what is assumed about {subjects}. {rest}"
@@ -70,7 +70,7 @@ def _step(review: Review, answer: Gate) -> str:
 def _weigh_the_loss(review: Review) -> str:
     row, rows = worst_row(review.decision), review.decision.rows
     place = f" in {review.name_of(row)}" if row and len(rows) > 1 else ""
-    losses = sum(own.verdict == "worse" for own in rows)
+    losses = sum(finding.verdict == "worse" for finding in rows)
     if row is None or not review.has_texts:
         if losses > 1:
             return f"decide whether the {losses:,} losses are acceptable; the largest is{place}"

@@ -13,12 +13,11 @@ import numpy as np
 import pandas as pd
 from msgspec import Meta
 
-from evalstats.analysis import tracing
 from evalstats.analysis.align.alignment import align
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import decide
+from evalstats.analysis.examples import item_numbers, place_of, scores_behind, whose_failure
 from evalstats.analysis.findings import Row
-from evalstats.analysis.tracing import item_numbers
 from evalstats.model.run import LARGEST_SCORE, Run
 from evalstats.model.settings import Settings
 
@@ -189,7 +188,7 @@ class Regrading:
     def failures_reread(self) -> tuple[int, int]:
         """For each run, how many of its failures had a grade corrected or confirmed."""
         failures = {
-            (tracing.whose_failure(row, number, side), id(row), number)
+            (whose_failure(row, number, side), id(row), number)
             for side, row, number, _ in self._in_rows
         }
         losers = Counter(loser for loser, _, _ in failures)
@@ -223,7 +222,7 @@ class Regrading:
             (side, *place, grade)
             for side, run in enumerate(self.runs)
             for position, (_, grade) in self._located[side].items()
-            if (place := tracing.place_of(self.as_scored, run, side, position))
+            if (place := place_of(self.as_scored, run, side, position))
         ]
 
 
@@ -239,7 +238,7 @@ def gradable(
     run: Run, side: int, comparison: Comparison, row: Row, number: int
 ) -> Iterator[Gradable]:
     """The scores behind an item of a row. A preference is no grade of one run."""
-    scores = tracing.scores_behind(comparison, run, side, row, number)
+    scores = scores_behind(comparison, run, side, row, number)
     if run.layout != "items" or scores.empty:
         return
     key = key_of(run, scores["record"].iloc[0])

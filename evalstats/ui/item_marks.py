@@ -8,9 +8,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evalstats.analysis.examples import ROLES
+from evalstats.analysis.examples import ROLES, records_behind
 from evalstats.analysis.findings import Row
-from evalstats.analysis.tracing import records_behind
 from evalstats.literal import markdown, one_line
 from evalstats.model.run import LARGEST_SCORE, Run
 from evalstats.report.exhibits.details import regrading_exhibit

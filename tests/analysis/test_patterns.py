@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from evalstats import Settings
-from evalstats.analysis.patterns.expected import gives_answer
-from evalstats.analysis.patterns.feature import goes_with
+from evalstats.analysis.patterns.outputs import gives_answer
+from evalstats.analysis.patterns.pattern import goes_with
 from evalstats.stats.multiplicity import tarone_count
 from tests.analysis.planted import FAULTS, exchanged, explained, planted, solutions
 from tests.analysis.support import table

@@ -1,6 +1,6 @@
 """What the broken examples share."""
 
-from evalstats.analysis.patterns.explainer import Explainer
 from evalstats.analysis.patterns.pattern import Explanation, Pattern
+from evalstats.analysis.patterns.search import Explainer
 
 __all__ = ["Explainer", "Explanation", "Pattern"]

@@ -12,9 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalstats.analysis.attempts import PairedTexts
-from evalstats.analysis.patterns.feature import FEWEST, Feature, holding
-from evalstats.analysis.patterns.pattern import Trait, quoted
+from evalstats.analysis.attempts import AttemptPairs, PairedTexts
+from evalstats.analysis.patterns.pattern import FEWEST, Feature, Trait, holding, quoted
 from evalstats.stats.checks import Integers
 
 _DECLINING = (
@@ -74,14 +73,14 @@ class Outputs:
     def matching(self, pattern: str, among: np.ndarray | None = None) -> np.ndarray:
         if among is None:
             return holding(self.texts, pattern)
-        found = among.copy()
-        found[among] = holding(self.texts[among], pattern)
-        return found
+        is_cut = among.copy()
+        is_cut[among] = holding(self.texts[among], pattern)
+        return is_cut
 
     def satisfying(self, test: Callable[[str], bool], among: np.ndarray) -> np.ndarray:
-        found = among.copy()
-        found[among] = [test(text) for text in self.texts[among].tolist()]
-        return found
+        is_cut = among.copy()
+        is_cut[among] = [test(text) for text in self.texts[among].tolist()]
+        return is_cut
 
     @cached_property
     def stripped(self) -> pd.Series:
@@ -95,11 +94,11 @@ class Outputs:
     def unfinished(self) -> np.ndarray:
         """No closing mark, and no stock ending such as "Answer: 18" or a signature."""
         closed = holding(self.stripped.str.slice(-2), _CLOSED)
-        found = ~closed & (self.lengths >= _SHORTEST_CUT)
-        codes, lines = pd.factorize(_last_lines(self.stripped[found].str.slice(-_ENDING)))
+        is_cut = ~closed & (self.lengths >= _SHORTEST_CUT)
+        codes, lines = pd.factorize(_last_lines(self.stripped[is_cut].str.slice(-_ENDING)))
         codes = pd.factorize(lines.str.replace("-?[0-9][0-9.,]*", "0", regex=True))[0][codes]
-        found[found] = np.bincount(codes)[codes] < max(FEWEST, len(self.texts) / 200)
-        return found
+        is_cut[is_cut] = np.bincount(codes)[codes] < max(FEWEST, len(self.texts) / 200)
+        return is_cut
 
 
 def empty(outputs: Outputs) -> Iterator[Feature]:
@@ -163,7 +162,7 @@ def unfinished(outputs: Outputs) -> Iterator[Feature]:
 def answer_lines(outputs: Outputs) -> Iterator[Feature]:
     """The lack of a label that often marks the last line, such as "Answer:" or "####"."""
     lines = _last_lines(outputs.stripped.sample(min(len(outputs.texts), 2_000), random_state=0))
-    labels = pd.Series([found[0] for line in lines if (found := _ANSWER_LABEL.search(line))])
+    labels = pd.Series([match[0] for line in lines if (match := _ANSWER_LABEL.search(line))])
     for label, count in labels.value_counts().items():
         if count >= max(FEWEST, len(lines) / 10):
             trait = Trait(
@@ -176,9 +175,9 @@ def answer_lines(outputs: Outputs) -> Iterator[Feature]:
 
 
 def lengths(outputs: Outputs) -> Iterator[Feature]:
-    own, other = outputs.lengths, _other(outputs.lengths)
+    lengths, other = outputs.lengths, _other(outputs.lengths)
     for multiple, (times, part) in _MULTIPLES.items():
-        longer = (own >= multiple * other) & (own >= other + _NOTICEABLE)
+        longer = (lengths >= multiple * other) & (lengths >= other + _NOTICEABLE)
         grew = Trait("longer", f"are much longer (at least {times} the length)")
         shrank = Trait("shorter", f"are much shorter (at most {part} the length)")
         yield outputs.against_other(grew, longer)
@@ -227,3 +226,58 @@ def _is_json(text: str) -> bool:
     except (msgspec.DecodeError, RecursionError):
         return False
     return True
+
+
+_NUMBER = re.compile(r"(?:(?<![\w)])-)?\d+(?:,\d{3})*(?:\.\d+)?")
+_LABELLED = re.compile(r"\n(?:#{3,}|[^\W\d][\w ]{0,20}:)[ \t]*(\S.*)\Z")
+_WORD = re.compile(r"\w+")
+_CHOICE = re.compile(r"\b(?:[B-HJ]|[AI](?! [a-z]))\b")
+_EVERYDAY_WORDS = {"yes", "no", "true", "false"}
+_ANSWER_REACH = 300
+"""Characters in which a final answer is sought."""
+
+
+def holding_expected(attempts: AttemptPairs) -> Feature:
+    """Among the items that moved, the attempts with the worst score and the expected answer."""
+    having = np.zeros((2, len(attempts)), dtype=bool)
+    if attempts.outputs is not None:
+        expected = attempts.shared("expected")
+        for side, lower in enumerate((attempts.fixed, attempts.broken)):
+            failed = (
+                lower & (attempts.merits[side] <= attempts.floors) & (expected != "").to_numpy()
+            )
+            pairs = zip(
+                attempts.outputs[side][failed].tolist(), expected[failed].tolist(), strict=True
+            )
+            having[side, failed] = [gives_answer(*pair) for pair in pairs]
+    trait = Trait("holds_expected", "failed with the expected answer in the output")
+    return Feature(trait, having[0], having[1])
+
+
+def gives_answer(output: str, expected: str) -> bool:
+    """Whether an output gives the expected answer, or the last line of a worked solution.
+
+    Numbers, letters and words like "no" turn up by chance, so they count only as the conclusion.
+    """
+    expected = expected.strip()
+    if labelled := _LABELLED.search(expected):
+        expected = labelled[1]
+    answer = expected.strip("$%(). ")
+    if _NUMBER.fullmatch(answer):
+        numbers = _NUMBER.findall(output[-_ANSWER_REACH:])
+        return bool(numbers) and _value(numbers[-1]) == _value(answer)
+    if re.fullmatch("[A-J]", answer):
+        return set(_CHOICE.findall(output.strip().rpartition("\n")[2])) == {answer}
+    wanted, words = (_WORD.findall(text.casefold()) for text in (answer, output))
+    if len(wanted) == 1 and wanted[0] in _EVERYDAY_WORDS:
+        return {*words[:1], *words[-1:]} & _EVERYDAY_WORDS == {*wanted}
+    as_a_word = rf"(?<![a-z0-9]){re.escape(' '.join(answer.casefold().split()))}(?![a-z0-9])"
+    return (
+        bool(wanted)
+        and " ".join(wanted) in " ".join(words)
+        and re.search(as_a_word, " ".join(output.casefold().split())) is not None
+    )
+
+
+def _value(number: str) -> float:
+    return float(number.replace(",", ""))

@@ -1,9 +1,17 @@
-"""What an explanation found, and its sentences."""
+"""A feature of the attempts and its tests, the pattern that it makes, and their sentences."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Literal, Self
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalstats.analysis.attempts import AttemptPairs
 from evalstats.stats.checks import Integers
+from evalstats.stats.exact import fisher_exact_p, heads_at_least
 
 PatternCode = Literal[
     "empty",
@@ -96,14 +104,90 @@ class Explanation:
 
     def sentences(self, *, texts: bool = True) -> list[str]:
         """One for each filter, after one that says so if there is no pattern."""
-        found = [pattern.sentence(texts=texts) for pattern in self.filters]
+        sentences = [pattern.sentence(texts=texts) for pattern in self.filters]
         if self.patterns:
-            return found
+            return sentences
         if not self.has_outputs:
             return ["No pattern was found. Add both runs’ outputs to the files to look for more."]
-        return ["No pattern stands out from chance.", *found]
+        return ["No pattern stands out from chance.", *sentences]
 
 
 def quoted(text: str, most: int = 80) -> str:
     text = " ".join(text.split())
     return f"“{text}”" if len(text) <= most else f"“{text[: most - 1]}…”"
+
+
+FEWEST = 5
+"""Fewer items than this cannot pass a sign test at 5%, so such a feature is not even tried."""
+NEARLY_ALL = 0.9
+LEAST_ODDS = 2
+"""On many items, slight leanings are significant and explain nothing. A feature must appear this
+many times as often as it vanishes, and multiply the odds of breaking by as much."""
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """For each item, whether the baseline's attempt and the candidate's have a trait."""
+
+    trait: Trait
+    before: np.ndarray
+    after: np.ndarray
+    relative: bool = False
+    """Whether the trait sets one attempt against the other, so that "before" means the reverse."""
+    may_restate: bool = False
+    """Whether it might only be another word for failing, as a judge's "incorrect" is."""
+
+    @cached_property
+    def appeared(self) -> np.ndarray:
+        return self.after & ~self.before
+
+    @cached_property
+    def vanished(self) -> np.ndarray:
+        return self.before & ~self.after
+
+    @property
+    def discordant(self) -> int:
+        """How many items have it in one run only. Exchanging an item's runs leaves this alone."""
+        return int((self.before != self.after).sum())
+
+    def restates_failure(self, attempts: AttemptPairs) -> bool:
+        """Whether the baseline's equally bad attempts have it at least half as often."""
+        if not (self.may_restate and attempts.as_bad.any()):
+            return False
+        usual = self.before[attempts.as_bad].mean()
+        return bool(LEAST_ODDS * usual >= self.after[attempts.broken].mean())
+
+    def lacking(self, trait: Trait) -> Self:
+        """The feature of not having this one."""
+        return type(self)(trait, ~self.before, ~self.after, may_restate=self.may_restate)
+
+
+def holding(texts: pd.Series, pattern: str) -> np.ndarray:
+    """Which texts hold a match of a regular expression in RE2's syntax, which takes linear time."""
+    return pc.match_substring_regex(pa.array(texts), pattern).to_numpy(zero_copy_only=False)
+
+
+def is_new(feature: Feature, attempts: AttemptPairs, among: np.ndarray, alpha: float) -> bool:
+    """One-sided sign test that it appears more often than it vanishes. A cluster counts once."""
+    moves = feature.appeared[among].astype(int) - feature.vanished[among]
+    if (moves > 0).sum() < LEAST_ODDS * (moves < 0).sum():
+        return False
+    if attempts.cluster is not None:
+        moves = np.bincount(attempts.cluster[among], moves)
+    return heads_at_least(int((moves > 0).sum()), int((moves != 0).sum())) <= alpha
+
+
+def goes_with(having: np.ndarray, broken: np.ndarray, among: np.ndarray, alpha: float) -> bool:
+    """Fisher's test that, among some items, those having a trait are broken more often."""
+    (held_without, broke_without), (held, broke) = (
+        np.bincount(2 * having[among] + broken[among], minlength=4).reshape(2, 2).tolist()
+    )
+    if broke * held_without < LEAST_ODDS * held * broke_without:
+        return False
+    pvalue = fisher_exact_p(broke, broke + held, broke_without, broke_without + held_without)
+    return pvalue is not None and pvalue <= alpha
+
+
+def is_everywhere(feature: Feature, among: np.ndarray) -> bool:
+    """Whether it is new on nearly every item, which leaves none to test the tie to breaking on."""
+    return bool(feature.appeared[among].sum() >= NEARLY_ALL * among.sum())

@@ -17,8 +17,16 @@ from scipy import sparse
 from scipy.special import betainc
 
 from evalstats.analysis.attempts import AttemptPairs, PairedTexts
-from evalstats.analysis.patterns.feature import FEWEST, LEAST_ODDS, NEARLY_ALL, Feature, holding
-from evalstats.analysis.patterns.pattern import PatternCode, Trait, quoted
+from evalstats.analysis.patterns.pattern import (
+    FEWEST,
+    LEAST_ODDS,
+    NEARLY_ALL,
+    Feature,
+    PatternCode,
+    Trait,
+    holding,
+    quoted,
+)
 from evalstats.stats.checks import Integers
 from evalstats.stats.multiplicity import tarone_count
 
@@ -73,10 +81,10 @@ def phrases(
     if texts is None or (attempts.broken & among).sum() < FEWEST:
         return Phrases([], [])
     items = _sample(attempts, texts, among, characters)
-    grams = _grams(pd.concat([own.take(items) for own in texts]))
+    grams = _grams(pd.concat([side_texts.take(items) for side_texts in texts]))
     moves = (grams.held[len(items) :] - grams.held[: len(items)]).tocsc()
     tried, passed = tarone_count(np.tile(np.diff(moves.indptr), 2), alpha), 0
-    found: tuple[list[Feature], list[Feature]] = ([], [])
+    features: tuple[list[Feature], list[Feature]] = ([], [])
     # Side 1 holds the new phrases, and side 0 the lost. An error that went is no fault.
     for side in (1,) if source == "error" else (1, 0):
         directed = moves if side else -moves
@@ -87,8 +95,8 @@ def phrases(
         for at, covered in _leading(directed[:, new] > 0, grams.sizes[new], attempts, items):
             lines = [grams.lines[side * len(items) + item] for item in covered[:_LINES_TO_GROW_ON]]
             words = _grown(grams.wording(new[at]), lines)
-            found[side].append(_feature(words, texts, source, side, items[covered]))
-    return Phrases(found[1], found[0], tried, passed)
+            features[side].append(_feature(words, texts, source, side, items[covered]))
+    return Phrases(features[1], features[0], tried, passed)
 
 
 def _comparable(attempts: AttemptPairs, source: PhraseSource) -> PairedTexts | None:
@@ -106,7 +114,7 @@ def _sample(
     attempts: AttemptPairs, texts: PairedTexts, among: np.ndarray, characters: int
 ) -> Integers:
     """Items that moved and items that did not, in equal numbers while both last."""
-    length = sum(own.str.len().mean() for own in texts)
+    length = sum(side_texts.str.len().mean() for side_texts in texts)
     most = max(_SMALLEST_SAMPLE, int(characters / max(length, 1)))
     items = np.random.default_rng(0).permutation(np.flatnonzero(among))
     moved = attempts.gains[items] != 0
@@ -123,9 +131,9 @@ def _grams(texts: pd.Series) -> _WordRuns:
     gram = np.zeros(len(starts), dtype=np.int64)
     blocks, places, sizes = [], [], []
     for size in range(1, _LONGEST_TRIED + 1):
-        whole = np.append(owner, [-1] * size)[starts + size - 1] == owner[starts]
-        starts = starts[whole]
-        gram = pd.factorize(gram[whole] * len(word) + word[starts + size - 1])[0]
+        in_one_text = np.append(owner, [-1] * size)[starts + size - 1] == owner[starts]
+        starts = starts[in_one_text]
+        gram = pd.factorize(gram[in_one_text] * len(word) + word[starts + size - 1])[0]
         common = np.bincount(gram)[gram] >= FEWEST  # A rare run cannot begin a common one.
         starts = starts[common]
         gram, distinct = pd.factorize(gram[common])
@@ -197,8 +205,8 @@ def _grown(words: list[str], lines: Sequence[str]) -> list[str]:
             beside = pd.Series(
                 [
                     after.partition(" ")[0] if forwards else before.rpartition(" ")[2]
-                    for before, found, after in parts
-                    if found
+                    for before, matched, after in parts
+                    if matched
                 ]
             ).value_counts()
             if not beside.index[0] or beside.iloc[0] < 0.97 * len(lines):
@@ -211,7 +219,7 @@ def _feature(
     words: Sequence[str], texts: PairedTexts, source: PhraseSource, side: int, covered: Integers
 ) -> Feature:
     pattern = f"(?i)(?:^|{_GAP})(?P<phrase>{f'{_GAP}+'.join(map(re.escape, words))})(?:$|{_GAP})"
-    before, after = (holding(own, pattern) for own in texts)
+    before, after = (holding(side_texts, pattern) for side_texts in texts)
     written = pc.extract_regex(pa.array(texts[side].take(covered[:20])), pattern).drop_null()
     phrase = written[0]["phrase"].as_py() if len(written) else " ".join(words)
     feature = Feature(_trait(source, side, phrase), before, after, may_restate=source != "output")

@@ -13,8 +13,7 @@ import pandas as pd
 
 from evalstats.analysis.attempts import AttemptPairs
 from evalstats.analysis.columns import FEW_VALUES, banded, measurements
-from evalstats.analysis.patterns.feature import FEWEST, NEARLY_ALL, goes_with
-from evalstats.analysis.patterns.pattern import Trait, quoted
+from evalstats.analysis.patterns.pattern import FEWEST, NEARLY_ALL, Trait, goes_with, quoted
 from evalstats.analysis.patterns.records import other_columns
 from evalstats.analysis.slices import MOST_SLICES
 from evalstats.stats.checks import Floats
@@ -46,14 +45,14 @@ def gatherings(attempts: AttemptPairs, numbers: Sequence[str], alpha: float) -> 
     broken, fixed = attempts.broken, attempts.fixed
     noiseless = fixed.sum() < max(FEWEST, _NEXT_TO_NONE * broken.sum())
     others = attempts.could_break & ~broken if noiseless else fixed
-    tested, moved = (_one_a_cluster(attempts, broken | own) for own in (others, fixed))
+    tested, moved = (_one_a_cluster(attempts, broken | compared) for compared in (others, fixed))
     columns = [
         [(trait, having) for trait, having in groups if (having & moved).sum() >= FEWEST]
         for groups in _groups(attempts, numbers)
     ]
     alpha /= max(1, sum(map(len, columns)))
     for groups in columns:
-        found = [
+        candidates = [
             Gathering(
                 trait,
                 having,
@@ -65,8 +64,8 @@ def gatherings(attempts: AttemptPairs, numbers: Sequence[str], alpha: float) -> 
             if _lost(broken[having & moved], alpha if noiseless else _LOSS_ALPHA)
             and goes_with(having, broken, tested, alpha)
         ]
-        if found:
-            yield max(found, key=lambda gathering: gathering.excess)
+        if candidates:
+            yield max(candidates, key=lambda gathering: gathering.excess)
 
 
 def _lost(broken: np.ndarray, alpha: float) -> bool:
@@ -89,7 +88,9 @@ def _groups(attempts: AttemptPairs, numbers: Sequence[str]) -> Iterator[Iterator
         if same.mean() >= NEARLY_ALL:  # Otherwise it describes the attempt.
             yield _values(column, before.where(same, ""))
     for column in ("input", "prompt"):
-        lengths = np.maximum(*(own.str.len().to_numpy(float) for own in attempts.texts(column)))
+        lengths = np.maximum(
+            *(side_texts.str.len().to_numpy(float) for side_texts in attempts.texts(column))
+        )
         if lengths.any():
             yield _question_lengths(np.where(lengths > 0, lengths, np.nan))
             return

@@ -8,8 +8,7 @@ import pandas as pd
 
 from evalstats.analysis.attempts import AttemptPairs
 from evalstats.analysis.columns import FEW_VALUES, label_columns
-from evalstats.analysis.patterns.feature import Feature
-from evalstats.analysis.patterns.pattern import Trait, quoted
+from evalstats.analysis.patterns.pattern import Feature, Trait, quoted
 from evalstats.readers.transcripts import ASSISTANT, parse_transcript
 
 

@@ -7,24 +7,29 @@ answer line, as shorter outputs and as a dozen lost words.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from evalstats.analysis.attempts import AttemptPairs
+from evalstats.analysis.columns import item_numbers
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.findings import Row
 from evalstats.analysis.patterns import outputs, records
-from evalstats.analysis.patterns.expected import holding_expected
-from evalstats.analysis.patterns.feature import (
+from evalstats.analysis.patterns.outputs import holding_expected
+from evalstats.analysis.patterns.pattern import (
     FEWEST,
     LEAST_ODDS,
+    Explanation,
     Feature,
+    Pattern,
+    Trait,
     goes_with,
     is_everywhere,
     is_new,
 )
-from evalstats.analysis.patterns.pattern import Pattern, Trait
 from evalstats.analysis.patterns.phrases import PhraseSource, phrases
 from evalstats.analysis.patterns.questions import gatherings
 from evalstats.stats.multiplicity import tarone_count
@@ -125,7 +130,7 @@ class _PatternTests:
         )
         every = chain(*faults, unfinished, answer_lines, lengths, tools, columns, errors)
         alpha = self.alpha * _SHARES["named"]
-        tried = tarone_count(np.array([own.discordant for own in every]), alpha)
+        tried = tarone_count(np.array([trait.discordant for trait in every]), alpha)
         named = partial(_Contender, alpha=alpha, tried=tried)
 
         self._take(self._phrases("error")[0])
@@ -148,9 +153,9 @@ class _PatternTests:
             self._claim(self.everywhere[0], self.everywhere[1:], incidental=True)
 
     def try_questions(self, numbers: Sequence[str]) -> None:
-        found = gatherings(self.attempts, numbers, self.alpha * _SHARES["question"])
+        groups = gatherings(self.attempts, numbers, self.alpha * _SHARES["question"])
         cut_off = any(claim.pattern.code == "cut_off" for claim in self.claims)
-        for gathering in sorted(found, key=lambda own: -own.excess):
+        for gathering in sorted(groups, key=lambda group: -group.excess):
             if cut_off and gathering.trait.code == "question_length":
                 continue  # Long questions have long answers, so this adds nothing.
             pattern = self.pattern(gathering.trait, gathering.having, gathering.contrast)
@@ -160,7 +165,7 @@ class _PatternTests:
         """Its items come in order of how usual their outputs' lengths are among them."""
         items = np.flatnonzero(having & self.attempts.broken)
         if self.attempts.outputs:
-            lengths = np.array([own.take(items).str.len() for own in self.attempts.outputs])
+            lengths = np.array([outputs.take(items).str.len() for outputs in self.attempts.outputs])
             oddness = np.abs(lengths - np.median(lengths, axis=1, keepdims=True)).sum(axis=0)
             items = items[np.argsort(oddness, kind="stable")]
         numbers = self.attempts.numbers[items]
@@ -168,19 +173,21 @@ class _PatternTests:
 
     def _phrases(self, source: PhraseSource) -> tuple[list[_Contender], list[_Contender]]:
         alpha = self.alpha * _SHARES[source]
-        found = phrases(self.attempts, source, self.left, alpha=alpha, characters=self.characters)
-        tested = partial(_Contender, alpha=alpha, tried=found.tried, passed=found.passed)
-        return [*map(tested, found.new)], [*map(tested, found.lost)]
+        features = phrases(
+            self.attempts, source, self.left, alpha=alpha, characters=self.characters
+        )
+        tested = partial(_Contender, alpha=alpha, tried=features.tried, passed=features.passed)
+        return [*map(tested, features.new)], [*map(tested, features.lost)]
 
     def _take(self, contenders: Sequence[_Contender], fewest: float = _FEWEST_BROKEN) -> None:
         """Claim the strongest feature's items, under the first name for them, until none passes."""
         while passing := self._passing(contenders, fewest):
             strongest = max(passing, key=self._net)
             rivals = [
-                own
-                for own in passing
-                if self._net(own) >= _NEARLY_THE_SAME * self._net(strongest)
-                and 2 * self._broken_with(own.after & strongest.appeared)
+                trait
+                for trait in passing
+                if self._net(trait) >= _NEARLY_THE_SAME * self._net(strongest)
+                and 2 * self._broken_with(trait.after & strongest.appeared)
                 >= self._broken_with(strongest.appeared)
             ] or [strongest]
             self._claim(rivals[0], rivals[1:])
@@ -188,21 +195,23 @@ class _PatternTests:
     def _passing(self, contenders: Sequence[_Contender], fewest: float) -> list[Feature]:
         attempts, exposed = self.attempts, self.attempts.could_break & self.left
         new = [
-            own
-            for own in contenders
-            if is_new(own.feature, attempts, self.left, own.alpha / own.tried)
+            trait
+            for trait in contenders
+            if is_new(trait.feature, attempts, self.left, trait.alpha / trait.tried)
         ]
-        notable = [own for own in new if self._is_notable(own.feature, fewest)]
+        notable = [trait for trait in new if self._is_notable(trait.feature, fewest)]
         if tied := [
             feature
             for feature, alpha, _, passed in notable
             if goes_with(feature.appeared, attempts.broken, exposed, alpha / max(len(new), passed))
         ]:
             return tied
-        features = [own.feature for own in notable]
+        features = [trait.feature for trait in notable]
         if self._broken_with(exposed) >= _NEARLY_THE_SAME * exposed.sum():
-            return [own for own in features if is_everywhere(own, exposed)]
-        self.everywhere += [own for own in features if is_everywhere(own, np.ones_like(exposed))]
+            return [feature for feature in features if is_everywhere(feature, exposed)]
+        self.everywhere += [
+            feature for feature in features if is_everywhere(feature, np.ones_like(exposed))
+        ]
         return []
 
     def _is_notable(self, feature: Feature, fewest: float) -> bool:
@@ -251,6 +260,91 @@ def _testable(features: Iterable[Feature]) -> list[Feature]:
 
 
 def _also(pattern: Pattern, trait: Trait) -> Pattern:
-    if trait.code in {own.code for own in (pattern.trait, *pattern.also)}:
+    if trait.code in {named.code for named in (pattern.trait, *pattern.also)}:
         return pattern
     return replace(pattern, also=(*pattern.also, trait)[:_MOST_ALIKE])
+
+
+ALPHA = 0.05
+"""The chance that equal runs show any pattern, in any row."""
+_CHARACTERS = 6_000_000
+"""How much text is searched for phrases, over all the rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    comparison: Comparison
+    _known: dict[tuple[str | None, str], Explanation] = field(default_factory=dict, repr=False)
+
+    def of_row(self, row: Row) -> Explanation | None:
+        """None unless the row is paired, and some of its items broke."""
+        return self._explained(row.task, row.metric, [row]) if row.worsened else None
+
+    def across_tasks(self) -> list[Explanation]:
+        """One for each metric that several tasks share. A fault may be too thin to show in any."""
+        return [
+            self._explained(None, metric, rows)
+            for metric, rows in self._shared_metrics.items()
+            if any(row.worsened for row in rows)
+        ]
+
+    def of_regressions(self, most: int | None = None) -> list[Explanation]:
+        """Those of the regressed rows, worst first; or across the tasks, if only the whole fell."""
+        rows = [row for row in self._worst_first if row.blocks or row.verdict == "worse"]
+        overall = self.comparison.overall
+        if not rows and overall and overall.verdict == "worse":
+            return self.across_tasks()[:most]
+        return [explanation for row in rows[:most] if (explanation := self.of_row(row))]
+
+    def everything(self) -> list[Explanation]:
+        """The regressions', then any other that has something to say."""
+        explanations = self.of_regressions() + [
+            result for row in self._worst_first if (result := self.of_row(row)) and result.filters
+        ]
+        if not any(result.patterns for result in explanations):
+            explanations += [result for result in self.across_tasks() if result.patterns]
+        return list(dict.fromkeys(explanations))
+
+    @cached_property
+    def _worst_first(self) -> list[Row]:
+        return sorted(self.comparison.rows, key=lambda row: (not row.blocks, row.relative_gain))
+
+    @cached_property
+    def _item_numbers(self) -> list[str]:
+        return item_numbers(*self.comparison.runs)
+
+    @cached_property
+    def _paired(self) -> list[Row]:
+        return [row for row in self.comparison.rows if row.worsened is not None]
+
+    @cached_property
+    def _shared_metrics(self) -> dict[str, list[Row]]:
+        by_metric: dict[str, list[Row]] = {}
+        for row in self._paired:
+            by_metric.setdefault(row.metric, []).append(row)
+        return {metric: rows for metric, rows in by_metric.items() if len(rows) > 1}
+
+    def _explained(self, task: str | None, metric: str, rows: list[Row]) -> Explanation:
+        if (task, metric) not in self._known:
+            attempts = AttemptPairs.of(self.comparison.runs, [row.aligned for row in rows])
+            broken = sum(row.worsened or 0 for row in rows)
+            # The rows share one half, and the metrics across the tasks the other.
+            families = 2 if self._shared_metrics else 1
+            peers = len(self._shared_metrics if task is None else self._paired)
+            share = len(attempts) / sum(row.items for row in self._paired)
+            patterns, holds_expected = find_patterns(
+                attempts,
+                self._item_numbers,
+                broken=broken,
+                alpha=ALPHA / families / peers,
+                characters=int(_CHARACTERS * share),
+            )
+            self._known[task, metric] = Explanation(
+                task=task,
+                metric=metric,
+                broken=broken,
+                patterns=patterns,
+                holds_expected=holds_expected,
+                has_outputs=attempts.outputs is not None,
+            )
+        return self._known[task, metric]

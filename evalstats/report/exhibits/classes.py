@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalstats.analysis.confusion import ClassRates, ConfusionCell, ConfusionChange
+from evalstats.analysis.hidden_losses import ClassRates, ConfusionCell, ConfusionChange
 from evalstats.model.notes import counted
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.charts.palette import BAD, GOOD, INK, MUTED

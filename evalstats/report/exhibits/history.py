@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from evalstats.analysis.history import History
-from evalstats.analysis.item_courses import ItemCourse
-from evalstats.analysis.tracks import Move, Step, Track
+from evalstats.analysis.tracks import ItemHistory, Move, Step, Track
 from evalstats.model.notes import counted, is_prose
 from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.plot import Marker, Panel, Plot, PlotAxis, Segment, Series
@@ -93,7 +92,7 @@ def flaky_exhibit(history: History, *, texts: bool = True, most: int = _MOST_ITE
 def _items_exhibit(
     history: History,
     title: str,
-    items: Sequence[ItemCourse],
+    items: Sequence[ItemHistory],
     column: Column,
     cells: Sequence[Cell],
     texts: bool,
@@ -129,7 +128,7 @@ def _items_exhibit(
     return exhibit if len(history.rows) > 1 else exhibit.without(_TASK)
 
 
-def _item_name(item: ItemCourse, texts: bool) -> str:
+def _item_name(item: ItemHistory, texts: bool) -> str:
     if texts:
         return words.excerpt(item.question, 70) if item.question else item.item
     return "(named by its text)" if is_prose(item.item) else item.item
