@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from evalstats.ui import privacy, storage, warm_up
+from evalstats.ui import startup, storage
 
 PAGES = {
     "review": "Review",
@@ -22,7 +22,7 @@ CHECKS = ("contamination", "judges", "sample_size", "suite")
 
 
 def main() -> None:
-    warm_up.wait()
+    startup.wait_until_ready()
     from evalstats.ui import frame
 
     folder = Path(__file__).parent / "pages"
@@ -40,8 +40,8 @@ def _apologise(error: Exception) -> bool:
     return True
 
 
-privacy.forbid_address_lookups()
+startup.forbid_address_lookups()
 # With a callable, a first visit to any page's address still passes through `main`.
 app = st.App(
-    main, lifespan=warm_up.lifespan, middleware=storage.MIDDLEWARE, on_script_error=_apologise
+    main, lifespan=startup.lifespan, middleware=storage.MIDDLEWARE, on_script_error=_apologise
 )

@@ -24,7 +24,7 @@ from evalstats.report.exhibits.contamination import (
 from evalstats.report.reports import ScanReport
 from evalstats.report.text import narrative, words
 from evalstats.report.writers.files import export
-from evalstats.ui import rewordings, show, state, training
+from evalstats.ui import show, state, training
 
 space = state.workspace()
 review, scan = space.compared, space.scan
@@ -61,11 +61,11 @@ if review and applies and (effect := leak_exhibit(review)):
     training.exclusion_choice()
 
 st.header("Reworded copies")
-rewordings.section(scan)
+training.rewordings_section(scan)
 
 st.header("Copied wording")
 counts = flag_counts(scan)
-flag = state.lasting(
+flag = state.view_choice(
     st.pills,
     "Flag",
     counts,
@@ -114,5 +114,5 @@ if grams := matching_grams(scan, query):
         show.part("record", gram_items(scan, grams[at]))
 else:
     st.caption("No shared phrase matches." if query else "No phrase of this length is shared.")
-show.offer(scan_exhibit(scan, most=10), "contamination")
+show.offer_picture(scan_exhibit(scan, most=10), "contamination")
 show.chart(run_lengths_exhibit(scan), "phrase-lengths")

@@ -7,9 +7,8 @@ import streamlit as st
 from evalstats.model.notes import counted
 from evalstats.report.exhibits.run import account_exhibit, preview
 from evalstats.report.text import words
-from evalstats.ui import frame, loading, matching, show, state
-from evalstats.ui.columns import column_lines
-from evalstats.ui.questions import questions
+from evalstats.ui import columns, frame, loading, show, state
+from evalstats.ui.loading import questions
 from evalstats.ui.reading_form import reading_form
 from evalstats.workspace.workspace import SIDES
 
@@ -22,9 +21,9 @@ if space.review and space.review.fault:
 st.header("How the files were read")
 if space.compared:
     questions(space.compared.comparison.questions)
-column_lines()
+columns.column_lines()
 if space.compared:
-    matching.matching(space.compared)
+    columns.name_matches(space.compared)
 shown = [(role.capitalize(), run) for role, run in zip(SIDES, space.chosen, strict=True) if run]
 shown = shown or [("First run", space.runs[0])]
 for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=True):
@@ -39,7 +38,7 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
         )
         if run.layout != "totals":
             st.dataframe(
-                state.remembered(f"preview {role}", run, partial(preview, run)),
+                state.memoize(f"preview {role}", run, partial(preview, run)),
                 hide_index=True,
                 height=215,
                 placeholder="",
@@ -49,7 +48,7 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
         if upload.sources:
             with st.expander("Correct how it is read"):
                 if options := reading_form(role, run.reading.headers, upload.options):
-                    loading.correct(side, options)
+                    loading.correct_reading(side, options)
                     st.rerun()
         elif run.reading.files:
             st.caption(

@@ -24,7 +24,7 @@ with st.container(horizontal=True, vertical_alignment="top"):
     settings.group_by()
     position = item_filters.row_choice(review)
     of_row = review.items if position == ALL_ROWS else review.items[review.items["row"] == position]
-    items = item_filters.searched(review, of_row)
+    items = item_filters.search_box(review, of_row)
     values = item_filters.value_choice(review, of_row)
 items = item_filters.with_values(items, values)
 
@@ -36,10 +36,10 @@ if comparison.confusion and cell in comparison.confusion.cells:
         show.say(cell_line(review, cell), kind="notice")
         st.button("Show every item", on_click=st.session_state.pop, args=["cell", None])
 
-items, outcome = item_filters.with_outcome(review, items, position)
+items, outcome = item_filters.outcome_choice(review, items, position)
 with st.container():  # One place, so that the list keeps its own when the patterns go.
     if outcome == "broken":
-        items = item_filters.of_patterns(review, items, position)
+        items = item_filters.pattern_choice(review, items, position)
 
 if addressed is not None and addressed not in items.index:
     item_filters.reveal(review, review.items.loc[addressed])
@@ -48,18 +48,24 @@ if items.empty:
     show.say("No item matches. Choose another outcome, or change the filters.", kind="notice")
 else:
     facets = [*dict.fromkeys(facet for facet, _ in values)]
-    cursor = item_list.scrolling(
+    cursor = item_list.example_list(
         items,
         list_columns(review, facets, name_rows=position == ALL_ROWS),
-        (review.baseline, review.candidate, review.settings, position, item_filters.chosen()),
+        (
+            review.baseline,
+            review.candidate,
+            review.settings,
+            position,
+            item_filters.active_filters(),
+        ),
         go_to=addressed,
     )
     line = items.loc[cursor.lines[cursor.at]]
-    item_filters.name_in_address(review, line)
+    item_filters.put_in_address(review, line)
 
     has_outputs = all({"output", "transcript"} & {*run.records} for run in comparison.runs)
     with st.container(horizontal=True, vertical_alignment="center"):
-        item_list.steps(cursor)
+        item_list.step_buttons(cursor)
         highlight = has_outputs and st.toggle(
             "Highlight where the outputs differ", key="highlight", persist_state="session"
         )
@@ -80,12 +86,12 @@ else:
         st.space("stretch")
         listed = partial(items_csv, review, items.loc[cursor.lines])
         show.download("Download this list (CSV)", listed, "examples.csv")
-    item_marks.controls(review, line)
+    item_marks.mark_controls(review, line)
     show.part("example", view)
     if not has_outputs:
         frame.link("data", "If a column holds the outputs, say which on the Data page")
 
-item_marks.regraded(review)
+item_marks.regrading_section(review)
 
 if position != ALL_ROWS and (movement := movement_exhibit(review, comparison.rows[position])):
     st.header("How the scores moved")

@@ -14,27 +14,35 @@ from evalstats.report.exhibits.history import (
     tasks_plot,
 )
 from evalstats.ui import frame, show, state, studies
-from evalstats.workspace.studies import MANY, history as history_of, not_followed, orders, series
+from evalstats.workspace.studies import (
+    MANY,
+    chosen_order,
+    history as history_of,
+    not_followed,
+    orders,
+    series,
+)
 
-space = studies.workspace("history", "your nightly runs or checkpoints")
+space = studies.require_runs("history", "your nightly runs or checkpoints")
 if len(series(space)) < MANY:
     st.header("Two runs are no series yet")
     show.say("Add more in the sidebar, under More runs, to see when a score changed.")
     frame.link("review", "Review these two")
     st.stop()
 
-history = studies.conclude(history_of, "These runs cannot be followed yet")
+history = studies.show_verdict(history_of, "These runs cannot be followed yet")
 names, moves = [run.name for run in history.runs], listed_moves(history)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     ways = {"": "Date, step or version", BY_NAME: "Name", AS_GIVEN: "As loaded"}
-    choices = ["", *orders(space)]
-    state.bound(
+    current = chosen_order(space) or ""
+    choices = [*dict.fromkeys(["", *orders(space), current])]
+    state.bind(
         st.selectbox,
         "Order by",
         choices,
         key="history order",
-        value=space.choices.order if space.choices.order in choices else "",
-        apply=lambda order: state.choose(order=order or None),
+        value=current,
+        apply=lambda order: state.set_choices(order=order or None),
         format_func=lambda order: ways.get(order, order),
         width=220,
     )
@@ -69,7 +77,7 @@ if len(rows := by_interest(history)) > 1:
     st.header("Task by task")
     starts, start = range(0, len(rows), TASKS_AT_ONCE), 0
     if len(starts) > 1:
-        start = state.lasting(
+        start = state.view_choice(
             st.selectbox,
             "Those that changed come first",
             starts,

@@ -45,7 +45,7 @@ except InputError as error:
 
 
 def settle(answer: Answer) -> None:
-    state.choose(rater_choices=state.workspace().choices.rater_choices.with_answer(answer))
+    state.set_choices(rater_choices=state.workspace().choices.rater_choices.with_answer(answer))
 
 
 if agreement:
@@ -84,16 +84,16 @@ if agreement:
     show.say(*duel_findings(agreement))
     raters.stray_labels(agreement)
 
-raters.sources(has_runs=review is not None)
+raters.ratings_zone(has_runs=review is not None)
 if ratings:
     with st.expander("Who is who, and what the labels mean", expanded=agreement is None):
-        raters.choices(ratings, agreement)
+        raters.role_choices(ratings, agreement)
 
 if agreement and ratings:
     st.header("Where do they differ?")
     show.say(*lean_findings(agreement))
-    confusion = raters.confusion(agreement)
-    cell = state.remembered("cell", confusion, lambda: [largest_disagreement(confusion)])
+    confusion = raters.confusion_choice(agreement)
+    cell = state.memoize("cell", confusion, lambda: [largest_disagreement(confusion)])
 
     def pick(key: int) -> None:
         cell[0] = key
@@ -124,7 +124,7 @@ if review:
             show.chart(correction_exhibit(review, check), "correction")
     except InputError as error:
         show.say(str(error), kind="notice")
-    raters.labelling()
+    raters.labelling_section()
 
 if agreement and ratings:
     st.header("Details and export")

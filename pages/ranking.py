@@ -11,18 +11,18 @@ from evalstats.ui import launch, show, state, studies
 from evalstats.workspace import runs
 from evalstats.workspace.studies import ranking as ranking_of
 
-space = studies.workspace("ranking", "your own runs, any number of them,")
-ranking = studies.conclude(ranking_of, "These runs cannot be ranked yet")
+space = studies.require_runs("ranking", "your own runs, any number of them,")
+ranking = studies.show_verdict(ranking_of, "These runs cannot be ranked yet")
 names = [run.name for run in ranking.runs]
 
 
 def choose_baseline(name: str | None) -> None:
     for run in (run for run in space.runs if space.name_of(run) == name):
-        state.change(partial(runs.choose_run, side=0, run=run))
+        state.try_step(partial(runs.choose_run, side=0, run=run))
 
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    state.bound(
+    state.bind(
         st.selectbox,
         "Check for regressions against",
         names,
@@ -57,14 +57,14 @@ with places:
     )
 if pictures.open:
     with pictures:
-        launch.of_ranking(ranking, studies.credit())
+        launch.ranking_pictures(ranking, studies.credit())
 
 if tables := tasks_exhibits(ranking, studies.credit()):
     st.header("Task by task")
     parts = {n: ranks.capitalize() for n, (ranks, _) in enumerate(tables)}
     part = 0
     if len(tables) > 1:
-        part = state.lasting(
+        part = state.view_choice(
             st.selectbox,
             "Runs",
             parts,
@@ -80,13 +80,13 @@ if ranking.resource:
     st.header("Score against speed and cost")
     if len(ranking.resources) > 1:
         labels = [capitalise(resource_name(name)) for name in ranking.resources]
-        state.bound(
+        state.bind(
             st.selectbox,
             "Weigh the score against",
             ranking.resources,
             key="ranking resource",
             value=ranking.resource,
-            apply=lambda name: state.choose(resource=name),
+            apply=lambda name: state.set_choices(resource=name),
             format_func=show.unique_labels(ranking.resources, labels).get,
             width=220,
         )

@@ -7,8 +7,8 @@ from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.details import column_meanings
 from evalstats.report.text import health, narrative
 from evalstats.review import advice
-from evalstats.ui import decision, export, frame, launch, matching, settings, show, state, training
-from evalstats.ui.questions import questions
+from evalstats.ui import columns, decision, export, frame, launch, settings, show, state, training
+from evalstats.ui.loading import questions
 
 review = frame.compared_review()
 exhibits = review_exhibits(review)
@@ -35,7 +35,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     settings.group_by()
     if review.computable:
         with st.popover("Metrics"), st.container(width=560):
-            matching.metric_choice(review)
+            columns.metric_choice(review)
     st.space("stretch")
     worst = advice.worst_row(review.comparison)
     if to_examples and worst and st.button("Show what broke"):
@@ -76,18 +76,18 @@ if "resources" in tabs:
         show.chart(exhibits["resources"], "resources")
 if "launch" in tabs and tabs["launch"].open:
     with tabs["launch"]:
-        launch.of_review(review)
+        launch.review_pictures(review)
 settings.tasks_hint()
 
 st.header("Were the questions in the training text?")
-found, controls = st.columns([3, 2], gap="medium")
+status, controls = st.columns([3, 2], gap="medium")
 if review.scan and review.scan.status != "not_screened":
-    with found:
+    with status:
         show.table(exhibits["contamination"], "contamination", export=True)
     with controls:
         training.exclusion_choice()
 else:
-    with found:
+    with status:
         training.not_screened(*health.why_not_screened(review, state.workspace().scan))
 with controls:
     training.training_zone()

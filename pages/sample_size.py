@@ -27,15 +27,15 @@ USUAL_SHARE = 0.05
 
 
 def choose_row(review: Review) -> Finding:
-    shown = [own for _, own in framing.shown_findings(review)]
+    shown = [finding for _, finding in framing.shown_findings(review)]
     labels = show.unique_labels(
-        range(len(shown)), [framing.name_cell(review, own).text for own in shown]
+        range(len(shown)), [framing.name_cell(review, finding).text for finding in shown]
     )
     findings = dict(zip(labels.values(), shown, strict=True))
     first = advice.row_to_plan_for(review.comparison)
-    usual = next(label for label, own in findings.items() if own is first)
+    usual = next(label for label, finding in findings.items() if finding is first)
     return findings[
-        state.lasting(st.selectbox, "Row", findings, key="planned row", usual=usual, width=250)
+        state.view_choice(st.selectbox, "Row", findings, key="planned row", usual=usual, width=250)
     ]
 
 
@@ -48,17 +48,20 @@ def number(label: str, *limits: Any, key: str, hint: str | None = None) -> Any:
     )
 
 
-def choose_change(found: Finding | None) -> float:
+def choose_change(finding: Finding | None) -> float:
     """In the row's own units, which for a percentage are not the points that are typed."""
-    if found is None or found.scale.bounds in (UNIT, (0, 100)):
+    if finding is None or finding.scale.bounds in (UNIT, (0, 100)):
         label, hint = "Change you care about, in points", "From 80% to 85% is 5 points."
         points: float = number(label, 0.1, 100.0, 100 * USUAL_SHARE, 1.0, key="points", hint=hint)
-        return points / 100 * (found.score_range if found else 1)
-    scale, usual = found.scale, float(f"{USUAL_SHARE * found.score_range:.1g}")
+        return points / 100 * (finding.score_range if finding else 1)
+    scale, usual = finding.scale, float(f"{USUAL_SHARE * finding.score_range:.1g}")
     unit = (
         f"on the {scale.range} scale" if scale.span else f"in {scale.unit or 'the score’s units'}"
     )
-    label, hint = f"Change, {unit}", f"The baseline scores {scale.score(found.baseline.mean or 0)}."
+    label, hint = (
+        f"Change, {unit}",
+        f"The baseline scores {scale.score(finding.baseline.mean or 0)}.",
+    )
     limits = usual / 1000, scale.span and float(scale.span), usual, usual / 2
     return float(number(label, *limits, key=f"change {unit} {usual}", hint=hint))
 
@@ -70,11 +73,11 @@ settings = space.choices.settings
 answer = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     modes = ["The loaded runs", "A new eval"] if review else ["A new eval"]
-    mode = state.lasting(
+    mode = state.view_choice(
         st.segmented_control, "Plan for", modes, key="plan for", usual=modes[0], required=True
     )
-    found = choose_row(review) if review and mode != "A new eval" else None
-    change = choose_change(found)
+    finding = choose_row(review) if review and mode != "A new eval" else None
+    change = choose_change(finding)
     power = st.selectbox(
         "Chance to catch it",
         [0.8, 0.9, 0.95],
@@ -86,11 +89,11 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
 
 plan: Plan | None
-if review and found:
-    plan = plan_of(review, found, power)
-    part = "" if found is review.comparison.primary else framing.name_cell(review, found).text
+if review and finding:
+    plan = plan_of(review, finding, power)
+    part = "" if finding is review.comparison.primary else framing.name_cell(review, finding).text
     context = framing.subtitle(review)
-    findings, step = row_advice(review, found, plan, change) if plan else ([], "")
+    findings, step = row_advice(review, finding, plan, change) if plan else ([], "")
 else:
     with st.container(horizontal=True):
         items = number("Items in a task", 1, 10**8, 200, 50, key="planned items")
@@ -122,7 +125,7 @@ with answer:
 if plan and plan.is_possible(change):
     show.chart(power_curve(plan, change, headline, context), "sample-size", heading=False)
 
-if review and found:
-    show.table(sample_size_exhibit(review, found, change, power), "sample-sizes", export=True)
-if span := found.scale.span if found else 1:
+if review and finding:
+    show.table(sample_size_exhibit(review, finding, change, power), "sample-sizes", export=True)
+if span := finding.scale.span if finding else 1:
     show.say(guarantee_advice(change / span, settings), kind="quiet")

@@ -25,10 +25,10 @@ if suite is None:
     st.stop()
 
 exhibits = suite_exhibits(review)
-whole = review.decision.primary
+overall = review.decision.primary
 show.part(
     "verdict",
-    words.VERDICTS[whole.verdict].colour if whole else MUTED,
+    words.VERDICTS[overall.verdict].colour if overall else MUTED,
     suite_headline(review, suite),
     suite_findings(review, suite),
     context=framing.subtitle(review),
@@ -37,22 +37,22 @@ show.part(
 if "suite-tasks" in exhibits:
     show.chart(exhibits["suite-tasks"], "suite-tasks")
 if len(tasks := sorted({row.task for row in review.decision.rows if row.scale.bounds})) > 1:
-    settings.weights(tasks)
+    settings.weight_choice(tasks)
 
 if suite.rerun.interval or suite.guarantee.interval:
     st.header("How sure is the change?")
     show.part("answers", answers(review, suite), words.level(review.settings.confidence))
     show.plot(lay_out(replace(exhibits["suite"], footnotes=()), SCREEN.without_heading()), "suite")
-    show.offer(exhibits["suite"], "suite")
+    show.offer_picture(exhibits["suite"], "suite")
 show.say(*unanswered(suite), kind="quiet")
 withheld = suite.guarantee.withheld
 if review.settings.design_fixed or (withheld and withheld.code == "design_edited"):
-    state.bound(
+    state.bind(
         st.checkbox,
         "These weights, metrics and exclusions were chosen before anyone saw the results",
         key="design_fixed",
         value=bool(review.settings.design_fixed),
-        apply=lambda on: state.decide(design_fixed=on or None),
+        apply=lambda on: state.set_settings(design_fixed=on or None),
         help=(
             "The guarantee does not hold for a design that was tuned to the results. Any further"
             " edit asks again."

@@ -42,6 +42,7 @@ def _without_command(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input ends in one message on standard error, and status 2."""
     # Importing makes many objects and no garbage; collecting among them wastes a third of its time.
     usual = gc.get_threshold()
     gc.set_threshold(500_000)

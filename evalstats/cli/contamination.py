@@ -52,7 +52,7 @@ def contamination(
     evaluation, *more_training = paths
     screening = Screening(
         training=tuple(corpus_files([*train, *more_training])),
-        own_eval=tuple(sources_at(evaluation)),
+        eval_files=tuple(sources_at(evaluation)),
         n=n,
         eval_fields=tuple(field or ()),
         training_fields=tuple(train_field or field or ()),

@@ -46,14 +46,14 @@ def history(
     space = loading.apply_flags(space, settings)
     # Every run that the command line gives is followed, so that a gate never misses the newest.
     runs = studies.series(space) if saved and not names else tuple(space.runs)
-    loading.print_notices(space.with_notice(studies.not_followed(space, runs)))
-    found = studies.history(space, runs, order)
-    answer = found.gate(Policy(strict=strict)) if gate or strict else None
+    result = studies.history(space, runs, order)
+    answer = result.gate(Policy(strict=strict)) if gate or strict else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     status = output.deliver(
-        study_report(found, space, answer),
+        study_report(result, space, answer),
         files,
         inputs=[*paths, *map(Path, options.references)],
         as_json=as_json,
+        space=space.with_notice(studies.not_followed(space, runs)),
     )
     raise typer.Exit(status)

@@ -11,7 +11,6 @@ from os.path import commonpath
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from evalstats.cli.terminal import progress_bar
 from evalstats.contamination import corpus_files
 from evalstats.errors import InputError
 from evalstats.literal import one_line
@@ -206,12 +205,6 @@ def apply_ratings(space: Workspace, paths: Sequence[Path] | None) -> Workspace:
     return space
 
 
-def print_notices(space: Workspace) -> None:
-    """Say on standard error what the app would say at the top of the page."""
-    for notice in space.notices:
-        print(one_line(notice), file=sys.stderr)
-
-
 @contextmanager
 def scan_progress() -> Iterator[Callable[["SearchProgress"], None]]:
     """A function that shows a scan's progress, if there is a terminal to show it on."""
@@ -260,3 +253,18 @@ def _pair_in(paths: Sequence[Path], uploads: Sequence[Upload]) -> tuple[Run, Run
             " too, or name two score columns with --runs BASELINE CANDIDATE."
         )
     return uploads[0].runs[0], uploads[1].runs[0]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None] | None]:
+    """A function to tell the share done and what is going on; None when nobody is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = (BarColumn(), TextColumn("{task.description}", markup=False))
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share, text: bar.update(task, completed=share, description=one_line(text))

@@ -51,7 +51,6 @@ def rank(
         space = replace(space, chosen=(loading.find_run(space, baseline), None))
     space = loading.apply_flags(space, settings, exclude_flagged=exclude_flagged)
     space = loading.apply_scan(space, train, workers, scan)
-    loading.print_notices(space)
     ranking = studies.ranking(space)
     if resource:
         ranking = ranking.with_frontier(resource)
@@ -61,4 +60,5 @@ def rank(
         files,
         inputs=[*paths, *map(Path, options.references), *(train or ()), *filter(None, [scan])],
         as_json=as_json,
+        space=space,
     )

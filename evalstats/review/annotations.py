@@ -51,7 +51,8 @@ class Annotation:
     grades: tuple[Grade, ...] = ()
 
     def with_grade(self, metric: str, attempt: int, grade: Grade | None) -> Self:
-        others = (own for own in self.grades if (own.metric, own.attempt) != (metric, attempt))
+        """With this grade for one attempt's score, or with none."""
+        others = (old for old in self.grades if (old.metric, old.attempt) != (metric, attempt))
         return replace(self, grades=(*others, *filter(None, [grade])))
 
 
@@ -67,19 +68,19 @@ class ItemMarks:
 
     @property
     def starred(self) -> bool:
-        return any(own.starred for own in self.sides)
+        return any(side.starred for side in self.sides)
 
     @property
     def tags(self) -> list[str]:
-        return [*dict.fromkeys(tag for own in self.sides for tag in own.tags)]
+        return [*dict.fromkeys(tag for side in self.sides for tag in side.tags)]
 
     @property
     def comments(self) -> list[str]:
-        return [own.comment for own in self.sides if own.comment]
+        return [side.comment for side in self.sides if side.comment]
 
     @property
     def grades(self) -> list[Grade]:
-        return [grade for own in self.sides for grade in own.grades]
+        return [grade for side in self.sides for grade in side.grades]
 
 
 def marks_by_item(
@@ -88,11 +89,11 @@ def marks_by_item(
     """The marks of each item that has any, by its number in the comparison of these runs."""
     before, after = (
         {
-            int(item_numbers(comparison, side)[record]): own[key]
-            for key, records in records_of(run, own).items()
+            int(item_numbers(comparison, side)[record]): marks[key]
+            for key, records in records_of(run, marks).items()
             for record in records
         }
-        for side, (run, own) in enumerate(zip(runs, annotations, strict=True))
+        for side, (run, marks) in enumerate(zip(runs, annotations, strict=True))
     )
     return {
         number: ItemMarks((before.get(number, Annotation()), after.get(number, Annotation())))
@@ -101,6 +102,7 @@ def marks_by_item(
 
 
 def key_of(run: Run, record: int) -> ItemKey:
+    """The task and item of the record at a position in a run."""
     return run.records["task"].iloc[record], run.records["item"].iloc[record]
 
 
@@ -111,21 +113,22 @@ def records_of(run: Run, keys: Iterable[ItemKey]) -> dict[ItemKey, list[int]]:
     lines = run.records.loc[
         run.records["item"].isin({item for _, item in wanted}), ["task", "item"]
     ]
-    found: dict[ItemKey, list[int]] = {}
+    positions: dict[ItemKey, list[int]] = {}
     for record, task, item in lines.itertuples():
         if (task, item) in wanted:
-            found.setdefault((task, item), []).append(record)
-    return found
+            positions.setdefault((task, item), []).append(record)
+    return positions
 
 
 def grades_in(annotations: Annotations) -> KeyedGrades:
-    return tuple((key, grade) for key, own in annotations.items() for grade in own.grades)
+    """Every re-read grade, with its item's key."""
+    return tuple((key, grade) for key, marks in annotations.items() for grade in marks.grades)
 
 
 def corrections_of(run: Run, annotations: Annotations) -> KeyedGrades:
     """The grades that differ from the run's scores."""
-    found = locate_grades(run, grades_in(annotations)).values()
-    return tuple((key, grade) for key, grade in found if grade.is_correction)
+    located = locate_grades(run, grades_in(annotations)).values()
+    return tuple((key, grade) for key, grade in located if grade.is_correction)
 
 
 def locate_grades(run: Run, grades: KeyedGrades) -> dict[int, tuple[ItemKey, Grade]]:
@@ -140,10 +143,10 @@ def locate_grades(run: Run, grades: KeyedGrades) -> dict[int, tuple[ItemKey, Gra
     }
     scores = run.scores[np.isin(run.scores["record"], [record for record, _ in wanted])]
     return {
-        position: found
+        position: keyed
         for position, record, metric, score in scores[["record", "metric", "score"]].itertuples()
-        if (found := wanted.get((record, metric)))
-        if found[1].given == (None if pd.isna(score) else score)
+        if (keyed := wanted.get((record, metric)))
+        if keyed[1].given == (None if pd.isna(score) else score)
     }
 
 
@@ -175,7 +178,9 @@ class Regrading:
     @property
     def count(self) -> int:
         """How many grades were corrected."""
-        return sum(grade.is_correction for own in self._located for _, grade in own.values())
+        return sum(
+            grade.is_correction for located in self._located for _, grade in located.values()
+        )
 
     @cached_property
     def counts(self) -> Counter[tuple[str, str]]:
@@ -234,7 +239,7 @@ def decide_corrected(
     return decide(align(before, after, replace(settings, design_fixed=bool(settings.design_fixed))))
 
 
-def gradable(
+def gradable_scores(
     run: Run, side: int, comparison: Comparison, row: Row, number: int
 ) -> Iterator[Gradable]:
     """The scores behind an item of a row. A preference is no grade of one run."""

@@ -290,6 +290,7 @@ class Review:
         }
 
     def name_of(self, row: Row) -> str:
+        """What to call a row, under any name that the user gave its task."""
         return self.row_names[row.task, row.metric]
 
     @cached_property

@@ -1,6 +1,6 @@
-"""A line for each column: what it is, how sure that is, and the controls to change it."""
+"""The controls for what each column is, which metrics count, and which names match."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,8 +11,10 @@ from evalstats.analysis.scale import USUAL_BOUNDS, Bounds
 from evalstats.errors import InputError
 from evalstats.literal import markdown, one_line
 from evalstats.model.assumption import Answer
+from evalstats.model.vocabulary.computed import is_computable, meaning, title
 from evalstats.report.exhibits.run import USES, ColumnReading, column_readings
 from evalstats.report.text import words
+from evalstats.review import Review
 from evalstats.ui import loading, show, state
 from evalstats.workspace.workspace import Workspace
 
@@ -24,6 +26,7 @@ _UNBOUNDED = "No fixed range"
 
 
 def column_lines() -> None:
+    """Show a line for each column of the chosen runs, with the controls that change its use."""
     space = state.workspace()
     runs = [run for run in space.chosen if run] or space.runs[:1]
     uploads = [space.uploads[space.upload_of(run)] for run in runs]
@@ -34,9 +37,9 @@ def column_lines() -> None:
         lines = [*lines[:_MOST_LINES], *_one_more(lines[_MOST_LINES:])]
     readable = all(upload.sources for upload in uploads)
     with st.container(key="columns"):
-        titles = ("In the file", "What it is", "Possible scores", "How sure")
-        for cell, title in zip(st.columns(_WIDTHS), titles, strict=True):
-            cell.caption(title)
+        headings = ("In the file", "What it is", "Possible scores", "How sure")
+        for cell, heading in zip(st.columns(_WIDTHS), headings, strict=True):
+            cell.caption(heading)
         for number, line in enumerate(lines):
             name, use, bounds, certainty = st.columns(_WIDTHS, vertical_alignment="center")
             with name:
@@ -61,7 +64,7 @@ def _use(line: ColumnReading, number: int, *, readable: bool, decidable: bool) -
         options += ["higher", "lower", "resource" if line.metric.resource else "aside"]
     if line.in_table and readable:
         options += [*_ROLES, *(() if line.metric else ("score", "grouping"))]
-    state.bound(
+    state.bind(
         st.selectbox,
         f"What {markdown(line.name)} is",
         [*dict.fromkeys(options)],
@@ -76,11 +79,11 @@ def _use(line: ColumnReading, number: int, *, readable: bool, decidable: bool) -
 
 def _change(line: ColumnReading, use: str) -> None:
     if line.metric and use in ("higher", "lower", "aside", "resource"):
-        state.change(partial(_with_metric_use, name=line.metric.name, use=use))
+        state.try_step(partial(_with_metric_use, name=line.metric.name, use=use))
         return
     given_up = [[line.use, ""]] if line.use in words.ROLES else []
     taken = [[use, line.name]] if use in words.ROLES else []
-    loading.answer(Answer(_LABELS[use], (), {"columns": [*given_up, *taken]}))
+    loading.apply_answer(Answer(_LABELS[use], (), {"columns": [*given_up, *taken]}))
 
 
 def _with_metric_use(space: Workspace, name: str, use: str) -> Workspace:
@@ -102,13 +105,15 @@ def _bounds(line: ColumnReading, number: int) -> None:
     usual = "As guessed" if name in given else "Varies by task"
     current = _range_text(*ranges) if len(ranges) == 1 else usual
     others = [*map(_range_text, USUAL_BOUNDS), _UNBOUNDED, *([usual] if name in given else [])]
-    state.bound(
+    state.bind(
         st.selectbox,
         f"Possible scores of {markdown(line.name)}",
         [*dict.fromkeys([current, *others])],
         key=f"bounds {number}",
         value=current,
-        apply=lambda text: state.change(partial(_with_bounds, metric=name, text=text, guess=usual)),
+        apply=lambda text: state.try_step(
+            partial(_with_bounds, metric=name, text=text, guess=usual)
+        ),
         accept_new_options=True,
         label_visibility="collapsed",
     )
@@ -131,3 +136,81 @@ def _with_bounds(space: Workspace, metric: str, text: str | None, guess: str) ->
             ) from error
         bounds[metric] = (low, high)
     return space.with_settings(bounds=bounds)
+
+
+_MOST_NAMES = 60
+
+
+def name_matches(review: Review) -> None:
+    """Ask which tasks and metrics are the same, where the runs name them differently."""
+    settings, baseline, candidate = review.settings, review.baseline, review.candidate
+    _same("task", "task_names", baseline.tasks, candidate.tasks, settings.task_names)
+    _same("metric", "metric_names", baseline.metrics, candidate.metrics, settings.metric_names)
+
+    if review.fault or review.computable:  # The line of each column has the others.
+        metric_choice(review)
+
+
+def metric_choice(review: Review) -> None:
+    """Ask which metrics count: the files' own, or those that can be computed from them."""
+    settings = review.settings
+    runs = (review.baseline, review.candidate) if review.fault else review.decision.runs
+    shared = [
+        name
+        for name, metric in runs[0].metrics.items()
+        if name in runs[1].metrics and metric.item_mean
+    ]
+    used = [*settings.metrics] if review.fault else [row.asked_as for row in review.decision.rows]
+    computed = [*review.computable, *(n for n in used if n not in shared and is_computable(n))]
+    labels = {name: name for name in sorted({*shared, *used}) if name not in computed}
+    labels |= {name: f"{title(name)}: {meaning(name)}" for name in computed}
+    state.bind(
+        st.multiselect,
+        "Metrics that the verdict rests on",
+        labels,
+        key="metrics",
+        value=sorted(set(used)),
+        apply=lambda names: state.set_settings(
+            metrics=names,
+            added_metrics=(),
+            ignored=[name for name in settings.ignored if name not in names],
+            compute=[name for name in settings.compute if name in names],
+        ),
+        format_func=labels.__getitem__,
+        help=(
+            "Each adds a row for every task. Many near-identical metrics make each verdict harder"
+            " to confirm. Clear the list to go back to the usual ones."
+        ),
+    )
+
+
+def _same(
+    noun: str,
+    setting: str,
+    ours: Collection[str],
+    theirs: Collection[str],
+    matched: Mapping[str, str],
+) -> None:
+    """For each name that only the candidate has, which of the baseline's it is."""
+    spare, strangers = sorted(set(ours) - set(theirs)), sorted(set(theirs) - set(ours))
+    if not (spare and strangers):
+        return
+
+    def match(name: str, other: str | None) -> None:
+        rest = {key: counterpart for key, counterpart in matched.items() if key != name}
+        state.set_settings(**{setting: rest | ({name: other} if other else {})})
+
+    st.header(f"{noun.capitalize()}s with different names")
+    cells = st.columns(2)
+    open_first = sorted(strangers, key=lambda name: name in matched)[:_MOST_NAMES]
+    for number, name in enumerate(sorted(open_first)):
+        with cells[number % 2]:
+            state.bind(
+                st.selectbox,
+                f"The candidate’s “{markdown(name)}” is the baseline’s",
+                ["", *dict.fromkeys([*spare, *matched.values()])],
+                key=f"{setting} {number}",
+                value=matched.get(name, ""),
+                apply=partial(match, name),
+                format_func=lambda other: other or "(not matched by hand)",
+            )

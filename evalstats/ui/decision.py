@@ -37,16 +37,16 @@ def _form(review: Review, key: str) -> None:
         # A field's last edit may arrive just after the click that recorded it.
         if state.workspace().sign_off is review.sign_off:
             value = tuple(value) if name == "accepted" else value
-            state.change(partial(marking.edit_draft, **{name: value}))
+            state.try_step(partial(marking.edit_draft, **{name: value}))
 
     def field(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
         options.setdefault("value", getattr(draft, name))
-        state.bound(widget, label, key=f"{key} {name}", apply=partial(edit, name), **options)
+        state.bind(widget, label, key=f"{key} {name}", apply=partial(edit, name), **options)
 
     def record() -> None:
         typed = {name: st.session_state[f"{key} {name}"] for name in ("ships", "note", "name")}
         accepted = tuple(st.session_state.get(f"{key} accepted", ()))
-        state.change(partial(marking.record_decision, draft=Draft(accepted=accepted, **typed)))
+        state.try_step(partial(marking.record_decision, draft=Draft(accepted=accepted, **typed)))
 
     field(
         st.radio, "Decision", "ships", options=_COURSES, format_func=_COURSES.get, horizontal=True
@@ -66,7 +66,7 @@ def _form(review: Review, key: str) -> None:
         field(st.text_input, "Your name", "name", max_chars=100, width=280)
         st.button("Record", type="primary", on_click=record)
         if review.sign_off:
-            st.button("Withdraw", on_click=state.change, args=[marking.withdraw_decision])
+            st.button("Withdraw", on_click=state.try_step, args=[marking.withdraw_decision])
 
 
 def _losses(review: Review) -> dict[tuple[str, str], str]:
@@ -76,6 +76,7 @@ def _losses(review: Review) -> dict[tuple[str, str], str]:
     rows.sort(key=lambda row: (not row.blocks, row.as_given != "worse", row.relative_gain))
     verdicts = ["must pass" if row.blocks else VERDICTS[row.as_given].label for row in rows]
     names = [
-        f"{review.name_of(row)}: {own.lower()}" for row, own in zip(rows, verdicts, strict=True)
+        f"{review.name_of(row)}: {verdict.lower()}"
+        for row, verdict in zip(rows, verdicts, strict=True)
     ]
     return show.unique_labels([(row.task, row.metric) for row in rows], names)

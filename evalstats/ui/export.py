@@ -1,4 +1,4 @@
-"""The controls for how charts look, and the downloads."""
+"""The panels above a result's charts, and the downloads that the Export one holds."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,11 +7,9 @@ import streamlit as st
 
 from evalstats.report.document import Report
 from evalstats.report.reports import ReviewReport
-from evalstats.report.text import narrative
 from evalstats.report.writers.files import MEDIA, export
-from evalstats.review import Display, Review
-from evalstats.ui import names, show, state
-from evalstats.ui.picture_options import option_widget, picture_options
+from evalstats.ui import show, state
+from evalstats.ui.chart_edits import chart_options
 from evalstats.workspace.saved import SUFFIX, save_review
 
 _DOWNLOADS = {
@@ -43,23 +41,7 @@ def panel() -> None:
             if name == "Export":
                 downloads(ReviewReport.of(state.review()), "review")
             else:
-                _chart_options(state.review())
-
-
-def _chart_options(review: Review) -> None:
-    first, second, third = st.columns(3)
-    with first:
-        option_widget(Display, "title", key="display title", placeholder=narrative.headline(review))
-        option_widget(Display, "interval", key="display interval")
-        option_widget(Display, "hidden_columns", key="display hidden_columns", placeholder="None")
-    with second:
-        names.run_name("Baseline’s name", review.baseline, key="display baseline")
-        names.run_name("Candidate’s name", review.candidate, key="display candidate")
-        with st.container(horizontal=True):
-            names.task_names(review)
-    with third:
-        _rows(review)
-    picture_options("display")
+                chart_options(state.review())
 
 
 def downloads(report: Report, name: str, *, quotes: bool = True) -> None:
@@ -81,6 +63,7 @@ def downloads(report: Report, name: str, *, quotes: bool = True) -> None:
 
 
 def save_button() -> None:
+    """Offer the workspace as a saved review."""
     show.download(
         "Save the review",
         partial(save_review, state.workspace()),
@@ -88,35 +71,3 @@ def save_button() -> None:
         "application/octet-stream",
         help="All loaded runs in full, with every choice. Drop it on the sidebar to reopen it.",
     )
-
-
-def _rows(review: Review) -> None:
-    rows, display = review.comparison.rows, review.display
-    keys = [(row.task, row.metric) for row in rows]
-
-    labels = show.unique_labels(range(len(rows)), [review.name_of(row) for row in rows])
-    state.bound(
-        st.multiselect,
-        "Rows to hide",
-        labels,
-        key="hidden",
-        value=[number for number, key in enumerate(keys) if key in display.hidden],
-        apply=lambda numbers: state.restyle(hidden=tuple(keys[number] for number in numbers)),
-        format_func=labels.__getitem__,
-        placeholder="None",
-        help="The chart says how many rows are hidden, and how many of those are worse.",
-    )
-    quiet = tuple(
-        key
-        for key, row in zip(keys, rows, strict=True)
-        if row.verdict in ("unclear", "no_meaningful_change") and not row.blocks
-    )
-    with st.container(horizontal=True):
-        st.button(
-            "Only rows that moved",
-            on_click=partial(state.restyle, hidden=quiet),
-            disabled=not quiet,
-        )
-        st.button(
-            "All rows", on_click=partial(state.restyle, hidden=()), disabled=not display.hidden
-        )

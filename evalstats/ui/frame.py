@@ -12,9 +12,9 @@ from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.writers import html
 from evalstats.review import Review
 from evalstats.ui import (
+    columns,
     item_filters,
     loading,
-    matching,
     opening,
     recent,
     show,
@@ -27,9 +27,10 @@ from evalstats.workspace.workspace import SIDES, Workspace
 
 
 def run(page: StreamlitPage) -> None:
+    """Draw a page, with the sidebar and the messages that every page has."""
     st.set_page_config(page_title=f"{page.title} · evalstats", page_icon="⚖️", layout="wide")
     st.html(f"<style>{html.STYLE}{show.asset('app.css')}</style>")
-    recent.arrive()
+    recent.sync_with_store()
     with st.sidebar:
         sidebar.sidebar()
         recent.panel()
@@ -61,7 +62,7 @@ def _open_chosen_pair(page: StreamlitPage) -> None:
 
 def _messages() -> None:
     """What the last step replaced, or why it failed. The browser scrolls to any that is new."""
-    failed_scan = training.catch_up()
+    failed_scan = training.scan_if_due()
     space, problem = state.workspace(), st.session_state.pop("problem", "")
     not_kept, about_keeping = recent.messages()
     show.say(not_kept, problem, failed_scan, kind="problem")
@@ -122,8 +123,10 @@ def _offer_columns_as_runs(space: Workspace) -> None:
     cells = zip(st.columns(2), SIDES, strict=True)
     before, after = (cell.selectbox(f"The {role}’s column", scored, None) for cell, role in cells)
     if before and after and before != after:
-        columns = tuple(pair for pair in upload.options.columns if pair[0] != "score")
-        loading.correct(position, replace(upload.options, columns=columns, runs=(before, after)))
+        roles = tuple(pair for pair in upload.options.columns if pair[0] != "score")
+        loading.correct_reading(
+            position, replace(upload.options, columns=roles, runs=(before, after))
+        )
         st.rerun()
 
 
@@ -138,18 +141,21 @@ def compared_review() -> Review:
 
 
 def explain_fault(review: Review) -> None:
+    """Say why two runs cannot be compared, and offer the ways to put that right."""
     st.header("These runs cannot be compared yet")
     show.say(str(review.fault), kind="problem")
-    if state.history():
+    if state.undo_stack():
         st.button("Undo the last step", on_click=state.undo)
-    matching.matching(review)
+    columns.name_matches(review)
 
 
 def go(page: str) -> None:
+    """Switch to the page of this name in `pages/`, which ends the present script."""
     st.switch_page(opening.ROOT / "pages" / f"{page}.py")
 
 
 def link(page: str, label: str) -> None:
+    """Show a link to the page of this name."""
     st.page_link(opening.ROOT / "pages" / f"{page}.py", label=f"{label} →")
 
 
@@ -174,5 +180,6 @@ def open_item(task: str, metric: str, item: str) -> None:
 
 
 def to_examples(**filters: object) -> None:
+    """Go to the Examples page, with only these filters in force."""
     item_filters.clear(**filters)
     go("examples")

@@ -28,7 +28,7 @@ def clear(**choices: object) -> None:
     st.session_state.update({**_BLANK, **choices})
 
 
-def chosen() -> list[object]:
+def active_filters() -> list[object]:
     """The filters in force."""
     return [st.session_state.get(name, _BLANK.get(name)) for name in (*_BLANK, "outcome")]
 
@@ -53,7 +53,8 @@ def reveal(review: Review, line: pd.Series) -> None:
     st.rerun()
 
 
-def name_in_address(review: Review, line: pd.Series) -> None:
+def put_in_address(review: Review, line: pd.Series) -> None:
+    """Make the browser's address name this example, so that it can be shared."""
     st.session_state.address = address = address_of(review.comparison, line)
     if any(st.query_params.get(key) != value for key, value in address.items()):
         st.query_params.update(address)
@@ -70,7 +71,7 @@ def row_choice(review: Review) -> int:
     position = keys.index(focus) if focus in keys else ALL_ROWS
     names = [f"{review.name_of(row)}: {VERDICTS[row.verdict].label.lower()}" for row in rows]
     labels = show.unique_labels([ALL_ROWS, *range(len(rows))], ["All rows", *names])
-    state.bound(
+    state.bind(
         st.selectbox,
         "Row",
         labels,
@@ -83,10 +84,10 @@ def row_choice(review: Review) -> int:
     return position
 
 
-def searched(review: Review, items: pd.DataFrame) -> pd.DataFrame:
+def search_box(review: Review, items: pd.DataFrame) -> pd.DataFrame:
     """The lines that hold the visitor's words."""
     query = st.session_state.get("query", "")
-    state.bound(
+    state.bind(
         st.text_input,
         "Search",
         key="examples search",
@@ -97,7 +98,7 @@ def searched(review: Review, items: pd.DataFrame) -> pd.DataFrame:
     )
     if query:
         search = partial(matching, review.comparison, query)
-        hits = state.remembered("search", (review.comparison.alignment, query), search)
+        hits = state.memoize("search", (review.comparison.alignment, query), search)
         items = items[hits[items["number"]]]
     return items
 
@@ -110,11 +111,13 @@ def value_choice(review: Review, items: pd.DataFrame) -> list[tuple[Facet, int]]
         if len(present := np.flatnonzero(np.bincount(facet.labels[items.index]))) > 1
         for value in present
     ]
-    names = [f"{capitalise(own.column.title)}: {excerpt(own.values[at], 40)}" for own, at in pairs]
+    names = [
+        f"{capitalise(facet.column.title)}: {excerpt(facet.values[at], 40)}" for facet, at in pairs
+    ]
     options = {name: pair for pair, name in show.unique_labels(pairs, names).items()}
     chosen = [name for name in st.session_state.get("values", ()) if name in options]
     if options:
-        state.bound(
+        state.bind(
             st.multiselect,
             "Filter",
             options,
@@ -127,10 +130,11 @@ def value_choice(review: Review, items: pd.DataFrame) -> list[tuple[Facet, int]]
 
 
 def with_values(items: pd.DataFrame, chosen: Sequence[tuple[Facet, int]]) -> pd.DataFrame:
+    """The lines that have the values from `value_choice`."""
     return items[having_values(chosen, items.index.to_numpy())] if chosen else items
 
 
-def with_outcome(review: Review, items: pd.DataFrame, position: int) -> tuple[pd.DataFrame, str]:
+def outcome_choice(review: Review, items: pd.DataFrame, position: int) -> tuple[pd.DataFrame, str]:
     """The lines that met the chosen outcome, at first the broken ones, and that outcome."""
     rows = review.comparison.rows
     counts = outcome_counts(items, rows if position == ALL_ROWS else [rows[position]])
@@ -139,7 +143,7 @@ def with_outcome(review: Review, items: pd.DataFrame, position: int) -> tuple[pd
     outcome = st.session_state.get("outcome")
     if outcome not in outcomes:
         outcome = "broken" if counts["broken"] else "all"
-    state.bound(
+    state.bind(
         st.pills,
         "Outcome",
         outcomes,
@@ -153,24 +157,30 @@ def with_outcome(review: Review, items: pd.DataFrame, position: int) -> tuple[pd
     return (items if outcome == "all" else items[has_outcome(items, outcome)]), str(outcome)
 
 
-def of_patterns(review: Review, items: pd.DataFrame, position: int) -> pd.DataFrame:
+def pattern_choice(review: Review, items: pd.DataFrame, position: int) -> pd.DataFrame:
     """The broken lines in any ticked pattern, led by a typical one."""
     with st.spinner("Looking for what the broken examples share"):
-        found = _explanation(review, position)
-    if found is None:
+        explanation = _explanation(review, position)
+    if explanation is None:
         return items
-    heading = narrative.pattern_heading(review, found)
+    heading = narrative.pattern_heading(review, explanation)
     with st.container(gap="xxsmall"):
-        lead = "tick a pattern to list only its items." if found.patterns else found.sentences()[0]
+        lead = (
+            "tick a pattern to list only its items."
+            if explanation.patterns
+            else explanation.sentences()[0]
+        )
         show.say(f"{heading}: {lead}")
-        ticked = [own for number, own in enumerate(found.filters) if _tick(own, number)]
-    rows = [at for at, row in enumerate(review.comparison.rows) if row.metric == found.metric]
+        ticked = [
+            pattern for number, pattern in enumerate(explanation.filters) if _tick(pattern, number)
+        ]
+    rows = [at for at, row in enumerate(review.comparison.rows) if row.metric == explanation.metric]
     explained = items["row"].isin(rows)
     if ticked:
         items = items[
-            explained & items["number"].isin(np.concatenate([own.items for own in ticked]))
+            explained & items["number"].isin(np.concatenate([pattern.items for pattern in ticked]))
         ]
-    if leading := ticked or found.patterns:
+    if leading := ticked or explanation.patterns:
         typical = explained[items.index] & (items["number"] == leading[0].items[0])
         items = pd.concat([items[typical], items[~typical]])
     return items
@@ -179,12 +189,16 @@ def of_patterns(review: Review, items: pd.DataFrame, position: int) -> pd.DataFr
 def _explanation(review: Review, position: int) -> Explanation | None:
     if position != ALL_ROWS:
         return review.explainer.of_row(review.comparison.rows[position])
-    return max(review.explainer.across_tasks(), key=lambda own: bool(own.patterns), default=None)
+    return max(
+        review.explainer.across_tasks(),
+        key=lambda explanation: bool(explanation.patterns),
+        default=None,
+    )
 
 
 def _tick(pattern: Pattern, number: int) -> bool:
     name, ticked = pattern.trait.predicate, st.session_state.get("patterns", frozenset())
-    state.bound(
+    state.bind(
         st.checkbox,
         markdown(pattern.sentence()),
         key=f"examples pattern {number}",

@@ -29,12 +29,13 @@ class Cursor:
     """Tells the browser when it has another list, whose scrolling starts over."""
 
     def go(self, position: int) -> None:
+        """Choose the line at a position, and keep it in the stretch that the browser holds."""
         self.at = max(0, min(len(self.lines) - 1, position))
         if not self.start <= self.at < self.start + _STRETCH:
             self.start = max(0, self.at - _STRETCH // 2)
 
 
-def scrolling(
+def example_list(
     items: pd.DataFrame, columns: Sequence[ListColumn], inputs: object, *, go_to: int | None
 ) -> Cursor:
     """Show lines of `review.items`, of which `go_to` is one.
@@ -63,9 +64,9 @@ def scrolling(
                 new = "" if again and descending else headers[column]
                 st.session_state["examples order"] = (new, again and not descending)
 
-    cursor = state.remembered("place in examples", (inputs, order), Cursor)
+    cursor = state.memoize("place in examples", (inputs, order), Cursor)
     content = hash(items[["row", "number"]].reset_index().to_numpy().tobytes())
-    cursor.lines = state.remembered("lines of examples", (cursor.name, content), arranged)
+    cursor.lines = state.memoize("lines of examples", (cursor.name, content), arranged)
     if max(cursor.at, cursor.start) >= len(items):
         cursor.go(cursor.at)
     if go_to is not None:
@@ -90,7 +91,8 @@ def scrolling(
     return cursor
 
 
-def steps(cursor: Cursor) -> None:
+def step_buttons(cursor: Cursor) -> None:
+    """Show Previous and Next, and the place in the list."""
     at, count = cursor.at, len(cursor.lines)
     st.button("Previous", on_click=cursor.go, args=[at - 1], disabled=at == 0)
     st.button("Next", on_click=cursor.go, args=[at + 1], disabled=at == count - 1)

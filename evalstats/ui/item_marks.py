@@ -21,7 +21,7 @@ from evalstats.review.annotations import (
     Grade,
     ItemKey,
     ItemMarks,
-    gradable,
+    gradable_scores,
     key_of,
 )
 from evalstats.ui import show, state
@@ -38,11 +38,12 @@ class _RunItem:
     key: ItemKey
     marks: Annotation
 
-    def changed(self, space: Workspace, **changes: Any) -> Workspace:
+    def annotate(self, space: Workspace, **changes: Any) -> Workspace:
         return marking.annotate(space, self.run, self.key, partial(replace, **changes))
 
 
-def controls(review: Review, line: pd.Series) -> None:
+def mark_controls(review: Review, line: pd.Series) -> None:
+    """Show the star, tags, comment and grades of one line of `review.items`."""
     number = line["number"]
     marks = review.marks.get(number, ItemMarks())
     items = [
@@ -53,23 +54,23 @@ def controls(review: Review, line: pd.Series) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         _star(items, starred=marks.starred)
         _tags(review, items, marks.tags)
-        commented = [own for own in items if own.marks.comment] or items[-1:]
-        for own in commented:
-            _comment(own)
+        commented = [item for item in items if item.marks.comment] or items[-1:]
+        for item in commented:
+            _comment(item)
         _grades(review, items, review.comparison.rows[line["row"]], number)
 
 
-def regraded(review: Review) -> None:
+def regrading_section(review: Review) -> None:
     """What the corrected grades make of the verdict, and the choice to decide on them."""
     if exhibit := regrading_exhibit(review):
         st.header(exhibit.title)
         show.table(exhibit, "regrading", heading=False, export=True)
-        state.bound(
+        state.bind(
             st.toggle,
             "Decide on the corrected grades",
             key="use corrected",
             value=review.choices.use_corrected,
-            apply=lambda new: state.choose(use_corrected=new),
+            apply=lambda new: state.set_choices(use_corrected=new),
         )
 
 
@@ -77,11 +78,11 @@ def _edit(items: Sequence[_RunItem], changes: Callable[[_RunItem], dict[str, Any
     """Change the example's marks in each run, as one step."""
 
     def step(space: Workspace) -> Workspace:
-        for own in items:
-            space = own.changed(space, **changes(own))
+        for item in items:
+            space = item.annotate(space, **changes(item))
         return space
 
-    state.change(step)
+    state.try_step(step)
 
 
 def _star(items: Sequence[_RunItem], *, starred: bool) -> None:
@@ -91,7 +92,7 @@ def _star(items: Sequence[_RunItem], *, starred: bool) -> None:
         key="star",
         type="primary" if starred else "secondary",
         on_click=_edit,
-        args=[items, lambda own: {"starred": not starred and own is items[-1]}],
+        args=[items, lambda item: {"starred": not starred and item is items[-1]}],
         width=104,
     )
 
@@ -100,13 +101,13 @@ def _tags(review: Review, items: Sequence[_RunItem], tags: Sequence[str]) -> Non
     def retag(typed: Sequence[str]) -> None:
         chosen = [*dict.fromkeys(filter(None, (one_line(tag).strip() for tag in typed)))]
 
-        def of(own: _RunItem) -> dict[str, Any]:
-            new = [tag for tag in chosen if tag not in tags] if own is items[-1] else []
-            return {"tags": (*(tag for tag in own.marks.tags if tag in chosen), *new)}
+        def tags_of(item: _RunItem) -> dict[str, Any]:
+            new = [tag for tag in chosen if tag not in tags] if item is items[-1] else []
+            return {"tags": (*(tag for tag in item.marks.tags if tag in chosen), *new)}
 
-        _edit(items, of)
+        _edit(items, tags_of)
 
-    state.bound(
+    state.bind(
         st.multiselect,
         "Tags",
         sorted({tag for marks in review.marks.values() for tag in marks.tags}),
@@ -121,7 +122,7 @@ def _tags(review: Review, items: Sequence[_RunItem], tags: Sequence[str]) -> Non
 
 
 def _comment(item: _RunItem) -> None:
-    state.bound(
+    state.bind(
         st.text_input,
         "Comment",
         key=f"comment on {item.side} {item.key}",
@@ -134,21 +135,24 @@ def _comment(item: _RunItem) -> None:
 
 
 def _grades(review: Review, items: Sequence[_RunItem], row: Row, number: int) -> None:
-    scores = [[*gradable(own.run, own.side, review.comparison, row, number)] for own in items]
+    scores = [
+        [*gradable_scores(item.run, item.side, review.comparison, row, number)] for item in items
+    ]
     if not any(scores):
         return
     with st.popover("Check the grade"), st.container(width=340):
         show.say("Give the right grade. Giving the same one confirms it.", kind="quiet")
-        for item, own in zip(items, scores, strict=True):
-            if own:
-                _grade(item, row, _attempt(item, row, own))
+        for item, attempts in zip(items, scores, strict=True):
+            if attempts:
+                _grade(item, row, _attempt(item, row, attempts))
 
 
 def _attempt(item: _RunItem, row: Row, scores: Sequence[Gradable]) -> Gradable:
     if len(scores) == 1:
         return scores[0]
     names = [
-        f"Repeat {own.repeat or own.attempt + 1}: {item_score(row, own.given)}" for own in scores
+        f"Repeat {score.repeat or score.attempt + 1}: {item_score(row, score.given)}"
+        for score in scores
     ]
     labels = show.unique_labels(range(len(scores)), names)
     label, key = f"The {ROLES[item.side]}’s repeat", f"attempt at {item.side} {item.key}"
@@ -163,9 +167,9 @@ def _grade(item: _RunItem, row: Row, score: Gradable) -> None:
         edit = partial(
             Annotation.with_grade, metric=score.metric, attempt=score.attempt, grade=grade
         )
-        state.change(partial(marking.annotate, run=item.run, key=item.key, edit=edit))
+        state.try_step(partial(marking.annotate, run=item.run, key=item.key, edit=edit))
 
-    known = {(own.metric, own.attempt): own.right for own in item.marks.grades}
+    known = {(grade.metric, grade.attempt): grade.right for grade in item.marks.grades}
     shared: dict[str, Any] = {
         "key": f"grade of {item.side} {item.key} {score.metric} {score.attempt}",
         "value": known.get((score.metric, score.attempt)),
@@ -175,10 +179,10 @@ def _grade(item: _RunItem, row: Row, score: Gradable) -> None:
     given = item_score(row, score.given) if is_binary or score.given is None else f"{score.given:g}"
     label = markdown(f"{ROLES[item.side].capitalize()} (given: {given})")
     if is_binary:
-        state.bound(
+        state.bind(
             st.segmented_control, label, [1.0, 0.0], format_func=partial(item_score, row), **shared
         )
     else:
         low, high = map(float, row.scale.bounds or (-LARGEST_SCORE, LARGEST_SCORE))
         hint = row.scale.range if row.scale.bounds else None
-        state.bound(st.number_input, label, low, high, format="%g", placeholder=hint, **shared)
+        state.bind(st.number_input, label, low, high, format="%g", placeholder=hint, **shared)

@@ -21,13 +21,15 @@ from evalstats.report.exhibits.launch import (
 from evalstats.report.text.words import short_name
 from evalstats.review import Display, Review
 from evalstats.ui import show, state
-from evalstats.ui.picture_options import control, picture_options
+from evalstats.ui.chart_edits import display_widget, picture_options
 
 TAB = "Launch pictures"
-_control = partial(control, place="launch")
+_control = partial(display_widget, place="launch")
 
 
-def of_review(review: Review) -> None:
+def review_pictures(review: Review) -> None:
+    """Show the launch pictures of two runs, with their controls."""
+
     def order() -> None:
         _control(st.toggle, "Candidate first", name="candidate_first")
 
@@ -36,9 +38,10 @@ def of_review(review: Review) -> None:
     _pictures(review_launch(review), tasks, rows, order)
 
 
-def of_ranking(ranking: Ranking, credit: str) -> None:
+def ranking_pictures(ranking: Ranking, credit: str) -> None:
+    """Show the launch pictures of a ranking, with their controls."""
     inputs = (_display(), credit)
-    launch = state.remembered(
+    launch = state.memoize(
         "launch", (ranking.shared, *inputs), lambda: ranking_launch(ranking, *inputs)
     )
 
@@ -80,11 +83,11 @@ def _pictures(
     canvas, display = replace(show.screen(), margin=20, title_size=SLIDE.title_size), _display()
     for name, chart in (("bars", launch.bars), ("benchmark", launch.benchmark)):
         show.plot(lay_out(chart, canvas).with_ground(dark=display.dark), name)
-        show.offer(chart, name)
+        show.offer_picture(chart, name)
 
 
 def _roll_up(run: Run) -> None:
-    if columns := state.remembered("roll-up columns", run, partial(roll_up_columns, run)):
+    if columns := state.memoize("roll-up columns", run, partial(roll_up_columns, run)):
         _control(
             st.selectbox,
             "Roll tasks up by",
@@ -112,11 +115,11 @@ def _title(launch: Launch) -> None:
 
 def _colours(launch: Launch) -> None:
     def paint(name: str, colour: str) -> None:
-        state.restyle(colours={**_display().colours, name: colour})
+        state.set_display(colours={**_display().colours, name: colour})
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for place, run in enumerate(launch.runs):
-            state.bound(
+            state.bind(
                 st.color_picker,
                 markdown(short_name(run.name)),
                 key=f"launch colour {place}",
@@ -124,7 +127,7 @@ def _colours(launch: Launch) -> None:
                 apply=partial(paint, run.name),
             )
         if _display().colours:
-            st.button("Usual colours", on_click=partial(state.restyle, colours={}))
+            st.button("Usual colours", on_click=partial(state.set_display, colours={}))
 
 
 def _first_rows(names: Sequence[str]) -> None:

@@ -1,6 +1,6 @@
 """From uploads to runs, and the questions to ask when a file cannot be read unaided."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,8 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from evalstats.errors import InputError
-from evalstats.model.assumption import Answer
-from evalstats.model.notes import listed
+from evalstats.literal import markdown
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.notes import counted, listed
 from evalstats.readers.files import is_plain_text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -43,11 +44,11 @@ class PlainText:
     sources: list[Source]
 
 
-def receive(side: int | None, files: uploads.Files) -> None:
+def receive_runs(side: int | None, files: uploads.Files) -> None:
     """Load dropped files in a role; or, without a side, beside the other runs."""
     sources = [Source.from_bytes(*file) for file in files]
     if len(sources) == 1 and is_saved_review(sources[0]):
-        state.change(lambda space: reading.open_saved(space, sources[0]))
+        state.try_step(lambda space: reading.open_saved(space, sources[0]))
     else:
         text = PlainText(side, sources) if all(map(is_plain_text, sources)) else None
         _attempt(lambda space, *how: reading.with_files(space, side, sources, *how), None, text)
@@ -58,28 +59,30 @@ def receive(side: int | None, files: uploads.Files) -> None:
 
 def _receive_references(text: PlainText, files: uploads.Files) -> None:
     references = [Source.from_bytes(*file) for file in files]
-    state.change(lambda space: reading.with_references(space, text.side, text.sources, references))
+    state.try_step(
+        lambda space: reading.with_references(space, text.side, text.sources, references)
+    )
 
 
-def correct(position: int, options: ReadOptions) -> None:
+def correct_reading(position: int, options: ReadOptions) -> None:
     """Read loaded files in another way, and any others that are laid out alike."""
 
-    def step(space: Workspace, own: ReadOptions | None, progress: OnProgress) -> Workspace:
-        return reading.correct_reading(space, position, own or options, progress)
+    def step(space: Workspace, retried: ReadOptions | None, progress: OnProgress) -> Workspace:
+        return reading.correct_reading(space, position, retried or options, progress)
 
     _attempt(step, options)
 
 
-def answer(answer: Answer) -> None:
+def apply_answer(answer: Answer) -> None:
     """Settle an assumption, as one step that can be undone."""
     with uploads.progress_bar() as report:
-        state.change(lambda space: reading.apply_answer(space, answer, report))
+        state.try_step(lambda space: reading.apply_answer(space, answer, report))
 
 
 def use_as_task(column: str) -> None:
     """Make the column that the review is grouped by its task."""
     with uploads.progress_bar() as report:
-        state.change(lambda space: reading.with_task_column(space, column, report))
+        state.try_step(lambda space: reading.with_task_column(space, column, report))
 
 
 def _attempt(
@@ -87,7 +90,7 @@ def _attempt(
 ) -> None:
     try:
         with uploads.progress_bar() as report:
-            state.take(lambda space: step(space, options, report))
+            state.take_step(lambda space: step(space, options, report))
     except InputError as error:
         st.session_state.attempt = FailedUpload(step, options or ReadOptions(), error, as_text)
 
@@ -119,3 +122,24 @@ def failed_attempt() -> None:
             st.rerun()
     st.button("Dismiss", on_click=st.session_state.pop, args=["attempt", None])
     st.divider()
+
+
+_MOST_AT_ONCE = 3
+
+
+def questions(
+    assumptions: Sequence[Assumption], settle: Callable[[Answer], None] = apply_answer
+) -> None:
+    """Ask about the assumptions that a verdict hangs on. `settle` gets the clicked answer."""
+    for number, assumption in enumerate(assumptions[:_MOST_AT_ONCE]):
+        with st.container(key=f"question-{number}", horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{markdown(assumption.question)}**", width="content")
+            for place, answer in enumerate(assumption.answers):
+                st.button(
+                    markdown(answer.label),
+                    key=f"answer {number} {place}",
+                    on_click=settle,
+                    args=[answer],
+                )
+    if (waiting := len(assumptions) - _MOST_AT_ONCE) > 0:
+        show.say(f"{counted(waiting, 'more question')} after these.", kind="quiet")

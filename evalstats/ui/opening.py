@@ -14,19 +14,22 @@ _named: list["Workspace"] = []
 
 
 def open_on(workspace: "Workspace") -> None:
+    """Have every visitor start from this workspace in place of the sample."""
     _named[:] = [workspace]
 
 
 def is_named() -> bool:
+    """Whether the command line named what to open."""
     return bool(_named)
 
 
 def first_workspace() -> "Workspace":
-    """Every visitor starts from the same one, which nothing can change."""
+    """The workspace that every visitor starts from. It is immutable, so they can share it."""
     return _named[0] if _named else sample()
 
 
 def sample() -> "Workspace":
+    """The synthetic sample, which is read once."""
     from evalstats.workspace.sample import sample_workspace
 
     return sample_workspace(ROOT / "sample_data")

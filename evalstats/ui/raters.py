@@ -35,7 +35,8 @@ _KEEP, _DROP = "Keep it as its own label", "Drop these ratings"
 _MOST_STRAYS = 12
 
 
-def sources(*, has_runs: bool) -> None:
+def ratings_zone(*, has_runs: bool) -> None:
+    """Show the drop zone for ratings, those loaded, and the ways to take some from the runs."""
     uploads.drop_zone(
         "Ratings, or a filled-in labelling form",
         "ratings",
@@ -48,10 +49,10 @@ def sources(*, has_runs: bool) -> None:
     if unclear := st.session_state.get("unclear ratings"):
         _ask_for_columns(*unclear)
     inputs = state.workspace().rating_inputs
-    uploads.held(
+    uploads.file_list(
         "ratings",
         [*map(name_of, inputs)],
-        lambda some: state.change(
+        lambda some: state.try_step(
             lambda space: checks.without_ratings(space, [inputs[number] for number in some])
         ),
     )
@@ -61,8 +62,8 @@ def sources(*, has_runs: bool) -> None:
     runs, rows = rated_runs(review.decision), review.decision.rows
     scorers = [
         name
-        for name, own in runs[0].metrics.items()
-        if name in runs[1].metrics and own.item_mean and not own.resource
+        for name, metric in runs[0].metrics.items()
+        if name in runs[1].metrics and metric.item_mean and not metric.resource
     ]
     with st.container(horizontal=True):
         if any(row.repeated or row.single_item for row in rows):
@@ -74,7 +75,8 @@ def sources(*, has_runs: bool) -> None:
             _use("Use the runs’ scorers as raters", lambda: ratings_from_scorers(runs, scorers))
 
 
-def choices(ratings: Ratings, agreement: Agreement | None) -> None:
+def role_choices(ratings: Ratings, agreement: Agreement | None) -> None:
+    """Ask which columns are raters, people and right answers, and how the labels relate."""
     chosen, columns = state.workspace().choices.rater_choices, [*ratings.cells]
     raters = [*(ratings.raters if chosen.raters is None else chosen.raters)]
     people = [
@@ -89,7 +91,7 @@ def choices(ratings: Ratings, agreement: Agreement | None) -> None:
     )
     left, right = st.columns(2)
     with left:
-        state.bound(
+        state.bind(
             st.multiselect,
             "Raters",
             columns,
@@ -163,7 +165,7 @@ def stray_labels(agreement: Agreement) -> None:
             )
             current = _KEEP if label not in decided else decided[label] or _DROP
             with cells[number % 2]:
-                state.bound(
+                state.bind(
                     st.selectbox,
                     markdown(f"“{label}”{where}"),
                     [*dict.fromkeys([_KEEP, _DROP, *usual, current])],
@@ -176,7 +178,7 @@ def stray_labels(agreement: Agreement) -> None:
                 )
 
 
-def confusion(agreement: Agreement) -> Confusion:
+def confusion_choice(agreement: Agreement) -> Confusion:
     """The matrix of two raters that the user picks; at first, a judge and its reference."""
     names = [
         *dict.fromkeys(
@@ -196,18 +198,18 @@ def confusion(agreement: Agreement) -> Confusion:
             others.index(agreement.reference) if agreement.reference in others else 0,
         )
         field = (
-            st.selectbox("on the field", [own.name for own in agreement.fields])
+            st.selectbox("on the field", [field.name for field in agreement.fields])
             if agreement.fields
             else None
         )
-    return state.remembered(
+    return state.memoize(
         "confusion",
         (agreement, state.workspace().ratings, first, second, field),
         partial(agreement.confusion, first, second, field),
     )
 
 
-def labelling() -> None:
+def labelling_section() -> None:
     """Offer a blind form of random items."""
     review = state.review()
     rows = review.decision.rows
@@ -218,21 +220,21 @@ def labelling() -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(metrics := sorted({row.metric for row in rows})) > 1:
-            state.bound(
+            state.bind(
                 st.selectbox,
                 "The judge’s metric",
                 metrics,
                 key="judged_metric",
                 value=review.metric_to_check,
-                apply=lambda metric: state.choose(judged_metric=metric),
+                apply=lambda metric: state.set_choices(judged_metric=metric),
             )
-        own = [row for row in rows if row.metric == review.metric_to_check]
-        mixable = len(own) > 1 and len({row.scale for row in own}) == 1
+        judged = [row for row in rows if row.metric == review.metric_to_check]
+        mixable = len(judged) > 1 and len({row.scale for row in judged}) == 1
         tasks = [
             *([""] if mixable else []),
-            *(row.task for row in sorted(own, key=lambda row: -row.relative_gain)),
+            *(row.task for row in sorted(judged, key=lambda row: -row.relative_gain)),
         ]
-        task = state.lasting(
+        task = state.view_choice(
             st.selectbox,
             "Task",
             tasks,
@@ -252,7 +254,7 @@ def labelling() -> None:
             seed=review.settings.seed,
         )
         able = all("output" in run.records for run in rated_runs(review.decision)) and all(
-            row.design == "paired" for row in own if task in ("", row.task)
+            row.design == "paired" for row in judged if task in ("", row.task)
         )
         show.download("Download the labelling form", make, "labelling-form.csv", disabled=not able)
     if not able:
@@ -273,7 +275,7 @@ def _read(files: Sequence[Source], columns: Mapping[str, str] | None = None) -> 
             raise
 
     st.session_state.pop("unclear ratings", None)
-    state.change(read)
+    state.try_step(read)
 
 
 def _ask_for_columns(files: Sequence[Source], headers: Sequence[str]) -> None:
@@ -290,18 +292,20 @@ def _ask_for_columns(files: Sequence[Source], headers: Sequence[str]) -> None:
 
 def _use(label: str, make: Callable[[], Ratings]) -> None:
     st.button(
-        label, on_click=state.change, args=[lambda space: checks.with_other_ratings(space, make())]
+        label,
+        on_click=state.try_step,
+        args=[lambda space: checks.with_other_ratings(space, make())],
     )
 
 
 def _choose(**changes: Any) -> None:
-    state.choose(rater_choices=replace(state.workspace().choices.rater_choices, **changes))
+    state.set_choices(rater_choices=replace(state.workspace().choices.rater_choices, **changes))
 
 
 def _choice(
     widget: Callable[..., Any], label: str, options: Any, name: str, value: Any, **more: Any
 ) -> None:
-    state.bound(
+    state.bind(
         widget,
         label,
         options,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
+from typing import Any
 
 import streamlit as st
 
@@ -18,7 +19,7 @@ _MARKS = {None: "Guess", ".": "Point: 0.5", ",": "Comma: 0,5"}
 def reading_form(
     key: str, headers: Sequence[str], options: ReadOptions, grades: Sequence[str] = ()
 ) -> ReadOptions | None:
-    """Returns the answer on the run in which it is submitted.
+    """Show the form for how to read a file. Returns its options on the run that submits it.
 
     Only a table has `headers`. `grades` are words that may need a number each.
     """
@@ -83,17 +84,17 @@ def reading_form(
             )
         if not st.form_submit_button("Read with these choices", type="primary"):
             return None
-    return replace(
-        options,
-        columns=columns,
-        runs=runs,
-        total=total,
-        decimal=decimal,
-        sheet=sheet or None,
-        header_row=header_row,
-        unscored_words=filter(None, map(str.strip, unscored.split(","))),
-        score_words=score_words,
-    )
+    answers: dict[str, Any] = {
+        "columns": columns,
+        "runs": runs,
+        "total": total,
+        "decimal": decimal,
+        "sheet": sheet or None,
+        "header_row": header_row,
+        "unscored_words": filter(None, map(str.strip, unscored.split(","))),
+        "score_words": score_words,
+    }
+    return replace(options, **answers)  # An option that the form lacks keeps its value.
 
 
 def _numbers_for(grades: Sequence[str], options: ReadOptions) -> dict[str, float]:
@@ -110,13 +111,13 @@ def _numbers_for(grades: Sequence[str], options: ReadOptions) -> dict[str, float
 def _roles(
     roles: Sequence[str], headers: Sequence[str], options: ReadOptions
 ) -> dict[str, Sequence[str] | None]:
-    choices, found = [_GUESS, _NONE, *headers], {}
+    choices, columns = [_GUESS, _NONE, *headers], {}
     cells = st.columns(3)
     for number, role in enumerate(roles):
-        own = options.headers_for(role)
-        current = _GUESS if own is None else own[0] if own else _NONE
+        stated = options.headers_for(role)
+        current = _GUESS if stated is None else stated[0] if stated else _NONE
         index = choices.index(current) if current in choices else 0
         choice = cells[number % 3].selectbox(words.ROLES[role], choices, index, help=ROLES[role])
         if choice != _GUESS:
-            found[role] = None if choice == _NONE else [choice]
-    return dict(found)
+            columns[role] = None if choice == _NONE else [choice]
+    return dict(columns)

@@ -19,14 +19,14 @@ _NEW = "new"
 _BY_HAND = "Export → Save the review"
 
 
-def arrive() -> None:
+def sync_with_store() -> None:
     """Open what a new visitor's address names, or take up what another tab has changed."""
     if session := state.store_session():
         if session.failure:
             session.save(state.workspace(), by_user=False)
         with suppress(InputError):  # This tab's own version is still good.
             if newer := session.open_if_changed():
-                state.begin(newer)
+                state.open_workspace(newer)
     elif (store := storage.store()) and (browser := storage.browser()):
         session = StoreSession(store, browser)
         session.recover()
@@ -50,6 +50,7 @@ def messages() -> tuple[str, str]:
 
 
 def panel() -> None:
+    """List this browser's reviews, and say whether the present one is kept."""
     if (session := state.store_session()) is None:
         show.say(f"Reloading forgets this review. {_BY_HAND} keeps it.", kind="quiet")
         return
@@ -71,12 +72,12 @@ def _before_restart(session: StoreSession) -> str:
 
 def _open(session: StoreSession, address: str) -> None:
     if address != _NEW:
-        _attempt(lambda: state.begin(as_sample(session.open(address), opening.sample)))
+        _attempt(lambda: state.open_workspace(as_sample(session.open(address), opening.sample)))
 
 
 def _start_another(session: StoreSession) -> None:
     st.session_state["store session"] = StoreSession(session.store, session.browser)
-    state.begin(opening.first_workspace())
+    state.open_workspace(opening.first_workspace())
 
 
 def _forget(session: StoreSession, address: str) -> None:
@@ -94,7 +95,7 @@ def _attempt(action: Callable[[], object]) -> None:
 
 def _edit(session: StoreSession, entries: dict[str, Entry]) -> None:
     labels = show.unique_labels(entries, [entry.label for entry in entries.values()])
-    address = state.lasting(
+    address = state.view_choice(
         st.selectbox,
         "Review",
         labels,
@@ -108,7 +109,7 @@ def _edit(session: StoreSession, entries: dict[str, Entry]) -> None:
         changed = datetime.fromtimestamp(header.changed)
         show.say(f"Changed {changed.day} {changed:%b %Y, %H:%M}.{marked}", kind="quiet")
         rename = partial(session.store.rename, address, session.browser)
-        state.bound(
+        state.bind(
             st.text_input,
             "Rename it",
             key=f"name of {address}",

@@ -1,7 +1,8 @@
-"""The controls for how to decide."""
+"""The controls for how to decide, and the widget that any simple option gets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -13,11 +14,15 @@ from evalstats.model.options import options_of
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import title
 from evalstats.report.text import words
+from evalstats.report.text.words import capitalise
+from evalstats.review import Display
 from evalstats.ui import loading, show, state
-from evalstats.ui.picture_options import option_widget
 
 _WEIGHTS = {"tasks": "Tasks equally", "items": "Items equally", "own": "My own weights"}
 _MOST_WEIGHTS = 24
+_LONGEST_TEXT = 300
+_LARGEST_INTEGER = 2**53 - 1
+"""That a browser can hold."""
 _UNSCORED = {
     "check": "Leave them out, unless a verdict depends on it",
     "exclude": "Leave them out",
@@ -25,19 +30,22 @@ _UNSCORED = {
 }
 
 
-def settings() -> None:
-    review, own = state.workspace().compared, state.workspace().choices.settings
-    levels = {level: words.level(level) for level in sorted({0.8, 0.9, 0.95, 0.99, own.confidence})}
+def settings_panel() -> None:
+    """Show the sidebar's settings, with a widget for each option that declares one."""
+    review, current = state.workspace().compared, state.workspace().choices.settings
+    levels = {
+        level: words.level(level) for level in sorted({0.8, 0.9, 0.95, 0.99, current.confidence})
+    }
     option_widget(Settings, "confidence", key="confidence", words=levels)
     if review:
         _margins(review.decision.rows)
-        state.bound(
+        state.bind(
             st.multiselect,
             "Must-pass tasks",
-            sorted({*(row.task for row in review.decision.rows), *own.must_pass}),
+            sorted({*(row.task for row in review.decision.rows), *current.must_pass}),
             key="must_pass",
-            value=[*own.must_pass],
-            apply=lambda tasks: state.decide(must_pass=tasks),
+            value=[*current.must_pass],
+            apply=lambda tasks: state.set_settings(must_pass=tasks),
             placeholder="None",
             help="One item that gets worse in these tasks blocks the release, significant or not.",
         )
@@ -47,13 +55,14 @@ def settings() -> None:
 
 
 def unscored_policy() -> None:
-    state.bound(
+    """Ask what to do with unscored and missing items."""
+    state.bind(
         st.radio,
         "What to do with unscored and missing items",
         _UNSCORED,
         key="unscored",
         value=state.workspace().choices.settings.unscored or "check",
-        apply=lambda policy: state.decide(unscored=None if policy == "check" else policy),
+        apply=lambda policy: state.set_settings(unscored=None if policy == "check" else policy),
         format_func=_UNSCORED.__getitem__,
         horizontal=True,
         help=(
@@ -63,24 +72,25 @@ def unscored_policy() -> None:
     )
 
 
-def weights(tasks: Sequence[str]) -> None:
-    own, spare = state.review().settings.weights, state.workspace().choices.spare_weights
-    state.bound(
+def weight_choice(tasks: Sequence[str]) -> None:
+    """Ask how much each of these tasks counts in the overall score."""
+    weighting, spare = state.review().settings.weights, state.workspace().choices.spare_weights
+    state.bind(
         st.segmented_control,
         "In the suite score, count",
         _WEIGHTS,
         key="weights",
-        value=own if isinstance(own, str) else "own",
-        apply=lambda choice: state.decide(weights=spare if choice == "own" else choice),
+        value=weighting if isinstance(weighting, str) else "own",
+        apply=lambda choice: state.set_settings(weights=spare if choice == "own" else choice),
         format_func=_WEIGHTS.__getitem__,
         required=True,
         help="The overall row on the Review page uses the same weights.",
     )
-    if isinstance(own, str):
+    if isinstance(weighting, str):
         return
 
     def weigh(task: str, weight: float) -> None:
-        state.decide(weights={**own, task: weight})
+        state.set_settings(weights={**weighting, task: weight})
 
     if len(tasks) > _MOST_WEIGHTS:
         tasks = st.multiselect(
@@ -92,12 +102,12 @@ def weights(tasks: Sequence[str]) -> None:
     cells = st.columns(4)
     for number, task in enumerate(tasks):
         with cells[number % 4]:
-            state.bound(
+            state.bind(
                 st.number_input,
                 markdown(task),
                 0.0,
                 key=f"weight {number}",
-                value=float(own.get(task, 1)),
+                value=float(weighting.get(task, 1)),
                 apply=partial(weigh, task),
                 step=1.0,
                 format="%g",
@@ -105,15 +115,16 @@ def weights(tasks: Sequence[str]) -> None:
 
 
 def group_by() -> None:
+    """Offer the columns to slice the review by, if there are any."""
     review = state.review()
     if columns := sorted({*state.workspace().slice_columns, *filter(None, [review.settings.by])}):
-        state.bound(
+        state.bind(
             st.selectbox,
             "Group by",
             ["", *columns],
             key="slice_by",
             value=review.settings.by or "",
-            apply=lambda column: state.decide(by=column or None),
+            apply=lambda column: state.set_settings(by=column or None),
             format_func=lambda column: column or "Task",
             help="Explore the same items by another column of the files.",
             width=170,
@@ -121,7 +132,7 @@ def group_by() -> None:
 
 
 def tasks_hint() -> None:
-    """One pooled row can hide a regression, so point to a column that might hold the tasks."""
+    """Point to a column that might hold the tasks, since one pooled row can hide a regression."""
     review, space = state.review(), state.workspace()
     if len(review.baseline.tasks) > 1 or not space.slice_columns:
         return
@@ -132,7 +143,7 @@ def tasks_hint() -> None:
             kind="notice",
         )
     elif is_by_value(review.settings.by, review.baseline, review.candidate) and all(
-        review.settings.by in own.headers and own.sources for own in space.uploads_in_use
+        review.settings.by in upload.headers and upload.sources for upload in space.uploads_in_use
     ):
         st.button(
             f"Use {markdown(review.settings.by)} as the task",
@@ -150,8 +161,11 @@ def _margins(rows: Sequence[Row]) -> None:
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
         groups.setdefault((row.asked_as, row.scale.range), []).append(row)
-    for number, ((metric, _), own) in enumerate(groups.items()):
-        scale, whole = own[0].scale, len(own) == sum(row.asked_as == metric for row in rows)
+    for number, ((metric, _), alike) in enumerate(groups.items()):
+        scale, covers_metric = (
+            alike[0].scale,
+            len(alike) == sum(row.asked_as == metric for row in rows),
+        )
         factor = 100 if scale.bounds == UNIT else 1
         unit = (
             "in points"
@@ -160,10 +174,10 @@ def _margins(rows: Sequence[Row]) -> None:
             if scale.span
             else "in its own units"
         )
-        keys = [metric] if whole else [f"{row.task}/{metric}" for row in own]
-        margins = {row.margin for row in own}
-        name = title(metric) if own[0].computed else metric
-        state.bound(
+        keys = [metric] if covers_metric else [f"{row.task}/{metric}" for row in alike]
+        margins = {row.margin for row in alike}
+        name = title(metric) if alike[0].computed else metric
+        state.bind(
             st.number_input,
             f"Smallest change that matters: {markdown(name)}, {unit}",
             0.0,
@@ -178,7 +192,50 @@ def _margins(rows: Sequence[Row]) -> None:
 
 
 def _set_margin(keys: Sequence[str], factor: int, size: float | None) -> None:
-    others = {key: own for key, own in state.review().settings.margins.items() if key not in keys}
-    state.decide(
+    others = {
+        key: margin for key, margin in state.review().settings.margins.items() if key not in keys
+    }
+    state.set_settings(
         margin=others | ({} if size is None else dict.fromkeys(keys, size / factor)) or None
     )
+
+
+def option_widget(
+    table: type,
+    name: str,
+    *,
+    key: str,
+    words: Mapping[Any, str] | None = None,
+    **more: Any,
+) -> None:
+    """The widget that an option's declaration calls for, tied to its value in the workspace.
+
+    `table` is `Settings` or `Display`. `words` replace the declared names of its values, and
+    `more` goes to the widget.
+    """
+    declared, choices = options_of(table)[name], state.workspace().choices
+    value = getattr(choices.settings if table is Settings else choices.display, name)
+    kind = declared.alternatives[0]
+    labels = words or declared.words or {word: word for word in declared.keywords}
+    widget: Callable[..., Any] = st.number_input
+    if labels:
+        widget = st.selectbox
+        more |= {"options": [*labels], "format_func": lambda word: capitalise(labels[word])}
+        if isinstance(value, tuple):
+            widget = st.multiselect
+        elif table is Display:
+            widget, more["required"] = st.segmented_control, True
+    elif kind is bool:
+        widget = st.toggle
+    elif kind is str:
+        widget, more["max_chars"] = st.text_input, _LONGEST_TEXT
+    elif declared.limits:
+        least, most = declared.limits
+        more |= {"min_value": least, "max_value": min(most, _LARGEST_INTEGER)}
+
+    def apply(new: Any) -> None:
+        new = tuple(new) if isinstance(new, list) else new.strip() if kind is str else new
+        (state.set_settings if table is Settings else state.set_display)(**{name: new})
+
+    help = declared.help or None
+    state.bind(widget, declared.label, key=key, value=value, apply=apply, help=help, **more)

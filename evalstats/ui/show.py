@@ -34,15 +34,17 @@ _BUTTONS = (
 
 @cache
 def asset(name: str) -> str:
+    """The text of a script or a style sheet in `assets/`."""
     return (Path(__file__).with_name("assets") / name).read_text(encoding="utf-8")
 
 
 def part(name: str, *arguments: Any, **options: Any) -> None:
+    """Render the macro of this name in the reports' `parts.html`, which escapes all text."""
     st.html(html.part(name, *arguments, **options))
 
 
 def say(*lines: str, kind: Literal["plain", "quiet", "notice", "problem"] = "plain") -> None:
-    """Messages of errors name the command's flags in brackets, which the app leaves out."""
+    """Show lines as plain text. A problem loses the command-line flags that it names."""
     if said := [_FLAG.sub("", line) if kind == "problem" else line for line in lines if line]:
         part("sentences", said, kind)
 
@@ -71,7 +73,7 @@ def chart(
         part, canvas = _one_part(exhibit, name), screen(heading=heading)
         drawing = (lay_out_to_fit if wide or canvas.width < SCREEN.width else lay_out)(part, canvas)
     plot(drawing, name, on_pick=on_pick)
-    offer(exhibit, name)
+    offer_picture(exhibit, name)
 
 
 def table(
@@ -83,6 +85,7 @@ def table(
     export: bool = False,
     most: int = _LINES_ON_SCREEN,
 ) -> None:
+    """Show an exhibit as an HTML table. `on_pick` gets the key of a clicked line or cell."""
     markup = html.part(
         "table", _one_part(exhibit, name, most), heading=heading, live=on_pick is not None
     )
@@ -96,10 +99,11 @@ def table(
         if picked is not None:
             on_pick(int(picked))
     if export:
-        offer(exhibit, name)
+        offer_picture(exhibit, name)
 
 
 def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
+    """Show a drawing with plotly. `on_pick` gets the key of a clicked mark."""
     st.html(
         f"<style>.st-key-paper-{name} > div {{ min-width: {math.ceil(drawing.width)}px }}</style>"
     )
@@ -118,7 +122,7 @@ def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
             on_pick(int(key))
 
 
-def offer(exhibit: Chart, name: str) -> None:
+def offer_picture(exhibit: Chart, name: str) -> None:
     """Show the buttons that export a chart as a picture of the chosen size and ground."""
     component = st.components.v2.component(
         "evalstats_picture", html=_BUTTONS, js=asset("picture.js"), isolate_styles=False
@@ -146,7 +150,7 @@ def browse(
 
     `exhibit_of` gives the lines at some positions. The list starts over when `inputs` change.
     """
-    place = state.remembered(f"place in {name}", inputs, lambda: [0])
+    place = state.memoize(f"place in {name}", inputs, lambda: [0])
     at = place[0] = min(place[0], count - 1)
     positions = range(at - at % most, min(count, at - at % most + most))
 

@@ -4,11 +4,15 @@ from functools import partial
 
 import streamlit as st
 
+from evalstats.errors import InputError
 from evalstats.model.notes import counted
-from evalstats.model.run import Run
+from evalstats.model.run import DEFAULT_TASK, Run
+from evalstats.readers.tables.totals import run_from_counts
 from evalstats.report.text import words
-from evalstats.ui import counts, loading, names, settings, show, state, uploads
+from evalstats.ui import loading, settings, show, state, uploads
+from evalstats.ui.chart_edits import run_name
 from evalstats.workspace import runs
+from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Workspace
 
 _HELP = {
@@ -22,6 +26,7 @@ _HELP = {
 
 
 def sidebar() -> None:
+    """Show the drop zones, the choice of runs, Swap, Undo and the settings."""
     st.header("evalstats")
     kind = st.segmented_control(
         "Load from",
@@ -34,20 +39,20 @@ def sidebar() -> None:
     )
     space = state.workspace()
     if kind == "Counts":
-        counts.counts_form()
+        counts_form()
     else:
         for side, role in enumerate(SIDES):
             uploads.drop_zone(
                 f"**{role.capitalize()}**",
                 role,
-                partial(loading.receive, side),
+                partial(loading.receive_runs, side),
                 folder=kind == "Folders",
                 help=_HELP[role],
             )
             _chosen_run(space, side)
     st.button(
         "Swap baseline and candidate",
-        on_click=state.change,
+        on_click=state.try_step,
         args=[runs.swap_runs],
         disabled=not any(space.chosen),
         width="stretch",
@@ -56,7 +61,7 @@ def sidebar() -> None:
         "Undo",
         icon=":material/undo:",
         on_click=state.undo,
-        disabled=not state.history(),
+        disabled=not state.undo_stack(),
         width="stretch",
     )
     has_spare = _has_spare_runs(space)
@@ -64,7 +69,7 @@ def sidebar() -> None:
         uploads.drop_zone(
             "Add runs",
             "more",
-            partial(loading.receive, None),
+            partial(loading.receive_runs, None),
             folder=kind == "Folders",
             help="Any number, beside those that are loaded, to rank or to follow over time.",
         )
@@ -72,7 +77,7 @@ def sidebar() -> None:
             _edit_run(space)
     if len(space.runs) > 1:
         with st.expander("Settings"):
-            settings.settings()
+            settings.settings_panel()
 
 
 def _has_spare_runs(space: Workspace) -> bool:
@@ -87,7 +92,7 @@ def _chosen_run(space: Workspace, side: int) -> None:
     run, held = space.chosen[side], space.runs
     if _has_spare_runs(space) or any(len(upload.runs) > 1 for upload in space.uploads):
         labels = _labels(space)
-        state.bound(
+        state.bind(
             st.selectbox,
             f"{SIDES[side].capitalize()} run",
             labels,
@@ -104,18 +109,18 @@ def _chosen_run(space: Workspace, side: int) -> None:
 
 
 def _choose(side: int, run: Run) -> None:
-    state.change(lambda space: runs.choose_run(space, side, run))
+    state.try_step(lambda space: runs.choose_run(space, side, run))
     st.session_state.chose_candidate = side == 1
 
 
 def _edit_run(space: Workspace) -> None:
     labels = _labels(space)
     spare = next(number for number, run in enumerate(space.runs) if run not in space.chosen)
-    number = state.lasting(
+    number = state.view_choice(
         st.selectbox, "Run", labels, key="edited run", usual=spare, format_func=labels.__getitem__
     )
     run = space.runs[number]
-    names.run_name("Your name for it", run, key="run name")
+    run_name("Your name for it", run, key="run name")
     _removal("Remove it", run)
     if len(together := space.uploads[space.upload_of(run)].runs) > 1:
         _removal(f"Remove all {len(together):,} loaded with it", *together)
@@ -124,7 +129,37 @@ def _edit_run(space: Workspace) -> None:
 def _removal(label: str, *some: Run) -> None:
     st.button(
         label,
-        on_click=state.change,
+        on_click=state.try_step,
         args=[lambda space: runs.remove_runs(space, *some)],
         width="stretch",
     )
+
+
+def counts_form() -> None:
+    """Show the form for people who have only counts, such as 412 of 500."""
+    with st.form("counts", border=False):
+        counts = []
+        for side in SIDES:
+            name = f"{side.capitalize()} passed"
+            counts.append((_count(name, f"{side} passed"), _count("out of", f"{side} total")))
+        st.caption("For several tasks, upload a table with task, passed and total columns.")
+        submitted = st.form_submit_button("Compare the counts", type="primary", width="stretch")
+    if submitted:
+        state.try_step(lambda space: _with_counts(space, counts))
+        st.rerun()
+
+
+def _count(label: str, key: str) -> float | None:
+    # A box for whole numbers would cut a rate of 88.6 to a count of 88, where it must be refused.
+    return st.number_input(label, 0.0, value=None, step=1.0, format="%.15g", key=key)
+
+
+def _with_counts(space: Workspace, counts: list[tuple[float | None, float | None]]) -> Workspace:
+    pair = []
+    for side, (passed, total) in zip(SIDES, counts, strict=True):
+        if passed is None or total is None:
+            raise InputError(
+                f"The {side} lacks a count. Fill in how many passed, and out of how many."
+            )
+        pair.append(run_from_counts(side, {DEFAULT_TASK: (passed, total)}))
+    return runs.load_runs(space, 0, Upload(tuple(pair)))

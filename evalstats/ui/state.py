@@ -39,7 +39,7 @@ def store_session() -> StoreSession | None:
     return st.session_state.get("store session")
 
 
-def keep(space: Workspace, *, by_user: bool = False) -> None:
+def set_workspace(space: Workspace, *, by_user: bool = False) -> None:
     """Hold a workspace with no way back, such as the result of work that was not asked for."""
     session = store_session()
     st.session_state.workspace = space
@@ -49,41 +49,41 @@ def keep(space: Workspace, *, by_user: bool = False) -> None:
         session.save(space, by_user=by_user)
 
 
-def begin(space: Workspace) -> None:
+def open_workspace(space: Workspace) -> None:
     """Move to another review, out of which Undo does not lead."""
     st.session_state.update(workspace=space, history=())
     _forget_failures()
 
 
-def take(step: Step) -> None:
+def take_step(step: Step) -> None:
     """Take a step, and keep the way back if it changed anything. Bad input raises."""
     before = workspace()
     after = step(before.without_notices())
-    st.session_state.history = push_step(history(), before, after)
+    st.session_state.history = push_step(undo_stack(), before, after)
     _forget_failures()
-    keep(after, by_user=after.differs_from(before))
+    set_workspace(after, by_user=after.differs_from(before))
 
 
-def change(step: Step) -> None:
+def try_step(step: Step) -> None:
     """Take a step. If its input is bad, keep the workspace and say why."""
     try:
-        take(step)
+        take_step(step)
     except InputError as error:
         st.session_state.problem = str(error)
 
 
-def history() -> UndoStack:
+def undo_stack() -> UndoStack:
     """The workspaces that Undo leads back to."""
     return st.session_state.get("history", ())
 
 
 def undo() -> None:
     """Go back to the workspace before the last step."""
-    if history():  # A double click may arrive before the button is disabled.
-        *earlier, last = history()
+    if undo_stack():  # A double click may arrive before the button is disabled.
+        *earlier, last = undo_stack()
         st.session_state.history = tuple(earlier)
         _forget_failures()
-        keep(last.without_notices().with_notice("The last step was undone."), by_user=True)
+        set_workspace(last.without_notices().with_notice("The last step was undone."), by_user=True)
 
 
 def _forget_failures() -> None:
@@ -92,22 +92,22 @@ def _forget_failures() -> None:
         st.session_state.pop(name, None)
 
 
-def choose(**changes: Any) -> None:
+def set_choices(**changes: Any) -> None:
     """Change fields of `Choices`, as one step."""
-    change(lambda space: space.with_choices(**changes))
+    try_step(lambda space: space.with_choices(**changes))
 
 
-def decide(**changes: Any) -> None:
+def set_settings(**changes: Any) -> None:
     """Change fields of `Settings`, as one step."""
-    change(lambda space: space.with_settings(**changes))
+    try_step(lambda space: space.with_settings(**changes))
 
 
-def restyle(**changes: Any) -> None:
+def set_display(**changes: Any) -> None:
     """Change fields of `Display`, as one step."""
-    change(lambda space: space.with_display(**changes))
+    try_step(lambda space: space.with_display(**changes))
 
 
-def bound(
+def bind(
     widget: Callable[..., Any],
     label: str,
     *arguments: Any,
@@ -123,7 +123,7 @@ def bound(
     widget(label, *arguments, key=key, on_change=lambda: apply(st.session_state[key]), **options)
 
 
-def lasting(
+def view_choice(
     widget: Callable[..., Any],
     label: str,
     options: Collection[Value],
@@ -132,26 +132,26 @@ def lasting(
     usual: Value,
     **more: Any,
 ) -> Value:
-    """A choice of what to look at, which outlasts a change of page while it is an option."""
+    """Show a choice of what to look at. It is no step, and outlasts a change of page."""
     name = f"last {key}"
     last = st.session_state.get(name, usual)
     value = last if last in options else usual
     remember = partial(st.session_state.__setitem__, name)
-    bound(widget, label, options, key=key, value=value, apply=remember, **more)
+    bind(widget, label, options, key=key, value=value, apply=remember, **more)
     return value
 
 
-def fresh_key(key: str) -> str:
-    """A widget's key until `renew` is called, which empties the widget."""
+def clearable_key(key: str) -> str:
+    """A widget's key until `clear_widget` is called, which empties the widget."""
     return f"{key}-{st.session_state.get(f'renewals of {key}', 0)}"
 
 
-def renew(key: str) -> None:
-    """Empty the widget whose key comes from `fresh_key`."""
+def clear_widget(key: str) -> None:
+    """Empty the widget whose key comes from `clearable_key`."""
     st.session_state[f"renewals of {key}"] = st.session_state.get(f"renewals of {key}", 0) + 1
 
 
-def remembered(name: str, inputs: object, compute: Callable[[], Value]) -> Value:
+def memoize(name: str, inputs: object, compute: Callable[[], Value]) -> Value:
     """The last result of this name, while its inputs stay equal. One is kept for each visitor."""
     kept = st.session_state.get(f"remembered {name}")
     if kept is None or kept[0] != inputs:

@@ -1,6 +1,7 @@
 """What the Ranking and History pages share: their runs, questions, exports and ways to a review."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
@@ -13,7 +14,7 @@ from evalstats.model.notes import counted
 from evalstats.report.reports import report_of, study_report
 from evalstats.report.text import provenance, study
 from evalstats.ui import export, frame, loading, opening, settings, show, state
-from evalstats.ui.questions import questions
+from evalstats.ui.loading import questions
 from evalstats.workspace import studies
 from evalstats.workspace.sample import with_more_runs
 from evalstats.workspace.workspace import Workspace
@@ -23,12 +24,12 @@ Study = TypeVar("Study", Ranking, History)
 _GAPS = {"unscored", "depends_on_unscored", "missing_items"}
 
 
-def workspace(name: str, wanted: str) -> Workspace:
+def require_runs(name: str, wanted: str) -> Workspace:
     """The workspace, once it has runs enough. Until then, say what to load and end the page."""
     space = state.workspace()
     if space.synthetic:
         if (fuller := with_more_runs(space, opening.ROOT / "sample_data", name)) is not space:
-            state.keep(fuller)
+            state.set_workspace(fuller)
             st.rerun()  # So that the sidebar lists them.
         show.say(f"This is synthetic sample data. Drop {wanted} in the sidebar.", kind="notice")
     if len(space.runs) < 2:
@@ -40,11 +41,12 @@ def workspace(name: str, wanted: str) -> Workspace:
 
 
 def credit() -> str:
+    """The line that credits the data under a picture."""
     space = state.workspace()
     return provenance.credit(space.choices.display, synthetic=space.synthetic)
 
 
-def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
+def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
     """Show a study's questions and headline. If there can be none, say why and end the page."""
     try:
         result = find(state.workspace())
@@ -53,11 +55,13 @@ def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
         show.say(str(error), kind="problem")
         frame.link("data", "See how the files were read, or correct their columns")
         _metric_choice()
-        if state.history():
+        if state.workspace().choices.order:
+            st.button("Use the usual order", on_click=partial(state.set_choices, order=None))
+        if state.undo_stack():
             st.button("Undo the last step", on_click=state.undo)
         st.stop()
     with st.container():  # One place, however many questions there are.
-        questions([own for own in result.assumptions if own.matters], _settle)
+        questions([assumption for assumption in result.assumptions if assumption.matters], _settle)
     summary = report_of(result).summary("short")
     show.part("verdict", summary.colour, summary.headline, summary.findings, "", summary.context)
     return result
@@ -65,9 +69,9 @@ def conclude(find: Callable[[Workspace], Study], failure: str) -> Study:
 
 def _settle(answer: Answer) -> None:
     if "order" in answer.choices:
-        state.choose(**answer.choices)
+        state.set_choices(**answer.choices)
     else:
-        loading.answer(answer)
+        loading.apply_answer(answer)
 
 
 def _metric_choice() -> None:
@@ -75,31 +79,31 @@ def _metric_choice() -> None:
     usable = {
         name: None
         for run in space.runs
-        for name, own in run.metrics.items()
-        if own.item_mean and not own.resource
+        for name, metric in run.metrics.items()
+        if metric.item_mean and not metric.resource
     }
     if len(usable) > 1:
         chosen = space.choices.settings.metrics
-        state.bound(
+        state.bind(
             st.multiselect,
             "Metrics",
             [*{**usable, **dict.fromkeys(chosen)}],
             key="study metrics",
             value=[*chosen],
-            apply=lambda names: state.decide(metrics=names),
+            apply=lambda names: state.set_settings(metrics=names),
             placeholder="Those that the files suggest",
             width=260,
         )
 
 
 def controls() -> None:
-    """Those that both pages have, in a row after their own."""
+    """Show the controls that both pages have: metrics, pooling and Export."""
     _metric_choice()
-    if studies.poolable(state.workspace()):
+    if studies.poolable_groups(state.workspace()):
         st.button(
             "Pool them as repeats",
-            on_click=state.change,
-            args=[studies.pooling],
+            on_click=state.try_step,
+            args=[studies.pool_runs],
             help="If a model’s dated runs are reruns of one thing, average them into one run.",
         )
     st.space("stretch")
@@ -116,6 +120,7 @@ def downloads(result: Ranking | History, name: str) -> None:
 
 
 def notes(result: Ranking | History) -> None:
+    """Show the notes on the data, and the choice about gaps where there are any."""
     if result.settings.unscored or any(note.code in _GAPS for note in result.notes):
         settings.unscored_policy()
     if caveats := study.caveats(result):
@@ -131,7 +136,7 @@ def open_review(
     item: str = "",
 ) -> None:
     """Go to the review of two runs, or to the examples in one of its rows."""
-    state.change(lambda space: studies.open_pair(space, study, baseline, candidate))
+    state.try_step(lambda space: studies.open_pair(space, study, baseline, candidate))
     review = state.workspace().compared
     if row and review and review.has_items:
         if item:

@@ -1,4 +1,4 @@
-"""The controls for a contamination scan."""
+"""The controls for a contamination scan, and for its reworded matches."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,10 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from evalstats.contamination import CorpusFile
+from evalstats.contamination import CorpusFile, Scan, ScannedItem
+from evalstats.contamination.results import DEFAULT_MODEL
 from evalstats.errors import InputError
 from evalstats.model.notes import counted, listed
 from evalstats.readers.io.source import Source
+from evalstats.report.exhibits.contamination import matches_exhibit, rewording_line
 from evalstats.report.text import words
 from evalstats.ui import show, state, uploads
 from evalstats.workspace import checks
@@ -18,6 +20,7 @@ from evalstats.workspace.workspace import Workspace
 
 
 def training_zone(*, folder: bool = False) -> None:
+    """Show the drop zone for training text, and the files that it holds."""
     uploads.drop_zone(
         "Training text, or a saved scan",
         "training",
@@ -29,17 +32,17 @@ def training_zone(*, folder: bool = False) -> None:
         ),
     )
     files = state.workspace().screening.training
-    uploads.held(
+    uploads.file_list(
         "training",
         [file.name for file in files],
-        lambda some: state.change(
+        lambda some: state.try_step(
             lambda space: checks.without_training(space, [files[number] for number in some])
         ),
     )
 
 
 def controls() -> None:
-    """Both sides of a scan, and its options."""
+    """Show the drop zones for training text and eval questions, and the scan's options."""
     space = state.workspace()
     screening = space.screening
     left, right = st.columns(2)
@@ -53,8 +56,8 @@ def controls() -> None:
             _receive_eval,
             help="A table with an input, question, prompt or text column. It needs no scores.",
         )
-        if screening.own_eval:
-            show.say(f"✓ {listed([source.name for source in screening.own_eval])}", kind="quiet")
+        if screening.eval_files:
+            show.say(f"✓ {listed([source.name for source in screening.eval_files])}", kind="quiet")
             st.button(
                 "Screen the loaded runs instead",
                 on_click=_receive_eval,
@@ -63,14 +66,14 @@ def controls() -> None:
     if space.scan and not screening.training:
         st.caption("This scan was saved earlier. Add the training text to scan in another way.")
         return
-    ours, theirs = state.remembered(
+    ours, theirs = state.memoize(
         "fields",
         (screening, space.screened_runs),
         partial(screening.field_choices, space.screened_runs or space.runs),
     )
     cells = st.columns(3)
     with cells[0]:
-        state.bound(
+        state.bind(
             st.number_input,
             "Words in a shared phrase (n)",
             1,
@@ -86,23 +89,24 @@ def controls() -> None:
 
 
 def rescreen(**changes: Any) -> None:
+    """Change fields of `Screening` and scan again, as one step."""
     _rescan(lambda space: space.with_screening(**changes))
 
 
 def _rescan(step: Callable[[Workspace], Workspace]) -> None:
     """Change what is screened. A change that spoils a good scan is refused."""
-    state.change(lambda space: _run_scan(step(space)) if space.scan else step(space))
+    state.try_step(lambda space: _run_scan(step(space)) if space.scan else step(space))
 
 
-def catch_up() -> str:
+def scan_if_due() -> str:
     """Scan if the runs or the screening have changed. Returns any failure, which is not retried."""
     space = state.workspace()
     if not space.needs_scan:
         return ""
-    failure = state.remembered("scan failure", (space.screening, space.screened_runs), list[str])
+    failure = state.memoize("scan failure", (space.screening, space.screened_runs), list[str])
     if not failure:
         try:
-            state.keep(_run_scan(space))
+            state.set_workspace(_run_scan(space))
         except InputError as error:
             failure.append(f"The contamination scan failed. {error}")
     return "".join(failure)
@@ -114,14 +118,15 @@ def _run_scan(space: Workspace) -> Workspace:
 
 
 def exclusion_choice() -> None:
+    """Offer to decide without the flagged items, if that leaves any."""
     review = state.review()
     if review.leaks and review.leaks.remaining:
-        state.bound(
+        state.bind(
             st.toggle,
             f"Decide without the {counted(int(review.leaks.removed.sum()), 'flagged item')}",
             key="exclude_flagged",
             value=review.choices.exclude_flagged,
-            apply=lambda on: state.choose(exclude_flagged=on),
+            apply=lambda on: state.set_choices(exclude_flagged=on),
             help=(
                 "The verdict, the charts and the reports then rest on the other items, and say so."
             ),
@@ -129,6 +134,7 @@ def exclusion_choice() -> None:
 
 
 def not_screened(*reasons: str) -> None:
+    """Say that nothing was screened, and why."""
     look = words.STATUSES["not_screened"]
     show.say(f"{look.label}. {look.meaning}", *reasons, kind="notice")
 
@@ -136,7 +142,7 @@ def not_screened(*reasons: str) -> None:
 def _receive_training(files: uploads.Files) -> None:
     source = Source.from_bytes(*files[0])
     if len(files) == 1 and is_saved_scan(source):
-        state.change(lambda space: checks.with_saved_scan(space, source.name, open_scan(source)))
+        state.try_step(lambda space: checks.with_saved_scan(space, source.name, open_scan(source)))
     else:
         _rescan(lambda space: checks.with_training(space, [CorpusFile(*file) for file in files]))
 
@@ -144,12 +150,12 @@ def _receive_training(files: uploads.Files) -> None:
 def _receive_eval(files: uploads.Files) -> None:
     sources = tuple(Source.from_bytes(*file) for file in files)
     # The files are kept even if the scan fails, since choosing a field may be all that it needs.
-    state.change(lambda space: checks.with_eval(space, sources))
+    state.try_step(lambda space: checks.with_eval(space, sources))
 
 
 def _fields(label: str, name: str, known: list[str], placeholder: str) -> None:
     chosen = getattr(state.workspace().screening, name)
-    state.bound(
+    state.bind(
         st.multiselect,
         label,
         [*dict.fromkeys([*known, *chosen])],
@@ -160,3 +166,78 @@ def _fields(label: str, name: str, known: list[str], placeholder: str) -> None:
         placeholder=placeholder,
         help="Choose or type the names of the fields to use.",
     )
+
+
+_ANSWERS = {True: "Confirm", False: "Dismiss"}
+
+
+def rewordings_section(scan: Scan) -> None:
+    """Offer the search for reworded copies, and list its matches to confirm or dismiss."""
+    items = scan.rewordings[::-1]
+    if items:
+        advice = "Those you confirm count as flagged. The least similar come first."
+        show.say(f"{rewording_line(scan)} {advice}")
+    elif scan.reworded_model:
+        show.say(rewording_line(scan))
+    if not scan.reworded_model:
+        _offer()
+    if items:
+        _matches(items)
+
+
+def _offer() -> None:
+    if not state.workspace().screening.training:
+        st.caption("Add the training text to look for them.")
+        return
+    asked = st.button("Look for reworded copies")
+    st.caption(
+        f"The first time, this downloads a 23 MB model ({DEFAULT_MODEL}) from Hugging Face."
+        " None of your text is sent. Allow a minute or two for 1,000 questions."
+    )
+    if asked:
+        with uploads.progress_bar() as report:
+            report(0, "Fetching the model")
+            state.try_step(
+                lambda space: checks.find_rewordings(
+                    space, lambda now: report(*words.scan_progress(now))
+                )
+            )
+        st.rerun()
+
+
+def _matches(items: list[ScannedItem]) -> None:
+    left, right = st.columns([6, 9])
+    with left:
+        at = show.browse(
+            "rewordings",
+            len(items),
+            [item.reworded for item in items],
+            lambda some: matches_exhibit(items[some.start : some.stop]),
+            most=5,
+        )
+    with right:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            state.bind(
+                st.segmented_control,
+                "Is it a copy?",
+                _ANSWERS,
+                key="rewording",
+                value=items[at].confirmed,
+                apply=lambda confirmed: _answer([items[at]], confirmed),
+                format_func=_ANSWERS.__getitem__,
+                label_visibility="collapsed",
+            )
+            if undecided := [item for item in items if item.confirmed is None]:
+                label = f"Confirm all {len(undecided):,} undecided"
+                st.button(
+                    label,
+                    key="confirm all",
+                    type="tertiary",
+                    on_click=_answer,
+                    args=[undecided, True],
+                )
+        show.part("rewording", items[at], words.REWORDINGS[items[at].confirmed])
+
+
+def _answer(items: list[ScannedItem], confirmed: bool | None) -> None:
+    state.try_step(lambda space: checks.confirm_rewordings(space, items, confirmed))

@@ -23,11 +23,11 @@ def drop_zone(
     folder: bool = False,
     help: str | None = None,
 ) -> None:
-    """`receive` gets each file's name and content, and then the page starts again."""
+    """Show a file uploader. `receive` gets each file's name and content, and the page reruns."""
     files = st.file_uploader(
         label,
         accept_multiple_files="directory" if folder else True,
-        key=state.fresh_key(key) + ("-folder" if folder else ""),
+        key=state.clearable_key(key) + ("-folder" if folder else ""),
         help=help,
     )
     if not files:
@@ -35,9 +35,9 @@ def drop_zone(
     try:
         receive([(file.name, file.getvalue()) for file in files])
     except Exception:
-        state.renew(key)  # Or the same files would break every page from now on.
+        state.clear_widget(key)  # Or the same files would break every page from now on.
         raise
-    state.renew(key)
+    state.clear_widget(key)
     # Streamlit would otherwise keep every upload until the visitor left.
     context = get_script_run_ctx()
     if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
@@ -46,12 +46,12 @@ def drop_zone(
     st.rerun()
 
 
-def held(key: str, names: Sequence[str], remove: Callable[[Sequence[int]], None]) -> None:
+def file_list(key: str, names: Sequence[str], remove: Callable[[Sequence[int]], None]) -> None:
     """List the files that a zone has taken, each with a way to remove it by its position."""
     if len(names) > _MOST_LISTED:
         labels = show.unique_labels(range(len(names)), names)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            state.bound(
+            state.bind(
                 st.selectbox,
                 f"✓ {len(names):,} files",
                 labels,
@@ -71,6 +71,7 @@ def held(key: str, names: Sequence[str], remove: Callable[[Sequence[int]], None]
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    """Give a function that shows the share done and a text, until the block ends."""
     holder = st.empty()
 
     def report(share: float, text: str) -> None:

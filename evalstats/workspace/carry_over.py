@@ -72,14 +72,14 @@ def without_sample(space: Workspace) -> Workspace:
         return space
     screening = space.screening
     training = space.not_from_sample(screening.training)
-    screens = bool(training or screening.own_eval)
-    has_own_scan = bool(screening.own_eval) or not screening.training
-    has_own_ratings = bool(space.not_from_sample(space.rating_inputs))
-    rates = has_own_ratings and not (space.ratings and space.ratings.runs)
+    screens = bool(training or screening.eval_files)
+    has_users_scan = bool(screening.eval_files) or not screening.training
+    has_users_ratings = bool(space.not_from_sample(space.rating_inputs))
+    rates = has_users_ratings and not (space.ratings and space.ratings.runs)
     rest = Workspace(
         choices=space.choices,
         screening=replace(screening, training=training) if screens else Screening(),
-        scan=space.scan if has_own_scan else None,
+        scan=space.scan if has_users_scan else None,
         rating_inputs=space.rating_inputs if rates else (),
         ratings=space.ratings if rates else None,
     )
@@ -88,7 +88,7 @@ def without_sample(space: Workspace) -> Workspace:
         rater_choices=space.choices.rater_choices if rates else RaterChoices(),
     )
     return rest.retain_choices(choices).with_notice(
-        _RATINGS_REMOVED if has_own_ratings and not rates else "",
+        _RATINGS_REMOVED if has_users_ratings and not rates else "",
         "Your marks on the sample went with it." if space.annotations else "",
         "Your decision on the sample went with it." if space.sign_off or space.draft else "",
     )
@@ -213,7 +213,7 @@ def _are_stale(ratings: Ratings, before: Sequence[Run], after: Sequence[Run]) ->
 
 def _with_scan_due(space: Workspace) -> Workspace:
     """After a change of the screened runs, a scan of them is due; one made elsewhere may apply."""
-    if space.screening.own_eval or not space.screening.training:
+    if space.screening.eval_files or not space.screening.training:
         return space.with_scan(space.scan)
     fields, runs = space.screening.eval_fields, space.screened_runs
     shared = tuple(name for name in fields if any(name in run.records for run in runs))

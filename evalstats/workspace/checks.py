@@ -24,7 +24,7 @@ def with_training(space: Workspace, files: Sequence[CorpusFile]) -> Workspace:
     fields = space.screening.training_fields if training else ()
     for file in files:
         if file not in training:
-            training.append(_with_unique_name(file, {own.name for own in training}))
+            training.append(_with_unique_name(file, {held.name for held in training}))
     replaced = [file.name for file in space.screening.training if file not in training]
     if space.scan and not space.screening.training:
         replaced = ["the saved scan, whose findings no longer count"]
@@ -37,7 +37,7 @@ def with_training(space: Workspace, files: Sequence[CorpusFile]) -> Workspace:
 
 def without_training(space: Workspace, files: Sequence[CorpusFile]) -> Workspace:
     """Without these files of training text, and with a scan of any others still to run."""
-    training = tuple(own for own in space.screening.training if own not in files)
+    training = tuple(file for file in space.screening.training if file not in files)
     if training:
         return space.with_screening(training=training)
     return space.with_screening(training=(), training_fields=()).with_scan(None)
@@ -48,10 +48,10 @@ def with_saved_scan(space: Workspace, name: str, scan: Scan) -> Workspace:
     screening = space.screening
     replaced = [
         *(file.name for file in screening.training),
-        *(file.name for file in screening.own_eval),
+        *(file.name for file in screening.eval_files),
     ]
     return (
-        space.with_screening(training=(), own_eval=(), eval_fields=(), training_fields=())
+        space.with_screening(training=(), eval_files=(), eval_fields=(), training_fields=())
         .with_scan(scan)
         .with_notice(in_place_of([name], replaced or (["the earlier scan"] if space.scan else [])))
     )
@@ -74,10 +74,10 @@ def confirm_rewordings(
 
 def with_eval(space: Workspace, sources: Sequence[Source]) -> Workspace:
     """With other questions to screen; or, with none, those of the chosen runs."""
-    replaced = [source.name for source in space.screening.own_eval]
+    replaced = [source.name for source in space.screening.eval_files]
     if space.scan and not replaced:
         replaced = ["the runs’ questions" if space.screening.training else "the saved scan"]
-    changed = space.with_screening(own_eval=tuple(sources), eval_fields=())
+    changed = space.with_screening(eval_files=tuple(sources), eval_fields=())
     return changed.with_notice(in_place_of([source.name for source in sources], replaced))
 
 
@@ -97,7 +97,7 @@ def with_other_ratings(space: Workspace, ratings: Ratings) -> Workspace:
 
 def without_ratings(space: Workspace, parts: Sequence[RatingInput]) -> Workspace:
     """Without these files of ratings."""
-    return _with_rating_inputs(space, [own for own in space.rating_inputs if own not in parts])
+    return _with_rating_inputs(space, [part for part in space.rating_inputs if part not in parts])
 
 
 def _replace_ratings(
@@ -131,7 +131,9 @@ def _extend_choice(
     chosen: tuple[str, ...] | None, guessed: Sequence[str], old: Ratings
 ) -> tuple[str, ...] | None:
     """A choice among the old columns says nothing of the new ones."""
-    return None if chosen is None else (*chosen, *(own for own in guessed if own not in old.cells))
+    return (
+        None if chosen is None else (*chosen, *(name for name in guessed if name not in old.cells))
+    )
 
 
 def _with_unique_name(file: CorpusFile, taken: set[str]) -> CorpusFile:

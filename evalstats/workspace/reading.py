@@ -78,7 +78,7 @@ def open_saved(space: Workspace, source: Source) -> Workspace:
     replaced = [
         *(() if space.synthetic else map(space.name_of, space.runs)),
         *(file.name for file in space.not_from_sample(space.screening.training)),
-        *(file.name for file in space.screening.own_eval),
+        *(file.name for file in space.screening.eval_files),
         *map(name_of, space.not_from_sample(space.rating_inputs)),
     ]
     if space.scan and not space.screening.training:

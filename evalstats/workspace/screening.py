@@ -27,7 +27,7 @@ class Screening:
     """The inputs of a scan."""
 
     training: tuple[CorpusFile, ...] = ()
-    own_eval: tuple[Source, ...] = ()
+    eval_files: tuple[Source, ...] = ()
     """Files of eval items to screen in place of the compared runs' questions."""
     n: int = 5
     eval_fields: tuple[str, ...] = ()
@@ -52,8 +52,10 @@ class Screening:
     def run(
         self, runs: Sequence[Run] = (), progress: Callable[[Progress], None] | None = None
     ) -> Scan:
-        """Scan the training text for these runs' questions, or for those of `own_eval`."""
-        items = self._own_items() if self.own_eval else items_to_screen(runs, self.eval_fields)
+        """Scan the training text for these runs' questions, or for those of `eval_files`."""
+        items = (
+            self._items_in_files() if self.eval_files else items_to_screen(runs, self.eval_fields)
+        )
         result = scan(
             items,
             self.training,
@@ -78,18 +80,18 @@ class Screening:
 
     def field_choices(self, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
         """The fields that the eval and the training text seem to have."""
-        if self.own_eval:
-            ours = eval_fields(self.own_eval[0])
+        if self.eval_files:
+            ours = eval_fields(self.eval_files[0])
         else:
             ours = sorted({name for run in runs for name in run.records} - {*KEYS})
         return ours, first_fields(self.training[0]) if self.training else []
 
-    def _own_items(self) -> list[EvalItem]:
+    def _items_in_files(self) -> list[EvalItem]:
         """A harness's results are read as runs; a table of texts needs no scores."""
         classified = ClassifiedFiles(HARNESSES)
-        classified.add(self.own_eval, alone=len(self.own_eval) == 1)
+        classified.add(self.eval_files, alone=len(self.eval_files) == 1)
         if classified.claimed or not classified.tables:
-            return items_to_screen(read_sources(self.own_eval), self.eval_fields)
+            return items_to_screen(read_sources(self.eval_files), self.eval_fields)
         return [item for table in classified.tables for item in eval_items(table, self.eval_fields)]
 
 

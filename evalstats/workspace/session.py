@@ -34,7 +34,7 @@ def push_step(stack: UndoStack, before: Workspace, after: Workspace) -> UndoStac
 
 def _file_ids(space: Workspace) -> set[int]:
     """The identities of all that is large in a workspace."""
-    texts = (*space.screening.training, *space.screening.own_eval)
+    texts = (*space.screening.training, *space.screening.eval_files)
     return {*map(id, (*space.uploads, *texts, *space.rating_inputs))}
 
 

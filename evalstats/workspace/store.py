@@ -114,6 +114,7 @@ class Entry:
 
     @property
     def changed(self) -> float:
+        """When it was last saved, in seconds since 1970; 0 if that cannot be read."""
         return self.header.changed if self.header else 0.0
 
     @property
@@ -131,6 +132,7 @@ class Entry:
         return sound
 
     def write(self, header: Header, manifest: bytes) -> None:
+        """Replace both copies, or neither."""
         members = {_HEADER: _json(header), MANIFEST: manifest}
         _write_atomically(zip_members(members), *self.copies)
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.follow import follow_runs
 from evalstats.analysis.history import History
-from evalstats.analysis.order import AS_GIVEN, BY_NAME, Order, looks_like_series
+from evalstats.analysis.order import AS_GIVEN, BY_NAME, Order, OrderChoice, looks_like_series
 from evalstats.analysis.rank import rank_runs
 from evalstats.analysis.ranking import Ranking
 from evalstats.contamination import Scan
@@ -31,7 +31,7 @@ Runs = tuple[Run, ...]
 
 
 def ranking(space: Workspace) -> Ranking:
-    """Of every run, bar the sample's nightly ones, against the baseline if one is chosen."""
+    """Rank every run, bar the sample's nightly ones, against the baseline if one is chosen."""
     nightly = series(space) if space.synthetic and _series_of(space) else ()
     runs = tuple(run for run in space.runs if run not in nightly)
     baseline = space.chosen[0] if space.chosen[0] not in nightly else runs[0]
@@ -42,11 +42,15 @@ def ranking(space: Workspace) -> Ranking:
 
 
 def history(space: Workspace, runs: Runs = (), order: str | None = None) -> History:
-    """Of these runs in this order; by default the series, in any chosen order that applies."""
+    """Follow these runs in this order; by default the series, in the order that the user chose."""
     runs = runs or series(space)
-    if order is None and space.choices.order in orders(space, runs):
-        order = space.choices.order
-    return space.memo(_follow, _inputs(space, runs), order)
+    return space.memo(_follow, _inputs(space, runs), order or chosen_order(space, runs))
+
+
+def chosen_order(space: Workspace, runs: Runs = ()) -> str | None:
+    """The user's order, with any word on how dates are written, unless its column has gone."""
+    order = space.choices.order
+    return order if OrderChoice.parse(order).column in (None, *orders(space, runs)) else None
 
 
 def not_followed(space: Workspace, runs: Runs) -> str:
@@ -66,33 +70,34 @@ def series(space: Workspace) -> Runs:
 
 def orders(space: Workspace, runs: Runs = ()) -> list[str]:
     """What a history could be told to order by."""
-    return [BY_NAME, AS_GIVEN, *space.memo(_placing_columns, runs or series(space))]
+    return [BY_NAME, AS_GIVEN, *space.memo(_order_columns, runs or series(space))]
 
 
 def opening_page(space: Workspace) -> Literal["ranking", "history"] | None:
+    """The page that newly loaded runs open on, if they are too many for one review."""
     if len(space.runs) < MANY or space.synthetic:
         return None
     return "history" if _are_most(_series_of(space)[:1], space) else "ranking"
 
 
-def poolable(space: Workspace) -> list[Runs]:
+def poolable_groups(space: Workspace) -> list[Runs]:
     """One model's runs of different dates, which may be repeats and no series.
 
     A few among many others are rather a vendor's releases, whose names hold their dates.
     """
-    groups = [] if space.synthetic else space.memo(_dated, tuple(_series_of(space)))
+    groups = [] if space.synthetic else space.memo(_dated_groups, tuple(_series_of(space)))
     return groups if _are_most(groups, space) else []
 
 
-def pooling(space: Workspace) -> Workspace:
+def pool_runs(space: Workspace) -> Workspace:
     """With each such group as one run, whose repeats they are."""
     notices = []
-    for group in poolable(space):
+    for group in poolable_groups(space):
         names = _names(space, group)
         run = pooled(group, _common_name(names))
         space = steps.remove_runs(steps.add_runs(space, Upload((run,))), *group)
         notices.append(f"Pooled {listed([*names])} as repeats of {run.name}.")
-    return replace(space, notices=tuple(notices))
+    return replace(space, notices=tuple(notices)).with_settings(pool=True)
 
 
 def open_pair(
@@ -194,15 +199,17 @@ def _are_most(groups: Sequence[Runs], space: Workspace) -> bool:
 
 
 def _series_among(runs: Runs) -> list[Runs]:
-    """The longest first."""
+    """The groups of runs that are one model over time, the longest first."""
     alike = defaultdict(list)
     for run in runs:
         alike[without_stamps(run.name)].append(run)
-    found = [tuple(own) for own in alike.values() if len(own) >= MANY and looks_like_series(own)]
-    return sorted(found, key=len, reverse=True)
+    groups = [
+        tuple(group) for group in alike.values() if len(group) >= MANY and looks_like_series(group)
+    ]
+    return sorted(groups, key=len, reverse=True)
 
 
-def _dated(groups: Sequence[Runs]) -> list[Runs]:
+def _dated_groups(groups: Sequence[Runs]) -> list[Runs]:
     return [
         runs
         for runs in groups
@@ -210,8 +217,8 @@ def _dated(groups: Sequence[Runs]) -> list[Runs]:
     ]
 
 
-def _placing_columns(runs: Runs) -> list[str]:
-    """Those with one value in each run, and not the same in all."""
+def _order_columns(runs: Runs) -> list[str]:
+    """The columns with one value in each run, and not the same in all."""
     shared = set.intersection(*(set(run.records) for run in runs)) - {*KEYS, *TEXTS}
     return [
         column
@@ -223,5 +230,5 @@ def _placing_columns(runs: Runs) -> list[str]:
 
 def _common_name(names: Sequence[str]) -> str:
     parts = [re.split(r" \(|\)|/", name) for name in names]
-    shared = [part for part in parts[0] if part and all(part in own for own in parts)]
+    shared = [part for part in parts[0] if part and all(part in others for others in parts)]
     return "/".join(shared) or "pooled runs"

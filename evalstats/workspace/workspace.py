@@ -124,7 +124,7 @@ class Workspace:
     @property
     def screened_columns(self) -> tuple[str, ...]:
         """The runs' columns that are screened, if not their questions."""
-        return () if self.screening.own_eval else self.screening.eval_fields
+        return () if self.screening.eval_files else self.screening.eval_fields
 
     @property
     def screened_runs(self) -> list[Run]:
@@ -135,7 +135,7 @@ class Workspace:
     @property
     def needs_scan(self) -> bool:
         """Whether there are training text and questions, and no scan of them yet."""
-        has_eval = bool(self.screened_runs or self.screening.own_eval)
+        has_eval = bool(self.screened_runs or self.screening.eval_files)
         return bool(self.screening.training) and self.scan is None and has_eval
 
     @property
@@ -202,7 +202,7 @@ class Workspace:
 
     def with_screening(self, **changes: Any) -> Self:
         """With changes to `Screening`, and a scan still to run."""
-        if changes.get("own_eval"):
+        if changes.get("eval_files"):
             training = changes.get("training", self.screening.training)
             changes["training"] = self.not_from_sample(training)
         screening = self.screening.with_changes(self.scan, **changes)
@@ -219,7 +219,7 @@ class Workspace:
 
     def with_scan(self, scan: Scan | None) -> Self:
         """With this scan, which results follow if it is about their runs' items."""
-        of_the_runs = self.screening.training and not self.screening.own_eval
+        of_the_runs = self.screening.training and not self.screening.eval_files
         if scan and (of_the_runs or covers(scan, self.screened_runs, self.screened_columns)):
             return replace(self, scan=scan, scan_applies=True)
         space = replace(self, scan=scan, scan_applies=False)

@@ -5,14 +5,14 @@ from tests.browser import driving
 
 @pytest.fixture(scope="session")
 def browser():
-    with driving.chromium() as own:
-        yield own
+    with driving.chromium() as chromium:
+        yield chromium
 
 
 @pytest.fixture(scope="session")
 def address():
-    with driving.app() as own:
-        yield own
+    with driving.app() as served:
+        yield served
 
 
 @pytest.fixture

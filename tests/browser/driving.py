@@ -86,8 +86,8 @@ class Visitor:
 
     @property
     def outside_requests(self):
-        own = (self.address, self.address.replace("http", "ws"), "blob:", "data:")
-        return [url for url in self.requests if not url.startswith(own)]
+        local = (self.address, self.address.replace("http", "ws"), "blob:", "data:")
+        return [url for url in self.requests if not url.startswith(local)]
 
     def open(self, route=""):
         self.page.goto(f"{self.address}/{route}")
@@ -161,9 +161,9 @@ class Visitor:
         self.settle().page.mouse.down()
         self.page.mouse.up()
 
-    def screenshot(self, path, *, whole=True):
+    def screenshot(self, path, *, full_page=True):
         size = self.page.viewport_size
-        if whole:
+        if full_page:
             height = self.main.evaluate("main => main.scrollHeight")
             self.page.set_viewport_size({**size, "height": min(height, 9_000)})
         self.page.mouse.move(0, 0)

@@ -12,11 +12,11 @@ def main():
     with driving.app() as address, driving.chromium() as browser:
         visitor = driving.Visitor(browser, address, height=850).open()
         visitor.chart("changes")
-        visitor.screenshot(IMAGES / "review.png", whole=False)
+        visitor.screenshot(IMAGES / "review.png", full_page=False)
         visitor.click("Show what broke")
         expect(visitor.page.locator("article")).to_be_visible()
         visitor.click("Highlight where the outputs differ")
-        visitor.screenshot(IMAGES / "examples.png", whole=False)
+        visitor.screenshot(IMAGES / "examples.png", full_page=False)
 
 
 if __name__ == "__main__":

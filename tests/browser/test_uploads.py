@@ -48,9 +48,9 @@ def test_a_folder_for_each_run_reaches_a_verdict(visit, tmp_path):
     for side, frame in zip(
         ("old", "new"), tables({"maths": flips(fixed=12), "law": flips(broken=12)}), strict=True
     ):
-        for task, own in frame.groupby("task"):
+        for task, rows in frame.groupby("task"):
             (tmp_path / side / task).mkdir(parents=True)
-            own.to_csv(tmp_path / side / task / "results.csv", index=False)
+            rows.to_csv(tmp_path / side / task / "results.csv", index=False)
     visitor = visit().open().click("Folders").load(tmp_path / "old", tmp_path / "new")
     expect(visitor.verdict).to_have_text("Mixed: worse on law; better on maths")
 

@@ -57,8 +57,8 @@ def test_a_colour_and_a_launch_title_stay_when_a_run_is_renamed():
     test.button(key="Edit the charts").click().run()
     test.text_input(key="display candidate").set_value("Osprey").run()
     launch = review_launch(test.session_state.workspace.review)
-    assert launch.title == "Our best yet"
-    assert {run.name: run.colour for run in launch.series}["Osprey"] == "#882255"
+    assert launch.bars.title == "Our best yet"
+    assert {run.name: run.colour for run in launch.runs}["Osprey"] == "#882255"
 
 
 def test_a_decisions_draft_outlasts_a_look_at_the_examples():

@@ -5,13 +5,37 @@ from tests.workspace.test_studies import dropped, files
 
 __all__ = ["own_main_module"]
 
+DAYS = {1: (7, 8, 9, 10), 2: (1, 2, 3, 4)}
 
-def test_three_runs_open_as_a_ranking_and_a_history_asks_for_their_order():
+
+def test_three_runs_open_as_a_ranking_with_a_baseline_to_choose():
     z, y, x = files("zyx", (0.9, 0.7, 0.4))
     test = opened(dropped([x], dropped([y], dropped([z]))))
     assert "z is best" in words(test)
     go(test, "ranking").selectbox(key="ranking baseline").set_value("z").run()
     assert "Confirmed worse than z somewhere: y and x" in words(test)
-    assert "fell" in words(go(test, "history"))
+
+
+def test_a_history_without_dates_asks_for_its_order():
+    space = None
+    for source in files("zyxwvu", [0.9] * 3 + [0.4] * 3):
+        space = dropped([source], space)
+    test = opened(space, "history")
+    assert "fell" in words(test)
     assert "rose" in words(widget(test.button, "Order by name").click().run())
     assert "Order by name" not in [button.label for button in test.button]
+
+
+def test_an_answer_on_how_dates_are_written_is_followed_and_can_be_taken_back():
+    # Day first, the high scores are of January and the low ones of February.
+    dates = [f"{day:02}-{month:02}-2026" for month, days in DAYS.items() for day in days]
+    space = dropped(files([f"results {date}" for date in dates], [0.9] * 4 + [0.4] * 4, model="a"))
+    for answer, verb in (("Day first", "fell"), ("Month first", "rose")):
+        test = opened(space)
+        assert verb in words(widget(test.button, answer).click().run())
+        assert answer not in [button.label for button in test.button]
+
+    unfit = dropped(files([f"results 12-{day}-2026" for day in (25, 26, 27)], [0.9] * 3, model="a"))
+    test = opened(unfit.with_choices(order="(day first)"))
+    assert "cannot be followed" in words(test)
+    assert "cannot be followed" not in words(widget(test.button, "Use the usual").click().run())

@@ -68,13 +68,13 @@ def test_fewer_tokens_are_not_called_better(tmp_path):
     before, after = tables({"all": flips(broken=30, passing=70)})
     usual = np.random.default_rng(0).integers(200, 300, 100)
     frames = [
-        own.assign(output_tokens=usual // cut, latency_ms=9 * usual // cut)
-        for own, cut in ((before, 1), (after, 2))
+        frame.assign(output_tokens=usual // cut, latency_ms=9 * usual // cut)
+        for frame, cut in ((before, 1), (after, 2))
     ]
     (baseline,), (candidate,) = map(read_runs, written(tmp_path, frames))
     lines = resources_exhibit(Review(baseline=baseline, candidate=candidate)).lines
     labels = {
-        own.cells[0].text: end.cells[-1].text
-        for own, end in zip(lines[::2], lines[1::2], strict=True)
+        line.cells[0].text: end.cells[-1].text
+        for line, end in zip(lines[::2], lines[1::2], strict=True)
     }
     assert labels == {"Output tokens": "Fewer", "Latency": "Better"}

@@ -67,7 +67,7 @@ def test_labels_on_another_scale_or_too_few_are_refused(review):
 def test_the_correction_allows_for_the_runs_clusters():
     def checked(size):
         frames = tables({"maths": flips(fixed=60, passing=140)})
-        review = review_of([own.assign(cluster=np.arange(200) // size) for own in frames])
+        review = review_of([frame.assign(cluster=np.arange(200) // size) for frame in frames])
         return with_ratings(review, filled_in(review, lambda _: "pass")).judge_check
 
     alone, clustered = (checked(size).change for size in (1, 20))

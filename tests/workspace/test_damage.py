@@ -83,10 +83,10 @@ def is_clear(error):
 @given(st.randoms(use_true_random=True))
 def test_a_damaged_file_is_refused_or_is_the_same_review(random):
     try:
-        found = save_review(opened(damaged(saved(), random)))
+        resaved = save_review(opened(damaged(saved(), random)))
     except InputError as error:
-        found = error
-    assert found == expected() or is_clear(found)
+        resaved = error
+    assert resaved == expected() or is_clear(resaved)
 
 
 @given(st.randoms(use_true_random=True))
@@ -105,7 +105,9 @@ def test_an_edited_manifest_is_refused_or_says_that_its_answer_changed(random):
     else:
         save_review(space)
         rows = space.compared.decision.rows if space.compared else ()
-        answer, before = ([(r.verdict, r.difference) for r in own] for own in (rows, original.rows))
+        answer, before = (
+            [(r.verdict, r.difference) for r in side] for side in (rows, original.rows)
+        )
         assert answer == before or "answer differs" in space.notice
         return
     assert refusal.startswith("review.evalstats")
@@ -132,8 +134,8 @@ def test_a_damaged_store_says_so_or_gives_the_same_review(kept, random):
             harmed[0].unlink()
         assert [entry.address for entry in store.recent("mine")] == [kept.address]
         try:
-            found = save_review(store.open(kept.address).space)
+            resaved = save_review(store.open(kept.address).space)
         except InputError as error:
-            found = error
+            resaved = error
         is_beyond_repair = harmed not in (copies[:1], copies[1:])
-        assert found == expected() or (is_beyond_repair and is_clear(found))
+        assert resaved == expected() or (is_beyond_repair and is_clear(resaved))

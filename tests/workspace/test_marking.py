@@ -16,7 +16,7 @@ from evalstats.literal import visible
 from evalstats.report.exhibits.item_list import items_csv
 from evalstats.report.text import annotations, narrative
 from evalstats.report.writers.files import MEDIA
-from evalstats.review.annotations import Grade, gradable
+from evalstats.review.annotations import Grade, gradable_scores
 from evalstats.review.gate import gate
 from evalstats.workspace import reading, runs
 from evalstats.workspace.marking import annotate
@@ -55,12 +55,12 @@ def regraded(space, items, side=1, given=0.0, right=1.0):
 
 def starred(space):
     review = space.review
-    numbers = [number for number, own in review.marks.items() if own.starred]
+    numbers = [number for number, marked in review.marks.items() if marked.starred]
     return set(review.items.loc[review.items["number"].isin(numbers), "text"])
 
 
 def numbers(comparison):
-    return [(own.verdict, own.difference, own.pvalue, own.interval) for own in comparison.findings]
+    return [(row.verdict, row.difference, row.pvalue, row.interval) for row in comparison.findings]
 
 
 CORRECTED = regraded(SPACE, BROKEN[:14])
@@ -81,24 +81,27 @@ def test_corrected_grades_give_what_a_corrected_file_gives():
 
 def test_both_verdicts_leave_out_the_same_flagged_items():
     frames = [
-        own.assign(input=[" ".join(f"w{n}x{m}" for m in range(12)) for n in own.index])
-        for own in FRAMES
+        frame.assign(input=[" ".join(f"w{n}x{m}" for m in range(12)) for n in frame.index])
+        for frame in FRAMES
     ]
     training = (CorpusFile("train.txt", frames[0]["input"][17].encode()),)
     space = regraded(space_of(frames).with_screening(training=training).run_scan(), ["q2"])
     for in_use in (False, True):
         regrading = space.with_choices(exclude_flagged=True, use_corrected=in_use).review.regrading
         both = (regrading.as_scored, regrading.corrected)
-        assert [(own.rows[0].items, own.rows[0].worsened) for own in both] == [(37, 15), (37, 14)]
+        assert [(result.rows[0].items, result.rows[0].worsened) for result in both] == [
+            (37, 15),
+            (37, 14),
+        ]
 
 
 def test_one_repeat_is_corrected_under_the_runs_own_names():
-    before, after = (pd.concat(own.assign(repeat=n) for n in (1, 2)) for own in FRAMES)
+    before, after = (pd.concat(frame.assign(repeat=n) for n in (1, 2)) for frame in FRAMES)
     space = space_of([before, after.rename(columns={"score": "accuracy"})])
     review = space.review
     line = review.items[review.items["outcome"] == "broken"].iloc[0]
     row = review.comparison.rows[line["row"]]
-    _, second = gradable(review.candidate, 1, review.comparison, row, line["number"])
+    _, second = gradable_scores(review.candidate, 1, review.comparison, row, line["number"])
     assert (second.key, second.repeat, second.metric) == (("law", "q2"), "2", "accuracy")
     grade = Grade(second.metric, second.attempt, second.given, 1)
     corrected = marked(space, "q2", grades=(grade,)).review.regrading.corrected
@@ -129,7 +132,7 @@ def test_the_command_gives_the_decision_and_both_verdicts(command, tmp_path):
         False,
         "candidate",
     )
-    assert [regrading[own]["rows"][0]["worsened"] for own in ("as_scored", "corrected")] == [16, 2]
+    assert [regrading[key]["rows"][0]["worsened"] for key in ("as_scored", "corrected")] == [16, 2]
     assert data["sign_off"]["changed_since"] == ["settings"]
 
 
@@ -145,8 +148,8 @@ def test_the_command_gives_the_decision_and_both_verdicts(command, tmp_path):
     ],
 )
 def test_uneven_rereading_is_warned_of(space, warning):
-    found = [line for line in narrative.findings(space().review) if "favours" in line]
-    assert [line[: len(warning)] for line in found] == ([warning] if warning else [])
+    warnings = [line for line in narrative.findings(space().review) if "favours" in line]
+    assert [line[: len(warning)] for line in warnings] == ([warning] if warning else [])
 
 
 def test_marks_outlast_slices_swaps_saving_and_another_reading():
@@ -155,9 +158,9 @@ def test_marks_outlast_slices_swaps_saving_and_another_reading():
     task = space.chosen[1].records["task"][0]
     space = marked(space, "r3", task=task, starred=True, grades=(Grade("score", 0, 0.0, 1.0),))
     for step in (
-        lambda own: own.with_settings(by="level"),
+        lambda space: space.with_settings(by="level"),
         runs.swap_runs,
-        lambda own: reading.with_task_column(own, "level"),
+        lambda space: reading.with_task_column(space, "level"),
         save_and_open,
     ):
         space = step(space)
@@ -198,15 +201,18 @@ DECIDED = decide(
     ("step", "changed"),
     [
         (save_and_open, []),
-        (lambda own: runs.swap_runs(runs.swap_runs(own)), []),
-        (lambda own: own.with_settings(by="level"), []),
-        (lambda own: own.with_display(title="Hold"), []),
-        (lambda own: runs.rename_run(own, own.chosen[1], "v2"), []),
-        (lambda own: regraded(own, ["q17"]), []),
+        (lambda space: runs.swap_runs(runs.swap_runs(space)), []),
+        (lambda space: space.with_settings(by="level"), []),
+        (lambda space: space.with_display(title="Hold"), []),
+        (lambda space: runs.rename_run(space, space.chosen[1], "v2"), []),
+        (lambda space: regraded(space, ["q17"]), []),
         (runs.swap_runs, ["runs"]),
-        (lambda own: runs.load_runs(own, 1, upload(FRAMES[1].assign(output="x"), "new")), ["runs"]),
-        (lambda own: own.with_settings(confidence=0.9), ["settings"]),
-        (lambda own: own.with_choices(use_corrected=True), ["grades"]),
+        (
+            lambda space: runs.load_runs(space, 1, upload(FRAMES[1].assign(output="x"), "new")),
+            ["runs"],
+        ),
+        (lambda space: space.with_settings(confidence=0.9), ["settings"]),
+        (lambda space: space.with_choices(use_corrected=True), ["grades"]),
     ],
 )
 def test_a_decision_is_marked_when_its_evidence_changes(step, changed):
@@ -237,6 +243,8 @@ def test_the_decision_heads_the_reports_and_the_starred_lead_the_examples():
     first, *others = page.select("article")
     assert "item q9 ★" in first.get_text()
     assert "a private remark" in first.get_text()
-    assert [bool(own.find_parent("details")) for own in (first, *others)] == [False] + [True] * 15
+    assert [bool(example.find_parent("details")) for example in (first, *others)] == [False] + [
+        True
+    ] * 15
     for content in (exported(review, "html", texts=False), exported(review, "markdown")):
         assert b"private remark" not in content

@@ -147,7 +147,9 @@ def workspace_of(review):
         names={run: name for run, name in zip(runs, review.names, strict=True) if name},
         choices=review.choices,
         choices_about=runs,
-        annotations={run: own for run, own in zip(runs, review.annotations, strict=True) if own},
+        annotations={
+            run: marks for run, marks in zip(runs, review.annotations, strict=True) if marks
+        },
         sign_off=review.sign_off,
         screening=Screening(eval_fields=review.screened_columns),
         scan=review.scan,
@@ -370,11 +372,11 @@ def test_a_field_from_a_later_release_is_ignored():
 
 @pytest.mark.parametrize("member", members())
 def test_no_member_may_be_missing_or_cut_short(member):
-    whole = members()
+    intact = members()
     with pytest.raises(InputError, match=f"damaged .{member} is missing"):
-        opened(zipped({name: data for name, data in whole.items() if name != member}))
+        opened(zipped({name: data for name, data in intact.items() if name != member}))
     with pytest.raises(InputError, match=rf"saved\.evalstats/{member}.*cut short"):
-        opened(zipped(whole | {member: whole[member][:-9]}))
+        opened(zipped(intact | {member: intact[member][:-9]}))
 
 
 @pytest.mark.parametrize("data", [b"", b"item,score\n", VERSION_1[:-30]], ids=len)

@@ -203,6 +203,6 @@ def test_the_way_back_holds_many_choices_but_few_replaced_files(space):
         return past
 
     past = walk(lambda now, n: now.with_display(title=f"{n}"), 60)
-    assert [own.choices.display.title for own in past] == [f"{n}" for n in range(9, 59)]
+    assert [earlier.choices.display.title for earlier in past] == [f"{n}" for n in range(9, 59)]
     past = walk(lambda now, n: runs.load_runs(now, 1, upload(AFTER, f"try{n}")), 5)
-    assert [own.chosen[1].name for own in past] == ["try1", "try2", "try3"]
+    assert [earlier.chosen[1].name for earlier in past] == ["try1", "try2", "try3"]

@@ -43,7 +43,7 @@ def titled(space, title):
 
 def starred(space):
     run = space.chosen[1]
-    return annotate(space, run, key_of(run, 0), lambda own: replace(own, starred=True))
+    return annotate(space, run, key_of(run, 0), lambda marks: replace(marks, starred=True))
 
 
 def tab(folder, space=None, browser="mine", **limits):
@@ -85,8 +85,13 @@ def test_after_a_restart_the_reading_can_still_be_corrected(tmp_path):
 
 def test_a_reopened_sample_still_gives_way_altogether(tmp_path):
     space = as_sample(tab(tmp_path).open(tab(tmp_path, sample()).address), sample)
-    own = load_runs(space, 0, run("mine", 3))
-    assert (own.scan, own.ratings, own.screening.training, own.notices) == (None, None, (), ())
+    loaded = load_runs(space, 0, run("mine", 3))
+    assert (loaded.scan, loaded.ratings, loaded.screening.training, loaded.notices) == (
+        None,
+        None,
+        (),
+        (),
+    )
 
 
 def test_runs_are_encoded_and_written_once(tmp_path, monkeypatch):
@@ -104,8 +109,8 @@ def test_only_the_owner_can_read_anything(tmp_path):
         tab(tmp_path / "store", pair())
     finally:
         os.umask(usual)
-    found = {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in tmp_path.rglob("*")}
-    assert found == {(True, 0o700), (False, 0o600)}
+    modes = {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in tmp_path.rglob("*")}
+    assert modes == {(True, 0o700), (False, 0o600)}
 
 
 def test_another_browser_lists_nothing_and_changes_nothing(tmp_path):
@@ -166,11 +171,11 @@ def test_reading_again_stays_in_a_review_and_a_saved_file_never_overwrites_one(t
 
 def test_tabs_that_change_one_review_at_once_all_keep_their_change(tmp_path):
     address, tabs = tab(tmp_path, pair()).address, [tab(tmp_path) for _ in range(4)]
-    changed = [titled(own.open(address), f"Tab {n}") for n, own in enumerate(tabs)]
+    changed = [titled(session.open(address), f"Tab {n}") for n, session in enumerate(tabs)]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(StoreSession.save, tabs, changed))
-    assert [reopened(tmp_path, own.address) for own in tabs] == [*map(save_review, changed)]
-    assert sorted("another tab" in own.notice for own in tabs) == [False, True, True, True]
+    assert [reopened(tmp_path, session.address) for session in tabs] == [*map(save_review, changed)]
+    assert sorted("another tab" in session.notice for session in tabs) == [False, True, True, True]
 
 
 def test_an_idle_tab_follows_the_other(tmp_path):
@@ -279,7 +284,7 @@ def interrupted(monkeypatch, calls, error):
 def test_a_kill_at_any_point_of_a_save_leaves_the_review_before_or_after_it(tmp_path):
     before = pair()
     after = titled(load_runs(before, None, run("r4", 4)), "Hold")
-    found = []
+    survivors = []
     for calls in count():
         session = tab(folder := tmp_path / str(calls), before)
         try:
@@ -289,11 +294,11 @@ def test_a_kill_at_any_point_of_a_save_leaves_the_review_before_or_after_it(tmp_
             break
         except Killed:
             later = tab(folder)
-            found.append(save_review(later.open(session.address)))
+            survivors.append(save_review(later.open(session.address)))
             assert "did not finish" in later.notice
             later.save(after)
             assert (later.address, later.failure) == (session.address, "")
-    assert set(found) == {save_review(before), save_review(after)}
+    assert set(survivors) == {save_review(before), save_review(after)}
 
 
 @pytest.mark.parametrize("calls", [0, 1, 7])

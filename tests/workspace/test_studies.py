@@ -17,7 +17,7 @@ FALL = (0.8,) * 4 + (0.5,) * 3
 
 def files(names, rates, **columns):
     scores = passes(np.random.default_rng(0), rates, 300)
-    frames = [frame_of({"a": own[:150], "b": own[150:]}, **columns) for own in scores]
+    frames = [frame_of({"a": row[:150], "b": row[150:]}, **columns) for row in scores]
     return [
         Source.from_bytes(f"{name}.csv", frame.to_csv(index=False).encode())
         for name, frame in zip(names, frames, strict=True)
@@ -64,7 +64,8 @@ def test_one_models_nights_are_a_history_until_they_are_pooled():
     space = nights()
     assert studies.opening_page(space) == "history"
     assert "on 14 December" in studies.history(space).headline
-    (run,) = studies.pooling(space).runs
+    (run,) = (pooled := studies.pool_runs(space)).runs
+    assert pooled.choices.settings.pool  # So no review asks again whether the days are repeats.
     assert (run.name, len(run.records)) == ("bot", 300 * len(FALL))
 
 
@@ -104,7 +105,7 @@ def test_the_sample_ranks_its_candidates_and_follows_its_nights():
 def test_a_few_dated_releases_among_other_models_are_not_offered_for_pooling():
     releases = [f"gpt-{night(n)}" for n in range(3)]
     space = dropped(files([*releases, *"wxyz"], FALL))
-    assert (studies.opening_page(space), studies.poolable(space)) == ("ranking", [])
+    assert (studies.opening_page(space), studies.poolable_groups(space)) == ("ranking", [])
 
 
 def test_a_ranking_leaves_out_the_leaks_that_the_review_does():

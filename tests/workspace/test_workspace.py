@@ -115,13 +115,13 @@ def test_a_scan_of_another_eval_says_nothing_about_the_review(space):
     other = Source.from_bytes(
         "other.csv", b"question\nHow far is it from one end of the lake to the other?\n"
     )
-    space = space.with_screening(training=TRAINING, own_eval=(other,)).run_scan()
+    space = space.with_screening(training=TRAINING, eval_files=(other,)).run_scan()
     assert (space.scan.status, space.review.scan) == ("low", None)
 
 
 def test_the_samples_training_text_is_not_used_on_a_users_eval():
-    own = Source.from_bytes("own.csv", BEFORE.to_csv().encode())
-    assert sample().with_screening(own_eval=(own,)).run_scan().scan is None
+    questions = Source.from_bytes("own.csv", BEFORE.to_csv().encode())
+    assert sample().with_screening(eval_files=(questions,)).run_scan().scan is None
 
 
 def test_display_choices_recompute_nothing(monkeypatch):

@@ -1,4 +1,4 @@
-"""Load and compute the first page while the browser is still starting."""
+"""What the server does as it starts: prepare the first page, and forbid outside requests."""
 
 import gc
 from collections.abc import AsyncIterator
@@ -7,6 +7,7 @@ from importlib import import_module
 from threading import Thread
 
 import streamlit as st
+from streamlit import net_util
 
 from evalstats.ui import opening
 
@@ -24,11 +25,12 @@ _BLANK = {
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    """Start preparing the first page as soon as the server starts."""
     _thread.start()
     yield
 
 
-def wait() -> None:
+def wait_until_ready() -> None:
     """Call before importing anything heavy: two threads must not import one package at once."""
     place = st.empty()
     if _thread.is_alive():
@@ -50,3 +52,12 @@ def _prepare() -> None:
 
 
 _thread = Thread(target=_prepare, daemon=True)
+
+
+def forbid_address_lookups() -> None:
+    """Stop Streamlit asking an outside service for this machine's address. No setting does.
+
+    It would ask on a WebSocket handshake from an unlisted origin, which any web page can cause.
+    """
+    for lookup in ("get_external_ip", "get_internal_ip"):
+        setattr(net_util, lookup, lambda: None)
