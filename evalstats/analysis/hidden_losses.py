@@ -97,7 +97,7 @@ def _recalls(alignment: Alignment) -> Iterator[RowScores]:
         matches = RowScores(
             first.task, "", Scale(UNIT), (before, after), first.items, first.cluster
         )
-        if len(recalls := [*recall_rows(matches, classes)]) > 1:
+        if len(recalls := [*recall_rows(matches, classes, classes.pairing.runs)]) > 1:
             yield from recalls
 
 
@@ -154,7 +154,8 @@ class ConfusionChange:
         """None unless the runs are classifiers in some of these tasks."""
         if not tasks or (classes := classes_of(alignment.pairing)) is None:
             return None
-        sides = [_answers(alignment, classes, {*tasks} & {*classes.tasks}, side) for side in (0, 1)]
+        tasks = {*tasks} & {*classes.tasks} - classes.multilabel_tasks  # Sets fit in no matrix.
+        sides = [_answers(alignment, classes, tasks, side) for side in (0, 1)]
         if any(attempts.empty for attempts in sides):
             return None
         lines = pd.concat(sides, ignore_index=True)
