@@ -10,12 +10,12 @@ import pandas as pd
 from evalstats.analysis import comparison
 from evalstats.analysis.examples import ItemOutcome
 from evalstats.analysis.follow import follow_runs
-from evalstats.analysis.gate import GateStatus, Policy
+from evalstats.analysis.gate import GateStatus
 from evalstats.analysis.history import History
 from evalstats.analysis.rank import rank_runs
 from evalstats.analysis.ranking import Ranking
-from evalstats.analysis.verdict import Requirement
 from evalstats.errors import InputError
+from evalstats.model.criteria import Policy, Requirement
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import require_known

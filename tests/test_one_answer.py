@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from evalstats import Settings, assert_no_regression, compare, read_runs
-from evalstats.analysis.gate import Policy
+from evalstats.model.criteria import Policy
 from evalstats.readers.io.source import Source
 from evalstats.report.records import review_dict
 from evalstats.review.gate import gate

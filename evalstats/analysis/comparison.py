@@ -16,8 +16,9 @@ from evalstats.analysis.resources import Resource, also_changed, compare_resourc
 from evalstats.analysis.scores import RowNames, row_names
 from evalstats.analysis.sensitivity import OVERALL, WHOLE, Checks, Conclusions, Place
 from evalstats.analysis.suite import Suite
-from evalstats.analysis.verdict import CHANGES, Hypothesis, Requirement, Verdict, conclude
+from evalstats.analysis.verdict import CHANGES, Verdict, conclude
 from evalstats.model.assumption import Assumption
+from evalstats.model.criteria import Requirement
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -88,13 +89,14 @@ class Comparison:
 
     @property
     def primary(self) -> Finding | None:
-        """The finding that speaks for the whole: the overall row, or the only one."""
-        return self.overall or (self.rows[0] if len(self.rows) == 1 else None)
+        """The finding that speaks for the whole: the overall row, or the only primary one."""
+        leading = [row for row in self.rows if not row.hypothesis.guards]
+        return self.overall or (leading[0] if len(leading) == 1 else None)
 
     @cached_property
     def verdict(self) -> Verdict:
         verdicts = [finding.verdict for finding in self.findings]
-        return self.checks.held_back(conclude(verdicts, self._overall_hypothesis))
+        return self.checks.held_back(self._conclude(verdicts))
 
     @property
     def withheld(self) -> Verdict | None:
@@ -105,11 +107,11 @@ class Comparison:
     @property
     def _tested_verdict(self) -> Verdict:
         verdicts = [finding.row_test.result.verdict for finding in self.findings]
-        return conclude(verdicts, self._overall_hypothesis)
+        return self._conclude(verdicts)
 
-    @property
-    def _overall_hypothesis(self) -> Hypothesis | None:
-        return self.overall.hypothesis if self.overall else None
+    def _conclude(self, verdicts: Sequence[Verdict]) -> Verdict:
+        family = [finding.hypothesis for finding in self.findings]
+        return conclude(verdicts, family, has_overall=self.overall is not None)
 
     @property
     def headline(self) -> str:
@@ -254,10 +256,10 @@ def headline(
 
 
 def _named(rows: Sequence[Row], names: RowNames) -> str:
-    """The rows' names, largest change first."""
+    """The rows' names: the primary ones first, and the largest change first."""
 
-    def size(row: Row) -> float:
-        return abs(row.gain) / row.score_range
+    def size(row: Row) -> tuple[bool, float]:
+        return not row.hypothesis.guards, abs(row.gain) / row.score_range
 
     return listed([names[row.key] for row in sorted(rows, key=size, reverse=True)], most=2)
 
@@ -265,6 +267,10 @@ def _named(rows: Sequence[Row], names: RowNames) -> str:
 def _confirmed(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
     if comparison.verdict not in CHANGES:
         return None
+    changed = [row for row in comparison.rows if row.verdict in CHANGES]
+    if comparison.settings.primary and changed == [comparison.primary] and len(comparison.rows) > 1:
+        (row,) = changed
+        return f"{candidate} is {row.verdict} on {names[row.key]}, by {row.scale.amount(row.gain)}"
     if len(comparison.rows) == 1:
         row = comparison.rows[0]
         if row.win_rate:
@@ -279,7 +285,7 @@ def _confirmed(comparison: Comparison, names: RowNames, candidate: str) -> str |
         places = [f"on {_named(rows, names)}"] if rows else []
         if comparison.overall and comparison.overall.verdict == verdict:
             places.insert(0, "overall")
-        if places:
+        if places and comparison.verdict in (verdict, "mixed"):
             clauses.append(f"{verdict} {' and '.join(places)}")
     if comparison.verdict != "mixed":
         return f"{candidate} is {clauses[0]}"
@@ -385,4 +391,6 @@ def _possible_drop(finding: Finding) -> float:
 
 
 def _scope(comparison: Comparison) -> str:
-    return "overall " if comparison.overall else ""
+    if comparison.overall:
+        return "overall "
+    return "main " if comparison.primary and len(comparison.rows) > 1 else ""

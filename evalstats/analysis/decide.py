@@ -1,6 +1,6 @@
 """From two aligned runs to their comparison: test the rows, then check the guesses."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
@@ -15,6 +15,7 @@ from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.guesses.find import find_guesses
 from evalstats.analysis.guesses.guess import Guess
 from evalstats.analysis.overall import RANGE
+from evalstats.analysis.scores import RowKey
 from evalstats.analysis.sensitivity import Checks, Conclusions, sensitivity
 from evalstats.analysis.slices import by_column
 from evalstats.model.assumption import Assumption
@@ -69,6 +70,26 @@ def for_slices_of(comparison: Comparison, column: str | None) -> Comparison:
     """Without the question whether this column's items are related: the user slices by it."""
     checks = comparison.checks.where(lambda check: not _is_about(check.assumption, column))
     return comparison if checks == comparison.checks else comparison.with_checks(checks)
+
+
+def without_rows(
+    comparison: Comparison, rows: Collection[RowKey], from_overall: Collection[RowKey]
+) -> Comparison:
+    """Without these rows, and with the overall row tested again without those.
+
+    The rows that stay keep their verdicts.
+    """
+    if not from_overall:
+        return comparison
+    kept = tuple(row for row in comparison.rows if row.key not in rows)
+    rest = [row for row in comparison.rows if row.key not in from_overall]
+    family = Family(
+        [row.aligned for row in rest], [row.hypothesis for row in rest], comparison.settings
+    )
+    overall = _overall(family)
+    if overall and comparison.overall:
+        overall = replace(overall, guessed_losses=comparison.overall.guessed_losses)
+    return replace(comparison, rows=kept, overall=overall)
 
 
 def _is_about(assumption: Assumption, column: str | None) -> bool:

@@ -1,5 +1,6 @@
 """A family of rows, tested together so that their number is allowed for."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -71,9 +72,10 @@ def tests_of(
     has_gaps = [worst is not scored for scored, worst in zip(hypotheses, at_worst, strict=True)]
     if any(has_gaps):
         stressed = adjust_family(at_worst, settings)
-    alpha = settings.alpha_among(len(hypotheses))
+    sizes = Counter(hypothesis.guards for hypothesis in hypotheses)
+    alphas = {guards: settings.alpha_among(size) for guards, size in sizes.items()}
     return [
-        RowTest(result, worst if gaps else result, alpha)
+        RowTest(result, worst if gaps else result, alphas[result.hypothesis.guards])
         for result, worst, gaps in zip(results, stressed, has_gaps, strict=True)
     ]
 
@@ -163,7 +165,10 @@ def hypothesis_of(
     """A row's change against its margin. The change is estimated here unless it is given."""
     margin = margin_of(row, settings)
     evidence = evidence or estimate_change(row, settings.confidence)
-    return Hypothesis(evidence, margin.size, row.scale.sign, margin.is_multiple(*row.levels))
+    guards = not settings.is_primary(row.asked_as)
+    return Hypothesis(
+        evidence, margin.size, row.scale.sign, margin.is_multiple(*row.levels), guards
+    )
 
 
 def _evidence_key(row: RowScores) -> Hashable:

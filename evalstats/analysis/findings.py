@@ -18,7 +18,8 @@ from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.power import Plan, shows_its_noise
 from evalstats.analysis.scale import OVERALL, Scale
 from evalstats.analysis.scores import Computed, Design, RowKey, RowScores
-from evalstats.analysis.verdict import FIRM, Hypothesis, Requirement, Verdict
+from evalstats.analysis.verdict import FIRM, Hypothesis, Verdict
+from evalstats.model.criteria import Requirement
 from evalstats.model.metric import Kind
 from evalstats.model.notes import Note
 from evalstats.model.settings import Settings
@@ -278,7 +279,7 @@ class Row(Finding):
     @property
     def asked_as(self) -> str:
         """The name by which settings refer to the row's metric."""
-        return self.computed.name if self.computed else self.metric
+        return self.aligned.asked_as
 
     @property
     def kind(self) -> Kind:
@@ -397,7 +398,7 @@ class Row(Finding):
         changes = self.aligned.changes
         decided = np.abs(changes) > 0
         wins = self.aligned.grouped((changes[decided] > 0).astype(float), decided)
-        return _wilson(wins, self.settings) if wins else None
+        return pass_rate_ci(wins, self.settings.confidence) if wins else None
 
     @_figure
     def effective_items(self) -> float | None:
@@ -520,15 +521,15 @@ def describe_side(
         items=1 if scores.single_item else sample.items,
         unscored=unscored,
         units=len(sample),
-        wilson=_wilson(sample, settings) if scores.pass_fail else None,
+        wilson=pass_rate_ci(sample, settings.confidence) if scores.pass_fail else None,
         _resample=partial(_resample_mean, sample, settings, *limits),
     )
 
 
-def _wilson(passes: Clusters, settings: Settings) -> Interval | None:
+def pass_rate_ci(passes: Clusters, confidence: float) -> Interval | None:
     """Wilson's interval of a pass rate, on as many trials as its clusters are worth."""
     trials = passes.effective_items(passes.mean * (1 - passes.mean))
-    return wilson_ci(min(1, passes.mean) * trials, trials, settings.confidence)
+    return wilson_ci(min(1, passes.mean) * trials, trials, confidence)
 
 
 def _resample_mean(

@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import compress, pairwise
 from typing import Self
 
 import numpy as np
 
+from evalstats.analysis.checklist import RERUN, Line, checklist, tolerated_rows
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import compare_pair
 from evalstats.analysis.findings import Finding, Loss
-from evalstats.analysis.gate import FAILED, RERUN, UNDECIDED, Concern, Policy, concerns_about
+from evalstats.analysis.gate import FAILED, UNDECIDED, Concern, concerns_about
 from evalstats.analysis.history import EvalChange, History
 from evalstats.analysis.order import Order, split_series
 from evalstats.analysis.panel import (
@@ -33,6 +35,7 @@ from evalstats.analysis.tracks import (
 )
 from evalstats.analysis.verdict import Verdict
 from evalstats.errors import InputError
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -89,22 +92,26 @@ class _Series:
         return Conclusions(verdicts, frozenset(losses))
 
 
-def follow_runs(runs: Sequence[Run], settings: Settings, column: str | None = None) -> History:
+def follow_runs(
+    runs: Sequence[Run], settings: Settings, column: str | None = None, policy: Policy | None = None
+) -> History:
     """Order the runs, by `column` if one is given; find each row's changes; check the newest."""
     if isinstance(runs, Sequence) and all(isinstance(run, Run) for run in runs):
         runs = split_series(runs, column)
     runs = checked_runs(runs)
     order = Order.of(runs, column)
-    return _follow(order, settings, _check_dates(runs, order, settings))
+    return _follow(order, settings, policy, _check_dates(runs, order, settings, policy))
 
 
-def _check_dates(runs: Sequence[Run], order: Order, settings: Settings) -> Check | None:
+def _check_dates(
+    runs: Sequence[Run], order: Order, settings: Settings, policy: Policy | None
+) -> Check | None:
     """Whether the answer hangs on how the dates are read, where they fit several ways or none."""
     if (question := order.question) is None:
         return None
     if order.kind:
         histories = [
-            _follow(Order.of(runs, str(answer.choices["order"])), settings, None)
+            _follow(Order.of(runs, str(answer.choices["order"])), settings, policy, None)
             for answer in question.answers
         ]
         answers = {(history.gate().status, *map(_verdict, history.tracks)) for history in histories}
@@ -115,15 +122,19 @@ def _check_dates(runs: Sequence[Run], order: Order, settings: Settings) -> Check
     return Check.untried(replace(question, decisive=True))
 
 
-def _follow(order: Order, settings: Settings, dates_check: Check | None) -> History:
+def _follow(
+    order: Order, settings: Settings, policy: Policy | None, dates_check: Check | None
+) -> History:
     require_two(len(order.runs), order.left_out)
     runs = order.scored_runs
     series = _Series.of(runs, order, settings)
     pairs = _compare_newest(series)
-    if len(series.aligned.runs) == 2 and pairs:
-        series, concerns, checks = _as_a_pair(series, *pairs.values())
+    lines = _checklist(series, pairs, policy) if policy else ()
+    is_pair = len(series.aligned.runs) == 2 and bool(pairs)
+    if is_pair:
+        series, concerns, checks = _as_a_pair(series, next(iter(pairs.values())), lines)
     else:
-        concerns, checks = _check_newest(series, pairs)
+        concerns, checks = _check_newest(series, pairs, lines)
         checks |= series.aligned.check(
             series.conclusions(), lambda other: _Series.of(runs, order, other).conclusions()
         )
@@ -156,6 +167,9 @@ def _follow(order: Order, settings: Settings, dates_check: Check | None) -> Hist
         set_aside=left_out,
         concerns=tuple(concerns),
         settings=settings,
+        policy=policy,
+        checklist=lines,
+        guarded=_guarded_tracks(series, lines, checks, is_pair=is_pair),
         notes=(
             *order.notes,
             *set_aside_notes(left_out),
@@ -184,29 +198,73 @@ def _compare_newest(series: _Series) -> dict[str, Comparison]:
     return pairs
 
 
-def _most_typical(panel: Panel) -> Run:
-    """The run before the newest that is nearest the others' median, in its scores and its gaps."""
-    distance = np.zeros(len(panel.runs) - 1)
+def _checklist(series: _Series, pairs: dict[str, Comparison], policy: Policy) -> tuple[Line, ...]:
+    """The newest run against the level before a confirmed change, or else the most typical run."""
+    panel, newest = series.panel, series.aligned.runs[-1]
+
+    @cache
+    def against(run: Run) -> tuple[Line, ...]:
+        pair = pairs.get(run.name) or compare_pair(series.aligned.pair(run, newest))
+        return checklist(pair, policy)
+
+    def reference(line: Line) -> Run:
+        tracks = [series.tracks[key] for key in line.rows if key in series.tracks]
+        if line.criterion is None or (len(tracks) > 1 and series.overall):
+            tracks = [*filter(None, [series.overall])] or [*series.rows]
+        falls = [(track, move) for track in tracks for move in track.losses]
+        moves = [(track, move) for track in tracks for move in track.moves]
+        if not (line.is_change and moves):
+            return usual
+        # Every fall that still stands counts, so the level is that before the first of them.
+        track, move = (min if falls else max)(falls or moves, key=lambda pair: pair[1].start)
+        first = max((step.end for step in track.steps if step.end <= move.start), default=0)
+        return _most_typical(panel, first, move.start + 1)
+
+    usual = _most_typical(series.aligned)
+    return tuple(against(reference(line))[at] for at, line in enumerate(against(usual)))
+
+
+def _guarded_tracks(
+    series: _Series, lines: Sequence[Line], checks: Checks, *, is_pair: bool
+) -> tuple[Track, ...]:
+    """Without the rows whose loss is tolerated, and with an overall row that leaves them out."""
+    excused, covered = tolerated_rows(lines)
+    rows = [track for place, track in series.tracks.items() if place not in (OVERALL, *excused)]
+    overall = series.overall
+    if covered:  # A pair's own concerns tell of its overall row.
+        rest = [given for given in series.inputs if given.row.key not in covered]
+        overall = None if is_pair else tracks_of(rest, series.panel.settings)[1]
+        overall = overall and _held_back(overall, OVERALL, checks)
+    return (*filter(None, [overall]), *rows)
+
+
+def _most_typical(panel: Panel, start: int = 0, stop: int = -1) -> Run:
+    """Of these runs, or all but the newest, the one nearest their median in scores and gaps."""
+    runs = slice(start, stop)
+    distance = np.zeros(len(panel.runs[runs]))
     for row in panel.rows:
-        scored, scores = row.has_score[:-1], row.scores[:-1] / row.max_change
-        for mask in (scored, row.present[:-1]):
+        scored, scores = row.has_score[runs], row.scores[runs] / row.max_change
+        for mask in (scored, row.present[runs]):
             distance += (mask != (mask.mean(axis=0) >= 0.5)).mean(axis=1)
         if (known := scores[:, scored.any(axis=0)]).size:
             distance += np.nan_to_num(np.abs(known - np.nanmedian(known, axis=0))).mean(axis=1)
-    return panel.runs[int(distance.argmin())]
+    return panel.runs[runs][int(distance.argmin())]
 
 
-def _as_a_pair(series: _Series, pair: Comparison) -> tuple[_Series, list[Concern], Checks]:
+def _as_a_pair(
+    series: _Series, pair: Comparison, lines: Sequence[Line]
+) -> tuple[_Series, list[Concern], Checks]:
     """Two runs have no wobble to go by, so their steps and their gate are their comparison's."""
     findings, tracks = _findings_by_track(series, pair), {}
     for place, track in series.tracks.items():
         verdict = finding.row_test.as_read if (finding := findings.get(place)) else "unclear"
         tracks[place] = _with_step(replace(track, steps=(), trend=None), 1, verdict)
     all_shown = all(row in findings.values() for row in pair.findings if row.as_given == "worse")
+    told = _TOLD_BY_TRACKS if not tolerated_rows(lines)[1] else ("regression",)
     concerns = [
         concern
-        for concern in concerns_about(pair, Policy())
-        if not (all_shown and concern.code in _TOLD_BY_TRACKS)
+        for concern in concerns_about(pair, Policy(), lines)
+        if not (all_shown and concern.code in told)
     ]
     return series.with_tracks(tracks), concerns, pair.checks
 
@@ -267,10 +325,12 @@ def _with_step(track: Track, at: int, verdict: Verdict) -> Track:
     return replace(track, steps=(*track.steps, step))
 
 
-def _check_newest(series: _Series, pairs: dict[str, Comparison]) -> tuple[list[Concern], Checks]:
+def _check_newest(
+    series: _Series, pairs: dict[str, Comparison], lines: Sequence[Line]
+) -> tuple[list[Concern], Checks]:
     """The gaps and guesses in the newest run's comparisons, and the losses that no track shows."""
     concerns: dict[str, Concern] = {}
-    checks = Checks()
+    checks, (excused, _) = Checks(), tolerated_rows(lines)
     for name, pair in pairs.items():
         alpha = _HIDDEN_LOSS_ALPHA * pair.settings.alpha
         hidden = [fall.text for fall in pair.collapses if fall.adjusted_p < alpha]
@@ -279,9 +339,9 @@ def _check_newest(series: _Series, pairs: dict[str, Comparison]) -> tuple[list[C
         hidden += [
             f"{pair.row_names()[row.key]} is worse by {row.scale.amount(row.gain)}."
             for row in pair.rows
-            if row.as_given == "worse" and row not in followed
+            if row.as_given == "worse" and row not in followed and row.key not in excused
         ]
-        for concern in concerns_about(pair, Policy()):
+        for concern in concerns_about(pair, Policy(), lines):
             if concern.code in _TOLD_BY_TRACKS or concern.code == "collapse":
                 continue
             concerns.setdefault(concern.text, _since(name, concern))

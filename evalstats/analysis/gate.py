@@ -4,22 +4,20 @@ A rule is a function from a comparison to its concerns. A new one joins `_RULES`
 a line in `review/advice.py`. A review adds the concerns of its scan and its ratings.
 """
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
+from evalstats.analysis.checklist import RERUN, Line, checklist, is_sliver, tolerated_rows
 from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.decide import without_rows
 from evalstats.analysis.findings import Finding, Row
-from evalstats.analysis.resources import percentage, resource_name, rises_beyond
 from evalstats.analysis.scores import RowNames
 from evalstats.analysis.sensitivity import Checks
-from evalstats.analysis.verdict import Requirement
-from evalstats.errors import InputError
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
-from evalstats.stats.bootstrap import ENOUGH_ITEMS
 
 ConcernCode = Literal[
     "must_pass",
@@ -30,8 +28,7 @@ ConcernCode = Literal[
     "collapse",
     "steep_fall",
     "few_runs",
-    "requirement",
-    "limit",
+    "criterion",
     "leak",
     "leaked_gain",
     "people_find_loss",
@@ -49,10 +46,6 @@ ConcernCode = Literal[
 QUESTIONS: tuple[ConcernCode, ...] = ("doubted", "decisive", "assumed")
 """The concerns that an answer about the data settles."""
 
-RERUN = "Rerun what is missing, or choose what to do with it (--unscored)."
-_SLIVER = 0.1
-"""A run with under this share of an eval, and under `ENOUGH_ITEMS`, hardly took it."""
-
 
 class GateStatus(IntEnum):
     """The gate's answer, as the command's exit status."""
@@ -63,17 +56,6 @@ class GateStatus(IntEnum):
 
 
 PASSED, FAILED, UNDECIDED = GateStatus
-
-
-@dataclass(frozen=True)
-class Policy:
-    """What a gate asks for beyond the absence of a regression."""
-
-    require: Requirement | None = None
-    strict: bool = False
-    """Whether an open assumption that matters leaves the gate undecided."""
-    limits: Mapping[str, float] = field(default_factory=dict)
-    """For a resource, the share of the baseline's mean by which it may rise."""
 
 
 @dataclass(frozen=True)
@@ -93,13 +75,42 @@ class Gate:
     """Whether a candidate may ship, and why not."""
 
     concerns: tuple[Concern, ...]
+    checklist: tuple[Line, ...] = ()
+    """A line for each release criterion. Those that are not met are among the concerns."""
 
     @classmethod
-    def of(cls, concerns: Iterable[Concern], checks: Checks, policy: Policy) -> Self:
-        """The gate of any result: its concerns, and then the questions that are still open."""
+    def of(
+        cls, concerns: Iterable[Concern], checks: Checks, policy: Policy, lines: Sequence[Line] = ()
+    ) -> Self:
+        """The gate of any result: its checklist, its concerns, and the questions still open."""
+        concerns = [*(_unmet(line) for line in lines if line.outcome != "met"), *concerns]
         if any(check.voids_gate for check in checks.all):
-            concerns = (concern for concern in concerns if concern.effect is not FAILED)
-        return cls((*concerns, *_open_questions(checks, policy)))
+            concerns = [concern for concern in concerns if concern.effect is not FAILED]
+        return cls((*concerns, *_open_questions(checks, policy)), tuple(lines))
+
+    @property
+    def headline(self) -> str | None:
+        """Whether the candidate meets the bar, in one sentence. None without release criteria."""
+        if not any(line.criterion for line in self.checklist):
+            return None
+        count = len(self.checklist)
+        all_met = f"all {count:,} criteria are met" if count > 1 else "the criterion is met"
+        if self.status is PASSED:
+            return f"Ready: {all_met}"
+        first = self.reasons[0]
+        if first.code != "criterion":
+            reason = f"{first.text.removesuffix('.')}"
+            is_all_met = all(line.outcome == "met" for line in self.checklist)
+            lead = "Not ready" if self.status is FAILED else "No answer yet"
+            return f"{lead}, though {all_met}: {reason}" if is_all_met else f"{lead}: {reason}"
+        outcomes = ("missed",) if self.status is FAILED else ("unproven", "unmeasured")
+        names = [
+            *dict.fromkeys(line.subject for line in self.checklist if line.outcome in outcomes)
+        ]
+        who, is_one = listed(names, most=2), len(names) == 1
+        if self.status is FAILED:
+            return f"Not ready: {who} {'misses' if is_one else 'miss'} the bar"
+        return f"No answer yet: {who} {'is' if is_one else 'are'} not shown to meet the bar"
 
     @property
     def status(self) -> GateStatus:
@@ -137,27 +148,45 @@ class Gate:
 
 
 def comparison_gate(
-    comparison: Comparison, policy: Policy | None = None, names: RowNames | None = None
+    comparison: Comparison, policy: Policy | None = None, tasks: Mapping[str, str] | None = None
 ) -> Gate:
-    """Apply every rule to a comparison, under a plain policy unless one is given."""
+    """Apply every rule to a comparison, under a plain policy unless one is given.
+
+    `tasks` are the user's own names for tasks.
+    """
     policy = policy or Policy()
-    return Gate.of(concerns_about(comparison, policy, names), comparison.checks, policy)
+    lines = checklist(comparison.by_task, policy, tasks)
+    concerns = concerns_about(comparison, policy, lines, tasks)
+    return Gate.of(concerns, comparison.checks, policy, lines)
 
 
 def concerns_about(
-    comparison: Comparison, policy: Policy, names: RowNames | None = None
+    comparison: Comparison,
+    policy: Policy,
+    lines: Sequence[Line] = (),
+    tasks: Mapping[str, str] | None = None,
 ) -> list[Concern]:
-    """What the rules find, its assumptions aside. With slices, they judge the tasks as well."""
-    tasks = comparison.by_task
-    names = names or {**tasks.row_names(), **comparison.row_names()}
+    """What the rules find, its assumptions aside. With slices, they judge the tasks as well.
+
+    A row whose loss a line of the checklist tolerates is judged by that line alone.
+    """
+    by_task = comparison.by_task
+    names = {**by_task.row_names(tasks), **comparison.row_names(tasks)}
+    guarded = without_rows(by_task, *tolerated_rows(lines))
     return [
-        *_losses(tasks, names),
+        *_must_pass(by_task, names),
+        *_losses(guarded, names),
+        *(Concern("collapse", FAILED, collapse.text) for collapse in by_task.collapses),
         *_slice_losses(comparison, names),
-        *_requirement(tasks, policy),
-        *_limits(tasks, policy),
+        *_one_order(by_task, policy),
         *_lacking(comparison),
-        *(concern for rule in _RULES for concern in rule(tasks, names)),
+        *(concern for rule in _RULES for concern in rule(guarded, names)),
     ]
+
+
+def _unmet(line: Line) -> Concern:
+    effect = FAILED if line.outcome == "missed" else UNDECIDED
+    return Concern("criterion", effect, line.reason, line.remedy)
 
 
 def _open_questions(checks: Checks, policy: Policy) -> Iterator[Concern]:
@@ -174,22 +203,33 @@ def _open_questions(checks: Checks, policy: Policy) -> Iterator[Concern]:
         yield Concern(code, UNDECIDED, assumption.text, assumption.remedy)
 
 
+def _must_pass(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
+    """Must-pass items that got worse, or that cannot be checked. No criterion excuses them."""
+    has_items = all(run.layout != "totals" for run in comparison.runs)
+    for row in (row for row in comparison.rows if row.must_pass and row.difference is not None):
+        name = names[row.key]
+        is_short = row.may_hide_a_loss if has_items else row.candidate.items < row.baseline.items
+        if row.blocks:
+            items = row.worsened and counted(row.worsened, "must-pass item")
+            yield Concern(
+                "must_pass", FAILED, f"{items or 'The must-pass score'} got worse in {name}."
+            )
+        elif is_short and comparison.settings.unscored is None:
+            text = f"Some must-pass items of {name} cannot be checked: one run has no score."
+            yield Concern("incomplete", UNDECIDED, text, RERUN)
+
+
 def _losses(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
-    """Broken must-pass items, confirmed regressions, and the losses that an average hides."""
-    for row in (row for row in comparison.rows if row.blocks):
-        what = counted(row.worsened, "must-pass item") if row.worsened else "The must-pass score"
-        yield Concern("must_pass", FAILED, f"{what} got worse in {names[row.key]}.")
+    """Confirmed regressions, in a row or overall."""
     for row in (row for row in comparison.rows if row.as_given == "worse"):
-        is_all = row.task == DEFAULT_TASK and comparison.primary is row
+        is_all = row.task == DEFAULT_TASK and len(comparison.alignment.rows) == 1
         text = f"{'The score' if is_all else names[row.key]} is {_worse_by(row)}."
         yield Concern("regression", FAILED, text)
     if (overall := comparison.overall) and overall.as_given == "worse":
         yield Concern("overall_regression", FAILED, f"The overall score is {_worse_by(overall)}.")
-    elif overall and comparison.verdict == "mixed" and overall.gain < 0:
+    elif overall and overall.gain < 0 and comparison.verdict == "mixed":
         text = f"The overall score fell by {overall.scale.amount(overall.gain)}."
         yield Concern("overall_drift", PASSED, text)
-    for collapse in comparison.collapses:
-        yield Concern("collapse", FAILED, collapse.text)
 
 
 def _slice_losses(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
@@ -204,63 +244,12 @@ def _worse_by(finding: Finding) -> str:
     return f"{text}, on the scores as given" if finding.doubted else text
 
 
-def _requirement(comparison: Comparison, policy: Policy) -> Iterator[Concern]:
-    """Positive evidence of a gain, or against a loss, where the policy asks for it."""
-    require, primary = policy.require, comparison.primary
-    if require is not None and require not in get_args(Requirement):
-        raise InputError(f"Cannot require {require!r}. Choose better or no-worse.")
+def _one_order(comparison: Comparison, policy: Policy) -> Iterator[Concern]:
+    """A judge's liking for one place is no evidence of a gain, nor against a loss."""
+    effect = UNDECIDED if policy.require or policy.criteria else PASSED
     for note in comparison.notes:
-        if note.code == "one_order":  # A judge's liking for one place is no evidence of either.
-            remedy = "Judge the pairs in both orders."
-            yield Concern("one_order", UNDECIDED if require else PASSED, note.text, remedy)
-    if require is None:
-        return
-    if primary is None:
-        raise InputError(
-            "A requirement is judged on the overall row or the only row, and this comparison has "
-            "several rows but no overall one. Choose one metric, or give the metrics bounds."
-        )
-    checks = comparison.checks.all
-    if any(check.assumption.decisive and require in check.requirements for check in checks):
-        return
-    if not primary.meets(require):
-        aim = "show a gain" if require == "better" else "rule out a loss"
-        size = primary.scale.amount(primary.margin)
-        text = f"The evidence does not {aim} of more than {size}, as required."
-        yield Concern("requirement", FAILED, text)
-    elif comparison.settings.unscored is None and not primary.meets(require, at_worst=True):
-        text = "The requirement is met only if unscored and missing items are left out."
-        yield Concern("incomplete", UNDECIDED, text, RERUN)
-
-
-def _limits(comparison: Comparison, policy: Policy) -> Iterator[Concern]:
-    """Resources that are confirmed to have risen past their limits."""
-    metrics = (metric for run in comparison.runs for metric in run.metrics.values())
-    measured = {metric.name for metric in metrics if metric.resource}
-    scores = {row.metric: row for row in comparison.alignment.resources}
-    for asked, share in policy.limits.items():
-        if not 0 <= share < math.inf:
-            raise InputError(f"The limit on {asked} must be a rise of 0% or more.")
-        names = {name for name in measured if asked.casefold() == resource_name(name).casefold()}
-        names = {asked} & measured or names
-        if not names:
-            known = f"Choose from {listed(sorted(measured))}." if measured else "Leave it out."
-            raise InputError(f"Neither run measured “{asked}” as a time or a cost. {known}")
-        compared = [resource for resource in comparison.resources if resource.metric in names]
-        if not compared:
-            text = f"The limit on {asked} cannot be checked, since a run did not measure it."
-            yield Concern("incomplete", UNDECIDED, text)
-        for resource in compared:
-            name, most = resource_name(resource.metric), f"{100 * share:g}%"
-            rise = percentage(resource.relative) if resource.relative else "from nothing"
-            if rises_beyond(scores[resource.metric], share, comparison.settings):
-                yield Concern("limit", FAILED, f"The {name} rose {rise}, past the limit of {most}.")
-            elif resource.items < ENOUGH_ITEMS and _is_sliver(
-                resource.items, len(scores[resource.metric].items)
-            ):
-                items = counted(resource.items, "item")
-                text = f"The limit on {name} cannot be checked on the {items} that measured it."
-                yield Concern("could_not_fail", UNDECIDED, text)
+        if note.code == "one_order":
+            yield Concern("one_order", effect, note.text, "Judge the pairs in both orders.")
 
 
 def _lacking(comparison: Comparison) -> Iterator[Concern]:
@@ -281,7 +270,6 @@ def _gaps(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
     """What a pass would rest on leaving out, unless the settings say what to do with it."""
     if comparison.settings.unscored is not None:
         return
-    has_items = all(run.layout != "totals" for run in comparison.runs)
     for row in comparison.rows:
         name = names[row.key]
         if row.difference is None:
@@ -289,11 +277,6 @@ def _gaps(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
         elif row.hinges_on_gaps:
             text = f"The verdict on {name} depends on unscored or missing items."
             yield Concern("depends_on_unscored", UNDECIDED, text, RERUN)
-        elif row.must_pass and (
-            row.may_hide_a_loss if has_items else row.candidate.items < row.baseline.items
-        ):
-            text = f"Some must-pass items of {name} cannot be checked: one run has no score."
-            yield Concern("incomplete", UNDECIDED, text, RERUN)
     if comparison.overall and comparison.overall.hinges_on_gaps:
         text = "The overall verdict depends on unscored or missing items."
         yield Concern("depends_on_unscored", UNDECIDED, text, RERUN)
@@ -327,7 +310,7 @@ def _slivers(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
             scored = f"{before.items:,} of {counted(before.items + before.unscored, 'item')}"
             text = f"The baseline has scores for only {scored} of {name}."
             yield Concern("could_not_fail", UNDECIDED, text, RERUN)
-        elif _is_sliver(after.items, before.items + row.missing):
+        elif is_sliver(after.items, before.items + row.missing):
             text = (
                 f"The candidate has only {counted(after.items, 'item')} of {name}, against the"
                 f" baseline’s {before.items + row.missing:,}."
@@ -336,11 +319,7 @@ def _slivers(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
 
 
 def _hardly_scored(row: Row) -> bool:
-    return _is_sliver(row.baseline.items, row.baseline.items + row.baseline.unscored)
-
-
-def _is_sliver(items: int, of_items: int) -> bool:
-    return items < min(ENOUGH_ITEMS, _SLIVER * of_items)
+    return is_sliver(row.baseline.items, row.baseline.items + row.baseline.unscored)
 
 
 def _different_evals(comparison: Comparison, _: RowNames) -> Iterator[Concern]:

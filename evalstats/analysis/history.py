@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from evalstats.analysis.gate import FAILED, UNDECIDED, Concern, Gate, Policy
+from evalstats.analysis.checklist import Line
+from evalstats.analysis.gate import FAILED, UNDECIDED, Concern, Gate
 from evalstats.analysis.order import RunLabel
 from evalstats.analysis.sensitivity import Checks
 from evalstats.analysis.serialise import SCHEMA
 from evalstats.analysis.tracks import ItemHistory, Move, Step, Track
 from evalstats.model.assumption import Assumption
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import Note, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -44,6 +46,11 @@ class History:
     concerns: tuple[Concern, ...]
     """What the gate's rules find in the newest run, beside earlier ones, that no track shows."""
     settings: Settings
+    policy: Policy | None
+    checklist: tuple[Line, ...]
+    """The newest run against the policy's criteria."""
+    guarded: tuple[Track, ...]
+    """The tracks whose falls the gate goes by: all, unless a criterion tolerates a loss."""
     notes: tuple[Note, ...]
     checks: Checks = field(repr=False)
 
@@ -54,8 +61,9 @@ class History:
 
     @property
     def primary(self) -> Track | None:
-        """The overall row, or the only one."""
-        return self.overall or (self.rows[0] if len(self.rows) == 1 else None)
+        """The overall row, or the only primary one."""
+        leading = [track for track in self.rows if not track.guards]
+        return self.overall or (leading[0] if len(leading) == 1 else None)
 
     @property
     def assumptions(self) -> tuple[Assumption, ...]:
@@ -74,6 +82,11 @@ class History:
 
     @property
     def headline(self) -> str:
+        """Whether the newest run meets the bar; without one, the change that matters most."""
+        return self.gate().headline or self.main_change
+
+    @property
+    def main_change(self) -> str:
         """The change that matters most, falls first."""
         lead = self.leading_move
         return _reason_for_no_move(self) if lead is None else _with_context(self, *lead)
@@ -83,12 +96,13 @@ class History:
         """The change that the headline tells of, if it tells of one."""
         return _leading_move(self)
 
-    def gate(self, policy: Policy | None = None) -> Gate:
+    def gate(self) -> Gate:
         """Failed while a confirmed fall stands, and undecided if one could be going unseen."""
-        return Gate.of([*self._falls(), *self.concerns], self.checks, policy or Policy())
+        concerns = [*self._falls(), *self.concerns]
+        return Gate.of(concerns, self.checks, self.policy or Policy(), self.checklist)
 
     def _falls(self) -> Iterator[Concern]:
-        for track in self.tracks:
+        for track in self.guarded:
             for move in track.losses:
                 yield Concern("regression", FAILED, f"{self.describe(track, move)}.")
             for move in track.possible_losses:
@@ -99,8 +113,8 @@ class History:
         """One change: "Refunds fell 12.0 points on 17 December and has not recovered"."""
         moments, amount = self.moments, track.scale.amount(move.difference)
         subject, when = track.name, moments[move.end].when
-        if track is self.overall or (track is self.primary and track.is_unnamed):
-            subject = "The overall score" if track is self.overall else "The score"
+        if track.task is None or (track is self.primary and track.is_unnamed):
+            subject = "The overall score" if track.task is None else "The score"
         if move in track.unconfirmed:
             subject = subject if subject == track.name else subject.lower()
             change = f"{'rise' if move.difference > 0 else 'drop'} of {amount}"
@@ -125,6 +139,7 @@ class History:
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
             "assumptions": [assumption.to_dict() for assumption in self.assumptions],
+            "criteria": [line.to_dict() for line in self.checklist],
             "runs": names,
             "rows": [_track_json(track, names) for track in self.rows],
             "overall": self.overall and _track_json(self.overall, names),

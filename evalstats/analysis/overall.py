@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -97,10 +97,10 @@ class OverallScores:
 
     @classmethod
     def of(cls, rows: Sequence[RowScores], settings: Settings, *, fewest: int = 2) -> Self | None:
-        """None unless at least so many tasks have a bounded metric with scores in every run."""
+        """None unless so many tasks have a bounded, primary metric with scores in every run."""
         by_task = defaultdict(list)
         for row in rows:
-            if row.counts_in_overall and not row.is_empty:
+            if row.counts_in_overall and not row.is_empty and settings.is_primary(row.asked_as):
                 by_task[row.task].append(row)
         if len(by_task) < fewest:
             return None
@@ -214,6 +214,16 @@ class OverallScores:
         )
         evidence = Evidence(difference, interval, guarded, pvalue, test).no_surer_than(self.floor)
         return evidence.decided_by_test() if self.is_graded else evidence
+
+    def level(self, side: int, confidence: float) -> Interval:
+        """One run's overall score, with a normal interval that allows for one unit's collapse."""
+        terms = {name: replace(task.side(side), sign=1) for name, task in self.tasks.items()}
+        tasks = {name: replace(self.tasks[name], terms=(term,)) for name, term in terms.items()}
+        alone = replace(self, tasks=tasks)
+        score = self.weighted({name: term.sample.mean for name, term in terms.items()})
+        pull = RANGE * float(alone.cluster_weights.max())
+        half = z_value(confidence) * math.sqrt(padded_variance(alone.standard_error**2, pull))
+        return Interval(score, max(0, score - half), min(RANGE, score + half), confidence, "padded")
 
     @property
     def is_graded(self) -> bool:

@@ -243,6 +243,7 @@ def _align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
     fitted = replace(
         settings.fitted_to(baseline, candidate),
         metrics=settings.metrics,
+        primary=settings.primary,
         task_names=between(settings.task_names, baseline.tasks, candidate.tasks),
         metric_names=between(settings.metric_names, [*baseline.metrics], [*candidate.metrics]),
     )

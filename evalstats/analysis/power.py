@@ -21,10 +21,8 @@ from evalstats.stats.power import (
     fewest_pairs,
     least_count,
     padded_detectable_change,
+    rounded_count,
 )
-
-_LEAST_GROWTH = 1.2
-"""Advice to add fewer items than this would be within its own error."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,9 +178,7 @@ class Plan:
             if hypothesis.matters
             else self._to_fit_in_margin(hypothesis)
         )
-        rough = max(needed, _LEAST_GROWTH * self.items)
-        step = 10 ** max(0, math.floor(math.log10(rough)) - 1)
-        return int(math.ceil(rough / step) * step)
+        return rounded_count(needed, self.items)
 
     def _detectable(self, items: float, repeats: float = 1) -> float:
         """The smallest change that clears every bar with the plan's power; infinite if none can."""

@@ -7,10 +7,11 @@ from itertools import compress, islice
 
 import numpy as np
 
+from evalstats.analysis.checklist import checklist, without_baseline
 from evalstats.analysis.decide import compare_pair
 from evalstats.analysis.family import retest_together
 from evalstats.analysis.findings import Finding, Row
-from evalstats.analysis.gate import comparison_gate
+from evalstats.analysis.gate import Gate, comparison_gate
 from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.panel import (
     Panel,
@@ -30,9 +31,10 @@ from evalstats.analysis.ranking import (
 )
 from evalstats.analysis.scoreboard import SharedScores
 from evalstats.analysis.scores import row_names
-from evalstats.analysis.sensitivity import Conclusions
+from evalstats.analysis.sensitivity import Checks, Conclusions
 from evalstats.analysis.verdict import conclude
 from evalstats.errors import InputError
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -47,10 +49,16 @@ _MOST_LOST = 0.2
 """The share of the eval that the other runs may take from everyone, between them."""
 
 
-def rank_runs(runs: Sequence[Run], baseline: Run | str | None, settings: Settings) -> Ranking:
+def rank_runs(
+    runs: Sequence[Run],
+    baseline: Run | str | None,
+    settings: Settings,
+    policy: Policy | None = None,
+) -> Ranking:
     """Rank the runs on their shared items, and test each against the baseline if there is one.
 
-    Any that cannot be scored beside the others is set aside.
+    Any that cannot be scored beside the others is set aside. With a policy, each candidate is also
+    checked against its criteria.
     """
     runs, name = _with_baseline(runs, baseline)
     panel = Panel.of(runs, settings)
@@ -58,10 +66,17 @@ def rank_runs(runs: Sequence[Run], baseline: Run | str | None, settings: Setting
     checks = panel.check(
         _conclusions(ranking), lambda other: _conclusions(_ranking(Panel.of(runs, other), name))
     )
-    against = _against_baseline(panel, ranking)
+    against = _against_baseline(panel, ranking, policy)
+    gates = {name: pair.gate for name, pair in against.items()} if policy else {}
+    if policy and not against:
+        gates = {run.name: _gate_alone(panel, run.run, policy) for run in ranking.runs}
     ranking = replace(
         ranking,
-        runs=tuple(replace(run, against_baseline=against.get(run.name)) for run in ranking.runs),
+        runs=tuple(
+            replace(run, against_baseline=against.get(run.name), gate=gates.get(run.name))
+            for run in ranking.runs
+        ),
+        policy=policy,
         notes=(*ranking.notes, *_firmer_alone(against), *panel.notes),
         checks=checks,
     )
@@ -128,7 +143,7 @@ def _ranking(panel: Panel, baseline: str | None) -> Ranking:
         runs=tuple(sorted(ranked, key=lambda run: (run.rank, run.name))),
         rows=tuple(_ranked_rows(rows, names)),
         scale=scores.scale,
-        is_overall=len(rows) > 1,
+        is_overall=len(_leading(rows, settings)) > 1,
         items=scores.items,
         paired=all(row.paired for row in rows),
         baseline=baseline if baseline in names else None,
@@ -152,12 +167,14 @@ def _ranking(panel: Panel, baseline: str | None) -> Ranking:
     )
 
 
-def _against_baseline(panel: Panel, ranking: Ranking) -> dict[str, AgainstBaseline]:
+def _against_baseline(
+    panel: Panel, ranking: Ranking, policy: Policy | None
+) -> dict[str, AgainstBaseline]:
     """Compare each candidate with the baseline, and then test all their rows as one family."""
     candidates = {run.name: run.run for run in sorted(ranking.runs, key=lambda run: run.name)}
     if (baseline := candidates.pop(ranking.baseline or "", None)) is None:
         return {}
-    pairs = [_compare(panel, baseline, candidate) for candidate in candidates.values()]
+    pairs = [_compare(panel, baseline, candidate, policy) for candidate in candidates.values()]
     changes = [[*pair.rows.values(), *filter(None, [pair.overall])] for pair in pairs]
     tests = iter(
         retest_together([row.row_test for rows in changes for row in rows], panel.settings)
@@ -166,9 +183,15 @@ def _against_baseline(panel: Panel, ranking: Ranking) -> dict[str, AgainstBaseli
     for name, pair, alone in zip(candidates, pairs, changes, strict=True):
         together = [*islice(tests, len(alone))]
         rows = [replace(row, row_test=test) for row, test in zip(alone, together, strict=True)]
-        overall = together[-1].result.hypothesis if pair.overall else None
-        verdict = pair.checks.held_back(conclude([test.verdict for test in together], overall))
-        tested = conclude([test.result.verdict for test in together], overall)
+        family, has_overall = [test.result.hypothesis for test in together], bool(pair.overall)
+        reported, tested = (
+            conclude(verdicts, family, has_overall=has_overall)
+            for verdicts in (
+                [test.verdict for test in together],
+                [test.result.verdict for test in together],
+            )
+        )
+        verdict = pair.checks.held_back(reported)
         against[name] = replace(
             pair,
             verdict=verdict,
@@ -179,7 +202,13 @@ def _against_baseline(panel: Panel, ranking: Ranking) -> dict[str, AgainstBaseli
     return against
 
 
-def _compare(panel: Panel, baseline: Run, candidate: Run) -> AgainstBaseline:
+def _gate_alone(panel: Panel, run: Run, policy: Policy) -> Gate:
+    """Without a baseline, only a run's floors and ceilings can be checked."""
+    lines = without_baseline(checklist(compare_pair(panel.pair(run, run)), policy))
+    return Gate.of([], Checks(), policy, lines)
+
+
+def _compare(panel: Panel, baseline: Run, candidate: Run, policy: Policy | None) -> AgainstBaseline:
     """One pair on its own, as `compare` has it. Its items' scores are then let go."""
     pair = panel.pair(baseline, candidate)
     comparison, keys = compare_pair(pair), baseline_keys(pair, baseline)
@@ -196,7 +225,7 @@ def _compare(panel: Panel, baseline: Run, candidate: Run) -> AgainstBaseline:
         alone=comparison.verdict,
         rows={keys[row.key]: change(row) for row in comparison.rows},
         overall=change(comparison.overall) if comparison.overall else None,
-        gate=comparison_gate(comparison),
+        gate=comparison_gate(comparison, policy),
         checks=comparison.checks,
     )
 
@@ -309,8 +338,18 @@ def _on_shared_items(rows: Sequence[PanelRow], names: Sequence[str]) -> list[Pan
     return shared
 
 
+def _leading(rows: Sequence[PanelRow], settings: Settings) -> list[PanelRow]:
+    """The rows of the primary metrics."""
+    if not (leading := [row for row in rows if settings.is_primary(row.asked_as)]):
+        raise InputError(
+            f"No item has {listed([*settings.primary])} in every run. Rank fewer runs."
+        )
+    return leading
+
+
 def _primary_scores(rows: Sequence[PanelRow], settings: Settings) -> RunMeans:
-    """What the runs are ranked by: the only row, or else the overall row."""
+    """What the runs are ranked by: the only primary row, or else the overall row."""
+    rows = _leading(rows, settings)
     if len(rows) == 1:
         return RunMeans.of_row(rows[0])
     if (overall := OverallScores.of(rows, settings, fewest=1)) is None:

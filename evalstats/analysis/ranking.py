@@ -17,6 +17,7 @@ from evalstats.analysis.serialise import SCHEMA, interval_json
 from evalstats.analysis.verdict import Verdict
 from evalstats.errors import InputError
 from evalstats.model.assumption import Assumption
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import Note, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -71,8 +72,9 @@ class AgainstBaseline:
 
     @property
     def primary(self) -> Change | None:
-        """The overall row, or the only one."""
-        return self.overall or (next(iter(self.rows.values())) if len(self.rows) == 1 else None)
+        """The overall row, or the only primary one."""
+        leading = [row for row in self.rows.values() if not row.row_test.result.hypothesis.guards]
+        return self.overall or (leading[0] if len(leading) == 1 else None)
 
     @property
     def worse_rows(self) -> list[RowKey]:
@@ -117,6 +119,8 @@ class RankedRun:
     """None for a run that did not measure the chosen resource."""
     against_baseline: AgainstBaseline | None
     run: Run
+    gate: Gate | None = None
+    """Under a policy, a candidate's checklist and whether it may ship."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +160,7 @@ class Ranking:
     shared: SharedScores = field(repr=False, compare=False)
     settings: Settings
     notes: tuple[Note, ...]
+    policy: Policy | None = None
     checks: Checks = field(default=Checks(), repr=False)
     """The assumptions behind who may be best. Each candidate has its own against the baseline."""
 
@@ -178,6 +183,21 @@ class Ranking:
     @property
     def contenders(self) -> list[RankedRun]:
         return [run for run in self.runs if run.may_be_best]
+
+    @property
+    def ready(self) -> list[RankedRun]:
+        """The candidates that meet the bar, best first."""
+        return [run for run in self.runs if run.gate and run.gate.status is PASSED]
+
+    @property
+    def gate(self) -> Gate | None:
+        """Under a policy, that of the best candidate which passes, or else could yet pass."""
+        gates = [run.gate for run in self.runs if run.gate]
+        best = min(
+            gates, key=lambda gate: (gate.status is not PASSED, gate.status is FAILED), default=None
+        )
+        questions = self.checks.where(lambda check: check.withholds)
+        return best and replace(best, concerns=Gate.of(best.concerns, questions, Policy()).concerns)
 
     def names_of(self, rows: Iterable[RowKey]) -> list[str]:
         """What to call rows, given by task and metric."""
@@ -234,6 +254,8 @@ class Ranking:
                 for name, usage in run.resources.items()
             ],
             "on_frontier": run.on_frontier,
+            "criteria": run.gate and [line.to_dict() for line in run.gate.checklist],
+            "gate": run.gate and run.gate.to_dict(),
             "against_baseline": against
             and {
                 "verdict": against.verdict,
@@ -252,6 +274,8 @@ def _headline(ranking: Ranking) -> str:
     rivals = (run.against_baseline.checks for run in top if run.against_baseline)
     if doubts := next(filter(None, (checks.doubts for checks in (ranking.checks, *rivals))), ""):
         return f"No answer yet: it depends on {doubts}"
+    if ranking.policy and ranking.policy.criteria:
+        return _who_meets_the_bar(ranking)
     if ranking.identical:
         return f"All {len(ranking.runs):,} runs score the same on every item"
     if len(top) == 1:
@@ -264,6 +288,31 @@ def _headline(ranking: Ranking) -> str:
         lead = f"{_named(top)} cannot be told apart at the top"
     clauses = [*filter(None, [_saving(ranking, top), _regressions(ranking, top)])]
     return f"{lead}; {', and '.join(clauses)}" if clauses else lead
+
+
+def _who_meets_the_bar(ranking: Ranking) -> str:
+    """Which candidates are ready, and which of those scores highest or costs least."""
+    ready, candidates = ranking.ready, [run for run in ranking.runs if run.gate]
+    if not ready:
+        unsure = [run for run in candidates if run.gate and run.gate.status is not FAILED]
+        if unsure:
+            return f"No candidate is shown to meet the bar; {_named(unsure)} may yet"
+        return "No candidate meets the bar"
+    if len(ready) == 1:
+        return f"{'Only ' if len(candidates) > 1 else ''}{ready[0].name} meets the bar"
+    lead = f"{len(ready):,} of {len(candidates):,} candidates meet the bar"
+    best, resource = ready[0], ranking.resource
+    priced = [run for run in ready if resource in run.resources]
+    if resource is None or len(priced) < len(ready):
+        return f"{lead}; {best.name} scores highest"
+    cheapest = min(priced, key=lambda run: run.resources[resource].mean)
+    least = (
+        "costs least"
+        if "cost" in resource.casefold()
+        else f"has the least {resource_name(resource)}"
+    )
+    also = " and" if cheapest is best else f", and {cheapest.name}"
+    return f"{lead}; {best.name} scores highest{also} {least}"
 
 
 def _named(runs: Sequence[RankedRun]) -> str:

@@ -48,7 +48,7 @@ def compare_resources(rows: Sequence[RowScores], settings: Settings) -> tuple[Re
         row for row in rows if not row.is_empty and any(side.values.any() for side in row.sides)
     ]
     named = {key: margin for key, margin in settings.margins.items() if key != EVERY_METRIC}
-    settings = replace(settings, margin=named)
+    settings = replace(settings, margin=named, primary=())
     check_margins(rows, settings)
     hypotheses = [hypothesis_of(row, settings) for row in rows]
     return tuple(

@@ -32,6 +32,12 @@ class Scale:
         """The whole range, when there is one."""
         return None if self.bounds is None else self.bounds[1] - self.bounds[0]
 
+    @property
+    def worst(self) -> float:
+        """The worst score that its bounds allow."""
+        assert self.bounds is not None
+        return self.bounds[0 if self.higher_is_better else 1]
+
     def share(self, scores: Floats) -> Floats:
         """Bounded scores from 0 (worst) to 1 (best)."""
         assert self.bounds is not None

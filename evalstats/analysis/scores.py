@@ -151,6 +151,11 @@ class RowScores:
         return self.computed.title(self.metric) if self.computed else self.metric
 
     @property
+    def asked_as(self) -> str:
+        """The name by which settings refer to the row's metric."""
+        return self.computed.name if self.computed else self.metric
+
+    @property
     def baseline(self) -> Observed:
         return self.sides[0]
 

@@ -11,8 +11,9 @@ from typing import Self
 from evalstats.analysis.findings import Loss
 from evalstats.analysis.guesses.guess import Concerning, Guess
 from evalstats.analysis.scores import RowKey
-from evalstats.analysis.verdict import CHANGES, Requirement, Verdict
+from evalstats.analysis.verdict import CHANGES, Verdict
 from evalstats.model.assumption import Assumption
+from evalstats.model.criteria import Requirement
 from evalstats.model.notes import listed
 
 Place = RowKey | str

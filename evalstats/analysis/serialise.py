@@ -1,5 +1,6 @@
 """The public JSON of results. Every key is spelled out, so renaming a field changes none."""
 
+import math
 from typing import Any
 
 from evalstats.analysis.findings import Finding, Overall, Row, Side
@@ -16,7 +17,8 @@ Json = dict[str, Any]
 def interval_json(interval: Interval | None) -> Json | None:
     if interval is None:
         return None
-    return {"low": interval.low, "high": interval.high, "method": interval.method}
+    low, high = (end if math.isfinite(end) else None for end in (interval.low, interval.high))
+    return {"low": low, "high": high, "method": interval.method}
 
 
 def row_json(row: Row) -> Json:

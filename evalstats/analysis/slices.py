@@ -1,7 +1,7 @@
 """The compared items, grouped by another column than the task."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -66,6 +66,24 @@ def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
         has = ~np.isnan(values)
         numbers[pairing.items[side][has]] = values[has]
     return banded(numbers)
+
+
+def items_where(pairing: Pairing, where: Mapping[str, Sequence[str]]) -> np.ndarray:
+    """For each item, whether every one of these columns has one of its values, in any letter case.
+
+    Raises `InputError`, with the choices, for a column or a value that no item has.
+    """
+    known = {column for run in pairing.runs for column in (*run.records, *run.metrics)}
+    require_known(where, known - {"repeat"}, "column")
+    matches = np.ones(pairing.size, dtype=bool)
+    for column, wanted in where.items():
+        labels, values = pairing.labels(column)
+        folded = [value.casefold() for value in values]
+        unknown = (value for value in wanted if value.casefold() not in folded)
+        require_known(unknown, values, "value", f" in “{column}”")
+        chosen = np.isin(folded, [value.casefold() for value in wanted])
+        matches &= np.isin(labels, np.flatnonzero(chosen))
+    return matches
 
 
 def by_column(alignment: Alignment, column: str) -> Alignment:

@@ -76,6 +76,8 @@ class Track:
     intervals: tuple[Interval | None, ...]
     steps: tuple[Step, ...]
     trend: Move | None
+    guards: bool = False
+    """Whether other metrics are the primary ones."""
     unconfirmed: tuple[Move, ...] = ()
     """Changes beyond item noise, which too few runs cannot tell from their usual wobble."""
 
@@ -177,13 +179,15 @@ def tracks_of(
     in_all, overall = np.all([given.runs for given in usual], axis=0), None
     if usual and in_all.sum() > 1:
         overall = OverallScores.of([given.shared(in_all) for given in usual], settings)
-    alpha = settings.alpha_among(len(inputs) + (overall is not None))
+    guarding = [not settings.is_primary(given.row.asked_as) for given in inputs]
+    alpha = settings.alpha_among(guarding.count(False) + (overall is not None))
     rows = []
-    for given in inputs:
+    for given, guards in zip(inputs, guarding, strict=True):
+        share = settings.alpha_among(sum(guarding)) if guards else alpha
         row = given.shared()
         scores, margin = RunMeans.of_row(row), margin_of(row, settings)
-        track = _track(given.name, scores, margin, given.runs, alpha, settings)
-        rows.append(replace(track, task=row.task, metric=row.metric))
+        track = _track(given.name, scores, margin, given.runs, share, settings)
+        rows.append(replace(track, task=row.task, metric=row.metric, guards=guards))
     if overall is None:
         return rows, None
     scores, margin = RunMeans.of_overall(overall), overall.margin(settings)

@@ -10,6 +10,7 @@ import numpy as np
 from evalstats.analysis.evidence import Evidence
 from evalstats.analysis.scores import RowScores
 from evalstats.errors import InputError
+from evalstats.model.criteria import Requirement
 from evalstats.model.notes import listed
 from evalstats.model.settings import EVERY_METRIC, Settings
 from evalstats.stats.intervals import excludes_zero
@@ -20,7 +21,6 @@ Verdict = Literal[
 ]
 FIRM: tuple[Verdict, ...] = ("better", "worse", "no_meaningful_change")
 CHANGES: tuple[Verdict, ...] = ("better", "worse", "mixed")
-Requirement = Literal["better", "no-worse"]
 
 DEFAULT_SHARE = 0.01
 """The default margin, as a share of the range or, without one, of the baseline's score."""
@@ -101,8 +101,7 @@ def has_moved(row: RowScores, settings: Settings) -> bool:
 
 def _margin_key(row: RowScores, settings: Settings) -> str | None:
     """Where the settings give this row's margin, if they do."""
-    name = row.computed.name if row.computed else row.metric
-    keys = (f"{row.task}/{name}", name, EVERY_METRIC)
+    keys = (f"{row.task}/{row.asked_as}", row.asked_as, EVERY_METRIC)
     return next((key for key in keys if key in settings.margins), None)
 
 
@@ -115,6 +114,8 @@ class Hypothesis:
     sign: int
     multiplies_failures: bool = False
     """Whether the change, once confirmed, matters however small it is. See `Margin.perfect`."""
+    guards: bool = False
+    """Whether other metrics are the primary ones, so that this only guards against a loss."""
 
     @property
     def gain(self) -> float:
@@ -155,15 +156,19 @@ class TestResult:
 
 
 def adjust_family(family: Sequence[Hypothesis], settings: Settings) -> list[TestResult]:
-    """Apply Holm's correction, or the chosen one, to the p-values; return each row's verdict."""
+    """Apply Holm's correction, or the chosen one, to the p-values; return each row's verdict.
+
+    The rows that only guard are corrected apart from the primary ones, and so dilute none of them.
+    """
     pvalues = np.array([hypothesis.evidence.pvalue for hypothesis in family])
+    guards = np.array([hypothesis.guards for hypothesis in family], dtype=bool)
+    for members in filter(np.any, (guards, ~guards)):
+        pvalues[members] = adjust(pvalues[members], settings.correction)
     return [
         TestResult(
             hypothesis, adjusted, _verdict(hypothesis, significant=adjusted < settings.alpha)
         )
-        for hypothesis, adjusted in zip(
-            family, adjust(pvalues, settings.correction).tolist(), strict=True
-        )
+        for hypothesis, adjusted in zip(family, pvalues.tolist(), strict=True)
     ]
 
 
@@ -178,14 +183,20 @@ def _verdict(hypothesis: Hypothesis, *, significant: bool) -> Verdict:
     return "unclear"
 
 
-def conclude(verdicts: Sequence[Verdict], overall: Hypothesis | None) -> Verdict:
-    """Combine the rows' verdicts into one. The overall row, if there is one, is the last."""
-    drift = overall.gain if overall and overall.matters else 0
-    better, worse = "better" in verdicts, "worse" in verdicts
+def conclude(
+    verdicts: Sequence[Verdict], family: Sequence[Hypothesis], *, has_overall: bool
+) -> Verdict:
+    """Combine the rows' verdicts into one. The overall row, if there is one, is the last.
+
+    A row that only guards counts if it is worse, and is no gain.
+    """
+    drift = family[-1].gain if has_overall and family[-1].matters else 0
+    leading = [verdict for verdict, row in zip(verdicts, family, strict=True) if not row.guards]
+    better, worse = "better" in leading, "worse" in verdicts
     if (better and (worse or drift < 0)) or (worse and drift > 0):
         return "mixed"
     if better or worse:
         return "worse" if worse else "better"
-    if overall or len(verdicts) == 1:
-        return verdicts[-1]
-    return "no_meaningful_change" if set(verdicts) == {"no_meaningful_change"} else "unclear"
+    if has_overall or len(leading) == 1:
+        return leading[-1]
+    return "no_meaningful_change" if set(leading) == {"no_meaningful_change"} else "unclear"

@@ -72,8 +72,8 @@ def compare(
     ] = None,
 ) -> None:
     """Tell whether the candidate is better, and where it got worse."""
-    from evalstats.analysis.gate import Policy
     from evalstats.cli import loading, output
+    from evalstats.model.criteria import Policy
     from evalstats.report.reports import ReviewReport
 
     if len(paths) == 1 and (baseline_column or candidate_column):

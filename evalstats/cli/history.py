@@ -35,8 +35,8 @@ def history(
     reading: Changes,
 ) -> None:
     """Tell when a series of runs changed, and whether it has recovered."""
-    from evalstats.analysis.gate import Policy
     from evalstats.cli import loading, output
+    from evalstats.model.criteria import Policy
     from evalstats.report.reports import study_report
     from evalstats.workspace import studies
 

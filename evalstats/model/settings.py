@@ -108,6 +108,16 @@ class Settings:
         design=True,
         dropped="deciding on {}",
     )
+    primary: Sequence[str] = option(
+        (),
+        "Main scores",
+        "A metric that leads the verdict and makes the overall row. The others then only guard"
+        " against a loss.",
+        "--primary NAME",
+        names="metrics",
+        design=True,
+        dropped="{} as the main score",
+    )
     added_metrics: Sequence[str] = option(
         (),
         "Also counted",
@@ -319,6 +329,15 @@ class Settings:
             return design_of(self) == design_of(Settings())
         return self.design_fixed
 
+    @property
+    def named_metrics(self) -> set[str]:
+        """The metrics that the user has said to decide on."""
+        return {*self.metrics, *self.added_metrics, *self.primary}
+
+    def is_primary(self, metric: str) -> bool:
+        """Whether a metric leads the verdict, as all do when none is named."""
+        return not self.primary or metric in self.primary
+
     def alpha_among(self, rows: int) -> float:
         """Bonferroni's level: what one p-value must reach, whatever the other rows show."""
         return self.alpha / (1 if self.correction == "none" else max(1, rows))
@@ -328,7 +347,7 @@ class Settings:
 
         Those that may be about any column are kept.
         """
-        computed = filter(is_computable, (*self.compute, *self.metrics, *self.margins))
+        computed = filter(is_computable, (*self.compute, *self.named_metrics, *self.margins))
         metrics = {**{name: name for name in computed}, **metrics}
 
         def row(old: str) -> str | None:
@@ -419,7 +438,7 @@ class Settings:
                 "A margin, weight or bound is too large or too small to compute with, or the"
                 " confidence too near 1. Round it."
             )
-        if in_and_out := {*self.metrics, *self.added_metrics} & set(self.ignored):
+        if in_and_out := self.named_metrics & set(self.ignored):
             yield f"{sorted(in_and_out)} cannot be both decided on and ignored."
         if both_ways := set(self.lower_is_better) & set(self.higher_is_better):
             yield f"{sorted(both_ways)} cannot be better both lower and higher."

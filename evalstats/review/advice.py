@@ -19,6 +19,7 @@ _STEPS: Mapping[ConcernCode, str] = {
     "must_pass": "Do not ship until the must-pass items are fixed.",
     "doubted": _ANSWER,
     "decisive": _ANSWER,
+    "criterion": _NOT_YET,
     "regression": "Before shipping, {weigh}.",
     "collapse": "Do not ship on the average alone. Decide whether the hidden loss is acceptable.",
     "depends_on_unscored": "Rerun the unscored or missing items, or choose how to count them.",
@@ -29,8 +30,6 @@ _STEPS: Mapping[ConcernCode, str] = {
     "steep_fall": _NOT_YET,
     "few_runs": _NOT_YET,
     "slice_regression": _NOT_YET,
-    "requirement": _NOT_YET,
-    "limit": _NOT_YET,
     "people_find_loss": _NOT_YET,
     "incomplete": _NOT_YET,
     "could_not_fail": _NOT_YET,
@@ -60,6 +59,8 @@ def _step(review: Review, answer: Gate) -> str:
     stopped = review.policy is not None and answer.status is not GateStatus.PASSED
     if review.settings.by and not (stopped or review.decision.blocked):
         return "Use these slices to find examples worth reading, and confirm them on new items."
+    if not answer.concerns and answer.headline:
+        return f"{_SHIP}: the candidate meets your criteria, and nothing else got worse."
     if not answer.concerns:
         return _without_concerns(review.decision, examples=review.has_texts)
     first = min(answer.concerns, key=lambda concern: [*_STEPS].index(concern.code))

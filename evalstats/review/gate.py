@@ -1,16 +1,11 @@
 """A review's gate: its comparison's, with the concerns of its scan and of people's labels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from evalstats.analysis.gate import (
-    FAILED,
-    PASSED,
-    UNDECIDED,
-    Concern,
-    Gate,
-    Policy,
-    comparison_gate,
-)
+from evalstats.analysis.checklist import checklist
+from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate, comparison_gate
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.review.review import Review
 
@@ -18,8 +13,9 @@ from evalstats.review.review import Review
 def gate(review: Review) -> Gate:
     """Every concern about a review, under its policy or else a plain one."""
     policy = review.policy or Policy()
-    concerns = comparison_gate(review.comparison, policy, review.row_names).concerns
-    return Gate((*concerns, *_contamination(review, policy), *_people(review, policy)))
+    answer = comparison_gate(review.comparison, policy, review.display.tasks)
+    more = (*_contamination(review, policy), *_people(review, policy))
+    return replace(answer, concerns=(*answer.concerns, *more))
 
 
 def _contamination(review: Review, policy: Policy) -> Iterator[Concern]:
@@ -30,7 +26,13 @@ def _contamination(review: Review, policy: Policy) -> Iterator[Concern]:
     is_met = policy.require and primary and primary.meets(policy.require)
     if policy.require and is_met and unflagged and not unflagged.meets(policy.require):
         text = "The requirement is met only with the items that occur in the training text."
-        yield Concern("requirement", FAILED, text)
+        yield Concern("leak", FAILED, text)
+    if policy.criteria and leaks.remaining and not review.excluded:
+        lines = (checklist(pair, policy) for pair in (review.decision, leaks.remaining))
+        for line, clean in zip(*lines, strict=True):
+            if line.criterion and line.outcome == "met" and clean.outcome != "met":
+                text = f"{line.name} meets the bar only with the items in the training text."
+                yield Concern("leak", FAILED if clean.outcome == "missed" else UNDECIDED, text)
     accepted = review.choices.exclude_flagged and (review.excluded or not leaks.removed.any())
     gains = [row for row in leaks.everything.rows if row.verdict == "better"]
     if scan.status == "stop" and leaks.flagged.any() and not accepted:

@@ -16,12 +16,12 @@ from evalstats.analysis.decide import decide, for_slices_of, regroup
 from evalstats.analysis.examples import item_table
 from evalstats.analysis.facets import Facet, ItemColumn, facets, item_columns
 from evalstats.analysis.findings import Row
-from evalstats.analysis.gate import Policy
 from evalstats.analysis.patterns import Explainer
 from evalstats.analysis.scoreboard import Scoreboard, pair_scoreboard
 from evalstats.analysis.scores import RowNames
 from evalstats.contamination import Scan
 from evalstats.errors import InputError
+from evalstats.model.criteria import Policy
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings

@@ -93,6 +93,13 @@ def exact_test_allowance(alpha: float, power: float, *, pass_fail: bool) -> floa
     return float(ndtri(alpha / 2)) ** 2 / 2
 
 
+def rounded_count(needed: float, present: int) -> int:
+    """A total to advise: to two digits, and at least a fifth more, as less is within its error."""
+    rough = max(needed, 1.2 * present)
+    step = 10 ** max(0, math.floor(math.log10(rough)) - 1)
+    return int(math.ceil(rough / step) * step)
+
+
 def least_count(is_enough: Callable[[int], bool]) -> int:
     """The smallest positive count that is enough, given that every larger one is too."""
     short, enough = 0, 16

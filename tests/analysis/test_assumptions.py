@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from evalstats import read_runs
-from evalstats.analysis.gate import Policy
 from evalstats.errors import InputError
+from evalstats.model.criteria import Policy
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.text import narrative
 from evalstats.review import Review, advice

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from evalstats import Run, Settings, compare, history, rank, read_runs
-from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Policy, comparison_gate
+from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, comparison_gate
+from evalstats.model.criteria import Policy
 from evalstats.review import Review
 from evalstats.review.advice import next_step
 from tests.analysis.many_runs import frame_of, nightly, passes

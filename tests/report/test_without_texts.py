@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 from evalstats import Settings, history, rank, read_runs
-from evalstats.analysis.gate import Policy
 from evalstats.contamination import corpus_files
+from evalstats.model.criteria import Policy
 from evalstats.model.run import TEXTS
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.unpack import zipfile

@@ -174,7 +174,7 @@ def _without_item_properties(
     rows: list[RowScores], pairing: Pairing, settings: Settings
 ) -> list[RowScores]:
     """Large numbers under an unknown name, the same in both runs, describe the items."""
-    named = {*settings.metrics, *settings.added_metrics}
+    named = settings.named_metrics
     unknown = {
         name
         for name, own in pairing.runs[0].metrics.items()

@@ -43,7 +43,7 @@ def with_clusters(pairing: Pairing, settings: Settings) -> tuple[Pairing, list[N
 def grouping_columns(pairing: Pairing, settings: Settings) -> list[str]:
     """The columns that describe the items, bar those that the user has said are no clusters."""
     labels = {column for run in pairing.runs for column in label_columns(run)}
-    chosen = {*settings.ignored, *settings.metrics, *settings.added_metrics}
+    chosen = {*settings.ignored, *settings.named_metrics}
     return sorted({*labels, *item_numbers(*pairing.runs, any_metric=True)} - chosen)
 
 

@@ -97,7 +97,7 @@ def _is_grade(run: Run, column: str, settings: Settings) -> bool:
     """Whether a column is a graded metric of quality, and no status or length."""
     if column in run.records or (own := run.metrics.get(column)) is None or own.kind != "graded":
         return False
-    chosen = column in (*settings.metrics, *settings.added_metrics)
+    chosen = column in settings.named_metrics
     return chosen or own.purpose == "quality" or (own.default and own.purpose != "description")
 
 

@@ -91,7 +91,7 @@ def swapped_settings(baseline: Run, candidate: Run, settings: Settings) -> Setti
 
 def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[str]:
     """The metrics that the verdict rests on."""
-    named = {*settings.metrics, *settings.added_metrics}
+    named = settings.named_metrics - {*settings.compute}
     for run in (baseline, candidate):
         require_known(sorted(named), run.metrics, "metric", f" in {run.shown_name}")
         if whole := sorted(name for name in named if not run.metrics[name].item_mean):

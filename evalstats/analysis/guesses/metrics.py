@@ -34,7 +34,7 @@ def directions(alignment: Alignment) -> Iterator[Guess]:
     for name, rows in guessed.items():
         higher = rows[0].scale.higher_is_better
         answers = [_direction(name, higher=higher), _direction(name, higher=not higher)]
-        if len(metrics) > 1 and name not in settings.metrics:
+        if len(metrics) > 1 and name not in (*settings.metrics, *settings.primary):
             answers.append(ignore_answer("It is not a score", name))
         assumption = Assumption(
             code="direction",

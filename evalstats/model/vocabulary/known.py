@@ -11,7 +11,10 @@ def require_known(names: Iterable[str], known: Collection[str], noun: str, where
     """Refuse a name that matches nothing, since ignoring it would silently change the answer."""
     for name in names:
         if name not in known:
-            close = get_close_matches(name, known, n=5) or sorted(known)
-            raise InputError(
-                f"There is no {noun} “{name}”{where}. Choose from {listed(close, most=8)}."
-            )
+            raise InputError(f"There is no {noun} “{name}”{where}. {choices_near(name, known)}")
+
+
+def choices_near(name: str, known: Collection[str]) -> str:
+    """A sentence that offers the known names which resemble this one, or else any of them."""
+    close = get_close_matches(name, known, n=5) or sorted(known)
+    return f"Choose from {listed(close, most=8)}."

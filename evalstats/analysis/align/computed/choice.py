@@ -49,7 +49,12 @@ class Request:
         ]
         in_files = [name for name in settings.metrics if name not in chosen]
         implied = () if settings.metrics else _default_metrics(runs, settings.compute)
-        names = [*dict.fromkeys([*implied, *chosen, *settings.compute])]
+        primary = (
+            name
+            for name in filter(is_computable, settings.primary)
+            if not any(_has_scores(run, name) for run in runs)
+        )
+        names = [*dict.fromkeys([*implied, *chosen, *settings.compute, *primary])]
         for run in () if names else runs:
             if not run.metrics and Answers.of(run):
                 raise InputError(

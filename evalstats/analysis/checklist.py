@@ -1,0 +1,392 @@
+"""Checking a pair of runs against release criteria, `--require` and `--limit`: a line for each."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.measures import QUANTILES, Estimate, Measure, UnmeasuredError
+from evalstats.analysis.resources import Resource, percentage, resource_name, rises_beyond
+from evalstats.analysis.scale import UNIT, Scale
+from evalstats.analysis.scores import RowKey
+from evalstats.analysis.serialise import interval_json
+from evalstats.errors import InputError
+from evalstats.model.criteria import Criterion, Policy
+from evalstats.model.notes import counted, listed
+from evalstats.model.run import DEFAULT_TASK
+from evalstats.stats.bootstrap import ENOUGH_ITEMS
+from evalstats.stats.intervals import FEWEST_ITEMS, Interval, wilson_ci
+from evalstats.stats.power import least_count, rounded_count
+
+Outcome = Literal["met", "missed", "unproven", "unmeasured"]
+
+RERUN = "Rerun what is missing, or choose what to do with it (--unscored)."
+_SLIVER = 0.1
+"""A run with under this share of an eval, and under `ENOUGH_ITEMS`, hardly took it."""
+_ROUNDING = 1e-9
+"""A value that equals its threshold on paper may miss it by this share."""
+_NO_SCALE = Scale(None)
+_STATISTICS = {"mean": "", "median": ", median", "p95": ", 95th percentile"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """One line of the checklist. Its numbers are in `scale`'s units, and on one axis.
+
+    A change is candidate minus baseline, so a tolerated fall of 0.06 has a threshold of −0.06.
+    """
+
+    subject: str
+    """What is measured: "Refund policy", "latency, 95th percentile"."""
+    rule: str
+    """The bar in words: "at least 85.0%", "loses at most 2.0 points"."""
+    outcome: Outcome
+    reason: str = ""
+    """Unless it is met, a sentence that says why."""
+    remedy: str = ""
+    """For the command: it may name flags."""
+    value: float | None = None
+    interval: Interval | None = None
+    """An end is infinite where too few attempts bound a percentile."""
+    threshold: float | None = None
+    sign: int = 1
+    """1 where values above the threshold clear it, and −1 where those below do."""
+    scale: Scale = _NO_SCALE
+    is_change: bool = False
+    items_to_settle: int | None = None
+    """For an unproven line, roughly how many items in all would prove it at this value."""
+    criterion: Criterion | None = None
+    """None for `--require` and `--limit`."""
+    rows: tuple[RowKey, ...] = ()
+    """The rows that it measures in full."""
+
+    @property
+    def name(self) -> str:
+        """The team's name for it, or else its subject."""
+        return (self.criterion and self.criterion.name) or self.subject
+
+    def written(self, number: float) -> str:
+        """Its value, its threshold or an end of its interval, with the unit."""
+        return self.scale.change(number) if self.is_change else self.scale.score(number)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "rule": self.rule,
+            "outcome": self.outcome,
+            "value": self.value,
+            "interval": interval_json(self.interval),
+            "threshold": self.threshold,
+            "items_to_settle": self.items_to_settle,
+            "reason": self.reason or None,
+            "edited": bool(self.criterion and self.criterion.edited),
+        }
+
+
+def checklist(
+    comparison: Comparison, policy: Policy, tasks: Mapping[str, str] | None = None
+) -> tuple[Line, ...]:
+    """A line for each criterion in order, and then for the requirement and each limit.
+
+    `tasks` are the user's own names for tasks. Raises `InputError` for a criterion that could mean
+    several numbers, or whose threshold is off its metric's scale.
+    """
+    measures: dict[tuple[object, ...], Measure] = {}
+    lines = []
+    for position, criterion in enumerate(policy.criteria):
+        subject = _subject(criterion, tasks or {}, is_overall=len(comparison.rows) > 1)
+        try:
+            if criterion.measure not in measures:
+                measures[criterion.measure] = Measure.of(criterion, comparison.alignment)
+            lines.append(_check(criterion, subject, measures[criterion.measure], comparison))
+        except UnmeasuredError as absent:
+            lines.append(_unmeasured(criterion, subject, str(absent)))
+        except InputError as error:
+            raise InputError(f"{policy.place_of(position)}: {error}") from error
+    return (*lines, *_requirement(comparison, policy), *_limits(comparison, policy))
+
+
+def without_baseline(lines: Sequence[Line]) -> list[Line]:
+    """The checklist of a run that was set beside itself, in which no change is measured."""
+    return [
+        replace(
+            line,
+            outcome="unmeasured",
+            value=None,
+            interval=None,
+            items_to_settle=None,
+            reason=f"{line.name} is not measured. No run is the baseline.",
+            remedy="Name one (--baseline).",
+        )
+        if line.is_change
+        else line
+        for line in lines
+    ]
+
+
+def _unmeasured(criterion: Criterion, subject: str, why: str) -> Line:
+    """The line of a criterion that these runs cannot answer."""
+    return Line(
+        subject=subject,
+        rule=_rule(criterion, _NO_SCALE),
+        outcome="unmeasured",
+        reason=f"{criterion.name or subject} is not measured. {why}",
+        is_change=criterion.is_on_change,
+        criterion=criterion,
+    )
+
+
+def tolerated_rows(lines: Sequence[Line]) -> tuple[set[RowKey], set[RowKey]]:
+    """The rows that a tolerated loss judges in place of the plain rule; and all that one covers.
+
+    A loss tolerated in several rows together excuses none of them, but leaves the overall row.
+    """
+    covered = [
+        line.rows
+        for line in lines
+        if (criterion := line.criterion)
+        and (criterion.bound, criterion.statistic) == ("loses_at_most", "mean")
+    ]
+    return {rows[0] for rows in covered if len(rows) == 1}, {
+        key for rows in covered for key in rows
+    }
+
+
+def is_sliver(items: int, of_items: int) -> bool:
+    """Whether these are so few of an eval's items that no loss could have been confirmed."""
+    return items < min(ENOUGH_ITEMS, _SLIVER * of_items)
+
+
+def _check(criterion: Criterion, subject: str, measure: Measure, comparison: Comparison) -> Line:
+    """Judge a measure, and hold back an outcome that its gaps or a guess could change."""
+    policy = measure.settings.unscored
+    if policy == "worst":
+        measure = next(measure.with_gaps_filled(), measure)
+    if measure.is_empty:
+        raise UnmeasuredError("A run has no scores for it.")
+    _check_threshold(criterion, measure.scale)
+    line = _judge(criterion, subject, measure)
+
+    def is_changed_by(other: Measure) -> bool:
+        outcome = _judge(criterion, subject, other).outcome
+        return line.outcome in ("met", "missed") and outcome != line.outcome
+
+    if policy is None and any(map(is_changed_by, measure.with_gaps_filled())):
+        reason = f"Whether {line.name} meets the bar depends on unscored or missing items."
+        return replace(line, outcome="unmeasured", reason=reason, remedy=RERUN)
+    metrics = {row.metric for row in measure.rows}
+    for guess in comparison.assumptions:
+        is_guessed = guess.code == "direction" and guess.subject in metrics
+        if is_guessed and is_changed_by(measure.with_reversed(guess.subject)):
+            reason = (
+                f"Whether {line.name} meets the bar depends on whether a higher “{guess.subject}”"
+                " is better."
+            )
+            return replace(line, outcome="unmeasured", reason=reason, remedy=guess.remedy)
+    return line
+
+
+def _check_threshold(criterion: Criterion, scale: Scale) -> None:
+    """Refuse a threshold that every run would meet, or none could, for being off the scale."""
+    if scale.bounds is None or scale.span is None or criterion.is_relative:
+        return
+    low, high = (0, scale.span) if criterion.is_on_change else scale.bounds
+    if not low <= criterion.amount <= high:
+        is_percent = scale.bounds == UNIT and 0 < criterion.amount <= 100
+        remedy = f"write {criterion.amount / 100:g}" if is_percent else "give one within it"
+        raise InputError(
+            f"{criterion.bound} is {criterion.amount:g}, which is off the {scale.range} scale of"
+            f" this score. A threshold is in the metric’s own units: {remedy}."
+        )
+
+
+def _judge(criterion: Criterion, subject: str, measure: Measure) -> Line:
+    """Set a measure's value and interval against the criterion's threshold."""
+    sign, threshold, estimate = _terms(criterion, measure)
+    slack = _ROUNDING * max(abs(threshold), abs(estimate.value))
+    outcome: Outcome = "missed"
+    if sign * (estimate.value - threshold) >= -slack:
+        is_proven = sign * (_near_end(estimate, sign) - threshold) >= -slack
+        outcome = "met" if is_proven or not criterion.proof else "unproven"
+    line = Line(
+        subject=subject,
+        rule=_rule(criterion, measure.scale),
+        outcome=outcome,
+        value=estimate.value,
+        interval=estimate.interval,
+        threshold=threshold,
+        sign=sign,
+        scale=measure.scale,
+        is_change=criterion.is_on_change,
+        criterion=criterion,
+        rows=() if criterion.where else tuple(row.key for row in measure.rows),
+    )
+    stands = (
+        f"{line.name} {'changed by' if line.is_change else 'is at'} {line.written(estimate.value)}"
+    )
+    if outcome == "missed":
+        return replace(line, reason=f"{stands}, which misses the bar: {line.rule}.")
+    if outcome == "unproven":
+        needed = _items_to_settle(line, measure, estimate)
+        more = f" About {needed:,} would, at this score." if needed else ""
+        reason = (
+            f"{stands}, but {counted(measure.items, 'item')} cannot show that it {_holds(line)}."
+        )
+        return replace(line, reason=reason + more, items_to_settle=needed)
+    return line
+
+
+def _holds(line: Line) -> str:
+    return line.rule if line.is_change else f"is {line.rule}"
+
+
+def _terms(criterion: Criterion, measure: Measure) -> tuple[int, float, Estimate]:
+    """The side of the threshold that is good enough, the threshold, and what is set against it."""
+    if not criterion.is_on_change:
+        return 1 if criterion.bound == "at_least" else -1, criterion.amount, measure.candidate
+    sign = measure.scale.sign
+    change = criterion.amount * (sign if criterion.bound == "gains_at_least" else -sign)
+    if criterion.is_relative:
+        return sign, change * abs(measure.baseline.value), measure.change_beyond(change)
+    return sign, change, measure.change
+
+
+def _near_end(estimate: Estimate, sign: int) -> float:
+    """The end of the interval that is nearest to missing the bar."""
+    if estimate.interval is None:
+        return -sign * math.inf
+    return estimate.interval.low if sign > 0 else estimate.interval.high
+
+
+def _items_to_settle(line: Line, measure: Measure, estimate: Estimate) -> int | None:
+    """How many items in all would prove a line, if its value held. None if no number would."""
+    assert line.threshold is not None
+    threshold, sign, confidence = line.threshold, line.sign, measure.settings.confidence
+    room = sign * (estimate.value - threshold)
+    reach = sign * (estimate.value - _near_end(estimate, sign))
+    if room <= _ROUNDING * abs(threshold):
+        return None
+    if not line.is_change and (measure.is_pass_rate or measure.statistic != "mean"):
+        # Both are a rate that must be shown to exceed another.
+        rate, bar = (estimate.value, threshold) if sign > 0 else (1 - estimate.value, 1 - threshold)
+        if level := QUANTILES.get(measure.statistic):
+            rate = measure.share_within(*sorted([threshold, sign * math.inf]))
+            bar = 1 - level if sign > 0 else level
+        if rate <= bar:
+            return None
+        needed: float = least_count(
+            lambda count: bool(
+                (rates := wilson_ci(rate * count, count, confidence)) and rates.low >= bar
+            )
+        )
+    elif math.isfinite(reach):
+        needed = measure.items * (reach / room) ** 2
+    else:
+        return None
+    return rounded_count(max(needed, FEWEST_ITEMS), measure.items)
+
+
+def _subject(criterion: Criterion, tasks: Mapping[str, str], *, is_overall: bool) -> str:
+    task = (
+        criterion.task
+        and criterion.task != DEFAULT_TASK
+        and tasks.get(criterion.task, criterion.task)
+    )
+    metric = criterion.metric and resource_name(criterion.metric)
+    subject = f"{task} ({metric})" if task and metric else task or metric
+    subject = subject or ("Overall score" if is_overall else "Score")
+    filters = (f"{column} {' or '.join(values)}" for column, values in criterion.where.items())
+    where = f" for {' and '.join(filters)}" if criterion.where else ""
+    return f"{subject}{_STATISTICS[criterion.statistic]}{where}"
+
+
+def _rule(criterion: Criterion, scale: Scale) -> str:
+    if not criterion.is_on_change:
+        return f"{criterion.bound.replace('_', ' ')} {scale.score(criterion.amount)}"
+    amount = (
+        f"{100 * criterion.amount:g}%" if criterion.is_relative else scale.amount(criterion.amount)
+    )
+    if criterion.bound == "gains_at_least":
+        return f"{'gains' if scale.higher_is_better else 'falls by'} at least {amount}"
+    return f"{'loses' if scale.higher_is_better else 'rises by'} at most {amount}"
+
+
+def _requirement(comparison: Comparison, policy: Policy) -> Iterator[Line]:
+    """Positive evidence of a gain, or against a loss, where the policy asks for it."""
+    require, primary = policy.require, comparison.primary
+    if require is None:
+        return
+    if primary is None:
+        raise InputError(
+            "A requirement is judged on the overall row or the only row, and this comparison has "
+            "several rows but no overall one. Choose one metric, or give the metrics bounds."
+        )
+    size, is_gain = primary.scale.amount(primary.margin), require == "better"
+    is_clear = is_gain or primary.meets("better")
+    line = Line(
+        subject="Overall score" if comparison.overall else "Score",
+        rule=f"is shown to be {'better by more than' if is_gain else 'no worse than by'} {size}",
+        outcome="met",
+        value=primary.difference,
+        interval=primary.interval if is_clear else primary.evidence.cautious,
+        threshold=primary.scale.sign * (primary.margin if is_gain else -primary.margin),
+        sign=primary.scale.sign,
+        scale=primary.scale,
+        is_change=True,
+    )
+    checks = comparison.checks.all
+    if any(check.assumption.decisive and require in check.requirements for check in checks):
+        reason = "Whether the requirement is met depends on a question about the data."
+        yield replace(line, outcome="unmeasured", reason=reason)
+    elif not primary.meets(require):
+        aim = "show a gain" if is_gain else "rule out a loss"
+        reason = f"The evidence does not {aim} of more than {size}, as required."
+        yield replace(line, outcome="missed", reason=reason)
+    elif comparison.settings.unscored is None and not primary.meets(require, at_worst=True):
+        reason = "The requirement is met only if unscored and missing items are left out."
+        yield replace(line, outcome="unmeasured", reason=reason, remedy=RERUN)
+    else:
+        yield line
+
+
+def _limits(comparison: Comparison, policy: Policy) -> Iterator[Line]:
+    """A limit is missed only where its resource is confirmed to have risen past it."""
+    metrics = (metric for run in comparison.runs for metric in run.metrics.values())
+    measured = {metric.name for metric in metrics if metric.resource}
+    for asked, share in policy.limits.items():
+        names = {name for name in measured if asked.casefold() == resource_name(name).casefold()}
+        names = {asked} & measured or names
+        if not names:
+            known = f"Choose from {listed(sorted(measured))}." if measured else "Leave it out."
+            raise InputError(f"Neither run measured “{asked}” as a time or a cost. {known}")
+        rule = f"is not confirmed to rise by over {100 * share:g}%"
+        compared = [resource for resource in comparison.resources if resource.metric in names]
+        yield from (_limit(comparison, resource, share, rule) for resource in compared)
+        if not compared:
+            reason = f"The limit on {asked} cannot be checked, since a run did not measure it."
+            yield Line(subject=asked, rule=rule, outcome="unmeasured", reason=reason)
+
+
+def _limit(comparison: Comparison, resource: Resource, share: float, rule: str) -> Line:
+    scores = next(row for row in comparison.alignment.resources if row.metric == resource.metric)
+    line = Line(
+        subject=resource_name(resource.metric),
+        rule=rule,
+        outcome="met",
+        value=resource.difference,
+        interval=resource.interval,
+        threshold=share * abs(resource.baseline.mean),
+        sign=-1,
+        scale=resource.scale,
+        is_change=True,
+    )
+    if rises_beyond(scores, share, comparison.settings):
+        rise = percentage(resource.relative) if resource.relative else "from nothing"
+        reason = f"The {line.subject} rose {rise}, past the limit of {100 * share:g}%."
+        return replace(line, outcome="missed", reason=reason)
+    if is_sliver(resource.items, len(scores.items)):
+        items = counted(resource.items, "item")
+        reason = f"The limit on {line.subject} cannot be checked on the {items} that measured it."
+        return replace(line, outcome="unmeasured", reason=reason)
+    return line

@@ -1,0 +1,140 @@
+"""Release criteria: the bar that a team says once, and that every gate checks.
+
+The names of these fields are keys in users' criteria files and saved reviews. Rename none.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import permutations
+from typing import Literal, get_args
+
+from evalstats.errors import InputError
+from evalstats.model.notes import listed
+
+Requirement = Literal["better", "no-worse"]
+Statistic = Literal["mean", "median", "p95"]
+Bound = Literal["at_least", "at_most", "loses_at_most", "gains_at_least"]
+
+_PERCENTAGE = re.compile(r"\+?(\d+\.?\d*|\.\d+) ?%")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criterion:
+    """One bound on the candidate's score, or on its change from the baseline.
+
+    `task`, `metric` and `where` say what is measured. With neither of the first two, that is the
+    only row, or else the overall row as a share from 0 to 1. Exactly one bound is given, in the
+    metric's own units. A bound on the change may be a percentage of the baseline, as in "20%".
+
+    Examples:
+        >>> Criterion(metric="cost", loses_at_most="20%").amount
+        0.2
+    """
+
+    name: str = ""
+    task: str | None = None
+    metric: str | None = None
+    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column, the values of which an item must have one."""
+    statistic: Statistic = "mean"
+    at_least: float | None = None
+    at_most: float | None = None
+    loses_at_most: float | str | None = None
+    gains_at_least: float | str | None = None
+    proof: bool = True
+    """Whether the whole interval must clear the bound, and not only the value."""
+    edited: bool = False
+    """Whether it was written or changed after these runs' results were shown."""
+
+    def __post_init__(self) -> None:
+        for complaint in self._complaints():
+            raise InputError(complaint)
+
+    @property
+    def bound(self) -> Bound:
+        """Which of the four bounds it has."""
+        return self._bounds[0]
+
+    @property
+    def is_on_change(self) -> bool:
+        return self.bound in ("loses_at_most", "gains_at_least")
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether `amount` is a share of the baseline."""
+        return isinstance(getattr(self, self.bound), str)
+
+    @property
+    def amount(self) -> float:
+        """The bound's number, with a percentage as a share."""
+        given = getattr(self, self.bound)
+        return float(given.removesuffix("%")) / 100 if isinstance(given, str) else float(given)
+
+    @property
+    def measure(self) -> tuple[object, ...]:
+        """Equal for two criteria that are about the same number."""
+        where = frozenset((column, frozenset(values)) for column, values in self.where.items())
+        return self.task, self.metric, where, self.statistic
+
+    @property
+    def _bounds(self) -> list[Bound]:
+        return [bound for bound in get_args(Bound) if getattr(self, bound) is not None]
+
+    def _complaints(self) -> Iterator[str]:
+        if not self._bounds:
+            yield f"It sets no bar. Give it one of {', '.join(get_args(Bound))}."
+        if len(self._bounds) > 1:
+            yield f"It has {listed([*self._bounds])}. Make a criterion of each."
+        given = getattr(self, self.bound)
+        if isinstance(given, str) and not self.is_on_change:
+            yield f"{self.bound} is “{given}”. Give a number in the metric’s units: 0.85 for 85%."
+        if isinstance(given, str) and not _PERCENTAGE.fullmatch(given):
+            yield f'{self.bound} is “{given}”. Give a number, or a percentage such as "20%".'
+        if isinstance(given, bool) or not math.isfinite(self.amount):
+            yield f"{self.bound} is {given}. Give a finite number."
+        if self.is_on_change and self.amount < 0:
+            yield f"{self.bound} is {given}. Give the size of the change, without a sign."
+        if self.statistic not in get_args(Statistic):
+            yield f"Its statistic is “{self.statistic}”. Choose mean, median or p95."
+        if empty := [column for column, values in self.where.items() if not values]:
+            yield f"It gives no value for “{empty[0]}”. Give one, or leave the column out."
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a gate asks for beyond the absence of a regression."""
+
+    require: Requirement | None = None
+    strict: bool = False
+    """Whether an open assumption that matters leaves the gate undecided."""
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """For a resource, the share of the baseline's mean by which it may rise."""
+    criteria: tuple[Criterion, ...] = ()
+    name: str = ""
+    """What the team calls this set of criteria."""
+    file: str = ""
+    """The name of the file that they were read from."""
+    sha256: str = ""
+    """That file's checksum."""
+
+    def __post_init__(self) -> None:
+        if self.require not in (None, *get_args(Requirement)):
+            raise InputError(f"Cannot require {self.require!r}. Choose better or no-worse.")
+        for name, share in self.limits.items():
+            if not 0 <= share < math.inf:
+                raise InputError(f"The limit on {name} must be a rise of 0% or more.")
+        for (first, floor), (second, ceiling) in permutations(enumerate(self.criteria), 2):
+            bounds = (floor.bound, ceiling.bound) == ("at_least", "at_most")
+            if bounds and floor.amount > ceiling.amount and floor.measure == ceiling.measure:
+                raise InputError(
+                    f"{self.place_of(first)} asks for at least {floor.amount:g}, and criterion"
+                    f" {second + 1} for at most {ceiling.amount:g}. Change or remove one."
+                )
+
+    def place_of(self, position: int) -> str:
+        """How an error names a criterion: "release.toml, criterion 2 (“Fast enough”)"."""
+        lead = f"{self.file}, criterion" if self.file else "Criterion"
+        name = self.criteria[position].name
+        return f"{lead} {position + 1}" + (f" (“{name}”)" if name else "")
