@@ -65,3 +65,4 @@ from .stats.summary import (
 )
 
 __version__: str
+from .workspace.criteria_file import read_criteria as read_criteria

@@ -1,7 +1,7 @@
 """The Python interface. Its results also show themselves as tables, figures and pages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from typing import Any, Self, get_args
 
@@ -15,13 +15,17 @@ from evalstats.analysis.history import History
 from evalstats.analysis.rank import rank_runs
 from evalstats.analysis.ranking import Ranking
 from evalstats.errors import InputError
-from evalstats.model.criteria import Policy, Requirement
+from evalstats.model.criteria import Requirement
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import require_known
+from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import read_runs
 from evalstats.review import Choices, Review
 from evalstats.review.gate import gate
+from evalstats.workspace.criteria_file import Criteria, read_criteria
+
+FilePath = str | PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,11 +36,24 @@ class Comparison(comparison.Comparison):
 
     @classmethod
     def _of(cls, review: Review) -> Self:
+        if review.fault:
+            raise review.fault
         result = review.comparison
         return cls(
             _review=review,
             **{member.name: getattr(result, member.name) for member in fields(result)},
         )
+
+    @property
+    def headline(self) -> str:
+        """Whether the candidate meets the release criteria; without any, the verdict."""
+        return (self._review.policy.criteria and gate(self._review).headline) or super().headline
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON values, as `evalstats compare --json` prints them."""
+        if not self._review.policy.criteria:
+            return super().to_dict()
+        return super().to_dict() | gate(self._review).to_criteria_dict()
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each row and the overall row, with the columns of the CSV export."""
@@ -72,45 +89,97 @@ class Comparison(comparison.Comparison):
         return _cell(self._review.with_display(method=True))
 
 
-def compare(baseline: Run, candidate: Run, settings: Settings | None = None) -> Comparison:
+def compare(
+    baseline: Run,
+    candidate: Run,
+    settings: Settings | None = None,
+    *,
+    criteria: Criteria | FilePath | None = None,
+) -> Comparison:
     """Compare a candidate with a baseline, one row for each task and metric.
 
-    Raises `InputError` when the runs have nothing in common or a setting does not fit them.
+    Args:
+        baseline, candidate: The runs, as `read_runs` or `Run.from_frame` gives them.
+        settings: How to decide. Those that are off their defaults override the criteria's.
+        criteria: Release criteria, or their file. The headline and `to_dict` then answer them.
+
+    Returns:
+        The verdict, and each row's change with its interval and tests.
+
+    Raises:
+        InputError: If the runs have nothing in common, or a setting does not fit them.
+
+    Examples:
+        >>> (baseline,) = read_runs("sample_data/baseline.csv")
+        >>> (candidate,) = read_runs("sample_data/candidate.csv")
+        >>> compare(baseline, candidate).verdict
+        'mixed'
     """
     if not (isinstance(baseline, Run) and isinstance(candidate, Run)):
         raise InputError(
             "compare takes two runs. read_runs(path) gives a list of them: take one from each."
         )
-    choices = Choices(settings=settings or Settings())
-    review = Review(baseline=baseline, candidate=candidate, choices=choices)
+    stated = _criteria(criteria, settings)
+    choices = Choices(settings=stated.settings, policy=stated.policy)
+    review = Review(baseline=baseline, candidate=candidate, choices=choices, gated=bool(criteria))
     return Comparison._of(review)
 
 
 def assert_no_regression(
-    baseline: Run | str | PathLike[str],
-    candidate: Run | str | PathLike[str],
+    baseline: Run | FilePath,
+    candidate: Run | FilePath,
     settings: Settings | None = None,
     *,
     require: Requirement | None = None,
     strict: bool = False,
+    criteria: Criteria | FilePath | None = None,
 ) -> Comparison:
-    """For pytest: raise `AssertionError` unless the gate passes. A run may be given as a path."""
+    """For pytest: raise `AssertionError` unless the gate passes.
+
+    Args:
+        baseline, candidate: The runs, or paths, which are read as the criteria say.
+        settings: How to decide.
+        require: Positive evidence to ask for: "better" or "no-worse".
+        strict: Whether any assumption that matters stops the gate.
+        criteria: Release criteria, or their file.
+
+    Returns:
+        The comparison.
+
+    Examples:
+        >>> assert_no_regression("sample_data/baseline.csv", "sample_data/baseline.csv").headline
+        'No item changed'
+    """
     __tracebackhide__ = True
+    stated = _criteria(criteria, settings)
+    policy = stated.policy
+    policy = replace(policy, require=require or policy.require, strict=strict or policy.strict)
     review = Review(
-        baseline=_only_run(baseline),
-        candidate=_only_run(candidate),
-        choices=Choices(settings=settings or Settings()),
-        policy=Policy(require, strict),
+        baseline=_only_run(baseline, stated.read_options),
+        candidate=_only_run(candidate, stated.read_options),
+        choices=Choices(settings=stated.settings, policy=policy),
+        gated=True,
     )
-    if (result := gate(review)).status is not GateStatus.PASSED:
-        raise AssertionError(f"{review.comparison.headline}. {result.text}")
-    return Comparison._of(review)
+    result, answer = Comparison._of(review), gate(review)
+    if answer.status is not GateStatus.PASSED:
+        raise AssertionError(f"{result.headline}. {answer.text}")
+    return result
 
 
-def _only_run(run: Run | str | PathLike[str]) -> Run:
+def _criteria(criteria: Criteria | FilePath | None, settings: Settings | None) -> Criteria:
+    """The criteria, or none, with the caller's settings over their own."""
+    if criteria is None:
+        return Criteria(settings=settings or Settings())
+    stated = criteria if isinstance(criteria, Criteria) else read_criteria(criteria)
+    given, usual = (settings or Settings()).to_dict(), Settings().to_dict()
+    changes = {name: value for name, value in given.items() if value != usual[name]}
+    return replace(stated, settings=stated.settings_with(changes))
+
+
+def _only_run(run: Run | FilePath, options: ReadOptions) -> Run:
     if not isinstance(run, Run | str | PathLike):
         raise InputError("Pass a run or a path. read_runs gives a list of runs: take one from it.")
-    runs = [run] if isinstance(run, Run) else read_runs(run)
+    runs = [run] if isinstance(run, Run) else read_runs(run, options)
     if len(runs) > 1:
         raise InputError(
             f"{run} holds {len(runs)} runs. Read it with read_runs and pass the one you mean."
@@ -181,24 +250,61 @@ class HistoryResult(History):
 
 
 def rank(
-    runs: Sequence[Run], baseline: Run | str | None = None, settings: Settings | None = None
+    runs: Sequence[Run],
+    baseline: Run | str | None = None,
+    settings: Settings | None = None,
+    *,
+    criteria: Criteria | FilePath | None = None,
 ) -> RankingResult:
-    """Rank runs on the items that they share, and test each against a baseline if one is named.
+    """Rank runs on the items that they share.
 
-    A run that does not go with the others is set aside, with a note. Raises `InputError` when fewer
-    than two are left.
+    Args:
+        runs: Two or more. One that does not go with the others is set aside, with a note.
+        baseline: A run, or the name of one, to test each of the others against.
+        settings: How to decide.
+        criteria: Release criteria, or their file, to check each candidate against.
+
+    Returns:
+        The runs, best first, each with the ranks that chance does not rule out.
+
+    Raises:
+        InputError: If fewer than two runs are left.
+
+    Examples:
+        >>> ranking = rank(read_runs("sample_data/candidates.csv.gz"))
+        >>> ranking.to_dict()["runs"][0]["rank"]
+        1
     """
-    return RankingResult(**vars(rank_runs(runs, baseline, settings or Settings())))
+    stated = _criteria(criteria, settings)
+    policy = stated.policy if criteria else None
+    return RankingResult(**vars(rank_runs(runs, baseline, stated.settings, policy)))
 
 
 def history(
-    runs: Sequence[Run], settings: Settings | None = None, *, order: str | None = None
+    runs: Sequence[Run],
+    settings: Settings | None = None,
+    *,
+    order: str | None = None,
+    criteria: Criteria | FilePath | None = None,
 ) -> HistoryResult:
     """Find the steps and trends in a series of runs.
 
-    They are ordered by the column `order`, or else by any date, step or version that they have.
+    Args:
+        runs: Two or more, in any order; or one run whose table holds a whole series.
+        settings: How to decide.
+        order: The column that orders them, if not any date, step or version that they have.
+        criteria: Release criteria, or their file, to check the newest run against.
+
+    Returns:
+        Each row's scores over time, and when they changed.
+
+    Examples:
+        >>> "has not recovered" in history(read_runs("sample_data/nightly.csv.gz")).headline
+        True
     """
-    return HistoryResult(**vars(follow_runs(runs, settings or Settings(), order)))
+    stated = _criteria(criteria, settings)
+    policy = stated.policy if criteria else None
+    return HistoryResult(**vars(follow_runs(runs, stated.settings, order, policy)))
 
 
 def _page(result: Review | Ranking | History) -> str:

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from evalstats import Settings, assert_no_regression, compare, read_runs
-from evalstats.model.criteria import Policy
 from evalstats.readers.io.source import Source
 from evalstats.report.records import review_dict
 from evalstats.review.gate import gate
@@ -99,7 +98,7 @@ def test_one_answer_under(name, paths, space, command):
 
     for own, (value, _) in cases.items():
         before, space = space, space.with_settings(**{own: value})
-    answer = gate(space.review.updated(policy=Policy()))
+    answer = gate(space.review.updated(gated=True))
     assert (review_dict(space.review, answer), answer.status) == (printed.json, printed.status)
 
     runs = [read_runs(path)[0] for path in paths]

@@ -146,18 +146,16 @@ class Gate:
     def to_dict(self) -> dict[str, object]:
         return {"status": self.status.name.lower(), "reasons": self.sentences}
 
+    def to_criteria_dict(self) -> dict[str, object]:
+        """The keys that a checklist adds to a result's JSON."""
+        return {"criteria": [line.to_dict() for line in self.checklist], "gate": self.to_dict()}
 
-def comparison_gate(
-    comparison: Comparison, policy: Policy | None = None, tasks: Mapping[str, str] | None = None
-) -> Gate:
-    """Apply every rule to a comparison, under a plain policy unless one is given.
 
-    `tasks` are the user's own names for tasks.
-    """
+def comparison_gate(comparison: Comparison, policy: Policy | None = None) -> Gate:
+    """Apply every rule to a comparison, under a plain policy unless one is given."""
     policy = policy or Policy()
-    lines = checklist(comparison.by_task, policy, tasks)
-    concerns = concerns_about(comparison, policy, lines, tasks)
-    return Gate.of(concerns, comparison.checks, policy, lines)
+    lines = checklist(comparison.by_task, policy)
+    return Gate.of(concerns_about(comparison, policy, lines), comparison.checks, policy, lines)
 
 
 def concerns_about(
@@ -168,7 +166,8 @@ def concerns_about(
 ) -> list[Concern]:
     """What the rules find, its assumptions aside. With slices, they judge the tasks as well.
 
-    A row whose loss a line of the checklist tolerates is judged by that line alone.
+    A row whose loss a line of the checklist tolerates is judged by that line alone. `tasks` are
+    the user's own names for tasks.
     """
     by_task = comparison.by_task
     names = {**by_task.row_names(tasks), **comparison.row_names(tasks)}

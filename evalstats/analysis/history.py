@@ -139,7 +139,7 @@ class History:
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
             "assumptions": [assumption.to_dict() for assumption in self.assumptions],
-            "criteria": [line.to_dict() for line in self.checklist],
+            **(self.gate().to_criteria_dict() if self.checklist else {}),
             "runs": names,
             "rows": [_track_json(track, names) for track in self.rows],
             "overall": self.overall and _track_json(self.overall, names),

@@ -231,6 +231,7 @@ class Ranking:
             "resource": self.resource,
             "set_aside": dict(self.set_aside),
             "runs": [self._run_json(run) for run in self.runs],
+            **({"gate": gate.to_dict()} if (gate := self.gate) else {}),
         }
 
     def _run_json(self, run: RankedRun) -> dict[str, Any]:
@@ -254,8 +255,7 @@ class Ranking:
                 for name, usage in run.resources.items()
             ],
             "on_frontier": run.on_frontier,
-            "criteria": run.gate and [line.to_dict() for line in run.gate.checklist],
-            "gate": run.gate and run.gate.to_dict(),
+            **(run.gate.to_criteria_dict() if run.gate else {"criteria": None, "gate": None}),
             "against_baseline": against
             and {
                 "verdict": against.verdict,

@@ -43,6 +43,13 @@ def compare(
     gate: Annotated[
         bool, flag("--gate", None, "Exit with 1 on a regression, or 3 if the data leave it open.")
     ] = False,
+    criteria: flags.CriteriaFile = None,
+    save_criteria: Annotated[
+        Path | None,
+        flag(
+            "--save-criteria", "FILE", "Write the criteria and these flags, for the next release."
+        ),
+    ] = None,
     require: Annotated[
         Literal["better", "no-worse"] | None,
         flag("--require", None, "Gate, and ask for this evidence too."),
@@ -73,25 +80,28 @@ def compare(
 ) -> None:
     """Tell whether the candidate is better, and where it got worse."""
     from evalstats.cli import loading, output
-    from evalstats.model.criteria import Policy
     from evalstats.report.reports import ReviewReport
+    from evalstats.workspace.criteria_file import read_criteria
 
     if len(paths) == 1 and (baseline_column or candidate_column):
         raise InputError("One file is read in one way for both runs. Use --column.")
     limits = _LIMIT.value_of(limit or ())
-    policy = Policy(require, strict, limits)
+    stated = read_criteria(criteria) if criteria else None
     (column,) = options_of(ReadOptions)["columns"].flags
-    common = ReadOptions(**reading)
+    common = loading.read_options(stated, paths, reading)
     options = [
         replace(common, columns=(*common.columns, *column.value_of(extra or ())))
         for extra in (baseline_column, candidate_column)
     ]
-    space = loading.load_pair(paths, options, runs)
-    space = loading.apply_flags(space, settings, exclude_flagged=exclude_flagged)
+    space = loading.load_pair(paths, options, runs or loading.pair_named(common))
+    space = loading.apply_flags(space, {}, exclude_flagged=exclude_flagged)
+    space = loading.apply_criteria(space, stated, settings)
+    space = loading.apply_policy(space, require=require, strict=strict, limits=limits)
     space = loading.apply_ratings(loading.apply_scan(space, train, workers, scan), ratings)
     review = space.review
     assert review is not None
-    review = review.updated(policy=policy) if gate or policy != Policy() else review
+    is_gated = bool(gate or criteria or require or strict or limits or review.policy.criteria)
+    review = review.updated(gated=is_gated)
     status = output.deliver(
         ReviewReport.of(review, texts=not no_texts, explain=explain),
         {
@@ -101,6 +111,7 @@ def compare(
             "svg": svg,
             "pptx": pptx,
             "save": save,
+            "criteria": save_criteria,
         },
         space=space,
         inputs=[
@@ -108,11 +119,11 @@ def compare(
             *(train or ()),
             *(ratings or ()),
             *map(Path, options[0].references),
-            *filter(None, [scan]),
+            *filter(None, [scan, criteria]),
         ],
         as_json=as_json,
     )
-    raise typer.Exit(status)
+    raise typer.Exit(status if is_gated else 0)
 
 
 def _rise(text: str) -> float:

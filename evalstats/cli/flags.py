@@ -39,6 +39,9 @@ SavedScan = Annotated[
 ExcludeFlagged = Annotated[
     bool, flag("--exclude-flagged", None, "Decide without the items found in training text.")
 ]
+CriteriaFile = Annotated[
+    Path | None, flag("--criteria", "FILE", "Gate on this file of release criteria.")
+]
 Html = Annotated[Path | None, flag("--html", "FILE", "Write a self-contained report.")]
 Csv = Annotated[Path | None, flag("--csv", "FILE", "Write the table as CSV.")]
 Markdown = Annotated[

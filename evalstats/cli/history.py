@@ -24,6 +24,7 @@ def history(
     strict: Annotated[
         bool, flag("--strict", None, "Gate, and exit with 3 if the result rests on an assumption.")
     ] = False,
+    criteria: flags.CriteriaFile = None,
     as_json: flags.JsonFlag = False,
     html: flags.Html = None,
     csv: flags.Csv = None,
@@ -36,23 +37,24 @@ def history(
 ) -> None:
     """Tell when a series of runs changed, and whether it has recovered."""
     from evalstats.cli import loading, output
-    from evalstats.model.criteria import Policy
     from evalstats.report.reports import study_report
     from evalstats.workspace import studies
+    from evalstats.workspace.criteria_file import read_criteria
 
-    options, names = ReadOptions(**reading), run or []
+    stated = read_criteria(criteria) if criteria else None
+    options, names = loading.read_options(stated, paths, reading), run or []
     saved = loading.saved_review(paths, options)
     space = loading.select_runs(saved or loading.load_many(paths, options, "always", names), names)
-    space = loading.apply_flags(space, settings)
+    space = loading.apply_policy(loading.apply_criteria(space, stated, settings), strict=strict)
     # Every run that the command line gives is followed, so that a gate never misses the newest.
     runs = studies.series(space) if saved and not names else tuple(space.runs)
     result = studies.history(space, runs, order)
-    answer = result.gate(Policy(strict=strict)) if gate or strict else None
+    answer = result.gate() if gate or strict or criteria or space.choices.policy.criteria else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     status = output.deliver(
         study_report(result, space, answer),
         files,
-        inputs=[*paths, *map(Path, options.references)],
+        inputs=[*paths, *map(Path, options.references), *filter(None, [criteria])],
         as_json=as_json,
         space=space.with_notice(studies.not_followed(space, runs)),
     )

@@ -11,6 +11,7 @@ from os.path import commonpath
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from evalstats.cli.flags import Changes
 from evalstats.contamination import corpus_files
 from evalstats.errors import InputError
 from evalstats.literal import one_line
@@ -25,6 +26,7 @@ from evalstats.readers.read import sources_for
 from evalstats.readers.series import Apart
 from evalstats.readers.texts import references_among
 from evalstats.workspace.checks import with_other_ratings
+from evalstats.workspace.criteria_file import Criteria
 from evalstats.workspace.ratings import RatingFile, read_together
 from evalstats.workspace.runs import add_runs
 from evalstats.workspace.saved import is_saved_review, open_review
@@ -87,6 +89,11 @@ def options_for_pair(
     return [replace(options[side], runs=(names or ())[side : side + 1]) for side in (0, 1)]
 
 
+def pair_named(options: ReadOptions) -> tuple[str, str] | None:
+    """The baseline and the candidate, if a criteria file names them."""
+    return (options.runs[0], options.runs[1]) if len(options.runs) == 2 else None
+
+
 def check_names_differ(names: tuple[str, str] | None) -> None:
     """Refuse `--runs` with one name for both roles."""
     if names and names[0] == names[1]:
@@ -118,7 +125,7 @@ def load_many(
     to read a lone table, whose runs may be columns.
     """
     if len(paths) == 1:
-        options = replace(options, runs=tuple(names))
+        options = replace(options, runs=tuple(names) or options.runs)
     root = commonpath([path.absolute().parent for path in paths])
     file_names = [path.name for path in paths]
     folders = [
@@ -159,6 +166,32 @@ def select_runs(space: Workspace, names: Sequence[str]) -> Workspace:
         names={run: space.name_of(run) for run in runs},
         synthetic=False,  # Or the sample's nightly runs would be left out, though named.
     )
+
+
+def read_options(criteria: Criteria | None, paths: Sequence[Path], flags: Changes) -> ReadOptions:
+    """How to read the runs: by the flags, and else as the criteria say. A saved review is read."""
+    is_saved = (
+        len(paths) == 1 and paths[0].is_file() and is_saved_review(Source.from_path(paths[0]))
+    )
+    if criteria is None or is_saved:
+        return ReadOptions(**flags)
+    return criteria.reading_with(flags)
+
+
+def apply_criteria(space: Workspace, criteria: Criteria | None, flags: Changes) -> Workspace:
+    """With a criteria file's policy and settings in place of saved ones, and then the flags'."""
+    if criteria is None:
+        return apply_flags(space, flags)
+    choices = replace(space.choices, settings=criteria.settings_with(flags), policy=criteria.policy)
+    return replace(space, choices=choices)
+
+
+def apply_policy(space: Workspace, **given: Any) -> Workspace:
+    """With the fields of `Policy` that flags gave. A limit adds to those that are there."""
+    policy = space.choices.policy
+    changes = {name: value for name, value in given.items() if value}
+    changes["limits"] = {**policy.limits, **changes.get("limits", {})}
+    return replace(space, choices=replace(space.choices, policy=replace(policy, **changes)))
 
 
 def apply_flags(space: Workspace, settings: Mapping[str, Any], **choices: Any) -> Workspace:

@@ -14,10 +14,14 @@ from evalstats.literal import one_line
 from evalstats.report.document import Report
 from evalstats.report.writers.files import export
 from evalstats.report.writers.terminal import print_report
+from evalstats.workspace.criteria_file import save_criteria
 from evalstats.workspace.saved import save_review
 from evalstats.workspace.workspace import Workspace
 
 _STANDARD_OUTPUT = Path("-")
+
+
+_OF_WORKSPACE = {"save": save_review, "criteria": save_criteria}
 
 
 def deliver(
@@ -30,8 +34,9 @@ def deliver(
 ) -> int:
     """Write a report's files, print it, and return the exit status of its gate.
 
-    `files` has a path, or None, for each of the writers' `MEDIA` that the command offers. The one
-    for "save" gets `space`, the workspace behind the report. No file may be one of the `inputs`.
+    `files` has a path, or None, for each of the writers' `MEDIA` that the command offers. Those
+    for "save" and "criteria" get `space`, the workspace behind the report. No file may be one of
+    the `inputs`.
     """
     paths = {medium: path for medium, path in files.items() if path}
     piped = paths.get("markdown") == _STANDARD_OUTPUT
@@ -41,7 +46,8 @@ def deliver(
         del paths["markdown"]
     _check_paths(paths.values(), inputs)
     for medium, path in paths.items():
-        _write(path, save_review(space) if space and medium == "save" else export(report, medium))
+        of_space = _OF_WORKSPACE.get(medium)
+        _write(path, of_space(space) if space and of_space else export(report, medium))
     with _printing():
         for notice in space.notices if space else ():
             print(one_line(notice), file=sys.stderr)

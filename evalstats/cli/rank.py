@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from evalstats.cli import flags
 from evalstats.cli.flags import Changes, flag, with_options
 from evalstats.model.settings import Settings
@@ -20,6 +22,7 @@ def rank(
     resource: Annotated[
         str | None, flag("--resource", "NAME", "What the frontier weighs; cost by default.")
     ] = None,
+    criteria: flags.CriteriaFile = None,
     train: flags.Train = None,
     workers: flags.Workers = 1,
     scan: flags.SavedScan = None,
@@ -38,8 +41,10 @@ def rank(
     from evalstats.cli import loading, output
     from evalstats.report.reports import study_report
     from evalstats.workspace import studies
+    from evalstats.workspace.criteria_file import read_criteria
 
-    options, names = ReadOptions(**reading), run or []
+    stated = read_criteria(criteria) if criteria else None
+    options, names = loading.read_options(stated, paths, reading), run or []
     if names and baseline and baseline not in names:
         names.append(baseline)
     if (space := loading.saved_review(paths, options)) is None:
@@ -49,16 +54,24 @@ def rank(
     space = loading.select_runs(space, names)
     if baseline:
         space = replace(space, chosen=(loading.find_run(space, baseline), None))
-    space = loading.apply_flags(space, settings, exclude_flagged=exclude_flagged)
+    space = loading.apply_flags(space, {}, exclude_flagged=exclude_flagged)
+    space = loading.apply_criteria(space, stated, settings)
     space = loading.apply_scan(space, train, workers, scan)
-    ranking = studies.ranking(space)
+    is_gated = bool(criteria or space.choices.policy.criteria)
+    ranking = studies.ranking(space, gated=is_gated)
     if resource:
         ranking = ranking.with_frontier(resource)
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
-    output.deliver(
-        study_report(ranking, space),
+    status = output.deliver(
+        study_report(ranking, space, ranking.gate if is_gated else None),
         files,
-        inputs=[*paths, *map(Path, options.references), *(train or ()), *filter(None, [scan])],
+        inputs=[
+            *paths,
+            *map(Path, options.references),
+            *(train or ()),
+            *filter(None, [scan, criteria]),
+        ],
         as_json=as_json,
         space=space,
     )
+    raise typer.Exit(status)

@@ -114,6 +114,8 @@ class Policy:
     criteria: tuple[Criterion, ...] = ()
     name: str = ""
     """What the team calls this set of criteria."""
+    volume: str = ""
+    """How many items the product meets in a while, as in "10,000 tickets a week"."""
     file: str = ""
     """The name of the file that they were read from."""
     sha256: str = ""
@@ -132,6 +134,11 @@ class Policy:
                     f"{self.place_of(first)} asks for at least {floor.amount:g}, and criterion"
                     f" {second + 1} for at most {ceiling.amount:g}. Change or remove one."
                 )
+
+    @property
+    def asks_for_more(self) -> bool:
+        """Whether it asks for anything that a plain gate does not."""
+        return bool(self.criteria or self.require or self.limits or self.strict)
 
     def place_of(self, position: int) -> str:
         """How an error names a criterion: "release.toml, criterion 2 (“Fast enough”)"."""

@@ -376,7 +376,7 @@ class Settings:
     def with_choices(self, choices: Mapping[str, Any]) -> Self:
         """With an answer's choices added: JSON values, by the name of a field."""
         values = self.to_dict()
-        if "margin" in choices:
+        if isinstance(choices.get("margin"), Mapping):
             values["margin"] = dict(self.margins)
         for name, new in choices.items():
             old = values[name]

@@ -97,6 +97,8 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
     shown = {"baseline": review.baseline.shown_name, "candidate": review.candidate.shown_name}
     names = {} if texts else shown
     data = review.comparison.to_dict() | names
+    if gate and gate.checklist:
+        data |= gate.to_criteria_dict() | {"headline": gate.headline or data["headline"]}
     if (scan := review.scan) and (leaks := review.leaks):
         data["contamination"] = {
             "n": scan.n,

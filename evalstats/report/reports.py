@@ -82,8 +82,8 @@ class ReviewReport(Report):
 
     @classmethod
     def of(cls, review: Review, *, texts: bool = True, explain: bool = False) -> Self:
-        """Report a review with its own display options, and its gate if it has a policy."""
-        gate = review_gate(review) if review.policy else None
+        """Report a review with its own display options, and its gate if it has one."""
+        gate = review_gate(review) if review.has_gate else None
         return cls(review, explain, texts=texts, gate=gate, display=review.display)
 
     def summary(self, length: Length) -> Summary:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from msgspec import Meta
 
 from evalstats.agreement.choices import Choices as RaterChoices
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.model.options import Lifetime, design_of, entries, option, options_of, reset_after
 from evalstats.model.run import InputFile, Run
@@ -91,6 +92,7 @@ class Choices:
 
     settings: Settings = field(default_factory=Settings)
     display: Display = field(default_factory=Display)
+    policy: Policy = option(Policy(), "Release criteria", dropped="the release criteria")
     exclude_flagged: bool = option(
         False,
         "Decide without the flagged items",

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evalstats.analysis.checklist import checklist
-from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate, comparison_gate
+from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate, concerns_about
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.review.review import Review
 
 
 def gate(review: Review) -> Gate:
-    """Every concern about a review, under its policy or else a plain one."""
-    policy = review.policy or Policy()
-    answer = comparison_gate(review.comparison, policy, review.display.tasks)
+    """Every concern about a review, under its policy."""
+    policy, comparison, lines = review.policy, review.comparison, review.checklist
+    concerns = concerns_about(comparison, policy, lines, review.display.tasks)
+    answer = Gate.of(concerns, comparison.checks, policy, lines)
     more = (*_contamination(review, policy), *_people(review, policy))
     return replace(answer, concerns=(*answer.concerns, *more))
 
@@ -27,9 +28,8 @@ def _contamination(review: Review, policy: Policy) -> Iterator[Concern]:
     if policy.require and is_met and unflagged and not unflagged.meets(policy.require):
         text = "The requirement is met only with the items that occur in the training text."
         yield Concern("leak", FAILED, text)
-    if policy.criteria and leaks.remaining and not review.excluded:
-        lines = (checklist(pair, policy) for pair in (review.decision, leaks.remaining))
-        for line, clean in zip(*lines, strict=True):
+    if policy.criteria and leaks.remaining and leaks.removed.any() and not review.excluded:
+        for line, clean in zip(review.checklist, checklist(leaks.remaining, policy), strict=False):
             if line.criterion and line.outcome == "met" and clean.outcome != "met":
                 text = f"{line.name} meets the bar only with the items in the training text."
                 yield Concern("leak", FAILED if clean.outcome == "missed" else UNDECIDED, text)

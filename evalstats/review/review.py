@@ -11,6 +11,7 @@ from evalstats.agreement.choices import Choices as RaterChoices
 from evalstats.agreement.reliability import Agreement, measure_agreement
 from evalstats.analysis.align.alignment import align
 from evalstats.analysis.align.computed.choice import available
+from evalstats.analysis.checklist import Line, checklist
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import decide, for_slices_of, regroup
 from evalstats.analysis.examples import item_table
@@ -42,7 +43,7 @@ from evalstats.review.sign_off import Basis, SignOff, grades_digest, runs_digest
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-_VALUES = (Settings, RaterChoices, str, tuple, float, int)
+_VALUES = (Settings, Policy, RaterChoices, str, tuple, float, int)
 """Arguments of these types match when equal. Runs, scans and results must be the same object."""
 
 
@@ -92,8 +93,8 @@ class Review:
     choices: Choices = field(default_factory=Choices)
     annotations: tuple[Annotations, Annotations] = ({}, {})
     sign_off: SignOff | None = None
-    policy: Policy | None = None
-    """Given when a gate was asked for, so that reports give its answer. It is not saved."""
+    gated: bool = False
+    """Whether a gate was asked for, so that reports give its answer even under a plain policy."""
 
     _memo: Memo = field(default_factory=Memo, repr=False)
 
@@ -121,6 +122,20 @@ class Review:
     def display(self) -> Display:
         return self.choices.display
 
+    @property
+    def policy(self) -> Policy:
+        return self.choices.policy
+
+    @property
+    def has_gate(self) -> bool:
+        """Whether the gate's answer is part of the result, and not only the source of advice."""
+        return self.gated or self.policy.asks_for_more
+
+    @property
+    def checklist(self) -> tuple[Line, ...]:
+        """The decision against each release criterion."""
+        return self._memo(_checklist, self.decision, self.policy, tuple(self.display.tasks.items()))
+
     @cached_property
     def decision(self) -> Comparison:
         """The comparison by task that a release is decided on."""
@@ -137,7 +152,7 @@ class Review:
     def fault(self) -> InputError | None:
         """Why these runs cannot be compared under these choices, if they cannot."""
         try:
-            _ = self.comparison, self.regrading
+            _ = self.comparison, self.regrading, self.checklist
         except InputError as error:
             return error
         return None
@@ -308,6 +323,12 @@ class Review:
     def _as_corrected(self) -> Comparison:
         runs, by_task = (self.baseline, self.candidate), replace(self.settings, by=None)
         return self._memo(decide_corrected, *runs, by_task, *self._corrections)
+
+
+def _checklist(
+    decision: Comparison, policy: Policy, tasks: tuple[tuple[str, str], ...]
+) -> tuple[Line, ...]:
+    return checklist(decision, policy, dict(tasks))
 
 
 def agreement_under(choices: Choices, ratings: Ratings, memo: Memo) -> Agreement:

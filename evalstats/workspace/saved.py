@@ -42,7 +42,7 @@ from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload, learn_rules
 from evalstats.workspace.workspace import Workspace
 
-VERSION = 2
+VERSION = 3
 SUFFIX = ".evalstats"
 MANIFEST = "review.json"
 _SCAN = "contamination.json"
@@ -117,7 +117,8 @@ class _Answer(Struct):
 
 
 class _Manifest(Struct, kw_only=True):
-    version: Literal[2]
+    version: Literal[2, 3]
+    """Version 3 differs only in choices that an earlier release would ignore, such as criteria."""
     made_by: str | None
     """The release of evalstats that saved it."""
     answer: _Answer | None

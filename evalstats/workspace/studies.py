@@ -13,6 +13,7 @@ from evalstats.analysis.order import AS_GIVEN, BY_NAME, Order, OrderChoice, look
 from evalstats.analysis.rank import rank_runs
 from evalstats.analysis.ranking import Ranking
 from evalstats.contamination import Scan
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.settings import Settings
@@ -30,13 +31,19 @@ MANY = 3
 Runs = tuple[Run, ...]
 
 
-def ranking(space: Workspace) -> Ranking:
-    """Rank every run, bar the sample's nightly ones, against the baseline if one is chosen."""
+def ranking(space: Workspace, *, gated: bool = False) -> Ranking:
+    """Rank every run, bar the sample's nightly ones, against the baseline if one is chosen.
+
+    Each candidate gets a gate if there are release criteria, or if `gated`.
+    """
     nightly = series(space) if space.synthetic and _series_of(space) else ()
     runs = tuple(run for run in space.runs if run not in nightly)
     baseline = space.chosen[0] if space.chosen[0] not in nightly else runs[0]
     name = space.name_of(baseline) if baseline else None
-    result = space.memo(_rank, _inputs(space, runs), name)
+    inputs = _inputs(space, runs)
+    result = space.memo(
+        _rank, inputs._replace(policy=space.choices.policy) if gated else inputs, name
+    )
     resource = space.choices.resource
     return result.with_frontier(resource) if resource and resource in result.resources else result
 
@@ -136,6 +143,7 @@ class _Inputs(NamedTuple):
     names: tuple[str, ...]
     corrections: tuple[KeyedGrades, ...]
     settings: Settings
+    policy: Policy | None
     scan: Scan | None
     screened_columns: tuple[str, ...]
     exclude_flagged: bool
@@ -168,6 +176,7 @@ def _inputs(space: Workspace, runs: Runs) -> _Inputs:
             for run in runs
         ),
         replace(choices.settings, by=None),
+        choices.policy if choices.policy.asks_for_more else None,
         space.scan,
         space.screened_columns,
         choices.exclude_flagged,
@@ -180,13 +189,13 @@ def _names(space: Workspace, runs: Runs) -> tuple[str, ...]:
 
 def _rank(inputs: _Inputs, baseline: str | None) -> Ranking:
     runs, notes = inputs.prepare()
-    result = rank_runs(runs, baseline, inputs.settings)
+    result = rank_runs(runs, baseline, inputs.settings, inputs.policy)
     return replace(result, notes=(*notes, *result.notes))
 
 
 def _follow(inputs: _Inputs, order: str | None) -> History:
     runs, notes = inputs.prepare()
-    result = follow_runs(runs, inputs.settings, order)
+    result = follow_runs(runs, inputs.settings, order, inputs.policy)
     return replace(result, notes=(*notes, *result.notes))
 
 

@@ -180,7 +180,9 @@ class Workspace:
         """With changes to `Choices`. Raises `InputError` if they break a working comparison."""
         old, new = self.choices, self.choices.with_changes(**changes)
         space = replace(self, choices=new)
-        changes_results = (new.settings, new.design) != (old.settings, old.design)
+        changes_results = any(
+            getattr(new, part) != getattr(old, part) for part in ("settings", "design", "policy")
+        )
         if changes_results and space.review and space.review.fault and self.compared:
             raise space.review.fault
         if old.settings.design_fixed and not new.settings.design_fixed:

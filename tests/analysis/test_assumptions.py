@@ -66,7 +66,7 @@ def pairs(draw, *, ids=True):
 
 
 def status(review, require=None, *, strict=False):
-    return gate(review.updated(policy=Policy(require, strict))).status
+    return gate(review.with_choices(policy=Policy(require, strict))).status
 
 
 def questions(review):

@@ -20,7 +20,7 @@ from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.unpack import zipfile
 from evalstats.report.records import review_dict
 from evalstats.report.writers.files import MEDIA
-from evalstats.review import Review
+from evalstats.review import Choices, Review
 from evalstats.workspace.screening import Screening
 from tests.conftest import ROOT, SAMPLE
 from tests.readers.harnesses import test_benchmarks, test_malformed
@@ -196,7 +196,7 @@ def test_nor_where_a_table_has_texts_in_odd_places(name):
         read_one({"run.csv": pd.DataFrame(columns).to_csv(index=False)})
         for columns in ODD_TABLES[name]
     )
-    review = Review(baseline=before, candidate=after, policy=Policy(strict=True))
+    review = Review(baseline=before, candidate=after, choices=Choices(policy=Policy(strict=True)))
     nights = [replace(run, name=f"v{n}") for n, run in enumerate([before, before, after, after])]
     assert quotations(*review_exports(review), *study_exports(nights)) == {}
 

@@ -206,7 +206,7 @@ def left_at_default(value):
 def test_the_table_review_sets_every_field():
     review = table_review()
     for part in (review, review.choices, review.display, review.choices.rater_choices):
-        assert set(left_at_default(part)) <= {"policy", "_memo"}  # These belong to one command.
+        assert set(left_at_default(part)) <= {"gated", "_memo"}  # These belong to one command.
 
 
 @pytest.mark.parametrize(("margin", "weights"), [(0.5, "items"), ({"a": 0.5}, {"sums": 2})])
@@ -363,7 +363,7 @@ def with_column(name, column, value):
 
 def test_a_newer_file_asks_for_an_upgrade():
     with pytest.raises(InputError, match=r"saved\.evalstats was saved by a newer .* Upgrade"):
-        opened(zipped({"review.json": '{"version": 3}'}))
+        opened(zipped({"review.json": '{"version": 4}'}))
 
 
 def test_a_field_from_a_later_release_is_ignored():
