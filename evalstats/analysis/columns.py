@@ -1,5 +1,7 @@
 """The files' other columns. A reader keeps words with the records, and numbers as metrics."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -30,6 +32,25 @@ def column_of(run: Run, name: str) -> pd.Series:
     if name in run.metrics:
         return pd.Series(pa.array(numbers_of(run, name)).cast(pa.string()), dtype="str")
     return pd.Series(index=run.records.index, dtype="str")
+
+
+def written_cells(run: Run, name: str) -> pd.Series | None:
+    """A table's column of words as it was written, with "" for a blank. None if it has no such."""
+    if name in run.records:
+        return run.records[name].fillna("")
+    role = next((role for role in run.reading.roles if role.name == name), None)
+    if role and name not in run.metrics:
+        return pd.Series("", index=run.records.index, dtype="str")
+    if role and run.metrics[name].kind == "pass_fail":
+        spelling = {1.0: "1", 0.0: "0"} | {number: word for word, number in role.words}
+        return numbers_of(run, name).map(spelling).astype("str").fillna("")
+    return None
+
+
+def by_rarity(cells: Sequence[pd.Series]) -> list[str]:
+    """The values of a column in several runs, the rarest first and a blank last."""
+    counts = pd.concat(cells).value_counts()
+    return sorted(counts.index, key=lambda value: (not value, counts[value], value))
 
 
 def item_numbers(*runs: Run, any_metric: bool = False) -> list[str]:

@@ -11,6 +11,7 @@ from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.caveats import gap_notes
 from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.guesses.metrics import left_out_rows
+from evalstats.analysis.guesses.words import value_shares
 from evalstats.analysis.hidden_losses import Collapse, ConfusionChange, find_collapses
 from evalstats.analysis.resources import Resource, also_changed, compare_resources
 from evalstats.analysis.scores import RowNames, row_names
@@ -163,7 +164,8 @@ class Comparison:
         """Lengths, counts, settings and other columns that decide nothing, and moved."""
         if self.unsliced:
             return self.unsliced.also_changed
-        return also_changed([rows for _, rows in left_out_rows(self.alignment)], self.settings)
+        metrics = (rows for _, rows in left_out_rows(self.alignment))
+        return also_changed([*metrics, *value_shares(self.alignment)], self.settings)
 
     @cached_property
     def suite(self) -> Suite | None:

@@ -18,6 +18,7 @@ import pandas as pd
 from evalstats.analysis.align.alignment import Alignment, align
 from evalstats.analysis.align.computed.choice import Request
 from evalstats.analysis.align.names import check_names
+from evalstats.analysis.align.roles import Asides, find_asides
 from evalstats.analysis.guesses.find import find_guesses
 from evalstats.analysis.guesses.guess import Guess
 from evalstats.analysis.panel_rows import Joiner, PanelRow, baseline_keys
@@ -37,7 +38,7 @@ _EXAMINED = 4
 """Guesses are sought in so many of the last runs, of the lowest and of the highest."""
 _MOST_ALIKE = 3
 """Notes of one kind past this many are summed up, so that they stay few among many runs."""
-_OF_EVERY_PAIR = ("mixed_scales", "clusters", "nothing_marked", "cached")
+_OF_EVERY_PAIR = ("mixed_scales", "clusters", "nothing_marked", "cached", "resources_only")
 """The codes of notes from aligning that hold whichever run is the baseline."""
 
 
@@ -55,6 +56,7 @@ class Panel:
     left_out: Mapping[str, str]
     """Why each of the runs that are not here was set aside."""
     settings: Settings
+    asides: Asides
     notes: tuple[Note, ...]
     guesses: tuple[Guess, ...]
     """Without their alternatives, which would hold on to each pair's working arrays."""
@@ -81,9 +83,10 @@ class Panel:
     ) -> Self:
         joiner, items, left_out = Joiner(anchor), {anchor: np.unique(codes[anchor])}, {}
         notes, guesses, examined = {anchor.name: [*anchor.notes]}, [], _worth_examining(runs)
+        asides = find_asides(runs, settings)
         for run in (run for run in runs if run is not anchor):
             try:
-                pair = _align(anchor, run, settings)
+                pair = _align(anchor, run, settings, asides)
             except InputError as error:
                 reason = f"it cannot be compared with {anchor.name}. {error}"
                 left_out[run.name] = reason.removesuffix(".")
@@ -108,6 +111,7 @@ class Panel:
             items=tuple(items[run] for run in kept),
             left_out=left_out,
             settings=settings,
+            asides=asides,
             notes=tuple(_gather_notes({run.name: notes[run.name] for run in kept})),
             guesses=_distinct_guesses(guesses),
         )
@@ -118,7 +122,7 @@ class Panel:
 
     def pair(self, baseline: Run, candidate: Run) -> Alignment:
         """Two runs on all the items that they share, with each row on the panel's scale."""
-        pair = _align(baseline, candidate, self.settings)
+        pair = _align(baseline, candidate, self.settings, self.asides)
         keys, scales = baseline_keys(pair, baseline), {row.key: row.scale for row in self.rows}
         rows = (
             replace(row, scale=replace(scales.get(keys[row.key], row.scale), unit=row.scale.unit))
@@ -227,7 +231,7 @@ def estimate_notes(rows: Sequence[PanelRow], shared: Sequence[PanelRow]) -> Iter
         )
 
 
-def _align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
+def _align(baseline: Run, candidate: Run, settings: Settings, asides: Asides) -> Alignment:
     """`align`, without the choices that are about other runs' tasks and metrics."""
 
     def between(
@@ -247,7 +251,7 @@ def _align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
         task_names=between(settings.task_names, baseline.tasks, candidate.tasks),
         metric_names=between(settings.metric_names, [*baseline.metrics], [*candidate.metrics]),
     )
-    return align(baseline, candidate, fitted)
+    return align(baseline, candidate, fitted, asides)
 
 
 def _item_codes(runs: Sequence[Run]) -> list[Integers]:
@@ -318,7 +322,7 @@ def _distinct_guesses(by_pair: Sequence[Sequence[Guess]]) -> tuple[Guess, ...]:
         for (code, *_), guesses in alike.items()
         # Among many pairs, some two are always close enough for the range to decide, and some
         # column's groups always seem to change together.
-        if code not in ("range", "related") or 3 * len(guesses) >= len(by_pair)
+        if code not in ("range", "related", "two_values") or 3 * len(guesses) >= len(by_pair)
     )
 
 

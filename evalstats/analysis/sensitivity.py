@@ -49,10 +49,12 @@ class Check:
     """Whether it is decisive and has no alternative to try, so that anything may rest on it."""
 
     @classmethod
-    def untried(cls, assumption: Assumption) -> Self:
+    def untried(cls, assumption: Assumption, concerning: Concerning = "firm change") -> Self:
         """Of an assumption whose alternative needs other files, or these read another way."""
         places = frozenset([WHOLE] if assumption.status == "doubted" else [])
-        return cls(assumption, places, voids_gate=assumption.decisive)
+        # One more row can bring a loss, but takes none away.
+        voids_gate = assumption.decisive and concerning != "new loss"
+        return cls(assumption, places, voids_gate=voids_gate)
 
     @property
     def matters(self) -> bool:
@@ -156,11 +158,9 @@ def sensitivity(
     """
     checks = []
     for guess in guesses:
-        check = Check(guess.assumption)
+        check, untried = Check(guess.assumption), Check.untried(guess.assumption, guess.concerning)
         for other in reanalyse(guess):
-            check |= (
-                _compare(guess, conclusions, other) if other else Check.untried(check.assumption)
-            )
+            check |= _compare(guess, conclusions, other) if other else untried
         if assumption := (guess.assumption if check.matters else guess.if_harmless):
             checks.append(replace(check, assumption=assumption))
     return Checks(tuple(checks))

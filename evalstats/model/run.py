@@ -58,14 +58,21 @@ class ColumnRole:
     """What a table's column was taken for. Saved reviews hold these fields, by name."""
 
     header: str
+    name: str
+    """What the run calls it: its metric or column. The runs of a wide table share this."""
     role: str
-    """A role of `ReadOptions.columns`, or else "unused"."""
+    """A role of `ReadOptions.columns`, or else "ignored"."""
     evidence: str
     """Why, in a few words that quote no cell."""
     alternative: str | None
     """The role that it could have instead. None when there is no doubt."""
     words: tuple[tuple[str, float], ...] = ()
     """In a column of scores, each word that stands for a number. A blank cell is an empty word."""
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether the user or the file's format gave the role."""
+        return self.evidence == STATED
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,13 +42,13 @@ def test_a_guessed_direction_neither_passes_nor_fails(moved, verb):
 
 def test_two_guessed_directions_that_both_moved_fail_nothing():
     before, after = flips(broken=35, failing=65)
-    result = compared(metrics(zorp=before, blip=before), metrics(zorp=after, blip=after))
+    result = compared(*(metrics(zorp=scores, blip=scores[::-1]) for scores in (before, after)))
     assert (status(result), len(questions(result))) == (UNDECIDED, 2)
 
 
 def test_a_loss_that_rests_on_no_guess_fails_beside_one_that_does():
     before, after = flips(broken=35, failing=65)
-    result = compared(metrics(zorp=before, accuracy=before), metrics(zorp=after, accuracy=after))
+    result = compared(*(metrics(zorp=scores[::-1], accuracy=scores) for scores in (before, after)))
     assert [reason.text for reason in comparison_gate(result).reasons] == [
         "accuracy is worse by 35.0 points."
     ]

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from evalstats.analysis.align.clusters import with_clusters
-from evalstats.analysis.align.common_id import paired
 from evalstats.analysis.align.computed.choice import Request
 from evalstats.analysis.align.computed.rows import with_computed
 from evalstats.analysis.align.failures import cache_notes, failures_in, unmatched_notes
@@ -20,8 +19,8 @@ from evalstats.analysis.align.names import (
     reconcile,
 )
 from evalstats.analysis.align.pairing import Pairing, observed_by_task
+from evalstats.analysis.align.roles import Asides, find_asides, pair_runs, with_asides
 from evalstats.analysis.align.scales import require_one_scale, scales_of
-from evalstats.analysis.scale import PERCENT
 from evalstats.analysis.scores import Observed, RowScores, pooled
 from evalstats.errors import InputError
 from evalstats.model.notes import Note, counted, listed, such_as
@@ -92,17 +91,25 @@ class Alignment:
         return replace(chosen, rows=(*others, *chain(*map(chosen.rows_for, metrics))))
 
 
-def align(baseline: Run, candidate: Run, settings: Settings) -> Alignment:
-    """Match the runs' tasks, metrics and items, and put each row on its scale."""
+def align(
+    baseline: Run, candidate: Run, settings: Settings, asides: Asides | None = None
+) -> Alignment:
+    """Match the runs' tasks, metrics and items, and put each row on its scale.
+
+    Among more than two runs, `asides` are the metrics that all of them show to be no scores.
+    """
     request = Request.of((baseline, candidate), settings)
     baseline, candidate = map(request.declared_in, (baseline, candidate))
     baseline, candidate, notes = reconcile(baseline, candidate, request.settings)
+    pairing, matched = pair_runs(baseline, candidate)
+    if asides is None:
+        asides = find_asides(pairing.runs, settings, [pairing])
+    baseline, candidate = (with_asides(run, asides) for run in pairing.runs)
+    pairing = replace(pairing, runs=(baseline, candidate)) if asides else pairing
     metrics = choose_metrics(baseline, candidate, request.settings)
-    pairing, matched = paired(baseline, candidate)
     pairing, clustered = with_clusters(pairing, settings)
     metrics = [name for name in metrics if name != pairing.cluster_column] or metrics
     every = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
-    every = _without_item_properties(every, pairing, settings)
     pairing, every, remarks = with_computed(pairing, every, request)
     rows, (ours, theirs) = shared_rows(every, [run.tasks for run in pairing.runs])
     if not rows:
@@ -168,25 +175,6 @@ def shared_rows(
         )
 
     return rows, (only_in(0), only_in(1))
-
-
-def _without_item_properties(
-    rows: list[RowScores], pairing: Pairing, settings: Settings
-) -> list[RowScores]:
-    """Large numbers under an unknown name, the same in both runs, describe the items."""
-    named = settings.named_metrics
-    unknown = {
-        name
-        for name, own in pairing.runs[0].metrics.items()
-        if own.default_guessed and own.purpose == "unknown" and name not in named
-    }
-    suspects = {
-        row.metric for row in rows if row.metric in unknown and row.scale.bounds in (PERCENT, None)
-    }
-    if not suspects:
-        return rows
-    moved = {row.metric for row in rows if row.moved or not row.is_complete}
-    return [row for row in rows if not moved or row.metric not in suspects - moved]
 
 
 def _resources(
@@ -273,6 +261,9 @@ def pairing_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]
             f" two runs{such_as(ids)}. Unless only the prompt's wording changed, these"
             " are not the same questions.",
         )
+    if all(row.resource for row in rows) and not any(map(has_quality, pairing.runs)):
+        text = "The runs measure only time or cost, so the verdict says nothing of their quality."
+        yield Note("resources_only", text)
     ranges: dict[str, set[str]] = {}
     for row in rows:
         ranges.setdefault(row.metric, set()).add(row.scale.range)

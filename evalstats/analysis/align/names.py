@@ -112,6 +112,9 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
             "The runs have outputs and expected answers, but no score in common. Choose a metric to"
             " compute from them (--compute), or the columns that hold the scores."
         )
+    if not (shared or any(map(_may_be_graded, (baseline, candidate)))):
+        spent = (name for name, metric in baseline.metrics.items() if metric.resource)
+        shared = {name for name in spent if name in candidate.metrics} - {*settings.ignored}
     if not shared:
         raise InputError(
             f"The runs have no quality metric in common: {baseline.shown_name} has"
@@ -148,6 +151,12 @@ def check_names(runs: Collection[Run], settings: Settings) -> None:
 
 def has_quality(run: Run) -> bool:
     return bool(_quality(run))
+
+
+def _may_be_graded(run: Run) -> bool:
+    """Whether a run has scores of quality, or may have lost them, as a harness's would have."""
+    lost = any(note.code == "blank_column" for note in run.notes)
+    return has_quality(run) or lost or run.format not in ("table", "frame")
 
 
 def _quality(run: Run) -> dict[str, bool]:

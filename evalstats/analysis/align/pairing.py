@@ -11,7 +11,7 @@ import pandas as pd
 from evalstats.analysis.columns import column_of
 from evalstats.analysis.scores import Observed, pairs_up
 from evalstats.model.run import Run
-from evalstats.stats.checks import Integers
+from evalstats.stats.checks import Floats, Integers
 
 _MOSTLY_DISTINCT = 0.9
 """Questions that many items share cannot tell them apart."""
@@ -189,6 +189,11 @@ def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Obser
         yield Observed(
             int(pairing.starts[task + 1] - start), item[own] - start, score[own], position[own]
         )
+
+
+def item_means(pairing: Pairing, side: int, metric: str) -> Floats:
+    """For each item, one run's mean score; NaN without one."""
+    return np.concatenate([task.means for task in observed_by_task(pairing, side, metric)])
 
 
 def _positions(column: pd.Series, values: Sequence[str]) -> Integers:

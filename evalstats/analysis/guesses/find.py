@@ -1,8 +1,7 @@
 """Every guess about an alignment."""
 
 from evalstats.analysis.align.alignment import Alignment
-from evalstats.analysis.guesses import failures, items, metrics
-from evalstats.analysis.guesses.grades import grades
+from evalstats.analysis.guesses import failures, items, metrics, words
 from evalstats.analysis.guesses.guess import Guess
 
 FINDERS = (
@@ -14,7 +13,8 @@ FINDERS = (
     metrics.certainty,
     metrics.directions,
     metrics.left_out,
-    grades,
+    words.grades,
+    words.two_values,
     metrics.ranges,
     items.related_items,
 )
@@ -23,4 +23,11 @@ FINDERS = (
 
 def find_guesses(alignment: Alignment) -> list[Guess]:
     """What was guessed in reading and aligning these runs, each with its alternative."""
-    return [guess for finder in FINDERS for guess in finder(alignment)]
+    guesses = [guess for finder in FINDERS for guess in finder(alignment)]
+    # A column that marks failures to score is explained, and needs no second question.
+    marks = {guess.assumption.subject for guess in guesses if guess.assumption.code == "failures"}
+    return [
+        guess
+        for guess in guesses
+        if not (guess.assumption.code == "two_values" and guess.assumption.subject in marks)
+    ]

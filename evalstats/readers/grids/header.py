@@ -33,6 +33,9 @@ _MOST_STRAYS = 5  # More than a handful were put there on purpose.
 
 def find_header(rows: list[list[str]]) -> int:
     """The position of the row that names the columns, among a table's first rows."""
+    filled = [position for position, row in enumerate(rows) if any(map(str.strip, row))]
+    if filled and _heads_scores([[cell.strip() for cell in rows[n]] for n in filled]):
+        return filled[0]
     position = _likeliest_header(rows)
     while True:
         below = [n for n in range(position + 1, len(rows)) if any(map(str.strip, rows[n]))]
@@ -40,6 +43,23 @@ def find_header(rows: list[list[str]]) -> int:
         if (lower := next(heads, None)) is None:
             return position
         position = lower
+
+
+def _heads_scores(rows: list[list[str]]) -> bool:
+    """Whether the first row is tidy, and has nothing but scores under one of its names.
+
+    Then no lower row is the header, however familiar its words.
+    """
+    if len(rows) < 2 or not _is_tidy_header(rows[0], max(sum(map(bool, row)) for row in rows)):
+        return False
+
+    def are_scores(cells: Sequence[str]) -> bool:
+        # A lone "passed" among them may be the real header, under a row of labels.
+        lone = (cell for cell in cells if cell.lower() in SCORES_OR_HEADERS and len(cell) > 1)
+        return all(map(is_score, cells)) and not any(cells.count(cell) == 1 for cell in lone)
+
+    columns = zip_longest(*rows, fillvalue="")
+    return any(name and are_scores(cells) for name, *cells in columns)
 
 
 def _is_header_under(above: list[list[str]], rows: list[list[str]]) -> bool:

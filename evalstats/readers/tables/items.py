@@ -35,7 +35,7 @@ def read_items(table: Table) -> list[Run]:
     reasons = _reason_columns(table, measures)
     used = {measure.column: "score" for measure in measures}
     used |= dict.fromkeys(reasons.values(), "reason")
-    costs = {measure.column for measure in measures if measure.metric.resource}
+    described = {measure.column: measure.metric for measure in measures}
     texts = {measure.column for measure in measures if measure.also_text}
     lines = _records(table, [c for c in table.spare if c not in used or c in texts])
     names = table.text("run").unique().tolist() if "run" in table.roles else []
@@ -65,7 +65,7 @@ def read_items(table: Table) -> list[Run]:
             metrics,
             notes=notes,
             assumptions=table.assumptions,
-            reading=table.reading("table", rows, used.items(), costs),
+            reading=table.reading("table", rows, used.items(), described),
         )
         runs.append(run)
     return runs

@@ -263,6 +263,8 @@ def _rises_with(flags: Floats, scores: Floats) -> bool | None:
 
 def _may_be_metric(table: Table, column: int) -> bool:
     """Whether a spare column holds scores, under a header that does not rule out a metric."""
+    if table.grid.words.get(table.grid.labels[column]):
+        return True  # The user gave its words their numbers.
     if _is_bookkeeping_by_name(table, column) or is_certainty(table, column):
         return False
     profile = table.grid.profile(column)

@@ -20,6 +20,7 @@ from evalstats.model.notes import Note, listed
 from evalstats.model.run import LARGEST_SCORE
 from evalstats.model.vocabulary.cells import (
     LONGEST_LABEL,
+    NOT_APPLICABLE,
     TOTAL_LABEL,
     names_a_statistic,
     names_an_extreme,
@@ -33,10 +34,13 @@ Mask = NDArray[np.bool_]
 
 TOTAL = "a total or average"
 _LONGEST_FOOTER = 12
-_MOST_SUBTOTALS = 2_000
-"""More rows than this with one such label are a group of items that is called so."""
+_MOST_SUBTOTALS, _MOST_LABELLED = 2_000, 0.7
+"""More rows than this, or a greater share, with one such label are a group that is called so."""
 _SAMPLE = 200
 _TOP_GRADE = 10
+_FEWEST_FOR_A_SCALE = 10
+"""Fewer items may all lie at one end of their scale."""
+_NO_CELL = frozenset(("", *NOT_APPLICABLE))
 _FIGURE = re.compile(r"(?<![\w.-])\d+(?:[.,](\d+))?(?!\w)")
 
 
@@ -46,7 +50,7 @@ def without_totals(table: Table) -> Table:
     labels = (total_labels(table.grid.cells[c]) for c in {*keys, *[*table.names][:2]})
     labelled = np.zeros(len(table.grid.cells), dtype=bool)
     for rows in labels:
-        labelled |= rows & (rows.sum() <= _MOST_SUBTOTALS and not rows.all())
+        labelled |= rows & (rows.sum() <= min(_MOST_SUBTOTALS, _MOST_LABELLED * len(rows)))
     items, totals, doubtful = _Items(table, ~labelled), *np.zeros((2, len(labelled)), dtype=bool)
     for row in () if labelled.all() else np.flatnonzero(labelled).tolist():
         totals[row], doubtful[row] = items.are_summed_by(row), items.are_unlike(row)
@@ -102,6 +106,8 @@ class _Kind:
     """A sample of them."""
     identifies: bool
     """Whether they are ids, questions or outputs."""
+    is_full: bool
+    """Whether every item has a cell here."""
     required: bool
     """Whether every item has a key or an identity here."""
     numbers: Floats | None
@@ -124,7 +130,8 @@ class _Kind:
         if not cell or cell in self.cells or is_score(cell):
             return self.required and not cell
         asked = all(text.endswith("?") for text in self.cells)
-        patterned = self.identifies and (self._are_numbered or asked)
+        varied = _has_digit(cell) and len({*map(shape_of, self.cells)}) > 1
+        patterned = self.identifies and ((self._are_numbered and not varied) or asked)
         return not self.holds_identity(cell) and (patterned or self.numbers is not None)
 
     def is_off_scale(self, cell: str) -> bool:
@@ -176,6 +183,9 @@ class _Items:
         cells = self._cells(position)
         named, off_scale = self._is_named(position), self._is_off_scale(position)
         unlike = self.are_unlike(position)
+        if not unlike and all(cell not in _NO_CELL for kind, cell in cells if kind.is_full):
+            stale = named and off_scale and self.rows.sum() >= _FEWEST_FOR_A_SCALE
+            return bool(stale) or self._add_up_to(position, named=named)
         if named and (off_scale or any(kind.required and not cell for kind, cell in cells)):
             return True
         for kind, cell in cells:
@@ -191,6 +201,34 @@ class _Items:
                 if any(abs(total - value) <= rounding for total in self._totals(position, columns)):
                     return True
         return False
+
+    def _add_up_to(self, position: int, *, named: bool) -> bool:
+        """The arithmetic for a row that is as complete as an item, and breaks no pattern.
+
+        Every figure must sum up its own column. One must be no item's score, unless the row ends
+        the table with a label, in place of an id, and the column's mean.
+        """
+        cells = self._cells(position)
+        labelled = any(kind.identifies and names_a_statistic(cell) for kind, cell in cells)
+        closes = named and labelled and not self.rows[position:].any()
+        telling = False
+        for kind, cell in cells:
+            if kind.numbers is None or not cell:
+                continue
+            if not (figures := _figures(cell)):
+                return False
+            value, places = figures[0]
+            rounding = 0.5001 * 10.0**-places if places or closes or "%" in cell else 0
+            if not any(abs(total - value) <= rounding for total in self._totals(position, [kind])):
+                return False
+            scores, unit = kind.numbers[self.rows], 100 if "%" in cell else 1
+            if (np.diff(scores) == 1).all() and value == scores[-1] + 1:
+                continue  # The next row's number is also the count of rows numbered from 0.
+            beyond = value / unit > np.nanmax(scores, initial=1) * (1 if named else 2)
+            is_mean = abs(np.nanmean(scores) * unit - value) <= rounding and kind.scale is None
+            telling |= bool(beyond or kind.is_off_scale(cell) or kind.is_finer(cell))
+            telling |= bool(closes and is_mean and (places > 0 or value > _TOP_GRADE))
+        return telling
 
     def are_closed_by(self, position: int, *, below_total: bool) -> bool:
         """Whether a row goes with the total beside it, as a heading, a remark or a statistic."""
@@ -214,10 +252,11 @@ class _Items:
             scored = 2 * sum(map(is_score, filled)) > len(filled)
             distinct = len(set(filled)) == len(cells) > 1
             identifies = role in ("item", "input", "prompt", "output") or (distinct and not scored)
+            is_full = _NO_CELL.isdisjoint(cells)
             required = "" not in cells and (identifies or role in ("task", "run"))
             numbers = table.grid.numbers(column).values if scored else None
             scale = None if numbers is None or identifies else _scale(numbers[self.rows])
-            kinds.append(_Kind(frozenset(filled), identifies, required, numbers, scale))
+            kinds.append(_Kind(frozenset(filled), identifies, is_full, required, numbers, scale))
         return kinds
 
     def _cells(self, position: int) -> list[tuple[_Kind, str]]:

@@ -4,7 +4,7 @@ What the user states comes first. Then a header gives a role, if the column's va
 rules in `ids`, `answers`, `measures` and `wide` go on from there, by the values.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Self
@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.model.assumption import Assumption
+from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, STATED, TEXTS, ColumnRole, Reading, Tally
 from evalstats.model.vocabulary.cells import MOST_GRADES
@@ -100,8 +101,13 @@ class Table:
     @property
     def spare(self) -> list[int]:
         """The columns that have no role."""
-        taken = {*self.roles.values(), *self.chosen("cost"), *self.chosen("group")}
+        taken = {*self.roles.values(), *self.set_aside}
         return [column for column in self.names if column not in taken]
+
+    @property
+    def set_aside(self) -> list[int]:
+        """The columns that the user called costs or groups."""
+        return [*self.chosen("cost"), *self.chosen("group")]
 
     def profile(self, role: str) -> Profile:
         """What the cells of the column with this role are like."""
@@ -177,11 +183,11 @@ class Table:
         format: str,
         rows: NDArray[np.intp],
         more: Iterable[tuple[int, str]] = (),
-        costs: Collection[int] = (),
+        metrics: Mapping[int, Metric] | None = None,
     ) -> Reading:
         """The account of a run that is made of these rows.
 
-        `more` are columns with their roles beyond `roles`, and `costs` the resources among those.
+        `more` are columns with their roles beyond `roles`, and `metrics` what the scores measure.
         """
         grid = self.grid
         roles = {column: role for role, column in self.roles.items()} | dict(more)
@@ -190,7 +196,7 @@ class Table:
             format=format,
             headers=grid.labels,
             columns=tuple((grid.labels[column], roles[column]) for column in sorted(roles)),
-            roles=tuple(self._role(c, "cost" if c in costs else roles.get(c)) for c in self.names),
+            roles=tuple(self._role(c, roles.get(c), (metrics or {}).get(c)) for c in self.names),
             account=(
                 grid.tally(grid.cells.index[rows]),
                 *([Tally(grid.name, others, "another run")] if others else []),
@@ -198,9 +204,10 @@ class Table:
             ),
         )
 
-    def _role(self, column: int, role: str | None) -> ColumnRole:
+    def _role(self, column: int, role: str | None, metric: Metric | None) -> ColumnRole:
         """What a column was taken for and why, and what else it could be."""
         profile, evidence = self.grid.profile(column), self.evidence.get(column)
+        role = "cost" if metric and metric.resource else role
         alternative: str | None
         if evidence == STATED:
             role, alternative = role or "group", None
@@ -209,7 +216,7 @@ class Table:
             evidence = evidence or ("it holds scores" if by_values else "its header")
             alternative = {"cluster": "task", "cost": "score"}.get(role, "group")
         elif profile.is_blank:
-            role, evidence, alternative = "unused", "it is blank", None
+            role, evidence, alternative = "ignored", "it is blank", None
         elif profile.holds_scores:
             role, evidence, alternative = "group", "its numbers measure nothing", "score"
         else:
@@ -219,7 +226,8 @@ class Table:
             alternative = "item" if distinct == len(profile.head) else few
         label = self.grid.labels[column]
         words = {**profile.score_words, **self.grid.words.get(label, {})} if role == "score" else {}
-        return ColumnRole(label, role, evidence, alternative, tuple(words.items()))
+        name = metric.name if metric else self.names[column]
+        return ColumnRole(label, name, role, evidence, alternative, tuple(words.items()))
 
     def _lends_role(self, role: str, parent: str, leaf: str) -> bool:
         """Whether a nested field such as "metadata.task" speaks for the whole record."""

@@ -156,7 +156,8 @@ def _splits(label: str) -> Iterator[tuple[str, str]]:
     for gap in re.finditer(r"(?<=\S)(?:[ _/:|-]+\(?|\(|\.(?!\d))(?=\S)", label):
         first, second = label[: gap.start()], label[gap.end() :]
         second = second.removesuffix(")") if "(" in gap[0] else second
-        if plain(first).isalnum() and plain(second).isalnum():
+        in_brackets = first.count("(") > first.count(")")
+        if plain(first).isalnum() and plain(second).isalnum() and not in_brackets:
             yield from ((first, second), (second, first))
 
 
@@ -166,7 +167,7 @@ def _shared_measures(labels: Sequence[str]) -> dict[str, tuple[str, str]]:
         label: [
             (name, measure)
             for name, measure in _splits(label)
-            if not (names_a_model(measure) or continues_a_model(measure))
+            if not (_mentions_a_model(measure) or continues_a_model(measure))
         ]
         for label in labels
     }
@@ -177,6 +178,11 @@ def _shared_measures(labels: Sequence[str]) -> dict[str, tuple[str, str]]:
         for label, pairs in shared.items()
         if pairs
     }
+
+
+def _mentions_a_model(text: str) -> bool:
+    """Whether a model's name begins anywhere in a text. Alone, "command" is an ordinary word."""
+    return names_a_model(text) or any(map(names_a_model, {*words(text)} - {"command"}))
 
 
 def _is_familiar(name: str) -> bool:
@@ -237,7 +243,8 @@ def _evident_runs(table: Table) -> dict[str, Measures]:
 def _models(table: Table) -> dict[str, Measures]:
     """The runs of a table whose every score is headed by a well-known model."""
     grid = table.grid
-    spare = [c for c in table.spare if c > 0 or grid.headers[0]]
+    stated = (c for c in table.set_aside if _mentions_a_model(table.names[c]))
+    spare = [c for c in sorted((*table.spare, *stated)) if c > 0 or grid.headers[0]]
     scored = [c for c in spare if _has_scores(grid, {c: ""}) and not grid.profile(c).is_serial]
     labels = [table.names[column] for column in scored]
     labels = [label for label in labels if plain(label) not in NEVER_METRICS]

@@ -1,0 +1,176 @@
+"""Columns of a few words, which count only once each word has its number."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evalstats.analysis.align.alignment import Alignment
+from evalstats.analysis.align.failures import cache_flags
+from evalstats.analysis.align.roles import TICKS
+from evalstats.analysis.columns import by_rarity, label_columns, numbers_of, written_cells
+from evalstats.analysis.guesses.guess import Guess, decided_metrics, ignore_answer
+from evalstats.analysis.guesses.metrics import with_losses
+from evalstats.analysis.resources import also_changed
+from evalstats.analysis.scores import RowScores
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.metric import Metric
+from evalstats.model.notes import is_prose, listed
+from evalstats.model.run import Run
+from evalstats.model.vocabulary.cells import MOST_GRADES, are_grades, likely_number
+from evalstats.stats.checks import Floats
+
+_GLANCE = 200
+Cells = Sequence[pd.Series]
+"""A column in each run, with "" for a blank."""
+
+
+def grades(alignment: Alignment) -> Iterator[Guess]:
+    """Grades such as good and bad, which matter if counting them would show a loss."""
+    for column, cells in _worded_columns(alignment):
+        if (numbers := _as_grades(column, cells)) and column not in alignment.runs[0].metrics:
+            alternative = partial(_with_grades, alignment, column, cells, numbers)
+            yield Guess(_left_out(column, numbers), alternative, "new loss", otherwise="assumed")
+
+
+def two_values(alignment: Alignment) -> Iterator[Guess]:
+    """Columns of two values, in any words, whose shares changed significantly between the runs."""
+    marks, rows = {}, []
+    for column, cells in _unexplained_columns(alignment):
+        values = by_rarity(cells)
+        if len(values) == 2 and not _as_grades(column, cells):
+            numbers = marks[column] = {values[0]: 1.0, values[1]: 0.0}
+            if not _restates_a_score(alignment, [side == values[0] for side in cells]):
+                rows.append(_rows(alignment, column, cells, numbers))
+    for change in also_changed(rows, alignment.settings):
+        shares = (change.scale.score(side.mean) for side in (change.baseline, change.candidate))
+        assumption = _unexplained(change.metric, marks[change.metric], *shares)
+        yield Guess(assumption, None, "new loss")
+
+
+def value_shares(alignment: Alignment) -> Iterator[Sequence[RowScores]]:
+    """For each value of a column of several, the rows of how often it occurs."""
+    for column, cells in _unexplained_columns(alignment):
+        values = by_rarity(cells)
+        for value in values if len(values) > 2 and not any(map(is_prose, values)) else ():
+            numbers = {other: float(other == value) for other in values}
+            yield _rows(alignment, f"{column}: {value or 'blank'}", cells, numbers)
+
+
+def _worded_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
+    """The tables' columns of a few words or of ticks, about which the user has said nothing."""
+    runs, settings = alignment.runs, alignment.settings
+    if settings.metrics or not all(run.reading.headers for run in runs):
+        return
+    roles = [role for run in runs for role in run.reading.roles]
+    explained = {*settings.ignored, *settings.unscored_when, *settings.added_metrics}
+    explained |= {role.name for role in roles if role.is_stated}
+    explained |= {"cluster", alignment.pairing.cluster_column or ""}
+    ticks = {role.name for role in roles if role.evidence == TICKS}
+    scored = (runs[0].metrics.keys() & runs[1].metrics) - ticks
+    columns = {name for run in runs for name in (*label_columns(run), *run.metrics)}
+    for column in sorted(columns - explained - scored):
+        cells = [written_cells(run, column) for run in runs]
+        if all(side is not None and side.head(_GLANCE).nunique() <= MOST_GRADES for side in cells):
+            yield column, cells
+
+
+def _unexplained_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
+    """Those of a team's own table that differ between the runs, and are no setting of each."""
+    runs = alignment.runs
+    if any(run.format != "table" for run in runs):
+        return
+    for column, cells in _worded_columns(alignment):
+        if cells[0].equals(cells[1]) or column in cache_flags(runs[1]):
+            continue
+        if 1 < max(side.nunique() for side in cells) <= MOST_GRADES:
+            yield column, cells
+
+
+def _as_grades(column: str, cells: Cells) -> dict[str, float]:
+    """The likely number of each word, if these are grades."""
+    words = sorted(filter(None, pd.concat(cells).unique()))
+    numbers = {word: likely_number(word) or 0.0 for word in words}
+    return numbers if are_grades(column, words) and len({*numbers.values()}) > 1 else {}
+
+
+def _restates_a_score(alignment: Alignment, marked: Sequence[pd.Series]) -> bool:
+    """Whether the marked records are just those above some score, below it, or without one."""
+
+    def reproduces(scores: Floats, marks: np.ndarray) -> bool:
+        blank = np.isnan(scores)
+        ones, zeros = scores[marks & ~blank], scores[~marks & ~blank]
+        if not (len(ones) and len(zeros)):
+            return len({*(marks == blank)}) == 1
+        return bool(ones.min() > zeros.max() or ones.max() < zeros.min())
+
+    names = (rows[0].metric for _, rows in decided_metrics(alignment))
+    columns = (np.concatenate([numbers_of(run, name) for run in alignment.runs]) for name in names)
+    return any(reproduces(scores, np.concatenate(marked)) for scores in columns)
+
+
+def _rows(
+    alignment: Alignment, name: str, cells: Cells, numbers: Mapping[str, float]
+) -> Sequence[RowScores]:
+    """The rows that a column would have as a metric, with these numbers for its words."""
+
+    def scored(run: Run, words: pd.Series) -> Run:
+        scores = words.map(numbers).astype(float).rename("score")
+        table = scores.rename_axis("record").reset_index().assign(metric=name)
+        return replace(run, metrics={name: Metric(name=name)}, scores=table)
+
+    before, after = map(scored, alignment.runs, cells)
+    pairing = replace(alignment.pairing, runs=(before, after), observed={})
+    return replace(alignment, pairing=pairing).rows_for(name)
+
+
+def _with_grades(
+    alignment: Alignment, column: str, cells: Cells, numbers: Mapping[str, float]
+) -> Alignment | None:
+    return with_losses(alignment, _rows(alignment, column, cells, numbers), either_way=False)
+
+
+def _left_out(column: str, numbers: Mapping[str, float]) -> Assumption:
+    pairs = [f"{word} = {number:g}" for word, number in numbers.items()]
+    counting = _count_answer(f"Count it: {', '.join(pairs)}", column, numbers)
+    return Assumption(
+        code="left_out",
+        subject=column,
+        status="doubted",
+        text=f"“{column}” holds grades in words ({listed([*numbers])}), and decides nothing.",
+        question=f"Should “{column}” count in the verdict?",
+        answers=(ignore_answer("Leave it out", column), counting),
+    )
+
+
+def _unexplained(column: str, numbers: Mapping[str, float], before: str, after: str) -> Assumption:
+    word = next(iter(numbers))
+    # The text goes into reports without texts.
+    value = "its rarer value" if is_prose(word) else f"“{word}”"
+    of_column = {f"{column}/{word}": number for word, number in numbers.items()}
+    return Assumption(
+        code="two_values",
+        subject=column,
+        status="doubted",
+        decisive=True,
+        text=f"“{column}” decides nothing, though {value} went from {before} to {after}.",
+        question=f"In “{column}”, is {value} good or bad?",
+        answers=(
+            ignore_answer("Neither", column),
+            _count_answer("Bad", column, of_column, "lower"),
+            _count_answer("Good", column, of_column, "higher"),
+        ),
+    )
+
+
+def _count_answer(
+    label: str, column: str, numbers: Mapping[str, float], better: str = ""
+) -> Answer:
+    """The answer that makes a column a metric. `better` is "higher" or "lower", if it says."""
+    flags = [part for word, n in numbers.items() for part in ("--score-word", f"{word}={n:g}")]
+    flags += ["--add-metric", column, *([f"--{better}-is-better", column] if better else [])]
+    choices = {"score_words": [[*pair] for pair in numbers.items()], "added_metrics": [column]}
+    direction = {f"{better}_is_better": [column]} if better else {}
+    return Answer(label, tuple(flags), choices | direction)

@@ -1,0 +1,221 @@
+"""The roles that several runs show together, and the table in which their owner corrects them."""
+
+import csv
+import io
+
+import pytest
+
+import evalstats
+from evalstats import InputError, ReadOptions, Settings
+from evalstats.analysis.column_table import ColumnTable
+from evalstats.readers.io.source import Source
+from evalstats.readers.read import read_sources
+from evalstats.readers.tables.wide import possible_runs
+
+ITEMS = range(120)
+IDS = [f"t{item}" for item in ITEMS]
+
+
+def share(count, marked=1, other=0, *, step=7):
+    """A column with `count` marked cells, which the `step` scatters."""
+    return [marked if item * step % len(ITEMS) < count else other for item in ITEMS]
+
+
+def sheet(columns):
+    stream = io.StringIO()
+    csv.writer(stream).writerows([columns, *zip(*columns.values(), strict=True)])
+    return stream.getvalue().encode()
+
+
+def runs_of(*tables, options=None):
+    sources = (Source.from_bytes(f"run{n}.csv", sheet(table)) for n, table in enumerate(tables))
+    return [run for source in sources for run in read_sources([source], options)]
+
+
+def improved(**columns):
+    """Two tables in which the score rose. Each other column is given for both."""
+    return [
+        {"id": IDS, "passed": share(passes)}
+        | {name: cells[side] for name, cells in columns.items()}
+        for side, passes in enumerate((60, 90))
+    ]
+
+
+def gate_of(command, tmp_path, tables, *flags):
+    paths = [tmp_path / f"run{number}.csv" for number in range(len(tables))]
+    for path, table in zip(paths, tables, strict=True):
+        path.write_bytes(sheet(table))
+    return command("compare", *paths, "--gate", "--json", *flags)
+
+
+def means_of(comparison):
+    return {row.metric: (row.baseline.mean, row.candidate.mean) for row in comparison.rows}
+
+
+@pytest.mark.parametrize(
+    ("marked", "other", "before"),
+    [("是", "否", 12), ("Yes", "", 12), ("x", "", 12), ("x", "", 0), ("Yes", "", 0), ("1", "", 12)],
+)
+def test_two_values_that_moved_are_asked_about_and_each_answer_settles_it(
+    command, tmp_path, marked, other, before
+):
+    tables = improved(handover=[share(count, marked, other, step=11) for count in (before, 42)])
+    asked = gate_of(command, tmp_path, tables)
+    assert asked.status == 3
+    (question,) = evalstats.compare(*runs_of(*tables)).assumptions
+    assert f"“{marked}” went from {before / 120:.1%} to 35.0%" in question.text
+    answered = [gate_of(command, tmp_path, tables, *answer.flags) for answer in question.answers]
+    assert [outcome.status for outcome in answered] == [0, 1, 0]
+    row = next(row for row in answered[1].json["rows"] if row["metric"] == "handover")
+    means = row["baseline"]["mean"], row["candidate"]["mean"]
+    assert means == pytest.approx((before / 120, 0.35))
+
+
+def test_a_loss_still_fails_beside_an_open_column(command, tmp_path):
+    tables = improved(handover=[share(count, "ja", "nein", step=11) for count in (42, 12)])
+    assert gate_of(command, tmp_path, tables[::-1]).status == 1
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        (["red"] * 120, ["blue"] * 120),
+        (share(60, "up", "down"), share(90, "up", "down")),
+        (share(30, "Yes", "", step=11), share(31, "Yes", "", step=13)),
+    ],
+    ids=["a setting", "the score in words", "ticks that stay as many"],
+)
+def test_other_columns_of_two_values_raise_nothing(cells):
+    comparison = evalstats.compare(*runs_of(*improved(other=cells)))
+    assert (comparison.verdict, comparison.assumptions) == ("better", ())
+    assert [*means_of(comparison)] == ["passed"]
+
+
+def test_a_column_of_more_values_is_listed_as_changed():
+    routes = [[*share(count, "agent", "bot", step=11)[:-5], *["form"] * 5] for count in (10, 60)]
+    comparison = evalstats.compare(*runs_of(*improved(route=routes)))
+    assert comparison.verdict == "better"
+    assert {change.metric for change in comparison.also_changed} == {"route: agent", "route: bot"}
+
+
+def test_a_column_describes_the_item_only_if_every_run_agrees():
+    same, other = share(40, step=11), share(80, step=11)
+    tables = [*improved(guardrail=(same, same)), improved(guardrail=(other, other))[1]]
+    assert [*means_of(evalstats.compare(*runs_of(*tables[:2])))] == ["passed"]
+    ranked = evalstats.rank(runs_of(*tables)).to_dict()
+    assert len({run["score"] for run in ranked["runs"]}) == 3
+
+
+def test_a_tasks_only_score_stays_though_nothing_moved():
+    tasks, checked = ["help"] * 60 + ["policy"] * 60, [""] * 60 + share(40)[60:]
+    tables = improved(task=(tasks, tasks), guardrail=(checked, checked))
+    for table in tables:
+        table["passed"][60:] = [""] * 60
+    rows = evalstats.compare(*runs_of(*tables)).rows
+    assert ("policy", "guardrail") in [(row.task, row.metric) for row in rows]
+
+
+def test_a_copy_under_an_unfamiliar_name_does_not_count_twice():
+    comparison = evalstats.compare(*runs_of(*improved(gizmo=(share(60), share(90)))))
+    assert (means_of(comparison), comparison.assumptions) == ({"passed": (0.5, 0.75)}, ())
+
+
+@pytest.mark.parametrize(
+    ("header", "ids", "items"),
+    [
+        ("query_id", ([*ITEMS], [*ITEMS]), 120),
+        ("key", (IDS, IDS), 120),
+        ("request", (IDS, [f"other{item}" for item in ITEMS]), 40),
+        ("trial_key", (IDS, IDS), 40),
+    ],
+)
+def test_repeated_questions_are_one_item_unless_a_shared_id_says_otherwise(header, ids, items):
+    questions = [f"What is {item % 40}?" for item in ITEMS]
+    tables = [{header: side, "question": questions, "passed": share(60)} for side in ids]
+    (row,) = evalstats.compare(*runs_of(*tables)).rows
+    assert (row.items, row.design) == (items, "paired")
+
+
+def test_runs_that_lost_their_scores_are_not_decided_on_their_speed():
+    table = {"id": IDS, "correct": [""] * 120, "latency_ms": share(60, 900, 1200)}
+    with pytest.raises(InputError, match="no quality metric"):
+        evalstats.compare(*runs_of(table, table))
+
+
+def test_a_partial_run_beside_a_full_one_is_still_a_run():
+    def listed(passes, count):
+        return [{"id": IDS[n], "passed": passed} for n, passed in enumerate(share(passes)[:count])]
+
+    content = str({"old": listed(60, 120), "new": listed(90, 80)}).replace("'", '"').encode()
+    runs = read_sources([Source.from_bytes("results.json", content)])
+    assert sorted(len(run.records) for run in runs) == [80, 120]
+
+
+WIDE = {
+    "Ticket": IDS,
+    "Tier": share(40, "gold", "basic"),
+    "Resolved (GPT-5)": share(78, "Yes", "No"),
+    "Resolved (GPT-5 mini)": share(72, "Yes", "No"),
+    "GPT-5 handover": share(12, "ja", "nein", step=11),
+    "GPT-5 mini handover": share(42, "ja", "nein", step=11),
+    "GPT-5 credits": share(60, 3.5, 2.5, step=13),
+    "GPT-5 mini credits": share(60, 1.5, 0.5, step=13),
+    "GPT-5 cost ($)": share(60, 0.3, 0.2),
+    "GPT-5 mini cost ($)": share(60, 0.03, 0.02),
+}
+
+
+def test_the_table_shows_each_measure_once_with_its_values_means_and_role():
+    runs = runs_of(WIDE)
+    table = ColumnTable.of(runs, Settings(), evalstats.compare(*runs).assumptions)
+    assert [run.name for run in table.runs] == ["GPT-5", "GPT-5 mini"]
+    assert {column.name: (column.role, column.is_open) for column in table.columns} == {
+        "Ticket": ("group", False),
+        "Tier": ("group", False),
+        "Resolved": ("score", False),
+        "handover": ("group", True),
+        "credits": ("score", True),
+        "cost ($)": ("cost", False),
+    }
+    assert (table["Resolved"].values, table["Resolved"].means) == (("Yes", "No"), (0.65, 0.6))
+    assert (table["handover"].values, table["handover"].means) == (("ja", "nein"), (0.1, 0.35))
+    assert (table["cost ($)"].range, table["Ticket"].distinct) == ((0.02, 0.3), 120)
+
+
+def test_the_choices_that_the_table_makes_add_up():
+    choices = ReadOptions(), Settings()
+    for name, role, details in [
+        ("handover", "score", {"numbers": {"ja": 1, "nein": 0}, "higher_is_better": False}),
+        ("credits", "cost", {}),
+        ("Ticket", "item", {}),
+    ]:
+        table = ColumnTable.of(runs_of(WIDE, options=choices[0]), choices[1])
+        choices = table.with_role(*choices, name, role, **details)
+    runs = runs_of(WIDE, options=choices[0])
+    comparison = evalstats.compare(*runs, settings=choices[1])
+    assert means_of(comparison) == {"Resolved": (0.65, 0.6), "handover": (0.1, 0.35)}
+    assert comparison.verdict == "worse"
+    assert {resource.metric for resource in comparison.resources} == {"credits", "cost ($)"}
+    assert not ColumnTable.of(runs, choices[1], comparison.assumptions).is_open
+
+
+@pytest.mark.parametrize("name", ["gizmo", "latency_ms", "difficulty", "length"])
+def test_a_column_of_numbers_can_go_from_any_role_to_any_other(name):
+    tables = improved(**{name: (share(60, 4, 2, step=11), share(70, 4, 2, step=13))})
+    choices = ReadOptions(), Settings()
+    table = ColumnTable.of(runs_of(*tables), choices[1])
+    steps = "score cost group ignored score group cost ignored cost score ignored group"
+    for role in steps.split():
+        choices = table.with_role(*choices, name, role)
+        runs = runs_of(*tables, options=choices[0])
+        table = ColumnTable.of(runs, choices[1])
+        comparison = evalstats.compare(*runs, settings=choices[1])
+        assert table[name].role == role
+        assert {*means_of(comparison)} == {"passed", *([name] if role == "score" else [])}
+        if role in ("cost", "group"):
+            assert bool(comparison.resources) == (role == "cost")
+
+
+def test_runs_to_offer_are_the_names_that_share_measures():
+    headers = ["case_id", "user_id", "baseline_acc", "baseline_f1", "rag_acc", "rag_f1"]
+    assert possible_runs(headers) == ["baseline", "rag"]
