@@ -33,6 +33,7 @@ if policy_first:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     settings.group_by()
+    settings.filter_choice()
     if review.computable:
         with st.popover("Metrics"), st.container(width=560):
             columns.metric_choice(review)

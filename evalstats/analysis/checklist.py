@@ -15,6 +15,7 @@ from evalstats.errors import InputError
 from evalstats.model.criteria import Criterion, Policy
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
+from evalstats.model.settings import filter_words
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
 from evalstats.stats.intervals import FEWEST_ITEMS, Interval, wilson_ci
 from evalstats.stats.power import least_count, rounded_count
@@ -296,8 +297,7 @@ def _subject(criterion: Criterion, tasks: Mapping[str, str], *, is_overall: bool
     metric = criterion.metric and resource_name(criterion.metric)
     subject = f"{task} ({metric})" if task and metric else task or metric
     subject = subject or ("Overall score" if is_overall else "Score")
-    filters = (f"{column} {' or '.join(values)}" for column, values in criterion.where.items())
-    where = f" for {' and '.join(filters)}" if criterion.where else ""
+    where = f" for {filter_words(criterion.where)}" if criterion.where else ""
     return f"{subject}{_STATISTICS[criterion.statistic]}{where}"
 
 

@@ -16,6 +16,7 @@ from evalstats.analysis.hidden_losses import Collapse, ConfusionChange, find_col
 from evalstats.analysis.resources import Resource, also_changed, compare_resources
 from evalstats.analysis.scores import RowNames, row_names
 from evalstats.analysis.sensitivity import OVERALL, WHOLE, Checks, Conclusions, Place
+from evalstats.analysis.slices import slices_differ_p
 from evalstats.analysis.suite import Suite
 from evalstats.analysis.verdict import CHANGES, Verdict, conclude
 from evalstats.model.assumption import Assumption
@@ -42,6 +43,17 @@ class Comparison:
     checks: Checks = field(default=Checks(), repr=False)
     unsliced: "Comparison | None" = field(default=None, repr=False)
     """When the rows are slices, the comparison by task that they were cut from."""
+
+    @cached_property
+    def slices_differ_p(self) -> float | None:
+        """When the rows are slices, the p-value that they all changed alike."""
+        slices = [row.aligned for row in self.rows]
+        return slices_differ_p(slices, self.settings) if self.unsliced else None
+
+    @property
+    def slices_differ(self) -> bool:
+        """Whether the change is confirmed to be larger in some slices than in others."""
+        return self.slices_differ_p is not None and self.slices_differ_p < self.settings.alpha
 
     def with_checks(self, checks: Checks) -> Self:
         """With these assumptions, and without the verdicts that may not rest on them."""
@@ -233,6 +245,9 @@ class Comparison:
             "settings": self.settings.to_dict(),
             "overall": self.overall and serialise.overall_json(self.overall, self.settings),
             "rows": [*map(serialise.row_json, self.rows)],
+            "slices_differ": None
+            if self.slices_differ_p is None
+            else {"pvalue": self.slices_differ_p, "confirmed": self.slices_differ},
             "resources": [*map(serialise.resource_json, self.resources)],
             "collapses": [*map(serialise.collapse_json, self.collapses)],
             "confusion": self.confusion and serialise.confusion_json(self.confusion),
@@ -248,13 +263,37 @@ def headline(
 ) -> str:
     """Must-pass failures first, then regressions, then gains; or what remains possible."""
     names = names or comparison.row_names()
-    sentence = _confirmed(comparison, names, candidate) or _unconfirmed(comparison, names)
-    if not (blocking := [row for row in comparison.rows if row.blocks]):
-        return sentence
-    broken = sum(row.worsened or 0 for row in blocking)
-    lead = f"{counted(broken, 'must-pass item')} got worse" if broken else "A must-pass score fell"
-    lead = f"Blocked: {lead} in {_named(blocking, names)}"
-    return f"{lead}. {sentence}" if comparison.verdict in CHANGES else lead
+    sentence = (
+        _across_slices(comparison, names, candidate)
+        or _confirmed(comparison, names, candidate)
+        or _unconfirmed(comparison, names)
+    )
+    if blocking := [row for row in comparison.rows if row.blocks]:
+        broken = sum(row.worsened or 0 for row in blocking)
+        lead = (
+            f"{counted(broken, 'must-pass item')} got worse" if broken else "A must-pass score fell"
+        )
+        lead = f"Blocked: {lead} in {_named(blocking, names)}"
+        sentence = f"{lead}. {sentence}" if comparison.verdict in CHANGES else lead
+    return comparison.settings.scoped(sentence)
+
+
+def _across_slices(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
+    """Whether slices differ. One confirmed and another not says nothing of that."""
+    column, rows = comparison.settings.by, comparison.rows
+    if comparison.slices_differ_p is None or comparison.checks.doubts or comparison.hinges_on_gaps:
+        return None
+    if comparison.slices_differ:
+        lead = f"The change differs by {column}"
+        if confirmed := _confirmed(comparison, names, ""):
+            return f"{lead}: {confirmed.removeprefix('Mixed: ').removeprefix(' is ')}"
+        worst = min(rows, key=lambda row: row.relative_gain)
+        return f"{lead}, and is least favourable for {names[worst.key]}"
+    whole = comparison.overall or comparison.by_task.primary
+    if whole and whole.verdict in CHANGES:
+        change = f"{whole.verdict} overall by {whole.scale.amount(whole.gain)}"
+        return f"{candidate} is {change}, with no clear difference by {column}"
+    return f"No clear difference by {column}, and no overall change is confirmed"
 
 
 def _named(rows: Sequence[Row], names: RowNames) -> str:

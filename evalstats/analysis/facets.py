@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from evalstats.analysis.align.pairing import BLANK
 from evalstats.analysis.columns import banded, label_columns, measurements
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.examples import ROLES, shown_text
-from evalstats.analysis.slices import BLANK, MOST_SLICES
+from evalstats.analysis.slices import MOST_SLICES
 from evalstats.stats.checks import Floats, Integers
 
 

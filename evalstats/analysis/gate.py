@@ -77,21 +77,31 @@ class Gate:
     concerns: tuple[Concern, ...]
     checklist: tuple[Line, ...] = ()
     """A line for each release criterion. Those that are not met are among the concerns."""
+    scope: str = ""
+    """The filter that it is confined to, in words."""
 
     @classmethod
     def of(
-        cls, concerns: Iterable[Concern], checks: Checks, policy: Policy, lines: Sequence[Line] = ()
+        cls,
+        concerns: Iterable[Concern],
+        checks: Checks,
+        policy: Policy,
+        lines: Sequence[Line] = (),
+        scope: str = "",
     ) -> Self:
         """The gate of any result: its checklist, its concerns, and the questions still open."""
         concerns = [*(_unmet(line) for line in lines if line.outcome != "met"), *concerns]
         if any(check.voids_gate for check in checks.all):
             concerns = [concern for concern in concerns if concern.effect is not FAILED]
-        return cls((*concerns, *_open_questions(checks, policy)), tuple(lines))
+        return cls((*concerns, *_open_questions(checks, policy)), tuple(lines), scope)
 
     @property
     def headline(self) -> str | None:
-        """Whether the candidate meets the bar, in one sentence. None without release criteria."""
-        if not any(line.criterion for line in self.checklist):
+        """Whether the candidate meets the bar, in one sentence.
+
+        None without release criteria, and under a filter, since the bar is about every item.
+        """
+        if self.scope or not any(line.criterion for line in self.checklist):
             return None
         count = len(self.checklist)
         all_met = f"all {count:,} criteria are met" if count > 1 else "the criterion is met"
@@ -132,7 +142,8 @@ class Gate:
     @property
     def text(self) -> str:
         lead = {PASSED: "passed", FAILED: "failed", UNDECIDED: "cannot decide"}
-        return " ".join([f"Gate {lead[self.status]}.", *self.sentences])
+        scope = f" for {self.scope} only" if self.scope else ""
+        return " ".join([f"Gate {lead[self.status]}{scope}.", *self.sentences])
 
     @property
     def reported(self) -> str:
@@ -141,7 +152,7 @@ class Gate:
             replace(concern, remedy="") if concern.code in QUESTIONS else concern
             for concern in self.concerns
         )
-        return Gate(tuple(concerns)).text
+        return replace(self, concerns=tuple(concerns)).text
 
     def to_dict(self) -> dict[str, object]:
         return {"status": self.status.name.lower(), "reasons": self.sentences}
@@ -155,7 +166,13 @@ def comparison_gate(comparison: Comparison, policy: Policy | None = None) -> Gat
     """Apply every rule to a comparison, under a plain policy unless one is given."""
     policy = policy or Policy()
     lines = checklist(comparison.by_task, policy)
-    return Gate.of(concerns_about(comparison, policy, lines), comparison.checks, policy, lines)
+    return Gate.of(
+        concerns_about(comparison, policy, lines),
+        comparison.checks,
+        policy,
+        lines,
+        comparison.settings.scope,
+    )
 
 
 def concerns_about(
@@ -257,6 +274,9 @@ def _lacking(comparison: Comparison) -> Iterator[Concern]:
     if settings.unscored != "exclude" and (lacking := comparison.only_in_baseline):
         yield Concern("incomplete", UNDECIDED, f"The candidate lacks {listed([*lacking])}.", RERUN)
     compared = {row.task for row in comparison.by_task.rows if row.difference is not None}
+    if settings.where:  # A task that both runs have may lie outside the filter.
+        before, after = (set(run.tasks) for run in comparison.runs)
+        compared |= (before & after) - {row.task for row in comparison.by_task.rows}
     if unchecked := [task for task in settings.must_pass if task not in compared]:
         text = f"The must-pass items of {listed(unchecked)} were not checked: one run has none."
         yield Concern("incomplete", UNDECIDED, text, "Run both on the must-pass tasks.")

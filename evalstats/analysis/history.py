@@ -89,7 +89,8 @@ class History:
     def main_change(self) -> str:
         """The change that matters most, falls first."""
         lead = self.leading_move
-        return _reason_for_no_move(self) if lead is None else _with_context(self, *lead)
+        sentence = _reason_for_no_move(self) if lead is None else _with_context(self, *lead)
+        return self.settings.scoped(sentence)
 
     @property
     def leading_move(self) -> TrackMove | None:
@@ -99,7 +100,9 @@ class History:
     def gate(self) -> Gate:
         """Failed while a confirmed fall stands, and undecided if one could be going unseen."""
         concerns = [*self._falls(), *self.concerns]
-        return Gate.of(concerns, self.checks, self.policy or Policy(), self.checklist)
+        return Gate.of(
+            concerns, self.checks, self.policy or Policy(), self.checklist, self.settings.scope
+        )
 
     def _falls(self) -> Iterator[Concern]:
         for track in self.guarded:

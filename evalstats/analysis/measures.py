@@ -15,7 +15,6 @@ from evalstats.analysis.overall import RANGE, OverallScores
 from evalstats.analysis.resources import resource_name
 from evalstats.analysis.scale import UNIT, Scale
 from evalstats.analysis.scores import RowScores, pooled
-from evalstats.analysis.slices import items_where
 from evalstats.errors import InputError
 from evalstats.model.criteria import Criterion, Statistic
 from evalstats.model.notes import listed
@@ -69,7 +68,7 @@ class Measure:
         is_overall = len(rows) > 1 and criterion.metric is None
         if criterion.where:
             try:
-                items = items_where(alignment.pairing, criterion.where)
+                items = alignment.pairing.items_where(criterion.where)
             except InputError as error:
                 raise UnmeasuredError(str(error)) from error
             rows = [row.subset(items[row.items]) for row in rows]

@@ -38,7 +38,14 @@ _EXAMINED = 4
 """Guesses are sought in so many of the last runs, of the lowest and of the highest."""
 _MOST_ALIKE = 3
 """Notes of one kind past this many are summed up, so that they stay few among many runs."""
-_OF_EVERY_PAIR = ("mixed_scales", "clusters", "nothing_marked", "cached", "resources_only")
+_OF_EVERY_PAIR = (
+    "mixed_scales",
+    "clusters",
+    "nothing_marked",
+    "cached",
+    "resources_only",
+    "exploratory",
+)
 """The codes of notes from aligning that hold whichever run is the baseline."""
 
 
@@ -101,7 +108,7 @@ class Panel:
         joined = joiner.rows([run.name for run in kept])
         rows = tuple(row for row in joined if row.task)
         check_margins(rows, settings)
-        if lone := set(anchor.tasks) - {row.task for row in rows}:
+        if not settings.where and (lone := set(anchor.tasks) - {row.task for row in rows}):
             notes[anchor.name].append(_not_compared(sorted(lone)))
         return cls(
             runs=tuple(kept),
@@ -248,6 +255,7 @@ def _align(baseline: Run, candidate: Run, settings: Settings, asides: Asides) ->
         settings.fitted_to(baseline, candidate),
         metrics=settings.metrics,
         primary=settings.primary,
+        where=settings.where,
         task_names=between(settings.task_names, baseline.tasks, candidate.tasks),
         metric_names=between(settings.metric_names, [*baseline.metrics], [*candidate.metrics]),
     )

@@ -167,7 +167,7 @@ class Ranking:
     @property
     def headline(self) -> str:
         """Who may be best, what that saves, and whether it regresses."""
-        return _headline(self)
+        return self.settings.scoped(_headline(self))
 
     @property
     def assumptions(self) -> tuple[Assumption, ...]:

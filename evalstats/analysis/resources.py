@@ -10,6 +10,7 @@ from evalstats.analysis.scale import UNIT, Scale
 from evalstats.analysis.scores import Design, RowScores, pooled
 from evalstats.analysis.verdict import CHANGES, Verdict, adjust_family, check_margins, has_moved
 from evalstats.model.settings import EVERY_METRIC, Settings
+from evalstats.model.vocabulary.metrics import CURRENCIES
 from evalstats.stats.intervals import Interval
 
 
@@ -102,7 +103,9 @@ def percentage(share: float, *, signed: bool = False) -> str:
 def resource_name(metric: str) -> str:
     """A resource's name without the unit that its numbers already show."""
     words = metric.replace("Ms", " ms").replace("_", " ").split()
-    units = {"ms", "s", "sec", "seconds", "usd", "(ms)", "(s)", "(usd)"}
+    units = {"ms", "s", "sec", "seconds", "(ms)", "(s)"}
+    for currency in (*map(str.lower, CURRENCIES), *CURRENCIES.values()):
+        units |= {currency, f"({currency})"}
     named = (word for word in words if word.lower() not in units or "per" in words)
     return " ".join(named) or metric
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from evalstats.model.vocabulary.metrics import CURRENCIES
 from evalstats.stats.checks import Floats
 from evalstats.stats.intervals import NEXT_TO_ZERO
 
@@ -89,8 +90,8 @@ class Scale:
         return _decimal(value, self.decimals(value))
 
     def _with_unit(self, number: str) -> str:
-        if self.unit == "USD":
-            return f"−${number[1:]}" if number.startswith("−") else f"${number}"
+        if symbol := CURRENCIES.get(self.unit):
+            return f"−{symbol}{number[1:]}" if number.startswith("−") else f"{symbol}{number}"
         return f"{number} {self.unit}".rstrip()
 
 

@@ -189,7 +189,10 @@ class RowScores:
     @cached_property
     def design(self) -> Design:
         before, after = (side.repeats > 0 for side in self.sides)
-        paired = pairs_up(int((before & after).sum()), int(min(before.sum(), after.sum())))
+        shared = int((before & after).sum())
+        # One attempt each at one item is a pair. Its repeats would be two groups.
+        is_one_pair = shared == 1 and all(len(side.values) == 1 for side in self.sides)
+        paired = is_one_pair or pairs_up(shared, int(min(before.sum(), after.sum())))
         return "paired" if paired else "unpaired"
 
     @cached_property

@@ -1,24 +1,26 @@
 """The compared items, grouped by another column than the task."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment, shared_rows
-from evalstats.analysis.align.pairing import Pairing
+from evalstats.analysis.align.pairing import BLANK, Pairing
 from evalstats.analysis.columns import banded, column_of, item_numbers, label_columns, measurements
+from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.scale import UNIT
 from evalstats.analysis.scores import RowScores, pooled, split
 from evalstats.errors import InputError
 from evalstats.model.notes import Note
 from evalstats.model.run import Run
+from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import require_known
 from evalstats.stats.checks import Integers
+from evalstats.stats.heterogeneity import heterogeneity_p
 
-BLANK = "(blank)"
 MOST_SLICES = 200
 IN_BANDS = " (in bands)"
 """Asks for bands of a column whose numbers are few enough to be slices themselves."""
@@ -68,22 +70,46 @@ def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
     return banded(numbers)
 
 
-def items_where(pairing: Pairing, where: Mapping[str, Sequence[str]]) -> np.ndarray:
-    """For each item, whether every one of these columns has one of its values, in any letter case.
+def filter_values(runs: Sequence[Run]) -> dict[str, list[str]]:
+    """The columns that describe the items in a few values, with those values: what to filter by."""
+    columns = [name for name in slice_columns(*runs) if is_by_value(name, *runs)]
+    choices = {}
+    for column in (*columns, "task"):
+        cells = pd.concat([run.records[column] for run in runs if column in run.records])
+        values = sorted(cells.dropna().unique()) + ([BLANK] if cells.hasnans else [])
+        choices |= {column: values} if 1 < len(values) <= MOST_SLICES else {}
+    return choices
 
-    Raises `InputError`, with the choices, for a column or a value that no item has.
+
+def slices_differ_p(slices: Sequence[RowScores], settings: Settings) -> float | None:
+    """The p-value that the overall row, or the only one, changed alike in every slice.
+
+    None unless two slices can be set side by side.
     """
-    known = {column for run in pairing.runs for column in (*run.records, *run.metrics)}
-    require_known(where, known - {"repeat"}, "column")
-    matches = np.ones(pairing.size, dtype=bool)
-    for column, wanted in where.items():
-        labels, values = pairing.labels(column)
-        folded = [value.casefold() for value in values]
-        unknown = (value for value in wanted if value.casefold() not in folded)
-        require_known(unknown, values, "value", f" in “{column}”")
-        chosen = np.isin(folded, [value.casefold() for value in wanted])
-        matches &= np.isin(labels, np.flatnonzero(chosen))
-    return matches
+    rows = [row for row in slices if settings.is_primary(row.asked_as) and not row.is_empty]
+    if len({row.metric for row in rows}) > 1:
+        overall = OverallScores.of(rows, replace(settings, weights="tasks"))
+        tasks = overall.tasks.values() if overall else ()
+        groups = [[term.sign * term.sample.units for term in task.terms] for task in tasks]
+    else:
+        groups = [
+            [row.differences.units]
+            if row.design == "paired"
+            else [-row.samples[0].units, row.samples[1].units]
+            for row in rows
+        ]
+    paired = [group for group in groups if len(group) == 1]
+    if len(paired) > 1:
+        return heterogeneity_p([[changes for (changes,) in paired]], settings.seed)
+    # Slices may differ in their level, which is no change, so each is centred on its own.
+    centred = [
+        (before + level, after - level)
+        for before, after in (group for group in groups if len(group) == 2)
+        for level in [np.append(-before, after).mean()]
+    ]
+    return (
+        heterogeneity_p([*zip(*centred, strict=True)], settings.seed) if len(centred) > 1 else None
+    )
 
 
 def by_column(alignment: Alignment, column: str) -> Alignment:

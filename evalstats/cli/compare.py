@@ -50,6 +50,10 @@ def compare(
             "--save-criteria", "FILE", "Write the criteria and these flags, for the next release."
         ),
     ] = None,
+    volume: Annotated[
+        str | None,
+        flag("--volume", '"N [NAME]"', 'State the change at this volume: "10000 tickets a week".'),
+    ] = None,
     require: Annotated[
         Literal["better", "no-worse"] | None,
         flag("--require", None, "Gate, and ask for this evidence too."),
@@ -96,7 +100,9 @@ def compare(
     space = loading.load_pair(paths, options, runs or loading.pair_named(common))
     space = loading.apply_flags(space, {}, exclude_flagged=exclude_flagged)
     space = loading.apply_criteria(space, stated, settings)
-    space = loading.apply_policy(space, require=require, strict=strict, limits=limits)
+    space = loading.apply_policy(
+        space, require=require, strict=strict, limits=limits, volume=volume
+    )
     space = loading.apply_ratings(loading.apply_scan(space, train, workers, scan), ratings)
     review = space.review
     assert review is not None

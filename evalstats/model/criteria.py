@@ -17,6 +17,10 @@ Requirement = Literal["better", "no-worse"]
 Statistic = Literal["mean", "median", "p95"]
 Bound = Literal["at_least", "at_most", "loses_at_most", "gains_at_least"]
 
+_VOLUME = re.compile(
+    r"(\d{1,3}(?:[,. ]\d{3}){1,4}|\d{1,15})(?: +(?!\d|(?i:k|m|thousand|[mb]illion)\b)(.+))?"
+)
+"""No "10k" or "2 million", which would pass for 10 or 2."""
 _PERCENTAGE = re.compile(r"\+?(\d+\.?\d*|\.\d+) ?%")
 
 
@@ -124,6 +128,11 @@ class Policy:
     def __post_init__(self) -> None:
         if self.require not in (None, *get_args(Requirement)):
             raise InputError(f"Cannot require {self.require!r}. Choose better or no-worse.")
+        if self.volume and not (self.parsed_volume or (0,))[0]:
+            raise InputError(
+                f"The volume is “{self.volume}”. Begin it with a whole number, as in “10,000"
+                " tickets a week”."
+            )
         for name, share in self.limits.items():
             if not 0 <= share < math.inf:
                 raise InputError(f"The limit on {name} must be a rise of 0% or more.")
@@ -134,6 +143,13 @@ class Policy:
                     f"{self.place_of(first)} asks for at least {floor.amount:g}, and criterion"
                     f" {second + 1} for at most {ceiling.amount:g}. Change or remove one."
                 )
+
+    @property
+    def parsed_volume(self) -> tuple[int, str] | None:
+        """The volume's number and its name: (10000, "tickets a week")."""
+        if match := _VOLUME.fullmatch(self.volume.strip()):
+            return int(re.sub(r"\D", "", match[1])), match[2] or ""
+        return None
 
     @property
     def asks_for_more(self) -> bool:

@@ -236,6 +236,15 @@ class Settings:
         "--pool",
         dropped="pooling the results of different days",
     )
+    where: Mapping[str, Sequence[str]] = option(
+        {},
+        "Filter",
+        "Explore only the items with this value. Values of one column are alternatives.",
+        Flag("--where COLUMN=VALUE", split_pair, _values_by_name),
+        lasts="pair",
+        design=True,
+        dropped="the filter on {}",
+    )
     by: str | None = option(
         None,
         "Group by",
@@ -305,6 +314,7 @@ class Settings:
         vars(self).update(
             {name: _texts(getattr(self, name)) for name in lists},
             unscored_when={name: _texts(marks) for name, marks in self.unscored_when.items()},
+            where={name: _texts(values) for name, values in self.where.items()},
             bounds={key: ends if ends is None else (*ends,) for key, ends in self.bounds.items()},
         )
         for complaint in chain(self._undeclared_values(), self._unusable_values()):
@@ -333,6 +343,17 @@ class Settings:
     def named_metrics(self) -> set[str]:
         """The metrics that the user has said to decide on."""
         return {*self.metrics, *self.added_metrics, *self.primary}
+
+    @property
+    def scope(self) -> str:
+        """The filter in words, as in "tier Enterprise"; blank without one."""
+        return filter_words(self.where)
+
+    def scoped(self, headline: str) -> str:
+        """A headline that says what the filter confines it to."""
+        if not self.where:
+            return headline
+        return f"Only {self.scope} — {headline}"
 
     def is_primary(self, metric: str) -> bool:
         """Whether a metric leads the verdict, as all do when none is named."""
@@ -442,6 +463,11 @@ class Settings:
             yield f"{sorted(in_and_out)} cannot be both decided on and ignored."
         if both_ways := set(self.lower_is_better) & set(self.higher_is_better):
             yield f"{sorted(both_ways)} cannot be better both lower and higher."
+
+
+def filter_words(where: Mapping[str, Sequence[str]]) -> str:
+    """The columns and values of a filter: "tier Enterprise or Pro and region EU"."""
+    return " and ".join(f"{column} {' or '.join(values)}" for column, values in where.items())
 
 
 def _texts(given: str | float | Iterable[str | float]) -> tuple[str, ...]:

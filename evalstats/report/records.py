@@ -35,7 +35,19 @@ def review_records(review: Review) -> list[dict[str, Any]]:
     }
     if review.regrading:
         shared["grades"] = " ".join(annotations.regrading_lines(review))
-    return [_finding_record(review, finding) | shared for finding in review.comparison.findings]
+    records = [_finding_record(review, finding) for finding in review.decision.findings]
+    if column := review.settings.by:  # The tasks stay, since a release is decided on them.
+        slices = (_finding_record(review, row) for row in review.comparison.rows)
+        records = [
+            *({"group_by": None, "slice": None} | record for record in records),
+            *(
+                {"group_by": column, "slice": part["task"]} | part | {"task": None}
+                for part in slices
+            ),
+        ]
+    if review.settings.where:
+        shared["filter"] = review.settings.scope
+    return [record | shared for record in records]
 
 
 def _finding_record(review: Review, finding: Finding) -> dict[str, Any]:
@@ -99,6 +111,8 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
     data = review.comparison.to_dict() | names
     if gate and gate.checklist:
         data |= gate.to_criteria_dict() | {"headline": gate.headline or data["headline"]}
+    if impact := review.impact:
+        data["impact"] = impact.to_list()
     if (scan := review.scan) and (leaks := review.leaks):
         data["contamination"] = {
             "n": scan.n,

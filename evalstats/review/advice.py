@@ -57,6 +57,8 @@ def next_step(review: Review) -> str:
 
 def _step(review: Review, answer: Gate) -> str:
     stopped = review.has_gate and answer.status is not GateStatus.PASSED
+    if review.settings.where:
+        return "This is a part of the eval. Clear the filter before you decide on the release."
     if review.settings.by and not (stopped or review.decision.blocked):
         return "Use these slices to find examples worth reading, and confirm them on new items."
     if not answer.concerns and answer.headline:

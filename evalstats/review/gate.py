@@ -14,7 +14,7 @@ def gate(review: Review) -> Gate:
     """Every concern about a review, under its policy."""
     policy, comparison, lines = review.policy, review.comparison, review.checklist
     concerns = concerns_about(comparison, policy, lines, review.display.tasks)
-    answer = Gate.of(concerns, comparison.checks, policy, lines)
+    answer = Gate.of(concerns, comparison.checks, policy, lines, review.settings.scope)
     more = (*_contamination(review, policy), *_people(review, policy))
     return replace(answer, concerns=(*answer.concerns, *more))
 

@@ -75,6 +75,8 @@ def find_leaks(everything: Comparison, scan: Scan, columns: Sequence[str]) -> Le
     alignment = everything.alignment
     by_run = [_record_flags(run, scan, columns) for run in alignment.runs]
     severity, certainty = (alignment.item_maximum(levels) for levels in zip(*by_run, strict=True))
+    if alignment.kept is not None:  # Items outside a filter are no part of the comparison.
+        severity, certainty = severity * alignment.kept, certainty * alignment.kept
     leaked, copied = severity == _SEVERITY["leaked"], severity >= _SEVERITY["partial"]
     flagged = _is_flagged(severity, certainty)
     removed = flagged & ~alignment.in_tasks(everything.settings.must_pass)

@@ -17,6 +17,7 @@ from evalstats.analysis.decide import decide, for_slices_of, regroup
 from evalstats.analysis.examples import item_table
 from evalstats.analysis.facets import Facet, ItemColumn, facets, item_columns
 from evalstats.analysis.findings import Row
+from evalstats.analysis.impact import Impact, impact_of
 from evalstats.analysis.patterns import Explainer
 from evalstats.analysis.scoreboard import Scoreboard, pair_scoreboard
 from evalstats.analysis.scores import RowNames
@@ -135,6 +136,12 @@ class Review:
     def checklist(self) -> tuple[Line, ...]:
         """The decision against each release criterion."""
         return self._memo(_checklist, self.decision, self.policy, tuple(self.display.tasks.items()))
+
+    @property
+    def impact(self) -> Impact | None:
+        """The change at the team's volume, if it gave one."""
+        volume = self.policy.parsed_volume
+        return volume and self._memo(impact_of, self.decision, volume[0])
 
     @cached_property
     def decision(self) -> Comparison:

@@ -18,6 +18,8 @@ _COURSES = {True: "Ship", False: "Hold"}
 
 def decision(review: Review) -> None:
     """The recorded decision, if there is one, and the form that records or changes it."""
+    if review.settings.where:  # The advice says to clear the filter first.
+        return
     made = review.sign_off
     with st.container(gap="xsmall"):
         if view := annotations.decision_view(review):

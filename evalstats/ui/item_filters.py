@@ -16,7 +16,7 @@ from evalstats.report.exhibits.item_list import outcome_counts
 from evalstats.report.text import narrative
 from evalstats.report.text.words import VERDICTS, capitalise, excerpt
 from evalstats.review import Review, advice
-from evalstats.ui import show, state
+from evalstats.ui import settings, show, state
 
 ALL_ROWS = -1
 _BLANK: dict[str, object] = {"cell": None, "query": "", "values": (), "patterns": frozenset()}
@@ -104,10 +104,12 @@ def search_box(review: Review, items: pd.DataFrame) -> pd.DataFrame:
 
 
 def value_choice(review: Review, items: pd.DataFrame) -> list[tuple[Facet, int]]:
-    """The values chosen in any of the columns, out of those that these lines have."""
+    """The filter, with further values that narrow only this list; and those of them in force."""
+    scoping = state.workspace().filter_values
     pairs = [
         (facet, int(value))
         for facet in (*mark_facets(review), *review.facets)
+        if facet.column.role or facet.column.name not in scoping
         if len(present := np.flatnonzero(np.bincount(facet.labels[items.index]))) > 1
         for value in present
     ]
@@ -116,16 +118,7 @@ def value_choice(review: Review, items: pd.DataFrame) -> list[tuple[Facet, int]]
     ]
     options = {name: pair for pair, name in show.unique_labels(pairs, names).items()}
     chosen = [name for name in st.session_state.get("values", ()) if name in options]
-    if options:
-        state.bind(
-            st.multiselect,
-            "Filter",
-            options,
-            key="examples values",
-            value=chosen,
-            apply=lambda new: st.session_state.update(values=new),
-            placeholder="By any column",
-        )
+    settings.filter_choice([*options], chosen, lambda new: st.session_state.update(values=new))
     return [options[name] for name in chosen]
 
 

@@ -1,6 +1,7 @@
 """The controls for how to decide, and the widget that any simple option gets."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from evalstats.report.text import words
 from evalstats.report.text.words import capitalise
 from evalstats.review import Display
 from evalstats.ui import loading, show, state
+from evalstats.workspace.workspace import Workspace
 
 _WEIGHTS = {"tasks": "Tasks equally", "items": "Items equally", "own": "My own weights"}
 _MOST_WEIGHTS = 24
@@ -49,9 +51,24 @@ def settings_panel() -> None:
             placeholder="None",
             help="One item that gets worse in these tasks blocks the release, significant or not.",
         )
+    policy = state.workspace().choices.policy
+    state.bind(
+        st.text_input,
+        "Your volume",
+        key="volume",
+        value=policy.volume,
+        apply=lambda text: state.try_step(partial(_with_volume, text.strip())),
+        placeholder="10,000 tickets a week",
+        max_chars=_LONGEST_TEXT,
+        help="The verdict then says how many failures, and how much money, the change comes to.",
+    )
     for name, declared in options_of(Settings).items():
         if declared.widget:
             option_widget(Settings, name, key=name)
+
+
+def _with_volume(volume: str, space: Workspace) -> Workspace:
+    return space.with_choices(policy=replace(space.choices.policy, volume=volume))
 
 
 def unscored_policy() -> None:
@@ -128,6 +145,51 @@ def group_by() -> None:
             format_func=lambda column: column or "Task",
             help="Explore the same items by another column of the files.",
             width=170,
+        )
+
+
+def filter_choice(
+    more: Sequence[str] = (),
+    chosen: Sequence[str] = (),
+    keep: Callable[[list[str]], None] | None = None,
+) -> None:
+    """Offer the one filter. A value that describes the items confines every result to them.
+
+    A page may offer `more` options of its own, which only narrow its list; `keep` gets those.
+    """
+    space = state.workspace()
+    where = space.choices.settings.where
+    offered = [
+        (column, value)
+        for table in (space.filter_values, where)
+        for column in table
+        for value in table[column]
+    ]
+    pairs = [*dict.fromkeys(offered)]
+    names = [f"{capitalise(column)}: {words.excerpt(value, 40)}" for column, value in pairs]
+    scopes = {name: pair for pair, name in show.unique_labels(pairs, names).items()}
+
+    def apply(picked: list[str]) -> None:
+        if keep:
+            keep([name for name in picked if name not in scopes])
+        values: dict[str, list[str]] = {}
+        for column, value in (scopes[name] for name in picked if name in scopes):
+            values.setdefault(column, []).append(value)
+        state.set_settings(where=values)
+
+    if options := [*dict.fromkeys([*scopes, *more])]:
+        in_force = [
+            name for name, (column, value) in scopes.items() if value in where.get(column, ())
+        ]
+        state.bind(
+            st.multiselect,
+            "Filter",
+            options,
+            key="filter",
+            value=[*in_force, *chosen],
+            apply=apply,
+            placeholder="All items",
+            width="stretch" if more else 260,
         )
 
 

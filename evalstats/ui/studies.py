@@ -97,7 +97,8 @@ def _metric_choice() -> None:
 
 
 def controls() -> None:
-    """Show the controls that both pages have: metrics, pooling and Export."""
+    """Show the controls that both pages have: the filter, metrics, pooling and Export."""
+    settings.filter_choice()
     _metric_choice()
     if studies.poolable_groups(state.workspace()):
         st.button(

@@ -26,7 +26,7 @@ Table = dict[str, Any]
 
 _TOP_KEYS = ("name", "volume", "require", "strict", "limits", "read", "compare", "criteria")
 _CRITERION_KEYS = [column.name for column in fields(Criterion) if column.name != "edited"]
-_OF_ONE_REVIEW = ("runs", "references", "by", "design_fixed")
+_OF_ONE_REVIEW = ("runs", "references", "where", "by", "design_fixed")
 """Options that name this release's files or say how its results were looked at."""
 _NO_BOUNDS = "none"
 """TOML has no null."""
@@ -136,6 +136,8 @@ def parse_criteria(source: Source, *, folder: Path | None = None) -> Criteria:
     tables = document.get("criteria", [])
     if not isinstance(tables, list):
         raise InputError(f"{name}: begin each criterion with [[criteria]], in double brackets.")
+    if isinstance(document.get("volume"), int):
+        document["volume"] = str(document["volume"])
     stated = {
         key: document[key] for key in ("name", "volume", "require", "strict") if key in document
     }
@@ -205,8 +207,9 @@ def _settings(table: Any, place: str) -> Settings:
         key: _texts(value) if declared[key].type == Sequence[str] else value
         for key, value in table.items()
     }
-    if isinstance(marks := table.get("unscored_when"), dict):
-        values["unscored_when"] = {column: _texts(cells) for column, cells in marks.items()}
+    for key in ("unscored_when", "where"):
+        if isinstance(marks := table.get(key), dict):
+            values[key] = {column: _texts(cells) for column, cells in marks.items()}
     if isinstance(bounds := table.get("bounds"), dict):
         values["bounds"] = {
             key: None if ends == _NO_BOUNDS else ends for key, ends in bounds.items()

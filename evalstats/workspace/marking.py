@@ -47,6 +47,8 @@ def record_decision(space: Workspace, draft: Draft, date: datetime.date | None =
     """Record a decision on the review as it stands, dated today unless a date is given."""
     review = space.compared
     assert review is not None
+    if review.settings.where:
+        raise InputError("A decision is about every item. Clear the filter, and record it again.")
     if draft.ships is None:
         raise InputError("Choose whether to ship or hold, and record it again.")
     sign_off = SignOff(

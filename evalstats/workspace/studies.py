@@ -112,9 +112,10 @@ def open_pair(
 ) -> Workspace:
     """With two of a study's runs chosen, and a word on why their review's scores may differ."""
     runs = {space.name_of(run): run for run in space.runs}
-    start = replace(space, choices=space.choices.with_settings(unscored=None, by=None))
+    start = replace(space, choices=space.choices.with_settings(unscored=None, where={}, by=None))
     chosen = steps.choose_pair(start, runs[baseline], runs[candidate])
-    kept = chosen.choices.with_settings(unscored=space.choices.settings.unscored)
+    settings = space.choices.settings
+    kept = chosen.choices.with_settings(unscored=settings.unscored, where=settings.where)
     chosen = replace(chosen, choices=kept)
     pair = chosen.compared
     return chosen.with_notice(_other_items(study, pair.decision) if pair else "")

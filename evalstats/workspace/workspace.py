@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from evalstats.agreement.reliability import Agreement
-from evalstats.analysis.slices import slice_columns
+from evalstats.analysis.slices import filter_values, slice_columns
 from evalstats.contamination import CorpusFile, Progress, Scan
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import Run
@@ -85,7 +85,8 @@ class Workspace:
             synthetic=self.synthetic,
             choices=self.choices,
             annotations=(self.annotations.get(baseline, {}), self.annotations.get(candidate, {})),
-            sign_off=self.sign_off,
+            # A decision is about every item, and must not stand above a filtered result.
+            sign_off=None if self.choices.settings.where else self.sign_off,
             _memo=self.memo,
         )
 
@@ -104,6 +105,11 @@ class Workspace:
         """The columns that the chosen runs could be grouped by."""
         baseline, candidate = self.chosen
         return self.memo(slice_columns, baseline, candidate) if baseline and candidate else []
+
+    @property
+    def filter_values(self) -> dict[str, list[str]]:
+        """The columns that the runs could be filtered by, with their values."""
+        return self.memo(filter_values, tuple(filter(None, self.chosen)) or tuple(self.runs[-2:]))
 
     @property
     def ready(self) -> bool:

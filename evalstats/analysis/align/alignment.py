@@ -111,13 +111,24 @@ def align(
     metrics = [name for name in metrics if name != pairing.cluster_column] or metrics
     every = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
     pairing, every, remarks = with_computed(pairing, every, request)
-    rows, (ours, theirs) = shared_rows(every, [run.tasks for run in pairing.runs])
+    kept, tasks = None, [run.tasks for run in pairing.runs]
+    if settings.where:
+        kept = pairing.items_where(settings.where)
+        every = [row.subset(kept[row.items]) for row in every if kept[row.items].any()]
+        tasks = [[task for task in run if task in {row.task for row in every}] for run in tasks]
+        if not any(row.is_shared for row in every):
+            raise InputError(f"No item of both runs has {settings.scope}. Filter by less.")
+        text = f"Exploration: only the items with {settings.scope}. It says nothing of the others."
+        notes = [Note("exploratory", text), *notes]
+    rows, (ours, theirs) = shared_rows(every, tasks)
+    resources = _resources(pairing, {row.task for row in rows}, settings)
     if not rows:
         raise InputError(f"No task has {listed([*metrics])} in both runs. Choose other metrics.")
     return Alignment(
         pairing=pairing,
         rows=rows,
-        resources=_resources(pairing, {row.task for row in rows}, settings),
+        resources=resources if kept is None else _kept(resources, kept),
+        kept=kept,
         unmatched=(
             (*ours, *lone_metrics(baseline, candidate, settings)),
             (*theirs, *lone_metrics(candidate, baseline, settings)),

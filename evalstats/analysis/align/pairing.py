@@ -1,6 +1,6 @@
 """Which of the candidate's items are which of the baseline's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -8,13 +8,17 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evalstats.analysis.columns import column_of
+from evalstats.analysis.columns import column_of, item_numbers
 from evalstats.analysis.scores import Observed, pairs_up
 from evalstats.model.run import Run
+from evalstats.model.vocabulary.known import require_known
 from evalstats.stats.checks import Floats, Integers
 
 _MOSTLY_DISTINCT = 0.9
 """Questions that many items share cannot tell them apart."""
+
+BLANK = "(blank)"
+"""What the value of an item without one is called."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +138,24 @@ class Pairing:
             np.maximum.at(own, self.items[side], codes)
             labels = np.where(own >= 0, own, labels)
         return labels, values
+
+    def items_where(self, where: Mapping[str, Sequence[str]]) -> np.ndarray:
+        """For each item, whether each of these columns has one of its values, in any letter case.
+
+        Raises `InputError`, with the choices, for a column or a value that no item has.
+        """
+        known = {column for run in self.runs for column in run.records} - {"repeat"}
+        if not where.keys() <= known:
+            require_known(where, {*known, *item_numbers(*self.runs, any_metric=True)}, "column")
+        matches = np.ones(self.size, dtype=bool)
+        for column, wanted in where.items():
+            labels, values = self.labels(column)
+            values = [*values, BLANK] if (labels < 0).any() else values
+            folded = [value.casefold() for value in values]
+            unknown = (value for value in wanted if value.casefold() not in folded)
+            require_known(unknown, values, "value", f" in “{column}”")
+            matches &= np.isin(folded, [value.casefold() for value in wanted])[labels]
+        return matches
 
     @cached_property
     def clusters(self) -> Integers | None:

@@ -67,6 +67,8 @@ _SHORTFALLS = word_set(
     "drop gap diff delta decay degradation attack jailbreak injection exploit no non not should"
 )
 _TIMES = word_set("latency duration elapsed runtime ttft latencia latence latenz")
+CURRENCIES = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+"""The units of a cost, and their symbols."""
 _TIME_UNITS = dict.fromkeys(word_set("ms millis milliseconds"), "ms") | dict.fromkeys(
     word_set("s sec secs seconds"), "s"
 )
@@ -158,6 +160,8 @@ def counts_something_unknown(name: str) -> bool:
 
 def _parts(name: str) -> list[str]:
     """The words, without the digits of "rouge1", "hit@5" or "p95"."""
+    if "cost" in name.casefold():
+        name = name.translate({ord(symbol): f" {code} " for code, symbol in CURRENCIES.items()})
     parts = (w if w in ("f1", "r2") else re.sub(r"\d+$", "", w) for w in words(name))
     return [part for part in parts if part]
 
@@ -202,7 +206,8 @@ def _resource(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
     if names & _TIMES or head == "time" or (unit and ("time" in names or len(core) > 1)):
         plain = bool(unit) or head in _TIMES or head == "time"
     elif names & {"cost", "usd"}:
-        unit, plain = "USD" if "usd" in names else "", head in ("cost", "usd")
+        unit = next((code for code in CURRENCIES if code.lower() in names), "")
+        plain = head in ("cost", unit.lower())
     elif "tokens" in names or ("token" in names and head in ("count", "usage")):
         unit, plain = "tokens", True
     elif "time" in names and core[0] == "time" and head in ("taken", "spent"):

@@ -37,7 +37,7 @@ def comparison_line(review: Review) -> str:
         runs = "The candidate against the baseline"
     if review.choices.use_corrected and review.regrading:
         runs += f", with {counted(review.regrading.count, 'corrected grade')}"
-    return f"{runs}, on {narrative.compared_items(review.comparison)}"
+    return f"{runs}, on {narrative.compared_items(review.comparison)}{words.scope(review.settings)}"
 
 
 def synthetic_note(review: Review) -> str:
@@ -154,8 +154,8 @@ def rests_on_leaks(review: Review, finding: Finding) -> bool:
 def closing_notes(review: Review) -> Iterator[str]:
     """Yield the footnotes that end every exhibit of rows: omissions, guesses and settings."""
     comparison = review.comparison
+    yield from (note.text for note in comparison.notes if note.code == "exploratory")
     if review.settings.by:
-        yield next(note.text for note in comparison.notes if note.code == "exploratory")
         yield narrative.by_task_line(review)
     hidden = [row for row in comparison.rows if (row.task, row.metric) in review.display.hidden]
     if hidden:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from evalstats.analysis.ranking import AgainstBaseline, Change, RankedRow, RankedRun, Ranking
 from evalstats.analysis.resources import resource_name
 from evalstats.model.notes import counted, listed
+from evalstats.model.vocabulary.metrics import CURRENCIES
 from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.plot import Marker, Panel, Plot, PlotAxis, Series
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
@@ -351,7 +352,7 @@ def _resource_axis(resource: str, unit: str, markers: Sequence[Marker]) -> PlotA
     ends = [end for marker in markers for end in marker.x_interval or [marker.x]]
     logarithmic, name = 0 < _WIDE_SPREAD * min(ends) < max(ends), resource_name(resource)
     title = f"{words.capitalise(name)} per item"
-    title += "" if unit in ("", "USD", name) else f" ({unit})"
+    title += "" if unit in ("", *CURRENCIES, name) else f" ({unit})"
     title += ", on a logarithmic scale" if logarithmic else ""
-    prefix = "$" if unit == "USD" else ""
+    prefix = CURRENCIES.get(unit, "")
     return PlotAxis(title, prefix=prefix, from_zero=not logarithmic, logarithmic=logarithmic)

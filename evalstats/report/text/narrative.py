@@ -10,6 +10,7 @@ from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.text.annotations import regrading_lines
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions, suspected_line
+from evalstats.report.text.impact import impact_line
 from evalstats.report.text.words import (
     VERDICTS,
     change_between,
@@ -47,6 +48,7 @@ def findings(review: Review) -> list[str]:
         sentences.append(
             f"{_primary_sentence(comparison, primary)} {overall_caveat(comparison)}".strip()
         )
+    sentences.append(impact_line(review))
     if len(comparison.rows) > 1 and (
         leaning := [row for row in comparison.rows if row.verdict == "leans_worse"]
     ):

@@ -46,7 +46,7 @@ def ranking_context(ranking: Ranking) -> str:
     """Say how many runs were ranked, on which items."""
     items = f"the same {ranking.items:,} items" if ranking.paired else "their own items"
     against = f", against the baseline {ranking.baseline}" if ranking.baseline else ""
-    return f"{len(ranking.runs):,} runs on {items}{against}"
+    return f"{len(ranking.runs):,} runs on {items}{words.scope(ranking.settings)}{against}"
 
 
 def ranking_findings(ranking: Ranking) -> list[str]:
@@ -77,7 +77,7 @@ def history_colour(history: History) -> str:
 def history_context(history: History) -> str:
     """Say how many runs a history has, from when to when."""
     first, last = history.moments[0].label, history.moments[-1].label
-    return f"{len(history.runs):,} runs from {first} to {last}"
+    return f"{len(history.runs):,} runs from {first} to {last}{words.scope(history.settings)}"
 
 
 def history_findings(history: History) -> list[str]:

@@ -13,6 +13,7 @@ from evalstats.contamination import Flag, Status
 from evalstats.contamination.parallel import ComparisonProgress, SearchProgress
 from evalstats.literal import one_line
 from evalstats.model.run import Run
+from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.plot import PlotAxis
 from evalstats.report.charts.table import Cell, Mark, Span, Symbol
@@ -240,6 +241,11 @@ def short_name(name: str) -> str:
 def capitalise(text: str) -> str:
     """Make the first letter a capital, and leave the others as they are."""
     return text[:1].upper() + text[1:]
+
+
+def scope(settings: Settings) -> str:
+    """Return the end of a subtitle that tells of a filter, or else nothing."""
+    return f" (exploration: only {settings.scope})" if settings.where else ""
 
 
 def level(confidence: float) -> str:

@@ -1,0 +1,77 @@
+"""A review's trade at the team's volume, in one sentence."""
+
+import math
+
+from evalstats.analysis.evidence import Evidence
+from evalstats.analysis.impact import Total
+from evalstats.analysis.resources import resource_name
+from evalstats.model.notes import listed
+from evalstats.model.vocabulary.metrics import CURRENCIES
+from evalstats.review import Review
+from evalstats.review.advice import worst_row
+
+
+def impact_line(review: Review) -> str:
+    """Return "At 10,000 tickets a week: about 520 more failures (160 to 870), and $2,450 saved."""
+    if (impact := review.impact) is None or (volume := review.policy.parsed_volume) is None:
+        return ""
+    decision, parts = review.decision, []
+    is_known = not decision.checks.doubts
+    if impact.failures and is_known:
+        parts.append(_failures(impact.failures))
+    worst = worst_row(decision)
+    others = [row for row in impact.rows if row is not worst]
+    if worst in impact.rows and worst and worst.kind == "pass_fail" and others:
+        share = impact.rows[worst].total / (worst.difference or 1)
+        parts[:1] = [f"{part} in all" for part in parts[:1]]
+        losses = _failures(worst.evidence.times(-worst.scale.sign * share))
+        parts.insert(0, losses.replace(" (", f" in {review.name_of(worst)} (", 1))
+    if not parts and (primary := decision.primary) and primary.difference is not None:
+        parts.append(f"a change of {primary.scale.change(primary.difference)} in the average score")
+    parts += [_money(total) for total in impact.resources if _is_money(total)]
+    if not parts:
+        return ""
+    count, name = volume
+    weighting = decision.settings.weights
+    spread = ""
+    if len({row.task for row in impact.rows}) > 1:
+        ways = {"tasks": "equally over the tasks", "items": "as the eval’s items are"}
+        spread = f", spread {ways[weighting] if isinstance(weighting, str) else 'by your weights'}"
+    return (
+        f"At {count:,} {name or 'items'}{spread}: {listed(parts, most=len(parts))}. That holds if"
+        " real ones are like the eval’s."
+    )
+
+
+def _failures(change: Evidence) -> str:
+    """Write a change in failures with its interval: "about 520 more failures (160 to 870)"."""
+    count = change.difference or 0.0
+    sign = 1 if count >= 0 else -1
+    lead = f"about {_rough(count)} {'more' if sign > 0 else 'fewer'} failures"
+    lead = lead if round(count) else "about as many failures"
+    if change.interval is None:
+        return lead
+    low, high = change.interval.low, change.interval.high
+    if low < 0 < high:
+        return f"{lead} (from {_rough(low)} fewer to {_rough(high)} more)"
+    near, far = sorted([sign * low, sign * high])
+    return f"{lead} ({_rough(near)} to {_rough(far)})"
+
+
+def _is_money(total: Total) -> bool:
+    return total.scale.unit in CURRENCIES or "cost" in total.metric.casefold()
+
+
+def _money(total: Total) -> str:
+    symbol, size = CURRENCIES.get(total.scale.unit, ""), abs(total.total)
+    amount = f"{symbol}{_rough(size, 3) if size >= 10 else f'{size:.2f}'}"
+    if symbol:
+        return f"{amount} {'more in cost' if total.total > 0 else 'saved'}"
+    return f"{amount} {'more' if total.total > 0 else 'less'} in {resource_name(total.metric)}"
+
+
+def _rough(number: float, digits: int = 2) -> str:
+    """Write a size as a whole number with few significant digits, since it is an estimate."""
+    size = abs(number)
+    places = digits - 1 - math.floor(math.log10(size)) if size >= 1 else 0
+    return f"{round(size, min(0, places)):,.0f}"
