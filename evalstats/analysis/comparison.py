@@ -285,13 +285,13 @@ def _across_slices(comparison: Comparison, names: RowNames, candidate: str) -> s
         return None
     if comparison.slices_differ:
         lead = f"The change differs by {column}"
-        if confirmed := _confirmed(comparison, names, ""):
-            return f"{lead}: {confirmed.removeprefix('Mixed: ').removeprefix(' is ')}"
-        worst = min(rows, key=lambda row: row.relative_gain)
-        return f"{lead}, and is least favourable for {names[worst.key]}"
-    whole = comparison.overall or comparison.by_task.primary
-    if whole and whole.verdict in CHANGES:
-        change = f"{whole.verdict} overall by {whole.scale.amount(whole.gain)}"
+        if losses := [row for row in rows if row.verdict == "worse"]:
+            return f"{lead}: it is worse on {_named(losses, names)}"
+        worst, *_, best = sorted(rows, key=lambda row: row.relative_gain)
+        return f"{lead}: {names[best.key]} fares best, and {names[worst.key]} least well"
+    overall = comparison.overall or comparison.by_task.primary
+    if overall and overall.verdict in CHANGES:
+        change = f"{overall.verdict} overall by {overall.scale.amount(overall.gain)}"
         return f"{candidate} is {change}, with no clear difference by {column}"
     return f"No clear difference by {column}, and no overall change is confirmed"
 

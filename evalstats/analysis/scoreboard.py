@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evalstats.analysis.align.pairing import BLANK
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.family import Family, RowTest, retest_together
 from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.panel_rows import PanelRow, RunMeans
 from evalstats.analysis.scale import OVERALL, Scale
-from evalstats.analysis.slices import BLANK
 from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.settings import Settings
 from evalstats.stats.intervals import Interval, excludes_zero

@@ -73,7 +73,7 @@ def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
 def filter_values(runs: Sequence[Run]) -> dict[str, list[str]]:
     """The columns that describe the items in a few values, with those values: what to filter by."""
     columns = [name for name in slice_columns(*runs) if is_by_value(name, *runs)]
-    choices = {}
+    choices: dict[str, list[str]] = {}
     for column in (*columns, "task"):
         cells = pd.concat([run.records[column] for run in runs if column in run.records])
         values = sorted(cells.dropna().unique()) + ([BLANK] if cells.hasnans else [])

@@ -92,7 +92,7 @@ def test_the_permutation_test_agrees_with_scipys():
     ("broken", "headline"),
     [
         (5, "The candidate is worse overall by 5.2 points, with no clear difference by tier"),
-        (40, "The change differs by tier: worse overall and on Free and Enterprise"),
+        (40, "The change differs by tier: it is worse on Free and Enterprise"),
     ],
 )
 def test_the_headline_singles_out_a_slice_only_if_slices_differ(broken, headline):

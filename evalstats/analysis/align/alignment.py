@@ -115,7 +115,7 @@ def align(
     if settings.where:
         kept = pairing.items_where(settings.where)
         every = [row.subset(kept[row.items]) for row in every if kept[row.items].any()]
-        tasks = [[task for task in run if task in {row.task for row in every}] for run in tasks]
+        tasks = [tuple(sorted({*run} & {row.task for row in every})) for run in tasks]
         if not any(row.is_shared for row in every):
             raise InputError(f"No item of both runs has {settings.scope}. Filter by less.")
         text = f"Exploration: only the items with {settings.scope}. It says nothing of the others."
