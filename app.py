@@ -17,6 +17,7 @@ PAGES = {
     "sample_size": "Sample size",
     "judges": "Judges",
     "data": "Data",
+    "releases": "Release log",
 }
 CHECKS = ("contamination", "judges", "sample_size", "suite")
 

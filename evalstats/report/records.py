@@ -153,6 +153,7 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
         data["sign_off"] = {
             "course": made.course,
             "accepted": [{"task": task, "metric": metric} for task, metric in made.accepted],
+            "criteria": [vars(line) for line in made.checklist],
             "note": made.note,
             "name": made.name,
             "date": made.date.isoformat(),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evalstats.analysis.checklist import checklist
+from evalstats.analysis.comparison import headline
 from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate, concerns_about
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
@@ -17,6 +18,12 @@ def gate(review: Review) -> Gate:
     answer = Gate.of(concerns, comparison.checks, policy, lines, review.settings.scope)
     more = (*_contamination(review, policy), *_people(review, policy))
     return replace(answer, concerns=(*answer.concerns, *more))
+
+
+def answer_headline(review: Review) -> str:
+    """The sentence that a decision is made on: the checklist's answer, or else the verdict."""
+    on_criteria = review.policy.criteria and gate(review).headline
+    return on_criteria or headline(review.decision, review.row_names)
 
 
 def _contamination(review: Review, policy: Policy) -> Iterator[Concern]:

@@ -40,7 +40,7 @@ from evalstats.review.annotations import (
 from evalstats.review.choices import Choices, Display, distinct_names
 from evalstats.review.judge_check import JudgeCheck, check_judge
 from evalstats.review.leaks import Leaks, find_leaks, without_flagged
-from evalstats.review.sign_off import Basis, SignOff, grades_digest, runs_digest
+from evalstats.review.sign_off import Basis, SignOff, bar_of, grades_digest, runs_digest
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -206,6 +206,7 @@ class Review:
             grades=grades_digest(*self._corrections) if self.choices.use_corrected else "",
             scan=int(self.leaks.flagged.sum()) if self.leaks else None,
             ratings=tuple(file.sha256 for file in self.ratings.files) if self.ratings else (),
+            criteria=bar_of(self.policy),
         )
 
     @property

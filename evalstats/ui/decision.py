@@ -1,6 +1,6 @@
 """The decision: the one on record, and the form that records one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,10 +9,11 @@ import streamlit as st
 from evalstats.report.text import annotations
 from evalstats.report.text.words import VERDICTS
 from evalstats.review import Review
-from evalstats.review.sign_off import Draft
-from evalstats.ui import show, state
-from evalstats.workspace import marking
+from evalstats.review.sign_off import Draft, Loss
+from evalstats.ui import keeping, show, state
+from evalstats.workspace import marking, release_log
 
+NEXT = "Make this the baseline"
 _COURSES = {True: "Ship", False: "Hold"}
 
 
@@ -24,6 +25,11 @@ def decision(review: Review) -> None:
     with st.container(gap="xsmall"):
         if view := annotations.decision_view(review):
             show.part("decision", view)
+        if made and made.ships and made.basis.runs == review.basis.runs:
+            show.say(*_repeated(made.losses), kind="notice")
+            if not review.synthetic:
+                help = "Start the next review from this candidate, with the same criteria."
+                st.button(NEXT, on_click=keeping.start_next, help=help)
         # The key follows the decision, so the form folds when one is made, and follows an undo.
         key = f"decision {hash(repr(made))}"
         label = "Change the decision" if made else "Record the decision"
@@ -63,12 +69,33 @@ def _form(review: Review, key: str) -> None:
             format_func=losses.__getitem__,
             placeholder="Only if you ship with them",
         )
+    if draft.ships is not False:
+        missed = [line.name for line in review.checklist if line.outcome == "missed"]
+        phrase = annotations.missed_phrase([*dict.fromkeys(missed)])
+        is_recorded = review.sign_off and not state.workspace().draft
+        repeated = [] if is_recorded else _repeated(marking.shipped_losses(review, draft.accepted))
+        show.say(f"Shipping accepts that {phrase}." if missed else "", *repeated, kind="notice")
     field(st.text_area, "Note", "note", max_chars=2_000, height=70)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         field(st.text_input, "Your name", "name", max_chars=100, width=280)
         st.button("Record", type="primary", on_click=record)
         if review.sign_off:
             st.button("Withdraw", on_click=state.try_step, args=[marking.withdraw_decision])
+
+
+def _repeated(losses: Sequence[Loss]) -> list[str]:
+    """Say what these losses add up to with those of the releases before, in this browser's log."""
+    if not losses or (session := state.store_session()) is None:
+        return []
+    entries = session.store.log(session.browser)
+    present = next((entry for entry in entries if entry.address == session.address), None)
+    if present and present.release and present.release.decision:
+        entries = entries[entries.index(present) + 1 :]
+    earlier = [entry.release for entry in entries if entry.release and entry.release.decision]
+    if not earlier:
+        return []
+    lineage = release_log.lineage_of(state.workspace())
+    return [repeat.text for repeat in release_log.repeated_losses(losses, lineage, earlier)]
 
 
 def _losses(review: Review) -> dict[tuple[str, str], str]:

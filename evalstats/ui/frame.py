@@ -14,9 +14,9 @@ from evalstats.review import Review
 from evalstats.ui import (
     columns,
     item_filters,
+    keeping,
     loading,
     opening,
-    recent,
     show,
     sidebar,
     state,
@@ -30,10 +30,10 @@ def run(page: StreamlitPage) -> None:
     """Draw a page, with the sidebar and the messages that every page has."""
     st.set_page_config(page_title=f"{page.title} · evalstats", page_icon="⚖️", layout="wide")
     st.html(f"<style>{html.STYLE}{show.asset('app.css')}</style>")
-    recent.sync_with_store()
+    keeping.sync_with_store()
     with st.sidebar:
         sidebar.sidebar()
-        recent.panel()
+        keeping.status()
     _open_many_runs(page)
     _open_chosen_pair(page)
     with st.container():  # One place, so that what follows keeps its own when a message goes.
@@ -64,7 +64,7 @@ def _messages() -> None:
     """What the last step replaced, or why it failed. The browser scrolls to any that is new."""
     failed_scan = training.scan_if_due()
     space, problem = state.workspace(), st.session_state.pop("problem", "")
-    not_kept, about_keeping = recent.messages()
+    not_kept, about_keeping = keeping.messages()
     show.say(not_kept, problem, failed_scan, kind="problem")
     loading.failed_attempt()
     show.say(about_keeping, space.notice, space.reset, kind="notice")

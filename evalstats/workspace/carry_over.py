@@ -3,9 +3,13 @@
 `with_runs` is the one way in which a step changes the runs. Whatever it drops, it names.
 """
 
+import hashlib
+import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+
+import pandas as pd
 
 from evalstats.agreement.choices import Choices as RaterChoices
 from evalstats.model.notes import counted, listed
@@ -28,6 +32,8 @@ from evalstats.workspace.workspace import Chosen, Workspace
 Successors = Mapping[Run | None, Run | None]
 """Each run that was read again, as it now is."""
 
+_FINGERPRINT_SIZE = 16
+"""Evals that have half of their questions in common share none of so many once in 65,000 times."""
 _RATINGS_REMOVED = "The ratings were of other runs, and have been removed."
 
 
@@ -141,8 +147,27 @@ def same_eval(first: Run, second: Run) -> bool:
     if set(first.tasks) & set(second.tasks) - {DEFAULT_TASK}:
         return True
     ids, other_ids = (run.records["item"].drop_duplicates() for run in (first, second))
-    only_count = ids.str.replace(r"\d+$", "", regex=True).nunique() == 1
-    return not only_count and set(ids) == set(other_ids)
+    return not _only_count(ids) and set(ids) == set(other_ids)
+
+
+def eval_fingerprint(run: Run) -> list[str]:
+    """A few checksums, of which runs of one eval share some: `same_eval` for runs that are gone.
+
+    They are the smallest checksums of its questions (MinHash), so an eval that grows keeps most.
+    """
+    if run.texts is not None:
+        names = {*run.texts.dropna()}
+    else:
+        ids = run.records["item"].drop_duplicates()
+        shared = {*run.tasks} - {DEFAULT_TASK} or (() if _only_count(ids) else {*ids})
+        columns = sorted(run.reading.headers or run.metrics)
+        names = {repr((columns, name)) for name in shared}
+    checksums = (hashlib.sha256(name.encode()).hexdigest()[:16] for name in names)
+    return heapq.nsmallest(_FINGERPRINT_SIZE, checksums)
+
+
+def _only_count(ids: pd.Series) -> bool:
+    return ids.str.replace(r"\d+$", "", regex=True).nunique() == 1
 
 
 def _without_foreign_decision(space: Workspace, before: Workspace) -> Workspace:

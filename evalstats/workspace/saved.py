@@ -37,7 +37,9 @@ from evalstats.readers.options import ReadOptions
 from evalstats.review import Review
 from evalstats.review.annotations import Annotation, ItemKey
 from evalstats.review.choices import Choices
-from evalstats.review.sign_off import Draft, SignOff
+from evalstats.review.gate import answer_headline
+from evalstats.review.sign_off import CheckedCriterion, Draft, SignOff
+from evalstats.workspace.marking import checked_criteria
 from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload, learn_rules
 from evalstats.workspace.workspace import Workspace
@@ -114,6 +116,7 @@ class _Answer(Struct):
     verdict: str
     headline: str
     rows: tuple[_RowAnswer, ...]
+    checklist: tuple[CheckedCriterion, ...] = ()
 
 
 class _Manifest(Struct, kw_only=True):
@@ -260,7 +263,8 @@ def _run_ids(space: Workspace) -> dict[Run, str]:
 
 
 def _answer_of(review: Review) -> _Answer:
-    return msgspec.convert(review.decision, _Answer, from_attributes=True)
+    rows = msgspec.convert(review.decision.rows, tuple[_RowAnswer, ...], from_attributes=True)
+    return _Answer(review.decision.verdict, answer_headline(review), rows, checked_criteria(review))
 
 
 def _json(value: Scan | Ratings | None) -> bytes:
@@ -399,7 +403,7 @@ def _frame(table: pa.Table, texts: Sequence[str], numbers: Mapping[str, str]) ->
 
 
 def _change_of_answer(manifest: _Manifest, review: Review | None) -> str:
-    """A notice if a verdict or a row's change is not what was saved. Wording may differ."""
+    """A notice if a verdict, a row's change or a criterion's outcome is not what was saved."""
     if (then := manifest.answer) is None:
         return ""
     now = review and _answer_of(review)
@@ -410,6 +414,8 @@ def _change_of_answer(manifest: _Manifest, review: Review | None) -> str:
         for task, metric in sorted({*old, *new})
         if not _agree(old.get((task, metric)), new.get((task, metric)))
     ]
+    lines = zip(then.checklist, now.checklist if now else (), strict=False)
+    changed += [line.name for line, today in lines if line.outcome != today.outcome]
     if now and now.verdict == then.verdict and not changed:
         return ""
     where = f" on {listed(changed)}" if changed else ""

@@ -7,6 +7,7 @@ from evalstats.errors import InputError
 from evalstats.model.run import Run
 from evalstats.review.annotations import grades_in
 from evalstats.review.review import Memo
+from evalstats.review.sign_off import runs_digest
 from evalstats.workspace.store import Store, StoredReview
 from evalstats.workspace.workspace import Workspace
 
@@ -111,8 +112,16 @@ class StoreSession:
 
 def _crosses_a_decision(before: Workspace, after: Workspace) -> bool:
     """Whether a change of runs left a decision behind, or Undo went back to one."""
+    if before.chosen == after.chosen:
+        return False
     had, has = (bool(space.sign_off or space.draft) for space in (before, after))
-    return had != has and before.chosen != after.chosen
+    return had != has or _is_decided(before) != _is_decided(after)
+
+
+def _is_decided(space: Workspace) -> bool:
+    """Whether it has a decision that is on its chosen runs, and not carried over from others."""
+    chosen = filter(None, space.chosen)
+    return space.sign_off is not None and space.sign_off.basis.runs == runs_digest(*chosen)
 
 
 def _lost_runs(before: Workspace, after: Workspace) -> set[Run]:

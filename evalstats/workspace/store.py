@@ -7,6 +7,7 @@
 Only their owner can read the files, and each is replaced whole or not at all.
 """
 
+import datetime
 import hashlib
 import json
 import os
@@ -29,6 +30,7 @@ from msgspec import Meta, Struct, structs
 from evalstats.errors import InputError
 from evalstats.model.notes import counted, listed
 from evalstats.readers.io.source import Source
+from evalstats.workspace.release_log import Release, release_of
 from evalstats.workspace.saved import (
     MANIFEST,
     Members,
@@ -42,6 +44,8 @@ from evalstats.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
 
+VERSION = 2
+"""Of a header. Version 1 lacks what the release log shows, and `Store.log` migrates it."""
 MOST_ORIGINAL_BYTES = 250 * 10**6
 """Larger files are not kept to be read again: copying them would hold up the page for seconds."""
 
@@ -72,6 +76,9 @@ class Header(Struct, frozen=True, kw_only=True):
     """A checksum of all that a saved review would hold."""
     parts: dict[str, Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]]
     """The checksum of each large member, which is also the name of the file that holds it."""
+    version: int = 1
+    created: float | None = None
+    release: Release | None = None
 
 
 class _OriginalsIndex(Struct):
@@ -116,6 +123,22 @@ class Entry:
     def changed(self) -> float:
         """When it was last saved, in seconds since 1970; 0 if that cannot be read."""
         return self.header.changed if self.header else 0.0
+
+    @property
+    def created(self) -> float:
+        """When it was first saved, as far as that is known."""
+        return (self.header and self.header.created) or self.changed
+
+    @property
+    def release(self) -> Release | None:
+        return self.header and self.header.release
+
+    @property
+    def date(self) -> datetime.date | None:
+        """That of its decision, or else of its first save. None if it cannot be read."""
+        if self.release and self.release.decision:
+            return self.release.decision.date
+        return datetime.date.fromtimestamp(self.created) if self.header else None
 
     @property
     def is_expendable(self) -> bool:
@@ -173,6 +196,19 @@ class Store:
         entries = self._entries(self._folder_of(browser).name)
         return sorted(entries, key=lambda entry: entry.changed, reverse=True)
 
+    def log(self, browser: str) -> list[Entry]:
+        """A browser's reviews as the release log lists them: by date, the latest first."""
+        entries = self.recent(browser)
+        for entry in entries:
+            if entry.header and entry.header.version < VERSION and entry.header.annotated:
+                with suppress(InputError):  # It is listed by its title, and says why on opening.
+                    self._migrate(entry)
+        return sorted(
+            entries,
+            key=lambda entry: (entry.date or datetime.date.min, entry.created),
+            reverse=True,
+        )
+
     def find(self, address: str) -> Entry | None:
         """The entry at an address, whichever browser it belongs to."""
         entries = self._entries(address=address) if _ADDRESS.fullmatch(address) else []
@@ -214,7 +250,7 @@ class Store:
 
         What another tab or browser saved is never overwritten: this one gets its own address.
         """
-        manifest = encode_manifest(space)
+        manifest, release = encode_manifest(space), release_of(space)
         written = (space.annotations, space.sign_off, space.draft, space.choices.has_titles)
         with self._lock():
             parts, new_parts = self._encode(space, last)
@@ -224,9 +260,11 @@ class Store:
                 annotated=any(written),
                 revision=checksum(manifest + json.dumps(_without_originals(parts)).encode()),
                 parts=parts,
+                version=VERSION,
+                release=release,
             )
             entry, name, notice = self._place(header, browser, None if anew else last)
-            header = structs.replace(header, name=name)
+            header = structs.replace(header, name=name, created=entry.created or header.changed)
             self._write(entry, header, manifest, new_parts)
         self._live[entry.address, header.revision] = space
         return StoredReview(entry.address, header, space, notice, is_new=entry.header is None)
@@ -268,6 +306,19 @@ class Store:
         except OSError as error:
             reason = error.strerror or "It is busy"
             raise InputError(f"The folder of kept reviews cannot be used. {reason}.") from error
+
+    def _migrate(self, entry: Entry) -> None:
+        """Add its release to a header of version 1: in memory, and on disk if that can be written.
+
+        It takes opening the review, so it is only worth doing for one that may hold a decision.
+        """
+        stored = self.open(entry.address)
+        header = structs.replace(stored.header, version=VERSION, release=release_of(stored.space))
+        vars(entry)["header"] = header
+        with self._lock():
+            kept, manifest, _ = _read_entry(entry)
+            if kept == stored.header:  # No other tab has saved it meanwhile.
+                entry.write(header, manifest)
 
     def _folder_of(self, browser: str) -> Path:
         return self.folder / f"{_BROWSERS}{checksum(browser.encode())[:32]}"
@@ -337,7 +388,7 @@ class Store:
                 name = f"{old.label} (copy)"
                 notice = (
                     "This review was changed in another tab, so this tab now has a copy with your"
-                    " change. Both are under Recent reviews."
+                    " change. Both are in the release log."
                 )
         for twin in self.recent(browser):
             if twin.header and twin.header.revision == header.revision:
@@ -385,7 +436,7 @@ class Store:
                 raise InputError(
                     f"There is room for {counted(self.most_reviews, 'review')} and"
                     f" {self.most_bytes / 1e9:g} GB, and those with marks, a decision, a title or a"
-                    " name are never dropped. Forget some under Recent reviews."
+                    " name are never dropped. Forget some in the release log."
                 )
             leaving.append(expendable.pop(0))
             staying.remove(leaving[-1])

@@ -31,7 +31,7 @@ def test_work_outlasts_reload_back_and_a_kill_in_its_own_browser_only(visit, fil
         visitor = visit(address).open().load(*files[:2])
         page, verdict = visitor.page, visitor.verdict.inner_text()
         expect(visitor.sidebar).to_contain_text("This review is kept on this computer.")
-        visitor.click("Recent reviews").type("Rename it", "Spring launch")
+        visitor.go("Release log").type("Rename it", "Spring launch").click("Open")
         own_address = page.url
 
         visitor.go("Data").page.reload()
@@ -58,18 +58,13 @@ def test_work_outlasts_reload_back_and_a_kill_in_its_own_browser_only(visit, fil
         for kept in ("Decision: Hold", "Reviewer 7", "1 corrected grade"):
             expect(visitor.main).to_contain_text(kept)
         expect(visitor.go("Examples").main).to_contain_text("★ Starred")
-        visitor.go("Review").click("Recent reviews")
+        expect(visitor.go("Release log").main.locator(".es-chosen")).to_contain_text("Hold")
         expect(page.get_by_label("Rename it")).to_have_value("Spring launch")
 
         stranger = visit(address).open()
         expect(stranger.sidebar).to_contain_text("synthetic sample")
-        for private in (
-            "Recent reviews",
-            "Spring launch",
-            "osprey",
-            "Hold the launch",
-            "Reviewer 7",
-        ):
+        expect(stranger.go("Release log").main).to_contain_text("will be listed here")
+        for private in ("Spring launch", "osprey", "Hold the launch", "Reviewer 7"):
             assert private not in stranger.page.content()
 
         visitor.click("Forget").click("Delete it")
@@ -108,6 +103,7 @@ def test_by_default_a_visitor_through_a_proxy_leaves_nothing_on_disk(
         Thread(target=proxy.serve_forever, daemon=True).start()
         visitor = visit(f"http://127.0.0.1:{proxy.server_address[1]}").open().load(*files[:2])
         expect(visitor.sidebar).to_contain_text("Reloading forgets this review")
+        expect(visitor.go("Release log").main).to_contain_text("it has no log")
         proxy.shutdown()
         assert not list(data.rglob("*.zip"))
         visit(address).open().load(*files[:2])

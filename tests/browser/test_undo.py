@@ -66,7 +66,7 @@ def test_undo_takes_back_every_kind_of_step_with_each_panel_open(visit, folder):
         swap = (click, "Swap baseline and candidate")
         click("Record the decision").click("Hold")
         keep(type_in, "Your name", "A reviewer")  # The draft keeps its form open.
-        for panel in ("All runs (3)", "Settings", "Recent reviews", "Export", "Launch pictures"):
+        for panel in ("All runs (3)", "Settings", "Export", "Launch pictures"):
             click(panel)
         click("Title, colours, rows and footnote")
         check(*swap)

@@ -1,5 +1,6 @@
 """What users saved with an earlier release opens whole."""
 
+import csv
 import io
 import json
 import shutil
@@ -10,6 +11,7 @@ import pytest
 from evalstats import ReadOptions, Settings, read_runs
 from evalstats.agreement.labelling_form import read_forms
 from evalstats.readers.io.source import Source
+from evalstats.report.exhibits.release_log import log_csv
 from evalstats.review.annotations import Annotation, Grade
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.store import Store
@@ -136,6 +138,19 @@ def test_a_version_1_store_opens_whole(tmp_path):
     assert (review.sign_off.course, review.sign_off.note) == ("hold", "Synthetic")
     assert review.sign_off.basis.differences(review.basis) == []
     assert (len(review.scan.items), review.judge_check.change.labelled) == (12, 8)
+
+
+def test_a_version_1_store_shows_in_the_release_log_and_is_migrated_once(tmp_path, monkeypatch):
+    store = Store(shutil.copytree(SAVED / "store-version-1", tmp_path / "store"))
+    before = [store.open(entry.address) for entry in store.recent("synthetic browser")]
+    table = log_csv(store.log("synthetic browser"))
+    rows = {row["Review"]: row for row in csv.DictReader(io.StringIO(table.decode("utf-8-sig")))}
+    assert [rows["Launch"][key] for key in ("Candidate", "Decision")] == ["new", "Hold"]
+    assert rows["old against new"]["Decision"] == ""
+    for stored in before:
+        assert save_review(store.open(stored.address).space) == save_review(stored.space)
+    monkeypatch.setattr(Store, "open", None)
+    assert log_csv(store.log("synthetic browser")) == table
 
 
 @pytest.mark.parametrize("version", [1, 2])

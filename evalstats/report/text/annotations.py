@@ -1,15 +1,18 @@
 """What readers said, in sentences: their corrections of grades, and the decision."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
+from evalstats.analysis.checklist import Outcome, tolerated_rows
 from evalstats.analysis.comparison import headline
 from evalstats.analysis.examples import ROLES
 from evalstats.model.notes import counted, listed
 from evalstats.review import Review
 from evalstats.review.annotations import Regrading
-from evalstats.review.sign_off import SignOff
+from evalstats.review.sign_off import CheckedCriterion, SignOff
+from evalstats.workspace.marking import checked_criteria
 
 _BASIS = {
     "runs": "the runs",
@@ -17,6 +20,7 @@ _BASIS = {
     "grades": "the corrected grades",
     "scan": "the contamination scan",
     "ratings": "the ratings",
+    "criteria": "the release criteria",
 }
 
 
@@ -35,37 +39,63 @@ def decision_view(review: Review) -> DecisionView | None:
     if (made := review.sign_off) is None:
         return None
     byline = f"{made.name}, {made.date.day} {made.date:%B %Y}"
+    byline += f" · criteria: {criteria_met(made.checklist)}" if made.checklist else ""
     course = _decision_phrase(review, made)
     if changed := made.basis.differences(review.basis):
         baseline, candidate = made.run_names
         runs = f" on {candidate} against {baseline}" if "runs" in changed else ""
-        warning = (
-            f"Since then {listed([_BASIS[name] for name in changed], most=len(_BASIS))} changed."
-            f" The verdict{runs} was “{made.headline}”."
-        )
-        return DecisionView(
-            f"Decision made on other evidence: {course}", byline, made.note, warning
-        )
+        sentences = [changes_since(changed), f"The verdict{runs} was “{made.headline}”."]
+        sentences += _changed_criteria(review, made) if "criteria" in changed else ()
+        other = "criteria" if changed == ["criteria"] else "evidence"
+        heading = f"Decision made on other {other}: {course}"
+        return DecisionView(heading, byline, made.note, " ".join(sentences))
+    tolerated, _ = tolerated_rows(review.checklist)
     unnamed = [
         review.name_of(row)
         for row in review.decision.rows
-        if (row.blocks or row.as_given == "worse") and (row.task, row.metric) not in made.accepted
-        if made.course != "hold"
+        if row.blocks or (row.as_given == "worse" and row.key not in tolerated)
+        if made.ships and row.key not in made.accepted
     ]
     place = f" in {listed(unnamed)}" if len(review.decision.rows) > 1 else ""
     warning = f"It does not mention the regression{place}." if unnamed else ""
     return DecisionView(f"Decision: {course}", byline, made.note, warning)
 
 
+def criteria_met(checklist: Sequence[CheckedCriterion]) -> str:
+    """Count a checklist's outcomes: "3 met, 1 missed"."""
+    counts = Counter(line.outcome for line in checklist)
+    return ", ".join(f"{counts[name]:,} {name}" for name in get_args(Outcome) if counts[name])
+
+
+def changes_since(changed: Sequence[str]) -> str:
+    """Say which fields of a decision's `Basis` have changed, if any."""
+    parts = listed([_BASIS[name] for name in changed], most=len(_BASIS))
+    return f"Since then {parts} changed." if changed else ""
+
+
+def missed_phrase(names: Sequence[str]) -> str:
+    """As in "Refund policy misses the bar"."""
+    return f"{listed([*names], most=len(names))} {'miss' if names[1:] else 'misses'} the bar"
+
+
+def _changed_criteria(review: Review, made: SignOff) -> Iterator[str]:
+    """Quote the criteria that only the decision has, and those that only today's checklist has."""
+    then, now = made.checklist, checked_criteria(review)
+    for lead, lines, others in (("Then", then, now), ("Now", now, then)):
+        shared = {(line.name, line.rule) for line in others}
+        if texts := [line.text for line in lines if (line.name, line.rule) not in shared]:
+            yield f"{lead}: {listed([f'“{text}”' for text in texts])}."
+
+
 def _decision_phrase(review: Review, made: SignOff) -> str:
     if made.course != "ship_accepting":
         return made.course.capitalize()
-    if len(rows := review.decision.rows) == 1 and made.accepted == (
-        (rows[0].task, rows[0].metric),
-    ):
-        return "Ship, accepting the loss"
     names = [review.row_names.get(key, f"{key[0]} ({key[1]})") for key in made.accepted]
-    return f"Ship, accepting the loss in {listed(names, most=len(names))}"
+    is_only_row = len(names) == 1 and [row.key for row in review.decision.rows] == [*made.accepted]
+    place = "" if is_only_row else f" in {listed(names, most=len(names))}"
+    parts = [f"the loss{place}"] if names else []
+    parts += [f"that {missed_phrase(made.missed)}"] if made.missed else []
+    return f"Ship, accepting {', and '.join(parts)}"
 
 
 def grades_in_use(review: Review) -> str:
