@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from evalstats.report.exhibits import framing
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.details import column_meanings
-from evalstats.report.text import health, narrative
+from evalstats.report.reports import ReviewReport
+from evalstats.report.text import health
 from evalstats.review import advice
 from evalstats.ui import columns, decision, export, frame, launch, settings, show, state, training
 from evalstats.ui.loading import questions
@@ -18,14 +18,7 @@ to_examples = frame.open_examples if review.has_items else None
 if review.synthetic:
     show.say("This is synthetic sample data. Drop your own two runs in the sidebar.", kind="notice")
 questions(review.comparison.questions)
-show.part(
-    "verdict",
-    narrative.colour(review),
-    narrative.headline(review),
-    [*narrative.findings(review), *narrative.regression_patterns(review)],
-    advice.next_step(review),
-    framing.comparison_line(review),
-)
+show.answer(ReviewReport.of(review).summary("full"))
 decision.decision(review)
 policy_first = open_verdict or review.settings.unscored is not None
 if policy_first:

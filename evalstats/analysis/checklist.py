@@ -8,7 +8,7 @@ from typing import Any, Literal
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.measures import QUANTILES, Estimate, Measure, UnmeasuredError
 from evalstats.analysis.resources import Resource, percentage, resource_name, rises_beyond
-from evalstats.analysis.scale import UNIT, Scale
+from evalstats.analysis.scale import PERCENT, UNIT, Scale
 from evalstats.analysis.scores import RowKey
 from evalstats.analysis.serialise import interval_json
 from evalstats.errors import InputError
@@ -28,7 +28,9 @@ _SLIVER = 0.1
 _ROUNDING = 1e-9
 """A value that equals its threshold on paper may miss it by this share."""
 _NO_SCALE = Scale(None)
-_STATISTICS = {"mean": "", "median": ", median", "p95": ", 95th percentile"}
+_STATISTICS = {"mean": None, "median": "median", "p95": "95th percentile"}
+_AS_TYPED, _CLOSE_CALL = 10, 6
+"""Significant digits: of a threshold, and of a number that would round to its threshold."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +41,9 @@ class Line:
     """
 
     subject: str
-    """What is measured: "Refund policy", "latency, 95th percentile"."""
+    """What is measured: "Refund policy", "latency (95th percentile)"."""
     rule: str
-    """The bar in words: "at least 85.0%", "loses at most 2.0 points"."""
+    """The bar in words: "at least 85%", "loses at most 2 points"."""
     outcome: Outcome
     reason: str = ""
     """Unless it is met, a sentence that says why."""
@@ -65,11 +67,16 @@ class Line:
     @property
     def name(self) -> str:
         """The team's name for it, or else its subject."""
-        return (self.criterion and self.criterion.name) or self.subject
+        usual = self.subject[:1].upper() + self.subject[1:]
+        return (self.criterion and self.criterion.name) or usual
 
     def written(self, number: float) -> str:
         """Its value, its threshold or an end of its interval, with the unit."""
-        return self.scale.change(number) if self.is_change else self.scale.score(number)
+        write = Scale.change if self.is_change else Scale.score
+        text = write(self.scale, number)
+        if self.threshold in (None, number) or text != write(self.scale, self.threshold or 0):
+            return text
+        return write(replace(self.scale, digits=_CLOSE_CALL), number)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -117,7 +124,7 @@ def without_baseline(lines: Sequence[Line]) -> list[Line]:
             value=None,
             interval=None,
             items_to_settle=None,
-            reason=f"{line.name} is not measured. No run is the baseline.",
+            reason=f"{line.name}: not measured. No run is the baseline.",
             remedy="Name one (--baseline).",
         )
         if line.is_change
@@ -128,14 +135,14 @@ def without_baseline(lines: Sequence[Line]) -> list[Line]:
 
 def _unmeasured(criterion: Criterion, subject: str, why: str) -> Line:
     """The line of a criterion that these runs cannot answer."""
-    return Line(
+    line = Line(
         subject=subject,
         rule=_rule(criterion, _NO_SCALE),
         outcome="unmeasured",
-        reason=f"{criterion.name or subject} is not measured. {why}",
         is_change=criterion.is_on_change,
         criterion=criterion,
     )
+    return replace(line, reason=f"{line.name}: not measured. {why}")
 
 
 def tolerated_rows(lines: Sequence[Line]) -> tuple[set[RowKey], set[RowKey]]:
@@ -174,15 +181,14 @@ def _check(criterion: Criterion, subject: str, measure: Measure, comparison: Com
         return line.outcome in ("met", "missed") and outcome != line.outcome
 
     if policy is None and any(map(is_changed_by, measure.with_gaps_filled())):
-        reason = f"Whether {line.name} meets the bar depends on unscored or missing items."
+        reason = f"{line.name}: the outcome depends on unscored or missing items."
         return replace(line, outcome="unmeasured", reason=reason, remedy=RERUN)
     metrics = {row.metric for row in measure.rows}
     for guess in comparison.assumptions:
         is_guessed = guess.code == "direction" and guess.subject in metrics
         if is_guessed and is_changed_by(measure.with_reversed(guess.subject)):
             reason = (
-                f"Whether {line.name} meets the bar depends on whether a higher “{guess.subject}”"
-                " is better."
+                f"{line.name}: the outcome depends on whether a higher “{guess.subject}” is better."
             )
             return replace(line, outcome="unmeasured", reason=reason, remedy=guess.remedy)
     return line
@@ -223,23 +229,20 @@ def _judge(criterion: Criterion, subject: str, measure: Measure) -> Line:
         criterion=criterion,
         rows=() if criterion.where else tuple(row.key for row in measure.rows),
     )
-    stands = (
-        f"{line.name} {'changed by' if line.is_change else 'is at'} {line.written(estimate.value)}"
-    )
+    result = line.written(estimate.value)
+    if line.is_change:
+        result = f"a change of {result}{' points' if line.scale.bounds in (UNIT, PERCENT) else ''}"
     if outcome == "missed":
-        return replace(line, reason=f"{stands}, which misses the bar: {line.rule}.")
+        return replace(line, reason=f"{line.name}: {result} misses the bar ({line.rule}).")
     if outcome == "unproven":
         needed = _items_to_settle(line, measure, estimate)
         more = f" About {needed:,} would, at this score." if needed else ""
         reason = (
-            f"{stands}, but {counted(measure.items, 'item')} cannot show that it {_holds(line)}."
+            f"{line.name}: {result} clears the bar ({line.rule}), but"
+            f" {counted(measure.items, 'item')} cannot rule out chance.{more}"
         )
-        return replace(line, reason=reason + more, items_to_settle=needed)
+        return replace(line, reason=reason, items_to_settle=needed)
     return line
-
-
-def _holds(line: Line) -> str:
-    return line.rule if line.is_change else f"is {line.rule}"
 
 
 def _terms(criterion: Criterion, measure: Measure) -> tuple[int, float, Estimate]:
@@ -295,13 +298,14 @@ def _subject(criterion: Criterion, tasks: Mapping[str, str], *, is_overall: bool
         and tasks.get(criterion.task, criterion.task)
     )
     metric = criterion.metric and resource_name(criterion.metric)
-    subject = f"{task} ({metric})" if task and metric else task or metric
-    subject = subject or ("Overall score" if is_overall else "Score")
-    where = f" for {filter_words(criterion.where)}" if criterion.where else ""
-    return f"{subject}{_STATISTICS[criterion.statistic]}{where}"
+    subject = task or metric or ("Overall score" if is_overall else "Score")
+    if details := [*filter(None, [task and metric, _STATISTICS[criterion.statistic]])]:
+        subject += f" ({', '.join(details)})"
+    return subject + (f" for {filter_words(criterion.where)}" if criterion.where else "")
 
 
 def _rule(criterion: Criterion, scale: Scale) -> str:
+    scale = replace(scale, digits=_AS_TYPED)
     if not criterion.is_on_change:
         return f"{criterion.bound.replace('_', ' ')} {scale.score(criterion.amount)}"
     amount = (

@@ -107,20 +107,25 @@ class Gate:
         all_met = f"all {count:,} criteria are met" if count > 1 else "the criterion is met"
         if self.status is PASSED:
             return f"Ready: {all_met}"
-        first = self.reasons[0]
-        if first.code != "criterion":
-            reason = f"{first.text.removesuffix('.')}"
-            is_all_met = all(line.outcome == "met" for line in self.checklist)
-            lead = "Not ready" if self.status is FAILED else "No answer yet"
-            return f"{lead}, though {all_met}: {reason}" if is_all_met else f"{lead}: {reason}"
+        lead = "Not ready" if self.status is FAILED else "No answer yet"
+        is_all_met = all(line.outcome == "met" for line in self.checklist)
+        return f"{lead}{f', though {all_met}' if is_all_met else ''}: {self.obstacle}"
+
+    @property
+    def obstacle(self) -> str:
+        """What first keeps it from passing, as a clause; or nothing, if it passes."""
+        if self.status is PASSED:
+            return ""
+        if (first := self.reasons[0]).code != "criterion":
+            return first.text.removesuffix(".")
         outcomes = ("missed",) if self.status is FAILED else ("unproven", "unmeasured")
         names = [
             *dict.fromkeys(line.subject for line in self.checklist if line.outcome in outcomes)
         ]
         who, is_one = listed(names, most=2), len(names) == 1
         if self.status is FAILED:
-            return f"Not ready: {who} {'misses' if is_one else 'miss'} the bar"
-        return f"No answer yet: {who} {'is' if is_one else 'are'} not shown to meet the bar"
+            return f"{who} {'misses' if is_one else 'miss'} the bar"
+        return f"{who} {'is' if is_one else 'are'} not shown to meet the bar"
 
     @property
     def status(self) -> GateStatus:
@@ -137,7 +142,7 @@ class Gate:
     def sentences(self) -> list[str]:
         """The reasons, and then their remedies."""
         remedies = dict.fromkeys(reason.remedy for reason in self.reasons if reason.remedy)
-        return [*(reason.text for reason in self.reasons), *remedies]
+        return [*(reason.text for reason in self.reasons if reason.text), *remedies]
 
     @property
     def text(self) -> str:
@@ -147,11 +152,16 @@ class Gate:
 
     @property
     def reported(self) -> str:
-        """The text for reports, without the flags that answer assumptions: they may quote cells."""
+        """The text for reports, without the flags that answer assumptions: they may quote cells.
+
+        Release criteria are left to their checklist.
+        """
         concerns = (
             replace(concern, remedy="") if concern.code in QUESTIONS else concern
             for concern in self.concerns
         )
+        if self.headline:
+            concerns = (replace(c, text="") if c.code == "criterion" else c for c in concerns)
         return replace(self, concerns=tuple(concerns)).text
 
     def to_dict(self) -> dict[str, object]:

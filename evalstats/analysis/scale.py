@@ -22,6 +22,8 @@ class Scale:
     bounds: Bounds | None
     higher_is_better: bool = True
     unit: str = ""
+    digits: int | None = None
+    """Significant digits to write, without trailing zeros, in place of the usual rounding."""
 
     @property
     def sign(self) -> int:
@@ -53,7 +55,7 @@ class Scale:
     def score(self, value: float) -> str:
         """A score with its unit: "45.5%", "3.82", "412 ms"."""
         if self.bounds == UNIT:
-            return f"{_decimal(100 * value, 1)}%"
+            return f"{self._number(100 * value)}%"
         return self._with_unit(self._number(value))
 
     def change(self, value: float) -> str:
@@ -66,7 +68,7 @@ class Scale:
         """The size of a change, in words: "4.0 points", "0.28 on the 1–5 scale"."""
         size = self.change(abs(value)).removeprefix("+")
         if self.bounds in (UNIT, (0, 100)):
-            return f"{size} points"
+            return f"{size} {'point' if size == '1' else 'points'}"
         return f"{size} on the {self.range} scale" if self.bounds else size
 
     @property
@@ -85,6 +87,8 @@ class Scale:
         return max(0, 2 - math.floor(math.log10(size))) if size > NEXT_TO_ZERO else 0
 
     def _number(self, value: float) -> str:
+        if self.digits:
+            return f"{value:z,.{self.digits}g}".replace("-", "−")
         if self.span is None and abs(value) > NEXT_TO_ZERO and not 1e-6 <= abs(value) < 1e12:
             return f"{value:.2e}".replace("-", "−")
         return _decimal(value, self.decimals(value))

@@ -123,7 +123,9 @@ class Policy:
     file: str = ""
     """The name of the file that they were read from."""
     sha256: str = ""
-    """That file's checksum."""
+    """That file's checksum, while it still describes them."""
+    removed: tuple[str, ...] = ()
+    """Each criterion that was taken out after these runs' results were shown, in words."""
 
     def __post_init__(self) -> None:
         if self.require not in (None, *get_args(Requirement)):

@@ -91,11 +91,20 @@ class Summary:
     colour: str = INK
     context: str = ""
     """What was compared."""
+    verdict: str = ""
+    """Where the headline answers release criteria, the line beneath it: what changed."""
+    checklist: Table | None = None
+    """It stands between the headline and the findings."""
     findings: Sequence[str] = ()
     details: Sequence[Paragraph | Bullets] = ()
     """What follows the findings where no later section tells it."""
     next_step: str = ""
     decision: DecisionView | None = None
+
+    @property
+    def opening(self) -> list[str]:
+        """The sentences right under the headline."""
+        return [*filter(None, [self.verdict] if self.checklist else self.findings)]
 
     @property
     def next_line(self) -> list[str]:

@@ -12,6 +12,7 @@ from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.summary import summary_dict
 from evalstats.contamination import Scan
 from evalstats.model.assumption import Assumption
+from evalstats.model.criteria import Policy
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import InputFile, Run
 from evalstats.model.settings import Settings
@@ -32,7 +33,7 @@ from evalstats.report.document import (
     Slides,
     Summary,
 )
-from evalstats.report.exhibits import agreement, contamination, framing, history, ranking
+from evalstats.report.exhibits import agreement, checklist, contamination, framing, history, ranking
 from evalstats.report.exhibits.catalogue import (
     agreement_exhibits,
     judge_exhibits,
@@ -91,7 +92,7 @@ class ReviewReport(Report):
         patterns = (
             narrative.regression_patterns(review, texts=self.texts) if length == "full" else []
         )
-        return Summary(
+        summary = Summary(
             headline=narrative.headline(review),
             colour=narrative.colour(review),
             context=framing.subtitle(review),
@@ -100,6 +101,7 @@ class ReviewReport(Report):
             next_step=advice.next_step(review),
             decision=annotations.decision_view(review),
         )
+        return _with_checklist(summary, self.gate, review.policy, review.settings)
 
     def sections(self, length: Length) -> Iterator[Section]:
         review = self.review
@@ -107,7 +109,7 @@ class ReviewReport(Report):
         changes, scores = exhibits.pop("changes"), exhibits.pop("scores", None)
         leaks = [exhibits.pop(name) for name in ("contamination", "leaks") if name in exhibits]
         exhibits["table"] = replace(exhibits["table"], title="Counts and tests")
-        if not review.display.title:
+        if not (review.display.title or review.checklist):
             changes = _untitled(changes)
         yield _questions_section(length, review.comparison.questions)
         yield Section("", [changes], main=True)
@@ -139,7 +141,8 @@ class ReviewReport(Report):
         launches = [] if review.is_side_by_side else [review_launch(review)]
         pictures: list[Chart] = [chart for launch in launches for chart in launch.charts]
         return Slides(
-            title=framing.title(review.with_display(title="")),
+            title=(self.gate and self.gate.headline)
+            or framing.title(review.with_display(title="")),
             charts=[*pictures, self.main_chart()],
             methods=[method_note(review), *(launch.method for launch in launches)],
             notes=health.caveats(review),
@@ -225,11 +228,19 @@ class RankingReport(Report):
     credit: str = ""
 
     def summary(self, length: Length) -> Summary:
-        return Summary(
-            headline=self.result.headline,
-            colour=study.ranking_colour(self.result),
-            context=study.ranking_context(self.result),
-            findings=study.ranking_findings(self.result),
+        result = self.result
+        summary = Summary(
+            headline=result.headline,
+            colour=study.ranking_colour(result),
+            context=study.ranking_context(result),
+            findings=study.ranking_findings(result),
+        )
+        if not (result.policy and result.policy.criteria and (gate := result.gate)):
+            return summary
+        return replace(
+            summary,
+            colour=checklist.STATUSES[gate.status].colour,
+            checklist=checklist.candidates_exhibit(result, summary.context),
         )
 
     def sections(self, length: Length) -> Iterator[Section]:
@@ -264,12 +275,14 @@ class HistoryReport(Report):
     credit: str = ""
 
     def summary(self, length: Length) -> Summary:
-        return Summary(
-            headline=self.result.headline,
-            colour=study.history_colour(self.result),
-            context=study.history_context(self.result),
-            findings=study.history_findings(self.result),
+        result = self.result
+        summary = Summary(
+            headline=result.main_change,
+            colour=study.history_colour(result),
+            context=study.history_context(result),
+            findings=study.history_findings(result),
         )
+        return _with_checklist(summary, result.gate(), result.policy or Policy(), result.settings)
 
     def sections(self, length: Length) -> Iterator[Section]:
         result, credit = self.result, self.credit
@@ -399,6 +412,25 @@ def study_report(result: Ranking | History, space: Workspace, gate: Gate | None 
     return HistoryReport(result, credit, gate=gate, display=display)
 
 
+def _with_checklist(
+    summary: Summary, gate: Gate | None, policy: Policy, settings: Settings
+) -> Summary:
+    """Lead with the gate's checklist, and with its answer if the team has release criteria."""
+    if gate is None or not gate.checklist:
+        removed = checklist.removed_line(policy)
+        return replace(summary, findings=[*filter(None, [removed]), *summary.findings])
+    table = checklist.checklist_exhibit(gate, policy, settings.confidence, summary.context)
+    if gate.headline is None:
+        return replace(summary, checklist=table)
+    return replace(
+        summary,
+        headline=gate.headline,
+        colour=checklist.STATUSES[gate.status].colour,
+        verdict=f"Criteria met: {checklist.count_met(gate.checklist)}. {summary.headline}.",
+        checklist=table,
+    )
+
+
 def _untitled(chart: _Chart) -> _Chart:
     """Drop the heading of a chart that follows the summary, which has just said it."""
     return replace(chart, title="", subtitle="")
@@ -450,7 +482,7 @@ def _study_sections(
     yield _questions_section(length, [guess for guess in result.assumptions if guess.matters])
     yield Section("", charts, main=True)
     yield _notes_section(length, study.caveats(result))
-    files = {run.name: run.reading.files for run in runs}
+    files = {run.name: run.reading.files for run in runs} | provenance.criteria_files(result.policy)
     yield from _provenance(length, result.settings, result.rows, files)
 
 

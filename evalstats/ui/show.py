@@ -17,6 +17,7 @@ from evalstats.report.charts.pictures import lay_out, lay_out_to_fit, picture
 from evalstats.report.charts.plot import Chart, Plot
 from evalstats.report.charts.sheet import SCREEN, Canvas
 from evalstats.report.charts.table import Table
+from evalstats.report.document import Summary
 from evalstats.report.writers import html
 from evalstats.ui import state
 
@@ -47,6 +48,23 @@ def say(*lines: str, kind: Literal["plain", "quiet", "notice", "problem"] = "pla
     """Show lines as plain text. A problem loses the command-line flags that it names."""
     if said := [_FLAG.sub("", line) if kind == "problem" else line for line in lines if line]:
         part("sentences", said, kind)
+
+
+def answer(summary: Summary) -> None:
+    """Show a result's headline, its checklist if it has one, and its findings."""
+    part(
+        "verdict",
+        summary.colour,
+        summary.headline,
+        summary.opening,
+        summary.next_step,
+        summary.context,
+    )
+    with st.container():  # One place, with or without criteria.
+        if summary.checklist:
+            exhibit = replace(summary.checklist, title=summary.headline)
+            chart(exhibit, "checklist", heading=False, wide=True)
+            say(*summary.findings)
 
 
 def screen(*, heading: bool = True) -> Canvas:

@@ -62,8 +62,7 @@ def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
         st.stop()
     with st.container():  # One place, however many questions there are.
         questions([assumption for assumption in result.assumptions if assumption.matters], _settle)
-    summary = report_of(result).summary("short")
-    show.part("verdict", summary.colour, summary.headline, summary.findings, "", summary.context)
+    show.answer(report_of(result).summary("short"))
     return result
 
 

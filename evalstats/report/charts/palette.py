@@ -6,10 +6,12 @@ GREY = "#8590a2"
 FAINT = "#c3cad6"
 BAD = "#c23d12"
 GOOD = "#0a67b5"
+UNSURE = "#8f6200"
 
 PAPER = "#ffffff"
 STRIPE = "#f3f5f9"
 HIGHLIGHT = "#eaf2fc"
+GOOD_SIDE = "#d5e6f8"
 BAND = "#e3e8f0"
 GRID = "#dde2ea"
 
@@ -28,6 +30,8 @@ _ON_DARK = {
     FAINT: "#4d5768",
     BAD: "#ff8f66",
     GOOD: "#4d9fec",
+    UNSURE: "#e8c15a",
+    GOOD_SIDE: "#1f3a5c",
     BASELINE: "#667080",
     "#56b4e9": "#6fd0c0",
     "#cc6677": "#e07b54",

@@ -74,6 +74,8 @@ class Line:
 
     cells: Sequence[Cell]
     marks: Sequence[Mark] = ()
+    good_side: Span | None = None
+    """A shaded stretch of the axis, from a threshold to the end that is good enough."""
     key: int | None = None
     """What a click on this line chooses, such as the position of a comparison's row."""
     chosen: bool = False
@@ -107,6 +109,8 @@ class Axis:
     """A footnote that only makes sense beside the plot."""
     factor: float = 1
     """What a value is multiplied by in a tick's label: 100 shows a share as a percentage."""
+    has_ticks: bool = True
+    """False where each line has a scale of its own."""
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from itertools import accumulate, groupby
 from typing import Self
 
 from evalstats.report.charts.drawing import Anchor, Area, Band, Drawing, Stroke, Text
-from evalstats.report.charts.palette import BAD, GOOD, GRID, HIGHLIGHT, INK, MUTED
+from evalstats.report.charts.palette import BAD, GOOD, GOOD_SIDE, GRID, HIGHLIGHT, INK, MUTED
 from evalstats.report.charts.sheet import BODY, SMALL, Canvas, Sheet, round_ticks, tick_label
 from evalstats.report.charts.table import Axis, Cell, Line, Span, Table
 from evalstats.report.charts.typeset import LEADING, text_width, wrap
 
 _GAP = 14
-_NARROWEST_PLOT = 250
+_NARROWEST_PLOT, _NARROWEST_WITHOUT_TICKS = 250, 130
 _BAR = 190
 _LANE = 20
 """The height of a mark that stands under its texts."""
@@ -61,12 +61,13 @@ class _StripedPainter:
         table, margin = self.table, self.canvas.margin
         widths = [self._column_width(index) for index in range(len(table.columns))]
         beside = None if self.canvas.stacked else table.axis
-        needed = sum(widths) + _GAP * (len(widths) - 1) + (_NARROWEST_PLOT + _GAP if beside else 0)
+        plot = _NARROWEST_PLOT if beside and beside.has_ticks else _NARROWEST_WITHOUT_TICKS
+        needed = sum(widths) + _GAP * (len(widths) - 1) + (plot + _GAP if beside else 0)
         full_width = max(self.canvas.width, math.ceil(needed + 2 * margin))
         spare, gap = full_width - 2 * margin - needed, float(_GAP)
         if beside:
             wider = min(14, spare / 4 / len(widths))
-            widths.insert(beside.position, _NARROWEST_PLOT + spare - wider * len(widths))
+            widths.insert(beside.position, plot + spare - wider * len(widths))
             gap += wider
         elif any(line.cells[-1].bar is not None for line in table.lines):
             widths[-1] += spare
@@ -114,14 +115,18 @@ class _StripedPainter:
             self.sheet.legend(axis.legend)
         self._groups()
         self._headers()
-        if axis and sum(max(map(len, cells)) + 1 for cells in self.cells) > _TALL:
+        if (
+            axis
+            and axis.has_ticks
+            and sum(max(map(len, cells)) + 1 for cells in self.cells) > _TALL
+        ):
             self._tick_labels(axis, self.sheet.y + 6)
             self.sheet.y += 16
         top, shaded = self.sheet.y, False
         for line, cells in zip(self.table.lines, self.cells, strict=True):
             shaded = (shaded if line.continues else not shaded) and not line.total
             self._line(line, cells, shaded)
-        if axis:
+        if axis and axis.has_ticks:
             self._axis(axis, top)
 
     def _groups(self) -> None:
@@ -190,6 +195,12 @@ class _StripedPainter:
         if under:
             self.lanes.append((self.sheet.y + height - 2, self.sheet.y + height + under))
             middle = sum(self.lanes[-1]) / 2
+        if line.good_side:
+            threshold, end = map(self._x, line.good_side)
+            self.drawing.areas.append(Area.box(threshold, middle - 8, end, middle + 8, GOOD_SIDE))
+            self.drawing.strokes.append(
+                Stroke((threshold,) * 2, (middle - 10, middle + 10), INK, 1)
+            )
         for lane, mark in enumerate(line.marks):
             low, high = mark.interval or (0, 0)
             y = middle + 9 * (lane - (len(line.marks) - 1) / 2)

@@ -147,7 +147,7 @@ def main_plot(history: History, credit: str = "") -> Plot:
     """Plot the overall score and, above it, the row that the headline tells of."""
     leading = [history.leading_move[0]] if history.leading_move else []
     tracks = [*dict.fromkeys([*leading, history.primary or by_interest(history)[0]])]
-    return _plot(history, tracks, history.headline, credit, across=1)
+    return _plot(history, tracks, history.main_change, credit, across=1)
 
 
 def tasks_plot(history: History, tracks: Sequence[Track], credit: str = "") -> Plot:
@@ -160,7 +160,7 @@ def tasks_plot(history: History, tracks: Sequence[Track], credit: str = "") -> P
 
 def tracks_plot(history: History, tracks: Sequence[Track]) -> Plot:
     """Plot any of a history's tracks under its headline."""
-    return _plot(history, tracks, history.headline, "", across=min(2, len(tracks)))
+    return _plot(history, tracks, history.main_change, "", across=min(2, len(tracks)))
 
 
 def _plot(history: History, tracks: Sequence[Track], title: str, credit: str, across: int) -> Plot:

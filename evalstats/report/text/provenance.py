@@ -5,6 +5,7 @@ from textwrap import shorten
 from typing import Any, Protocol
 
 from evalstats.analysis.scale import Scale
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.model.options import Option, options_of
 from evalstats.model.run import InputFile
@@ -76,12 +77,18 @@ def credit(display: Display, *, synthetic: bool) -> str:
     return f"Data: {display.source}" if display.source else ""
 
 
+def criteria_files(policy: Policy | None) -> dict[str, Sequence[InputFile]]:
+    """Return the criteria file by its role, while its checksum describes the criteria."""
+    return {"Criteria": [InputFile(policy.file, policy.sha256)]} if policy and policy.sha256 else {}
+
+
 def input_files(review: Review) -> dict[str, Sequence[InputFile]]:
     """Return the files behind a review, by their role."""
     return {
         "Baseline": review.baseline.reading.files,
         "Candidate": review.candidate.reading.files,
         "Ratings": review.ratings.files if review.ratings else (),
+        **criteria_files(review.policy),
     }
 
 

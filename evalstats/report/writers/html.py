@@ -3,6 +3,7 @@
 The templates escape everything that they are given.
 """
 
+from dataclasses import replace
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -45,11 +46,13 @@ def html_report(report: Report) -> bytes:
         for section in report.sections("full")
         if section.blocks
     ]
+    summary = report.summary("full")
     page = (
         _environment()
         .get_template("report.html")
         .render(
-            summary=report.summary("full"),
+            summary=summary,
+            checklist=summary.checklist and _block(replace(summary.checklist, subtitle="")),
             gate=report.gate_line,
             sections=sections,
             style=Markup(STYLE),
@@ -63,7 +66,11 @@ def notebook_cell(report: Report) -> str:
     """Write the main chart, whose title is the headline, and the findings. It needs no styles."""
     summary = report.summary("short")
     sentences = part("sentences", [*summary.findings, *summary.next_line])
-    return f"<div>{_block(report.main_chart())}{sentences}</div>"
+    charts = [
+        summary.checklist and replace(summary.checklist, title=summary.headline),
+        report.main_chart(),
+    ]
+    return f"<div>{''.join(map(_block, filter(None, charts)))}{sentences}</div>"
 
 
 def _block(block: Block) -> Markup:

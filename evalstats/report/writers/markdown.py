@@ -30,8 +30,11 @@ def _summary(summary: Summary, gate: Iterable[str]) -> Iterator[str]:
         yield from map(markdown, [decision.byline, *decision.note.splitlines()])
         yield _bold(decision.warning)
     yield _heading(2, summary.headline)
+    yield markdown(summary.verdict)
     yield from map(_bold, gate)
     yield markdown(summary.context)
+    if summary.checklist:
+        yield from _block(summary.checklist, summary)
     for block in [Bullets(summary.findings), *summary.details]:
         yield from _block(block, summary)
     if summary.next_step:

@@ -67,7 +67,7 @@ def pptx_report(report: Report) -> bytes:
     deck = Deck(slides.title, dark=report.display.dark)
     heading = Heading(slides.title, summary.context, slides.credit, title_size=_OPENING_SIZE)
     deck.text_slide(heading, _answer(summary, report.gate_line), summary.colour)
-    for chart in slides.charts:
+    for chart in [*filter(None, [summary.checklist]), *slides.charts]:
         if isinstance(chart, Plot):
             (_add_bars if chart.has_bars else _add_plot)(deck, chart)
         else:
@@ -78,7 +78,7 @@ def pptx_report(report: Report) -> bytes:
 
 def _answer(summary: Summary, gate: Sequence[str]) -> list[SlideText]:
     """Return the opening paragraphs. A recorded decision takes the place of the advice."""
-    findings = _sentences([*gate, *summary.findings], 18)
+    findings = _sentences([summary.verdict, *gate, *summary.findings], 18)
     if (decision := summary.decision) is None:
         step = [SlideText(text, 18, bold=True, space_before=24) for text in summary.next_line]
         return [*findings, *step]

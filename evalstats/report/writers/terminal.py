@@ -9,11 +9,11 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from evalstats.literal import one_line
-from evalstats.report.charts.palette import BAD, GOOD
+from evalstats.report.charts.palette import BAD, GOOD, UNSURE
 from evalstats.report.charts.table import Cell, Table
 from evalstats.report.document import Block, Bullets, Paragraph, Report
 
-_COLOURS = {BAD: "red", GOOD: "blue"}
+_COLOURS = {BAD: "red", GOOD: "blue", UNSURE: "yellow"}
 _PROSE_WIDTH = 100
 
 
@@ -23,7 +23,10 @@ def print_report(report: Report) -> None:
     if decision := summary.decision:
         _print_lines([f"{decision.heading} ({decision.byline}).", decision.note, decision.warning])
     _print_prose(summary.headline, f"bold {_COLOURS.get(summary.colour, '')}")
+    _print_prose(summary.verdict, "")
     _print_lines([summary.context], "dim")
+    if summary.checklist:
+        _print_table(summary.checklist)
     details = [line for block in summary.details for line in _lines(block)]
     _print_lines([*summary.findings, *details, *summary.next_line])
     for section in report.sections("short"):

@@ -1,0 +1,158 @@
+"""The release criteria as a checklist, and a ranking's candidates against them."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from evalstats.analysis import checklist
+from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Gate, GateStatus
+from evalstats.analysis.ranking import Ranking
+from evalstats.model.criteria import Policy
+from evalstats.model.notes import listed
+from evalstats.report.charts.palette import BAD, GOOD, MUTED, UNSURE
+from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
+from evalstats.report.text import words
+
+TITLE = "Release criteria"
+OUTCOMES: Mapping[checklist.Outcome, Cell] = {
+    "met": Cell("✓ Met", GOOD, bold=True),
+    "missed": Cell("✕ Missed", BAD, bold=True),
+    "unproven": Cell("? Not shown", UNSURE, bold=True),
+    "unmeasured": Cell("? Not measured", UNSURE, bold=True),
+}
+STATUSES: Mapping[GateStatus, Cell] = {
+    PASSED: Cell("✓ Ready", GOOD, bold=True),
+    FAILED: Cell("✕ Not ready", BAD, bold=True),
+    UNDECIDED: Cell("? No answer yet", UNSURE, bold=True),
+}
+_EDITED = "*"
+_MOST_EXPLAINED = 4
+_INSET = 0.12
+"""The share of a plot that stays clear at each end, so that the shaded side always shows."""
+
+
+def checklist_exhibit(gate: Gate, policy: Policy, confidence: float, context: str = "") -> Table:
+    """Draw each criterion's outcome, and its value and interval against its threshold."""
+    lines, level = gate.checklist, words.level(confidence)
+    open_reasons = [line.reason for line in lines if line.outcome in ("unproven", "unmeasured")]
+    if (more := len(open_reasons) - _MOST_EXPLAINED) > 0:
+        open_reasons[_MOST_EXPLAINED:] = [f"{more:,} more are open."]
+    return Table(
+        TITLE,
+        context,
+        [
+            Column("Outcome", "left"),
+            Column("Criterion", "left", widest=190),
+            Column("The bar", "left", widest=180),
+            Column("Result"),
+            Column(f"{level} interval", part="interval"),
+        ],
+        [*map(_line, lines)],
+        [*open_reasons, " ".join(_origin(policy))],
+        Axis(
+            3,
+            "",
+            limits=(0, 1),
+            has_ticks=False,
+            note="The shaded side is good enough. Each line is the range that the truth is likely"
+            " in, on a scale of its own.",
+        ),
+    )
+
+
+def count_met(lines: Sequence[checklist.Line]) -> str:
+    """Say how many criteria are met: "3 of 5"."""
+    return f"{sum(line.outcome == 'met' for line in lines):,} of {len(lines):,}"
+
+
+def candidates_exhibit(ranking: Ranking, context: str = "") -> Table:
+    """List which candidates meet the bar, those that do first. A line's key is its run's place."""
+    assert ranking.policy is not None
+    gates = [(key, run.name, run.gate) for key, run in enumerate(ranking.runs) if run.gate]
+    gates.sort(key=lambda entry: (PASSED, UNDECIDED, FAILED).index(entry[2].status))
+    lines = [
+        Line(
+            [
+                STATUSES[gate.status],
+                Cell(name, bold=True, hint=name),
+                Cell(count_met(gate.checklist)),
+                Cell(words.capitalise(gate.obstacle), MUTED),
+            ],
+            key=key,
+        )
+        for key, name, gate in gates
+    ]
+    columns = [
+        Column("Outcome", "left"),
+        Column("Candidate", "left", widest=230),
+        Column("Criteria met"),
+        Column("Why not", "left", widest=420),
+    ]
+    rules = (f"{_name(line)}, {_bar(line)}" for line in gates[0][2].checklist)
+    notes = [f"The bar: {'; '.join(rules)}.", " ".join(_origin(ranking.policy))]
+    return Table(TITLE, context, columns, lines, notes)
+
+
+def removed_line(policy: Policy) -> str:
+    """Name the criteria that were taken out after the results were shown, if any were."""
+    names = listed([*policy.removed], most=10)
+    return f"Criteria removed after these results were shown: {names}." if policy.removed else ""
+
+
+def _name(line: checklist.Line) -> str:
+    return line.name + (f" {_EDITED}" if line.criterion and line.criterion.edited else "")
+
+
+def _bar(line: checklist.Line) -> str:
+    """The rule, and what it measures unless the name says so."""
+    is_named = line.subject.casefold() in line.name.casefold()
+    rule = line.rule if is_named else f"{line.subject} {line.rule}"
+    return rule + (", by the value alone" if line.criterion and not line.criterion.proof else "")
+
+
+def _line(line: checklist.Line) -> Line:
+    outcome = OUTCOMES[line.outcome]
+    cells = [outcome, Cell(_name(line), bold=True), Cell(_bar(line), MUTED)]
+    is_missed = line.outcome == "missed"
+    if line.value is None or line.threshold is None:
+        return Line([*cells, words.blank("none"), Cell("")], hint=line.reason)
+    cells += [Cell(line.written(line.value), bold=True), Cell(_interval(line), MUTED)]
+    ends = (line.interval.low, line.interval.high) if line.interval else ()
+    finite = [number for number in (line.value, line.threshold, *ends) if math.isfinite(number)]
+    low, high = min(finite), max(finite)
+
+    def place(number: float) -> float:
+        share = (number - low) / (high - low) if high > low else 0.5
+        return min(1, max(0, _INSET + (1 - 2 * _INSET) * share))
+
+    mark = Mark(place(line.value), None, outcome.colour, strong=True)
+    if ends:
+        span = (place(ends[0]), place(ends[1])) if high > low else (0.5, 0.5)
+        mark = replace(mark, interval=span, dotted=not all(map(math.isfinite, ends)))
+    good_side = (place(line.threshold), 1 if line.sign > 0 else 0)
+    return Line(cells, [mark], good_side=good_side, regression=is_missed, hint=line.reason)
+
+
+def _interval(line: checklist.Line) -> str:
+    if line.interval is None:
+        return "too few items"
+    low, high = line.interval.low, line.interval.high
+    if math.isfinite(low) and math.isfinite(high):
+        return f"{line.written(low)} to {line.written(high)}"
+    if math.isfinite(low):
+        return f"{line.written(low)} or more"
+    return f"{line.written(high)} or less" if math.isfinite(high) else "too few items"
+
+
+def _origin(policy: Policy) -> Iterator[str]:
+    """Say where the criteria are from, and how the bar has moved since the results were shown."""
+    if any(criterion.edited for criterion in policy.criteria):
+        yield f"{_EDITED} Set or changed after these results were shown."
+    if policy.removed:
+        yield removed_line(policy)
+    name = f" “{policy.name}”" if policy.name else ""
+    if policy.file:
+        version = f" (SHA-256 {policy.sha256[:12]}…)" if policy.sha256 else ", since edited"
+        yield f"Criteria{name} from {policy.file}{version}."
+    elif name:
+        yield f"Criteria{name}."
