@@ -293,7 +293,7 @@ def option_widget(
         widget, more["max_chars"] = st.text_input, _LONGEST_TEXT
     elif declared.limits:
         least, most = declared.limits
-        more |= {"min_value": least, "max_value": min(most, _LARGEST_INTEGER)}
+        more |= {"min_value": least, "max_value": min(most, _LARGEST_INTEGER), "step": least or 1}
 
     def apply(new: Any) -> None:
         new = tuple(new) if isinstance(new, list) else new.strip() if kind is str else new
