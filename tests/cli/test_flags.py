@@ -21,7 +21,8 @@ def test_every_setting_has_a_flag(command):
     flags = """--metric=score --lower-is-better=score --higher-is-better=cost_usd --bounds=score=0:5
         --margin=score=0.1 --confidence=0.9 --correction=bonferroni --unscored=worst --by=channel
         --same-metric=score=score --pool --design-fixed --bootstrap=bca --resamples=500 --seed=0
-        --compute=accuracy --add-metric=score --ignore=difficulty --unscored-when=channel=fax"""
+        --compute=accuracy --add-metric=score --ignore=difficulty --unscored-when=channel=fax
+        --primary=score"""
     named = (
         "--cluster=item",
         "--weight=Refund policy=3",
@@ -30,6 +31,7 @@ def test_every_setting_has_a_flag(command):
     )
     assert command("compare", *SAMPLE, *flags.split(), *named, "--json").json["settings"] == {
         "metrics": ["score"],
+        "primary": ["score"],
         "compute": ["accuracy"],
         "added_metrics": ["score"],
         "ignored": ["difficulty"],
