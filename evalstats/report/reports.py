@@ -308,7 +308,7 @@ class HistoryReport(Report):
     def slides(self) -> Slides:
         moves = history.moves_exhibit(self.result, self.credit)
         charts: list[Chart] = [self.main_chart(), *_not_empty(moves)]
-        return _study_slides(self.result, charts, moves.footnotes, self.credit)
+        return _study_slides(self.result, charts, history.history_method(self.result), self.credit)
 
     def records(self) -> list[dict[str, Any]]:
         return records.history_records(self.result)

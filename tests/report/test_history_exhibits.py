@@ -1,6 +1,9 @@
 """A history's main chart and findings follow what its headline tells of."""
 
+import re
+
 import numpy as np
+import pandas as pd
 
 from evalstats import history
 from tests.analysis.many_runs import run_of
@@ -37,3 +40,18 @@ def test_a_second_fall_is_told_although_its_sentence_is_part_of_the_headline():
     assert result.headline.startswith("hard maths fell 40.0 points")
     assert "\n- maths fell 40.0 points" in markdown_text(result)
     assert "\n- hard maths fell" not in markdown_text(result)
+
+
+def test_a_change_in_a_guessed_direction_is_said_to_rise_and_not_to_be_better(command, tmp_path):
+    nights = [
+        {"run": f"step {n}", "item": item, "zorb": int(item < (40, 80)[n >= 5])}
+        for n in range(10)
+        for item in range(100)
+    ]
+    pd.DataFrame(nights).to_csv(tmp_path / "nights.csv", index=False)
+    printed = command("history", tmp_path / "nights.csv", "--svg", tmp_path / "chart.svg").out
+    assert re.search(r"\+40\.0 +Rose †", printed)
+    assert "† Whether that is better or worse" in printed
+    chart = Picture((tmp_path / "chart.svg").read_bytes())
+    assert "Changed, for better or worse" in chart.words
+    assert "Confirmed" not in chart.words

@@ -61,7 +61,7 @@ class Sheet:
         self.y = float(canvas.margin)
         if canvas.heading and chart.title:
             title = wrap_evenly(chart.title, self.width, canvas.title_size)
-            self._write(title, canvas.title_size, INK, bold=True, after=4)
+            self._write(title, canvas.title_size, INK, bold=True, after=4 if chart.subtitle else 12)
         if canvas.heading and chart.subtitle:
             size = max(BODY, canvas.title_size * 2 / 3)
             self._write(wrap(chart.subtitle, self.width, size), size, MUTED, after=12)

@@ -162,7 +162,7 @@ class Table:
         return [
             replace(
                 self,
-                subtitle=f"{self.subtitle} (part {part} of {len(starts)})",
+                subtitle=f"{self.subtitle} (part {part} of {len(starts)})".lstrip(),
                 lines=[*(line for line in self.lines[start:end] if not line.total), *totals],
                 axis=axis,
             )

@@ -135,7 +135,7 @@ class _StripedPainter:
             indices = [index for index, _ in members]
             left, right = self.spans[indices[0]][0], self.spans[indices[-1]][1]
             if group:
-                groups.append((left, right, wrap(group, right - left + _GAP, SMALL)))
+                groups.append((left, right, wrap(group, right - left + _GAP, SMALL, prose=True)))
         if not groups:
             return
         self.sheet.y += max(len(lines) for *_, lines in groups) * SMALL * LEADING + 3

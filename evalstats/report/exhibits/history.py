@@ -21,6 +21,10 @@ _COLOURS = {"worse": BAD, "better": GOOD}
 _MOST_DOTS = 40
 """With more runs than this, full-sized dots would hide the line."""
 _LONGEST_LABEL = 16
+_LEVELS = (
+    "Before and after are the average levels on each side of a step, or the ends of a line fitted"
+    " to a gradual change."
+)
 
 
 def listed_moves(history: History) -> list[tuple[Track, Move]]:
@@ -32,6 +36,7 @@ def listed_moves(history: History) -> list[tuple[Track, Move]]:
 def moves_exhibit(history: History, credit: str = "") -> Table:
     """Tabulate a history's confirmed steps and trends."""
     moves = listed_moves(history)
+    withheld = any(move.withheld for _, move in moves)
     return Table(
         counted(len(moves), "confirmed change") if moves else "No confirmed change",
         study.history_context(history),
@@ -46,8 +51,8 @@ def moves_exhibit(history: History, credit: str = "") -> Table:
         ],
         [_move_line(history, key, *pair) for key, pair in enumerate(moves)],
         [
-            "Before and after are the average levels on each side of a step, or the ends of a"
-            " line fitted to a gradual change.",
+            _LEVELS,
+            "† Whether that is better or worse depends on what is assumed." if withheld else "",
             study.closing_note(history, credit),
         ],
     )
@@ -62,6 +67,8 @@ def _move_line(history: History, key: int, track: Track, move: Move) -> Line:
     verdict = Cell(look.label, look.colour, bold=True)
     if move.verdict == "worse" and not stands:
         verdict = Cell("Worse, then recovered", MUTED)
+    elif move.withheld:
+        verdict = Cell(f"{'Rose' if move.difference > 0 else 'Fell'} †", MUTED)
     cells = [
         Cell(study.track_name(track), bold=stands),
         Cell(when),
@@ -163,13 +170,22 @@ def tracks_plot(history: History, tracks: Sequence[Track]) -> Plot:
     return _plot(history, tracks, history.main_change, "", across=min(2, len(tracks)))
 
 
-def _plot(history: History, tracks: Sequence[Track], title: str, credit: str, across: int) -> Plot:
+def history_method(history: History) -> list[str]:
+    """Say how a history's plots, and then its table of changes, are to be read."""
+    return [_plot_method(history), _LEVELS]
+
+
+def _plot_method(history: History) -> str:
     order = f"in order of {history.ordered_by}" if history.ordered_by else "in the order given"
     allowing = study.allowance(history.settings, "the number of rows")
-    note = (
+    return (
         f"Runs are evenly spaced, {order}. The band is each run’s {study.level(history)} interval."
         f" A marked change is more than chance explains, {allowing}."
     )
+
+
+def _plot(history: History, tracks: Sequence[Track], title: str, credit: str, across: int) -> Plot:
+    note = _plot_method(history)
     note += " Each plot has its own scale." if len(tracks) > 1 else ""
     names = [run.name for run in history.runs]
     runs = PlotAxis(categories=names, short_categories=_run_labels(history))
@@ -192,6 +208,8 @@ def _legend(history: History, tracks: Sequence[Track]) -> list[tuple[str, Mark]]
         for verdict, colour in _COLOURS.items()
         if verdict in verdicts
     ]
+    if any(move.withheld for track in tracks for move in track.moves):
+        entries.append(("Changed, for better or worse", Mark(None, (0, 1), MUTED, strong=True)))
     if history.eval_changes:
         entries.append(("The eval’s items changed", Mark(None, (0, 1), MUTED, dotted=True)))
     return entries
