@@ -258,6 +258,7 @@ def _tasks_exhibit(
             f"{key} {_correction_note(ranking)}".strip(),
             study.closing_note(ranking, credit),
         ],
+        warnings=study.leak_warning(ranking),
     )
 
 
@@ -323,7 +324,12 @@ def frontier_plot(ranking: Ranking, credit: str = "") -> Plot:
     )
     footnotes = [note, study.closing_note(ranking, credit)]
     return Plot(
-        _frontier_title(ranking), study.ranking_context(ranking), [panel], footnotes, legend
+        _frontier_title(ranking),
+        study.ranking_context(ranking),
+        [panel],
+        footnotes,
+        legend,
+        warnings=study.leak_warning(ranking),
     )
 
 
