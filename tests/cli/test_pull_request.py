@@ -34,7 +34,7 @@ def files(tmp_path):
 @pytest.mark.parametrize("name", ["compare", "rank", "history"])
 def test_a_dash_prints_the_markdown_and_nothing_else(name, files, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    call = (name, *files, "--resamples=100", *([] if name == "rank" else ["--gate"]), "--markdown")
+    call = (name, *files, *([] if name == "rank" else ["--gate"]), "--markdown")
     printed, saved = command(*call, "-"), command(*call, "review.md")
     assert printed.out == (tmp_path / "review.md").read_text(encoding="utf-8")
     assert printed.status == saved.status
