@@ -22,7 +22,7 @@ def test_every_setting_has_a_flag(command):
         --margin=score=0.1 --confidence=0.9 --correction=bonferroni --unscored=worst --by=channel
         --same-metric=score=score --pool --design-fixed --bootstrap=bca --resamples=500 --seed=0
         --compute=accuracy --add-metric=score --ignore=difficulty --unscored-when=channel=fax
-        --primary=score"""
+        --primary=score --where=difficulty=easy --where=difficulty=hard"""
     named = (
         "--cluster=item",
         "--weight=Refund policy=3",
@@ -32,6 +32,7 @@ def test_every_setting_has_a_flag(command):
     assert command("compare", *SAMPLE, *flags.split(), *named, "--json").json["settings"] == {
         "metrics": ["score"],
         "primary": ["score"],
+        "where": {"difficulty": ["easy", "hard"]},
         "compute": ["accuracy"],
         "added_metrics": ["score"],
         "ignored": ["difficulty"],
