@@ -13,13 +13,14 @@ PAGES = {
     "ranking": "Ranking",
     "history": "History",
     "contamination": "Contamination",
+    "questions": "Questions",
     "suite": "Suite",
     "sample_size": "Sample size",
     "judges": "Judges",
     "data": "Data",
     "releases": "Release log",
 }
-CHECKS = ("contamination", "judges", "sample_size", "suite")
+CHECKS = ("contamination", "judges", "questions", "sample_size", "suite")
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ from .agreement.permutation import agreement_permutation_test as agreement_permu
 from .api import (
     Comparison as Comparison,
     assert_no_regression as assert_no_regression,
+    audit as audit,
     compare as compare,
     history as history,
     rank as rank,

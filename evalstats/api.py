@@ -8,6 +8,7 @@ from typing import Any, Self, get_args
 import pandas as pd
 
 from evalstats.analysis import comparison
+from evalstats.analysis.audit import Audit, audit_runs
 from evalstats.analysis.examples import ItemOutcome
 from evalstats.analysis.follow import follow_runs
 from evalstats.analysis.gate import GateStatus
@@ -307,14 +308,55 @@ def history(
     return HistoryResult(**vars(follow_runs(runs, stated.settings, order, policy)))
 
 
-def _page(result: Review | Ranking | History) -> str:
+class AuditResult(Audit):
+    """The questions that may be wrongly keyed, or that no run passes."""
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each such question, most suspect first."""
+        from evalstats.report.reports import AuditReport
+
+        records = AuditReport(self).records()
+        return pd.DataFrame(records, columns=None if records else [*AuditReport.usual_columns])
+
+    def to_html(self) -> str:
+        """The self-contained report."""
+        return _page(self)
+
+    def __repr__(self) -> str:
+        return f"<Audit: {self.headline}>"
+
+    def _repr_html_(self) -> str:
+        return _cell(self)
+
+
+def audit(runs: Sequence[Run], settings: Settings | None = None) -> AuditResult:
+    """Find the questions on which most runs give one answer and are marked wrong.
+
+    Args:
+        runs: Two or more of one eval. The more models among them, the stronger the leads.
+        settings: Which metric says whether a run passed, and how to read it.
+
+    Returns:
+        How many questions no run passes and all pass, and the suspects, strongest first.
+
+    Raises:
+        InputError: If no two runs score the same questions on a known range.
+
+    Examples:
+        >>> audit(read_runs("sample_data/candidates.csv.gz")).to_dict()["items"][0]["reason"]
+        'same_wrong_answer'
+    """
+    return AuditResult(**vars(audit_runs(runs, settings or Settings())))
+
+
+def _page(result: Review | Ranking | History | Audit) -> str:
     from evalstats.report.reports import report_of
     from evalstats.report.writers.html import html_report
 
     return html_report(report_of(result)).decode()
 
 
-def _cell(result: Review | Ranking | History) -> str:
+def _cell(result: Review | Ranking | History | Audit) -> str:
     from evalstats.report.reports import report_of
     from evalstats.report.writers.html import notebook_cell
 

@@ -7,7 +7,18 @@ from evalstats.report.exhibits.details import column_meanings
 from evalstats.report.reports import ReviewReport
 from evalstats.report.text import health
 from evalstats.review import advice
-from evalstats.ui import columns, decision, export, frame, launch, settings, show, state, training
+from evalstats.ui import (
+    columns,
+    decision,
+    export,
+    frame,
+    item_marks,
+    launch,
+    settings,
+    show,
+    state,
+    training,
+)
 from evalstats.ui.loading import questions
 
 review = frame.compared_review()
@@ -72,6 +83,7 @@ if "launch" in tabs and tabs["launch"].open:
     with tabs["launch"]:
         launch.review_pictures(review)
 settings.tasks_hint()
+item_marks.regrading_section(review)
 
 st.header("Were the questions in the training text?")
 status, controls = st.columns([3, 2], gap="medium")
@@ -95,3 +107,4 @@ if caveats := health.caveats(review):
     with st.expander(f"All notes on the data ({len(caveats):,})"):
         show.say(*caveats)
 frame.link("data", "See how the files were read")
+frame.link("questions", "Are the questions themselves right?")

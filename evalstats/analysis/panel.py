@@ -17,8 +17,8 @@ import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment, align
 from evalstats.analysis.align.computed.choice import Request
-from evalstats.analysis.align.names import check_names
-from evalstats.analysis.align.roles import Asides, find_asides
+from evalstats.analysis.align.names import check_names, reconcile
+from evalstats.analysis.align.roles import Asides, find_asides, pair_runs
 from evalstats.analysis.guesses.find import find_guesses
 from evalstats.analysis.guesses.guess import Guess
 from evalstats.analysis.panel_rows import Joiner, PanelRow, baseline_keys
@@ -60,6 +60,8 @@ class Panel:
     """Latency, cost and tokens, each pooled over the tasks."""
     items: tuple[Integers, ...]
     """For each run, sorted codes for its items."""
+    matches: tuple[np.ndarray, ...]
+    """For each record of each run, its item's first record in the anchor, or −1."""
     left_out: Mapping[str, str]
     """Why each of the runs that are not here was set aside."""
     settings: Settings
@@ -90,7 +92,7 @@ class Panel:
     ) -> Self:
         joiner, items, left_out = Joiner(anchor), {anchor: np.unique(codes[anchor])}, {}
         notes, guesses, examined = {anchor.name: [*anchor.notes]}, [], _worth_examining(runs)
-        asides = find_asides(runs, settings)
+        asides, matched = find_asides(runs, settings), {}
         for run in (run for run in runs if run is not anchor):
             try:
                 pair = _align(anchor, run, settings, asides)
@@ -99,7 +101,9 @@ class Panel:
                 left_out[run.name] = reason.removesuffix(".")
                 continue
             joiner.add(run.name, pair)
-            matches = pair.pairing.first_records(0)[pair.pairing.items[1]]
+            first = pair.pairing.first_records(0).astype(np.int32)
+            matched[anchor], matched[run] = (first[items] for items in pair.pairing.items)
+            matches = matched[run]
             items[run] = np.unique(np.where(matches < 0, codes[run], codes[anchor][matches]))
             notes[run.name] = [*run.notes, *_pair_notes(pair, anchor, run)]
             if run in examined:
@@ -116,6 +120,7 @@ class Panel:
             rows=rows,
             resources=tuple(row for row in joined if not row.task),
             items=tuple(items[run] for run in kept),
+            matches=tuple(matched[run] for run in kept if run in matched),
             left_out=left_out,
             settings=settings,
             asides=asides,
@@ -145,6 +150,7 @@ class Panel:
             rows=tuple(row.of_runs(runs) for row in self.rows),
             resources=tuple(row.of_runs(runs) for row in self.resources),
             items=tuple(compress(self.items, runs)),
+            matches=tuple(compress(self.matches, runs)),
             left_out={**self.left_out, **{run.name: reason for run in compress(self.runs, ~runs)}},
         )
 
@@ -238,8 +244,26 @@ def estimate_notes(rows: Sequence[PanelRow], shared: Sequence[PanelRow]) -> Iter
         )
 
 
+def same_questions(run: Run, records: Sequence[int], other: Run, settings: Settings) -> list[int]:
+    """The first record in another run of each of these records' questions that it also asks."""
+    try:
+        request = Request.of((run, other), _fitted(run, other, settings))
+        ours, theirs = map(request.declared_in, (run, other))
+        ours, theirs, _ = reconcile(ours, theirs, request.settings)
+    except InputError:  # They are not of one eval.
+        return []
+    pairing, _ = pair_runs(ours, theirs)
+    items = pairing.items[0][records]
+    matches = pairing.first_records(1)[items[~pairing.mismatched[items]]]
+    return matches[matches >= 0].tolist()
+
+
 def _align(baseline: Run, candidate: Run, settings: Settings, asides: Asides) -> Alignment:
-    """`align`, without the choices that are about other runs' tasks and metrics."""
+    return align(baseline, candidate, _fitted(baseline, candidate, settings), asides)
+
+
+def _fitted(baseline: Run, candidate: Run, settings: Settings) -> Settings:
+    """The settings without the choices that are about other runs' tasks and metrics."""
 
     def between(
         names: Mapping[str, str], ours: Sequence[str], theirs: Sequence[str]
@@ -251,7 +275,7 @@ def _align(baseline: Run, candidate: Run, settings: Settings, asides: Asides) ->
             if old in theirs and new in ours and new not in theirs
         }
 
-    fitted = replace(
+    return replace(
         settings.fitted_to(baseline, candidate),
         metrics=settings.metrics,
         primary=settings.primary,
@@ -259,7 +283,6 @@ def _align(baseline: Run, candidate: Run, settings: Settings, asides: Asides) ->
         task_names=between(settings.task_names, baseline.tasks, candidate.tasks),
         metric_names=between(settings.metric_names, [*baseline.metrics], [*candidate.metrics]),
     )
-    return align(baseline, candidate, fitted, asides)
 
 
 def _item_codes(runs: Sequence[Run]) -> list[Integers]:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from evalstats import __version__
-from evalstats.cli import agreement, compare, contamination, history, launch, rank, summary
+from evalstats.cli import agreement, audit, compare, contamination, history, launch, rank, summary
 from evalstats.errors import InputError
 from evalstats.literal import visible
 
@@ -21,6 +21,7 @@ for command in (
     compare.compare,
     rank.rank,
     history.history,
+    audit.audit,
     summary.summary,
     contamination.contamination,
     agreement.agreement,

@@ -138,6 +138,17 @@ def load_many(
     return reduce(add_runs, named, Workspace())
 
 
+def load_side_by_side(
+    paths: Sequence[Path], options: ReadOptions, names: Sequence[str]
+) -> Workspace:
+    """The runs to rank or audit, from their files or a saved review: those named, or else all."""
+    if (space := saved_review(paths, options)) is None:
+        space = load_many(paths, options, "dated", names)
+        if len(space.runs) == 1:  # One model's folders, with no date between them.
+            space = load_many(paths, options, "always", names)
+    return select_runs(space, names)
+
+
 def find_run(space: Workspace, name: str) -> Run:
     """The run of this name, or the only one from a file or folder of this name."""
     by_name = runs_by_name(space.runs) | {space.name_of(run): run for run in space.runs}

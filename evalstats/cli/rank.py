@@ -47,11 +47,7 @@ def rank(
     options, names = loading.read_options(stated, paths, reading), run or []
     if names and baseline and baseline not in names:
         names.append(baseline)
-    if (space := loading.saved_review(paths, options)) is None:
-        space = loading.load_many(paths, options, "dated", names)
-        if len(space.runs) == 1:  # One model's folders, with no date between them.
-            space = loading.load_many(paths, options, "always", names)
-    space = loading.select_runs(space, names)
+    space = loading.load_side_by_side(paths, options, names)
     if baseline:
         space = replace(space, chosen=(loading.find_run(space, baseline), None))
     space = loading.apply_flags(space, {}, exclude_flagged=exclude_flagged)

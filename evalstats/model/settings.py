@@ -27,6 +27,8 @@ Weighting = Literal["tasks", "items"]
 UnscoredPolicy = Literal["exclude", "worst"]
 _Rename = Callable[[str], str | None]
 
+_SCORING = (*ANALYSES, "audit")
+"""The commands that need to know which items count, and what a good score is."""
 EVERY_METRIC = "*"
 MOST_RESAMPLES = 200_000
 _OPPOSITES = (("lower_is_better", "higher_is_better"), ("added_metrics", "ignored"))
@@ -104,6 +106,7 @@ class Settings:
         "Metrics",
         "A metric to decide on. By default, those that the files suggest.",
         "--metric NAME",
+        commands=_SCORING,
         names="metrics",
         design=True,
         dropped="deciding on {}",
@@ -114,6 +117,7 @@ class Settings:
         "A metric that leads the verdict and makes the overall row. The others then only guard"
         " against a loss.",
         "--primary NAME",
+        commands=_SCORING,
         names="metrics",
         design=True,
         dropped="{} as the main score",
@@ -132,7 +136,7 @@ class Settings:
         "Columns ignored",
         "A column that is no metric, flag of failure or setting, whatever it looks like.",
         "--ignore COLUMN",
-        commands=(*ANALYSES, "summary"),
+        commands=(*_SCORING, "summary"),
         names="columns",
         design=True,
         dropped="ignoring {}",
@@ -143,7 +147,7 @@ class Settings:
         "What marks a failure to score: a graded metric's own code, the value of a yes/no column,"
         " or how a status or a message begins.",
         Flag("--unscored-when COLUMN=VALUE", split_pair, _values_by_name),
-        commands=(*ANALYSES, "summary"),
+        commands=(*_SCORING, "summary"),
         names="columns",
         design=True,
         dropped="the marks of failure in {}",
@@ -153,7 +157,7 @@ class Settings:
         "Computed metrics",
         f"Work out a metric from outputs or repeats, and decide on it too: {COMPUTABLE}.",
         "--compute NAME",
-        commands=(*ANALYSES, "summary"),
+        commands=(*_SCORING, "summary"),
         design=True,
         dropped="working out {}",
     )
@@ -162,6 +166,7 @@ class Settings:
         "Lower is better",
         "A metric that should fall.",
         "--lower-is-better NAME",
+        commands=_SCORING,
         names="metrics",
         design=True,
         dropped="“Lower is better” for {}",
@@ -171,6 +176,7 @@ class Settings:
         "Higher is better",
         "A metric that should rise.",
         "--higher-is-better NAME",
+        commands=_SCORING,
         names="metrics",
         design=True,
         dropped="“Higher is better” for {}",
@@ -180,6 +186,7 @@ class Settings:
         "Score ranges",
         "A metric's lowest and highest possible score, or none if it has no bounds.",
         Flag("--bounds METRIC=LOW:HIGH", _parse_bounds, form="METRIC=LOW:HIGH or METRIC=none"),
+        commands=_SCORING,
         names="rows",
         design=True,
         dropped="the range of {}",
@@ -241,6 +248,7 @@ class Settings:
         "Filter",
         "Explore only the items with this value. Values of one column are alternatives.",
         Flag("--where COLUMN=VALUE", split_pair, _values_by_name),
+        commands=_SCORING,
         lasts="pair",
         design=True,
         dropped="the filter on {}",
@@ -259,6 +267,7 @@ class Settings:
         "Tasks matched by hand",
         "Two names for one task.",
         Flag("--same-task BASELINE=CANDIDATE", split_pair, _names_by_value),
+        commands=_SCORING,
         lasts="fit",
         dropped="the match for the task {}",
     )
@@ -267,6 +276,7 @@ class Settings:
         "Metrics matched by hand",
         "Two names for one metric.",
         Flag("--same-metric BASELINE=CANDIDATE", split_pair, _names_by_value),
+        commands=_SCORING,
         dropped="the match for the metric {}",
     )
     design_fixed: bool | None = option(  # None takes it that they were, while none is edited.

@@ -40,7 +40,7 @@ ROLES: Mapping[str, str] = {
 SHARED_ROLES = ("score", "cost", "group")
 """The roles that several columns may have."""
 
-_READERS = (*ANALYSES, "summary")
+_READERS = (*ANALYSES, "summary", "audit")
 """The commands that read runs under every option."""
 
 _File = str | os.PathLike[str]

@@ -7,7 +7,7 @@ and each writer escapes them.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from evalstats.analysis.gate import Gate
 from evalstats.contamination import ScannedItem
@@ -132,6 +132,8 @@ class Report(ABC):
     """Whether it may quote prompts, outputs, training text, tags and comments."""
     gate: Gate | None = None
     display: Display = field(default_factory=Display)
+    usual_columns: ClassVar[Sequence[str]] = ()
+    """The header of its CSV when it has no records."""
 
     @abstractmethod
     def summary(self, length: Length) -> Summary:

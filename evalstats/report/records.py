@@ -144,6 +144,7 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
     if regrading := review.regrading:
         data["regrading"] = {
             "count": regrading.count,
+            "wrong_questions": regrading.wrong_questions,
             "in_use": review.choices.use_corrected,
             "favours": None if regrading.favoured is None else ROLES[regrading.favoured],
             "as_scored": regrading.as_scored.to_dict() | names,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from evalstats.agreement.reliability import Agreement
+from evalstats.analysis.audit import Audit
 from evalstats.analysis.gate import Gate
 from evalstats.analysis.history import History
 from evalstats.analysis.patterns import Explanation
@@ -13,6 +14,7 @@ from evalstats.analysis.summary import summary_dict
 from evalstats.contamination import Scan
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Policy
+from evalstats.model.notes import listed
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import InputFile, Run
 from evalstats.model.settings import Settings
@@ -33,7 +35,15 @@ from evalstats.report.document import (
     Slides,
     Summary,
 )
-from evalstats.report.exhibits import agreement, checklist, contamination, framing, history, ranking
+from evalstats.report.exhibits import (
+    agreement,
+    audit,
+    checklist,
+    contamination,
+    framing,
+    history,
+    ranking,
+)
 from evalstats.report.exhibits.catalogue import (
     agreement_exhibits,
     judge_exhibits,
@@ -318,6 +328,55 @@ class HistoryReport(Report):
 
 
 @dataclass(frozen=True)
+class AuditReport(Report):
+    """The questions that many runs cast doubt on. `credit` says where the data came from."""
+
+    result: Audit
+    credit: str = ""
+    usual_columns = ("task", "item", "reason", "answer")
+
+    @classmethod
+    def of(cls, result: Audit, space: Workspace) -> Self:
+        """Report an audit with the display options of the workspace that it is of."""
+        display = space.choices.display
+        return cls(result, provenance.credit(display, synthetic=space.synthetic), display=display)
+
+    def summary(self, length: Length) -> Summary:
+        runs = self.result.panel.runs
+        names = listed([words.short_name(run.name) for run in runs], most=4)
+        return Summary(
+            headline=self.result.headline,
+            context=f"{len(runs):,} runs: {names}. {self.credit if length == 'full' else ''}".strip(),
+            findings=audit.audit_findings(self.result),
+        )
+
+    def sections(self, length: Length) -> Iterator[Section]:
+        result, is_full = self.result, length == "full"
+        items = result.items[: _MOST_EXAMPLES if is_full else _MOST_LISTED]
+        table = audit.items_exhibit(result, items, texts=self.texts)
+        if rest := len(result.items) - len(items):
+            table = replace(table, footnotes=[f"The CSV has {rest:,} more."])
+        if is_full and self.texts:
+            views = [audit.item_view(result, item) for item in result.suspects[:_UNFOLDED_EXAMPLES]]
+            yield Section("The strongest suspects", [Examples(views)] if views else [])
+        blocks: list[Block] = [Listing(table) if is_full else table]
+        yield Section("Questions to read", blocks if items else [], main=True)
+        told = audit.audit_findings(result)
+        yield _notes_section(length, [note.text for note in result.notes if note.text not in told])
+        yield _inputs_section(length, {run.name: run.reading.files for run in result.panel.runs})
+
+    def main_chart(self) -> Table:
+        table = audit.items_exhibit(self.result, self.result.items[:_MOST_LISTED], texts=self.texts)
+        return replace(table, title=self.result.headline)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [item.to_dict() for item in self.result.items]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.result.to_dict()
+
+
+@dataclass(frozen=True)
 class AgreementReport(Report):
     """How well raters agree, and whether the judges among them can be trusted."""
 
@@ -396,10 +455,12 @@ class RunsReport(Report):
         return summary_dict(self.runs, self.settings)
 
 
-def report_of(result: Review | Ranking | History) -> Report:
+def report_of(result: Review | Ranking | History | Audit) -> Report:
     """Return the usual report of whichever result this is."""
     if isinstance(result, Review):
         return ReviewReport.of(result)
+    if isinstance(result, Audit):
+        return AuditReport(result)
     return RankingReport(result) if isinstance(result, Ranking) else HistoryReport(result)
 
 

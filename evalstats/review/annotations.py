@@ -4,10 +4,11 @@ The names of the fields of `Annotation` and `Grade` are keys in users' saved rev
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Self
+from itertools import chain
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,11 @@ from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import decide
 from evalstats.analysis.examples import item_numbers, place_of, scores_behind, whose_failure
 from evalstats.analysis.findings import Row
+from evalstats.analysis.panel import same_questions
 from evalstats.model.run import LARGEST_SCORE, Run
 from evalstats.model.settings import Settings
+
+HINDSIGHT = "Leaving out questions after seeing the results flatters the runs that failed them."
 
 _Score = Annotated[float, Meta(ge=-LARGEST_SCORE, le=LARGEST_SCORE)]
 ItemKey = tuple[str, str]
@@ -49,6 +53,8 @@ class Annotation:
     tags: tuple[str, ...] = ()
     comment: str = ""
     grades: tuple[Grade, ...] = ()
+    wrong_question: bool = False
+    """The question or its expected answer is at fault. Every run that asks it gets this mark."""
 
     def with_grade(self, metric: str, attempt: int, grade: Grade | None) -> Self:
         """With this grade for one attempt's score, or with none."""
@@ -69,6 +75,10 @@ class ItemMarks:
     @property
     def starred(self) -> bool:
         return any(side.starred for side in self.sides)
+
+    @property
+    def wrong_question(self) -> bool:
+        return any(side.wrong_question for side in self.sides)
 
     @property
     def tags(self) -> list[str]:
@@ -125,10 +135,55 @@ def grades_in(annotations: Annotations) -> KeyedGrades:
     return tuple((key, grade) for key, marks in annotations.items() for grade in marks.grades)
 
 
-def corrections_of(run: Run, annotations: Annotations) -> KeyedGrades:
-    """The grades that differ from the run's scores."""
+def wrong_questions_in(annotations: Annotations) -> tuple[ItemKey, ...]:
+    """The items whose question is marked as wrong."""
+    return tuple(key for key, marks in annotations.items() if marks.wrong_question)
+
+
+def with_wrong_questions(
+    marks: Annotations, keys: Iterable[ItemKey], *, wrong: bool
+) -> Annotations:
+    """One run's marks, with these questions marked as wrong or not."""
+    edited = {key: replace(marks.get(key, Annotation()), wrong_question=wrong) for key in keys}
+    return {**marks, **edited}
+
+
+def matching_keys(
+    run: Run, keys: Sequence[ItemKey], other: Run, settings: Settings
+) -> list[ItemKey]:
+    """The keys that some of a run's questions have in another run, as far as it asks them."""
+    if other is run:
+        return [*keys]
+    records = [attempts[0] for attempts in records_of(run, keys).values()]
+    return [key_of(other, record) for record in same_questions(run, records, other, settings)]
+
+
+class Corrections(NamedTuple):
+    """What readers would change in one run: scores to replace, and questions to leave out."""
+
+    grades: KeyedGrades = ()
+    questions: tuple[ItemKey, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.grades or self.questions)
+
+    def is_wrong(self, run: Run) -> np.ndarray:
+        """For each of the run's records, whether its question is one of these."""
+        mask = np.zeros(len(run.records), dtype=bool)
+        mask[[*chain(*records_of(run, self.questions).values())]] = True
+        return mask
+
+    def applied_to(self, run: Run) -> Run:
+        """The run with the corrected grades, and without the wrong questions."""
+        corrected = with_corrections(run, self.grades) if self.grades else run
+        return corrected.subset(~self.is_wrong(run)) if self.questions else corrected
+
+
+def corrections_of(run: Run, annotations: Annotations) -> Corrections:
+    """The grades that differ from the run's scores, and the questions that are marked as wrong."""
     located = locate_grades(run, grades_in(annotations)).values()
-    return tuple((key, grade) for key, grade in located if grade.is_correction)
+    grades = tuple((key, grade) for key, grade in located if grade.is_correction)
+    return Corrections(grades, wrong_questions_in(annotations))
 
 
 def locate_grades(run: Run, grades: KeyedGrades) -> dict[int, tuple[ItemKey, Grade]]:
@@ -167,13 +222,15 @@ class Gradable:
 
 @dataclass(frozen=True, eq=False)
 class Regrading:
-    """Both decisions, on the same items and under the same settings."""
+    """The decision as scored, and with corrected grades and without the wrong questions."""
 
     as_scored: Comparison
     corrected: Comparison
     runs: tuple[Run, Run]
     """As they were read."""
     grades: tuple[KeyedGrades, KeyedGrades]
+    wrong_questions: int
+    """How many of the compared items `corrected` leaves out."""
 
     @property
     def count(self) -> int:
@@ -232,11 +289,14 @@ class Regrading:
 
 
 def decide_corrected(
-    baseline: Run, candidate: Run, settings: Settings, *corrections: KeyedGrades
+    baseline: Run, candidate: Run, settings: Settings, *corrections: Corrections
 ) -> Comparison:
     """The comparison with each run's corrections. They edit the design, unless vouched for."""
-    before, after = map(with_corrections, (baseline, candidate), corrections)
-    return decide(align(before, after, replace(settings, design_fixed=bool(settings.design_fixed))))
+    sides = [*zip((baseline, candidate), corrections, strict=True)]
+    before, after = (with_corrections(run, side.grades) for run, side in sides)
+    alignment = align(before, after, replace(settings, design_fixed=bool(settings.design_fixed)))
+    is_wrong = alignment.item_maximum([side.is_wrong(run) for run, side in sides]) > 0
+    return decide(alignment, keep=~is_wrong if is_wrong.any() else None)
 
 
 def gradable_scores(

@@ -107,10 +107,10 @@ class Choices:
     """The metric whose judge people's labels check, if not the first."""
     use_corrected: bool = option(
         False,
-        "Decide on the corrected grades",
+        "Decide on the corrections",
         lasts="pair",
         design=True,
-        dropped="deciding on corrected grades",
+        dropped="deciding on your corrections",
     )
     order: str | None = option(None, "Order by", lasts="fit", dropped="ordering by {}")
     """What a history is ordered by, if not by a date, step or version."""

@@ -29,8 +29,8 @@ from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.review.annotations import (
     Annotations,
+    Corrections,
     ItemMarks,
-    KeyedGrades,
     Regrading,
     corrections_of,
     decide_corrected,
@@ -185,7 +185,7 @@ class Review:
 
     @cached_property
     def regrading(self) -> Regrading | None:
-        """The decision as scored and with corrected grades; None until a grade is corrected."""
+        """The decision as scored and as corrected; None until a grade or a question is marked wrong."""
         if not any(self._corrections):
             return None
         other = self._as_scored() if self.choices.use_corrected else self._as_corrected()
@@ -193,7 +193,8 @@ class Review:
             other = self._memo(without_flagged, other, self.leaks)
         both = (other, self.decision) if self.choices.use_corrected else (self.decision, other)
         before, after = map(grades_in, self.annotations)
-        return Regrading(*both, (self.baseline, self.candidate), (before, after))
+        wrong = sum(marks.wrong_question for marks in self.marks.values())
+        return Regrading(*both, (self.baseline, self.candidate), (before, after), wrong)
 
     @cached_property
     def basis(self) -> Basis:
@@ -317,7 +318,7 @@ class Review:
         return self.row_names[row.task, row.metric]
 
     @cached_property
-    def _corrections(self) -> list[KeyedGrades]:
+    def _corrections(self) -> list[Corrections]:
         return [*map(corrections_of, (self.baseline, self.candidate), self.annotations)]
 
     def _on_all_items(self) -> Comparison:

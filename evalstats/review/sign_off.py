@@ -17,7 +17,7 @@ from evalstats.analysis.scale import Scale
 from evalstats.errors import InputError
 from evalstats.model.criteria import Policy
 from evalstats.model.run import Run
-from evalstats.review.annotations import KeyedGrades
+from evalstats.review.annotations import Corrections
 
 Resolution = Literal["ship", "ship_accepting", "hold"]
 
@@ -141,11 +141,12 @@ def runs_digest(*runs: Run) -> str:
     return digest.hexdigest()
 
 
-def grades_digest(*sides: KeyedGrades) -> str:
-    """A checksum of each run's corrected grades, or "" if there are none."""
-    lines = sorted(
+def grades_digest(*sides: Corrections) -> str:
+    """A checksum of each run's corrected grades and wrong questions, or "" if there are none."""
+    lines = [
         json.dumps([side, key, grade.metric, grade.attempt, float(grade.right)])
-        for side, grades in enumerate(sides)
-        for key, grade in grades
-    )
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest() if lines else ""
+        for side, corrections in enumerate(sides)
+        for key, grade in corrections.grades
+    ]
+    lines += {json.dumps(key) for corrections in sides for key in corrections.questions}
+    return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest() if lines else ""

@@ -13,6 +13,7 @@ from evalstats.analysis.findings import Row
 from evalstats.literal import markdown, one_line
 from evalstats.model.run import LARGEST_SCORE, Run
 from evalstats.report.exhibits.details import regrading_exhibit
+from evalstats.report.text.annotations import corrections_phrase
 from evalstats.report.text.words import item_score
 from evalstats.review import Review
 from evalstats.review.annotations import (
@@ -58,20 +59,44 @@ def mark_controls(review: Review, line: pd.Series) -> None:
         for item in commented:
             _comment(item)
         _grades(review, items, review.comparison.rows[line["row"]], number)
+        wrong_question([(item.run, item.key) for item in items], wrong=marks.wrong_question)
+
+
+def wrong_question(places: Sequence[tuple[Run, ItemKey]], *, wrong: bool) -> None:
+    """Show the mark that a question is wrong. `places` are its keys in one run or more."""
+
+    def step(space: Workspace, new: bool) -> Workspace:
+        for run, key in places:
+            space = marking.mark_question(space, run, key, wrong=new)
+        return space
+
+    state.bind(
+        st.checkbox,
+        "The question is wrong",
+        key=f"wrong question {places[-1][1]}",
+        value=wrong,
+        apply=lambda new: state.try_step(partial(step, new=new)),
+        help="It, or its expected answer, is at fault. The mark applies to every run.",
+    )
 
 
 def regrading_section(review: Review) -> None:
-    """What the corrected grades make of the verdict, and the choice to decide on them."""
-    if exhibit := regrading_exhibit(review):
+    """What the corrections make of the verdict, and the choice to decide on them."""
+    if review.regrading and (exhibit := regrading_exhibit(review)):
         st.header(exhibit.title)
         show.table(exhibit, "regrading", heading=False, export=True)
-        state.bind(
-            st.toggle,
-            "Decide on the corrected grades",
-            key="use corrected",
-            value=review.choices.use_corrected,
-            apply=lambda new: state.set_choices(use_corrected=new),
-        )
+        corrections_toggle(f"Decide {corrections_phrase(review.regrading)}")
+
+
+def corrections_toggle(label: str) -> None:
+    """Show the choice to decide on corrected grades, and without the wrong questions."""
+    state.bind(
+        st.toggle,
+        label,
+        key="use corrected",
+        value=state.workspace().choices.use_corrected,
+        apply=lambda new: state.set_choices(use_corrected=new),
+    )
 
 
 def _edit(items: Sequence[_RunItem], changes: Callable[[_RunItem], dict[str, Any]]) -> None:

@@ -54,7 +54,7 @@ def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
         st.header(failure)
         show.say(str(error), kind="problem")
         frame.link("data", "See how the files were read, or correct their columns")
-        _metric_choice()
+        metric_choice()
         if state.workspace().choices.order:
             st.button("Use the usual order", on_click=partial(state.set_choices, order=None))
         if state.undo_stack():
@@ -73,7 +73,8 @@ def _settle(answer: Answer) -> None:
         loading.apply_answer(answer)
 
 
-def _metric_choice() -> None:
+def metric_choice() -> None:
+    """Show the choice of metrics, where the runs have several."""
     space = state.workspace()
     usable = {
         name: None
@@ -98,7 +99,7 @@ def _metric_choice() -> None:
 def controls() -> None:
     """Show the controls that both pages have: the filter, metrics, pooling and Export."""
     settings.filter_choice()
-    _metric_choice()
+    metric_choice()
     if studies.poolable_groups(state.workspace()):
         st.button(
             "Pool them as repeats",

@@ -22,7 +22,10 @@ from evalstats.review.annotations import (
     grades_in,
     key_of,
     locate_grades,
+    matching_keys,
     records_of,
+    with_wrong_questions,
+    wrong_questions_in,
 )
 from evalstats.review.choices import Choices
 from evalstats.workspace.screening import Screening
@@ -191,7 +194,7 @@ def _follow_marks(space: Workspace, before: Workspace, successors: Successors) -
         moved = marks if new is old else _move_marks(marks, old, new) if new else {}
         if new and moved:
             kept[new] = moved
-        if lost := len(marks) - len(moved):
+        if lost := _count_particular(marks) - _count_particular(moved):
             what = f"marks on {counted(lost, 'item')}"
         elif lost := len(grades_in(marks)) - len(grades_in(moved)):
             what = counted(lost, "re-read grade")
@@ -199,7 +202,38 @@ def _follow_marks(space: Workspace, before: Workspace, successors: Successors) -
             notices.append(
                 f"That removed your {what} of {before.name_of(old)}. Undo takes it back."
             )
+    kept |= _inherited_marks(space, before, kept)
+    had, has = (
+        max((len(wrong_questions_in(marks)) for marks in by_run.values()), default=0)
+        for by_run in (before.annotations, kept)
+    )
+    if had > has:
+        wrong = counted(had - has, "question")
+        notices.append(f"That removed your marks of {wrong} as wrong. Undo takes it back.")
     return replace(space, annotations=kept).with_notice(*notices)
+
+
+def _count_particular(marks: Annotations) -> int:
+    """How many items have a mark that is this run's alone, as a wrong question's is not."""
+    return sum(mark != Annotation(wrong_question=True) for mark in marks.values())
+
+
+def _inherited_marks(
+    space: Workspace, before: Workspace, kept: Mapping[Run, Annotations]
+) -> dict[Run, Annotations]:
+    """The marks of each new run of an eval, with the questions that its other runs have as wrong."""
+    sources = {wrong_questions_in(marks): run for run, marks in before.annotations.items()}
+    inherited = {}
+    for new in {*space.runs} - {*before.runs}:
+        keys = [
+            key
+            for wrong, old in sources.items()
+            if wrong and same_eval(old, new)
+            for key in matching_keys(old, wrong, new, space.choices.settings)
+        ]
+        if keys:
+            inherited[new] = with_wrong_questions(kept.get(new, {}), keys, wrong=True)
+    return inherited
 
 
 def _move_marks(marks: Annotations, old: Run, new: Run) -> Annotations:

@@ -1,13 +1,19 @@
 """The steps that mark examples, and draft, record and withdraw a decision."""
 
 import datetime
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 from evalstats.errors import InputError
 from evalstats.model.run import Run
-from evalstats.review.annotations import Annotation, ItemKey
+from evalstats.review.annotations import (
+    Annotation,
+    Annotations,
+    ItemKey,
+    matching_keys,
+    with_wrong_questions,
+)
 from evalstats.review.gate import answer_headline
 from evalstats.review.review import Review
 from evalstats.review.sign_off import CheckedCriterion, Draft, Loss, SignOff
@@ -19,10 +25,23 @@ def annotate(
 ) -> Workspace:
     """Edit the marks on one item of a run. A grade that breaks the comparison is refused."""
     old = space.annotations.get(run, {})
-    edited = {**old, key: edit(old.get(key, Annotation()))}
+    return _with_marks(space, {run: {**old, key: edit(old.get(key, Annotation()))}})
+
+
+def mark_question(space: Workspace, run: Run, key: ItemKey, *, wrong: bool) -> Workspace:
+    """Mark a run's question as wrong, or take that back, in every run that asks it."""
+    edited = {
+        other: with_wrong_questions(space.annotations.get(other, {}), keys, wrong=wrong)
+        for other in space.runs
+        if (keys := matching_keys(run, [key], other, space.choices.settings))
+    }
+    return _with_marks(space, edited)
+
+
+def _with_marks(space: Workspace, edited: Mapping[Run, Annotations]) -> Workspace:
     by_run = {
-        **space.annotations,
-        run: {item: marks for item, marks in edited.items() if marks != Annotation()},
+        run: {item: marks for item, marks in annotations.items() if marks != Annotation()}
+        for run, annotations in {**space.annotations, **edited}.items()
     }
     new = replace(space, annotations={run: marks for run, marks in by_run.items() if marks})
     if new.review and new.review.fault and space.compared:

@@ -1,4 +1,4 @@
-"""A workspace's ranking and history, and the steps that lead from them to a review."""
+"""A workspace's ranking, history and audit, and the steps that lead from them to a review."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from evalstats.analysis.audit import Audit, audit_runs
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.follow import follow_runs
 from evalstats.analysis.history import History
@@ -19,7 +20,13 @@ from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.settings import Settings
 from evalstats.model.stamp import with_name, without_stamps
 from evalstats.readers.merge import pooled
-from evalstats.review.annotations import KeyedGrades, corrections_of, with_corrections
+from evalstats.review.annotations import (
+    HINDSIGHT,
+    Corrections,
+    corrections_of,
+    records_of,
+    wrong_questions_in,
+)
 from evalstats.review.leaks import screen_runs
 from evalstats.workspace import runs as steps
 from evalstats.workspace.upload import Upload
@@ -36,9 +43,8 @@ def ranking(space: Workspace, *, gated: bool = False) -> Ranking:
 
     Each candidate gets a gate if there are release criteria, or if `gated`.
     """
-    nightly = series(space) if space.synthetic and _series_of(space) else ()
-    runs = tuple(run for run in space.runs if run not in nightly)
-    baseline = space.chosen[0] if space.chosen[0] not in nightly else runs[0]
+    runs = _side_by_side(space)
+    baseline = space.chosen[0] if space.chosen[0] in (None, *runs) else runs[0]
     name = space.name_of(baseline) if baseline else None
     inputs = _inputs(space, runs)
     result = space.memo(
@@ -46,6 +52,27 @@ def ranking(space: Workspace, *, gated: bool = False) -> Ranking:
     )
     resource = space.choices.resource
     return result.with_frontier(resource) if resource and resource in result.resources else result
+
+
+def audit(space: Workspace) -> Audit:
+    """Check the questions of the runs that a ranking has. None is left out for a mark or a leak."""
+    inputs = _inputs(space, _side_by_side(space))
+    grades = tuple(Corrections(corrections.grades) for corrections in inputs.corrections)
+    result = space.memo(_audit, inputs._replace(corrections=grades, policy=None, scan=None))
+    anchor = audited_run(space, result)
+    marked = records_of(anchor, wrong_questions_in(space.annotations.get(anchor, {})))
+    return result.with_marks([attempts[0] for attempts in marked.values()])
+
+
+def audited_run(space: Workspace, result: Audit) -> Run:
+    """The loaded run by whose tasks and ids an audit names its items."""
+    return next(run for run in space.runs if run.records is result.panel.anchor.records)
+
+
+def _side_by_side(space: Workspace) -> Runs:
+    """Every run, bar the sample's nightly ones."""
+    nightly = series(space) if space.synthetic and _series_of(space) else ()
+    return tuple(run for run in space.runs if run not in nightly)
 
 
 def history(space: Workspace, runs: Runs = (), order: str | None = None) -> History:
@@ -142,7 +169,8 @@ class _Inputs(NamedTuple):
 
     runs: Runs
     names: tuple[str, ...]
-    corrections: tuple[KeyedGrades, ...]
+    corrections: tuple[Corrections, ...]
+    use_corrected: bool
     settings: Settings
     policy: Policy | None
     scan: Scan | None
@@ -151,19 +179,24 @@ class _Inputs(NamedTuple):
 
     def prepare(self) -> tuple[list[Run], list[Note]]:
         """The runs named, corrected and screened, with notes on what that did."""
-        runs = [
-            with_name(with_corrections(run, grades) if grades else run, name)
-            for run, name, grades in zip(self.runs, self.names, self.corrections, strict=True)
-        ]
+        runs = [*map(with_name, self.runs, self.names)]
         notes: list[Note] = []
+        if self.use_corrected:
+            runs = [side.applied_to(run) for run, side in zip(runs, self.corrections, strict=True)]
         if self.scan:
             must_pass, exclude = self.settings.must_pass, self.exclude_flagged
             runs, notes = screen_runs(
                 runs, self.scan, self.screened_columns, must_pass, exclude=exclude
             )
-        if count := sum(map(len, self.corrections)):
+        if count := sum(len(side.grades) for side in self.corrections if self.use_corrected):
             grades = counted(count, "corrected grade")
             notes.append(Note("corrected", f"These scores use {grades}."))
+        if count := max((len(side.questions) for side in self.corrections), default=0):
+            wrong = f"{counted(count, 'question')} marked as wrong."
+            text = (
+                f"leave out {wrong} {HINDSIGHT}" if self.use_corrected else f"still count {wrong}"
+            )
+            notes.append(Note("corrected", f"These scores {text}"))
         return runs, notes
 
 
@@ -172,10 +205,8 @@ def _inputs(space: Workspace, runs: Runs) -> _Inputs:
     return _Inputs(
         runs,
         _names(space, runs),
-        tuple(
-            corrections_of(run, space.annotations.get(run, {})) if choices.use_corrected else ()
-            for run in runs
-        ),
+        tuple(corrections_of(run, space.annotations.get(run, {})) for run in runs),
+        choices.use_corrected,
         replace(choices.settings, by=None),
         choices.policy if choices.policy.asks_for_more else None,
         space.scan,
@@ -191,6 +222,12 @@ def _names(space: Workspace, runs: Runs) -> tuple[str, ...]:
 def _rank(inputs: _Inputs, baseline: str | None) -> Ranking:
     runs, notes = inputs.prepare()
     result = rank_runs(runs, baseline, inputs.settings, inputs.policy)
+    return replace(result, notes=(*notes, *result.notes))
+
+
+def _audit(inputs: _Inputs) -> Audit:
+    runs, notes = inputs.prepare()
+    result = audit_runs(runs, inputs.settings)
     return replace(result, notes=(*notes, *result.notes))
 
 

@@ -7,7 +7,7 @@ from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.resources import Resource, clear_changes, percentage, resource_name
 from evalstats.analysis.verdict import CHANGES
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import listed
 from evalstats.report.charts.palette import INK, MUTED
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.exhibits import framing
@@ -216,30 +216,44 @@ def _details_footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
 
 
 def regrading_exhibit(review: Review) -> Table | None:
-    """Tabulate the rows that corrected grades affect, as scored and as corrected."""
+    """Tabulate the rows that corrections affect, as scored and as corrected."""
     if (regrading := review.regrading) is None:
         return None
     corrected = _by_key(regrading.corrected)
+    grades, questions = Column("Corrections"), Column("Left out")
     lines = []
     for key, before in _by_key(regrading.as_scored).items():
         after = corrected.get(key)
         count = regrading.counts[key] if key else regrading.counts.total()
-        if after and (
-            count or (before.verdict, before.difference) != (after.verdict, after.difference)
+        gone = (
+            max(0, before.items - (after.items if after else 0))
+            if key
+            else regrading.wrong_questions
+        )
+        if (
+            count
+            or gone
+            or not after
+            or (before.verdict, before.difference) != (after.verdict, after.difference)
         ):
-            cells = [framing.name_cell(review, before), Cell(f"{count:,}", MUTED)]
+            cells = [
+                framing.name_cell(review, before),
+                Cell(f"{count:,}", MUTED),
+                Cell(f"{gone:,}", MUTED),
+            ]
             cells += [*_change_and_verdict(before), *_change_and_verdict(after)]
-            regression = words.is_regression(before) or words.is_regression(after)
+            regression = any(map(words.is_regression, filter(None, [before, after])))
             lines.append(Line(cells, total=key is None, regression=regression))
-    return Table(
-        f"With {counted(regrading.count, 'corrected grade')}",
+    exhibit = Table(
+        words.capitalise(annotations.corrections_phrase(regrading)),
         framing.subtitle(review),
         [
             Column("Row", "left", widest=190),
-            Column("Corrections"),
+            grades,
+            questions,
             *(
                 column
-                for group in ("As scored", "Corrected")
+                for group in annotations.regrading_labels(regrading)
                 for column in (
                     Column("Change", group=group),
                     Column("Verdict", "left", group=group),
@@ -250,9 +264,11 @@ def regrading_exhibit(review: Review) -> Table | None:
         footnotes=[
             "A change is the candidate minus the baseline, in points for a percentage.",
             annotations.grades_in_use(review),
-            annotations.uneven_reading(regrading),
+            annotations.correction_bias(regrading),
         ],
     )
+    counts = {grades: regrading.count, questions: regrading.wrong_questions}
+    return exhibit.without(*(column for column, count in counts.items() if not count))
 
 
 def _by_key(comparison: Comparison) -> dict[tuple[str, str] | None, Finding]:
@@ -262,7 +278,9 @@ def _by_key(comparison: Comparison) -> dict[tuple[str, str] | None, Finding]:
     }
 
 
-def _change_and_verdict(finding: Finding) -> list[Cell]:
+def _change_and_verdict(finding: Finding | None) -> list[Cell]:
+    if finding is None:
+        return [Cell("–", MUTED), Cell("Nothing left", MUTED)]
     return [framing.change_cell(finding.scale, finding.difference), words.verdict_cell(finding)]
 
 

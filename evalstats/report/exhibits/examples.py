@@ -129,7 +129,7 @@ def _example_view(
     repeat: int | None = None,
 ) -> ExampleView:
     row = review.comparison.rows[line["row"]]
-    cut = _truncate if brief else str
+    cut = truncate if brief else str
     attempts = (example.baseline, example.candidate)
     prompts = [
         next((attempt.prompt for attempt in side if attempt.prompt), None) for side in attempts
@@ -210,7 +210,7 @@ def broken_examples(review: Review, most: int) -> list[ExampleView]:
     return _brief_views(review, turns.sort_values(["calm", "turn"], kind="stable").head(most))
 
 
-def _truncate(text: str) -> str:
+def truncate(text: str) -> str:
     return f"{text[:_BRIEF_TEXT]} […]" if len(text) > _BRIEF_TEXT else text
 
 
@@ -267,6 +267,8 @@ def _attempt_views(
 
 def remarks(marks: ItemMarks) -> Iterator[str]:
     """Yield an item's tags and comments, a line for each."""
+    if marks.wrong_question:
+        yield "The question is marked as wrong."
     if marks.tags:
         yield f"Tags: {', '.join(marks.tags)}"
     yield from (f"Comment: {comment}" for comment in marks.comments)
@@ -298,6 +300,7 @@ def marks_summary(marks: ItemMarks) -> str:
     corrected = any(grade.is_correction for grade in marks.grades)
     signs = {
         "★": marks.starred,
+        "wrong question": marks.wrong_question,
         "corrected": corrected,
         "confirmed": marks.grades and not corrected,
     }
@@ -324,6 +327,9 @@ def mark_columns(review: Review, items: pd.DataFrame) -> dict[str, pd.Series]:
         "starred": items["number"].isin(
             [at for at, marks in review.marks.items() if marks.starred]
         ),
+        "wrong_question": items["number"].isin(
+            [at for at, marks in review.marks.items() if marks.wrong_question]
+        ),
         "tags": mark_texts(review, items, lambda marks: "; ".join(marks.tags)),
         "comment": mark_texts(review, items, lambda marks: "\n".join(marks.comments)),
         "reread": pd.Series(reread, items.index, dtype="str"),
@@ -340,6 +346,7 @@ def mark_facets(review: Review) -> list[Facet]:
         kinds = {
             "starred": marks.starred,
             "commented": marks.comments,
+            "wrong question": marks.wrong_question,
             "grade corrected": any(grade.is_correction for grade in marks.grades),
         }
         names = [("mark", kind) for kind, has in kinds.items() if has]

@@ -36,7 +36,7 @@ def comparison_line(review: Review) -> str:
     if (baseline.lower(), candidate.lower()) == ("baseline", "candidate"):
         runs = "The candidate against the baseline"
     if review.choices.use_corrected and review.regrading:
-        runs += f", with {counted(review.regrading.count, 'corrected grade')}"
+        runs += f", {annotations.corrections_phrase(review.regrading)}"
     return f"{runs}, on {narrative.compared_items(review.comparison)}{words.scope(review.settings)}"
 
 
@@ -171,7 +171,7 @@ def closing_notes(review: Review) -> Iterator[str]:
     yield " ".join(health.open_questions(review))
     if review.regrading:
         warning = (
-            annotations.uneven_reading(review.regrading) if review.choices.use_corrected else ""
+            annotations.correction_bias(review.regrading) if review.choices.use_corrected else ""
         )
         yield f"{annotations.grades_in_use(review)} {warning}".strip()
     yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()

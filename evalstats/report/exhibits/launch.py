@@ -389,7 +389,10 @@ def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterato
         yield from narrative.leak_effects(review)
     yield health.suspected_line(review)
     if review.regrading and review.choices.use_corrected:
-        yield from (annotations.grades_in_use(review), annotations.uneven_reading(review.regrading))
+        yield from (
+            annotations.grades_in_use(review),
+            annotations.correction_bias(review.regrading),
+        )
 
 
 def _confirmed_losses(review: Review) -> list[Row]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import get_args
 
 from evalstats.analysis.checklist import Outcome, tolerated_rows
@@ -10,14 +11,14 @@ from evalstats.analysis.comparison import headline
 from evalstats.analysis.examples import ROLES
 from evalstats.model.notes import counted, listed
 from evalstats.review import Review
-from evalstats.review.annotations import Regrading
+from evalstats.review.annotations import HINDSIGHT, Regrading
 from evalstats.review.sign_off import CheckedCriterion, SignOff
 from evalstats.workspace.marking import checked_criteria
 
 _BASIS = {
     "runs": "the runs",
     "settings": "the settings",
-    "grades": "the corrected grades",
+    "grades": "the corrections",
     "scan": "the contamination scan",
     "ratings": "the ratings",
     "criteria": "the release criteria",
@@ -98,38 +99,61 @@ def _decision_phrase(review: Review, made: SignOff) -> str:
     return f"Ship, accepting {', and '.join(parts)}"
 
 
+def corrections_phrase(regrading: Regrading) -> str:
+    """Name what sets the corrected verdict apart: "with 3 corrected grades"."""
+    parts = {
+        f"with {counted(regrading.count, 'corrected grade')}": regrading.count,
+        f"without {_wrong_questions(regrading)}": regrading.wrong_questions,
+    }
+    return " and ".join(text for text, count in parts.items() if count)
+
+
+def _wrong_questions(regrading: Regrading) -> str:
+    return f"{counted(regrading.wrong_questions, 'question')} marked as wrong"
+
+
 def grades_in_use(review: Review) -> str:
-    """Say whether the verdict uses corrected grades, once any has been corrected."""
+    """Say whether the verdict follows the corrections, once there are any."""
     if (regrading := review.regrading) is None:
         return ""
-    grades = counted(regrading.count, "corrected grade")
-    if review.choices.use_corrected:
-        return f"The verdict and the gate use {grades}, in place of the scores as given."
-    return f"The verdict and the gate use the scores as given, without {grades}."
+    grades, questions = counted(regrading.count, "corrected grade"), _wrong_questions(regrading)
+    clauses = (
+        (f"use {grades}, in place of the scores as given", f"leave out {questions}")
+        if review.choices.use_corrected
+        else (f"use the scores as given, without {grades}", f"still count {questions}")
+    )
+    said = compress(clauses, (regrading.count, regrading.wrong_questions))
+    return f"The verdict and the gate {', and '.join(said)}."
+
+
+def regrading_labels(regrading: Regrading) -> tuple[str, str]:
+    """Name the verdict as scored, and the one that follows the corrections."""
+    return ("As scored", "Corrected") if regrading.count else ("All questions", "Without those")
 
 
 def regrading_lines(review: Review) -> Iterator[str]:
-    """State the verdict under the grades that are not in use, and any bias in correcting."""
+    """State the verdict that is not in use, as scored or corrected, and any bias in correcting."""
     if regrading := review.regrading:
-        label, other = (
-            ("As scored", regrading.as_scored)
-            if review.choices.use_corrected
-            else ("Corrected", regrading.corrected)
-        )
+        side = 0 if review.choices.use_corrected else 1
+        other = (regrading.as_scored, regrading.corrected)[side]
+        label = regrading_labels(regrading)[side]
         yield f"{grades_in_use(review)} {label}: {headline(other, review.row_names)}."
-        yield from filter(None, [uneven_reading(regrading)])
+        yield from filter(None, [correction_bias(regrading)])
 
 
-def uneven_reading(regrading: Regrading) -> str:
-    """Warn if one run's failures were re-read far more than the other's."""
-    if (side := regrading.favoured) is None:
-        return ""
-    favoured, others = regrading.failures_reread[side], regrading.failures_reread[1 - side]
-    extent, counts = ("Mostly", f" ({favoured:,} against {others:,})") if others else ("Only", "")
-    return (
-        f"{extent} the {ROLES[side]}’s failures were re-read{counts}, which favours it. Re-read as"
-        f" large a share of the {ROLES[1 - side]}’s."
-    )
+def correction_bias(regrading: Regrading) -> str:
+    """Warn if questions are left out, or one run's failures were re-read far more."""
+    warnings = []
+    if (side := regrading.favoured) is not None:
+        favoured, others = regrading.failures_reread[side], regrading.failures_reread[1 - side]
+        counts = f" ({favoured:,} against {others:,})" if others else ""
+        warnings.append(
+            f"{'Mostly' if others else 'Only'} the {ROLES[side]}’s failures were re-read{counts},"
+            f" which favours it. Re-read as large a share of the {ROLES[1 - side]}’s."
+        )
+    if regrading.wrong_questions:
+        warnings.append(HINDSIGHT)
+    return " ".join(warnings)
 
 
 def tags_line(review: Review) -> str:

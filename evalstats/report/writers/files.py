@@ -28,7 +28,8 @@ def export(report: Report, medium: str) -> bytes:
 
 def _csv(report: Report) -> bytes:
     records = report.records()
-    return csv_bytes([*records[0]] if records else [], ([*row.values()] for row in records))
+    header = [*(records[0] if records else report.usual_columns)]
+    return csv_bytes(header, ([*row.values()] for row in records))
 
 
 def _svg(report: Report) -> bytes:

@@ -1,0 +1,392 @@
+"""Item analysis over many runs: which questions none passes, all pass, or look wrongly keyed.
+
+When most runs give one answer and it is marked wrong, the answer key may be at fault. An item's
+lead is the share of runs that give the commonest failing answer, less the share that pass.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from evalstats.analysis.panel import Panel, checked_runs, require_two, set_aside_notes
+from evalstats.analysis.panel_rows import PanelRow
+from evalstats.errors import InputError
+from evalstats.model.labels import canonical
+from evalstats.model.metric import is_binary
+from evalstats.model.notes import Note, counted, listed
+from evalstats.model.run import Run
+from evalstats.model.settings import Settings
+from evalstats.stats.checks import Floats, Integers
+
+Reason = Literal["same_wrong_answer", "expected_answer_failed", "never_passed", "marked"]
+
+_FEW_RUNS = 5
+"""With fewer, a hard question often draws the same mistake from every run."""
+_SHORT_ANSWER = 40
+"""Characters. Longer outputs are compared only beside an expected answer of half their length."""
+_STOCK_REPLY = 3
+"""A text that runs agree on for so many items, and no item expects, is a refusal or the like."""
+_ENDING = 200
+"""The characters at the end of an output in which its final answer is sought."""
+
+_NUMBER = r"(?:(?<![\w)])-)?\d+(?:[.,/:]\d+)*"
+_NUMERIC_KEY = re.compile(rf"(?:.*[:#=] *)?[$€£]?{_NUMBER}[%.]?")
+_LETTER_KEY = re.compile(r"\(?[A-Z][).]?")
+_PATTERNS = {
+    "number": re.compile(_NUMBER),
+    "letter": re.compile(r"(?:^\W*|(?i:answer(?: is)?)\W+)([A-Z])(?=\W*$|[.):\n])"),
+}
+_OPTION = re.compile(r"Option \d+")
+"""How a reader names a choice whose text the harness did not keep."""
+_THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditedItem:
+    """An item worth reading. Its task and id are those of the panel's anchor."""
+
+    task: str
+    item: str
+    reason: Reason
+    answer: str | None = None
+    """The failing answer that most runs gave, for a suspect."""
+    expected: str | None
+    runs: int
+    """How many runs scored it."""
+    agreeing: int | None = None
+    passed: int
+    question: str | None
+    record: int
+    """Its first record in the anchor."""
+    marked_wrong: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "record"}
+
+
+class Reply(NamedTuple):
+    """The runs that gave one answer to an item and got one score, with the first one's output."""
+
+    runs: list[str]
+    output: str | None
+    score: float
+    """From 0, the worst, to 1, the best."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Audit:
+    """What many runs show about their eval's questions."""
+
+    checked: int
+    """How many items at least two runs scored."""
+    never_passed: int
+    always_passed: int
+    items: tuple[AuditedItem, ...]
+    """The suspects, strongest lead first, and then the other items that no run passes."""
+    has_answers: bool
+    notes: tuple[Note, ...]
+    panel: Panel
+    records: Integers = field(repr=False)
+    """Each checked item's first record in the anchor."""
+    shares: Floats = field(repr=False)
+    """Runs by checked items: the score from 0 (worst) to 1 (best), or NaN."""
+
+    @property
+    def suspects(self) -> list[AuditedItem]:
+        """The items on which the runs agree, and are marked wrong."""
+        return [item for item in self.items if item.answer is not None]
+
+    @property
+    def headline(self) -> str:
+        """The three counts, in one sentence."""
+        count = len(self.suspects)
+        suspects = f"{count:,} may be wrongly keyed" if count else "none looks wrongly keyed"
+        never, always = (f"{n:,}" if n else "none" for n in (self.never_passed, self.always_passed))
+        counts = f"every run fails {never} and every run passes {always}"
+        return f"Of {counted(self.checked, 'question')}, " + (
+            f"{suspects}; {counts}" if self.has_answers else counts
+        )
+
+    def with_marks(self, records: Sequence[int]) -> Self:
+        """With the items at these records of the anchor marked as wrong, and all of them listed."""
+        marked, listed_already = {*records}, [item.record for item in self.items]
+        places = np.flatnonzero(np.isin(self.records, [*marked.difference(listed_already)]))
+        others = _described(
+            self.panel.anchor, self.records[places], self.shares[:, places], "marked"
+        )
+        items = (
+            replace(item, marked_wrong=item.record in marked) for item in (*self.items, *others)
+        )
+        return replace(self, items=tuple(items)) if marked else self
+
+    def replies(self, record: int) -> list[Reply]:
+        """What the runs said to the item at an anchor's record, the commonest reply first."""
+        (expected,) = _cells(self.panel.anchor, "expected", [record])
+        shares = self.shares[:, self.records == record].ravel().tolist()
+        replies: dict[tuple[object, float], Reply] = {}
+        for run, matches, share in zip(self.panel.runs, self.panel.matches, shares, strict=False):
+            if not np.isnan(share):
+                outputs = _cells(run, "output", np.flatnonzero(matches == record))
+                answers = [short_answer(output, expected) for output in outputs]
+                keys = [
+                    canonical(answer or output)
+                    for answer, output in zip(answers, outputs, strict=True)
+                ]
+                usual = max(keys, key=keys.count, default=None)
+                output = outputs[keys.index(usual)] if keys else None
+                replies.setdefault((usual, share), Reply([], output, share)).runs.append(run.name)
+        return sorted(replies.values(), key=lambda reply: -len(reply.runs))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON values, as `evalstats audit --json` prints them."""
+        return {
+            "schema": 1,
+            "headline": self.headline,
+            "runs": [run.name for run in self.panel.runs],
+            "checked": self.checked,
+            "never_passed": self.never_passed,
+            "always_passed": self.always_passed,
+            "items": [item.to_dict() for item in self.items],
+            "notes": [note.to_dict() for note in self.notes],
+        }
+
+
+def audit_runs(runs: Sequence[Run], settings: Settings) -> Audit:
+    """Audit the items that at least two of the runs scored, on one metric for each task.
+
+    Raises `InputError` unless the runs share items, scored on a known range.
+    """
+    runs = sorted(checked_runs(runs), key=lambda run: run.name)
+    reason = "it holds totals or votes, and no scores of single questions"
+    left_out = {run.name: reason for run in runs if run.layout != "items"}
+    require_two(len(runs) - len(left_out), left_out)
+    panel = Panel.of([run for run in runs if run.name not in left_out], settings)
+    rows = _deciding_rows(panel)
+    shares = np.hstack([row.scale.share(row.scores) for row in rows]).round(6)
+    records = np.concatenate([row.items for row in rows])
+    is_checked = (~np.isnan(shares)).sum(axis=0) > 1
+    shares, records = shares[:, is_checked], records[is_checked]
+    is_never = np.nanmax(shares, axis=0) <= 0
+    has_answers = sum("output" in run.records for run in panel.runs) > 1
+    return Audit(
+        checked=len(records),
+        never_passed=int(is_never.sum()),
+        always_passed=int((np.nanmin(shares, axis=0) >= 1).sum()),
+        items=_items_to_read(panel, records, shares, is_never),
+        has_answers=has_answers,
+        notes=(
+            *set_aside_notes(left_out | panel.left_out),
+            *_strength_notes(len(panel.runs), has_answers=has_answers),
+            *_coverage_notes(panel, rows, len(records)),
+            *panel.gap_notes(rows, [run.name for run in panel.runs]),
+            *panel.notes,
+        ),
+        panel=panel,
+        records=records,
+        shares=shares,
+    )
+
+
+def short_answer(output: str | None, expected: str | None) -> str | None:
+    """An output's final number or letter, where one is expected; else the output, if it is short.
+
+    >>> short_answer("13 * 2 = $26\\nA: 26", "18"), short_answer("The answer is (C).", "B")
+    ('26', 'C')
+    """
+    if not (text := (output or "").strip()):
+        return None
+    key = (expected or "").strip().rpartition("\n")[2]
+    is_numeric = len(key) <= _ENDING and _NUMERIC_KEY.fullmatch(key)
+    form = "number" if is_numeric else "letter" if _LETTER_KEY.fullmatch(key) else None
+    if form and not _OPTION.fullmatch(text) and (hits := _PATTERNS[form].findall(text[-_ENDING:])):
+        return hits[-1].replace(",", "") if _THOUSANDS.fullmatch(hits[-1]) else hits[-1]
+    if len(text) > max(_SHORT_ANSWER, 2 * len(expected or "")):
+        return None
+    return " ".join(text.split()).strip(".!\"'“”*`") or None
+
+
+def _deciding_rows(panel: Panel) -> list[PanelRow]:
+    """One row for each task: of its primary metrics, that most like "is the answer right?"."""
+
+    def preference(row: PanelRow) -> tuple[bool, ...]:
+        metric = panel.anchor.metrics.get(row.metric)
+        return (
+            not row.scale.higher_is_better,
+            bool(metric and not metric.direction_settled),
+            not all(is_binary(side.values) for side in row.sides),
+        )
+
+    by_task = defaultdict(list)
+    for row in panel.rows:
+        is_usable = row.paired and row.is_mean and row.counts_in_overall
+        if is_usable and panel.settings.is_primary(row.asked_as):
+            by_task[row.task].append(row)
+    rows = [min(of_task, key=preference) for of_task in by_task.values()]
+    if rows := [row for row in rows if row.has_score.sum(axis=0).max(initial=0) > 1]:
+        return rows
+    if not any(row.paired for row in panel.rows):
+        raise InputError(
+            "The runs’ questions could not be matched, so none can be checked. Load runs of one"
+            " eval, with an id or the text of each question."
+        )
+    raise InputError(
+        "No question has a score with a known range in two runs, so none can be said to pass."
+        " Choose another metric (--metric), or give this one its range (--bounds)."
+    )
+
+
+def _items_to_read(
+    panel: Panel, records: Integers, shares: Floats, is_never: np.ndarray
+) -> tuple[AuditedItem, ...]:
+    """The suspects, whose lead is over a half, and then the other items that no run passes."""
+    # Only where few runs pass can the lead be over a half, so no other outputs are read.
+    is_hard = 4 * (shares > 0.5).sum(axis=0) < (~np.isnan(shares)).sum(axis=0)
+    records, shares = records[is_hard], shares[:, is_hard]
+    items = _described(panel.anchor, records, shares, "never_passed")
+    consensus = _commonest_answers(panel, records, shares < 0.5, [item.expected for item in items])
+    entries = []
+    for item, (answer, agreeing), never in zip(items, consensus, is_never[is_hard], strict=True):
+        lead = agreeing - item.passed
+        if 2 * lead > item.runs:
+            is_key = canonical(answer) == canonical(short_answer(item.expected, item.expected))
+            reason: Reason = "expected_answer_failed" if is_key else "same_wrong_answer"
+            entries.append(
+                (0, -lead, replace(item, reason=reason, answer=answer, agreeing=agreeing))
+            )
+        elif never:
+            entries.append((1, -lead, item))
+    # Ties keep the order of the tasks and of the anchor's file.
+    entries.sort(key=lambda entry: (*entry[:2], entry[2].task, entry[2].record))
+    return tuple(item for *_, item in entries)
+
+
+def _described(anchor: Run, records: Integers, shares: Floats, reason: Reason) -> list[AuditedItem]:
+    """The items at these records of the anchor, before their answers are read."""
+    asked = "input" if "input" in anchor.records else "prompt"
+    texts = (_cells(anchor, name, records) for name in ("task", "item", "expected", asked))
+    counts = ((~np.isnan(shares)).sum(axis=0), (shares > 0.5).sum(axis=0), records)
+    return [
+        AuditedItem(
+            task=task,
+            item=item,
+            reason=reason,
+            expected=expected,
+            runs=runs,
+            passed=passed,
+            question=question,
+            record=record,
+        )
+        for task, item, expected, question, runs, passed, record in zip(
+            *texts, *(column.tolist() for column in counts), strict=True
+        )
+    ]
+
+
+def _commonest_answers(
+    panel: Panel, records: Integers, fails: np.ndarray, expected: Sequence[str | None]
+) -> list[tuple[str | None, int]]:
+    """For each item, the short answer that most of its failing runs gave, and how many did.
+
+    A run with repeats gives an answer if more than half of its attempts do.
+    """
+    item_at = np.full(len(panel.anchor.records) + 1, -1)  # The last is for unmatched records.
+    item_at[records] = np.arange(len(records))
+    parts = []
+    for number, (run, matches) in enumerate(zip(panel.runs, panel.matches, strict=True)):
+        if "output" in run.records:
+            items = item_at[matches]
+            lines = np.flatnonzero(np.append(fails[number], False)[items])
+            outputs = run.records["output"].array.take(lines)
+            attempts = np.bincount(items[lines])[items[lines]]
+            columns = {"run": number, "item": items[lines], "output": outputs, "of": attempts}
+            parts.append(pd.DataFrame(columns).dropna())
+    consensus: list[tuple[str | None, int]] = [(None, 0)] * len(records)
+    if not sum(map(len, parts)):
+        return consensus
+    lines = pd.concat(parts, ignore_index=True)
+    codes, distinct = pd.factorize(lines["output"])
+    # Each distinct output of an item is read once, however many runs gave it.
+    pair_of, pairs = pd.factorize(codes * len(records) + lines["item"].to_numpy())
+    texts, spellings, answers = distinct.tolist(), {}, []
+    for text, item in zip(*np.divmod(pairs, len(records)), strict=True):
+        answer = short_answer(texts[text], expected[item])
+        spelling = spellings.setdefault(canonical(answer), (len(spellings), answer))
+        answers.append(spelling[0] if answer else -1)
+    lines["answer"] = np.array(answers)[pair_of]
+    votes = lines[lines["answer"] >= 0].groupby(["item", "answer", "run"])["of"]
+    runs = (2 * votes.size() > votes.first()).groupby(["item", "answer"]).sum()
+    top = runs.sort_values(kind="stable").groupby("item").tail(1)
+    spelled = [answer for _, answer in spellings.values()]
+    for (item, answer), count in top.items():
+        consensus[item] = spelled[answer], int(count)
+    stock = _stock_replies([answer for answer, count in consensus if count > 1], panel.anchor)
+    return [(None, 0) if answer in stock else (answer, count) for answer, count in consensus]
+
+
+def _stock_replies(agreed: Sequence[str | None], anchor: Run) -> set[str]:
+    """The words that runs fall back on, such as "I don't know", which say nothing of the key."""
+    recurring = {
+        answer
+        for answer, count in Counter(agreed).items()
+        if answer and count >= _STOCK_REPLY and len(answer) > 1
+        if not (_OPTION.fullmatch(answer) or _PATTERNS["number"].fullmatch(answer))
+    }
+    keys = {*_cells(anchor, "expected", range(len(anchor.records)))} if recurring else set()
+    labels = {canonical(short_answer(key, key)) for key in keys}
+    return {answer for answer in recurring if canonical(answer) not in labels}
+
+
+def _cells(run: Run, column: str, records: Sequence[int] | Integers) -> list[Any]:
+    """A column's texts at these records, with None for a blank or where there is no such column."""
+    if column not in run.records:
+        return [None] * len(records)
+    return run.records[column].take(records).to_numpy(object, na_value=None).tolist()
+
+
+def _strength_notes(runs: int, *, has_answers: bool) -> Iterator[Note]:
+    """How little the list proves."""
+    if not has_answers:
+        yield Note(
+            "scores_alone",
+            "These files hold no outputs, so a wrong answer key cannot be told from a hard"
+            " question. Those that every run fails are listed.",
+        )
+    if runs < _FEW_RUNS:
+        yield Note(
+            "weak_lead",
+            f"With only {runs} runs this is a weak lead: most such questions are just hard. On"
+            " MMLU, about one in five of the strongest suspects was flawed with two models, and"
+            " half with ten. Add runs of different models.",
+        )
+
+
+def _coverage_notes(panel: Panel, rows: Sequence[PanelRow], checked: int) -> Iterator[Note]:
+    """What counts as passing, and which items were not checked."""
+    metrics = {row.metric: row.metric_title for row in rows}
+    if len({row.metric for row in panel.rows}) > 1:
+        yield Note("audited_metric", f"Passing is read from {listed([*metrics.values()])}.")
+    for guess in (guess.assumption for guess in panel.guesses):
+        if guess.code == "direction" and guess.subject in metrics:
+            yield Note("audited_metric", f"Assumed: {guess.text}")
+    if graded := [
+        row.task
+        for row in rows
+        if not all(is_binary(row.scale.share(side.values)) for side in row.sides)
+    ]:
+        where = f" in {listed(graded)}" if len(graded) < len(rows) else ""
+        yield Note(
+            "graded_items",
+            f"Scores are graded{where}. There, every run fails a question only at the worst score,"
+            " and passes it only at the best.",
+        )
+    if (rest := len(np.unique(np.concatenate(panel.items))) - checked) > 0:
+        yield Note(
+            "not_audited",
+            f"{counted(rest, 'more question was', 'more questions were')} not checked: they need a"
+            f" score with a known range in {panel.anchor.name} and another run.",
+        )

@@ -1,0 +1,35 @@
+"""`evalstats audit`."""
+
+from pathlib import Path
+
+from evalstats.cli import flags
+from evalstats.cli.flags import Changes, with_options
+from evalstats.model.settings import Settings
+from evalstats.readers.options import ReadOptions
+
+
+@with_options(settings=Settings, reading=ReadOptions)
+def audit(
+    paths: flags.ManyRuns,
+    run: flags.RunNames = None,
+    as_json: flags.JsonFlag = False,
+    html: flags.Html = None,
+    csv: flags.Csv = None,
+    *,
+    settings: Changes,
+    reading: Changes,
+) -> None:
+    """List the questions that may have a wrong answer key, or that no run passes."""
+    from evalstats.cli import loading, output
+    from evalstats.report.reports import AuditReport
+    from evalstats.workspace import studies
+
+    space = loading.load_side_by_side(paths, ReadOptions(**reading), run or [])
+    space = loading.apply_flags(space, settings)
+    output.deliver(
+        AuditReport.of(studies.audit(space), space),
+        {"html": html, "csv": csv},
+        inputs=[*paths, *map(Path, reading.get("references", ()))],
+        as_json=as_json,
+        space=space,
+    )
