@@ -8,7 +8,7 @@ from evalstats.errors import InputError
 from evalstats.report.exhibits.audit import item_view, items_exhibit
 from evalstats.report.reports import AuditReport
 from evalstats.report.writers.files import export
-from evalstats.ui import frame, item_marks, show, studies
+from evalstats.ui import frame, item_marks, settings, show, studies
 from evalstats.workspace.studies import audit as audit_of, audited_run
 
 space = studies.require_runs("ranking", "two runs or more of one eval")
@@ -18,6 +18,7 @@ except InputError as error:
     st.header("These runs’ questions cannot be checked")
     show.say(str(error), kind="problem")
     frame.link("data", "See how the files were read, or correct their columns")
+    settings.filter_choice()
     studies.metric_choice()
     st.stop()
 
@@ -25,7 +26,9 @@ report = AuditReport.of(audit, space)
 summary = report.summary("short")
 show.part("verdict", summary.colour, summary.headline, summary.findings, "", summary.context)
 with st.container(horizontal=True, vertical_alignment="bottom"):
+    settings.filter_choice()
     studies.metric_choice()
+    st.space("stretch")
     show.download("Download the list (CSV)", partial(export, report, "csv"), "questions.csv")
     show.download("Report (HTML)", partial(export, report, "html"), "questions.html", "text/html")
 

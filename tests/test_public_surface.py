@@ -50,7 +50,7 @@ def python_surface():
         yield from parameters(name, value)
         result = inspect.signature(value, eval_str=True).return_annotation
         for kind in getattr(result, "__args__", [result]):
-            if name in ("rank", "history"):
+            if name in ("rank", "history", "audit"):
                 yield from (f"python {name}().{part}" for part in SHOWN if hasattr(kind, part))
             elif dataclasses.is_dataclass(kind) and kind.__name__ not in RECEIVED:
                 yield from (f"python {name}().{field.name}" for field in dataclasses.fields(kind))
@@ -91,6 +91,7 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
         ("summary", SAMPLE[0]),
         ("rank", *SAMPLE, "--baseline", "baseline"),
         ("history", *nights(tmp_path / "nights")),
+        ("audit", *SAMPLE),
         ("contamination", SAMPLE[0], "--train", TRAINING),
         ("agreement", RATINGS),
     ]

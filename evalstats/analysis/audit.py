@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from evalstats.analysis.guesses.metrics import is_direction_settled
 from evalstats.analysis.panel import Panel, checked_runs, require_two, set_aside_notes
 from evalstats.analysis.panel_rows import PanelRow
 from evalstats.errors import InputError
@@ -104,12 +105,16 @@ class Audit:
     @property
     def headline(self) -> str:
         """The three counts, in one sentence."""
-        count = len(self.suspects)
-        suspects = f"{count:,} may be wrongly keyed" if count else "none looks wrongly keyed"
-        never, always = (f"{n:,}" if n else "none" for n in (self.never_passed, self.always_passed))
-        counts = f"every run fails {never} and every run passes {always}"
-        return f"Of {counted(self.checked, 'question')}, " + (
-            f"{suspects}; {counts}" if self.has_answers else counts
+        suspects, never, always = (
+            f"{count:,}" if count else "none"
+            for count in (len(self.suspects), self.never_passed, self.always_passed)
+        )
+        keys = (
+            f"{suspects} {'may have' if self.suspects else 'shows signs of'} a wrong answer key; "
+        )
+        return self.panel.settings.scoped(
+            f"Of {counted(self.checked, 'question')}, {keys if self.has_answers else ''}every run"
+            f" fails {never} and every run passes {always}"
         )
 
     def with_marks(self, records: Sequence[int]) -> Self:
@@ -165,7 +170,7 @@ def audit_runs(runs: Sequence[Run], settings: Settings) -> Audit:
     reason = "it holds totals or votes, and no scores of single questions"
     left_out = {run.name: reason for run in runs if run.layout != "items"}
     require_two(len(runs) - len(left_out), left_out)
-    panel = Panel.of([run for run in runs if run.name not in left_out], settings)
+    panel = Panel.of([run for run in runs if run.name not in left_out], settings, scores_only=True)
     rows = _deciding_rows(panel)
     shares = np.hstack([row.scale.share(row.scores) for row in rows]).round(6)
     records = np.concatenate([row.items for row in rows])
@@ -180,7 +185,7 @@ def audit_runs(runs: Sequence[Run], settings: Settings) -> Audit:
         items=_items_to_read(panel, records, shares, is_never),
         has_answers=has_answers,
         notes=(
-            *set_aside_notes(left_out | panel.left_out),
+            *set_aside_notes({**left_out, **panel.left_out}),
             *_strength_notes(len(panel.runs), has_answers=has_answers),
             *_coverage_notes(panel, rows, len(records)),
             *panel.gap_notes(rows, [run.name for run in panel.runs]),
@@ -214,10 +219,9 @@ def _deciding_rows(panel: Panel) -> list[PanelRow]:
     """One row for each task: of its primary metrics, that most like "is the answer right?"."""
 
     def preference(row: PanelRow) -> tuple[bool, ...]:
-        metric = panel.anchor.metrics.get(row.metric)
         return (
             not row.scale.higher_is_better,
-            bool(metric and not metric.direction_settled),
+            _is_direction_guessed(panel, row),
             not all(is_binary(side.values) for side in row.sides),
         )
 
@@ -238,6 +242,11 @@ def _deciding_rows(panel: Panel) -> list[PanelRow]:
         "No question has a score with a known range in two runs, so none can be said to pass."
         " Choose another metric (--metric), or give this one its range (--bounds)."
     )
+
+
+def _is_direction_guessed(panel: Panel, row: PanelRow) -> bool:
+    metric = None if row.computed else panel.anchor.metrics.get(row.metric)
+    return metric is not None and not is_direction_settled([metric], panel.settings)
 
 
 def _items_to_read(
@@ -294,38 +303,47 @@ def _commonest_answers(
 
     A run with repeats gives an answer if more than half of its attempts do.
     """
-    item_at = np.full(len(panel.anchor.records) + 1, -1)  # The last is for unmatched records.
-    item_at[records] = np.arange(len(records))
-    parts = []
-    for number, (run, matches) in enumerate(zip(panel.runs, panel.matches, strict=True)):
-        if "output" in run.records:
-            items = item_at[matches]
-            lines = np.flatnonzero(np.append(fails[number], False)[items])
-            outputs = run.records["output"].array.take(lines)
-            attempts = np.bincount(items[lines])[items[lines]]
-            columns = {"run": number, "item": items[lines], "output": outputs, "of": attempts}
-            parts.append(pd.DataFrame(columns).dropna())
     consensus: list[tuple[str | None, int]] = [(None, 0)] * len(records)
-    if not sum(map(len, parts)):
+    if not (parts := [part for part in _failing_outputs(panel, records, fails) if len(part)]):
         return consensus
     lines = pd.concat(parts, ignore_index=True)
-    codes, distinct = pd.factorize(lines["output"])
     # Each distinct output of an item is read once, however many runs gave it.
-    pair_of, pairs = pd.factorize(codes * len(records) + lines["item"].to_numpy())
-    texts, spellings, answers = distinct.tolist(), {}, []
-    for text, item in zip(*np.divmod(pairs, len(records)), strict=True):
-        answer = short_answer(texts[text], expected[item])
-        spelling = spellings.setdefault(canonical(answer), (len(spellings), answer))
-        answers.append(spelling[0] if answer else -1)
-    lines["answer"] = np.array(answers)[pair_of]
-    votes = lines[lines["answer"] >= 0].groupby(["item", "answer", "run"])["of"]
+    output_of, outputs = pd.factorize(lines["output"])
+    pair_of, pairs = pd.factorize(output_of * len(records) + lines["item"].to_numpy())
+    texts, (text_at, item_at) = outputs.tolist(), np.divmod(pairs, len(records))
+    answers = map(short_answer, (texts[n] for n in text_at), (expected[n] for n in item_at))
+    answer_of, spellings = pd.factorize(np.array([*answers], dtype=object))
+    # Spellings of one answer, such as "Paris" and "paris", all stand as the first of them.
+    first: dict[object, int] = {}
+    usual = [first.setdefault(canonical(text), n) for n, text in enumerate(spellings)]
+    lines["answer"] = np.array([*usual, -1])[answer_of][pair_of]
+    votes = lines[lines["answer"] >= 0].groupby(["item", "answer", "run"])["attempts"]
     runs = (2 * votes.size() > votes.first()).groupby(["item", "answer"]).sum()
-    top = runs.sort_values(kind="stable").groupby("item").tail(1)
-    spelled = [answer for _, answer in spellings.values()]
-    for (item, answer), count in top.items():
-        consensus[item] = spelled[answer], int(count)
+    for (item, answer), count in runs.sort_values(kind="stable").groupby("item").tail(1).items():
+        consensus[item] = spellings[answer], int(count)
     stock = _stock_replies([answer for answer, count in consensus if count > 1], panel.anchor)
     return [(None, 0) if answer in stock else (answer, count) for answer, count in consensus]
+
+
+def _failing_outputs(panel: Panel, records: Integers, fails: np.ndarray) -> Iterator[pd.DataFrame]:
+    """For each run, its outputs for the items that it fails, with how many attempts each had."""
+    item_at = np.full(len(panel.anchor.records) + 1, -1)  # The last is for unmatched records.
+    item_at[records] = np.arange(len(records))
+    keys = panel.anchor.records.get("expected")
+    for number, (run, matches) in enumerate(zip(panel.runs, panel.matches, strict=True)):
+        if "output" not in run.records:
+            continue
+        lines = np.flatnonzero(np.append(fails[number], False)[item_at[matches]])
+        if keys is not None and "expected" in run.records:
+            # Under another key, as when choices are shuffled, the same letter is another answer.
+            ours, theirs = (
+                keys.array.take(matches[lines]),
+                run.records["expected"].array.take(lines),
+            )
+            lines = lines[(ours == theirs) | ours.isna() | theirs.isna()]
+        items, outputs = item_at[matches[lines]], run.records["output"].array.take(lines)
+        columns = {"run": number, "item": items, "attempts": np.bincount(items)[items]}
+        yield pd.DataFrame({**columns, "output": outputs}).dropna()
 
 
 def _stock_replies(agreed: Sequence[str | None], anchor: Run) -> set[str]:
@@ -360,8 +378,8 @@ def _strength_notes(runs: int, *, has_answers: bool) -> Iterator[Note]:
         yield Note(
             "weak_lead",
             f"With only {runs} runs this is a weak lead: most such questions are just hard. On"
-            " MMLU, about one in five of the strongest suspects was flawed with two models, and"
-            " half with ten. Add runs of different models.",
+            " MMLU, people found a flaw in 18% of the questions on which two models gave the same"
+            " wrong answer, and in 32% where ten did. Add runs of different models.",
         )
 
 
@@ -370,9 +388,9 @@ def _coverage_notes(panel: Panel, rows: Sequence[PanelRow], checked: int) -> Ite
     metrics = {row.metric: row.metric_title for row in rows}
     if len({row.metric for row in panel.rows}) > 1:
         yield Note("audited_metric", f"Passing is read from {listed([*metrics.values()])}.")
-    for guess in (guess.assumption for guess in panel.guesses):
-        if guess.code == "direction" and guess.subject in metrics:
-            yield Note("audited_metric", f"Assumed: {guess.text}")
+    for row in {row.metric: row for row in rows if _is_direction_guessed(panel, row)}.values():
+        way = "higher" if row.scale.higher_is_better else "lower"
+        yield Note("assumed_direction", f"Assumed: a {way} “{row.metric}” is better.")
     if graded := [
         row.task
         for row in rows
@@ -384,9 +402,10 @@ def _coverage_notes(panel: Panel, rows: Sequence[PanelRow], checked: int) -> Ite
             f"Scores are graded{where}. There, every run fails a question only at the worst score,"
             " and passes it only at the best.",
         )
-    if (rest := len(np.unique(np.concatenate(panel.items))) - checked) > 0:
+    rest = len(np.unique(np.concatenate(panel.items))) - checked
+    if rest > 0 and not panel.settings.where:
         yield Note(
             "not_audited",
-            f"{counted(rest, 'more question was', 'more questions were')} not checked: they need a"
-            f" score with a known range in {panel.anchor.name} and another run.",
+            f"{counted(rest, 'more question was', 'more questions were')} not checked, for want of"
+            f" a score with a known range in {panel.anchor.name} and another run.",
         )

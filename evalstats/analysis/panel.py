@@ -71,27 +71,32 @@ class Panel:
     """Without their alternatives, which would hold on to each pair's working arrays."""
 
     @classmethod
-    def of(cls, runs: Sequence[Run], settings: Settings) -> Self:
-        """Align the runs. Raises `InputError` unless at least two of them go together."""
+    def of(cls, runs: Sequence[Run], settings: Settings, *, scores_only: bool = False) -> Self:
+        """Align the runs. Raises `InputError` unless at least two of them go together.
+
+        With `scores_only`, it is without resources and guesses, which only a verdict needs.
+        """
         request = Request.of(runs, settings)
         check_names([*map(request.declared_in, runs)], settings)
         items = _item_codes(runs)
         first, second, *_ = _anchors(runs, items, settings)
         codes = dict(zip(runs, items, strict=True))
-        panel = cls._around(first, runs, codes, settings)
+        panel = cls._around(first, codes, settings, scores_only)
         if 2 * len(panel.runs) < len(runs) and second.name in panel.left_out:
             with suppress(InputError):  # The anchor may itself be the odd one out.
-                other = cls._around(second, runs, codes, settings)
+                other = cls._around(second, codes, settings, scores_only)
                 panel = other if len(other.runs) > len(panel.runs) else panel
         require_two(len(panel.runs), panel.left_out)
         return panel
 
     @classmethod
     def _around(
-        cls, anchor: Run, runs: Sequence[Run], codes: Mapping[Run, Integers], settings: Settings
+        cls, anchor: Run, codes: Mapping[Run, Integers], settings: Settings, scores_only: bool
     ) -> Self:
+        runs = [*codes]
+        examined = set() if scores_only else _worth_examining(runs)
         joiner, items, left_out = Joiner(anchor), {anchor: np.unique(codes[anchor])}, {}
-        notes, guesses, examined = {anchor.name: [*anchor.notes]}, [], _worth_examining(runs)
+        notes, guesses = {anchor.name: [*anchor.notes]}, []
         asides, matched = find_asides(runs, settings), {}
         for run in (run for run in runs if run is not anchor):
             try:
@@ -100,7 +105,7 @@ class Panel:
                 reason = f"it cannot be compared with {anchor.name}. {error}"
                 left_out[run.name] = reason.removesuffix(".")
                 continue
-            joiner.add(run.name, pair)
+            joiner.add(run.name, replace(pair, resources=()) if scores_only else pair)
             first = pair.pairing.first_records(0).astype(np.int32)
             matched[anchor], matched[run] = (first[items] for items in pair.pairing.items)
             matches = matched[run]

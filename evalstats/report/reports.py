@@ -344,9 +344,10 @@ class AuditReport(Report):
     def summary(self, length: Length) -> Summary:
         runs = self.result.panel.runs
         names = listed([words.short_name(run.name) for run in runs], most=4)
+        credit = f". {self.credit}" if self.credit and length == "full" else ""
         return Summary(
             headline=self.result.headline,
-            context=f"{len(runs):,} runs: {names}. {self.credit if length == 'full' else ''}".strip(),
+            context=f"{len(runs):,} runs: {names}{credit}",
             findings=audit.audit_findings(self.result),
         )
 

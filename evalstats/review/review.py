@@ -185,7 +185,7 @@ class Review:
 
     @cached_property
     def regrading(self) -> Regrading | None:
-        """The decision as scored and as corrected; None until a grade or a question is marked wrong."""
+        """The decision as scored and as corrected; None until something is corrected."""
         if not any(self._corrections):
             return None
         other = self._as_scored() if self.choices.use_corrected else self._as_corrected()

@@ -221,7 +221,7 @@ def _count_particular(marks: Annotations) -> int:
 def _inherited_marks(
     space: Workspace, before: Workspace, kept: Mapping[Run, Annotations]
 ) -> dict[Run, Annotations]:
-    """The marks of each new run of an eval, with the questions that its other runs have as wrong."""
+    """The marks of each new run of an eval, with those of its wrong questions added."""
     sources = {wrong_questions_in(marks): run for run, marks in before.annotations.items()}
     inherited = {}
     for new in {*space.runs} - {*before.runs}:

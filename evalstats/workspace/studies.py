@@ -57,8 +57,11 @@ def ranking(space: Workspace, *, gated: bool = False) -> Ranking:
 def audit(space: Workspace) -> Audit:
     """Check the questions of the runs that a ranking has. None is left out for a mark or a leak."""
     inputs = _inputs(space, _side_by_side(space))
-    grades = tuple(Corrections(corrections.grades) for corrections in inputs.corrections)
-    result = space.memo(_audit, inputs._replace(corrections=grades, policy=None, scan=None))
+    grades = tuple(
+        Corrections(side.grades if inputs.use_corrected else ()) for side in inputs.corrections
+    )
+    unmarked = inputs._replace(corrections=grades, use_corrected=True, policy=None, scan=None)
+    result = space.memo(_audit, unmarked)
     anchor = audited_run(space, result)
     marked = records_of(anchor, wrong_questions_in(space.annotations.get(anchor, {})))
     return result.with_marks([attempts[0] for attempts in marked.values()])

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evalstats import compare, rank, read_runs
+from evalstats import audit, compare, rank, read_runs
 from tests.analysis.many_runs import passes
 from tests.benchmarks.comparison import timed
 from tests.calibration.halves import FILE
@@ -64,6 +64,10 @@ def growth():
         for arguments in (["rank", "--baseline", "2026-01-01"], ["history"]):
             (few, _), (many, peak) = (command(*arguments, folder) for folder in folders)
             print(f"  {arguments[0]:26}{many / few:4.1f}x ({many:.1f} s), {peak / 1e9:.2f} GB")
+        runs = [run for path in sorted(folders[1].iterdir()) for run in read_runs(path)]
+        audited, ranked = (timed(analyse, runs, tries=3)[1] for analyse in (audit, rank))
+        print("Auditing those 100 runs, beside ranking them (target at most 1x)")
+        print(f"  {'once read':26}{audited / ranked:4.2f}x ({audited:.1f} s)")
 
 
 if __name__ == "__main__":

@@ -10,16 +10,18 @@ from evalstats.report.exhibits.examples import AttemptView, ExampleView, SideVie
 from evalstats.report.text import words
 
 _PROMINENT = (
+    "exploratory",
     "scores_alone",
     "weak_lead",
     "audited_metric",
+    "assumed_direction",
     "runs_set_aside",
     "text_mismatch",
     "corrected",
 )
 _LABELS = {
-    "same_wrong_answer": "May be wrongly keyed",
-    "expected_answer_failed": "May be wrongly graded",
+    "same_wrong_answer": "The answer key may be wrong",
+    "expected_answer_failed": "The grader may be wrong",
     "never_passed": "Every run fails",
     "marked": "Marked as wrong",
 }
