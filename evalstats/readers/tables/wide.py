@@ -140,7 +140,7 @@ def _without_name(label: str, run: str) -> str | None:
     if label == run:
         return ""
     name = r"[\W_]*".join(re.findall(r"[^\W_]+", run)) or re.escape(run)
-    pattern = rf"[(\[]?{_WORD_EDGE}(?<!\d\.)(?i:{name})(?!\.\d){_WORD_EDGE}[)\]]?"
+    pattern = rf"[(\[（]?{_WORD_EDGE}(?<!\d\.)(?i:{name})(?!\.\d){_WORD_EDGE}[)\]）]?"
     if (match := re.search(pattern, label)) is None:
         return None
     before, after = label[: match.start()], label[match.end() :]
@@ -190,6 +190,11 @@ def _is_familiar(name: str) -> bool:
     return meaning_of(name).purpose != "unknown" or is_known(name)
 
 
+def _numbers_items(header: str) -> bool:
+    """Whether a header is that of an id, as "Ticket" and "Case no" are."""
+    return not NUMBERING_WORDS.isdisjoint(words(header)[-1:])
+
+
 def _named_runs(grid: Grid, named: Sequence[str]) -> dict[str, Measures]:
     """The runs' columns. To name "Correct (v1)" and "Correct (v2)" is to name v1 and v2."""
     picked = _shared_measures(named) if set(named) <= set(grid.labels) else {}
@@ -209,8 +214,12 @@ def _named_runs(grid: Grid, named: Sequence[str]) -> dict[str, Measures]:
 
 def _is_a_measure(name: str, runs: dict[str, Measures]) -> bool:
     """Whether the rest of a header is a measure, and not the rest of another run's name."""
-    alone = len(runs) == 1 and any("score" in measures.values() for measures in runs.values())
-    return is_known(name) or (not alone and all(name in m.values() for m in runs.values()))
+    if is_known(name) or meaning_of(name).unit is not None:
+        return True
+    if len(runs) == 1 and any("score" in measures.values() for measures in runs.values()):
+        return False
+    holders = sum(name in measures.values() for measures in runs.values())
+    return holders == len(runs) or (holders > 1 and _is_familiar(name))
 
 
 def _has_scores(grid: Grid, measures: Measures) -> bool:
@@ -247,14 +256,22 @@ def _models(table: Table) -> dict[str, Measures]:
     spare = [c for c in sorted((*table.spare, *stated)) if c > 0 or grid.headers[0]]
     scored = [c for c in spare if _has_scores(grid, {c: ""}) and not grid.profile(c).is_serial]
     labels = [table.names[column] for column in scored]
-    labels = [label for label in labels if plain(label) not in NEVER_METRICS]
+    labels = [name for name in labels if not (plain(name) in NEVER_METRICS or _numbers_items(name))]
     splits = _shared_measures(labels)
     measures = {plain(measure): measure for _, measure in splits.values()}.values()
     familiar = any(map(_is_familiar, measures))
     # Unfamiliar words that only some headers share are part of the names, as in "GPT-4 RAG".
     gridded = familiar or (len(measures) > 1 and len(splits) == len(labels))
+    if gridded:  # Numbers outside the grid that name no model describe the item.
+        labels = [label for label in labels if label in splits or _mentions_a_model(label)]
     names = [splits[label][0] if gridded and label in splits else label for label in labels]
     names = [*{plain(name): name for name in names}.values()]
+    # A measure that only one run has is no run, as "GPT-5 cost ($)" is none beside "GPT-5".
+    names = [
+        name
+        for name in names
+        if not any(_is_familiar(_without_name(name, other) or "") for other in names)
+    ]
     if len(names) < 2 or not all(map(names_a_model, names)):
         return {}
     runs = _split(grid, names)
@@ -271,7 +288,8 @@ def _shared_columns(table: Table, owned: set[int]) -> dict[int, str]:
         described = any(plain(name) in NAMES[role] for role in _SHARED_ROLES)
         has_role = column in table.roles.values() and column != table.roles.get("score")
         text = not _has_scores(table.grid, {column: name}) and plain(name) not in NAMES["score"]
-        if column not in owned and (described or has_role or text or column in groups):
+        grouping = column in groups or _numbers_items(name)
+        if column not in owned and (described or has_role or text or grouping):
             shared[column] = name
     return shared
 
