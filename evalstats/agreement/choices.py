@@ -19,9 +19,9 @@ from evalstats.model.labels import Label, canonical, field_name, is_number, spli
 from evalstats.model.notes import listed
 from evalstats.model.ratings import Ratings
 from evalstats.model.vocabulary.columns import plain
+from evalstats.model.vocabulary.runs import TRUTH_HEADERS
 from evalstats.readers.grids.numbers import parse_numbers
-from evalstats.readers.ratings.layout import parsed
-from evalstats.readers.ratings.raters import TRUTH
+from evalstats.readers.ratings.layout import parse_cell
 from evalstats.readers.unclear import suggestion
 
 
@@ -90,7 +90,7 @@ def apply_choices(ratings: Ratings, choices: Choices) -> LabelledRatings:
     """Encode ratings as a label matrix, with roles and level as chosen or else guessed."""
     raters, people, truth = _assign_roles(ratings, choices)
     lines, paths, rows = [], [], []
-    read = cache(parsed)
+    read = cache(parse_cell)
     for line, cells in enumerate(zip(*(ratings.cells[rater] for rater in raters), strict=True)):
         for path, row in split_fields([read(cell) for cell in cells]).items():
             lines.append(line)
@@ -162,7 +162,7 @@ def _assign_roles(
     raters = ratings.raters if choices.raters is None else choices.raters
     truth = choices.truth
     if truth is None:
-        truth = next((name for name in raters if plain(name) in TRUTH), "")
+        truth = next((name for name in raters if plain(name) in TRUTH_HEADERS), "")
     raters = tuple(dict.fromkeys(filter(None, [*raters, truth])))
     for name in (*raters, *(choices.people or ())):
         if name not in ratings.cells:

@@ -92,6 +92,7 @@ def descriptions_set_aside(metrics: Sequence[Metric]) -> list[Metric]:
 
 
 def uncompared_notes(metrics: Iterable[Metric]) -> list[Note]:
+    """A note that names the corpus metrics, which have no score for each item."""
     aside = sorted(metric.name for metric in metrics if not metric.item_mean)
     words = "which cannot be worked out by averaging the items."
     text = f"Not compared: {listed(aside, most=5)}, {words}"

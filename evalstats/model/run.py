@@ -174,7 +174,11 @@ class Run:
         fields.setdefault("has_ids", "item" in texts)
         records = _with_keys(texts, name)
         run = cls(
-            name=name, metrics=_described(scores, metrics), records=records, scores=scores, **fields
+            name=name,
+            metrics=_describe_metrics(scores, metrics),
+            records=records,
+            scores=scores,
+            **fields,
         )
         if len(run.tasks) * len(run.metrics) > MAX_ROWS:
             check_rows(_row_count(records, scores), name)
@@ -318,7 +322,7 @@ def _with_keys(records: pd.DataFrame, name: str) -> pd.DataFrame:
     return records[[*KEYS, *(column for column in records if column not in KEYS)]]
 
 
-def _described(scores: pd.DataFrame, known: Iterable[Metric]) -> dict[str, Metric]:
+def _describe_metrics(scores: pd.DataFrame, known: Iterable[Metric]) -> dict[str, Metric]:
     metrics = {metric.name: metric for metric in known}
     score = scores["score"]
     graded = (score.notna() & (score != 0) & (score != 1)).groupby(scores["metric"]).any()

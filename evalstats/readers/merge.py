@@ -39,26 +39,29 @@ def merge_parts(
     Unnamed files that share items are separate runs, as are those named in `keep_apart`.
     """
     merged: list[Part] = []
-    for group in _grouped(parts, lambda part: _kind(part, keep_apart)):
+    for group in _group_by(parts, lambda part: _kind(part, keep_apart)):
         if group[0].named:
             times = sittings([part.run for part in group], apart) if len(group) > 1 else [[0]]
-            merged += [part for own in times for part in _merge_model([group[n] for n in own])]
+            merged += [
+                part for sitting in times for part in _merge_model([group[n] for n in sitting])
+            ]
         else:
             merged += _merge_unnamed(group)
     runs = [replace(p.run, name=name) for p, name in zip(merged, _names(merged), strict=True)]
-    return [own for run in runs for own in split_by_stamp(run, apart)]
+    return [dated for run in runs for dated in split_by_stamp(run, apart)]
 
 
 def pooled(runs: Sequence[Run], name: str) -> Run:
     """Several runs as repeats of one."""
     parts = [Part(run, PurePosixPath(run.name), named=True) for run in runs]
     text = f"{len(runs):,} runs of {name} are pooled, so their scores are averaged as repeats."
-    run = _joined(parts, _numbered(runs), name, Note("repeats", text)).run
+    run = _join_parts(parts, _number_repeats(runs), name, Note("repeats", text)).run
     stamps = (*run.reading.stamps, POOLED_ON_PURPOSE)
     return replace(run, reading=replace(run.reading, stamps=stamps))
 
 
 def merged_note(files: list[str]) -> Note:
+    """The note that several files are read as one run."""
     text = f"{listed(files)} have no item in common, so they are read as one run."
     return Note("merged_files", text)
 
@@ -70,7 +73,7 @@ def _kind(part: Part, keep_apart: Sequence[str]) -> Hashable:
     return identity, part.named, run.format, run.layout, run.has_ids
 
 
-def _grouped(parts: Iterable[Part], key: Callable[[Part], Hashable]) -> list[list[Part]]:
+def _group_by(parts: Iterable[Part], key: Callable[[Part], Hashable]) -> list[list[Part]]:
     groups = defaultdict(list)
     for part in parts:
         groups[key(part)].append(part)
@@ -82,7 +85,7 @@ def _merge_model(parts: list[Part]) -> list[Part]:
     if len(parts) == 1 or len({part.path for part in parts}) < len(parts):
         return parts
     if runs := _as_disjoint(parts):
-        return [_joined(parts, runs, parts[0].name)]
+        return [_join_parts(parts, runs, parts[0].name)]
     if parts[0].run.layout != "items":
         return parts
     runs = [part.run for part in parts]
@@ -90,13 +93,13 @@ def _merge_model(parts: list[Part]) -> list[Part]:
         return parts  # Their ids agree by chance, so they are not repeats.
     overlap = _overlap(runs, ["task", "item" if runs[0].has_ids else _text(runs)], by_metric=True)
     if not overlap:
-        return [_joined(parts, runs, parts[0].name)]
+        return [_join_parts(parts, runs, parts[0].name)]
     text = (
         f"{counted(overlap, 'item appears', 'items appear')} in more than one of "
         f"{listed(_files(parts))}, all from {runs[0].shown_name}, so their scores are averaged as"
         " repeats. If these files are different experiments, load them separately."
     )
-    joined = _joined(parts, _numbered(runs), parts[0].name, Note("repeats", text))
+    joined = _join_parts(parts, _number_repeats(runs), parts[0].name, Note("repeats", text))
     return [replace(joined, run=with_pooled_days(joined.run, days_in_common(runs)))]
 
 
@@ -105,9 +108,9 @@ def _merge_unnamed(parts: list[Part]) -> list[Part]:
         return parts
     if runs := _as_disjoint(parts):
         name = _common_folder(parts).name or listed([part.name for part in parts])
-        return [_joined(parts, runs, name, merged_note(_files(parts)))]
+        return [_join_parts(parts, runs, name, merged_note(_files(parts)))]
     depth = len(_common_folder(parts).parts)
-    folders = _grouped(parts, lambda part: part.path.parent.parts[: depth + 1])
+    folders = _group_by(parts, lambda part: part.path.parent.parts[: depth + 1])
     return parts if len(folders) == 1 else [p for inside in folders for p in _merge_unnamed(inside)]
 
 
@@ -152,7 +155,7 @@ def _overlap(runs: Sequence[Run], keys: list[str], *, by_metric: bool = False) -
     return len(stacked.loc[stacked.duplicated(), keys].drop_duplicates())
 
 
-def _numbered(runs: Sequence[Run]) -> list[Run]:
+def _number_repeats(runs: Sequence[Run]) -> list[Run]:
     """Tell the repeats apart by their file, unless they are numbered already."""
     if all(run.records["repeat"].notna().all() for run in runs) and not _overlap(runs, list(KEYS)):
         return list(runs)
@@ -163,7 +166,7 @@ def _numbered(runs: Sequence[Run]) -> list[Run]:
     return numbered
 
 
-def _joined(parts: list[Part], runs: Sequence[Run], name: str, *notes: Note) -> Part:
+def _join_parts(parts: list[Part], runs: Sequence[Run], name: str, *notes: Note) -> Part:
     first = runs[0]
     starts = np.cumsum([0, *(len(run.records) for run in runs[:-1])])
     records = pd.concat([run.records for run in runs], ignore_index=True)
@@ -185,16 +188,18 @@ def _joined(parts: list[Part], runs: Sequence[Run], name: str, *notes: Note) -> 
         metrics.values(),
         notes=tuple(dict.fromkeys(chain(*(run.notes for run in runs), notes))),
         assumptions=tuple(
-            {(own.code, own.subject): own for run in runs for own in run.assumptions}.values()
+            {
+                (guess.code, guess.subject): guess for run in runs for guess in run.assumptions
+            }.values()
         ),
         shared_lines=", ".join(lines) if all(lines) else None,
         layout=first.layout,
-        reading=_joined_reading([run.reading for run in runs]),
+        reading=_join_readings([run.reading for run in runs]),
     )
     return Part(run, _common_folder(parts) / name, named=True)
 
 
-def _joined_reading(readings: list[Reading]) -> Reading:
+def _join_readings(readings: list[Reading]) -> Reading:
     return Reading(
         format=readings[0].format,
         files=tuple(dict.fromkeys(chain(*(reading.files for reading in readings)))),
@@ -220,7 +225,7 @@ def _common_folder(parts: list[Part]) -> PurePosixPath:
 def _names(parts: list[Part]) -> list[str]:
     """Equal names gain their folder, then their file, then a number."""
     names = [part.name for part in parts]
-    for group in _grouped(parts, lambda part: part.name):
+    for group in _group_by(parts, lambda part: part.name):
         if len(group) == 1:
             continue
         depth = len(_common_folder(group).parts)

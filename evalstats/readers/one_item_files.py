@@ -44,11 +44,11 @@ def read_one_item_files(
         if len(files) >= MANY and not {file.stem for file in files} & set(options.runs):
             try:
                 alike, grid_of = _STACKERS[suffix](files)
-                found = _parts(folder, alike, grid_of, options) if len(alike) >= MANY else []
+                stacked = _parts(folder, alike, grid_of, options) if len(alike) >= MANY else []
             except InputError:  # Read alone, the file at fault will say what is wrong, and where.
                 continue
-            parts += found
-            taken.update(alike if found else ())
+            parts += stacked
+            taken.update(alike if stacked else ())
     return parts, [source for source in sources if source not in taken]
 
 
@@ -57,7 +57,7 @@ def _json_records(files: list[Source]) -> _Stack:
     records = {file: record for file in files if (record := only_record(file))}
     usual = _commonest([frozenset(record) for record in records.values()]) or frozenset()
     alike = [file for file, record in records.items() if 2 * len(usual & {*record}) > len(usual)]
-    return alike, lambda whole: records_grid(whole, enumerate(map(records.get, alike)), "record")
+    return alike, lambda folder: records_grid(folder, enumerate(map(records.get, alike)), "record")
 
 
 def _delimited_rows(files: list[Source]) -> _Stack:
@@ -70,7 +70,7 @@ def _delimited_rows(files: list[Source]) -> _Stack:
         if first == header and (row := rest.rstrip("\r\n"))
     }
     text = "\n".join([header or "", *rows.values()]).encode()
-    return [*rows], lambda whole: read_delimited(Source.from_bytes(whole.name, text), None)
+    return [*rows], lambda folder: read_delimited(Source.from_bytes(folder.name, text), None)
 
 
 _STACKERS = {
@@ -94,14 +94,14 @@ def _parts(
     """None, unless each file gave one row and no two files the same item of a run."""
     stems = [file.stem for file in files]
     name = folder.name or listed(stems)
-    whole = Source.from_bytes(str(folder) if folder.name else name, b"")
-    grid = grid_of(whole)
+    source = Source.from_bytes(str(folder) if folder.name else name, b"")
+    grid = grid_of(source)
     if len(grid.cells) != len(files):
         return []
     names = tuple(PurePosixPath(file.name).name for file in files)
     cells = grid.cells.reset_index(drop=True)
     grid = replace(grid, cells=cells, unit="file", files=names, left_out=())
-    runs = read_table(whole, grid.with_words(options.words), options)
+    runs = read_table(source, grid.with_words(options.words), options)
     if not all(map(_has_each_item_once, runs)):
         return []
     inputs = tuple(file.input_file for file in files)

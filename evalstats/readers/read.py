@@ -31,7 +31,7 @@ def read_runs(path: str | os.PathLike[str], options: ReadOptions | None = None) 
 
 def sources_for(path: str | os.PathLike[str], options: ReadOptions) -> list[Source]:
     """The files at a path, and the references that the options name."""
-    return [*sources_at(path), *(Source.from_path(own, name=own) for own in options.references)]
+    return [*sources_at(path), *(Source.from_path(file, name=file) for file in options.references)]
 
 
 def read_sources(
@@ -45,7 +45,7 @@ def read_sources(
     options = options or ReadOptions()
     if references := references_among(sources, options):
         texts, unfit = read_texts(sources, references)
-        runs = _chosen(merge_parts(texts, keep_apart=options.runs), options.runs, sources)
+        runs = _choose_runs(merge_parts(texts, keep_apart=options.runs), options.runs, sources)
         return [_with_left_out(run, [], unfit) for run in runs]
     classified = ClassifiedFiles(HARNESSES)
     classified.add(sources, alone=len(sources) == 1)
@@ -68,7 +68,9 @@ def read_sources(
         # A sheet of remarks or a file of settings is not worth a note; a whole table is.
         pile = unread if len(error.headers) > 1 and len(error.preview) > 2 else classified.left_out
         pile.append(Tally(name, 1, "no scores found"))
-    runs = _chosen(merge_parts(parts, keep_apart=options.runs, apart=apart), options.runs, sources)
+    runs = _choose_runs(
+        merge_parts(parts, keep_apart=options.runs, apart=apart), options.runs, sources
+    )
     meter.finish()
     return [_with_left_out(run, classified.left_out, unread) for run in runs]
 
@@ -82,14 +84,14 @@ def _harness_parts(format: Format, sources: list[Source], options: ReadOptions) 
         reading = run.reading
         names = [file.name for file in reading.files] or [tally.file for tally in reading.account]
         by_name = {source.name: source for source in sources}
-        own = [by_name[name] for name in dict.fromkeys(names) if name in by_name] or sources
+        files = [by_name[name] for name in dict.fromkeys(names) if name in by_name] or sources
         reading = replace(
             reading,
             format=format.name if reading.format == Reading().format else reading.format,
-            files=reading.files or tuple(source.input_file for source in own),
+            files=reading.files or tuple(source.input_file for source in files),
         )
         # A companion file can serve many runs; the largest file is the run's own.
-        main = by_name.get(run.name) or max(own, key=lambda source: source.size)
+        main = by_name.get(run.name) or max(files, key=lambda source: source.size)
         yield Part(replace(run, reading=reading), _path(main), run.name not in ("", main.name))
 
 
@@ -109,18 +111,18 @@ def _table_parts(
         grids = [grid for grid in grids if grid.sheet in options.runs]
     summaries = [grid for grid in summaries_among(grids) if grid.sheet not in options.runs]
     others = [grid for grid in grids if grid not in summaries]
-    found = _scored(source, [grid for grid in others if not grid.hidden], options, unusable)
+    scored = _read_tables(source, [grid for grid in others if not grid.hidden], options, unusable)
     hidden = [grid for grid in others if grid.hidden]
-    if not found:  # A sheet of charts or remarks may stand in front of the data.
-        found, hidden = _scored(source, hidden, options, unusable), []
-    if not any(run.layout != "totals" for _, runs in found for run in runs):
-        found, summaries = found + _scored(source, summaries, options, unusable), []
+    if not scored:  # A sheet of charts or remarks may stand in front of the data.
+        scored, hidden = _read_tables(source, hidden, options, unusable), []
+    if not any(run.layout != "totals" for _, runs in scored for run in runs):
+        scored, summaries = scored + _read_tables(source, summaries, options, unusable), []
     left_out += [Tally(grid.name, 1, "a hidden sheet") for grid in hidden]
     left_out += [Tally(grid.name, 1, "a summary of the items") for grid in summaries]
     parts = []
-    for grid, runs in found:
+    for grid, runs in scored:
         is_run = grid.sheet in options.runs
-        sheet = grid.sheet if grid.sheet and (len(found) > 1 or is_run) else ""
+        sheet = grid.sheet if grid.sheet and (len(scored) > 1 or is_run) else ""
         path = _path(source) / sheet.replace("/", "∕")
         for run in runs:
             named = run.name != grid.name and not (is_run and len(runs) == 1)
@@ -130,24 +132,26 @@ def _table_parts(
     return parts
 
 
-def _scored(
+def _read_tables(
     source: Source, grids: list[Grid], options: ReadOptions, unusable: dict[str, UnclearTableError]
 ) -> list[tuple[Grid, list[Run]]]:
     """The tables that hold scores, each with its runs. The others are added to `unusable`."""
-    found = []
+    scored = []
     for grid in grids:
         try:
             runs = read_table(source, grid, options)
         except NoScoresError as error:
-            unusable[grid.name] = _uncalculated(grid, NoScoresError) if grid.uncalculated else error
+            unusable[grid.name] = (
+                _formula_error(grid, NoScoresError) if grid.uncalculated else error
+            )
             continue
         if grid.uncalculated and not options.headers_for("score"):
-            raise _uncalculated(grid, UnclearTableError)  # They may be the score that matters.
-        found.append((grid, runs))
-    return found
+            raise _formula_error(grid, UnclearTableError)  # They may be the score that matters.
+        scored.append((grid, runs))
+    return scored
 
 
-def _uncalculated(grid: Grid, kind: type[UnclearTableError]) -> UnclearTableError:
+def _formula_error(grid: Grid, kind: type[UnclearTableError]) -> UnclearTableError:
     return grid.unclear(
         f"the formulas from {grid.uncalculated} down have no saved values. Open the file in a "
         "spreadsheet program and save it. If they are no scores, choose the score column.",
@@ -215,7 +219,7 @@ def _origin(sources: Sequence[Source]) -> str:
     return listed(list(roots)) or "The upload"
 
 
-def _chosen(runs: list[Run], names: Sequence[str], sources: Sequence[Source]) -> list[Run]:
+def _choose_runs(runs: list[Run], names: Sequence[str], sources: Sequence[Source]) -> list[Run]:
     by_name = {run.name: run for run in runs}
     known = runs_by_name(runs)
     for name in names:

@@ -35,11 +35,13 @@ def read_texts(
     sources: Sequence[Source], references: Sequence[Source]
 ) -> tuple[list[Part], list[Tally]]:
     """A run for each file that has a line for every reference, and the files that do not."""
-    expected = _expected(references)
+    expected = _reference_lines(references)
     others = [source for source in sources if source not in references]
     if len(others) > 1:  # A folder may hold the references too.
         copies = {source.input_file.sha256 for source in references}
-        others = [own for own in others if not (is_hidden(own) or own.input_file.sha256 in copies)]
+        others = [
+            file for file in others if not (is_hidden(file) or file.input_file.sha256 in copies)
+        ]
     parts, unfit, problems = [], [], []
     for source in others:
         if not is_plain_text(source):
@@ -51,7 +53,7 @@ def read_texts(
         elif len(outputs := _lines(source)) != len(expected):
             reason = f"{counted(len(outputs), 'line')} for {counted(len(expected), 'reference')}"
             unfit.append(Tally(source.name, 1, reason))
-            problems.append(_unequal(source, len(outputs), references[0], len(expected)))
+            problems.append(_length_mismatch(source, len(outputs), references[0], len(expected)))
         else:
             parts.append(_part(source, outputs, references, expected))
     if not parts:
@@ -65,21 +67,21 @@ def _lines(source: Source) -> list[str]:
     return [line.rstrip() for line in text.removesuffix("\n").split("\n")] if text else []
 
 
-def _expected(references: Sequence[Source]) -> list[str]:
+def _reference_lines(references: Sequence[Source]) -> list[str]:
     """Each line's reference, or a JSON list of them."""
     first, *others = files = [_lines(source) for source in references]
     if not any(first):
         raise InputError(f"{references[0].name}: the file is empty. Give the references' file.")
     for source, lines in zip(references, files, strict=True):
         if len(lines) != len(first):
-            raise InputError(_unequal(source, len(lines), references[0], len(first)))
+            raise InputError(_length_mismatch(source, len(lines), references[0], len(first)))
     if not others:
         return first
     given = ([*filter(None, lines)] for lines in zip(*files, strict=True))
-    return [msgspec.json.encode(own).decode() if own else "" for own in given]
+    return [msgspec.json.encode(texts).decode() if texts else "" for texts in given]
 
 
-def _unequal(source: Source, lines: int, reference: Source, wanted: int) -> str:
+def _length_mismatch(source: Source, lines: int, reference: Source, wanted: int) -> str:
     return (
         f"{source.name} has {counted(lines, 'line')}, and {reference.name} has {wanted:,}. Each"
         " line must answer the same item in both: add the missing lines, blank if need be."
@@ -92,13 +94,13 @@ def _part(
     path = PurePosixPath(source.name).parent / source.stem
     lines = {"item": range(1, len(outputs) + 1), "expected": expected, "output": outputs}
     # References are known by their paths, whose folders have no place in a report.
-    right = [replace(own.input_file, name=PurePath(own.name).name) for own in references]
+    right = [replace(file.input_file, name=PurePath(file.name).name) for file in references]
     files = (source.input_file, *right)
     reading = Reading(
         format="text",
         files=files,
-        account=tuple(Tally(own.name, len(outputs)) for own in files),
+        account=tuple(Tally(file.name, len(outputs)) for file in files),
     )
-    note = Note("references", f"The references are in {listed([own.name for own in right])}.")
+    note = Note("references", f"The references are in {listed([file.name for file in right])}.")
     run = Run.build(path.name, pd.DataFrame(lines), NO_SCORES, notes=(note,), reading=reading)
     return Part(run, path, named=False)

@@ -216,6 +216,41 @@ def test_a_column_of_numbers_can_go_from_any_role_to_any_other(name):
             assert bool(comparison.resources) == (role == "cost")
 
 
+@pytest.mark.parametrize("lacking", ["GPT-5 mini cost ($)", "GPT-5 credits"])
+def test_a_measure_that_one_run_lacks_is_no_run(lacking):
+    table = {header: cells for header, cells in WIDE.items() if header != lacking}
+    runs = runs_of(table | {"Customer age": share(50, 31, 47)})
+    assert [run.name for run in runs] == ["GPT-5", "GPT-5 mini"]
+
+
+def test_a_sheet_with_two_runs_letters_costs_and_a_dated_footer_takes_one_answer(command, tmp_path):
+    columns = {
+        "Ticket": [*range(1001, 1121), "Total", "Exported 14 March 2025"],
+        "Resolved (GPT-5)": [*share(78, "Y", "N"), "65%", ""],
+        "Had to escalate? (GPT-5)": [*share(12, "Y", "N", step=11), "10%", ""],
+        "GPT-5 cost ($)": [*share(60, 0.3, 0.2), 30, ""],
+        "Resolved (GPT-5 mini)": [*share(78, "Y", "N", step=13), "65%", ""],
+        "Had to escalate? (GPT-5 mini)": [*share(42, "Y", "N", step=11), "35%", ""],
+        "GPT-5 mini cost ($)": [*share(60, 0.03, 0.02), 3, ""],
+    }
+    runs = ("--runs", "GPT-5", "GPT-5 mini")
+    assert gate_of(command, tmp_path, [columns], *runs).status == 3
+    answered = gate_of(command, tmp_path, [columns], *runs, "--lower-is-better", "Had to escalate?")
+    assert answered.status == 1
+    assert {(row["metric"], row["items"]) for row in answered.json["rows"]} == {
+        ("Resolved", 120),
+        ("Had to escalate?", 120),
+    }
+
+
+@pytest.mark.parametrize("votes", [["New"] * 7 + ["Old", "Same", "Same"], ["Same", "New"] * 5])
+def test_old_new_and_same_are_judgements(votes):
+    runs = runs_of({"Question": [f"Why {n}?" for n in range(10)], "Which is better?": votes})
+    assert [run.layout for run in runs] == ["preferences"] * 2
+    assert runs[1].name == "New"
+    assert [run.scores["score"].sum() for run in runs] == [*map(votes.count, ("Old", "New"))]
+
+
 def test_runs_to_offer_are_the_names_that_share_measures():
     headers = ["case_id", "user_id", "baseline_acc", "baseline_f1", "rag_acc", "rag_f1"]
     assert possible_runs(headers) == ["baseline", "rag"]

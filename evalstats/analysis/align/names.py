@@ -31,14 +31,14 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
     candidate = renamed(candidate, settings.task_names, settings.metric_names)
 
     for essence in (_without_case, without_unit):
-        respelled = _respelled(baseline.metrics, candidate.metrics, essence)
+        respelled = _matching_spellings(baseline.metrics, candidate.metrics, essence)
         baseline, candidate = (renamed(run, {}, respelled) for run in (baseline, candidate))
 
     notes = []
     tasks = _lone_match(baseline.tasks, candidate.tasks)
     metrics = {}
     if not _quality(baseline).keys() & _quality(candidate).keys():
-        metrics = _lone_match(_suggested(baseline), _suggested(candidate))
+        metrics = _lone_match(_default_metrics(baseline), _default_metrics(candidate))
         pair = [
             run.metrics[name] for run, name in zip((baseline, candidate), metrics, strict=False)
         ]
@@ -102,7 +102,7 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
     shared = (_quality(baseline).keys() & _quality(candidate).keys()) - {*settings.ignored} | named
     if settings.metrics:
         return sorted(named)
-    suggested = shared & {*_suggested(baseline), *_suggested(candidate), *named}
+    suggested = shared & {*_default_metrics(baseline), *_default_metrics(candidate), *named}
     if settings.compute:
         return sorted(suggested)
     if not shared and all(
@@ -127,7 +127,7 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
 
 def lone_metrics(run: Run, other: Run, settings: Settings) -> list[str]:
     """The metrics that this run would be judged on, had the other not lacked them altogether."""
-    suggested = () if settings.metrics else _suggested(run)
+    suggested = () if settings.metrics else _default_metrics(run)
     accounted_for = {*other.metrics, *settings.ignored}
     return [f"the metric {name}" for name in suggested if name not in accounted_for]
 
@@ -150,6 +150,7 @@ def check_names(runs: Collection[Run], settings: Settings) -> None:
 
 
 def has_quality(run: Run) -> bool:
+    """Whether a run has a score for each item that is no time or cost."""
     return bool(_quality(run))
 
 
@@ -166,7 +167,7 @@ def _quality(run: Run) -> dict[str, bool]:
     return {metric.name: metric.default for metric in usable if metric.name not in flags}
 
 
-def _suggested(run: Run) -> list[str]:
+def _default_metrics(run: Run) -> list[str]:
     return [name for name, default in _quality(run).items() if default]
 
 
@@ -179,7 +180,7 @@ def _without_case(metric: Metric) -> str:
     return metric.name.casefold()
 
 
-def _respelled(
+def _matching_spellings(
     first: Mapping[str, Metric], second: Mapping[str, Metric], essence: Callable[[Metric], str]
 ) -> dict[str, str]:
     """Match each metric that one run lacks with the only one there that has the same essence.
@@ -219,6 +220,7 @@ def _same_metric(ours: str, theirs: str) -> Assumption:
 
 
 def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
+    """The run with new names for some of its tasks and metrics."""
     for noun, names, own in (("task", tasks, run.tasks), ("metric", metrics, run.metrics)):
         if len({names.get(name, name) for name in own}) < len(own):
             raise InputError(
@@ -263,7 +265,7 @@ def in_common_units(baseline: Run, candidate: Run) -> tuple[Run, Run, list[Note]
         for side, run in runs.items():
             own = run.metrics[name]
             if 0 < per_second(own) < per_second(finer):
-                runs[side] = _converted(run, own, finer)
+                runs[side] = _convert_unit(run, own, finer)
                 text = f"The {side}'s “{name}” was converted from {own.unit} to {finer.unit}."
                 notes.append(Note("unit_converted", text))
             elif per_second(finer) and not own.unit:
@@ -272,7 +274,7 @@ def in_common_units(baseline: Run, candidate: Run) -> tuple[Run, Run, list[Note]
     return runs["baseline"], runs["candidate"], notes
 
 
-def _converted(run: Run, metric: Metric, finer: Metric) -> Run:
+def _convert_unit(run: Run, metric: Metric, finer: Metric) -> Run:
     score = run.scores["score"]
     # Rounded, since 1.001 s times 1000 falls short of 1001 ms and would count as a change.
     scaled = (score * (per_second(finer) / per_second(metric))).round(9)

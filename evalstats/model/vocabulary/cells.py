@@ -13,10 +13,16 @@ VERDICTS = word_set("pass passed fail failed correct incorrect")
 """The passes and fails that also say which is better, as yes and no do not."""
 SCORES_OR_HEADERS = word_set("pass passed correct failed y n")
 """Those that head columns too."""
+YES_NO_LETTERS = word_set("y n")
 TIES = word_set(
     "tie tied draw equal same both neither tiebothbad tieinconsistent bothbad bothgood"
     " nopreference nodifference aboutthesame ="
 )
+VOTE_FILLER = re.compile(
+    r"^(model|response|answer|output|assistant|option|system)|(is)?(better|wins)$"
+)
+"""What a vote such as "Model A is better" has besides its letter."""
+PLACE_VOTES = {"left": 1.0, "first": 1.0, "right": -1.0, "second": -1.0}
 SWAPPED = word_set("ba true yes 1 swapped reversed flipped bfirst")
 UNSWAPPED = word_set("ab false no 0 original normal afirst") | {""}
 TOTAL_LABEL = (
@@ -25,6 +31,13 @@ TOTAL_LABEL = (
     r"|合计|合計|总计|平均)\s*(\(.*\))?[:.]?\s*$"
 )
 LONGEST_LABEL = 48
+NO_SCORE = re.compile(r"(?i)err(or)?\b.*|n/?a|nan|none|null|time[d ]*out|skip(ped)?|pending|\W+")
+UNIT_LABEL = re.compile(
+    r"(?i)[(\[].*[)\]]|%|ms|s|sec|seconds|usd|\$|€|tokens|points|\d+ ?[-–] ?\d+|-"
+)
+FOOTNOTE = re.compile(
+    r"(?i)(#|\*|notes?\b|source\b|generated\b|exported\b|created\b|(last )?updated\b).* "
+)
 _STATISTICS = word_set(
     "total totals sum count mean average avg rate overall median std stdev stddev sd deviation"
 )
@@ -48,7 +61,7 @@ _BREAKDOWN = re.compile(
     r".{0,20}(fail|error|down|crash|exception|unavailable|refused|reset)"
     r"|rate.?limit|time.?out|timed.?out|overloaded|quota|\b(429|50[0234])\b"
 )
-_MODELS_OWN = re.compile(
+_MODELS_FAULT = re.compile(
     r"assert|syntax|compil|wrong|incorrect|mismatch|(name|type|value|index)error"
 )
 
@@ -96,4 +109,5 @@ def tells_of_breakdown(text: str) -> bool:
 
 
 def blames_the_model(text: str) -> bool:
-    return _MODELS_OWN.search(text[:200].lower()) is not None
+    """Whether a message says that the model's answer was at fault, as a failed assertion does."""
+    return _MODELS_FAULT.search(text[:200].lower()) is not None

@@ -51,9 +51,12 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-NAMES: Mapping[str, tuple[str, ...]] = {
-    role: tuple(map(plain, headers.split())) for role, headers in _HEADERS.items()
-}
+def word_list(text: str) -> tuple[str, ...]:
+    """The same for `plain` headers, of which an earlier one wins."""
+    return tuple(map(plain, text.split()))
+
+
+NAMES: Mapping[str, tuple[str, ...]] = {role: word_list(text) for role, text in _HEADERS.items()}
 """For each role, its `plain` headers. An earlier one wins."""
 
 _ANSWER_HEADERS = {
@@ -65,7 +68,7 @@ _ANSWER_HEADERS = {
     "transcription",
 }
 ANSWER_NAMES: Mapping[str, tuple[str, ...]] = {
-    role: tuple(map(plain, headers.split())) for role, headers in _ANSWER_HEADERS.items()
+    role: word_list(text) for role, text in _ANSWER_HEADERS.items()
 }
 """Headers that have these two roles only when they come as a pair."""
 ANSWER_WORDS: Mapping[str, frozenset[str]] = {
@@ -111,6 +114,15 @@ ROW_IDS = word_set("id # №")
 TRACE_IDS = word_set("spanid rootspanid traceid sessionname parentrunid")
 DIMENSIONS = word_set("category split turn language version promptversion temperature")
 """What the attempts at one item have in common."""
+TASKS_OF_TOTALS = word_set("category eval suite")
+"""Headers that can only be the task, in a table that has no items to group."""
+FIRST_OPTIONS = word_set("a optiona choicea")
+"""Headers of a multiple-choice question's first option."""
+OUTCOME_WORDS = word_set("accuracy acc right") | headers_of("passed")
+JUDGE_OBJECTS = re.compile(r"(?i)judge|grader|scorer")
+"""Nested objects whose fields, such as "model" and "prompt", are the judge's."""
+FIELDS_OF_AN_OBJECT = word_set("id system seed")
+"""Nested fields that describe only their own object, and never the record."""
 FAILED_COUNTS = word_set("failed fail failures incorrect wrong")
 REASON_WORDS = ("reason", "reasoning", "explanation", "rationale", "comment")
 REMARK = re.compile(r"note|comment|remark|reason|feedback|error|message", re.IGNORECASE)

@@ -34,8 +34,8 @@ class Attempts(NamedTuple):
 
 def attempts_in(name: str) -> Attempts | None:
     """None unless the name is like "pass@5" or "pass^5"."""
-    found = re.fullmatch(r"pass([@^])([1-9][0-9]{0,8})", name)
-    return Attempts(int(found[2]), found[1] == "^") if found else None
+    match = re.fullmatch(r"pass([@^])([1-9][0-9]{0,8})", name)
+    return Attempts(int(match[2]), match[1] == "^") if match else None
 
 
 def is_computable(name: str) -> bool:

@@ -127,8 +127,8 @@ def meaning_of(name: str, *, yes_no: bool = False) -> Meaning:
     said = core[0] in PREDICTION_WORDS or (core[-1] == "raw" and core[0] in _ANSWERS)
     if (said or _SWITCHES.intersection((core[0], core[-1]))) and not _is_graded(parts):
         return Meaning("description")
-    if not yes_no and (found := _resource(parts, core) or _description(parts, core)):
-        return found
+    if not yes_no and (meaning := _resource(parts, core) or _description(parts, core)):
+        return meaning
     return _outcome(parts, core)
 
 
@@ -149,7 +149,7 @@ def is_status_code(name: str) -> bool:
 def names_a_harm(text: str) -> bool:
     """Whether a text, such as a file's name, holds a published metric that should be low."""
     known = (_published().get(part) for part in _parts(text) if part not in _BREAKDOWNS)
-    return any(own and not own.higher_is_better and not own.unbounded for own in known)
+    return any(harm and not harm.higher_is_better and not harm.unbounded for harm in known)
 
 
 def counts_something_unknown(name: str) -> bool:

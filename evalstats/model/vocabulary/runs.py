@@ -2,7 +2,7 @@
 
 import re
 
-from evalstats.model.vocabulary.columns import word_set, words
+from evalstats.model.vocabulary.columns import headers_of, word_list, word_set, words
 
 RUN_PAIRS = (
     ("baseline", "candidate"),
@@ -19,6 +19,18 @@ MODEL_FAMILIES = word_set("gpt claude gemini llama")
 """The models that are used as judges, whose names mean the same among the names of raters."""
 GRADING_WORDS = word_set("judge grader score rating eval grade correct verdict")
 """Beside a model's name, these may mean that it gave the grades instead of getting them."""
+RATER_HEADERS = word_list("rater annotator judge reviewer labeler labeller coder worker")
+LABEL_HEADERS = word_list("label rating verdict annotation judgment judgement grade score")
+TRUTH_HEADERS = word_set("truth groundtruth gold goldlabel truelabel")
+CRITERION_HEADERS = word_list("field criterion aspect dimension")
+ABOUT_A_RATING = word_set(
+    "id idx index name model version confidence turn reason reasoning rationale explanation comment"
+    " comments note notes time timestamp date at seconds length"
+)
+"""The last words of headers that stand beside a rater's labels."""
+RATED_TEXTS = headers_of("input", "prompt", "error", "cluster") | word_set(
+    "instruction text output response expected unnamed lineno"
+)
 
 _BASELINE = word_set(
     "baseline base control old before current previous prev original existing prod production"

@@ -113,7 +113,7 @@ class Grid:
 
         "COLUMN/WORD" is a word of one column, and "COLUMN/" its blank cells.
         """
-        numbers = {_folded(word): number for word, number in words.items()}
+        numbers = {_word_key(word): number for word, number in words.items()}
         grid, used, replaced, scales = self, {}, {}, {}
         for column, cells in self.cells.items() if words else ():
             label = self.labels[column]
@@ -122,7 +122,7 @@ class Grid:
                 continue
             meant = numbers | of_column
             codes, spellings = pd.factorize(cells)
-            read = {cell: meant[_folded(cell)] for cell in spellings if _folded(cell) in meant}
+            read = {cell: meant[_word_key(cell)] for cell in spellings if _word_key(cell) in meant}
             texts = {cell: "" if n is None else f"{n:.15g}" for cell, n in read.items()}
             rewritten = pd.array([texts.get(cell, cell) for cell in spellings], dtype="str")
             rewritten = pd.Series(rewritten.take(codes), index=cells.index)
@@ -133,7 +133,7 @@ class Grid:
                 if of_column and (scale := _range_of(of_column.values())):
                     scales[label] = scale
                 elif not of_column:
-                    used[label] = {_folded(cell) for cell in spellings} - {""}
+                    used[label] = {_word_key(cell) for cell in spellings} - {""}
         scales |= _word_scales(used, numbers)
         return replace(grid, words={**self.words, **replaced}, scales={**self.scales, **scales})
 
@@ -206,6 +206,6 @@ def _range_of(numbers: Iterable[float | None]) -> tuple[float, float] | None:
     return min(grades), max(grades)
 
 
-def _folded(word: str) -> str:
+def _word_key(word: str) -> str:
     """PARTLY_RELEVANT and "Partly relevant" are one grade."""
     return " ".join(word[:_PREVIEW_CHARACTERS].casefold().replace("_", " ").split())

@@ -13,7 +13,13 @@ from numpy.typing import NDArray
 
 from evalstats.errors import InputError
 from evalstats.model.run import Tally
-from evalstats.model.vocabulary.cells import SCORES_OR_HEADERS, shape_of
+from evalstats.model.vocabulary.cells import (
+    FOOTNOTE,
+    NO_SCORE,
+    SCORES_OR_HEADERS,
+    UNIT_LABEL,
+    shape_of,
+)
 from evalstats.model.vocabulary.columns import is_known
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.grids.numbers import is_score
@@ -21,11 +27,6 @@ from evalstats.readers.grids.numbers import is_score
 SEARCHED_ROWS = 50
 _LABEL_ROWS = 8  # As many rows of "Model | oct-bot" as people put above a table.
 _EVEN_GAPS = 3  # So many equal gaps between scores are the file's spacing, not chance.
-_NO_SCORE = re.compile(r"err(or)?\b.*|n/?a|nan|none|null|time[d ]*out|skip(ped)?|pending|\W+", re.I)
-_UNIT = re.compile(r"[(\[].*[)\]]|%|ms|s|sec|seconds|usd|\$|€|tokens|points|\d+ ?[-–] ?\d+|-", re.I)
-_REMARK = re.compile(
-    r"(#|\*|notes?\b|source\b|generated\b|exported\b|created\b|(last )?updated\b).* ", re.I
-)
 STRAY = "a stray cell far from the table"
 FAR_ROWS, FAR_COLUMNS = 100, 20
 _MOST_STRAYS = 5  # More than a handful were put there on purpose.
@@ -89,9 +90,9 @@ def _may_hold_labels(row: list[str]) -> bool:
 
 def _may_name(name: str | None, cells: list[str] | None) -> bool:
     """Whether a cell could be its column's name, and is not just another of its values."""
-    if not name or is_score(name) or (_NO_SCORE.fullmatch(name) and _are_scores(cells or [])):
+    if not name or is_score(name) or (NO_SCORE.fullmatch(name) and _are_scores(cells or [])):
         return False
-    return not _UNIT.fullmatch(name) and shape_of(name) not in map(shape_of, cells or [])
+    return not UNIT_LABEL.fullmatch(name) and shape_of(name) not in map(shape_of, cells or [])
 
 
 def _stands_out(name: str, cells: list[str]) -> bool:
@@ -253,7 +254,7 @@ def _footnotes(cells: pd.DataFrame, blank: NDArray[np.bool_]) -> NDArray[np.bool
         if len(filled) > 1:
             return notes
         lone.append(position)
-        if _REMARK.match(filled[0]) or (blank[position - 1] and " " in filled[0]):
+        if FOOTNOTE.match(filled[0]) or (blank[position - 1] and " " in filled[0]):
             notes[lone] = True
     return np.zeros_like(notes)  # A table of one column has nothing but lone cells.
 
@@ -273,7 +274,7 @@ def _without_units(grid: Grid) -> Grid:
         return grid
     units = [cell.strip() for cell in grid.cells.iloc[0]]
     below = [cell for unit, cell in zip(units, grid.cells.iloc[1], strict=True) if unit]
-    if below and all(map(_UNIT.fullmatch, filter(None, units))) and all(map(is_score, below)):
+    if below and all(map(UNIT_LABEL.fullmatch, filter(None, units))) and all(map(is_score, below)):
         return grid.without(np.arange(len(grid.cells)) == 0, "units under the header")
     return grid
 

@@ -76,7 +76,7 @@ def _tables(value: Record, path: str, inherited: Record) -> Iterator[tuple[str, 
         )
         return
     if _is_by_column(value):
-        yield path, [inherited | row for row in _transposed(value)]
+        yield path, [inherited | row for row in _records_of_columns(value)]
         return
     is_item = any(plain(key) in NAMES["item"] + NAMES["score"] for key in value)
     if is_item and not _inner(value) and not _items_key([value]):
@@ -124,7 +124,7 @@ def _is_by_column(value: Record) -> bool:
     return flat and (numbered or (any(map(is_known, value)) and not any(map(is_known, columns[0]))))
 
 
-def _transposed(value: Record) -> Iterator[Record]:
+def _records_of_columns(value: Record) -> Iterator[Record]:
     first = next(iter(value.values()))
     named = isinstance(first, dict) and not all(key.isdigit() for key in first)
     for key in first if isinstance(first, dict) else range(len(first)):
@@ -177,7 +177,7 @@ def _states_a_mean(group: Record, items: list[Record]) -> bool:
     return any(math.isclose(a, b, rel_tol=_ROUNDING) for a in means for b in stated if b % 1)
 
 
-def _opened(group: Record, key: str) -> Iterator[Record]:
+def _items_of_summary(group: Record, key: str) -> Iterator[Record]:
     """A summary's items, each with the words that describe the summary, such as its model."""
     about = {f"group.{name}": v for name, v in _leaves(group) if isinstance(v, str)}
     return (about | item for item in group[key])
@@ -187,12 +187,12 @@ def _inheritance(record: Record) -> Record:
     return {key: v for key, v in record.items() if isinstance(v, str) and plain(key) in _INHERITED}
 
 
-def _unfolded(record: Record) -> list[Record]:
+def _inner_records(record: Record) -> list[Record]:
     inner = _inner(record)
     if inner is None or any(plain(key) in NAMES["score"] + NAMES["input"] for key in record):
         return [record]
     outer = {key: value for key, value in record.items() if isinstance(value, str)}
-    return [row for child in inner for row in _unfolded(outer | child)]
+    return [row for child in inner for row in _inner_records(outer | child)]
 
 
 def records_grid(
@@ -228,7 +228,9 @@ def _rows(
     first = list(islice(records, _MOST_SUMMARIES + 1))
     groups = [group for _, group in first]
     if len(first) <= _MOST_SUMMARIES and (key := _items_key(groups)) and key not in RESULT_LISTS:
-        yield from ((number, row) for number, group in first for row in _opened(group, key))
+        yield from (
+            (number, row) for number, group in first for row in _items_of_summary(group, key)
+        )
         return
     for position, (number, record) in enumerate(chain(first, records)):
         if not isinstance(record, dict):
@@ -239,4 +241,4 @@ def _rows(
         if RESULT_LISTS.isdisjoint(record):
             yield number, record
         else:
-            yield from ((number, row) for row in _unfolded(record))
+            yield from ((number, row) for row in _inner_records(record))

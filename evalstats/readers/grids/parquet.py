@@ -29,7 +29,7 @@ def is_parquet(source: Source) -> bool:
 def read_parquet(source: Source) -> Grid:
     """Read a Parquet file's columns as text."""
     table = read_arrow(source)
-    with _explained(source):
+    with _explain_errors(source):
         columns = [
             column
             for name, values in zip(table.column_names, table.columns, strict=True)
@@ -48,7 +48,7 @@ def open_parquet(source: Source) -> Iterator["ParquetFile"]:
     """The file with only its footer read. Damage found while it is open is explained."""
     from pyarrow.parquet import ParquetFile
 
-    with _explained(source), source.open() as stream:
+    with _explain_errors(source), source.open() as stream:
         yield ParquetFile(stream)
 
 
@@ -94,7 +94,7 @@ def _check_decoded(batches: Iterable[pa.RecordBatch], name: str) -> None:
 
 
 @contextmanager
-def _explained(source: Source) -> Iterator[None]:
+def _explain_errors(source: Source) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeError) as error:

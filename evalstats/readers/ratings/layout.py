@@ -14,10 +14,10 @@ from evalstats.model.labels import canonical
 from evalstats.model.notes import Note, counted
 from evalstats.model.ratings import Key
 from evalstats.model.vocabulary.columns import NAMES, plain
+from evalstats.model.vocabulary.runs import CRITERION_HEADERS, LABEL_HEADERS, RATER_HEADERS
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io.limits import parse_json
 from evalstats.readers.ratings.raters import (
-    LABEL,
     describes_item,
     guess_people,
     rater_candidates,
@@ -28,15 +28,14 @@ from evalstats.readers.unclear import suggestion
 
 _MOST_TOTALS = 4
 """A total, an average, a least and a greatest. More such rows are items with such names."""
-_RATERS = ("rater", "annotator", "judge", "reviewer", "labeler", "labeller", "coder", "worker")
 ROLES: Mapping[str, tuple[str, ...]] = {
-    "rater": tuple(name + end for name in _RATERS for end in ("", "id", "name", "model")),
-    "label": (*LABEL, "value", "result", "answer"),
+    "rater": tuple(name + end for name in RATER_HEADERS for end in ("", "id", "name", "model")),
+    "label": (*LABEL_HEADERS, "value", "result", "answer"),
     "task": NAMES["task"],
     "item": (*NAMES["item"], "idx", "index"),
     "run": NAMES["run"],
     "repeat": NAMES["repeat"],
-    "field": ("field", "criterion", "aspect", "dimension"),
+    "field": CRITERION_HEADERS,
 }
 """What a column of ratings can be, with its usual headers. Only long tables have the first two."""
 
@@ -107,7 +106,7 @@ def fold_fields(columns: RatingColumns, owners: list[str]) -> RatingColumns:
             name[len(owner) + 1 :]: folded.pop(name) for name in names if not describes_item(name)
         }
         objects = (
-            {key: parsed(cell) for key, cell in zip(fields, line, strict=True) if cell}
+            {key: parse_cell(cell) for key, cell in zip(fields, line, strict=True) if cell}
             for line in zip(*fields.values(), strict=True)
         )
         if fields:
@@ -115,7 +114,7 @@ def fold_fields(columns: RatingColumns, owners: list[str]) -> RatingColumns:
     return folded
 
 
-def parsed(cell: str) -> object:
+def parse_cell(cell: str) -> object:
     """A cell's list or object, or else its text."""
     if not cell.startswith(("[", "{")):
         return cell
@@ -182,20 +181,20 @@ def _keys(grid: Grid, columns: RatingColumns, roles: dict[str, str]) -> list[Key
         if "" in items:
             row = grid.cells.index[items.index("")]
             raise grid.unclear("the item id is blank. Give every item an id.", row=row)
-        return _keyed(columns, roles, items)
+        return _item_keys(columns, roles, items)
     texts = (*NAMES["input"], "prompt", "text")
     questions = next((cells for name, cells in columns.items() if plain(name) in texts), None)
     if questions is None or "" in questions:
         return None
-    keys = _keyed(columns, roles, questions)
+    keys = _item_keys(columns, roles, questions)
     return keys if _is_long(columns, roles, keys) or len(set(keys)) == len(keys) else None
 
 
 def _row_numbers(grid: Grid, columns: RatingColumns, roles: dict[str, str]) -> list[Key]:
-    return _keyed(columns, roles, [str(number) for number in range(1, len(grid.cells) + 1)])
+    return _item_keys(columns, roles, [str(number) for number in range(1, len(grid.cells) + 1)])
 
 
-def _keyed(columns: RatingColumns, roles: dict[str, str], items: list[str]) -> list[Key]:
+def _item_keys(columns: RatingColumns, roles: dict[str, str], items: list[str]) -> list[Key]:
     given = {role: columns[roles[role]] for role in Key._fields if role in roles} | {"item": items}
     return list(map(Key, *(given.get(role, [""] * len(items)) for role in Key._fields)))
 

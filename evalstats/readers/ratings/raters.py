@@ -12,8 +12,16 @@ import pandas as pd
 from evalstats.model.labels import Label, canonical
 from evalstats.model.metric import Metric
 from evalstats.model.run import LARGEST_SCORE
-from evalstats.model.vocabulary.columns import NAMES, plain, words
-from evalstats.model.vocabulary.runs import JUDGE_WORDS, MODEL_FAMILIES, PERSON_WORDS
+from evalstats.model.vocabulary.columns import plain, words
+from evalstats.model.vocabulary.runs import (
+    ABOUT_A_RATING,
+    JUDGE_WORDS,
+    LABEL_HEADERS,
+    MODEL_FAMILIES,
+    PERSON_WORDS,
+    RATED_TEXTS,
+    TRUTH_HEADERS,
+)
 from evalstats.readers.grids.numbers import parse_numbers
 
 _VERSIONED = re.compile(r"\d\.\d|\db\b|\d[a-z]?[-_ :][a-z]{3}|\w/\w")
@@ -29,14 +37,7 @@ _UNRELATED, _WEAK = 1 / 3, 1 / 2
 _ROUNDING = 0.05
 """How far a rounded mean may be from the true one, in standard deviations of the ratings."""
 _FEWEST_SPLIT_ROWS = 10
-TRUTH = ("truth", "groundtruth", "gold", "goldlabel", "truelabel")
-LABEL = ("label", "rating", "verdict", "annotation", "judgment", "judgement", "grade", "score")
 _ROLE_WORDS = PERSON_WORDS | JUDGE_WORDS | MODEL_FAMILIES
-_ABOUT_A_RATING = {"id", "idx", "index", "name", "model", "version", "confidence", "turn"} | {
-    *("reason", "reasoning", "rationale", "explanation", "comment", "comments", "note", "notes"),
-    *("time", "timestamp", "date", "at", "seconds", "length"),
-}
-_ITEM_TEXT = {*NAMES["input"], *NAMES["prompt"], *NAMES["error"], *NAMES["cluster"]}
 _LONGEST_LABEL = 40
 _FEW_LABELS = 20
 _SAMPLE = 2000
@@ -133,9 +134,11 @@ class Association:
         codes = pd.factorize(frame.map(canonical).to_numpy().ravel())[0].reshape(frame.shape)
         present = codes >= 0
         overlap = present.T.astype(float) @ present
-        matches = np.array([((codes == own[:, None]) & present).sum(axis=0) for own in codes.T])
+        matches = np.array(
+            [((codes == column[:, None]) & present).sum(axis=0) for column in codes.T]
+        )
         counts = np.array(
-            [np.bincount(own[own >= 0], minlength=codes.max() + 1) for own in codes.T]
+            [np.bincount(column[column >= 0], minlength=codes.max() + 1) for column in codes.T]
         )
         with np.errstate(divide="ignore", invalid="ignore"):
             shares = counts / counts.sum(axis=1, keepdims=True)
@@ -169,20 +172,17 @@ class Association:
 
     def is_mean(self, name: str, raters: Sequence[str]) -> bool:
         """Whether a column is the mean of the other raters', even where they differ."""
-        own, others = self.numbers[name], self.numbers[[r for r in raters if r != name]]
-        error, slack = (own - others.mean(axis=1)).abs(), _ROUNDING * own.std()
+        values, others = self.numbers[name], self.numbers[[r for r in raters if r != name]]
+        error, slack = (values - others.mean(axis=1)).abs(), _ROUNDING * values.std()
         split = error.notna() & (others.max(axis=1) - others.min(axis=1) > 4 * slack)
         return bool(split.sum() >= _FEWEST_SPLIT_ROWS and error.max() <= slack)
 
     def _below(self, core: list[str], share: float) -> list[str]:
         """The columns whose association with the core is clearly under a share of its own."""
         usual, overlap = self.strength.loc[core[0], core[1]], self.overlap[core]
-        own = (self.strength[core] * overlap).sum(axis=1) / overlap.sum(axis=1)
-        clear = (usual - own) * np.sqrt(overlap.max(axis=1)) >= _SHORTFALL_Z
-        return list(own.index[(own < share * usual) & clear])
-
-
-_ITEM_TEXT |= {"instruction", "text", "output", "response", "expected", "unnamed", "lineno"}
+        strengths = (self.strength[core] * overlap).sum(axis=1) / overlap.sum(axis=1)
+        clear = (usual - strengths) * np.sqrt(overlap.max(axis=1)) >= _SHORTFALL_Z
+        return list(strengths.index[(strengths < share * usual) & clear])
 
 
 def guess_raters(columns: Mapping[str, Sequence[str]], known: Sequence[str]) -> Picked:
@@ -199,9 +199,9 @@ def guess_raters(columns: Mapping[str, Sequence[str]], known: Sequence[str]) -> 
     # "reviewer_seniority" names a role, and then something else.
     certain = [name for name in named if name in known or not _names_a_topic(name)]
     association = Association.of({name: columns[name] for name in names})
-    if (found := association.outsiders(named)) is None:
+    if (outsiders := association.outsiders(named)) is None:
         return Picked(names, [name for name in names if name not in named and len(named) > 1])
-    unrelated, weak = found
+    unrelated, weak = outsiders
     taken = [name for name in names if name in named or name not in unrelated]
     # Beside two raters named as such, an unrelated column with no telling name is settled.
     settled = {*certain, *(n for n in unrelated if len(named) > 1 and not is_named_as_rater(n))}
@@ -239,7 +239,7 @@ def rater_candidates(columns: Mapping[str, Sequence[str]], known: Iterable[str] 
 
 def is_named_as_rater(name: str) -> bool:
     """Whether a header reads like "annotator2", "gpt_result" or "label"."""
-    telling = stems(name) & {*_ROLE_WORDS, *LABEL, "result"} or plain(name) in TRUTH
+    telling = stems(name) & {*_ROLE_WORDS, *LABEL_HEADERS, "result"} or plain(name) in TRUTH_HEADERS
     return bool(telling) and not describes_item(name)
 
 
@@ -248,8 +248,8 @@ def describes_item(name: str) -> bool:
     parts = words(name)
     return (
         not parts
-        or plain(name).rstrip("0123456789") in _ITEM_TEXT
-        or parts[-1] in _ABOUT_A_RATING
+        or plain(name).rstrip("0123456789") in RATED_TEXTS
+        or parts[-1] in ABOUT_A_RATING
         or Metric.named(name).resource
     )
 
@@ -301,11 +301,13 @@ class _LabelSample:
 
 
 def _names_a_role(name: str) -> bool:
-    return bool(stems(name) & _ROLE_WORDS) or plain(name) in TRUTH or is_versioned(name)
+    return bool(stems(name) & _ROLE_WORDS) or plain(name) in TRUTH_HEADERS or is_versioned(name)
 
 
 def _names_a_topic(name: str) -> bool:
-    rest = stems(name) - {*_ROLE_WORDS, *LABEL, "result"}
+    rest = stems(name) - {*_ROLE_WORDS, *LABEL_HEADERS, "result"}
     return (
-        any(len(word) > 2 for word in rest) and plain(name) not in TRUTH and not is_versioned(name)
+        any(len(word) > 2 for word in rest)
+        and plain(name) not in TRUTH_HEADERS
+        and not is_versioned(name)
     )

@@ -12,6 +12,7 @@ from evalstats.model.labels import canonical
 from evalstats.model.notes import Note, counted
 from evalstats.model.ratings import Key, Ratings
 from evalstats.model.vocabulary.columns import plain
+from evalstats.model.vocabulary.runs import LABEL_HEADERS, TRUTH_HEADERS
 from evalstats.readers.files import sources_at
 from evalstats.readers.grids import read_grids
 from evalstats.readers.grids.numbers import is_score, parse_numbers
@@ -19,8 +20,6 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.ratings.layout import RatedTable, RatingColumns, fold_fields, lay_out
 from evalstats.readers.ratings.raters import (
-    LABEL,
-    TRUTH,
     Picked,
     describes_item,
     guess_people,
@@ -49,11 +48,11 @@ def read_ratings(
     parts = [lay_out(grid, columns or {}, alone=len(grids) == 1) for grid in grids]
     parts = _on_common_keys(parts) if len(parts) > 1 else parts
     keys = list(dict.fromkeys(key for part in parts for key in part.keys))
-    joined = _joined(parts, keys)
-    joined = fold_fields(joined, _structured(joined))
+    joined = _join_tables(parts, keys)
+    joined = fold_fields(joined, _raters_with_fields(joined))
     decimal = options.decimal if options else None
     joined = {name: _plain_numbers(cells, decimal) for name, cells in joined.items()}
-    notes = [note for part in parts for note in (*part.notes, *_unmatched(part, parts))]
+    notes = [note for part in parts for note in (*part.notes, *_unmatched_notes(part, parts))]
     named = list(dict.fromkeys(rater for part in parts for rater in part.raters))
     raters = Picked(named, [])
     if not all(part.raters for part in parts):
@@ -84,7 +83,11 @@ def _people(raters: list[str], parts: list[RatedTable]) -> Picked:
     unsure = {*by_name.unsure} - placed | {name for part in parts for name in part.unsure_people}
     return Picked(
         [name for name in raters if name in taken],
-        [name for name in raters if name in unsure and plain(name) not in (*LABEL, *TRUTH)],
+        [
+            name
+            for name in raters
+            if name in unsure and plain(name) not in (*LABEL_HEADERS, *TRUTH_HEADERS)
+        ],
     )
 
 
@@ -120,7 +123,7 @@ def _with_task(key: Key, tasks: Mapping[str, set[str]], part: RatedTable) -> Key
     return key._replace(task=min(tasks[key.item]))
 
 
-def _joined(parts: list[RatedTable], keys: list[Key]) -> RatingColumns:
+def _join_tables(parts: list[RatedTable], keys: list[Key]) -> RatingColumns:
     """Every table's columns. Two of one name are merged, unless they are two raters' labels."""
     versions = defaultdict(list)
     for part in parts:
@@ -128,18 +131,18 @@ def _joined(parts: list[RatedTable], keys: list[Key]) -> RatingColumns:
             by_key = {key: cell for key, cell in zip(part.keys, cells, strict=True) if cell}
             versions[name].append((part, by_key))
     joined: dict[str, dict[Key, str]] = {}
-    for name, found in versions.items():
-        merged = {key: cell for _, by_key in found for key, cell in by_key.items()}
-        overlap = len(merged) < sum(len(by_key) for _, by_key in found)
-        alike = all(by_key.items() <= merged.items() for _, by_key in found)
-        a_rater = is_named_as_rater(name) or any(name in part.raters for part, _ in found)
+    for name, of_name in versions.items():
+        merged = {key: cell for _, by_key in of_name for key, cell in by_key.items()}
+        overlap = len(merged) < sum(len(by_key) for _, by_key in of_name)
+        alike = all(by_key.items() <= merged.items() for _, by_key in of_name)
+        a_rater = is_named_as_rater(name) or any(name in part.raters for part, _ in of_name)
         if not overlap or (alike and not a_rater):
             joined[name] = merged
             continue
-        titles = Counter(part.title for part, _ in found)
-        for part, by_key in found:
+        titles = Counter(part.title for part, _ in of_name)
+        for part, by_key in of_name:
             title = part.title if titles[part.title] == 1 else part.grid.name
-            bare = plain(name) in LABEL and title not in versions and title not in joined
+            bare = plain(name) in LABEL_HEADERS and title not in versions and title not in joined
             renamed = title if bare else f"{title}: {name}"
             if renamed in joined:
                 raise InputError(f"{part.grid.name}: two files have this name. Rename one.")
@@ -149,7 +152,7 @@ def _joined(parts: list[RatedTable], keys: list[Key]) -> RatingColumns:
     return {name: [by_key.get(key, "") for key in keys] for name, by_key in joined.items()}
 
 
-def _structured(columns: RatingColumns) -> list[str]:
+def _raters_with_fields(columns: RatingColumns) -> list[str]:
     """The "judge" and "person" of columns such as "judge.topic" and "person.topic"."""
     fields = defaultdict(set)
     for name in columns:
@@ -172,7 +175,7 @@ def _plain_numbers(cells: list[str], decimal: str | None) -> list[str]:
     return [respelt.get(cell, cell) for cell in cells]
 
 
-def _unmatched(part: RatedTable, parts: list[RatedTable]) -> Iterable[Note]:
+def _unmatched_notes(part: RatedTable, parts: list[RatedTable]) -> Iterable[Note]:
     elsewhere = {key for other in parts if other is not part for key in other.keys}
     if elsewhere and (alone := [key for key in part.keys if key not in elsewhere]):
         yield Note(

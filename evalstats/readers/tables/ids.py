@@ -1,7 +1,7 @@
 """Which column is the item's id, as far as one table can tell.
 
 The rules are tried in order, and the first that applies decides. What only two runs together can
-show, that a column is unique and shared by both, is left to `analysis.align`.
+show, that a column is unique and shared by both, is left to `analysis.align.roles`.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ import pandas as pd
 
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.notes import Note, listed
-from evalstats.model.run import KEYS
+from evalstats.model.run import KEYS, Run
 from evalstats.model.vocabulary.columns import (
     DIMENSIONS,
     ROW_IDS,
@@ -55,6 +55,16 @@ def with_judged_item(table: Table) -> Table:
         if recurs and table.profile("item").is_unique:
             return table.without_role("item")
     return _without_false_keys(table)
+
+
+def with_openings_as_questions(run: Run, openings: pd.Series) -> Run:
+    """With nothing else to pair by, the user's first words serve, if they tell the items apart."""
+    if run.has_ids or run.texts is not None:
+        return run
+    records = run.records.assign(input=openings.astype("str"))
+    if records.duplicated(["task", "repeat", "input"]).any():
+        return run
+    return replace(run, records=records)
 
 
 def item_role(table: Table) -> str | None:

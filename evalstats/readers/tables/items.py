@@ -17,6 +17,7 @@ from evalstats.readers.tables.ids import (
     refuse_metrics_in_ids,
     repeat_note,
     with_item,
+    with_openings_as_questions,
 )
 from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run
 from evalstats.readers.tables.rows import without_totals
@@ -51,7 +52,9 @@ def read_items(table: Table) -> list[Run]:
             *_error_note(records, scores[0]),
             *_blank_task_note(records),
             *repeat_note(table, records),
-            *_spelling_note("run", [other for other in names if _folded(other) == _folded(name)]),
+            *_spelling_note(
+                "run", [other for other in names if _spelling_key(other) == _spelling_key(name)]
+            ),
             *_spelling_note("task", records["task"].unique() if "task" in records else []),
         )
         metrics = metrics_of_run(measures, rows)
@@ -61,7 +64,7 @@ def read_items(table: Table) -> list[Run]:
         run = Run.build(
             name,
             records,
-            _stacked(scores),
+            _stack_scores(scores),
             metrics,
             notes=notes,
             assumptions=table.assumptions,
@@ -113,7 +116,7 @@ def _scores(
     return pd.DataFrame(scores)
 
 
-def _stacked(scores: list[pd.DataFrame]) -> pd.DataFrame:
+def _stack_scores(scores: list[pd.DataFrame]) -> pd.DataFrame:
     if len(scores) == 1:
         return scores[0]
     metric = pd.api.types.union_categoricals([part["metric"] for part in scores])
@@ -151,7 +154,7 @@ def _blank_task_note(records: pd.DataFrame) -> list[Note]:
     return [Note("blank_task", text)] if 0 < count < len(records) else []
 
 
-def _folded(name: str) -> str:
+def _spelling_key(name: str) -> str:
     return normalize("NFKC", name).casefold().rstrip(".")
 
 
@@ -159,7 +162,7 @@ def _spelling_note(role: str, names: Iterable[str]) -> list[Note]:
     """Point out names such as "Math" and "math", which may be one name typed two ways."""
     spellings = defaultdict(list)
     for name in names:
-        spellings[_folded(name)].append(repr(name))
+        spellings[_spelling_key(name)].append(repr(name))
     alike = [listed(sorted(group)) for group in spellings.values() if len(group) > 1]
     text = (
         f"These are read as different {role}s: {'; '.join(alike[:3])}. "
@@ -186,18 +189,9 @@ def with_conversations_read(run: Run, file: str) -> Run:
     conversations = pd.DataFrame.from_dict(lines, orient="index")
     run = replace(run, notes=(*run.notes, *malformed_note(file, run, faults)))
     return _with_counts(
-        _with_questions(run, conversations["opening"]), conversations.drop(index=[*faults])
+        with_openings_as_questions(run, conversations["opening"]),
+        conversations.drop(index=[*faults]),
     )
-
-
-def _with_questions(run: Run, openings: pd.Series) -> Run:
-    """With nothing else to pair by, the user's first words serve, if they tell the items apart."""
-    if run.has_ids or run.texts is not None:
-        return run
-    records = run.records.assign(input=openings.astype("str"))
-    if records.duplicated(["task", "repeat", "input"]).any():
-        return run
-    return replace(run, records=records)
 
 
 def _with_counts(run: Run, conversations: pd.DataFrame) -> Run:

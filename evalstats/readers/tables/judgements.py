@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import Run
-from evalstats.model.vocabulary.columns import COMPARING_WORD, MAYBE_WINNERS, NAMES, plain, words
+from evalstats.model.vocabulary.columns import (
+    COMPARING_WORD,
+    FIRST_OPTIONS,
+    MAYBE_WINNERS,
+    OUTCOME_WORDS,
+    plain,
+    words,
+)
 from evalstats.readers.grids.numbers import Profile
 from evalstats.readers.tables.answers import holds_answers, with_answer_columns
 from evalstats.readers.tables.ids import item_role, with_judged_item
@@ -136,13 +143,13 @@ def _refuse_several(table: Table, columns: list[int]) -> None:
 
 def _has_options(table: Table) -> bool:
     """Whether the table lists the options of a multiple-choice question."""
-    return any(plain(name) in ("a", "optiona", "choicea") for name in table.names.values())
+    return any(plain(name) in FIRST_OPTIONS for name in table.names.values())
 
 
 def _has_outcomes(table: Table) -> bool:
     """Whether a column marks each row right or wrong."""
     return any(
-        not {"accuracy", "acc", "right", *NAMES["passed"]}.isdisjoint(words(table.names[column]))
+        not OUTCOME_WORDS.isdisjoint(words(table.names[column]))
         and table.grid.profile(column).holds_scores
         for column in table.spare
     )

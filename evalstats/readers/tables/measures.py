@@ -17,7 +17,13 @@ import pandas as pd
 
 from evalstats.model.metric import Metric, is_binary
 from evalstats.model.notes import Note, listed
-from evalstats.model.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE, VERDICTS, are_grades
+from evalstats.model.vocabulary.cells import (
+    MOST_GRADES,
+    NOT_APPLICABLE,
+    VERDICTS,
+    YES_NO_LETTERS,
+    are_grades,
+)
 from evalstats.model.vocabulary.columns import (
     DESCRIBING_OBJECTS,
     MOMENT_WORDS,
@@ -47,8 +53,6 @@ _MOST_STRAY_WORDS = 3
 """A column with few scores and more different words than this is a column of text."""
 _YEAR_2001 = 1e9
 """In seconds since 1970. Larger numbers are moments."""
-_DURATION = r"(\d{1,4} days?,? )?\d{1,4}:\d\d:\d\d(\.\d+)?"
-_HOUR = 3_600
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +74,7 @@ class Measure:
         metric = self.metric
         return metric.default and not metric.resource and metric.purpose != "description"
 
-    def described(self, **changes: Any) -> Self:
+    def with_metric(self, **changes: Any) -> Self:
         """The same column, with these fields of its metric changed."""
         return replace(self, metric=replace(self.metric, **changes))
 
@@ -83,7 +87,7 @@ def find_measures(table: Table, run_rows: int) -> tuple[list[Measure], list[Note
     main = _main_columns(table)
     limits.check_observations(run_rows * len(main), table.grid.name)
     measures = [
-        _measure(table, column, name, table.numbers(column)).described(default_guessed=False)
+        _measure(table, column, name, table.numbers(column)).with_metric(default_guessed=False)
         for column, name in main.items()
     ]
     measures += [_stated_cost(table, column) for column in table.chosen("cost")]
@@ -95,12 +99,14 @@ def find_measures(table: Table, run_rows: int) -> tuple[list[Measure], list[Note
         if side and not _is_bookkeeping(table.names[column], side.values, items):
             limits.check_observations(run_rows * (len(measures) + 1), table.grid.name)
             default, guessed = side.metric.resource or not main, not table.chosen("score")
-            measures.append(side.described(default=default, default_guessed=guessed))
+            measures.append(side.with_metric(default=default, default_guessed=guessed))
     measures, notes = _with_faulty_set_aside(table, measures)
     if all(measure.metric.purpose == "description" for measure in measures):
         _refuse_grades_in_words(table, {measure.column for measure in measures})
         if holds_classes(table):  # Then the labels say more than any length or setting does.
-            measures = [measure.described(default=measure.metric.resource) for measure in measures]
+            measures = [
+                measure.with_metric(default=measure.metric.resource) for measure in measures
+            ]
     if not (measures or holds_answers(table)):
         raise table.grid.unclear(
             "no column holds scores, which are numbers or words such as pass and fail. "
@@ -174,7 +180,7 @@ def _measure(table: Table, column: int, name: str, values: Floats) -> Measure:
         metric = replace(metric, purpose="description")
     label = table.grid.labels[column]
     metric = replace(metric, column=label, bounds=table.grid.scales.get(label))
-    return Measure(column, metric, values, first.isalpha(), may_be_id or first in ("y", "n"))
+    return Measure(column, metric, values, first.isalpha(), may_be_id or first in YES_NO_LETTERS)
 
 
 def _side_measure(table: Table, column: int, name: str, *, alone: bool) -> Measure | None:
@@ -184,10 +190,6 @@ def _side_measure(table: Table, column: int, name: str, *, alone: bool) -> Measu
         cells = cells.mask(cells.str.lower().isin(NOT_APPLICABLE), "")
     if unit:  # Read "120 ms" as 120. Any other unit than the first cell's stays a fault.
         cells = cells.str.replace(f"([0-9]) ?{unit}$", r"\1", regex=True)
-    if (seconds := _seconds(table, column)) is not None:
-        spent = Metric.named(name, resource=True, unit="s", higher_is_better=False, unbounded=True)
-        label = table.grid.labels[column]
-        return Measure(column, replace(spent, purpose="description", column=label), seconds)
     numbers = table.grid.with_cells(column, cells).numbers(column, decimal=table.options.decimal)
     faulty = numbers.fault and table.grid.profile(column).holds_scores
     if np.isnan(numbers.values).all() and not faulty:
@@ -196,7 +198,7 @@ def _side_measure(table: Table, column: int, name: str, *, alone: bool) -> Measu
     if numbers.fault:
         row, fault = numbers.fault
         measure = replace(measure, fault=f"{table.grid.place(row)}, {fault.partition('. ')[0]}")
-    return measure.described(unit=unit or measure.metric.unit)
+    return measure.with_metric(unit=unit or measure.metric.unit)
 
 
 def _stated_cost(table: Table, column: int) -> Measure:
@@ -230,7 +232,7 @@ def _with_faulty_set_aside(
     ]
     # The other cells of a grade may still show a loss, which must not pass unseen.
     return [
-        replace(measure.described(default=False), also_text=True) if measure.fault else measure
+        replace(measure.with_metric(default=False), also_text=True) if measure.fault else measure
         for measure in measures
         if not (measure.fault and measure.metric.resource)
     ], notes
@@ -246,7 +248,7 @@ def _with_direction(measure: Measure, measures: Sequence[Measure]) -> Measure:
             scored = ~np.isnan(flag.values + measure.values)
             if (rises := _rises_with(flag.values[scored], measure.values[scored])) is not None:
                 higher = rises == flag.metric.higher_is_better
-                return measure.described(higher_is_better=higher, direction_settled=True)
+                return measure.with_metric(higher_is_better=higher, direction_settled=True)
     return measure
 
 
@@ -268,7 +270,7 @@ def _may_be_metric(table: Table, column: int) -> bool:
     if _is_bookkeeping_by_name(table, column) or is_certainty(table, column):
         return False
     profile = table.grid.profile(column)
-    if profile.holds_scores or _unit(table, column) or _seconds(table, column) is not None:
+    if profile.holds_scores or _unit(table, column):
         return True
     # A metric that applies to few items is mostly words for "does not apply".
     others = profile.other_words(_MOST_STRAY_WORDS)
@@ -279,24 +281,9 @@ def _unit(table: Table, column: int) -> str:
     """The unit in a resource's first cell, as in "120 ms"."""
     first = "".join(table.grid.profile(column).filled.head(1))
     typed = re.fullmatch(r"[\d., ]+?(ms|s|tokens|USD)", first)
-    return typed[1] if typed and _is_spent(table, column) else ""
-
-
-def _is_spent(table: Table, column: int) -> bool:
-    """Whether the user or a header says that a column is a resource."""
-    return column in table.chosen("cost") or Metric.named(table.names[column]).resource
-
-
-def _seconds(table: Table, column: int) -> Floats | None:
-    """A column of durations such as 0:01:30, in seconds. None for times of day and all else."""
-    profile, name = table.grid.profile(column), table.names[column]
-    looks = (profile.filled.head(1), profile.filled)
-    if profile.is_blank or not all(cells.str.fullmatch(_DURATION).all() for cells in looks):
-        return None
-    seconds: Floats = pd.to_timedelta(profile.cells, errors="coerce").dt.total_seconds().to_numpy()
-    named = _is_spent(table, column) and plain(name) != "time"
-    moment = not MOMENT_WORDS.isdisjoint(words(name))
-    return seconds if not moment and (named or (~(seconds >= _HOUR)).all()) else None
+    if typed and (column in table.chosen("cost") or Metric.named(table.names[column]).resource):
+        return typed[1]
+    return ""
 
 
 def _is_bookkeeping_by_name(table: Table, column: int) -> bool:

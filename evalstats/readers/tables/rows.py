@@ -168,7 +168,7 @@ class _Items:
             return False
         labels = self._labels(position)
         if len(labels) > 1 or any(len(label) > LONGEST_LABEL for label in labels):
-            return self._has_scores(position)
+            return self._has_scores(position) and not self._is_off_scale(position)
         return not (labels or self._is_off_scale(position))
 
     def are_unlike(self, position: int) -> bool:
@@ -183,9 +183,10 @@ class _Items:
         cells = self._cells(position)
         named, off_scale = self._is_named(position), self._is_off_scale(position)
         unlike = self.are_unlike(position)
+        if self._add_up_to(position, named=named):
+            return True
         if not unlike and all(cell not in _NO_CELL for kind, cell in cells if kind.is_full):
-            stale = named and off_scale and self.rows.sum() >= _FEWEST_FOR_A_SCALE
-            return bool(stale) or self._add_up_to(position, named=named)
+            return bool(named and off_scale and self.rows.sum() >= _FEWEST_FOR_A_SCALE)
         if named and (off_scale or any(kind.required and not cell for kind, cell in cells)):
             return True
         for kind, cell in cells:
@@ -203,7 +204,7 @@ class _Items:
         return False
 
     def _add_up_to(self, position: int, *, named: bool) -> bool:
-        """The arithmetic for a row that is as complete as an item, and breaks no pattern.
+        """The strict arithmetic, which even a row that looks like an item may meet.
 
         Every figure must sum up its own column. One must be no item's score, unless the row ends
         the table with a label, in place of an id, and the column's mean.

@@ -18,7 +18,7 @@ from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, STATED, TEXTS, ColumnRole, Reading, Tally
 from evalstats.model.vocabulary.cells import MOST_GRADES
-from evalstats.model.vocabulary.columns import NAMES, plain
+from evalstats.model.vocabulary.columns import FIELDS_OF_AN_OBJECT, JUDGE_OBJECTS, NAMES, plain
 from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.grids.numbers import Profile
@@ -233,8 +233,8 @@ class Table:
         """Whether a nested field such as "metadata.task" speaks for the whole record."""
         if role in ("score", "reason"):  # Several are several metrics.
             return sum(name.endswith(f".{leaf}") for name in self.names.values()) == 1
-        judge = any(word in parent.lower() for word in ("judge", "grader", "scorer"))
-        return not judge and plain(leaf) not in ("id", "system", "seed") and role != "metric"
+        judge = JUDGE_OBJECTS.search(parent)
+        return not judge and plain(leaf) not in FIELDS_OF_AN_OBJECT and role != "metric"
 
     def _holds_a_known_metric(self, column: int) -> bool:
         meaning = meaning_of(self.names[column])

@@ -111,7 +111,7 @@ def langfuse_traces(grid: Grid) -> Grid:
             means = parts.mean(axis="columns")
             scores[label] = _texts(means).where(means.notna(), entries.str.replace('"', ""))
             names[label] = f"scores.{label}"
-    grid = _renamed(with_columns(grid, scores), names)
+    grid = _rename_columns(with_columns(grid, scores), names)
     if "parentObservationId" not in grid.labels or not scores:
         return grid
     step, scored = _cells(grid, "name"), (pd.DataFrame(scores) != "").any(axis="columns")
@@ -142,7 +142,7 @@ def mlflow_assessments(grid: Grid) -> Grid:
     )
     if any(len(set(pairs)) < len(pairs) for pairs in in_rows):
         grid = _with_mean_feedback(grid)
-    return _renamed(grid, {f"{name}/value": f"expected.{name}" for name in expected})
+    return _rename_columns(grid, {f"{name}/value": f"expected.{name}" for name in expected})
 
 
 def _with_mean_feedback(grid: Grid) -> Grid:
@@ -183,7 +183,7 @@ def _newest_feedback(assessments: Any) -> dict[str, list[dict[str, Any]]]:
 
 def phoenix_annotations(grid: Grid) -> Grid:
     """The JSON export lists a run's annotations, each with its name and score."""
-    return unpacked(_renamed(grid, {"annotations": "scores"}), "scores")
+    return unpacked(_rename_columns(grid, {"annotations": "scores"}), "scores")
 
 
 def phoenix_scores(grid: Grid) -> Grid:
@@ -212,7 +212,7 @@ def _texts(values: pd.Series) -> pd.Series:
     return values.map(cell_text).astype("str")
 
 
-def _renamed(grid: Grid, names: Mapping[str, str]) -> Grid:
+def _rename_columns(grid: Grid, names: Mapping[str, str]) -> Grid:
     return replace(grid, headers=tuple(names.get(header, header) for header in grid.headers))
 
 

@@ -39,7 +39,7 @@ def find_schema(grid: Grid, options: ReadOptions) -> ToolSchema | None:
     columns_are_runs = bool(options.runs) and set(options.runs) <= set(grid.labels)
     if columns_are_runs or any(h and role not in ITEM_ROLES for role, h in options.columns):
         return None
-    fitting = (s for s in TOOL_SCHEMAS if all(_named(grid, p) for p in s.signature))
+    fitting = (s for s in TOOL_SCHEMAS if all(_columns_matching(grid, p) for p in s.signature))
     return next(fitting, None)
 
 
@@ -71,23 +71,25 @@ def read_tool_table(
 
 def _columns(grid: Grid, schema: ToolSchema) -> _SchemaColumns:
     grid, roles, parts = _with_roles(grid, schema)
-    directions = _named(grid, schema.directions)
+    directions = _columns_matching(grid, schema.directions)
     blank = {column for column in grid.cells if grid.profile(column).is_blank}
-    hidden = {*parts, *blank, *directions, *_named(grid, schema.ignored)} - set(roles.values())
+    hidden = {*parts, *blank, *directions, *_columns_matching(grid, schema.ignored)} - set(
+        roles.values()
+    )
     names = {column: label for column, label in enumerate(grid.labels) if column not in hidden}
-    reasons = {c: name for c, name in _named(grid, schema.reasons).items() if c in names}
+    reasons = {c: name for c, name in _columns_matching(grid, schema.reasons).items() if c in names}
     free = set(names) - {*roles.values(), *reasons}
     said = {name: _DIRECTIONS.get(grid.cells[c].max(), {}) for c, name in directions.items()}
     graded: dict[int, Metric] = {}
     for scores in schema.scores:
-        for column, name in _named(grid, scores.pattern).items():
+        for column, name in _columns_matching(grid, scores.pattern).items():
             if column in free and column not in graded:
                 graded[column] = Metric.named(name, **said.get(name, {}), **scores.known)
     for header, unit in schema.resources.items():
         resource = Metric(
             name=header, unit=unit, resource=True, unbounded=True, higher_is_better=False
         )
-        graded |= {column: resource for column in _named(grid, header) if column in free}
+        graded |= {column: resource for column in _columns_matching(grid, header) if column in free}
     metrics: dict[int, Metric] = {}
     worded: dict[int, str] = {}
     for column, metric in graded.items():
@@ -110,19 +112,20 @@ def _with_roles(grid: Grid, schema: ToolSchema) -> tuple[Grid, dict[str, int], l
         # An id is of no use unless every row has one.
         filled = pd.Series.all if role == "item" else pd.Series.any
         matches = (
-            [c for c in _named(grid, p) if filled(grid.cells[c] != "")] for p in patterns.split()
+            [c for c in _columns_matching(grid, p) if filled(grid.cells[c] != "")]
+            for p in patterns.split()
         )
         if not (matched := next(filter(None, matches), None)):
             continue
         roles[role] = matched[0]
         if len(matched) > 1 and role in TEXTS:
             roles[role] = len(grid.labels)
-            grid = with_columns(grid, {f"{role} (all fields)": _joined(grid, matched)})
+            grid = with_columns(grid, {f"{role} (all fields)": _join_fields(grid, matched)})
             parts += matched if role != "input" else []  # The input's fields may be sliced by.
     return grid, roles, parts
 
 
-def _joined(grid: Grid, columns: list[int]) -> pd.Series:
+def _join_fields(grid: Grid, columns: list[int]) -> pd.Series:
     """A line for each field that is filled, in an order that is the same in every file."""
     lines = pd.Series("", index=grid.cells.index, dtype="str")
     for column in sorted(columns, key=grid.labels.__getitem__):
@@ -170,7 +173,7 @@ def _may_hold_other_scores(columns: _SchemaColumns) -> bool:
     )
 
 
-def _named(grid: Grid, pattern: str) -> dict[int, str]:
+def _columns_matching(grid: Grid, pattern: str) -> dict[int, str]:
     """The columns whose headers match, each with the name that the pattern's groups make."""
     matches = enumerate(re.fullmatch(pattern, label) for label in grid.labels)
     return {

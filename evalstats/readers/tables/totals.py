@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evalstats.errors import InputError
 from evalstats.model.notes import Note
 from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, Reading, Run, check_rows
-from evalstats.model.vocabulary.columns import FAILED_COUNTS, plain
+from evalstats.model.vocabulary.columns import FAILED_COUNTS, TASKS_OF_TOTALS, plain
 from evalstats.readers.grids.numbers import FRACTION
 from evalstats.readers.io import limits
 from evalstats.readers.tables.rows import TOTAL, total_labels
@@ -146,7 +146,7 @@ def _failed_column(table: Table) -> int | None:
 
 def _with_task(table: Table) -> Table:
     """With no items to slice, a category can only be the task."""
-    categories = [c for c in table.spare if plain(table.names[c]) in ("category", "eval", "suite")]
+    categories = [c for c in table.spare if plain(table.names[c]) in TASKS_OF_TOTALS]
     if "task" in table.roles or not categories or table.options.headers_for("task") == ():
         return table
     return table.with_role("task", categories[0], "its header")

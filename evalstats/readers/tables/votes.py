@@ -10,15 +10,13 @@ from numpy.typing import NDArray
 
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.notes import Note
-from evalstats.model.vocabulary.cells import SWAPPED, TIES, UNSWAPPED
+from evalstats.model.vocabulary.cells import PLACE_VOTES, SWAPPED, TIES, UNSWAPPED, VOTE_FILLER
 from evalstats.model.vocabulary.columns import ORDER_WORDS, plain, words
 from evalstats.model.vocabulary.runs import are_placed, candidate_lead, side_of
 from evalstats.readers.position_bias import position_notes
 from evalstats.readers.tables.table import Table
 from evalstats.readers.unclear import suggestion
 
-_FILLER = re.compile(r"^(model|response|answer|output|assistant|option|system)|(is)?(better|wins)$")
-_POSITIONS = {"left": 1.0, "first": 1.0, "right": -1.0, "second": -1.0}
 _LETTERS = {"a": 1.0, "b": -1.0}
 _RANKED = {"a>b": 1.0, "a>>b": 1.0, "b>a": -1.0, "b>>a": -1.0, "a=b": 0.0}
 _NUMBERED = {"1": 1.0, "2": -1.0, "0": 0.0}
@@ -43,7 +41,7 @@ class Votes:
 
 def kinds_of_vote(cells: pd.Series) -> set[float]:
     """Which of 1 for A, -1 for B and 0 for a tie a column holds: none if it holds anything else."""
-    votes = {_vote(cell, _LETTERS | _POSITIONS) for cell in _spellings(cells) if cell.strip()}
+    votes = {_vote(cell, _LETTERS | PLACE_VOTES) for cell in _spellings(cells) if cell.strip()}
     return set() if None in votes else {vote for vote in (1.0, 0.0, -1.0) if vote in votes}
 
 
@@ -78,14 +76,14 @@ def read_votes(table: Table, items: NDArray[np.intp]) -> Votes:
     """Read the winner column. `items` numbers each row's item."""
     if "run_a" in table.roles and "run_b" in table.roles:
         return _votes_beside_models(table)
-    winner, moved = table.text("winner"), _answers_moved(table, items)
+    winner, moved = table.text("winner"), _rows_with_answers_swapped(table, items)
     placed = headers_place_the_runs(table)
-    if names := _winners_named(table, winner):
+    if names := _runs_among_winners(table, winner):
         sides = {plain(names[0]): 1.0, plain(names[1]): -1.0}
         flipped = moved != (a_is_candidate(table) != (candidate_lead(*names) > 0))
         known = placed and candidate_lead(*names) != 0 and "swapped" not in table.roles
         return Votes(
-            names, _mapped(table, winner, sides).to_numpy(), flipped, _if_known(known, flipped)
+            names, _parse_votes(table, winner, sides).to_numpy(), flipped, _if_known(known, flipped)
         )
     by_place = _by_place(table, winner).to_numpy()
     marked = _swap_marks(table)
@@ -170,10 +168,10 @@ def _vote(cell: str, sides: dict[str, float]) -> float | None:
         return _RANKED[ranked]
     if word in sides:
         return None if cell.startswith("-") else sides[word]
-    return 0.0 if word in TIES else sides.get(_FILLER.sub("", word))
+    return 0.0 if word in TIES else sides.get(VOTE_FILLER.sub("", word))
 
 
-def _mapped(table: Table, cells: pd.Series, sides: dict[str, float]) -> pd.Series:
+def _parse_votes(table: Table, cells: pd.Series, sides: dict[str, float]) -> pd.Series:
     votes = {cell: _vote(cell, sides) for cell in cells.unique()}
     for cell, vote in votes.items():
         if vote is None:
@@ -188,13 +186,13 @@ def _mapped(table: Table, cells: pd.Series, sides: dict[str, float]) -> pd.Serie
 def _by_place(table: Table, winner: pd.Series) -> pd.Series:
     # With only 0 and 1 there is no telling whether 0 is a tie, a loss or answer A.
     numbered = _NUMBERED if winner.str.endswith("2").any() else {}
-    return _mapped(table, winner, _LETTERS | _POSITIONS | numbered)
+    return _parse_votes(table, winner, _LETTERS | PLACE_VOTES | numbered)
 
 
-def _winners_named(table: Table, winner: pd.Series) -> tuple[str, str] | None:
+def _runs_among_winners(table: Table, winner: pd.Series) -> tuple[str, str] | None:
     """The two runs, when the winner column gives names instead of A and B."""
     cells = {plain(cell): cell for cell in sorted(winner.unique(), reverse=True)}.values()
-    places = _LETTERS | _POSITIONS | _NUMBERED
+    places = _LETTERS | PLACE_VOTES | _NUMBERED
     names = [cell for cell in cells if _vote(cell, places) is None]
     if not names or any(_vote(cell, places) in (1, -1) for cell in cells):
         return None
@@ -214,7 +212,7 @@ def _winners_named(table: Table, winner: pd.Series) -> tuple[str, str] | None:
     return _in_order(names * 2) if len(names) == 2 else None
 
 
-def _answers_moved(table: Table, items: NDArray[np.intp]) -> NDArray[np.bool_]:
+def _rows_with_answers_swapped(table: Table, items: NDArray[np.intp]) -> NDArray[np.bool_]:
     """The rows that show an item's two answers the other way round from its first row."""
     if "output_a" not in table.roles or "output_b" not in table.roles:
         return np.zeros(len(items), dtype=bool)
@@ -242,7 +240,7 @@ def _swap_marks(table: Table, *, strict: bool = True) -> NDArray[np.bool_] | Non
 
 def _votes_are_for_places(table: Table) -> bool:
     """Whether a vote names the answer shown first or second, and not always the same run."""
-    by_position = table.text("winner").str.lower().isin(_POSITIONS).any()
+    by_position = table.text("winner").str.lower().isin(PLACE_VOTES).any()
     return bool(by_position or table.chosen("swapped"))
 
 

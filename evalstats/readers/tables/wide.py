@@ -262,8 +262,14 @@ def _models(table: Table) -> dict[str, Measures]:
     familiar = any(map(_is_familiar, measures))
     # Unfamiliar words that only some headers share are part of the names, as in "GPT-4 RAG".
     gridded = familiar or (len(measures) > 1 and len(splits) == len(labels))
-    if gridded:  # Numbers outside the grid that name no model describe the item.
-        labels = [label for label in labels if label in splits or _mentions_a_model(label)]
+    if gridded:  # Numbers outside the grid describe the item, or are a measure of one run.
+        in_grid = {name for name, _ in splits.values()}
+        labels = [
+            label
+            for label in labels
+            if label in splits
+            or (_mentions_a_model(label) and not any(_without_name(label, n) for n in in_grid))
+        ]
     names = [splits[label][0] if gridded and label in splits else label for label in labels]
     names = [*{plain(name): name for name in names}.values()]
     # A measure that only one run has is no run, as "GPT-5 cost ($)" is none beside "GPT-5".
@@ -329,12 +335,12 @@ def _same_labels_as_the_answers(table: Table) -> int | None:
         truth
         for truth in table.spare
         if truth not in answers and meaning_of(table.names[truth]).purpose != "quality"
-        if any(agree(_answered(table, truth, column)) for column in answers)
+        if any(agree(_with_answer_pair(table, truth, column)) for column in answers)
     ]
     return truths[0] if len(truths) == 1 else None
 
 
-def _answered(table: Table, truth: int, column: int) -> Table:
+def _with_answer_pair(table: Table, truth: int, column: int) -> Table:
     return replace(table, roles={"expected": truth, "output": column})
 
 
@@ -352,5 +358,5 @@ def _is_marked(table: Table, column: int) -> bool:
 
 def _holds_answers(table: Table, truth: int, column: int) -> bool:
     """Unless its header says so, a column of numbers or of pass and fail holds scores."""
-    evidence = (holds_classes(_answered(table, truth, column)), _is_marked(table, column))
+    evidence = (holds_classes(_with_answer_pair(table, truth, column)), _is_marked(table, column))
     return all(evidence) if table.grid.profile(column).holds_scores else any(evidence)
