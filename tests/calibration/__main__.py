@@ -33,6 +33,7 @@ TABLES = {
     "overall": families.overall_table,
     "families": families.alarms_table,
     "power": families.power_table,
+    "slices": families.slices_table,
     "halves": halves.table,
     "ranking": many_runs.ranking_table,
     "steady": many_runs.alarms_table,

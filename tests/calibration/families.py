@@ -6,6 +6,7 @@ import numpy as np
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from evalstats.stats.heterogeneity import heterogeneity_p
 from tests.calibration.rows import LEAST_COVERAGE, exact_pvalues, power_holds, t_pvalues, t_test
 from tests.calibration.shapes import SHAPES, true_change
 from tests.calibration.simulate import (
@@ -70,6 +71,39 @@ def overall_row(name, items, samples, tasks=2):
         np.mean([row.verdict == ("better" if truth > 0 else "worse") for row in rows]),
         exact.mean(),
     )
+
+
+def slices_differ(name, small, samples, *, paired=True):
+    """How often small slices are said to differ from one of 1,000 items that changed alike."""
+    shape, rng, sizes = SHAPES[name], seeded("slices", name, small, paired), (1000, *small)
+    before, after = shape.draw(rng, samples, sum(sizes), shift=-0.2)
+    if not paired:
+        before = shape.draw(rng, samples, sum(sizes), shift=-0.2)[0]
+    before, after, cuts = before.mean(axis=2), after.mean(axis=2), np.cumsum(sizes)[:-1]
+    runs = [after - before] if paired else [-before, after]
+    pvalues = [
+        heterogeneity_p([np.split(run[sample], cuts) for run in runs], seed=sample)
+        for sample in range(samples)
+    ]
+    return np.mean(np.array(pvalues) < ALPHA)
+
+
+def slices_table(samples=1000):
+    cells = []
+    for name, paired in [
+        ("Pass/fail", True),
+        ("Pass/fail, 90% pass", True),
+        ("Likert", True),
+        ("Rare drops", True),
+        ("Pass/fail", False),
+    ]:
+        rates = [
+            slices_differ(name, small, samples, paired=paired)
+            for small in ((5,), (30,), (5, 10, 30))
+        ]
+        marked = [percent(rate, holds=alarms_are_rare(rate, samples)) for rate in rates]
+        cells.append([name if paired else f"{name}, unpaired", *marked])
+    return markdown(["Scores", "A slice of 5", "Of 30", "Of 5, 10 and 30"], cells)
 
 
 def overall_table(samples=300):

@@ -123,6 +123,10 @@ def test_the_simulations_of_many_runs_conclude_as_the_public_functions_do():
     assert [run.rank_high for run in ranked] == many_runs.ranks_of(scores).high.tolist()
 
 
+def test_equal_slices_of_very_unequal_size_rarely_differ():
+    assert alarms_are_rare(families.slices_differ("Pass/fail, 90% pass", (5, 30), 300), 300)
+
+
 def test_equal_runs_all_stay_among_the_best():
     assert 0.9 <= min(many_runs.equal_runs("Pass/fail", 6, 50, 25)) < 1
 
