@@ -301,7 +301,7 @@ def _subject(criterion: Criterion, tasks: Mapping[str, str], *, is_overall: bool
     subject = task or metric or ("Overall score" if is_overall else "Score")
     if details := [*filter(None, [task and metric, _STATISTICS[criterion.statistic]])]:
         subject += f" ({', '.join(details)})"
-    return subject + (f" for {filter_words(criterion.where)}" if criterion.where else "")
+    return subject + (f" where {filter_words(criterion.where)}" if criterion.where else "")
 
 
 def _rule(criterion: Criterion, scale: Scale) -> str:

@@ -147,7 +147,7 @@ class Gate:
     @property
     def text(self) -> str:
         lead = {PASSED: "passed", FAILED: "failed", UNDECIDED: "cannot decide"}
-        scope = f" for {self.scope} only" if self.scope else ""
+        scope = f" on the items where {self.scope}" if self.scope else ""
         return " ".join([f"Gate {lead[self.status]}{scope}.", *self.sentences])
 
     @property

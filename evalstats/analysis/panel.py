@@ -44,7 +44,7 @@ _OF_EVERY_PAIR = (
     "nothing_marked",
     "cached",
     "resources_only",
-    "exploratory",
+    "filtered",
 )
 """The codes of notes from aligning that hold whichever run is the baseline."""
 
@@ -76,6 +76,8 @@ class Panel:
 
         With `scores_only`, it is without resources and guesses, which only a verdict needs.
         """
+        for column in settings.where:
+            runs = _with_column(runs, column)
         request = Request.of(runs, settings)
         check_names([*map(request.declared_in, runs)], settings)
         items = _item_codes(runs)
@@ -288,6 +290,21 @@ def _fitted(baseline: Run, candidate: Run, settings: Settings) -> Settings:
         task_names=between(settings.task_names, baseline.tasks, candidate.tasks),
         metric_names=between(settings.metric_names, [*baseline.metrics], [*candidate.metrics]),
     )
+
+
+def _with_column(runs: Sequence[Run], column: str) -> list[Run]:
+    """A column describes the items, so a run that lacks it takes it from the others, by id."""
+    keys = ["task", "item"]
+    known = [run.records[[*keys, column]] for run in runs if run.has_ids and column in run.records]
+    if not known or all(column in run.records for run in runs):
+        return [*runs]
+    values = pd.concat(known).dropna().drop_duplicates(keys)
+    return [
+        run
+        if column in run.records or not run.has_ids
+        else replace(run, records=run.records.merge(values, how="left", on=keys))
+        for run in runs
+    ]
 
 
 def _item_codes(runs: Sequence[Run]) -> list[Integers]:

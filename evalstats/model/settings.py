@@ -356,14 +356,14 @@ class Settings:
 
     @property
     def scope(self) -> str:
-        """The filter in words, as in "tier Enterprise"; blank without one."""
+        """The filter in words, as in "tier is Enterprise"; blank without one."""
         return filter_words(self.where)
 
     def scoped(self, headline: str) -> str:
         """A headline that says what the filter confines it to."""
         if not self.where:
             return headline
-        return f"Only {self.scope} — {headline}"
+        return f"Only where {self.scope} — {headline}"
 
     def is_primary(self, metric: str) -> bool:
         """Whether a metric leads the verdict, as all do when none is named."""
@@ -476,8 +476,8 @@ class Settings:
 
 
 def filter_words(where: Mapping[str, Sequence[str]]) -> str:
-    """The columns and values of a filter: "tier Enterprise or Pro and region EU"."""
-    return " and ".join(f"{column} {' or '.join(values)}" for column, values in where.items())
+    """The columns and values of a filter: "tier is Enterprise or Pro and region is EU"."""
+    return " and ".join(f"{column} is {' or '.join(values)}" for column, values in where.items())
 
 
 def _texts(given: str | float | Iterable[str | float]) -> tuple[str, ...]:

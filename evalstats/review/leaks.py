@@ -126,10 +126,10 @@ def screen_runs(
     items = f"{counted(count, 'item')} found in the training text"
     if not exclude or any(mask.all() for mask in masks):
         return [*runs], [
-            Note("leaked_items", f"These scores include {items}, which may flatter them.")
+            Note("leaked_items", f"The eval has {items}, which may flatter these scores.")
         ]
     rest = [run.subset(~mask) for run, mask in zip(runs, masks, strict=True)]
-    return rest, [Note("leaked_items", f"These scores leave out {items}.")]
+    return rest, [Note("leaked_items", f"These scores leave out the eval’s {items}.")]
 
 
 def _record_flags(run: Run, scan: Scan, columns: Sequence[str]) -> tuple[Integers, Integers]:

@@ -54,6 +54,8 @@ def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
         st.header(failure)
         show.say(str(error), kind="problem")
         frame.link("data", "See how the files were read, or correct their columns")
+        if state.workspace().choices.settings.where:
+            settings.filter_choice()
         metric_choice()
         if state.workspace().choices.order:
             st.button("Use the usual order", on_click=partial(state.set_choices, order=None))

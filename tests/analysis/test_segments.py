@@ -14,7 +14,7 @@ from evalstats.review.sign_off import Draft
 from evalstats.stats.heterogeneity import heterogeneity_p
 from evalstats.ui.opening import sample
 from evalstats.workspace import marking
-from tests.analysis.many_runs import frame_of, night, passes
+from tests.analysis.many_runs import frame_of, night, passes, run_of
 from tests.analysis.support import compared, flipped_tasks, flips, metrics, table
 from tests.conftest import ROOT, SAMPLE
 from tests.traps import check_trap, traps_in
@@ -39,14 +39,14 @@ def test_a_filter_gives_the_comparison_of_those_items_alone(command, tmp_path):
     )
     for key in ("rows", "overall", "resources", "verdict"):
         assert filtered.json[key] == alone.json[key]
-    assert filtered.json["headline"].startswith("Only difficulty HARD or easy")
+    assert filtered.json["headline"].startswith("Only where difficulty is HARD or easy")
 
 
 def test_a_filter_that_matches_nothing_is_refused_with_the_values_that_exist():
     tables = [table([1, 0, 1, 0], tier=["Free", "Pro"] * 2, region=["EU", "US"] * 2)] * 2
     with pytest.raises(InputError, match=r"no value “Gold” in “tier”\. Choose from Free and Pro"):
         compared(*tables, where={"tier": "Gold"})
-    with pytest.raises(InputError, match="No item of both runs has tier Free and region US"):
+    with pytest.raises(InputError, match="no item where tier is Free and region is US"):
         compared(*tables, where={"tier": "Free", "region": "US"})
 
 
@@ -56,18 +56,21 @@ def test_a_filter_scopes_a_ranking_and_a_history():
         [passes(rng, [0.5] * 4 + [0.8] * 4, 700), passes(rng, [0.8] * 4 + [0.5] * 4, 300)]
     )
     runs = [Run.from_frame(frame_of(run, tier=tiers), night(n)) for n, run in enumerate(scores)]
-    settings = Settings(where={"tier": "Pro"})
+    runs[1:] = [run_of(run.name, line) for run, line in zip(runs[1:], scores[1:], strict=True)]
+    settings = Settings(where={"tier": "Pro"})  # Which only the first run records.
     ranking, series = rank(runs, settings=settings), history(runs, settings)
     assert (ranking.items, ranking.runs[0].name < night(4)) == (300, True)
     assert (history(runs).gate().status, series.gate().status) == (0, 1)
-    assert all(result.headline.startswith("Only tier Pro") for result in (ranking, series))
+    assert all(result.headline.startswith("Only where tier is Pro") for result in (ranking, series))
 
 
 def test_a_filtered_review_says_so_on_every_picture_and_takes_no_decision():
     decided = marking.record_decision(sample(), Draft(ships=False, name="Release owner"))
     space = decided.with_settings(where={"difficulty": ["hard"]})
     for exhibit in review_exhibits(space.review).values():
-        assert "difficulty hard" in " ".join([exhibit.subtitle, *exhibit.footnotes]), exhibit.title
+        assert "difficulty is hard" in " ".join([exhibit.subtitle, *exhibit.footnotes]), (
+            exhibit.title
+        )
     assert space.review.sign_off is None
     with pytest.raises(InputError, match="Clear the filter"):
         marking.record_decision(space, Draft(ships=True, name="Release owner"))

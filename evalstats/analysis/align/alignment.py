@@ -117,9 +117,9 @@ def align(
         every = [row.subset(kept[row.items]) for row in every if kept[row.items].any()]
         tasks = [tuple(sorted({*run} & {row.task for row in every})) for run in tasks]
         if not any(row.is_shared for row in every):
-            raise InputError(f"No item of both runs has {settings.scope}. Filter by less.")
-        text = f"Exploration: only the items with {settings.scope}. It says nothing of the others."
-        notes = [Note("exploratory", text), *notes]
+            raise InputError(f"The runs share no item where {settings.scope}. Filter by less.")
+        text = f"Exploration: only the items where {settings.scope}."
+        notes = [Note("filtered", text), *notes]
     rows, (ours, theirs) = shared_rows(every, tasks)
     resources = _resources(pairing, {row.task for row in rows}, settings)
     if not rows:

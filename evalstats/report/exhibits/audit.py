@@ -10,7 +10,7 @@ from evalstats.report.exhibits.examples import AttemptView, ExampleView, SideVie
 from evalstats.report.text import words
 
 _PROMINENT = (
-    "exploratory",
+    "filtered",
     "scores_alone",
     "weak_lead",
     "audited_metric",

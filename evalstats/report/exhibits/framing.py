@@ -154,7 +154,7 @@ def rests_on_leaks(review: Review, finding: Finding) -> bool:
 def closing_notes(review: Review) -> Iterator[str]:
     """Yield the footnotes that end every exhibit of rows: omissions, guesses and settings."""
     comparison = review.comparison
-    yield from (note.text for note in comparison.notes if note.code == "exploratory")
+    yield from (note.text for note in comparison.notes if note.code in ("filtered", "exploratory"))
     if review.settings.by:
         yield narrative.by_task_line(review)
     hidden = [row for row in comparison.rows if (row.task, row.metric) in review.display.hidden]

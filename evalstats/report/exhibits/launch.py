@@ -24,7 +24,7 @@ _OUT_OF_100 = "out of 100"
 _ZOOM_BELOW = 0.4
 """Bars that all stay under this share of the range get a shorter axis, still from zero."""
 _MOST_LOSSES, _MOST_IN_TITLE = 4, 2
-_ALWAYS = ("exploratory", "missing_tasks", "text_mismatch")
+_ALWAYS = ("filtered", "exploratory", "missing_tasks", "text_mismatch")
 """The codes of the notes that no choice takes off a picture."""
 _ABOUT_ITEMS = ("missing_items", "unscored", "gaps_filled", "few_items")
 

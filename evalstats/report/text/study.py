@@ -77,7 +77,8 @@ def history_colour(history: History) -> str:
 def history_context(history: History) -> str:
     """Say how many runs a history has, from when to when."""
     first, last = history.moments[0].label, history.moments[-1].label
-    return f"{len(history.runs):,} runs from {first} to {last}{words.scope(history.settings)}"
+    scope = history.settings.scope and f", on the items{words.scope(history.settings)}"
+    return f"{len(history.runs):,} runs from {first} to {last}{scope}"
 
 
 def history_findings(history: History) -> list[str]:

@@ -245,7 +245,7 @@ def capitalise(text: str) -> str:
 
 def scope(settings: Settings) -> str:
     """Return the end of a subtitle that tells of a filter, or else nothing."""
-    return f" (exploration: only {settings.scope})" if settings.where else ""
+    return f" where {settings.scope} (exploration)" if settings.where else ""
 
 
 def level(confidence: float) -> str:
