@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench calibrate fuzz screenshots
+.PHONY: run test lint bench calibrate fuzz snapshots screenshots
 
 run: .venv/has-app
 	$(BIN)/evalstats app $(ARGS)
@@ -24,6 +24,9 @@ calibrate: .venv/has-tools
 fuzz: .venv/has-tools
 	$(INSTALL) atheris
 	$(BIN)/python -m tests.fuzz $(ARGS)
+
+snapshots: .venv/has-tools
+	$(BIN)/python -m tests.snapshots $(ARGS)
 
 screenshots: .venv/has-tools .venv/has-browser
 	$(BIN)/python -m tests.browser.screenshots

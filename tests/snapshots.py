@@ -1,6 +1,6 @@
 """Write what the command prints for every case and trap, to compare two versions of the code.
 
-    python -m tests.snapshots before; ...change the code...; python -m tests.snapshots after
+    make snapshots ARGS=before; ...change the code...; make snapshots ARGS=after
     diff -r before after
 
 The snapshots show what a change did to the output. They are no test: they do not say what is right.
