@@ -81,14 +81,8 @@ class AttemptPairs:
 
     @cached_property
     def outputs(self) -> PairedTexts | None:
-        """None unless both runs record outputs, if only as a column of blanks."""
-        headers = {
-            header for run in self.runs for header, role in run.reading.columns if role == "output"
-        }
-        known = all(
-            "output" in run.records or headers & {*run.reading.headers} for run in self.runs
-        )
-        return self.texts("output") if known else None
+        """None unless both runs record outputs."""
+        return self.texts("output") if have_outputs(self.runs) else None
 
     def texts(self, column: str) -> PairedTexts:
         """A column of the records, or the judge's `reason`."""
@@ -102,6 +96,12 @@ class AttemptPairs:
         """The baseline's text, or else the candidate's."""
         before, after = self.texts(column)
         return before.where(before != "", after)
+
+
+def have_outputs(runs: Sequence[Run]) -> bool:
+    """Whether every run records outputs, if only as a column of blanks."""
+    headers = {header for run in runs for header, role in run.reading.columns if role == "output"}
+    return all("output" in run.records or headers & {*run.reading.headers} for run in runs)
 
 
 def worst_attempts(side: Observed, sign: float, repeats: Integers | None = None) -> Integers:

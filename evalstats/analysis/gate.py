@@ -42,6 +42,7 @@ ConcernCode = Literal[
     "assumed",
     "could_not_fail",
     "not_screened",
+    "run_fault",
 ]
 QUESTIONS: tuple[ConcernCode, ...] = ("doubted", "decisive", "assumed")
 """The concerns that an answer about the data settles."""
@@ -106,7 +107,8 @@ class Gate:
         count = len(self.checklist)
         all_met = f"all {count:,} criteria are met" if count > 1 else "the criterion is met"
         if self.status is PASSED:
-            return f"Ready: {all_met}"
+            is_broken = any(concern.code == "run_fault" for concern in self.concerns)
+            return f"The run looks broken, though {all_met}" if is_broken else f"Ready: {all_met}"
         lead = "Not ready" if self.status is FAILED else "No answer yet"
         is_all_met = all(line.outcome == "met" for line in self.checklist)
         return f"{lead}{f', though {all_met}' if is_all_met else ''}: {self.obstacle}"

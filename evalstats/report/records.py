@@ -141,6 +141,8 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
                 for name, interval in (("judged", change.judged), ("corrected", change.corrected))
             },
         }
+    if faults := review.run_faults:
+        data["run_faults"] = [{"code": fault.trait.code, "text": fault.text} for fault in faults]
     if regrading := review.regrading:
         data["regrading"] = {
             "count": regrading.count,

@@ -16,6 +16,7 @@ _SHIP = "The evidence supports shipping"
 _NOT_YET = "Do not ship yet. {reason}"
 _SMALL_LOSSES = "Hold the launch: many small losses add up.{read}"
 _STEPS: Mapping[ConcernCode, str] = {
+    "run_fault": "Do not ship yet. Fix what broke the candidate’s run, and run it again.",
     "must_pass": "Do not ship until the must-pass items are fixed.",
     "doubted": _ANSWER,
     "decisive": _ANSWER,
@@ -59,7 +60,7 @@ def _step(review: Review, answer: Gate) -> str:
     stopped = review.has_gate and answer.status is not GateStatus.PASSED
     if review.settings.where:
         return "This is a part of the eval. Clear the filter before you decide on the release."
-    if review.settings.by and not (stopped or review.decision.blocked):
+    if review.settings.by and not (stopped or review.decision.blocked or review.run_faults):
         return "Use these slices to find examples worth reading, and confirm them on new items."
     if not answer.concerns and answer.headline:
         return f"{_SHIP}: the candidate meets your criteria, and nothing else got worse."

@@ -1,4 +1,4 @@
-"""A review's gate: its comparison's, with the concerns of its scan and of people's labels."""
+"""A review's gate: its comparison's, with the concerns of its scan, people's labels and a broken run."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,7 +16,8 @@ def gate(review: Review) -> Gate:
     policy, comparison, lines = review.policy, review.comparison, review.checklist
     concerns = concerns_about(comparison, policy, lines, review.display.tasks)
     answer = Gate.of(concerns, comparison.checks, policy, lines, review.settings.scope)
-    more = (*_contamination(review, policy), *_people(review, policy))
+    faults = (Concern("run_fault", PASSED, fault.text) for fault in review.run_faults)
+    more = (*faults, *_contamination(review, policy), *_people(review, policy))
     return replace(answer, concerns=(*answer.concerns, *more))
 
 

@@ -19,6 +19,7 @@ from evalstats.analysis.facets import Facet, ItemColumn, facets, item_columns
 from evalstats.analysis.findings import Row
 from evalstats.analysis.impact import Impact, impact_of
 from evalstats.analysis.patterns import Explainer
+from evalstats.analysis.patterns.run_faults import RunFault, find_run_faults
 from evalstats.analysis.scoreboard import Scoreboard, pair_scoreboard
 from evalstats.analysis.scores import RowNames
 from evalstats.contamination import Scan
@@ -244,6 +245,11 @@ class Review:
     def explainer(self) -> Explainer:
         """What the broken items of the rows on show have in common."""
         return self._memo(Explainer, self.comparison)
+
+    @property
+    def run_faults(self) -> tuple[RunFault, ...]:
+        """Signs that the candidate's whole run is broken."""
+        return self._memo(find_run_faults, *self._as_scored().runs)
 
     @property
     def agreement(self) -> Agreement | None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evalstats import Run, compare
 from evalstats.analysis.patterns import Explainer
+from evalstats.analysis.patterns.run_faults import find_run_faults
 
 MODELS = ("6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification")
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопярстувшжыз")
@@ -78,6 +79,10 @@ def exchanged(first, second, seed):
     """Two equal runs: each item's two attempts are dealt out by the toss of a coin."""
     swap = pd.Series(np.random.default_rng(seed).random(len(first)) < 0.5)
     return first.mask(swap, second, axis=0), second.mask(swap, first, axis=0)
+
+
+def run_faults(baseline, candidate):
+    return find_run_faults(Run.from_frame(baseline, "old"), Run.from_frame(candidate, "new"))
 
 
 def explained(baseline, candidate, settings=None):

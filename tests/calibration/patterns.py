@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from tests.analysis.planted import FAULTS, MODELS, exchanged, explained, planted, solutions
+from tests.analysis.planted import (
+    FAULTS,
+    MODELS,
+    exchanged,
+    explained,
+    planted,
+    run_faults,
+    solutions,
+)
 from tests.calibration.halves import FOLDER
 from tests.calibration.simulate import alarms_are_rare, markdown, percent, seeded
 
@@ -37,12 +45,14 @@ PAIRS = {
 }
 
 
-def false_patterns(runs, name, samples):
+def false_alarms(runs, name, samples):
+    """How often equal runs show a pattern, and how often one is called broken."""
     rng, shown = seeded(name), []
     for _ in range(samples):
         pair = PAIRS[name](rng, *(runs[model] for model in rng.choice(MODELS, 2, replace=False)))
-        shown.append(any(own.patterns for own in explained(*exchanged(*pair, seed=rng))))
-    return np.mean(shown)
+        equal = exchanged(*pair, seed=rng)
+        shown.append([any(row.patterns for row in explained(*equal)), bool(run_faults(*equal))])
+    return np.mean(shown, axis=0)
 
 
 def named_first(runs, fault, share, samples):
@@ -58,9 +68,15 @@ def named_first(runs, fault, share, samples):
 
 def table(samples=200, plantings=10):
     runs = solutions(FOLDER)
-    rates = {name: false_patterns(runs, name, samples) for name in PAIRS}
     alarms = [
-        [name, percent(rate, holds=alarms_are_rare(rate, samples))] for name, rate in rates.items()
+        [
+            name,
+            *(
+                percent(rate, holds=alarms_are_rare(rate, samples))
+                for rate in false_alarms(runs, name, samples)
+            ),
+        ]
+        for name in PAIRS
     ]
     power = [
         [fault.capitalize(), *(f"{named_first(runs, fault, own, plantings):.0%}" for own in SHARES)]
@@ -68,7 +84,10 @@ def table(samples=200, plantings=10):
     ]
     return "\n\n".join(
         [
-            markdown([f"Two models' outputs, exchanged {samples} times", "Any pattern"], alarms),
+            markdown(
+                [f"Two models' outputs, exchanged {samples} times", "Any pattern", "Called broken"],
+                alarms,
+            ),
             markdown(
                 [
                     f"Named first, in {plantings} plantings",

@@ -46,6 +46,8 @@ _ANSWER_LABEL = re.compile(r"\\boxed|(?i:the (final )?answer is)|^#{3,}|^\**[^\W
 _ENDING = 60
 _SHORTEST_CUT = 20
 """Characters. Shorter outputs are labels or bare answers, which need no full stop."""
+_SHORTEST_LIMIT, _LIMIT_SPREAD = 100, 1.5
+"""A limit on tokens leaves at least so many characters, and most lengths within this factor."""
 _MULTIPLES = {2: ("twice", "half"), 4: ("four times", "a quarter of")}
 _NOTICEABLE = 40
 """An output is much longer at one of those multiples of the characters, and this many more."""
@@ -57,13 +59,14 @@ class Outputs:
     """The baseline's outputs followed by the candidate's, with what several kinds need of them."""
 
     texts: pd.Series
+    baseline_count: int
 
     @classmethod
     def of(cls, texts: PairedTexts) -> Self:
-        return cls(pd.concat(texts, ignore_index=True))
+        return cls(pd.concat(texts, ignore_index=True), len(texts[0]))
 
     def feature(self, trait: Trait, having: np.ndarray | pd.Series) -> Feature:
-        before, after = np.asarray(having, dtype=bool).reshape(2, -1)
+        before, after = np.split(np.asarray(having, dtype=bool), [self.baseline_count])
         return Feature(trait, before, after)
 
     def against_other(self, trait: Trait, having: np.ndarray) -> Feature:
@@ -157,6 +160,14 @@ def unfinished(outputs: Outputs) -> Iterator[Feature]:
     """A limit on tokens leaves no one length in characters."""
     trait = Trait("cut_off", "stop in mid-sentence, as if cut off")
     yield outputs.feature(trait, outputs.unfinished)
+
+
+def token_limit(outputs: Outputs) -> Iterator[Feature]:
+    """Unfinished outputs, if their lengths are alike. Otherwise it is a habit of no full stop."""
+    if outputs.unfinished.any():
+        short, long = np.quantile(outputs.lengths[outputs.unfinished], [0.2, 0.8])
+        if short >= _SHORTEST_LIMIT and long <= _LIMIT_SPREAD * short:
+            yield from unfinished(outputs)
 
 
 def answer_lines(outputs: Outputs) -> Iterator[Feature]:

@@ -11,6 +11,8 @@ from evalstats.analysis.columns import FEW_VALUES, label_columns
 from evalstats.analysis.patterns.pattern import Feature, Trait, quoted
 from evalstats.readers.transcripts import ASSISTANT, parse_transcript
 
+ERROR = Trait("error", "come with an error")
+
 
 def tools(attempts: AttemptPairs) -> Iterator[Feature]:
     """Each tool called, and each not called."""
@@ -36,7 +38,7 @@ def tools(attempts: AttemptPairs) -> Iterator[Feature]:
 
 def errors(attempts: AttemptPairs) -> Iterator[Feature]:
     before, after = ((texts != "").to_numpy(bool) for texts in attempts.texts("error"))
-    yield Feature(Trait("error", "come with an error"), before, after)
+    yield Feature(ERROR, before, after)
 
 
 def changed_columns(attempts: AttemptPairs) -> Iterator[Feature]:

@@ -39,7 +39,8 @@ def colour(review: Review) -> str:
 def findings(review: Review) -> list[str]:
     """Return the sentences under a review's headline, warnings first."""
     comparison = review.comparison
-    sentences = [*collapse_lines(comparison), *open_questions(review)]
+    sentences = [fault.text for fault in review.run_faults]
+    sentences += [*collapse_lines(comparison), *open_questions(review)]
     sentences += [note.text for note in comparison.notes if note.code in _PROMINENT]
     if not review.has_items:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
