@@ -40,7 +40,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
         keeping.start_another()
         frame.go("review")
 table = release_log.log_exhibit(entries).with_keys(range(len(entries)), position)
-show.table(table, "log", heading=False, on_pick=pick, most=12)
+with st.container(height=380 if len(entries) > 10 else "content", border=False):
+    show.table(table, "log", heading=False, on_pick=pick, most=len(entries))
 
 with st.container(border=True):
     show.say(entry.label, kind="notice")

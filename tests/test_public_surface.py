@@ -16,6 +16,7 @@ from evalstats import cli
 from evalstats.workspace.saved import save_review
 from tests.analysis.many_runs import nights
 from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
+from tests.review.test_run_faults import CUT, SOUND
 from tests.synthetic import classifiers, flips, tables, written
 from tests.workspace.test_marking import DECIDED
 
@@ -83,7 +84,9 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
     (tmp_path / "labels").mkdir()
     labels = [frame.assign(correct=frame["label"] == frame["predicted"]) for frame in classifiers()]
     (tmp_path / "decided.evalstats").write_bytes(save_review(DECIDED))
+    (tmp_path / "cut").mkdir()
     calls = [
+        ("compare", *written(tmp_path / "cut", [SOUND, CUT])),
         ("compare", tmp_path / "decided.evalstats"),
         ("compare", *written(tmp_path / "labels", labels)),
         ("compare", *SAMPLE, "--train", TRAINING, "--ratings", RATINGS, "--gate", "--explain"),

@@ -107,11 +107,16 @@ class Gate:
         count = len(self.checklist)
         all_met = f"all {count:,} criteria are met" if count > 1 else "the criterion is met"
         if self.status is PASSED:
-            is_broken = any(concern.code == "run_fault" for concern in self.concerns)
-            return f"The run looks broken, though {all_met}" if is_broken else f"Ready: {all_met}"
+            lead = "The run looks broken, though" if self.has_run_fault else "Ready:"
+            return f"{lead} {all_met}"
         lead = "Not ready" if self.status is FAILED else "No answer yet"
         is_all_met = all(line.outcome == "met" for line in self.checklist)
         return f"{lead}{f', though {all_met}' if is_all_met else ''}: {self.obstacle}"
+
+    @property
+    def has_run_fault(self) -> bool:
+        """Whether the candidate's run looks broken, which is no reason for any status."""
+        return any(concern.code == "run_fault" for concern in self.concerns)
 
     @property
     def obstacle(self) -> str:

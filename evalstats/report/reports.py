@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from evalstats.agreement.reliability import Agreement
 from evalstats.analysis.audit import Audit
-from evalstats.analysis.gate import Gate
+from evalstats.analysis.gate import FAILED, Gate
 from evalstats.analysis.history import History
 from evalstats.analysis.patterns import Explanation
 from evalstats.analysis.ranking import Ranking
@@ -487,7 +487,7 @@ def _with_checklist(
     return replace(
         summary,
         headline=gate.headline,
-        colour=checklist.STATUSES[gate.status].colour,
+        colour=checklist.STATUSES[FAILED if gate.has_run_fault else gate.status].colour,
         verdict=f"Criteria met: {checklist.count_met(gate.checklist)}. {summary.headline}.",
         checklist=table,
     )

@@ -48,7 +48,7 @@ def next_step(review: Review) -> str:
     answer = gate(review)
     step = _step(review, answer)
     open_questions = review.comparison.questions
-    if not open_questions or step == _ANSWER:
+    if not open_questions or step == _ANSWER or answer.has_run_fault:
         return step
     subjects = listed([f"“{question.subject}”" for question in open_questions], most=2)
     step = step.replace(_SHIP, "You can ship")
@@ -60,7 +60,7 @@ def _step(review: Review, answer: Gate) -> str:
     stopped = review.has_gate and answer.status is not GateStatus.PASSED
     if review.settings.where:
         return "This is a part of the eval. Clear the filter before you decide on the release."
-    if review.settings.by and not (stopped or review.decision.blocked or review.run_faults):
+    if review.settings.by and not (stopped or review.decision.blocked or answer.has_run_fault):
         return "Use these slices to find examples worth reading, and confirm them on new items."
     if not answer.concerns and answer.headline:
         return f"{_SHIP}: the candidate meets your criteria, and nothing else got worse."

@@ -1,4 +1,4 @@
-"""A review's gate: its comparison's, with the concerns of its scan, people's labels and a broken run."""
+"""A review's gate: its comparison's, with those of its scan, people's labels and a broken run."""
 
 from collections.abc import Iterator
 from dataclasses import replace

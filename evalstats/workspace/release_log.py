@@ -69,6 +69,8 @@ class RepeatedLoss:
 
 def release_of(space: Workspace) -> Release | None:
     """The log's record of a workspace. None unless its chosen runs can be compared."""
+    if space.choices.settings.where:  # A filter is exploration, and hides the decision.
+        space = replace(space, choices=space.choices.with_settings(where={}))
     if (review := space.compared) is None:
         return None
     made = review.sign_off
@@ -123,7 +125,7 @@ def next_review(space: Workspace) -> Workspace:
         raise InputError("The sample is never compared with your runs. Drop your own two instead.")
     policy = space.choices.policy
     criteria = tuple(replace(criterion, edited=False) for criterion in policy.criteria)
-    choices = replace(space.choices, policy=replace(policy, criteria=criteria))
+    choices = replace(space.choices, policy=replace(policy, criteria=criteria, removed=()))
     start = replace(space, choices=choices, choices_about=(candidate,), sign_off=None, draft=None)
     notice = f"{space.name_of(candidate)} is the baseline of a new review."
     return replace(remove_runs(swap_runs(start), baseline), notices=(notice,))

@@ -131,7 +131,7 @@ class Entry:
 
     @property
     def release(self) -> Release | None:
-        return self.header and self.header.release
+        return self.header.release if self.header else None
 
     @property
     def date(self) -> datetime.date | None:
@@ -250,7 +250,10 @@ class Store:
 
         What another tab or browser saved is never overwritten: this one gets its own address.
         """
-        manifest, release = encode_manifest(space), release_of(space)
+        manifest = encode_manifest(space)
+        # The log is of the whole eval, which is not analysed again at each step under a filter.
+        explores = last and last.space.chosen == space.chosen and space.choices.settings.where
+        release = (last and explores and last.header.release) or release_of(space)
         written = (space.annotations, space.sign_off, space.draft, space.choices.has_titles)
         with self._lock():
             parts, new_parts = self._encode(space, last)

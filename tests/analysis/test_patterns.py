@@ -73,7 +73,8 @@ def test_a_worse_model_alone_is_no_pattern(gsm8k):
 
 def test_exchanged_runs_rarely_show_a_pattern(gsm8k):
     """Their faults are real, but no more one run's than the other's."""
-    assert alarms_are_rare(calibration.false_patterns(gsm8k, "With planted faults", 8), 8)
+    rates = calibration.false_alarms(gsm8k, "With planted faults", 8)
+    assert all(alarms_are_rare(rate, 8) for rate in rates)
 
 
 def test_clusters_that_change_together_count_once():

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from tests.browser import driving
 from tests.synthetic import flips, tables
+from tests.workspace.test_release_log import table
 
 pytestmark = pytest.mark.browser
 
@@ -71,6 +72,19 @@ def test_work_outlasts_reload_back_and_a_kill_in_its_own_browser_only(visit, fil
         expect(visitor.sidebar).to_contain_text("synthetic sample")
         page.goto(own_address)
         expect(page.get_by_role("alert")).to_contain_text("No review is kept at this address")
+
+
+def test_one_release_leads_to_the_next_and_their_losses_add_up(visit, tmp_path):
+    for passing in (95, 80, 65):
+        table(passing).to_csv(tmp_path / f"v{passing}.csv", index=False)
+    visitor = visit().open().load(tmp_path / "v95.csv", tmp_path / "v80.csv")
+    visitor.click("Record the decision").click("Ship").type("Your name", "Ada").click("Record")
+    visitor.click("Make this the baseline").drop("Candidate", tmp_path / "v65.csv")
+    expect(visitor.click("Record the decision").main).to_contain_text("30.0 points over 2 releases")
+    visitor.go("Release log").click("v80 against v95")
+    log = visitor.download(visitor.button("Download as a table")).read_text("utf-8-sig")
+    assert (len(log.splitlines()), "Refunds (15.0 points)" in log) == (3, True)
+    expect(visitor.click("Open").main).to_contain_text("Decision: Ship")
 
 
 class Proxy(BaseRequestHandler):

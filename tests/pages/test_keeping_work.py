@@ -4,6 +4,7 @@ from evalstats.report.exhibits.launch import review_launch
 from evalstats.ui.opening import sample
 from tests.pages.test_pages import PLAIN, go, opened, own_main_module, widget, words, workspace_of
 from tests.synthetic import flips, tables
+from tests.workspace.support import decide
 
 __all__ = ["own_main_module"]
 
@@ -78,6 +79,13 @@ def test_shipping_with_an_accepted_regression_is_recorded_as_that():
     widget(test.text_input, "Your name").set_value("A reviewer")
     assert "does not mention" not in words(widget(test.button, "Record").click().run())
     assert test.session_state.workspace.sign_off.accepted == (loss.key,)
+
+
+def test_without_a_store_the_next_review_starts_from_the_decision_and_can_be_undone():
+    test = opened(decide(workspace_of(PLAIN), ships=True))
+    assert "Now add the candidate" in words(widget(test.button, "Make this the").click().run())
+    assert test.session_state.workspace.chosen[0].name == "run1"
+    assert "Decision: Ship" in words(widget(test.button, "Undo").click().run())
 
 
 def test_the_notice_of_reset_choices_goes_with_the_next_load():

@@ -72,7 +72,7 @@ def test_a_version_2_file_opens_whole_and_to_the_same_answer():
 @pytest.mark.parametrize("name", ["version-2", "version-2-every-option", "version-2-every-field"])
 def test_saving_again_writes_every_key_with_the_same_value(name):
     old = manifest((SAVED / f"{name}.evalstats").read_bytes())
-    del old["made_by"], old["answer"]  # These are of the release that saves.
+    del old["version"], old["made_by"], old["answer"]  # These are of the release that saves.
     assert lost(old, manifest(save_review(opened(name)))) == []
 
 

@@ -25,15 +25,15 @@ from evalstats.workspace.store import Store
 from evalstats.workspace.workspace import Workspace
 from tests.workspace.support import decide, save_and_open, source, upload
 
-FLOOR = Criterion(task="refunds", at_least=0.85)
-REFUNDS = (("refunds", "score"),)
+FLOOR = Criterion(task="Refunds", at_least=0.85)
+REFUNDS = (("Refunds", "score"),)
 
 
 def table(passing, topic="Question"):
     """Two tasks of 100 items. So many pass in refunds, and 70 in law."""
     return pd.DataFrame(
         {"task": task, "item": f"q{n}", "input": f"{topic} {task} {n}", "score": int(n < passes)}
-        for task, passes in (("refunds", passing), ("law", 70))
+        for task, passes in (("Refunds", passing), ("law", 70))
         for n in range(100)
     )
 
@@ -61,20 +61,20 @@ def log(folder, *spaces, browser="mine", **limits):
 
 
 def test_shipping_past_a_missed_criterion_is_recorded_as_accepting_a_loss():
-    review = save_and_open(decide(pair(80, 80, FLOOR), ships=True)).review
+    review = save_and_open(decide(pair(90, 80, FLOOR), ships=True)).review
     view = decision_view(review)
     assert review.sign_off.course == "ship_accepting"
-    assert view.heading == "Decision: Ship, accepting that refunds misses the bar"
+    assert view.heading == "Decision: Ship, accepting that Refunds misses the bar"
     assert (view.byline.endswith("criteria: 1 missed"), view.warning) == (True, "")
-    assert review.sign_off.headline == "Not ready: refunds misses the bar"
+    assert review.sign_off.headline == "Not ready: Refunds misses the bar"
     assert decision_view(decide(pair(80, 80, FLOOR)).review).heading == "Decision: Hold"
 
 
 @pytest.mark.parametrize(
     ("criteria", "quoted"),
     [
-        ([replace(FLOOR, at_least=0.6)], "Now: “refunds, at least 60.0%: met (80.0%)”."),
-        ([], "Then: “refunds, at least 85.0%: missed (80.0%)”."),
+        ([replace(FLOOR, at_least=0.6)], "Now: “Refunds, at least 60%: met (80.0%)”."),
+        ([], "Then: “Refunds, at least 85%: missed (80.0%)”."),
     ],
 )
 def test_a_decision_says_when_the_bar_has_moved(criteria, quoted):
@@ -95,10 +95,10 @@ def test_a_saved_review_holds_the_checklists_answer_and_tells_of_another():
     with zipfile.ZipFile(io.BytesIO(save_review(pair(80, 80, FLOOR)))) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     manifest = json.loads(members[MANIFEST])
-    assert manifest["answer"]["headline"] == "Not ready: refunds misses the bar"
+    assert manifest["answer"]["headline"] == "Not ready: Refunds misses the bar"
     manifest["answer"]["checklist"][0]["outcome"] = "met"
     data = zip_members(members | {MANIFEST: json.dumps(manifest).encode()})
-    assert "differs on refunds" in open_review(Source.from_bytes("a.evalstats", data)).notice
+    assert "differs on Refunds" in open_review(Source.from_bytes("a.evalstats", data)).notice
 
 
 def test_the_log_has_each_reviews_date_runs_checklist_decision_and_losses(tmp_path):
@@ -109,11 +109,11 @@ def test_the_log_has_each_reviews_date_runs_checklist_decision_and_losses(tmp_pa
         "Review": "v80 against v90",
         "Baseline": "v90",
         "Candidate": "v80",
-        "Answer": "Not ready: refunds misses the bar",
+        "Answer": "Not ready: Refunds misses the bar",
         "Checklist": "1 missed",
-        "Criteria": "refunds, at least 85.0%: missed (80.0%)",
+        "Criteria": "Refunds, at least 85%: missed (80.0%)",
         "Decision": "Ship, with losses",
-        "Accepted losses": "refunds (10.0 points)",
+        "Accepted losses": "Refunds (10.0 points)",
         "Decided by": "A reviewer",
         "Note": "'=1+1",
         "Changed since": "",
@@ -122,7 +122,7 @@ def test_the_log_has_each_reviews_date_runs_checklist_decision_and_losses(tmp_pa
     assert Store(tmp_path).log("another's") == []
 
 
-TOLERANCE = Criterion(task="refunds", loses_at_most=0.2)
+TOLERANCE = Criterion(task="Refunds", loses_at_most=0.2)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,13 @@ TOLERANCE = Criterion(task="refunds", loses_at_most=0.2)
 )
 def test_losses_on_one_row_of_one_eval_add_up_and_none_counts_twice(tmp_path, earlier, total):
     newest = log(tmp_path, *earlier(), ship(pair(87, 83)))[-1]
-    assert newest["Accepted losses"] == f"refunds (4.0 points{total})"
+    assert newest["Accepted losses"] == f"Refunds (4.0 points{total})"
+
+
+def test_a_loss_that_an_earlier_release_recorded_without_its_size_counts_too(tmp_path):
+    old = ship(pair(90, 87))
+    old = replace(old, sign_off=replace(old.sign_off, losses=()))
+    assert "7.0 points over 2" in log(tmp_path, old, ship(pair(87, 83)))[-1]["Accepted losses"]
 
 
 def test_a_decision_that_is_carried_to_other_runs_stays_with_its_own(tmp_path):
@@ -155,7 +161,15 @@ def test_a_decision_that_is_carried_to_other_runs_stays_with_its_own(tmp_path):
     assert [row["Decision"] for row in log(tmp_path)] == ["Ship, with losses", ""]
     session.save(ship(carried))
     losses = [row["Accepted losses"] for row in log(tmp_path)]
-    assert losses == ["refunds (3.0 points)", "refunds (4.0 points; 7.0 points over 2 releases)"]
+    assert losses == ["Refunds (3.0 points)", "Refunds (4.0 points; 7.0 points over 2 releases)"]
+
+
+def test_a_filter_changes_nothing_in_the_log(tmp_path):
+    session = StoreSession(Store(tmp_path), "mine")
+    session.save(decided := ship(pair(90, 80, FLOOR)))
+    before = log(tmp_path)
+    session.save(filtered := decided.with_settings(where={"task": ["law"]}))
+    assert log(tmp_path) == log(tmp_path / "another", filtered) == before
 
 
 def test_a_decided_review_never_makes_way(tmp_path):

@@ -19,6 +19,7 @@ from evalstats.agreement.choices import Choices as RaterChoices
 from evalstats.contamination import CorpusFile, scan
 from evalstats.contamination.eval_items import items_to_screen
 from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.criteria import Criterion, Policy
 from evalstats.model.notes import Note
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
@@ -26,6 +27,7 @@ from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review import Choices, Display, Review
 from evalstats.review.annotations import Annotation, Grade
 from evalstats.review.choices import ChartEdits
+from evalstats.review.gate import gate
 from evalstats.review.sign_off import Basis, SignOff
 from evalstats.workspace.runs import add_runs, rename_run
 from evalstats.workspace.saved import is_saved_review, open_review, save_review
@@ -76,6 +78,7 @@ def table_review():
             colours={"New": "#882255"},
             titles={"New is better": "Sums, solved"},
         ),
+        policy=Policy(criteria=(Criterion(task="sums", metric="score", at_least=0.5),)),
         exclude_flagged=True,
         rater_choices=RaterChoices(
             raters=("judge", "human"),
@@ -213,6 +216,8 @@ def test_the_table_review_sets_every_field():
 def test_every_setting_is_kept(margin, weights):
     settings = Settings(
         metrics=["a", "b"],
+        primary=["a"],
+        where={"level": ["easy"]},
         compute=["pass@2"],
         added_metrics=["b"],
         ignored=["level"],
@@ -292,7 +297,7 @@ def test_a_reopened_review_says_when_todays_answer_differs(monkeypatch):
     monkeypatch.setattr("evalstats.model.settings.Settings.alpha", 1e-6)
     today = reopened(data)
     assert today.review.decision.verdict == "leans_better"
-    assert f"evalstats {__version__} said: “{review.decision.headline}”" in today.notice
+    assert f"evalstats {__version__} said: “{gate(review).headline}”" in today.notice
 
 
 @pytest.mark.parametrize(

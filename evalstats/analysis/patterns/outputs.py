@@ -46,8 +46,10 @@ _ANSWER_LABEL = re.compile(r"\\boxed|(?i:the (final )?answer is)|^#{3,}|^\**[^\W
 _ENDING = 60
 _SHORTEST_CUT = 20
 """Characters. Shorter outputs are labels or bare answers, which need no full stop."""
-_SHORTEST_LIMIT, _LIMIT_SPREAD = 100, 1.5
-"""A limit on tokens leaves at least so many characters, and most lengths within this factor."""
+_TOKEN = r"[A-Za-z]+|\S"
+_LOWEST_LIMIT, _LIMIT_SPREAD = 16, 1.25
+"""A limit allows at least so many tokens. Counted as `_TOKEN`s, its outputs' quartiles are within
+this factor of each other, where those of GSM8K's whole questions and solutions differ by 1.7."""
 _MULTIPLES = {2: ("twice", "half"), 4: ("four times", "a quarter of")}
 _NOTICEABLE = 40
 """An output is much longer at one of those multiples of the characters, and this many more."""
@@ -165,8 +167,9 @@ def unfinished(outputs: Outputs) -> Iterator[Feature]:
 def token_limit(outputs: Outputs) -> Iterator[Feature]:
     """Unfinished outputs, if their lengths are alike. Otherwise it is a habit of no full stop."""
     if outputs.unfinished.any():
-        short, long = np.quantile(outputs.lengths[outputs.unfinished], [0.2, 0.8])
-        if short >= _SHORTEST_LIMIT and long <= _LIMIT_SPREAD * short:
+        tokens = pc.count_substring_regex(pa.array(outputs.texts[outputs.unfinished]), _TOKEN)
+        short, long = np.quantile(tokens.to_numpy(), [0.25, 0.75])
+        if short >= _LOWEST_LIMIT and long <= _LIMIT_SPREAD * short:
             yield from unfinished(outputs)
 
 

@@ -17,7 +17,7 @@ from evalstats.model.run import Run
 from evalstats.stats.exact import fisher_exact_p
 
 _ALPHA = 0.01
-"""For each kind's two-sided test, so that equal runs show any of the five under 2.5% of the time."""
+"""For each fault's two-sided test, so that equal runs show any at most about 3% of the time."""
 _LEAST_RISE = 0.01
 """A share of the attempts. On a large run, rarer mishaps are significant and are no broken run."""
 _MOST_ATTEMPTS = 5_000
@@ -38,7 +38,7 @@ class RunFault:
     def text(self) -> str:
         """It quotes no output."""
         (before, after), (of_before, of_after) = self.counts, self.attempts
-        among = f"a sample of {of_after:,} of its" if self.is_sample else f"its {of_after:,}"
+        among = f"{of_after:,} sampled" if self.is_sample else f"its {of_after:,}"
         contrast = f"{before:,} of {of_before:,}" if before else "none"
         return (
             f"The candidate’s run looks broken: {after:,} of {among} attempts"

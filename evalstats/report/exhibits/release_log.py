@@ -58,11 +58,11 @@ def accepted_losses(entries: Sequence[Entry], position: int) -> list[str]:
             size += f"; {loss.scale.amount(repeat.total)} over {len(repeat.losses):,} releases"
         phrases.append(f"{loss.name} ({size})")
     unsized = sorted({*made.accepted} - {loss.key for loss in made.losses})
-    named = {loss.name for loss in made.losses}
+    named = {loss.name.casefold() for loss in made.losses}
     return [
         *phrases,
         *(f"{task} ({metric})" for task, metric in unsized),
-        *(f"{name} (misses the bar)" for name in made.missed if name not in named),
+        *(f"{name} (misses the bar)" for name in made.missed if name.casefold() not in named),
     ]
 
 

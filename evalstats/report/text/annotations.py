@@ -51,10 +51,12 @@ def decision_view(review: Review) -> DecisionView | None:
         heading = f"Decision made on other {other}: {course}"
         return DecisionView(heading, byline, made.note, " ".join(sentences))
     tolerated, _ = tolerated_rows(review.checklist)
+    missed = {line.rows for line in review.checklist if line.outcome == "missed"}
     unnamed = [
         review.name_of(row)
         for row in review.decision.rows
-        if row.blocks or (row.as_given == "worse" and row.key not in tolerated)
+        if row.blocks
+        or (row.as_given == "worse" and row.key not in tolerated and (row.key,) not in missed)
         if made.ships and row.key not in made.accepted
     ]
     place = f" in {listed(unnamed)}" if len(review.decision.rows) > 1 else ""
