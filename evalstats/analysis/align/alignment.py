@@ -153,8 +153,8 @@ def align_alone(run: Run, settings: Settings) -> Alignment:
     pairing, clustered = with_clusters(Pairing.alone(run), settings)
     check_names([run], settings)
     metrics = choose_metrics(run, run, request.settings) if has_quality(run) else []
-    own = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
-    pairing, rows, notes = with_computed(pairing, own, request)
+    scored = [row for metric in metrics for row in rows_of(pairing, metric, settings)]
+    pairing, rows, notes = with_computed(pairing, scored, request)
     return Alignment(
         pairing=pairing,
         rows=tuple(rows),
@@ -215,10 +215,12 @@ def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores
     scores = {task: (before.values, after.values) for task, (_, before, after) in tasks.items()}
     described = [run.metrics[metric] for run in pairing.runs]
     require_one_scale(
-        described, [[own[side] for own in scores.values()] for side in (0, 1)], settings
+        described, [[pair[side] for pair in scores.values()] for side in (0, 1)], settings
     )
-    scales = scales_of(described, {task: np.append(*own) for task, own in scores.items()}, settings)
-    clusters, resource = pairing.clusters, any(own.resource for own in described)
+    scales = scales_of(
+        described, {task: np.append(*pair) for task, pair in scores.items()}, settings
+    )
+    clusters, resource = pairing.clusters, any(of_run.resource for of_run in described)
     return [
         RowScores(
             task,
@@ -242,7 +244,8 @@ def _scored(pairing: Pairing, side: int, metric: str, settings: Settings) -> lis
     if (failed := failures_in(pairing.runs[side], metric, settings)) is None:
         return observed
     return [
-        replace(own, score=np.where(failed[own.position], np.nan, own.score)) for own in observed
+        replace(task, score=np.where(failed[task.position], np.nan, task.score))
+        for task in observed
     ]
 
 
@@ -278,10 +281,10 @@ def pairing_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]
     ranges: dict[str, set[str]] = {}
     for row in rows:
         ranges.setdefault(row.metric, set()).add(row.scale.range)
-    for metric, own in ranges.items():
-        if len(own) > 1:
+    for metric, scales in ranges.items():
+        if len(scales) > 1:
             yield Note(
                 "mixed_scales",
                 f"“{metric}” is read on different scales in different tasks:"
-                f" {listed(sorted(own))}.",
+                f" {listed(sorted(scales))}.",
             )

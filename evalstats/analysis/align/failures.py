@@ -95,10 +95,15 @@ def _marks(run: Run, column: str, metric: str) -> bool:
 
 def _is_grade(run: Run, column: str, settings: Settings) -> bool:
     """Whether a column is a graded metric of quality, and no status or length."""
-    if column in run.records or (own := run.metrics.get(column)) is None or own.kind != "graded":
+    metric = run.metrics.get(column)
+    if column in run.records or metric is None or metric.kind != "graded":
         return False
     chosen = column in settings.named_metrics
-    return chosen or own.purpose == "quality" or (own.default and own.purpose != "description")
+    return (
+        chosen
+        or metric.purpose == "quality"
+        or (metric.default and metric.purpose != "description")
+    )
 
 
 def _begins(texts: pd.Series, values: Sequence[str]) -> np.ndarray:

@@ -94,9 +94,9 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
     named = settings.named_metrics - {*settings.compute}
     for run in (baseline, candidate):
         require_known(sorted(named), run.metrics, "metric", f" in {run.shown_name}")
-        if whole := sorted(name for name in named if not run.metrics[name].item_mean):
+        if corpus := sorted(name for name in named if not run.metrics[name].item_mean):
             raise InputError(
-                f"{run.shown_name}: “{whole[0]}” is computed over the whole eval and has no score"
+                f"{run.shown_name}: “{corpus[0]}” is computed over the whole eval and has no score"
                 " for each item, so it cannot be compared. Choose another metric."
             )
     shared = (_quality(baseline).keys() & _quality(candidate).keys()) - {*settings.ignored} | named
@@ -188,9 +188,9 @@ def _matching_spellings(
     Whichever run is the baseline, the name kept is that of the finer unit, then the lower-case one.
     """
     alike: dict[str, tuple[list[Metric], list[Metric]]] = defaultdict(lambda: ([], []))
-    for side, (own, other) in enumerate(((first, second), (second, first))):
-        for name in own.keys() - other.keys():
-            alike[essence(own[name])][side].append(own[name])
+    for side, (ours, other) in enumerate(((first, second), (second, first))):
+        for name in ours.keys() - other.keys():
+            alike[essence(ours[name])][side].append(ours[name])
     names: dict[str, str] = {}
     for before, after in alike.values():
         if len(before) == len(after) == 1:
@@ -221,8 +221,8 @@ def _same_metric(ours: str, theirs: str) -> Assumption:
 
 def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
     """The run with new names for some of its tasks and metrics."""
-    for noun, names, own in (("task", tasks, run.tasks), ("metric", metrics, run.metrics)):
-        if len({names.get(name, name) for name in own}) < len(own):
+    for noun, names, present in (("task", tasks, run.tasks), ("metric", metrics, run.metrics)):
+        if len({names.get(name, name) for name in present}) < len(present):
             raise InputError(
                 f"{run.shown_name}: two {noun}s would get the same name. Match each to one."
             )
@@ -263,12 +263,12 @@ def in_common_units(baseline: Run, candidate: Run) -> tuple[Run, Run, list[Note]
     for name in sorted(baseline.metrics.keys() & candidate.metrics.keys()):
         finer = max(baseline.metrics[name], candidate.metrics[name], key=per_second)
         for side, run in runs.items():
-            own = run.metrics[name]
-            if 0 < per_second(own) < per_second(finer):
-                runs[side] = _convert_unit(run, own, finer)
-                text = f"The {side}'s “{name}” was converted from {own.unit} to {finer.unit}."
+            metric = run.metrics[name]
+            if 0 < per_second(metric) < per_second(finer):
+                runs[side] = _convert_unit(run, metric, finer)
+                text = f"The {side}'s “{name}” was converted from {metric.unit} to {finer.unit}."
                 notes.append(Note("unit_converted", text))
-            elif per_second(finer) and not own.unit:
+            elif per_second(finer) and not metric.unit:
                 text = f"The {side}'s “{name}” states no unit, and is taken to be in {finer.unit}."
                 notes.append(Note("unit_assumed", text))
     return runs["baseline"], runs["candidate"], notes

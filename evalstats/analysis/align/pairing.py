@@ -69,7 +69,7 @@ class Pairing:
         moved = np.bincount(item_task[by_id.mismatched], minlength=len(tasks))
         if not ((unmatched.any() or moved.any()) and (texts := _comparable_texts(runs))):
             return by_id
-        text = _codes(*(own.str.strip() for own in texts))
+        text = _codes(*(column.str.strip() for column in texts))
         text = np.where(text < 0, key + text.max() + 1, text)  # Without a text, keep the id.
         same_text, questions = _overlap(*_number(task, text), is_candidate)
         shuffled = (moved > 0) & (questions >= _MOSTLY_DISTINCT * smaller)
@@ -111,7 +111,7 @@ class Pairing:
     @property
     def pairs_any(self) -> bool:
         """Whether enough items are shared, in the runs as a whole, to compare item by item."""
-        before, after = (np.bincount(own, minlength=self.size) > 0 for own in self.items)
+        before, after = (np.bincount(items, minlength=self.size) > 0 for items in self.items)
         return bool(pairs_up(int((before & after).sum()), int(min(before.sum(), after.sum()))))
 
     def ids(self, items: np.ndarray) -> tuple[str, ...]:
@@ -134,9 +134,9 @@ class Pairing:
         labels = np.full(self.size, -1)
         for side, texts in cells.items():
             codes = _positions(texts, values)
-            own = np.full(self.size, -1)
-            np.maximum.at(own, self.items[side], codes)
-            labels = np.where(own >= 0, own, labels)
+            of_side = np.full(self.size, -1)
+            np.maximum.at(of_side, self.items[side], codes)
+            labels = np.where(of_side >= 0, of_side, labels)
         return labels, values
 
     def items_where(self, where: Mapping[str, Sequence[str]]) -> np.ndarray:
@@ -176,19 +176,21 @@ class Pairing:
         texts = [run.records[column] for run in self.runs]
         first = [self.first_records(side) for side in (0, 1)]
         suspect = (first[0] >= 0) & (first[1] >= 0)
-        before, after = (own.array.take(at[suspect]) for own, at in zip(texts, first, strict=True))
+        before, after = (
+            column.array.take(at[suspect]) for column, at in zip(texts, first, strict=True)
+        )
         suspect[suspect] = before != after
         if not suspect.any():
             return suspect
         # An item's attempts may differ in wording, so one text in common is enough.
         asked = [
-            pd.DataFrame({"item": items, "text": own})[suspect[items]].dropna()
-            for items, own in zip(self.items, texts, strict=True)
+            pd.DataFrame({"item": items, "text": column})[suspect[items]].dropna()
+            for items, column in zip(self.items, texts, strict=True)
         ]
-        asked = [own.assign(text=own["text"].str.strip()).drop_duplicates() for own in asked]
+        asked = [lines.assign(text=lines["text"].str.strip()).drop_duplicates() for lines in asked]
         in_both, in_baseline, in_candidate = (
-            np.bincount(own["item"], minlength=self.size) > 0
-            for own in (asked[0].merge(asked[1]), *asked)
+            np.bincount(lines["item"], minlength=self.size) > 0
+            for lines in (asked[0].merge(asked[1]), *asked)
         )
         return in_baseline & in_candidate & ~in_both
 
@@ -207,9 +209,9 @@ def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Obser
     item, score, position = item[order], score[order], position[order]
     cuts = np.searchsorted(item, pairing.starts)
     for task, start in enumerate(pairing.starts[:-1]):
-        own = slice(cuts[task], cuts[task + 1])
+        span = slice(cuts[task], cuts[task + 1])
         yield Observed(
-            int(pairing.starts[task + 1] - start), item[own] - start, score[own], position[own]
+            int(pairing.starts[task + 1] - start), item[span] - start, score[span], position[span]
         )
 
 
@@ -268,8 +270,8 @@ def _overlap(
         np.bincount(item[side], minlength=len(item_task)) > 0
         for side in (~is_candidate, is_candidate)
     )
-    shared, *own = (
+    shared, *counts = (
         np.bincount(item_task[has], minlength=item_task[-1] + 1)
         for has in (before & after, before, after)
     )
-    return shared, np.minimum(*own)
+    return shared, np.minimum(*counts)

@@ -52,9 +52,9 @@ def require_one_scale(
     given = any(name in (key, key.rpartition("/")[2]) for key in settings.bounds)
     if given or not all(runs) or all(metric.bounds or metric.unbounded for metric in described):
         return
-    scores = [np.concatenate(own) for own in runs]
-    for side, (own, other) in enumerate((scores, scores[::-1])):
-        shares = len(own) >= FEWEST_ITEMS and holds(UNIT, own) and own.min() < own.max()
+    scores = [np.concatenate(tasks) for tasks in runs]
+    for side, (ours, other) in enumerate((scores, scores[::-1])):
+        shares = len(ours) >= FEWEST_ITEMS and holds(UNIT, ours) and ours.min() < ours.max()
         if shares and (other > 1.001).sum() > (other != 0).sum() / 2:
             low, high = ("baseline", "candidate")[:: -1 if side else 1]
             raise InputError(
@@ -85,9 +85,9 @@ def _higher_is_better(described: list[Metric], settings: Settings) -> bool:
 
 
 def _guess(described: list[Metric], scores: Mapping[str, Floats]) -> Mapping[str, Bounds | None]:
-    for own in sorted({metric.bounds for metric in described if metric.bounds}):
-        if all(holds(own, values) for values in scores.values()):
-            return dict.fromkeys(scores, own)
+    for stated in sorted({metric.bounds for metric in described if metric.bounds}):
+        if all(holds(stated, values) for values in scores.values()):
+            return dict.fromkeys(scores, stated)
     if any(metric.unbounded for metric in described):
         # A yes/no column named "error" is a rate, not the size of an error.
         rate = all(metric.kind == "pass_fail" for metric in described)

@@ -15,6 +15,7 @@ from evalstats.analysis.guesses.guess import Guess, decided_metrics, ignore_answ
 from evalstats.analysis.guesses.metrics import with_losses
 from evalstats.analysis.resources import also_changed
 from evalstats.analysis.scores import RowScores
+from evalstats.analysis.verdict import DEFAULT_SHARE
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.notes import is_prose, listed
@@ -51,12 +52,13 @@ def two_values(alignment: Alignment) -> Iterator[Guess]:
 
 
 def value_shares(alignment: Alignment) -> Iterator[Sequence[RowScores]]:
-    """For each value of a column of several, the rows of how often it occurs."""
+    """For each value whose share moved, in a column of several, the rows of that share."""
     for column, cells in _unexplained_columns(alignment):
         values = by_rarity(cells)
         for value in values if len(values) > 2 and not any(map(is_prose, values)) else ():
-            numbers = {other: float(other == value) for other in values}
-            yield _rows(alignment, f"{column}: {value or 'blank'}", cells, numbers)
+            if abs((cells[1] == value).mean() - (cells[0] == value).mean()) >= DEFAULT_SHARE:
+                numbers = {other: float(other == value) for other in values}
+                yield _rows(alignment, f"{column}: {value or 'blank'}", cells, numbers)
 
 
 def _worded_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
@@ -117,8 +119,10 @@ def _rows(
     """The rows that a column would have as a metric, with these numbers for its words."""
 
     def scored(run: Run, words: pd.Series) -> Run:
-        scores = words.map(numbers).astype(float).rename("score")
-        table = scores.rename_axis("record").reset_index().assign(metric=name)
+        codes, spellings = pd.factorize(words)
+        scores = np.array([numbers.get(word, np.nan) for word in spellings])[codes]
+        metric = pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [name])
+        table = pd.DataFrame({"record": np.arange(len(codes)), "metric": metric, "score": scores})
         return replace(run, metrics={name: Metric(name=name)}, scores=table)
 
     before, after = map(scored, alignment.runs, cells)
