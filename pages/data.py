@@ -7,9 +7,8 @@ import streamlit as st
 from evalstats.model.notes import counted
 from evalstats.report.exhibits.run import account_exhibit, preview
 from evalstats.report.text import words
-from evalstats.ui import columns, frame, loading, show, state
-from evalstats.ui.loading import questions
-from evalstats.ui.reading_form import reading_form
+from evalstats.ui import card, columns, frame, loading, show, state
+from evalstats.ui.reading_form import file_form
 from evalstats.workspace.workspace import SIDES
 
 space = state.workspace()
@@ -19,9 +18,7 @@ if space.review and space.review.fault:
     frame.explain_fault(space.review)
 
 st.header("How the files were read")
-if space.compared:
-    questions(space.compared.comparison.questions)
-columns.column_lines()
+card.every_column(space.compared and space.compared.comparison)
 if space.compared:
     columns.name_matches(space.compared)
 shown = [(role.capitalize(), run) for role, run in zip(SIDES, space.chosen, strict=True) if run]
@@ -46,10 +43,9 @@ for tab, (role, run) in zip(st.tabs([role for role, _ in shown]), shown, strict=
         if run.reading.account:
             show.table(account_exhibit(run), f"account-{role}")
         if upload.sources:
-            with st.expander("Correct how it is read"):
-                if options := reading_form(role, run.reading.headers, upload.options):
-                    loading.correct_reading(side, options)
-                    st.rerun()
+            if options := file_form(role, run.reading.headers, upload.options):
+                loading.correct_reading(side, options)
+                st.rerun()
         elif run.reading.files:
             st.caption(
                 "This run’s files were not kept with it. Load them again to read them in another"

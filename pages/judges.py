@@ -48,8 +48,9 @@ def settle(answer: Answer) -> None:
     state.set_choices(rater_choices=state.workspace().choices.rater_choices.with_answer(answer))
 
 
-if agreement:
-    for number, question in enumerate(agreement.questions):
+if agreement and ratings:
+    raters.people_choice(agreement, ratings)
+    for number, question in enumerate(q for q in agreement.questions if q.code != "people"):
         with st.container(border=True):
             st.markdown(f"**{markdown(question.question)}**")
             show.say(question.text, kind="quiet")
@@ -86,7 +87,9 @@ if agreement:
 
 raters.ratings_zone(has_runs=review is not None)
 if ratings:
-    with st.expander("Who is who, and what the labels mean", expanded=agreement is None):
+    with st.expander(
+        "Which columns are raters, and what the labels mean", expanded=agreement is None
+    ):
         raters.role_choices(ratings, agreement)
 
 if agreement and ratings:

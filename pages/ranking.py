@@ -9,9 +9,21 @@ from evalstats.report.exhibits.ranking import frontier_plot, ranks_exhibit, task
 from evalstats.report.text.words import capitalise
 from evalstats.ui import launch, show, state, studies
 from evalstats.workspace import runs
-from evalstats.workspace.studies import ranking as ranking_of
+from evalstats.workspace.studies import MANY, rankable, ranking as ranking_of
 
 space = studies.require_runs("ranking", "your own runs, any number of them,")
+if len(every_name := [*map(space.name_of, rankable(space))]) > MANY:
+    picked = [name for name in space.choices.ranked if name in every_name]
+    state.bind(
+        st.multiselect,
+        "Runs to rank: choose one more" if len(picked) == 1 else "Runs to rank",
+        every_name,
+        key="ranked",
+        value=picked,
+        apply=lambda names: state.set_choices(ranked=tuple(names)),
+        placeholder=f"All {len(every_name):,}. To rank only some, type or pick their names",
+        help="The baseline, if you choose one, is always ranked too.",
+    )
 ranking = studies.show_verdict(ranking_of, "These runs cannot be ranked yet")
 names = [run.name for run in ranking.runs]
 

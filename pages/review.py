@@ -8,6 +8,7 @@ from evalstats.report.reports import ReviewReport
 from evalstats.report.text import health
 from evalstats.review import advice
 from evalstats.ui import (
+    card,
     columns,
     decision,
     export,
@@ -19,7 +20,6 @@ from evalstats.ui import (
     state,
     training,
 )
-from evalstats.ui.loading import questions
 
 review = frame.compared_review()
 exhibits = review_exhibits(review)
@@ -28,7 +28,7 @@ to_examples = frame.open_examples if review.has_items else None
 
 if review.synthetic:
     show.say("This is synthetic sample data. Drop your own two runs in the sidebar.", kind="notice")
-questions(review.comparison.questions)
+card.above_verdict(review.comparison)
 show.answer(ReviewReport.of(review).summary("full"))
 decision.decision(review)
 policy_first = open_verdict or review.settings.unscored is not None

@@ -193,7 +193,8 @@ def _role_assumption(choice: str, unsure: list[str], taken: Sequence[str]) -> As
     return Assumption(
         code=choice,
         subject=", ".join(unsure),
-        status="assumed",
+        # Without a single person, no judge is checked and the raters only seem to agree.
+        status="doubted" if choice == "people" and not taken else "assumed",
         text=f"{', and '.join(clauses)}. {clue}",
         question=question if len(unsure) > 1 else f"Is {_quote_list(unsure)} {one}?",
         answers=tuple(map(answer, dict.fromkeys(map(tuple, [*ways, unsure, []])))),

@@ -10,6 +10,7 @@ import typer
 
 from evalstats import __version__
 from evalstats.cli import agreement, audit, compare, contamination, history, launch, rank, summary
+from evalstats.cli.flags import COMMAND_LINE
 from evalstats.errors import InputError
 from evalstats.literal import visible
 
@@ -47,6 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Importing makes many objects and no garbage; collecting among them wastes a third of its time.
     usual = gc.get_threshold()
     gc.set_threshold(500_000)
+    COMMAND_LINE.set(sys.argv[1:] if arguments is None else arguments)
     try:
         app(arguments, prog_name="evalstats")
     except InputError as error:

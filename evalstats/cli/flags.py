@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,6 +16,8 @@ from evalstats.model.options import Flag, Option, options_of
 Command = Callable[..., None]
 Changes = dict[str, Any]
 """The options that a command line sets, by the names of their fields."""
+COMMAND_LINE: ContextVar[Sequence[str]] = ContextVar("command line", default=())
+"""The arguments as they were typed."""
 
 
 def flag(name: str, metavar: str | None, text: str, **more: Any) -> Any:

@@ -174,6 +174,7 @@ def select_runs(space: Workspace, names: Sequence[str]) -> Workspace:
         space,
         uploads=tuple(Upload((run,)) for run in runs),
         chosen=(baseline, candidate),
+        choices=replace(space.choices, ranked=()),
         names={run: space.name_of(run) for run in runs},
         synthetic=False,  # Or the sample's nightly runs would be left out, though named.
     )

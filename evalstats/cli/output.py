@@ -3,14 +3,17 @@
 import io
 import json
 import os
+import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
+from evalstats.cli.flags import COMMAND_LINE
 from evalstats.errors import InputError
-from evalstats.literal import one_line
+from evalstats.literal import one_line, visible
+from evalstats.model.assumption import Assumption
 from evalstats.report.document import Report
 from evalstats.report.writers.files import export
 from evalstats.report.writers.terminal import print_report
@@ -57,9 +60,23 @@ def deliver(
             print(export(report, "markdown").decode(), end="")
         else:
             print_report(report)
+            _print_command(report.guesses)
         if report.gate:
             print(one_line(report.gate.text), file=sys.stderr if as_json or piped else sys.stdout)
     return report.gate.status.value if report.gate else 0
+
+
+def _print_command(guesses: Sequence[Assumption]) -> None:
+    """Print this command again with an answer to each guess: the one that the data speak for."""
+    if not guesses:
+        return
+    print("If these answers are right, run the command below. If not, change their flags.")
+    words = ["evalstats", *COMMAND_LINE.get()]
+    for guess in guesses:
+        answer = guess.answers[guess.status == "doubted" and len(guess.answers) > 1]
+        print(one_line(f"- {guess.question} {answer.label}"))
+        words += answer.flags
+    print(visible(shlex.join(words)), end="\n\n")
 
 
 def _check_paths(paths: Iterable[Path], inputs: Iterable[Path]) -> None:

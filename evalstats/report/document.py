@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal
 
 from evalstats.analysis.gate import Gate
 from evalstats.contamination import ScannedItem
+from evalstats.model.assumption import Assumption
 from evalstats.report.charts.palette import INK
 from evalstats.report.charts.plot import Chart
 from evalstats.report.charts.table import Table
@@ -160,6 +161,11 @@ class Report(ABC):
     def slides(self) -> Slides:
         """Return the deck's title, charts and methods."""
         raise NotImplementedError
+
+    @property
+    def guesses(self) -> Sequence[Assumption]:
+        """The assumptions about the runs that are left for their owner to settle."""
+        return ()
 
     @property
     def gate_line(self) -> list[str]:

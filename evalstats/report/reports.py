@@ -39,6 +39,7 @@ from evalstats.report.exhibits import (
     agreement,
     audit,
     checklist,
+    columns,
     contamination,
     framing,
     history,
@@ -121,7 +122,7 @@ class ReviewReport(Report):
         exhibits["table"] = replace(exhibits["table"], title="Counts and tests")
         if not (review.display.title or review.checklist):
             changes = _untitled(changes)
-        yield _questions_section(length, review.comparison.questions)
+        yield _columns_section(length, review.comparison)
         yield Section("", [changes], main=True)
         if length == "short":
             yield Section("", self._short_tables(exhibits, leaks))
@@ -142,6 +143,10 @@ class ReviewReport(Report):
             yield Section("Methods", [method, verdicts])
         files = provenance.input_files(review)
         yield from _provenance(length, review.settings, review.decision.rows, files)
+
+    @property
+    def guesses(self) -> Sequence[Assumption]:
+        return columns.open_assumptions(self.review.comparison)
 
     def main_chart(self) -> Chart:
         return main_picture(self.review)
@@ -262,6 +267,10 @@ class RankingReport(Report):
         charts += tasks if length == "full" else tasks[:1]
         return _study_sections(length, result, [entry.run for entry in result.runs], charts)
 
+    @property
+    def guesses(self) -> Sequence[Assumption]:
+        return columns.open_assumptions(self.result)
+
     def main_chart(self) -> Table:
         return ranking.ranks_exhibit(self.result, self.credit)
 
@@ -311,6 +320,10 @@ class HistoryReport(Report):
         )
         charts: list[Chart] = [_untitled(self.main_chart()), *moves, *tasks, *items]
         return _study_sections(length, result, result.runs, charts)
+
+    @property
+    def guesses(self) -> Sequence[Assumption]:
+        return columns.open_assumptions(self.result)
 
     def main_chart(self) -> Plot:
         return history.main_plot(self.result, self.credit)
@@ -512,6 +525,14 @@ def _questions_section(length: Length, questions: Iterable[Assumption]) -> Secti
     return Section("Questions about the data", [Bullets(remedies)] if remedies else [], main=True)
 
 
+def _columns_section(length: Length, result: columns.Result) -> Section:
+    """Show what was read while anything is open, and then the questions."""
+    if length != "short" or not (guesses := columns.open_assumptions(result)):
+        return Section("", [])
+    section = _questions_section(length, guesses)
+    return replace(section, blocks=[columns.columns_exhibit(result), *section.blocks])
+
+
 def _notes_section(length: Length, notes: Sequence[str]) -> Section:
     if length == "standard" and (more := len(notes) - _MOST_NOTES) > 0:
         notes = [*notes[:_MOST_NOTES], f"{more:,} more are in the HTML report."]
@@ -541,7 +562,7 @@ def _study_sections(
     length: Length, result: Ranking | History, runs: Iterable[Run], charts: Sequence[Chart]
 ) -> Iterator[Section]:
     """Yield the sections that a ranking and a history both have, around their charts."""
-    yield _questions_section(length, [guess for guess in result.assumptions if guess.matters])
+    yield _columns_section(length, result)
     yield Section("", charts, main=True)
     yield _notes_section(length, study.caveats(result))
     files = {run.name: run.reading.files for run in runs} | provenance.criteria_files(result.policy)

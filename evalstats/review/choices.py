@@ -114,6 +114,8 @@ class Choices:
     )
     order: str | None = option(None, "Order by", lasts="fit", dropped="ordering by {}")
     """What a history is ordered by, if not by a date, step or version."""
+    ranked: tuple[str, ...] = option((), "Runs to rank", lasts="fit")
+    """The names of the runs that a ranking is of. With fewer than two, it is of all."""
     resource: str | None = option(None, "Weigh the score against", lasts="fit")
     """What a ranking weighs the scores against, if not the usual."""
 

@@ -1,7 +1,5 @@
 """What surrounds every page, and the way from one page to another."""
 
-from dataclasses import replace
-
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
@@ -12,6 +10,7 @@ from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.writers import html
 from evalstats.review import Review
 from evalstats.ui import (
+    card,
     columns,
     item_filters,
     keeping,
@@ -106,28 +105,10 @@ def loaded_review() -> Review:
                 f"{space.name_of(space.runs[0])} is loaded. Drop the other run’s results in the"
                 " sidebar."
             )
-            _offer_columns_as_runs(space)
+            card.runs_side_by_side()
+            link("data", "If this file holds both runs in another way, say how on the Data page")
         st.stop()
     return space.review
-
-
-def _offer_columns_as_runs(space: Workspace) -> None:
-    run = space.runs[0]
-    position = space.upload_of(run)
-    upload = space.uploads[position]
-    scored = [header for header, role in run.reading.columns if role == "score"]
-    if not (upload.sources and upload.headers and len(scored) > 1):
-        link("data", "If this file holds both runs, say how on the Data page")
-        return
-    show.say("Or, if two of its columns are the two runs, choose them here.")
-    cells = zip(st.columns(2), SIDES, strict=True)
-    before, after = (cell.selectbox(f"The {role}’s column", scored, None) for cell, role in cells)
-    if before and after and before != after:
-        roles = tuple(pair for pair in upload.options.columns if pair[0] != "score")
-        loading.correct_reading(
-            position, replace(upload.options, columns=roles, runs=(before, after))
-        )
-        st.rerun()
 
 
 def compared_review() -> Review:
@@ -135,7 +116,7 @@ def compared_review() -> Review:
     review = loaded_review()
     if review.fault:
         explain_fault(review)
-        link("data", "See how the files were read, or correct their columns")
+        card.every_column(None)
         st.stop()
     return review
 

@@ -1,22 +1,20 @@
-"""From uploads to runs, and the questions to ask when a file cannot be read unaided."""
+"""From uploads to runs, or to the reason that they cannot be read unaided."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from evalstats.errors import InputError
-from evalstats.literal import markdown
-from evalstats.model.assumption import Answer, Assumption
-from evalstats.model.notes import counted, listed
+from evalstats.model.assumption import Answer
+from evalstats.model.notes import listed
 from evalstats.readers.files import is_plain_text
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.unclear import UnclearTableError
 from evalstats.ui import show, state, uploads
-from evalstats.ui.reading_form import reading_form
+from evalstats.ui.reading_form import unread_card
 from evalstats.workspace import reading
 from evalstats.workspace.saved import is_saved_review
 from evalstats.workspace.upload import OnProgress
@@ -33,6 +31,8 @@ class FailedUpload:
     step: ReadingStep
     options: ReadOptions
     error: InputError
+    table: UnclearTableError
+    """The latest of its errors that showed the table."""
     as_text: "PlainText | None" = None
 
 
@@ -92,7 +92,11 @@ def _attempt(
         with uploads.progress_bar() as report:
             state.take_step(lambda space: step(space, options, report))
     except InputError as error:
-        st.session_state.attempt = FailedUpload(step, options or ReadOptions(), error, as_text)
+        last: FailedUpload | None = st.session_state.get("attempt")
+        table = last.table if last and last.step is step else UnclearTableError("")
+        table = error if isinstance(error, UnclearTableError) else table
+        options = options or reading.options_for(state.workspace(), table.headers)
+        st.session_state.attempt = FailedUpload(step, options, error, table, as_text)
 
 
 def failed_attempt() -> None:
@@ -101,7 +105,6 @@ def failed_attempt() -> None:
     if attempt is None:
         return
     error = attempt.error
-    unclear = error if isinstance(error, UnclearTableError) else UnclearTableError("")
     if text := attempt.as_text:
         show.say(
             f"{listed([source.name for source in text.sources])} could not be read as results."
@@ -112,34 +115,10 @@ def failed_attempt() -> None:
         uploads.drop_zone("References", "references", partial(_receive_references, text))
     else:
         show.say(str(error), "What was loaded before is unchanged.", kind="problem")
-    with st.expander("Say how to read this file", expanded=bool(unclear.headers and not text)):
+    is_table = bool(attempt.table.headers and not text)
+    with st.expander("Say how to read this file", expanded=is_table):
         show.say(str(error) if text else "", kind="problem")
-        if unclear.preview:
-            headers = [*show.unique_labels(range(len(unclear.headers)), unclear.headers).values()]
-            st.dataframe(pd.DataFrame(unclear.preview, columns=headers), hide_index=True)
-        if options := reading_form("attempt", unclear.headers, attempt.options, unclear.words):
-            _attempt(attempt.step, options)
-            st.rerun()
+        with st.container(key="card-unread"):
+            unread_card(attempt.table, attempt.options, partial(_attempt, attempt.step))
     st.button("Dismiss", on_click=st.session_state.pop, args=["attempt", None])
     st.divider()
-
-
-_MOST_AT_ONCE = 3
-
-
-def questions(
-    assumptions: Sequence[Assumption], settle: Callable[[Answer], None] = apply_answer
-) -> None:
-    """Ask about the assumptions that a verdict hangs on. `settle` gets the clicked answer."""
-    for number, assumption in enumerate(assumptions[:_MOST_AT_ONCE]):
-        with st.container(key=f"question-{number}", horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{markdown(assumption.question)}**", width="content")
-            for place, answer in enumerate(assumption.answers):
-                st.button(
-                    markdown(answer.label),
-                    key=f"answer {number} {place}",
-                    on_click=settle,
-                    args=[answer],
-                )
-    if (waiting := len(assumptions) - _MOST_AT_ONCE) > 0:
-        show.say(f"{counted(waiting, 'more question')} after these.", kind="quiet")

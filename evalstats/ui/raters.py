@@ -33,6 +33,7 @@ _COLUMNS = {
 }
 _KEEP, _DROP = "Keep it as its own label", "Drop these ratings"
 _MOST_STRAYS = 12
+_MOST_PILLS = 12
 
 
 def ratings_zone(*, has_runs: bool) -> None:
@@ -75,8 +76,34 @@ def ratings_zone(*, has_runs: bool) -> None:
             _use("Use the runs’ scorers as raters", lambda: ratings_from_scorers(runs, scorers))
 
 
+def people_choice(agreement: Agreement, ratings: Ratings) -> None:
+    """Ask which raters are people. Nothing changes until all of them have been picked."""
+    chosen = state.workspace().choices.rater_choices
+    names = [*(ratings.raters if chosen.raters is None else chosen.raters)]
+    is_open = any(question.code == "people" for question in agreement.questions)
+    is_open = is_open or not (agreement.reference or chosen.people is not None)
+    widget: Callable[..., Any] = st.multiselect
+    if len(names) <= _MOST_PILLS:
+        widget = partial(st.pills, selection_mode="multi", format_func=markdown)
+    with (
+        st.container(key=f"{'open' if is_open else 'settled'}-people"),
+        st.form(f"people-{hash((*names, agreement.people))}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        people = widget(
+            "**Which raters are people?** Pick all of them. The others are checked as judges.",
+            names,
+            default=[name for name in agreement.people if name in names],
+        )
+        if st.form_submit_button(
+            "These are the people", type="primary" if is_open else "secondary"
+        ):
+            _choose(people=tuple(people))
+            st.rerun()
+
+
 def role_choices(ratings: Ratings, agreement: Agreement | None) -> None:
-    """Ask which columns are raters, people and right answers, and how the labels relate."""
+    """Ask which columns are raters and right answers, and how the labels relate."""
     chosen, columns = state.workspace().choices.rater_choices, [*ratings.cells]
     raters = [*(ratings.raters if chosen.raters is None else chosen.raters)]
     people = [
@@ -98,7 +125,8 @@ def role_choices(ratings: Ratings, agreement: Agreement | None) -> None:
             key="raters",
             value=raters,
             apply=lambda names: _choose(
-                raters=tuple(names), people=tuple(name for name in people if name in names)
+                raters=tuple(names),
+                people=chosen.people and tuple(name for name in people if name in names),
             ),
         )
         truth = guessed_truth if chosen.truth is None else chosen.truth
@@ -111,7 +139,6 @@ def role_choices(ratings: Ratings, agreement: Agreement | None) -> None:
             format_func=lambda name: name or "None: use people’s consensus",
         )
     with right:
-        _choice(st.multiselect, "Which of them are people", raters, "people", people)
         level = chosen.level or (agreement.level if agreement else "nominal")
         _choice(
             st.selectbox,

@@ -9,12 +9,10 @@ import streamlit as st
 from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
 from evalstats.errors import InputError
-from evalstats.model.assumption import Answer
 from evalstats.model.notes import counted
 from evalstats.report.reports import report_of, study_report
 from evalstats.report.text import provenance, study
-from evalstats.ui import export, frame, loading, opening, settings, show, state
-from evalstats.ui.loading import questions
+from evalstats.ui import card, export, frame, opening, settings, show, state
 from evalstats.workspace import studies
 from evalstats.workspace.sample import with_more_runs
 from evalstats.workspace.workspace import Workspace
@@ -62,17 +60,9 @@ def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
         if state.undo_stack():
             st.button("Undo the last step", on_click=state.undo)
         st.stop()
-    with st.container():  # One place, however many questions there are.
-        questions([assumption for assumption in result.assumptions if assumption.matters], _settle)
+    card.above_verdict(result)
     show.answer(report_of(result).summary("short"))
     return result
-
-
-def _settle(answer: Answer) -> None:
-    if "order" in answer.choices:
-        state.set_choices(**answer.choices)
-    else:
-        loading.apply_answer(answer)
 
 
 def metric_choice() -> None:

@@ -16,6 +16,7 @@ from evalstats.model.notes import counted, listed
 from evalstats.model.options import reset_after
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import DEFAULT_TASK, Run
+from evalstats.model.vocabulary.columns import is_known
 from evalstats.review.annotations import (
     Annotation,
     Annotations,
@@ -37,6 +38,7 @@ Successors = Mapping[Run | None, Run | None]
 
 _FINGERPRINT_SIZE = 16
 """Evals that have half of their questions in common share none of so many once in 65,000 times."""
+_COLUMN_CHOICES = ("primary", "added_metrics", "ignored", "lower_is_better", "higher_is_better")
 _RATINGS_REMOVED = "The ratings were of other runs, and have been removed."
 
 
@@ -106,19 +108,20 @@ def without_sample(space: Workspace) -> Workspace:
 def follow_names(
     space: Workspace, before: Workspace, successors: Successors | None = None
 ) -> Workspace:
-    """Move the launch pictures' colours and order, which go by runs' names, to their new names."""
+    """Move the choices that go by runs' names, such as their colours, to their new names."""
     display = space.choices.display
-    if not (display.colours or display.runs):
+    if not (display.colours or display.runs or space.choices.ranked):
         return space
     pairs = ((run, (successors or {}).get(run, run)) for run in before.runs)
     new_names = {
         before.name_of(old): space.name_of(new) for old, new in pairs if new and new in space.runs
     }
+    ranked = tuple(new_names.get(name, name) for name in space.choices.ranked)
     if before.review and space.review and all(map(same_files, before.chosen, space.chosen)):
         new_names |= zip(before.review.run_names, space.review.run_names, strict=True)
     # A run that is still here comes last, so that it keeps its colour over a namesake that left.
     colours = sorted(display.colours.items(), key=lambda pair: pair[0] in new_names)
-    return space.with_display(
+    return space.with_choices(ranked=ranked).with_display(
         colours={new_names.get(name, name): colour for name, colour in colours},
         runs=tuple(new_names.get(name, name) for name in display.runs),
     )
@@ -298,7 +301,24 @@ def _without_foreign_choices(space: Workspace, runs: Sequence[Run]) -> Workspace
     # Two runs stand for their eval, so that hundreds are never set against hundreds.
     if others != space.choices and (still := tuple(islice(alike, 2))):
         return replace(space, choices_about=still)
+    others = replace(others, settings=others.settings.with_choices(_column_choices(space, runs)))
     return replace(space.retain_choices(others), choices_about=tuple(runs[:2]))
+
+
+def _column_choices(space: Workspace, runs: Sequence[Run]) -> dict[str, list[str]]:
+    """What was said of a table's columns holds for other items under the same headers.
+
+    A header such as `score` is the exception, since any eval may have it.
+    """
+    before, after = (
+        {frozenset(role.name for role in run.reading.roles) for run in some}
+        for some in (space.choices_about, runs)
+    )
+    names = {name for columns in before & after for name in columns if not is_known(name)}
+    return {
+        choice: [name for name in getattr(space.choices.settings, choice) if name in names]
+        for choice in _COLUMN_CHOICES
+    }
 
 
 def _looser_choices(choices: Choices, runs: Sequence[Run]) -> Iterator[Choices]:

@@ -1,6 +1,6 @@
 """The steps that read files of runs, or read them again in another way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from typing import Any
@@ -29,12 +29,13 @@ def with_files(
     """With new files, in a role or none. Without options, they are read as others like them."""
     if options is not None:
         upload = Upload.read(sources, options, progress)
-        alike = _read_alike(space, upload, ReadOptions(), progress) if not space.synthetic else {}
+        former = options_for(space, upload.headers)
+        alike = _read_alike(space, upload, former, progress) if not space.synthetic else {}
         return _note_alike(
             load_runs(replace_uploads(space, alike) if alike else space, side, upload), alike
         )
     for rule in space.reading_rules:
-        if (by_rule := rule.read(sources, progress)) is not None:
+        if (by_rule := rule.read(sources, progress, ask=True)) is not None:
             return load_runs(space, side, by_rule).with_notice(
                 f"{_name(by_rule)} was read with your corrections to a file like it."
                 if by_rule.options != ReadOptions()
@@ -46,6 +47,12 @@ def with_files(
             f"{sources[0].name} is scored against {names} too."
         )
     return load_runs(space, side, Upload.read(sources, progress=progress))
+
+
+def options_for(space: Workspace, headers: Sequence[str]) -> ReadOptions:
+    """How a table with these headers was last read."""
+    rules = (rule for rule in space.reading_rules if headers and rule.headers == {*headers})
+    return next((rule.options for rule in rules), ReadOptions())
 
 
 def with_references(
@@ -97,13 +104,15 @@ def correct_reading(
 ) -> Workspace:
     """Read the upload at a position in another way, and so too those that are laid out alike."""
     old = space.uploads[position]
-    upload = _read_again(old, options, progress)
+    upload = read_again(old, options, progress)
     alike = _read_alike(space, upload, old.options, progress)
     return _note_alike(replace_uploads(space, {position: upload, **alike}), alike)
 
 
 def apply_answer(space: Workspace, answer: Answer, progress: OnProgress = None) -> Workspace:
     """Make the choices that settle an assumption, about reading or deciding or both."""
+    if "order" in answer.choices:
+        return space.with_choices(**answer.choices)
     names = {column.name for column in fields(ReadOptions)}
     reading = {name: value for name, value in answer.choices.items() if name in names}
     settings = {name: value for name, value in answer.choices.items() if name not in names}
@@ -121,19 +130,30 @@ def with_task_column(space: Workspace, column: str, progress: OnProgress = None)
 
 
 def _read_with(space: Workspace, choices: Mapping[str, Any], progress: OnProgress) -> Workspace:
-    """Read the chosen runs' files again, all at once, or they might have nothing in common."""
+    """Read the files again, all at once, or they might have nothing in common."""
     headers = {header for _, header in ReadOptions(columns=choices.get("columns", ())).columns}
     uploads = {
-        space.uploads.index(old): _read_again(old, _extend_options(old.options, choices), progress)
-        for old in space.uploads_in_use
-        if headers <= {"", *old.headers}
+        space.uploads.index(old): read_again(old, _extend_options(old.options, choices), progress)
+        for old in uploads_with(space, headers)
     }
     if not uploads:
         raise InputError(f"No loaded file has {listed(sorted(headers))}. Choose another column.")
     return replace_uploads(space, uploads)
 
 
-def _read_again(old: Upload, options: ReadOptions, progress: OnProgress) -> Upload:
+def uploads_with(space: Workspace, headers: Set[str]) -> list[Upload]:
+    """The uploads that a choice about these columns is for, so that all are read alike."""
+    in_use = space.uploads_in_use
+    return [
+        upload
+        for upload in space.uploads
+        if headers <= {"", *upload.headers}
+        and (upload in in_use or (upload.headers and upload.sources))
+    ]
+
+
+def read_again(old: Upload, options: ReadOptions, progress: OnProgress) -> Upload:
+    """An upload's files under other options."""
     if not old.sources:
         raise InputError(
             f"{old.runs[0].name} came without its files, so it cannot be read in another way. Load"

@@ -74,7 +74,11 @@ def replace_uploads(space: Workspace, uploads: Mapping[int, Upload]) -> Workspac
     newly_named = held[position].options.runs != space.uploads[position].options.runs
     if not others and (newly_named or None in (baseline, candidate)):
         baseline, candidate = held[position].evident_pair or (baseline, candidate)
-    gone = [space.name_of(run) for run, new in successors.items() if run and new is None]
+    # A file's only run is not lost when it turns out to be several.
+    split = [space.uploads[n].runs[0] for n in uploads if len(space.uploads[n].runs) == 1]
+    gone = [
+        space.name_of(run) for run, new in successors.items() if run and not (new or run in split)
+    ]
     return with_runs(space, held, (baseline, candidate), successors).with_notice(
         f"Read in this way, the files no longer hold {listed(gone)}." if gone else ""
     )

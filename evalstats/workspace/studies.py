@@ -39,12 +39,16 @@ Runs = tuple[Run, ...]
 
 
 def ranking(space: Workspace, *, gated: bool = False) -> Ranking:
-    """Rank every run, bar the sample's nightly ones, against the baseline if one is chosen.
+    """Rank the runs that the user picked, or else all, and check them against any baseline.
 
     Each candidate gets a gate if there are release criteria, or if `gated`.
     """
-    runs = _side_by_side(space)
-    baseline = space.chosen[0] if space.chosen[0] in (None, *runs) else runs[0]
+    runs, baseline = rankable(space), space.chosen[0]
+    if baseline and baseline not in runs:
+        baseline = runs[0]
+    picked = [run for run in runs if space.name_of(run) in space.choices.ranked]
+    if len(picked) > 1:
+        runs = tuple(run for run in runs if run in (*picked, baseline))
     name = space.name_of(baseline) if baseline else None
     inputs = _inputs(space, runs)
     result = space.memo(
@@ -56,7 +60,7 @@ def ranking(space: Workspace, *, gated: bool = False) -> Ranking:
 
 def audit(space: Workspace) -> Audit:
     """Check the questions of the runs that a ranking has. None is left out for a mark or a leak."""
-    inputs = _inputs(space, _side_by_side(space))
+    inputs = _inputs(space, rankable(space))
     grades = tuple(
         Corrections(side.grades if inputs.use_corrected else ()) for side in inputs.corrections
     )
@@ -72,7 +76,7 @@ def audited_run(space: Workspace, result: Audit) -> Run:
     return next(run for run in space.runs if run.records is result.panel.anchor.records)
 
 
-def _side_by_side(space: Workspace) -> Runs:
+def rankable(space: Workspace) -> Runs:
     """Every run, bar the sample's nightly ones."""
     nightly = series(space) if space.synthetic and _series_of(space) else ()
     return tuple(run for run in space.runs if run not in nightly)

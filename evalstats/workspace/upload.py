@@ -1,7 +1,6 @@
 """The runs that one set of files holds, how they were read, and how to read others like them."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -11,6 +10,7 @@ from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import read_sources
 from evalstats.readers.series import Apart
+from evalstats.readers.unclear import UnclearTableError
 
 OnProgress = Callable[[float, str], None] | None
 """Told the share that has been read, and the file being read."""
@@ -97,13 +97,26 @@ class ReadingRule:
         return (self.format, self.headers) == (other.format, other.headers)
 
     def read(
-        self, sources: Sequence[Source], progress: OnProgress = None, *, runs: tuple[str, ...] = ()
+        self,
+        sources: Sequence[Source],
+        progress: OnProgress = None,
+        *,
+        runs: tuple[str, ...] = (),
+        ask: bool = False,
     ) -> Upload | None:
-        """The files under this rule, or None if they are laid out otherwise."""
+        """The files under this rule, or None if they are laid out otherwise.
+
+        With `ask`, a table that only has new words raises, so that the others keep their numbers.
+        """
         for options in dict.fromkeys(self._variants(runs)):
-            with suppress(InputError):
+            try:
                 if self.covers(upload := Upload.read(sources, options, progress)):
                     return upload
+            except UnclearTableError as error:
+                if ask and error.words and self.headers == {*error.headers}:
+                    raise
+            except InputError:
+                continue
         return None
 
     def _variants(self, runs: tuple[str, ...]) -> Iterator[ReadOptions]:

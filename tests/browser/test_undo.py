@@ -97,7 +97,7 @@ def test_undo_takes_back_every_kind_of_step_with_each_panel_open(visit, folder):
             "Suite": [(click, "Items equally")],
             "Sample size": [],
             "Judges": [(drop, "Ratings", folder / "ratings.csv")],
-            "Data": [(choose, "What tier is", "Task")],
+            "Data": [(choose, "Use tier as", "Task")],
             "Ranking": [(choose, "Check for regressions against", "plover")],
             "History": [(choose, "Order by", "Name"), (drop, "Add runs", folder / "wren.csv")],
         }.items():

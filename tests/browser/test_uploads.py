@@ -72,7 +72,7 @@ def test_a_file_that_cannot_be_guessed_leads_to_a_choice_of_columns(visit, tmp_p
         .load(*written(tmp_path, [before, after.rename(columns={"score": "cluster"})]))
     )
     expect(visitor.page.get_by_role("alert").first).to_contain_text("new.csv")
-    visitor.choose("Score columns", "cluster").click("Read with these choices")
+    visitor.choose("Read cluster as", "Score")
     expect(visitor.verdict).to_have_text("The candidate is better by 20.0 points")
 
 

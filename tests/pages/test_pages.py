@@ -156,7 +156,7 @@ def test_tasks_and_directions_can_be_corrected_on_the_data_page():
     assert "no task in common" in words(test)
     widget(test.selectbox, "The candidate’s “maths2”").set_value("maths").run()
     assert "is better by 50.0 points" in words(go(test, "review"))
-    widget(go(test, "data").selectbox, "What score is").set_value("lower").run()
+    widget(go(test, "data").button_group, "Better in score").set_value(False).run()
     assert "is worse by 50.0 points" in words(go(test, "review"))
     widget(go(test, "data").selectbox, "Possible scores of score").set_value("0 to 10").run()
     assert "0.50 on the 0–10 scale" in words(go(test, "review"))
@@ -271,8 +271,8 @@ def test_a_column_of_categories_can_become_the_tasks():
 def test_a_corrected_column_applies_to_both_runs_and_to_the_next_upload():
     frames = [frame.rename(columns={"task": "Category"}).assign(item=range(62)) for frame in PLAIN]
     test = opened(workspace_of(frames), "data")
-    widget(test.selectbox, "Task").set_value("Category")
-    assert "both were read in this way" in words(widget(test.button, "Read with").click().run())
+    widget(test.selectbox, "Use Category as").set_value("task").run()
+    assert test.session_state.workspace.review.baseline.tasks == ("law", "maths")
     test.sidebar.file_uploader[1].upload("v3.csv", frames[1].to_csv(index=False).encode()).run()
     review = test.session_state.workspace.review
     assert (review.candidate.name, review.candidate.tasks) == ("v3", ("law", "maths"))

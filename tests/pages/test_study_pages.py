@@ -1,5 +1,9 @@
 """The controls of the Ranking and History pages."""
 
+from evalstats.readers.io.source import Source
+from evalstats.workspace.runs import rename_run
+from evalstats.workspace.saved import open_review, save_review
+from evalstats.workspace.studies import ranking
 from tests.pages.test_pages import go, opened, own_main_module, widget, words
 from tests.workspace.test_studies import dropped, files
 
@@ -39,3 +43,13 @@ def test_an_answer_on_how_dates_are_written_is_followed_and_can_be_taken_back():
     test = opened(unfit.with_choices(order="(day first)"))
     assert "cannot be followed" in words(test)
     assert "cannot be followed" not in words(widget(test.button, "Use the usual").click().run())
+
+
+def test_some_of_many_runs_can_be_picked_to_rank_and_the_pick_is_saved():
+    test = opened(dropped(files("zyxwv", (0.9, 0.7, 0.5, 0.3, 0.1))), "ranking")
+    assert "5 runs" in words(test.multiselect(key="ranked").set_value(["x"]).run())
+    assert "x is best" in words(test.multiselect(key="ranked").set_value(["x", "v"]).run())
+    space = test.session_state.workspace
+    space = rename_run(space, next(run for run in space.runs if run.name == "x"), "Ours")
+    saved = open_review(Source.from_bytes("saved", save_review(space)))
+    assert [run.name for run in ranking(saved).runs] == ["Ours", "v"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evalstats.model.notes import listed
 from evalstats.model.run import Tally
+from evalstats.model.vocabulary.cells import MOST_GRADES, NOT_APPLICABLE
 from evalstats.model.vocabulary.columns import KEY_HEADERS, plain, words
 from evalstats.readers.grids.numbers import (
     Numbers,
@@ -117,12 +119,15 @@ class Grid:
         grid, used, replaced, scales = self, {}, {}, {}
         for column, cells in self.cells.items() if words else ():
             label = self.labels[column]
-            of_column = dict(self._words_of_column(label, numbers))
+            scoped = [*self._words_of_column(label, words)]
+            of_column = {word: number for _, word, number in scoped}
             if plain(self.headers[column]) in KEY_HEADERS and not of_column:
                 continue
             meant = numbers | of_column
             codes, spellings = pd.factorize(cells)
             read = {cell: meant[_word_key(cell)] for cell in spellings if _word_key(cell) in meant}
+            if any(cell and _word_key(cell) in of_column for cell in read):
+                self._refuse_new_words(scoped[0][0], {*spellings} - read.keys())
             texts = {cell: "" if n is None else f"{n:.15g}" for cell, n in read.items()}
             rewritten = pd.array([texts.get(cell, cell) for cell in spellings], dtype="str")
             rewritten = pd.Series(rewritten.take(codes), index=cells.index)
@@ -139,14 +144,29 @@ class Grid:
 
     def _words_of_column(
         self, label: str, numbers: Mapping[str, float | None]
-    ) -> Iterator[tuple[str, float | None]]:
-        """The words given for one column. "Tone" also names "Tone (v1)", if it heads no other."""
+    ) -> Iterator[tuple[str, str, float | None]]:
+        """The name, word and number of those given for one column.
+
+        "Tone" also names "Tone (v1)", if it heads no other.
+        """
         for key, number in numbers.items():
             for slash in re.finditer("/", key):
-                name, word = key[: slash.start()], key[slash.end() :].strip()
+                name, word = key[: slash.start()], _word_key(key[slash.end() :])
                 exact = [other for other in self.labels if plain(other) == plain(name)]
                 if label in exact or (not exact and set() < {*words(name)} <= {*words(label)}):
-                    yield word, number
+                    yield name, word, number
+
+    def _refuse_new_words(self, name: str, cells: Set[str]) -> None:
+        """Ask for the words that have no number, in a column whose others the user numbered."""
+        if len(cells) > MOST_GRADES:  # It is text, such as "Tone comments (v1)".
+            return
+        skipped = {"", *NOT_APPLICABLE}
+        if new := sorted(c for c in cells if not is_score(c) and _word_key(c) not in skipped):
+            raise self.unclear(
+                f"{name!r} has no number for {listed([*map(repr, new)])}. Give each word one"
+                " (--score-word COLUMN/WORD=NUMBER), or say that it means no score.",
+                words=[f"{name}/{word}" for word in new],
+            )
 
     def tally(self, rows: pd.Index, reason: str | None = None) -> Tally:
         """An entry in the file's account for these rows."""

@@ -63,7 +63,7 @@ def guess_people(raters: Sequence[str], header: str = "") -> Picked:
             full = len(words(name)) > 1 and _style(name) in map(_style, personal)
             person, sure = expected and full, not (expected or personal)
         elif not expected:
-            person, sure = False, kind != "personal" or "model" not in kinds.values()
+            person, sure = False, kind != "personal" or len(personal) == len(raters)
         elif kind == "personal":
             person = sure = not _SLUG.fullmatch(name)
         else:  # R1 and R2 are seats at a table, where a lone phi-4 is a version.

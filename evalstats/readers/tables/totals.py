@@ -53,7 +53,9 @@ def holds_totals(table: Table, items: Table) -> bool:
         return True
     if "passed" in table.roles and not _are_flags(table, table.roles["passed"]):
         counts = table.grid.numbers(table.roles["passed"]).values
-        if "total" in table.roles or _failed_column(table) is not None or np.nanmax(counts) > 10:
+        # Under passes and fails, a large number is only their total.
+        are_large = np.nanmax(counts) > 10 and np.nanmedian(counts) > 1
+        if "total" in table.roles or _failed_column(table) is not None or are_large:
             return True
     keys = [table.roles[role] for role in ("run", "task", "metric") if role in table.roles]
     cells = table.grid.cells

@@ -174,7 +174,7 @@ def _shared_measures(labels: Sequence[str]) -> dict[str, tuple[str, str]]:
     uses = Counter(key for pairs in splits.values() for key in {plain(m) for _, m in pairs})
     shared = {label: [p for p in pairs if uses[plain(p[1])] > 1] for label, pairs in splits.items()}
     return {
-        label: max(pairs, key=lambda pair: (not _is_familiar(pair[0]), len(pair[1])))
+        label: max(pairs, key=lambda pair: (not is_familiar(pair[0]), len(pair[1])))
         for label, pairs in shared.items()
         if pairs
     }
@@ -185,7 +185,7 @@ def _mentions_a_model(text: str) -> bool:
     return names_a_model(text) or any(map(names_a_model, {*words(text)} - {"command"}))
 
 
-def _is_familiar(name: str) -> bool:
+def is_familiar(name: str) -> bool:
     """Whether a name is a known measure or role, and so no run's."""
     return meaning_of(name).purpose != "unknown" or is_known(name)
 
@@ -219,7 +219,7 @@ def _is_a_measure(name: str, runs: dict[str, Measures]) -> bool:
     if len(runs) == 1 and any("score" in measures.values() for measures in runs.values()):
         return False
     holders = sum(name in measures.values() for measures in runs.values())
-    return holders == len(runs) or (holders > 1 and _is_familiar(name))
+    return holders == len(runs) or (holders > 1 and is_familiar(name))
 
 
 def _has_scores(grid: Grid, measures: Measures) -> bool:
@@ -259,7 +259,7 @@ def _models(table: Table) -> dict[str, Measures]:
     labels = [name for name in labels if not (plain(name) in NEVER_METRICS or _numbers_items(name))]
     splits = _shared_measures(labels)
     measures = {plain(measure): measure for _, measure in splits.values()}.values()
-    familiar = any(map(_is_familiar, measures))
+    familiar = any(map(is_familiar, measures))
     # Unfamiliar words that only some headers share are part of the names, as in "GPT-4 RAG".
     gridded = familiar or (len(measures) > 1 and len(splits) == len(labels))
     if gridded:  # Numbers outside the grid describe the item, or are a measure of one run.
@@ -276,7 +276,7 @@ def _models(table: Table) -> dict[str, Measures]:
     names = [
         name
         for name in names
-        if not any(_is_familiar(_without_name(name, other) or "") for other in names)
+        if not any(is_familiar(_without_name(name, other) or "") for other in names)
     ]
     if len(names) < 2 or not all(map(names_a_model, names)):
         return {}

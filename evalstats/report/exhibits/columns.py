@@ -6,12 +6,18 @@ The app's card and the command's table are both made of these.
 from collections.abc import Iterable, Sequence
 
 from evalstats.analysis.column_table import Column, ColumnTable
+from evalstats.analysis.comparison import Comparison
+from evalstats.analysis.history import History
+from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import UNIT, Scale
+from evalstats.model.assumption import Assumption
 from evalstats.model.notes import counted, is_prose, listed
-from evalstats.model.run import Run
+from evalstats.model.run import STATED, Run
 from evalstats.model.settings import Settings
 from evalstats.report.charts import table as tables
 from evalstats.report.text import words
+
+Result = Comparison | Ranking | History
 
 USES = {
     "main": "Main score",
@@ -19,17 +25,36 @@ USES = {
     **{role: words.ROLES[role] for role in ("score", "cost", "group")},
     "ignored": "Not used",
     **words.ROLES,
+    "text": "Just text",
 }
-"""What a column can be used as, the commonest first."""
+"""What a column can be used as, the commonest first. Text is a group with too many values."""
 
 _MOST_RUNS = 4
 """With more runs than this, only the lowest and the highest mean are shown."""
 _MOST_WORDS = 5
+_MOST_GROUPS = 50
 _MOST_PRINTED = 20
+
+
+def table_of(result: Result) -> ColumnTable:
+    """The columns of a result's runs, each with the questions about it."""
+    return ColumnTable.of(_runs_of(result), result.settings, result.assumptions)
+
+
+def open_assumptions(result: Result) -> list[Assumption]:
+    """Those that a verdict hangs on, and every guessed direction in a team's own table."""
+    is_table = all(run.format == "table" for run in _runs_of(result))
+    return [a for a in result.assumptions if a.matters or (is_table and a.code == "direction")]
+
+
+def _runs_of(result: Result) -> Sequence[Run]:
+    return [entry.run for entry in result.runs] if isinstance(result, Ranking) else result.runs
 
 
 def use_of(column: Column, settings: Settings) -> str:
     """The column's key in `USES`. Once any score is the main one, the others guard."""
+    if column.role == "group" and column.distinct > _MOST_GROUPS and column.evidence != STATED:
+        return "text"
     if column.role != "score" or not settings.primary:
         return column.role
     return "main" if column.name in settings.primary else "guard"
@@ -117,8 +142,9 @@ def rows_line(runs: Sequence[Run]) -> str:
     return " ".join([f"{items}.", *[*dict.fromkeys(notes)][:2]])
 
 
-def columns_exhibit(table: ColumnTable, settings: Settings) -> tables.Table:
+def columns_exhibit(result: Result) -> tables.Table:
     """Tabulate what each column was taken for, with a "?" where its owner has to say."""
+    table, settings = table_of(result), result.settings
     shown = by_importance(table.columns)[:_MOST_PRINTED]
     rest = [column.name for column in table.columns if column not in shown]
     lines = []

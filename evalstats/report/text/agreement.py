@@ -87,7 +87,9 @@ def agreement_headline(agreement: Agreement) -> str:
     raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
     if main.value is None:
         return f"{raters}’ agreement cannot be told from chance"
-    if any(question.status == "doubted" for question in agreement.questions):
+    if doubts := {q.code for q in agreement.questions if q.status == "doubted"}:
+        if "people" in doubts:
+            return "No answer yet: say which raters are people"
         return f"{raters}’ agreement depends on how their labels are read"
     return f"{raters} agree {agreement.strength or 'little or no more than chance would'}"
 
