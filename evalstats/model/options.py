@@ -10,7 +10,7 @@ This module and the first two of those import no NumPy, so that `evalstats --hel
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -96,13 +96,13 @@ class Option:
     dropped: str = ""
     """What a notice calls it when it is reset, if not its label. Braces take what it named."""
 
-    @property
+    @cached_property
     def alternatives(self) -> tuple[Any, ...]:
         """The types that it may have: each side of a union, or else the only one."""
         is_union = get_origin(self.type) in (Union, UnionType)
         return get_args(self.type) if is_union else (self.type,)
 
-    @property
+    @cached_property
     def keywords(self) -> tuple[str, ...]:
         """The words that it may be, if its type lists them."""
         literals = (kind for kind in self.alternatives if get_origin(kind) is Literal)

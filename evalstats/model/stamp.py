@@ -106,7 +106,7 @@ def _days_with_items_again(items: pd.Series, dates: pd.Series) -> list[str]:
     attempts = pd.DataFrame({"item": items, "date": dates}).dropna()
     # Parsing is the slow part, and an item with one date needs none.
     attempts = attempts[attempts.groupby("item")["date"].transform("nunique") > 1]
-    if not (readings := read_dates(attempts["date"])):
+    if attempts.empty or not (readings := read_dates(attempts["date"])):
         return []
     by_day = attempts.assign(date=attempts["date"].map(readings[0].days())).dropna()
     by_day = by_day.drop_duplicates()
