@@ -25,7 +25,7 @@ if len(every_name := [*map(space.name_of, rankable(space))]) > MANY:
         help="The baseline, if you choose one, is always ranked too.",
     )
 ranking = studies.show_verdict(ranking_of, "These runs cannot be ranked yet")
-names = [run.name for run in ranking.runs]
+names = [run.name for run in ranking.listed]
 
 
 def choose_baseline(name: str | None) -> None:
@@ -56,7 +56,7 @@ def open_run(position: int, row: tuple[str, str] | None = None) -> None:
 
 
 def open_cell(key: int) -> None:
-    number, position = divmod(key, len(names))
+    number, position = divmod(key, len(ranking.runs))
     open_run(position, (ranking.rows[number].task, ranking.rows[number].metric))
 
 

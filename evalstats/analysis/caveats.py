@@ -64,7 +64,7 @@ def gap_notes(rows: Sequence[RowScores], settings: Settings) -> Iterator[Note]:
 
 def design_notes(scores: RowScores) -> Iterator[Note]:
     """How a row's items relate to each other."""
-    if scores.is_empty:
+    if scores.is_empty or scores.is_summary:
         return
     if scores.single_item:
         yield Note(
@@ -96,7 +96,7 @@ def design_notes(scores: RowScores) -> Iterator[Note]:
 
 def interval_notes(scores: RowScores, evidence: Evidence) -> Iterator[Note]:
     """The chief reason, if any, that a row's interval may miss more often than it says."""
-    if scores.is_empty:
+    if scores.is_empty or scores.is_summary:
         return
     units = min(len(sample) for sample in scores.samples)
     noun = "cluster" if scores.clustered else "repeat" if scores.single_item else "item"

@@ -266,6 +266,7 @@ def headline(
     sentence = (
         _across_slices(comparison, names, candidate)
         or _confirmed(comparison, names, candidate)
+        or _untested(comparison)
         or _unconfirmed(comparison, names)
     )
     if blocking := [row for row in comparison.rows if row.blocks]:
@@ -336,6 +337,17 @@ def _confirmed(comparison: Comparison, names: RowNames, candidate: str) -> str |
             return f"Mixed: the overall score fell by {amount}, though {clauses[0]}"
         return f"Mixed: {clauses[0]}, though the overall score rose by {amount}"
     return f"Mixed: {'; '.join(clauses)}"
+
+
+def _untested(comparison: Comparison) -> str | None:
+    rows = comparison.rows
+    if comparison.checks.doubts or not all(row.is_summary and not row.interval for row in rows):
+        return None
+    ahead, behind = (sum(way * row.gain > 0 for row in rows) for way in (1, -1))
+    return (
+        f"No verdict from scores alone: ahead on {ahead:,} and behind on {behind:,} of"
+        f" {counted(len(rows), 'benchmark')}"
+    )
 
 
 def _unconfirmed(comparison: Comparison, names: RowNames) -> str:

@@ -15,6 +15,7 @@ from evalstats.stats.intervals import (
     cut_at_zero,
     extend_to,
     newcombe_ci,
+    normal_ci,
     normal_p,
     padded_interval,
     padded_variance,
@@ -85,9 +86,19 @@ def estimate_change(scores: RowScores, confidence: float) -> Evidence:
     """Estimate and test the change in one row."""
     if scores.is_empty:
         return NO_EVIDENCE
+    if scores.is_summary:
+        error = math.hypot(scores.standard_error(0), scores.standard_error(-1))
+        return normal_evidence(scores.change, error, confidence)
     by_design = _paired_evidence if scores.design == "paired" else _unpaired_evidence
     evidence = by_design(scores, confidence).no_surer_than(variance_floor(scores))
     return evidence if scores.counts_are_independent else evidence.decided_by_test()
+
+
+def normal_evidence(difference: float, error: float, confidence: float) -> Evidence:
+    """The z-test and its interval. With an unknown standard error, the difference alone."""
+    if (interval := normal_ci(difference, error, confidence)) is None:
+        return replace(NO_EVIDENCE, difference=difference)
+    return Evidence(difference, interval, interval, normal_p(difference, error), "normal")
 
 
 def pass_counts(scores: RowScores) -> tuple[int, int, int, int]:

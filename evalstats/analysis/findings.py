@@ -16,17 +16,17 @@ from evalstats.analysis.evidence import Evidence, Test, pass_counts
 from evalstats.analysis.family import RowTest
 from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.power import Plan, shows_its_noise
-from evalstats.analysis.scale import OVERALL, Scale
+from evalstats.analysis.scale import OVERALL, UNIT, Scale
 from evalstats.analysis.scores import Computed, Design, RowKey, RowScores
 from evalstats.analysis.verdict import FIRM, Hypothesis, Verdict
 from evalstats.model.criteria import Requirement
-from evalstats.model.metric import Kind
+from evalstats.model.metric import Kind, is_binary
 from evalstats.model.notes import Note
 from evalstats.model.settings import Settings
 from evalstats.stats.bootstrap import ENOUGH_ITEMS, BootstrapInterval, bootstrap_sum
 from evalstats.stats.clusters import Clusters
 from evalstats.stats.exact import fisher_exact_p, sign_test
-from evalstats.stats.intervals import Interval, wilson_ci
+from evalstats.stats.intervals import Interval, normal_ci, wilson_ci
 from evalstats.stats.power import POWER
 from evalstats.stats.summary import normalized_gain
 
@@ -62,15 +62,23 @@ class Side:
 
     mean: float | None
     items: int
+    """0 for a published mean without a count."""
     unscored: int = 0
     units: int = 0
     """How many independent items, clusters or repeats of a lone item the mean rests on."""
     wilson: Interval | None = None
     _resample: Callable[[], Interval | None] | None = field(default=None, repr=False, compare=False)
+    normal: Interval | None = None
+    """From a published standard error."""
 
     @cached_property
     def bootstrap(self) -> Interval | None:
         return self._resample() if self._resample else None
+
+    @property
+    def interval(self) -> Interval | None:
+        """The one to show for the score."""
+        return self.wilson or self.normal or self.bootstrap
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -107,6 +115,11 @@ class Finding:
     @property
     def items(self) -> int:
         return min(side.items for side in self.sides)
+
+    @property
+    def is_summary(self) -> bool:
+        """Whether it rests on a published mean, whose number of items is not known."""
+        return self.aligned.is_summary
 
     @property
     def units(self) -> int:
@@ -201,7 +214,7 @@ class Finding:
     @_figure
     def items_to_settle(self) -> int | None:
         """For an open verdict, roughly how many items in all would close it."""
-        if self.row_test.result.verdict in FIRM:
+        if self.row_test.result.verdict in FIRM or self.is_summary:
             return None
         plan = Plan.of(self.aligned, self.row_test.alpha, self.settings.confidence)
         return plan.to_settle(self.hypothesis)
@@ -235,7 +248,7 @@ class Finding:
     def plan(self, alpha: float, power: float = POWER) -> Plan | None:
         """A power analysis for items like these. None when they do not show their own noise."""
         lone = isinstance(self.aligned, RowScores) and self.aligned.single_item
-        if lone or self.interval is None or not shows_its_noise(self.aligned):
+        if lone or self.is_summary or self.interval is None or not shows_its_noise(self.aligned):
             return None
         plan = Plan.of(self.aligned, alpha, self.interval.confidence, power)
         return plan if plan.variance or plan.step else None
@@ -329,8 +342,8 @@ class Row(Finding):
     @_figure
     def sides(self) -> tuple[Side, Side]:
         before, after = (
-            describe_side(self.aligned, sample, self.settings, unscored=observed.unscored)
-            for sample, observed in zip(self.aligned.samples, self.as_read.sides, strict=True)
+            describe_side(self.aligned, side, self.settings, unscored=observed.unscored)
+            for side, observed in enumerate(self.as_read.sides)
         )
         return before, after
 
@@ -502,18 +515,21 @@ class Overall(Finding):
 
     @_figure
     def _resampled(self) -> BootstrapInterval | None:
-        if self.clusters_span_tasks:  # Resampling task by task would split them.
+        if self.is_summary or self.clusters_span_tasks:  # Resampling by task would split them.
             return None
         terms = [(weight, term.sample) for weight, term in self.aligned.terms]
         return _resample(terms, self.settings)
 
 
-def describe_side(
-    scores: RowScores, sample: Clusters, settings: Settings, *, unscored: int
-) -> Side:
-    """One run's mean in a row, given its sample, with its Wilson and bootstrap intervals."""
-    if not sample:
+def describe_side(scores: RowScores, side: int, settings: Settings, *, unscored: int) -> Side:
+    """One run's mean in a row, with its Wilson and bootstrap intervals."""
+    if not (sample := scores.samples[side]):
         return Side(None, 0, unscored)
+    if (error := scores.sides[side].error) is not None:
+        return Side(sample.mean, 0, normal=normal_ci(sample.mean, error, settings.confidence))
+    pass_fail = scores.pass_fail or (
+        scores.is_summary and scores.scale.bounds == UNIT and is_binary(scores.sides[side].values)
+    )
     # A corpus metric's pseudovalues are not bound to the range.
     limits = (-math.inf, math.inf) if scores.is_mean else scores.scale.bounds or (0, math.inf)
     return Side(
@@ -521,7 +537,7 @@ def describe_side(
         items=1 if scores.single_item else sample.items,
         unscored=unscored,
         units=len(sample),
-        wilson=pass_rate_ci(sample, settings.confidence) if scores.pass_fail else None,
+        wilson=pass_rate_ci(sample, settings.confidence) if pass_fail else None,
         _resample=partial(_resample_mean, sample, settings, *limits),
     )
 

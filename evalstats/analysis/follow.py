@@ -23,6 +23,7 @@ from evalstats.analysis.panel import (
     require_two,
     set_aside_notes,
 )
+from evalstats.analysis.scores import require_items
 from evalstats.analysis.sensitivity import OVERALL, WHOLE, Check, Checks, Conclusions, Place
 from evalstats.analysis.tracks import (
     ItemHistory,
@@ -61,6 +62,7 @@ class _Series:
     @classmethod
     def of(cls, runs: Sequence[Run], order: Order, settings: Settings) -> Self:
         aligned = Panel.of(runs, settings)
+        require_items(aligned.rows)
         followed = np.zeros(len(aligned.runs), dtype=bool)
         for row in series_inputs(aligned.rows, settings):
             followed |= row.runs

@@ -298,7 +298,7 @@ def _lacking(comparison: Comparison) -> Iterator[Concern]:
         text = f"The must-pass items of {listed(unchecked)} were not checked: one run has none."
         yield Concern("incomplete", UNDECIDED, text, "Run both on the must-pass tasks.")
     for note in comparison.notes:
-        if note.code == "not_computed":
+        if note.code in ("not_computed", "bad_cells"):
             yield Concern("incomplete", UNDECIDED, note.text)
 
 
@@ -338,7 +338,7 @@ def _unconfirmed_falls(comparison: Comparison, names: RowNames) -> Iterator[Conc
 def _slivers(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
     """Rows of which a run has so little that no loss could have been confirmed."""
     rows = () if comparison.settings.unscored == "exclude" else comparison.rows
-    for row in (row for row in rows if row.difference is not None):
+    for row in (row for row in rows if row.difference is not None and not row.is_summary):
         name, before, after = names[row.key], row.baseline, row.candidate
         # A metric that applies to few items is as blank in the candidate, beside fuller ones.
         applies_to_few = after.unscored >= before.unscored and not all(map(_hardly_scored, rows))
@@ -352,6 +352,13 @@ def _slivers(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
                 f" baseline’s {before.items + row.missing:,}."
             )
             yield Concern("could_not_fail", UNDECIDED, text, RERUN)
+
+
+def _untested(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
+    """Published scores in which no loss could have been confirmed."""
+    if bare := [names[row.key] for row in comparison.rows if row.is_summary and not row.interval]:
+        text = f"Without counts or standard errors, no loss on {listed(bare)} can be ruled out."
+        yield Concern("could_not_fail", UNDECIDED, text, "Add a column n, or stderr, to the table.")
 
 
 def _hardly_scored(row: Row) -> bool:
@@ -369,4 +376,4 @@ def _different_evals(comparison: Comparison, _: RowNames) -> Iterator[Concern]:
         yield Concern("different_evals", UNDECIDED, text, remedy)
 
 
-_RULES = (_gaps, _unconfirmed_falls, _slivers, _different_evals)
+_RULES = (_gaps, _unconfirmed_falls, _slivers, _untested, _different_evals)

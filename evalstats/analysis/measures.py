@@ -20,7 +20,7 @@ from evalstats.model.criteria import Criterion, Statistic
 from evalstats.model.notes import listed
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import choices_near
-from evalstats.stats.intervals import Interval
+from evalstats.stats.intervals import Interval, normal_ci
 from evalstats.stats.levels import cautious_mean_ci, difference_ci, quantile_ci
 
 QUANTILES = {"median": 0.5, "p95": 0.95}
@@ -74,6 +74,9 @@ class Measure:
             rows = [row.subset(items[row.items]) for row in rows]
         if not (rows := [row for row in rows if row.is_shared]):
             raise UnmeasuredError("No such item is in both runs.")
+        is_one_mean = criterion.statistic == "mean" and (is_overall or len(rows) == 1)
+        if not is_one_mean and any(row.is_summary for row in rows):
+            raise UnmeasuredError("Published scores give only the mean of each benchmark.")
         if criterion.statistic != "mean" and (is_overall or not rows[0].is_mean):
             raise InputError(
                 f"This score has no {criterion.statistic}. Name a metric that each item has."
@@ -169,13 +172,16 @@ class Measure:
     def _level(self, side: int) -> Estimate:
         confidence = self.settings.confidence
         if self.is_overall:
-            interval = self._overall.level(side, confidence)
+            if (interval := self._overall.level(side, confidence)) is None:
+                return Estimate(self._overall.levels[side] / RANGE, None)
             ends = (interval.estimate / RANGE, interval.low / RANGE, interval.high / RANGE)
             return Estimate(ends[0], Interval(*ends, confidence, interval.method))
         row, sample = self._row, self._row.samples[side]
         if self.statistic != "mean":
             quantile = quantile_ci(*self._attempts(side), QUANTILES[self.statistic], confidence)
             return Estimate(quantile.estimate, _within_bounds(quantile, row))
+        if (error := row.sides[side].error) is not None:
+            return Estimate(sample.mean, normal_ci(sample.mean, error, confidence))
         if row.pass_fail:
             return Estimate(sample.mean, pass_rate_ci(sample, confidence))
         extremes = row.scale.bounds or (sample.mean - row.max_change, sample.mean + row.max_change)

@@ -9,14 +9,20 @@ from typing import Self
 
 import numpy as np
 
-from evalstats.analysis.evidence import Evidence, Test, collapse_size, variance_floor
+from evalstats.analysis.evidence import (
+    Evidence,
+    Test,
+    collapse_size,
+    normal_evidence,
+    variance_floor,
+)
 from evalstats.analysis.scores import RowScores
 from evalstats.analysis.verdict import Margin, margin_of
 from evalstats.errors import InputError
 from evalstats.model.settings import Settings
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.clusters import Clusters
-from evalstats.stats.intervals import Interval, normal_p, padded_variance, z_value
+from evalstats.stats.intervals import Interval, normal_ci, normal_p, padded_variance, z_value
 from evalstats.stats.sign_flip import sign_flip_test
 
 RANGE = 100.0
@@ -29,6 +35,8 @@ class Term:
     sign: int
     values: Floats
     cluster: Integers | None
+    error: float | None = None
+    """Set when the only value is a published mean: its standard error, infinite if unknown."""
 
     @cached_property
     def sample(self) -> Clusters:
@@ -64,6 +72,8 @@ class TaskScores:
 
     @property
     def items(self) -> int:
+        if any(row.is_summary for row in self.rows):
+            return 0
         if self.rows[0].single_item:
             return 1
         runs = range(len(self.rows[0].sides))
@@ -110,7 +120,13 @@ class OverallScores:
 
     @property
     def items(self) -> int:
-        return sum(task.items for task in self.tasks.values())
+        """0 if the number is not known."""
+        return 0 if self.is_summary else sum(task.items for task in self.tasks.values())
+
+    @property
+    def is_summary(self) -> bool:
+        """Whether it takes in a published mean."""
+        return any(row.is_summary for row in self.rows)
 
     @property
     def rows(self) -> list[RowScores]:
@@ -183,9 +199,13 @@ class OverallScores:
     def standard_error(self) -> float:
         parts = list(zip(self.shares, (term for _, term in self.terms), strict=True))
         variance = (self.by_cluster([share * _residuals(term) for share, term in parts]) ** 2).sum()
+        variance += sum((weight * (term.error or 0)) ** 2 for weight, term in self.terms)
         if any(len(term.sample) == 1 for _, term in parts):
             # One unit shows no spread, so assume the widest that the range allows.
-            lone = [np.abs(share) * (len(term.sample) == 1) for share, term in parts]
+            lone = [
+                np.abs(share) * (len(term.sample) == 1 and term.error is None)
+                for share, term in parts
+            ]
             variance += ((RANGE / 2 * self.by_cluster(lone)) ** 2).sum()
         return math.sqrt(variance)
 
@@ -193,6 +213,8 @@ class OverallScores:
         """Estimate and test the overall change, padded by the heaviest item or cluster."""
         difference = self.weighted({task: scores.difference for task, scores in self.tasks.items()})
         difference = 0.0 if abs(difference) < 1e-12 else difference
+        if self.is_summary:
+            return normal_evidence(difference, self.standard_error, confidence)
         moves = self.by_cluster(
             [share * term.values for share, (_, term) in zip(self.shares, self.terms, strict=True)]
         )
@@ -215,12 +237,14 @@ class OverallScores:
         evidence = Evidence(difference, interval, guarded, pvalue, test).no_surer_than(self.floor)
         return evidence.decided_by_test() if self.is_graded else evidence
 
-    def level(self, side: int, confidence: float) -> Interval:
+    def level(self, side: int, confidence: float) -> Interval | None:
         """One run's overall score, with a normal interval that allows for one unit's collapse."""
         terms = {name: replace(task.side(side), sign=1) for name, task in self.tasks.items()}
         tasks = {name: replace(self.tasks[name], terms=(term,)) for name, term in terms.items()}
         alone = replace(self, tasks=tasks)
         score = self.weighted({name: term.sample.mean for name, term in terms.items()})
+        if any(term.error is not None for term in terms.values()):
+            return normal_ci(score, alone.standard_error, confidence)
         pull = RANGE * float(alone.cluster_weights.max())
         half = z_value(confidence) * math.sqrt(padded_variance(alone.standard_error**2, pull))
         return Interval(score, max(0, score - half), min(RANGE, score + half), confidence, "padded")
@@ -264,6 +288,8 @@ def task_weights(items: Mapping[str, int], settings: Settings) -> dict[str, floa
         sizes = {task: settings.weights.get(task, 1) for task in items}
     else:
         sizes = {task: count if settings.weights == "items" else 1 for task, count in items.items()}
+    if settings.weights == "items" and not all(sizes.values()):
+        raise InputError("Published scores without counts cannot be weighed by their items.")
     if not (total := sum(sizes.values())):
         raise InputError("Every task has a weight of 0. Give at least one a higher weight.")
     return {task: size / total for task, size in sizes.items() if size}
@@ -272,6 +298,11 @@ def task_weights(items: Mapping[str, int], settings: Settings) -> dict[str, floa
 def _side(rows: Sequence[RowScores], side: int) -> Term:
     """One run's compared items, each averaged over the metrics; or its only item's repeats."""
     first, sign = rows[0], 1 if side else -1
+    if any(row.sides[side].error is not None for row in rows):
+        # One task's metrics may move together, so their errors are averaged and not pooled.
+        shares = [row.scale.share(np.array(row.samples[side].mean)) for row in rows]
+        error = np.mean([row.standard_error(side) / row.max_change for row in rows])
+        return Term(sign, RANGE * np.mean(shares, keepdims=True), None, RANGE * float(error))
     if len(rows) == 1 and first.single_item:
         values = RANGE * first.scale.share(first.sides[side].values)
         return Term(sign, values, None)

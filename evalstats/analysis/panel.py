@@ -17,7 +17,7 @@ import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment, align
 from evalstats.analysis.align.computed.choice import Request
-from evalstats.analysis.align.names import check_names, reconcile
+from evalstats.analysis.align.names import check_names, reconcile, with_measured_names
 from evalstats.analysis.align.roles import Asides, find_asides, pair_runs
 from evalstats.analysis.guesses.find import find_guesses
 from evalstats.analysis.guesses.guess import Guess
@@ -76,6 +76,7 @@ class Panel:
 
         With `scores_only`, it is without resources and guesses, which only a verdict needs.
         """
+        runs = with_measured_names(runs)
         for column in settings.where:
             runs = _with_column(runs, column)
         request = Request.of(runs, settings)
@@ -194,7 +195,8 @@ class Panel:
             treatment = "counted at the worst score" if worst else "left out"
             who = listed([f"{name} ({count:,})" for name, count in unscored.most_common()])
             yield Note("unscored", f"Some items have no score in {who}. Those are {treatment}.")
-        if unpaired := [self.row_names[row.key] for row in rows if not row.paired]:
+        has_items = any(run.layout != "totals" for run in self.runs)
+        if has_items and (unpaired := [self.row_names[row.key] for row in rows if not row.paired]):
             where = "" if len(unpaired) == len(rows) else f" in {listed(unpaired)}"
             yield Note(
                 "unpaired",

@@ -15,9 +15,11 @@ from evalstats.analysis.scale import OVERALL, UNIT, Scale, holds
 from evalstats.analysis.scores import Design, Observed, RowKey, RowScores
 from evalstats.model.metric import is_binary
 from evalstats.model.run import Run
+from evalstats.model.settings import Settings
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.intervals import FEWEST_ITEMS, Interval, wilson_ci, z_value
 from evalstats.stats.joint_means import JointMeans, Stratum
+from evalstats.stats.ranks import Ranks, partial_rank_sets
 
 _MOST_RUNS = 0.8
 """The share of runs that must have scored an item for its gaps to be filled in."""
@@ -102,7 +104,8 @@ class RunMeans:
 
     @classmethod
     def of_row(cls, row: PanelRow) -> Self:
-        return cls([Stratum(1.0, row.scores, row.cluster, row.paired)], row.scale)
+        stated = np.array([side.error or 0.0 for side in row.sides])
+        return cls([Stratum(1.0, row.scores, row.cluster, row.paired, stated)], row.scale)
 
     @classmethod
     def of_overall(cls, overall: OverallScores, runs: Sequence[int] | None = None) -> Self:
@@ -114,7 +117,8 @@ class RunMeans:
             for line, term in zip(values, terms, strict=True):
                 line[: len(term.values)] = term.values
             paired = task.paired or len(terms) == 1
-            strata.append(Stratum(overall.weights[name], values, terms[0].cluster, paired))
+            stated = np.array([term.error or 0.0 for term in terms])
+            strata.append(Stratum(overall.weights[name], values, terms[0].cluster, paired, stated))
         return cls(strata, OVERALL)
 
     @cached_property
@@ -128,23 +132,49 @@ class RunMeans:
 
     @property
     def items(self) -> int:
+        """The fewest that a run has; 0 if one has a published mean, whose count is not known."""
+        if self._stated.any():
+            return 0
         return sum(int(stratum.counts.min()) for stratum in self.strata)
 
+    @cached_property
+    def _stated(self) -> Floats:
+        return np.max([stratum.errors for stratum in self.strata], axis=0)
+
+    @property
+    def known(self) -> np.ndarray:
+        """For each run, whether its score's standard error is known."""
+        return np.isfinite(self._stated)
+
+    def ranks(self, settings: Settings) -> Ranks:
+        """Each run's rank, with its confidence set."""
+        return partial_rank_sets(self.gains, self.known, settings.confidence, settings.seed)
+
     def intervals(self, confidence: float) -> list[Interval | None]:
-        """Each run's own: Wilson's for independent passes and fails, and otherwise padded."""
-        first, means = self.strata[0], self.joint.means.tolist()
-        values = first.values[~np.isnan(first.values)]
-        if self.scale.bounds == UNIT and first.cluster is None and is_binary(values):
-            pairs = zip(means, first.counts.tolist(), strict=True)
-            return [wilson_ci(round(mean * count), count, confidence) for mean, count in pairs]
-        if self.items < FEWEST_ITEMS:
-            return [None] * len(means)
+        """Each run's own: Wilson's for independent passes and fails, and otherwise normal."""
+        first, measured = self.strata[0], self._stated == 0
+        values = first.values[measured]
+        is_rate = self.scale.bounds == UNIT and first.cluster is None
+        is_rate = is_rate and is_binary(values[~np.isnan(values)])
+        items = sum(stratum.counts[measured].min(initial=FEWEST_ITEMS) for stratum in self.strata)
         low, high = self.scale.bounds or (-np.inf, np.inf)
-        halves = (z_value(confidence) * self.joint.errors).tolist()
-        return [
-            Interval(mean, max(low, mean - half), min(high, mean + half), confidence, "padded")
-            for mean, half in zip(means, halves, strict=True)
-        ]
+
+        def interval(run: int) -> Interval | None:
+            mean, count = float(self.joint.means[run]), int(first.counts[run])
+            if measured[run] and is_rate:
+                return wilson_ci(round(mean * count), count, confidence)
+            if not self.known[run] or (measured[run] and items < FEWEST_ITEMS):
+                return None
+            error = self.joint.errors[run]
+            if not measured[run] and len(self.strata) == 1:
+                error = first.errors[run]  # Without the padding for the other runs' items.
+            half, method = (
+                z_value(confidence) * float(error),
+                "padded" if measured[run] else "normal",
+            )
+            return Interval(mean, max(low, mean - half), min(high, mean + half), confidence, method)
+
+        return [*map(interval, range(len(measured)))]
 
 
 def baseline_keys(pair: Alignment, baseline: Run) -> dict[RowKey, RowKey]:
@@ -172,6 +202,7 @@ class _RunScores(NamedTuple):
     """Where items are not its independent units: its clusters' pseudovalues, or a lone item's
     attempts."""
     scale: Scale
+    error: float | None
 
     @classmethod
     def of(cls, row: RowScores, side: int, records: Integers, factor: float) -> Self:
@@ -184,7 +215,7 @@ class _RunScores(NamedTuple):
             units = row.grouped(values[has_score], has_score).pseudovalues
         items = observed.item if row.is_mean else np.flatnonzero(observed.present)
         scores = factor * observed.score if row.is_mean else values[items]
-        return cls(records[row.items[items]], items, scores, units, row.scale)
+        return cls(records[row.items[items]], items, scores, units, row.scale, observed.error)
 
     @property
     def shares_items(self) -> bool:
@@ -201,7 +232,7 @@ class _RunScores(NamedTuple):
     def on_its_own(self) -> Observed:
         """Its independent units, numbered from 0."""
         if self.units is not None:
-            return Observed.one_each(self.units)
+            return replace(Observed.one_each(self.units), error=self.error)
         distinct, numbers = np.unique(self.items, return_inverse=True)
         return Observed.without_positions(len(distinct), numbers, self.scores)
 
@@ -213,12 +244,14 @@ class _GrowingRow:
     first: RowScores
     anchors: _RunScores
     others: dict[str, _RunScores] = field(default_factory=dict)
+    has_totals: bool = False
+    """Whether some run has no items of its own here, and so can stand only beside unpaired ones."""
 
     def joined(self, entries: Sequence[_RunScores | None]) -> PanelRow:
         """Paired if the anchor and the runs that share items with it are half of those here."""
         first, here = self.first, [entry for entry in entries if entry is not None]
         sharing = sum(entry.shares_items for entry in here)
-        paired = bool(sharing > 1 and 2 * sharing >= len(here))
+        paired = bool(sharing > 1 and 2 * sharing >= len(here) and not self.has_totals)
         items, attempts = np.unique(self.anchors.records, return_index=True)
         cluster = None if first.cluster is None else first.cluster[self.anchors.items[attempts]]
         sides = [
@@ -269,6 +302,7 @@ class Joiner:
                 first = replace(row, task=task, metric=metric, scale=scale)
                 self._rows[key] = _GrowingRow(first, _RunScores.of(row, 0, records, factor))
             self._rows[key].others[name] = _RunScores.of(row, 1, records, factor)
+            self._rows[key].has_totals |= pair.runs[1].layout == "totals"
 
     def rows(self, names: Sequence[str]) -> list[PanelRow]:
         """Every row, with a side for each of these runs. A pooled resource has no task."""

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, islice
+from typing import TypeVar
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from evalstats.analysis.panel_rows import PanelRow, RunMeans, baseline_keys
 from evalstats.analysis.ranking import (
     AgainstBaseline,
     Change,
+    ListedRun,
     RankedRow,
     RankedRun,
     Ranking,
@@ -41,7 +43,9 @@ from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import require_known
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
 from evalstats.stats.intervals import z_value
-from evalstats.stats.ranks import Ranks, rank_sets
+from evalstats.stats.ranks import Ranks
+
+_Listed = TypeVar("_Listed", bound=ListedRun)
 
 _FEW = 0.05
 """A run that lacks no more than this share of the eval is always ranked."""
@@ -70,12 +74,14 @@ def rank_runs(
     gates = {name: pair.gate for name, pair in against.items()} if policy else {}
     if policy and not against:
         gates = {run.name: _gate_alone(panel, run.run, policy) for run in ranking.runs}
+
+    def judged(run: _Listed) -> _Listed:
+        return replace(run, against_baseline=against.get(run.name), gate=gates.get(run.name))
+
     ranking = replace(
         ranking,
-        runs=tuple(
-            replace(run, against_baseline=against.get(run.name), gate=gates.get(run.name))
-            for run in ranking.runs
-        ),
+        runs=tuple(map(judged, ranking.runs)),
+        unranked=tuple(map(judged, ranking.unranked)),
         policy=policy,
         notes=(*ranking.notes, *_firmer_alone(against), *panel.notes),
         checks=checks,
@@ -107,18 +113,18 @@ def _ranking(panel: Panel, baseline: str | None) -> Ranking:
     settings, chosen = panel.settings, _select(panel, baseline)
     left_out = {**panel.left_out, **chosen.left_out}
     runs = [*compress(panel.runs, chosen.runs)]
-    require_two(len(runs), left_out)
+    unranked = [run for run in panel.runs if run.name in chosen.with_gaps]
+    require_two(len(runs) + len(unranked) if runs else 0, left_out)
     names = [run.name for run in runs]
 
     at_worst = [row.at_worst([*_lost_items(row)]) for row in chosen.rows]
     rows = _on_shared_items(at_worst if settings.unscored == "worst" else chosen.rows, names)
     scores = _primary_scores(rows, settings)
-    ranks = plain = rank_sets(scores.gains, settings.confidence, settings.seed)
+    ranks = plain = scores.ranks(settings)
     readings = [rows]
     if settings.unscored is None and at_worst != [*chosen.rows]:
         readings.append(_on_shared_items(at_worst, names))
-        stressed = _primary_scores(readings[-1], settings).gains
-        ranks = plain.widened(rank_sets(stressed, settings.confidence, settings.seed))
+        ranks = plain.widened(_primary_scores(readings[-1], settings).ranks(settings))
 
     usage = _resources([row.of_runs(chosen.runs) for row in panel.resources], names, settings)
     means, intervals = scores.joint.means.tolist(), scores.intervals(settings.confidence)
@@ -133,7 +139,6 @@ def _ranking(panel: Panel, baseline: str | None) -> Ranking:
             may_be_best=bool(ranks.may_be_best[index]),
             resources=usage[run.name],
             on_frontier=None,
-            against_baseline=None,
             run=run,
         )
         for index, run in enumerate(runs)
@@ -141,20 +146,26 @@ def _ranking(panel: Panel, baseline: str | None) -> Ranking:
     twins = _identical(rows, names)
     return Ranking(
         runs=tuple(sorted(ranked, key=lambda run: (run.rank, run.name))),
+        unranked=tuple(ListedRun(name=run.name, run=run) for run in unranked),
         rows=tuple(_ranked_rows(rows, names)),
         scale=scores.scale,
         is_overall=len(_leading(rows, settings)) > 1,
         items=scores.items,
         paired=all(row.paired for row in rows),
-        baseline=baseline if baseline in names else None,
+        is_tested=bool(scores.known.all()),
+        baseline=baseline if baseline in (*names, *chosen.with_gaps) else None,
         resource=None,
         set_aside=left_out,
         identical=twins == [names],
         hinges_on_gaps=bool((ranks.may_be_best != plain.may_be_best).any()),
-        shared=SharedScores(names, panel.anchor, readings, settings),
+        shared=SharedScores(names, readings, panel.rows, panel.runs, panel.anchor, settings),
         settings=settings,
         notes=(
-            *set_aside_notes(left_out),
+            *set_aside_notes({n: why for n, why in left_out.items() if n not in chosen.with_gaps}),
+            *(
+                Note("runs_set_aside", f"{name} has {left_out[name]}, so it has no rank.")
+                for name in chosen.with_gaps
+            ),
             *chosen.notes,
             *_item_notes(chosen.rows, rows, names, scores.items),
             *panel.gap_notes(chosen.rows, names),
@@ -171,7 +182,7 @@ def _against_baseline(
     panel: Panel, ranking: Ranking, policy: Policy | None
 ) -> dict[str, AgainstBaseline]:
     """Compare each candidate with the baseline, and then test all their rows as one family."""
-    candidates = {run.name: run.run for run in sorted(ranking.runs, key=lambda run: run.name)}
+    candidates = {run.name: run.run for run in sorted(ranking.listed, key=lambda run: run.name)}
     if (baseline := candidates.pop(ranking.baseline or "", None)) is None:
         return {}
     pairs = [_compare(panel, baseline, candidate, policy) for candidate in candidates.values()]
@@ -237,14 +248,19 @@ class _Selection:
     runs: np.ndarray
     rows: Sequence[PanelRow]
     left_out: dict[str, str]
+    with_gaps: Sequence[str]
+    """Those left out that only lack some of the rows. They keep their scores in the others."""
     notes: Sequence[Note]
 
 
 def _select(panel: Panel, baseline: str | None) -> _Selection:
     """Admit the baseline, and then the runs that lack least, while enough of the eval is left."""
     rows = [_usual_items(row) for row in panel.rows]
-    rare = [panel.row_names[row.key] for row in rows if not len(row.items)]
-    rows = [row for row in rows if len(row.items)]
+    usual = [row for row in rows if len(row.items)]
+    # Where every run lacks some row, the fullest run's rows are the eval.
+    fullest = max(range(len(panel.runs)), key=lambda run: len(_rows_of(usual, run)))
+    usual = _rows_of(usual, fullest)
+    rare, rows = [panel.row_names[row.key] for row in rows if row not in usual], usual
     notes = [Note("missing_tasks", f"Most runs lack {listed(rare)}: not ranked.")] if rare else []
     if not rows:
         rows, notes = [*panel.rows], []
@@ -270,7 +286,15 @@ def _select(panel: Panel, baseline: str | None) -> _Selection:
             left_out[panel.runs[run].name] = reason
         else:
             kept[run], shared = True, both
-    return _Selection(kept, [row.of_runs(kept) for row in rows], left_out, notes)
+    with_gaps = [
+        run.name for n, run in enumerate(panel.runs) if 0 < len(_rows_of(rows, n)) < len(rows)
+    ]
+    return _Selection(kept, [row.of_runs(kept) for row in rows], left_out, with_gaps, notes)
+
+
+def _rows_of(rows: Sequence[PanelRow], run: int) -> list[PanelRow]:
+    """The rows in which a run attempted anything."""
+    return [row for row in rows if row.sides[run].item.size]
 
 
 def _usual_items(row: PanelRow) -> PanelRow:
@@ -368,7 +392,7 @@ def _ranked_rows(rows: Sequence[PanelRow], runs: Sequence[str]) -> Iterator[Rank
             title=row.metric_title,
             name=name,
             scale=row.scale,
-            items=row.fewest_scores,
+            items=0 if row.is_summary else row.fewest_scores,
             scores=dict(zip(runs, np.nanmean(row.scores, axis=1).tolist(), strict=True)),
         )
 
@@ -426,7 +450,7 @@ def _item_notes(
     unbounded = [*compress(row_names(shared).values(), (not row.scale.bounds for row in shared))]
     if unbounded and len(shared) > 1:
         yield Note("unbounded", f"Without a range, {listed(unbounded)} is left out of the score.")
-    if items < ENOUGH_ITEMS:
+    if 0 < items < ENOUGH_ITEMS:
         yield Note("few_items", f"Only {counted(items, 'item')}: the ranks are rough.")
 
 

@@ -10,7 +10,7 @@ from evalstats.analysis.family import RowTest
 from evalstats.analysis.gate import FAILED, PASSED, Gate
 from evalstats.analysis.resources import resource_name
 from evalstats.analysis.scale import Scale
-from evalstats.analysis.scoreboard import SharedScores
+from evalstats.analysis.scoreboard import ScoreLine, SharedScores
 from evalstats.analysis.scores import RowKey
 from evalstats.analysis.sensitivity import Checks
 from evalstats.analysis.serialise import SCHEMA, interval_json
@@ -24,6 +24,7 @@ from evalstats.model.settings import Settings
 from evalstats.stats.intervals import Interval
 from evalstats.stats.ranks import pareto_front
 
+UNTESTED = "though scores alone cannot confirm a lead"
 _LONGEST_LIST = 40
 """Characters. A headline names only the first run of a longer list."""
 _LEAST_SAVING = 0.02
@@ -106,8 +107,18 @@ class ResourceSummary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankedRun:
+class ListedRun:
+    """A run of a ranking, with or without a place in it."""
+
     name: str
+    run: Run
+    against_baseline: AgainstBaseline | None = None
+    gate: Gate | None = None
+    """Under a policy, a candidate's checklist and whether it may ship."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankedRun(ListedRun):
     score: float
     interval: Interval | None
     rank: int
@@ -117,10 +128,6 @@ class RankedRun:
     resources: Mapping[str, ResourceSummary]
     on_frontier: bool | None
     """None for a run that did not measure the chosen resource."""
-    against_baseline: AgainstBaseline | None
-    run: Run
-    gate: Gate | None = None
-    """Under a policy, a candidate's checklist and whether it may ship."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,12 +149,17 @@ class Ranking:
 
     runs: tuple[RankedRun, ...]
     """Best first."""
+    unranked: tuple[ListedRun, ...] = ()
+    """The runs that lack some rows, and so have no overall score."""
     rows: tuple[RankedRow, ...]
     scale: Scale
     """The overall row's, or that of the only row."""
     is_overall: bool
     items: int
+    """0 if that is not known."""
     paired: bool
+    is_tested: bool = True
+    """False if some run's published scores come with neither counts nor standard errors."""
     baseline: str | None
     resource: str | None
     """The one that the frontier is drawn for."""
@@ -181,6 +193,17 @@ class Ranking:
         return checks.assumptions
 
     @property
+    def listed(self) -> list[ListedRun]:
+        """The ranked runs, and then the unranked."""
+        return [*self.runs, *self.unranked]
+
+    @property
+    def absent(self) -> dict[str, str]:
+        """Those of `set_aside` that are not listed at all."""
+        unranked = {run.name for run in self.unranked}
+        return {name: reason for name, reason in self.set_aside.items() if name not in unranked}
+
+    @property
     def contenders(self) -> list[RankedRun]:
         return [run for run in self.runs if run.may_be_best]
 
@@ -192,7 +215,7 @@ class Ranking:
     @property
     def gate(self) -> Gate | None:
         """Under a policy, that of the best candidate which passes, or else could yet pass."""
-        gates = [run.gate for run in self.runs if run.gate]
+        gates = [run.gate for run in self.listed if run.gate]
         best = min(
             gates, key=lambda gate: (gate.status is not PASSED, gate.status is FAILED), default=None
         )
@@ -221,30 +244,34 @@ class Ranking:
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values, unrounded."""
+        lines = self.shared.lines([run.name for run in self.listed], tested=False)
         return {
             "schema": SCHEMA,
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
             "assumptions": [assumption.to_dict() for assumption in self.assumptions],
-            "items": self.items,
+            "items": self.items or None,
             "baseline": self.baseline,
             "resource": self.resource,
             "set_aside": dict(self.set_aside),
-            "runs": [self._run_json(run) for run in self.runs],
+            "runs": [
+                {**self._run_json(run), "tasks": [_task_json(line, position) for line in lines]}
+                for position, run in enumerate(self.listed)
+            ],
             **({"gate": gate.to_dict()} if (gate := self.gate) else {}),
         }
 
-    def _run_json(self, run: RankedRun) -> dict[str, Any]:
-        against = run.against_baseline
+    def _run_json(self, run: ListedRun) -> dict[str, Any]:
+        against, placed = run.against_baseline, run if isinstance(run, RankedRun) else None
         primary = against and against.primary
         return {
             "name": run.name,
-            "score": run.score,
-            "interval": interval_json(run.interval),
-            "rank": run.rank,
-            "rank_low": run.rank_low,
-            "rank_high": run.rank_high,
-            "may_be_best": run.may_be_best,
+            "score": placed and placed.score,
+            "interval": interval_json(placed.interval if placed else None),
+            "rank": placed and placed.rank,
+            "rank_low": placed and placed.rank_low,
+            "rank_high": placed and placed.rank_high,
+            "may_be_best": placed and placed.may_be_best,
             "resources": [
                 {
                     "metric": name,
@@ -252,9 +279,9 @@ class Ranking:
                     "interval": interval_json(usage.interval),
                     "unit": usage.scale.unit,
                 }
-                for name, usage in run.resources.items()
+                for name, usage in (placed.resources if placed else {}).items()
             ],
-            "on_frontier": run.on_frontier,
+            "on_frontier": placed and placed.on_frontier,
             **(run.gate.to_criteria_dict() if run.gate else {"criteria": None, "gate": None}),
             "against_baseline": against
             and {
@@ -268,6 +295,12 @@ class Ranking:
         }
 
 
+def _task_json(line: ScoreLine, run: int) -> dict[str, Any]:
+    (task, metric), cell = line.rows[0], line.standings[run]
+    interval = interval_json(cell.interval)
+    return {"task": task, "metric": metric, "score": cell.score, "interval": interval}
+
+
 def _headline(ranking: Ranking) -> str:
     """Who may be best, what the cheapest of them saves, and whether they regress."""
     top = ranking.contenders
@@ -276,8 +309,13 @@ def _headline(ranking: Ranking) -> str:
         return f"No answer yet: it depends on {doubts}"
     if ranking.policy and ranking.policy.criteria:
         return _who_meets_the_bar(ranking)
+    if len(ranking.runs) == 1:
+        return f"Only {top[0].name} has a score on every benchmark, so there is no ranking"
     if ranking.identical:
         return f"All {len(ranking.runs):,} runs score the same on every item"
+    if not ranking.is_tested:
+        top = [run for run in ranking.runs if run.rank == 1]
+        return f"{_named(top)} {'has' if len(top) == 1 else 'have'} the best score, {UNTESTED}"
     if len(top) == 1:
         lead = f"{top[0].name} is best"
     elif ranking.hinges_on_gaps:

@@ -1,10 +1,12 @@
 """Each run's own score in each row or group of tasks, and which runs may be best there."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from evalstats.analysis.align.pairing import BLANK
 from evalstats.analysis.comparison import Comparison
@@ -13,19 +15,23 @@ from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.panel_rows import PanelRow, RunMeans
 from evalstats.analysis.scale import OVERALL, Scale
-from evalstats.model.run import KEYS, TEXTS, Run
+from evalstats.analysis.scores import Observed, RowKey
+from evalstats.model.run import KEYS, TEXTS, PublishedScore, Run
 from evalstats.model.settings import Settings
 from evalstats.stats.intervals import Interval, excludes_zero
-from evalstats.stats.ranks import rank_sets
+from evalstats.stats.joint_means import JointMeans
+from evalstats.stats.ranks import partial_rank_sets
 
 
 @dataclass(frozen=True)
 class RunScore:
     """One run in one line."""
 
-    score: float | None
-    interval: Interval | None
-    may_be_best: bool
+    score: float | None = None
+    """None for a gap."""
+    interval: Interval | None = None
+    may_be_best: bool = False
+    published: PublishedScore | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +42,7 @@ class ScoreLine:
     """The task and metric of each row that counts in it."""
     scale: Scale
     items: int
+    """0 if that is not known."""
     standings: tuple[RunScore, ...]
 
 
@@ -69,14 +76,17 @@ def task_groups(run: Run, column: str) -> dict[str, list[str]]:
 def pair_scoreboard(comparison: Comparison, roll_up: str = "") -> Scoreboard:
     """The baseline and then the candidate. They are told apart where the verdicts do that."""
     settings, overall = comparison.settings, comparison.overall
+    runs, shared = comparison.runs, {row.key for row in comparison.rows}
+    lone = () if settings.by else (*_lone_lines(runs, shared, settings),)
     if overall is None:
-        return Scoreboard(tuple(_row_line(row, settings) for row in comparison.rows), None)
+        lines = (*(_row_line(row, settings) for row in comparison.rows), *lone)
+        return Scoreboard(_as_published(lines, runs), None)
     groups = {} if settings.by else task_groups(comparison.runs[0], roll_up)
     gathered = _group_lines(comparison, overall, groups)
     counted = {key for line in gathered for key in line.rows}
     rest = [row for row in comparison.rows if (row.task, row.metric) not in counted]
     return Scoreboard(
-        (*gathered, *(_row_line(row, settings) for row in rest)),
+        _as_published([*gathered, *(_row_line(row, settings) for row in rest), *lone], runs),
         _suite_line(overall.aligned, settings, lead=confirmed_gain(overall, settings)),
     )
 
@@ -97,7 +107,7 @@ def _confirmed_gain(test: RowTest, settings: Settings) -> float:
 def _row_line(row: Row, settings: Settings) -> ScoreLine:
     lead = confirmed_gain(row, settings)
     standings = (
-        RunScore(side.mean, side.wilson or side.bootstrap, side.mean is not None and not behind)
+        RunScore(side.mean, side.interval, side.mean is not None and not behind)
         for side, behind in ((row.baseline, lead > 0), (row.candidate, lead < 0))
     )
     key = (row.task, row.metric)
@@ -152,64 +162,151 @@ def _suite_line(scores: OverallScores, settings: Settings, *, lead: float) -> Sc
     return ScoreLine(rows=rows, scale=OVERALL, items=scores.items, standings=tuple(standings))
 
 
+def _as_published(lines: Sequence[ScoreLine], runs: Sequence[Run]) -> tuple[ScoreLine, ...]:
+    """The lines in their table's order, with its own numbers, which a count may only come near."""
+    cells = [{(cell.task, cell.metric): cell for cell in run.published} for run in runs]
+    fullest_first = sorted(cells, key=len, reverse=True)
+    order = {key: n for n, key in enumerate({key: None for run in fullest_first for key in run})}
+
+    def restored(line: ScoreLine) -> ScoreLine:
+        published = [None if line.group else run.get(line.rows[0]) for run in cells]
+        standings = (
+            replace(standing, score=cell.score, published=cell) if cell else standing
+            for standing, cell in zip(line.standings, published, strict=True)
+        )
+        return replace(line, standings=tuple(standings))
+
+    return tuple(sorted(map(restored, lines), key=lambda line: order.get(line.rows[0], len(order))))
+
+
+def _lone_lines(
+    runs: Sequence[Run], compared: Collection[RowKey], settings: Settings
+) -> Iterator[ScoreLine]:
+    """The published benchmarks that are no row of the result, since too few runs have them."""
+    blocks: defaultdict[RowKey, list[_Block]] = defaultdict(list)
+    for position, run in enumerate(runs):
+        for cell in run.published:
+            metric, key = run.metrics[cell.metric], (cell.task, cell.metric)
+            if key in compared or not metric.default or settings.metrics or settings.where:
+                continue
+            side = replace(Observed.one_each(np.array([cell.score])), error=cell.error or math.inf)
+            if cell.items:
+                passes = np.arange(cell.items) < round(cell.score * cell.items)
+                side = Observed.one_each(passes.astype(float))
+            scale = Scale(metric.bounds, metric.higher_is_better)
+            row = PanelRow(*key, scale, (side,), np.arange(side.size), None, paired=False)
+            blocks[key].append(([position], RunMeans.of_row(row)))
+    for key, parts in blocks.items():
+        yield _line([key], [parts], len(runs), settings)
+
+
+_Block = tuple[Sequence[int], RunMeans]
+"""Some runs' positions, and their scores, which are taken as independent of any other block's."""
+
+
+def _line(
+    keys: Collection[RowKey],
+    readings: Sequence[Sequence[_Block]],
+    runs: int,
+    settings: Settings,
+    *,
+    tested: bool = True,
+) -> ScoreLine:
+    """The scores of the first reading. A run may be best if it may be so in any reading."""
+    blocks = [means for _, means in readings[0]]
+    positions = [position for members, _ in readings[0] for position in members]
+    may_be_best = np.full(len(positions), False)
+    for reading in readings if tested else ():
+        gains = [means.gains for _, means in reading]
+        joint = JointMeans(
+            np.concatenate([part.means for part in gains]),
+            block_diag(*(part.covariance for part in gains)),
+        )
+        known = np.concatenate([means.known for _, means in reading])
+        may_be_best |= partial_rank_sets(
+            joint, known, settings.confidence, settings.seed
+        ).may_be_best
+    scores = map(
+        RunScore,
+        [score for means in blocks for score in means.joint.means.tolist()],
+        [interval for means in blocks for interval in means.intervals(settings.confidence)],
+        may_be_best.tolist(),
+    )
+    by_position = dict(zip(positions, scores, strict=True))
+    return ScoreLine(
+        rows=tuple(keys),
+        scale=blocks[0].scale,
+        items=min(means.items for means in blocks),
+        standings=tuple(by_position.get(position, RunScore()) for position in range(runs)),
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class SharedScores:
-    """The ranked runs' scores on the items that they share."""
+    """The ranked runs' scores on the items that they share, and any other run's on its own."""
 
     names: Sequence[str]
-    anchor: Run
-    """The run whose names for tasks the rows have."""
+    """Of the ranked runs."""
     readings: Sequence[Sequence[PanelRow]]
     """The rows as ranked and then, if gaps could matter, with each at the worst score."""
+    every_row: Sequence[PanelRow]
+    every_run: Sequence[Run]
+    """Ranked or not."""
+    anchor: Run
+    """The run whose names for tasks the rows have."""
     settings: Settings
+
+    def lines(self, runs: Sequence[str], *, tested: bool = True) -> tuple[ScoreLine, ...]:
+        """A line for each row that one of these runs has. Untested, no run may be best."""
+        by_name, keys = {run.name: run for run in self.every_run}, [r.key for r in self.every_row]
+        chosen = [by_name[name] for name in runs]
+        lines = filter(None, (self._line(runs, [key], tested=tested) for key in keys))
+        return _as_published([*lines, *_lone_lines(chosen, keys, self.settings)], chosen)
 
     def scoreboard(self, runs: Sequence[str], roll_up: str = "") -> Scoreboard:
         """These runs in this order, with those that may be best among them in each line."""
         rows, settings = self.readings[0], self.settings
         weights = {} if isinstance(settings.weights, str) else settings.weights
         counting = [row.key for row in rows if row.counts_in_overall and weights.get(row.task, 1)]
-        groups = {
-            name: keys
+        groups = [
+            replace(line, group=name)
             for name, tasks in task_groups(self.anchor, roll_up).items()
             if (keys := [key for key in counting if key[0] in tasks])
-        }
-        gathered = {key for keys in groups.values() for key in keys}
-        lines = [
-            *(self._line(runs, keys, name, weighted=True) for name, keys in groups.items()),
-            *(self._line(runs, [row.key]) for row in rows if row.key not in gathered),
+            if (line := self._line(runs, keys, weighted=True))
         ]
+        gathered = {key for line in groups for key in line.rows}
+        rest = [line for line in self.lines(runs) if line.rows[0] not in gathered]
         overall = self._line(runs, counting, weighted=True) if len(rows) > 1 else None
-        return Scoreboard(tuple(lines), overall)
+        return Scoreboard((*groups, *rest), overall)
 
     def _line(
         self,
         runs: Sequence[str],
-        keys: Collection[tuple[str, str]],
-        group: str = "",
+        keys: Collection[RowKey],
         *,
         weighted: bool = False,
-    ) -> ScoreLine:
-        settings, chosen = self.settings, np.isin(self.names, runs)
-        readings = []
-        for rows in self.readings:
-            members = [row.of_runs(chosen) for row in rows if row.key in keys]
-            overall = OverallScores.of(members, settings, fewest=1) if weighted else None
-            readings.append(
-                RunMeans.of_overall(overall) if overall else RunMeans.of_row(members[0])
-            )
-        sets = [rank_sets(means.gains, settings.confidence, settings.seed) for means in readings]
-        scores = readings[0]
-        standings = map(
-            RunScore,
-            scores.joint.means.tolist(),
-            scores.intervals(settings.confidence),
-            np.any([ranks.may_be_best for ranks in sets], axis=0).tolist(),
-        )
-        by_name = dict(zip((name for name in self.names if name in runs), standings, strict=True))
-        return ScoreLine(
-            group=group,
-            rows=tuple(keys),
-            scale=scores.scale,
-            items=scores.items,
-            standings=tuple(by_name[name] for name in runs),
-        )
+        tested: bool = True,
+    ) -> ScoreLine | None:
+        """None if no run has all these rows."""
+
+        def means(rows: Sequence[PanelRow], members: np.ndarray) -> RunMeans:
+            rows = [row.of_runs(members) for row in rows if row.key in keys]
+            overall = OverallScores.of(rows, self.settings, fewest=1) if weighted else None
+            return RunMeans.of_overall(overall) if overall else RunMeans.of_row(rows[0])
+
+        is_ranked = {*keys} <= {row.key for row in self.readings[0]}
+        ranked = [name for name in self.names if name in runs and is_ranked]
+        rows, others = [row for row in self.every_row if row.key in keys], []
+        for index, run in enumerate(self.every_run):
+            is_other = run.name in runs and run.name not in ranked
+            if is_other and all(row.sides[index].values.size for row in rows):
+                alone = np.arange(len(self.every_run)) == index
+                scored = [row.of_runs(alone).shared() for row in rows]
+                others.append(([runs.index(run.name)], means(scored, alone[[index]])))
+        positions, members = [*map(runs.index, ranked)], np.isin(self.names, ranked)
+        readings = [
+            [(positions, means(rows, members)), *others] for rows in self.readings if ranked
+        ]
+        if not (readings or others):
+            return None
+        return _line(keys, readings or [others], len(runs), self.settings, tested=tested)

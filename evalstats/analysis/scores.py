@@ -1,5 +1,6 @@
 """The scores of one task and metric, item by item, in each of two or more runs."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from evalstats.analysis.scale import UNIT, Scale
+from evalstats.errors import InputError
 from evalstats.model.metric import is_binary
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.model.vocabulary.computed import title
@@ -21,6 +23,7 @@ from evalstats.stats.corpus import (
     jackknife_deviations,
     swap_effects,
 )
+from evalstats.stats.intervals import FEWEST_ITEMS, padded_variance
 
 Design = Literal["paired", "unpaired"]
 RowKey = tuple[str, str]
@@ -44,6 +47,8 @@ class Observed:
     """NaN where unscored."""
     position: Integers
     """Where each observation is in the run's `scores`; −1 for one filled in at the worst score."""
+    error: float | None = None
+    """Set when the only score is a published mean: its standard error, infinite if unknown."""
 
     @classmethod
     def without_positions(cls, size: int, item: Integers, score: Floats) -> Self:
@@ -89,7 +94,8 @@ class Observed:
         """Only the items where the mask is true, numbered afresh."""
         kept = items[self.item]
         numbers = (np.cumsum(items) - 1)[self.item[kept]]
-        return type(self)(int(items.sum()), numbers, self.score[kept], self.position[kept])
+        size = int(items.sum())
+        return type(self)(size, numbers, self.score[kept], self.position[kept], self.error)
 
     def filled(self, worst: float, absent: Integers) -> Self:
         """With the worst score for each unscored attempt and for each of the absent items."""
@@ -183,8 +189,23 @@ class RowScores:
         return tuple(side.means for side in self.sides)
 
     @cached_property
+    def is_summary(self) -> bool:
+        """Whether some run has only a published mean here, and neither items nor a count."""
+        return any(side.error is not None for side in self.sides)
+
+    def standard_error(self, side: int) -> float:
+        """Of one run's score: as published, or else from its items. Infinite if unknown."""
+        if (stated := self.sides[side].error) is not None:
+            return stated
+        if len(units := self.samples[side].pseudovalues) < FEWEST_ITEMS:
+            return math.inf
+        pull = self.max_change / len(units)
+        return math.sqrt(padded_variance(float(units.var(ddof=1)) / len(units), pull))
+
+    @cached_property
     def pass_fail(self) -> bool:
-        return self.scale.bounds == UNIT and all(is_binary(side.values) for side in self.sides)
+        may_be = self.scale.bounds == UNIT and not self.is_summary
+        return may_be and all(is_binary(side.values) for side in self.sides)
 
     @cached_property
     def design(self) -> Design:
@@ -214,7 +235,7 @@ class RowScores:
     @property
     def single_item(self) -> bool:
         """Whether each run has one item, so that only its repeats can be compared."""
-        return all(counts.sum() == 1 for counts in self.compared)
+        return not self.is_summary and all(counts.sum() == 1 for counts in self.compared)
 
     @cached_property
     def repeated(self) -> bool:
@@ -475,10 +496,20 @@ class CorpusScores(RowScores):
         return values
 
 
+def require_items(rows: Sequence[RowScores]) -> None:
+    """Refuse published means, which would otherwise be taken for one item each."""
+    if summary := next((row for row in rows if row.is_summary), None):
+        raise InputError(
+            f"{summary.task} has only a published score, and this needs items. Load the results"
+            " for each item, or add how many items each benchmark has."
+        )
+
+
 def pooled(rows: Sequence[RowScores]) -> RowScores:
     """One metric's rows as a single row, on the scale of the first."""
     if len(rows) == 1:
         return rows[0]
+    require_items(rows)
     starts = np.cumsum([0, *(len(row.items) for row in rows)])
     sides = tuple(
         Observed(
@@ -501,6 +532,7 @@ def pooled(rows: Sequence[RowScores]) -> RowScores:
 
 def split(row: RowScores, labels: Integers, names: Sequence[str]) -> Iterator[RowScores]:
     """A row for each name that has items. `labels` gives each item's position in `names`."""
+    require_items([row])
     members = _members(labels, len(names))
     number = np.empty(len(labels), dtype=np.int64)
     for member_items in members:

@@ -46,7 +46,7 @@ def row_json(row: Row) -> Json:
 def overall_json(overall: Overall, settings: Settings) -> Json:
     return {
         **_finding(overall),
-        "standard_error": overall.standard_error,
+        "standard_error": overall.standard_error if overall.interval else None,
         "weights": dict(overall.weights),
         "weighting": settings.weights if isinstance(settings.weights, str) else "custom",
     }
@@ -128,7 +128,7 @@ def suite_json(suite: Suite) -> Json:
                 "baseline": part.baseline,
                 "candidate": part.candidate,
                 "contribution": part.contribution,
-                "variance": part.variance,
+                "variance": part.variance if math.isfinite(part.variance) else None,
             }
             for part in suite.parts
         ],
@@ -157,7 +157,7 @@ def suite_json(suite: Suite) -> Json:
 
 def _finding(finding: Finding) -> Json:
     return {
-        "items": finding.items,
+        "items": None if finding.is_summary else finding.items,
         "baseline": _side(finding.baseline),
         "candidate": _side(finding.candidate),
         "difference": finding.difference,
@@ -177,7 +177,7 @@ def _finding(finding: Finding) -> Json:
 def _side(side: Side) -> Json:
     return {
         "mean": side.mean,
-        "items": side.items,
+        "items": side.items or (0 if side.mean is None else None),
         "unscored": side.unscored,
         "wilson": interval_json(side.wilson),
         "bootstrap": interval_json(side.bootstrap),

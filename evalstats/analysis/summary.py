@@ -107,7 +107,8 @@ def _row(scores: RowScores, settings: Settings, *, default: bool) -> SummaryRow:
     observed = scores.baseline
     means = np.sort(observed.means[observed.repeats > 0])
     pass_fail = scores.pass_fail and bool(means.size)
-    side = describe_side(scores, scores.samples[0], settings, unscored=observed.unscored)
+    has_items = scores.is_mean and not scores.is_summary
+    side = describe_side(scores, 0, settings, unscored=observed.unscored)
     return SummaryRow(
         mean=side.mean,
         items=side.items,
@@ -117,9 +118,9 @@ def _row(scores: RowScores, settings: Settings, *, default: bool) -> SummaryRow:
         task=scores.task,
         metric=scores.metric,
         kind="pass_fail" if pass_fail else "graded",
-        observations=len(observed.values),
-        median=median(means) if scores.is_mean else None,
-        stddev=stddev(means) if scores.is_mean else None,
+        observations=0 if scores.is_summary else len(observed.values),
+        median=median(means) if has_items else None,
+        stddev=stddev(means) if has_items else None,
         scale=scores.scale,
         default=default,
     )

@@ -1,5 +1,6 @@
 """A run: what every reader returns, and all that a comparison needs."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -94,6 +95,25 @@ class Reading:
     """The part of the run's name that quotes a prompt, and what is shown in its place."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class PublishedScore:
+    """A run's mean on a benchmark whose items are not known. Saved reviews hold these fields."""
+
+    task: str
+    metric: str
+    score: float
+    """A percentage is held as a share, from 0 to 1."""
+    items: int | None = None
+    """How many stand-in items the run has for it. With None, the score is its only record."""
+    error: float | None = None
+    """The standard error, in the score's units."""
+    text: str = ""
+    """The number as a table shows it."""
+    note: str = ""
+    category: str = ""
+    setting: str = ""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Run:
     """The results of one model or prompt. Make one with `from_frame` or `read_runs`.
@@ -116,7 +136,9 @@ class Run:
     shared_lines: str | None = None
     """Names the wide table that this run is a column of. Its runs do pair by line number."""
     layout: Literal["items", "totals", "preferences"] = "items"
-    """`totals`: stand-in items for bare counts. `preferences`: 1 where this run won, else 0."""
+    """`totals`: stand-in items for counts, or bare means. `preferences`: 1 where this run won."""
+    published: tuple[PublishedScore, ...] = field(default=(), repr=False)
+    """What a run of totals was made from, in its table's order."""
     reading: Reading = Reading()
 
     @classmethod
@@ -205,6 +227,12 @@ class Run:
     def tasks(self) -> tuple[str, ...]:
         """The tasks' names, sorted."""
         return tuple(sorted(self.records["task"].unique()))
+
+    @cached_property
+    def stated_errors(self) -> dict[tuple[str, str], float]:
+        """By task and metric, the standard error of each bare mean: infinite if none is known."""
+        means = (cell for cell in self.published if cell.items is None)
+        return {(cell.task, cell.metric): cell.error or math.inf for cell in means}
 
     @property
     def texts(self) -> pd.Series | None:

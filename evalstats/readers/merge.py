@@ -194,6 +194,7 @@ def _join_parts(parts: list[Part], runs: Sequence[Run], name: str, *notes: Note)
         ),
         shared_lines=", ".join(lines) if all(lines) else None,
         layout=first.layout,
+        published=tuple(chain(*(run.published for run in runs))),
         reading=_join_readings([run.reading for run in runs]),
     )
     return Part(run, _common_folder(parts) / name, named=True)

@@ -35,6 +35,8 @@ ROLES: Mapping[str, str] = {
     "swapped": "Side by side: marks the rows in which A and B changed places",
     "passed": "Totals only: how many items passed",
     "total": "Totals only: how many items there were",
+    "benchmark": "Published scores: the benchmark that each row sums up",
+    "stderr": "Published scores: the standard error",
 }
 """What a table's column can be, with a description for people."""
 SHARED_ROLES = ("score", "cost", "group")
@@ -116,6 +118,13 @@ class ReadOptions:
         commands=_READERS,
     )
     """Pairs of a grade in words and its number, also accepted as a mapping."""
+    plus_minus: str | None = option(
+        None,
+        "What ± means",
+        "What ± means in published scores: se (a standard error), ci (a 95% interval) or other.",
+        "--plus-minus KIND",
+        commands=_READERS,
+    )
 
     def __init__(
         self,
@@ -129,7 +138,10 @@ class ReadOptions:
         unscored_words: Iterable[str] = (),
         references: _File | Iterable[_File] = (),
         score_words: Mapping[str, float] | Iterable[Sequence[Any]] = (),
+        plus_minus: str | None = None,
     ) -> None:
+        if plus_minus not in (None, "se", "ci", "other"):
+            raise InputError(f"± must mean se, ci or other, not {plus_minus!r}.")
         if decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
         for label, number in (("total", total), ("header row", header_row)):
@@ -147,6 +159,7 @@ class ReadOptions:
                 (unscored_words,) if isinstance(unscored_words, str) else tuple(unscored_words)
             ),
             score_words=_numbered_words(score_words),
+            plus_minus=plus_minus,
         )
 
     @property

@@ -79,7 +79,7 @@ def _finding_record(review: Review, finding: Finding) -> dict[str, Any]:
             else None
         ),
         "higher_is_better": finding.scale.higher_is_better,
-        "items": finding.items,
+        "items": None if finding.is_summary else finding.items,
         "baseline": finding.baseline.mean,
         "candidate": finding.candidate.mean,
         **{
@@ -321,23 +321,21 @@ def agreement_records(agreement: Agreement) -> list[dict[str, Any]]:
 def ranking_records(ranking: Ranking) -> list[dict[str, Any]]:
     """Return a record for each run, best first."""
     records = []
-    for run, values in zip(ranking.runs, ranking.to_dict()["runs"], strict=True):
-        against, usage = values["against_baseline"] or {}, run.resources
+    for values in ranking.to_dict()["runs"]:
+        against, interval = values["against_baseline"] or {}, values["interval"] or {}
+        usage = {resource["metric"]: resource["mean"] for resource in values["resources"]}
         records.append(
             {
-                "run": run.name,
-                "score": run.score,
-                **_ends(run.interval),
+                "run": values["name"],
+                "score": values["score"],
+                **{end: interval.get(end) for end in ("low", "high")},
                 **{key: values[key] for key in ("rank", "rank_low", "rank_high", "may_be_best")},
-                "on_frontier": run.on_frontier,
+                "on_frontier": values["on_frontier"],
                 "verdict": against.get("verdict"),
                 "difference": against.get("difference"),
                 "worse_rows": "; ".join(against.get("worse_rows", ())),
-                **{
-                    f"mean {name}": usage[name].mean if name in usage else None
-                    for name in ranking.resources
-                },
-                **{f"{row.task}/{row.metric}": row.scores[run.name] for row in ranking.rows},
+                **{f"mean {name}": usage.get(name) for name in ranking.resources},
+                **{f"{row['task']}/{row['metric']}": row["score"] for row in values["tasks"]},
             }
         )
     return records

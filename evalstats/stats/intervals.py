@@ -71,6 +71,13 @@ def normal_p(estimate: float, standard_error: float) -> float:
     return float(2 * ndtr(-abs(estimate) / standard_error))
 
 
+def normal_ci(estimate: float, standard_error: float, confidence: float) -> Interval | None:
+    """The Wald interval of an estimate. None if its standard error is infinite: not known."""
+    if math.isinf(half := z_value(confidence) * standard_error):
+        return None
+    return Interval(estimate, estimate - half, estimate + half, confidence, "normal")
+
+
 def wilson_ci(successes: float, trials: float, confidence: float = 0.95) -> Interval | None:
     """Wilson's (1927) score interval for a rate.
 

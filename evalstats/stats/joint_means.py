@@ -20,6 +20,13 @@ class Stratum:
     """Unpaired, a column is no one item, and runs with fewer items end in NaN."""
     cluster: Integers | None
     paired: bool
+    stated: Floats | None = None
+    """Unpaired, the standard error of each run whose only value is a published mean; else 0."""
+
+    @property
+    def errors(self) -> Floats:
+        """`stated`, for any stratum. An infinite one is not known."""
+        return np.zeros(len(self.values)) if self.stated is None else self.stated
 
     @cached_property
     def counts(self) -> Integers:
@@ -58,6 +65,7 @@ class JointMeans:
         """Each run's weighted mean over the strata, with a padded cluster-robust covariance.
 
         Clusters may span strata. `span` is the scores' range, which pads them if nothing moved.
+        An unknown standard error adds nothing, so such a run's variance must not be used.
         """
         means = np.sum([stratum.weight * stratum.means for stratum in strata], axis=0)
         covariance, weights = np.zeros((len(means), len(means))), [0.0]
@@ -65,7 +73,10 @@ class JointMeans:
             if stratum.cluster is None:
                 pulls = stratum.influence
                 covariance += pulls @ pulls.T if stratum.paired else np.diag((pulls**2).sum(axis=1))
-                weights.append(stratum.weight / stratum.counts.min())
+                covariance += np.diag(
+                    (stratum.weight * np.nan_to_num(stratum.errors, posinf=0)) ** 2
+                )
+                weights += [*(stratum.weight / stratum.counts[stratum.errors == 0])]
         if clustered := [stratum for stratum in strata if stratum.cluster is not None]:
             labels = np.concatenate(
                 [stratum.cluster for stratum in strata if stratum.cluster is not None]

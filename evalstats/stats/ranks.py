@@ -46,6 +46,20 @@ def rank_sets(joint: JointMeans, confidence: float, seed: int) -> Ranks:
     )
 
 
+def partial_rank_sets(joint: JointMeans, known: np.ndarray, confidence: float, seed: int) -> Ranks:
+    """`rank_sets` where only the `known` runs have variances. The others could hold any rank."""
+    if known.all() and len(known) > 1:
+        return rank_sets(joint, confidence, seed)
+    lead, runs = joint.means - joint.means[:, None], len(known)
+    low, high, may_be_best = np.full(runs, 1), np.full(runs, runs), np.full(runs, True)
+    if known.sum() > 1:
+        part = JointMeans(joint.means[known], joint.covariance[np.ix_(known, known)])
+        ranks = rank_sets(part, confidence, seed)
+        low[known], may_be_best[known] = ranks.low, ranks.may_be_best
+        high[known] = ranks.high + runs - known.sum()
+    return Ranks(1 + (lead > _TIE * np.abs(joint.means).max()).sum(axis=1), low, high, may_be_best)
+
+
 def _critical_values(
     covariance: Floats, errors: Floats, confidence: float, seed: int
 ) -> tuple[Floats, Floats]:

@@ -57,6 +57,16 @@ def receive_runs(side: int | None, files: uploads.Files) -> None:
         st.session_state.arriving = side is None or not state.workspace().ready
 
 
+def receive_paste(side: int | None, text: str) -> None:
+    """Load pasted counts or a pasted table, in place of the chosen runs or else beside them."""
+
+    def step(space: Workspace, options: ReadOptions | None, progress: OnProgress) -> Workspace:
+        return reading.with_paste(space, side, text, options)
+
+    _attempt(step, None)
+    st.session_state.arriving = "attempt" not in st.session_state
+
+
 def _receive_references(text: PlainText, files: uploads.Files) -> None:
     references = [Source.from_bytes(*file) for file in files]
     state.try_step(

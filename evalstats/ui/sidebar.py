@@ -4,15 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.errors import InputError
 from evalstats.model.notes import counted
-from evalstats.model.run import DEFAULT_TASK, Run
-from evalstats.readers.tables.totals import run_from_counts
+from evalstats.model.run import Run
 from evalstats.report.text import words
 from evalstats.ui import loading, settings, show, state, uploads
 from evalstats.ui.chart_edits import run_name
 from evalstats.workspace import runs
-from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Workspace
 
 _HELP = {
@@ -30,7 +27,7 @@ def sidebar() -> None:
     st.header("evalstats")
     kind = st.segmented_control(
         "Load from",
-        ["Files", "Folders", "Counts"],
+        ["Files", "Folders", "Paste"],
         default="Files",
         required=True,
         key="load from",
@@ -38,8 +35,10 @@ def sidebar() -> None:
         width="stretch",
     )
     space = state.workspace()
-    if kind == "Counts":
-        counts_form()
+    if kind == "Paste":
+        _paste_box()
+        for side in range(len(SIDES)):
+            _chosen_run(space, side)
     else:
         for side, role in enumerate(SIDES):
             uploads.drop_zone(
@@ -135,31 +134,20 @@ def _removal(label: str, *some: Run) -> None:
     )
 
 
-def counts_form() -> None:
-    """Show the form for people who have only counts, such as 412 of 500."""
-    with st.form("counts", border=False):
-        counts = []
-        for side in SIDES:
-            name = f"{side.capitalize()} passed"
-            counts.append((_count(name, f"{side} passed"), _count("out of", f"{side} total")))
-        st.caption("For several tasks, upload a table with task, passed and total columns.")
-        submitted = st.form_submit_button("Compare the counts", type="primary", width="stretch")
-    if submitted:
-        state.try_step(lambda space: _with_counts(space, counts))
-        st.rerun()
+def _paste_box() -> None:
+    """Show the box for counts, such as 412 of 500, or for a table of published scores."""
+    with st.form("paste", border=False):
+        st.text_area(
+            "Two counts, or a table of scores",
+            key="pasted",
+            height=160,
+            placeholder="Old 412 of 500\nNew 440 of 500\n\nOr paste a Markdown table, or cells from"
+            " a spreadsheet.",
+        )
+        st.form_submit_button("Compare", type="primary", width="stretch", on_click=_paste, args=[0])
+        if state.workspace().runs and not state.workspace().synthetic:
+            st.form_submit_button("Add to the runs", width="stretch", on_click=_paste, args=[None])
 
 
-def _count(label: str, key: str) -> float | None:
-    # A box for whole numbers would cut a rate of 88.6 to a count of 88, where it must be refused.
-    return st.number_input(label, 0.0, value=None, step=1.0, format="%.15g", key=key)
-
-
-def _with_counts(space: Workspace, counts: list[tuple[float | None, float | None]]) -> Workspace:
-    pair = []
-    for side, (passed, total) in zip(SIDES, counts, strict=True):
-        if passed is None or total is None:
-            raise InputError(
-                f"The {side} lacks a count. Fill in how many passed, and out of how many."
-            )
-        pair.append(run_from_counts(side, {DEFAULT_TASK: (passed, total)}))
-    return runs.load_runs(space, 0, Upload(tuple(pair)))
+def _paste(side: int | None) -> None:
+    loading.receive_paste(side, st.session_state.pasted)

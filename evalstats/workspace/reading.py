@@ -8,15 +8,29 @@ from typing import Any
 from evalstats.errors import InputError
 from evalstats.model.assumption import Answer
 from evalstats.model.notes import listed
+from evalstats.readers.grids.markup import pasted_source
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.texts import references_among
 from evalstats.review import Choices
 from evalstats.workspace.ratings import name_of
-from evalstats.workspace.runs import in_place_of, load_runs, replace_uploads
+from evalstats.workspace.runs import in_place_of, load_runs, remove_runs, replace_uploads
 from evalstats.workspace.saved import open_review
 from evalstats.workspace.upload import OnProgress, ReadingRule, Upload
 from evalstats.workspace.workspace import Workspace
+
+
+def with_paste(
+    space: Workspace, side: int | None, text: str, options: ReadOptions | None = None
+) -> Workspace:
+    """With pasted counts or a pasted table, as `with_files` takes a file."""
+    upload = Upload.read([pasted_source(text)], options)
+    loaded = load_runs(space, side, upload)
+    if side is None or len(upload.runs) < 3:
+        return loaded
+    # A table of many runs is a ranking of its own, which a candidate from before would join.
+    others = [run for run in loaded.chosen if run and run not in upload.runs]
+    return remove_runs(loaded, *others) if others else loaded
 
 
 def with_files(

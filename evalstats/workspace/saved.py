@@ -30,7 +30,7 @@ from evalstats.model.assumption import Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, listed
 from evalstats.model.ratings import Ratings
-from evalstats.model.run import KEYS, Reading, Run
+from evalstats.model.run import KEYS, PublishedScore, Reading, Run
 from evalstats.readers.grids.parquet import read_arrow
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -68,6 +68,7 @@ class RunHeader(Struct):
     layout: Literal["items", "totals", "preferences"]
     reading: Reading
     assumptions: tuple[Assumption, ...] = ()
+    published: tuple[PublishedScore, ...] = ()
     given_name: str = ""
     """What the user calls it, if not by its own name."""
 

@@ -25,7 +25,7 @@ class Upload:
 
     runs: tuple[Run, ...]
     sources: tuple[Source, ...] = ()
-    """Kept to read again with other options. A saved review and typed counts have none."""
+    """Kept to read again with other options. A saved review has none."""
     options: ReadOptions = field(default_factory=ReadOptions)
     removed: frozenset[str] = frozenset()
     """The names of runs in these files that the user does not want."""

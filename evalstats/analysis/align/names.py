@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, listed
 from evalstats.model.run import DEFAULT_TASK, Run
 from evalstats.model.settings import EVERY_METRIC, Settings
+from evalstats.model.vocabulary.columns import plain
 from evalstats.model.vocabulary.known import require_known
 
 
@@ -24,6 +25,8 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
                 f"{run.shown_name}: no item has a score, so there is nothing to compare. "
                 "Check the run for errors, or choose another score column."
             )
+    if not (settings.task_names or settings.metric_names):
+        baseline, candidate = with_measured_names((baseline, candidate))
     require_known(settings.task_names, candidate.tasks, "task")
     require_known(settings.task_names.values(), baseline.tasks, "task")
     require_known(settings.metric_names, candidate.metrics, "metric")
@@ -35,7 +38,9 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
         baseline, candidate = (renamed(run, {}, respelled) for run in (baseline, candidate))
 
     notes = []
-    tasks = _lone_match(baseline.tasks, candidate.tasks)
+    # A benchmark's name is no accident of a file, so another name is another benchmark.
+    are_named = all(run.format == "published" for run in (baseline, candidate))
+    tasks = {} if are_named else _lone_match(baseline.tasks, candidate.tasks)
     metrics = {}
     if not _quality(baseline).keys() & _quality(candidate).keys():
         metrics = _lone_match(_default_metrics(baseline), _default_metrics(candidate))
@@ -236,7 +241,49 @@ def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> R
         run = replace(
             run, scores=run.scores.assign(metric=column), metrics={m.name: m for m in described}
         )
+    if run.published and (tasks or metrics):
+        cells = (
+            replace(c, task=tasks.get(c.task, c.task), metric=metrics.get(c.metric, c.metric))
+            for c in run.published
+        )
+        run = replace(run, published=tuple(cells))
     return run
+
+
+def with_measured_names(runs: Sequence[Run]) -> list[Run]:
+    """The runs, with each published table under the names of the first run that has items.
+
+    "GSM8K" is its "gsm8k", and a benchmark's unnamed score is that task's only deciding metric.
+    """
+    measured = next((run for run in runs if run.layout == "items"), None)
+    if measured is None or not any(run.format == "published" for run in runs):
+        return [*runs]
+    deciding = measured.scores[measured.scores["metric"].isin(_suggested(measured))]
+    by_task = deciding["metric"].groupby(measured.records["task"].to_numpy()[deciding["record"]])
+    sole = {task: names[0] for task, names in by_task.unique().items() if len(names) == 1}
+    spellings = {plain(task): task for task in measured.tasks}
+
+    def adapted(run: Run) -> Run:
+        lacking = {*run.tasks} - {*measured.tasks}
+        run = renamed(run, {task: spellings.get(plain(task), task) for task in lacking}, {})
+        names = {c.task: sole.get(c.task, c.metric) for c in run.published if c.metric == "score"}
+        if {*names.values()} <= {"score"}:
+            return run
+        tasks = run.records["task"].take(run.scores["record"]).reset_index(drop=True)
+        column = run.scores["metric"].astype("str")
+        column = column.mask(column == "score", tasks.map(names)).astype("category")
+        described = {
+            name: run.metrics.get(name) or replace(measured.metrics[name], bounds=bounds)
+            for name in column.unique()
+            for bounds in [run.metrics["score"].bounds]
+        }
+        cells = (
+            replace(c, metric=names[c.task]) if c.metric == "score" else c for c in run.published
+        )
+        scores = run.scores.assign(metric=column)
+        return replace(run, scores=scores, metrics=described, published=tuple(cells))
+
+    return [adapted(run) if run.format == "published" else run for run in runs]
 
 
 _PER_SECOND = {"s": 1, "ms": 1000}

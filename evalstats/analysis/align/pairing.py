@@ -209,10 +209,9 @@ def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Obser
     item, score, position = item[order], score[order], position[order]
     cuts = np.searchsorted(item, pairing.starts)
     for task, start in enumerate(pairing.starts[:-1]):
-        span = slice(cuts[task], cuts[task + 1])
-        yield Observed(
-            int(pairing.starts[task + 1] - start), item[span] - start, score[span], position[span]
-        )
+        span, size = slice(cuts[task], cuts[task + 1]), int(pairing.starts[task + 1] - start)
+        error = pairing.runs[side].stated_errors.get((pairing.tasks[task], metric))
+        yield Observed(size, item[span] - start, score[span], position[span], error)
 
 
 def item_means(pairing: Pairing, side: int, metric: str) -> Floats:

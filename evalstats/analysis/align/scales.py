@@ -55,6 +55,7 @@ def require_one_scale(
     scores = [np.concatenate(tasks) for tasks in runs]
     for side, (ours, other) in enumerate((scores, scores[::-1])):
         shares = len(ours) >= FEWEST_ITEMS and holds(UNIT, ours) and ours.min() < ours.max()
+        shares = shares or described[side].bounds == UNIT
         if shares and (other > 1.001).sum() > (other != 0).sum() / 2:
             low, high = ("baseline", "candidate")[:: -1 if side else 1]
             raise InputError(

@@ -11,6 +11,7 @@ from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.readers.grids.delimited import has_known_header, read_delimited
 from evalstats.readers.grids.fields import cell_text
 from evalstats.readers.grids.grid import Grid
+from evalstats.readers.grids.markup import is_markup, read_markup
 from evalstats.readers.grids.nested import is_json, read_json
 from evalstats.readers.grids.parquet import is_parquet, read_parquet
 from evalstats.readers.grids.workbook import is_workbook, read_workbook
@@ -81,6 +82,8 @@ def _read(source: Source, header_row: int | None) -> list[Grid]:
         return read_workbook(source, header_row)
     if not source.head.strip():
         raise InputError(f"{source.name}: the file is empty. Export the results again.")
+    if is_markup(source):
+        return read_markup(source)
     if _is_binary(source.head) or source.head.lstrip().startswith(("%PDF", "<!", "<?", "<html")):
         raise InputError(
             f"{source.name}: this is not a table or a harness's results. "

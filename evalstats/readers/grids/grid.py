@@ -50,6 +50,10 @@ class Grid:
     """The first cell, such as "C2", in a column of formulas whose values were never saved."""
     left_out: tuple[Tally, ...] = ()
     """The file's rows that are not in `cells`: the header, titles, empty rows."""
+    remarks: tuple[str, ...] = ()
+    """The notes under the table."""
+    is_markup: bool = False
+    """Whether it was written in Markdown or HTML, for people to read."""
     words: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """By label, the words that `with_words` replaced, each with its number."""
     scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)

@@ -193,7 +193,9 @@ def under_header(raw: Grid, header_row: int | None, *, stated_blanks: Sequence[i
     start = rows.searchsorted(header_row, side="right")
     kept = ~np.logical_or.reduce(list(reasons.values()))[start:]
     body = grid.cells.iloc[start:] if kept.all() else grid.cells.iloc[start:][kept]
-    grid = _without_empty_columns(replace(grid, cells=body, left_out=(*raw.left_out, *tallies)))
+    remarks = tuple("".join(cells).strip() for cells in grid.cells[footnotes].to_numpy())
+    grid = replace(grid, cells=body, left_out=(*raw.left_out, *tallies), remarks=remarks)
+    grid = _without_empty_columns(grid)
     if guessed:
         _check_is_header(grid, header_row)
     return _without_units(grid)

@@ -15,7 +15,7 @@ from evalstats.errors import InputError
 from evalstats.model.dates import read_dates
 from evalstats.model.metric import Metric, uncompared_notes
 from evalstats.model.notes import Note, counted, listed
-from evalstats.model.run import KEYS, TEXTS, Reading, Run, Tally
+from evalstats.model.run import KEYS, TEXTS, PublishedScore, Reading, Run, Tally
 from evalstats.model.stamp import stamps_in_name
 from evalstats.readers.harnesses.values import number, text
 from evalstats.readers.io import limits
@@ -164,6 +164,7 @@ class RunBuilder:
         self._metrics: list[Metric] = []
         self._records, self._metric_codes, self._scores = array("q"), array("i"), array("d")
         self._reasons: dict[int, str] = {}
+        self._means: list[PublishedScore] = []
         self._outcomes: Counter[tuple[str, str | None]] = Counter()
         self._places: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
 
@@ -255,6 +256,11 @@ class RunBuilder:
         self._batches.append(pa.table({k: v.cast(pa.large_string()) for k, v in columns.items()}))
         self.count += total
 
+    def mean(self, task: str, metric: Metric, score: float, error: float) -> None:
+        """Record a task's mean and its standard error, where the file has none of its items."""
+        self.score(self.add(task=task, item=f"mean {metric.name}"), metric, score)
+        self._means.append(PublishedScore(task=task, metric=metric.name, score=score, error=error))
+
     def note(self, code: str, words: str) -> None:
         """Tell the reader something, once."""
         if (note := Note(code, words)) not in self.notes:
@@ -283,6 +289,7 @@ class RunBuilder:
                     for (name, reason), count in self._outcomes.items()
                 ),
             ),
+            published=tuple(self._means),
             **fields,
         )
         notes = (*self.notes, *self._caveats(run), *mismatches(run, self.stated))

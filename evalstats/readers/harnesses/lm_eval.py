@@ -184,7 +184,7 @@ def implied_totals(files: Collection[ResultsFile]) -> dict[str, int]:
 
 
 def totals_run(results: ResultsFile, options: ReadOptions, usual: Mapping[str, int]) -> Run:
-    """Stand-in items for each pass rate, which is all that a results file alone can give."""
+    """What a results file alone gives: counts for pass rates, and means with standard errors."""
     source = results.source
     fields = {"results": "passed", "n-samples.effective": "total", "model_name": "run"}
     builder = RunBuilder("lm-eval", [source], fields)
@@ -192,30 +192,35 @@ def totals_run(results: ResultsFile, options: ReadOptions, usual: Mapping[str, i
     defaults: set[str] = set()
     graded: set[str] = set()
     for name, total in _totals(results, options, usual, builder).items():
-        task, counts = results.tasks[name], {}
+        task, counts, means = results.tasks[name], {}, {}
         for measure, mean, error in task.figures:
-            if (count := _passes(measure[0], mean, error, total)) is None:
-                graded.add(measure_name(measure))
-                builder.count_left_out(
-                    source, f"{name}, {measure_name(measure)}", "not a pass rate"
-                )
-            else:
+            if (count := _passes(measure[0], mean, error, total)) is not None:
                 counts[measure] = count
-                builder.count_used(source)
-        defaults |= default_names(counts)
+            elif error > 0 and task.metric(measure).item_mean:
+                means[measure] = mean, error
+            else:
+                graded.add(measure_name(measure))
+                place = f"{name}, {measure_name(measure)}"
+                builder.count_left_out(source, place, "not a pass rate")
+        builder.count_used(source, len(counts) + len(means))
+        defaults |= default_names([*counts, *means])
+        for measure, figures in means.items():
+            builder.mean(name, task.metric(measure), *figures)
         passes = [(task.metric(measure), count) for measure, count in counts.items()]
         if passes:
             builder.stand_ins(name, total, passes)
     remedy = "Run lm-eval with --log_samples and load the samples files too"
     if not builder.count:
-        raise InputError(f"{source.name}: it holds averages, but no pass rates. {remedy}.")
+        raise InputError(
+            f"{source.name}: it holds averages, but no pass rates or errors. {remedy}."
+        )
     builder.note(
         "totals_only",
         f"Only totals were read, so items can be neither paired nor shown. {remedy}: "
         "pairing detects smaller changes, and shows which examples broke.",
     )
     if graded:
-        words = "Only pass rates can be compared from totals, which leaves out"
+        words = "A mean without a standard error cannot be tested, which leaves out"
         builder.note("needs_items", f"{words} {listed(sorted(graded))}.")
     return builder.build(results.model, defaults=defaults, has_ids=False, layout="totals")
 

@@ -11,6 +11,7 @@ from evalstats.readers.options import ReadOptions
 from evalstats.readers.tables.answers import with_answer_columns
 from evalstats.readers.tables.items import ITEM_ROLES, read_items, with_conversations_read
 from evalstats.readers.tables.judgements import JUDGEMENT_ROLES, read_judgements, with_winner
+from evalstats.readers.tables.published import read_published
 from evalstats.readers.tables.table import Table
 from evalstats.readers.tables.tool_tables import find_schema, read_tool_table
 from evalstats.readers.tables.totals import TOTALS_ROLES, holds_totals, read_totals
@@ -36,6 +37,8 @@ def _read(source: Source, grid: Grid, options: ReadOptions) -> list[Run]:
     shared_lines = f"{grid.name} ({source.input_file.sha256[:12]})"
     if judged := with_winner(Table.of(grid, options, JUDGEMENT_ROLES, names), items):
         return [replace(run, shared_lines=shared_lines) for run in read_judgements(judged)]
+    if published := read_published(items):
+        return published
     if not (views := answer_views(items) or wide_views(items)):
         return _read_scores(with_runs_in_cells(items))
     runs = []

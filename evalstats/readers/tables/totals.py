@@ -1,6 +1,6 @@
 """Counts without items: "412 of 500"."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalstats.errors import InputError
+from evalstats.model.metric import Metric
 from evalstats.model.notes import Note
-from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, Reading, Run, check_rows
+from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, Run, check_rows
 from evalstats.model.vocabulary.columns import FAILED_COUNTS, TASKS_OF_TOTALS, plain
 from evalstats.readers.grids.numbers import FRACTION
 from evalstats.readers.io import limits
@@ -23,18 +24,6 @@ _NOTE = Note(
     "Only totals are known. Results for each item would pair the runs, which detects smaller "
     "changes, and would show which examples broke.",
 )
-
-
-def run_from_counts(name: str, counts: Mapping[str, tuple[float, float]]) -> Run:
-    """Make a run from the number of items passed, and the number in all, for each task."""
-    if not counts:
-        raise InputError(f"{name}: there are no counts. Give how many passed, and out of how many.")
-    for task, (passed, total) in counts.items():
-        if fault := _fault(passed, total):
-            where = name if task == DEFAULT_TASK else f"{name}, task {task!r}"
-            raise InputError(f"{where}: {fault}")
-    rows = [(task, "score", passed, total) for task, (passed, total) in counts.items()]
-    return _stand_ins(name, pd.DataFrame(rows, columns=["task", "metric", "passed", "total"]))
 
 
 def holds_totals(table: Table, items: Table) -> bool:
@@ -93,7 +82,7 @@ def read_totals(table: Table) -> list[Run]:
                 row=again.idxmax(),
             )
         reading = table.reading("totals", rows, used)
-        runs.append(replace(_stand_ins(name, of_run), reading=reading, notes=(_NOTE, *table.notes)))
+        runs.append(replace(stand_ins(name, of_run), reading=reading, notes=(_NOTE, *table.notes)))
     return runs
 
 
@@ -110,25 +99,24 @@ def _fault(passed: float, total: float) -> str | None:
     return None
 
 
-def _stand_ins(name: str, counts: pd.DataFrame) -> Run:
+def stand_ins(name: str, counts: pd.DataFrame, metrics: Iterable[Metric] = ()) -> Run:
+    """A run with `total` items for each `task` and `metric`, which share out the score `passed`.
+
+    Of several items, the first pass and the others fail. A lone item holds any score.
+    """
     limits.check_observations(counts["total"].astype("float64").sum(), name)
     check_rows(len(counts), name)
     totals = counts["total"].to_numpy(dtype=np.int64)
     row = np.repeat(np.arange(len(counts)), totals)
     rank = np.arange(len(row)) - (np.cumsum(totals) - totals)[row]
+    passed = counts["passed"].to_numpy()[row]
     scores = {
         "record": np.arange(len(row)),
         "metric": counts["metric"].astype("category").array.take(row),
-        "score": rank < counts["passed"].to_numpy()[row],
+        "score": np.where(totals[row] == 1, passed, rank < passed),
     }
-    return Run.build(
-        name,
-        pd.DataFrame({"task": counts["task"].astype("str").array.take(row)}),
-        pd.DataFrame(scores),
-        notes=(_NOTE,),
-        layout="totals",
-        reading=Reading(format="totals"),
-    )
+    labels = counts.drop(columns=["metric", "passed", "total"]).astype("str").take(row)
+    return Run.build(name, labels, pd.DataFrame(scores), metrics, layout="totals")
 
 
 def _are_flags(table: Table, column: int) -> bool:

@@ -139,6 +139,8 @@ def _deciding_cell(finding: Finding) -> Cell:
 
 
 def _counts_and_tests(row: Row) -> list[Cell]:
+    if row.is_summary:
+        return [words.blank("no items", "Only a published score is known.")] * 4
     unpaired = words.blank("items differ", "The runs’ items could not be matched.")
     counts = [
         unpaired if count is None else Cell(f"{count:,}") for count in (row.improved, row.worsened)

@@ -127,6 +127,8 @@ def missing_interval(finding: Finding) -> str:
     """Say why a row has no interval."""
     if finding.difference is None:
         return "no scores"
+    if finding.is_summary:
+        return "no count"
     if isinstance(finding, Overall) and finding.clusters_span_tasks:
         return "shared clusters"
     return "no variation" if finding.units >= FEWEST_ITEMS else "too few items"
@@ -264,18 +266,17 @@ def _score_lines(review: Review, key: int | None, row: Row, *, own_units: bool) 
         units = side.units
         marks = _score_marks(row, side, colour, symbol, own_units=own_units)
         no_wilson = "no scores" if side.mean is None else "pass/fail only"
+        no_bootstrap = "no variation" if units >= FEWEST_ITEMS else "too few items"
+        if row.is_summary and not side.items:
+            no_wilson = no_bootstrap = "no count"
         yield Line(
             [
                 Cell("") if index else name,
                 Cell(run, MUTED),
-                Cell(f"{side.items:,}", MUTED),
+                words.items_cell(side.items, known=bool(side.items) or not row.is_summary),
                 framing.score_cell(row, side.mean),
                 _range_cell(row, side.wilson, no_wilson),
-                _range_cell(
-                    row,
-                    side.bootstrap,
-                    "no variation" if units >= FEWEST_ITEMS else "too few items",
-                ),
+                _range_cell(row, side.bootstrap, no_bootstrap),
             ],
             [replace(mark, series=run) for mark in marks],
             key=key,

@@ -94,6 +94,8 @@ def name_cell(review: Review, finding: Finding) -> Cell:
 
 def items_cell(finding: Finding) -> Cell:
     """Write a row's count of items, or both runs' counts if they differ."""
+    if finding.is_summary:
+        return words.items_cell(0, known=False)
     before, after = finding.baseline.items, finding.candidate.items
     if isinstance(finding, Row) and finding.single_item:
         repeats = " v ".join(f"{side.units:,}" for side in (finding.baseline, finding.candidate))

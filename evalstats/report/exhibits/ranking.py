@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from evalstats.analysis.ranking import AgainstBaseline, Change, RankedRow, RankedRun, Ranking
+from evalstats.analysis.ranking import (
+    AgainstBaseline,
+    Change,
+    ListedRun,
+    RankedRow,
+    RankedRun,
+    Ranking,
+)
 from evalstats.analysis.resources import resource_name
 from evalstats.model.notes import counted, listed
 from evalstats.model.vocabulary.metrics import CURRENCIES
@@ -41,11 +48,21 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
             Column("Change", group=group),
             Column("Verdict", "left", group=group, widest=100),
         ]
+    legend = [
+        (
+            "May be best" if len(ranking.contenders) > 1 else "The best",
+            Mark(0, (0, 1), GOOD, "diamond", strong=True),
+        ),
+        ("Clearly not the best", Mark(0, (0, 1), GREY)),
+    ]
     return Table(
         ranking.headline,
         study.ranking_context(ranking),
         columns,
-        [_rank_line(ranking, key, run) for key, run in enumerate(ranking.runs)],
+        [
+            *(_rank_line(ranking, key, run) for key, run in enumerate(ranking.runs)),
+            *(_unranked_line(ranking, run) for run in ranking.unranked),
+        ],
         [
             *ranks_method(ranking),
             f"{_correction_note(ranking)} {_dagger_note(ranking)}".strip(),
@@ -58,13 +75,7 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
             suffix=axis.suffix,
             factor=axis.factor,
             reverse=not scale.higher_is_better,
-            legend=[
-                (
-                    "May be best" if len(ranking.contenders) > 1 else "The best",
-                    Mark(0, (0, 1), GOOD, "diamond", strong=True),
-                ),
-                ("Clearly not the best", Mark(0, (0, 1), GREY)),
-            ],
+            legend=legend if ranking.is_tested and len(ranking.runs) > 1 else (),
         ),
         warnings=study.leak_warning(ranking),
     )
@@ -72,6 +83,8 @@ def ranks_exhibit(ranking: Ranking, credit: str = "") -> Table:
 
 def ranks_method(ranking: Ranking) -> list[str]:
     """Say what the intervals and the ranges of ranks mean."""
+    if not any(run.interval for run in ranking.runs) and not ranking.is_tested:
+        return ["Without counts or standard errors, no score has an interval, and no rank is sure."]
     level = study.level(ranking)
     paired = (
         ", item by item, so runs whose lines overlap can still differ" if ranking.paired else ""
@@ -98,7 +111,9 @@ def score_title(ranking: Ranking) -> str:
 def _rank_line(ranking: Ranking, key: int, run: RankedRun) -> Line:
     scale, interval, best = ranking.scale, run.interval, run.may_be_best
     places = f"{run.rank_low}" + (f"–{run.rank_high}" if run.rank_high > run.rank_low else "")
-    if best:
+    if not ranking.is_tested or len(ranking.runs) == 1:
+        best = False
+    elif best:
         places += ", may be best" if len(ranking.contenders) > 1 else ", the best"
     elif run.rank_low == 1:
         places += ", unlikely first"
@@ -108,7 +123,7 @@ def _rank_line(ranking: Ranking, key: int, run: RankedRun) -> Line:
         Cell(study.score(scale, run.score), bold=best),
         Cell(words.score_range(scale, interval), MUTED)
         if interval
-        else words.blank("too few items"),
+        else words.blank("too few items" if ranking.items else "no count"),
         Cell(places, GOOD if best else INK, bold=best),
     ]
     if ranking.resource:
@@ -126,6 +141,15 @@ def _rank_line(ranking: Ranking, key: int, run: RankedRun) -> Line:
     hint = f"{run.name}. Click to open its review."
     regression = bool(run.against_baseline and run.against_baseline.regresses)
     return Line(cells, [mark], key=key, regression=regression, hint=hint)
+
+
+def _unranked_line(ranking: Ranking, run: ListedRun) -> Line:
+    gap = Cell("–", MUTED, hint=words.capitalise(ranking.set_aside[run.name]))
+    cells = [gap, Cell(run.name), gap, gap, words.blank("lacks benchmarks", gap.hint)]
+    cells += [gap] if ranking.resource else []
+    if ranking.baseline:  # A change over other benchmarks is not to be read beside the others'.
+        cells += [gap, _against_cells(ranking, run.against_baseline)[1]]
+    return Line(cells, regression=bool(run.against_baseline and run.against_baseline.regresses))
 
 
 def _against_cells(ranking: Ranking, against: AgainstBaseline | None) -> list[Cell]:
@@ -181,7 +205,7 @@ def tasks_exhibits(ranking: Ranking, credit: str = "") -> list[tuple[str, Table]
 
     Every table has the baseline. A cell's key is its row times the number of runs, plus its run.
     """
-    if len(ranking.rows) < 2:
+    if len(ranking.rows) < 2 or len(ranking.runs) < 2:
         return []
     runs = [*enumerate(ranking.runs)]
     base = [pair for pair in runs if pair[1].name == ranking.baseline]
@@ -207,7 +231,7 @@ def _tasks_exhibit(
         Line(
             [
                 Cell(row.name + words.scale_label(row.scale)),
-                Cell(f"{row.items:,}", MUTED),
+                words.items_cell(row.items, known=bool(row.items)),
                 *(_task_cell(ranking, row, run, number * count + key) for key, run in runs),
             ],
             regression=(row.task, row.metric) in worse,
@@ -225,7 +249,7 @@ def _tasks_exhibit(
         run.name for _, run in others if (against := run.against_baseline) and against.worse_rows
     ]
     title = "Each task’s score in each run"
-    if base:
+    if base and ranking.is_tested:
         verb = "is" if len(bad) == 1 else "are"
         title = f"None of these is confirmed worse than {ranking.baseline} on any task"
         title = (
@@ -251,7 +275,12 @@ def _tasks_exhibit(
         [
             *lines,
             Line(
-                [Cell("Overall", bold=True), Cell(f"{ranking.items:,}", MUTED), *totals], total=True
+                [
+                    Cell("Overall", bold=True),
+                    words.items_cell(ranking.items, known=bool(ranking.items)),
+                    *totals,
+                ],
+                total=True,
             ),
         ],
         [
@@ -265,7 +294,7 @@ def _tasks_exhibit(
 def _task_cell(ranking: Ranking, row: RankedRow, run: RankedRun, key: int) -> Cell:
     value = row.scores[run.name]
     text = row.scale.score(value)
-    if ranking.baseline is None:
+    if ranking.baseline not in row.scores:
         best = (max if row.scale.higher_is_better else min)(row.scores.values())
         return Cell(text, bold=value == best, key=key)
     against = run.against_baseline

@@ -92,6 +92,9 @@ def _places(tally: Tally) -> str:
 
 def _summary_cells(row: SummaryRow) -> list[Cell]:
     cells = [Cell(row.task), Cell(row.metric), Cell(f"{row.items:,}"), Cell(f"{row.unscored:,}")]
+    if row.mean is not None and not row.items:  # A published score.
+        score = Cell(row.scale.score(row.mean), bold=True)
+        return [*cells[:2], *[words.blank("not given")] * 2, score, *[words.blank("no items")] * 2]
     if row.mean is None:
         return [*cells, *[words.blank("no scores")] * 3]
     interval = row.wilson or row.bootstrap

@@ -1,5 +1,6 @@
 """The suite score: its three intervals, and the tasks that drive its change and its noise."""
 
+import math
 from dataclasses import dataclass
 
 from evalstats.analysis.scale import OVERALL
@@ -189,7 +190,8 @@ def intervals_exhibit(review: Review, suite: Suite) -> Table:
 
 def drivers_exhibit(review: Review, suite: Suite) -> Table:
     """Plot each task's contribution to the suite's change, with its share of the variance."""
-    total = sum(part.variance for part in suite.parts)
+    variance = sum(part.variance for part in suite.parts)
+    total = variance if math.isfinite(variance) else None
     mover = max(suite.parts, key=lambda part: abs(part.contribution))
     noisiest = max(suite.parts, key=lambda part: part.variance)
     title = (
@@ -289,8 +291,9 @@ def _answer_line(answer: SuiteAnswer) -> Line:
     )
 
 
-def _task_line(review: Review, part: TaskShare, total: float) -> Line:
+def _task_line(review: Review, part: TaskShare, total: float | None) -> Line:
     adds, interval = part.contribution, part.interval
+    reason = "no count" if total is None else "no variation"
     colour = words.interval_look(interval).mark_colour if interval else GREY
     moved = interval is not None and excludes_zero(interval)
     way = "better" if adds > 0 else "worse"
@@ -302,7 +305,7 @@ def _task_line(review: Review, part: TaskShare, total: float) -> Line:
             Cell(words.percent(part.weight), MUTED),
             Cell(OVERALL.change(part.candidate - part.baseline)),
             Cell(OVERALL.change(adds), bold=True),
-            _share_cell(part.variance / total) if total else words.blank("no variation"),
+            _share_cell(part.variance / total) if total else words.blank(reason),
         ],
         [Mark(adds, words.span(interval), colour, symbol)],
     )

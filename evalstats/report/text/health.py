@@ -8,7 +8,7 @@ from evalstats.model.assumption import Assumption
 from evalstats.model.notes import counted, listed
 from evalstats.review import Review
 
-_GAPS = ("unscored", "missing_items", "missing_tasks")
+_GAPS = ("unscored", "missing_items", "missing_tasks", "bad_cells")
 MISMATCHES = (
     "text_mismatch",
     "task_renamed",

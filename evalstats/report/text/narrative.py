@@ -170,6 +170,7 @@ _PROMINENT = (
     "missing_tasks",
     "not_computed",
     "one_class",
+    "bad_cells",
     *MISMATCHES,
 )
 
@@ -195,6 +196,8 @@ def _primary_sentence(comparison: Comparison, primary: Finding) -> str:
         f" {scale.score(primary.candidate.mean)}{suffix}"
     )
     text += "" if scale.higher_is_better else " (lower is better)"
+    if primary.interval is None and primary.is_summary:
+        return f"{text}. An interval needs each benchmark’s count or standard error."
     if primary.interval is None:
         return f"{text}, on too little data for an interval."
     likely = change_between(scale, primary.interval)
@@ -256,6 +259,8 @@ def _leak_effect(review: Review, leaks: Leaks, row: Row) -> str:
 
 def compared_items(comparison: Comparison) -> str:
     """Say what was compared: "the same 1,136 items"."""
+    if any(row.is_summary for row in comparison.rows):
+        return f"published scores for {counted(len(comparison.rows), 'benchmark')}"
     by_task: dict[str, list[int]] = {}
     for row in comparison.rows:
         sizes = by_task.setdefault(row.task, [0, 0])

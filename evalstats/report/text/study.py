@@ -1,5 +1,7 @@
 """What a ranking or a history found, in the sentences under its headline."""
 
+from collections.abc import Mapping
+
 from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import OVERALL, Scale
@@ -15,6 +17,7 @@ _PROMINENT = (
     "corrected",
     "depends_on_unscored",
     "no_order",
+    "bad_cells",
     "few_runs",
     "text_mismatch",
     "identical_runs",
@@ -45,8 +48,10 @@ def ranking_colour(ranking: Ranking) -> str:
 def ranking_context(ranking: Ranking) -> str:
     """Say how many runs were ranked, on which items."""
     items = f"the same {ranking.items:,} items" if ranking.paired else "their own items"
+    if all(run.run.format == "published" for run in ranking.listed):
+        items = "their published scores"
     against = f", against the baseline {ranking.baseline}" if ranking.baseline else ""
-    return f"{len(ranking.runs):,} runs on {items}{words.scope(ranking.settings)}{against}"
+    return f"{len(ranking.listed):,} runs on {items}{words.scope(ranking.settings)}{against}"
 
 
 def ranking_findings(ranking: Ranking) -> list[str]:
@@ -59,9 +64,13 @@ def ranking_findings(ranking: Ranking) -> list[str]:
         + (f" {counted(behind, 'run is', 'runs are')} clearly not the best." if behind else "")
     ]
     if bad := [
-        run.name for run in ranking.runs if (against := run.against_baseline) and against.regresses
+        run.name
+        for run in ranking.listed
+        if (against := run.against_baseline) and against.regresses
     ]:
         sentences.append(f"Confirmed worse than {ranking.baseline} somewhere: {listed(bad)}.")
+    if unranked := [run.name for run in ranking.unranked]:
+        sentences.append(f"Not ranked, for lack of some benchmarks: {listed(unranked)}.")
     return [*sentences, *_prominent_notes(ranking)]
 
 
@@ -105,7 +114,7 @@ def caveats(result: Ranking | History) -> list[str]:
 
 def closing_note(result: Ranking | History, credit: str) -> str:
     """Return the footnote that lets a picture stand alone: omissions, guesses and settings."""
-    aside = f"{counted(len(result.set_aside), 'other run')} set aside." if result.set_aside else ""
+    aside = f"{counted(count, 'other run')} set aside." if (count := len(_absent(result))) else ""
     gaps = "Unscored or missing items leave the result open." if _is_undecided(result) else ""
     changed = provenance.changed_settings(result.settings, result.rows)
     return " ".join(filter(None, [aside, gaps, *_open_guesses(result), changed, credit]))
@@ -128,13 +137,17 @@ def level(result: Ranking | History) -> str:
     return words.level(result.settings.confidence)
 
 
+def _absent(result: Ranking | History) -> Mapping[str, str]:
+    return result.absent if isinstance(result, Ranking) else result.set_aside
+
+
 def _is_undecided(result: Ranking | History) -> bool:
     return result.hinges_on_gaps if isinstance(result, Ranking) else bool(result.doubts)
 
 
 def _prominent_notes(result: Ranking | History) -> list[str]:
     """Return the guesses and notes that belong under the headline."""
-    aside = [f"Set aside {name}: {reason}." for name, reason in result.set_aside.items()]
+    aside = [f"Set aside {name}: {reason}." for name, reason in _absent(result).items()]
     if len(aside) > _MOST_TOLD:
         aside = [f"{len(aside):,} other runs were set aside. The notes say which, and why."]
     notes = [note.text for note in result.notes if note.code in _PROMINENT]

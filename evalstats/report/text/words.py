@@ -86,6 +86,7 @@ INTERVALS = {
     "newcombe": "Newcombe",
     "welch": "Welch",
     "wilson": "Wilson",
+    "normal": "normal",
     "percentile": "percentile bootstrap",
     "bca": "BCa bootstrap",
 }
@@ -155,6 +156,8 @@ ROLES = {
     "swapped": "Order swapped",
     "passed": "Number passed",
     "total": "Number of items",
+    "benchmark": "Benchmark",
+    "stderr": "Standard error",
 }
 _FORMATS = {
     "lm-eval": "lm-evaluation-harness results",
@@ -192,7 +195,7 @@ def format_name(run: Run) -> str:
         return "plain text"
     tables = {
         "items": "a table of scores" if run.metrics else "a table of answers",
-        "totals": "pass counts",
+        "totals": "published scores" if run.format == "published" else "pass counts",
         "preferences": "side-by-side judgements",
     }
     return tables[run.layout]
@@ -288,6 +291,11 @@ def _change_ends(scale: Scale, interval: Interval, *, above: str, below: str) ->
 def score_range(scale: Scale, interval: Interval) -> str:
     """Write an interval for a score in a table's cell: "[41.0%, 58.5%]"."""
     return f"[{scale.score(interval.low)}, {scale.score(interval.high)}]"
+
+
+def items_cell(count: int, *, known: bool = True) -> Cell:
+    """Write a number of items, which a published score may lack."""
+    return Cell(f"{count:,}", MUTED) if known else blank("not given")
 
 
 def blank(reason: str, hint: str = "") -> Cell:

@@ -1,0 +1,363 @@
+"""From the cells of a table of published scores to runs: their numbers, scales and notes.
+
+A cell that cannot be used is named in a note and left out, and the rest of the table is kept.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import median
+
+import pandas as pd
+
+from evalstats.model.assumption import Answer, Assumption
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Note, listed
+from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, PublishedScore, Run
+from evalstats.model.vocabulary.cells import NOT_APPLICABLE
+from evalstats.model.vocabulary.metrics import Meaning, meaning_of
+from evalstats.readers.grids.markup import FOOTNOTE_MARK
+from evalstats.readers.grids.numbers import parse_numbers
+from evalstats.readers.io import limits
+from evalstats.readers.tables.table import MAX_RUNS, Table
+from evalstats.readers.tables.totals import stand_ins
+from evalstats.stats.intervals import z_value
+
+_NUMBER = r"[-+−]?(?:\d++(?:[.,]\d++)*+|\.\d++)(?:e[-+]?\d\d?)?"
+SCORE = re.compile(
+    rf"(?P<bold>\*\*)?(?P<before>[~≈<>≤≥*†‡]?) ?(?P<score>{_NUMBER}) ?(?P<percent>%)?(?(bold)\*\*)"
+    r"(?: ?(?:/|of|out of) ?(?P<total>\d{1,3}(?:,\d{3})++|\d++)(?![.,]?\d))?"
+    rf"(?: ?\(?(?:±|\+/-|\+-) ?(?P<spread>{_NUMBER} ?%?)\)?)?"
+    rf"(?P<note>(?:[ (/]|{FOOTNOTE_MARK}).*)?"
+)
+"""A score with all that may come with it: "62.0% ± 1.2 (5-shot)†", or "412/500"."""
+_COUNT = r"[1-9]\d{0,2}([., ]\d{3})+|[1-9]\d*(\.0)?"
+_OWN_SCALE = re.compile(
+    r"\b(mt.?bench|elo|rating|bpb|ppl|perplexity|loss|[01] ?[-–] ?(5|10))\b|/ ?(5|10)\b", re.I
+)
+_LOWER = re.compile(r"↓|lower is better|\b(bpb|ppl|perplexity|wer|cer)\b", re.I)
+_SMALLEST_ERROR = 0.1
+"""In points. It takes 250,000 items to get below this, so a smaller error is likelier a share."""
+_MOST_FAULTS = 10
+_PLUS_MINUS = Assumption(
+    code="plus_minus",
+    subject="±",
+    status="doubted",
+    text="The table does not say what ± means, so it gives no interval.",
+    question="What does ± mean in this table?",
+    answers=tuple(
+        Answer(label, ("--plus-minus", kind), {"plus_minus": kind})
+        for kind, label in (
+            ("other", "Neither"),
+            ("se", "A standard error"),
+            ("ci", "A 95% interval"),
+        )
+    ),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One score's cell as it was written, and what its row and column say of it."""
+
+    run: str
+    task: str
+    metric: str
+    category: str
+    setting: str
+    text: str
+    note: str
+    place: str
+    companions: Mapping[str, tuple[str, str]]
+    """The text and place of its "total", "stderr" or "±", where other columns hold those."""
+
+    @property
+    def meaning(self) -> Meaning:
+        """What its metric's name, or else its benchmark's, says of the scores."""
+        name = self.task if self.metric == "score" else self.metric
+        return meaning_of(re.sub(r"['’]s\b", "", name))  # That s is no unit of time.
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """An entry with its number, as written."""
+
+    entry: Entry
+    parts: re.Match[str]
+    value: float
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether nothing in it says that it is a percentage."""
+        return not (self.parts["percent"] or self.parts["total"])
+
+    @property
+    def decimals(self) -> int:
+        fraction = re.search(r"[.,](\d+)$", self.parts["score"])
+        return len(fraction[1]) if fraction else 0
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell says that there is no score."""
+    text = cell.strip("*_ \t\xa0").lower()
+    return text in (*NOT_APPLICABLE, "not reported", "tbd") or not text.strip("-–—−/?")
+
+
+def published_runs(table: Table, entries: Sequence[Entry], remarks: Sequence[str]) -> list[Run]:
+    """A run for each model. `remarks` are the footnotes that the cells' marks may refer to."""
+    marked = (re.match(rf"({FOOTNOTE_MARK}):?\s*(.+)", remark) for remark in remarks)
+    reader = _Reader(table, {match[1]: match[2] for match in marked if match})
+    by_run: dict[str, list[PublishedScore]] = {entry.run: [] for entry in entries if entry.run}
+    for run, score in reader.scores(entries):
+        by_run[run].append(score)
+    wanted = table.options.runs if {*table.options.runs} <= by_run.keys() else ()
+    by_run = {run: by_run[run] for run in wanted or by_run}
+    if not (by_run and all(by_run.values())):
+        raise table.grid.unclear(next(iter(reader.faults.values()), "it holds no scores."))
+    if len(by_run) > MAX_RUNS:
+        raise table.grid.unclear(f"it has over {MAX_RUNS:,} runs. Choose some of them.")
+    size = sum(score.items or 1 for scores in by_run.values() for score in scores)
+    limits.check_observations(size, table.grid.name)
+    return [reader.run(name, scores) for name, scores in by_run.items()]
+
+
+@dataclass
+class _Reader:
+    """Reads one table's cells, and gathers what must be said about them."""
+
+    table: Table
+    footnotes: Mapping[str, str]
+    faults: dict[str, str] = field(default_factory=dict)
+    """By a cell's place, what is wrong with it."""
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    approximate: list[str] = field(default_factory=list)
+    asks_about_spread: bool = False
+
+    def scores(self, entries: Sequence[Entry]) -> Iterator[tuple[str, PublishedScore]]:
+        """Each usable score with its run, benchmark by benchmark."""
+        rows: dict[tuple[str, str], dict[str, _Cell]] = defaultdict(dict)
+        cells = [*self._cells(_with_distinct_tasks(entries))]
+        for cell in cells:
+            entry = cell.entry
+            if rows[entry.task, entry.metric].setdefault(entry.run, cell) is not cell:
+                self._fault(entry.place, f"{entry.task} is repeated. Remove or rename one")
+        bare = [cell.value for cell in cells if cell.is_bare] or [100]
+        top = 1 if median(bare) <= 1 else 100 if max(bare) > 10 or len(bare) < len(cells) else None
+        for row in rows.values():
+            yield from self._row([*row.values()], top)
+
+    def run(self, name: str, scores: Sequence[PublishedScore]) -> Run:
+        """Stand-in items for the scores that have a count, and one record for each other."""
+        counts = pd.DataFrame(
+            {
+                "task": score.task,
+                "category": score.category,
+                "metric": score.metric,
+                "passed": round(score.score * score.items) if score.items else score.score,
+                "total": score.items or 1,
+            }
+            for score in scores
+        )
+        metrics = [self.metrics[metric] for metric in counts["metric"].unique()]
+        return replace(
+            stand_ins(name, counts, metrics),
+            published=tuple(scores),
+            notes=(*self._notes(scores), *self.table.notes),
+            assumptions=(_PLUS_MINUS,) if self.asks_about_spread else (),
+        )
+
+    def _notes(self, scores: Sequence[PublishedScore]) -> Iterator[Note]:
+        if faults := [*self.faults.values()]:
+            more = f" And {len(faults) - _MOST_FAULTS:,} more." if faults[_MOST_FAULTS:] else ""
+            text = " ".join(fault[0].upper() + fault[1:] for fault in faults[:_MOST_FAULTS])
+            yield Note("bad_cells", f"Left out of {self.table.grid.name}: {text}{more}")
+        if any(score.items for score in scores):
+            text = "A published percentage is taken as passes out of its count, which assumes"
+            text += " pass/fail items."
+            if names := listed([*dict.fromkeys(self.approximate)]):
+                text += f" No whole number of passes fits {names}, so that is approximate."
+            yield Note("published_counts", text)
+        if not all(score.items or score.error for score in scores):
+            text = "A published score without a count or a standard error gets no interval or test."
+            yield Note("scores_only", text)
+
+    def _fault(self, place: str, problem: str) -> None:
+        self.faults.setdefault(place, f"{place}: {problem}.")
+
+    def _cells(self, entries: Sequence[Entry]) -> Iterator[_Cell]:
+        matches = [SCORE.fullmatch(entry.text) for entry in entries]
+        texts = pd.Series([match["score"] if match else "" for match in matches], dtype="str")
+        values = parse_numbers(texts, decimal=self.table.options.decimal).values.tolist()
+        for entry, parts, value in zip(entries, matches, values, strict=True):
+            if parts and parts["total"] and not parts["score"].replace(",", "").isdigit():
+                parts = SCORE.fullmatch(entry.text.replace("/", " (/", 1) + ")")  # 8.5/10
+            elif parts and parts["total"]:
+                passed, total = (int(parts[n].replace(",", "")[:20]) for n in ("score", "total"))
+                value = 100 * passed / total if total and passed <= total else float("nan")
+            if not (entry.run and entry.task):
+                self._fault(entry.place, "it has no model or no benchmark. Fill that in")
+            elif parts is None or pd.isna(value):
+                self._fault(entry.place, f"{entry.text[:60]!r} is no score. Correct it")
+            else:
+                yield _Cell(entry, parts, value)
+
+    def _row(self, cells: list[_Cell], top: int | None) -> Iterator[tuple[str, PublishedScore]]:
+        """One benchmark's scores. `top` is a perfect score in most of the table: 1 or 100."""
+        entry, has_shares = cells[0].entry, top is not None
+        label = f"{entry.task} {entry.setting} {entry.metric}"
+        is_measure = bool(_OWN_SCALE.search(label)) or entry.meaning.unit is not None
+        for cell in () if is_measure else _odd_ones(cells, top):
+            problem = "mixes shares and percentages with its row. Write them all one way"
+            self._fault(cell.entry.place, f"{cell.entry.text!r} {problem}")
+            cells = [other for other in cells if other is not cell]
+        bare = [cell.value for cell in cells if cell.is_bare]
+        if len(bare) < len(cells):
+            top = 1 if top == 1 and max(bare, default=0) <= 1 else 100
+        elif is_measure or (top == 100 and 0 < max(bare) <= 1) or min(bare) < 0:
+            top = None
+        top = top if top and max(bare, default=0) <= top else None
+        is_usual = (top is not None) == has_shares
+        metric = self._metric(entry, label, is_share=top is not None, is_usual=is_usual)
+        for cell in cells:
+            unit = 1 if top is None else top if cell.is_bare else 100
+            if top is not None and not 0 <= cell.value <= unit:
+                self._fault(cell.entry.place, f"{cell.entry.text!r} is not from 0 to 100%")
+            else:
+                yield cell.entry.run, self._score(cell, metric, unit, is_share=top is not None)
+
+    def _metric(self, entry: Entry, label: str, *, is_share: bool, is_usual: bool) -> str:
+        """Describe a row's metric. One with its own scale or direction is named after its row."""
+        is_named, meaning = entry.metric != "score", entry.meaning
+        is_stated = bool(_LOWER.search(label)) or "↑" in label
+        is_higher = "↑" in label or (meaning.higher_is_better and not _LOWER.search(label))
+        name = entry.metric
+        if not (is_usual and (is_named or is_higher)):
+            name = f"{name} ({entry.task})" if is_named and entry.task != DEFAULT_TASK else name
+            name = name if is_named else entry.task
+        self.metrics[name] = Metric(
+            name=name,
+            bounds=(0, 1) if is_share else None,
+            unbounded=not is_share and (meaning.unbounded or not is_usual),
+            higher_is_better=is_higher,
+            # A benchmark's name only hints that lower is better, which is then a question.
+            direction_settled=is_stated or (meaning.settled if is_named else is_higher),
+        )
+        return name
+
+    def _score(self, cell: _Cell, metric: str, unit: int, *, is_share: bool) -> PublishedScore:
+        entry, parts = cell.entry, cell.parts
+        score, note = round(cell.value / unit, 12), (parts["note"] or "").strip()
+        companions = dict(entry.companions)
+        if count := re.search(r"\(?\bn ?= ?([\d,.]*\d)\)?", note):
+            note = note.replace(count[0], "")
+        for kind, text in (
+            ("total", parts["total"] or (count and count[1])),
+            ("±", parts["spread"]),
+        ):
+            companions |= {kind: (text, entry.place)} if text else {}
+        error, items = self._error(companions, unit), self._count(companions.get("total"))
+        items = items if is_share and error is None and items != 1 else None
+        slack = 0.5 * 10**-cell.decimals / unit + 1e-9
+        if items and abs(round(score * items) / items - score) > slack:
+            self.approximate.append(entry.task)
+        # Tables show shares out of 100, to the digits that were published.
+        shift = 2 if is_share and unit == 1 else 0
+        decimals = 1 if parts["total"] else max(0, cell.decimals - shift)
+        return PublishedScore(
+            task=entry.task,
+            metric=metric,
+            score=score,
+            items=items,
+            error=error,
+            text=f"{cell.value * 10**shift:.{decimals}f}".replace("-", "−"),
+            note=self._note(entry, parts, note, has_error=error is not None),
+            category=entry.category,
+            setting=entry.setting,
+        )
+
+    def _note(self, entry: Entry, parts: re.Match[str], rest: str, *, has_error: bool) -> str:
+        """A cell's conditions, with the text of each footnote in place of its mark."""
+        is_mark = parts["before"] in ("*", "†", "‡")
+        text = f"{parts['before'] if is_mark else ''} {rest}"
+        marks = re.findall(FOOTNOTE_MARK, text)
+        conditions = re.sub(r"^\(([^()]*)\)$", r"\1", re.sub(FOOTNOTE_MARK, "", text).strip())
+        is_qualified = (parts["before"] and not is_mark) or conditions.startswith("/")
+        notes = [
+            f"Published as {entry.text}" if is_qualified else conditions,
+            f"± {parts['spread']}" if parts["spread"] and not has_error else "",
+            *(
+                self.footnotes.get(mark, f"Marked {mark.replace('^', '')} in the source")
+                for mark in marks
+            ),
+            entry.note,
+        ]
+        return "; ".join(note.removesuffix(".") for note in notes if note)
+
+    def _count(self, cell: tuple[str, str] | None) -> int | None:
+        if cell is None:
+            return None
+        text, place = cell
+        if re.fullmatch(_COUNT, text):
+            count = int(re.sub(r"\.0$|\D", "", text)[:20])
+            if count <= MAX_OBSERVATIONS:
+                return count
+        self._fault(place, f"{text[:60]!r} is no count of items. Give a whole number")
+        return None
+
+    def _error(self, companions: Mapping[str, tuple[str, str]], unit: int) -> float | None:
+        """The standard error in the score's final units. 0 would read as certainty."""
+        meaning = "se" if "stderr" in companions else self.table.options.plus_minus
+        if (cell := companions.get("stderr") or companions.get("±")) is None or meaning == "other":
+            return None
+        if meaning is None:
+            self.asks_about_spread = True
+            return None
+        text, place = cell
+        number = re.fullmatch(rf"(?:±|\+/-)? ?({_NUMBER}) ?(%?)", text)
+        error = float(number[1].replace("−", "-").replace(",", ".")[:20]) if number else -1
+        unit = 100 if number and number[2] else unit
+        if error < 0:
+            self._fault(place, f"{text[:60]!r} is no standard error. Give a number above 0")
+        elif unit == 100 and number and not number[2] and 0 < error < _SMALLEST_ERROR:
+            self._fault(place, f"{text!r} may be a share, beside a percentage. Add a % sign")
+        else:
+            return error / unit / (z_value(0.95) if meaning == "ci" else 1) or None
+        return None
+
+
+def _with_distinct_tasks(entries: Sequence[Entry]) -> list[Entry]:
+    """A benchmark that a run has under several settings or categories is named with them."""
+    for part in ("setting", "category"):
+        seen = defaultdict(set)
+        for entry in entries:
+            seen[entry.run, entry.task, entry.metric].add(getattr(entry, part))
+        several = {task for (_, task, _), values in seen.items() if len(values) > 1}
+        entries = [
+            replace(entry, task=f"{entry.task} ({getattr(entry, part)})", setting="")
+            if entry.task in several and getattr(entry, part)
+            else entry
+            for entry in entries
+        ]
+    return [*entries]
+
+
+def _odd_ones(cells: Sequence[_Cell], top: int | None) -> list[_Cell]:
+    """In a row with both 0.85 and 85, the cells that are not written as most of the table is.
+
+    A percentage can really be under 1. It is then nearer to the others as it stands, or is written
+    to their decimals in a row where all do badly.
+    """
+    large = [cell for cell in cells if cell.value > 1 or not cell.is_bare]
+    small = [cell for cell in cells if cell not in large and cell.value > 0]
+    if not (large and small) or max(cell.value for cell in large) > 100:
+        return []
+    if top == 1:
+        return [cell for cell in large if cell.is_bare and cell.value > 10]
+    usual, decimals = median(cell.value for cell in large), {cell.decimals for cell in large}
+    return [
+        cell
+        for cell in small
+        if abs(100 * cell.value - usual) < usual - cell.value
+        if cell.decimals not in decimals or min(other.value for other in large) >= 50
+    ]
