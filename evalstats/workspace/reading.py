@@ -23,14 +23,12 @@ from evalstats.workspace.workspace import Workspace
 def with_paste(
     space: Workspace, side: int | None, text: str, options: ReadOptions | None = None
 ) -> Workspace:
-    """With pasted counts or a pasted table, as `with_files` takes a file."""
+    """With pasted counts or a pasted table. In a role, several runs replace all the others."""
     upload = Upload.read([pasted_source(text)], options)
     loaded = load_runs(space, side, upload)
-    if side is None or len(upload.runs) < 3:
-        return loaded
-    # A table of many runs is a ranking of its own, which a candidate from before would join.
-    others = [run for run in loaded.chosen if run and run not in upload.runs]
-    return remove_runs(loaded, *others) if others else loaded
+    others = [run for run in loaded.runs if run not in upload.runs]
+    is_alone = side is not None and len(upload.runs) > 1
+    return remove_runs(loaded, *others) if others and is_alone else loaded
 
 
 def with_files(

@@ -126,7 +126,8 @@ def test_an_odd_run_is_named_and_the_rest_go_on(odd, reason):
     runs = [Run.from_frame(frame, f"r{n}") for n, frame in enumerate(frames[:3])]
     ranking = rank([*runs, Run.from_frame(odd(frames[3]), "odd")])
     assert reason in ranking.set_aside["odd"]
-    assert ranking.to_dict()["runs"] == rank(runs).to_dict()["runs"]
+    assert ranking.to_dict()["runs"][:3] == rank(runs).to_dict()["runs"]
+    assert [run.name for run in ranking.unranked] == (["odd"] if "no results" in reason else [])
 
 
 def test_crashes_on_hard_items_cannot_win():

@@ -33,11 +33,9 @@ def test_typed_counts_clear_an_error_and_undo_brings_the_files_back():
     before = words(test)
     test.sidebar.file_uploader[1].upload("bad.csv", b"item,score\n1,inf\n").run()
     assert "bad.csv" in words(test)
-    test.button_group(key="load from").set_value("Counts").run()
-    for side, passed in (("baseline", 412), ("candidate", 448)):
-        test.number_input(key=f"{side} passed").set_value(passed)
-        test.number_input(key=f"{side} total").set_value(500)
-    text = words(widget(test.button, "Compare the counts").click().run())
+    test.button_group(key="load from").set_value("Paste").run()
+    test.text_area(key="pasted").set_value("412/500\n448/500")
+    text = words(widget(test.button, "Compare").click().run())
     assert ("bad.csv" in text, "in place of run0 and run1" in text) == (False, True)
     assert words(widget(test.button, "Undo").click().run()).endswith(before)
     assert widget(test.button, "Undo").disabled

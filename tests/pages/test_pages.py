@@ -162,25 +162,20 @@ def test_tasks_and_directions_can_be_corrected_on_the_data_page():
     assert "0.50 on the 0–10 scale" in words(go(test, "review"))
 
 
-def test_typed_counts_reach_a_verdict():
+@pytest.mark.parametrize(
+    ("pasted", "answer"),
+    [
+        ("Old prompt: 412 of 500\nNew prompt 448/500", "better by 7.2 points"),
+        ("88.6 of 100\n90 of 100", "88.6 of 100 is not a count of items"),
+        ("Benchmark\tOld\tNew\nMaths\t50.0\t62.0\nLaw\t81\t80", "No verdict from scores alone"),
+        ("We did much better this time.\nShip it!", "The pasted text is no table"),
+    ],
+)
+def test_pasted_text_reaches_a_verdict_or_is_refused(pasted, answer):
     test = opened(sample())
-    test.button_group(key="load from").set_value("Counts").run()
-    for side, passed in (("baseline", 412), ("candidate", 448)):
-        test.number_input(key=f"{side} passed").set_value(passed)
-        test.number_input(key=f"{side} total").set_value(500)
-    text = words(widget(test.button, "Compare the counts").click().run())
-    assert "better by 7.2 points" in text
-    assert "Only totals are known" in text
-
-
-def test_a_rate_typed_as_a_count_is_refused():
-    test = opened(sample())
-    test.button_group(key="load from").set_value("Counts").run()
-    for side in ("baseline", "candidate"):
-        test.number_input(key=f"{side} passed").set_value(88.6)
-        test.number_input(key=f"{side} total").set_value(100)
-    text = words(widget(test.button, "Compare the counts").click().run())
-    assert "88.6 of 100 is not a count of items" in text
+    test.button_group(key="load from").set_value("Paste").run()
+    test.text_area(key="pasted").set_value(pasted)
+    assert answer in words(widget(test.button, "Compare").click().run())
 
 
 def test_examples_can_be_filtered_searched_and_stepped_through():

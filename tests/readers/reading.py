@@ -98,3 +98,9 @@ def ods(rows, repeat=1):
             "content.xml": content,
         }
     )
+
+
+def run_from_counts(name, counts):
+    """A run of totals, from how many passed and how many there were in each task."""
+    rows = "".join(f"{task},{passed} of {total}\n" for task, (passed, total) in counts.items())
+    return read_one(f"task,result\n{rows}", f"{name}.csv")

@@ -1,8 +1,7 @@
 import pytest
 
 from evalstats.errors import InputError
-from evalstats.readers.tables.totals import run_from_counts
-from tests.readers.reading import codes, read, read_one
+from tests.readers.reading import codes, read, read_one, run_from_counts
 
 
 def counts(run):
@@ -50,7 +49,6 @@ def test_tests_passed_for_each_item_are_not_totals():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("task,accuracy,n\na,0.82,500\nb,0.5,20\n", "one number alone"),
         ("task,passed\na,412\nb,20\n", "one number alone"),
         ("task,passed,total\na,5,9\nb,12,9\n", "row 3: 12 of 9 is not possible"),
         ("name,passed,total\nv1,5,9\nv2,6,9\n", "row 3.*same run and task"),

@@ -23,7 +23,6 @@ from evalstats.model.criteria import Criterion, Policy
 from evalstats.model.notes import Note
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
-from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review import Choices, Display, Review
 from evalstats.review.annotations import Annotation, Grade
 from evalstats.review.choices import ChartEdits
@@ -35,7 +34,7 @@ from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
 from tests.conftest import RATINGS, ROOT, SAMPLE, TRAINING
-from tests.readers.reading import read, zipped
+from tests.readers.reading import read, run_from_counts, zipped
 
 DATA = Path(__file__).parents[1] / "data"
 VERSION_1 = (DATA / "saved" / "version-1.evalstats").read_bytes()

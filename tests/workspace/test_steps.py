@@ -10,7 +10,6 @@ from evalstats.agreement.labelling_form import labelling_form
 from evalstats.contamination import CorpusFile
 from evalstats.model.assumption import Answer
 from evalstats.readers.io.source import Source
-from evalstats.readers.tables.totals import run_from_counts
 from evalstats.review.gate import gate
 from evalstats.review.judge_check import rated_runs
 from evalstats.ui import opening
@@ -19,6 +18,7 @@ from evalstats.workspace.ratings import RatingFile
 from evalstats.workspace.session import push_step
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
+from tests.readers.reading import run_from_counts
 from tests.synthetic import flips, tables, written
 from tests.workspace.support import source, upload
 

@@ -258,7 +258,7 @@ def with_measured_names(runs: Sequence[Run]) -> list[Run]:
     measured = next((run for run in runs if run.layout == "items"), None)
     if measured is None or not any(run.format == "published" for run in runs):
         return [*runs]
-    deciding = measured.scores[measured.scores["metric"].isin(_suggested(measured))]
+    deciding = measured.scores[measured.scores["metric"].isin(_default_metrics(measured))]
     by_task = deciding["metric"].groupby(measured.records["task"].to_numpy()[deciding["record"]])
     sole = {task: names[0] for task, names in by_task.unique().items() if len(names) == 1}
     spellings = {plain(task): task for task in measured.tasks}

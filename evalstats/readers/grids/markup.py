@@ -27,7 +27,7 @@ _Rows = dict[int, list[str]]
 
 
 def pasted_source(text: str) -> Source:
-    """What was typed or pasted, as a file: a table as it is, and counts such as "Old 412 of 500"."""
+    """A pasted table, or lines of counts such as "Old 412 of 500", as a file."""
     data, name = text.encode(errors="replace"), "The pasted text"
     if len(data) > _LONGEST_PASTE:
         raise InputError(f"{name} is past the limit of 1 MB. Load it as a file.")
@@ -39,8 +39,10 @@ def pasted_source(text: str) -> Source:
             if len(lines) == 2
             else [f"run {n}" for n in range(1, len(lines) + 1)]
         )
-        rows = [(c[1] or side, c[2], c[3]) for c, side in zip(counts, sides, strict=True) if c]
-        data = csv_bytes(["run", "passed", "total"], rows)
+        rows = [
+            (c[1] or side, f"{c[2]} of {c[3]}") for c, side in zip(counts, sides, strict=True) if c
+        ]
+        data = csv_bytes(["run", "result"], rows)
     elif re.search(rf"^{_RULE}|<table", text, re.MULTILINE):
         return Source.from_bytes("pasted.md", data)
     elif sum(bool(re.search(r"[\t,;|]", line)) for line in lines) < 2:

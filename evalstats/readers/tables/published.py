@@ -28,6 +28,7 @@ _BENCHMARKS = word_set("benchmark benchmarks dataset datasets eval evals evaluat
 _MAYBE_BENCHMARKS = word_set("task tasks subset suite test category subject metric") | {""}
 _CATEGORIES = word_set("category capability domain area group type section") | {""}
 _SHOTS = word_set("shots shot nshot nshots fewshot numfewshot kshot")
+_SETTINGS = _CATEGORIES | _SHOTS | word_set("metric scorer metricname setting settings language")
 _DIFFERENCES = word_set("delta δ ∆ diff difference change gain improvement")
 _NO_SCORES = NEVER_METRICS | word_set("# rank size params parameters sd std stdev stddev p pvalue")
 _SIZES = re.compile(r"^#|\bparam(eter)?s\b|\bcontext (length|window)\b", re.IGNORECASE)
@@ -88,8 +89,8 @@ class _Layout:
 def read_published(table: Table) -> list[Run]:
     """The runs of a table in which each cell sums up a benchmark; none for any other table."""
     grid, stated = table.grid, table.options.headers_for("benchmark")
-    numbering = {"item"} if "item" in table.roles and table.label("item") in ("#", "№") else set()
-    has_items = not _ITEM_ROLES.isdisjoint(table.roles.keys() - numbering)
+    roles = {role for role, column in table.roles.items() if not _numbers_the_rows(grid, column)}
+    has_items = not _ITEM_ROLES.isdisjoint(roles)
     if stated == () or (has_items and not stated) or grid.cells.size > _MOST_CELLS:
         return []
     layout = _Layout.of(table)
@@ -110,15 +111,19 @@ def read_published(table: Table) -> list[Run]:
         raise grid.unclear(f"{grid.labels[unnamed[0]]} has scores but no header. Name its model.")
     table, remarks = _without_asides(table, layout)
     entries = [*_entries(table, layout)]
-    roles = dict.fromkeys(layout.scores, "score")
-    roles |= {c: "total" if k == "total" else "stderr" for c, (k, _) in layout.uncertainty.items()}
+    used = dict.fromkeys(layout.scores, "score")
+    used |= {c: "total" if k == "total" else "stderr" for c, (k, _) in layout.uncertainty.items()}
     keys = {"run": layout.run, "benchmark": layout.benchmark}
     table = replace(table, roles={role: c for role, c in keys.items() if c is not None})
-    reading = table.reading("published", np.arange(len(table.grid.cells)), roles.items())
+    reading = table.reading("published", np.arange(len(table.grid.cells)), used.items())
     return [
         replace(run, reading=reading, assumptions=(*assumptions, *run.assumptions))
         for run in published_runs(table, entries, remarks)
     ]
+
+
+def _numbers_the_rows(grid: Grid, column: int) -> bool:
+    return grid.headers[column] in ("#", "№") and grid.profile(column).head.str.isdigit().all()
 
 
 def _names_benchmarks(header: str) -> bool:
@@ -153,14 +158,15 @@ def _sums_up(table: Table, layout: _Layout, *, is_named: bool) -> bool:
     """Whether the rows are distinct, and their scores neither passes nor counts of passes."""
     grid = table.grid
     keys = [c for c in (layout.run, layout.benchmark) if c is not None]
-    keys += [c for c in layout.labels if c == table.roles.get("metric") or grid.is_markup]
-    if 2 * len(grid.cells[keys].drop_duplicates()) <= len(grid.cells):
-        return False
-    if layout.benchmark is None and not grid.profile(keys[0]).is_unique:
+    keys += [c for c in layout.labels if plain(grid.headers[c]) in _SETTINGS or grid.is_markup]
+    # Under a header such as Benchmark, a few repeated rows are slips. Elsewhere they are items.
+    slips = (len(grid.cells) + 1) // 4 if is_named or layout.uncertainty else 0
+    if grid.cells[keys].duplicated().sum() > slips:
         return False
     for column in layout.scores:
         are_counts = grid.cells[column].str.fullmatch(r"\s*(\d+([.,]\d{3})*|\d+\.0)?\s*").all()
-        if are_counts and not {*words(grid.headers[column])}.isdisjoint(NAMES["passed"]):
+        header = grid.headers[column]
+        if {*(words(header) if are_counts else [plain(header)])} & {*NAMES["passed"]}:
             return False
     cells = grid.cells[layout.scores].stack().str.strip()
     are_counts = not is_named and cells.str.fullmatch(FRACTION).any()

@@ -95,7 +95,10 @@ class _Cell:
     @property
     def decimals(self) -> int:
         fraction = re.search(r"[.,](\d+)$", self.parts["score"])
-        return len(fraction[1]) if fraction else 0
+        is_thousands = (
+            fraction and len(fraction[1]) == 3 and self.value >= 1000 and not self.value % 1
+        )
+        return len(fraction[1]) if fraction and not is_thousands else 0
 
 
 def is_gap(cell: str) -> bool:

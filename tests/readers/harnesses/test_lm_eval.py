@@ -249,8 +249,8 @@ def results_file(value, stderr, **fields):
 
 
 def test_a_graded_mean_that_looks_like_a_count_is_not_read_as_one():
-    with pytest.raises(InputError, match="no pass rates"):
-        read_one(results_file(0.5, 0.02, **{"n-samples": {"t": {"effective": 10}}}))
+    run = read_one(results_file(0.5, 0.02, **{"n-samples": {"t": {"effective": 10}}}))
+    assert (scores(run, "overlap"), run.stated_errors) == ([0.5], {("t", "overlap"): 0.02})
 
 
 def test_an_older_results_file_implies_its_total():

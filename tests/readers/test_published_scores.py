@@ -1,0 +1,181 @@
+"""Tables of published scores: how they are read, and that no interval is invented for them."""
+
+import math
+
+import pytest
+
+from evalstats import compare, history, rank
+from evalstats.errors import InputError
+from evalstats.readers.io.source import Source
+from evalstats.workspace.saved import open_review, save_review
+from evalstats.workspace.upload import Upload
+from evalstats.workspace.workspace import Workspace
+from tests.conftest import ROOT
+from tests.readers.reading import codes, read, read_one
+from tests.traps import check_trap, traps_in
+
+TRAPS = ROOT / "tests" / "data" / "traps" / "published"
+CARD = r"""
+Some words about the model.
+
+| | Benchmark | \# Shots | **Ours** | [Rival](https://example.com) | Δ |
+|---|:--|--:|--:|--:|--:|
+| | # Params | - | 7B | 8B | |
+| Reasoning | Maths | 5 | **62.0**\* | 50 (CoT) | +12.0 |
+| | Law | 0 | 80.0<sup>1</sup> | — | |
+| Code | Contest (Rating) | - | 1,820 | 717 | |
+| | Speech WER ↓ | - | 4.1 | 5.2 | |
+| | Average | | 71.0 | 50.0 | |
+
+\* Our own prompt.
+"""
+
+
+def cells(runs, field="score"):
+    return {run.name: {c.task: getattr(c, field) for c in run.published} for run in runs}
+
+
+@pytest.mark.parametrize("trap", traps_in(TRAPS))
+def test_traps(command, trap):
+    check_trap(command, trap, TRAPS)
+
+
+def test_a_model_card_keeps_its_numbers_gaps_and_notes():
+    ours, rival = runs = read(CARD, "card.md")
+    assert cells(runs, "text") == {
+        "Ours": {"Maths": "62.0", "Law": "80.0", "Contest (Rating)": "1820", "Speech WER ↓": "4.1"},
+        "Rival": {"Maths": "50", "Contest (Rating)": "717", "Speech WER ↓": "5.2"},
+    }
+    assert [c.note for c in ours.published[:2]] == ["Our own prompt", "Marked [1] in the source"]
+    maths = rival.published[0]
+    assert (maths.note, maths.category, maths.setting) == ("CoT", "Reasoning", "5-shot")
+    result = compare(rival, ours)
+    assert {row.task: row.gain for row in result.rows} == pytest.approx(
+        {"Maths": 0.12, "Contest (Rating)": 1103, "Speech WER ↓": 0.011}
+    )
+    assert result.overall.difference == pytest.approx((12 + 1.1) / 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Benchmark,A,B\nMaths,50.0,62.0\nLaw,81.0,80.0\n",
+        "Benchmark;A;B\nMaths;50,0 %;62,0 %\nLaw;81,0 %;80,0 %\n",
+        "Dataset\tA accuracy\tB accuracy\nMaths\t0.5\t0.62\nLaw\t0.81\t0.8\n",
+        "Model,Maths,Law,Average\nA,50.0,81.0,65.5\nB,62.0,80.0,71.0\n",
+        "model,benchmark,score\nA,Maths,50\nA,Law,81\nB,Maths,62\nB,Law,80\n",
+        "<table><tr><th>Eval<th>A<th>B<tr><td colspan=3>All<tr><td>Maths<!-- <td>x -->"
+        "<td>50<td><b>62</b><tr><td>Law</td><td>81</td><td>80</td></tr></table>",
+    ],
+)
+def test_layouts_agree(text):
+    runs = read(text)
+    assert cells(runs) == {"A": {"Maths": 0.5, "Law": 0.81}, "B": {"Maths": 0.62, "Law": 0.8}}
+    result = compare(*runs).to_dict()
+    figures = [(row["interval"], row["items"]) for row in (*result["rows"], result["overall"])]
+    assert (figures, result["verdict"]) == ([(None, None)] * 3, "unclear")
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("Benchmark,A,A SE,B,B SE\nMaths,50,3,62,4\nLaw,81,3,80,4\n", None),
+        ("Benchmark,A,stderr,B,stderr\nMaths,0.5,0.03,0.62,0.04\nLaw,0.81,0.03,0.8,0.04\n", None),
+        ("Benchmark,A,B\nMaths,50 ± 3,62 ± 4\nLaw,81 ± 3,80 ± 4\n", "se"),
+        ("Benchmark,A,B\nMaths,50 ± 5.88,62 ± 7.84\nLaw,81 ± 5.88,80 ± 7.84\n", "ci"),
+    ],
+)
+def test_standard_errors_add_in_quadrature(text, meaning):
+    result = compare(*read(text, plus_minus=meaning))
+    assert [row.interval.half_width for row in result.rows] == pytest.approx([0.098] * 2, 1e-3)
+    assert result.overall.standard_error == pytest.approx(5 / math.sqrt(2), 1e-3)
+
+
+def test_an_unexplained_plus_minus_is_a_question_and_no_interval():
+    result = compare(*read("Benchmark,A,B\nMaths,50 ± 3,62 ± 4\n"))
+    assert result.rows[0].interval is None
+    assert [question.code for question in result.questions] == ["plus_minus"]
+
+
+def test_rows_are_items_or_benchmarks_as_the_user_answers():
+    text = "task,score\nMaths,0.5\nLaw,0.81\n"
+    assert [guess.code for guess in read_one(text).assumptions] == ["summaries"]
+    assert read_one(text, columns={"benchmark": "task"}).assumptions == ()
+    assert read_one(text, columns={"benchmark": None}).layout == "items"
+    assert read_one("task,score\nq1,0.5\nq2,0.8\nq3,0.1\n").layout == "items"
+
+
+@pytest.mark.parametrize(
+    ("column", "row", "place"),
+    [
+        ("n", "Code,70.0,71.5,99.5", "Row 4, column 'n': '99.5'"),
+        ("stderr", "Code,70.0,71.5,-2", "Row 4, column 'stderr': '-2'"),
+        ("n", "Law,10.0,20.0,100", "Row 4, column 'A': Law is repeated"),
+        ("n", "Code,0.85,85,100", "Row 4, column 'A': '0.85'"),
+        ("n", "Code,seventy,71.5,100", "Row 4, column 'A': 'seventy'"),
+    ],
+)
+def test_a_bad_cell_is_named_and_the_rest_is_kept(command, tmp_path, column, row, place):
+    path = tmp_path / "card.csv"
+    path.write_text(f"Benchmark,A,B,{column}\nMaths,50.0,62.0,10\nLaw,80.0,80.0,10\n{row}\n")
+    outcome = command("compare", path, "--runs", "A", "B", "--gate", "--json")
+    scores = {row["task"]: row["baseline"]["mean"] for row in outcome.json["rows"]}
+    assert (outcome.status, scores["Maths"], scores["Law"]) == (3, 0.5, 0.8)
+    assert place in "".join(note["text"] for note in outcome.json["notes"])
+
+
+def test_a_low_percentage_is_not_taken_for_a_share():
+    runs = read("Benchmark,A,B\nMaths,50.0,62.0\nPuzzles,0.6,39.2\n")
+    assert (cells(runs)["A"]["Puzzles"], "bad_cells" in codes(runs[0])) == (0.006, False)
+
+
+def test_a_count_that_no_whole_number_fits_is_called_approximate():
+    run, _ = read("Benchmark,A,B,n\nContest,79.8,70.0,30\nLaw,81.0,80.0,500\n")
+    assert "No whole number of passes fits Contest, so" in run.notes[0].text
+
+
+def test_a_ranking_keeps_every_published_cell():
+    text = "Benchmark,A,B,C\nMaths,50.0,62.0,90.0\nLaw,81.0,80.0,\nCode,70.0,,\nArt,,,33.3\n"
+    runs = rank(read(text)).to_dict()["runs"]
+    assert [(run["name"], run["rank"], run["interval"]) for run in runs] == [
+        ("B", 1, None),
+        ("A", 2, None),
+        ("C", None, None),
+    ]
+    assert [[task["score"] for task in run["tasks"]] for run in runs] == [
+        [0.62, 0.8, None, None],
+        [0.5, 0.81, 0.7, None],
+        [0.9, None, None, 0.333],
+    ]
+    assert [(run["rank_low"], run["rank_high"]) for run in runs[:2]] == [(1, 2)] * 2
+
+
+def test_published_runs_stand_beside_runs_with_items():
+    def measured(name, passes):
+        rows = (f"{task},{n},{int(n < passes)}\n" for task in ("maths", "law") for n in range(50))
+        return read_one("task,id,correct\n" + "".join(rows), f"{name}.csv")
+
+    (rival,) = read("Benchmark,Rival,stderr\nMaths,70.0,2\nLaw,50.0,2\n")
+    old, new = measured("old", 20), measured("new", 45)
+    ranking = rank([old, new, rival], baseline="old")
+    assert [(run.name, round(run.score)) for run in ranking.runs] == [
+        ("new", 90),
+        ("Rival", 60),
+        ("old", 40),
+    ]
+    assert ranking.to_dict()["runs"][1]["tasks"][0]["interval"]["high"] == pytest.approx(
+        0.7392, 1e-4
+    )
+    assert [row.verdict for row in compare(rival, new).rows] == ["better", "better"]
+
+
+def test_a_history_refuses_scores_alone():
+    with pytest.raises(InputError, match="only a published score"):
+        history(read("Benchmark,v1,v2,v3\nMaths,50.0,62.0,61.0\nLaw,81.0,80.0,70.0\n"))
+
+
+def test_published_scores_survive_saving():
+    runs = read(CARD, "card.md")
+    saved = save_review(Workspace(uploads=(Upload(tuple(runs)),), chosen=tuple(runs)))
+    opened = open_review(Source.from_bytes("card.evalstats", saved))
+    assert [run.published for run in opened.runs] == [run.published for run in runs]
