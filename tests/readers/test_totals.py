@@ -16,7 +16,7 @@ def test_counts_become_stand_in_items():
     assert run.records["item"].is_unique
 
 
-@pytest.mark.parametrize("pair", [(6, 5), (-1, 5), (0, 0), (0.8, 5), (1, 10**12)])
+@pytest.mark.parametrize("pair", [(6, 5), (0, 0), (0.8, 5), (1, 10**12)])
 def test_impossible_counts_are_refused(pair):
     with pytest.raises(InputError, match="v1"):
         run_from_counts("v1", {"math": pair})
@@ -49,6 +49,7 @@ def test_tests_passed_for_each_item_are_not_totals():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("task,passed,total\na,-1,5\nb,2,9\n", "row 2: -1 of 5 is not possible"),
         ("task,passed\na,412\nb,20\n", "one number alone"),
         ("task,passed,total\na,5,9\nb,12,9\n", "row 3: 12 of 9 is not possible"),
         ("name,passed,total\nv1,5,9\nv2,6,9\n", "row 3.*same run and task"),

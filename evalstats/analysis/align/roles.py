@@ -36,6 +36,8 @@ def pair_runs(baseline: Run, candidate: Run) -> tuple[Pairing, list[Note]]:
     pairing = Pairing.of(baseline, candidate)
     columns = [name for name in label_columns(baseline) if name in candidate.records]
     columns = [name for name in columns if name != "cluster" and not _is_stated(baseline, name)]
+    if "totals" in (baseline.layout, candidate.layout):  # Their records are no real items.
+        return pairing, []
     for rule in (_by_shared_id, _by_moved_questions):
         if better := rule(pairing, columns):
             return better[0], [Note("id_guessed", better[1])]

@@ -64,7 +64,7 @@ def value_shares(alignment: Alignment) -> Iterator[Sequence[RowScores]]:
 def _worded_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
     """The tables' columns of a few words or of ticks, about which the user has said nothing."""
     runs, settings = alignment.runs, alignment.settings
-    if settings.metrics or not all(run.reading.headers for run in runs):
+    if settings.metrics or not all(run.reading.headers and not run.published for run in runs):
         return
     roles = [role for run in runs for role in run.reading.roles]
     explained = {*settings.ignored, *settings.unscored_when, *settings.added_metrics}
