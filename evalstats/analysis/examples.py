@@ -155,11 +155,13 @@ def _attempt_lines(
     comparison: Comparison, items: pd.DataFrame, side: int
 ) -> list[list[dict[str, Any]]]:
     """Each item's attempts in one run. One fetch serves all, as it reads whole columns."""
+    numbers_in = {
+        row: (aligned := comparison.rows[row].aligned).items[aligned.sides[side].item]
+        for row in items["row"].unique()
+    }
     positions = []
     for row, number in zip(items["row"], items["number"], strict=True):
-        aligned = comparison.rows[row].aligned
-        observed = aligned.sides[side]
-        at = observed.position[aligned.items[observed.item] == number]
+        at = comparison.rows[row].aligned.sides[side].position[numbers_in[row] == number]
         positions.append(np.sort(at[at >= 0]))
     run = comparison.runs[side]
     scores = run.scores.take(np.concatenate([np.empty(0, dtype=int), *positions]))

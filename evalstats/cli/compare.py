@@ -29,6 +29,9 @@ def compare(
         bool, flag("--explain", None, "Say what the examples that got worse have in common.")
     ] = False,
     html: flags.Html = None,
+    explorer: Annotated[
+        Path | None, flag("--explorer", "FILE", "Write one page in which to search every example.")
+    ] = None,
     csv: flags.Csv = None,
     markdown: flags.Markdown = None,
     svg: flags.Svg = None,
@@ -112,6 +115,7 @@ def compare(
         ReviewReport.of(review, texts=not no_texts, explain=explain),
         {
             "html": html,
+            "explorer": explorer,
             "csv": csv,
             "markdown": markdown,
             "svg": svg,

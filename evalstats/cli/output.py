@@ -15,7 +15,7 @@ from evalstats.errors import InputError
 from evalstats.literal import one_line, visible
 from evalstats.model.assumption import Assumption
 from evalstats.report.document import Report
-from evalstats.report.writers.files import export
+from evalstats.report.writers.files import describe_explorer, export
 from evalstats.report.writers.terminal import print_report
 from evalstats.workspace.criteria_file import save_criteria
 from evalstats.workspace.saved import save_review
@@ -25,6 +25,7 @@ _STANDARD_OUTPUT = Path("-")
 
 
 _OF_WORKSPACE = {"save": save_review, "criteria": save_criteria}
+_WITH_TEXTS = ("explorer", "save")
 
 
 def deliver(
@@ -48,10 +49,22 @@ def deliver(
     if piped:
         del paths["markdown"]
     _check_paths(paths.values(), inputs)
-    for medium, path in paths.items():
-        of_space = _OF_WORKSPACE.get(medium)
-        _write(path, of_space(space) if space and of_space else export(report, medium))
+    if not report.texts and (refused := [medium for medium in _WITH_TEXTS if medium in paths]):
+        raise InputError(
+            f"--{refused[0]} holds every prompt and output, so it cannot be written with"
+            " --no-texts. Leave one of them out."
+        )
+    contents = {
+        path: _OF_WORKSPACE[medium](space)
+        if space and medium in _OF_WORKSPACE
+        else export(report, medium)
+        for medium, path in paths.items()
+    }
+    for path, content in contents.items():
+        _write(path, content)
     with _printing():
+        if explorer := paths.get("explorer"):
+            print(one_line(describe_explorer(report, contents[explorer])), file=sys.stderr)
         for notice in space.notices if space else ():
             print(one_line(notice), file=sys.stderr)
         if as_json:

@@ -16,6 +16,7 @@ from evalstats.report.charts.palette import INK
 from evalstats.report.charts.plot import Chart
 from evalstats.report.charts.table import Table
 from evalstats.report.exhibits.examples import ExampleView
+from evalstats.report.exhibits.explorer import Explorer
 from evalstats.report.text.annotations import DecisionView
 from evalstats.review.choices import Display
 
@@ -166,6 +167,11 @@ class Report(ABC):
     def guesses(self) -> Sequence[Assumption]:
         """The assumptions about the runs that are left for their owner to settle."""
         return ()
+
+    @property
+    def explorer(self) -> Explorer:
+        """The items behind the result, for a reader to search."""
+        raise NotImplementedError
 
     @property
     def gate_line(self) -> list[str]:

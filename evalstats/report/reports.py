@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from evalstats.agreement.reliability import Agreement
@@ -54,6 +55,7 @@ from evalstats.report.exhibits.catalogue import (
 )
 from evalstats.report.exhibits.details import tests_exhibit
 from evalstats.report.exhibits.examples import broken_examples, has_outcome, starred_examples
+from evalstats.report.exhibits.explorer import Explorer, explorer_of
 from evalstats.report.exhibits.forest import method_note
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.exhibits.run import summary_exhibit
@@ -150,6 +152,10 @@ class ReviewReport(Report):
 
     def main_chart(self) -> Chart:
         return main_picture(self.review)
+
+    @cached_property
+    def explorer(self) -> Explorer:
+        return explorer_of(self.review)
 
     def slides(self) -> Slides:
         review = self.review

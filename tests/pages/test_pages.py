@@ -105,7 +105,8 @@ def test_every_page_and_export_copes_with(shape):
         assert "<h2>" in words(go(test, page)) or test.main.header, page
     assert open_review(Source.from_bytes("saved", save_review(space))).ready == space.ready
     if space.compared:
-        assert all(exported(space.review, medium) for medium in MEDIA)
+        media = MEDIA.keys() - ([] if space.review.has_items else ["explorer"])
+        assert all(exported(space.review, medium) for medium in media)
 
 
 def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):

@@ -110,7 +110,7 @@ def text_of(data):
 
 
 def review_exports(review):
-    for medium in MEDIA:
+    for medium in MEDIA.keys() - {"explorer"}:
         yield medium, exported(review, medium, texts=medium != "html")
 
 

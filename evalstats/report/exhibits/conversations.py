@@ -93,6 +93,13 @@ def is_conversation(attempt: Attempt) -> bool:
     return bool(attempt.transcript) or any(map(holds_messages, texts))
 
 
+def last_words(view: ConversationView | None) -> str:
+    """Return the last thing that was said in a conversation, which stands for it in a list."""
+    turns = [*view.shared, *view.apart] if view else []
+    said = [step for turn in turns for step in turn.steps if step.kind == "words"]
+    return "".join(piece for step in said[-1:] for piece, _ in step.text)
+
+
 def transcript_of(attempt: Attempt) -> Transcript | None:
     """Return an attempt as turns. A plain question and its answer make two."""
     if attempt.transcript:

@@ -1,8 +1,10 @@
 """One item as a reader sees it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,6 +47,9 @@ PairedAttempts = Sequence[Attempt | None]
 
 _BRIEF_TEXT = 1_500
 """Characters, which keep a report of hundreds of examples small enough to send."""
+_LONG_TEXT = 50_000
+"""Characters, so that one runaway output does not crowd the other items out of a file."""
+_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True)
@@ -115,21 +120,35 @@ def example_view(
 
 
 def _brief_views(review: Review, items: pd.DataFrame) -> list[ExampleView]:
-    pairs = zip(items.iterrows(), examples(review.comparison, items), strict=True)
-    return [_example_view(review, line, example, brief=True) for (_, line), example in pairs]
+    return [*_views(review, items, cut=truncate, brief=True)]
+
+
+def long_views(review: Review, items: pd.DataFrame) -> Iterator[ExampleView]:
+    """Describe lines of `review.items` nearly in full, and only as many as are asked for."""
+    return _views(review, items, cut=partial(truncate, most=_LONG_TEXT), brief=False)
+
+
+def _views(review: Review, items: pd.DataFrame, *, cut: Cut, brief: bool) -> Iterator[ExampleView]:
+    for start in range(0, len(items), _AT_ONCE):
+        part = items[start : start + _AT_ONCE]
+        pairs = zip(part.to_dict("records"), examples(review.comparison, part), strict=True)
+        for line, example in pairs:
+            view = _example_view(review, line, example, cut=cut, brief=brief)
+            marks = review.marks.get(line["number"])
+            yield replace(view, remarks=[*remarks(marks), *view.remarks]) if marks else view
 
 
 def _example_view(
     review: Review,
-    line: pd.Series,
+    line: Mapping[str, Any],
     example: Example,
     *,
+    cut: Cut = str,
     highlight: bool = False,
     brief: bool = False,
     repeat: int | None = None,
 ) -> ExampleView:
     row = review.comparison.rows[line["row"]]
-    cut = truncate if brief else str
     attempts = (example.baseline, example.candidate)
     prompts = [
         next((attempt.prompt for attempt in side if attempt.prompt), None) for side in attempts
@@ -171,11 +190,11 @@ def _example_view(
         repeats,
         repeat or 0,
         marks.starred,
-        [*(remarks(marks) if brief else ()), *grade_remarks(review, row, line["number"])],
+        [*grade_remarks(review, row, line["number"])],
     )
 
 
-def outcome_label(line: pd.Series) -> str:
+def outcome_label(line: Mapping[str, Any]) -> str:
     """Name the outcome of a line of `review.items`: "Broken, flaky"."""
     return OUTCOMES[line["outcome"]] + (", flaky" if line["flaky"] else "")
 
@@ -210,8 +229,8 @@ def broken_examples(review: Review, most: int) -> list[ExampleView]:
     return _brief_views(review, turns.sort_values(["calm", "turn"], kind="stable").head(most))
 
 
-def truncate(text: str) -> str:
-    return f"{text[:_BRIEF_TEXT]} […]" if len(text) > _BRIEF_TEXT else text
+def truncate(text: str, most: int = _BRIEF_TEXT) -> str:
+    return f"{text[:most]} […]" if len(text) > most else text
 
 
 def _attempt_label(attempt: Attempt, number: int) -> str:

@@ -53,7 +53,7 @@ def list_columns(review: Review, facets: Sequence[Facet], *, name_rows: bool) ->
         if "output" in run.records:
             outputs = partial(shown_text, comparison, column="output", side=side)
             columns.append(_text_column(f"{role.capitalize()}’s output", outputs, _output_excerpt))
-    columns.append(ListColumn("Score", partial(_score_cells, review), partial(_gains, review)))
+    columns.append(ListColumn("Score", partial(_score_cells, review), partial(gains, review)))
     if review.marks:
         marks = partial(mark_texts, review, text=marks_summary)
         columns.append(ListColumn("Marks", lambda items: _short_cells(marks(items)), marks))
@@ -151,7 +151,7 @@ def _score_cells(review: Review, items: pd.DataFrame) -> list[Cell]:
     ]
 
 
-def _gains(review: Review, items: pd.DataFrame) -> pd.Series:
+def gains(review: Review, items: pd.DataFrame) -> pd.Series:
     """Return each change as a share of how far an item could move, negative for a loss."""
     rows = review.comparison.rows
     return items["change"] * items["row"].map(

@@ -26,6 +26,11 @@ def export(report: Report, medium: str) -> bytes:
     return chosen.write(report if chosen.quotes else replace(report, texts=False))
 
 
+def describe_explorer(report: Report, content: bytes) -> str:
+    """Say how large a report's explorer is and what it holds, for someone about to pass it on."""
+    return f"The explorer is {max(0.1, len(content) / 1e6):.1f} MB. {report.explorer.contents}"
+
+
 def _csv(report: Report) -> bytes:
     records = report.records()
     header = [*(records[0] if records else report.usual_columns)]
@@ -43,6 +48,12 @@ def _html(report: Report) -> bytes:
     return html_report(report)
 
 
+def _explorer(report: Report) -> bytes:
+    from evalstats.report.writers.explorer import explorer_page
+
+    return explorer_page(report)
+
+
 def _pptx(report: Report) -> bytes:
     from evalstats.report.writers.pptx import pptx_report  # python-pptx is slow to import.
 
@@ -52,6 +63,7 @@ def _pptx(report: Report) -> bytes:
 _PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 MEDIA = {
     "html": Medium(_html, ".html", "text/html"),
+    "explorer": Medium(_explorer, ".html", "text/html"),
     "markdown": Medium(markdown_report, ".md", "text/markdown", quotes=False),
     "csv": Medium(_csv, ".csv", "text/csv"),
     "pptx": Medium(_pptx, ".pptx", _PPTX, quotes=False),

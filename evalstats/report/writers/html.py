@@ -29,8 +29,8 @@ from evalstats.report.document import (
 )
 from evalstats.report.exhibits.conversations import mark_spans
 
-_TEMPLATES = Path(__file__).with_name("templates")
-STYLE = (_TEMPLATES / "parts.css").read_text(encoding="utf-8")
+TEMPLATES = Path(__file__).with_name("templates")
+STYLE = (TEMPLATES / "parts.css").read_text(encoding="utf-8")
 
 
 def part(name: str, *arguments: Any, **options: Any) -> str:
@@ -47,19 +47,20 @@ def html_report(report: Report) -> bytes:
         if section.blocks
     ]
     summary = report.summary("full")
-    page = (
-        _environment()
-        .get_template("report.html")
-        .render(
-            summary=summary,
-            checklist=summary.checklist and _block(replace(summary.checklist, subtitle="")),
-            gate=report.gate_line,
-            sections=sections,
-            style=Markup(STYLE),
-            version=__version__,
-        )
+    return page(
+        "report.html",
+        summary=summary,
+        checklist=summary.checklist and _block(replace(summary.checklist, subtitle="")),
+        gate=report.gate_line,
+        sections=sections,
     )
-    return page.encode(errors="backslashreplace")
+
+
+def page(template: str, **values: Any) -> bytes:
+    """Render a template that extends `page.html`."""
+    render = _environment().get_template(template).render
+    text = render(style=Markup(STYLE), version=__version__, **values)
+    return text.encode(errors="backslashreplace")
 
 
 def notebook_cell(report: Report) -> str:
@@ -95,7 +96,7 @@ def _block(block: Block) -> Markup:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
