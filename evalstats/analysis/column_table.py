@@ -10,12 +10,14 @@ import pandas as pd
 from evalstats.analysis.align.pairing import Pairing, item_means
 from evalstats.analysis.align.roles import TICKS, find_asides, pair_runs, with_asides
 from evalstats.analysis.columns import by_rarity, numbers_of, written_cells
+from evalstats.analysis.guesses.items import settings_tried
 from evalstats.model.assumption import Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.run import STATED, ColumnRole, Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.cells import MOST_GRADES
 from evalstats.readers.options import SHARED_ROLES, ReadOptions
+from evalstats.readers.tables.wide import possible_runs
 
 _METRIC_CHOICES = ("metrics", "added_metrics", "primary", "lower_is_better", "higher_is_better")
 
@@ -156,6 +158,20 @@ class ColumnTable:
             runs = runs or tuple(run.name for run in self.runs if run.shared_lines)
         changes: dict[str, Any] = {"columns": stated, "score_words": words, "runs": runs}
         return ReadOptions(**asdict(options) | changes)
+
+
+def runs_within(run: Run) -> list[list[str]]:
+    """Each way in which a table that was read as one run may be several, as their names.
+
+    Those are the values of a column at each of which every item was tried, or else what sets apart
+    the headers of one measure. Either can be given as `ReadOptions.runs`.
+    """
+    if run.format != "table":
+        return []
+    items = Pairing.alone(run).items[0]
+    tried = settings_tried(run, items).values() if np.bincount(items).max() > 1 else ()
+    side_by_side = possible_runs([metric.column for metric in run.metrics.values()])
+    return [names for names in (*tried, side_by_side) if names and all(names)]
 
 
 def _roles_of_metrics(run: Run) -> list[ColumnRole]:

@@ -11,6 +11,7 @@ from os.path import commonpath
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from evalstats.analysis.column_table import runs_within
 from evalstats.cli.flags import Changes
 from evalstats.contamination import corpus_files
 from evalstats.errors import InputError
@@ -146,6 +147,8 @@ def load_side_by_side(
         space = load_many(paths, options, "dated", names)
         if len(space.runs) == 1:  # One model's folders, with no date between them.
             space = load_many(paths, options, "always", names)
+        if len(space.runs) == len(paths) == 1 and len(ways := runs_within(space.runs[0])) == 1:
+            space = load_many(paths, options, "always", ways[0])
     return select_runs(space, names)
 
 
@@ -292,6 +295,11 @@ def _pair_in(paths: Sequence[Path], uploads: Sequence[Upload]) -> tuple[Run, Run
                 f"{path} holds {len(names)} runs: {listed(names, most=8)}. Choose two with --runs"
                 " BASELINE CANDIDATE."
             )
+    if len(uploads) == 1 and (ways := runs_within(uploads[0].runs[0])):
+        raise InputError(
+            f"{paths[0]} was read as one run, and may hold {listed(ways[0], most=8)}. Choose two"
+            " with --runs BASELINE CANDIDATE, or give the candidate's file too."
+        )
     if len(uploads) == 1:
         raise InputError(
             f"{paths[0]} holds one run, {uploads[0].runs[0].shown_name}. Give the candidate's file"

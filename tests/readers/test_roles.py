@@ -251,6 +251,31 @@ def test_old_new_and_same_are_judgements(votes):
     assert [run.scores["score"].sum() for run in runs] == [*map(votes.count, ("Old", "New"))]
 
 
+@pytest.mark.parametrize("answer", ["y", "yes", "Paris"])
+def test_answers_that_read_like_scores_still_say_which_side_is_the_candidate(answer):
+    votes = {"question": IDS, "candidate": [answer] * 120, "baseline": ["no"] * 120}
+    runs = runs_of(votes | {"winner": share(20, "A", "B")})
+    assert {run.name: run.scores["score"].sum() for run in runs} == {
+        "baseline": 100,
+        "candidate": 20,
+    }
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"id": IDS * 2, "style": ["terse"] * 120 + ["warm"] * 120, "ok": share(60) + share(90)},
+        {"id": IDS, "terse Score": share(60), "warm Score": share(90)},
+    ],
+    ids=["long", "wide"],
+)
+def test_a_lone_table_is_ranked_by_the_only_runs_that_it_can_hold(command, tmp_path, table):
+    (path := tmp_path / "results.csv").write_bytes(sheet(table))
+    ranked = command("rank", path, "--json").json["runs"]
+    assert [(run["name"], run["score"]) for run in ranked] == [("warm", 0.75), ("terse", 0.5)]
+    assert "may hold terse and warm" in command("compare", path).err
+
+
 def test_runs_to_offer_are_the_names_that_share_measures():
     headers = ["case_id", "user_id", "baseline_acc", "baseline_f1", "rag_acc", "rag_f1"]
     assert possible_runs(headers) == ["baseline", "rag"]

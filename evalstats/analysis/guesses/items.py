@@ -123,13 +123,13 @@ def mixed_repeats(alignment: Alignment) -> Iterator[Guess]:
     repeated = [side for side in alignment.pairing.sides if np.bincount(items[side]).max() > 1]
     found: dict[str, list[str]] = {}
     for side in repeated:
-        found |= _settings_tried(runs[side], np.unique(items[side], return_inverse=True)[1])
+        found |= settings_tried(runs[side], np.unique(items[side], return_inverse=True)[1])
     for column, levels in found.items():
         if column not in alignment.settings.ignored:
             yield Guess(_pooled(column, levels, runs), partial(_apart, alignment, column))
 
 
-def _settings_tried(run: Run, items: Integers) -> dict[str, list[str]]:
+def settings_tried(run: Run, items: Integers) -> dict[str, list[str]]:
     """The columns, with their values, at every one of which each item was tried."""
     found = {}
     for column, cells in run.records.drop(columns=[*KEYS, *TEXTS], errors="ignore").items():

@@ -265,15 +265,19 @@ def _answer_columns(table: Table) -> tuple[int, int] | None:
         return known[0], known[1]
     profile = table.grid.profile
     columns = islice(known + table.spare, _SEARCHED_COLUMNS)
-    merits = {
-        # Beside the models' names or scores, their answers are what varies most.
-        pair: (strength, min(profile(column).distinct for column in pair))
-        for pair in combinations(columns, 2)
-        if set(known) <= set(pair)
-        and (strength := _contrast(*(table.names[column] for column in pair)))
-        and all(profile(column).score_share < 1 or known for column in pair)
-    }
-    return max(merits, key=merits.__getitem__, default=None)
+
+    def merit(pair: tuple[int, int]) -> tuple[bool, int, int]:
+        """Beside the models' names or scores, their answers are what varies most."""
+        are_texts = all(profile(column).score_share < 1 for column in pair)
+        return are_texts, contrast(pair), min(profile(column).distinct for column in pair)
+
+    def contrast(pair: tuple[int, int]) -> int:
+        return _contrast(*(table.names[column] for column in pair))
+
+    # Answers may be yes and no, but numbers are scores.
+    worded = [c for c in columns if known or profile(c).score_share < 1 or profile(c).score_words]
+    pairs = (pair for pair in combinations(worded, 2) if set(known) <= set(pair) and contrast(pair))
+    return max(pairs, key=merit, default=None)
 
 
 def _contrast(first: str, second: str) -> int:

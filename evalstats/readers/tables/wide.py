@@ -94,7 +94,11 @@ def possible_runs(headers: Sequence[str]) -> list[str]:
         ['v1', 'v2']
     """
     splits = _shared_measures(headers).values()
-    names = {plain(name): name for name, measure in splits if plain(measure) not in NUMBERING_WORDS}
+    names = {
+        plain(name): name
+        for name, measure in splits
+        if not (plain(measure) in NUMBERING_WORDS or is_familiar(name))
+    }
     return [*names.values()] if len(names) > 1 else []
 
 
