@@ -19,7 +19,7 @@ from evalstats.analysis.panel_rows import PanelRow
 from evalstats.errors import InputError
 from evalstats.model.labels import canonical
 from evalstats.model.metric import is_binary
-from evalstats.model.notes import Note, counted, listed
+from evalstats.model.notes import Note, counted, listed, short_id
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.stats.checks import Floats, Integers
@@ -66,8 +66,10 @@ class AuditedItem:
     """Its first record in the anchor."""
     marked_wrong: bool = False
 
-    def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "record"}
+    def to_dict(self, *, texts: bool = True) -> dict[str, Any]:
+        values = {name: value for name, value in vars(self).items() if name != "record"}
+        withheld = {"item": short_id(self.item), "answer": None, "expected": None, "question": None}
+        return values if texts else values | withheld
 
 
 class Reply(NamedTuple):
@@ -147,7 +149,7 @@ class Audit:
                 replies.setdefault((usual, share), Reply([], output, share)).runs.append(run.name)
         return sorted(replies.values(), key=lambda reply: -len(reply.runs))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, texts: bool = True) -> dict[str, Any]:
         """Strict JSON values, as `evalstats audit --json` prints them."""
         return {
             "schema": 1,
@@ -156,7 +158,7 @@ class Audit:
             "checked": self.checked,
             "never_passed": self.never_passed,
             "always_passed": self.always_passed,
-            "items": [item.to_dict() for item in self.items],
+            "items": [item.to_dict(texts=texts) for item in self.items],
             "notes": [note.to_dict() for note in self.notes],
         }
 

@@ -177,7 +177,10 @@ class Comparison:
         if self.unsliced:
             return self.unsliced.also_changed
         metrics = (rows for _, rows in left_out_rows(self.alignment))
-        return also_changed([*metrics, *value_shares(self.alignment)], self.settings)
+        shares = [*value_shares(self.alignment)]
+        columns = {rows[0].metric: column for column, rows in shares if rows}
+        changes = also_changed([*metrics, *(rows for _, rows in shares)], self.settings)
+        return tuple(replace(change, value_of=columns.get(change.metric)) for change in changes)
 
     @cached_property
     def suite(self) -> Suite | None:
@@ -230,7 +233,7 @@ class Comparison:
             verdicts | {WHOLE: self._tested_verdict}, frozenset(losses), frozenset(met)
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, texts: bool = True) -> dict[str, Any]:
         """Strict JSON values: unrounded, in each metric's own units, None where undefined."""
         return {
             "schema": serialise.SCHEMA,
@@ -241,8 +244,8 @@ class Comparison:
             "decision": self.by_task.verdict,
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
-            "assumptions": [assumption.to_dict() for assumption in self.assumptions],
-            "settings": self.settings.to_dict(),
+            "assumptions": [assumption.to_dict(texts=texts) for assumption in self.assumptions],
+            "settings": self.settings.to_dict() | ({} if texts else {"unscored_when": None}),
             "overall": self.overall and serialise.overall_json(self.overall, self.settings),
             "rows": [*map(serialise.row_json, self.rows)],
             "slices_differ": None
@@ -251,7 +254,7 @@ class Comparison:
             "resources": [*map(serialise.resource_json, self.resources)],
             "collapses": [*map(serialise.collapse_json, self.collapses)],
             "confusion": self.confusion and serialise.confusion_json(self.confusion),
-            "also_changed": [*map(serialise.change_json, self.also_changed)],
+            "also_changed": [serialise.change_json(change, texts) for change in self.also_changed],
             "suite": self.suite and serialise.suite_json(self.suite),
             "only_in_baseline": [*self.only_in_baseline],
             "only_in_candidate": [*self.only_in_candidate],

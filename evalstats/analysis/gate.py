@@ -157,26 +157,30 @@ class Gate:
         scope = f" on the items where {self.scope}" if self.scope else ""
         return " ".join([f"Gate {lead[self.status]}{scope}.", *self.sentences])
 
-    @property
-    def reported(self) -> str:
-        """The text for reports, without the flags that answer assumptions: they may quote cells.
-
-        Release criteria are left to their checklist.
-        """
+    def quoting(self, *, texts: bool) -> Self:
+        """Without `texts`, drop the flags that answer assumptions, since they may quote cells."""
         concerns = (
-            replace(concern, remedy="") if concern.code in QUESTIONS else concern
+            concern if texts or concern.code not in QUESTIONS else replace(concern, remedy="")
             for concern in self.concerns
         )
-        if self.headline:
-            concerns = (replace(c, text="") if c.code == "criterion" else c for c in concerns)
-        return replace(self, concerns=tuple(concerns)).text
+        return replace(self, concerns=tuple(concerns))
 
-    def to_dict(self) -> dict[str, object]:
-        return {"status": self.status.name.lower(), "reasons": self.sentences}
+    @property
+    def reported(self) -> str:
+        """The text for reports. It quotes no cell, and leaves criteria to their checklist."""
+        concerns = (
+            replace(concern, text="") if self.headline and concern.code == "criterion" else concern
+            for concern in self.concerns
+        )
+        return replace(self, concerns=tuple(concerns)).quoting(texts=False).text
 
-    def to_criteria_dict(self) -> dict[str, object]:
+    def to_dict(self, *, texts: bool = True) -> dict[str, object]:
+        return {"status": self.status.name.lower(), "reasons": self.quoting(texts=texts).sentences}
+
+    def to_criteria_dict(self, *, texts: bool = True) -> dict[str, object]:
         """The keys that a checklist adds to a result's JSON."""
-        return {"criteria": [line.to_dict() for line in self.checklist], "gate": self.to_dict()}
+        criteria = [line.to_dict() for line in self.checklist]
+        return {"criteria": criteria, "gate": self.to_dict(texts=texts)}
 
 
 def comparison_gate(comparison: Comparison, policy: Policy | None = None) -> Gate:

@@ -12,7 +12,7 @@ from evalstats.analysis.serialise import SCHEMA
 from evalstats.analysis.tracks import ItemHistory, Move, Step, Track
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Policy
-from evalstats.model.notes import Note, listed
+from evalstats.model.notes import Note, listed, short_id
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 
@@ -134,15 +134,15 @@ class History:
             return f"{sentence} and has {'only partly' if back else 'not'} recovered"
         return f"{sentence} and recovered {moments[back[0].end].when if back else 'since'}"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, texts: bool = True) -> dict[str, Any]:
         """Strict JSON values: unrounded, and in each metric's own units."""
         names = [run.name for run in self.runs]
         return {
             "schema": SCHEMA,
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
-            "assumptions": [assumption.to_dict() for assumption in self.assumptions],
-            **(self.gate().to_criteria_dict() if self.checklist else {}),
+            "assumptions": [assumption.to_dict(texts=texts) for assumption in self.assumptions],
+            **(self.gate().to_criteria_dict(texts=texts) if self.checklist else {}),
             "runs": names,
             "rows": [_track_json(track, names) for track in self.rows],
             "overall": self.overall and _track_json(self.overall, names),
@@ -154,7 +154,7 @@ class History:
                 {
                     "task": item.task,
                     "metric": item.metric,
-                    "item": item.item,
+                    "item": item.item if texts else short_id(item.item),
                     "run": names[item.broke_at or 0],
                 }
                 for item in self.broken

@@ -242,26 +242,29 @@ class Ranking:
         marked = tuple(replace(run, on_frontier=marks.get(run.name)) for run in self.runs)
         return replace(self, runs=marked, resource=resource)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, texts: bool = True) -> dict[str, Any]:
         """Strict JSON values, unrounded."""
         lines = self.shared.lines([run.name for run in self.listed], tested=False)
         return {
             "schema": SCHEMA,
             "headline": self.headline,
             "notes": [note.to_dict() for note in self.notes],
-            "assumptions": [assumption.to_dict() for assumption in self.assumptions],
+            "assumptions": [assumption.to_dict(texts=texts) for assumption in self.assumptions],
             "items": self.items or None,
             "baseline": self.baseline,
             "resource": self.resource,
             "set_aside": dict(self.set_aside),
             "runs": [
-                {**self._run_json(run), "tasks": [_task_json(line, position) for line in lines]}
+                {
+                    **self._run_json(run, texts),
+                    "tasks": [_task_json(line, position) for line in lines],
+                }
                 for position, run in enumerate(self.listed)
             ],
-            **({"gate": gate.to_dict()} if (gate := self.gate) else {}),
+            **({"gate": gate.to_dict(texts=texts)} if (gate := self.gate) else {}),
         }
 
-    def _run_json(self, run: ListedRun) -> dict[str, Any]:
+    def _run_json(self, run: ListedRun, texts: bool) -> dict[str, Any]:
         against, placed = run.against_baseline, run if isinstance(run, RankedRun) else None
         primary = against and against.primary
         return {
@@ -282,7 +285,11 @@ class Ranking:
                 for name, usage in (placed.resources if placed else {}).items()
             ],
             "on_frontier": placed and placed.on_frontier,
-            **(run.gate.to_criteria_dict() if run.gate else {"criteria": None, "gate": None}),
+            **(
+                run.gate.to_criteria_dict(texts=texts)
+                if run.gate
+                else {"criteria": None, "gate": None}
+            ),
             "against_baseline": against
             and {
                 "verdict": against.verdict,
@@ -290,7 +297,7 @@ class Ranking:
                 "difference": primary and primary.difference,
                 "interval": interval_json(primary.interval if primary else None),
                 "worse_rows": self.names_of(against.worse_rows),
-                "gate": against.gate.to_dict(),
+                "gate": against.gate.to_dict(texts=texts),
             },
         }
 

@@ -36,6 +36,12 @@ class Resource:
     difference: float
     interval: Interval | None
     verdict: Verdict
+    value_of: str | None = None
+    """For the share of one value, which `metric` quotes, the column that it is in."""
+
+    def name(self, *, texts: bool) -> str:
+        """What to call it. Without `texts`, that quotes no cell."""
+        return f"one value of {self.value_of}" if self.value_of and not texts else self.metric
 
     @property
     def relative(self) -> float | None:

@@ -104,10 +104,10 @@ def confusion_json(confusion: ConfusionChange) -> Json:
     }
 
 
-def change_json(change: Resource) -> Json:
+def change_json(change: Resource, texts: bool) -> Json:
     """Of a column that is neither better nor worse for having moved."""
     return {
-        "metric": change.metric,
+        "metric": change.name(texts=texts),
         "baseline": change.baseline.mean,
         "candidate": change.candidate.mean,
         "difference": change.difference,

@@ -1,5 +1,6 @@
 """`evalstats audit`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from evalstats.cli import flags
@@ -15,6 +16,7 @@ def audit(
     as_json: flags.JsonFlag = False,
     html: flags.Html = None,
     csv: flags.Csv = None,
+    no_texts: flags.NoTexts = False,
     *,
     settings: Changes,
     reading: Changes,
@@ -27,7 +29,7 @@ def audit(
     space = loading.load_side_by_side(paths, ReadOptions(**reading), run or [])
     space = loading.apply_flags(space, settings)
     output.deliver(
-        AuditReport.of(studies.audit(space), space),
+        replace(AuditReport.of(studies.audit(space), space), texts=not no_texts),
         {"html": html, "csv": csv},
         inputs=[*paths, *map(Path, reading.get("references", ()))],
         as_json=as_json,

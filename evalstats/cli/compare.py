@@ -39,10 +39,7 @@ def compare(
     save: Annotated[
         Path | None, flag("--save", "FILE", "Write a review that the app reopens.")
     ] = None,
-    no_texts: Annotated[
-        bool,
-        flag("--no-texts", None, "Leave prompts, outputs and training text out of the report."),
-    ] = False,
+    no_texts: flags.NoTexts = False,
     gate: Annotated[
         bool, flag("--gate", None, "Exit with 1 on a regression, or 3 if the data leave it open.")
     ] = False,

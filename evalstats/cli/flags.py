@@ -46,6 +46,9 @@ CriteriaFile = Annotated[
     Path | None, flag("--criteria", "FILE", "Gate on this file of release criteria.")
 ]
 Html = Annotated[Path | None, flag("--html", "FILE", "Write a self-contained report.")]
+NoTexts = Annotated[
+    bool, flag("--no-texts", None, "Quote no prompt, output, error or other cell in any output.")
+]
 Csv = Annotated[Path | None, flag("--csv", "FILE", "Write the table as CSV.")]
 Markdown = Annotated[
     Path | None, flag("--markdown", "FILE", "Write a report for a pull request; - prints it.")

@@ -31,6 +31,7 @@ def history(
     markdown: flags.Markdown = None,
     svg: flags.Svg = None,
     pptx: flags.Pptx = None,
+    no_texts: flags.NoTexts = False,
     *,
     settings: Changes,
     reading: Changes,
@@ -52,7 +53,7 @@ def history(
     answer = result.gate() if gate or strict or criteria or space.choices.policy.criteria else None
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     status = output.deliver(
-        study_report(result, space, answer),
+        study_report(result, space, answer, texts=not no_texts),
         files,
         inputs=[*paths, *map(Path, options.references), *filter(None, [criteria])],
         as_json=as_json,

@@ -25,7 +25,8 @@ _STANDARD_OUTPUT = Path("-")
 
 
 _OF_WORKSPACE = {"save": save_review, "criteria": save_criteria}
-_WITH_TEXTS = ("explorer", "save")
+_WITH_TEXTS = {"explorer": "--explorer", "save": "--save", "criteria": "--save-criteria"}
+"""The flags whose files cannot do without cells of the runs."""
 
 
 def deliver(
@@ -49,10 +50,10 @@ def deliver(
     if piped:
         del paths["markdown"]
     _check_paths(paths.values(), inputs)
-    if not report.texts and (refused := [medium for medium in _WITH_TEXTS if medium in paths]):
+    if not report.texts and (refused := [_WITH_TEXTS[key] for key in paths if key in _WITH_TEXTS]):
         raise InputError(
-            f"--{refused[0]} holds every prompt and output, so it cannot be written with"
-            " --no-texts. Leave one of them out."
+            f"{refused[0]} writes texts from the runs, so it cannot go with --no-texts. Write it"
+            " with a command of its own."
         )
     contents = {
         path: _OF_WORKSPACE[medium](space)
@@ -73,9 +74,10 @@ def deliver(
             print(export(report, "markdown").decode(), end="")
         else:
             print_report(report)
-            _print_command(report.guesses)
+            _print_command(report.guesses if report.texts else ())
         if report.gate:
-            print(one_line(report.gate.text), file=sys.stderr if as_json or piped else sys.stdout)
+            answer = report.gate.quoting(texts=report.texts).text
+            print(one_line(answer), file=sys.stderr if as_json or piped else sys.stdout)
     return report.gate.status.value if report.gate else 0
 
 

@@ -33,6 +33,7 @@ def rank(
     markdown: flags.Markdown = None,
     svg: flags.Svg = None,
     pptx: flags.Pptx = None,
+    no_texts: flags.NoTexts = False,
     *,
     settings: Changes,
     reading: Changes,
@@ -59,7 +60,7 @@ def rank(
         ranking = ranking.with_frontier(resource)
     files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
     status = output.deliver(
-        study_report(ranking, space, ranking.gate if is_gated else None),
+        study_report(ranking, space, ranking.gate if is_gated else None, texts=not no_texts),
         files,
         inputs=[
             *paths,

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Doubt = Literal["assumed", "doubted"]
+WITHOUT_TEXTS = "The question may quote the files. See it in the app, or without --no-texts."
+"""The remedy in an output without texts."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Assumption:
     status: Doubt
     """`assumed` when nothing speaks for or against it, `doubted` when the data speak against it."""
     text: str
-    """What was assumed, in one sentence."""
+    """What was assumed, in one sentence. It quotes no cell; the question and the answers may."""
     question: str
     answers: tuple[Answer, ...]
     """The first keeps the guess, and the others are its alternatives."""
@@ -45,12 +47,12 @@ class Assumption:
         ways = (f"{answer.label}: {shlex.join(answer.flags)}" for answer in self.answers)
         return f"{self.question} {'; '.join(ways)}"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, texts: bool = True) -> dict[str, Any]:
         return {
             "code": self.code,
             "subject": self.subject,
             "status": self.status,
             "matters": self.matters,
             "text": self.text,
-            "remedy": self.remedy,
+            "remedy": self.remedy if texts else WITHOUT_TEXTS,
         }

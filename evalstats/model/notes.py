@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from unicodedata import east_asian_width
 
 _MOST_WORDS_IN_A_NAME = 3
+_LONGEST_NAME = 80
+"""Characters. A SHA-256 with a prefix fits."""
 
 
 @dataclass(frozen=True)
 class Note:
-    """Something a reader should know: a stable `code` for scripts, and a sentence for people."""
+    """Something a reader should know: a stable `code` for scripts, and a sentence for people.
+
+    It goes into reports without texts, so it quotes no cell but names and short ids.
+    """
 
     code: str
     text: str
@@ -33,10 +38,15 @@ def listed(names: list[str], *, most: int = 3) -> str:
 def is_prose(value: str) -> bool:
     """Whether an id or a cell reads as a sentence, which a report without texts must not quote."""
     unspaced = sum(east_asian_width(character) == "W" for character in value)
-    return len(value.split()) + unspaced / 2 > _MOST_WORDS_IN_A_NAME
+    return len(value.split()) + unspaced / 2 > _MOST_WORDS_IN_A_NAME or len(value) > _LONGEST_NAME
+
+
+def short_id(item: str) -> str:
+    """Return an item's id as a report without texts may hold it."""
+    return "(named by its text)" if is_prose(item) else item
 
 
 def such_as(values: Iterable[str]) -> str:
-    """Ids or cells in brackets, to follow a count of them: " (a, b and c)". Never prose."""
+    """Ids in brackets, to follow a count of them: " (a, b and c)". Never prose."""
     names = [*values]
     return "" if not names or any(map(is_prose, names[:4])) else f" ({listed(names)})"

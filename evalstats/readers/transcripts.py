@@ -7,10 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import pandas as pd
-
 from evalstats.model.metric import Metric
-from evalstats.model.notes import Note, counted
+from evalstats.model.notes import Note, counted, short_id
 from evalstats.model.run import Run
 from evalstats.readers.grids.fields import cell_text
 from evalstats.readers.io.limits import parse_json
@@ -95,10 +93,10 @@ def malformed_note(file: str, run: Run, faults: Mapping[int, str]) -> list[Note]
     if not faults:
         return []
     record = run.records.loc[first := min(faults)]
-    place = f"item {record['item']}"
+    place = f"item {short_id(record['item'])}"
     if len(run.tasks) > 1:
         place += f" of {record['task']}"
-    if pd.notna(repeat := record.get("repeat")):
+    if str(repeat := record.get("repeat")).isdigit():
         place += f", repeat {repeat}"
     text = (
         f"{file}: {counted(len(faults), 'conversation is', 'conversations are')} malformed. In "

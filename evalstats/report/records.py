@@ -10,7 +10,7 @@ import pandas as pd
 from evalstats.agreement.estimation import Estimate
 from evalstats.agreement.judges import Judge, Lean, Standing
 from evalstats.agreement.reliability import Agreement
-from evalstats.analysis.examples import ROLES, item_ids
+from evalstats.analysis.examples import ROLES, first_text, item_ids
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.gate import Gate
 from evalstats.analysis.history import History
@@ -18,6 +18,7 @@ from evalstats.analysis.patterns import Explanation, Pattern
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.serialise import interval_json
 from evalstats.contamination import Scan
+from evalstats.model.notes import is_prose, short_id
 from evalstats.report.exhibits.contamination import gravest_first
 from evalstats.report.text import annotations, provenance, words
 from evalstats.review import Review
@@ -108,9 +109,9 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
     """Return a review's JSON: its comparison, and its scan, corrections, decision and gate."""
     shown = {"baseline": review.baseline.shown_name, "candidate": review.candidate.shown_name}
     names = {} if texts else shown
-    data = review.comparison.to_dict() | names
+    data = review.comparison.to_dict(texts=texts) | names
     if gate and gate.checklist:
-        data |= gate.to_criteria_dict() | {"headline": gate.headline or data["headline"]}
+        data |= gate.to_criteria_dict(texts=texts) | {"headline": gate.headline or data["headline"]}
     if impact := review.impact:
         data["impact"] = impact.to_list()
     if (scan := review.scan) and (leaks := review.leaks):
@@ -125,8 +126,10 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
             "leaked": int(leaks.leaked.sum()),
             "flagged": int(leaks.flagged.sum()),
             "excluded": review.excluded,
-            "all_items": leaks.everything.to_dict() | names,
-            "without_flagged": leaks.remaining.to_dict() | names if leaks.remaining else None,
+            "all_items": leaks.everything.to_dict(texts=texts) | names,
+            "without_flagged": leaks.remaining.to_dict(texts=texts) | names
+            if leaks.remaining
+            else None,
         }
     if correction := review.usable_judge_check:
         change = correction.change
@@ -149,8 +152,8 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
             "wrong_questions": regrading.wrong_questions,
             "in_use": review.choices.use_corrected,
             "favours": None if regrading.favoured is None else ROLES[regrading.favoured],
-            "as_scored": regrading.as_scored.to_dict() | names,
-            "corrected": regrading.corrected.to_dict() | names,
+            "as_scored": regrading.as_scored.to_dict(texts=texts) | names,
+            "corrected": regrading.corrected.to_dict(texts=texts) | names,
         }
     if made := review.sign_off:
         data["sign_off"] = {
@@ -163,7 +166,7 @@ def review_dict(review: Review, gate: Gate | None = None, *, texts: bool = True)
             "changed_since": made.basis.differences(review.basis),
         }
     if gate:
-        data["gate"] = {"status": gate.status.name.lower(), "reasons": gate.sentences}
+        data["gate"] = gate.to_dict(texts=texts)
     return data
 
 
@@ -172,14 +175,14 @@ def patterns_dict(review: Review, *, texts: bool = True) -> dict[str, Any]:
 
     def record(explanation: Explanation, pattern: Pattern) -> dict[str, Any]:
         numbers = pd.Series(pattern.items)
+        ids = item_ids(review.comparison, numbers, across_tasks=explanation.task is None)
+        is_named = not first_text(review.comparison, numbers, "item").map(is_prose).any()
         return {
             "code": pattern.code,
             "text": pattern.sentence(texts=texts),
             "task": explanation.task,
             "metric": explanation.metric,
-            "items": item_ids(
-                review.comparison, numbers, across_tasks=explanation.task is None
-            ).tolist(),
+            "items": ids.tolist() if texts or is_named else [*map(short_id, ids)],
         }
 
     every = review.explainer.everything()

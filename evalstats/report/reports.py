@@ -13,7 +13,7 @@ from evalstats.analysis.patterns import Explanation
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.summary import summary_dict
 from evalstats.contamination import Scan
-from evalstats.model.assumption import Assumption
+from evalstats.model.assumption import WITHOUT_TEXTS, Assumption
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.model.ratings import Ratings
@@ -109,7 +109,7 @@ class ReviewReport(Report):
             headline=narrative.headline(review),
             colour=narrative.colour(review),
             context=framing.subtitle(review),
-            findings=[*narrative.findings(review), *patterns],
+            findings=[*narrative.findings(review, texts=self.texts), *patterns],
             details=self._summary_patterns(length),
             next_step=advice.next_step(review),
             decision=annotations.decision_view(review),
@@ -124,7 +124,7 @@ class ReviewReport(Report):
         exhibits["table"] = replace(exhibits["table"], title="Counts and tests")
         if not (review.display.title or review.checklist):
             changes = _untitled(changes)
-        yield _columns_section(length, review.comparison)
+        yield _columns_section(length, review.comparison, texts=self.texts)
         yield Section("", [changes], main=True)
         if length == "short":
             yield Section("", self._short_tables(exhibits, leaks))
@@ -144,7 +144,7 @@ class ReviewReport(Report):
             verdicts = Definitions({look.label: look.meaning for look in words.ROW_VERDICTS})
             yield Section("Methods", [method, verdicts])
         files = provenance.input_files(review)
-        yield from _provenance(length, review.settings, review.decision.rows, files)
+        yield from _provenance(length, review.settings, review.decision.rows, files, self.texts)
 
     @property
     def guesses(self) -> Sequence[Assumption]:
@@ -271,7 +271,7 @@ class RankingReport(Report):
         if length == "full" and result.resource:
             charts.append(ranking.frontier_plot(result, self.credit))
         charts += tasks if length == "full" else tasks[:1]
-        return _study_sections(length, result, [entry.run for entry in result.runs], charts)
+        return _study_sections(self, length, result, [entry.run for entry in result.runs], charts)
 
     @property
     def guesses(self) -> Sequence[Assumption]:
@@ -289,7 +289,7 @@ class RankingReport(Report):
         return records.ranking_records(self.result)
 
     def to_dict(self) -> dict[str, Any]:
-        return self.result.to_dict()
+        return self.result.to_dict(texts=self.texts)
 
 
 @dataclass(frozen=True)
@@ -314,7 +314,7 @@ class HistoryReport(Report):
         moves = _not_empty(history.moves_exhibit(result, credit))
         if length != "full":
             broken = _not_empty(history.broken_exhibit(result, texts=False, most=_MOST_LISTED))
-            return _study_sections(length, result, result.runs, [*moves, *broken])
+            return _study_sections(self, length, result, result.runs, [*moves, *broken])
         rows = history.by_interest(result) if len(result.rows) > 1 else []
         tasks = [
             history.tasks_plot(result, rows[start : start + history.TASKS_AT_ONCE], credit)
@@ -325,7 +325,7 @@ class HistoryReport(Report):
             history.flaky_exhibit(result, texts=self.texts, most=_ITEMS_ON_A_PAGE),
         )
         charts: list[Chart] = [_untitled(self.main_chart()), *moves, *tasks, *items]
-        return _study_sections(length, result, result.runs, charts)
+        return _study_sections(self, length, result, result.runs, charts)
 
     @property
     def guesses(self) -> Sequence[Assumption]:
@@ -343,7 +343,7 @@ class HistoryReport(Report):
         return records.history_records(self.result)
 
     def to_dict(self) -> dict[str, Any]:
-        return self.result.to_dict()
+        return self.result.to_dict(texts=self.texts)
 
 
 @dataclass(frozen=True)
@@ -390,10 +390,10 @@ class AuditReport(Report):
         return replace(table, title=self.result.headline)
 
     def records(self) -> list[dict[str, Any]]:
-        return [item.to_dict() for item in self.result.items]
+        return [item.to_dict(texts=self.texts) for item in self.result.items]
 
     def to_dict(self) -> dict[str, Any]:
-        return self.result.to_dict()
+        return self.result.to_dict(texts=self.texts)
 
 
 @dataclass(frozen=True)
@@ -484,13 +484,15 @@ def report_of(result: Review | Ranking | History | Audit) -> Report:
     return RankingReport(result) if isinstance(result, Ranking) else HistoryReport(result)
 
 
-def study_report(result: Ranking | History, space: Workspace, gate: Gate | None = None) -> Report:
+def study_report(
+    result: Ranking | History, space: Workspace, gate: Gate | None = None, *, texts: bool = True
+) -> Report:
     """Report a ranking or a history with the display options of the workspace that it is of."""
     display = space.choices.display
     credit = provenance.credit(display, synthetic=space.synthetic)
     if isinstance(result, Ranking):
-        return RankingReport(result, credit, gate=gate, display=display)
-    return HistoryReport(result, credit, gate=gate, display=display)
+        return RankingReport(result, credit, texts=texts, gate=gate, display=display)
+    return HistoryReport(result, credit, texts=texts, gate=gate, display=display)
 
 
 def _with_checklist(
@@ -531,10 +533,12 @@ def _questions_section(length: Length, questions: Iterable[Assumption]) -> Secti
     return Section("Questions about the data", [Bullets(remedies)] if remedies else [], main=True)
 
 
-def _columns_section(length: Length, result: columns.Result) -> Section:
+def _columns_section(length: Length, result: columns.Result, *, texts: bool) -> Section:
     """Show what was read while anything is open, and then the questions."""
     if length != "short" or not (guesses := columns.open_assumptions(result)):
         return Section("", [])
+    if not texts:
+        return Section("Questions about the data", [Bullets([WITHOUT_TEXTS])], main=True)
     section = _questions_section(length, guesses)
     return replace(section, blocks=[columns.columns_exhibit(result), *section.blocks])
 
@@ -555,24 +559,30 @@ def _provenance(
     settings: Settings,
     rows: Sequence[provenance.ScaledRow],
     files: Mapping[str, Sequence[InputFile]],
+    texts: bool,
 ) -> Iterator[Section]:
     """Yield the settings and the inputs, from which the result can be reproduced."""
     if length == "full":
-        yield Section("Settings", [Definitions(provenance.described_settings(settings, rows))])
+        described = provenance.described_settings(settings, rows, quotes=texts)
+        yield Section("Settings", [Definitions(described)])
     yield _inputs_section(length, files)
     if length == "standard":
         yield Section("", [Paragraph(f"Settings: {provenance.settings_line(settings, rows)}.")])
 
 
 def _study_sections(
-    length: Length, result: Ranking | History, runs: Iterable[Run], charts: Sequence[Chart]
+    report: Report,
+    length: Length,
+    result: Ranking | History,
+    runs: Iterable[Run],
+    charts: Sequence[Chart],
 ) -> Iterator[Section]:
     """Yield the sections that a ranking and a history both have, around their charts."""
-    yield _columns_section(length, result)
+    yield _columns_section(length, result, texts=report.texts)
     yield Section("", charts, main=True)
     yield _notes_section(length, study.caveats(result))
     files = {run.name: run.reading.files for run in runs} | provenance.criteria_files(result.policy)
-    yield from _provenance(length, result.settings, result.rows, files)
+    yield from _provenance(length, result.settings, result.rows, files, report.texts)
 
 
 def _study_slides(

@@ -190,7 +190,7 @@ def _explanation(review: Review, position: int) -> Explanation | None:
 
 
 def _tick(pattern: Pattern, number: int) -> bool:
-    name, ticked = pattern.trait.predicate, st.session_state.get("patterns", frozenset())
+    name, ticked = pattern.trait.said(texts=True), st.session_state.get("patterns", frozenset())
     state.bind(
         st.checkbox,
         markdown(pattern.sentence()),

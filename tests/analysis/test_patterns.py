@@ -109,8 +109,8 @@ def test_a_feature_of_every_item_needs_no_tie_and_yields_to_one_that_has_it():
     ]
     greeted[:25] += " Ask your manager."
     first, second = found(*runs(after={"output": greeted}))
-    assert (first.trait.predicate, len(first.items)) == ("say “Ask your manager”", 25)
-    assert second.trait.predicate == "say “Sure thing, friend”"
+    assert (first.trait.quoting, len(first.items)) == ("say “Ask your manager”", 25)
+    assert second.trait.quoting == "say “Sure thing, friend”"
 
 
 def test_a_new_habit_that_breaks_nothing_is_no_pattern():

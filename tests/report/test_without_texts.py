@@ -14,19 +14,18 @@ import pytest
 
 from evalstats import Settings, history, rank, read_runs
 from evalstats.contamination import corpus_files
-from evalstats.model.criteria import Policy
 from evalstats.model.run import TEXTS
 from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.unpack import zipfile
 from evalstats.report.records import review_dict
 from evalstats.report.writers.files import MEDIA
-from evalstats.review import Choices, Review
+from evalstats.review import Review
 from evalstats.workspace.screening import Screening
 from tests.conftest import ROOT, SAMPLE
 from tests.readers.harnesses import test_benchmarks, test_malformed
-from tests.readers.harnesses.support import encoded, read_all, read_one
+from tests.readers.harnesses.support import encoded, read_all
 from tests.report.files import exported
-from tests.synthetic import flips, review_of, tables, training_file
+from tests.synthetic import flips, review_of, tables, training_file, written
 
 MARKER = "zqxsecret"
 QUICK = Settings(resamples=100, unscored="exclude")
@@ -169,36 +168,77 @@ def secrets(count=60):
     return [f"{MARKER} number {n} of these, {MARKER}" for n in range(count)]
 
 
+def cells(*values):
+    """A column of 60 cells that repeats these values, in which "*" stands for the marker."""
+    return [str(value).replace("*", MARKER) for value in values] * (60 // len(values))
+
+
 IDS, PASSING, HALF = range(60), [1] * 60, [0, 1] * 30
+BEFORE, AFTER = {"id": IDS, "score": PASSING}, {"id": IDS, "score": HALF}
 ODD_TABLES = {
-    "ids": ({"id": secrets(), "score": PASSING}, {"id": secrets(), "score": HALF}),
+    "ids": (
+        {"id": secrets(), "score": PASSING, "output": cells("*")},
+        {"id": secrets(), "score": HALF, "output": cells("", "*")},
+    ),
     "ids of other questions": (
         {"id": secrets(), "input": secrets(), "score": PASSING},
         {"id": secrets(), "input": secrets(120)[60:], "score": HALF},
     ),
-    **{
-        column: (
-            {"id": IDS, "score": HALF, column: [f"Timeout on {secrets()[0]}", usual] * 30},
-            {"id": IDS, "score": PASSING},
-        )
-        for column, usual in (("error", ""), ("status", "ok"))
-    },
-    "prompts tried": (
-        {"id": [*IDS] * 2, "system_prompt": sorted(secrets(2) * 60), "score": PASSING + HALF},
-        {"id": IDS, "score": PASSING},
+    "no ids": (
+        {"input": secrets(), "expected": cells("*"), "output": cells("*"), "score": PASSING},
+        {"input": secrets(), "expected": cells("*"), "output": cells("*x", "*"), "score": HALF},
     ),
+    "a short message": tuple(side | {"message": cells("* hi", "*")} for side in (BEFORE, AFTER)),
+    "errors": (BEFORE, AFTER | {"error": cells("Timeout on * of these", "")}),
+    "statuses": (BEFORE, AFTER | {"status": cells("* timeout", "ok")}),
+    "two values": (BEFORE | {"route": cells("*a")}, AFTER | {"route": cells("*a", "*a", "*b")}),
+    "three values": (
+        BEFORE | {"route": cells("*a", "*a", "*a", "*a", "*b", "*c")},
+        AFTER | {"route": cells("*b", "*b", "*b", "*b", "*a", "*c")},
+    ),
+    "grades": (
+        BEFORE | {"tone": cells("good *", "good *", "bad *")},
+        BEFORE | {"tone": cells("bad *", "good *", "bad *")},
+    ),
+    "a word among numbers": (BEFORE | {"cost": IDS}, AFTER | {"cost": [*IDS[1:], MARKER]}),
+    "prompts tried": (
+        {"id": [*IDS] * 2, "system_prompt": sorted(cells("*a", "*b") * 2), "score": PASSING + HALF},
+        BEFORE,
+    ),
+}
+STUDY = ("html", "markdown", "csv", "svg")
+EXPORTS = {
+    "compare": ((*STUDY, "pptx"), ["--explain", "--strict"]),
+    "rank": (STUDY, ["--baseline", "v0"]),
+    "history": (STUDY, ["--strict"]),
+    "audit": (("html", "csv"), []),
 }
 
 
 @pytest.mark.parametrize("name", ODD_TABLES)
-def test_nor_where_a_table_has_texts_in_odd_places(name):
-    before, after = (
-        read_one({"run.csv": pd.DataFrame(columns).to_csv(index=False)})
-        for columns in ODD_TABLES[name]
+def test_nor_does_any_command_where_a_table_has_texts_in_odd_places(name, command, tmp_path):
+    before, after = map(pd.DataFrame, ODD_TABLES[name])
+    runs = written(tmp_path, [before, before, after, after], ["v0", "v1", "v2", "v3"])
+    answer = ["--unscored-when", f"error=Timeout on {MARKER}"] if name == "errors" else []
+    outputs = []
+    for verb, (media, flags) in EXPORTS.items():
+        arguments = [verb, *(runs[1:3] if verb == "compare" else runs), *flags, "--no-texts"]
+        files = {medium: tmp_path / f"{verb}.{medium}" for medium in media}
+        writing = [part for medium, path in files.items() for part in (f"--{medium}", path)]
+        for outcome in (command(*arguments, *writing, *answer), command(*arguments, "--json")):
+            assert outcome.status != 2, outcome.err
+            outputs.append((f"{verb} {len(outputs)}", (outcome.out + outcome.err).encode()))
+        outputs += [(path.name, path.read_bytes()) for path in files.values()]
+    assert quotations(*outputs) == {}
+
+
+@pytest.mark.parametrize("flag", ["--save", "--explorer", "--save-criteria"])
+def test_a_file_that_needs_texts_is_refused_and_nothing_is_written(flag, command, tmp_path):
+    outcome = command(
+        "compare", *SAMPLE, "--html", tmp_path / "a", flag, tmp_path / "b", "--no-texts"
     )
-    review = Review(baseline=before, candidate=after, choices=Choices(policy=Policy(strict=True)))
-    nights = [replace(run, name=f"v{n}") for n, run in enumerate([before, before, after, after])]
-    assert quotations(*review_exports(review), *study_exports(nights)) == {}
+    assert (outcome.status, [*tmp_path.iterdir()]) == (2, [])
+    assert f"{flag} writes texts" in outcome.err
 
 
 def test_runs_named_by_their_prompts_are_numbered_and_answer_to_both_names(real, command, tmp_path):

@@ -82,7 +82,7 @@ def unmatched_notes(runs: Sequence[Run], settings: Settings) -> Iterator[Note]:
     for column, values in settings.unscored_when.items():
         for value in values:
             if not any(marked_records(run, column, [value]).any() for run in runs):
-                text = f"No row has “{value}” in “{column}”, so that marks nothing as unscored."
+                text = f"One of the values that mark “{column}” as unscored is in no row."
                 yield Note("nothing_marked", text)
 
 

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment
-from evalstats.analysis.align.failures import REASON, marked_records, text_columns
+from evalstats.analysis.align.failures import marked_records, text_columns
 from evalstats.analysis.align.scales import bounds_key
 from evalstats.analysis.guesses.guess import Guess, decided_metrics, ignore_answer, under_answer
 from evalstats.analysis.scale import STARS, UNIT, USUAL_BOUNDS, holds
 from evalstats.analysis.scores import RowScores
 from evalstats.model.assumption import Answer, Assumption, Doubt
 from evalstats.model.metric import is_binary
-from evalstats.model.notes import counted, is_prose, listed
+from evalstats.model.notes import counted, listed
 from evalstats.model.run import KEYS, TEXTS, Run
 from evalstats.model.vocabulary.cells import blames_the_model, tells_of_breakdown
 from evalstats.model.vocabulary.metrics import is_failure_flag, is_status_code
@@ -52,8 +52,6 @@ def breakdowns(alignment: Alignment) -> Iterator[Guess]:
             continue
         count = sum(int(marked[side].sum()) for side in alignment.pairing.sides)
         mark = f"“{column}” is {'yes' if values == ['1'] else listed([f'“{v}”' for v in values])}"
-        # The text goes into reports without texts, and an error may repeat the prompt.
-        quotable = column not in ("error", REASON) and not any(map(is_prose, values))
         failures = Answer(
             "Failures to score",
             tuple(part for value in values for part in ("--unscored-when", f"{column}={value}")),
@@ -64,7 +62,7 @@ def breakdowns(alignment: Alignment) -> Iterator[Guess]:
             subject=column,
             status=status,
             text=(
-                f"Where {mark if quotable else f'“{column}” tells of a failure'}"
+                f"Where “{column}” tells of a failure"
                 f" ({counted(count, 'row')}), the worst scores are taken to be the model’s own."
             ),
             question=f"Where {mark}, are the scores real, or failures to score?",

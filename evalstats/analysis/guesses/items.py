@@ -150,8 +150,11 @@ def _pooled(column: str, levels: list[str], runs: Sequence[Run]) -> Assumption:
         code="repeats",
         subject=column,
         status="doubted",
-        text=f"Rows that differ in “{column}”{such_as(levels)} are averaged as repeats.",
-        question=f"Are rows with a different “{column}” repeats of one run, or separate?",
+        text=f"Rows that differ in “{column}” are averaged as repeats.",
+        question=(
+            f"Are rows with a different “{column}”{such_as(levels)} repeats of one run, or"
+            " separate?"
+        ),
         answers=(ignore_answer("Repeats", column), answer("Separate runs", "run"), *tasks),
     )
 

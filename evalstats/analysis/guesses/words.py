@@ -51,14 +51,14 @@ def two_values(alignment: Alignment) -> Iterator[Guess]:
         yield Guess(assumption, None, "new loss")
 
 
-def value_shares(alignment: Alignment) -> Iterator[Sequence[RowScores]]:
-    """For each value whose share moved, in a column of several, the rows of that share."""
+def value_shares(alignment: Alignment) -> Iterator[tuple[str, Sequence[RowScores]]]:
+    """For each value whose share moved among several, that column and the share's rows."""
     for column, cells in _unexplained_columns(alignment):
         values = by_rarity(cells)
         for value in values if len(values) > 2 and not any(map(is_prose, values)) else ():
             if abs((cells[1] == value).mean() - (cells[0] == value).mean()) >= DEFAULT_SHARE:
                 numbers = {other: float(other == value) for other in values}
-                yield _rows(alignment, f"{column}: {value or 'blank'}", cells, numbers)
+                yield column, _rows(alignment, f"{column}: {value or 'blank'}", cells, numbers)
 
 
 def _worded_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
@@ -143,15 +143,14 @@ def _left_out(column: str, numbers: Mapping[str, float]) -> Assumption:
         code="left_out",
         subject=column,
         status="doubted",
-        text=f"“{column}” holds grades in words ({listed([*numbers])}), and decides nothing.",
-        question=f"Should “{column}” count in the verdict?",
+        text=f"“{column}” holds grades in words, and decides nothing.",
+        question=f"Should “{column}” ({listed([*numbers])}) count in the verdict?",
         answers=(ignore_answer("Leave it out", column), counting),
     )
 
 
 def _unexplained(column: str, numbers: Mapping[str, float], before: str, after: str) -> Assumption:
     word = next(iter(numbers))
-    # The text goes into reports without texts.
     value = "its rarer value" if is_prose(word) else f"“{word}”"
     of_column = {f"{column}/{word}": number for word, number in numbers.items()}
     return Assumption(
@@ -159,7 +158,7 @@ def _unexplained(column: str, numbers: Mapping[str, float], before: str, after: 
         subject=column,
         status="doubted",
         decisive=True,
-        text=f"“{column}” decides nothing, though {value} went from {before} to {after}.",
+        text=f"“{column}” decides nothing, though its rarer value went from {before} to {after}.",
         question=f"In “{column}”, is {value} good or bad?",
         answers=(
             ignore_answer("Neither", column),

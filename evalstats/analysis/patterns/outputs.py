@@ -181,8 +181,8 @@ def answer_lines(outputs: Outputs) -> Iterator[Feature]:
         if count >= max(FEWEST, len(lines) / 10):
             trait = Trait(
                 "answer_line",
-                f"lack the answer line with {quoted(label)}",
                 "lack the usual answer line",
+                f"lack the answer line with {quoted(label)}",
             )
             start = r"(?m)^[ \t]*" if label.endswith((":", "#")) else ""
             yield outputs.feature(trait, ~outputs.matching(start + re.escape(label)))

@@ -43,12 +43,12 @@ class Trait:
 
     code: PatternCode
     predicate: str
-    """What follows "175 of the 204"."""
-    discreet: str = ""
-    """The same without the users' text, where the predicate quotes any."""
+    """What follows "175 of the 204". It holds no text from the runs but a column's name."""
+    quoting: str = ""
+    """The same with the phrase, the tool or the value, where there is one."""
 
     def said(self, *, texts: bool) -> str:
-        return self.predicate if texts else self.discreet or self.predicate
+        return (texts and self.quoting) or self.predicate
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,7 +70,7 @@ class Pattern:
         return self.trait.code
 
     def sentence(self, *, texts: bool = True) -> str:
-        """Without `texts`, it quotes no prompt, output, error or reason."""
+        """Without `texts`, it quotes no cell."""
         count = len(self.items)
         subject = f"{count:,} of the {self.broken:,}"
         subject = f"All {count:,}" if count == self.broken > 1 else subject

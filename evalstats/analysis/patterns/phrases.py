@@ -228,7 +228,7 @@ def _feature(
 
 def _trait(source: PhraseSource, side: int, phrase: str) -> Trait:
     code, predicate = _WORDING[source, side]
-    return Trait(code, predicate.format(quoted(phrase)), predicate.format("a certain phrase"))
+    return Trait(code, predicate.format("a certain phrase"), predicate.format(quoted(phrase)))
 
 
 _WORDING: dict[tuple[PhraseSource, int], tuple[PatternCode, str]] = {

@@ -22,8 +22,6 @@ from evalstats.stats.exact import heads_at_least
 _NEXT_TO_NONE = 0.02
 """Fixed items for each broken one."""
 _LOSS_ALPHA = 0.05
-_LONGEST_NAME = 40
-"""Characters. A longer value is a text, which a report without texts leaves out."""
 
 _Group = tuple[Trait, np.ndarray]
 
@@ -103,9 +101,8 @@ def _values(column: str, texts: pd.Series) -> Iterator[_Group]:
         return
     codes, values = pd.factorize(texts.mask(texts == ""), sort=True)
     for code, value in enumerate(values if len(values) <= MOST_SLICES else ()):
-        name = f"{column} {quoted(value, _LONGEST_NAME)}"
-        discreet = f"have a certain {column}" if len(value) > _LONGEST_NAME else ""
-        yield Trait("column", f"have {name}", discreet), codes == code
+        quoting = f"have {column} {quoted(value, 40)}"
+        yield Trait("column", f"have a certain {column}", quoting), codes == code
     if 2 < len(values) <= FEW_VALUES:
         levels = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
         if np.isfinite(levels).all():

@@ -29,10 +29,10 @@ def tools(attempts: AttemptPairs) -> Iterator[Feature]:
         yield Feature(Trait("dropped_tool", "call no tool at all"), before, after)
     for name, (before, after) in sorted(called.items()):
         tool = quoted(name)
-        new = Trait("new_tool", f"call the tool {tool}", "call a certain tool")
+        new = Trait("new_tool", "call a certain tool", f"call the tool {tool}")
         yield (feature := Feature(new, before, after))
         yield feature.lacking(
-            Trait("dropped_tool", f"do not call the tool {tool}", "do not call a certain tool")
+            Trait("dropped_tool", "do not call a certain tool", f"do not call the tool {tool}")
         )
 
 
@@ -50,7 +50,7 @@ def changed_columns(attempts: AttemptPairs) -> Iterator[Feature]:
             continue  # A measurement, or a setting of the whole run.
         for code, value in enumerate(values):
             name = f"{column} {quoted(value, 40)}" if value else f"no {column}"
-            trait = Trait("changed_column", f"have {name}", f"have a certain {column}")
+            trait = Trait("changed_column", f"have a certain {column}", f"have {name}")
             yield Feature(trait, before == code, after == code, may_restate=True)
 
 

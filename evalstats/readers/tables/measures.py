@@ -196,8 +196,7 @@ def _side_measure(table: Table, column: int, name: str, *, alone: bool) -> Measu
         return None
     measure = _measure(table, column, name, numbers.values)
     if numbers.fault:
-        row, fault = numbers.fault
-        measure = replace(measure, fault=f"{table.grid.place(row)}, {fault.partition('. ')[0]}")
+        measure = replace(measure, fault=table.grid.place(numbers.fault[0]))
     return measure.with_metric(unit=unit or measure.metric.unit)
 
 
@@ -226,7 +225,7 @@ def _with_faulty_set_aside(
         Note(
             "column_left_out",
             f"The column {measure.metric.column!r} of {table.grid.name} is not used as a metric: "
-            f"in {measure.fault}.",
+            f"its cell in {measure.fault} is not a score.",
         )
         for measure in faulty
     ]

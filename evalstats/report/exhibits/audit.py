@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalstats.analysis.audit import Audit, AuditedItem, Reply
-from evalstats.model.notes import counted, is_prose, listed
+from evalstats.model.notes import counted, listed, short_id
 from evalstats.report.charts.palette import BAD, MUTED
 from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.exhibits.examples import AttemptView, ExampleView, SideView, truncate
@@ -108,7 +108,7 @@ def _side(reply: Reply) -> SideView:
 def _name(item: AuditedItem, texts: bool) -> str:
     if texts:
         return words.excerpt(item.question or item.item, 70)
-    return "(named by its text)" if is_prose(item.item) else item.item
+    return short_id(item.item)
 
 
 def _ending(expected: str | None) -> str:

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from evalstats.analysis.history import History
 from evalstats.analysis.tracks import ItemHistory, Move, Step, Track
-from evalstats.model.notes import counted, is_prose
+from evalstats.model.notes import counted, short_id
 from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.plot import Marker, Panel, Plot, PlotAxis, Segment, Series
 from evalstats.report.charts.table import Cell, Column, Line, Mark, Span, Table
@@ -138,7 +138,7 @@ def _items_exhibit(
 def _item_name(item: ItemHistory, texts: bool) -> str:
     if texts:
         return words.excerpt(item.question, 70) if item.question else item.item
-    return "(named by its text)" if is_prose(item.item) else item.item
+    return short_id(item.item)
 
 
 def by_interest(history: History) -> list[Track]:

@@ -36,7 +36,7 @@ def colour(review: Review) -> str:
     return VERDICTS["worse" if review.decision.blocked else review.comparison.verdict].colour
 
 
-def findings(review: Review) -> list[str]:
+def findings(review: Review, *, texts: bool = True) -> list[str]:
     """Return the sentences under a review's headline, warnings first."""
     comparison = review.comparison
     sentences = [fault.text for fault in review.run_faults]
@@ -71,7 +71,7 @@ def findings(review: Review) -> list[str]:
         sentences.append(f"Per item, {listed(parts)}.")
     if moved := comparison.also_changed:
         parts = [
-            f"{measure.metric} from {measure.scale.score(measure.baseline.mean)} to"
+            f"{measure.name(texts=texts)} from {measure.scale.score(measure.baseline.mean)} to"
             f" {measure.scale.score(measure.candidate.mean)}"
             for measure in moved
         ]

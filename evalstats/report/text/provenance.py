@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from evalstats.analysis.scale import Scale
 from evalstats.model.criteria import Policy
-from evalstats.model.notes import listed
+from evalstats.model.notes import counted, listed
 from evalstats.model.options import Option, options_of
 from evalstats.model.run import InputFile
 from evalstats.model.settings import Settings
@@ -27,10 +27,19 @@ class ScaledRow(Protocol):
 
 
 def described_settings(
-    settings: Settings, rows: Sequence[ScaledRow], *, changed_only: bool = False
+    settings: Settings,
+    rows: Sequence[ScaledRow],
+    *,
+    changed_only: bool = False,
+    quotes: bool = False,
 ) -> dict[str, str]:
-    """Return each setting's value in words, by its label. The rows give a margin its unit."""
+    """Return each setting's value in words, by its label. The rows give a margin its unit.
+
+    Unless it `quotes` them, the cells that mark a row as unscored are only counted.
+    """
     values, usual = settings.to_dict(), Settings().to_dict()
+    for column, cells in () if quotes else settings.unscored_when.items():
+        values["unscored_when"][column] = counted(len(cells), "chosen value")
     del values["by"]  # A chart's own subtitle says how it is grouped.
     options = options_of(Settings)
     texts = {name: _option_text(options[name], value) for name, value in values.items()}
