@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -25,6 +26,8 @@ from evalstats.model.settings import Settings
 from evalstats.stats.checks import Floats, Integers
 
 Reason = Literal["same_wrong_answer", "expected_answer_failed", "never_passed", "marked"]
+_Consensus = tuple[str | None, int]
+"""An item's commonest failing answer, and how many runs gave it."""
 
 _FEW_RUNS = 5
 """With fewer, a hard question often draws the same mistake from every run."""
@@ -35,13 +38,10 @@ _STOCK_REPLY = 3
 _ENDING = 200
 """The characters at the end of an output in which its final answer is sought."""
 
-_NUMBER = r"(?:(?<![\w)])-)?\d+(?:[.,/:]\d+)*"
-_NUMERIC_KEY = re.compile(rf"(?:.*[:#=] *)?[$€£]?{_NUMBER}[%.]?")
+_NUMBER = re.compile(r"(?:(?<![\w)])-)?\d+(?:[.,/:]\d+)*")
+_NUMERIC_KEY = re.compile(rf"(?:.*[:#=] *)?[$€£]?{_NUMBER.pattern}[%.]?")
+_LETTER = re.compile(r"(?:^\W*|(?i:answer(?: is)?)\W+)([A-Z])(?=\W*$|[.):\n])")
 _LETTER_KEY = re.compile(r"\(?[A-Z][).]?")
-_PATTERNS = {
-    "number": re.compile(_NUMBER),
-    "letter": re.compile(r"(?:^\W*|(?i:answer(?: is)?)\W+)([A-Z])(?=\W*$|[.):\n])"),
-}
 _OPTION = re.compile(r"Option \d+")
 """How a reader names a choice whose text the harness did not keep."""
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
@@ -92,6 +92,7 @@ class Audit:
     items: tuple[AuditedItem, ...]
     """The suspects, strongest lead first, and then the other items that no run passes."""
     has_answers: bool
+    """Whether there were short answers to compare, without which there can be no suspect."""
     notes: tuple[Note, ...]
     panel: Panel
     records: Integers = field(repr=False)
@@ -178,13 +179,20 @@ def audit_runs(runs: Sequence[Run], settings: Settings) -> Audit:
     records = np.concatenate([row.items for row in rows])
     is_checked = (~np.isnan(shares)).sum(axis=0) > 1
     shares, records = shares[:, is_checked], records[is_checked]
-    is_never = np.nanmax(shares, axis=0) <= 0
-    has_answers = sum("output" in run.records for run in panel.runs) > 1
+    is_never, is_always = np.nanmax(shares, axis=0) <= 0, np.nanmin(shares, axis=0) >= 1
+    # Only where few runs pass can the lead be over a half, so no other outputs are read.
+    is_hard = 4 * (shares > 0.5).sum(axis=0) < (~np.isnan(shares)).sum(axis=0)
+    hard = _described(panel.anchor, records[is_hard], shares[:, is_hard], "never_passed")
+    consensus = _commonest_answers(panel, hard, shares[:, is_hard] < 0.5)
+    has_outputs = sum("output" in run.records for run in panel.runs) > 1
+    has_answers = has_outputs and (not hard or any(count for _, count in consensus))
+    stock = _stock_replies(consensus, panel.anchor, records[is_always])
+    consensus = [(None, 0) if answer in stock else (answer, count) for answer, count in consensus]
     return Audit(
         checked=len(records),
         never_passed=int(is_never.sum()),
-        always_passed=int((np.nanmin(shares, axis=0) >= 1).sum()),
-        items=_items_to_read(panel, records, shares, is_never),
+        always_passed=int(is_always.sum()),
+        items=_items_to_read(hard, consensus, is_never[is_hard]),
         has_answers=has_answers,
         notes=(
             *set_aside_notes({**left_out, **panel.left_out}),
@@ -207,14 +215,20 @@ def short_answer(output: str | None, expected: str | None) -> str | None:
     """
     if not (text := (output or "").strip()):
         return None
-    key = (expected or "").strip().rpartition("\n")[2]
-    is_numeric = len(key) <= _ENDING and _NUMERIC_KEY.fullmatch(key)
-    form = "number" if is_numeric else "letter" if _LETTER_KEY.fullmatch(key) else None
-    if form and not _OPTION.fullmatch(text) and (hits := _PATTERNS[form].findall(text[-_ENDING:])):
+    pattern = _answer_pattern(expected or "")
+    if pattern and not _OPTION.fullmatch(text) and (hits := pattern.findall(text[-_ENDING:])):
         return hits[-1].replace(",", "") if _THOUSANDS.fullmatch(hits[-1]) else hits[-1]
     if len(text) > max(_SHORT_ANSWER, 2 * len(expected or "")):
         return None
     return " ".join(text.split()).strip(".!\"'“”*`") or None
+
+
+def _answer_pattern(expected: str) -> re.Pattern[str] | None:
+    """What to look for in an output, if the expected answer ends in a number or is a letter."""
+    key = expected.strip().rpartition("\n")[2]
+    if len(key) <= _ENDING and _NUMERIC_KEY.fullmatch(key):
+        return _NUMBER
+    return _LETTER if _LETTER_KEY.fullmatch(key) else None
 
 
 def _deciding_rows(panel: Panel) -> list[PanelRow]:
@@ -252,16 +266,11 @@ def _is_direction_guessed(panel: Panel, row: PanelRow) -> bool:
 
 
 def _items_to_read(
-    panel: Panel, records: Integers, shares: Floats, is_never: np.ndarray
+    items: Sequence[AuditedItem], consensus: Sequence[_Consensus], is_never: np.ndarray
 ) -> tuple[AuditedItem, ...]:
     """The suspects, whose lead is over a half, and then the other items that no run passes."""
-    # Only where few runs pass can the lead be over a half, so no other outputs are read.
-    is_hard = 4 * (shares > 0.5).sum(axis=0) < (~np.isnan(shares)).sum(axis=0)
-    records, shares = records[is_hard], shares[:, is_hard]
-    items = _described(panel.anchor, records, shares, "never_passed")
-    consensus = _commonest_answers(panel, records, shares < 0.5, [item.expected for item in items])
     entries = []
-    for item, (answer, agreeing), never in zip(items, consensus, is_never[is_hard], strict=True):
+    for item, (answer, agreeing), never in zip(items, consensus, is_never, strict=True):
         lead = agreeing - item.passed
         if 2 * lead > item.runs:
             is_key = canonical(answer) == canonical(short_answer(item.expected, item.expected))
@@ -299,64 +308,83 @@ def _described(anchor: Run, records: Integers, shares: Floats, reason: Reason) -
 
 
 def _commonest_answers(
-    panel: Panel, records: Integers, fails: np.ndarray, expected: Sequence[str | None]
-) -> list[tuple[str | None, int]]:
+    panel: Panel, items: Sequence[AuditedItem], fails: np.ndarray
+) -> list[_Consensus]:
     """For each item, the short answer that most of its failing runs gave, and how many did.
 
     A run with repeats gives an answer if more than half of its attempts do.
     """
-    consensus: list[tuple[str | None, int]] = [(None, 0)] * len(records)
-    if not (parts := [part for part in _failing_outputs(panel, records, fails) if len(part)]):
+    consensus: list[_Consensus] = [(None, 0)] * len(items)
+    if not any("output" in run.records for run in panel.runs):
         return consensus
-    lines = pd.concat(parts, ignore_index=True)
+    run_of, item_of, outputs = _failing_outputs(panel, [item.record for item in items], fails)
     # Each distinct output of an item is read once, however many runs gave it.
-    output_of, outputs = pd.factorize(lines["output"])
-    pair_of, pairs = pd.factorize(output_of * len(records) + lines["item"].to_numpy())
-    texts, (text_at, item_at) = outputs.tolist(), np.divmod(pairs, len(records))
-    answers = map(short_answer, (texts[n] for n in text_at), (expected[n] for n in item_at))
-    answer_of, spellings = pd.factorize(np.array([*answers], dtype=object))
+    output_of, texts = pd.factorize(outputs.fillna(""))
+    pair_of, pairs = pd.factorize(output_of * len(items) + item_of)
+    text_at, item_at = np.divmod(pairs, max(1, len(items)))
+    expected = (items[n].expected for n in item_at.tolist())
+    answers = [*map(short_answer, texts.take(text_at).tolist(), expected)]
+    spelling_of, spellings = pd.factorize(np.array(answers, dtype=object))
     # Spellings of one answer, such as "Paris" and "paris", all stand as the first of them.
     first: dict[object, int] = {}
     usual = [first.setdefault(canonical(text), n) for n, text in enumerate(spellings)]
-    lines["answer"] = np.array([*usual, -1])[answer_of][pair_of]
-    votes = lines[lines["answer"] >= 0].groupby(["item", "answer", "run"])["attempts"]
-    runs = (2 * votes.size() > votes.first()).groupby(["item", "answer"]).sum()
-    for (item, answer), count in runs.sort_values(kind="stable").groupby("item").tail(1).items():
-        consensus[item] = spellings[answer], int(count)
-    stock = _stock_replies([answer for answer, count in consensus if count > 1], panel.anchor)
-    return [(None, 0) if answer in stock else (answer, count) for answer, count in consensus]
+    answer_of = np.array([*usual, -1])[spelling_of][pair_of]
+
+    runs, kinds = len(panel.runs), max(1, len(spellings))
+    entry_of = item_of * runs + run_of
+    votes, attempts = np.unique((entry_of * kinds + answer_of)[answer_of >= 0], return_counts=True)
+    entry, answer = np.divmod(votes, kinds)
+    is_usual = 2 * attempts > np.bincount(entry_of)[entry]
+    tallies, counts = np.unique((entry // runs * kinds + answer)[is_usual], return_counts=True)
+    for tally, count in sorted(
+        zip(tallies.tolist(), counts.tolist(), strict=True), key=itemgetter(1)
+    ):
+        consensus[tally // kinds] = spellings[tally % kinds], count  # The commonest comes last.
+    return consensus
 
 
-def _failing_outputs(panel: Panel, records: Integers, fails: np.ndarray) -> Iterator[pd.DataFrame]:
-    """For each run, its outputs for the items that it fails, with how many attempts each had."""
+def _failing_outputs(
+    panel: Panel, records: Sequence[int], fails: np.ndarray
+) -> tuple[Integers, Integers, pd.Series]:
+    """For each attempt of a run at an item that it fails: the run, the item and the output."""
     item_at = np.full(len(panel.anchor.records) + 1, -1)  # The last is for unmatched records.
     item_at[records] = np.arange(len(records))
     keys = panel.anchor.records.get("expected")
+    runs, items, outputs = [], [], []
     for number, (run, matches) in enumerate(zip(panel.runs, panel.matches, strict=True)):
         if "output" not in run.records:
             continue
         lines = np.flatnonzero(np.append(fails[number], False)[item_at[matches]])
         if keys is not None and "expected" in run.records:
             # Under another key, as when choices are shuffled, the same letter is another answer.
-            ours, theirs = (
-                keys.array.take(matches[lines]),
-                run.records["expected"].array.take(lines),
-            )
-            lines = lines[(ours == theirs) | ours.isna() | theirs.isna()]
-        items, outputs = item_at[matches[lines]], run.records["output"].array.take(lines)
-        columns = {"run": number, "item": items, "attempts": np.bincount(items)[items]}
-        yield pd.DataFrame({**columns, "output": outputs}).dropna()
+            ours = keys.array.take(matches[lines])
+            theirs = run.records["expected"].array.take(lines)
+            if not ours.equals(theirs):
+                lines = lines[(ours == theirs) | ours.isna() | theirs.isna()]
+        runs.append(np.full(len(lines), number))
+        items.append(item_at[matches[lines]])
+        outputs.append(pd.Series(run.records["output"].array.take(lines), copy=False))
+    return np.concatenate(runs), np.concatenate(items), pd.concat(outputs, ignore_index=True)
 
 
-def _stock_replies(agreed: Sequence[str | None], anchor: Run) -> set[str]:
-    """The words that runs fall back on, such as "I don't know", which say nothing of the key."""
+def _stock_replies(consensus: Sequence[_Consensus], anchor: Run, passed: Integers) -> set[str]:
+    """The words that runs fall back on, such as "I don't know", which say nothing of the key.
+
+    They recur, and are neither expected anywhere nor the output at one of the `passed` records.
+    """
+    agreed = (answer for answer, count in consensus if count > 1)
     recurring = {
         answer
         for answer, count in Counter(agreed).items()
         if answer and count >= _STOCK_REPLY and len(answer) > 1
-        if not (_OPTION.fullmatch(answer) or _PATTERNS["number"].fullmatch(answer))
+        if not (_OPTION.fullmatch(answer) or _NUMBER.fullmatch(answer))
     }
-    keys = {*_cells(anchor, "expected", range(len(anchor.records)))} if recurring else set()
+    if not recurring:
+        return set()
+    keys = {
+        *_cells(anchor, "expected", range(len(anchor.records))),
+        *_cells(anchor, "output", passed),
+    }
     labels = {canonical(short_answer(key, key)) for key in keys}
     return {answer for answer in recurring if canonical(answer) not in labels}
 
@@ -373,8 +401,8 @@ def _strength_notes(runs: int, *, has_answers: bool) -> Iterator[Note]:
     if not has_answers:
         yield Note(
             "scores_alone",
-            "These files hold no outputs, so a wrong answer key cannot be told from a hard"
-            " question. Those that every run fails are listed.",
+            "These files hold no short answers to compare, so a wrong answer key cannot be told"
+            " from a hard question. Those that every run fails are listed.",
         )
     if runs < _FEW_RUNS:
         yield Note(
@@ -404,7 +432,7 @@ def _coverage_notes(panel: Panel, rows: Sequence[PanelRow], checked: int) -> Ite
             f"Scores are graded{where}. There, every run fails a question only at the worst score,"
             " and passes it only at the best.",
         )
-    rest = len(np.unique(np.concatenate(panel.items))) - checked
+    rest = len(pd.unique(np.concatenate(panel.items))) - checked
     if rest > 0 and not panel.settings.where:
         yield Note(
             "not_audited",

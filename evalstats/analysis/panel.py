@@ -103,12 +103,13 @@ class Panel:
         asides, matched = find_asides(runs, settings), {}
         for run in (run for run in runs if run is not anchor):
             try:
-                pair = _align(anchor, run, settings, asides)
+                fitted = _fitted(anchor, run, settings)
+                pair = align(anchor, run, fitted, asides, scores_only=scores_only)
             except InputError as error:
                 reason = f"it cannot be compared with {anchor.name}. {error}"
                 left_out[run.name] = reason.removesuffix(".")
                 continue
-            joiner.add(run.name, replace(pair, resources=()) if scores_only else pair)
+            joiner.add(run.name, pair)
             first = pair.pairing.first_records(0).astype(np.int32)
             matched[anchor], matched[run] = (first[items] for items in pair.pairing.items)
             matches = matched[run]
@@ -142,7 +143,7 @@ class Panel:
 
     def pair(self, baseline: Run, candidate: Run) -> Alignment:
         """Two runs on all the items that they share, with each row on the panel's scale."""
-        pair = _align(baseline, candidate, self.settings, self.asides)
+        pair = align(baseline, candidate, _fitted(baseline, candidate, self.settings), self.asides)
         keys, scales = baseline_keys(pair, baseline), {row.key: row.scale for row in self.rows}
         rows = (
             replace(row, scale=replace(scales.get(keys[row.key], row.scale), unit=row.scale.unit))
@@ -265,10 +266,6 @@ def same_questions(run: Run, records: Sequence[int], other: Run, settings: Setti
     items = pairing.items[0][records]
     matches = pairing.first_records(1)[items[~pairing.mismatched[items]]]
     return matches[matches >= 0].tolist()
-
-
-def _align(baseline: Run, candidate: Run, settings: Settings, asides: Asides) -> Alignment:
-    return align(baseline, candidate, _fitted(baseline, candidate, settings), asides)
 
 
 def _fitted(baseline: Run, candidate: Run, settings: Settings) -> Settings:

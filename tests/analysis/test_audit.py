@@ -81,7 +81,20 @@ def test_free_text_agrees_by_its_short_answer(key, outputs, answer):
 def test_a_stock_refusal_is_no_sign_of_a_wrong_key_but_a_recurring_label_is():
     items = {f"refused {n}": ("Sales", ["I don't know"] * 2) for n in range(3)}
     items |= {f"misfiled {n}": ("Billing", ["Sales"] * 2) for n in range(3)}
-    assert [answer for *_, answer in listed(answering(items))] == ["Sales"] * 3 + [None] * 3
+    runs = answering(items | {"passed": ("Sales", ["Sales"] * 2)})
+    bare = [Run.from_frame(run.observations.drop(columns="expected"), run.name) for run in runs]
+    for given in (runs, bare):
+        assert [answer for *_, answer in listed(given)] == ["Sales"] * 3 + [None] * 3
+
+
+def test_runs_that_pass_everything_have_no_suspect():
+    assert listed(answering({"p": ("A", "AA"), "q": ("B", "BB")})) == []
+
+
+def test_essays_clear_no_answer_key():
+    result = audit(answering({"q": ("Lyon", ["word " * 50] * 2), "other": ("x", "xx")}))
+    assert "answer key" not in result.headline
+    assert "scores_alone" in codes(result)
 
 
 def test_the_expected_answer_marked_wrong_points_at_the_grader():

@@ -3,8 +3,10 @@
 import pytest
 
 from evalstats import InputError
-from evalstats.report.text.annotations import decision_view
+from evalstats.model.criteria import Criterion, Policy
+from evalstats.report.text.annotations import decision_view, regrading_lines
 from evalstats.review.annotations import wrong_questions_in
+from evalstats.review.gate import answer_headline
 from evalstats.workspace import runs, studies
 from evalstats.workspace.marking import mark_question
 from tests.pages.test_pages import go, opened, own_main_module, sample, widget, words
@@ -49,6 +51,15 @@ def test_reports_give_both_verdicts_and_the_warning(medium, in_use, verb, other)
     text = exported(MARKED.with_choices(use_corrected=in_use).review, medium).decode()
     for phrase in (f"{verb} 14 questions marked as wrong", other, "flatters"):
         assert phrase in text
+
+
+def test_with_release_criteria_the_other_verdict_is_their_answer():
+    space = MARKED.with_choices(policy=Policy(criteria=(Criterion(task="law", at_least=0.7),)))
+    answers = [
+        answer_headline(space.review.with_choices(use_corrected=use)) for use in (False, True)
+    ]
+    assert answers[0] != answers[1]
+    assert f"Without those: {answers[1]}." in next(regrading_lines(space.review))
 
 
 def test_a_decision_notices_only_the_marks_that_count():

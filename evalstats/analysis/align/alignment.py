@@ -92,11 +92,17 @@ class Alignment:
 
 
 def align(
-    baseline: Run, candidate: Run, settings: Settings, asides: Asides | None = None
+    baseline: Run,
+    candidate: Run,
+    settings: Settings,
+    asides: Asides | None = None,
+    *,
+    scores_only: bool = False,
 ) -> Alignment:
     """Match the runs' tasks, metrics and items, and put each row on its scale.
 
     Among more than two runs, `asides` are the metrics that all of them show to be no scores.
+    With `scores_only`, resources are not gathered.
     """
     request = Request.of((baseline, candidate), settings)
     baseline, candidate = map(request.declared_in, (baseline, candidate))
@@ -121,7 +127,7 @@ def align(
         text = f"Exploration: only the items where {settings.scope}."
         notes = [Note("filtered", text), *notes]
     rows, (ours, theirs) = shared_rows(every, tasks)
-    resources = _resources(pairing, {row.task for row in rows}, settings)
+    resources = () if scores_only else _resources(pairing, {row.task for row in rows}, settings)
     if not rows:
         raise InputError(f"No task has {listed([*metrics])} in both runs. Choose other metrics.")
     return Alignment(

@@ -34,8 +34,8 @@ def audit_findings(audit: Audit) -> list[str]:
     sentences = []
     if suspects := audit.suspects:
         sentences.append(
-            "On each suspect, most runs give one answer and are marked wrong. These are leads to"
-            " read, not findings: runs can share a mistake, above all those of one model."
+            "On each suspect, most runs give the same answer and fail. Read it before you blame the"
+            " key: runs can share a mistake, above all those of one model."
         )
     if count := sum(item.reason == "expected_answer_failed" for item in suspects):
         sentences.append(f"On {count:,} of them that answer is the expected one: check the grader.")

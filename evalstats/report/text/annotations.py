@@ -12,6 +12,7 @@ from evalstats.analysis.examples import ROLES
 from evalstats.model.notes import counted, listed
 from evalstats.review import Review
 from evalstats.review.annotations import HINDSIGHT, Regrading
+from evalstats.review.gate import answer_headline
 from evalstats.review.sign_off import CheckedCriterion, SignOff
 from evalstats.workspace.marking import checked_criteria
 
@@ -136,10 +137,14 @@ def regrading_labels(regrading: Regrading) -> tuple[str, str]:
 def regrading_lines(review: Review) -> Iterator[str]:
     """State the verdict that is not in use, as scored or corrected, and any bias in correcting."""
     if regrading := review.regrading:
-        side = 0 if review.choices.use_corrected else 1
-        other = (regrading.as_scored, regrading.corrected)[side]
-        label = regrading_labels(regrading)[side]
-        yield f"{grades_in_use(review)} {label}: {headline(other, review.row_names)}."
+        in_use = review.choices.use_corrected
+        other = regrading.as_scored if in_use else regrading.corrected
+        answer = headline(other, review.row_names)
+        if review.policy.criteria:
+            answer = answer_headline(review.with_choices(use_corrected=not in_use))
+        if answer == answer_headline(review):
+            answer = "the same verdict"
+        yield f"{grades_in_use(review)} {regrading_labels(regrading)[not in_use]}: {answer}."
         yield from filter(None, [correction_bias(regrading)])
 
 
