@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats.analysis.guesses.metrics import is_direction_settled
-from evalstats.analysis.panel import Panel, checked_runs, require_two, set_aside_notes
+from evalstats.analysis.panel import Panel, checked_runs, set_aside_notes
 from evalstats.analysis.panel_rows import PanelRow
 from evalstats.errors import InputError
 from evalstats.model.labels import canonical
@@ -172,7 +172,11 @@ def audit_runs(runs: Sequence[Run], settings: Settings) -> Audit:
     runs = sorted(checked_runs(runs), key=lambda run: run.name)
     reason = "it holds totals or votes, and no scores of single questions"
     left_out = {run.name: reason for run in runs if run.layout != "items"}
-    require_two(len(runs) - len(left_out), left_out)
+    if len(runs) - len(left_out) < 2:
+        raise InputError(
+            f"There are only totals or votes in {listed([*left_out])}, and no scores of single"
+            " questions. Load each question’s results for two runs or more."
+        )
     panel = Panel.of([run for run in runs if run.name not in left_out], settings, scores_only=True)
     rows = _deciding_rows(panel)
     shares = np.hstack([row.scale.share(row.scores) for row in rows]).round(6)

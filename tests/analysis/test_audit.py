@@ -135,7 +135,7 @@ def test_passing_follows_the_direction_and_the_range():
 def test_a_filter_confines_the_audit_and_says_so():
     runs = answering(CHOICES, tier=lambda lines: lines["item"].str[0])
     result = audit(runs, Settings(where={"tier": ["s"]}))
-    assert result.headline.startswith("Only tier s")
+    assert result.headline.startswith("Only where tier is s")
     assert result.to_frame()["item"].tolist() == ["scattered"]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evalstats.analysis.audit import Audit, AuditedItem, Reply
 from evalstats.model.notes import counted, listed, short_id
+from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.charts.palette import BAD, MUTED
 from evalstats.report.charts.table import Cell, Column, Line, Table
 from evalstats.report.exhibits.examples import AttemptView, ExampleView, SideView, truncate
@@ -82,7 +83,7 @@ def item_view(audit: Audit, item: AuditedItem) -> ExampleView:
     replies = audit.replies(item.record)
     others = sum(len(reply.runs) for reply in replies[_MOST_REPLIES:])
     return ExampleView(
-        row=item.task,
+        row="Question" if item.task == DEFAULT_TASK else item.task,
         item=item.item,
         outcome="both_failing",
         label=_LABELS["marked" if item.marked_wrong else item.reason],
