@@ -10,6 +10,7 @@ from evalstats.review import advice
 from evalstats.ui import (
     card,
     columns,
+    criteria,
     decision,
     export,
     frame,
@@ -29,7 +30,7 @@ to_examples = frame.open_examples if review.has_items else None
 if review.synthetic:
     show.say("This is synthetic sample data. Drop your own two runs in the sidebar.", kind="notice")
 card.above_verdict(review.comparison)
-show.answer(ReviewReport.of(review).summary("full"))
+show.answer(ReviewReport.of(review).summary("full"), criteria.editor_button)
 decision.decision(review)
 policy_first = open_verdict or review.settings.unscored is not None
 if policy_first:

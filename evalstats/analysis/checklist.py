@@ -12,7 +12,7 @@ from evalstats.analysis.scale import PERCENT, UNIT, Scale
 from evalstats.analysis.scores import RowKey
 from evalstats.analysis.serialise import interval_json
 from evalstats.errors import InputError
-from evalstats.model.criteria import Criterion, Policy
+from evalstats.model.criteria import Bound, Criterion, Policy
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.model.settings import filter_words
@@ -103,7 +103,7 @@ def checklist(
     measures: dict[tuple[object, ...], Measure] = {}
     lines = []
     for position, criterion in enumerate(policy.criteria):
-        subject = _subject(criterion, tasks or {}, is_overall=len(comparison.rows) > 1)
+        subject = subject_of(criterion, tasks or {}, is_overall=len(comparison.rows) > 1)
         try:
             if criterion.measure not in measures:
                 measures[criterion.measure] = Measure.of(criterion, comparison.alignment)
@@ -137,7 +137,7 @@ def _unmeasured(criterion: Criterion, subject: str, why: str) -> Line:
     """The line of a criterion that these runs cannot answer."""
     line = Line(
         subject=subject,
-        rule=_rule(criterion, _NO_SCALE),
+        rule=rule_of(criterion, _NO_SCALE),
         outcome="unmeasured",
         is_change=criterion.is_on_change,
         criterion=criterion,
@@ -212,13 +212,20 @@ def _judge(criterion: Criterion, subject: str, measure: Measure) -> Line:
     """Set a measure's value and interval against the criterion's threshold."""
     sign, threshold, estimate = _terms(criterion, measure)
     slack = _ROUNDING * max(abs(threshold), abs(estimate.value))
+
+    def clears(number: float) -> bool:
+        return sign * (number - threshold) >= -slack
+
+    if criterion.proof and clears(estimate.end(-sign)):
+        exact = measure.with_exact_end(estimate, -sign, of_change=criterion.is_on_change)
+        # Otherwise the interval stays the one that the rest of the review shows.
+        estimate = estimate if clears(exact.end(-sign)) else exact
     outcome: Outcome = "missed"
-    if sign * (estimate.value - threshold) >= -slack:
-        is_proven = sign * (_near_end(estimate, sign) - threshold) >= -slack
-        outcome = "met" if is_proven or not criterion.proof else "unproven"
+    if clears(estimate.value):
+        outcome = "met" if clears(estimate.end(-sign)) or not criterion.proof else "unproven"
     line = Line(
         subject=subject,
-        rule=_rule(criterion, measure.scale),
+        rule=rule_of(criterion, measure.scale),
         outcome=outcome,
         value=estimate.value,
         interval=estimate.interval,
@@ -256,19 +263,12 @@ def _terms(criterion: Criterion, measure: Measure) -> tuple[int, float, Estimate
     return sign, change, measure.change
 
 
-def _near_end(estimate: Estimate, sign: int) -> float:
-    """The end of the interval that is nearest to missing the bar."""
-    if estimate.interval is None:
-        return -sign * math.inf
-    return estimate.interval.low if sign > 0 else estimate.interval.high
-
-
 def _items_to_settle(line: Line, measure: Measure, estimate: Estimate) -> int | None:
     """How many items in all would prove a line, if its value held. None if no number would."""
     assert line.threshold is not None
     threshold, sign, confidence = line.threshold, line.sign, measure.settings.confidence
     room = sign * (estimate.value - threshold)
-    reach = sign * (estimate.value - _near_end(estimate, sign))
+    reach = sign * (estimate.value - estimate.end(-sign))
     if room <= _ROUNDING * abs(threshold):
         return None
     if not line.is_change and (measure.is_pass_rate or measure.statistic != "mean"):
@@ -291,7 +291,8 @@ def _items_to_settle(line: Line, measure: Measure, estimate: Estimate) -> int | 
     return rounded_count(max(needed, FEWEST_ITEMS), measure.items)
 
 
-def _subject(criterion: Criterion, tasks: Mapping[str, str], *, is_overall: bool) -> str:
+def subject_of(criterion: Criterion, tasks: Mapping[str, str], *, is_overall: bool) -> str:
+    """Name what a criterion measures. `tasks` are the user's own names for tasks."""
     task = (
         criterion.task
         and criterion.task != DEFAULT_TASK
@@ -304,16 +305,21 @@ def _subject(criterion: Criterion, tasks: Mapping[str, str], *, is_overall: bool
     return subject + (f" where {filter_words(criterion.where)}" if criterion.where else "")
 
 
-def _rule(criterion: Criterion, scale: Scale) -> str:
+def rule_of(criterion: Criterion, scale: Scale) -> str:
+    """Write a criterion's bar, with its threshold unrounded: "loses at most 2 points"."""
     scale = replace(scale, digits=_AS_TYPED)
-    if not criterion.is_on_change:
-        return f"{criterion.bound.replace('_', ' ')} {scale.score(criterion.amount)}"
-    amount = (
-        f"{100 * criterion.amount:g}%" if criterion.is_relative else scale.amount(criterion.amount)
-    )
-    if criterion.bound == "gains_at_least":
-        return f"{'gains' if scale.higher_is_better else 'falls by'} at least {amount}"
-    return f"{'loses' if scale.higher_is_better else 'rises by'} at most {amount}"
+    amount = (scale.amount if criterion.is_on_change else scale.score)(criterion.amount)
+    if criterion.is_relative:
+        amount = f"{100 * criterion.amount:g}% of the baseline"
+    return f"{verb_of(criterion.bound, scale)} {amount}{'' if criterion.proof else ', by value'}"
+
+
+def verb_of(bound: Bound, scale: Scale) -> str:
+    """Write a kind of bar. Where lower is better, a loss is a rise."""
+    words = bound.replace("_", " ")
+    if scale.higher_is_better:
+        return words
+    return words.replace("gains", "falls by").replace("loses", "rises by")
 
 
 def _requirement(comparison: Comparison, policy: Policy) -> Iterator[Line]:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from evalstats.analysis.align.alignment import Alignment
-from evalstats.analysis.evidence import estimate_change
+from evalstats.analysis.evidence import collapse_size, estimate_change
 from evalstats.analysis.findings import pass_rate_ci
 from evalstats.analysis.overall import RANGE, OverallScores
 from evalstats.analysis.resources import resource_name
@@ -18,12 +18,20 @@ from evalstats.analysis.scores import RowScores, pooled
 from evalstats.errors import InputError
 from evalstats.model.criteria import Criterion, Statistic
 from evalstats.model.notes import listed
+from evalstats.model.run import TEXTS
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import choices_near
-from evalstats.stats.intervals import Interval, normal_ci
-from evalstats.stats.levels import cautious_mean_ci, difference_ci, quantile_ci
+from evalstats.stats.intervals import Interval, extend_to, normal_ci
+from evalstats.stats.levels import (
+    cautious_mean_ci,
+    difference_ci,
+    exact_shortfall,
+    quantile_ci,
+    tail_factor,
+)
 
 QUANTILES = {"median": 0.5, "p95": 0.95}
+_NO_ITEM = "No such item is in both runs."
 
 
 class UnmeasuredError(Exception):
@@ -36,6 +44,12 @@ class Estimate:
 
     value: float
     interval: Interval | None
+
+    def end(self, direction: int) -> float:
+        """The interval's high end for 1, and its low end for −1. Infinite without an interval."""
+        if self.interval is None:
+            return direction * math.inf
+        return self.interval.high if direction > 0 else self.interval.low
 
     def plus(self, amount: float) -> Self:
         interval = self.interval and replace(
@@ -70,10 +84,12 @@ class Measure:
             try:
                 items = alignment.pairing.items_where(criterion.where)
             except InputError as error:
-                raise UnmeasuredError(str(error)) from error
+                # The error offers the column's values, and a report may quote no prompt.
+                is_quoting = not criterion.where.keys().isdisjoint(TEXTS)
+                raise UnmeasuredError(_NO_ITEM if is_quoting else str(error)) from error
             rows = [row.subset(items[row.items]) for row in rows]
         if not (rows := [row for row in rows if row.is_shared]):
-            raise UnmeasuredError("No such item is in both runs.")
+            raise UnmeasuredError(_NO_ITEM)
         is_one_mean = criterion.statistic == "mean" and (is_overall or len(rows) == 1)
         if not is_one_mean and any(row.is_summary for row in rows):
             raise UnmeasuredError("Published scores give only the mean of each benchmark.")
@@ -154,6 +170,31 @@ class Measure:
         excess = replace(self, rows=[*map(moved, self.rows)]).change
         return excess.plus(self.change.value - excess.value)
 
+    def with_exact_end(self, estimate: Estimate, direction: int, *, of_change: bool) -> Estimate:
+        """Move one end of a mean's interval out to the exact binomial bound, if that is further.
+
+        Where a few passes, fails or collapses are all that varies, Wilson's and the padded
+        intervals fall short on that side more often than their level allows.
+        """
+        if self.statistic != "mean" or estimate.interval is None:
+            return estimate
+        if self.is_overall:
+            tasks, rows = self._overall.tasks, self._overall.rows
+            weights = [self._overall.weights[row.task] / len(tasks[row.task].rows) for row in rows]
+            step = max(collapse_size(row) / row.max_change for row in rows)
+        else:
+            rows, weights, step = [self._row], [1.0], collapse_size(self._row)
+        share = squares = 0.0
+        for row, weight in zip(rows, weights, strict=True):
+            side = direction * (row.scale.sign if self.is_overall else 1)
+            if (events := _events(row, side, of_change=of_change)) is None:
+                return estimate
+            share += weight * float(events.mean())
+            squares += weight**2 / len(events)  # The inverse of Kish's effective number of items.
+        reach = step * exact_shortfall(share, 1 / squares, self.settings.confidence)
+        interval = extend_to(estimate.interval, estimate.value + direction * reach)
+        return replace(estimate, interval=interval)
+
     def share_within(self, low: float, high: float) -> float:
         """The share of the candidate's attempts that lie in this range."""
         scores, _ = self._attempts(-1)
@@ -184,7 +225,8 @@ class Measure:
             return Estimate(sample.mean, normal_ci(sample.mean, error, confidence))
         if row.pass_fail:
             return Estimate(sample.mean, pass_rate_ci(sample, confidence))
-        extremes = row.scale.bounds or (sample.mean - row.max_change, sample.mean + row.max_change)
+        reach = 0 if row.scale.bounds else row.max_change * tail_factor(sample.units)
+        extremes = row.scale.bounds or (sample.mean - reach, sample.mean + reach)
         mean = cautious_mean_ci(sample, extremes, confidence)
         return Estimate(sample.mean, mean and _within_bounds(mean, row))
 
@@ -196,6 +238,15 @@ class Measure:
         if row.single_item:
             return observed.score[counted], np.arange(len(items))
         return observed.score[counted], items if row.cluster is None else row.cluster[items]
+
+
+def _events(row: RowScores, side: int, *, of_change: bool) -> np.ndarray | None:
+    """For each unit, whether it lies or moved most of the range to this side. None if unknown."""
+    if of_change and row.design == "paired" and row.is_mean and row.scale.bounds:
+        return side * row.differences.units > row.max_change / 2
+    if not of_change and row.counts_are_independent and row.scale.bounds == UNIT:
+        return side * (row.samples[-1].units - 0.5) > 0
+    return None
 
 
 def _within_bounds(interval: Interval, row: RowScores) -> Interval:

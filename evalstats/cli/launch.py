@@ -25,6 +25,9 @@ def app(
     runs: flags.RunPair = None,
     *,
     reading: Changes,
+    criteria: Annotated[
+        Path | None, flag("--criteria", "FILE", "Check the runs against these release criteria.")
+    ] = None,
     train: flags.Train = None,
     workers: flags.Workers = 1,
     port: Annotated[
@@ -47,8 +50,8 @@ def app(
 
     if store or no_store:
         storage.keep_in(store and store.absolute())
-    if paths or train:
-        _open_on(paths or [], runs, ReadOptions(**reading), train or [], workers)
+    if paths or train or criteria:
+        _open_on(paths or [], runs, reading, criteria, train or [], workers)
     from streamlit.web import cli
 
     options = [] if port is None else [f"--server.port={port}"]
@@ -60,7 +63,8 @@ def app(
 def _open_on(
     paths: list[Path],
     names: tuple[str, str] | None,
-    options: ReadOptions,
+    reading: Changes,
+    criteria: Path | None,
     train: list[Path],
     workers: int,
 ) -> None:
@@ -69,13 +73,20 @@ def _open_on(
     from evalstats.contamination import corpus_files
     from evalstats.ui import opening
     from evalstats.workspace.checks import with_training
+    from evalstats.workspace.criteria import open_criteria
+    from evalstats.workspace.criteria_file import read_criteria
     from evalstats.workspace.runs import choose_run, load_runs
     from evalstats.workspace.workspace import Workspace
 
+    stated = read_criteria(criteria) if criteria else None
+    options = loading.read_options(stated, paths, reading)
+    names = names or loading.pair_named(options)
     space = (
         loading.saved_review(paths, replace(options, runs=names or ()))
         if paths
-        else opening.sample()
+        else Workspace()
+        if stated
+        else opening.first_workspace()
     )
     if space is None and len(paths) > 2:
         loading.check_names_differ(names)
@@ -88,6 +99,8 @@ def _open_on(
         space = Workspace()
         for side, upload in enumerate(uploads):
             space = load_runs(space, side, upload)
+    if stated:
+        space = open_criteria(space, replace(stated, read_options=options))
     if train:
         space = with_training(space, corpus_files(train)).with_screening(workers=workers)
     with loading.scan_progress() as report:

@@ -17,7 +17,7 @@ from evalstats.model.assumption import Assumption
 from evalstats.report.document import Report
 from evalstats.report.writers.files import describe_explorer, export
 from evalstats.report.writers.terminal import print_report
-from evalstats.workspace.criteria_file import save_criteria
+from evalstats.workspace.criteria import save_criteria
 from evalstats.workspace.saved import save_review
 from evalstats.workspace.workspace import Workspace
 

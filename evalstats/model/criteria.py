@@ -6,9 +6,9 @@ The names of these fields are keys in users' criteria files and saved reviews. R
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import permutations
-from typing import Literal, get_args
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, Literal, Self, get_args
 
 from evalstats.errors import InputError
 from evalstats.model.notes import listed
@@ -82,6 +82,11 @@ class Criterion:
         where = frozenset((column, frozenset(values)) for column, values in self.where.items())
         return self.task, self.metric, where, self.statistic
 
+    def with_bound(self, bound: Bound, amount: float | str) -> Self:
+        """With this bound in place of the one that it has."""
+        bounds: dict[str, Any] = dict.fromkeys(get_args(Bound)) | {bound: amount}
+        return replace(self, **bounds)
+
     @property
     def _bounds(self) -> list[Bound]:
         return [bound for bound in get_args(Bound) if getattr(self, bound) is not None]
@@ -125,7 +130,7 @@ class Policy:
     sha256: str = ""
     """That file's checksum, while it still describes them."""
     removed: tuple[str, ...] = ()
-    """Each criterion that was taken out after these runs' results were shown, in words."""
+    """Each rule that was changed or removed after these runs' results were shown, as it was."""
 
     def __post_init__(self) -> None:
         if self.require not in (None, *get_args(Requirement)):
@@ -138,9 +143,12 @@ class Policy:
         for name, share in self.limits.items():
             if not 0 <= share < math.inf:
                 raise InputError(f"The limit on {name} must be a rise of 0% or more.")
-        for (first, floor), (second, ceiling) in permutations(enumerate(self.criteria), 2):
-            bounds = (floor.bound, ceiling.bound) == ("at_least", "at_most")
-            if bounds and floor.amount > ceiling.amount and floor.measure == ceiling.measure:
+        floors, ceilings = (
+            [pair for pair in enumerate(self.criteria) if pair[1].bound == bound]
+            for bound in ("at_least", "at_most")
+        )
+        for (first, floor), (second, ceiling) in product(floors, ceilings):
+            if floor.measure == ceiling.measure and floor.amount > ceiling.amount:
                 raise InputError(
                     f"{self.place_of(first)} asks for at least {floor.amount:g}, and criterion"
                     f" {second + 1} for at most {ceiling.amount:g}. Change or remove one."
@@ -157,6 +165,11 @@ class Policy:
     def asks_for_more(self) -> bool:
         """Whether it asks for anything that a plain gate does not."""
         return bool(self.criteria or self.require or self.limits or self.strict)
+
+    def for_new_results(self) -> Self:
+        """Without the marks of edits, which all came before results that are yet to be shown."""
+        criteria = tuple(replace(criterion, edited=False) for criterion in self.criteria)
+        return replace(self, criteria=criteria, removed=())
 
     def place_of(self, position: int) -> str:
         """How an error names a criterion: "release.toml, criterion 2 (“Fast enough”)"."""

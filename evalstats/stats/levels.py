@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import bdtr
+from scipy.special import bdtr, betaincinv
 
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.clusters import Clusters
@@ -26,6 +26,28 @@ def cautious_mean_ci(
     centre = float(padded.mean())
     low, high = min(centre - half, sample.mean), max(centre + half, sample.mean)
     return Interval(sample.mean, low, high, confidence, "padded")
+
+
+def tail_factor(values: Floats) -> float:
+    """How many times the largest value seen an unseen one may be, where there are no bounds.
+
+    From 1 for steady values to 3 for those that vary as much as their mean, whose few largest
+    decide it. The constants come from simulations of log-normal latencies.
+    """
+    square = float(values.mean()) ** 2
+    return 1 + 2 * (min(1, float(values.var()) / square) if square else 1)
+
+
+def exact_shortfall(rate: float, trials: float, confidence: float) -> float:
+    """How far the true rate may exceed this one, by Clopper and Pearson's one-sided bound.
+
+    Examples:
+        >>> round(exact_shortfall(0, 100, 0.95), 4)  # The rule of three.
+        0.0295
+    """
+    if rate >= 1:
+        return 0.0
+    return float(betaincinv(rate * trials + 1, (1 - rate) * trials, confidence)) - rate
 
 
 def quantile_ci(values: Floats, groups: Integers, level: float, confidence: float) -> Interval:

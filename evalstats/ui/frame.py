@@ -12,6 +12,7 @@ from evalstats.review import Review
 from evalstats.ui import (
     card,
     columns,
+    criteria,
     item_filters,
     keeping,
     loading,
@@ -127,6 +128,8 @@ def explain_fault(review: Review) -> None:
     show.say(str(review.fault), kind="problem")
     if state.undo_stack():
         st.button("Undo the last step", on_click=state.undo)
+    if review.policy.asks_for_more:
+        criteria.editor()
     columns.name_matches(review)
 
 

@@ -15,7 +15,8 @@ from evalstats.readers.options import ReadOptions
 from evalstats.readers.unclear import UnclearTableError
 from evalstats.ui import show, state, uploads
 from evalstats.ui.reading_form import unread_card
-from evalstats.workspace import reading
+from evalstats.workspace import criteria, reading
+from evalstats.workspace.criteria_file import is_criteria_file
 from evalstats.workspace.saved import is_saved_review
 from evalstats.workspace.upload import OnProgress
 from evalstats.workspace.workspace import Workspace
@@ -49,9 +50,12 @@ def receive_runs(side: int | None, files: uploads.Files) -> None:
     sources = [Source.from_bytes(*file) for file in files]
     if len(sources) == 1 and is_saved_review(sources[0]):
         state.try_step(lambda space: reading.open_saved(space, sources[0]))
+    elif all(map(is_criteria_file, sources)):
+        state.try_step(lambda space: criteria.with_files(space, side, sources))
+        return
     else:
         text = PlainText(side, sources) if all(map(is_plain_text, sources)) else None
-        _attempt(lambda space, *how: reading.with_files(space, side, sources, *how), None, text)
+        _attempt(lambda space, *how: criteria.with_files(space, side, sources, *how), None, text)
     # A new run for one role of a working review is for that review.
     if "attempt" not in st.session_state:
         st.session_state.arriving = side is None or not state.workspace().ready

@@ -25,7 +25,9 @@ def is_named() -> bool:
 
 def first_workspace() -> "Workspace":
     """The workspace that every visitor starts from. It is immutable, so they can share it."""
-    return _named[0] if _named else sample()
+    from evalstats.workspace.sample import sample_with_criteria
+
+    return _named[0] if _named else sample_with_criteria(ROOT / "sample_data")
 
 
 def sample() -> "Workspace":

@@ -50,8 +50,8 @@ def say(*lines: str, kind: Literal["plain", "quiet", "notice", "problem"] = "pla
         part("sentences", said, kind)
 
 
-def answer(summary: Summary) -> None:
-    """Show a result's headline, its checklist if it has one, and its findings."""
+def answer(summary: Summary, editor: Callable[[], None]) -> None:
+    """Show a result's headline, any checklist, the editor of its criteria, and its findings."""
     part(
         "verdict",
         summary.colour,
@@ -64,7 +64,9 @@ def answer(summary: Summary) -> None:
         if summary.checklist:
             exhibit = replace(summary.checklist, title=summary.headline)
             chart(exhibit, "checklist", heading=False, wide=True)
-            say(*summary.findings)
+    with st.container(gap="xsmall"):
+        editor()
+        say(*summary.findings if summary.checklist else ())
 
 
 def screen(*, heading: bool = True) -> Canvas:

@@ -12,7 +12,7 @@ from evalstats.errors import InputError
 from evalstats.model.notes import counted
 from evalstats.report.reports import report_of, study_report
 from evalstats.report.text import provenance, study
-from evalstats.ui import card, export, frame, opening, settings, show, state
+from evalstats.ui import card, criteria, export, frame, opening, settings, show, state
 from evalstats.workspace import studies
 from evalstats.workspace.sample import with_more_runs
 from evalstats.workspace.workspace import Workspace
@@ -59,9 +59,11 @@ def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
             st.button("Use the usual order", on_click=partial(state.set_choices, order=None))
         if state.undo_stack():
             st.button("Undo the last step", on_click=state.undo)
+        if state.workspace().choices.policy.asks_for_more:
+            criteria.editor()
         st.stop()
     card.above_verdict(result)
-    show.answer(report_of(result).summary("short"))
+    show.answer(report_of(result).summary("short"), criteria.editor_button)
     return result
 
 

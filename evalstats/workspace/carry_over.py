@@ -7,11 +7,12 @@ import hashlib
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import pandas as pd
 
 from evalstats.agreement.choices import Choices as RaterChoices
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import counted, listed
 from evalstats.model.options import reset_after
 from evalstats.model.ratings import Ratings
@@ -29,6 +30,7 @@ from evalstats.review.annotations import (
     wrong_questions_in,
 )
 from evalstats.review.choices import Choices
+from evalstats.workspace.criteria_file import Criteria
 from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload, learn_rules
 from evalstats.workspace.workspace import Chosen, Workspace
@@ -67,20 +69,54 @@ def with_runs(
     if space.ratings and _are_stale(space.ratings, before.runs, runs):
         space = replace(space, ratings=None, rating_inputs=()).with_notice(_RATINGS_REMOVED)
         space = space.retain_choices(replace(space.choices, rater_choices=RaterChoices()))
+    if chosen[1] and not any(same_files(chosen[1], old) for old in before.runs):
+        space = _with_policy(space, space.choices.policy.for_new_results())
+    if stated := space.waiting_criteria:
+        space = with_stated_choices(space, stated)
     if space.ready and chosen != before.chosen:
         space = _fit_choices(replace(space, scan_applies=False), space.screened_runs)
-        return _with_scan_due(space)
-    if not space.ready and runs:
+        space = _with_scan_due(space)
+    elif not space.ready and runs:
         space = _without_foreign_choices(space, runs)
         if space.screened_runs and space.screened_runs != before.screened_runs:
-            return _with_scan_due(space)
+            space = _with_scan_due(space)
+    if stated and not space.synthetic and is_measured(space):
+        return replace(space, waiting_criteria=None)
     return space
+
+
+def with_stated_choices(space: Workspace, stated: Criteria) -> Workspace:
+    """With a criteria file's settings and policy, as choices about the runs that are loaded."""
+    choices = space.choices.with_grouping(stated.settings.by)
+    choices = replace(choices, settings=stated.settings, policy=stated.policy)
+    restored = Choices(settings=stated.settings, policy=stated.policy).missing_from(Choices())
+    space = space.retain_choices(choices)
+    return replace(
+        space,
+        choices_about=tuple(space.screened_runs[:2] or space.runs),
+        dropped=tuple(phrase for phrase in space.dropped if phrase not in restored),
+    )
+
+
+def is_measured(space: Workspace) -> bool:
+    """Whether the criteria have met runs that they are about: a pair, or a study's many."""
+    if not space.ready:
+        return len(space.runs) > 2
+    if (review := space.compared) is None:
+        return False
+    return not review.checklist or any(line.value is not None for line in review.checklist)
+
+
+def _with_policy(space: Workspace, policy: Policy) -> Workspace:
+    return replace(space, choices=replace(space.choices, policy=policy))
 
 
 def without_sample(space: Workspace) -> Workspace:
     """Make way for the user's runs. The sample goes altogether, and what they added to it stays."""
     if not space.synthetic:
         return space
+    if space.choices.policy.sha256:  # The sample's, or those of a file that is waiting.
+        space = _with_policy(space, Policy())
     screening = space.screening
     training = space.not_from_sample(screening.training)
     screens = bool(training or screening.eval_files)
@@ -89,6 +125,7 @@ def without_sample(space: Workspace) -> Workspace:
     rates = has_users_ratings and not (space.ratings and space.ratings.runs)
     rest = Workspace(
         choices=space.choices,
+        waiting_criteria=space.waiting_criteria,
         screening=replace(screening, training=training) if screens else Screening(),
         scan=space.scan if has_users_scan else None,
         rating_inputs=space.rating_inputs if rates else (),
@@ -290,8 +327,11 @@ def _fit_choices(space: Workspace, pair: list[Run]) -> Workspace:
     space = _without_foreign_choices(space, pair)
     if space.compared:
         return space
-    attempts = map(space.retain_choices, _looser_choices(space.choices, pair))
-    return next((attempt for attempt in attempts if attempt.compared), space)
+    # Criteria that do not fit stay, for the user to correct.
+    plain = _with_policy(space, Policy())
+    attempts = chain([plain], map(plain.retain_choices, _looser_choices(plain.choices, pair)))
+    fitted = next((attempt for attempt in attempts if attempt.compared), plain)
+    return _with_policy(fitted, space.choices.policy)
 
 
 def _without_foreign_choices(space: Workspace, runs: Sequence[Run]) -> Workspace:

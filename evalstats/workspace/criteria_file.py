@@ -17,7 +17,6 @@ from evalstats.model.options import entries, options_of
 from evalstats.model.settings import Settings
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
-from evalstats.workspace.workspace import Workspace
 
 SUFFIX = ".toml"
 MOST_BYTES = 1_000_000
@@ -103,18 +102,9 @@ def read_criteria(path: str | os.PathLike[str]) -> Criteria:
     return parse_criteria(Source.from_path(path), folder=Path(path).parent)
 
 
-def save_criteria(space: Workspace) -> bytes:
-    """A workspace's criteria as a file, with its settings and how its newest run was read."""
-    candidate = space.chosen[1] or next(reversed(space.runs), None)
-    options = space.uploads[space.upload_of(candidate)].options if candidate else ReadOptions()
-    choices = space.choices
-    return Criteria(
-        policy=choices.policy, read_options=options, settings=choices.settings
-    ).to_toml()
-
-
 def is_criteria_file(source: Source) -> bool:
-    return source.name.casefold().endswith(SUFFIX)
+    """Whether it was dropped as one. A harness's folder may hold TOML files of its own."""
+    return source.name.casefold().endswith(SUFFIX) and "/" not in source.name
 
 
 def parse_criteria(source: Source, *, folder: Path | None = None) -> Criteria:

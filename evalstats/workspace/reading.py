@@ -7,6 +7,7 @@ from typing import Any
 
 from evalstats.errors import InputError
 from evalstats.model.assumption import Answer
+from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.readers.grids.markup import pasted_source
 from evalstats.readers.io.source import Source
@@ -106,7 +107,8 @@ def open_saved(space: Workspace, source: Source) -> Workspace:
         replaced.append("your marks")
     if space.sign_off or space.draft:
         replaced.append("your decision")
-    if space.choices != Choices():
+    policy = space.choices.policy if space.synthetic and space.choices.policy.sha256 else Policy()
+    if space.choices != Choices(policy=policy):
         replaced.append("your choices")
     return saved.with_notice(in_place_of([source.name], replaced))
 

@@ -123,9 +123,7 @@ def next_review(space: Workspace) -> Workspace:
         )
     if space.synthetic:
         raise InputError("The sample is never compared with your runs. Drop your own two instead.")
-    policy = space.choices.policy
-    criteria = tuple(replace(criterion, edited=False) for criterion in policy.criteria)
-    choices = replace(space.choices, policy=replace(policy, criteria=criteria, removed=()))
+    choices = replace(space.choices, policy=space.choices.policy.for_new_results())
     start = replace(space, choices=choices, choices_about=(candidate,), sign_off=None, draft=None)
     notice = f"{space.name_of(candidate)} is the baseline of a new review."
     return replace(remove_runs(swap_runs(start), baseline), notices=(notice,))

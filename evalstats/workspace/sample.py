@@ -10,6 +10,7 @@ from evalstats.contamination import CorpusFile
 from evalstats.model.notes import Note
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
+from evalstats.workspace.criteria_file import read_criteria
 from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Workspace
@@ -36,6 +37,13 @@ def sample_workspace(folder: Path) -> Workspace:
         synthetic=True,
         sample_parts=(training, ratings),
     ).run_scan()
+
+
+@cache
+def sample_with_criteria(folder: Path) -> Workspace:
+    """The sample as the app opens on it, with its release criteria."""
+    policy = read_criteria(folder / "release.toml").policy
+    return sample_workspace(folder).with_choices(policy=policy)
 
 
 def with_more_runs(space: Workspace, folder: Path, page: str) -> Workspace:

@@ -85,7 +85,12 @@ def rankable(space: Workspace) -> Runs:
 def history(space: Workspace, runs: Runs = (), order: str | None = None) -> History:
     """Follow these runs in this order; by default the series, in the order that the user chose."""
     runs = runs or series(space)
-    return space.memo(_follow, _inputs(space, runs), order or chosen_order(space, runs))
+    inputs = _inputs(space, runs)
+    if space.synthetic and (policy := inputs.policy):  # The sample's nightly eval is a smaller one.
+        parts = {None, *runs[-1].tasks, *runs[-1].metrics}
+        criteria = tuple(rule for rule in policy.criteria if {rule.task, rule.metric} <= parts)
+        inputs = inputs._replace(policy=replace(policy, criteria=criteria, file="", sha256=""))
+    return space.memo(_follow, inputs, order or chosen_order(space, runs))
 
 
 def chosen_order(space: Workspace, runs: Runs = ()) -> str | None:

@@ -19,6 +19,7 @@ from evalstats.review.annotations import Annotations
 from evalstats.review.choices import Choices, distinct_names
 from evalstats.review.review import Memo, Review, agreement_under
 from evalstats.review.sign_off import Draft, SignOff
+from evalstats.workspace.criteria_file import Criteria
 from evalstats.workspace.ratings import RatingInput
 from evalstats.workspace.screening import Screening, covers
 from evalstats.workspace.upload import ReadingRule, Upload
@@ -43,6 +44,8 @@ class Workspace:
     choices: Choices = field(default_factory=Choices)
     choices_about: tuple[Run, ...] = field(default=(), compare=False)
     """The runs whose columns the choices about metrics were made for."""
+    waiting_criteria: Criteria | None = None
+    """A criteria file that was loaded ahead of the runs that it is for."""
     annotations: Mapping[Run, Annotations] = field(default_factory=dict)
     sign_off: SignOff | None = None
     draft: Draft | None = None

@@ -13,6 +13,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # Before NumPy loads: more thread
 
 from tests.calibration import (
     computed,
+    criteria,
     families,
     gates,
     halves,
@@ -40,6 +41,7 @@ TABLES = {
     "changes": many_runs.changes_table,
     "newest": many_runs.newest_table,
     "gates": gates.table,
+    "criteria": criteria.table,
     "computed": computed.table,
     "patterns": patterns.table,
     "planning": planning.table,

@@ -8,7 +8,6 @@ from evalstats.analysis import checklist
 from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Gate, GateStatus
 from evalstats.analysis.ranking import Ranking
 from evalstats.model.criteria import Policy
-from evalstats.model.notes import listed
 from evalstats.report.charts.palette import BAD, GOOD, MUTED, UNSURE
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.text import words
@@ -94,9 +93,9 @@ def candidates_exhibit(ranking: Ranking, context: str = "") -> Table:
 
 
 def removed_line(policy: Policy) -> str:
-    """Name the criteria that were taken out after the results were shown, if any were."""
-    names = listed([*policy.removed], most=10)
-    return f"Criteria removed after these results were shown: {names}." if policy.removed else ""
+    """Name the criteria that were changed or removed after the results were shown, if any were."""
+    rules = "; ".join(policy.removed)
+    return rules and f"No longer asked for, since these results were shown: {rules}."
 
 
 def _name(line: checklist.Line) -> str:
@@ -106,8 +105,7 @@ def _name(line: checklist.Line) -> str:
 def _bar(line: checklist.Line) -> str:
     """The rule, and what it measures unless the name says so."""
     is_named = line.subject.casefold() in line.name.casefold()
-    rule = line.rule if is_named else f"{line.subject} {line.rule}"
-    return rule + (", by the value alone" if line.criterion and not line.criterion.proof else "")
+    return line.rule if is_named else f"{line.subject} {line.rule}"
 
 
 def _line(line: checklist.Line) -> Line:
