@@ -1,4 +1,5 @@
 # Copy this to .github/workflows/eval.yml, and change the two steps marked "Yours".
+# Release criteria, if you have any, go in release.toml at the top of the repository.
 name: Eval
 on:
   push:
@@ -48,9 +49,18 @@ jobs:
           fi
           gh run download "$run" --name eval-results --dir baseline
 
+      - name: Take main's criteria # So that a pull request cannot lower its own bar
+        if: github.event_name == 'pull_request'
+        run: |
+          git fetch --depth 1 origin main
+          if git cat-file -e FETCH_HEAD:release.toml; then git checkout FETCH_HEAD -- release.toml; fi
+
       - name: Compare
         if: github.event_name == 'pull_request'
-        run: evalstats compare baseline results --gate --markdown - | tee review.md >> "$GITHUB_STEP_SUMMARY"
+        run: |
+          gate=(--gate)
+          if [ -f release.toml ]; then gate=(--criteria release.toml); fi
+          evalstats compare baseline results "${gate[@]}" --markdown - | tee review.md >> "$GITHUB_STEP_SUMMARY"
 
       # Whether or not the gate passed. A fork's token cannot comment, so it has only the summary.
       - name: Update the comment

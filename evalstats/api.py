@@ -52,9 +52,9 @@ class Comparison(comparison.Comparison):
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values, as `evalstats compare --json` prints them."""
-        if not self._review.policy.criteria:
-            return super().to_dict()
-        return super().to_dict() | gate(self._review).to_criteria_dict()
+        review, data = self._review, super().to_dict()
+        data |= gate(review).to_criteria_dict() if review.checklist else {}
+        return data | ({"impact": review.impact.to_list()} if review.impact else {})
 
     def to_frame(self) -> pd.DataFrame:
         """A line for each row and the overall row, with the columns of the CSV export."""

@@ -93,6 +93,10 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
         ("compare", *written(tmp_path, frames)),
         ("summary", SAMPLE[0]),
         ("rank", *SAMPLE, "--baseline", "baseline"),
+        *(
+            (name, *SAMPLE, "--criteria", ROOT / "sample_data" / "release.toml")
+            for name in ("compare", "rank", "history")
+        ),
         ("history", *nights(tmp_path / "nights")),
         ("audit", *SAMPLE),
         ("contamination", SAMPLE[0], "--train", TRAINING),

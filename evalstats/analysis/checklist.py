@@ -170,17 +170,19 @@ def _check(criterion: Criterion, subject: str, measure: Measure, comparison: Com
     """Judge a measure, and hold back an outcome that its gaps or a guess could change."""
     policy = measure.settings.unscored
     if policy == "worst":
-        measure = next(measure.with_gaps_filled(), measure)
+        measure = next(iter(measure.with_gaps_filled), measure)
     if measure.is_empty:
         raise UnmeasuredError("A run has no scores for it.")
     _check_threshold(criterion, measure.scale)
     line = _judge(criterion, subject, measure)
 
-    def is_changed_by(other: Measure) -> bool:
-        outcome = _judge(criterion, subject, other).outcome
-        return line.outcome in ("met", "missed") and outcome != line.outcome
+    if line.outcome == "unproven":
+        return line
 
-    if policy is None and any(map(is_changed_by, measure.with_gaps_filled())):
+    def is_changed_by(other: Measure) -> bool:
+        return _judge(criterion, subject, other).outcome != line.outcome
+
+    if policy is None and any(map(is_changed_by, measure.with_gaps_filled)):
         reason = f"{line.name}: the outcome depends on unscored or missing items."
         return replace(line, outcome="unmeasured", reason=reason, remedy=RERUN)
     metrics = {row.metric for row in measure.rows}

@@ -1,7 +1,7 @@
 """What a release criterion measures: its scores, and their value with an interval."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -117,12 +117,17 @@ class Measure:
     def is_pass_rate(self) -> bool:
         return not self.is_overall and self.statistic == "mean" and self._row.pass_fail
 
-    def with_gaps_filled(self) -> Iterator[Self]:
-        """With every unscored or lost item at the worst score, and then at the best."""
-        if any(row.has_gaps for row in self.rows):
-            yield replace(self, rows=[row.at_worst() for row in self.rows])
-            at_best = (replace(_reversed(row).at_worst(), scale=row.scale) for row in self.rows)
-            yield replace(self, rows=[*at_best])
+    @cached_property
+    def with_gaps_filled(self) -> tuple[Self, ...]:
+        """With every unscored or lost item at the worst score, and at the best; if any is."""
+        if not any(row.has_gaps for row in self.rows):
+            return ()
+        at_worst = [row.at_worst() for row in self.rows]
+        at_best = [
+            replace(_reversed(row).at_worst(), scale=row.scale) if row.has_gaps else row
+            for row in self.rows
+        ]
+        return replace(self, rows=at_worst), replace(self, rows=at_best)
 
     def with_reversed(self, metric: str) -> Self:
         """As it would be if the other direction were the better one for this metric."""

@@ -91,8 +91,9 @@ class AgainstBaseline:
 
     @property
     def is_open(self) -> bool:
-        """Whether the pair's own gate does not pass it, whatever the ranking could confirm."""
-        return self.gate.status is not PASSED
+        """Whether the pair's own gate, criteria aside, stops it, whatever a ranking can confirm."""
+        concerns = self.gate.concerns
+        return any(c.effect is not PASSED and c.code != "criterion" for c in concerns)
 
 
 @dataclass(frozen=True)

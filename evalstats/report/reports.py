@@ -261,7 +261,7 @@ class RankingReport(Report):
         return replace(
             summary,
             colour=checklist.STATUSES[gate.status].colour,
-            checklist=checklist.candidates_exhibit(result, summary.context),
+            checklist=checklist.candidates_exhibit(result, summary.context, self.credit),
         )
 
     def sections(self, length: Length) -> Iterator[Section]:
@@ -307,7 +307,8 @@ class HistoryReport(Report):
             context=study.history_context(result),
             findings=study.history_findings(result),
         )
-        return _with_checklist(summary, result.gate(), result.policy or Policy(), result.settings)
+        policy = result.policy or Policy()
+        return _with_checklist(summary, result.gate(), policy, result.settings, self.credit)
 
     def sections(self, length: Length) -> Iterator[Section]:
         result, credit = self.result, self.credit
@@ -496,13 +497,13 @@ def study_report(
 
 
 def _with_checklist(
-    summary: Summary, gate: Gate | None, policy: Policy, settings: Settings
+    summary: Summary, gate: Gate | None, policy: Policy, settings: Settings, credit: str = ""
 ) -> Summary:
     """Lead with the gate's checklist, and with its answer if the team has release criteria."""
     if gate is None or not gate.checklist:
         removed = checklist.removed_line(policy)
         return replace(summary, findings=[*filter(None, [removed]), *summary.findings])
-    table = checklist.checklist_exhibit(gate, policy, settings.confidence, summary.context)
+    table = checklist.checklist_exhibit(gate, policy, settings.confidence, summary.context, credit)
     if gate.headline is None:
         return replace(summary, checklist=table)
     return replace(

@@ -66,10 +66,9 @@ def _step(review: Review, answer: Gate) -> str:
         return f"{_SHIP}: the candidate meets your criteria, and nothing else got worse."
     if not answer.concerns:
         return _without_concerns(review.decision, examples=review.has_texts)
-    first = min(
-        answer.concerns,
-        key=lambda concern: ([*_STEPS].index(concern.code), concern not in answer.reasons),
-    )
+    # A criterion that is only open must not come before a failure.
+    concerns = (c for c in answer.concerns if c.code != "criterion" or c in answer.reasons)
+    first = min(concerns, key=lambda concern: [*_STEPS].index(concern.code))
     read = " Read the examples that got worse." if review.has_texts else ""
     return _STEPS[first.code].format(reason=first.text, read=read, weigh=_weigh_the_loss(review))
 

@@ -76,7 +76,18 @@ def editor() -> None:
                     help="With how the files are read and what counts, for the next release.",
                 )
                 _button("Remove all", criteria.without_criteria)
-        uploads.drop_zone("Or load a criteria file", "criteria file", _receive)
+        naming, loading = st.columns(2)
+        with naming:
+            state.bind(
+                st.text_input,
+                "Name of these criteria",
+                key="criteria name",
+                value=policy.name,
+                apply=lambda name: state.try_step(partial(criteria.edit_policy, name=name.strip())),
+                placeholder="Support bot release",
+            )
+        with loading:
+            uploads.drop_zone("Load a criteria file", "criteria file", _receive)
 
 
 def _receive(files: uploads.Files) -> None:
@@ -138,6 +149,12 @@ def _sentence(
     verbs = {bound: verb_of(bound, scale) for bound in _BOUNDS}
     verbs |= {bound: f"is {verbs[bound]}" for bound in _BOUNDS[:2]}
     menu("Rule", with_bound, options=verbs, value=criterion.bound, format_func=verbs.get, width=165)
+    if not criterion.is_relative and (bounds := scale.bounds):
+        low, high = (0, bounds[1] - bounds[0]) if criterion.is_on_change else bounds
+        # A file may have brought a number that is off these runs' scale, and it must show.
+        limits = {"min_value": min(factor * low, number), "max_value": max(factor * high, number)}
+    else:
+        limits = {}
     inline(
         st.number_input,
         "Number",
@@ -146,6 +163,7 @@ def _sentence(
         step=None,
         format="%.10g",
         width=100,
+        **{name: float(limit) for name, limit in limits.items()},
     )
     menu(
         "Unit",

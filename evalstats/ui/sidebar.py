@@ -15,8 +15,8 @@ from evalstats.workspace.workspace import SIDES, Workspace
 _HELP = {
     "baseline": (
         "The run to beat. Drop a results table, a harness’s files or a zip; or one file with both"
-        " runs; or a saved review. Select all of a run’s files together, since each drop replaces"
-        " the last."
+        " runs; a saved review; or release criteria. Select all of a run’s files together, since"
+        " each drop replaces the last."
     ),
     "candidate": "The new model or prompt. Leave this empty if one file holds both runs.",
 }

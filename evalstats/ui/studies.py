@@ -10,7 +10,7 @@ from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
 from evalstats.errors import InputError
 from evalstats.model.notes import counted
-from evalstats.report.reports import report_of, study_report
+from evalstats.report.reports import study_report
 from evalstats.report.text import provenance, study
 from evalstats.ui import card, criteria, export, frame, opening, settings, show, state
 from evalstats.workspace import studies
@@ -63,7 +63,7 @@ def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
             criteria.editor()
         st.stop()
     card.above_verdict(result)
-    show.answer(report_of(result).summary("short"), criteria.editor_button)
+    show.answer(study_report(result, state.workspace()).summary("short"), criteria.editor_button)
     return result
 
 

@@ -88,7 +88,8 @@ def with_runs(
 def with_stated_choices(space: Workspace, stated: Criteria) -> Workspace:
     """With a criteria file's settings and policy, as choices about the runs that are loaded."""
     choices = space.choices.with_grouping(stated.settings.by)
-    choices = replace(choices, settings=stated.settings, policy=stated.policy)
+    policy = replace(stated.policy, volume=stated.policy.volume or choices.policy.volume)
+    choices = replace(choices, settings=stated.settings, policy=policy)
     restored = Choices(settings=stated.settings, policy=stated.policy).missing_from(Choices())
     space = space.retain_choices(choices)
     return replace(

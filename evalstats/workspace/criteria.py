@@ -30,6 +30,8 @@ _MOST_DRAFTED_ROWS = 8
 """With more rows than this, a draft leaves them to the plain gate."""
 _HEADROOM = 1.5
 """In half-widths of the baseline's interval. An equally good candidate usually clears that."""
+_LEAST_HEADROOM = 0.1
+"""Of a time or a cost, which drift from day to day by more than their intervals show."""
 _USUAL_CHANGE = 0.02
 """As a share of a score's range."""
 
@@ -191,7 +193,7 @@ def open_criteria(space: Workspace, stated: Criteria, progress: OnProgress = Non
             later, f"It does not fit the sample, whose criteria stay: {error}"
         )
     if old.asks_for_more or old.removed:
-        policy = _mark_changes(applied, old, stated.policy)
+        policy = _mark_changes(applied, old, applied.choices.policy)
         applied = replace(applied, choices=replace(applied.choices, policy=policy))
     if is_measured(applied) and not space.synthetic:
         return applied.with_notice(f"Loaded the criteria of {file}.")
@@ -281,6 +283,8 @@ def _level_cleared(measure: Measure, direction: int) -> float:
     """A round number this side of the baseline's score, and clear of its interval."""
     value, end = measure.baseline.value, measure.baseline.end(direction)
     level = value + _HEADROOM * (end - value) if math.isfinite(end) else value
+    if measure.scale.bounds is None:
+        level = direction * max(direction * level, direction * value + _LEAST_HEADROOM * abs(value))
     # Two digits would be too coarse for a rate near 100%, so a narrow interval gets more.
     exponent = Decimal(f"{level:.10g}").adjusted() - 1
     if level != value:

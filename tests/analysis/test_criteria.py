@@ -1,5 +1,6 @@
 """Release criteria: each kind of bar, its outcomes, and one answer from the file everywhere."""
 
+import hashlib
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +27,7 @@ from evalstats.workspace.criteria_file import Criteria
 from tests.analysis.many_runs import nightly, passes, priced
 from tests.analysis.support import compared, flipped_tasks, flips, metrics, table, tasks
 from tests.conftest import ROOT, SAMPLE
+from tests.report.files import picture_titled, slides_of, text_of
 from tests.traps import check_trap, traps_in
 
 TRAPS = ROOT / "tests" / "data" / "traps" / "criteria"
@@ -58,6 +60,49 @@ def test_a_floor_on_a_pass_rate_has_wilsons_interval_and_says_what_would_settle_
     assert line.interval.low == pytest.approx(proportion_confint(40, 40, method="wilson")[0])
     assert (line.outcome, line.items_to_settle) == ("unproven", 73)
     assert line_of(compared(*flips(passing=73)), at_least=0.95).outcome == "met"
+
+
+@pytest.mark.parametrize("items", [4, 30, 100])
+def test_no_true_pass_rate_or_loss_on_its_threshold_is_met_over_5_percent_of_the_time(items):
+    rates = np.linspace(0.01, 0.6, 60)
+    counts = np.arange(min(items, 12) + 1)
+    chances = stats.binom.pmf(counts[:, None], items, rates)
+    for bound, counted in (
+        ("at_least", "fixed"),
+        ("at_most", "fixed"),
+        ("loses_at_most", "broken"),
+    ):
+        rest = "failing" if counted == "fixed" else "passing"
+        results = (compared(*flips(**{counted: n, rest: items - n})) for n in counts)
+        bars = [{bound: rate} for rate in rates]
+        met = [[line.outcome == "met" for line in gate_of(r, *bars).checklist] for r in results]
+        assert (chances * met).sum(axis=0).max() <= 0.05
+
+
+def test_a_rule_and_a_close_call_are_written_in_full():
+    line = line_of(compared(*flips(passing=1699, failing=301)), name="It is right", at_least=0.8498)
+    assert line.reason == "It is right: 84.95% misses the bar (at least 84.98%)."
+
+
+def test_the_checklist_leads_every_report(command, tmp_path):
+    files = {name: tmp_path / name for name in ("html", "markdown", "pptx")}
+    flags = [part for name, path in files.items() for part in (f"--{name}", path)]
+    printed = command("compare", *SAMPLE, "--criteria", RELEASE, *flags).out
+    deck = " ".join(map(text_of, slides_of(files["pptx"].read_bytes())))
+    checksum = hashlib.sha256(RELEASE.read_bytes()).hexdigest()
+    order = [
+        "Not ready: Refund",
+        "Mixed: worse",
+        "✕ Missed",
+        "89.9%",
+    ]
+    for text in (printed, deck, *(files[name].read_text("utf-8") for name in ("html", "markdown"))):
+        places = [text.index(part) for part in order]
+        assert places == sorted(places)
+        assert "at least 85%" in text
+        assert f"release.toml (SHA-256 {checksum[:12]}" in text
+    chart = picture_titled("Release criteria", files["html"].read_bytes())
+    assert len(chart.marks) == 5
 
 
 def test_a_value_on_its_threshold_is_not_missed():

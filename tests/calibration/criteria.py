@@ -82,7 +82,7 @@ def table():
     cells = []
     for name in ROWS | OVERALL:
         for items in (10, 30, 100, 500):
-            samples = 300 if name in OVERALL else 1000
+            samples = 500 if name in OVERALL else 1000
             rates = met_rates(name, items, samples).reindex(BARS)
             shares = (percent(rate, holds=alarms_are_rare(rate, samples)) for rate in rates)
             cells.append([name, items, *shares])

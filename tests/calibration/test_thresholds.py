@@ -4,7 +4,17 @@ import pytest
 
 from evalstats import history, rank
 from tests.analysis.many_runs import nightly, passes
-from tests.calibration import computed, families, gates, halves, judges, many_runs, planning, rows
+from tests.calibration import (
+    computed,
+    criteria,
+    families,
+    gates,
+    halves,
+    judges,
+    many_runs,
+    planning,
+    rows,
+)
 from tests.calibration.__main__ import PAGE, TABLES, with_table
 from tests.calibration.rows import LEAST_COVERAGE
 from tests.calibration.simulate import ALPHA, alarms_are_rare, seeded, slack
@@ -28,6 +38,19 @@ def test_everyday_scores_are_covered_from_50_items(name, paired):
 def test_bounded_scores_are_covered_where_the_t_interval_fails(name, items):
     result = rows.with_change(name, items, SAMPLES)
     assert result.t_coverage < 0.8 < LEAST_COVERAGE <= result.coverage
+
+
+@pytest.mark.parametrize(
+    ("name", "items"),
+    [
+        ("Pass/fail, 5% pass", 30),
+        ("Rare drops", 100),
+        ("Latency", 10),
+        ("Latency, 4 attempts", 100),
+    ],
+)
+def test_a_candidate_on_a_threshold_is_seldom_called_met(name, items):
+    assert criteria.met_rates(name, items, 300).max() <= ALPHA
 
 
 def test_skewed_scores_without_bounds_are_covered_or_warn():

@@ -96,3 +96,18 @@ def test_the_workflow_fails_on_a_regression_and_keeps_one_comment(step, files, t
     ]
     _, call = step("Update the comment", comments)
     assert call.startswith("api repos/o/r/issues/comments/3 --method PATCH")
+
+
+@needs("git")
+def test_the_workflow_checks_the_criteria_that_main_has(step, files, tmp_path):
+    for path, folder in zip(files, ("baseline", "results"), strict=True):
+        (tmp_path / folder).mkdir()
+        path.rename(tmp_path / folder / "run.csv")
+    criteria = tmp_path / "release.toml"
+    criteria.write_text("[[criteria]]\nat_least = 0.9")
+    setup = "git init -qb main; git remote add origin .; git add release.toml"
+    setup += "; git -c user.name=A -c user.email=a@example.com commit -qm Criteria"
+    subprocess.run(["bash", "-ec", setup], cwd=tmp_path, check=True)
+    criteria.write_text("[[criteria]]\nloses_at_most = 0.9")
+    assert (step("Take main's criteria"), step("Compare")) == ((0, ""), (1, ""))
+    assert "## Not ready: Score misses the bar" in (tmp_path / "review.md").read_text("utf-8")

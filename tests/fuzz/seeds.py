@@ -4,14 +4,17 @@ import gzip
 import json
 import tempfile
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
 from evalstats.contamination import Rewording
 from evalstats.readers.io.source import Source
+from evalstats.workspace.reading import with_files
 from evalstats.workspace.saved import open_review
 from evalstats.workspace.store import Store
+from evalstats.workspace.workspace import Workspace
 from tests.contamination import test_corpora
 from tests.contamination.support import QUESTION, as_items, scan_texts
 from tests.readers import test_one_item_files, test_spellings
@@ -31,6 +34,17 @@ TABLES = [
     "id,prompt,model_a,model_b,winner\n1,Who?,new,old,A\n2,Who?,old,new,B\n3,Why?,old,new,tie\n",
     "item,answer_a,answer_b,swapped,winner\nq,x,y,no,A\nq,y,x,yes,B\nr,x,z,no,tie\n",
 ]
+CRITERIA = """
+require = "no-worse"
+limits = { latency = "20%" }
+read = { columns = { item = "item" }, score_words = { ok = 1 } }
+compare = { primary = "score", margin = 0.02, bounds = { score = [0, 1] }, weights = { a = 2 } }
+criteria = [
+    { task = "a", where = { tier = ["t0", "t1"] }, at_least = 0.5, proof = false },
+    { metric = "latency", statistic = "median", loses_at_most = "20%" },
+    { gains_at_least = "1%" },
+]
+"""
 RATINGS = [
     ["item,rater,label\n1,b,x\n1,a,x\n2,a,y\n2,b,x\n3,a,y\n3,b,y\n"],
     ["item;judge;human;truth\n1;3,5;3;3\n2;4;4,5;4\n3;1;2;1\n"],
@@ -83,6 +97,23 @@ def scans():
     item = replace(result.items[1], reworded=Rewording(0.9, "Okay", "a.txt", 1), confirmed=True)
     matched = replace(result, items=(result.items[0], item), reworded_model="model")
     yield {"scan.json": json.dumps(matched.to_dict()).encode()}
+
+
+@cache
+def pair():
+    """Two small runs for criteria to be about."""
+    header = "task,item,tier,score,latency_ms\n"
+    space = Workspace()
+    for side in (0, 1):
+        lines = (f"{'ab'[n % 2]},q{n},t{n % 3},{n % (5 + side) > 0:d},{n}\n" for n in range(40))
+        source = Source.from_bytes(f"{side}.csv", (header + "".join(lines)).encode())
+        space = with_files(space, side, [source])
+    return space
+
+
+def criteria():
+    yield {"release.toml": (SAMPLE / "release.toml").read_bytes()}
+    yield {"release.toml": CRITERIA.encode()}
 
 
 def reviews():

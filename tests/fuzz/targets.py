@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalstats.agreement.reliability import measure_agreement
@@ -15,7 +15,12 @@ from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.read import read_sources
+from evalstats.report.charts.pictures import picture
 from evalstats.report.records import agreement_json
+from evalstats.report.reports import ReviewReport
+from evalstats.review.gate import gate
+from evalstats.workspace.criteria import open_criteria
+from evalstats.workspace.criteria_file import parse_criteria
 from evalstats.workspace.saved import open_review
 from evalstats.workspace.store import Store, checksum
 from evalstats.workspace.workspace import Workspace
@@ -66,6 +71,22 @@ def use_scan(sources):
     strict_json(Scan.from_dict(sources[0].json()).to_dict())
 
 
+def use_criteria(sources):
+    stated = parse_criteria(sources[0])
+    try:
+        again = parse_criteria(Source.from_bytes("again.toml", stated.to_toml()))
+    except InputError as error:
+        raise AssertionError("Criteria refuse their own file.") from error
+    assert again.policy.criteria == stated.policy.criteria
+    # Whatever a file asks for, so many resamples would only be slow.
+    stated = replace(stated, settings=replace(stated.settings, resamples=100))
+    review = open_criteria(seeds.pair(), stated).review
+    if review and not review.fault:
+        strict_json(gate(review).to_criteria_dict())
+        if table := ReviewReport.of(review).summary("short").checklist:
+            picture(table, "document")
+
+
 def use_review(sources):
     review = open_review(sources[0]).review
     if review is None:
@@ -101,6 +122,7 @@ TARGETS = {
     "ratings": Target(use_ratings, seeds.ratings),
     "corpus": Target(use_corpus, seeds.corpora),
     "scan": Target(use_scan, seeds.scans),
+    "criteria": Target(use_criteria, seeds.criteria),
     "review": Target(use_review, seeds.reviews),
     "store": Target(use_store, seeds.stores),
 }

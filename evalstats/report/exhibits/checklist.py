@@ -1,7 +1,7 @@
 """The release criteria as a checklist, and a ranking's candidates against them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from evalstats.analysis import checklist
@@ -30,7 +30,9 @@ _INSET = 0.12
 """The share of a plot that stays clear at each end, so that the shaded side always shows."""
 
 
-def checklist_exhibit(gate: Gate, policy: Policy, confidence: float, context: str = "") -> Table:
+def checklist_exhibit(
+    gate: Gate, policy: Policy, confidence: float, context: str = "", credit: str = ""
+) -> Table:
     """Draw each criterion's outcome, and its value and interval against its threshold."""
     lines, level = gate.checklist, words.level(confidence)
     open_reasons = [line.reason for line in lines if line.outcome in ("unproven", "unmeasured")]
@@ -47,7 +49,7 @@ def checklist_exhibit(gate: Gate, policy: Policy, confidence: float, context: st
             Column(f"{level} interval", part="interval"),
         ],
         [*map(_line, lines)],
-        [*open_reasons, " ".join(_origin(policy))],
+        [*open_reasons, _origin(policy, credit)],
         Axis(
             3,
             "",
@@ -64,11 +66,11 @@ def count_met(lines: Sequence[checklist.Line]) -> str:
     return f"{sum(line.outcome == 'met' for line in lines):,} of {len(lines):,}"
 
 
-def candidates_exhibit(ranking: Ranking, context: str = "") -> Table:
-    """List which candidates meet the bar, those that do first. A line's key is its run's place."""
+def candidates_exhibit(ranking: Ranking, context: str = "", credit: str = "") -> Table:
+    """List which candidates meet the bar, those that do first."""
     assert ranking.policy is not None
-    gates = [(key, run.name, run.gate) for key, run in enumerate(ranking.runs) if run.gate]
-    gates.sort(key=lambda entry: (PASSED, UNDECIDED, FAILED).index(entry[2].status))
+    gates = [(run.name, run.gate) for run in ranking.runs if run.gate]
+    gates.sort(key=lambda pair: (PASSED, UNDECIDED, FAILED).index(pair[1].status))
     lines = [
         Line(
             [
@@ -76,10 +78,9 @@ def candidates_exhibit(ranking: Ranking, context: str = "") -> Table:
                 Cell(name, bold=True, hint=name),
                 Cell(count_met(gate.checklist)),
                 Cell(words.capitalise(gate.obstacle), MUTED),
-            ],
-            key=key,
+            ]
         )
-        for key, name, gate in gates
+        for name, gate in gates
     ]
     columns = [
         Column("Outcome", "left"),
@@ -87,8 +88,8 @@ def candidates_exhibit(ranking: Ranking, context: str = "") -> Table:
         Column("Criteria met"),
         Column("Why not", "left", widest=420),
     ]
-    rules = (f"{_name(line)}, {_bar(line)}" for line in gates[0][2].checklist)
-    notes = [f"The bar: {'; '.join(rules)}.", " ".join(_origin(ranking.policy))]
+    rules = (f"{line.subject} {line.rule}{_mark(line)}" for line in gates[0][1].checklist)
+    notes = [f"The bar: {'; '.join(rules)}.", _origin(ranking.policy, credit)]
     return Table(TITLE, context, columns, lines, notes)
 
 
@@ -98,8 +99,8 @@ def removed_line(policy: Policy) -> str:
     return rules and f"No longer asked for, since these results were shown: {rules}."
 
 
-def _name(line: checklist.Line) -> str:
-    return line.name + (f" {_EDITED}" if line.criterion and line.criterion.edited else "")
+def _mark(line: checklist.Line) -> str:
+    return f" {_EDITED}" if line.criterion and line.criterion.edited else ""
 
 
 def _bar(line: checklist.Line) -> str:
@@ -110,8 +111,7 @@ def _bar(line: checklist.Line) -> str:
 
 def _line(line: checklist.Line) -> Line:
     outcome = OUTCOMES[line.outcome]
-    cells = [outcome, Cell(_name(line), bold=True), Cell(_bar(line), MUTED)]
-    is_missed = line.outcome == "missed"
+    cells = [outcome, Cell(line.name + _mark(line), bold=True), Cell(_bar(line), MUTED)]
     if line.value is None or line.threshold is None:
         return Line([*cells, words.blank("none"), Cell("")], hint=line.reason)
     cells += [Cell(line.written(line.value), bold=True), Cell(_interval(line), MUTED)]
@@ -128,7 +128,7 @@ def _line(line: checklist.Line) -> Line:
         span = (place(ends[0]), place(ends[1])) if high > low else (0.5, 0.5)
         mark = replace(mark, interval=span, dotted=not all(map(math.isfinite, ends)))
     good_side = (place(line.threshold), 1 if line.sign > 0 else 0)
-    return Line(cells, [mark], good_side=good_side, regression=is_missed, hint=line.reason)
+    return Line(cells, [mark], good_side=good_side, hint=line.reason)
 
 
 def _interval(line: checklist.Line) -> str:
@@ -142,15 +142,17 @@ def _interval(line: checklist.Line) -> str:
     return f"{line.written(high)} or less" if math.isfinite(high) else "too few items"
 
 
-def _origin(policy: Policy) -> Iterator[str]:
-    """Say where the criteria are from, and how the bar has moved since the results were shown."""
-    if any(criterion.edited for criterion in policy.criteria):
-        yield f"{_EDITED} Set or changed after these results were shown."
-    if policy.removed:
-        yield removed_line(policy)
-    name = f" “{policy.name}”" if policy.name else ""
-    if policy.file:
-        version = f" (SHA-256 {policy.sha256[:12]}…)" if policy.sha256 else ", since edited"
-        yield f"Criteria{name} from {policy.file}{version}."
-    elif name:
-        yield f"Criteria{name}."
+def _origin(policy: Policy, credit: str) -> str:
+    """Say how the bar has moved since the results were shown, and where the criteria are from."""
+    is_edited = any(criterion.edited for criterion in policy.criteria)
+    version = f" (SHA-256 {policy.sha256[:12]}…)" if policy.sha256 else ", since edited"
+    source = (policy.name and f" “{policy.name}”") + (
+        policy.file and f" from {policy.file}{version}"
+    )
+    sentences = [
+        f"{_EDITED} Set or changed after these results were shown." if is_edited else "",
+        removed_line(policy),
+        source and f"Criteria{source}.",
+        credit,
+    ]
+    return " ".join(filter(None, sentences))
