@@ -67,8 +67,7 @@ class Line:
     @property
     def name(self) -> str:
         """The team's name for it, or else its subject."""
-        usual = self.subject[:1].upper() + self.subject[1:]
-        return (self.criterion and self.criterion.name) or usual
+        return (self.criterion and self.criterion.name) or self.subject
 
     def written(self, number: float) -> str:
         """Its value, its threshold or an end of its interval, with the unit."""

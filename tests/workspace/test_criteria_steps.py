@@ -108,7 +108,7 @@ def test_moving_the_bar_shows_until_it_is_put_back_or_a_new_candidate_comes(chec
     moved = criteria.with_criterion(checked, 0, replace(agreed, at_least=0.7))
     for space in (moved, save_and_open(moved), swap_runs(moved)):
         text = markdown_text(space.review)
-        assert "| Refunds * | at least 70% |" in text
+        assert "| refunds * | at least 70% |" in text
         assert "since these results were shown: refunds at least 80%." in text
         assert "bar.toml, since edited" in text
         assert checked.choices.policy.sha256[:12] not in text
