@@ -301,7 +301,7 @@ def subject_of(criterion: Criterion, tasks: Mapping[str, str], *, is_overall: bo
     )
     metric = criterion.metric and resource_name(criterion.metric)
     subject = task or metric or ("Overall score" if is_overall else "Score")
-    if details := [*filter(None, [task and metric, _STATISTICS[criterion.statistic]])]:
+    if details := [*filter(None, [metric if task else None, _STATISTICS[criterion.statistic]])]:
         subject += f" ({', '.join(details)})"
     return subject + (f" where {filter_words(criterion.where)}" if criterion.where else "")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evalstats.analysis.align.alignment import Alignment, align
 from evalstats.analysis.checklist import rule_of, subject_of
@@ -123,11 +123,11 @@ def draft_from_baseline(space: Workspace) -> Workspace:
     return edit_policy(space, criteria=(*space.choices.policy.criteria, *drafted))
 
 
-def edit_policy(space: Workspace, **changes: object) -> Workspace:
+def edit_policy(space: Workspace, /, **changes: Any) -> Workspace:
     """With changes to `Policy` that were made in view of the results, and are marked so."""
     old = space.choices.policy
     try:
-        policy = replace(old, file="", **changes)  # type: ignore[arg-type]
+        policy = replace(old, file="", **changes)
         if policy == replace(old, file=""):
             return space
         edited = space.with_choices(policy=_mark_changes(space, old, policy))
