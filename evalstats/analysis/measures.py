@@ -84,8 +84,12 @@ class Measure:
             try:
                 items = alignment.pairing.items_where(criterion.where)
             except InputError as error:
-                # The error offers the column's values, and a report may quote no prompt.
-                is_quoting = not criterion.where.keys().isdisjoint(TEXTS)
+                # The error offers the column's values, and a report may quote no free text.
+                records = alignment.runs[0].records
+                is_quoting = any(
+                    column in TEXTS or 2 * records[column].nunique() > len(records)
+                    for column in criterion.where.keys() & set(records)
+                )
                 raise UnmeasuredError(_NO_ITEM if is_quoting else str(error)) from error
             rows = [row.subset(items[row.items]) for row in rows]
         if not (rows := [row for row in rows if row.is_shared]):
@@ -247,6 +251,8 @@ class Measure:
 
 def _events(row: RowScores, side: int, *, of_change: bool) -> np.ndarray | None:
     """For each unit, whether it lies or moved most of the range to this side. None if unknown."""
+    if row.is_summary:
+        return None
     if of_change and row.design == "paired" and row.is_mean and row.scale.bounds:
         return side * row.differences.units > row.max_change / 2
     if not of_change and row.counts_are_independent and row.scale.bounds == UNIT:

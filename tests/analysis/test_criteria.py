@@ -165,6 +165,13 @@ def test_a_criterion_that_measures_nothing_never_passes(keys):
     assert "Choose from" in answer.checklist[0].reason
 
 
+def test_an_unknown_value_of_free_text_is_not_answered_with_the_texts():
+    lines = table([1] * 10, remark=[f"secret {number}" for number in range(10)])
+    assert (
+        "secret" not in line_of(compared(lines, lines), where={"remark": ("x",)}, at_least=0).reason
+    )
+
+
 def test_a_tolerated_loss_leaves_the_overall_row_but_excuses_no_must_pass_item():
     steady = {"passing": 900, "failing": 100}
     tables = flipped_tasks(a={"broken": 80, "passing": 920}, b=steady, c=steady)

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from evalstats.readers.io.source import Source
-from evalstats.workspace.criteria_file import save_criteria
+from evalstats.workspace.criteria import save_criteria
 from evalstats.workspace.reading import with_files
 from evalstats.workspace.runs import swap_runs
 from evalstats.workspace.saved import open_review, save_review

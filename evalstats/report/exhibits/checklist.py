@@ -69,7 +69,7 @@ def count_met(lines: Sequence[checklist.Line]) -> str:
 def candidates_exhibit(ranking: Ranking, context: str = "", credit: str = "") -> Table:
     """List which candidates meet the bar, those that do first."""
     assert ranking.policy is not None
-    gates = [(run.name, run.gate) for run in ranking.runs if run.gate]
+    gates = [(run.name, run.gate) for run in ranking.listed if run.gate]
     gates.sort(key=lambda pair: (PASSED, UNDECIDED, FAILED).index(pair[1].status))
     lines = [
         Line(
