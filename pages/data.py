@@ -18,7 +18,7 @@ if space.review and space.review.fault:
     frame.explain_fault(space.review)
 
 st.header("How the files were read")
-card.every_column(space.compared and space.compared.comparison)
+card.every_column(space.compared.comparison if space.compared else None)
 if space.compared:
     columns.name_matches(space.compared)
 shown = [(role.capitalize(), run) for role, run in zip(SIDES, space.chosen, strict=True) if run]

@@ -239,10 +239,14 @@ def _with_numbers(column: Column, items: Sequence[Pairing]) -> Column:
     numbers = pd.concat(numbers_of(pairing.runs[0], name) for pairing in items)
     means = (pd.Series(item_means(pairing, 0, name)).mean() for pairing in items)
     words = sorted(column.numbers, key=lambda word: (not word, -column.numbers[word]))
-    blank = [""] if words and numbers.hasnans and "" not in words else []
+    unread = {""} if words and numbers.hasnans else set()
+    runs = [pairing.runs[0] for pairing in items if unread and name in pairing.runs[0].records]
+    if runs:  # Its cells were kept as text too, so the words without a number are known.
+        cells = pd.concat(run.records[name][numbers_of(run, name).isna()] for run in runs)
+        unread = {*cells.fillna("").unique()[:MOST_GRADES]}
     return replace(
         column,
-        values=(*words, *blank),
+        values=(*words, *sorted(unread - {*words}, key=lambda word: (not word, word))),
         distinct=numbers.nunique(),
         range=(float(numbers.min()), float(numbers.max())) if numbers.notna().any() else None,
         means=tuple(None if np.isnan(mean) else float(mean) for mean in means),

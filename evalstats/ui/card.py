@@ -6,7 +6,7 @@ It stands above a verdict while anything is open, and on the Data page always.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any
+from typing import Any, Self
 
 import streamlit as st
 
@@ -44,20 +44,20 @@ def above_verdict(result: Result) -> None:
     with st.container():  # One place, with or without a card.
         in_use = st.session_state.get(_EDITING) == _files()
         if in_use or wording.open_assumptions(result):
-            _Card.of(result).show(every_column=False)
+            _Card.of(result, every_column=False).show()
 
 
 def every_column(result: Result | None) -> None:
     """Show the card with all its columns. Without a result, it is of the runs as they were read."""
-    _Card.of(result).show(every_column=True)
+    _Card.of(result, every_column=True).show()
 
 
 def runs_side_by_side() -> None:
     """Offer a lone table's columns as the baseline and the candidate, if they could be."""
     space = state.workspace()
     upload = space.uploads[0]
-    named = possible_runs(upload.headers)
     scored = [header for header, role in upload.runs[0].reading.columns if role == "score"]
+    named = possible_runs(scored)
     names = [*dict.fromkeys([*named, *scored])]
     if not (upload.sources and upload.headers) or len(names) < 2:
         return
@@ -90,14 +90,17 @@ def runs_side_by_side() -> None:
 class _Card:
     table: ColumnTable
     result: Result | None
+    every_column: bool
 
     @classmethod
-    def of(cls, result: Result | None) -> "_Card":
+    def of(cls, result: Result | None, *, every_column: bool) -> Self:
         space = state.workspace()
         if result:
-            return cls(space.memo(wording.table_of, result), result)
-        runs = space.screened_runs or space.runs
-        return cls(space.memo(ColumnTable.of, tuple(runs), space.choices.settings), None)
+            table = space.memo(wording.table_of, result)
+        else:
+            runs = tuple(space.screened_runs or space.runs)
+            table = space.memo(ColumnTable.of, runs, space.choices.settings)
+        return cls(table, result, every_column)
 
     @property
     def assumptions(self) -> list[Assumption]:
@@ -114,12 +117,16 @@ class _Card:
             return [*space.compared.run_names]
         return [run.shown_name for run in self.table.runs]
 
-    def show(self, *, every_column: bool) -> None:
+    def show(self) -> None:
         columns = self.table.columns
-        if not (every_column or any(run.reading.headers for run in self.table.runs)):
-            columns = tuple(column for column in columns if column.is_open)  # A harness's metrics.
-        most = reading_form.MOST_LINES if every_column else _IN_VIEW
-        first = {column.name for column in wording.by_importance(columns)[:most]}
+        if self.every_column:
+            in_view = wording.by_importance(columns)[: reading_form.MOST_LINES]
+        else:
+            if not any(run.reading.headers for run in self.table.runs):  # A harness's metrics.
+                columns = tuple(column for column in columns if column.is_open)
+            telling = (c for c in columns if c.is_open or c.role in ("score", "cost"))
+            in_view = wording.by_importance(telling)[:_IN_VIEW]
+        first = {column.name for column in in_view}
         subjects = {subject for column in columns for subject in (column.name, *column.headers)}
         with st.container(key="card", border=True):
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -137,7 +144,7 @@ class _Card:
             if rest and st.toggle(f"Show {counted(len(rest), 'more column')}", key="card more"):
                 for position in reading_form.some_of([column.name for column in rest]):
                     self._line(rest[position])
-            if self.assumptions or not every_column:
+            if self.assumptions or not self.every_column:
                 self._confirmation()
 
     def _headings(self) -> None:
@@ -151,7 +158,7 @@ class _Card:
     def _line(self, column: Column) -> None:
         number = [other.name for other in self.table.columns].index(column.name)
         means = wording.mean_texts(column, len(self.table.runs))
-        with st.container(key=f"{'open' if column.is_open else 'settled'}-column-{number}"):
+        with st.container(key=f"{'open' if column.questions else 'settled'}-column-{number}"):
             *cells, use, better, scale = st.columns(self.widths, vertical_alignment="center")
             texts = (column.name, wording.looks_like(column), *means)
             for cell, text in zip(cells, texts, strict=True):
@@ -175,9 +182,7 @@ class _Card:
                 else:
                     _ask(question, f"{number} {place}")
             if column.is_open and not column.questions:
-                show.say(
-                    "Which is better is a guess, on which this verdict does not rest.", kind="quiet"
-                )
+                show.say("That this way is better is only a guess.", kind="quiet")
 
     def _use_of(self, column: Column) -> str:
         return wording.use_of(column, state.workspace().choices.settings)
@@ -222,7 +227,7 @@ class _Card:
                 self._set(column, "ignored")
             elif column.role in ("score", "cost"):
                 way = {f"{'higher' if choice else 'lower'}_is_better": [column.name]}
-                _edit(lambda space: _with_setting(space, way))
+                self._edit(lambda space: _with_setting(space, way))
             else:
                 pair = None if column.metric else wording.two_words(column)
                 numbers = pair and dict(zip(pair, (1.0, 0.0), strict=True))
@@ -236,6 +241,7 @@ class _Card:
             value=higher,
             apply=choose,
             required=True,
+            wrap=True,
             format_func=lambda choice: markdown(labels[choice]),
             label_visibility="collapsed",
         )
@@ -255,7 +261,7 @@ class _Card:
 
     def _bounds(self, column: Column, number: int) -> None:
         assert self.result is not None
-        ranges = {row.scale.bounds for row in self.result.rows if row.metric == column.name}
+        ranges = wording.ranges_of(column, self.result)
         is_given = column.name in self.result.settings.bounds
         usual = "As guessed" if is_given else "Varies by task"
         current = _range_text(*ranges) if len(ranges) == 1 else usual
@@ -266,7 +272,7 @@ class _Card:
             [*dict.fromkeys([current, *others])],
             key=f"bounds {number}",
             value=current,
-            apply=lambda text: _edit(
+            apply=lambda text: self._edit(
                 partial(_with_bounds, metric=column.name, text=text, guess=usual)
             ),
             accept_new_options=True,
@@ -286,12 +292,17 @@ class _Card:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Looks right", type="primary", on_click=accept, disabled=bool(waiting))
             kept = "Your choices are kept, also for the next file with these columns."
-            wait = f"First answer the {counted(len(waiting), 'question')} in yellow."
-            show.say(wait.replace(" 1 ", " ") if waiting else kept, kind="quiet")
+            show.say("First answer what is in yellow." if waiting else kept, kind="quiet")
+
+    def _edit(self, step: state.Step) -> None:
+        """Take a step, and keep the card in view so that its effect can be seen."""
+        state.try_step(step)
+        if not self.every_column:
+            st.session_state[_EDITING] = _files()
 
     def _set(self, column: Column, use: str, **details: Any) -> None:
         with uploads.progress_bar() as report:
-            _edit(
+            self._edit(
                 partial(
                     with_use,
                     table=self.table,
@@ -305,12 +316,6 @@ class _Card:
 
 def _files() -> set[object]:
     return {file for upload in state.workspace().uploads_in_use for file in upload.files}
-
-
-def _edit(step: state.Step) -> None:
-    """Take a step, and keep the card in view so that its effect can be seen."""
-    state.try_step(step)
-    st.session_state[_EDITING] = _files()
 
 
 def _ask(question: Assumption, key: str) -> None:
@@ -330,6 +335,7 @@ def _is_about_direction(question: Assumption, column: Column) -> bool:
 
 def _direction_prompt(column: Column) -> str:
     ways = " or ".join(wording.directions(column).values())
+    ways = ways if wording.two_words(column) else ways.lower()
     if column.role == "score":
         return f"Which is better here: {ways}? The verdict depends on it."
     return f"This changed, and does not count yet. Which is better here: {ways}?"

@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from evalstats.literal import markdown
+from evalstats.model.vocabulary.cells import likely_number
 from evalstats.readers.options import SHARED_ROLES, ReadOptions
 from evalstats.readers.tables.wide import possible_runs
 from evalstats.readers.unclear import UnclearTableError
@@ -27,9 +28,8 @@ def unread_card(
     """Show the first cells of a table that was refused. Each choice tries to `read` it again."""
     if table.words:
         known = dict(options.score_words)
-        if numbers := numbers_form(
-            "attempt", dict.fromkeys(table.words) | known, "", table.headers
-        ):
+        new = {word: None if known else likely_number(word) for word in table.words}
+        if numbers := numbers_form("attempt", {**new, **known}, "", table.headers):
             read(replace(options, score_words=tuple(numbers.items())))
             st.rerun()
 

@@ -57,13 +57,15 @@ def with_use(
 def _main_scores(table: ColumnTable, settings: Settings, name: str, use: str) -> list[str]:
     if use == "main":
         return [*dict.fromkeys([*settings.primary, name])]
+    scores = [column.name for column in table.columns if column.role == "score"]
+    if (use == "guard" and not scores) or (use in ("guard", "ignored") and scores == [name]):
+        raise InputError(f"“{name}” is the only score. First make another column a score.")
     if use != "guard":
         return [*settings.primary]
-    scores = [column.name for column in table.columns if column.role == "score"]
-    for names in (settings.primary, scores):
-        if others := [other for other in names if other != name]:
-            return others
-    raise InputError(f"“{name}” is the only score. First make another column the main score.")
+    main, others = (
+        [other for other in names if other != name] for names in (settings.primary, scores)
+    )
+    return main or others
 
 
 def _as_in(upload: Upload, table: ColumnTable, space: Workspace) -> ColumnTable:

@@ -146,3 +146,11 @@ def test_the_command_prints_the_table_and_a_command_that_settles_it(command, tmp
     (typed,) = (line for line in asked.out.splitlines() if line.startswith("evalstats compare"))
     answered = command(*shlex.split(typed)[1:])
     assert (answered.status, "What was read" in answered.out) == (1, False)
+
+
+def test_a_word_without_a_number_is_shown_and_can_be_given_one():
+    checks = [share(count, "Pass", "Fail", step=11)[:-20] + ["Review"] * 20 for count in (50, 60)]
+    test = opened(loaded(*improved(check=checks)), "data")
+    assert "Pass, Fail, Review" in words(test)
+    space = give_numbers(use(test, "check", "score"), Review=0.5).session_state.workspace
+    assert rows_of(space)["check"][0] == pytest.approx((checks[0].count("Pass") + 10) / 120)

@@ -91,6 +91,7 @@ def table_review():
         judged_metric="score",
         use_corrected=True,
         order="(given)",
+        ranked=("old", "new"),
         resource="latency_ms",
         spare_weights={"sums": 2},
         spare_edits={"": ChartEdits("By task", (("sums", "score"),))},

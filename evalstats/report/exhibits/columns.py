@@ -4,12 +4,13 @@ The app's card and the command's table are both made of these.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from evalstats.analysis.column_table import Column, ColumnTable
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.history import History
 from evalstats.analysis.ranking import Ranking
-from evalstats.analysis.scale import UNIT, Scale
+from evalstats.analysis.scale import UNIT, Bounds, Scale
 from evalstats.model.assumption import Assumption
 from evalstats.model.notes import counted, is_prose, listed
 from evalstats.model.run import STATED, Run
@@ -31,14 +32,25 @@ USES = {
 
 _MOST_RUNS = 4
 """With more runs than this, only the lowest and the highest mean are shown."""
-_MOST_WORDS = 5
+_LONGEST_LIST = 52
+"""Characters. Any two words fit."""
 _MOST_GROUPS = 50
 _MOST_PRINTED = 20
 
 
 def table_of(result: Result) -> ColumnTable:
-    """The columns of a result's runs, each with the questions about it."""
-    return ColumnTable.of(_runs_of(result), result.settings, result.assumptions)
+    """The columns of a result's runs. A score whose range differs by task has no mean."""
+    table = ColumnTable.of(_runs_of(result), result.settings, result.assumptions)
+    columns = (
+        replace(column, means=()) if len(ranges_of(column, result)) > 1 else column
+        for column in table.columns
+    )
+    return replace(table, columns=tuple(columns))
+
+
+def ranges_of(column: Column, result: Result) -> set[Bounds | None]:
+    """The possible scores in each row that a column decides."""
+    return {row.scale.bounds for row in result.rows if row.metric == column.name}
 
 
 def open_assumptions(result: Result) -> list[Assumption]:
@@ -66,19 +78,19 @@ def word_label(word: str) -> str:
 
 def looks_like(column: Column) -> str:
     """Its words if they are few, its range, or how many values it has. Never a sentence of it."""
-    if column.values and not any(map(is_prose, column.values)):
-        is_graded = len(column.values) > 2 and column.numbers
-        if is_graded or len(column.values) <= _MOST_WORDS:
-            return ", ".join(
-                f"{word_label(word)} = {column.numbers[word]:g}"
-                if is_graded and word in column.numbers
-                else word_label(word)
-                for word in column.values
-            )
+    if not column.distinct:  # A run keeps no cells of some columns, so they only seem blank.
+        return "blank" if column.role == "ignored" and not column.alternative else ""
+    labels = [*map(word_label, column.values)]
+    if len({*column.numbers.values()}) > 2:
+        numbers = map(column.numbers.get, column.values)
+        labels = [w if n is None else f"{w} = {n:g}" for w, n in zip(labels, numbers, strict=True)]
+    is_short = column.numbers or len(", ".join(labels)) <= _LONGEST_LIST
+    if labels and is_short and not any(map(is_prose, column.values)):
+        return ", ".join(labels)
     if column.range:
         ends = (f"{end:,.0f}" if abs(end) >= 1_000 else f"{end:.3g}" for end in column.range)
         return (" or " if column.distinct == 2 else " to ").join(dict.fromkeys(ends))
-    return counted(column.distinct, "value") if column.distinct else ""
+    return counted(column.distinct, "value")
 
 
 def two_words(column: Column) -> tuple[str, str] | None:
@@ -121,12 +133,15 @@ def mean_texts(column: Column, runs: int) -> list[str]:
     scale = Scale(UNIT if is_share else None, unit=metric.unit if metric else "")
     counts_a_word = two_words(column) and {*column.numbers.values()} <= {0, 1}
     word = f" {directions(column)[True]}" if counts_a_word else ""
-    return ["" if mean is None else scale.score(mean) + word for mean in means]
+    absent = "By task" if column.range and not column.means else ""
+    return [absent if mean is None else scale.score(mean) + word for mean in means]
 
 
 def by_importance(columns: Iterable[Column]) -> list[Column]:
     """The open columns, the scores, the costs, and then the others."""
-    return sorted(columns, key=lambda c: (not c.is_open, c.role != "score", c.role != "cost"))
+    return sorted(
+        columns, key=lambda c: (not c.questions, not c.is_open, c.role != "score", c.role != "cost")
+    )
 
 
 def rows_line(runs: Sequence[Run]) -> str:
@@ -139,7 +154,9 @@ def rows_line(runs: Sequence[Run]) -> str:
     elif key := header.get("item") or header.get("input"):
         items += f", named by “{key}”"
     notes = (note.text for run in runs for note in run.notes if note.code == "rows_left_out")
-    return " ".join([f"{items}.", *[*dict.fromkeys(notes)][:2]])
+    return " ".join(
+        [f"{items}. Averages are over all of a run’s items.", *[*dict.fromkeys(notes)][:2]]
+    )
 
 
 def columns_exhibit(result: Result) -> tables.Table:
