@@ -16,6 +16,7 @@ from evalstats.errors import InputError
 from evalstats.literal import markdown
 from evalstats.model.assumption import Assumption
 from evalstats.model.notes import counted, listed
+from evalstats.model.run import STATED
 from evalstats.model.vocabulary.cells import likely_number
 from evalstats.readers.grids.numbers import is_score
 from evalstats.readers.tables.wide import is_familiar, possible_runs
@@ -124,7 +125,11 @@ class _Card:
         else:
             if not any(run.reading.headers for run in self.table.runs):  # A harness's metrics.
                 columns = tuple(column for column in columns if column.is_open)
-            telling = (c for c in columns if c.is_open or c.role in ("score", "cost"))
+            telling = (
+                column
+                for column in columns
+                if column.is_open or column.role in ("score", "cost") or column.evidence == STATED
+            )
             in_view = wording.by_importance(telling)[:_IN_VIEW]
         first = {column.name for column in in_view}
         subjects = {subject for column in columns for subject in (column.name, *column.headers)}
