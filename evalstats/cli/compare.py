@@ -28,6 +28,7 @@ def compare(
     explain: Annotated[
         bool, flag("--explain", None, "Say what the examples that got worse have in common.")
     ] = False,
+    brief: flags.Brief = None,
     html: flags.Html = None,
     explorer: Annotated[
         Path | None, flag("--explorer", "FILE", "Write one page in which to search every example.")
@@ -111,6 +112,7 @@ def compare(
     status = output.deliver(
         ReviewReport.of(review, texts=not no_texts, explain=explain),
         {
+            "brief": brief,
             "html": html,
             "explorer": explorer,
             "csv": csv,

@@ -45,6 +45,7 @@ ExcludeFlagged = Annotated[
 CriteriaFile = Annotated[
     Path | None, flag("--criteria", "FILE", "Gate on this file of release criteria.")
 ]
+Brief = Annotated[Path | None, flag("--brief", "FILE", "Write one page for a meeting, as HTML.")]
 Html = Annotated[Path | None, flag("--html", "FILE", "Write a self-contained report.")]
 NoTexts = Annotated[
     bool, flag("--no-texts", None, "Quote no prompt, output, error or other cell in any output.")

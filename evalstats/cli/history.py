@@ -26,6 +26,7 @@ def history(
     ] = False,
     criteria: flags.CriteriaFile = None,
     as_json: flags.JsonFlag = False,
+    brief: flags.Brief = None,
     html: flags.Html = None,
     csv: flags.Csv = None,
     markdown: flags.Markdown = None,
@@ -51,7 +52,14 @@ def history(
     runs = studies.series(space) if saved and not names else tuple(space.runs)
     result = studies.history(space, runs, order)
     answer = result.gate() if gate or strict or criteria or space.choices.policy.criteria else None
-    files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
+    files = {
+        "brief": brief,
+        "html": html,
+        "csv": csv,
+        "markdown": markdown,
+        "svg": svg,
+        "pptx": pptx,
+    }
     status = output.deliver(
         study_report(result, space, answer, texts=not no_texts),
         files,

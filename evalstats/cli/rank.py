@@ -28,6 +28,7 @@ def rank(
     scan: flags.SavedScan = None,
     exclude_flagged: flags.ExcludeFlagged = False,
     as_json: flags.JsonFlag = False,
+    brief: flags.Brief = None,
     html: flags.Html = None,
     csv: flags.Csv = None,
     markdown: flags.Markdown = None,
@@ -58,7 +59,14 @@ def rank(
     ranking = studies.ranking(space, gated=is_gated)
     if resource:
         ranking = ranking.with_frontier(resource)
-    files = {"html": html, "csv": csv, "markdown": markdown, "svg": svg, "pptx": pptx}
+    files = {
+        "brief": brief,
+        "html": html,
+        "csv": csv,
+        "markdown": markdown,
+        "svg": svg,
+        "pptx": pptx,
+    }
     status = output.deliver(
         study_report(ranking, space, ranking.gate if is_gated else None, texts=not no_texts),
         files,

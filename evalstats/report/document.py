@@ -18,6 +18,7 @@ from evalstats.report.charts.table import Table
 from evalstats.report.exhibits.examples import ExampleView
 from evalstats.report.exhibits.explorer import Explorer
 from evalstats.report.text.annotations import DecisionView
+from evalstats.report.text.impact import AtVolume
 from evalstats.review.choices import Display
 
 Length = Literal["short", "standard", "full"]
@@ -114,6 +115,18 @@ class Summary:
         return [f"Next: {self.next_step}"] if self.next_step else []
 
 
+@dataclass(frozen=True)
+class Brief:
+    """One page for a meeting, which also opens the full report. It names no method."""
+
+    summary: Summary
+    charts: Sequence[Chart] = ()
+    """Each has its heading for a title. Long tables are shortened to fit."""
+    points: Sequence[Paragraph] = ()
+    """What broke, and whatever weakens the result."""
+    volume: AtVolume | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Slides:
     """What a deck holds besides the summary."""
@@ -148,6 +161,10 @@ class Report(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
+
+    def brief(self) -> Brief:
+        """Return the first page. `sections` at full length are what follows it."""
+        return Brief(self.summary("full"))
 
     # A result has these only if its command writes that kind of file.
 

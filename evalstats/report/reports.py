@@ -24,6 +24,7 @@ from evalstats.report.charts.plot import Chart, Plot
 from evalstats.report.charts.table import Table
 from evalstats.report.document import (
     Block,
+    Brief,
     Bullets,
     Definitions,
     Examples,
@@ -39,6 +40,7 @@ from evalstats.report.document import (
 from evalstats.report.exhibits import (
     agreement,
     audit,
+    brief,
     checklist,
     columns,
     contamination,
@@ -68,6 +70,7 @@ from evalstats.report.text.agreement import (
     trust_colour,
     trust_step,
 )
+from evalstats.report.text.impact import at_volume, impact_line
 from evalstats.review import Review, advice
 from evalstats.review.gate import gate as review_gate
 from evalstats.workspace.workspace import Workspace
@@ -111,10 +114,23 @@ class ReviewReport(Report):
             context=framing.subtitle(review),
             findings=[*narrative.findings(review, texts=self.texts), *patterns],
             details=self._summary_patterns(length),
-            next_step=advice.next_step(review),
+            next_step="" if review.is_decided else advice.next_step(review),
             decision=annotations.decision_view(review),
         )
         return _with_checklist(summary, self.gate, review.policy, review.settings)
+
+    def brief(self) -> Brief:
+        review, summary = self.review, self.summary("full")
+        apart = [impact_line(review), *narrative.regression_patterns(review, texts=self.texts)]
+        summary = replace(
+            summary, findings=[text for text in summary.findings if text not in apart]
+        )
+        broke = [
+            Paragraph(patterns.items[0], lead=f"{patterns.heading}:")
+            for patterns in self._patterns(narrative.leading_explanations(review))
+        ]
+        page = _brief(summary, [brief.review_chart(review)], framing.closing_notes(review))
+        return replace(page, points=[*broke, *page.points], volume=at_volume(review))
 
     def sections(self, length: Length) -> Iterator[Section]:
         review = self.review
@@ -125,7 +141,8 @@ class ReviewReport(Report):
         if not (review.display.title or review.checklist):
             changes = _untitled(changes)
         yield _columns_section(length, review.comparison, texts=self.texts)
-        yield Section("", [changes], main=True)
+        is_in_brief = length == "full" and review.display.interval == "standard"
+        yield Section("", [] if is_in_brief else [changes], main=True)
         if length == "short":
             yield Section("", self._short_tables(exhibits, leaks))
         elif length == "standard":
@@ -140,7 +157,7 @@ class ReviewReport(Report):
             yield Section("Judges", [*judge_exhibits(review).values()])
         yield _notes_section(length, health.caveats(review))
         if length == "full":
-            method = Paragraph(f"{_REVIEW_METHOD} {framing.verdict_rule(review)}")
+            method = Paragraph(f"{_REVIEW_METHOD} {method_note(review)}")
             verdicts = Definitions({look.label: look.meaning for look in words.ROW_VERDICTS})
             yield Section("Methods", [method, verdicts])
         files = provenance.input_files(review)
@@ -213,7 +230,11 @@ class ReviewReport(Report):
         review = self.review
         if not (count := int(has_outcome(review.items, "broken").sum())):
             return
-        yield from self._patterns(review.explainer.everything())
+        in_brief = narrative.leading_explanations(review)
+        for explanation in review.explainer.everything():
+            (patterns,) = self._patterns([explanation])
+            if rest := patterns.items[1 if explanation in in_brief else 0 :]:
+                yield replace(patterns, items=rest)
         starred = self.texts and any(item.starred for item in review.marks.values())
         views = broken_examples(review, _MOST_EXAMPLES) if self.texts and review.has_texts else []
         if views:
@@ -223,8 +244,8 @@ class ReviewReport(Report):
             )
             shown = 0 if starred else _UNFOLDED_EXAMPLES
             yield Examples(views[:shown])
-            if rest := views[shown:]:
-                yield Examples(rest, f"List the other {len(rest)}" if shown else "List them")
+            if folded := views[shown:]:
+                yield Examples(folded, f"List the other {len(folded)}" if shown else "List them")
         elif not self.texts:
             yield Paragraph(
                 f"There are {count:,}. Their prompts and outputs are left out of this report."
@@ -264,9 +285,16 @@ class RankingReport(Report):
             checklist=checklist.candidates_exhibit(result, summary.context, self.credit),
         )
 
+    def brief(self) -> Brief:
+        summary = self.summary("full")
+        charts = [*filter(None, [summary.checklist]), brief.ranking_chart(self.result)]
+        # As a chart, a long list of candidates is shortened.
+        summary = replace(summary, checklist=None)
+        return _brief(summary, charts, [study.closing_note(self.result, self.credit)])
+
     def sections(self, length: Length) -> Iterator[Section]:
         result = self.result
-        charts: list[Chart] = [_untitled(self.main_chart())]
+        charts: list[Chart] = [] if length == "full" else [_untitled(self.main_chart())]
         tasks = [table for _, table in ranking.tasks_exhibits(result, self.credit)]
         if length == "full" and result.resource:
             charts.append(ranking.frontier_plot(result, self.credit))
@@ -310,6 +338,10 @@ class HistoryReport(Report):
         policy = result.policy or Policy()
         return _with_checklist(summary, result.gate(), policy, result.settings, self.credit)
 
+    def brief(self) -> Brief:
+        notes = [study.closing_note(self.result, self.credit)]
+        return _brief(self.summary("full"), brief.history_charts(self.result), notes)
+
     def sections(self, length: Length) -> Iterator[Section]:
         result, credit = self.result, self.credit
         moves = _not_empty(history.moves_exhibit(result, credit))
@@ -325,7 +357,7 @@ class HistoryReport(Report):
             history.broken_exhibit(result, texts=self.texts, most=_ITEMS_ON_A_PAGE),
             history.flaky_exhibit(result, texts=self.texts, most=_ITEMS_ON_A_PAGE),
         )
-        charts: list[Chart] = [_untitled(self.main_chart()), *moves, *tasks, *items]
+        charts: list[Chart] = [*tasks, *items]
         return _study_sections(self, length, result, result.runs, charts)
 
     @property
@@ -513,6 +545,12 @@ def _with_checklist(
         verdict=f"Criteria met: {checklist.count_met(gate.checklist)}. {summary.headline}.",
         checklist=table,
     )
+
+
+def _brief(summary: Summary, charts: Sequence[Chart], caveats: Iterable[str]) -> Brief:
+    """Make a brief whose points are the caveats, after any findings that a checklist displaces."""
+    findings = summary.findings if summary.checklist else ()
+    return Brief(summary, charts, [Paragraph(text) for text in (*findings, *caveats) if text])
 
 
 def _untitled(chart: _Chart) -> _Chart:

@@ -212,6 +212,11 @@ class Review:
         )
 
     @property
+    def is_decided(self) -> bool:
+        """Whether a decision is recorded, on the evidence and the criteria as they now stand."""
+        return self.sign_off is not None and not self.sign_off.basis.differences(self.basis)
+
+    @property
     def is_screened(self) -> bool:
         """Whether a scan could check any of these runs' items."""
         return self.leaks is not None and bool(self.leaks.screened.any())

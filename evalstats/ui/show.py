@@ -152,6 +152,18 @@ def offer_picture(exhibit: Chart, name: str) -> None:
     component(data={"svg": svg, "name": name}, key=f"picture-{name}")
 
 
+def offer_copy(page: str, label: str) -> None:
+    """Show a button that copies an HTML page, with its charts as pictures."""
+    button = f'<button value="page">{label}</button><span role="status"></span>'
+    component = st.components.v2.component(
+        "evalstats_page_copy",
+        html=f'<div class="es-buttons es-copy">{button}</div>',
+        js=asset("picture.js"),
+        isolate_styles=False,
+    )
+    component(data={"page": page}, key="copy-page")
+
+
 def download(
     label: str,
     make: Callable[[], bytes],

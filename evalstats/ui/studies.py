@@ -111,7 +111,7 @@ def downloads(result: Ranking | History, name: str) -> None:
     if st.session_state.get("panel") == "Export":
         report = study_report(result, state.workspace())
         with place, st.container(border=True):
-            export.downloads(report, name, quotes=isinstance(result, History))
+            export.downloads(report, name)
 
 
 def notes(result: Ranking | History) -> None:

@@ -58,6 +58,7 @@ def test_from_a_regression_to_its_example_a_picture_and_a_saved_review(visit, tm
 def test_the_app_and_the_command_give_the_same_files(visit, command, tmp_path):
     visitor = visit().open().load(*SAMPLE).click("Export")
     for flag, label in {
+        "brief": "One-page brief",
         "html": "Report (HTML",
         "markdown": "Markdown",
         "csv": "Table (CSV)",

@@ -28,6 +28,7 @@ from tests.report.files import exported
 from tests.synthetic import flips, review_of, tables, training_file, written
 
 MARKER = "zqxsecret"
+STUDY = ("brief", "html", "markdown", "csv", "svg")
 QUICK = Settings(resamples=100, unscored="exclude")
 NAMES = re.compile(r"(^|\.)(config\.description|task|name|metric|created_at|timestamp)$")
 """The fields with a space in them that are no texts."""
@@ -110,15 +111,15 @@ def text_of(data):
 
 def review_exports(review):
     for medium in MEDIA.keys() - {"explorer"}:
-        yield medium, exported(review, medium, texts=medium != "html")
+        yield medium, exported(review, medium, texts=not MEDIA[medium].quotes)
 
 
 def study_exports(runs):
     for result in (rank(runs, runs[0], QUICK), history(runs, QUICK, order="(given)")):
-        for medium in ("html", "markdown", "csv", "svg"):
+        for medium in STUDY:
             yield (
                 f"{type(result).__name__} {medium}",
-                exported(result, medium, texts=medium != "html"),
+                exported(result, medium, texts=not MEDIA[medium].quotes),
             )
 
 
@@ -206,7 +207,6 @@ ODD_TABLES = {
         BEFORE,
     ),
 }
-STUDY = ("html", "markdown", "csv", "svg")
 EXPORTS = {
     "compare": ((*STUDY, "pptx"), ["--explain", "--strict"]),
     "rank": (STUDY, ["--baseline", "v0"]),

@@ -20,7 +20,7 @@ from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.notes import is_prose, listed
 from evalstats.model.run import Run
-from evalstats.model.vocabulary.cells import MOST_GRADES, are_grades, likely_number
+from evalstats.model.vocabulary.cells import FAILS, MOST_GRADES, PASSES, are_grades, likely_number
 from evalstats.stats.checks import Floats
 
 _GLANCE = 200
@@ -152,13 +152,15 @@ def _left_out(column: str, numbers: Mapping[str, float]) -> Assumption:
 def _unexplained(column: str, numbers: Mapping[str, float], before: str, after: str) -> Assumption:
     word = next(iter(numbers))
     value = "its rarer value" if is_prose(word) else f"“{word}”"
+    is_tick = len(word) == 1 or word.casefold() in PASSES | FAILS  # Any other word is a text.
+    said = value if is_tick else "its rarer value"
     of_column = {f"{column}/{word}": number for word, number in numbers.items()}
     return Assumption(
         code="two_values",
         subject=column,
         status="doubted",
         decisive=True,
-        text=f"“{column}” decides nothing, though its rarer value went from {before} to {after}.",
+        text=f"“{column}” decides nothing, though {said} went from {before} to {after}.",
         question=f"In “{column}”, is {value} good or bad?",
         answers=(
             ignore_answer("Neither", column),

@@ -13,6 +13,8 @@ from evalstats.report.text import words
 from evalstats.review import Review
 from evalstats.stats.intervals import FEWEST_ITEMS, Interval
 
+SIGN_TEST = Column("p-value (sign test)")
+
 
 @dataclass(frozen=True)
 class ChangeAxis:
@@ -328,7 +330,7 @@ def preferences_exhibit(review: Review) -> Table:
             ),
             Column("Win rate"),
             Column(f"{level} interval", "left", part="interval"),
-            Column("p-value (sign test)"),
+            SIGN_TEST,
             Column("Verdict", "left", widest=100),
         ],
         [

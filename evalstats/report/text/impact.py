@@ -1,6 +1,7 @@
-"""A review's trade at the team's volume, in one sentence."""
+"""A review's trade at the team's volume, as a few amounts or in one sentence."""
 
 import math
+from dataclasses import dataclass
 
 from evalstats.analysis.evidence import Evidence
 from evalstats.analysis.impact import Total
@@ -10,11 +11,31 @@ from evalstats.model.vocabulary.metrics import CURRENCIES
 from evalstats.review import Review
 from evalstats.review.advice import worst_row
 
+_Part = tuple[str, str]
+"""An amount, and the words that follow it."""
+
+
+@dataclass(frozen=True)
+class AtVolume:
+    """The change at the team's volume, in words."""
+
+    heading: str
+    parts: list[_Part]
+    caveat: str = "That holds if real ones are like the eval’s."
+
 
 def impact_line(review: Review) -> str:
     """Return "At 10,000 tickets a week: about 520 more failures (160 to 870), and $2,450 saved."""
-    if (impact := review.impact) is None or (volume := review.policy.parsed_volume) is None:
+    if (volume := at_volume(review)) is None:
         return ""
+    parts = [" ".join(part) for part in volume.parts]
+    return f"{volume.heading}: {listed(parts, most=len(parts))}. {volume.caveat}"
+
+
+def at_volume(review: Review) -> AtVolume | None:
+    """Word the change in failures and in cost, if the team gave its volume."""
+    if (impact := review.impact) is None or (volume := review.policy.parsed_volume) is None:
+        return None
     decision, parts = review.decision, []
     is_known = not decision.checks.doubts
     if impact.failures and is_known:
@@ -23,51 +44,50 @@ def impact_line(review: Review) -> str:
     others = [row for row in impact.rows if row is not worst]
     if worst in impact.rows and worst and worst.kind == "pass_fail" and others:
         share = impact.rows[worst].total / (worst.difference or 1)
-        parts[:1] = [f"{part} in all" for part in parts[:1]]
-        losses = _failures(worst.evidence.times(-worst.scale.sign * share))
-        parts.insert(0, losses.replace(" (", f" in {review.name_of(worst)} (", 1))
+        parts[:1] = [(amount, f"{what} in all") for amount, what in parts[:1]]
+        losses = worst.evidence.times(-worst.scale.sign * share)
+        parts.insert(0, _failures(losses, f" in {review.name_of(worst)}"))
     if not parts and (primary := decision.primary) and primary.difference is not None:
-        parts.append(f"a change of {primary.scale.change(primary.difference)} in the average score")
+        parts.append(
+            (f"a change of {primary.scale.change(primary.difference)}", "in the average score")
+        )
     parts += [_money(total) for total in impact.resources if _is_money(total)]
     if not parts:
-        return ""
+        return None
     count, name = volume
     weighting = decision.settings.weights
     spread = ""
     if len({row.task for row in impact.rows}) > 1:
         ways = {"tasks": "equally over the tasks", "items": "as the eval’s items are"}
         spread = f", spread {ways[weighting] if isinstance(weighting, str) else 'by your weights'}"
-    return (
-        f"At {count:,} {name or 'items'}{spread}: {listed(parts, most=len(parts))}. That holds if"
-        " real ones are like the eval’s."
-    )
+    return AtVolume(f"At {count:,} {name or 'items'}{spread}", parts)
 
 
-def _failures(change: Evidence) -> str:
+def _failures(change: Evidence, place: str = "") -> _Part:
     """Write a change in failures with its interval: "about 520 more failures (160 to 870)"."""
     count = change.difference or 0.0
     sign = 1 if count >= 0 else -1
-    lead = f"about {_rough(count)} {'more' if sign > 0 else 'fewer'} failures"
-    lead = lead if round(count) else "about as many failures"
+    amount = f"about {_rough(count)} {'more' if sign > 0 else 'fewer'}"
+    amount = amount if round(count) else "about as many"
     if change.interval is None:
-        return lead
+        return amount, f"failures{place}"
     low, high = change.interval.low, change.interval.high
     if low < 0 < high:
-        return f"{lead} (from {_rough(low)} fewer to {_rough(high)} more)"
+        return amount, f"failures{place} (from {_rough(low)} fewer to {_rough(high)} more)"
     near, far = sorted([sign * low, sign * high])
-    return f"{lead} ({_rough(near)} to {_rough(far)})"
+    return amount, f"failures{place} ({_rough(near)} to {_rough(far)})"
 
 
 def _is_money(total: Total) -> bool:
     return total.scale.unit in CURRENCIES or "cost" in total.metric.casefold()
 
 
-def _money(total: Total) -> str:
+def _money(total: Total) -> _Part:
     symbol, size = CURRENCIES.get(total.scale.unit, ""), abs(total.total)
     amount = f"{symbol}{_rough(size, 3) if size >= 10 else f'{size:.2f}'}"
     if symbol:
-        return f"{amount} {'more in cost' if total.total > 0 else 'saved'}"
-    return f"{amount} {'more' if total.total > 0 else 'less'} in {resource_name(total.metric)}"
+        return (f"{amount} more", "in cost") if total.total > 0 else (amount, "saved")
+    return f"{amount} {'more' if total.total > 0 else 'less'}", f"in {resource_name(total.metric)}"
 
 
 def _rough(number: float, digits: int = 2) -> str:

@@ -289,11 +289,14 @@ def regression_explanations(review: Review, most: int) -> list[Explanation]:
     ]
 
 
+def leading_explanations(review: Review) -> list[Explanation]:
+    """Return those of the few worst regressions, whose main patterns stand near the verdict."""
+    return regression_explanations(review, _MOST_PATTERNS)
+
+
 def regression_patterns(review: Review, *, texts: bool = True) -> list[str]:
     """State the main pattern in each of the worst regressions, or that there is none."""
-    explanation = pattern_sentences(
-        review, regression_explanations(review, _MOST_PATTERNS), texts=texts
-    )
+    explanation = pattern_sentences(review, leading_explanations(review), texts=texts)
     return [f"{heading}: {sentences[0]}" for heading, sentences in explanation.items()]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from evalstats.literal import csv_bytes
 from evalstats.report.charts.pictures import picture
@@ -42,10 +43,10 @@ def _svg(report: Report) -> bytes:
     return drawing.with_ground(dark=report.display.dark).svg().encode()
 
 
-def _html(report: Report) -> bytes:
+def _html(report: Report, *, only_brief: bool = False) -> bytes:
     from evalstats.report.writers.html import html_report  # Most commands need no Jinja.
 
-    return html_report(report)
+    return html_report(report, only_brief=only_brief)
 
 
 def _explorer(report: Report) -> bytes:
@@ -62,6 +63,7 @@ def _pptx(report: Report) -> bytes:
 
 _PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 MEDIA = {
+    "brief": Medium(partial(_html, only_brief=True), ".html", "text/html"),
     "html": Medium(_html, ".html", "text/html"),
     "explorer": Medium(_explorer, ".html", "text/html"),
     "markdown": Medium(markdown_report, ".md", "text/markdown", quotes=False),

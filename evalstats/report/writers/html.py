@@ -3,6 +3,7 @@
 The templates escape everything that they are given.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
@@ -26,8 +27,10 @@ from evalstats.report.document import (
     Paragraph,
     Passage,
     Report,
+    Section,
 )
 from evalstats.report.exhibits.conversations import mark_spans
+from evalstats.report.writers.one_page import WIDTH, OnePage, Said, one_page
 
 TEMPLATES = Path(__file__).with_name("templates")
 STYLE = (TEMPLATES / "parts.css").read_text(encoding="utf-8")
@@ -39,21 +42,41 @@ def part(name: str, *arguments: Any, **options: Any) -> str:
     return str(macro(*arguments, **options))
 
 
-def html_report(report: Report) -> bytes:
-    """Write a report at full length, as one page that needs no script or other file, and prints."""
-    sections = [
-        (section.heading, [*map(_block, section.blocks)])
-        for section in report.sections("full")
-        if section.blocks
+def html_report(report: Report, *, only_brief: bool = False) -> bytes:
+    """Write a report's brief and then the rest, as a file that needs no script and prints."""
+    brief, said = report.brief(), Said()
+    summary = brief.summary
+    said.sentences.add(summary.context)
+    said.add([summary.context, *summary.opening])
+    gate = [] if summary.checklist else [*map(Paragraph, report.gate_line)]
+    points = [
+        replace(point, text=text)
+        for point in (*brief.points, *gate)
+        for text in ([point.text] if point.lead else said.add([point.text]))
     ]
-    summary = report.summary("full")
+    first = one_page(replace(brief, points=points))
+    said.add(note for chart in brief.charts for note in chart.footnotes)
+    sections = [] if only_brief else [*_after_the_brief(report, first, said)]
     return page(
         "report.html",
         summary=summary,
-        checklist=summary.checklist and _block(replace(summary.checklist, subtitle="")),
-        gate=report.gate_line,
+        brief=first.brief,
+        first=first,
+        width=WIDTH,
         sections=sections,
     )
+
+
+def _after_the_brief(
+    report: Report, first: OnePage, said: Said
+) -> Iterator[tuple[str, list[Markup]]]:
+    """Yield each section's heading and blocks, led by what the brief had no room for."""
+    gate = map(Paragraph, report.gate_line if first.brief.summary.checklist else ())
+    tables = (replace(table, title=f"{table.title}: every row") for table in first.shortened)
+    for section in (Section("", [*gate, *tables]), *report.sections("full")):
+        blocks = map(said.without_repeats, section.blocks)
+        if markup := [_block(block) for block in blocks if block != Bullets([])]:
+            yield section.heading, markup
 
 
 def page(template: str, **values: Any) -> bytes:
