@@ -18,7 +18,9 @@ pytestmark = pytest.mark.browser
 
 def with_a_long_note():
     space = sample()
-    draft = replace(draft_of(space), ships=False, note="Wait. " * 150 + "\nAnd see." * 15)
+    draft = replace(
+        draft_of(space), ships=False, name="Ana", note="Wait. " * 150 + "\nAnd see." * 15
+    )
     return record_decision(space, draft).review
 
 
@@ -58,7 +60,6 @@ def test_the_menu_copies_the_brief_with_pictures_and_says_what_the_explorer_hold
     visitor.click("Prepare the explorer")
     expect(visitor.main).to_contain_text("MB. It holds 1,352 items with their prompts and outputs")
     assert b"refund-006" in visitor.download(visitor.button("Download the explorer")).read_bytes()
-    visitor.page.screenshot(path="/tmp/send-menu.png", full_page=True)
 
     visitor.page.get_by_text("Leave out prompts, outputs").click()
     expect(visitor.main).not_to_contain_text("the explorer")

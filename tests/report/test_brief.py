@@ -59,7 +59,7 @@ def test_of_many_rows_every_regression_is_shown_or_counted(losses):
 
 def test_advice_to_decide_goes_once_a_decision_is_recorded_until_the_evidence_changes():
     space = sample()
-    decided = record_decision(space, replace(draft_of(space), ships=True)).review
+    decided = record_decision(space, replace(draft_of(space), ships=True, name="Ana")).review
     for medium in ("brief", "markdown"):
         assert b"Next:" in exported(space.review, medium)
         assert b"Next:" not in exported(decided, medium)

@@ -54,6 +54,8 @@ def test_the_report_has_every_part_and_needs_no_other_file():
     page = BeautifulSoup(file_text("html", review), "html.parser")
     assert page.h2.text == review.decision.headline
     assert [heading.text for heading in page("h3")] == [
+        "What changed",
+        "Worth knowing",
         *("Examples that got worse", "Contamination", "The suite as one score", "Judges"),
         *("Notes on the data", "Methods", "Settings", "Inputs"),
     ]
