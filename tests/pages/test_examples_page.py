@@ -26,7 +26,7 @@ def test_a_pattern_and_a_column_are_filters():
     broken = broken[
         broken["score"] > after.loc[after["metric"] == row.metric, "score"][broken.index]
     ]
-    test.multiselect(key="examples values").set_value(["Difficulty: hard"]).run()
+    test.multiselect(key="filter").set_value(["Difficulty: hard"]).run()
     assert count(test) == f"1 of {(broken['difficulty'] == 'hard').sum()}"
 
 
@@ -55,7 +55,7 @@ def test_marks_are_made_filtered_by_and_decided_on():
 
     assert count(test.toggle(key="use corrected").set_value(True).run()) == "2 of 28"
     test.button_group(key="examples outcome").set_value("all").run()
-    test.multiselect(key="examples values").set_value(["Tag: grader"]).run()
+    test.multiselect(key="filter").set_value(["Tag: grader"]).run()
     assert count(test) == "1 of 1"
     assert "corrected from Fail to Pass" in words(test)
 
