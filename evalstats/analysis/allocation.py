@@ -13,7 +13,7 @@ from evalstats.stats.power import least_count
 
 @dataclass(frozen=True)
 class TaskQuota:
-    """One task's part in a plan for the overall row."""
+    """How many items one task has, and how many more the overall row's plan gives it."""
 
     task: str
     items: int

@@ -19,7 +19,7 @@ PairedTexts = tuple[pd.Series, pd.Series]
 
 @dataclass(frozen=True, eq=False)
 class AttemptPairs:
-    """The items that both runs scored. Of repeats, each run's worst stands for the item.
+    """A baseline and a candidate attempt for each shared item: of repeats, the worst.
 
     Both runs choose among equally many repeats, so equal runs give exchangeable texts.
     """
@@ -81,7 +81,7 @@ class AttemptPairs:
 
     @cached_property
     def outputs(self) -> PairedTexts | None:
-        """None unless both runs record outputs."""
+        """Both runs' outputs, or None unless both record them."""
         return self.texts("output") if have_outputs(self.runs) else None
 
     def texts(self, column: str) -> PairedTexts:

@@ -1,4 +1,4 @@
-"""What a reader should know about a row."""
+"""Notes on a row: missing scores, the design, and reasons to distrust its interval."""
 
 from collections.abc import Iterator, Sequence
 

@@ -10,7 +10,7 @@ import pandas as pd
 from evalstats.analysis.align.pairing import Pairing, item_means
 from evalstats.analysis.align.roles import TICKS, find_asides, pair_runs, with_asides
 from evalstats.analysis.columns import by_rarity, numbers_of, written_cells
-from evalstats.analysis.guesses.items import settings_tried
+from evalstats.analysis.guesses.items import crossed_columns
 from evalstats.model.assumption import Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.run import STATED, ColumnRole, Run
@@ -169,7 +169,7 @@ def runs_within(run: Run) -> list[list[str]]:
     if run.format != "table":
         return []
     items = Pairing.alone(run).items[0]
-    tried = settings_tried(run, items).values() if np.bincount(items).max() > 1 else ()
+    tried = crossed_columns(run, items).values() if np.bincount(items).max() > 1 else ()
     side_by_side = possible_runs([metric.column for metric in run.metrics.values()])
     return [names for names in (*tried, side_by_side) if names and all(names)]
 

@@ -1,4 +1,4 @@
-"""The files' other columns. A reader keeps words with the records, and numbers as metrics."""
+"""Access to columns other than the deciding scores, and binning of numeric ones."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,7 @@ _PROBE = 1_000
 
 
 def label_columns(run: Run) -> list[str]:
+    """The columns of `run.records` other than its keys and long texts, such as a category."""
     return [column for column in run.records if column not in (*KEYS, *TEXTS)]
 
 
@@ -53,7 +54,7 @@ def by_rarity(cells: Sequence[pd.Series]) -> list[str]:
     return sorted(counts.index, key=lambda value: (not value, counts[value], value))
 
 
-def item_numbers(*runs: Run, any_metric: bool = False) -> list[str]:
+def item_attributes(*runs: Run, any_metric: bool = False) -> list[str]:
     """The metrics that describe the item, such as an age: they vary, but not between the runs.
 
     Grouping by a run's own score would show only regression to the mean. Without
@@ -84,7 +85,7 @@ _NUMBER = r"[+-]?(\d{1,15}\.?\d*|\.\d+)([eE][+-]?\d{1,2})?"
 
 
 def measurements(texts: pd.Series) -> Floats | None:
-    """A column as numbers, NaN where blank. None unless it is all numbers, and many different."""
+    """Parse a continuous column, NaN where blank. None if it has text or few distinct values."""
     texts = texts.mask(texts == "")
     known = texts.dropna()
     if not all(some.str.fullmatch(_NUMBER).all() for some in (known.head(50), known)):
@@ -93,8 +94,8 @@ def measurements(texts: pd.Series) -> Floats | None:
     return numbers if known.nunique() > FEW_VALUES else None
 
 
-def banded(numbers: Floats) -> tuple[Integers, list[str]]:
-    """Each number's band (−1 for NaN), and the bands' names from the lowest up.
+def to_bands(numbers: Floats) -> tuple[Integers, list[str]]:
+    """Bin numbers. Return each one's band (−1 for NaN), and the bands' names from low to high.
 
     Bands are cut at quartiles and never between equal numbers, and each of a few different numbers
     is its own band. A name gives the least and the greatest number in its band.
@@ -113,23 +114,23 @@ def banded(numbers: Floats) -> tuple[Integers, list[str]]:
         lows = distinct
     highs = ordered[np.append(np.searchsorted(ordered, lows[1:]), len(ordered)) - 1]
     labels[known] = np.searchsorted(lows, numbers[known], side="right") - 1
-    ends = _distinctly(np.union1d(lows, highs))
+    ends = _distinct_labels(np.union1d(lows, highs))
     return labels, [
         ends[low] if low == high else f"{ends[low]} to {ends[high]}"
         for low, high in zip(lows, highs, strict=True)
     ]
 
 
-def _distinctly(numbers: Floats) -> dict[float, str]:
+def _distinct_labels(numbers: Floats) -> dict[float, str]:
     """The numbers in three digits, or as many more as tell them apart. Whole parts stay whole."""
     for digits in range(3, 18):
-        written = {number: _written(number, digits) for number in numbers}
+        written = {number: _format_number(number, digits) for number in numbers}
         if len(set(written.values())) == len(numbers):
             break
     return written
 
 
-def _written(number: float, digits: int) -> str:
+def _format_number(number: float, digits: int) -> str:
     digits = max(digits, len(f"{abs(number):.0f}"))
     text = np.format_float_positional(number, digits, fractional=False, trim="-")
     return text.replace("-", "−")

@@ -56,16 +56,16 @@ class Comparison:
         return self.slices_differ_p is not None and self.slices_differ_p < self.settings.alpha
 
     def with_checks(self, checks: Checks) -> Self:
-        """With these assumptions, and without the verdicts that may not rest on them."""
+        """Attach the sensitivity checks, and withhold the verdicts that rest on a guess."""
         if not (checks.all or self.checks.all):
             return self
 
-        def held_back(finding: _Finding, place: Place) -> _Finding:
+        def withhold(finding: _Finding, place: Place) -> _Finding:
             test = replace(finding.row_test, in_doubt=place in checks.in_doubt)
             return replace(finding, row_test=test, guessed_losses=checks.guessed_losses(place))
 
-        rows = tuple(held_back(row, row.key) for row in self.rows)
-        overall = self.overall and held_back(self.overall, OVERALL)
+        rows = tuple(withhold(row, row.key) for row in self.rows)
+        overall = self.overall and withhold(self.overall, OVERALL)
         return replace(self, rows=rows, overall=overall, checks=checks)
 
     @property
@@ -214,7 +214,7 @@ class Comparison:
         return ConfusionChange.of(self.alignment, tasks)
 
     def conclusions(self, *, with_losses: bool) -> Conclusions:
-        """What an assumption could change. Only a decisive one needs the losses."""
+        """The verdicts, for `sensitivity`. Only a decisive assumption needs the losses too."""
         if not self.rows:
             return Conclusions({WHOLE: "unclear"})
         places: list[Place] = [*(row.key for row in self.rows), OVERALL]
@@ -264,33 +264,33 @@ class Comparison:
 def headline(
     comparison: Comparison, names: RowNames | None = None, candidate: str = "The candidate"
 ) -> str:
-    """Must-pass failures first, then regressions, then gains; or what remains possible."""
+    """The verdict in one sentence: must-pass failures first, then regressions, then gains."""
     names = names or comparison.row_names()
     sentence = (
-        _across_slices(comparison, names, candidate)
-        or _confirmed(comparison, names, candidate)
-        or _untested(comparison)
-        or _unconfirmed(comparison, names)
+        _slices_headline(comparison, names, candidate)
+        or _confirmed_headline(comparison, names, candidate)
+        or _untested_headline(comparison)
+        or _unconfirmed_headline(comparison, names)
     )
     if blocking := [row for row in comparison.rows if row.blocks]:
         broken = sum(row.worsened or 0 for row in blocking)
         lead = (
             f"{counted(broken, 'must-pass item')} got worse" if broken else "A must-pass score fell"
         )
-        lead = f"Blocked: {lead} in {_named(blocking, names)}"
+        lead = f"Blocked: {lead} in {_list_rows(blocking, names)}"
         sentence = f"{lead}. {sentence}" if comparison.verdict in CHANGES else lead
     return comparison.settings.scoped(sentence)
 
 
-def _across_slices(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
-    """Whether slices differ. One confirmed and another not says nothing of that."""
+def _slices_headline(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
+    """The heterogeneity test in words. Slices' own verdicts do not show that they differ."""
     column, rows = comparison.settings.by, comparison.rows
     if comparison.slices_differ_p is None or comparison.checks.doubts or comparison.hinges_on_gaps:
         return None
     if comparison.slices_differ:
         lead = f"The change differs by {column}"
         if losses := [row for row in rows if row.verdict == "worse"]:
-            return f"{lead}: it is worse on {_named(losses, names)}"
+            return f"{lead}: it is worse on {_list_rows(losses, names)}"
         worst, *_, best = sorted(rows, key=lambda row: row.relative_gain)
         return f"{lead}: {names[best.key]} fares best, and {names[worst.key]} least well"
     overall = comparison.overall or comparison.by_task.primary
@@ -300,7 +300,7 @@ def _across_slices(comparison: Comparison, names: RowNames, candidate: str) -> s
     return f"No clear difference by {column}, and no overall change is confirmed"
 
 
-def _named(rows: Sequence[Row], names: RowNames) -> str:
+def _list_rows(rows: Sequence[Row], names: RowNames) -> str:
     """The rows' names: the primary ones first, and the largest change first."""
 
     def size(row: Row) -> tuple[bool, float]:
@@ -309,7 +309,7 @@ def _named(rows: Sequence[Row], names: RowNames) -> str:
     return listed([names[row.key] for row in sorted(rows, key=size, reverse=True)], most=2)
 
 
-def _confirmed(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
+def _confirmed_headline(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
     if comparison.verdict not in CHANGES:
         return None
     changed = [row for row in comparison.rows if row.verdict in CHANGES]
@@ -327,7 +327,7 @@ def _confirmed(comparison: Comparison, names: RowNames, candidate: str) -> str |
     clauses = []
     for verdict in ("worse", "better"):
         rows = [row for row in comparison.rows if row.verdict == verdict]
-        places = [f"on {_named(rows, names)}"] if rows else []
+        places = [f"on {_list_rows(rows, names)}"] if rows else []
         if comparison.overall and comparison.overall.verdict == verdict:
             places.insert(0, "overall")
         if places and comparison.verdict in (verdict, "mixed"):
@@ -342,7 +342,7 @@ def _confirmed(comparison: Comparison, names: RowNames, candidate: str) -> str |
     return f"Mixed: {'; '.join(clauses)}"
 
 
-def _untested(comparison: Comparison) -> str | None:
+def _untested_headline(comparison: Comparison) -> str | None:
     rows = comparison.rows
     if comparison.checks.doubts or not all(row.is_summary and not row.interval for row in rows):
         return None
@@ -353,9 +353,9 @@ def _untested(comparison: Comparison) -> str | None:
     )
 
 
-def _unconfirmed(comparison: Comparison, names: RowNames) -> str:
+def _unconfirmed_headline(comparison: Comparison, names: RowNames) -> str:
     rows, primary = comparison.rows, comparison.primary
-    if moved := _moved_either_way(comparison, names):
+    if moved := _change_of_unknown_direction(comparison, names):
         return f"No verdict yet: {moved}, and nothing says whether that is good"
     if doubts := comparison.checks.doubts:
         return f"No verdict yet: the result depends on {doubts}"
@@ -364,7 +364,7 @@ def _unconfirmed(comparison: Comparison, names: RowNames) -> str:
     if any(row.difference is None for row in rows):
         return (
             "No verdict yet: a run has no scores for"
-            f" {_named([r for r in rows if r.difference is None], names)}"
+            f" {_list_rows([r for r in rows if r.difference is None], names)}"
         )
     if all(row.improved == row.worsened == 0 for row in rows):
         return "No item changed"
@@ -391,11 +391,11 @@ def _unconfirmed(comparison: Comparison, names: RowNames) -> str:
         )
     if leaning := [row for row in rows if row.verdict == "leans_worse"]:
         verb = "leans" if len(leaning) == 1 else "lean"
-        return f"No regression confirmed, but {_named(leaning, names)} {verb} worse"
-    return _no_regression(comparison, names)
+        return f"No regression confirmed, but {_list_rows(leaning, names)} {verb} worse"
+    return _no_regression_headline(comparison, names)
 
 
-def _moved_either_way(comparison: Comparison, names: RowNames) -> str:
+def _change_of_unknown_direction(comparison: Comparison, names: RowNames) -> str:
     """The largest confirmed change whose direction is a guess: "“refused” rose 35.0 points"."""
     guessed = {
         question.subject for question in comparison.questions if question.code == "direction"
@@ -413,7 +413,7 @@ def is_slight(finding: Finding, comparison: Comparison) -> bool:
     return finding.verdict.startswith("leans") and finding.adjusted_p < comparison.settings.alpha
 
 
-def _no_regression(comparison: Comparison, names: RowNames) -> str:
+def _no_regression_headline(comparison: Comparison, names: RowNames) -> str:
     primary = comparison.primary
     if primary and primary.verdict == "leans_better":
         amount = primary.scale.amount(primary.gain)

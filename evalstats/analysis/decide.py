@@ -12,7 +12,7 @@ from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.family import Family, RowTest
 from evalstats.analysis.findings import Finding, Overall, Row
-from evalstats.analysis.guesses.find import find_guesses
+from evalstats.analysis.guesses import find_guesses
 from evalstats.analysis.guesses.guess import Guess
 from evalstats.analysis.overall import RANGE
 from evalstats.analysis.scores import RowKey
@@ -30,8 +30,8 @@ def compare_pair(alignment: Alignment) -> Comparison:
     This is all that a gate needs. Bootstraps and resources wait until they are asked for.
     """
     family = Family.of(alignment.rows, alignment.settings)
-    comparison = _tested(alignment, family)
-    return comparison.with_checks(_check(find_guesses(alignment), comparison, family))
+    comparison = _test_family(alignment, family)
+    return comparison.with_checks(_check_guesses(find_guesses(alignment), comparison, family))
 
 
 def decide(alignment: Alignment, *, keep: np.ndarray | None = None) -> Comparison:
@@ -49,25 +49,25 @@ def decide(alignment: Alignment, *, keep: np.ndarray | None = None) -> Compariso
 
 
 def regroup(comparison: Comparison, column: str) -> Comparison:
-    """A comparison by task, with a column's values for rows. The overall row stays the tasks'."""
+    """Slice a comparison: a row for each value of a column, and the tasks' overall row."""
     comparison = for_slices_of(comparison, column)
     tasks, slices = comparison.alignment, by_column(comparison.alignment, column)
     overall = comparison.overall or _overall_of_one_task(comparison)
     family = Family.of(slices.rows, slices.settings)
     family = replace(family, given_overall=overall.hypothesis if overall else None)
     regrouped = replace(
-        _tested(slices, family),
+        _test_family(slices, family),
         overall=overall,
         settings=replace(comparison.settings, by=column),
         unsliced=comparison,
     )
     guesses = [guess for guess in find_guesses(tasks) if not _is_about(guess.assumption, column)]
-    in_slices = _check(guesses, regrouped, family).where(lambda check: check.matters)
+    in_slices = _check_guesses(guesses, regrouped, family).where(lambda check: check.matters)
     return regrouped.with_checks(comparison.checks | in_slices)
 
 
 def for_slices_of(comparison: Comparison, column: str | None) -> Comparison:
-    """Without the question whether this column's items are related: the user slices by it."""
+    """Drop the question whether a column marks clusters, since the user slices by it."""
     checks = comparison.checks.where(lambda check: not _is_about(check.assumption, column))
     return comparison if checks == comparison.checks else comparison.with_checks(checks)
 
@@ -75,7 +75,7 @@ def for_slices_of(comparison: Comparison, column: str | None) -> Comparison:
 def without_rows(
     comparison: Comparison, rows: Collection[RowKey], from_overall: Collection[RowKey]
 ) -> Comparison:
-    """Without these rows, and with the overall row tested again without those.
+    """Drop `rows`, and test the overall row again without those in `from_overall`.
 
     The rows that stay keep their verdicts.
     """
@@ -96,7 +96,7 @@ def _is_about(assumption: Assumption, column: str | None) -> bool:
     return (assumption.code, assumption.subject) == ("related", column)
 
 
-def _tested(alignment: Alignment, family: Family) -> Comparison:
+def _test_family(alignment: Alignment, family: Family) -> Comparison:
     """A family's findings, before any guess is checked."""
     preferences = all(run.layout == "preferences" for run in alignment.runs)
     shared: dict[Hashable, dict[Any, Any]] = {}
@@ -122,14 +122,14 @@ def _overall(family: Family, test: RowTest | None = None) -> Overall | None:
     return Overall(aligned=scores, row_test=test or family.tests[-1], settings=family.settings)
 
 
-def _check(guesses: Sequence[Guess], comparison: Comparison, family: Family) -> Checks:
+def _check_guesses(guesses: Sequence[Guess], comparison: Comparison, family: Family) -> Checks:
     """Test the family again under each guess's alternatives, sliced as the comparison is."""
     column, tasks = comparison.settings.by, comparison.by_task.alignment
 
-    def concluded(alignment: Alignment, guess: Guess) -> Conclusions:
+    def conclude(alignment: Alignment, guess: Guess) -> Conclusions:
         if column and alignment.rows:
             alignment = by_column(alignment, column)
-        other = _tested(alignment, family.with_rows(alignment.rows, alignment.settings))
+        other = _test_family(alignment, family.with_rows(alignment.rows, alignment.settings))
         if column:
             other = replace(other, overall=comparison.overall, unsliced=comparison.unsliced)
         return other.conclusions(with_losses=guess.assumption.decisive)
@@ -138,9 +138,9 @@ def _check(guesses: Sequence[Guess], comparison: Comparison, family: Family) -> 
         if guess.alternative is None:
             yield None
         elif alignment := guess.alternative():
-            yield concluded(alignment, guess)
+            yield conclude(alignment, guess)
         if guess.jointly:
-            yield concluded(tasks.under(guess.jointly, {*chain(*guess.jointly.values())}), guess)
+            yield conclude(tasks.under(guess.jointly, {*chain(*guess.jointly.values())}), guess)
 
     decisive = any(guess.assumption.decisive for guess in guesses)
     return sensitivity(guesses, comparison.conclusions(with_losses=decisive), reanalyse)

@@ -35,7 +35,7 @@ _TINY_SCORE = 0.1
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that a verdict is decided from."""
+    """A change's estimate, confidence intervals and unadjusted p-value."""
 
     difference: float | None
     interval: Interval | None
@@ -45,7 +45,7 @@ class Evidence:
     test: Test | None
 
     def times(self, factor: float) -> Self:
-        """The evidence about this multiple of the change."""
+        """Scale the estimate and the intervals by a factor. The p-value stays."""
         return replace(
             self,
             difference=None if self.difference is None else factor * self.difference,
@@ -53,8 +53,8 @@ class Evidence:
             cautious=_multiply(self.cautious, factor),
         )
 
-    def no_surer_than(self, variance: float) -> Self:
-        """With intervals and a p-value no smaller than a normal change of this variance has."""
+    def with_variance_floor(self, variance: float) -> Self:
+        """Widen the intervals and raise the p-value to at least a z-test's with this variance."""
         if not variance or self.difference is None:
             return self
         error = math.sqrt(variance)
@@ -65,7 +65,7 @@ class Evidence:
             pvalue=max(self.pvalue, normal_p(self.difference, error)),
         )
 
-    def decided_by_test(self) -> Self:
+    def consistent_with_test(self) -> Self:
         """Make a graded change's interval agree with its unadjusted test.
 
         Where the test rejects, the interval is cut at zero. Where it does not, the cautious
@@ -90,8 +90,8 @@ def estimate_change(scores: RowScores, confidence: float) -> Evidence:
         error = math.hypot(scores.standard_error(0), scores.standard_error(-1))
         return normal_evidence(scores.change, error, confidence)
     by_design = _paired_evidence if scores.design == "paired" else _unpaired_evidence
-    evidence = by_design(scores, confidence).no_surer_than(variance_floor(scores))
-    return evidence if scores.counts_are_independent else evidence.decided_by_test()
+    evidence = by_design(scores, confidence).with_variance_floor(variance_floor(scores))
+    return evidence if scores.counts_are_independent else evidence.consistent_with_test()
 
 
 def normal_evidence(difference: float, error: float, confidence: float) -> Evidence:

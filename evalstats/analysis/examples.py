@@ -100,7 +100,7 @@ def shown_text(comparison: Comparison, items: pd.DataFrame, column: str, side: i
 
 
 def address_of(comparison: Comparison, line: pd.Series) -> dict[str, str]:
-    """What names a line of an item table, however the items are grouped."""
+    """The task, item and metric that identify a line of an item table, even in a slice."""
     numbers = pd.Series([line["number"]])
     identity = {key: first_text(comparison, numbers, key).iloc[0] for key in ("task", "item")}
     return identity | {"metric": comparison.rows[line["row"]].metric}
@@ -113,7 +113,7 @@ def lines_at(
     task: str | None = None,
     metric: str | None = None,
 ) -> pd.DataFrame:
-    """The lines of an item table that an address names, whole or in part."""
+    """Look up the lines of an item table by item id, and by task and metric if given."""
     items = items[first_text(comparison, items["number"], "item") == item]
     if task is not None:
         items = items[first_text(comparison, items["number"], "task") == task]
@@ -121,7 +121,7 @@ def lines_at(
     return items[items["row"].isin(rows)]
 
 
-def matching(comparison: Comparison, query: str) -> np.ndarray:
+def search_items(comparison: Comparison, query: str) -> np.ndarray:
     """For each item, whether a column or a judge's reason in either run holds the query."""
     pairing = comparison.alignment.pairing
     hits = np.zeros(pairing.size, dtype=bool)
@@ -135,9 +135,9 @@ def matching(comparison: Comparison, query: str) -> np.ndarray:
 
 
 def examples(comparison: Comparison, items: pd.DataFrame) -> list[Example]:
-    """All that the runs hold about each of some lines of an item table."""
+    """The `Example`, with every attempt's texts, for each of these lines of an item table."""
     sides = [_attempt_lines(comparison, items, side) for side in (0, 1)]
-    attempts = []
+    results = []
     for item, *lines in zip(items["item"], *sides, strict=True):
         known = ChainMap(*(line[0] for line in lines if line))
         before, after = (
@@ -147,8 +147,8 @@ def examples(comparison: Comparison, items: pd.DataFrame) -> list[Example]:
             )
             for side_lines in lines
         )
-        attempts.append(Example(item, known.get("input"), known.get("expected"), before, after))
-    return attempts
+        results.append(Example(item, known.get("input"), known.get("expected"), before, after))
+    return results
 
 
 def _attempt_lines(
@@ -207,7 +207,7 @@ def count_among(row: Row, items: np.ndarray) -> int:
 def item_ids(
     comparison: Comparison, numbers: pd.Series, *, across_tasks: bool = False
 ) -> pd.Series:
-    """In a slice or across tasks an id is led by its task, since ids may start again in each."""
+    """The items' ids, as "task / id" in a slice or across tasks, where ids may recur."""
     ids = first_text(comparison, numbers, "item")
     if not (across_tasks or comparison.settings.by) or len(comparison.alignment.pairing.tasks) == 1:
         return ids
@@ -266,6 +266,7 @@ def item_numbers(comparison: Comparison, side: int) -> Integers:
 
 
 def records_behind(comparison: Comparison, side: int, number: int) -> Integers:
+    """The positions of one run's records of an item."""
     return np.flatnonzero(item_numbers(comparison, side) == number)
 
 
@@ -295,7 +296,7 @@ def place_of(comparison: Comparison, run: Run, side: int, score: int) -> tuple[R
 
 
 def whose_failure(row: Row, number: int, side: int) -> int | None:
-    """The run that is behind on an item. If neither is, this one, unless its score is perfect."""
+    """The side that scored worse on an item. In a tie `side`, or None if that is perfect."""
     (at,) = np.flatnonzero(row.aligned.items == number)
     gain, scores = row.scale.sign * row.aligned.changes[at], row.aligned.sides[side].means[at]
     if gain < 0 or gain > 0:

@@ -1,4 +1,4 @@
-"""What else is known of the lines of an item table, and the groups that they can be filtered by."""
+"""Faceted filtering of an item table: its other columns, and their values or bands."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalstats.analysis.align.pairing import BLANK
-from evalstats.analysis.columns import banded, label_columns, measurements
+from evalstats.analysis.columns import label_columns, measurements, to_bands
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.examples import ROLES, shown_text
 from evalstats.analysis.slices import MOST_SLICES
@@ -52,7 +52,7 @@ def item_columns(comparison: Comparison, items: pd.DataFrame) -> list[ItemColumn
 def facets(
     comparison: Comparison, items: pd.DataFrame, others: Sequence[ItemColumn]
 ) -> list[Facet]:
-    """One for every column that tells lines apart, unless it is free text."""
+    """A facet for every column with several values, unless it is free text."""
     columns = [
         column
         for name in ("task", "expected", "error")
@@ -61,12 +61,9 @@ def facets(
     ]
     for side, role in enumerate(ROLES):
         lengths = shown_text(comparison, items, "output", side).str.len().astype("Int64")
+        scores = items[role].round(6).astype("Float64").astype("str")
         columns += [
-            ItemColumn(
-                "score",
-                role,
-                items[role].round(6).astype("Float64").astype("str").str.removesuffix(".0"),
-            ),
+            ItemColumn("score", role, scores.str.removesuffix(".0")),
             ItemColumn("output length", role, lengths.astype("str")),
         ]
     distinct = {column.title: column for column in (*others, *columns)}
@@ -99,7 +96,7 @@ def _by_role(comparison: Comparison, items: pd.DataFrame, name: str) -> Iterator
 def _facet(column: ItemColumn) -> Facet | None:
     order: Floats | None = measurements(column.texts)
     if order is not None:
-        labels, values = banded(order)
+        labels, values = to_bands(order)
     elif column.texts.nunique() <= MOST_SLICES:
         distinct = pd.Series(column.texts.dropna().unique()).sort_values()
         by_number = distinct.sort_values(key=partial(pd.to_numeric, errors="coerce"), kind="stable")

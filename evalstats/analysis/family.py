@@ -1,4 +1,4 @@
-"""A family of rows, tested together so that their number is allowed for."""
+"""Multiple testing: a family of rows, whose p-values are corrected together."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -34,7 +34,7 @@ class RowTest:
 
     @property
     def as_read(self) -> Verdict:
-        """The result's verdict, unless it is a firm one that the gaps could overturn."""
+        """The verdict before assumptions count: "unclear" if gaps could overturn a firm one."""
         overturned = self.result.verdict in FIRM and self.at_worst.verdict != self.result.verdict
         return "unclear" if overturned else self.result.verdict
 
@@ -106,7 +106,7 @@ class Family:
         return cls([], [], settings).with_rows(rows, settings)
 
     def with_rows(self, rows: Sequence[RowScores], settings: Settings) -> Self:
-        """The family of other rows or margins, which reuses this one's estimates where it can."""
+        """Replace the rows and the settings, reusing the estimates of unchanged rows."""
         known = {
             _evidence_key(row): hypothesis.evidence
             for row, hypothesis in zip(self.rows, self.hypotheses, strict=True)

@@ -15,7 +15,7 @@ from evalstats.analysis.caveats import NEAR_CEILING, design_notes, gap_notes, in
 from evalstats.analysis.evidence import Evidence, Test, pass_counts
 from evalstats.analysis.family import RowTest
 from evalstats.analysis.overall import OverallScores
-from evalstats.analysis.power import Plan, shows_its_noise
+from evalstats.analysis.power import Plan, has_enough_units
 from evalstats.analysis.scale import OVERALL, UNIT, Scale
 from evalstats.analysis.scores import Computed, Design, RowKey, RowScores
 from evalstats.analysis.verdict import FIRM, Hypothesis, Verdict
@@ -77,13 +77,13 @@ class Side:
 
     @property
     def interval(self) -> Interval | None:
-        """The one to show for the score."""
+        """The confidence interval to show: Wilson's, else the normal, else the bootstrap's."""
         return self.wilson or self.normal or self.bootstrap
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Finding:
-    """What a task's row and the overall row have in common. A difference is in `scale`'s units."""
+    """The base of `Row` and `Overall`: a change, in `scale`'s units, and its test."""
 
     aligned: RowScores | OverallScores
     row_test: RowTest
@@ -208,7 +208,7 @@ class Finding:
 
     @property
     def score_range(self) -> float:
-        """What a change is a share of, when rows on different scales are set side by side."""
+        """The denominator that makes changes comparable: the range, else the baseline's score."""
         return self.scale.span or abs(self.baseline.mean or 0) or 1.0
 
     @_figure
@@ -241,14 +241,14 @@ class Finding:
             )
 
     def meets(self, requirement: Requirement, *, at_worst: bool = False) -> bool:
-        """Whether the evidence is as required; `at_worst`, with every gap at the worst score."""
+        """Test superiority or non-inferiority; if `at_worst`, with gaps at the worst score."""
         result = self.row_test.at_worst if at_worst else self.row_test.result
         return result.hypothesis.meets(requirement)
 
     def plan(self, alpha: float, power: float = POWER) -> Plan | None:
         """A power analysis for items like these. None when they do not show their own noise."""
         lone = isinstance(self.aligned, RowScores) and self.aligned.single_item
-        if lone or self.is_summary or self.interval is None or not shows_its_noise(self.aligned):
+        if lone or self.is_summary or self.interval is None or not has_enough_units(self.aligned):
             return None
         plan = Plan.of(self.aligned, alpha, self.interval.confidence, power)
         return plan if plan.variance or plan.step else None
@@ -256,7 +256,7 @@ class Finding:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Row(Finding):
-    """One task and one metric."""
+    """The comparison of one metric in one task."""
 
     aligned: RowScores
     """The scores under the settings' policy for unscored items."""

@@ -1,4 +1,4 @@
-"""Following a series of runs: when each row changed, and whether the newest run can be trusted."""
+"""Building a `History`: order the runs, find each row's change points, check the newest run."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -42,7 +42,7 @@ from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.stats.change_points import FEWEST_FOR_SCATTER
 
-_TOLD_BY_TRACKS = ("regression", "overall_regression", "overall_drift")
+_REPLACED_BY_TRACKS = ("regression", "overall_regression", "overall_drift")
 """A pair's concerns that a history replaces with its own, which allow for the runs' wobble."""
 _HIDDEN_LOSS_ALPHA = 0.1
 """The share of α that a hidden loss must reach, since it is tested against two runs that wobble."""
@@ -140,12 +140,12 @@ def _follow(
         checks |= series.aligned.check(
             series.conclusions(), lambda other: _Series.of(runs, order, other).conclusions()
         )
-        if at := _change_without_wobble(series.panel):
+        if at := _deterministic_change(series.panel):
             series, exact_checks = _with_falls_at(series, at)
             checks |= exact_checks
     checks = Checks(tuple(filter(None, [dates_check or _check_order(order, series)]))) | checks
     series = series.with_tracks(
-        {place: _held_back(track, place, checks) for place, track in series.tracks.items()}
+        {place: _withhold_guessed(track, place, checks) for place, track in series.tracks.items()}
     )
 
     panel, names = series.panel, [run.name for run in series.panel.runs]
@@ -153,7 +153,7 @@ def _follow(
     if unplaced := [*order.left_out, *{order.runs[-1].name}.intersection(left_out)]:
         text = f"The newest run may be one that was set aside: {listed(unplaced)}."
         concerns.append(Concern("incomplete", UNDECIDED, text, RERUN))
-    items, changes = [*_items(series)], tuple(_eval_changes(panel))
+    items, changes = [*_item_histories(series)], tuple(_eval_changes(panel))
     originals = {run.name: run for run in order.runs}
     return History(
         runs=tuple(originals[name] for name in names),
@@ -162,7 +162,7 @@ def _follow(
         rows=tuple(series.rows),
         overall=series.overall,
         eval_changes=changes,
-        broken=_broken(items, series.rows),
+        broken=_broken_items(items, series.rows),
         flaky=tuple(
             sorted((item for item in items if not item.broke_at), key=lambda item: -item.flips)
         ),
@@ -236,7 +236,7 @@ def _guarded_tracks(
     if covered:  # A pair's own concerns tell of its overall row.
         rest = [given for given in series.inputs if given.row.key not in covered]
         overall = None if is_pair else tracks_of(rest, series.panel.settings)[1]
-        overall = overall and _held_back(overall, OVERALL, checks)
+        overall = overall and _withhold_guessed(overall, OVERALL, checks)
     return (*filter(None, [overall]), *rows)
 
 
@@ -256,13 +256,13 @@ def _most_typical(panel: Panel, start: int = 0, stop: int = -1) -> Run:
 def _as_a_pair(
     series: _Series, pair: Comparison, lines: Sequence[Line]
 ) -> tuple[_Series, list[Concern], Checks]:
-    """Two runs have no wobble to go by, so their steps and their gate are their comparison's."""
+    """Judge a history of two runs by their comparison: they show no run-to-run variance."""
     findings, tracks = _findings_by_track(series, pair), {}
     for place, track in series.tracks.items():
         verdict = finding.row_test.as_read if (finding := findings.get(place)) else "unclear"
         tracks[place] = _with_step(replace(track, steps=(), trend=None), 1, verdict)
     all_shown = all(row in findings.values() for row in pair.findings if row.as_given == "worse")
-    told = _TOLD_BY_TRACKS if not tolerated_rows(lines)[1] else ("regression",)
+    told = _REPLACED_BY_TRACKS if not tolerated_rows(lines)[1] else ("regression",)
     concerns = [
         concern
         for concern in concerns_about(pair, Policy(), lines)
@@ -271,7 +271,7 @@ def _as_a_pair(
     return series.with_tracks(tracks), concerns, pair.checks
 
 
-def _change_without_wobble(panel: Panel) -> int | None:
+def _deterministic_change(panel: Panel) -> int | None:
     """The last run in which any score changed, if the two before it are the same item by item.
 
     Such an eval repeats exactly, so that a change in it is neither wobble nor one among many.
@@ -344,23 +344,23 @@ def _check_newest(
             if row.as_given == "worse" and row not in followed and row.key not in excused
         ]
         for concern in concerns_about(pair, Policy(), lines):
-            if concern.code in _TOLD_BY_TRACKS or concern.code == "collapse":
+            if concern.code in _REPLACED_BY_TRACKS or concern.code == "collapse":
                 continue
-            concerns.setdefault(concern.text, _since(name, concern))
+            concerns.setdefault(concern.text, _name_baseline(name, concern))
         for text in hidden:
-            concerns.setdefault(text, _since(name, Concern("collapse", FAILED, text)))
+            concerns.setdefault(text, _name_baseline(name, Concern("collapse", FAILED, text)))
         checks |= Checks(tuple(map(_without_regressions, pair.checks.all)))
     return [*concerns.values()], checks.where(lambda check: check.matters)
 
 
-def _since(baseline: str, concern: Concern) -> Concern:
+def _name_baseline(baseline: str, concern: Concern) -> Concern:
     return replace(
         concern, text=f"{concern.text.removesuffix('.')} (newest run against {baseline})."
     )
 
 
 def _without_regressions(check: Check) -> Check:
-    """Whether a row's fall rests on a decisive guess is for the tracks to say."""
+    """Strip regressions from a pair's decisive check, since the tracks judge those."""
     if not check.assumption.decisive:
         return check
     losses = frozenset((place, loss) for place, loss in check.losses if loss != "regression")
@@ -376,7 +376,7 @@ def _verdict(track: Track) -> Verdict:
     return "better" if track.moves else "unclear"
 
 
-def _held_back(track: Track, place: Place, checks: Checks) -> Track:
+def _withhold_guessed(track: Track, place: Place, checks: Checks) -> Track:
     """Without the verdicts that come or go with the answer to a decisive assumption."""
     decisive = checks.where(lambda check: check.assumption.decisive)
     if any(check.voids_gate for check in decisive.all) or place in decisive.in_doubt:
@@ -386,7 +386,7 @@ def _held_back(track: Track, place: Place, checks: Checks) -> Track:
     )
 
 
-def _items(series: _Series) -> Iterator[ItemHistory]:
+def _item_histories(series: _Series) -> Iterator[ItemHistory]:
     """The items that broke or keep flipping, in the rows whose items have scores of their own."""
     for given, track in zip(series.inputs, series.rows, strict=True):
         row = given.row
@@ -396,8 +396,8 @@ def _items(series: _Series) -> Iterator[ItemHistory]:
             yield from item_histories(given.shared(), positions, runs, series.panel.anchor, falls)
 
 
-def _broken(items: Sequence[ItemHistory], rows: Sequence[Track]) -> tuple[ItemHistory, ...]:
-    """Those that a standing fall explains come first, since the others may be chance."""
+def _broken_items(items: Sequence[ItemHistory], rows: Sequence[Track]) -> tuple[ItemHistory, ...]:
+    """The items that broke, those at a lasting fall first, since the others may be chance."""
     falls = {(row.task, row.metric): [move.end for move in row.losses] for row in rows}
 
     def doubt(item: ItemHistory) -> tuple[bool, bool]:

@@ -1,4 +1,4 @@
-"""The one shipping policy, for a comparison, each candidate of a ranking, and a history.
+"""The release gate: whether a comparison, a ranking's candidate or a history may ship.
 
 A rule is a function from a comparison to its concerns. A new one joins `_RULES`, and its code gets
 a line in `review/advice.py`. A review adds the concerns of its scan and its ratings.
@@ -91,7 +91,7 @@ class Gate:
         scope: str = "",
     ) -> Self:
         """The gate of any result: its checklist, its concerns, and the questions still open."""
-        concerns = [*(_unmet(line) for line in lines if line.outcome != "met"), *concerns]
+        concerns = [*(_concern_of(line) for line in lines if line.outcome != "met"), *concerns]
         if any(check.voids_gate for check in checks.all):
             concerns = [concern for concern in concerns if concern.effect is not FAILED]
         return cls((*concerns, *_open_questions(checks, policy)), tuple(lines), scope)
@@ -115,7 +115,7 @@ class Gate:
 
     @property
     def has_run_fault(self) -> bool:
-        """Whether the candidate's run looks broken, which is no reason for any status."""
+        """Whether the candidate's run looks broken. That never changes the status."""
         return any(concern.code == "run_fault" for concern in self.concerns)
 
     @property
@@ -141,7 +141,7 @@ class Gate:
 
     @property
     def reasons(self) -> tuple[Concern, ...]:
-        """The concerns that gave a gate that did not pass its status."""
+        """The concerns behind a failed or undecided status; none if it passed."""
         status = self.status
         return () if status is PASSED else tuple(c for c in self.concerns if c.effect is status)
 
@@ -157,7 +157,7 @@ class Gate:
         scope = f" on the items where {self.scope}" if self.scope else ""
         return " ".join([f"Gate {lead[self.status]}{scope}.", *self.sentences])
 
-    def quoting(self, *, texts: bool) -> Self:
+    def redact(self, *, texts: bool) -> Self:
         """Without `texts`, drop the flags that answer assumptions, since they may quote cells."""
         concerns = (
             concern if texts or concern.code not in QUESTIONS else replace(concern, remedy="")
@@ -172,10 +172,10 @@ class Gate:
             replace(concern, text="") if self.headline and concern.code == "criterion" else concern
             for concern in self.concerns
         )
-        return replace(self, concerns=tuple(concerns)).quoting(texts=False).text
+        return replace(self, concerns=tuple(concerns)).redact(texts=False).text
 
     def to_dict(self, *, texts: bool = True) -> dict[str, object]:
-        return {"status": self.status.name.lower(), "reasons": self.quoting(texts=texts).sentences}
+        return {"status": self.status.name.lower(), "reasons": self.redact(texts=texts).sentences}
 
     def to_criteria_dict(self, *, texts: bool = True) -> dict[str, object]:
         """The keys that a checklist adds to a result's JSON."""
@@ -202,7 +202,7 @@ def concerns_about(
     lines: Sequence[Line] = (),
     tasks: Mapping[str, str] | None = None,
 ) -> list[Concern]:
-    """What the rules find, its assumptions aside. With slices, they judge the tasks as well.
+    """Apply every rule but that on assumptions. For slices, the tasks are judged as well.
 
     A row whose loss a line of the checklist tolerates is judged by that line alone. `tasks` are
     the user's own names for tasks.
@@ -216,12 +216,12 @@ def concerns_about(
         *(Concern("collapse", FAILED, collapse.text) for collapse in by_task.collapses),
         *_slice_losses(comparison, names),
         *_one_order(by_task, policy),
-        *_lacking(comparison),
+        *_missing_results(comparison),
         *(concern for rule in _RULES for concern in rule(guarded, names)),
     ]
 
 
-def _unmet(line: Line) -> Concern:
+def _concern_of(line: Line) -> Concern:
     effect = FAILED if line.outcome == "missed" else UNDECIDED
     return Concern("criterion", effect, line.reason, line.remedy)
 
@@ -282,14 +282,14 @@ def _worse_by(finding: Finding) -> str:
 
 
 def _one_order(comparison: Comparison, policy: Policy) -> Iterator[Concern]:
-    """A judge's liking for one place is no evidence of a gain, nor against a loss."""
+    """Position bias: pairs judged in one order show no gain, and rule out no loss."""
     effect = UNDECIDED if policy.require or policy.criteria else PASSED
     for note in comparison.notes:
         if note.code == "one_order":
             yield Concern("one_order", effect, note.text, "Judge the pairs in both orders.")
 
 
-def _lacking(comparison: Comparison) -> Iterator[Concern]:
+def _missing_results(comparison: Comparison) -> Iterator[Concern]:
     """Tasks, slices and metrics that only one run has, or that could not be computed."""
     settings = comparison.settings
     if settings.unscored != "exclude" and (lacking := comparison.only_in_baseline):
@@ -339,14 +339,14 @@ def _unconfirmed_falls(comparison: Comparison, names: RowNames) -> Iterator[Conc
             yield Concern("could_not_fail", UNDECIDED, text, "Add items from more groups.")
 
 
-def _slivers(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
+def _too_few_scores(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
     """Rows of which a run has so little that no loss could have been confirmed."""
     rows = () if comparison.settings.unscored == "exclude" else comparison.rows
     for row in (row for row in rows if row.difference is not None and not row.is_summary):
         name, before, after = names[row.key], row.baseline, row.candidate
         # A metric that applies to few items is as blank in the candidate, beside fuller ones.
-        applies_to_few = after.unscored >= before.unscored and not all(map(_hardly_scored, rows))
-        if _hardly_scored(row) and not applies_to_few:
+        applies_to_few = after.unscored >= before.unscored and not all(map(_is_unscored, rows))
+        if _is_unscored(row) and not applies_to_few:
             scored = f"{before.items:,} of {counted(before.items + before.unscored, 'item')}"
             text = f"The baseline has scores for only {scored} of {name}."
             yield Concern("could_not_fail", UNDECIDED, text, RERUN)
@@ -358,14 +358,14 @@ def _slivers(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
             yield Concern("could_not_fail", UNDECIDED, text, RERUN)
 
 
-def _untested(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
+def _untestable_scores(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
     """Published scores in which no loss could have been confirmed."""
     if bare := [names[row.key] for row in comparison.rows if row.is_summary and not row.interval]:
         text = f"Without counts or standard errors, no loss on {listed(bare)} can be ruled out."
         yield Concern("could_not_fail", UNDECIDED, text, "Add a column n, or stderr, to the table.")
 
 
-def _hardly_scored(row: Row) -> bool:
+def _is_unscored(row: Row) -> bool:
     return is_sliver(row.baseline.items, row.baseline.items + row.baseline.unscored)
 
 
@@ -380,4 +380,4 @@ def _different_evals(comparison: Comparison, _: RowNames) -> Iterator[Concern]:
         yield Concern("different_evals", UNDECIDED, text, remedy)
 
 
-_RULES = (_gaps, _unconfirmed_falls, _slivers, _untested, _different_evals)
+_RULES = (_gaps, _unconfirmed_falls, _too_few_scores, _untestable_scores, _different_evals)

@@ -1,4 +1,4 @@
-"""Losses that the deciding mean can hide, in one class or in pass@k, and confused labels."""
+"""Regressions that a mean hides, in one class's recall or in pass@k, and confusion matrices."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -10,7 +10,7 @@ import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.align.computed.answers import Classes, classes_of
-from evalstats.analysis.align.computed.repeats import is_source, of_attempts
+from evalstats.analysis.align.computed.repeats import pass_at_k_row, supports_pass_at_k
 from evalstats.analysis.align.computed.rows import recall_rows
 from evalstats.analysis.family import Family
 from evalstats.analysis.findings import Row
@@ -23,7 +23,7 @@ from evalstats.model.vocabulary.computed import meaning
 
 @dataclass(frozen=True, kw_only=True)
 class Collapse:
-    """A rate that is confirmed to have fallen, though it is none of the comparison's rows."""
+    """A confirmed fall in a class's recall or in pass@k, which is none of the rows."""
 
     task: str
     metric: str
@@ -72,14 +72,15 @@ def find_collapses(rows: Sequence[Row], alignment: Alignment) -> tuple[Collapse,
 
 
 def _pass_at_k(rows: Sequence[Row]) -> Iterator[RowScores]:
-    """At the most attempts that both runs usually made, where the mean's loss is not yet told."""
+    """Rows of pass@k at the median number of repeats, where the mean is not already worse."""
     for row in rows:
         scores = row.aligned
-        if row.repeated and row.as_given != "worse" and is_source(scores) and not scores.is_empty:
+        is_usable = row.repeated and supports_pass_at_k(scores) and not scores.is_empty
+        if is_usable and row.as_given != "worse":
             pairs = zip(scores.sides, scores.compared, strict=True)
             k = int(min(np.median(side.repeats[scored]) for side, scored in pairs))
             if k > 1:
-                yield of_attempts(f"pass@{k}", scores)
+                yield pass_at_k_row(f"pass@{k}", scores)
 
 
 def _recalls(alignment: Alignment) -> Iterator[RowScores]:
@@ -118,7 +119,7 @@ def _matches(classes: Classes, rows: Sequence[RowScores], side: int) -> Observed
 
 @dataclass(frozen=True, kw_only=True)
 class ClassRates:
-    """One class, with each figure for the baseline and then the candidate. None is 0 out of 0."""
+    """A class's recall and precision, each for baseline and candidate. None is 0 out of 0."""
 
     task: str
     name: str
@@ -213,7 +214,7 @@ def _answers(
     item = pairing.items[side][kept]
     lines = {
         "item": item,
-        "task": np.searchsorted(pairing.starts, item, side="right") - 1,
+        "task": pairing.item_tasks[item],
         "true": classes.true[side][kept],
         "predicted": classes.predicted[side][kept],
         ("baseline", "candidate")[side]: 1 / np.bincount(item)[item],

@@ -94,7 +94,7 @@ class History:
 
     @property
     def leading_move(self) -> TrackMove | None:
-        """The change that the headline tells of, if it tells of one."""
+        """The step or trend that the headline reports, if any."""
         return _leading_move(self)
 
     def gate(self) -> Gate:
@@ -186,7 +186,7 @@ def _track_json(track: Track, names: Sequence[str]) -> dict[str, Any]:
 
 
 def _leading_move(history: History) -> TrackMove | None:
-    """A fall that still stands comes first, unless the whole rose around it.
+    """Choose the change to headline: a lasting fall first, unless the overall score rose.
 
     Good news waits for whatever stops the gate.
     """

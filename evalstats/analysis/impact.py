@@ -1,4 +1,4 @@
-"""A change at the volume that a product really meets: so many more failures, or dollars, a week."""
+"""Business impact: changes per item scaled to real traffic, as failures or dollars a week."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ class Total:
 
 @dataclass(frozen=True, kw_only=True)
 class Impact:
-    """What a comparison comes to at a volume, if real traffic resembles the eval."""
+    """A comparison's totals at a volume of traffic, assuming that it resembles the eval."""
 
     rows: dict[Row, Total]
     """Each task takes the share of the volume that it has in the overall row."""

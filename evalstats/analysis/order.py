@@ -65,7 +65,7 @@ class OrderChoice:
 
 @dataclass(frozen=True)
 class RunLabel:
-    """A run's place in its series, in words."""
+    """What to call a run on a history's axis and in its sentences."""
 
     name: str
     label: str
@@ -91,9 +91,8 @@ class _SortKey:
         by_number = self.kind != "version" and numbers.notna().all()
 
         def key(run: int) -> tuple[Any, ...]:
-            return numbers[run] if by_number else natural_sort_key(
-                self.values[run]
-            ), natural_sort_key(runs[run].name)
+            value = numbers[run] if by_number else natural_sort_key(self.values[run])
+            return value, natural_sort_key(runs[run].name)
 
         return sorted(self.values, key=key)
 
@@ -142,7 +141,7 @@ class _DateKey(_SortKey):
     def in_readings(self, readings: Sequence[Dates]) -> Self:
         return self.read(self.place, self.texts, readings) or self
 
-    def narrowed(self, conventions: Sequence[str]) -> Self:
+    def with_conventions(self, conventions: Sequence[str]) -> Self:
         """With only the readings that agree with what the user said."""
         readings = self.readings
         for stated in conventions:
@@ -192,7 +191,7 @@ class Order:
         key = _best_key(runs) if choice.column is None else _chosen_key(runs, choice.column)
         question = None
         if isinstance(key, _DateKey):
-            key = key.narrowed(choice.conventions)
+            key = key.with_conventions(choice.conventions)
             question = _ambiguous_dates(runs, key, choice)
         elif key is None and choice.column is None:
             question = _unreadable_dates(runs)
@@ -213,8 +212,8 @@ class Order:
 
     @property
     def scored_runs(self) -> list[Run]:
-        """The runs, in which a column of step or build numbers is no longer a score."""
-        labels = {self.choice.column, *filter(self._labels_runs, self.runs[0].metrics)}
+        """The runs, with any column of step or build numbers no longer a deciding metric."""
+        labels = {self.choice.column, *filter(self._is_stamp, self.runs[0].metrics)}
         runs = []
         for run in self.runs:
             unused = {
@@ -249,10 +248,10 @@ class Order:
             status="assumed",
             text=f"The runs are ordered {way}, from {first} to {last}.",
             question=f"Is {first} the oldest run, and {last} the newest?",
-            answers=(_answer("Keep the order given", AS_GIVEN), _answer("Order by name", BY_NAME)),
+            answers=_FALLBACK_ORDERS,
         )
 
-    def _labels_runs(self, metric: str) -> bool:
+    def _is_stamp(self, metric: str) -> bool:
         """Whether a metric is named like a stamp, and has one value in each run, not all scores."""
         if not stamp_kind(metric):
             return False
@@ -262,7 +261,7 @@ class Order:
 
 
 def split_series(runs: Sequence[Run], order: str | None) -> list[Run]:
-    """Take apart any table that holds a model's whole series, and was read as repeats."""
+    """Split any table that holds a whole series, and was read as repeats, into its runs."""
     column = OrderChoice.parse(order).column
     if column in (None, BY_NAME, AS_GIVEN):
         return [part for run in runs for part in split_by_stamp(run, "dated")]
@@ -270,7 +269,7 @@ def split_series(runs: Sequence[Run], order: str | None) -> list[Run]:
 
 
 def looks_like_series(runs: Sequence[Run]) -> bool:
-    """Whether these are one thing at several times, and not several things to choose from."""
+    """Whether the runs are one model over time (a history), and not rivals (a ranking)."""
     if len({without_stamps(run.name) for run in runs}) > 1:
         return False
     if (key := _best_key(runs)) is None:
@@ -394,7 +393,7 @@ def _places_with_dates(runs: Sequence[Run]) -> dict[str, list[str]]:
 
 
 def _unreadable_dates(runs: Sequence[Run]) -> Assumption | None:
-    """For runs that stand as given although they have dates, since no one format fits those."""
+    """The question to ask when no one format fits the runs' dates, so the order is as given."""
     for place, dates in _places_with_dates(runs).items():
         if not read_dates(dates):
             return Assumption(
@@ -405,10 +404,7 @@ def _unreadable_dates(runs: Sequence[Run]) -> Assumption | None:
                 " the runs stand in the order in which they were given.",
                 question=f"The dates are not all written in one way. Is {runs[0].name} the oldest"
                 f" run, and {runs[-1].name} the newest?",
-                answers=(
-                    _answer("Keep the order given", AS_GIVEN),
-                    _answer("Order by name", BY_NAME),
-                ),
+                answers=_FALLBACK_ORDERS,
             )
     return None
 
@@ -443,6 +439,9 @@ def _ambiguous_dates(runs: Sequence[Run], key: _DateKey, choice: OrderChoice) ->
 
 def _answer(label: str, order: str) -> Answer:
     return Answer(label, ("--order", order), {"order": order})
+
+
+_FALLBACK_ORDERS = (_answer("Keep the order given", AS_GIVEN), _answer("Order by name", BY_NAME))
 
 
 def _run_labels(runs: Sequence[Run], key: _SortKey | None) -> Iterator[RunLabel]:

@@ -140,8 +140,8 @@ class OverallScores:
     def levels(self) -> tuple[float, float]:
         """The baseline's and the candidate's overall score."""
         return (
-            self.weighted({name: task.baseline for name, task in self.tasks.items()}),
-            self.weighted({name: task.candidate for name, task in self.tasks.items()}),
+            self.weighted_mean({name: task.baseline for name, task in self.tasks.items()}),
+            self.weighted_mean({name: task.candidate for name, task in self.tasks.items()}),
         )
 
     def margin(self, settings: Settings) -> Margin:
@@ -152,10 +152,10 @@ class OverallScores:
             for name, task in self.tasks.items()
         }
         counts_failures = all(margin.perfect is not None for margin in margins.values())
-        return Margin(round(self.weighted(sizes), 12), RANGE if counts_failures else None)
+        return Margin(round(self.weighted_mean(sizes), 12), RANGE if counts_failures else None)
 
-    def weighted(self, values: Mapping[str, float]) -> float:
-        """The weighted mean of one value a task."""
+    def weighted_mean(self, values: Mapping[str, float]) -> float:
+        """Average a value for each task by the tasks' weights."""
         return math.fsum(weight * values[task] for task, weight in self.weights.items())
 
     @cached_property
@@ -211,7 +211,7 @@ class OverallScores:
 
     def estimate_change(self, confidence: float) -> Evidence:
         """Estimate and test the overall change, padded by the heaviest item or cluster."""
-        difference = self.weighted({task: scores.difference for task, scores in self.tasks.items()})
+        difference = self.weighted_mean({name: self.tasks[name].difference for name in self.tasks})
         difference = 0.0 if abs(difference) < 1e-12 else difference
         if self.is_summary:
             return normal_evidence(difference, self.standard_error, confidence)
@@ -234,15 +234,16 @@ class OverallScores:
             )
             for error in (padded, cautious)
         )
-        evidence = Evidence(difference, interval, guarded, pvalue, test).no_surer_than(self.floor)
-        return evidence.decided_by_test() if self.is_graded else evidence
+        evidence = Evidence(difference, interval, guarded, pvalue, test)
+        evidence = evidence.with_variance_floor(self.floor)
+        return evidence.consistent_with_test() if self.is_graded else evidence
 
     def level(self, side: int, confidence: float) -> Interval | None:
         """One run's overall score, with a normal interval that allows for one unit's collapse."""
         terms = {name: replace(task.side(side), sign=1) for name, task in self.tasks.items()}
         tasks = {name: replace(self.tasks[name], terms=(term,)) for name, term in terms.items()}
         alone = replace(self, tasks=tasks)
-        score = self.weighted({name: term.sample.mean for name, term in terms.items()})
+        score = self.weighted_mean({name: term.sample.mean for name, term in terms.items()})
         if any(term.error is not None for term in terms.values()):
             return normal_ci(score, alone.standard_error, confidence)
         pull = RANGE * float(alone.cluster_weights.max())
@@ -257,7 +258,7 @@ class OverallScores:
 
     @cached_property
     def collapse(self) -> float:
-        """The cautious interval's R: the largest of the rows', on this scale."""
+        """The largest `collapse_size` of the rows on this scale: the cautious padding."""
         return RANGE * max(collapse_size(row) / row.max_change for row in self.rows)
 
     @property
@@ -273,7 +274,7 @@ class OverallScores:
 
     @property
     def largest_move(self) -> float:
-        """The padding's R: the most that an item or cluster moved, or unpaired could have."""
+        """The usual padding: the most that an item or cluster moved, or unpaired could have."""
         moves = []
         for task in self.tasks.values():
             means = [term.sample.totals / term.sample.sizes for term in task.terms]
@@ -283,7 +284,7 @@ class OverallScores:
 
 
 def task_weights(items: Mapping[str, int], settings: Settings) -> dict[str, float]:
-    """Each task's share of the overall row, given its number of items. None has a share of 0."""
+    """Each task's share of the overall row, given its item count. Zero shares are left out."""
     if isinstance(settings.weights, Mapping):
         sizes = {task: settings.weights.get(task, 1) for task in items}
     else:

@@ -19,7 +19,7 @@ from evalstats.analysis.align.alignment import Alignment, align
 from evalstats.analysis.align.computed.choice import Request
 from evalstats.analysis.align.names import check_names, reconcile, with_measured_names
 from evalstats.analysis.align.roles import Asides, find_asides, pair_runs
-from evalstats.analysis.guesses.find import find_guesses
+from evalstats.analysis.guesses import find_guesses
 from evalstats.analysis.guesses.guess import Guess
 from evalstats.analysis.panel_rows import Joiner, PanelRow, baseline_keys
 from evalstats.analysis.scores import RowNames, row_names
@@ -166,7 +166,7 @@ class Panel:
     def check(
         self, conclusions: Conclusions, conclude: Callable[[Settings], Conclusions]
     ) -> Checks:
-        """Check each guess by concluding again under the settings of its other answers."""
+        """Run the sensitivity analysis: `conclude` again under each guess's other answers."""
         known = {setting.name for setting in fields(Settings)}
 
         def reanalyse(guess: Guess) -> Iterator[Conclusions | None]:
@@ -206,7 +206,7 @@ class Panel:
 
 
 def checked_runs(runs: Sequence[Run]) -> list[Run]:
-    """The runs under names that tell them apart, if they are runs, and not too few or many."""
+    """Validate the runs' type, number and size, and give them distinct names."""
     if isinstance(runs, Run | str) or not all(isinstance(run, Run) for run in runs):
         raise InputError("Give a list of runs, such as read_runs(path) returns.")
     if len(runs) < 2:

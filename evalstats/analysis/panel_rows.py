@@ -77,7 +77,7 @@ class PanelRow(RowScores):
         return replace(self, sides=tuple(compress(self.sides, runs)), estimated=estimated)
 
     def shared(self) -> Self:
-        """On the items that every run scored.
+        """Restrict the row to the items that every run scored (complete cases).
 
         Scattered gaps in many runs can leave almost none. Then the items that most runs scored are
         kept, with each gap at its item's mean plus its run's lead.
@@ -127,7 +127,7 @@ class RunMeans:
 
     @property
     def gains(self) -> JointMeans:
-        """With higher always better."""
+        """The joint means, signed so that higher is better."""
         return self.joint.times(self.scale.sign)
 
     @property
@@ -151,7 +151,7 @@ class RunMeans:
         return partial_rank_sets(self.gains, self.known, settings.confidence, settings.seed)
 
     def intervals(self, confidence: float) -> list[Interval | None]:
-        """Each run's own: Wilson's for independent passes and fails, and otherwise normal."""
+        """Each run's confidence interval: Wilson's for independent pass/fail, else normal."""
         first, measured = self.strata[0], self._stated == 0
         values = first.values[measured]
         is_rate = self.scale.bounds == UNIT and first.cluster is None
@@ -168,10 +168,8 @@ class RunMeans:
             error = self.joint.errors[run]
             if not measured[run] and len(self.strata) == 1:
                 error = first.errors[run]  # Without the padding for the other runs' items.
-            half, method = (
-                z_value(confidence) * float(error),
-                "padded" if measured[run] else "normal",
-            )
+            half = z_value(confidence) * float(error)
+            method = "padded" if measured[run] else "normal"
             return Interval(mean, max(low, mean - half), min(high, mean + half), confidence, method)
 
         return [*map(interval, range(len(measured)))]
@@ -247,7 +245,7 @@ class _GrowingRow:
     has_totals: bool = False
     """Whether some run has no items of its own here, and so can stand only beside unpaired ones."""
 
-    def joined(self, entries: Sequence[_RunScores | None]) -> PanelRow:
+    def to_panel_row(self, entries: Sequence[_RunScores | None]) -> PanelRow:
         """Paired if the anchor and the runs that share items with it are half of those here."""
         first, here = self.first, [entry for entry in entries if entry is not None]
         sharing = sum(entry.shares_items for entry in here)
@@ -255,11 +253,7 @@ class _GrowingRow:
         items, attempts = np.unique(self.anchors.records, return_index=True)
         cluster = None if first.cluster is None else first.cluster[self.anchors.items[attempts]]
         sides = [
-            entry.on_records(items)
-            if entry and paired
-            else entry.on_its_own()
-            if entry
-            else _ABSENT
+            (entry.on_records(items) if paired else entry.on_its_own()) if entry else _ABSENT
             for entry in entries
         ]
         if not paired:
@@ -283,7 +277,7 @@ _ABSENT = Observed.one_each(np.empty(0))
 
 @dataclass(eq=False)
 class Joiner:
-    """Takes pairs with the anchor as their baseline, one at a time, and keeps only their scores."""
+    """Builds `PanelRow`s from one (anchor, run) pair at a time, keeping only the scores."""
 
     anchor: Run
     _rows: dict[RowKey, _GrowingRow] = field(default_factory=dict)
@@ -309,7 +303,7 @@ class Joiner:
         joined = []
         for _, row in sorted(self._rows.items()):
             entries = {**row.others, self.anchor.name: row.anchors}
-            joined.append(row.joined([entries.get(name) for name in names]))
+            joined.append(row.to_panel_row([entries.get(name) for name in names]))
         return joined
 
 

@@ -27,7 +27,7 @@ from evalstats.stats.power import (
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """The noise in one item's change, and the bars that a verdict must clear. In `scale`'s units.
+    """A power analysis, in `scale`'s units: an item's variance and a verdict's thresholds.
 
     Only `variance` scales with the number of items. Padding and the other small-sample terms are
     evaluated at the planned size.
@@ -89,7 +89,7 @@ class Plan:
             confidence=confidence,
             power=power,
         )
-        if not shows_its_noise(scores):
+        if not has_enough_units(scores):
             return plan
         variance = plan.items * max(_variance_of_change(scores), variance_floor(scores))
         within = within_item_variance(scores)
@@ -109,7 +109,6 @@ class Plan:
     def _of_suite(cls, suite: OverallScores, alpha: float, confidence: float, power: float) -> Self:
         """The plan for the overall row, with every task growing alike."""
         heaviest = suite.items * float(suite.cluster_weights.max())
-        baseline = suite.weighted({task: scores.baseline for task, scores in suite.tasks.items()})
         paired = all(scores.paired for scores in suite.tasks.values())
         return cls(
             scale=OVERALL,
@@ -120,7 +119,7 @@ class Plan:
             allowance=heaviest * exact_test_allowance(alpha, power, pass_fail=False),
             padding=0.0 if paired and suite.is_graded else heaviest * suite.largest_move,
             collapse=heaviest * suite.collapse,
-            largest=max(OVERALL.room(baseline)),
+            largest=max(OVERALL.room(suite.levels[0])),
             alpha=alpha,
             confidence=confidence if paired else 1 - alpha,  # Unpaired, the test is padded too.
             power=power,
@@ -128,7 +127,7 @@ class Plan:
 
     @classmethod
     def for_pass_fail(cls, items: int, flips: float, alpha: float, power: float = POWER) -> Self:
-        """Without data: `flips` is the share of items expected to pass in one run only.
+        """A plan without data. `flips` is the share of items expected to pass in one run only.
 
         That share is a mean square, which holds the sign test's allowance already.
         """
@@ -153,7 +152,7 @@ class Plan:
         return abs(change) <= self.largest * (1 + 1e-9)
 
     def detectable(self, items: float | None = None, *, repeats: float = 1) -> float | None:
-        """The smallest change that these items detect, at `repeats` times today's repeats.
+        """The minimum detectable effect with these items, at `repeats` times today's repeats.
 
         None when no possible change would do.
         """
@@ -161,13 +160,13 @@ class Plan:
         return change if math.isfinite(change) and self.is_possible(change) else None
 
     def needed(self, change: float) -> int:
-        """The items in all that detect a true change of this size, which must pass the margin."""
+        """The sample size that detects a true change of this size, which must pass the margin."""
         if not self.margin < abs(change) < math.inf:
             raise ValueError(f"change must be finite and larger than {self.margin}, not {change}.")
         return least_count(lambda items: self._detectable(items) <= abs(change))
 
     def to_settle(self, hypothesis: Hypothesis) -> int | None:
-        """Enough to confirm a change of the size seen, or to place a smaller one inside the margin.
+        """The sample size to confirm the change seen, or to show a small one within the margin.
 
         The count is of all items, rounded up to two digits.
         """
@@ -210,7 +209,7 @@ class Plan:
         )
 
 
-def shows_its_noise(scores: RowScores | OverallScores) -> bool:
+def has_enough_units(scores: RowScores | OverallScores) -> bool:
     """Whether there are enough independent units to estimate a variance from."""
     if isinstance(scores, OverallScores):
         return len(scores.cluster_weights) >= FEWEST_ITEMS

@@ -75,18 +75,18 @@ def rank_runs(
     if policy and not against:
         gates = {run.name: _gate_alone(panel, run.run, policy) for run in ranking.runs}
 
-    def judged(run: _Listed) -> _Listed:
+    def with_gate(run: _Listed) -> _Listed:
         return replace(run, against_baseline=against.get(run.name), gate=gates.get(run.name))
 
     ranking = replace(
         ranking,
-        runs=tuple(map(judged, ranking.runs)),
-        unranked=tuple(map(judged, ranking.unranked)),
+        runs=tuple(map(with_gate, ranking.runs)),
+        unranked=tuple(map(with_gate, ranking.unranked)),
         policy=policy,
-        notes=(*ranking.notes, *_firmer_alone(against), *panel.notes),
+        notes=(*ranking.notes, *_firmer_alone_note(against), *panel.notes),
         checks=checks,
     )
-    resource = min(ranking.resources, key=_weighed_first, default=None)
+    resource = min(ranking.resources, key=_resource_priority, default=None)
     return ranking.with_frontier(resource) if resource else ranking
 
 
@@ -143,13 +143,13 @@ def _ranking(panel: Panel, baseline: str | None) -> Ranking:
         )
         for index, run in enumerate(runs)
     ]
-    twins = _identical(rows, names)
+    twins = _identical_groups(rows, names)
     return Ranking(
         runs=tuple(sorted(ranked, key=lambda run: (run.rank, run.name))),
         unranked=tuple(ListedRun(name=run.name, run=run) for run in unranked),
         rows=tuple(_ranked_rows(rows, names)),
         scale=scores.scale,
-        is_overall=len(_leading(rows, settings)) > 1,
+        is_overall=len(_primary_rows(rows, settings)) > 1,
         items=scores.items,
         paired=all(row.paired for row in rows),
         is_tested=bool(scores.known.all()),
@@ -254,7 +254,7 @@ class _Selection:
 
 
 def _select(panel: Panel, baseline: str | None) -> _Selection:
-    """Admit the baseline, and then the runs that lack least, while enough of the eval is left."""
+    """Choose the runs to rank: the baseline, then the most complete while enough is shared."""
     rows = [_usual_items(row) for row in panel.rows]
     usual = [row for row in rows if len(row.items)]
     # Where every run lacks some row, the fullest run's rows are the eval.
@@ -264,10 +264,10 @@ def _select(panel: Panel, baseline: str | None) -> _Selection:
     notes = [Note("missing_tasks", f"Most runs lack {listed(rare)}: not ranked.")] if rare else []
     if not rows:
         rows, notes = [*panel.rows], []
-    holdings = [_holdings(row) for row in rows]
+    holdings = [_presence(row) for row in rows]
     sizes = np.array([held.shape[1] for held in holdings])
     every, starts = np.hstack(holdings), np.cumsum(sizes) - sizes
-    patterns = _patterns(every)
+    patterns = _mask_keys(every)
     alike = Counter(patterns)
 
     def priority(run: int) -> tuple[bool, int, int, bytes]:
@@ -277,11 +277,11 @@ def _select(panel: Panel, baseline: str | None) -> _Selection:
     kept, shared = np.zeros(len(every), dtype=bool), np.ones(sizes.sum(), dtype=bool)
     left_out = {}
     for run in sorted(range(len(every)), key=priority):
-        reason, both = _unusable(rows, run, panel.settings), shared & every[run]
+        reason, both = _reason_unrankable(rows, run, panel.settings), shared & every[run]
         if not reason and every[run].mean() < 1 - _FEW and kept.any() and (both != shared).any():
             halved = (2 * np.add.reduceat(both, starts) < sizes).any()
             if halved or both.mean() < 1 - _MOST_LOST:
-                reason = _too_few_left(rows, run)
+                reason = _missing_items_reason(rows, run)
         if reason:
             left_out[panel.runs[run].name] = reason
         else:
@@ -299,22 +299,22 @@ def _rows_of(rows: Sequence[PanelRow], run: int) -> list[PanelRow]:
 
 def _usual_items(row: PanelRow) -> PanelRow:
     """Only the items that half the runs have."""
-    holders = _holdings(row).sum(axis=0)
+    holders = _presence(row).sum(axis=0)
     usual = (2 * holders >= len(row.sides)) & (holders > 1)
     return row.subset(usual if row.paired else np.full(len(row.items), usual.all()))
 
 
-def _holdings(row: PanelRow) -> np.ndarray:
+def _presence(row: PanelRow) -> np.ndarray:
     """Which items each run has. An unpaired row counts as one."""
     return row.present if row.paired else row.present.sum(axis=1, keepdims=True) > 0
 
 
-def _patterns(masks: np.ndarray) -> list[bytes]:
+def _mask_keys(masks: np.ndarray) -> list[bytes]:
     """A key for each line of a matrix of masks, equal where the lines are."""
     return [line.tobytes() for line in np.packbits(masks, axis=1)]
 
 
-def _unusable(rows: Sequence[PanelRow], run: int, settings: Settings) -> str:
+def _reason_unrankable(rows: Sequence[PanelRow], run: int, settings: Settings) -> str:
     """Why a run could not be ranked whatever the others have, or nothing."""
     attempted = {row: int(row.sides[run].present.sum()) for row in rows}
     if not any(attempted.values()):
@@ -323,7 +323,7 @@ def _unusable(rows: Sequence[PanelRow], run: int, settings: Settings) -> str:
         names = row_names(rows)
         return f"no results for {listed([names[row.key] for row in lacking])}"
     if any(row.paired and 2 * attempted[row] < len(row.items) for row in rows):
-        return _too_few_left(rows, run)
+        return _missing_items_reason(rows, run)
     unscored = [
         row
         for row in rows
@@ -338,7 +338,7 @@ def _unusable(rows: Sequence[PanelRow], run: int, settings: Settings) -> str:
     return ""
 
 
-def _too_few_left(rows: Sequence[PanelRow], run: int) -> str:
+def _missing_items_reason(rows: Sequence[PanelRow], run: int) -> str:
     paired = [row for row in rows if row.paired]
     every = np.unique(np.concatenate([row.items for row in paired]))
     absent = np.unique(np.concatenate([row.items[~row.sides[run].present] for row in paired]))
@@ -351,7 +351,7 @@ def _too_few_left(rows: Sequence[PanelRow], run: int) -> str:
 def _lost_items(row: PanelRow) -> np.ndarray:
     """The items that a run alone lacks. Runs that lack the same ones are of another edition."""
     absent = ~row.present & row.paired
-    patterns = _patterns(absent)
+    patterns = _mask_keys(absent)
     alike = Counter(patterns)
     return absent & np.array([alike[pattern] == 1 for pattern in patterns])[:, None]
 
@@ -362,7 +362,7 @@ def _on_shared_items(rows: Sequence[PanelRow], names: Sequence[str]) -> list[Pan
     return shared
 
 
-def _leading(rows: Sequence[PanelRow], settings: Settings) -> list[PanelRow]:
+def _primary_rows(rows: Sequence[PanelRow], settings: Settings) -> list[PanelRow]:
     """The rows of the primary metrics."""
     if not (leading := [row for row in rows if settings.is_primary(row.asked_as)]):
         raise InputError(
@@ -373,7 +373,7 @@ def _leading(rows: Sequence[PanelRow], settings: Settings) -> list[PanelRow]:
 
 def _primary_scores(rows: Sequence[PanelRow], settings: Settings) -> RunMeans:
     """What the runs are ranked by: the only primary row, or else the overall row."""
-    rows = _leading(rows, settings)
+    rows = _primary_rows(rows, settings)
     if len(rows) == 1:
         return RunMeans.of_row(rows[0])
     if (overall := OverallScores.of(rows, settings, fewest=1)) is None:
@@ -420,13 +420,13 @@ def _resources(
     return summaries
 
 
-def _weighed_first(resource: str) -> tuple[bool, bool, str]:
+def _resource_priority(resource: str) -> tuple[bool, bool, str]:
     """A sort key: money, then time, then counts of tokens or turns."""
     name = resource.casefold()
     return "cost" not in name, any(word in name for word in ("token", "turn", "call")), name
 
 
-def _identical(rows: Sequence[PanelRow], names: Sequence[str]) -> list[list[str]]:
+def _identical_groups(rows: Sequence[PanelRow], names: Sequence[str]) -> list[list[str]]:
     """The groups of runs that have the same score on every item."""
     if not all(row.paired for row in rows):
         return []
@@ -466,7 +466,7 @@ def _gaps_note(plain: Ranks, widened: Ranks, names: Sequence[str]) -> Iterator[N
         )
 
 
-def _firmer_alone(against: Mapping[str, AgainstBaseline]) -> Iterator[Note]:
+def _firmer_alone_note(against: Mapping[str, AgainstBaseline]) -> Iterator[Note]:
     """The candidates whose own review confirms a change that the ranking does not."""
     firmer = [
         name

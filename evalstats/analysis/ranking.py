@@ -200,7 +200,7 @@ class Ranking:
 
     @property
     def absent(self) -> dict[str, str]:
-        """Those of `set_aside` that are not listed at all."""
+        """Why each run was set aside, for those that are not even listed as unranked."""
         unranked = {run.name for run in self.unranked}
         return {name: reason for name, reason in self.set_aside.items() if name not in unranked}
 
@@ -215,7 +215,7 @@ class Ranking:
 
     @property
     def gate(self) -> Gate | None:
-        """Under a policy, that of the best candidate which passes, or else could yet pass."""
+        """Under a policy, the gate of the best candidate that passes, or else could yet pass."""
         gates = [run.gate for run in self.listed if run.gate]
         best = min(
             gates, key=lambda gate: (gate.status is not PASSED, gate.status is FAILED), default=None
@@ -323,15 +323,15 @@ def _headline(ranking: Ranking) -> str:
         return f"All {len(ranking.runs):,} runs score the same on every item"
     if not ranking.is_tested:
         top = [run for run in ranking.runs if run.rank == 1]
-        return f"{_named(top)} {'has' if len(top) == 1 else 'have'} the best score, {UNTESTED}"
+        return f"{_list_runs(top)} {'has' if len(top) == 1 else 'have'} the best score, {UNTESTED}"
     if len(top) == 1:
         lead = f"{top[0].name} is best"
     elif ranking.hinges_on_gaps:
-        lead = f"Unscored or missing items leave it open which of {_named(top)} is best"
+        lead = f"Unscored or missing items leave it open which of {_list_runs(top)} is best"
     elif len(top) == len(ranking.runs) > 2:
         lead = f"The {len(top):,} runs cannot be told apart"
     else:
-        lead = f"{_named(top)} cannot be told apart at the top"
+        lead = f"{_list_runs(top)} cannot be told apart at the top"
     clauses = [*filter(None, [_saving(ranking, top), _regressions(ranking, top)])]
     return f"{lead}; {', and '.join(clauses)}" if clauses else lead
 
@@ -342,7 +342,7 @@ def _who_meets_the_bar(ranking: Ranking) -> str:
     if not ready:
         unsure = [run for run in candidates if run.gate and run.gate.status is not FAILED]
         if unsure:
-            return f"No candidate is shown to meet the bar; {_named(unsure)} may yet"
+            return f"No candidate is shown to meet the bar; {_list_runs(unsure)} may yet"
         return "No candidate meets the bar"
     if len(ready) == 1:
         return f"{'Only ' if len(candidates) > 1 else ''}{ready[0].name} meets the bar"
@@ -361,7 +361,7 @@ def _who_meets_the_bar(ranking: Ranking) -> str:
     return f"{lead}; {best.name} scores highest{also} {least}"
 
 
-def _named(runs: Sequence[RankedRun]) -> str:
+def _list_runs(runs: Sequence[RankedRun]) -> str:
     names = [run.name for run in runs]
     if len(names) > 2 and sum(len(name) + 2 for name in names) > _LONGEST_LIST:
         return f"{names[0]} and {len(names) - 1:,} others"
@@ -369,7 +369,7 @@ def _named(runs: Sequence[RankedRun]) -> str:
 
 
 def _saving(ranking: Ranking, top: Sequence[RankedRun]) -> str:
-    """Of the cheapest contender against them all, or else against the one with the best score."""
+    """The clause on what the cheapest contender saves over all others, else over the best."""
     resource = ranking.resource
     if resource is None or len(top) < 2 or not all(resource in run.resources for run in top):
         return ""
@@ -398,10 +398,10 @@ def _regressions(ranking: Ranking, top: Sequence[RankedRun]) -> str:
     if bad := [(run, pair) for run, pair in against if pair.regresses]:
         rows = ranking.names_of(dict.fromkeys(key for _, pair in bad for key in pair.worse_rows))
         where = f" on {listed(rows, most=2)}" if rows and len(ranking.rows) > 1 else ""
-        who = "it" if len(top) == 1 else _named([run for run, _ in bad])
+        who = "it" if len(top) == 1 else _list_runs([run for run, _ in bad])
         return f"{who} {'regresses' if len(bad) == 1 else 'regress'} against {baseline}{where}"
     if unsure := [run for run, pair in against if pair.is_open]:
-        return f"{'it' if len(top) == 1 else _named(unsure)} may regress against {baseline}"
+        return f"{'it' if len(top) == 1 else _list_runs(unsure)} may regress against {baseline}"
     if len(against) == 1:
         who = "it" if len(top) == 1 else against[0][0].name
         return f"{who} shows no regression against {baseline}"

@@ -88,7 +88,7 @@ def rises_beyond(row: RowScores, share: float, settings: Settings) -> bool:
 
 
 def clear_changes(resources: Sequence[Resource], verdict: Verdict) -> list[str]:
-    """The savings, which are `better`, or the rises: "cost down 42%"."""
+    """Phrases such as "cost down 42%" for the resources with this verdict."""
     return [
         f"{resource_name(resource.metric)} {'up' if resource.difference > 0 else 'down'}"
         + (f" {percentage(abs(resource.relative))}" if resource.relative else "")
@@ -119,7 +119,7 @@ def resource_name(metric: str) -> str:
 def also_changed(
     metrics: Sequence[Sequence[RowScores]], settings: Settings
 ) -> tuple[Resource, ...]:
-    """Of the metrics that decide nothing, each given by its rows, those that clearly moved."""
+    """Test the non-deciding metrics, each given by its rows. Return those that changed."""
     settings = replace(settings, margin=None)
     moved = (rows for rows in metrics if any(has_moved(row, settings) for row in rows))
     pooled_rows = [

@@ -17,7 +17,7 @@ USUAL_BOUNDS: tuple[Bounds, ...] = (UNIT, STARS, (0, 10), PERCENT)
 
 @dataclass(frozen=True)
 class Scale:
-    """What a row's numbers mean."""
+    """A metric's range, direction and unit, and the formatting of its numbers."""
 
     bounds: Bounds | None
     higher_is_better: bool = True
@@ -42,7 +42,7 @@ class Scale:
         return self.bounds[0 if self.higher_is_better else 1]
 
     def share(self, scores: Floats) -> Floats:
-        """Bounded scores from 0 (worst) to 1 (best)."""
+        """Rescale bounded scores to run from 0 (worst) to 1 (best)."""
         assert self.bounds is not None
         low, high = self.bounds
         return (scores - low if self.higher_is_better else high - scores) / (high - low)
@@ -53,13 +53,13 @@ class Scale:
         return (score - low, high - score) if self.higher_is_better else (high - score, score - low)
 
     def score(self, value: float) -> str:
-        """A score with its unit: "45.5%", "3.82", "412 ms"."""
+        """Format a score with its unit: "45.5%", "3.82", "412 ms"."""
         if self.bounds == UNIT:
             return f"{self._number(100 * value)}%"
         return self._with_unit(self._number(value))
 
     def change(self, value: float) -> str:
-        """A signed change, in points for a percentage: "+17.3", "−0.28", "+96 ms"."""
+        """Format a signed change, in points for a percentage: "+17.3", "−0.28", "+96 ms"."""
         number = self._number(100 * value if self.bounds == UNIT else value)
         sign = "+" if value > 0 and number.strip("0.") else ""
         return sign + self._with_unit(number)
@@ -91,7 +91,7 @@ class Scale:
             return f"{value:z,.{self.digits}g}".replace("-", "−")
         if self.span is None and abs(value) > NEXT_TO_ZERO and not 1e-6 <= abs(value) < 1e12:
             return f"{value:.2e}".replace("-", "−")
-        return _decimal(value, self.decimals(value))
+        return f"{value:z,.{self.decimals(value)}f}".replace("-", "−")
 
     def _with_unit(self, number: str) -> str:
         if symbol := CURRENCIES.get(self.unit):
@@ -101,10 +101,6 @@ class Scale:
 
 OVERALL = Scale((0, 100))
 """Every bounded metric at once, from worst to best."""
-
-
-def _decimal(value: float, places: int) -> str:
-    return f"{value:z,.{places}f}".replace("-", "−")
 
 
 def holds(bounds: Bounds, scores: Floats) -> bool:

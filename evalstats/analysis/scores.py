@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -97,8 +97,8 @@ class Observed:
         size = int(items.sum())
         return type(self)(size, numbers, self.score[kept], self.position[kept], self.error)
 
-    def filled(self, worst: float, absent: Integers) -> Self:
-        """With the worst score for each unscored attempt and for each of the absent items."""
+    def with_worst_scores(self, worst: float, absent: Integers) -> Self:
+        """Impute the worst score for each unscored attempt and each of the absent items."""
         return replace(
             self,
             item=np.concatenate([self.item, absent]),
@@ -129,7 +129,7 @@ class Computed:
 
 @dataclass(frozen=True, eq=False)
 class RowScores:
-    """Everything that a row's statistics are computed from.
+    """One task's item scores on one metric: the input of a row's statistics.
 
     A comparison's rows have two runs, and a panel's any number. What concerns a change is about
     the first run, the baseline, and the last, the candidate.
@@ -194,7 +194,7 @@ class RowScores:
         return any(side.error is not None for side in self.sides)
 
     def standard_error(self, side: int) -> float:
-        """Of one run's score: as published, or else from its items. Infinite if unknown."""
+        """The standard error of one run's score, published or estimated. Infinite if unknown."""
         if (stated := self.sides[side].error) is not None:
             return stated
         if len(units := self.samples[side].pseudovalues) < FEWEST_ITEMS:
@@ -312,7 +312,7 @@ class RowScores:
 
     @property
     def swap_effects(self) -> Floats:
-        """In proportion, what each unit of a paired row adds to the change."""
+        """Each unit's term in the sign-flip test of a paired row, up to a common factor."""
         return self.differences.totals
 
     @property
@@ -378,7 +378,7 @@ class RowScores:
         )
 
     def at_worst(self, absent: Sequence[np.ndarray] | None = None) -> Self:
-        """With unscored and absent attempts at the worst score: without bounds, the worst seen.
+        """Impute the worst score (without bounds, the worst seen) for unscored and absent tries.
 
         `absent` counts the attempts that each run lacks at each item. By default those are what
         the candidate has lost or dropped.
@@ -392,7 +392,7 @@ class RowScores:
             return self
         worst = float(np.min(extremes) if self.scale.higher_is_better else np.max(extremes))
         filled = (
-            side.filled(worst, np.repeat(np.arange(side.size), counts))
+            side.with_worst_scores(worst, np.repeat(np.arange(side.size), counts))
             for side, counts in zip(self.sides, absent, strict=True)
         )
         return replace(self, sides=tuple(filled))
@@ -429,7 +429,7 @@ class CorpusCounts:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CorpusScores(RowScores):
-    """Each item's own score only ranks the examples. The statistics rest on pseudovalues."""
+    """A row of a corpus metric such as BLEU. Its statistics use jackknife pseudovalues."""
 
     corpus: CorpusCounts
 
@@ -462,14 +462,14 @@ class CorpusScores(RowScores):
     @cached_property
     def _unit_counts(self) -> tuple[csr_array, csr_array]:
         """For each run, the counts of each item or cluster, with an item's repeats averaged."""
-        return self._summed(0), self._summed(1)
+        return self._sum_counts(0), self._sum_counts(1)
 
     def _units(self, side: int) -> Integers:
         """For each of a run's compared items, the number of its independent unit."""
         labels = self.items if self.cluster is None else self.cluster
         return np.unique(labels[self.compared[side]], return_inverse=True)[1]
 
-    def _summed(self, side: int) -> csr_array:
+    def _sum_counts(self, side: int) -> csr_array:
         observed, compared, corpus = self.sides[side], self.compared[side], self.corpus
         counted = observed.is_scored & compared[observed.item]
         item, position = observed.item[counted], observed.position[counted]
@@ -505,8 +505,15 @@ def require_items(rows: Sequence[RowScores]) -> None:
         )
 
 
+def rows_by_metric(rows: Iterable[RowScores]) -> dict[str, list[RowScores]]:
+    by_metric: dict[str, list[RowScores]] = {}
+    for row in rows:
+        by_metric.setdefault(row.metric, []).append(row)
+    return by_metric
+
+
 def pooled(rows: Sequence[RowScores]) -> RowScores:
-    """One metric's rows as a single row, on the scale of the first."""
+    """Concatenate one metric's rows into a single row, on the scale of the first."""
     if len(rows) == 1:
         return rows[0]
     require_items(rows)
@@ -531,7 +538,7 @@ def pooled(rows: Sequence[RowScores]) -> RowScores:
 
 
 def split(row: RowScores, labels: Integers, names: Sequence[str]) -> Iterator[RowScores]:
-    """A row for each name that has items. `labels` gives each item's position in `names`."""
+    """Split a row into one for each name. `labels` gives each item's position in `names`."""
     require_items([row])
     members = _members(labels, len(names))
     number = np.empty(len(labels), dtype=np.int64)

@@ -23,7 +23,7 @@ OVERALL, WHOLE = "overall", "whole"
 
 @dataclass(frozen=True)
 class Conclusions:
-    """All that a result says which an assumption could change."""
+    """The parts of a result that are compared under each assumption's alternative."""
 
     verdicts: Mapping[Place, Verdict]
     losses: frozenset[tuple[Place, Loss]] = frozenset()
@@ -50,7 +50,7 @@ class Check:
 
     @classmethod
     def untried(cls, assumption: Assumption, concerning: Concerning = "firm change") -> Self:
-        """Of an assumption whose alternative needs other files, or these read another way."""
+        """The check of an assumption whose alternative needs other files, or another reading."""
         places = frozenset([WHOLE] if assumption.status == "doubted" else [])
         # One more row can bring a loss, but takes none away.
         voids_gate = assumption.decisive and concerning != "new loss"
@@ -113,7 +113,7 @@ class Checks:
         return {place for check in self.all if check.withholds for place in check.places}
 
     def held_back(self, verdict: Verdict) -> Verdict:
-        """The whole's verdict, or "unclear" in place of good news that is in doubt."""
+        """The whole result's verdict, or "unclear" if it is good news that rests on a guess."""
         is_good = verdict in ("better", "no_meaningful_change")
         return "unclear" if is_good and WHOLE in self.in_doubt else verdict
 
@@ -168,10 +168,8 @@ def sensitivity(
 
 def _compare(guess: Guess, given: Conclusions, other: Conclusions) -> Check:
     """What differs between the conclusions as given and under an alternative."""
-    assumption, places = (
-        guess.assumption,
-        _changed(given.verdicts, other.verdicts, guess.concerning),
-    )
+    assumption = guess.assumption
+    places = _changed_places(given.verdicts, other.verdicts, guess.concerning)
     if given.contenders != other.contenders:
         places |= {WHOLE}
     if assumption.decisive:
@@ -182,7 +180,7 @@ def _compare(guess: Guess, given: Conclusions, other: Conclusions) -> Check:
     return Check(assumption, places, requirements=given.requirements - other.requirements)
 
 
-def _changed(
+def _changed_places(
     before: Mapping[Place, Verdict], after: Mapping[Place, Verdict], concerning: Concerning
 ) -> frozenset[Place]:
     """The places whose verdicts differ in the way that makes a guess matter."""

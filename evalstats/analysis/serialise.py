@@ -105,7 +105,7 @@ def confusion_json(confusion: ConfusionChange) -> Json:
 
 
 def change_json(change: Resource, texts: bool) -> Json:
-    """Of a column that is neither better nor worse for having moved."""
+    """The JSON of a non-deciding column that moved, which has no verdict."""
     return {
         "metric": change.name(texts=texts),
         "baseline": change.baseline.mean,

@@ -1,6 +1,5 @@
 """The compared items, grouped by another column than the task."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,10 +8,16 @@ import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment, shared_rows
 from evalstats.analysis.align.pairing import BLANK, Pairing
-from evalstats.analysis.columns import banded, column_of, item_numbers, label_columns, measurements
+from evalstats.analysis.columns import (
+    column_of,
+    item_attributes,
+    label_columns,
+    measurements,
+    to_bands,
+)
 from evalstats.analysis.overall import OverallScores
 from evalstats.analysis.scale import UNIT
-from evalstats.analysis.scores import RowScores, pooled, split
+from evalstats.analysis.scores import RowScores, pooled, rows_by_metric, split
 from evalstats.errors import InputError
 from evalstats.model.notes import Note
 from evalstats.model.run import Run
@@ -28,13 +33,11 @@ IN_BANDS = " (in bands)"
 
 def slice_columns(*runs: Run) -> list[str]:
     """The columns worth offering: those with a few different values, and numbers in bands."""
-    offered = set(item_numbers(*runs))
+    offered = set(item_attributes(*runs))
     for run in runs:
         for column in label_columns(run):
-            few, measured = (
-                _has_few_values(run, column),
-                measurements(run.records[column]) is not None,
-            )
+            few = _has_few_values(run, column)
+            measured = measurements(run.records[column]) is not None
             offered |= {column} if few or measured else set()
             offered |= {column + IN_BANDS} if few and measured else set()
     return sorted(offered)
@@ -62,12 +65,11 @@ def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
     column = name if name in known else name.removesuffix(IN_BANDS)
     numbers = np.full(pairing.size, np.nan)
     for side in (1, 0):  # The baseline's value wins.
-        values = pd.to_numeric(column_of(pairing.runs[side], column), errors="coerce").to_numpy(
-            float
-        )
+        cells = column_of(pairing.runs[side], column)
+        values = pd.to_numeric(cells, errors="coerce").to_numpy(float)
         has = ~np.isnan(values)
         numbers[pairing.items[side][has]] = values[has]
-    return banded(numbers)
+    return to_bands(numbers)
 
 
 def filter_values(runs: Sequence[Run]) -> dict[str, list[str]]:
@@ -82,7 +84,7 @@ def filter_values(runs: Sequence[Run]) -> dict[str, list[str]]:
 
 
 def slices_differ_p(slices: Sequence[RowScores], settings: Settings) -> float | None:
-    """The p-value that the overall row, or the only one, changed alike in every slice.
+    """Test for heterogeneity: the p-value that the main score changed alike in every slice.
 
     None unless two slices can be set side by side.
     """
@@ -113,17 +115,11 @@ def slices_differ_p(slices: Sequence[RowScores], settings: Settings) -> float | 
 
 
 def by_column(alignment: Alignment, column: str) -> Alignment:
-    """The same items with the column's values for tasks, under the settings that still apply."""
+    """Regroup the items with a column's values as tasks, under the settings that still apply."""
     labels, values = _labels(alignment.pairing, column)
     labels = labels % (len(values) + 1)  # A blank's label of −1 becomes the last.
-    by_metric = defaultdict(list)
-    for row in alignment.rows:
-        by_metric[row.metric].append(row)
-    mixed = [
-        name
-        for name, metric_rows in by_metric.items()
-        if len({r.scale.bounds for r in metric_rows}) > 1
-    ]
+    by_metric = rows_by_metric(alignment.rows)
+    mixed = [name for name in by_metric if len({row.scale.bounds for row in by_metric[name]}) > 1]
     by_metric |= {metric: _as_shares(by_metric[metric]) for metric in mixed}
     every = [
         row

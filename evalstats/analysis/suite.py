@@ -42,8 +42,8 @@ class Rerun:
     def of(
         cls, scores: OverallScores, pairing: Pairing, confidence: float, absent: Iterable[str]
     ) -> "Rerun":
-        """`absent` names what one run has no scores for, and `scores` therefore lacks."""
-        usable, left_out = _sort_tasks(scores, pairing)
+        """Compute it. `absent` names the tasks that `scores` lacks since one run has no scores."""
+        usable, left_out = _tasks_with_repeats(scores, pairing)
 
         def withheld(code: str, text: str) -> "Rerun":
             return cls(
@@ -57,7 +57,7 @@ class Rerun:
                 " column that numbers the passes.",
             )
         mismatched = pairing.mismatched
-        broken = [task for task, sides in usable.items() if not _complete(*sides, mismatched)]
+        broken = [task for task, sides in usable.items() if not _is_complete(*sides, mismatched)]
         if broken := sorted({*broken, *absent}):
             return withheld(
                 "incomplete",
@@ -66,7 +66,7 @@ class Rerun:
             )
         weights = np.array([scores.weights[task] for task in usable])
         benchmarks = [
-            BenchmarkSamples(*(summarize_sample(_passes(side)) for side in sides))
+            BenchmarkSamples(*(summarize_sample(_pass_means(side)) for side in sides))
             for sides in usable.values()
         ]
         welch = aggregate_welch(benchmarks, weights / weights.sum(), confidence)
@@ -83,7 +83,7 @@ class Rerun:
         )
 
 
-def _sort_tasks(
+def _tasks_with_repeats(
     scores: OverallScores, pairing: Pairing
 ) -> tuple[dict[str, tuple[pd.DataFrame, pd.DataFrame]], dict[str, str]]:
     """Each run's attempts at the tasks that have numbered repeats, and why the others do not."""
@@ -137,7 +137,7 @@ def _is_numbered(attempts: pd.DataFrame) -> bool:
     return not several or attempts.groupby("repeat")["item"].nunique().max() > 1
 
 
-def _complete(before: pd.DataFrame, after: pd.DataFrame, mismatched: np.ndarray) -> bool:
+def _is_complete(before: pd.DataFrame, after: pd.DataFrame, mismatched: np.ndarray) -> bool:
     """Whether every pass of both runs scores the same items on every metric."""
     items = np.union1d(before["item"], after["item"])
     return not mismatched[items].any() and all(
@@ -146,7 +146,7 @@ def _complete(before: pd.DataFrame, after: pd.DataFrame, mismatched: np.ndarray)
     )
 
 
-def _passes(attempts: pd.DataFrame) -> Floats:
+def _pass_means(attempts: pd.DataFrame) -> Floats:
     """The mean of each pass, summed in an order that does not depend on the file's."""
     return attempts.sort_values("score").groupby("repeat")["score"].mean().to_numpy()
 
@@ -169,7 +169,7 @@ class TaskShare:
 
 @dataclass(frozen=True, kw_only=True)
 class Guarantee:
-    """What holds whatever the shape of the scores (Hoeffding)."""
+    """Hoeffding's distribution-free interval for the suite's change, or why there is none."""
 
     interval: Interval | None = None
     withheld: Note | None = None
@@ -191,8 +191,8 @@ class Suite:
 
     @classmethod
     def of(cls, rows: Sequence[Row], overall: Overall | None, alignment: Alignment) -> Self | None:
-        """None when no bounded metric has scores in both runs."""
-        settings, absent = alignment.settings, _absent(rows, alignment)
+        """Build the suite score, or return None if no bounded metric has scores in both runs."""
+        settings, absent = alignment.settings, _absent_tasks(rows, alignment)
         # Without an overall row there is one task at most, so weights have nothing to say.
         findings = {row.aligned: row for row in rows}
         scores = overall.aligned if overall else OverallScores.of([*findings], Settings(), fewest=1)
@@ -236,7 +236,7 @@ def _in_points(finding: Finding) -> Evidence:
     return finding.hypothesis.as_gain(RANGE / finding.scale.span).evidence
 
 
-def _absent(rows: Sequence[Row], alignment: Alignment) -> list[str]:
+def _absent_tasks(rows: Sequence[Row], alignment: Alignment) -> list[str]:
     """What the suite lacks because one run has no scores for it."""
     weights = alignment.settings.weights
     empty = [row.task for row in rows if row.scale.bounds and row.difference is None]
@@ -247,7 +247,7 @@ def _absent(rows: Sequence[Row], alignment: Alignment) -> list[str]:
 def _guarantee(
     scores: OverallScores, difference: float, absent: Sequence[str], settings: Settings
 ) -> Guarantee:
-    if reason := _no_guarantee(scores, absent, settings):
+    if reason := _why_withheld(scores, absent, settings):
         return Guarantee(withheld=reason)
     weights = scores.cluster_weights
     bound = hoeffding_bound(weights / weights.sum(), settings.alpha, comparisons=1)
@@ -260,7 +260,7 @@ def _guarantee(
     )
 
 
-def _no_guarantee(scores: OverallScores, absent: Sequence[str], settings: Settings) -> Note | None:
+def _why_withheld(scores: OverallScores, absent: Sequence[str], settings: Settings) -> Note | None:
     if corpus := sorted({row.metric for row in scores.rows if not row.is_mean}):
         return Note("no_item_mean", f"It holds for means of items, and not for {listed(corpus)}.")
     if unpaired := [task for task, task_scores in scores.tasks.items() if not task_scores.paired]:
@@ -269,11 +269,7 @@ def _no_guarantee(scores: OverallScores, absent: Sequence[str], settings: Settin
             f"It needs both runs’ scores on the same items, and those of {listed(unpaired)} could"
             " not be matched.",
         )
-    gaps = [
-        task
-        for task, task_scores in scores.tasks.items()
-        if not all(r.is_complete for r in task_scores.rows)
-    ]
+    gaps = [row.task for row in scores.rows if not row.is_complete]
     if gaps := sorted({*gaps, *absent}):
         return Note(
             "incomplete",

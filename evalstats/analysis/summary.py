@@ -8,7 +8,7 @@ import numpy as np
 
 from evalstats.analysis.align.alignment import align_alone
 from evalstats.analysis.findings import describe_side
-from evalstats.analysis.guesses.find import find_guesses
+from evalstats.analysis.guesses import find_guesses
 from evalstats.analysis.scale import Scale
 from evalstats.analysis.scores import RowScores
 from evalstats.analysis.serialise import SCHEMA, interval_json
@@ -50,20 +50,15 @@ class Summary:
 
 
 def summarize(run: Run, settings: Settings | None = None) -> Summary:
-    """A row for every task and metric, also for one with nothing scored."""
+    """Descriptive statistics of one run for every task and metric, even one with no scores."""
     if run.records.empty:
         return Summary(run, [], run.notes)
     alone = align_alone(run, settings or Settings())
     others = alone.runs[0].metrics.keys() - {row.metric for row in alone.rows}
     others -= {*alone.settings.compute}
-    rows = [
-        *(_row(scores, alone.settings, default=True) for scores in alone.rows),
-        *(
-            _row(row, alone.settings, default=False)
-            for name in others
-            for row in alone.rows_for(name)
-        ),
-    ]
+    spare = (row for name in others for row in alone.rows_for(name))
+    rows = [_row(row, alone.settings, default=True) for row in alone.rows]
+    rows += [_row(row, alone.settings, default=False) for row in spare]
     rows.sort(key=lambda row: (row.task, row.metric))
     assumptions = filter(None, (guess.if_harmless for guess in find_guesses(alone)))
     return Summary(run, rows, alone.notes, tuple(assumptions))

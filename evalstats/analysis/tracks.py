@@ -64,7 +64,7 @@ class Step(Move):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Track:
-    """One row over time, on the items that its runs share. The overall row has no task."""
+    """One row's time series, on the items that its runs share. The overall row has no task."""
 
     task: str | None
     metric: str | None
@@ -116,7 +116,7 @@ class Track:
 
 @dataclass(frozen=True, eq=False)
 class SeriesInput:
-    """A row of all the runs, and the runs that its line goes through."""
+    """A row of all the runs, with a mask of the runs that have enough of it to be followed."""
 
     row: PanelRow
     name: str
@@ -172,7 +172,7 @@ def _runs_to_follow(row: PanelRow) -> np.ndarray:
 def tracks_of(
     inputs: Sequence[SeriesInput], settings: Settings
 ) -> tuple[list[Track], Track | None]:
-    """Each row's track and the overall row's, which share the false alarms allowed equally."""
+    """Find each row's change points, and the overall row's, with a Bonferroni correction."""
     usual = [
         given for given in inputs if given.runs.mean() >= _MOST_RUNS and given.row.counts_in_overall
     ]
@@ -285,7 +285,7 @@ class ItemHistory:
 def item_histories(
     row: PanelRow, positions: Integers, runs: int, anchor: Run, steps: Collection[int]
 ) -> Iterator[ItemHistory]:
-    """`row` has a line for each of `positions` among the runs, and `steps` are its falls."""
+    """Find the broken and flaky items. `row` has the runs at `positions`; `steps` are falls."""
     gains = row.scale.sign * row.scores
     low, high = gains.min(axis=0), gains.max(axis=0)
     swings = np.flatnonzero(high - low >= _LEAST_SWING * (row.scale.span or np.ptp(gains) or 1))

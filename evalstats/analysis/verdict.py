@@ -107,7 +107,7 @@ def _margin_key(row: RowScores, settings: Settings) -> str | None:
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """Did this row move by at least the margin, in the direction that `sign` calls better?"""
+    """A row's evidence, with the margin and the direction (`sign`) that it is tested against."""
 
     evidence: Evidence
     margin: float
@@ -141,7 +141,7 @@ class Hypothesis:
         return least > self.margin or (requirement == "no-worse" and at_worst >= -self.margin)
 
     def as_gain(self, factor: float) -> Self:
-        """The same in units that are `factor` times as fine, and in which higher is better."""
+        """Rescale the change and the margin by `factor`, signed so that higher is better."""
         evidence = self.evidence.times(self.sign * factor)
         return replace(self, evidence=evidence, margin=factor * self.margin, sign=1)
 

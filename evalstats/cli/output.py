@@ -76,7 +76,7 @@ def deliver(
             print_report(report)
             _print_command(report.guesses if report.texts else ())
         if report.gate:
-            answer = report.gate.quoting(texts=report.texts).text
+            answer = report.gate.redact(texts=report.texts).text
             print(one_line(answer), file=sys.stderr if as_json or piped else sys.stdout)
     return report.gate.status.value if report.gate else 0
 

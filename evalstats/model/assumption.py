@@ -23,7 +23,7 @@ class Answer:
 
 @dataclass(frozen=True, kw_only=True)
 class Assumption:
-    """Something that neither the user nor the file's format stated."""
+    """A guess about the data that neither the user nor the file's format stated."""
 
     code: str
     subject: str

@@ -64,7 +64,7 @@ _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST
 _ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
 """Hours ahead of UTC. A time in any other named zone is taken as it is written."""
 
-_COUNTS = (
+_NUMERIC_DATES = (
     ((1e9, 4e9), "s", "unix"),
     ((1e12, 4e12), "ms", "unix"),
     ((36526, 73050), "D", "1899-12-30"),
@@ -81,7 +81,7 @@ _LONGEST_PAUSE = np.timedelta64(3, "h")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dates:
-    """One reading of a series' dates. Both tables are indexed by the text of each date."""
+    """A series' dates parsed in one format. Both tables are indexed by each date's text."""
 
     instants: pd.Series
     """In UTC, taking a time without a zone as UTC."""
@@ -103,15 +103,15 @@ class Dates:
 
 
 def read_dates(texts: Iterable[str]) -> list[Dates]:
-    """Every reading in which one format fits all the dates, the shortest series first.
+    """Parse the dates in every format that fits them all, the shortest time span first.
 
     Texts that are no dates are left out of the readings. There are no readings if no text is a
     date, or if the dates are written in several formats.
     """
     distinct = pd.Index(texts, dtype="str").dropna().unique()
-    if plain := _counted(distinct) or _iso(distinct):
+    if plain := _parse_numeric(distinct) or _parse_iso(distinct):
         return [plain]
-    fields = _fields(distinct)
+    fields = _date_fields(distinct)
     days = {form: _parse_days(fields["day"], form) for form in _FORMATS}
     is_date = pd.DataFrame(days).notna().any(axis="columns")
     fields, readings = fields[is_date], []
@@ -126,12 +126,12 @@ def read_dates(texts: Iterable[str]) -> list[Dates]:
                 has_year="%y" in form.lower(),
                 has_day="%d" in form,
             )
-            readings += [dates] if dates.has_year else _with_years(dates)
+            readings += [dates] if dates.has_year else _year_readings(dates)
     return sorted(readings, key=lambda dates: dates.instants.max() - dates.instants.min())
 
 
 def dates_in(name: str) -> Iterator[tuple[tuple[int, int], str]]:
-    """What may be a date in a name, each with its slot: its pattern, and its place from the end.
+    """Yield each possible date in a name, after its slot: (pattern, position from the end).
 
     A series' dates are in one slot of all its names. In "gpt-4 Mar 26" only the other names tell
     whether that is "4 Mar 26" or "Mar 26", so both are given.
@@ -149,29 +149,29 @@ def is_full_date(text: str) -> bool:
 
 
 def without_dates(name: str, *, sure: bool = False) -> str:
-    """A name less its dates; if `sure`, only those whose year has four digits."""
+    """Replace a name's dates with "|"; if `sure`, only those whose year has four digits."""
     for pattern in _PATTERNS[: len(_WITH_CENTURY) if sure else None]:
         name = pattern.sub("|", name)
     return name if sure else _WEEKDAY.sub("|", name)
 
 
 def written_day(text: str) -> str:
-    """A date as it is written, less its time."""
-    return match["day"] if (match := _find(text)) else text
+    """Strip the time from a date, and keep the day as it is written."""
+    return match["day"] if (match := _find_date(text)) else text
 
 
-def _counted(texts: pd.Index) -> Dates | None:
+def _parse_numeric(texts: pd.Index) -> Dates | None:
     """Unix times or a spreadsheet's serial days."""
     if texts.str.fullmatch(r"[\d.]+(?:[eE]\+?\d+)?").all() and len(texts):
         numbers = pd.Series(pd.to_numeric(texts, errors="coerce"), index=texts)
-        for bounds, unit, origin in _COUNTS:
+        for bounds, unit, origin in _NUMERIC_DATES:
             if numbers.between(*bounds).all():
                 instants = pd.to_datetime(numbers, unit=unit, origin=origin).dt.round("s")
                 return Dates(instants=instants, clocks=instants)
     return None
 
 
-def _iso(texts: pd.Index) -> Dates | None:
+def _parse_iso(texts: pd.Index) -> Dates | None:
     """ISO 8601, which pandas parses without a pattern, and so quickly enough for every line."""
     if not (len(texts) and texts.str.match(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)").all()):
         return None
@@ -185,14 +185,14 @@ def _iso(texts: pd.Index) -> Dates | None:
     return Dates(instants=instants.dt.tz_localize(None), clocks=clocks.dt.tz_localize(None))
 
 
-def _find(text: str) -> re.Match[str] | None:
+def _find_date(text: str) -> re.Match[str] | None:
     text = _YEAR_AFTER_TIME.sub(r"\2\1", text.strip())
     return next(filter(None, (pattern.search(text) for pattern in (*_PATTERNS, _DOTTED))), None)
 
 
-def _fields(texts: Sequence[str] | pd.Index) -> pd.DataFrame:
+def _date_fields(texts: Sequence[str] | pd.Index) -> pd.DataFrame:
     """For each text with a date: its `day` as written, and its `time` and `offset` as spans."""
-    matches = {text: match for text in texts if (match := _find(text))}
+    matches = {text: match for text in texts if (match := _find_date(text))}
     days = pd.Series([match["day"] for match in matches.values()], dtype="str")
     times, offsets = (
         pd.to_timedelta([*map(seconds, matches.values())], unit="s") for seconds in (_time, _offset)
@@ -219,14 +219,14 @@ def _parse_days(days: pd.Series, form: str) -> pd.Series:
     """Each written day in a format of `_FORMATS`, or NaT where that does not fit."""
     codes, written = pd.factorize(days)
     year, year_form = ("", "") if "%y" in form.lower() else (f" {_LEAP_YEAR}", " %Y")
-    spaced = [_spaced(day, form) + year for day in written]
+    spaced = [_normalize_day(day, form) + year for day in written]
     parsed = pd.to_datetime(spaced, format=form + year_form, errors="coerce")
     return pd.Series(parsed[codes], index=days.index).where(
         lambda day: day.dt.year.between(1900, 2099)
     )
 
 
-def _spaced(day: str, form: str) -> str:
+def _normalize_day(day: str, form: str) -> str:
     """A day's numbers and month with a space between each two: "March 3rd" is "Mar 3"."""
     if day.isdigit():
         widths = r"(....)(..)(..)" if form.startswith("%Y") else r"(..)(..)(....)"
@@ -242,7 +242,7 @@ def _are_years(days: pd.Series) -> bool:
     return bool(years < np.clip(days.nunique() / 2, 2, _MOST_YEARS))
 
 
-def _with_years(dates: Dates) -> list[Dates]:
+def _year_readings(dates: Dates) -> list[Dates]:
     """Dates without a year: in one year, or starting after their longest pause, or either."""
     days = np.unique(dates.clocks.dt.day_of_year)
     pauses, around_new_year = np.diff(days, prepend=days[0]), 366 - (days[-1] - days[0])

@@ -1,4 +1,4 @@
-"""What counts as one label, and how a structured output becomes plain labels."""
+"""Normalization of raters' and classifiers' labels, and flattening of structured outputs."""
 
 import math
 import re
@@ -13,7 +13,7 @@ Label = int | float | str | frozenset[Any]
 Path = tuple[str | int, ...]
 """The keys and list positions that lead to one field of a structured output."""
 
-_WHOLE = re.compile(r"[+-]?\d{1,100}")
+_INTEGER = re.compile(r"[+-]?\d{1,100}")
 _DECIMAL = re.compile(r"[+-]?(\d{1,30}(\.\d*)?|\.\d+)(e[+-]?\d{1,2})?")
 _COLLECTIONS = (list, tuple, set, frozenset)
 _NUMPY = (np.generic, np.ndarray)
@@ -25,7 +25,7 @@ _CLASS_SIZE = 5
 
 
 def canonical(rating: Any) -> Label | None:
-    """The label that a rating stands for, whatever its case, type or Unicode form.
+    """Normalize a rating's case, type and Unicode form, so that equal labels compare equal.
 
     None for a blank.
     """
@@ -84,7 +84,7 @@ def is_structured(rating: Any) -> bool:
 
 
 def split_fields(ratings: Sequence[Any]) -> dict[Path, list[Any]]:
-    """One item's ratings, field by field. A field that a rater left out is missing for them."""
+    """Flatten one item's ratings by field. A field that a rater left out is None for them."""
     if not any(map(is_structured, ratings)):
         return {(): list(ratings)}
     leaves = [dict(_leaves(rating, ())) for rating in ratings]
@@ -113,7 +113,7 @@ def _leaves(rating: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 
 def _from_text(text: str) -> Label | None:
     """The label for case-folded text: a number if it spells one, and None if it is empty."""
-    if _WHOLE.fullmatch(text):
+    if _INTEGER.fullmatch(text):
         return int(text)
     if _DECIMAL.fullmatch(text):
         return canonical(float(text))

@@ -16,7 +16,7 @@ _TOP_RATING = 10
 
 @dataclass(frozen=True, kw_only=True)
 class Metric:
-    """One thing that a run measured."""
+    """A metric's definition: its range, direction and unit, and whether it decides."""
 
     name: str
     kind: Kind = "graded"
@@ -47,11 +47,11 @@ class Metric:
         """Guess direction, role and unit from the name. What is `known` overrides the guess."""
         if "higher_is_better" in known:
             known.setdefault("direction_settled", True)
-        return replace(cls._meaning(name, meaning_of(name)), **known)
+        return replace(cls._from_meaning(name, meaning_of(name)), **known)
 
     @classmethod
     def guessed(cls, name: str, scores: Floats) -> Self:
-        """From the name and the scores of something that no format describes."""
+        """Infer direction, role and unit from the name and scores of an undeclared metric."""
         meaning = meaning_of(name)
         if meaning.purpose != "quality":
             scores = scores[~np.isnan(scores)]
@@ -59,10 +59,10 @@ class Metric:
             rated = meaning.purpose == "unknown" and top <= _TOP_RATING and not (scores % 1).any()
             if top > 0 and (rated or (top == 1 and is_binary(scores))):
                 meaning = meaning_of(name, yes_no=True)
-        return replace(cls._meaning(name, meaning), default_guessed=True)
+        return replace(cls._from_meaning(name, meaning), default_guessed=True)
 
     @classmethod
-    def _meaning(cls, name: str, meaning: Meaning) -> Self:
+    def _from_meaning(cls, name: str, meaning: Meaning) -> Self:
         return cls(
             name=name,
             unbounded=meaning.unbounded,
@@ -79,8 +79,8 @@ def is_binary(scores: Floats) -> bool:
     return bool(((scores == 0) | (scores == 1)).all())
 
 
-def descriptions_set_aside(metrics: Sequence[Metric]) -> list[Metric]:
-    """Lengths, counts and settings decide nothing while there is another metric."""
+def demote_descriptive(metrics: Sequence[Metric]) -> list[Metric]:
+    """Unset `default` on lengths, counts and settings, if another metric can decide."""
     if not any(m.default and not m.resource and m.purpose != "description" for m in metrics):
         return [*metrics]
     return [
@@ -91,7 +91,7 @@ def descriptions_set_aside(metrics: Sequence[Metric]) -> list[Metric]:
     ]
 
 
-def uncompared_notes(metrics: Iterable[Metric]) -> list[Note]:
+def corpus_metric_notes(metrics: Iterable[Metric]) -> list[Note]:
     """A note that names the corpus metrics, which have no score for each item."""
     aside = sorted(metric.name for metric in metrics if not metric.item_mean)
     words = "which cannot be worked out by averaging the items."

@@ -1,4 +1,4 @@
-"""The columns of the table of options, and what follows from them.
+"""How an option is declared, and the functions that read the declarations.
 
 An option is a dataclass field declared with `option`. Its one declaration gives the command its
 flag, the app its widget, reports their provenance, and JSON and saved reviews their key. The rows
@@ -68,7 +68,7 @@ class Flag:
 
 @dataclass(frozen=True, kw_only=True)
 class Option:
-    """One row of the table."""
+    """One option's declaration: its default, wording, flags and lifetime."""
 
     default: Any
     label: str
@@ -104,7 +104,7 @@ class Option:
 
     @cached_property
     def keywords(self) -> tuple[str, ...]:
-        """The words that it may be, if its type lists them."""
+        """The strings that its `Literal` type allows, if it has one."""
         literals = (kind for kind in self.alternatives if get_origin(kind) is Literal)
         return tuple(word for kind in literals for word in get_args(kind))
 
@@ -140,7 +140,7 @@ def design_of(values: Any) -> dict[str, Any]:
 
 
 def reset_after(lifetime: Lifetime, values: Table) -> Table:
-    """A copy with every option that lasts no longer than this at its default."""
+    """Copy a dataclass, resetting each option whose lifetime is this one or shorter."""
     order = get_args(Lifetime)
     defaults = {
         name: copy(declared.default)

@@ -31,7 +31,7 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Ratings:
-    """A line for each thing rated, and every column that came with it.
+    """A table of ratings: a line for each thing rated, with all of the file's columns.
 
     Any column can be chosen as a rater without reading the files again. The others describe the
     item: its question, its output, a judge's reason.

@@ -12,7 +12,7 @@ import pandas as pd
 
 from evalstats.errors import InputError
 from evalstats.model.assumption import Assumption
-from evalstats.model.metric import Metric, descriptions_set_aside
+from evalstats.model.metric import Metric, demote_descriptive
 from evalstats.model.notes import Note, listed
 
 KEYS = ("task", "item", "repeat")
@@ -40,7 +40,7 @@ class InputFile:
 
 @dataclass(frozen=True)
 class Tally:
-    """How many lines of a file met one outcome: used, or left out for a reason."""
+    """A count of a file's lines that were used, or were left out for one reason."""
 
     file: str
     count: int
@@ -116,7 +116,7 @@ class PublishedScore:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Run:
-    """The results of one model or prompt. Make one with `from_frame` or `read_runs`.
+    """One model's or prompt's results. Make one with `from_frame` or `read_runs`.
 
     Texts are stored once, in `records`; `scores` points at them. `observations` joins the two.
     """
@@ -155,7 +155,7 @@ class Run:
                 f"it has {list(frame.columns)}. Rename the columns."
             )
         frame = frame.reset_index(drop=True)
-        scores = pd.DataFrame({"record": frame.index, "score": _numbers(frame["score"], name)})
+        scores = pd.DataFrame({"record": frame.index, "score": _parse_scores(frame["score"], name)})
         scores["metric"] = (
             _as_text(frame["metric"]).fillna("score") if "metric" in frame else "score"
         )
@@ -237,7 +237,7 @@ class Run:
     @property
     def texts(self) -> pd.Series | None:
         """Each record's question: its input, else its prompt. None when the run has neither."""
-        return _question(self.records)
+        return _question_texts(self.records)
 
     def subset(self, records: np.ndarray) -> Self:
         """The same run with only the records where the mask is true."""
@@ -290,7 +290,7 @@ def fold_metrics(records: pd.DataFrame, scores: pd.DataFrame) -> tuple[pd.DataFr
     """
     if scores["metric"].nunique() < 2:
         return records, scores
-    question = records["item"] if "item" in records else _question(records)
+    question = records["item"] if "item" in records else _question_texts(records)
     if question is None:
         return records, scores
     keys = [question, *(records[key] for key in ("task", "repeat") if key in records)]
@@ -309,7 +309,7 @@ def _as_text(values: pd.Series) -> pd.Series:
     return text.mask(blank) if blank.any() else text
 
 
-def _numbers(values: pd.Series, name: str) -> pd.Series:
+def _parse_scores(values: pd.Series, name: str) -> pd.Series:
     numbers = pd.to_numeric(values, errors="coerce").astype("float64")
     suspect = ~np.isfinite(numbers) & values.notna()
     for position, value in values[suspect].items():
@@ -321,7 +321,7 @@ def _numbers(values: pd.Series, name: str) -> pd.Series:
     return numbers
 
 
-def _question(records: pd.DataFrame) -> pd.Series | None:
+def _question_texts(records: pd.DataFrame) -> pd.Series | None:
     if "input" in records and "prompt" in records:
         return records["input"].fillna(records["prompt"])
     return records.get("input", records.get("prompt"))
@@ -335,7 +335,7 @@ def _with_keys(records: pd.DataFrame, name: str) -> pd.DataFrame:
     records["task"] = records["task"].fillna("(no task)")
     if "item" not in records:
         line = pd.Series(records.index + 1)
-        if (question := _question(records)) is not None:
+        if (question := _question_texts(records)) is not None:
             # Lines that ask the same question are repeats of the first.
             first = line.groupby([records["task"], question], sort=False).transform("first")
             line = first.fillna(line).astype("int64")
@@ -362,4 +362,4 @@ def _describe_metrics(scores: pd.DataFrame, known: Iterable[Metric]) -> dict[str
         metrics[name] = replace(
             metric, kind="pass_fail" if binary and metric.item_mean else "graded"
         )
-    return {metric.name: metric for metric in descriptions_set_aside([*metrics.values()])}
+    return {metric.name: metric for metric in demote_descriptive([*metrics.values()])}

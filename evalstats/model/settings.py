@@ -322,9 +322,9 @@ class Settings:
     def __post_init__(self) -> None:
         lists = [name for name, declared, _ in entries(self) if declared.type == Sequence[str]]
         vars(self).update(
-            {name: _texts(getattr(self, name)) for name in lists},
-            unscored_when={name: _texts(marks) for name, marks in self.unscored_when.items()},
-            where={name: _texts(values) for name, values in self.where.items()},
+            {name: _as_strings(getattr(self, name)) for name in lists},
+            unscored_when={name: _as_strings(marks) for name, marks in self.unscored_when.items()},
+            where={name: _as_strings(values) for name, values in self.where.items()},
             bounds={key: ends if ends is None else (*ends,) for key, ends in self.bounds.items()},
         )
         for complaint in chain(self._undeclared_values(), self._unusable_values()):
@@ -360,7 +360,7 @@ class Settings:
         return filter_words(self.where)
 
     def scoped(self, headline: str) -> str:
-        """A headline that says what the filter confines it to."""
+        """Prefix a headline with the filter, if there is one: "Only where tier is Pro — …"."""
         if not self.where:
             return headline
         return f"Only where {self.scope} — {headline}"
@@ -370,11 +370,11 @@ class Settings:
         return not self.primary or metric in self.primary
 
     def alpha_among(self, rows: int) -> float:
-        """Bonferroni's level: what one p-value must reach, whatever the other rows show."""
+        """The Bonferroni-corrected significance level for one of this many rows."""
         return self.alpha / (1 if self.correction == "none" else max(1, rows))
 
     def renamed(self, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Self:
-        """With each task and metric under its new name. Choices about any other are dropped.
+        """Rename tasks and metrics in every option, and drop choices about unlisted ones.
 
         Those that may be about any column are kept.
         """
@@ -398,14 +398,14 @@ class Settings:
         )
 
     def fitted_to(self, *runs: "Run") -> Self:
-        """Without the choices about tasks and columns that none of these runs has."""
+        """Drop the choices about tasks and columns that none of these runs has."""
         tasks = {task: task for run in runs for task in run.tasks}
         metrics = {name: name for run in runs for name in run.metrics}
         columns = metrics | {name: name for run in runs for name in run.records}
         return self.renamed(tasks, metrics)._with_names({"columns": columns.get})
 
     def with_choices(self, choices: Mapping[str, Any]) -> Self:
-        """With an answer's choices added: JSON values, by the name of a field."""
+        """Merge in an `Answer`'s choices: JSON values, by the name of a field."""
         values = self.to_dict()
         if isinstance(choices.get("margin"), Mapping):
             values["margin"] = dict(self.margins)
@@ -480,7 +480,7 @@ def filter_words(where: Mapping[str, Sequence[str]]) -> str:
     return " and ".join(f"{column} is {' or '.join(values)}" for column, values in where.items())
 
 
-def _texts(given: str | float | Iterable[str | float]) -> tuple[str, ...]:
+def _as_strings(given: str | float | Iterable[str | float]) -> tuple[str, ...]:
     """One name or value, or several, as a tuple."""
     return tuple(map(str, [given] if isinstance(given, str | float | int) else given))
 

@@ -1,4 +1,4 @@
-"""Where a run stands in a series: its date, step, version and commit, wherever they are written."""
+"""Stamps: the date, step, version or commit that places a run in a series."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ _PATTERNS: dict[StampKind, re.Pattern[str]] = {
 }
 _POOLED_DAY, POOLED_ON_PURPOSE = "pooled day", ("pooled", "on purpose")
 """Kept among a reading's stamps, since a pooled run no longer shows what it was made of."""
-_FEWEST_AGAIN = 10
+_FEWEST_RERUN_ITEMS = 10
 """Items that a day must share with other days. A date that is an answer differs between attempts
 too, but item by item."""
 _LONGEST_DATE = 60
@@ -76,12 +76,12 @@ def outer_stamps(run: Run) -> Iterator[Stamp]:
 
 
 def column_place(header: str) -> str:
-    """The place of a stamp that a column holds."""
+    """The `Stamp.place` of a stamp that was read from this column."""
     return f"the column “{header}”"
 
 
 def pooled_days(run: Run) -> list[str]:
-    """The different days on which a run holds results for the same items, in ISO form.
+    """The days, in ISO form, whose results for the same items a run averages as repeats.
 
     Empty if there are none, or if the user pooled them on purpose.
     """
@@ -92,17 +92,17 @@ def pooled_days(run: Run) -> list[str]:
     if columns and not days:
         items = run.records.groupby(["task", "item"], sort=False).ngroup()
         for column in columns:
-            days.update(_days_with_items_again(items, column))
+            days.update(_rerun_days(items, column))
     return sorted(days)
 
 
 def with_pooled_days(run: Run, days: Sequence[str]) -> Run:
-    """A run that remembers the days of the files that were pooled in it."""
+    """Record in a run's stamps the days of the files that were merged into it."""
     stamps = (*run.reading.stamps, *((_POOLED_DAY, day) for day in days))
     return replace(run, reading=replace(run.reading, stamps=stamps))
 
 
-def _days_with_items_again(items: pd.Series, dates: pd.Series) -> list[str]:
+def _rerun_days(items: pd.Series, dates: pd.Series) -> list[str]:
     attempts = pd.DataFrame({"item": items, "date": dates}).dropna()
     # Parsing is the slow part, and an item with one date needs none.
     attempts = attempts[attempts.groupby("item")["date"].transform("nunique") > 1]
@@ -111,7 +111,7 @@ def _days_with_items_again(items: pd.Series, dates: pd.Series) -> list[str]:
     by_day = attempts.assign(date=attempts["date"].map(readings[0].days())).dropna()
     by_day = by_day.drop_duplicates()
     again = by_day.loc[by_day["item"].duplicated(keep=False), "date"].value_counts()
-    days = again.index[again >= min(_FEWEST_AGAIN, items.nunique() / 2)]
+    days = again.index[again >= min(_FEWEST_RERUN_ITEMS, items.nunique() / 2)]
     return days.tolist() if len(days) > 1 else []
 
 
@@ -133,7 +133,7 @@ def stamps_in_name(name: str) -> Iterator[tuple[StampKind, str]]:
 
 
 def without_stamps(name: str) -> str:
-    """A name less its stamps, digits and punctuation, which the runs of a series then share."""
+    """Strip stamps, digits and punctuation, to leave the stem that a series' names share."""
     name = _PATTERNS["commit"].sub("", _PATTERNS["step"].sub("", without_dates(name)))
     return re.sub(r"[\d\W_]+", "", name)
 
@@ -194,7 +194,7 @@ def _path(run: Run) -> tuple[str, ...]:
 
 
 def stamp_columns(run: Run) -> Iterator[tuple[StampKind, str, pd.Series]]:
-    """The columns that may place a run, by their names or their dates, with kinds and values."""
+    """Yield the kind, header and cells of each column that holds dates or is named a stamp."""
     for header in (*run.records, *run.metrics):
         kind = stamp_kind(header) or ("date" if _holds_dates(run, header) else None)
         if kind and (values := column_of(run, header)) is not None:

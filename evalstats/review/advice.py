@@ -44,9 +44,9 @@ _STEPS: Mapping[ConcernCode, str] = {
 
 
 def next_step(review: Review) -> str:
-    """The one thing to do now, and any assumption that it is conditional on."""
+    """The advice shown under a verdict: what to do now, and any assumption to check first."""
     answer = gate(review)
-    step = _step(review, answer)
+    step = _unconditional_step(review, answer)
     open_questions = review.comparison.questions
     if not open_questions or step == _ANSWER or answer.has_run_fault:
         return step
@@ -56,7 +56,7 @@ def next_step(review: Review) -> str:
     return f"Check what is assumed about {subjects}. {rest}"
 
 
-def _step(review: Review, answer: Gate) -> str:
+def _unconditional_step(review: Review, answer: Gate) -> str:
     stopped = review.has_gate and answer.status is not GateStatus.PASSED
     if review.settings.where:
         return "This is a part of the eval. Clear the filter before you decide on the release."
@@ -65,15 +65,15 @@ def _step(review: Review, answer: Gate) -> str:
     if not answer.concerns and answer.headline:
         return f"{_SHIP}: the candidate meets your criteria, and nothing else got worse."
     if not answer.concerns:
-        return _without_concerns(review.decision, examples=review.has_texts)
+        return _advice_without_concerns(review.decision, examples=review.has_texts)
     # A criterion that is only open must not come before a failure.
     concerns = (c for c in answer.concerns if c.code != "criterion" or c in answer.reasons)
     first = min(concerns, key=lambda concern: [*_STEPS].index(concern.code))
     read = " Read the examples that got worse." if review.has_texts else ""
-    return _STEPS[first.code].format(reason=first.text, read=read, weigh=_weigh_the_loss(review))
+    return _STEPS[first.code].format(reason=first.text, read=read, weigh=_regression_advice(review))
 
 
-def _weigh_the_loss(review: Review) -> str:
+def _regression_advice(review: Review) -> str:
     row, rows = worst_row(review.decision), review.decision.rows
     place = f" in {review.name_of(row)}" if row and len(rows) > 1 else ""
     losses = sum(finding.verdict == "worse" for finding in rows)
@@ -88,7 +88,7 @@ def _weigh_the_loss(review: Review) -> str:
     return f"read the {what}{place}, and decide whether that loss is acceptable"
 
 
-def _without_concerns(comparison: Comparison, *, examples: bool) -> str:
+def _advice_without_concerns(comparison: Comparison, *, examples: bool) -> str:
     savings = listed(clear_changes(comparison.resources, "better"))
     rises = listed(clear_changes(comparison.resources, "worse"))
     if comparison.verdict == "better":
@@ -97,7 +97,7 @@ def _without_concerns(comparison: Comparison, *, examples: bool) -> str:
         bonus = f", with {savings}" if savings else ""
         price = f", if the gain is worth {rises}" if rises else ""
         return f"{_SHIP}{bonus}{price}.{skim}"
-    choice = _on_resources(savings, rises)
+    choice = _resource_advice(savings, rises)
     if comparison.verdict == "no_meaningful_change":
         choice = choice or "decide on cost, speed or other grounds"
         return f"Quality does not separate the two, so {choice}."
@@ -110,8 +110,8 @@ def _without_concerns(comparison: Comparison, *, examples: bool) -> str:
     return f"If that doubt is acceptable, {choice or 'decide on other grounds'}. If not, {more}."
 
 
-def _on_resources(savings: str, rises: str) -> str:
-    """What speed and cost speak for, where quality does not decide."""
+def _resource_advice(savings: str, rises: str) -> str:
+    """Advice from latency and cost alone, for when quality does not decide."""
     if savings and rises:
         return f"weigh {savings} against {rises}"
     if savings:
@@ -126,7 +126,7 @@ def worst_row(comparison: Comparison) -> Row | None:
 
 
 def row_to_plan_for(comparison: Comparison) -> Finding:
-    """The row that leans furthest to a loss, where more items are of most use; else the whole."""
+    """The row to plan a sample size for: that leaning most to a loss, else the primary."""
     unsettled = [
         row for row in comparison.rows if row.items_to_settle and row.verdict == "leans_worse"
     ]

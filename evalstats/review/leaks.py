@@ -46,7 +46,7 @@ class Leaks:
         return count_among(row, self.removed)
 
     def count_in(self, tasks: Collection[str], items: np.ndarray) -> int:
-        """How many of the masked items these tasks are compared on."""
+        """Count the masked items among those that these tasks are compared on."""
         counts = dict.fromkeys(tasks, 0)
         for row in self.everything.rows:
             if row.task in counts:
@@ -71,7 +71,7 @@ class Leaks:
 
 
 def find_leaks(everything: Comparison, scan: Scan, columns: Sequence[str]) -> Leaks:
-    """Match by text, not id, so that a scan made elsewhere applies to these runs too."""
+    """Find a scan's flagged items by their text, and compare again without them."""
     alignment = everything.alignment
     by_run = [_record_flags(run, scan, columns) for run in alignment.runs]
     severity, certainty = (alignment.item_maximum(levels) for levels in zip(*by_run, strict=True))
@@ -104,7 +104,7 @@ def screen_runs(
     *,
     exclude: bool,
 ) -> tuple[list[Run], list[Note]]:
-    """Many runs, without their flagged items if those are to be left out, and a note on them.
+    """Apply a scan to many runs: note the flagged items and, with `exclude`, drop them.
 
     An item that is flagged in one run is so in all, also in those that do not record its text.
     Must-pass items stay, as in a review.
@@ -161,5 +161,5 @@ def _adjective(leaked: np.ndarray, copied: np.ndarray, flagged: np.ndarray) -> s
 
 
 def without_flagged(comparison: Comparison, leaks: Leaks) -> Comparison:
-    """Another comparison of the same items, without those that `leaks.remaining` is without."""
+    """Redo another comparison of the same items, without `leaks.removed`."""
     return decide(comparison.alignment, keep=~leaks.removed)

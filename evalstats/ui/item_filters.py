@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from evalstats.analysis.examples import address_of, lines_at, matching
+from evalstats.analysis.examples import address_of, lines_at, search_items
 from evalstats.analysis.facets import Facet, having_values
 from evalstats.analysis.patterns import Explanation, Pattern
 from evalstats.literal import markdown
@@ -97,7 +97,7 @@ def search_box(review: Review, items: pd.DataFrame) -> pd.DataFrame:
         width=180,
     )
     if query:
-        search = partial(matching, review.comparison, query)
+        search = partial(search_items, review.comparison, query)
         hits = state.memoize("search", (review.comparison.alignment, query), search)
         items = items[hits[items["number"]]]
     return items

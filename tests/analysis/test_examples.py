@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evalstats.analysis.examples import Attempt, examples, item_table, matching
+from evalstats.analysis.examples import Attempt, examples, item_table, search_items
 from tests.analysis.support import compared, table, tasks
 
 
@@ -76,4 +76,4 @@ def test_an_example_holds_every_attempt_in_order(result):
 )
 def test_search_is_literal_and_covers_both_runs(result, query, texts):
     items = item_table(result)
-    assert items["text"][matching(result, query)[items["number"]]].tolist() == texts
+    assert items["text"][search_items(result, query)[items["number"]]].tolist() == texts

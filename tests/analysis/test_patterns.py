@@ -6,7 +6,7 @@ from scipy import stats
 
 from evalstats import Settings
 from evalstats.analysis.patterns.outputs import gives_answer
-from evalstats.analysis.patterns.pattern import goes_with
+from evalstats.analysis.patterns.pattern import is_associated
 from evalstats.stats.multiplicity import tarone_count
 from tests.analysis.planted import FAULTS, exchanged, explained, planted, solutions
 from tests.analysis.support import table
@@ -263,9 +263,9 @@ def test_the_tie_to_breaking_is_fishers_test():
     having, broken = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [9, 3, 10, 30], axis=1).astype(bool)
     pvalue = stats.fisher_exact([[9, 3], [10, 30]]).pvalue
     everything = np.ones_like(having)
-    assert goes_with(having, broken, everything, pvalue * 1.001)
-    assert not goes_with(having, broken, everything, pvalue * 0.999)
-    assert not goes_with(~having, broken, everything, 0.5)
+    assert is_associated(having, broken, everything, pvalue * 1.001)
+    assert not is_associated(having, broken, everything, pvalue * 0.999)
+    assert not is_associated(~having, broken, everything, 0.5)
 
 
 def test_the_command_and_the_reports_quote_only_with_texts(command, tmp_path):

@@ -15,8 +15,8 @@ from evalstats.analysis.align.names import (
     check_names,
     choose_metrics,
     has_quality,
-    lone_metrics,
     reconcile,
+    unmatched_metrics,
 )
 from evalstats.analysis.align.pairing import Pairing, observed_by_task
 from evalstats.analysis.align.roles import Asides, find_asides, pair_runs, with_asides
@@ -34,7 +34,7 @@ Unmatched = tuple[tuple[str, ...], tuple[str, ...]]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Alignment:
-    """Made once by `align`, and decided any number of times."""
+    """Two runs' scores, matched item by item into rows: the input of `decide`."""
 
     pairing: Pairing
     rows: tuple[RowScores, ...]
@@ -65,14 +65,14 @@ class Alignment:
 
     def subset(self, items: np.ndarray) -> Self:
         """Only the items where the mask is true, on the scales that all the items gave."""
-        if not (rows := _kept(self.rows, items)):
+        if not (rows := _subset(self.rows, items)):
             raise InputError("No item is left that both runs have. Leave out fewer.")
         # Leaving items out is an edit of the design, unless the user vouched for it.
         settings = replace(self.settings, design_fixed=bool(self.settings.design_fixed))
         return replace(
             self,
             rows=rows,
-            resources=_kept(self.resources, items),
+            resources=_subset(self.resources, items),
             settings=settings,
             kept=items if self.kept is None else items & self.kept,
         )
@@ -81,11 +81,11 @@ class Alignment:
         """The rows that any metric of both runs would have, whether or not it decides."""
         if metric not in self._spare:
             rows = [row for row in rows_of(self.pairing, metric, self.settings) if row.is_shared]
-            self._spare[metric] = tuple(rows) if self.kept is None else _kept(rows, self.kept)
+            self._spare[metric] = tuple(rows) if self.kept is None else _subset(rows, self.kept)
         return self._spare[metric]
 
     def under(self, choices: Mapping[str, Any], metrics: Collection[str]) -> Self:
-        """With more choices, which can change or add the rows of these metrics and no others."""
+        """Realign these metrics' rows with an answer's choices added to the settings."""
         chosen = replace(self, settings=self.settings.with_choices(choices))
         others = (row for row in self.rows if row.metric not in metrics)
         return replace(chosen, rows=(*others, *chain(*map(chosen.rows_for, metrics))))
@@ -127,17 +127,17 @@ def align(
         text = f"Exploration: only the items where {settings.scope}."
         notes = [Note("filtered", text), *notes]
     rows, (ours, theirs) = shared_rows(every, tasks)
-    resources = () if scores_only else _resources(pairing, {row.task for row in rows}, settings)
+    resources = () if scores_only else _resource_rows(pairing, {row.task for row in rows}, settings)
     if not rows:
         raise InputError(f"No task has {listed([*metrics])} in both runs. Choose other metrics.")
     return Alignment(
         pairing=pairing,
         rows=rows,
-        resources=resources if kept is None else _kept(resources, kept),
+        resources=resources if kept is None else _subset(resources, kept),
         kept=kept,
         unmatched=(
-            (*ours, *lone_metrics(baseline, candidate, settings)),
-            (*theirs, *lone_metrics(candidate, baseline, settings)),
+            (*ours, *unmatched_metrics(baseline, candidate, settings)),
+            (*theirs, *unmatched_metrics(candidate, baseline, settings)),
         ),
         settings=replace(settings, by=None),
         notes=(
@@ -153,7 +153,7 @@ def align(
 
 
 def align_alone(run: Run, settings: Settings) -> Alignment:
-    """A run beside itself, with the rows that a comparison of it would be decided on."""
+    """Pair a run with itself, to get the rows that a comparison of it would have."""
     request = Request.of([run], settings)
     run = request.declared_in(run)
     pairing, clustered = with_clusters(Pairing.alone(run), settings)
@@ -194,7 +194,7 @@ def shared_rows(
     return rows, (only_in(0), only_in(1))
 
 
-def _resources(
+def _resource_rows(
     pairing: Pairing, tasks: Collection[str], settings: Settings
 ) -> tuple[RowScores, ...]:
     before, after = ({m.name for m in run.metrics.values() if m.resource} for run in pairing.runs)
@@ -205,14 +205,14 @@ def _resources(
     return tuple(replace(pooled(rows), task="") for rows in by_task if rows)
 
 
-def _kept(rows: Sequence[RowScores], items: np.ndarray) -> tuple[RowScores, ...]:
+def _subset(rows: Sequence[RowScores], items: np.ndarray) -> tuple[RowScores, ...]:
     kept = (row.subset(items[row.items]) for row in rows)
     return tuple(row for row in kept if row.is_shared)
 
 
 def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores]:
     """A metric's row in each task where either run measured it."""
-    sides = zip(*(_scored(pairing, side, metric, settings) for side in (0, 1)), strict=True)
+    sides = zip(*(_observations(pairing, side, metric, settings) for side in (0, 1)), strict=True)
     tasks = {
         task: (np.arange(start, start + before.size), before, after)
         for task, start, (before, after) in zip(pairing.tasks, pairing.starts, sides, strict=False)
@@ -241,7 +241,7 @@ def rows_of(pairing: Pairing, metric: str, settings: Settings) -> list[RowScores
     ]
 
 
-def _scored(pairing: Pairing, side: int, metric: str, settings: Settings) -> list[Observed]:
+def _observations(pairing: Pairing, side: int, metric: str, settings: Settings) -> list[Observed]:
     """One run's observations in each task, less what the settings call failures to score."""
     side = min(side, pairing.sides[-1])
     if (side, metric) not in pairing.observed:
@@ -256,7 +256,7 @@ def _scored(pairing: Pairing, side: int, metric: str, settings: Settings) -> lis
 
 
 def pairing_notes(pairing: Pairing, rows: Sequence[RowScores]) -> Iterator[Note]:
-    """What the readers said of each run, and what pairing the two brought to light."""
+    """Yield each run's notes from reading, and notes on how the items were matched."""
     before, after = pairing.runs
     for run, other, name in ((before, after, "Baseline"), (after, before, "Candidate")):
         yield from (

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalstats.analysis.align.pairing import Pairing
-from evalstats.analysis.columns import item_numbers, label_columns
+from evalstats.analysis.columns import item_attributes, label_columns
 from evalstats.errors import InputError
 from evalstats.model.notes import Note
 from evalstats.model.settings import Settings
@@ -17,7 +17,7 @@ FEWEST_CLUSTERS = 10
 
 
 def with_clusters(pairing: Pairing, settings: Settings) -> tuple[Pairing, list[Note]]:
-    """With the user's column as its clusters; else the files'; else one whose name says so."""
+    """Set the cluster column: the user's, else the files', else one named like a cluster."""
     if column := settings.cluster:
         if not any(column in (*run.records, *run.metrics) for run in pairing.runs):
             raise InputError(f"No run has a column “{column}” of related items. Choose another.")
@@ -41,10 +41,10 @@ def with_clusters(pairing: Pairing, settings: Settings) -> tuple[Pairing, list[N
 
 
 def grouping_columns(pairing: Pairing, settings: Settings) -> list[str]:
-    """The columns that describe the items, bar those that the user has said are no clusters."""
+    """The candidates for a cluster column: those that describe items, less any ruled out."""
     labels = {column for run in pairing.runs for column in label_columns(run)}
     chosen = {*settings.ignored, *settings.named_metrics}
-    return sorted({*labels, *item_numbers(*pairing.runs, any_metric=True)} - chosen)
+    return sorted({*labels, *item_attributes(*pairing.runs, any_metric=True)} - chosen)
 
 
 def groups_in(pairing: Pairing, column: str) -> Integers | None:

@@ -17,7 +17,7 @@ _YES_NO = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
 def failures_in(run: Run, metric: str, settings: Settings) -> np.ndarray | None:
-    """For each of the run's scores, whether it is no score of this metric. None if no rule applies.
+    """Mask the run's scores that count as unscored in this metric. None if no rule applies.
 
     A graded metric's codes concern that metric alone, and a judge's reason its own score. Any other
     mark concerns the whole attempt.
@@ -27,10 +27,10 @@ def failures_in(run: Run, metric: str, settings: Settings) -> np.ndarray | None:
         masks.append(hits[run.scores["record"]])
     for column, values in settings.unscored_when.items():
         if column == REASON and REASON in run.scores:
-            masks.append(_begins(run.scores[REASON], values))
+            masks.append(_starts_with(run.scores[REASON], values))
         elif _is_grade(run, column, settings):
             masks += [_equal_scores(run, column, values)] if column == metric else []
-        elif _marks(run, column, metric):
+        elif _mark_applies(run, column, metric):
             masks.append(marked_records(run, column, values)[run.scores["record"]])
     return np.logical_or.reduce(masks) if masks else None
 
@@ -69,16 +69,16 @@ def marked_records(run: Run, column: str, values: Sequence[str]) -> np.ndarray:
     """For each record, whether a metric has one of these values, or a text begins with one."""
     marked = np.zeros(len(run.records), dtype=bool)
     if column in run.records:
-        marked |= _begins(run.records[column], values)
+        marked |= _starts_with(run.records[column], values)
     elif column == REASON and REASON in run.scores:
-        marked[run.scores["record"][_begins(run.scores[REASON], values)]] = True
+        marked[run.scores["record"][_starts_with(run.scores[REASON], values)]] = True
     if column in run.metrics:
         marked[run.scores["record"][_equal_scores(run, column, values)]] = True
     return marked
 
 
 def unmatched_notes(runs: Sequence[Run], settings: Settings) -> Iterator[Note]:
-    """No error, since a nightly job gives the same rule on the nights when nothing fails."""
+    """Note each `unscored_when` value in no row. It is no error: some nights nothing fails."""
     for column, values in settings.unscored_when.items():
         for value in values:
             if not any(marked_records(run, column, [value]).any() for run in runs):
@@ -86,8 +86,8 @@ def unmatched_notes(runs: Sequence[Run], settings: Settings) -> Iterator[Note]:
                 yield Note("nothing_marked", text)
 
 
-def _marks(run: Run, column: str, metric: str) -> bool:
-    """A yes/no column cannot unscore itself, and no mark unscores a time or a cost."""
+def _mark_applies(run: Run, column: str, metric: str) -> bool:
+    """Whether a column's mark unscores a metric: never a yes/no column itself, or a cost."""
     if column == metric:
         return run.metrics[metric].kind == "graded"
     return not run.metrics[metric].resource
@@ -106,22 +106,23 @@ def _is_grade(run: Run, column: str, settings: Settings) -> bool:
     )
 
 
-def _begins(texts: pd.Series, values: Sequence[str]) -> np.ndarray:
+def _starts_with(texts: pd.Series, values: Sequence[str]) -> np.ndarray:
     return texts.str.startswith(tuple(values), na=False).to_numpy(dtype=bool)
 
 
 def require_numbers(metric: str, values: Sequence[str]) -> None:
-    if _numbers(values).hasnans:
+    """Refuse `unscored_when` values that are not numbers, for a numeric column."""
+    if _as_numbers(values).hasnans:
         raise InputError(
             f"“{metric}” holds numbers, so it is never {' or '.join(values)}. Give a number."
         )
 
 
 def _equal_scores(run: Run, metric: str, values: Sequence[str]) -> np.ndarray:
-    equal = run.scores["score"].isin(_numbers(values).dropna())
+    equal = run.scores["score"].isin(_as_numbers(values).dropna())
     return (equal & (run.scores["metric"] == metric)).to_numpy()
 
 
-def _numbers(values: Sequence[str]) -> pd.Series:
+def _as_numbers(values: Sequence[str]) -> pd.Series:
     spelled = pd.Series([_YES_NO.get(value.lower(), value) for value in values], dtype=object)
     return pd.to_numeric(spelled, errors="coerce")

@@ -1,4 +1,4 @@
-"""Which of the candidate's tasks and metrics are which of the baseline's, and which to compare."""
+"""Matching of two runs' task names, metric names and units, and the choice of metrics."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ from evalstats.model.vocabulary.known import require_known
 
 
 def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, Run, list[Note]]:
-    """Both runs, under common names for their tasks and metrics, and in common units."""
+    """Give both runs common task names, metric names and units, with a note on each guess."""
     for run in (baseline, candidate):
         if not (run.scores["score"].notna().any() or settings.compute):
             raise InputError(
@@ -31,19 +31,19 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
     require_known(settings.task_names.values(), baseline.tasks, "task")
     require_known(settings.metric_names, candidate.metrics, "metric")
     require_known(settings.metric_names.values(), baseline.metrics, "metric")
-    candidate = renamed(candidate, settings.task_names, settings.metric_names)
+    candidate = rename_in_run(candidate, settings.task_names, settings.metric_names)
 
-    for essence in (_without_case, without_unit):
-        respelled = _matching_spellings(baseline.metrics, candidate.metrics, essence)
-        baseline, candidate = (renamed(run, {}, respelled) for run in (baseline, candidate))
+    for normalize in (_without_case, without_unit):
+        respelled = _matching_spellings(baseline.metrics, candidate.metrics, normalize)
+        baseline, candidate = (rename_in_run(run, {}, respelled) for run in (baseline, candidate))
 
     notes = []
     # A benchmark's name is no accident of a file, so another name is another benchmark.
     are_named = all(run.format == "published" for run in (baseline, candidate))
-    tasks = {} if are_named else _lone_match(baseline.tasks, candidate.tasks)
+    tasks = {} if are_named else _match_single_names(baseline.tasks, candidate.tasks)
     metrics = {}
-    if not _quality(baseline).keys() & _quality(candidate).keys():
-        metrics = _lone_match(_default_metrics(baseline), _default_metrics(candidate))
+    if not _quality_metrics(baseline).keys() & _quality_metrics(candidate).keys():
+        metrics = _match_single_names(_default_metrics(baseline), _default_metrics(candidate))
         pair = [
             run.metrics[name] for run, name in zip((baseline, candidate), metrics, strict=False)
         ]
@@ -56,9 +56,9 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
             first, second = names
             text = f"The baseline's “{first}” is compared with the candidate's “{second}”."
             notes.append(Note(code, f"{text} Check that they measure the same thing."))
-    baseline, candidate = (renamed(run, tasks, metrics) for run in (baseline, candidate))
+    baseline, candidate = (rename_in_run(run, tasks, metrics) for run in (baseline, candidate))
     if metrics and "score" not in metrics:
-        candidate = replace(candidate, assumptions=(*candidate.assumptions, _same_metric(*metrics)))
+        candidate = replace(candidate, assumptions=(*candidate.assumptions, _ask_same(*metrics)))
 
     if set(baseline.tasks).isdisjoint(candidate.tasks):
         raise InputError(
@@ -72,7 +72,7 @@ def reconcile(baseline: Run, candidate: Run, settings: Settings) -> tuple[Run, R
 
 
 def swapped_settings(baseline: Run, candidate: Run, settings: Settings) -> Settings:
-    """The same choices for the runs in each other's place, where the other's names prevail."""
+    """Translate the settings for swapped runs, in which the new baseline's names prevail."""
     ours = Settings(task_names=settings.task_names, metric_names=settings.metric_names)
     theirs = Settings(
         task_names={old: new for new, old in ours.task_names.items()},
@@ -104,7 +104,8 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
                 f"{run.shown_name}: “{corpus[0]}” is computed over the whole eval and has no score"
                 " for each item, so it cannot be compared. Choose another metric."
             )
-    shared = (_quality(baseline).keys() & _quality(candidate).keys()) - {*settings.ignored} | named
+    in_both = _quality_metrics(baseline).keys() & _quality_metrics(candidate).keys()
+    shared = in_both - {*settings.ignored} | named
     if settings.metrics:
         return sorted(named)
     suggested = shared & {*_default_metrics(baseline), *_default_metrics(candidate), *named}
@@ -130,8 +131,8 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
     return sorted(suggested or shared)
 
 
-def lone_metrics(run: Run, other: Run, settings: Settings) -> list[str]:
-    """The metrics that this run would be judged on, had the other not lacked them altogether."""
+def unmatched_metrics(run: Run, other: Run, settings: Settings) -> list[str]:
+    """Name this run's default metrics that the other run lacks altogether."""
     suggested = () if settings.metrics else _default_metrics(run)
     accounted_for = {*other.metrics, *settings.ignored}
     return [f"the metric {name}" for name in suggested if name not in accounted_for]
@@ -156,7 +157,7 @@ def check_names(runs: Collection[Run], settings: Settings) -> None:
 
 def has_quality(run: Run) -> bool:
     """Whether a run has a score for each item that is no time or cost."""
-    return bool(_quality(run))
+    return bool(_quality_metrics(run))
 
 
 def _may_be_graded(run: Run) -> bool:
@@ -165,15 +166,15 @@ def _may_be_graded(run: Run) -> bool:
     return has_quality(run) or lost or run.format not in ("table", "frame")
 
 
-def _quality(run: Run) -> dict[str, bool]:
-    """Whether each metric that could be compared is one that the file suggests."""
+def _quality_metrics(run: Run) -> dict[str, bool]:
+    """The comparable quality metrics, each with whether it decides by default."""
     usable = (metric for metric in run.metrics.values() if metric.item_mean and not metric.resource)
     flags = cache_flags(run)
     return {metric.name: metric.default for metric in usable if metric.name not in flags}
 
 
 def _default_metrics(run: Run) -> list[str]:
-    return [name for name, default in _quality(run).items() if default]
+    return [name for name, default in _quality_metrics(run).items() if default]
 
 
 def _blank_columns(run: Run) -> set[str]:
@@ -186,16 +187,16 @@ def _without_case(metric: Metric) -> str:
 
 
 def _matching_spellings(
-    first: Mapping[str, Metric], second: Mapping[str, Metric], essence: Callable[[Metric], str]
+    first: Mapping[str, Metric], second: Mapping[str, Metric], normalize: Callable[[Metric], str]
 ) -> dict[str, str]:
-    """Match each metric that one run lacks with the only one there that has the same essence.
+    """Match metrics whose names differ between the runs but normalize to the same text.
 
     Whichever run is the baseline, the name kept is that of the finer unit, then the lower-case one.
     """
     alike: dict[str, tuple[list[Metric], list[Metric]]] = defaultdict(lambda: ([], []))
     for side, (ours, other) in enumerate(((first, second), (second, first))):
         for name in ours.keys() - other.keys():
-            alike[essence(ours[name])][side].append(ours[name])
+            alike[normalize(ours[name])][side].append(ours[name])
     names: dict[str, str] = {}
     for before, after in alike.values():
         if len(before) == len(after) == 1:
@@ -204,7 +205,7 @@ def _matching_spellings(
     return names
 
 
-def _lone_match(first: Collection[str], second: Collection[str]) -> dict[str, str]:
+def _match_single_names(first: Collection[str], second: Collection[str]) -> dict[str, str]:
     """When each run has one name and they differ, map both to the more telling."""
     if len(first) != 1 or len(second) != 1 or set(first) == set(second):
         return {}
@@ -212,7 +213,7 @@ def _lone_match(first: Collection[str], second: Collection[str]) -> dict[str, st
     return dict.fromkeys(names, min(names, key=lambda name: name in (DEFAULT_TASK, "score")))
 
 
-def _same_metric(ours: str, theirs: str) -> Assumption:
+def _ask_same(ours: str, theirs: str) -> Assumption:
     flags = ("--same-metric", f"{ours}={theirs}")
     return Assumption(
         code="same_metric",
@@ -224,7 +225,7 @@ def _same_metric(ours: str, theirs: str) -> Assumption:
     )
 
 
-def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
+def rename_in_run(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> Run:
     """The run with new names for some of its tasks and metrics."""
     for noun, names, present in (("task", tasks, run.tasks), ("metric", metrics, run.metrics)):
         if len({names.get(name, name) for name in present}) < len(present):
@@ -251,7 +252,7 @@ def renamed(run: Run, tasks: Mapping[str, str], metrics: Mapping[str, str]) -> R
 
 
 def with_measured_names(runs: Sequence[Run]) -> list[Run]:
-    """The runs, with each published table under the names of the first run that has items.
+    """Rename published tables' tasks and metrics to those of the first run that has items.
 
     "GSM8K" is its "gsm8k", and a benchmark's unnamed score is that task's only deciding metric.
     """
@@ -263,9 +264,9 @@ def with_measured_names(runs: Sequence[Run]) -> list[Run]:
     sole = {task: names[0] for task, names in by_task.unique().items() if len(names) == 1}
     spellings = {plain(task): task for task in measured.tasks}
 
-    def adapted(run: Run) -> Run:
+    def adapt(run: Run) -> Run:
         lacking = {*run.tasks} - {*measured.tasks}
-        run = renamed(run, {task: spellings.get(plain(task), task) for task in lacking}, {})
+        run = rename_in_run(run, {task: spellings.get(plain(task), task) for task in lacking}, {})
         names = {c.task: sole.get(c.task, c.metric) for c in run.published if c.metric == "score"}
         if {*names.values()} <= {"score"}:
             return run
@@ -283,7 +284,7 @@ def with_measured_names(runs: Sequence[Run]) -> list[Run]:
         scores = run.scores.assign(metric=column)
         return replace(run, scores=scores, metrics=described, published=tuple(cells))
 
-    return [adapted(run) if run.format == "published" else run for run in runs]
+    return [adapt(run) if run.format == "published" else run for run in runs]
 
 
 _PER_SECOND = {"s": 1, "ms": 1000}
@@ -298,7 +299,7 @@ def per_second(metric: Metric) -> int:
 
 
 def without_unit(metric: Metric) -> str:
-    """What "latency_ms" and "Latency (s)" have in common. A name without a known unit is kept."""
+    """Normalize a time metric's name, so that "latency_ms" matches "Latency (s)"."""
     if not per_second(metric):
         return metric.name
     return f"{_UNIT_SUFFIX.sub('', metric.name).casefold()}, in any unit of time"

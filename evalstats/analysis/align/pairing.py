@@ -1,4 +1,4 @@
-"""Which of the candidate's items are which of the baseline's."""
+"""Matching of the candidate's items to the baseline's, by id or by text."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evalstats.analysis.columns import column_of, item_numbers
+from evalstats.analysis.columns import column_of, item_attributes
 from evalstats.analysis.scores import Observed, pairs_up
 from evalstats.model.run import Run
 from evalstats.model.vocabulary.known import require_known
@@ -45,7 +45,7 @@ class Pairing:
 
     @classmethod
     def of(cls, baseline: Run, candidate: Run) -> "Pairing":
-        """Pair by task and id, and never by position in separate files.
+        """Match items by task and id, and never by position in separate files.
 
         Texts pair the items of a task where the ids do not, or where they followed a shuffle.
         """
@@ -54,7 +54,7 @@ class Pairing:
         task = np.concatenate([_positions(run.records["task"], tasks) for run in runs])
         is_candidate = np.arange(len(task)) >= len(baseline.records)
         same_table = baseline.shared_lines and baseline.shared_lines == candidate.shared_lines
-        key = _codes(*(run.records["item"] for run in runs))
+        key = _joint_codes(*(run.records["item"] for run in runs))
         if not (same_table or (baseline.has_ids and candidate.has_ids)):
             key = 2 * key + is_candidate
 
@@ -62,23 +62,23 @@ class Pairing:
             starts = np.searchsorted(item_task, np.arange(len(tasks) + 1))
             return cls(runs, tasks, starts, (item[~is_candidate], item[is_candidate]), by_text)
 
-        item, item_task = _number(task, key)
+        item, item_task = _number_items(task, key)
         by_id = paired(item, item_task, np.zeros(len(tasks), dtype=bool))
         shared, smaller = _overlap(item, item_task, is_candidate)
         unmatched = ~pairs_up(shared, smaller)
         moved = np.bincount(item_task[by_id.mismatched], minlength=len(tasks))
         if not ((unmatched.any() or moved.any()) and (texts := _comparable_texts(runs))):
             return by_id
-        text = _codes(*(column.str.strip() for column in texts))
+        text = _joint_codes(*(column.str.strip() for column in texts))
         text = np.where(text < 0, key + text.max() + 1, text)  # Without a text, keep the id.
-        same_text, questions = _overlap(*_number(task, text), is_candidate)
+        same_text, questions = _overlap(*_number_items(task, text), is_candidate)
         shuffled = (moved > 0) & (questions >= _MOSTLY_DISTINCT * smaller)
         agreeing = np.where(unmatched, shared, shared - moved)
         by_text = (unmatched | shuffled) & (same_text > agreeing) & (2 * same_text >= questions)
         if not by_text.any():
             return by_id
         return replace(
-            paired(*_number(task, np.where(by_text[task], text, key)), by_text),
+            paired(*_number_items(task, np.where(by_text[task], text, key)), by_text),
             overruled=by_id.ids(by_id.mismatched & by_text[item_task]),
         )
 
@@ -86,7 +86,7 @@ class Pairing:
     def alone(cls, run: Run) -> Self:
         """A run paired with itself, which numbers its own items."""
         task = _positions(run.records["task"], run.tasks)
-        item, item_task = _number(task, pd.factorize(run.records["item"])[0])
+        item, item_task = _number_items(task, pd.factorize(run.records["item"])[0])
         starts = np.searchsorted(item_task, np.arange(len(run.tasks) + 1))
         return cls(
             (run, run), run.tasks, starts, (item, item), np.zeros(len(run.tasks), dtype=bool)
@@ -96,6 +96,16 @@ class Pairing:
     def size(self) -> int:
         """How many distinct items the two runs have between them."""
         return int(self.starts[-1])
+
+    @property
+    def item_tasks(self) -> Integers:
+        """For each item, its task's position in `tasks`."""
+        return np.repeat(np.arange(len(self.tasks)), np.diff(self.starts))
+
+    @property
+    def task_items(self) -> dict[str, Integers]:
+        """For each task, the numbers of its items."""
+        return dict(zip(self.tasks, np.split(np.arange(self.size), self.starts[1:-1]), strict=True))
 
     def first_records(self, side: int) -> Integers:
         """For each item, its first record in the baseline (0) or candidate (1); −1 when absent."""
@@ -146,7 +156,7 @@ class Pairing:
         """
         known = {column for run in self.runs for column in run.records} - {"repeat"}
         if not where.keys() <= known:
-            require_known(where, {*known, *item_numbers(*self.runs, any_metric=True)}, "column")
+            require_known(where, {*known, *item_attributes(*self.runs, any_metric=True)}, "column")
         matches = np.ones(self.size, dtype=bool)
         for column, wanted in where.items():
             labels, values = self.labels(column)
@@ -226,7 +236,7 @@ def _positions(column: pd.Series, values: Sequence[str]) -> Integers:
     return np.array([*(positions.get(text, -1) for text in distinct.tolist()), -1])[codes]
 
 
-def _codes(before: pd.Series, after: pd.Series) -> Integers:
+def _joint_codes(before: pd.Series, after: pd.Series) -> Integers:
     """A number for each text of one run and then of the other, equal where the texts are."""
     if before.equals(after):  # As it usually is, which halves the hashing.
         return np.tile(pd.factorize(before)[0], 2)
@@ -234,7 +244,7 @@ def _codes(before: pd.Series, after: pd.Series) -> Integers:
 
 
 def _comparable_texts(runs: tuple[Run, Run]) -> list[pd.Series]:
-    """Each run's texts, like against like where only one run knows its bare inputs."""
+    """The texts to match items by: inputs, or prompts if only one run has inputs."""
     if not all("input" in run.records for run in runs) and all(
         "prompt" in run.records for run in runs
     ):
@@ -243,8 +253,8 @@ def _comparable_texts(runs: tuple[Run, Run]) -> list[pd.Series]:
     return texts if all(text is not None for text in texts) else []
 
 
-def _number(task: Integers, key: Integers) -> tuple[Integers, Integers]:
-    """Each record's item, and each item's task."""
+def _number_items(task: Integers, key: Integers) -> tuple[Integers, Integers]:
+    """Number the distinct (task, key) pairs. Return each record's item and each item's task."""
     keys = int(key.max()) + 1
     owner = np.full(keys, -1, dtype=np.int16)
     owner[key] = task

@@ -31,7 +31,9 @@ def scales_of(
         )
     unit = "".join(units)
     chosen = {task: bounds_key(settings, task, name) for task in scores}
-    guessed = _guess(described, {task: scores[task] for task, key in chosen.items() if key is None})
+    guessed = _bounds(
+        described, {task: scores[task] for task, key in chosen.items() if key is None}
+    )
     scales = {}
     for task, key in chosen.items():
         bounds = guessed[task] if key is None else settings.bounds[key]
@@ -66,12 +68,12 @@ def require_one_scale(
 
 
 def bounds_key(settings: Settings, task: str, metric: str) -> str | None:
-    """Where the settings give this row's bounds, if they do."""
+    """The key of `settings.bounds` that applies to this row, if any."""
     return next((key for key in (f"{task}/{metric}", metric) if key in settings.bounds), None)
 
 
 def _higher_is_better(described: list[Metric], settings: Settings) -> bool:
-    """The user's word, else the surer run's. Runs that are both sure and disagree are refused."""
+    """The direction: the user's, else a settled one. Refuse runs that settle it both ways."""
     name = described[0].name
     if name in (*settings.higher_is_better, *settings.lower_is_better):
         return name in settings.higher_is_better
@@ -85,7 +87,7 @@ def _higher_is_better(described: list[Metric], settings: Settings) -> bool:
     return all(settled or (metric.higher_is_better for metric in described))
 
 
-def _guess(described: list[Metric], scores: Mapping[str, Floats]) -> Mapping[str, Bounds | None]:
+def _bounds(described: list[Metric], scores: Mapping[str, Floats]) -> Mapping[str, Bounds | None]:
     for stated in sorted({metric.bounds for metric in described if metric.bounds}):
         if all(holds(stated, values) for values in scores.values()):
             return dict.fromkeys(scores, stated)
@@ -100,7 +102,7 @@ def _guess(described: list[Metric], scores: Mapping[str, Floats]) -> Mapping[str
 
 
 def _rating_bounds(scores: Floats) -> Bounds | None:
-    """A short scale, if these scores can hardly be percentages that all happen to be low."""
+    """A rating scale such as 1–5, if these scores can hardly be very low percentages."""
     bounds = usual_bounds(scores)
     stepped = not (2 * scores % 1).any()
     return bounds if len(scores) >= _FEWEST_RATINGS and (stepped or bounds == STARS) else None

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from evalstats.analysis.align.alignment import Alignment
-from evalstats.analysis.scores import RowScores
+from evalstats.analysis.scores import RowScores, rows_by_metric
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.metric import Metric
 
@@ -33,7 +33,7 @@ class Guess:
 
     @property
     def if_harmless(self) -> Assumption | None:
-        """The assumption as it is listed while nothing is known to hang on it."""
+        """The assumption to list if it changes no verdict; None to leave it out."""
         if self.otherwise == "unlisted":
             return None
         assumed = self.otherwise == "assumed"
@@ -41,19 +41,18 @@ class Guess:
 
 
 def under_answer(alignment: Alignment, answer: Answer, metrics: Collection[str]) -> Realign:
-    """The alternative that is just what the user would get by giving this answer."""
+    """A function that realigns these metrics as if the user had given this answer."""
     return partial(alignment.under, answer.choices, metrics)
 
 
 def ignore_answer(label: str, column: str) -> Answer:
+    """The answer that adds a column to `Settings.ignored`."""
     return Answer(label, ("--ignore", column), {"ignored": [column]})
 
 
 def decided_metrics(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence[RowScores]]]:
-    """Each of the runs' own metrics that decides: how each run describes it, and its rows."""
-    by_metric: dict[str, list[RowScores]] = {}
-    for row in (row for row in alignment.rows if row.computed is None):
-        by_metric.setdefault(row.metric, []).append(row)
+    """Yield each deciding metric of the files: its `Metric` in each run, and its rows."""
+    by_metric = rows_by_metric(row for row in alignment.rows if row.computed is None)
     for name, rows in by_metric.items():
         if all(name in run.metrics for run in alignment.runs):
             yield [run.metrics[name] for run in alignment.runs], rows

@@ -24,7 +24,7 @@ _SAMPLE = 1_000
 _CORRELATED = 0.01
 """The p-value at which changes count as correlated within groups. Many columns may be tried."""
 
-_WITHOUT: Mapping[str, Callable[[RowScores], list[RowScores]]] = {
+_ROW_WITHOUT_ASSUMPTION: Mapping[str, Callable[[RowScores], list[RowScores]]] = {
     "sides": lambda row: [replace(row, sides=row.sides[::-1])],
     "clusters": lambda row: [replace(row, cluster=None)],
     "same_metric": lambda _: [],
@@ -33,10 +33,10 @@ _WITHOUT: Mapping[str, Callable[[RowScores], list[RowScores]]] = {
 
 
 def readers_guesses(alignment: Alignment) -> Iterator[Guess]:
-    """What was assumed in reading the runs."""
+    """Yield the assumptions that the readers made, with an alternative where one exists."""
 
     def without(code: str) -> Alignment:
-        rows = (other for row in alignment.rows for other in _WITHOUT[code](row))
+        rows = (other for row in alignment.rows for other in _ROW_WITHOUT_ASSUMPTION[code](row))
         return replace(alignment, rows=tuple(rows))
 
     carried = {
@@ -45,12 +45,12 @@ def readers_guesses(alignment: Alignment) -> Iterator[Guess]:
         for assumption in run.assumptions
     }
     for assumption in carried.values():
-        can_try = assumption.code in _WITHOUT
+        can_try = assumption.code in _ROW_WITHOUT_ASSUMPTION
         yield Guess(assumption, partial(without, assumption.code) if can_try else None)
 
 
-def days(alignment: Alignment) -> Iterator[Guess]:
-    """A run that averages results of different days, among which the newest may have fallen."""
+def pooled_dates(alignment: Alignment) -> Iterator[Guess]:
+    """Ask whether a run may average several days' results, which could hide a recent fall."""
     for side in () if alignment.settings.pool else alignment.pairing.sides:
         run = alignment.runs[side]
         if dates := pooled_days(run):
@@ -71,7 +71,7 @@ def days(alignment: Alignment) -> Iterator[Guess]:
 
 
 def related_items(alignment: Alignment) -> Iterator[Guess]:
-    """Columns whose groups of items may each be one piece of evidence, and are not taken so.
+    """Ask whether a column groups the items into clusters that the tests do not allow for.
 
     Many groups raise the question when their items changed together. Few do when the column's name
     says that they are related, since taking them for clusters could hide any loss.
@@ -86,11 +86,11 @@ def related_items(alignment: Alignment) -> Iterator[Guess]:
         if _change_together(alignment.rows, groups) if many else names_related_items(column):
             rows = tuple(replace(row, cluster=groups[row.items]) for row in alignment.rows)
             clustered = partial(replace, alignment, rows=rows)
-            yield Guess(_independent(column), clustered, otherwise="unlisted")
+            yield Guess(_ask_related(column), clustered, otherwise="unlisted")
 
 
 def _change_together(rows: Sequence[RowScores], groups: Integers) -> bool:
-    """Whether the items of a group changed alike in some metric, beyond what their tasks did."""
+    """Test the intraclass correlation of the items' changes within groups, in any metric."""
     by_metric: dict[str, list[tuple[Floats, Integers]]] = {}
     for row in rows:
         if row.design == "paired":
@@ -104,7 +104,7 @@ def _change_together(rows: Sequence[RowScores], groups: Integers) -> bool:
     )
 
 
-def _independent(column: str) -> Assumption:
+def _ask_related(column: str) -> Assumption:
     related = Answer("Related", ("--cluster", column), {"cluster": column})
     return Assumption(
         code="related",
@@ -118,30 +118,30 @@ def _independent(column: str) -> Assumption:
 
 
 def mixed_repeats(alignment: Alignment) -> Iterator[Guess]:
-    """“Repeats” that differ systematically in another column, and so may be runs of their own."""
+    """Ask whether repeats that differ systematically in a column are really separate runs."""
     runs, items = alignment.runs, alignment.pairing.items
     repeated = [side for side in alignment.pairing.sides if np.bincount(items[side]).max() > 1]
-    found: dict[str, list[str]] = {}
+    crossed: dict[str, list[str]] = {}
     for side in repeated:
-        found |= settings_tried(runs[side], np.unique(items[side], return_inverse=True)[1])
-    for column, levels in found.items():
+        crossed |= crossed_columns(runs[side], np.unique(items[side], return_inverse=True)[1])
+    for column, levels in crossed.items():
         if column not in alignment.settings.ignored:
-            yield Guess(_pooled(column, levels, runs), partial(_apart, alignment, column))
+            yield Guess(_ask_repeats(column, levels, runs), partial(_split_rows, alignment, column))
 
 
-def settings_tried(run: Run, items: Integers) -> dict[str, list[str]]:
-    """The columns, with their values, at every one of which each item was tried."""
-    found = {}
+def crossed_columns(run: Run, items: Integers) -> dict[str, list[str]]:
+    """The columns crossed with the items (each item has every value), and their values."""
+    crossed = {}
     for column, cells in run.records.drop(columns=[*KEYS, *TEXTS], errors="ignore").items():
         if tells_attempts_apart(str(column)) or cells.head(_SAMPLE).nunique() > MOST_LEVELS:
             continue
         levels, values = cells.fillna("").factorize(sort=True)
         if is_crossed(items, levels):
-            found[str(column)] = values.tolist()
-    return found
+            crossed[str(column)] = values.tolist()
+    return crossed
 
 
-def _pooled(column: str, levels: list[str], runs: Sequence[Run]) -> Assumption:
+def _ask_repeats(column: str, levels: list[str], runs: Sequence[Run]) -> Assumption:
     def answer(label: str, role: str) -> Answer:
         return Answer(label, ("--column", f"{role}={column}"), {"columns": [[role, column]]})
 
@@ -159,25 +159,25 @@ def _pooled(column: str, levels: list[str], runs: Sequence[Run]) -> Assumption:
     )
 
 
-def _apart(alignment: Alignment, column: str) -> Alignment:
+def _split_rows(alignment: Alignment, column: str) -> Alignment:
     """A row for each value. A run without the column is set against each of the other's."""
     runs = alignment.runs
     cells = [run.records[column].fillna("") if column in run.records else None for run in runs]
-    levels = sorted({value for own in cells if own is not None for value in own.unique()})
+    levels = sorted({value for texts in cells if texts is not None for value in texts.unique()})
     rows: list[RowScores] = []
     for level in levels:
         masks = [
-            None if own is None else (own == level).to_numpy()[run.scores["record"]]
-            for own, run in zip(cells, runs, strict=True)
+            None if texts is None else (texts == level).to_numpy()[run.scores["record"]]
+            for texts, run in zip(cells, runs, strict=True)
         ]
-        for row in (row for _, own in decided_metrics(alignment) for row in own):
-            sides = tuple(map(_only, row.sides, masks))
+        for row in (row for _, metric_rows in decided_metrics(alignment) for row in metric_rows):
+            sides = tuple(map(_mask_observations, row.sides, masks))
             rows.append(replace(row, task=f"{row.task}, {level}", sides=sides))
     settings = replace(alignment.settings, weights="tasks")
     return replace(alignment, rows=tuple(row for row in rows if row.is_shared), settings=settings)
 
 
-def _only(observed: Observed, scores: np.ndarray | None) -> Observed:
+def _mask_observations(observed: Observed, scores: np.ndarray | None) -> Observed:
     kept = slice(None) if scores is None else scores[observed.position]
     return Observed(
         observed.size, observed.item[kept], observed.score[kept], observed.position[kept]

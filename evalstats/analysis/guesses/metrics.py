@@ -23,7 +23,7 @@ from evalstats.model.vocabulary.metrics import counts_something_unknown, is_stat
 
 
 def directions(alignment: Alignment) -> Iterator[Guess]:
-    """For each deciding metric of an unfamiliar name, which way is better."""
+    """Ask which way is better, for each deciding metric with an unfamiliar name."""
     settings, metrics = alignment.settings, [*decided_metrics(alignment)]
     guessed = {
         rows[0].metric: rows
@@ -33,7 +33,7 @@ def directions(alignment: Alignment) -> Iterator[Guess]:
     drifts = {name: _drift(rows, settings) for name, rows in guessed.items()}
     for name, rows in guessed.items():
         higher = rows[0].scale.higher_is_better
-        answers = [_direction(name, higher=higher), _direction(name, higher=not higher)]
+        answers = [_answer(name, higher=higher), _answer(name, higher=not higher)]
         if len(metrics) > 1 and name not in (*settings.metrics, *settings.primary):
             answers.append(ignore_answer("It is not a score", name))
         assumption = Assumption(
@@ -71,16 +71,13 @@ def is_direction_settled(described: list[Metric], settings: Settings) -> bool:
     return described[0].name in chosen or any(metric.direction_settled for metric in described)
 
 
-def _direction(name: str, *, higher: bool) -> Answer:
-    if higher:
-        return Answer(
-            "Higher is better", ("--higher-is-better", name), {"higher_is_better": [name]}
-        )
-    return Answer("Higher is worse", ("--lower-is-better", name), {"lower_is_better": [name]})
+def _answer(name: str, *, higher: bool) -> Answer:
+    way, label = ("higher", "Higher is better") if higher else ("lower", "Higher is worse")
+    return Answer(label, (f"--{way}-is-better", name), {f"{way}_is_better": [name]})
 
 
 def left_out_rows(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence[RowScores]]]:
-    """Each metric that no user or harness chose to leave out, with the rows that it would have."""
+    """Yield each metric left out of the verdict by a guess, with the rows it would have."""
     settings, (before, after) = alignment.settings, alignment.runs
     taken = {*(row.metric for row in alignment.rows), *settings.ignored, *settings.unscored_when}
     taken |= {*cache_flags(before), *filter(None, [alignment.pairing.cluster_column])}
@@ -88,18 +85,20 @@ def left_out_rows(alignment: Alignment) -> Iterator[tuple[list[Metric], Sequence
         described = [before.metrics[name], after.metrics[name]]
         if is_status_code(name) and described[0].purpose == "description":
             continue
-        if all(own.default_guessed and not _is_plainly_a_resource(own) for own in described):
+        if all(metric.default_guessed and not _is_sure_resource(metric) for metric in described):
             with suppress(InputError):  # What cannot be compared can hide no loss.
                 if rows := alignment.rows_for(name):
                     yield described, rows
 
 
-def left_out(alignment: Alignment) -> Iterator[Guess]:
+def left_out_metrics(alignment: Alignment) -> Iterator[Guess]:
+    """Ask whether a metric that was guessed not to decide should count after all."""
     for described, rows in left_out_rows(alignment):
         name = rows[0].metric
-        describes = any(own.purpose == "description" for own in described)
+        purposes = {metric.purpose for metric in described}
+        describes = "description" in purposes
         rated = all(row.scale.bounds not in (PERCENT, None) for row in rows)
-        quality = not describes and (rated or any(own.purpose == "quality" for own in described))
+        quality = not describes and (rated or "quality" in purposes)
         what = "describe the run, and to decide nothing" if describes else "decide nothing"
         assumption = Assumption(
             code="left_out",
@@ -124,14 +123,14 @@ def left_out(alignment: Alignment) -> Iterator[Guess]:
         )
 
 
-def _is_plainly_a_resource(metric: Metric) -> bool:
+def _is_sure_resource(metric: Metric) -> bool:
     return metric.resource and metric.direction_settled
 
 
 def with_losses(
     alignment: Alignment, rows: Sequence[RowScores], *, either_way: bool
 ) -> Alignment | None:
-    """With the rows that moved. If nothing says which way is better, each is turned to a loss."""
+    """Add the rows that moved, or return None if none fell. `either_way` makes each a loss."""
     moved = [row for row in rows if has_moved(row, alignment.settings)]
     if either_way:
         moved = [
@@ -156,19 +155,19 @@ def _ways_to_count(alignment: Alignment, described: list[Metric], row: RowScores
     ]
 
 
-_PLAIN_CHANGE = 0.1
+_LARGE_RELATIVE_CHANGE = 0.1
 """A change by this share of the score itself is no small one, however wide the range."""
 _FILLED = 0.5
 """Scores that reach this far into a range bear it out."""
 
 
 def ranges(alignment: Alignment) -> Iterator[Guess]:
-    """Rows whose change is under the margin only because the range may be far too wide."""
+    """Ask whether a change matters that is under the margin only if the range is as guessed."""
     settings = alignment.settings
     for described, rows in decided_metrics(alignment):
-        for row in [] if any(own.bounds for own in described) else rows:
+        for row in [] if any(metric.bounds for metric in described) else rows:
             if (finer := _finer_margin(row, settings)) is not None:
-                yield _guess(alignment, row, finer, alone=len(rows) == 1)
+                yield _range_guess(alignment, row, finer, alone=len(rows) == 1)
 
 
 def _finer_margin(row: RowScores, settings: Settings) -> float | None:
@@ -180,14 +179,14 @@ def _finer_margin(row: RowScores, settings: Settings) -> float | None:
     if not 0 < abs(row.change) < margin_of(row, settings).size:
         return None
     reach = float(max(side.values.max() for side in row.sides)) - low
-    margins = [_PLAIN_CHANGE * (row.levels[0] - low)]
+    margins = [_LARGE_RELATIVE_CHANGE * (row.levels[0] - low)]
     margins += [DEFAULT_SHARE * reach] if reach <= _FILLED * (high - low) else []
     # Scores may lie a hair under their range.
     finer = float(np.format_float_scientific(max(0, min(margins)), precision=1))
     return finer if finer <= abs(row.change) else None
 
 
-def _guess(alignment: Alignment, row: RowScores, finer: float, *, alone: bool) -> Guess:
+def _range_guess(alignment: Alignment, row: RowScores, finer: float, *, alone: bool) -> Guess:
     key = row.metric if alone else f"{row.task}/{row.metric}"
     name = f"“{row.metric}”" if alone else f"“{row.metric}” in {row.task}"
     before, after = (f"{level:.3g}" for level in row.levels)
@@ -214,11 +213,12 @@ def _guess(alignment: Alignment, row: RowScores, finer: float, *, alone: bool) -
     return Guess(assumption, lambda: replace(alignment, settings=settings))
 
 
-_UNPUNISHED = 0.25
+_MOST_WRONG_LABEL_SCORE = 0.25
 """A grader gives a wrong label next to nothing, so the mean score of those is below this."""
 
 
-def certainty(alignment: Alignment) -> Iterator[Guess]:
+def confidence_as_score(alignment: Alignment) -> Iterator[Guess]:
+    """Ask whether a classifier's "score" is its confidence, if wrong labels score well too."""
     graded = [
         row
         for _, rows in decided_metrics(alignment)
@@ -229,9 +229,9 @@ def certainty(alignment: Alignment) -> Iterator[Guess]:
         return
     if not graded or (classes := classes_of(alignment.pairing)) is None:
         return
-    matched = [_as_matches(row, classes) for row in graded if row.task in classes.tasks]
     scored = [row for row in graded if row.task in classes.tasks]
-    if not matched or not _wrong_labels_score(scored, matched):
+    matched = [_as_matches(row, classes) for row in scored]
+    if not matched or not _wrong_labels_score_well(scored, matched):
         return
     assumption = Assumption(
         code="certainty",
@@ -259,10 +259,10 @@ def _as_matches(row: RowScores, classes: Classes) -> RowScores:
     return replace(row, sides=(matches(0), matches(1)))
 
 
-def _wrong_labels_score(scored: Sequence[RowScores], matched: Sequence[RowScores]) -> bool:
+def _wrong_labels_score_well(scored: Sequence[RowScores], matched: Sequence[RowScores]) -> bool:
     scores, right = (
         np.concatenate([side.score for row in rows for side in row.sides])
         for rows in (scored, matched)
     )
     of_wrong = scores[(right == 0) & ~np.isnan(scores)]
-    return bool(len(of_wrong) and of_wrong.mean() > _UNPUNISHED)
+    return bool(len(of_wrong) and of_wrong.mean() > _MOST_WRONG_LABEL_SCORE)

@@ -1,4 +1,4 @@
-"""Columns of a few words, which count only once each word has its number."""
+"""Guesses about categorical columns, which count only once each word has a number."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -23,45 +23,45 @@ from evalstats.model.run import Run
 from evalstats.model.vocabulary.cells import FAILS, MOST_GRADES, PASSES, are_grades, likely_number
 from evalstats.stats.checks import Floats
 
-_GLANCE = 200
+_SAMPLE = 200
 Cells = Sequence[pd.Series]
 """A column in each run, with "" for a blank."""
 
 
 def grades(alignment: Alignment) -> Iterator[Guess]:
-    """Grades such as good and bad, which matter if counting them would show a loss."""
-    for column, cells in _worded_columns(alignment):
+    """Ask whether a column of grades in words, such as good and bad, should count."""
+    for column, cells in _categorical_columns(alignment):
         if (numbers := _as_grades(column, cells)) and column not in alignment.runs[0].metrics:
             alternative = partial(_with_grades, alignment, column, cells, numbers)
-            yield Guess(_left_out(column, numbers), alternative, "new loss", otherwise="assumed")
+            yield Guess(_ask_grades(column, numbers), alternative, "new loss", otherwise="assumed")
 
 
 def two_values(alignment: Alignment) -> Iterator[Guess]:
-    """Columns of two values, in any words, whose shares changed significantly between the runs."""
+    """Ask what a binary column means, if its shares changed significantly between the runs."""
     marks, rows = {}, []
     for column, cells in _unexplained_columns(alignment):
         values = by_rarity(cells)
         if len(values) == 2 and not _as_grades(column, cells):
             numbers = marks[column] = {values[0]: 1.0, values[1]: 0.0}
             if not _restates_a_score(alignment, [side == values[0] for side in cells]):
-                rows.append(_rows(alignment, column, cells, numbers))
+                rows.append(_as_rows(alignment, column, cells, numbers))
     for change in also_changed(rows, alignment.settings):
         shares = (change.scale.score(side.mean) for side in (change.baseline, change.candidate))
-        assumption = _unexplained(change.metric, marks[change.metric], *shares)
+        assumption = _ask_binary(change.metric, marks[change.metric], *shares)
         yield Guess(assumption, None, "new loss")
 
 
 def value_shares(alignment: Alignment) -> Iterator[tuple[str, Sequence[RowScores]]]:
-    """For each value whose share moved among several, that column and the share's rows."""
+    """Yield a column's name and a value's share as rows, for each category that moved."""
     for column, cells in _unexplained_columns(alignment):
         values = by_rarity(cells)
         for value in values if len(values) > 2 and not any(map(is_prose, values)) else ():
             if abs((cells[1] == value).mean() - (cells[0] == value).mean()) >= DEFAULT_SHARE:
                 numbers = {other: float(other == value) for other in values}
-                yield column, _rows(alignment, f"{column}: {value or 'blank'}", cells, numbers)
+                yield column, _as_rows(alignment, f"{column}: {value or 'blank'}", cells, numbers)
 
 
-def _worded_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
+def _categorical_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
     """The tables' columns of a few words or of ticks, about which the user has said nothing."""
     runs, settings = alignment.runs, alignment.settings
     if settings.metrics or not all(run.reading.headers and not run.published for run in runs):
@@ -75,16 +75,16 @@ def _worded_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
     columns = {name for run in runs for name in (*label_columns(run), *run.metrics)}
     for column in sorted(columns - explained - scored):
         cells = [written_cells(run, column) for run in runs]
-        if all(side is not None and side.head(_GLANCE).nunique() <= MOST_GRADES for side in cells):
+        if all(side is not None and side.head(_SAMPLE).nunique() <= MOST_GRADES for side in cells):
             yield column, cells
 
 
 def _unexplained_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
-    """Those of a team's own table that differ between the runs, and are no setting of each."""
+    """The categorical columns of a plain table that vary, and differ between the runs."""
     runs = alignment.runs
     if any(run.format != "table" for run in runs):
         return
-    for column, cells in _worded_columns(alignment):
+    for column, cells in _categorical_columns(alignment):
         if cells[0].equals(cells[1]) or column in cache_flags(runs[1]):
             continue
         if 1 < max(side.nunique() for side in cells) <= MOST_GRADES:
@@ -113,7 +113,7 @@ def _restates_a_score(alignment: Alignment, marked: Sequence[pd.Series]) -> bool
     return any(reproduces(scores, np.concatenate(marked)) for scores in columns)
 
 
-def _rows(
+def _as_rows(
     alignment: Alignment, name: str, cells: Cells, numbers: Mapping[str, float]
 ) -> Sequence[RowScores]:
     """The rows that a column would have as a metric, with these numbers for its words."""
@@ -133,10 +133,10 @@ def _rows(
 def _with_grades(
     alignment: Alignment, column: str, cells: Cells, numbers: Mapping[str, float]
 ) -> Alignment | None:
-    return with_losses(alignment, _rows(alignment, column, cells, numbers), either_way=False)
+    return with_losses(alignment, _as_rows(alignment, column, cells, numbers), either_way=False)
 
 
-def _left_out(column: str, numbers: Mapping[str, float]) -> Assumption:
+def _ask_grades(column: str, numbers: Mapping[str, float]) -> Assumption:
     pairs = [f"{word} = {number:g}" for word, number in numbers.items()]
     counting = _count_answer(f"Count it: {', '.join(pairs)}", column, numbers)
     return Assumption(
@@ -149,7 +149,7 @@ def _left_out(column: str, numbers: Mapping[str, float]) -> Assumption:
     )
 
 
-def _unexplained(column: str, numbers: Mapping[str, float], before: str, after: str) -> Assumption:
+def _ask_binary(column: str, numbers: Mapping[str, float], before: str, after: str) -> Assumption:
     word = next(iter(numbers))
     value = "its rarer value" if is_prose(word) else f"“{word}”"
     is_tick = len(word) == 1 or word.casefold() in PASSES | FAILS  # Any other word is a text.

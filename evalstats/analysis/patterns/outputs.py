@@ -1,4 +1,4 @@
-"""Faults that an output shows on its face. Each function gives the features of one kind."""
+"""Features of an output's text, such as a refusal or truncation: a function for each kind."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalstats.analysis.attempts import AttemptPairs, PairedTexts
-from evalstats.analysis.patterns.pattern import FEWEST, Feature, Trait, holding, quoted
+from evalstats.analysis.patterns.pattern import FEWEST, Feature, Trait, quoted, regex_mask
 from evalstats.stats.checks import Integers
 
 _DECLINING = (
@@ -71,21 +71,21 @@ class Outputs:
         before, after = np.split(np.asarray(having, dtype=bool), [self.baseline_count])
         return Feature(trait, before, after)
 
-    def against_other(self, trait: Trait, having: np.ndarray) -> Feature:
+    def relative_feature(self, trait: Trait, having: np.ndarray) -> Feature:
         before, after = having.reshape(2, -1)
         return Feature(trait, before, after, relative=True)
 
     def matching(self, pattern: str, among: np.ndarray | None = None) -> np.ndarray:
         if among is None:
-            return holding(self.texts, pattern)
-        is_cut = among.copy()
-        is_cut[among] = holding(self.texts[among], pattern)
-        return is_cut
+            return regex_mask(self.texts, pattern)
+        mask = among.copy()
+        mask[among] = regex_mask(self.texts[among], pattern)
+        return mask
 
-    def satisfying(self, test: Callable[[str], bool], among: np.ndarray) -> np.ndarray:
-        is_cut = among.copy()
-        is_cut[among] = [test(text) for text in self.texts[among].tolist()]
-        return is_cut
+    def where_true(self, test: Callable[[str], bool], among: np.ndarray) -> np.ndarray:
+        mask = among.copy()
+        mask[among] = [test(text) for text in self.texts[among].tolist()]
+        return mask
 
     @cached_property
     def stripped(self) -> pd.Series:
@@ -98,7 +98,7 @@ class Outputs:
     @cached_property
     def unfinished(self) -> np.ndarray:
         """No closing mark, and no stock ending such as "Answer: 18" or a signature."""
-        closed = holding(self.stripped.str.slice(-2), _CLOSED)
+        closed = regex_mask(self.stripped.str.slice(-2), _CLOSED)
         is_cut = ~closed & (self.lengths >= _SHORTEST_CUT)
         codes, lines = pd.factorize(_last_lines(self.stripped[is_cut].str.slice(-_ENDING)))
         codes = pd.factorize(lines.str.replace("-?[0-9][0-9.,]*", "0", regex=True))[0][codes]
@@ -110,17 +110,18 @@ def empty(outputs: Outputs) -> Iterator[Feature]:
     yield outputs.feature(Trait("empty", "have an empty output"), outputs.stripped == "")
 
 
-def declined(outputs: Outputs) -> Iterator[Feature]:
-    having = holding(outputs.texts.str.slice(0, _OPENING), _DECLINING)
+def refusals(outputs: Outputs) -> Iterator[Feature]:
+    having = regex_mask(outputs.texts.str.slice(0, _OPENING), _DECLINING)
     yield outputs.feature(Trait("declined", "decline to answer"), having)
 
 
-def looping(outputs: Outputs) -> Iterator[Feature]:
-    having = outputs.satisfying(_loops, outputs.lengths >= _SHORTEST_LOOP)
+def loops(outputs: Outputs) -> Iterator[Feature]:
+    having = outputs.where_true(_has_loop, outputs.lengths >= _SHORTEST_LOOP)
     yield outputs.feature(Trait("looping", "repeat themselves in a loop"), having)
 
 
 def scripts(outputs: Outputs) -> Iterator[Feature]:
+    """Outputs in a non-Latin script such as Cyrillic, or that switch from one to Latin."""
     foreign = outputs.matching(
         rf"[{''.join(_SCRIPTS.values())}]{{3}}", ~outputs.texts.str.isascii().to_numpy(bool)
     )
@@ -129,12 +130,12 @@ def scripts(outputs: Outputs) -> Iterator[Feature]:
     for name, letters in _SCRIPTS.items():
         trait = Trait("script", f"have text in {name} script")
         yield outputs.feature(trait, outputs.matching(f"[{letters}]{{3}}", foreign))
-    latin = outputs.matching("[A-Za-z]{3}", ~foreign & _other(foreign))
-    yield outputs.against_other(Trait("script", "switch to Latin script"), latin)
+    latin = outputs.matching("[A-Za-z]{3}", ~foreign & _swap_runs(foreign))
+    yield outputs.relative_feature(Trait("script", "switch to Latin script"), latin)
 
 
-def capped(outputs: Outputs) -> Iterator[Feature]:
-    """Lengths at which many outputs stop unfinished."""
+def length_caps(outputs: Outputs) -> Iterator[Feature]:
+    """Truncation: lengths, in characters or words, at which many outputs stop unfinished."""
     if outputs.unfinished.sum() < FEWEST:
         return
     yield from _caps(outputs, outputs.lengths, "characters")
@@ -143,12 +144,13 @@ def capped(outputs: Outputs) -> Iterator[Feature]:
 
 
 def formats(outputs: Outputs) -> Iterator[Feature]:
+    """Outputs with or without a code fence, valid JSON or markup tags."""
     fenced = outputs.feature(
         Trait("wrapped", "are wrapped in a code fence"), outputs.matching("```")
     )
     yield fenced
     yield fenced.lacking(Trait("malformed", "have no code fence"))
-    is_json = outputs.satisfying(
+    is_json = outputs.where_true(
         _is_json, outputs.stripped.str.startswith(("{", "[")).to_numpy(bool)
     )
     as_json = outputs.feature(Trait("wrapped", "are wrapped in JSON"), is_json)
@@ -159,7 +161,7 @@ def formats(outputs: Outputs) -> Iterator[Feature]:
 
 
 def unfinished(outputs: Outputs) -> Iterator[Feature]:
-    """A limit on tokens leaves no one length in characters."""
+    """Outputs that stop in mid-sentence at any length, as a limit on tokens makes them."""
     trait = Trait("cut_off", "stop in mid-sentence, as if cut off")
     yield outputs.feature(trait, outputs.unfinished)
 
@@ -189,16 +191,17 @@ def answer_lines(outputs: Outputs) -> Iterator[Feature]:
 
 
 def lengths(outputs: Outputs) -> Iterator[Feature]:
-    lengths, other = outputs.lengths, _other(outputs.lengths)
+    """Outputs that are much longer or shorter than the other run's for the same item."""
+    lengths, other = outputs.lengths, _swap_runs(outputs.lengths)
     for multiple, (times, part) in _MULTIPLES.items():
         longer = (lengths >= multiple * other) & (lengths >= other + _NOTICEABLE)
         grew = Trait("longer", f"are much longer (at least {times} the length)")
         shrank = Trait("shorter", f"are much shorter (at most {part} the length)")
-        yield outputs.against_other(grew, longer)
-        yield outputs.against_other(shrank, _other(longer))
+        yield outputs.relative_feature(grew, longer)
+        yield outputs.relative_feature(shrank, _swap_runs(longer))
 
 
-def _other(values: np.ndarray) -> np.ndarray:
+def _swap_runs(values: np.ndarray) -> np.ndarray:
     """For each output, the value of the other run's output for the same item."""
     return np.roll(values, len(values) // 2)
 
@@ -217,7 +220,7 @@ def _caps(outputs: Outputs, sizes: Integers, unit: str) -> Iterator[Feature]:
         yield outputs.feature(Trait("cut_off", f"stop at {place} {unit}"), having)
 
 
-def _loops(text: str) -> bool:
+def _has_loop(text: str) -> bool:
     """Whether a stretch at the end or in the middle comes several times in a row."""
     for start in (len(text) - 2 * _PROBE, len(text) // 2):
         probe = text[start : start + _PROBE]
@@ -251,8 +254,8 @@ _ANSWER_REACH = 300
 """Characters in which a final answer is sought."""
 
 
-def holding_expected(attempts: AttemptPairs) -> Feature:
-    """Among the items that moved, the attempts with the worst score and the expected answer."""
+def expected_in_output(attempts: AttemptPairs) -> Feature:
+    """Suspected grader errors: attempts with the worst score that give the expected answer."""
     having = np.zeros((2, len(attempts)), dtype=bool)
     if attempts.outputs is not None:
         expected = attempts.shared("expected")
@@ -279,7 +282,7 @@ def gives_answer(output: str, expected: str) -> bool:
     answer = expected.strip("$%(). ")
     if _NUMBER.fullmatch(answer):
         numbers = _NUMBER.findall(output[-_ANSWER_REACH:])
-        return bool(numbers) and _value(numbers[-1]) == _value(answer)
+        return bool(numbers) and _parse_number(numbers[-1]) == _parse_number(answer)
     if re.fullmatch("[A-J]", answer):
         return set(_CHOICE.findall(output.strip().rpartition("\n")[2])) == {answer}
     wanted, words = (_WORD.findall(text.casefold()) for text in (answer, output))
@@ -293,5 +296,5 @@ def gives_answer(output: str, expected: str) -> bool:
     )
 
 
-def _value(number: str) -> float:
+def _parse_number(number: str) -> float:
     return float(number.replace(",", ""))

@@ -53,7 +53,7 @@ class Trait:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Pattern:
-    """A trait of some of a row's broken items."""
+    """A trait that significantly many of a row's broken items share."""
 
     trait: Trait
     items: Integers = field(repr=False)
@@ -70,7 +70,7 @@ class Pattern:
         return self.trait.code
 
     def sentence(self, *, texts: bool = True) -> str:
-        """Without `texts`, it quotes no cell."""
+        """Describe the pattern with its count. Without `texts`, quote no cell."""
         count = len(self.items)
         subject = f"{count:,} of the {self.broken:,}"
         subject = f"All {count:,}" if count == self.broken > 1 else subject
@@ -103,7 +103,7 @@ class Explanation:
         return tuple(dict.fromkeys(filter(None, (*self.patterns, self.holds_expected))))
 
     def sentences(self, *, texts: bool = True) -> list[str]:
-        """One for each filter, after one that says so if there is no pattern."""
+        """A sentence for each of `filters`, led by a remark if there is no pattern."""
         sentences = [pattern.sentence(texts=texts) for pattern in self.filters]
         if self.patterns:
             return sentences
@@ -113,6 +113,7 @@ class Explanation:
 
 
 def quoted(text: str, most: int = 80) -> str:
+    """Put a text in quotation marks, on one line and cut to `most` characters."""
     text = " ".join(text.split())
     return f"“{text}”" if len(text) <= most else f"“{text[: most - 1]}…”"
 
@@ -158,11 +159,11 @@ class Feature:
         return bool(LEAST_ODDS * usual >= self.after[attempts.broken].mean())
 
     def lacking(self, trait: Trait) -> Self:
-        """The feature of not having this one."""
+        """The complement of this feature, described by `trait`."""
         return type(self)(trait, ~self.before, ~self.after, may_restate=self.may_restate)
 
 
-def holding(texts: pd.Series, pattern: str) -> np.ndarray:
+def regex_mask(texts: pd.Series, pattern: str) -> np.ndarray:
     """Which texts hold a match of a regular expression in RE2's syntax, which takes linear time."""
     return pc.match_substring_regex(pa.array(texts), pattern).to_numpy(zero_copy_only=False)
 
@@ -177,7 +178,7 @@ def is_new(feature: Feature, attempts: AttemptPairs, among: np.ndarray, alpha: f
     return heads_at_least(int((moves > 0).sum()), int((moves != 0).sum())) <= alpha
 
 
-def goes_with(having: np.ndarray, broken: np.ndarray, among: np.ndarray, alpha: float) -> bool:
+def is_associated(having: np.ndarray, broken: np.ndarray, among: np.ndarray, alpha: float) -> bool:
     """Fisher's test that, among some items, those having a trait are broken more often."""
     (held_without, broke_without), (held, broke) = (
         np.bincount(2 * having[among] + broken[among], minlength=4).reshape(2, 2).tolist()
@@ -189,5 +190,5 @@ def goes_with(having: np.ndarray, broken: np.ndarray, among: np.ndarray, alpha: 
 
 
 def is_everywhere(feature: Feature, among: np.ndarray) -> bool:
-    """Whether it is new on nearly every item, which leaves none to test the tie to breaking on."""
+    """Whether a feature is new on nearly every item, so that no association can be tested."""
     return bool(feature.appeared[among].sum() >= NEARLY_ALL * among.sum())

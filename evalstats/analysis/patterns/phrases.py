@@ -24,8 +24,8 @@ from evalstats.analysis.patterns.pattern import (
     Feature,
     PatternCode,
     Trait,
-    holding,
     quoted,
+    regex_mask,
 )
 from evalstats.stats.checks import Integers
 from evalstats.stats.multiplicity import tarone_count
@@ -44,6 +44,8 @@ _LEAST_Z = 2
 
 @dataclass(frozen=True)
 class Phrases:
+    """The phrases that appeared and vanished, with the counts that correct their tests."""
+
     new: list[Feature]
     lost: list[Feature]
     tried: int = 1
@@ -52,8 +54,8 @@ class Phrases:
 
 
 @dataclass(frozen=True, eq=False)
-class _WordRuns:
-    """Which of some texts hold which runs of words."""
+class _NGrams:
+    """A document-term matrix: which texts hold which n-grams, or runs of words."""
 
     lines: list[str]
     """Each text's words in lower case, with a space on both sides of each."""
@@ -76,30 +78,30 @@ def phrases(
     alpha: float,
     characters: int,
 ) -> Phrases:
-    """The likeliest phrases among some items. About `characters` of their text are searched."""
-    texts = _comparable(attempts, source)
+    """Find new and lost phrases among the masked items, in about `characters` of their text."""
+    texts = _texts_to_search(attempts, source)
     if texts is None or (attempts.broken & among).sum() < FEWEST:
         return Phrases([], [])
     items = _sample(attempts, texts, among, characters)
-    grams = _grams(pd.concat([side_texts.take(items) for side_texts in texts]))
+    grams = _count_ngrams(pd.concat([side_texts.take(items) for side_texts in texts]))
     moves = (grams.held[len(items) :] - grams.held[: len(items)]).tocsc()
     tried, passed = tarone_count(np.tile(np.diff(moves.indptr), 2), alpha), 0
     features: tuple[list[Feature], list[Feature]] = ([], [])
     # Side 1 holds the new phrases, and side 0 the lost. An error that went is no fault.
     for side in (1,) if source == "error" else (1, 0):
         directed = moves if side else -moves
-        new = _new(directed, alpha / tried)
+        new = _significant_ngrams(directed, alpha / tried)
         passed += len(new)
         if source != "output":
-            new = new[~_restating(grams.held[:, new], side, attempts, items)]
-        for at, covered in _leading(directed[:, new] > 0, grams.sizes[new], attempts, items):
+            new = new[~_restates_failure(grams.held[:, new], side, attempts, items)]
+        for at, covered in _best_ngrams(directed[:, new] > 0, grams.sizes[new], attempts, items):
             lines = [grams.lines[side * len(items) + item] for item in covered[:_LINES_TO_GROW_ON]]
-            words = _grown(grams.wording(new[at]), lines)
+            words = _extend_phrase(grams.wording(new[at]), lines)
             features[side].append(_feature(words, texts, source, side, items[covered]))
     return Phrases(features[1], features[0], tried, passed)
 
 
-def _comparable(attempts: AttemptPairs, source: PhraseSource) -> PairedTexts | None:
+def _texts_to_search(attempts: AttemptPairs, source: PhraseSource) -> PairedTexts | None:
     if source == "output":
         return attempts.outputs
     before, after = attempts.texts(source)
@@ -122,7 +124,7 @@ def _sample(
     return np.sort(items[np.argsort(turns, kind="stable")[:most]])
 
 
-def _grams(texts: pd.Series) -> _WordRuns:
+def _count_ngrams(texts: pd.Series) -> _NGrams:
     spaced = (" " + texts.str.lower() + " ").str.replace(f"{_GAP}+", " ", regex=True)
     split = pc.ascii_split_whitespace(pa.array(spaced.str.strip().tolist(), pa.large_string()))
     words, owner = pc.list_flatten(split), pc.list_parent_indices(split).to_numpy()
@@ -144,34 +146,32 @@ def _grams(texts: pd.Series) -> _WordRuns:
         places.append(place)
         sizes.append(np.full(len(place), size))
     held = sparse.hstack(blocks, format="csr").astype(np.int8)
-    return _WordRuns(spaced.tolist(), held, words, np.concatenate(places), np.concatenate(sizes))
+    return _NGrams(spaced.tolist(), held, words, np.concatenate(places), np.concatenate(sizes))
 
 
-def _new(moves: sparse.csc_array, alpha: float) -> Integers:
-    """The runs that pass the sign test. `moves` is 1 where one appeared, and −1 for the reverse."""
+def _significant_ngrams(moves: sparse.csc_array, alpha: float) -> Integers:
+    """The n-grams that pass the sign test. `moves` is 1 where one appeared, −1 if it went."""
     appeared, vanished = (moves > 0).sum(axis=0), (moves < 0).sum(axis=0)
     often = np.flatnonzero((appeared >= FEWEST) & (appeared >= LEAST_ODDS * vanished))
     return often[betainc(appeared[often], vanished[often] + 1, 0.5) <= alpha]
 
 
-def _restating(
+def _restates_failure(
     held: sparse.csr_array, side: int, attempts: AttemptPairs, items: Integers
 ) -> np.ndarray:
     """`Feature.restates_failure` for many runs at once, lest those crowd out the telling ones."""
     as_bad, broken = attempts.as_bad[items], attempts.broken[items]
     if not (as_bad.any() and broken.any()):
         return np.zeros(held.shape[1], dtype=bool)
-    usual, now = (
-        (as_bad / as_bad.sum()) @ held[: len(items)],
-        (broken / broken.sum()) @ held[len(items) :],
-    )
+    usual = (as_bad / as_bad.sum()) @ held[: len(items)]
+    now = (broken / broken.sum()) @ held[len(items) :]
     return LEAST_ODDS * usual >= now if side else LEAST_ODDS * (1 - usual) >= 1 - now
 
 
-def _leading(
+def _best_ngrams(
     appeared: sparse.csc_array, sizes: Integers, attempts: AttemptPairs, items: Integers
 ) -> Iterator[tuple[int, Integers]]:
-    """The columns most tied to breaking, and one that is everywhere, each with its broken items."""
+    """Greedily pick the n-grams most associated with breaking, each with its broken items."""
     broken, could_break = attempts.broken[items], attempts.could_break[items]
     if not broken.any():
         return
@@ -197,7 +197,7 @@ def _leading(
             left &= ~having
 
 
-def _grown(words: list[str], lines: Sequence[str]) -> list[str]:
+def _extend_phrase(words: list[str], lines: Sequence[str]) -> list[str]:
     """The phrase with the words around it, as far as nearly all the lines have those too."""
     for forwards in (False, True):
         while len(words) < _LONGEST_QUOTED:
@@ -219,16 +219,13 @@ def _feature(
     words: Sequence[str], texts: PairedTexts, source: PhraseSource, side: int, covered: Integers
 ) -> Feature:
     pattern = f"(?i)(?:^|{_GAP})(?P<phrase>{f'{_GAP}+'.join(map(re.escape, words))})(?:$|{_GAP})"
-    before, after = (holding(side_texts, pattern) for side_texts in texts)
+    before, after = (regex_mask(side_texts, pattern) for side_texts in texts)
     written = pc.extract_regex(pa.array(texts[side].take(covered[:20])), pattern).drop_null()
     phrase = written[0]["phrase"].as_py() if len(written) else " ".join(words)
-    feature = Feature(_trait(source, side, phrase), before, after, may_restate=source != "output")
-    return feature if side else replace(feature, before=~before, after=~after)
-
-
-def _trait(source: PhraseSource, side: int, phrase: str) -> Trait:
     code, predicate = _WORDING[source, side]
-    return Trait(code, predicate.format("a certain phrase"), predicate.format(quoted(phrase)))
+    trait = Trait(code, predicate.format("a certain phrase"), predicate.format(quoted(phrase)))
+    feature = Feature(trait, before, after, may_restate=source != "output")
+    return feature if side else replace(feature, before=~before, after=~after)
 
 
 _WORDING: dict[tuple[PhraseSource, int], tuple[PatternCode, str]] = {

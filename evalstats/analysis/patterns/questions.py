@@ -1,4 +1,4 @@
-"""Where the loss gathers: values of a column, or lengths of question.
+"""Subgroups in which the losses concentrate: values of a column, or lengths of question.
 
 Hard questions break more often even between equal runs, but they are fixed as often. So broken
 items are set against fixed ones. Only where next to none was fixed, which shows that chance
@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from evalstats.analysis.attempts import AttemptPairs
-from evalstats.analysis.columns import FEW_VALUES, banded, measurements
-from evalstats.analysis.patterns.pattern import FEWEST, NEARLY_ALL, Trait, goes_with, quoted
+from evalstats.analysis.columns import FEW_VALUES, measurements, to_bands
+from evalstats.analysis.patterns.pattern import FEWEST, NEARLY_ALL, Trait, is_associated, quoted
 from evalstats.analysis.patterns.records import other_columns
 from evalstats.analysis.slices import MOST_SLICES
 from evalstats.stats.checks import Floats
@@ -27,7 +27,9 @@ _Group = tuple[Trait, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Gathering:
+class Subgroup:
+    """A group of questions with more than its share of the broken items."""
+
     trait: Trait
     having: np.ndarray
     excess: float
@@ -35,7 +37,7 @@ class Gathering:
     contrast: str
 
 
-def gatherings(attempts: AttemptPairs, numbers: Sequence[str], alpha: float) -> Iterator[Gathering]:
+def subgroups(attempts: AttemptPairs, numbers: Sequence[str], alpha: float) -> Iterator[Subgroup]:
     """For each column, the group of questions with the greatest excess of broken items, if any.
 
     `numbers` are the metrics that describe the item.
@@ -43,7 +45,7 @@ def gatherings(attempts: AttemptPairs, numbers: Sequence[str], alpha: float) -> 
     broken, fixed = attempts.broken, attempts.fixed
     noiseless = fixed.sum() < max(FEWEST, _NEXT_TO_NONE * broken.sum())
     others = attempts.could_break & ~broken if noiseless else fixed
-    tested, moved = (_one_a_cluster(attempts, broken | compared) for compared in (others, fixed))
+    tested, moved = (_one_per_cluster(attempts, broken | compared) for compared in (others, fixed))
     columns = [
         [(trait, having) for trait, having in groups if (having & moved).sum() >= FEWEST]
         for groups in _groups(attempts, numbers)
@@ -51,7 +53,7 @@ def gatherings(attempts: AttemptPairs, numbers: Sequence[str], alpha: float) -> 
     alpha /= max(1, sum(map(len, columns)))
     for groups in columns:
         candidates = [
-            Gathering(
+            Subgroup(
                 trait,
                 having,
                 (having & broken).sum() - having[others].mean() * broken.sum(),
@@ -59,19 +61,19 @@ def gatherings(attempts: AttemptPairs, numbers: Sequence[str], alpha: float) -> 
                 f" {'did not get worse' if noiseless else 'got better'}",
             )
             for trait, having in groups
-            if _lost(broken[having & moved], alpha if noiseless else _LOSS_ALPHA)
-            and goes_with(having, broken, tested, alpha)
+            if _has_net_loss(broken[having & moved], alpha if noiseless else _LOSS_ALPHA)
+            and is_associated(having, broken, tested, alpha)
         ]
         if candidates:
-            yield max(candidates, key=lambda gathering: gathering.excess)
+            yield max(candidates, key=lambda subgroup: subgroup.excess)
 
 
-def _lost(broken: np.ndarray, alpha: float) -> bool:
+def _has_net_loss(broken: np.ndarray, alpha: float) -> bool:
     """Sign test on a group's items that moved. A group that only gained less holds no loss."""
     return heads_at_least(int(broken.sum()), len(broken)) <= alpha
 
 
-def _one_a_cluster(attempts: AttemptPairs, items: np.ndarray) -> np.ndarray:
+def _one_per_cluster(attempts: AttemptPairs, items: np.ndarray) -> np.ndarray:
     if attempts.cluster is None:
         return items
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(items))
@@ -84,7 +86,7 @@ def _groups(attempts: AttemptPairs, numbers: Sequence[str]) -> Iterator[Iterator
         before, after = attempts.texts(column)
         same = before == after
         if same.mean() >= NEARLY_ALL:  # Otherwise it describes the attempt.
-            yield _values(column, before.where(same, ""))
+            yield _value_groups(column, before.where(same, ""))
     for column in ("input", "prompt"):
         lengths = np.maximum(
             *(side_texts.str.len().to_numpy(float) for side_texts in attempts.texts(column))
@@ -94,10 +96,10 @@ def _groups(attempts: AttemptPairs, numbers: Sequence[str]) -> Iterator[Iterator
             return
 
 
-def _values(column: str, texts: pd.Series) -> Iterator[_Group]:
+def _value_groups(column: str, texts: pd.Series) -> Iterator[_Group]:
     """A few numbers may be levels or codes, so both their spans and their values are tried."""
     if (numbers := measurements(texts)) is not None:
-        yield from _ranges(column, numbers)
+        yield from _range_groups(column, numbers)
         return
     codes, values = pd.factorize(texts.mask(texts == ""), sort=True)
     for code, value in enumerate(values if len(values) <= MOST_SLICES else ()):
@@ -106,10 +108,10 @@ def _values(column: str, texts: pd.Series) -> Iterator[_Group]:
     if 2 < len(values) <= FEW_VALUES:
         levels = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
         if np.isfinite(levels).all():
-            yield from _ranges(column, np.where(codes < 0, np.nan, levels[codes]))
+            yield from _range_groups(column, np.where(codes < 0, np.nan, levels[codes]))
 
 
-def _ranges(column: str, numbers: Floats) -> Iterator[_Group]:
+def _range_groups(column: str, numbers: Floats) -> Iterator[_Group]:
     for _, span, having in _spans(numbers):
         yield Trait("column", f"have {column} {span}"), having
 
@@ -123,7 +125,7 @@ def _question_lengths(lengths: Floats) -> Iterator[_Group]:
 
 def _spans(numbers: Floats) -> Iterator[tuple[bool, str, np.ndarray]]:
     """The items on either side of each cut between bands, and whether that is the higher side."""
-    labels, names = banded(numbers)
+    labels, names = to_bands(numbers)
     for cut in range(1, len(names)):
         yield True, f"{names[cut].split()[0]} or more", labels >= cut
         yield False, f"{names[cut - 1].split()[-1]} or less", (labels >= 0) & (labels < cut)

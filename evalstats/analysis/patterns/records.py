@@ -15,7 +15,7 @@ ERROR = Trait("error", "come with an error")
 
 
 def tools(attempts: AttemptPairs) -> Iterator[Feature]:
-    """Each tool called, and each not called."""
+    """Yield a feature for calling each tool, for not calling it, and for calling none."""
     if not all("transcript" in run.records for run in attempts.runs):
         return  # A file without conversations says nothing of the calls that were made.
     called: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, len(attempts)), dtype=bool))

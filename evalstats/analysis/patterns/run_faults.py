@@ -36,7 +36,7 @@ class RunFault:
 
     @property
     def text(self) -> str:
-        """It quotes no output."""
+        """The warning, with both runs' counts. It quotes no output."""
         (before, after), (of_before, of_after) = self.counts, self.attempts
         among = f"{of_after:,} sampled" if self.is_sample else f"its {of_after:,}"
         contrast = f"{before:,} of {of_before:,}" if before else "none"
@@ -89,7 +89,7 @@ def _features(before: pd.DataFrame, after: pd.DataFrame, with_outputs: bool) -> 
     yield Feature(ERROR, had_error, has_error)
     if with_outputs:
         both = outputs.Outputs.of(texts("output"))
-        for kind in (outputs.empty, outputs.looping, outputs.capped, outputs.token_limit):
+        for kind in (outputs.empty, outputs.loops, outputs.length_caps, outputs.token_limit):
             yield from kind(both)
 
 

@@ -1,4 +1,4 @@
-"""From one row's features to its few patterns.
+"""Greedy selection of the few patterns that best explain a row's broken items.
 
 Kinds of feature are taken from the most telling down. Each pattern claims its items, and a later
 one must pass both tests on the items that are left. So a cut-off is not named again as a missing
@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evalstats.analysis.attempts import AttemptPairs
-from evalstats.analysis.columns import item_numbers
+from evalstats.analysis.columns import item_attributes
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.findings import Row
 from evalstats.analysis.patterns import outputs, records
-from evalstats.analysis.patterns.outputs import holding_expected
+from evalstats.analysis.patterns.outputs import expected_in_output
 from evalstats.analysis.patterns.pattern import (
     FEWEST,
     LEAST_ODDS,
@@ -26,12 +26,12 @@ from evalstats.analysis.patterns.pattern import (
     Feature,
     Pattern,
     Trait,
-    goes_with,
+    is_associated,
     is_everywhere,
     is_new,
 )
 from evalstats.analysis.patterns.phrases import PhraseSource, phrases
-from evalstats.analysis.patterns.questions import gatherings
+from evalstats.analysis.patterns.questions import subgroups
 from evalstats.stats.multiplicity import tarone_count
 
 MOST_PATTERNS = 5
@@ -53,10 +53,10 @@ _LEAST_COVER = 0.05
 
 _FAULTS = (
     outputs.empty,
-    outputs.declined,
-    outputs.looping,
+    outputs.refusals,
+    outputs.loops,
     outputs.scripts,
-    outputs.capped,
+    outputs.length_caps,
     outputs.formats,
 )
 """Each of these is a cause, however few items it covers. The other kinds may be symptoms."""
@@ -96,11 +96,11 @@ def find_patterns(
         search.try_questions(numbers)
     claims = sorted(search.claims, key=lambda claim: (claim.incidental, -claim.explained))
     patterns = tuple(claim.pattern for claim in claims)
-    holding = holding_expected(attempts)
-    if not holding.after.any():
+    feature = expected_in_output(attempts)
+    if not feature.after.any():
         return patterns[:MOST_PATTERNS], None
-    suspects = replace(search.pattern(holding.trait, holding.after), remark="Check the grader.")
-    if is_new(holding, attempts, attempts.gains != 0, alpha * _SHARES["expected"]):
+    suspects = replace(search.pattern(feature.trait, feature.after), remark="Check the grader.")
+    if is_new(feature, attempts, attempts.gains != 0, alpha * _SHARES["expected"]):
         return (*patterns[: MOST_PATTERNS - 1], suspects), suspects
     return patterns[:MOST_PATTERNS], suspects
 
@@ -130,12 +130,12 @@ class _PatternTests:
         )
         every = chain(*faults, unfinished, answer_lines, lengths, tools, columns, errors)
         alpha = self.alpha * _SHARES["named"]
-        tried = tarone_count(np.array([trait.discordant for trait in every]), alpha)
+        tried = tarone_count(np.array([feature.discordant for feature in every]), alpha)
         named = partial(_Contender, alpha=alpha, tried=tried)
 
-        self._take(self._phrases("error")[0])
+        self._claim_best(self._phrases("error")[0])
         for features in (*faults, tools):
-            self._take([*map(named, features)])
+            self._claim_best([*map(named, features)])
         said, unsaid = self._phrases("output")
         noted, unnoted = self._phrases("reason")
         symptoms = [
@@ -147,22 +147,22 @@ class _PatternTests:
             *unnoted,
         ]
         fewest = max(_FEWEST_BROKEN, _LEAST_COVER * self.broken)
-        self._take(symptoms, fewest)
-        self._take([*map(named, errors)], fewest)
-        if self.everywhere and self._broken_with(self.everywhere[0].appeared) >= fewest:
+        self._claim_best(symptoms, fewest)
+        self._claim_best([*map(named, errors)], fewest)
+        if self.everywhere and self._count_broken(self.everywhere[0].appeared) >= fewest:
             self._claim(self.everywhere[0], self.everywhere[1:], incidental=True)
 
     def try_questions(self, numbers: Sequence[str]) -> None:
-        groups = gatherings(self.attempts, numbers, self.alpha * _SHARES["question"])
+        groups = subgroups(self.attempts, numbers, self.alpha * _SHARES["question"])
         cut_off = any(claim.pattern.code == "cut_off" for claim in self.claims)
-        for gathering in sorted(groups, key=lambda group: -group.excess):
-            if cut_off and gathering.trait.code == "question_length":
+        for subgroup in sorted(groups, key=lambda group: -group.excess):
+            if cut_off and subgroup.trait.code == "question_length":
                 continue  # Long questions have long answers, so this adds nothing.
-            pattern = self.pattern(gathering.trait, gathering.having, gathering.contrast)
-            self._add(_Claim(pattern, gathering.excess))
+            pattern = self.pattern(subgroup.trait, subgroup.having, subgroup.contrast)
+            self._add(_Claim(pattern, subgroup.excess))
 
     def pattern(self, trait: Trait, having: np.ndarray, contrast: str = "") -> Pattern:
-        """Its items come in order of how usual their outputs' lengths are among them."""
+        """The pattern of the broken items with a trait, those of typical output length first."""
         items = np.flatnonzero(having & self.attempts.broken)
         if self.attempts.outputs:
             lengths = np.array([outputs.take(items).str.len() for outputs in self.attempts.outputs])
@@ -173,41 +173,41 @@ class _PatternTests:
 
     def _phrases(self, source: PhraseSource) -> tuple[list[_Contender], list[_Contender]]:
         alpha = self.alpha * _SHARES[source]
-        features = phrases(
-            self.attempts, source, self.left, alpha=alpha, characters=self.characters
-        )
-        tested = partial(_Contender, alpha=alpha, tried=features.tried, passed=features.passed)
-        return [*map(tested, features.new)], [*map(tested, features.lost)]
+        result = phrases(self.attempts, source, self.left, alpha=alpha, characters=self.characters)
+        tested = partial(_Contender, alpha=alpha, tried=result.tried, passed=result.passed)
+        return [*map(tested, result.new)], [*map(tested, result.lost)]
 
-    def _take(self, contenders: Sequence[_Contender], fewest: float = _FEWEST_BROKEN) -> None:
+    def _claim_best(self, contenders: Sequence[_Contender], fewest: float = _FEWEST_BROKEN) -> None:
         """Claim the strongest feature's items, under the first name for them, until none passes."""
-        while passing := self._passing(contenders, fewest):
-            strongest = max(passing, key=self._net)
+        while passing := self._significant(contenders, fewest):
+            strongest = max(passing, key=self._net_broken)
             rivals = [
-                trait
-                for trait in passing
-                if self._net(trait) >= _NEARLY_THE_SAME * self._net(strongest)
-                and 2 * self._broken_with(trait.after & strongest.appeared)
-                >= self._broken_with(strongest.appeared)
+                feature
+                for feature in passing
+                if self._net_broken(feature) >= _NEARLY_THE_SAME * self._net_broken(strongest)
+                and 2 * self._count_broken(feature.after & strongest.appeared)
+                >= self._count_broken(strongest.appeared)
             ] or [strongest]
             self._claim(rivals[0], rivals[1:])
 
-    def _passing(self, contenders: Sequence[_Contender], fewest: float) -> list[Feature]:
+    def _significant(self, contenders: Sequence[_Contender], fewest: float) -> list[Feature]:
         attempts, exposed = self.attempts, self.attempts.could_break & self.left
         new = [
-            trait
-            for trait in contenders
-            if is_new(trait.feature, attempts, self.left, trait.alpha / trait.tried)
+            contender
+            for contender in contenders
+            if is_new(contender.feature, attempts, self.left, contender.alpha / contender.tried)
         ]
-        notable = [trait for trait in new if self._is_notable(trait.feature, fewest)]
+        notable = [contender for contender in new if self._is_notable(contender.feature, fewest)]
         if tied := [
             feature
             for feature, alpha, _, passed in notable
-            if goes_with(feature.appeared, attempts.broken, exposed, alpha / max(len(new), passed))
+            if is_associated(
+                feature.appeared, attempts.broken, exposed, alpha / max(len(new), passed)
+            )
         ]:
             return tied
-        features = [trait.feature for trait in notable]
-        if self._broken_with(exposed) >= _NEARLY_THE_SAME * exposed.sum():
+        features = [contender.feature for contender in notable]
+        if self._count_broken(exposed) >= _NEARLY_THE_SAME * exposed.sum():
             return [feature for feature in features if is_everywhere(feature, exposed)]
         self.everywhere += [
             feature for feature in features if is_everywhere(feature, np.ones_like(exposed))
@@ -216,18 +216,18 @@ class _PatternTests:
 
     def _is_notable(self, feature: Feature, fewest: float) -> bool:
         return (
-            self._broken_with(feature.appeared) >= fewest
-            and self._broken_with(feature.after) >= LEAST_ODDS * self._broken_with(feature.before)
+            self._count_broken(feature.appeared) >= fewest
+            and self._count_broken(feature.after) >= LEAST_ODDS * self._count_broken(feature.before)
             and not feature.restates_failure(self.attempts)
         )
 
-    def _broken_with(self, having: np.ndarray) -> int:
+    def _count_broken(self, having: np.ndarray) -> int:
         return int((having & self.attempts.broken & self.left).sum())
 
-    def _net(self, feature: Feature) -> int:
+    def _net_broken(self, feature: Feature) -> int:
         """The broken items where it appeared, less the fixed ones where it vanished."""
         mended = feature.vanished & self.attempts.fixed & self.left
-        return self._broken_with(feature.appeared) - int(mended.sum())
+        return self._count_broken(feature.appeared) - int(mended.sum())
 
     def _claim(self, feature: Feature, rivals: Sequence[Feature], incidental: bool = False) -> None:
         broken = self.attempts.broken
@@ -240,17 +240,17 @@ class _PatternTests:
         for rival in rivals:
             shared = rival.after[feature.after & broken].mean() >= _NEARLY_THE_SAME
             if shared and rival.trait.code != "lost_phrase":
-                pattern = _also(pattern, rival.trait)
-        self._add(_Claim(pattern, self._broken_with(feature.appeared), incidental))
+                pattern = _with_also(pattern, rival.trait)
+        self._add(_Claim(pattern, self._count_broken(feature.appeared), incidental))
         self.left = self.left & ~feature.appeared
 
     def _add(self, new: _Claim) -> None:
-        """A claim on nearly the same items as an earlier one only adds its name to that one."""
+        """Record a claim, or merge its trait into an earlier one on nearly the same items."""
         for old in self.claims:
             ours, theirs = new.pattern.items, old.pattern.items
             alike = np.isin(ours, theirs).sum() >= _NEARLY_THE_SAME * max(len(ours), len(theirs))
             if alike and not (old.incidental or new.incidental):
-                old.pattern = _also(old.pattern, new.pattern.trait)
+                old.pattern = _with_also(old.pattern, new.pattern.trait)
                 return
         self.claims.append(new)
 
@@ -259,7 +259,7 @@ def _testable(features: Iterable[Feature]) -> list[Feature]:
     return [feature for feature in features if feature.discordant >= FEWEST]
 
 
-def _also(pattern: Pattern, trait: Trait) -> Pattern:
+def _with_also(pattern: Pattern, trait: Trait) -> Pattern:
     if trait.code in {named.code for named in (pattern.trait, *pattern.also)}:
         return pattern
     return replace(pattern, also=(*pattern.also, trait)[:_MOST_ALIKE])
@@ -273,23 +273,25 @@ _CHARACTERS = 6_000_000
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
+    """Finds and caches the patterns in a comparison's broken items."""
+
     comparison: Comparison
     _known: dict[tuple[str | None, str], Explanation] = field(default_factory=dict, repr=False)
 
     def of_row(self, row: Row) -> Explanation | None:
-        """None unless the row is paired, and some of its items broke."""
-        return self._explained(row.task, row.metric, [row]) if row.worsened else None
+        """Explain one row. None unless it is paired and some of its items broke."""
+        return self._explain(row.task, row.metric, [row]) if row.worsened else None
 
     def across_tasks(self) -> list[Explanation]:
-        """One for each metric that several tasks share. A fault may be too thin to show in any."""
+        """Explain each metric pooled over its tasks, since a fault may be too rare in any one."""
         return [
-            self._explained(None, metric, rows)
+            self._explain(None, metric, rows)
             for metric, rows in self._shared_metrics.items()
             if any(row.worsened for row in rows)
         ]
 
     def of_regressions(self, most: int | None = None) -> list[Explanation]:
-        """Those of the regressed rows, worst first; or across the tasks, if only the whole fell."""
+        """Explain the regressed rows, worst first; or across tasks, if only the overall fell."""
         rows = [row for row in self._worst_first if row.blocks or row.verdict == "worse"]
         overall = self.comparison.overall
         if not rows and overall and overall.verdict == "worse":
@@ -297,7 +299,7 @@ class Explainer:
         return [explanation for row in rows[:most] if (explanation := self.of_row(row))]
 
     def everything(self) -> list[Explanation]:
-        """The regressions', then any other that has something to say."""
+        """Explain the regressions, and then any other row that has a pattern."""
         explanations = self.of_regressions() + [
             result for row in self._worst_first if (result := self.of_row(row)) and result.filters
         ]
@@ -311,7 +313,7 @@ class Explainer:
 
     @cached_property
     def _item_numbers(self) -> list[str]:
-        return item_numbers(*self.comparison.runs)
+        return item_attributes(*self.comparison.runs)
 
     @cached_property
     def _paired(self) -> list[Row]:
@@ -324,7 +326,7 @@ class Explainer:
             by_metric.setdefault(row.metric, []).append(row)
         return {metric: rows for metric, rows in by_metric.items() if len(rows) > 1}
 
-    def _explained(self, task: str | None, metric: str, rows: list[Row]) -> Explanation:
+    def _explain(self, task: str | None, metric: str, rows: list[Row]) -> Explanation:
         if (task, metric) not in self._known:
             attempts = AttemptPairs.of(self.comparison.runs, [row.aligned for row in rows])
             broken = sum(row.worsened or 0 for row in rows)

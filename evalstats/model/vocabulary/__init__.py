@@ -1,1 +1,1 @@
-"""What the names of columns and metrics give away."""
+"""Word lists and heuristics that infer meaning from headers, cells and names of runs."""

@@ -1,4 +1,4 @@
-"""What the words in a table's cells give away."""
+"""Heuristics on a table's cells: pass/fail words, votes, totals, grades and error messages."""
 
 import re
 from collections.abc import Collection
@@ -75,7 +75,7 @@ def are_grades(name: str, values: Collection[str]) -> bool:
 
 
 def likely_number(grade: str) -> float | None:
-    """Where a grade in words seems to lie, from 0 (bad) to 1 (good)."""
+    """Map a grade in words to 0 (bad), 0.5 or 1 (good). None for an unfamiliar word."""
     parts = set(words(grade))
     if parts & _MIDDLING:
         return 0.5
@@ -94,7 +94,7 @@ def names_a_statistic(cell: str) -> bool:
 
 
 def shape_of(cell: str) -> str:
-    """A cell with each number as 0, which the ids of one column have in common."""
+    """Replace each number in a cell with 0, to leave the pattern that a column's ids share."""
     return re.sub(r"\d+", "0", cell)
 
 

@@ -37,7 +37,7 @@ _HEADERS = {
 
 
 def plain(header: str) -> str:
-    """A header without its case, spaces and punctuation."""
+    """Normalize a header for matching: lower case, without spaces or punctuation."""
     return re.sub(r"[\W_]+", "", header.casefold()) or header.strip()
 
 
@@ -47,12 +47,12 @@ def words(header: str) -> list[str]:
 
 
 def word_set(text: str) -> frozenset[str]:
-    """A list of words, written as one text."""
+    """Split a text at its spaces into a set of words."""
     return frozenset(text.split())
 
 
 def word_list(text: str) -> tuple[str, ...]:
-    """The same for `plain` headers, of which an earlier one wins."""
+    """Split a text at its spaces into `plain` headers, in order of preference."""
     return tuple(map(plain, text.split()))
 
 
@@ -142,16 +142,16 @@ _KNOWN = headers_of(*NAMES) - word_set("a b n pass passed correct")
 
 
 def is_known(header: str) -> bool:
-    """Whether a cell reads like the name of a column."""
+    """Whether a text is one of the familiar headers in `NAMES`."""
     return plain(header) in _KNOWN and not header.rstrip().endswith(":")
 
 
-_PASSES = word_set(
+_ATTEMPT_WORDS = word_set(
     "run repeat repetition rep trial attempt try epoch seed rollout sample iteration iter round"
     " turn step generation judge grader rater annotator reviewer evaluator scorer worker time"
     " timestamp date day at"
 )
-_GROUPS = word_set(
+_GROUP_WORDS = word_set(
     "category task topic group class type user model config domain language dataset batch shard"
     " fold split experiment"
 )
@@ -160,13 +160,13 @@ _GROUPS = word_set(
 def tells_attempts_apart(header: str) -> bool:
     """Whether a column is a turn, seed, trial, judge or time, in which repeats may differ."""
     parts = [part.rstrip("0123456789") for part in words(header)]
-    return not _PASSES.isdisjoint(parts) and plain(header) not in NAMES["run"][1:]
+    return not _ATTEMPT_WORDS.isdisjoint(parts) and plain(header) not in NAMES["run"][1:]
 
 
 def may_name_items(header: str) -> bool:
-    """Whether a header is an id, as "scenario_id" is, and not that of a group or a pass."""
+    """Whether a header is an id, as "scenario_id" is, and not of a group or an attempt."""
     parts = words(header)
-    return len(parts) > 1 and parts[-1] == "id" and (_PASSES | _GROUPS).isdisjoint(parts)
+    return len(parts) > 1 and parts[-1] == "id" and not {*parts} & (_ATTEMPT_WORDS | _GROUP_WORDS)
 
 
 _RELATED = word_set(
@@ -181,7 +181,7 @@ CACHE_HITS = word_set("1 true yes y hit cached")
 
 
 def names_related_items(header: str) -> bool:
-    """Whether a header names what items belong to together, as "conversation_id" does."""
+    """Whether a header names a cluster of items, as "conversation_id" does."""
     parts = {*words(header.rpartition(".")[2])} - _REFERENCES
     return bool(parts) and parts <= _RELATED
 

@@ -26,14 +26,14 @@ _MEANINGS = {
 
 
 class Attempts(NamedTuple):
-    """What pass@k and pass^k ask of k attempts at an item."""
+    """The parameters of pass@k (any of k attempts passes) or pass^k (all do)."""
 
     k: int
     all_must_pass: bool
 
 
 def attempts_in(name: str) -> Attempts | None:
-    """None unless the name is like "pass@5" or "pass^5"."""
+    """Parse a metric's name such as "pass@5" or "pass^5". None for any other name."""
     match = re.fullmatch(r"pass([@^])([1-9][0-9]{0,8})", name)
     return Attempts(int(match[2]), match[1] == "^") if match else None
 

@@ -1,4 +1,4 @@
-"""Checking the names that a user chose."""
+"""Validation of the task, metric and column names that a user typed."""
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
@@ -15,6 +15,6 @@ def require_known(names: Iterable[str], known: Collection[str], noun: str, where
 
 
 def choices_near(name: str, known: Collection[str]) -> str:
-    """A sentence that offers the known names which resemble this one, or else any of them."""
+    """The "Choose from …" sentence of an error: the closest known names, or else any."""
     close = get_close_matches(name, known, n=5) or sorted(known)
     return f"Choose from {listed(close, most=8)}."

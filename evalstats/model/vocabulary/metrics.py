@@ -1,4 +1,4 @@
-"""What the name of a column of numbers gives away.
+"""Inference of a metric's direction, purpose and unit from its name.
 
 Which way is better is settled by a published name, a compound that ends in one, or a name made
 only of everyday words for success or failure. Other words make a guess likelier, and the guess is
@@ -94,6 +94,8 @@ _SERVICES = _GRADERS | word_set("api http server service provider infra network 
 
 @dataclass(frozen=True)
 class Meaning:
+    """What a metric's name implies about it."""
+
     purpose: Purpose = "unknown"
     higher_is_better: bool = True
     settled: bool = False
@@ -112,29 +114,29 @@ _PUBLISHED_MEANINGS = {
 
 
 def meaning_of(name: str, *, yes_no: bool = False) -> Meaning:
-    """`yes_no` says that the cells are passes and fails, which are no time, cost or length."""
-    parts = _parts(name)
+    """Infer a metric's meaning from its name. `yes_no` scores are no time, cost or length."""
+    parts = _name_words(name)
     if is_failure_flag(name) and _GRADERS.intersection(parts):
         return Meaning("description", higher_is_better=False)
     if is_status_code(name) and not yes_no and _GRADING.isdisjoint(parts):
         return Meaning("description")
-    if published := _published().get("".join(core := _core(parts))):
+    if published := _published_metrics().get("".join(core := _content_words(parts))):
         # Teams' own "hallucination_score" runs either way.
         either_way = not published.higher_is_better and _GRADING.intersection(parts)
         return replace(published, settled=published.settled and not either_way)
     if not core:
-        return _PUBLISHED_MEANINGS["higher"] if _GRADING.intersection(parts) else _bare(parts)
+        return _PUBLISHED_MEANINGS["higher"] if _GRADING.intersection(parts) else _as_neutral(parts)
     said = core[0] in PREDICTION_WORDS or (core[-1] == "raw" and core[0] in _ANSWERS)
     if (said or _SWITCHES.intersection((core[0], core[-1]))) and not _is_graded(parts):
         return Meaning("description")
-    if not yes_no and (meaning := _resource(parts, core) or _description(parts, core)):
+    if not yes_no and (meaning := _as_resource(parts, core) or _as_description(parts, core)):
         return meaning
-    return _outcome(parts, core)
+    return _as_quality(parts, core)
 
 
 def is_failure_flag(name: str) -> bool:
     """Whether a name says that the grader or the service broke down, and not the model."""
-    parts = set(_parts(name))
+    parts = set(_name_words(name))
     if parts & {"timeout", "timed", "throttled", "limited"}:
         return True
     return bool(parts & _BREAKDOWNS and parts & _SERVICES)
@@ -142,23 +144,23 @@ def is_failure_flag(name: str) -> bool:
 
 def is_status_code(name: str) -> bool:
     """Whether a column of numbers holds the codes that a service or a program answered with."""
-    parts = _parts(name)
+    parts = _name_words(name)
     return parts[-1:] == ["status"] or "".join(parts[-2:]) in _CODES
 
 
 def names_a_harm(text: str) -> bool:
     """Whether a text, such as a file's name, holds a published metric that should be low."""
-    known = (_published().get(part) for part in _parts(text) if part not in _BREAKDOWNS)
+    known = map(_published_metrics().get, {*_name_words(text)} - _BREAKDOWNS)
     return any(harm and not harm.higher_is_better and not harm.unbounded for harm in known)
 
 
 def counts_something_unknown(name: str) -> bool:
     """Whether a name counts things that may be good or bad, unlike a length or a setting."""
-    core = _core(_parts(name))
+    core = _content_words(_name_words(name))
     return len(core) > 1 and bool(_COUNTING.intersection(core)) and _SIZES.isdisjoint(core)
 
 
-def _parts(name: str) -> list[str]:
+def _name_words(name: str) -> list[str]:
     """The words, without the digits of "rouge1", "hit@5" or "p95"."""
     if "cost" in name.casefold():
         name = name.translate({ord(symbol): f" {code} " for code, symbol in CURRENCIES.items()})
@@ -166,29 +168,29 @@ def _parts(name: str) -> list[str]:
     return [part for part in parts if part]
 
 
-def _core(parts: Sequence[str]) -> list[str]:
+def _content_words(parts: Sequence[str]) -> list[str]:
     return [part for part in parts if part not in _NEUTRAL]
 
 
-def _head(core: Sequence[str]) -> str:
+def _head_word(core: Sequence[str]) -> str:
     """The word that the others qualify: the last, or the one before "of" or "per"."""
     return next((a for a, b in pairwise(core) if b in _PREPOSITIONS), core[-1])
 
 
 @cache
-def _published() -> Mapping[str, Meaning]:
+def _published_metrics() -> Mapping[str, Meaning]:
     sources = tomllib.loads(
         files(__package__).joinpath("published_metrics.toml").read_text("utf-8")
     )
     return {
-        "".join(_core(_parts(name))): _PUBLISHED_MEANINGS[kind]
+        "".join(_content_words(_name_words(name))): _PUBLISHED_MEANINGS[kind]
         for kinds in sources.values()
         for kind, names in kinds.items()
         for name in names
     }
 
 
-def _bare(parts: Sequence[str]) -> Meaning:
+def _as_neutral(parts: Sequence[str]) -> Meaning:
     return Meaning("description" if parts in (["total"], ["k"]) else "unknown")
 
 
@@ -196,8 +198,8 @@ def _is_graded(parts: Sequence[str]) -> bool:
     return not (_GRADING | _MEASURES | _SUCCESSES | _HARMS | {"verdict"}).isdisjoint(parts)
 
 
-def _resource(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
-    head, names = _head(core), set(core)
+def _as_resource(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
+    head, names = _head_word(core), set(core)
     unit = next((_TIME_UNITS[word] for word in core if word in _TIME_UNITS), "")
     if _is_graded(parts) or head in _PROPERTIES or parts[0] == "max":
         return None
@@ -218,9 +220,9 @@ def _resource(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
     return Meaning("description" if plain else "unknown", False, plain, unbounded=True, unit=unit)
 
 
-def _description(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
+def _as_description(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
     """Lengths, counts, thresholds and settings. A count of successes or faults is quality."""
-    head = _head(core)
+    head = _head_word(core)
     if head in _PROPERTIES or "".join(core[-2:]) in _PROPERTIES or _READABILITY.intersection(core):
         described = head == "confidence" or _GRADING.isdisjoint(parts)
     else:
@@ -234,21 +236,21 @@ def _description(parts: Sequence[str], core: Sequence[str]) -> Meaning | None:
     return Meaning("description") if described else None
 
 
-def _outcome(parts: Sequence[str], core: Sequence[str]) -> Meaning:
+def _as_quality(parts: Sequence[str], core: Sequence[str]) -> Meaning:
     names = set(core)
     said = names - _SUBJECTS
-    harmful = bool(names & _HARMS) or any(map(_is_negated_virtue, core))
+    harmful = bool(names & _HARMS) or any(map(_is_negated_success, core))
     if harmful and not names & (_REVERSALS | _MEASURES):
-        plainly = all(word in _FAULTS or _is_negated_virtue(word) for word in said - {"pii"})
+        plainly = all(word in _FAULTS or _is_negated_success(word) for word in said - {"pii"})
         settled = plainly and _GRADING.isdisjoint(parts)  # A "bug score" may run either way.
         return Meaning("quality", False, settled, unbounded=bool(names & _ERROR_SIZES))
     plainly = bool(said) and said <= _SUCCESSES | _MEASURES
-    measured = _head(core) in _MEASURES or "correct" in names
+    measured = _head_word(core) in _MEASURES or "correct" in names
     if plainly or (measured and not (harmful or names & _SHORTFALLS)):
         return _PUBLISHED_MEANINGS["higher"]
     return Meaning("quality" if _is_graded(parts) else "unknown")
 
 
-def _is_negated_virtue(word: str) -> bool:
+def _is_negated_success(word: str) -> bool:
     """As "unfaithful", "irrelevant" and "incorrect" are."""
     return word.startswith(("un", "in", "ir")) and word[2:] in _SUCCESSES | _MEASURES

@@ -1,4 +1,4 @@
-"""What the names of runs and raters give away: models, people, and which side is the baseline."""
+"""Heuristics on the names of runs and raters: model or person, baseline or candidate."""
 
 import re
 
@@ -59,7 +59,7 @@ def names_a_model(name: str) -> bool:
 
 
 def continues_a_model(text: str) -> bool:
-    """Whether a text begins as "mini" or "70b" does, which make another model of a name."""
+    """Whether a text begins with a model's variant or size, such as "mini" or "70b"."""
     return any(word in _VARIANTS or word[0].isdigit() for word in words(text)[:1])
 
 
@@ -84,5 +84,5 @@ def candidate_lead(first: str, second: str) -> int:
 
 
 def are_placed(first: str, second: str) -> bool:
-    """Whether two headers themselves say that they are answers A and B, in this order."""
+    """Whether two headers name positions in this order: A and B, 1 and 2, left and right."""
     return any(a in words(first) and b in words(second) for a, b in _PLACES)

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from evalstats.errors import InputError
 from evalstats.model.dates import read_dates
-from evalstats.model.metric import Metric, uncompared_notes
+from evalstats.model.metric import Metric, corpus_metric_notes
 from evalstats.model.notes import Note, counted, listed
 from evalstats.model.run import KEYS, TEXTS, PublishedScore, Reading, Run, Tally
 from evalstats.model.stamp import stamps_in_name
@@ -330,7 +330,7 @@ class RunBuilder:
 
     def _caveats(self, run: Run) -> list[Note]:
         notes = malformed_note(self.sources[0].name, run, self._faults)
-        notes += uncompared_notes(run.metrics.values())
+        notes += corpus_metric_notes(run.metrics.values())
         if self._errors:
             words = "ended in an error. An error is unscored here, never a zero."
             notes.append(Note("errors", f"{counted(self._errors, 'attempt')} {words}"))

@@ -1,1 +1,1 @@
-"""Metrics that are worked out from a run's outputs or repeats, and that a mean would hide."""
+"""Metrics computed from outputs or repeats: accuracy, macro-F1, recall, BLEU, chrF, WER, pass@k."""

@@ -1,4 +1,4 @@
-"""What each run answered and what it should have, as texts and as classes."""
+"""Each run's outputs and references, as texts and as class labels."""
 
 import ast
 import re
@@ -19,7 +19,7 @@ from evalstats.model.labels import Label, are_classes, canonical, sort_key
 from evalstats.model.run import Run
 from evalstats.stats.checks import Integers
 
-_GLANCE = 20_000
+_SAMPLE = 20_000
 _MOST_DISTINCT = 0.9
 """The share of a glance's true labels that may differ. Free answers nearly all do."""
 _LONGEST_LABEL = 100
@@ -52,8 +52,8 @@ class Answers:
         return cls(outputs, references, outputs.isna().to_numpy() & errors)
 
     def may_be_classes(self, tasks: pd.Series) -> bool:
-        """A quick look, which spares a large eval of free answers the reading of every text."""
-        step = len(tasks) // _GLANCE + 1
+        """Whether a sample of the references is short and repetitive, as class labels are."""
+        step = len(tasks) // _SAMPLE + 1
         true, given = self.references[::step], self.outputs[::step]
         short = (true.str.len() <= _LONGEST_LABEL) & (given.str.len() <= _LONGEST_LABEL)
         by_task = true[short].groupby(tasks[::step][short])
@@ -62,7 +62,7 @@ class Answers:
 
 def record_tasks(pairing: Pairing) -> Integers:
     """The number of the task of each of the baseline's records, and then of the candidate's."""
-    return np.searchsorted(pairing.starts, np.concatenate(pairing.items), side="right") - 1
+    return pairing.item_tasks[np.concatenate(pairing.items)]
 
 
 def answers_of(pairing: Pairing) -> tuple[Answers, Answers] | None:
@@ -85,7 +85,7 @@ class Classes:
 
     @classmethod
     def of(cls, pairing: Pairing, answers: tuple[Answers, Answers]) -> Self:
-        """Labels that differ only in case, spaces or the writing of a number are one."""
+        """Encode the labels. Those that differ only in case, spaces or number format are one."""
         columns = [*(run.references for run in answers), *(run.outputs for run in answers)]
         cells = pd.concat(columns, ignore_index=True)
         codes, texts = pd.factorize(cells)
@@ -111,7 +111,7 @@ class Classes:
 
     @cached_property
     def members(self) -> csr_array:
-        """A row for each label that marks its classes: itself, or a set's members.
+        """The indicator matrix of labels by classes: a label marks itself, a set its members.
 
         The last row is empty, for a blank.
         """
@@ -142,10 +142,8 @@ class Classes:
         ):
             np.maximum.at(of_run, items, predicted)
         tasks = []
-        for task, start, end in zip(
-            pairing.tasks, pairing.starts, pairing.starts[1:], strict=False
-        ):
-            true, *runs = (codes[start:end] for codes in (self.of_items, *predictions))
+        for task, items in pairing.task_items.items():
+            true, *runs = (codes[items] for codes in (self.of_items, *predictions))
             known = labels[true[true >= 0]].tolist()
             if task in self.multilabel_tasks or any(
                 are_classes(known, labels[codes[codes >= 0]].tolist()) for codes in runs
@@ -155,12 +153,10 @@ class Classes:
 
     @cached_property
     def named_tasks(self) -> list[str]:
-        """Those tasks, less any whose labels are only the letters of a multiple choice."""
-        pairing, tasks = self.pairing, []
-        for task, start, end in zip(
-            pairing.tasks, pairing.starts, pairing.starts[1:], strict=False
-        ):
-            true = self.true_classes(np.arange(start, end))
+        """The classification `tasks`, less those whose labels are multiple-choice letters."""
+        tasks = []
+        for task, items in self.pairing.task_items.items():
+            true = self.true_classes(items)
             names = sorted(self.names[label].strip("().").lower() for label in true)
             if task in self.tasks and names != [*ascii_lowercase[: len(names)]]:
                 tasks.append(task)
@@ -182,7 +178,7 @@ def _label_lists(references: pd.Series, cells: pd.Series) -> Mapping[str, list[s
     Empty for answers in which order counts: numbers, tags that repeat, or one set to put in order.
     """
     in_brackets = bool(references.str.match(r"\s*\[").any())
-    true = [_members(cell, in_brackets) for cell in references[:: len(references) // _GLANCE + 1]]
+    true = [_labels_in(cell, in_brackets) for cell in references[:: len(references) // _SAMPLE + 1]]
     orders = {tuple(map(canonical, members)) for members in true}
     sets = {*map(frozenset, orders)}
     labels = [label for label in map(canonical, chain(*true)) if label is not None]
@@ -191,7 +187,7 @@ def _label_lists(references: pd.Series, cells: pd.Series) -> Mapping[str, list[s
     are_words = all(isinstance(label, str) and len(label) <= _LONGEST_LABEL for label in labels)
     if is_sequence or is_ordering or not (are_words and are_classes(labels, labels)):
         return {}
-    lists = {cell: _members(cell, in_brackets) for cell in cells.unique()}
+    lists = {cell: _labels_in(cell, in_brackets) for cell in cells.unique()}
     if in_brackets:
         # Beside answers of one label each, a list holds those that would each be right.
         return lists if cells.str.match(r"\s*\[").mean() > _MOSTLY_LISTS else {}
@@ -200,7 +196,7 @@ def _label_lists(references: pd.Series, cells: pd.Series) -> Mapping[str, list[s
     return lists if len({*map(frozenset, written)}) < len(written) else {}
 
 
-def _members(cell: str, in_brackets: bool) -> list[str]:
+def _labels_in(cell: str, in_brackets: bool) -> list[str]:
     """The labels in a list as JSON or Python writes it, or between commas, semicolons or bars."""
     members = [cell] if in_brackets else re.split(_SEPARATOR, cell)
     if in_brackets and cell.lstrip().startswith("[") and len(cell) <= _LONGEST_LIST:
@@ -210,7 +206,7 @@ def _members(cell: str, in_brackets: bool) -> list[str]:
 
 
 def classes_of(pairing: Pairing) -> Classes | None:
-    """None unless some task is a classifier's."""
+    """Both runs' class labels, or None if no task is a classification."""
     answers = answers_of(pairing)
     if answers is None or not any(
         of_run.may_be_classes(run.records["task"])

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from evalstats.analysis.align.computed.answers import Answers, classes_of
-from evalstats.analysis.align.names import renamed
+from evalstats.analysis.align.names import rename_in_run
 from evalstats.analysis.align.pairing import Pairing
 from evalstats.errors import InputError
-from evalstats.model.metric import Metric, is_binary, uncompared_notes
+from evalstats.model.metric import Metric, corpus_metric_notes, is_binary
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import OF_LABELS, OF_TEXTS, is_computable
@@ -19,19 +19,19 @@ _USUAL_ATTEMPTS = (2, 3, 4, 5, 8, 10, 16, 20, 32, 50, 64, 100)
 
 
 def available(*runs: Run) -> list[str]:
-    """The metrics worth offering for these runs."""
+    """The names of the computed metrics that these runs allow and do not already have."""
     names: list[str] = []
     if (most := min(map(_most_attempts, runs))) > 1:
         sizes = sorted({1, most, *(k for k in _USUAL_ATTEMPTS if k < most)})
         names += [f"pass{sign}{k}" for sign in "@^" for k in sizes]
     if all(map(Answers.of, runs)):
-        names += OF_LABELS if _classify(runs) else ("accuracy", *OF_TEXTS)
-    return [name for name in names if not any(_has_scores(run, name) for run in runs)]
+        names += OF_LABELS if _is_classification(runs) else ("accuracy", *OF_TEXTS)
+    return [name for name in names if not _has_scores(name, *runs)]
 
 
 @dataclass(frozen=True)
 class Request:
-    """What to compute for some runs."""
+    """The metrics to compute for some runs, told apart from those in their files."""
 
     settings: Settings
     """With every metric to compute in `compute`, and only the runs' own in `metrics`."""
@@ -40,20 +40,15 @@ class Request:
 
     @classmethod
     def of(cls, runs: Sequence[Run], settings: Settings) -> Self:
-        """Those asked for, after any that stand in for a score that the files do not have."""
+        """The metrics asked for, after the defaults for runs that have no scores."""
         chosen = [
             name
             for name in settings.metrics
-            if is_computable(name)
-            and (name in settings.compute or not any(_has_scores(run, name) for run in runs))
+            if is_computable(name) and (name in settings.compute or not _has_scores(name, *runs))
         ]
         in_files = [name for name in settings.metrics if name not in chosen]
         implied = () if settings.metrics else _default_metrics(runs, settings.compute)
-        primary = (
-            name
-            for name in filter(is_computable, settings.primary)
-            if not any(_has_scores(run, name) for run in runs)
-        )
+        primary = (n for n in settings.primary if is_computable(n) and not _has_scores(n, *runs))
         names = [*dict.fromkeys([*implied, *chosen, *settings.compute, *primary])]
         for run in () if names else runs:
             if not run.metrics and Answers.of(run):
@@ -65,39 +60,40 @@ class Request:
         return cls(replace(settings, metrics=in_files, compute=names), alone)
 
     def declared_in(self, run: Run) -> Run:
-        """The run with these among its metrics, as yet unscored. Its own give up such a name."""
+        """Add the computed metrics to a run, unscored, and rename any of its own that clash."""
         if not (names := self.settings.compute):
             return run
-        run = renamed(run, {}, {n: f"{n} (in the file)" for n in names if _has_scores(run, n)})
+        clashes = {name: f"{name} (in the file)" for name in names if _has_scores(name, run)}
+        run = rename_in_run(run, {}, clashes)
         declared = {name: Metric(name=name, default=False, item_mean=False) for name in names}
         scores = run.scores[~run.scores["metric"].isin(names)].reset_index(drop=True)
         # What the reader said it could not compare, or had no score to compare, now can be.
         notes = [note for note in run.notes if note.code not in ("no_item_mean", "nothing_scored")]
-        notes += uncompared_notes(
+        notes += corpus_metric_notes(
             metric for metric in run.metrics.values() if metric.name not in names
         )
         return replace(run, metrics={**run.metrics, **declared}, scores=scores, notes=tuple(notes))
 
 
 def _default_metrics(runs: Sequence[Run], asked: Sequence[str]) -> Sequence[str]:
-    """What stands in for the score of runs that hold only answers."""
+    """The metrics to compute unasked, for runs that have outputs but no scores."""
     if not all(map(_is_table_or_text, runs)):
         return ()
-    if any(not _is_feature(name, runs) for run in runs for name in _deciding_metrics(run)):
+    if any(not _is_item_attribute(name, runs) for run in runs for name in _deciding_metrics(run)):
         return ()
-    if set(asked).isdisjoint(OF_TEXTS) and _classify(runs):
+    if set(asked).isdisjoint(OF_TEXTS) and _is_classification(runs):
         return OF_LABELS
     if not asked and all(run.format == "text" for run in runs):
         return ("bleu", "chrf")
     return ()
 
 
-def _has_scores(run: Run, name: str) -> bool:
-    return name in run.metrics and run.metrics[name].item_mean
+def _has_scores(name: str, *runs: Run) -> bool:
+    return any(name in run.metrics and run.metrics[name].item_mean for run in runs)
 
 
 def _is_table_or_text(run: Run) -> bool:
-    """A harness states its metrics, and none is added unasked."""
+    """Whether a run is from a table or text. A harness states its metrics, so gets no more."""
     return bool(run.reading.headers) or run.format == "text"
 
 
@@ -106,7 +102,7 @@ def _deciding_metrics(run: Run) -> list[str]:
     return [metric.name for metric in usual if metric.purpose != "description"]
 
 
-def _is_feature(name: str, runs: Sequence[Run]) -> bool:
+def _is_item_attribute(name: str, runs: Sequence[Run]) -> bool:
     """Whether a column describes the items, as an amount does: it is the same in every run."""
     described = [run.metrics.get(name) for run in runs]
     unknown = all(
@@ -120,7 +116,7 @@ def _is_feature(name: str, runs: Sequence[Run]) -> bool:
     return all(np.array_equal(columns[0], scores, equal_nan=True) for scores in columns)
 
 
-def _classify(runs: Sequence[Run]) -> bool:
+def _is_classification(runs: Sequence[Run]) -> bool:
     return any(classes_of(Pairing.alone(run)) for run in runs)
 
 

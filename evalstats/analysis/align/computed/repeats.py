@@ -13,11 +13,11 @@ from evalstats.model.vocabulary.computed import attempts_in
 from evalstats.stats.attempts import pass_at_k, pass_hat_k
 
 
-def attempt_rows(name: str, rows: Sequence[RowScores]) -> tuple[list[RowScores], list[Note]]:
-    """The metric's row for each pass/fail row with enough repeats, and notes on the rest."""
+def pass_at_k_rows(name: str, rows: Sequence[RowScores]) -> tuple[list[RowScores], list[Note]]:
+    """Compute pass@k or pass^k for each pass/fail row with enough repeats; note the rest."""
     attempts = attempts_in(name)
     assert attempts is not None
-    sources = [row for row in rows if is_source(row)]
+    sources = [row for row in rows if supports_pass_at_k(row)]
     if not sources:
         text = f"{name} was not computed: it needs attempts that pass or fail, and no metric does."
         return [], [Note("not_computed", text)]
@@ -25,7 +25,7 @@ def attempt_rows(name: str, rows: Sequence[RowScores]) -> tuple[list[RowScores],
     metrics = Counter(row.task for row in usable)
     made = [
         replace(
-            of_attempts(name, row),
+            pass_at_k_row(name, row),
             metric=f"{name}: {row.metric}" if metrics[row.task] > 1 else name,
         )
         for row in usable
@@ -33,13 +33,13 @@ def attempt_rows(name: str, rows: Sequence[RowScores]) -> tuple[list[RowScores],
     return made, [*_notes(name, attempts.k, sources, made)]
 
 
-def is_source(row: RowScores) -> bool:
+def supports_pass_at_k(row: RowScores) -> bool:
     """Whether pass@k can be made of this row's attempts."""
     return row.pass_fail and not row.is_one_class and not (row.computed and row.computed.source)
 
 
-def of_attempts(name: str, row: RowScores) -> RowScores:
-    """The row with one score for each item, which is missing where it has under k attempts."""
+def pass_at_k_row(name: str, row: RowScores) -> RowScores:
+    """Estimate pass@k or pass^k for each item. One with under k attempts is unscored."""
     attempts = attempts_in(name)
     assert attempts is not None
     estimate = pass_hat_k if attempts.all_must_pass else pass_at_k

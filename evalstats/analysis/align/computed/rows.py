@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 
 from evalstats.analysis.align.computed.answers import Answers, Classes, answers_of, record_tasks
 from evalstats.analysis.align.computed.choice import Request
-from evalstats.analysis.align.computed.repeats import attempt_rows
+from evalstats.analysis.align.computed.repeats import pass_at_k_rows
 from evalstats.analysis.align.computed.texts import TEXT_METRICS
 from evalstats.analysis.align.pairing import Pairing, observed_by_task
 from evalstats.analysis.scale import UNIT, Scale
@@ -38,9 +38,9 @@ _SETS_NOTE = Note(
 def with_computed(
     pairing: Pairing, file_rows: Sequence[RowScores], request: Request
 ) -> tuple[Pairing, list[RowScores], list[Note]]:
-    """The runs' own rows and the computed ones, with the pairing that holds the latter's scores."""
+    """Compute the requested metrics. Return the pairing with their scores, all rows, notes."""
     computation = _Computation(pairing, request.settings)
-    deciding = {name for run in pairing.runs for name, its in run.metrics.items() if its.default}
+    deciding = {name for run in pairing.runs for name in run.metrics if run.metrics[name].default}
     sources = [row for row in file_rows if row.metric in {*request.settings.metrics, *deciding}]
     computation.add(request.settings.compute, [row for row in sources if not row.resource])
     rows = [*(() if request.alone else file_rows), *computation.rows]
@@ -61,14 +61,14 @@ class _Computation:
     def add(self, names: Sequence[str], file_rows: Sequence[RowScores]) -> None:
         """Compute these metrics. `file_rows` are the runs' own rows, whose repeats pass@k uses."""
         for name in sorted(names, key=lambda name: name not in (*OF_LABELS, *OF_TEXTS)):
-            self._require_own_scale(name)
+            self._refuse_other_scale(name)
             if name in OF_LABELS or name in OF_TEXTS:
-                self.rows += self._of_answers(name)
+                self.rows += self._answer_metric_rows(name)
             else:
                 sources = file_rows or self.rows
                 if self.settings.unscored == "worst":
                     sources = [row.at_worst() for row in sources]
-                rows, notes = attempt_rows(name, sources)
+                rows, notes = pass_at_k_rows(name, sources)
                 self.rows += rows
                 self.notes += notes
         self.notes[:] = dict.fromkeys(self.notes)
@@ -82,7 +82,7 @@ class _Computation:
         assert self._answers is not None
         return Classes.of(self.pairing, self._answers)
 
-    def _of_answers(self, name: str) -> list[RowScores]:
+    def _answer_metric_rows(self, name: str) -> list[RowScores]:
         if self._answers is None:
             run = next(run for run in self.pairing.runs if Answers.of(run) is None)
             lacking = "expected answers" if "output" in run.records else "outputs"
@@ -98,7 +98,7 @@ class _Computation:
         tasks = {task for task, has in zip(self.pairing.tasks, labelled, strict=True) if has}
         # In a suite of both kinds, each metric keeps to the tasks that it suits.
         if name in OF_TEXTS:
-            return self._of_texts(name, self._answers, tasks - {*classes.tasks} or tasks)
+            return self._text_metric_rows(name, self._answers, tasks - {*classes.tasks} or tasks)
         tasks = tasks if name == "accuracy" else {*classes.tasks} or tasks
         rows = self._add_scores(name, [classes.matches(side) for side in (0, 1)], tasks)
         if not classes.multilabel_tasks.isdisjoint(tasks):
@@ -112,7 +112,7 @@ class _Computation:
         predicted = np.concatenate([*classes.predicted, np.full(self.pairing.size, -1)])
         return self._as_corpus(rows, macro_f1, _class_counts(true, predicted, classes))
 
-    def _of_texts(
+    def _text_metric_rows(
         self, name: str, answers: tuple[Answers, Answers], tasks: Collection[str]
     ) -> list[RowScores]:
         metric, pairing = TEXT_METRICS[name], self.pairing
@@ -120,11 +120,10 @@ class _Computation:
         of_items = np.full(pairing.size, "", dtype=object)
         of_items[np.concatenate(pairing.items)[::-1]] = references[::-1]
         outputs = [output for side in answers for output in side.outputs.fillna("").tolist()]
-        item_tasks = np.repeat(np.arange(len(pairing.tasks)), np.diff(pairing.starts))
         counts, signatures = metric.count(
             [*outputs, *[""] * pairing.size],
             [*references, *of_items],
-            np.concatenate([record_tasks(pairing), item_tasks]).tolist(),
+            np.concatenate([record_tasks(pairing), pairing.item_tasks]).tolist(),
         )
         failed = np.concatenate([side.failed for side in answers])
         attempts = counts[: len(outputs)]
@@ -156,27 +155,25 @@ class _Computation:
                 name,
                 scale,
                 observed,
-                items=np.arange(start, end),
-                cluster=None if clusters is None else clusters[start:end],
+                items=items,
+                cluster=None if clusters is None else clusters[items],
                 computed=Computed(name),
             )
-            for task, start, end, observed in zip(
-                pairing.tasks, pairing.starts, pairing.starts[1:], sides, strict=False
-            )
+            for (task, items), observed in zip(pairing.task_items.items(), sides, strict=True)
             if task in tasks
         ]
 
     def _as_corpus(
         self, rows: Sequence[RowScores], statistic: CorpusStatistic, lines: csr_array
     ) -> list[RowScores]:
-        """`rows` are those of the scores that the runs were given last."""
+        """Attach a corpus statistic to the rows that the last `_add_scores` returned."""
         before, after = self.pairing.runs
         records = len(before.records) + len(after.records)
         offsets = (len(before.records) - len(before.scores), records - len(after.scores))
         corpus = CorpusCounts(statistic, lines, offsets, first_empty=records)
         return [CorpusScores(**vars(replace(row)), corpus=corpus) for row in rows]
 
-    def _require_own_scale(self, name: str) -> None:
+    def _refuse_other_scale(self, name: str) -> None:
         scale, settings = _SCALES.get(name, Scale(UNIT)), self.settings
         wrong_way = (
             settings.lower_is_better if scale.higher_is_better else settings.higher_is_better
@@ -190,7 +187,7 @@ class _Computation:
 
 
 def recall_rows(matches: RowScores, classes: Classes, runs: Sequence[Run]) -> Iterator[RowScores]:
-    """A row of right and wrong labels, split by the true class. `runs` hold its scores."""
+    """Yield each class's recall: a row of right and wrong labels, split by true class."""
     matches = matches.subset(classes.of_items[matches.items] >= 0)
     true, present = classes.of_items[matches.items], classes.true_classes(matches.items)
     if len(present) > MAX_ROWS:
@@ -200,7 +197,7 @@ def recall_rows(matches: RowScores, classes: Classes, runs: Sequence[Run]) -> It
         )
     names = [classes.names[label] for label in present]
     if matches.task in classes.multilabel_tasks:
-        rows = [_of_member(matches, classes, runs, label) for label in present]
+        rows = [_set_recall(matches, classes, runs, label) for label in present]
     else:
         rows = [*split(matches, np.searchsorted(present, true), names)]
     for name, row in zip(names, rows, strict=True):
@@ -208,7 +205,7 @@ def recall_rows(matches: RowScores, classes: Classes, runs: Sequence[Run]) -> It
         yield replace(row, task=matches.task, metric=f"recall: {name}", computed=computed)
 
 
-def _of_member(matches: RowScores, classes: Classes, runs: Sequence[Run], label: int) -> RowScores:
+def _set_recall(matches: RowScores, classes: Classes, runs: Sequence[Run], label: int) -> RowScores:
     """The items whose true set has a label, each attempt scored on whether its own set does."""
     has_label = classes.members[:, [label]].toarray().ravel()
     row = matches.subset(has_label[classes.of_items[matches.items]] > 0)

@@ -105,7 +105,7 @@ def _split_references(reference: str) -> list[str]:
 
 def _sacrebleu(name: str, reference_counts: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
     options = {"tokenize": tokenizer} if name == "BLEU" else {}  # chrF counts characters.
-    metric = getattr(_extra("sacrebleu"), name)(**options)
+    metric = getattr(_import_extra("sacrebleu"), name)(**options)
     metric.num_refs = min(reference_counts) if len(reference_counts) == 1 else -1
     signature = f"sacrebleu {metric.get_signature()}"
     if options and tokenizer != _AT_SPACES:
@@ -121,7 +121,7 @@ def _sacrebleu(name: str, reference_counts: set[int], tokenizer: Tokenizer) -> t
 
 
 def _jiwer(_: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
-    process_words = _extra("jiwer").process_words
+    process_words = _import_extra("jiwer").process_words
 
     def as_words(text: str) -> str:
         text = unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
@@ -146,7 +146,7 @@ def _jiwer(_: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
     return counter, signature
 
 
-def _extra(package: str) -> ModuleType:
+def _import_extra(package: str) -> ModuleType:
     try:
         return import_module(package)
     except ImportError as error:
