@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from evalstats.analysis.align.failures import failures_in
 from evalstats.analysis.align.pairing import Pairing, item_means
 from evalstats.analysis.align.roles import TICKS, find_asides, pair_runs, with_asides
 from evalstats.analysis.columns import by_rarity, numbers_of, written_cells
@@ -88,7 +89,7 @@ class ColumnTable:
         for role in (role for run in runs for role in _roles_of_metrics(run)):
             roles.setdefault(role.name, [role])
         questions = [assumption for assumption in assumptions if assumption.matters]
-        items = [Pairing.alone(run) for run in runs]
+        items = [Pairing.alone(_without_failures(run, settings)) for run in runs]
         columns = (_column(of_runs, items, settings, questions) for of_runs in roles.values())
         return cls(tuple(runs), tuple(columns))
 
@@ -172,6 +173,15 @@ def runs_within(run: Run) -> list[list[str]]:
     tried = crossed_columns(run, items).values() if np.bincount(items).max() > 1 else ()
     side_by_side = possible_runs([metric.column for metric in run.metrics.values()])
     return [names for names in (*tried, side_by_side) if names and all(names)]
+
+
+def _without_failures(run: Run, settings: Settings) -> Run:
+    """With the scores that a verdict leaves out, such as a judge's code of −1, as unscored."""
+    scores = run.scores["score"]
+    for name in run.metrics:
+        if (failed := failures_in(run, name, settings)) is not None:
+            scores = scores.mask(failed & (run.scores["metric"] == name))
+    return replace(run, scores=run.scores.assign(score=scores))
 
 
 def _roles_of_metrics(run: Run) -> list[ColumnRole]:

@@ -154,3 +154,11 @@ def test_a_word_without_a_number_is_shown_and_can_be_given_one():
     assert "Pass, Fail, Review" in words(test)
     space = give_numbers(use(test, "check", "score"), Review=0.5).session_state.workspace
     assert rows_of(space)["check"][0] == pytest.approx((checks[0].count("Pass") + 10) / 120)
+
+
+def test_the_means_leave_out_what_was_said_to_be_no_score():
+    ratings = [share(60, 5, 3, step=11), [-1] * 30 + [5, 4] * 45]
+    test = opened(loaded(*improved(helpfulness=ratings)), "data")
+    assert "-1 to 5" in words(test)
+    text = words(widget(test.button, "Not scores").click().run())
+    assert all(cell in text for cell in ("3 to 5", "4.00", "4.50"))
