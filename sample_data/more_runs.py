@@ -78,11 +78,11 @@ def candidate_lines(items: Sequence[Scored], rng: Random) -> Iterator[Row]:
         for run in CANDIDATES:
             like = rng.choice(peers) if rng.random() < REDRAWN else item
             score = usual(like, 0 if item.task in run.keeps else run.like)
-            own = line(item, 0 if rng.random() < run.slips.get(item.task, 0) else score, rng)
-            characters = 600 + len(item.case.question) + 4 * len(str(own["output"]))
+            row = line(item, 0 if rng.random() < run.slips.get(item.task, 0) else score, rng)
+            characters = 600 + len(item.case.question) + 4 * len(str(row["output"]))
             yield {
                 "model": run.name,
-                **own,
+                **row,
                 "latency_ms": round(run.latency_ms * rng.lognormvariate(0, 0.35)),
                 "cost_usd": f"{characters * run.dollars_per_character:.5f}",
             }

@@ -110,7 +110,10 @@ def graded_runs(runs, tasks, name="run {}", task="task {}"):
     return [
         Run.from_frame(
             table(
-                {task.format(n): (own < 0.9 - 0.1 * run) * 1 for n, own in enumerate(difficulty)}
+                {
+                    task.format(n): (hardness < 0.9 - 0.1 * run) * 1
+                    for n, hardness in enumerate(difficulty)
+                }
             ),
             name.format(run),
         )

@@ -58,5 +58,5 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
             assert anchor in [
-                re.sub(r"[^\w-]", "", own.lower().replace(" ", "-")) for own in headings
+                re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings
             ]

@@ -61,22 +61,24 @@ def test_figures_are_in_data_coordinates(result):
     names = figure.layout.yaxis.ticktext
     drawn = {
         names[round(y)]: (x - less, x, x + more)
-        for own in figure.data
+        for trace in figure.data
         for x, y, less, more in zip(
-            own.x, own.y, own.error_x.arrayminus, own.error_x.array, strict=True
+            trace.x, trace.y, trace.error_x.arrayminus, trace.error_x.array, strict=True
         )
     }
     for row in result.rows:
         expected = pd.Series([row.interval.low, row.difference, row.interval.high])
         assert drawn[row.task] == pytest.approx(tuple(100 * expected))
-    scores = {own.name: sorted(own.x) for own in result.figure("scores").data if own.showlegend}
+    scores = {
+        trace.name: sorted(trace.x) for trace in result.figure("scores").data if trace.showlegend
+    }
     assert [*scores.values()] == [pytest.approx([80, 95]), pytest.approx([50, 100])]
 
 
 def test_text_stays_text_in_a_cell_and_a_figure():
-    found = compare(*runs(hostile_tables()))
-    assert not BeautifulSoup(found._repr_html_(), "html.parser").select("img, script, b")
-    assert HOSTILE[:8] not in str(found.figure().to_dict())
+    result = compare(*runs(hostile_tables()))
+    assert not BeautifulSoup(result._repr_html_(), "html.parser").select("img, script, b")
+    assert HOSTILE[:8] not in str(result.figure().to_dict())
 
 
 def test_every_way_to_a_comparison_gives_the_public_one(result):

@@ -92,17 +92,19 @@ def refusal(runs, settings):
 
 @pytest.mark.parametrize("name", CASES)
 def test_one_answer_under(name, paths, space, command):
-    cases = {own: CASES[own] for own in (*NEEDS.get(name, ()), name)}
+    cases = {option: CASES[option] for option in (*NEEDS.get(name, ()), name)}
     flags = [flag for _, flag in cases.values()]
     printed = command("compare", *paths, "--resamples=200", *flags, "--gate", "--json")
 
-    for own, (value, _) in cases.items():
-        before, space = space, space.with_settings(**{own: value})
+    for option, (value, _) in cases.items():
+        before, space = space, space.with_settings(**{option: value})
     answer = gate(space.review.updated(gated=True))
     assert (review_dict(space.review, answer), answer.status) == (printed.json, printed.status)
 
     runs = [read_runs(path)[0] for path in paths]
-    settings = Settings(**{"resamples": 200} | {own: value for own, (value, _) in cases.items()})
+    settings = Settings(
+        **{"resamples": 200} | {option: value for option, (value, _) in cases.items()}
+    )
     results = compare(*runs, settings).to_dict()
     assert results | {"gate": printed.json["gate"]} == printed.json
     refused = refusal(runs, settings)

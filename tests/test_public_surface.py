@@ -34,10 +34,10 @@ KEYED_BY_DATA = r"\.(weights|coefficients|contributions|left_out|set_aside)$"
 
 
 def parameters(name, function):
-    for position, own in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if own.kind is own.KEYWORD_ONLY else position
-        default = "" if own.default is own.empty else f"={own.default!r}"
-        yield f"python {name}({place}: {own.name}{default})"
+    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+        place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
+        default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        yield f"python {name}({place}: {parameter.name}{default})"
 
 
 def python_surface():
@@ -71,8 +71,8 @@ def keys(value, path):
             yield from keys(part, f"{path}[]")
     elif isinstance(value, dict) and not path.endswith(COMPARISONS):
         for key, part in value.items():
-            own = f"{path}.{'*' if re.search(KEYED_BY_DATA, path) else key}"
-            yield from [f"json {own}", *keys(part, own)]
+            key_path = f"{path}.{'*' if re.search(KEYED_BY_DATA, path) else key}"
+            yield from [f"json {key_path}", *keys(part, key_path)]
 
 
 def test_the_public_surface_is_the_pinned_one(command, tmp_path):

@@ -48,7 +48,10 @@ def test_the_script_reproduces_the_committed_files(tmp_path):
     make(tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {*FILES, *COMPRESSED}
     for name in COMPRESSED:
-        assert len({gzip.decompress((own / name).read_bytes()) for own in (tmp_path, FOLDER)}) == 1
+        assert (
+            len({gzip.decompress((folder / name).read_bytes()) for folder in (tmp_path, FOLDER)})
+            == 1
+        )
     for name in FILES:
         assert (tmp_path / name).read_text("utf-8") == (FOLDER / name).read_text("utf-8")
 

@@ -39,8 +39,8 @@ def measured(frame, rng=None, choices=None):
     return measure_agreement(read(frame, rng), choices, resamples=20)
 
 
-def asked(found):
-    return [(own.code, own.subject) for own in found.questions]
+def asked(agreement):
+    return [(question.code, question.subject) for question in agreement.questions]
 
 
 def with_gaps(rng, rows, word, share=0.15):
@@ -57,10 +57,10 @@ def graded(rng, items, names):
 def test_any_word_beside_a_scale_is_no_rating(rng, items, word, scale):
     draw, level = scale
     written, meant = with_gaps(rng, draw(rng, items, 3), word)
-    found = measured(table(written), rng)
-    assert (found.level, found.assumptions) == (level, ())
-    assert found.headline.value == pytest.approx(krippendorff_alpha(meant, level=level))
-    assert word in next(note.text for note in found.notes if note.code == "no_rating")
+    agreement = measured(table(written), rng)
+    assert (agreement.level, agreement.assumptions) == (level, ())
+    assert agreement.headline.value == pytest.approx(krippendorff_alpha(meant, level=level))
+    assert word in next(note.text for note in agreement.notes if note.code == "no_rating")
 
 
 @few
@@ -68,18 +68,20 @@ def test_any_word_beside_a_scale_is_no_rating(rng, items, word, scale):
 def test_a_word_that_raters_never_share_is_left_out_or_asked(rng, items, word, names):
     rows = np.array(names)[labels(rng, items, 3, slip=0.04) * 1]
     written, meant = with_gaps(rng, rows, word)
-    found = measured(table(written), rng)
-    if word in found.labels:
-        assert asked(found) == [("no_rating", word)]
-        found = measured(table(written), rng, Choices().with_answer(found.questions[0].answers[1]))
-    assert found.headline.value == pytest.approx(krippendorff_alpha(meant))
+    agreement = measured(table(written), rng)
+    if word in agreement.labels:
+        assert asked(agreement) == [("no_rating", word)]
+        agreement = measured(
+            table(written), rng, Choices().with_answer(agreement.questions[0].answers[1])
+        )
+    assert agreement.headline.value == pytest.approx(krippendorff_alpha(meant))
 
 
 @few
 @given(rngs, sizes, st.permutations(["None", "mild", "severe"]))
 def test_none_is_a_label_where_raters_agree_on_it(rng, items, names):
-    found = measured(table(graded(rng, items, names)), rng)
-    assert (found.labels, found.assumptions) == (("mild", "None", "severe"), ())
+    agreement = measured(table(graded(rng, items, names)), rng)
+    assert (agreement.labels, agreement.assumptions) == (("mild", "None", "severe"), ())
 
 
 @pytest.mark.parametrize(
@@ -91,8 +93,8 @@ def test_a_word_that_stands_for_a_step_is_doubted(step, word, number):
     frame = table(np.where(rows == step, word, rows.astype(object)))
     (doubt,) = measured(frame).assumptions
     assert (doubt.status, doubt.answers[1].flags) == ("doubted", ("--relabel", f"{word}={number}"))
-    found = measured(frame, choices=Choices().with_answer(doubt.answers[1]))
-    assert found.headline.value == pytest.approx(krippendorff_alpha(rows, level="ordinal"))
+    agreement = measured(frame, choices=Choices().with_answer(doubt.answers[1]))
+    assert agreement.headline.value == pytest.approx(krippendorff_alpha(rows, level="ordinal"))
 
 
 @pytest.mark.parametrize("code", [-1, -99, 99, 999])
@@ -110,8 +112,8 @@ def test_a_rater_who_writes_words_is_not_blanked():
 
 def test_a_word_leaves_decimal_commas_numbers():
     text = "item;judge;human\n1;3,5;3\n2;N/A;4,5\n3;2;2,5"
-    found = measure_agreement(read_ratings(Source.from_bytes("a.csv", text.encode())))
-    assert (found.level, found.labels) == ("interval", ("2", "2.5", "3", "3.5", "4.5"))
+    agreement = measure_agreement(read_ratings(Source.from_bytes("a.csv", text.encode())))
+    assert (agreement.level, agreement.labels) == ("interval", ("2", "2.5", "3", "3.5", "4.5"))
 
 
 @few
@@ -121,16 +123,16 @@ def test_a_column_about_the_items_is_no_rater(rng, items, column, named, opposed
     about = 6 - likert(rng, items, 1)[:, 0]
     if opposed:
         about = (6 - rows.mean(axis=1) + rng.normal(0, 1, items)).round().clip(1, 5)
-    found = measured(table(rows, names).assign(**{column: about}), rng)
-    assert sorted(found.raters) == names
-    assert asked(found) == ([] if named else [("raters", column)])
-    assert any(column in note.text for note in found.notes) == named
+    agreement = measured(table(rows, names).assign(**{column: about}), rng)
+    assert sorted(agreement.raters) == names
+    assert asked(agreement) == ([] if named else [("raters", column)])
+    assert any(column in note.text for note in agreement.notes) == named
 
 
 def test_the_raters_mean_is_no_rater():
     rows = likert(np.random.default_rng(3), 60, 3)
-    found = measured(table(rows).assign(Overall=rows.mean(axis=1).round(1)))
-    assert (list(found.raters), found.assumptions) == (ANNOTATORS, ())
+    agreement = measured(table(rows).assign(Overall=rows.mean(axis=1).round(1)))
+    assert (list(agreement.raters), agreement.assumptions) == (ANNOTATORS, ())
 
 
 @pytest.mark.parametrize(
@@ -138,8 +140,8 @@ def test_the_raters_mean_is_no_rater():
 )
 def test_a_useless_rater_who_is_named_as_one_stays(name, questions):
     rng = np.random.default_rng(4)
-    found = measured(table(likert(rng, 90, 3)).assign(**{name: likert(rng, 90, 1)}))
-    assert (name in found.raters, len(found.questions)) == (True, questions)
+    agreement = measured(table(likert(rng, 90, 3)).assign(**{name: likert(rng, 90, 1)}))
+    assert (name in agreement.raters, len(agreement.questions)) == (True, questions)
 
 
 def long(rng, names, header="annotator"):
@@ -156,8 +158,12 @@ VERSIONS = ["{}3-mini", "{}-2.5", "{}-70b", "{}2:latest", "acme/{}", "{}-4-turbo
 )
 def test_a_name_with_a_version_is_a_model(rng, family, form, header):
     model = form.format(family)
-    found = measured(long(rng, ["Ines", "Tom", model], header), rng)
-    assert (found.people, found.judges[0].name, found.assumptions) == (("Ines", "Tom"), model, ())
+    agreement = measured(long(rng, ["Ines", "Tom", model], header), rng)
+    assert (agreement.people, agreement.judges[0].name, agreement.assumptions) == (
+        ("Ines", "Tom"),
+        model,
+        (),
+    )
 
 
 @pytest.mark.parametrize(
@@ -175,17 +181,17 @@ def test_a_name_with_a_version_is_a_model(rng, family, form, header):
     ],
 )
 def test_who_is_a_person_is_told_or_asked(names, people, unsure):
-    found = measured(long(np.random.default_rng(5), names.split(",")))
-    assert ",".join(found.people) == people
-    assert asked(found) == ([("people", unsure)] if unsure else [])
+    agreement = measured(long(np.random.default_rng(5), names.split(",")))
+    assert ",".join(agreement.people) == people
+    assert asked(agreement) == ([("people", unsure)] if unsure else [])
 
 
 def test_the_level_is_asked_when_three_numbers_behave_as_steps():
     frame = table(graded(np.random.default_rng(6), 150, [1, 2, 3]))
     (question,) = measured(frame).questions
     assert (question.code, question.status) == ("level", "doubted")
-    found = measured(frame, choices=Choices().with_answer(question.answers[1]))
-    assert (found.level, found.assumptions) == ("ordinal", ())
+    agreement = measured(frame, choices=Choices().with_answer(question.answers[1]))
+    assert (agreement.level, agreement.assumptions) == ("ordinal", ())
 
 
 @few
@@ -205,14 +211,17 @@ def classes(rng, items, raters):
 @given(rngs, sizes, st.sampled_from([likert, continuous, labels, classes]), st.booleans())
 def test_a_clean_file_raises_no_question(rng, items, draw, named):
     names = ["judge", *ANNOTATORS] if named else ["Ines", "Tom", "Wei", "Zoë"]
-    found = measured(table(draw(rng, items, 4), names), rng)
-    assert (len(found.raters), found.questions) == (4, ())
+    agreement = measured(table(draw(rng, items, 4), names), rng)
+    assert (len(agreement.raters), agreement.questions) == (4, ())
 
 
 def test_the_sample_and_pandalm_raise_no_question(real):
     assert measure_agreement(read_ratings(RATINGS), resamples=200).assumptions == ()
-    found = measure_agreement(read_ratings(real / "raters" / "pandalm"), resamples=200)
-    assert ([own.subject for own in found.assumptions], found.questions) == (["Tie", "garbage"], ())
+    agreement = measure_agreement(read_ratings(real / "raters" / "pandalm"), resamples=200)
+    assert ([assumption.subject for assumption in agreement.assumptions], agreement.questions) == (
+        ["Tie", "garbage"],
+        (),
+    )
 
 
 def test_alternatives_are_weighed_without_resampling(monkeypatch):
@@ -238,8 +247,8 @@ def test_the_command_prints_a_question_and_each_of_its_flags_answers_it(command,
     assert question["remedy"] in command("agreement", path).out
     ways = [way.partition(": ")[2] for way in question["remedy"].split("; ")]
     answered = [command("agreement", path, "--json", *shlex.split(way)).json for way in ways]
-    assert [own["people"] for own in answered] == [[], ["Ines"], ["Tom"], ["Ines", "Tom"]]
-    assert not any(own["assumptions"] for own in answered)
+    assert [result["people"] for result in answered] == [[], ["Ines"], ["Tom"], ["Ines", "Tom"]]
+    assert not any(result["assumptions"] for result in answered)
 
 
 def test_an_absurd_number_overflows_nothing_in_the_guess_of_raters():

@@ -75,16 +75,19 @@ def test_objects_in_wide_and_long_files_are_scored_by_field():
         *({"id": n, "rater": r, "label": s[r == "b"]} for n, s in enumerate(said) for r in "ab")
     )
     for text in (wide, long):
-        found = measure_agreement(read(text))
-        assert {field.name: field.raw.value for field in found.fields} == {"topic": 1, "urgent": 0}
-        assert (found.items, found.raw.value) == (4, 0.5)
+        agreement = measure_agreement(read(text))
+        assert {field.name: field.raw.value for field in agreement.fields} == {
+            "topic": 1,
+            "urgent": 0,
+        }
+        assert (agreement.items, agreement.raw.value) == (4, 0.5)
 
 
 def test_lists_are_sets_of_labels():
-    found = measure_agreement(
+    agreement = measure_agreement(
         read(lines({"a": ["x", "y"], "b": ["Y", "x"]}, {"a": ["x"], "b": ["x", "z"]}))
     )
-    assert (found.main, found.coefficients["jaccard"].value) == ("masi", 0.75)
+    assert (agreement.main, agreement.coefficients["jaccard"].value) == ("masi", 0.75)
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,8 @@ def rated(**columns):
     return Ratings(keys=keys, columns=tuple(cells.items()), raters=tuple(cells), people=people)
 
 
-def codes(found):
-    return [note.code for note in found.notes]
+def codes(agreement):
+    return [note.code for note in agreement.notes]
 
 
 def test_pandalm_reproduces_from_its_files_as_they_are(real):
@@ -42,10 +42,10 @@ def test_pandalm_reproduces_from_its_files_as_they_are(real):
     assert set(ratings.raters) - set(ratings.people) == {"gpt_result", "pandalm_result"}
     strays = stray_labels(apply_choices(ratings, Choices()))
     assert [(stray.label, stray.count) for stray in strays] == [("Tie", 38), ("garbage", 25)]
-    found = measure_agreement(
+    agreement = measure_agreement(
         ratings, Choices(relabel=(("tie", "0"), ("garbage", None))), resamples=200
     )
-    gpt = next(each for each in found.judges if each.name == "gpt_result")
+    gpt = next(each for each in agreement.judges if each.name == "gpt_result")
     assert (gpt.agreement.items, gpt.agreement.value) == (974, pytest.approx(judge["value"]))
     assert (gpt.standing.verdict, gpt.lean.label, gpt.lean.direction) == (
         "further",
@@ -56,16 +56,18 @@ def test_pandalm_reproduces_from_its_files_as_they_are(real):
 
 def test_the_sample_shows_a_lenient_judge_whatever_the_order_of_its_rows():
     ratings = read_ratings(SAMPLE)
-    found = measure_agreement(ratings)
-    assert (found.items, found.labels) == (80, ("fail", "pass"))
-    assert [judge.lean.direction for judge in found.judges] == ["lenient", None]
-    assert found.duels[0].better == "judge"
-    matrix = found.confusion("judge", "reference_1")
+    agreement = measure_agreement(ratings)
+    assert (agreement.items, agreement.labels) == (80, ("fail", "pass"))
+    assert [judge.lean.direction for judge in agreement.judges] == ["lenient", None]
+    assert agreement.duels[0].better == "judge"
+    matrix = agreement.confusion("judge", "reference_1")
     lines = [ratings.line(line) for line in matrix.lines[1][0]]
     assert {(line["judge"], line["reference_1"]) for line in lines} == {("pass", "fail")}
     assert np.sum(matrix.counts) == 160
     backwards = tuple((name, cells[::-1]) for name, cells in ratings.columns)
-    assert measure_agreement(replace(ratings, keys=ratings.keys[::-1], columns=backwards)) == found
+    assert (
+        measure_agreement(replace(ratings, keys=ratings.keys[::-1], columns=backwards)) == agreement
+    )
 
 
 def test_the_json_is_strict_even_when_nothing_can_be_estimated():
@@ -94,29 +96,29 @@ def test_any_small_table_gives_numbers_or_reasons(data, kinds, items):
     names = st.sets(st.sampled_from(["a", "b", "person1", "person2", "truth"]), min_size=2)
     ratings = rated(**{name: data.draw(column) for name in sorted(data.draw(names))})
     try:
-        found = measure_agreement(ratings, resamples=20)
+        agreement = measure_agreement(ratings, resamples=20)
     except InputError:
         return
-    json.dumps(agreement_json(found), allow_nan=False)
-    found.confusion(*found.raters[:2])
-    assert all(each.interval is not None or each.caveat for each in found.coefficients.values())
+    json.dumps(agreement_json(agreement), allow_nan=False)
+    agreement.confusion(*agreement.raters[:2])
+    assert all(each.interval is not None or each.caveat for each in agreement.coefficients.values())
 
 
 @pytest.mark.parametrize("blank", [3, None])
 def test_each_pvalue_is_that_of_its_own_function(blank):
     rows = [[1, 1, 2], [2, 4, 2], [4, 3, blank], [3, 3, 1]]
     cells = ([cell or "" for cell in column] for column in zip(*rows, strict=True))
-    found = measure_agreement(rated(**dict(zip("abc", cells, strict=True))))
-    for name, estimate in found.coefficients.items():
+    agreement = measure_agreement(rated(**dict(zip("abc", cells, strict=True))))
+    for name, estimate in agreement.coefficients.items():
         used = [row for row in rows if all(row) or name not in NEED_EVERY_RATING]
-        level = found.level if name == "krippendorff_alpha" else None
+        level = agreement.level if name == "krippendorff_alpha" else None
         assert estimate.pvalue == agreement_permutation_test(name, used, level=level).pvalue
 
 
 def test_a_common_label_is_explained():
-    found = measure_agreement(rated(a="p" * 94 + "fffppp", b="p" * 94 + "pppfff"))
-    assert (found.raw.value, found.headline.value < 0) == (pytest.approx(0.94), True)
-    assert codes(found) == ["common_label"]
+    agreement = measure_agreement(rated(a="p" * 94 + "fffppp", b="p" * 94 + "pppfff"))
+    assert (agreement.raw.value, agreement.headline.value < 0) == (pytest.approx(0.94), True)
+    assert codes(agreement) == ["common_label"]
 
 
 def test_a_judge_who_is_as_good_as_people_is_as_close():
@@ -130,12 +132,16 @@ def test_a_judge_who_is_as_good_as_people_is_as_close():
 @pytest.mark.parametrize(("higher_is_better", "direction"), [(True, "harsh"), (False, "lenient")])
 def test_a_judge_on_a_scale_leans_by_points(higher_is_better, direction):
     truth = likert(np.random.default_rng(1), 60, 1)[:, 0].clip(2, 5)
-    found = measure_agreement(
+    agreement = measure_agreement(
         rated(judge=truth - 1, truth=truth), Choices(higher_is_better=higher_is_better)
     )
-    assert (found.level, found.main, found.reference) == ("ordinal", "krippendorff_alpha", "truth")
-    assert found.coefficients["kendall_w"].value == pytest.approx(1)
-    assert (found.judges[0].lean.difference.estimate, found.judges[0].lean.direction) == (
+    assert (agreement.level, agreement.main, agreement.reference) == (
+        "ordinal",
+        "krippendorff_alpha",
+        "truth",
+    )
+    assert agreement.coefficients["kendall_w"].value == pytest.approx(1)
+    assert (agreement.judges[0].lean.difference.estimate, agreement.judges[0].lean.direction) == (
         -1,
         direction,
     )
@@ -143,20 +149,20 @@ def test_a_judge_on_a_scale_leans_by_points(higher_is_better, direction):
 
 def test_continuous_ratings_are_crossed_in_ranges():
     a, b = continuous(np.random.default_rng(2), 50, 2).T
-    found = measure_agreement(rated(a=a, b=b))
-    assert list(found.coefficients) == ["percent_agreement", "krippendorff_alpha", "kendall_w"]
-    assert (np.shape(found.confusion("a", "b").counts), found.stray_labels) == ((8, 8), ())
+    agreement = measure_agreement(rated(a=a, b=b))
+    assert list(agreement.coefficients) == ["percent_agreement", "krippendorff_alpha", "kendall_w"]
+    assert (np.shape(agreement.confusion("a", "b").counts), agreement.stray_labels) == ((8, 8), ())
 
 
 def test_in_a_crowd_each_rater_is_set_against_the_rest():
     rng = np.random.default_rng(3)
     crowd = labels(rng, 120, 8, slip=np.array([0.5] + [0.05] * 7)).astype(str)
     crowd[rng.random(crowd.shape) < 0.5] = ""
-    found = measure_agreement(
+    agreement = measure_agreement(
         rated(**{f"person{n}": cells for n, cells in enumerate(crowd.T)}), resamples=200
     )
-    assert [pair.second for pair in found.pairs] == [None] * 8
-    assert min(found.pairs, key=lambda pair: pair.agreement.value).first == "person0"
+    assert [pair.second for pair in agreement.pairs] == [None] * 8
+    assert min(agreement.pairs, key=lambda pair: pair.agreement.value).first == "person0"
 
 
 def test_pass_and_fail_are_one_and_zero():

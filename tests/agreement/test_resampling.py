@@ -76,9 +76,9 @@ def test_shuffling_matches_recomputing_the_coefficient_for_every_order(name, opt
     null = np.array(
         [function(table(*bc), **options) for bc in product(permutations(second), thirds)]
     )
-    found = agreement_permutation_test(name, table(second, third), **options)
+    result = agreement_permutation_test(name, table(second, third), **options)
     far = np.abs(null - null.mean()) >= abs(null[0] - null.mean()) - 1e-12
-    assert (found.pvalue, found.arrangements) == (pytest.approx(far.mean()), len(null))
+    assert (result.pvalue, result.arrangements) == (pytest.approx(far.mean()), len(null))
 
 
 @pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
@@ -98,13 +98,13 @@ def test_an_undefined_statistic_has_no_pvalue_and_enumeration_has_a_limit():
 
 def test_labelling_every_item_gives_peoples_own_change():
     people = dict(enumerate([1, 0, 0, -1, 1] * 40))
-    found = corrected_change(dict.fromkeys(people, 1), people)
-    own = paired_difference_ci(people.values())
-    assert found.corrected.estimate == pytest.approx(0.2)
-    assert (found.corrected.low, found.corrected.high) == pytest.approx(
-        (own.low, own.high), abs=0.004
+    result = corrected_change(dict.fromkeys(people, 1), people)
+    plain = paired_difference_ci(people.values())
+    assert result.corrected.estimate == pytest.approx(0.2)
+    assert (result.corrected.low, result.corrected.high) == pytest.approx(
+        (plain.low, plain.high), abs=0.004
     )
-    assert found.outcome == "holds"
+    assert result.outcome == "holds"
 
 
 def test_the_correction_covers_when_labels_may_show_no_mistake_at_all():
@@ -142,8 +142,8 @@ def test_with_every_item_labelled_the_clustered_correction_is_a_cluster_robust_m
     rng, cluster = np.random.default_rng(0), np.repeat(np.arange(12), np.arange(2, 14))
     people = rng.normal(size=12)[cluster] + rng.normal(0, 0.2, len(cluster))
     judged = people + rng.normal(0.5, 0.5, len(cluster))
-    found = corrected_change(
+    result = corrected_change(
         dict(enumerate(judged)), dict(enumerate(people)), clusters=dict(enumerate(cluster))
     ).corrected
     fit = OLS(people, np.ones(len(people))).fit("pinv", "cluster", {"groups": cluster}, use_t=True)
-    assert (found.low, found.high) == pytest.approx(tuple(fit.conf_int()[0]))
+    assert (result.low, result.high) == pytest.approx(tuple(fit.conf_int()[0]))

@@ -26,45 +26,52 @@ def slipping(items=600, **slips):
     rng = np.random.default_rng(0)
     truth = rng.random(items) < 0.5
     return measured(
-        **{name: 1 * (truth ^ (rng.random(items) < own)) for name, own in slips.items()}
+        **{name: 1 * (truth ^ (rng.random(items) < slip)) for name, slip in slips.items()}
     )
 
 
-def verdicts(found):
-    return [judge.trust.verdict for judge in found.judges]
+def verdicts(agreement):
+    return [judge.trust.verdict for judge in agreement.judges]
 
 
 @pytest.mark.parametrize(
     "people", [{"human": 0.01}, {"human_1": 0.01, "human_2": 0.01}, {"truth": 0, "human": 0.3}]
 )
 def test_good_and_near_random_judges_get_different_answers(people):
-    found = slipping(judge_1=0.5, judge_2=0.27, judge_3=0.15, judge_4=0.02, **people)
-    assert verdicts(found) == ["chance", "weak", "mostly", "trusted"]
-    assert agreement_headline(found) == "Of 4 judges, “judge_4” can be trusted"
-    assert all(f"judge_{n}" in trust_step(found) for n in range(1, 5))
-    answers = [line.cells[1].text for line in trust_exhibit(found).lines if not line.continues]
+    agreement = slipping(judge_1=0.5, judge_2=0.27, judge_3=0.15, judge_4=0.02, **people)
+    assert verdicts(agreement) == ["chance", "weak", "mostly", "trusted"]
+    assert agreement_headline(agreement) == "Of 4 judges, “judge_4” can be trusted"
+    assert all(f"judge_{n}" in trust_step(agreement) for n in range(1, 5))
+    answers = [line.cells[1].text for line in trust_exhibit(agreement).lines if not line.continues]
     assert answers == ["Yes", "Mostly", "No", "No: near chance"]
 
 
 def test_a_judge_is_not_held_to_more_than_people_reach():
-    found = slipping(1500, judge=0.14, human_1=0.14, human_2=0.14)
-    assert verdicts(found) == ["trusted"]
-    assert "People often disagree here too" in agreement_reasons(found)[-1]
+    agreement = slipping(1500, judge=0.14, human_1=0.14, human_2=0.14)
+    assert verdicts(agreement) == ["trusted"]
+    assert "People often disagree here too" in agreement_reasons(agreement)[-1]
     assert verdicts(slipping(judge=0.3, human_1=0.3, human_2=0.3)) == ["people_disagree"]
 
 
 def test_a_flawless_record_counts_only_on_enough_items_of_each_label():
     few, many, lopsided = np.arange(10) % 2, np.arange(100) % 2, 1 * (np.arange(100) > 1)
-    found = [measured(judge=own, human=own) for own in (few, many, lopsided, np.ones(100, int))]
-    assert [verdicts(own)[0] for own in found] == ["unclear", "trusted", "unclear", "unclear"]
-    assert "Have people label about" in trust_step(found[0])
-    assert "items that deserve other labels" in trust_step(found[3])
+    agreements = [
+        measured(judge=labels, human=labels) for labels in (few, many, lopsided, np.ones(100, int))
+    ]
+    assert [verdicts(agreement)[0] for agreement in agreements] == [
+        "unclear",
+        "trusted",
+        "unclear",
+        "unclear",
+    ]
+    assert "Have people label about" in trust_step(agreements[0])
+    assert "items that deserve other labels" in trust_step(agreements[3])
 
 
 def test_a_judge_that_passes_everything_is_no_better_than_chance():
-    found = measured(judge=np.ones(200, int), human=1 * (np.arange(200) % 5 > 0))
-    assert verdicts(found) == ["chance"]
-    assert "80% of the time" in agreement_reasons(found)[0]
+    agreement = measured(judge=np.ones(200, int), human=1 * (np.arange(200) % 5 > 0))
+    assert verdicts(agreement) == ["chance"]
+    assert "80% of the time" in agreement_reasons(agreement)[0]
 
 
 @pytest.mark.parametrize(
@@ -76,14 +83,14 @@ def test_a_judge_on_another_scale_is_not_condemned(judge, human):
 
 def test_labels_that_only_another_judge_uses_change_nothing():
     human = ["x", "y"] * 50
-    found = measured(judge_1=human, judge_2=["a", "b"] * 50, human=human)
-    assert verdicts(found) == ["trusted", "other_labels"]
+    agreement = measured(judge_1=human, judge_2=["a", "b"] * 50, human=human)
+    assert verdicts(agreement) == ["trusted", "other_labels"]
 
 
 def test_judges_that_agree_with_each_other_are_not_thereby_right():
-    found = slipping(judge_1=0, judge_2=0.01)
-    assert agreement_headline(found) == "The 2 raters agree strongly"
-    assert "add a person’s labels" in trust_step(found)
+    agreement = slipping(judge_1=0, judge_2=0.01)
+    assert agreement_headline(agreement) == "The 2 raters agree strongly"
+    assert "add a person’s labels" in trust_step(agreement)
 
 
 def test_pandalms_judge_is_not_flattered_by_its_people(command, real):

@@ -12,8 +12,8 @@ def frame_of(scores, **columns):
     """`scores` is one task's, or maps each task's name to its own."""
     tasks = scores if isinstance(scores, dict) else {"all": scores}
     parts = [
-        pd.DataFrame({"task": task, "item": [f"q{n}" for n in range(len(own))], "score": own})
-        for task, own in tasks.items()
+        pd.DataFrame({"task": task, "item": [f"q{n}" for n in range(len(values))], "score": values})
+        for task, values in tasks.items()
     ]
     return pd.concat(parts, ignore_index=True).assign(**columns)
 
@@ -44,7 +44,7 @@ def nightly(scores):
     """A run for each line of a matrix, or of each task's matrix."""
     tasks = scores if isinstance(scores, dict) else {"all": scores}
     count = len(next(iter(tasks.values())))
-    return [run_of(night(n), {task: own[n] for task, own in tasks.items()}) for n in range(count)]
+    return [run_of(night(n), {task: rows[n] for task, rows in tasks.items()}) for n in range(count)]
 
 
 def codes(result):
@@ -52,7 +52,7 @@ def codes(result):
 
 
 def note(result, code):
-    return " ".join(own.text for own in result.notes if own.code == code)
+    return " ".join(note.text for note in result.notes if note.code == code)
 
 
 def nights(folder, rates=(0.8,) * 6 + (0.5,) * 3, **columns):
@@ -60,7 +60,7 @@ def nights(folder, rates=(0.8,) * 6 + (0.5,) * 3, **columns):
     folder.mkdir(exist_ok=True)
     paths = [folder / f"{night(n)}.csv" for n in range(len(rates))]
     scores = passes(np.random.default_rng(0), rates, 301)
-    for number, (path, own) in enumerate(zip(paths, scores, strict=True)):
-        tasks = {"a": own[:150], "b": own[150 : 300 + (number > 1)]}
+    for number, (path, run_scores) in enumerate(zip(paths, scores, strict=True)):
+        tasks = {"a": run_scores[:150], "b": run_scores[150 : 300 + (number > 1)]}
         frame_of(tasks, **{"model": "bot"} | columns).to_csv(path, index=False)
     return paths

@@ -9,20 +9,22 @@ from evalstats import Run, Settings, compare
 def table(scores, **columns):
     """A line for each score. A list of lists holds each item's repeats, numbered from 0."""
     items = pd.DataFrame({"item": [f"q{index}" for index in range(len(scores))], **columns})
-    repeats = [own if isinstance(own, list) else [own] for own in scores]
-    counts = [len(own) for own in repeats]
+    repeats = [score if isinstance(score, list) else [score] for score in scores]
+    counts = [len(attempts) for attempts in repeats]
     lines = items.take(np.repeat(items.index, counts)).reset_index(drop=True)
     if len(lines) > len(items):
         lines["repeat"] = [repeat for count in counts for repeat in range(count)]
-    return lines.assign(score=np.array([score for own in repeats for score in own], dtype=float))
+    return lines.assign(
+        score=np.array([score for attempts in repeats for score in attempts], dtype=float)
+    )
 
 
 def tasks(**scores):
-    return pd.concat([table(own, task=task) for task, own in scores.items()])
+    return pd.concat([table(values, task=task) for task, values in scores.items()])
 
 
 def metrics(**scores):
-    return pd.concat([table(own, metric=metric) for metric, own in scores.items()])
+    return pd.concat([table(values, metric=metric) for metric, values in scores.items()])
 
 
 def flips(*, fixed=0, broken=0, passing=0, failing=0):
@@ -45,8 +47,8 @@ def strangers(lines):
 def compared(baseline, candidate, **settings):
     """Compare two tables, or two lists of scores."""
     runs = [
-        Run.from_frame(own if isinstance(own, pd.DataFrame) else table(own), name)
-        for own, name in ((baseline, "old"), (candidate, "new"))
+        Run.from_frame(side if isinstance(side, pd.DataFrame) else table(side), name)
+        for side, name in ((baseline, "old"), (candidate, "new"))
     ]
     return compare(*runs, Settings(**settings))
 

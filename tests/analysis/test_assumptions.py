@@ -70,7 +70,10 @@ def status(review, require=None, *, strict=False):
 
 
 def questions(review):
-    return [(own.code, own.subject, own.status) for own in review.comparison.questions]
+    return [
+        (question.code, question.subject, question.status)
+        for question in review.comparison.questions
+    ]
 
 
 def answered(review, position):
@@ -96,7 +99,9 @@ def test_an_unknown_direction_is_asked_when_the_verdict_hangs_on_it(pair, name):
 @given(pairs(), UNKNOWN)
 def test_an_unknown_direction_is_only_listed_when_nothing_moved(pair, name):
     review = pair.add(name, pair.passes()).review()
-    assert [(own.subject, own.matters) for own in review.comparison.assumptions] == [(name, False)]
+    assert [
+        (assumption.subject, assumption.matters) for assumption in review.comparison.assumptions
+    ] == [(name, False)]
     assert status(review, strict=True) == 0
 
 
@@ -119,7 +124,7 @@ def test_a_length_count_or_setting_decides_nothing_and_is_reported(pair, name):
     review = pair.add("accuracy", pair.passes()).add(name, sizes, sizes // 2).review()
     assert [row.metric for row in review.comparison.rows] == ["accuracy"]
     assert status(review) == 0
-    assert [own.metric for own in review.comparison.also_changed] == [name]
+    assert [change.metric for change in review.comparison.also_changed] == [name]
     assert f"Also changed, with no part in the verdict: {name}" in " ".join(
         narrative.findings(review)
     )
@@ -223,7 +228,7 @@ def test_the_models_own_errors_are_scores(pair, word):
     sides = pair.passes(0.4), pair.passes(0.9)
     review = (
         pair.add("score", *sides)
-        .add("status", *(np.where(own, "ok", word) for own in sides))
+        .add("status", *(np.where(side, "ok", word) for side in sides))
         .review()
     )
     assert questions(review) == []
@@ -234,7 +239,7 @@ def test_the_models_own_errors_are_scores(pair, word):
 @given(pairs(), one_of(["Accuracy", "Total passed", "Final tally", "Résultat"]), st.booleans())
 def test_a_footer_is_no_item(pair, label, summed):
     sides = pair.passes(0.5), pair.passes(0.8)
-    footers = [f"{label},{own.sum() if summed else f'{own.mean():.1%}'}\n" for own in sides]
+    footers = [f"{label},{side.sum() if summed else f'{side.mean():.1%}'}\n" for side in sides]
     (row,) = pair.add("score", *sides).review(footers).comparison.rows
     assert (row.items, row.difference) == (
         pair.size,
@@ -301,8 +306,8 @@ def tried_twice(pair, name, levels):
     for side, scores in (("before", (low, high)), ("after", (high, low))):
         frame = getattr(pair, side)
         parts = (
-            frame.assign(**{name: level, "score": own})
-            for level, own in zip(levels, scores, strict=True)
+            frame.assign(**{name: level, "score": level_scores})
+            for level, level_scores in zip(levels, scores, strict=True)
         )
         setattr(pair, side, pd.concat(parts).sample(frac=1, random_state=pair.rng))
     return pair.review()
@@ -450,7 +455,7 @@ def test_questions_under_any_header_outrank_ids_that_followed_a_shuffle(pair, na
 @given(pairs(), st.permutations(["mean", "median", "std", "min", "max"]))
 def test_a_footer_of_several_statistics_is_no_item(pair, names):
     sides = [pd.Series(pair.rng.integers(40, 101, pair.size)) for _ in range(2)]
-    footers = ["".join(f"{n.title()},{own.agg(n):.2f}\n" for n in names) for own in sides]
+    footers = ["".join(f"{n.title()},{side.agg(n):.2f}\n" for n in names) for side in sides]
     assert pair.add("score", *sides).review(footers).comparison.rows[0].items == pair.size
 
 

@@ -16,7 +16,10 @@ ATTEMPTS = st.lists(st.lists(st.integers(0, 1), min_size=3, max_size=6), min_siz
 @given(ATTEMPTS, st.integers(1, 3))
 def test_they_are_the_mean_over_every_choice_of_k_attempts(items, k):
     rows = compared(items, items, metrics=[f"pass@{k}", f"pass^{k}"], resamples=100).rows
-    wanted = [mean(mean(map(pick, combinations(own, k))) for own in items) for pick in (max, min)]
+    wanted = [
+        mean(mean(map(pick, combinations(attempts, k))) for attempts in items)
+        for pick in (max, min)
+    ]
     assert [row.candidate.mean for row in rows] == pytest.approx(wanted)
 
 

@@ -86,12 +86,16 @@ def test_order_counts_in_lists_that_are_no_labels(answers):
 
 def test_labels_alone_are_decided_on_accuracy_macro_f1_and_each_recall(tmp_path):
     result = read(tmp_path, classifiers())
-    found = rows(result)
-    assert list(found) == ["accuracy", "macro_f1", "recall: fraud", "recall: honest"]
-    fraud = found["recall: fraud"]
+    by_metric = rows(result)
+    assert list(by_metric) == ["accuracy", "macro_f1", "recall: fraud", "recall: honest"]
+    fraud = by_metric["recall: fraud"]
     assert (fraud.baseline.mean, fraud.candidate.mean, fraud.verdict) == (0.86, 0.26, "worse")
-    assert (found["accuracy"].verdict, result.verdict, result.collapses) == ("better", "mixed", ())
-    assert found["macro_f1"].sign_p == found["accuracy"].sign_p
+    assert (by_metric["accuracy"].verdict, result.verdict, result.collapses) == (
+        "better",
+        "mixed",
+        (),
+    )
+    assert by_metric["macro_f1"].sign_p == by_metric["accuracy"].sign_p
     assert "worse on Recall of “fraud”" in result.headline
 
 
@@ -99,13 +103,17 @@ def test_precision_and_the_matrix_are_scikit_learns_and_a_cell_knows_its_items(t
     frames = classifiers()
     result = read(tmp_path, frames)
     for side, frame in zip(("baseline", "candidate"), frames, strict=True):
-        pair, found = (frame["label"], frame["predicted"]), result.to_dict()["confusion"]
-        assert [own[side] for own in found["cells"]] == [*metrics.confusion_matrix(*pair).ravel()]
-        precision = [own["precision"][side] for own in found["classes"]]
+        pair, confusion = (frame["label"], frame["predicted"]), result.to_dict()["confusion"]
+        assert [cell[side] for cell in confusion["cells"]] == [
+            *metrics.confusion_matrix(*pair).ravel()
+        ]
+        precision = [rates["precision"][side] for rates in confusion["classes"]]
         assert precision == pytest.approx(metrics.precision_score(*pair, average=None))
     items = item_table(result).drop_duplicates("number")
     cell = next(
-        own for own in result.confusion.cells if (own.true, own.predicted) == ("fraud", "honest")
+        cell
+        for cell in result.confusion.cells
+        if (cell.true, cell.predicted) == ("fraud", "honest")
     )
     missed = items["item"][items["number"].isin(result.confusion.items_in(cell))]
     assert sorted(missed) == [f"q{number}" for number in range(926, 1000)]
@@ -134,8 +142,8 @@ def test_a_slice_has_its_own_macro_f1(tmp_path):
     frames = [frame.assign(region=np.resize([*"xyz"], len(frame))) for frame in classifiers()]
     result = read(tmp_path, frames, metrics=["macro_f1"], by="region")
     wanted = [
-        metrics.f1_score(own["label"], own["predicted"], average="macro")
-        for _, own in frames[1].groupby("region")
+        metrics.f1_score(group["label"], group["predicted"], average="macro")
+        for _, group in frames[1].groupby("region")
     ]
     assert [row.candidate.mean for row in result.rows] == pytest.approx(wanted)
 
@@ -147,7 +155,7 @@ def test_copies_of_items_in_one_cluster_add_no_evidence(tmp_path):
         for frame in frames
     ]
     (once,), (thrice,) = (
-        read(tmp_path, own, metrics=["macro_f1"]).rows for own in (frames, copied)
+        read(tmp_path, tables, metrics=["macro_f1"]).rows for tables in (frames, copied)
     )
     assert (thrice.interval.low, thrice.interval.high, thrice.pvalue) == pytest.approx(
         (once.interval.low, once.interval.high, once.pvalue), rel=1e-3
@@ -194,9 +202,14 @@ def test_a_saved_review_of_labels_gives_the_same_answer(command, tmp_path):
 
 def test_tasks_that_share_labels_keep_their_own_matrices(tmp_path):
     before, after = classifiers()
-    frames = [pd.concat([before.assign(task="a"), own.assign(task="b")]) for own in (before, after)]
-    frauds = [own for own in read(tmp_path, frames).confusion.classes if own.name == "fraud"]
-    assert [(own.task, own.recall) for own in frauds] == [("a", (0.86, 0.86)), ("b", (0.86, 0.26))]
+    frames = [
+        pd.concat([before.assign(task="a"), frame.assign(task="b")]) for frame in (before, after)
+    ]
+    frauds = [rates for rates in read(tmp_path, frames).confusion.classes if rates.name == "fraud"]
+    assert [(rates.task, rates.recall) for rates in frauds] == [
+        ("a", (0.86, 0.86)),
+        ("b", (0.86, 0.26)),
+    ]
 
 
 def test_a_feature_of_the_items_is_no_score_but_a_grade_is(tmp_path):
@@ -232,8 +245,8 @@ def test_one_table_with_a_column_of_predictions_for_each_run(command, tmp_path, 
 def test_grades_in_words_beside_labels_are_not_passed_over(tmp_path):
     labels, _ = classifiers()
     grades = (["good", "good", "poor"], ["good", "poor", "poor"])
-    frames = [labels.assign(grade=np.resize(own, len(labels))) for own in grades]
-    assert [own.subject for own in read(tmp_path, frames).questions] == ["grade"]
+    frames = [labels.assign(grade=np.resize(values, len(labels))) for values in grades]
+    assert [question.subject for question in read(tmp_path, frames).questions] == ["grade"]
 
 
 def test_classes_called_a_and_b_are_no_votes(tmp_path):
@@ -250,7 +263,7 @@ def test_predicted_chances_are_not_scored(tmp_path):
 def test_answers_that_are_no_class_share_one_cell(tmp_path):
     before = classifiers()[0].assign(confidence=0.9)
     result = read(tmp_path, [before, before.assign(predicted="It may be " + before["id"])])
-    strays = [own.candidate for own in result.confusion.cells if own.predicted is None]
+    strays = [cell.candidate for cell in result.confusion.cells if cell.predicted is None]
     assert (strays, result.only_in_candidate) == ([100, 900], ())
 
 
@@ -264,13 +277,15 @@ def test_a_blank_column_of_predictions_is_refused(command, tmp_path):
     [("Human label", "Model label"), ("gold_intent", "predicted_intent"), ("kind", "pred")],
 )
 def test_labels_are_found_under_longer_headers(tmp_path, true, predicted):
-    frames = [own.rename(columns={"label": true, "predicted": predicted}) for own in classifiers()]
+    frames = [
+        frame.rename(columns={"label": true, "predicted": predicted}) for frame in classifiers()
+    ]
     result = read(tmp_path, frames)
     assert rows(result)["recall: fraud"].candidate.mean == 0.26
     assert "answers_guessed" in {note.code for note in result.notes}
 
 
 def test_a_picture_names_the_loss_that_the_average_hides(command, tmp_path):
-    frames = [own.assign(correct=own["label"] == own["predicted"]) for own in classifiers()]
+    frames = [frame.assign(correct=frame["label"] == frame["predicted"]) for frame in classifiers()]
     command("compare", *written(tmp_path, frames), "--svg", tmp_path / "chart.svg")
     assert "The average hides a confirmed loss." in (tmp_path / "chart.svg").read_text()

@@ -28,7 +28,7 @@ def test_copies_within_a_cluster_add_no_evidence():
     before, after = flips(fixed=7, broken=1, passing=8, failing=4)
     once = only_row(before, after)
     cluster = np.repeat(np.arange(20), 5)
-    row = only_row(*(table(np.repeat(own, 5), cluster=cluster) for own in (before, after)))
+    row = only_row(*(table(np.repeat(side, 5), cluster=cluster) for side in (before, after)))
     assert (row.items, row.effective_items, row.fisher_p) == (100, pytest.approx(20), None)
     assert row.interval.low == pytest.approx(once.interval.low)
     graded = only_row(1 + 4 * before, 1 + 4 * after)  # A cluster's mean is a graded score.
@@ -59,7 +59,9 @@ def jackknife_error(values, clusters):
 def test_unpaired_clusters_get_welch_on_jackknife_errors(passages):
     cluster, before, after = passages
     row = only_row(table(before, cluster=cluster), strangers(table(after, cluster=cluster + 50)))
-    sides = [(own.mean(), jackknife_error(own, cluster) * 12**0.5, 12) for own in (before, after)]
+    sides = [
+        (side.mean(), jackknife_error(side, cluster) * 12**0.5, 12) for side in (before, after)
+    ]
     welch = stats.ttest_ind_from_stats(*sides[0], *sides[1], equal_var=False)
     assert row.pvalue == pytest.approx(welch.pvalue)
 
@@ -79,8 +81,8 @@ def test_a_cluster_whose_changes_cancel_is_a_tie():
 def test_clusters_that_span_tasks_count_once_in_the_overall_row(passages):
     cluster, *sides = passages
     before, after = (
-        pd.concat(table(own, cluster=cluster, task=task) for task in ("en", "fr", "de"))
-        for own in sides
+        pd.concat(table(side, cluster=cluster, task=task) for task in ("en", "fr", "de"))
+        for side in sides
     )
     result = compared(before, after)
     assert result.overall.standard_error == pytest.approx(

@@ -61,10 +61,10 @@ def result():
 
 def test_an_example_holds_every_attempt_in_order(result):
     worst = item_table(result).iloc[0]
-    (found,) = examples(result, worst.to_frame().T)
-    assert (found.item, found.input, found.expected) == ("q0", "Capital (FR)?", "Paris")
-    assert [attempt.score for attempt in found.baseline] == [1]
-    assert found.candidate == (
+    (example,) = examples(result, worst.to_frame().T)
+    assert (example.item, example.input, example.expected) == ("q0", "Capital (FR)?", "Paris")
+    assert [attempt.score for attempt in example.baseline] == [1]
+    assert example.candidate == (
         Attempt("9", None, None, None, None, "timeout"),
         Attempt("10", 0, None, "Lyon", "Wrong city", None),
     )

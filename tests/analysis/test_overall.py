@@ -22,8 +22,10 @@ CHANGES = {
 def test_estimate_interval_and_test_follow_the_weights(weights, first):
     overall = compared(tasks(**BEFORE), tasks(**AFTER), weights=weights).overall
     shares = {"exact": first, "stars": 1 - first}
-    moves = np.concatenate([shares[task] * own / len(own) for task, own in CHANGES.items()])
-    error = np.hypot(*(shares[task] * stats.sem(own) for task, own in CHANGES.items()))
+    moves = np.concatenate(
+        [shares[task] * changes / len(changes) for task, changes in CHANGES.items()]
+    )
+    error = np.hypot(*(shares[task] * stats.sem(changes) for task, changes in CHANGES.items()))
     half = Z * np.sqrt(error**2 + 2 * (100 * max(first / 5, (1 - first) / 8)) ** 2)
     flipped = stats.permutation_test((moves,), np.sum, permutation_type="samples")
     assert overall.weights == pytest.approx(shares)
@@ -46,7 +48,7 @@ def test_an_unpaired_task_brings_the_normal_test():
 
 def test_metrics_are_averaged_for_each_item_so_a_copy_adds_no_evidence():
     once = [tasks(**side) for side in (BEFORE, AFTER)]
-    twice = [pd.concat([own.assign(metric="a"), own.assign(metric="b")]) for own in once]
+    twice = [pd.concat([frame.assign(metric="a"), frame.assign(metric="b")]) for frame in once]
     assert compared(*twice).overall.interval == compared(*once).overall.interval
 
 

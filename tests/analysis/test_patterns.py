@@ -39,19 +39,21 @@ def runs(broken=FIRST, fixed=None, before=None, after=None, **shared):
     )
 
 
-def found(*tables, settings=None):
-    return [pattern for own in explained(*tables, settings) for pattern in own.patterns]
+def patterns_in(*tables, settings=None):
+    return [
+        pattern for explanation in explained(*tables, settings) for pattern in explanation.patterns
+    ]
 
 
 def sentences(*tables):
-    return [pattern.sentence() for pattern in found(*tables)]
+    return [pattern.sentence() for pattern in patterns_in(*tables)]
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_planted_in_real_outputs_is_named_first(gsm8k, fault):
     baseline = gsm8k["6b_verification"]
     candidate, hit = planted(gsm8k["175b_finetuning"], fault)
-    first, *rest = found(baseline, candidate)
+    first, *rest = patterns_in(baseline, candidate)
     assert first.code == FAULTS[fault][0]
     # Items are numbered in the order of their lines.
     planted_and_broken = np.flatnonzero(hit & (baseline["score"] == 1))
@@ -63,7 +65,7 @@ def test_a_fault_planted_in_real_outputs_is_named_first(gsm8k, fault):
 def test_two_faults_are_both_named_and_their_symptoms_are_not(gsm8k):
     baseline = gsm8k["175b_verification"]
     candidate = planted(planted(baseline, "declined", 0.1, seed=1)[0], "empty", 0.2)[0]
-    assert [own.code for own in found(baseline, candidate)] == ["empty", "declined"]
+    assert [pattern.code for pattern in patterns_in(baseline, candidate)] == ["empty", "declined"]
 
 
 def test_a_worse_model_alone_is_no_pattern(gsm8k):
@@ -80,8 +82,8 @@ def test_exchanged_runs_rarely_show_a_pattern(gsm8k):
 def test_clusters_that_change_together_count_once():
     passage = np.arange(ITEMS) // 20
     after = {"output": np.where(FIRST, "", prose(1))}
-    assert len(found(*runs(after=after))) == 1
-    assert found(*runs(after=after, cluster=passage)) == []
+    assert len(patterns_in(*runs(after=after))) == 1
+    assert patterns_in(*runs(after=after, cluster=passage)) == []
 
 
 def test_more_repeats_give_the_candidate_no_more_chances_of_a_fault():
@@ -91,7 +93,7 @@ def test_more_repeats_give_the_candidate_no_more_chances_of_a_fault():
         lines = table(random.binomial(1, 0.8, (ITEMS, repeats)).tolist())
         return lines.assign(output=np.where(lines["score"] == 1, "Yes.", "I can't help with that."))
 
-    assert found(run(1), run(8)) == []
+    assert patterns_in(run(1), run(8)) == []
 
 
 def test_the_failing_repeat_speaks_for_an_item():
@@ -108,14 +110,14 @@ def test_a_feature_of_every_item_needs_no_tie_and_yields_to_one_that_has_it():
         " The same goes for nearly all the other items."
     ]
     greeted[:25] += " Ask your manager."
-    first, second = found(*runs(after={"output": greeted}))
+    first, second = patterns_in(*runs(after={"output": greeted}))
     assert (first.trait.quoting, len(first.items)) == ("say “Ask your manager”", 25)
     assert second.trait.quoting == "say “Sure thing, friend”"
 
 
 def test_a_new_habit_that_breaks_nothing_is_no_pattern():
     habit = np.where(np.arange(ITEMS) % 2, "Sure thing! ", "") + prose(1)
-    assert found(*runs(after={"output": habit})) == []
+    assert patterns_in(*runs(after={"output": habit})) == []
 
 
 def test_a_phrase_that_vanishes():
@@ -153,9 +155,9 @@ def test_a_reason_counts_unless_it_only_says_that_the_answer_failed():
     fixed = np.arange(ITEMS) >= ITEMS - 10
     before = {"reason": np.where(fixed, "The answer is wrong.", "The answer is right.")}
     after = np.where(FIRST, "The answer is wrong.", "The answer is right.").astype(object)
-    assert found(*runs(fixed=fixed, before=before, after={"reason": after})) == []
+    assert patterns_in(*runs(fixed=fixed, before=before, after={"reason": after})) == []
     after[:30] += " Its tone is curt."
-    (pattern,) = found(*runs(fixed=fixed, before=before, after={"reason": after}))
+    (pattern,) = patterns_in(*runs(fixed=fixed, before=before, after={"reason": after}))
     assert (pattern.code, len(pattern.items)) == ("reason_phrase", 30)
     assert "Its tone is curt" in pattern.sentence()
 
@@ -196,7 +198,7 @@ def test_the_loss_gathers_where_broken_items_outnumber_fixed_ones():
 
 def test_hard_questions_that_are_fixed_as_readily_hold_no_loss():
     fixed = (np.arange(ITEMS) >= 40) & (np.arange(ITEMS) < 55)
-    assert found(*runs(fixed=fixed, level=np.where(FIRST | fixed, "hard", "easy"))) == []
+    assert patterns_in(*runs(fixed=fixed, level=np.where(FIRST | fixed, "hard", "easy"))) == []
 
 
 def test_the_loss_gathers_in_long_questions_though_nothing_was_fixed():
@@ -216,8 +218,8 @@ def test_a_fault_too_thin_for_any_task_is_found_across_them():
 
 def test_a_metric_that_should_fall_breaks_by_rising():
     tables = runs(after={"output": np.where(FIRST, "", prose(1))})
-    flipped = [own.assign(score=5 - 4 * own["score"]) for own in tables]
-    (pattern,) = found(*flipped, settings=Settings(lower_is_better=["score"]))
+    flipped = [frame.assign(score=5 - 4 * frame["score"]) for frame in tables]
+    (pattern,) = patterns_in(*flipped, settings=Settings(lower_is_better=["score"]))
     assert sorted(pattern.items) == [*range(40)]
 
 

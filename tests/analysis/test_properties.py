@@ -34,13 +34,13 @@ def test_swapping_the_runs_negates_every_change(seed):
     runs = random_runs(seed, gaps=False)
     forward, backward = compared(*runs), compared(*runs[::-1])
     assert backward.verdict == OPPOSITE.get(forward.verdict, forward.verdict)
-    for found, swapped in zip(forward.findings, backward.findings, strict=True):
-        assert (swapped.baseline, swapped.candidate) == (found.candidate, found.baseline)
-        assert swapped.difference == pytest.approx(-found.difference)
-        assert swapped.adjusted_p == pytest.approx(found.adjusted_p)
-        assert swapped.verdict == OPPOSITE.get(found.verdict, found.verdict)
-        assert_mirrored(found.interval, swapped.interval)
-        assert_mirrored(found.bootstrap, swapped.bootstrap)
+    for finding, swapped in zip(forward.findings, backward.findings, strict=True):
+        assert (swapped.baseline, swapped.candidate) == (finding.candidate, finding.baseline)
+        assert swapped.difference == pytest.approx(-finding.difference)
+        assert swapped.adjusted_p == pytest.approx(finding.adjusted_p)
+        assert swapped.verdict == OPPOSITE.get(finding.verdict, finding.verdict)
+        assert_mirrored(finding.interval, swapped.interval)
+        assert_mirrored(finding.bootstrap, swapped.bootstrap)
     assert_mirrored(forward.suite.rerun.interval, backward.suite.rerun.interval)
     assert_mirrored(forward.suite.guarantee.interval, backward.suite.guarantee.interval)
 
@@ -49,11 +49,11 @@ def test_swapping_the_runs_negates_every_change(seed):
 @given(seeds, st.sampled_from([None, "worst"]))
 def test_the_order_of_lines_changes_no_bit(seed, unscored):
     runs = random_runs(seed)
-    shuffled = [own.sample(frac=1, random_state=side) for side, own in enumerate(runs)]
-    first, second = (compared(*own, unscored=unscored) for own in (runs, shuffled))
+    shuffled = [run.sample(frac=1, random_state=side) for side, run in enumerate(runs)]
+    first, second = (compared(*pair, unscored=unscored) for pair in (runs, shuffled))
     assert first.to_dict() == second.to_dict()
-    for found, same in zip(first.findings, second.findings, strict=True):
-        assert found.plan(0.05) == same.plan(0.05)
+    for finding, same in zip(first.findings, second.findings, strict=True):
+        assert finding.plan(0.05) == same.plan(0.05)
 
 
 @few
@@ -61,7 +61,7 @@ def test_the_order_of_lines_changes_no_bit(seed, unscored):
 def test_a_row_does_not_depend_on_the_others(seed):
     runs = random_runs(seed)
     row = compared(*runs).rows[-1]
-    (alone,) = compared(*(own[own["task"] == row.task] for own in runs)).rows
+    (alone,) = compared(*(run[run["task"] == row.task] for run in runs)).rows
     for name in ("baseline", "candidate", "interval", "bootstrap", "pvalue", "sign_p", "fisher_p"):
         assert getattr(alone, name) == getattr(row, name)
 
@@ -72,9 +72,13 @@ def test_json_is_strict_and_coherent(seed, bootstrap):
     result = compared(*random_runs(seed), bootstrap=bootstrap)
     data = result.to_dict()
     assert json.loads(json.dumps(data, allow_nan=False)) == data
-    for found in result.findings:
-        assert 0 <= found.pvalue <= found.adjusted_p <= 1
-        assert all(own.low < own.high for own in (found.interval, found.bootstrap) if own)
+    for finding in result.findings:
+        assert 0 <= finding.pvalue <= finding.adjusted_p <= 1
+        assert all(
+            interval.low < interval.high
+            for interval in (finding.interval, finding.bootstrap)
+            if interval
+        )
 
 
 def test_the_hash_seed_changes_nothing():

@@ -14,7 +14,7 @@ QUICK = Settings(resamples=100)
 
 def runs_at(rates, items=300, seed=0):
     scores = passes(np.random.default_rng(seed), [*rates.values()], items)
-    return [run_of(name, own) for name, own in zip(rates, scores, strict=True)]
+    return [run_of(name, values) for name, values in zip(rates, scores, strict=True)]
 
 
 def by_name(ranking):
@@ -31,8 +31,8 @@ def test_livebench_gives_its_published_scores_and_ranges(real):
     }
     runs = read_runs(real / "table" / "livebench_13012025.parquet")
     five = rank([run for run in runs if run.name in expected], "gpt-4-0613")
-    found = {run.name: (round(run.score, 3), run.rank_low, run.rank_high) for run in five.runs}
-    assert [*found.items()] == [*expected.items()]
+    ranks = {run.name: (round(run.score, 3), run.rank_low, run.rank_high) for run in five.runs}
+    assert [*ranks.items()] == [*expected.items()]
     worse = five.to_dict()["runs"][-1]["against_baseline"]["worse_rows"]
     assert worse == ["olympiad", "plot_unscrambling"]
     every = rank(runs)
@@ -60,14 +60,18 @@ def test_all_candidates_rows_are_one_holm_family():
     rng = np.random.default_rng(5)
     rates = [0.7, *np.linspace(0.58, 0.68, 8)]
     tasks = {task: passes(rng, rates, 150) for task in "ab"}
-    runs = [run_of(f"r{n}", {task: own[n] for task, own in tasks.items()}) for n in range(9)]
+    runs = [run_of(f"r{n}", {task: scores[n] for task, scores in tasks.items()}) for n in range(9)]
     pairs = [compare(runs[0], run, QUICK).findings for run in runs[1:]]
-    expected = multipletests([own.pvalue for pair in pairs for own in pair], method="holm")[0]
+    expected = multipletests([finding.pvalue for pair in pairs for finding in pair], method="holm")[
+        0
+    ]
     ranking = rank(runs, "r0")
     against = [by_name(ranking)[run.name].against_baseline for run in runs[1:]]
-    found = [own.verdict == "worse" for one in against for own in (*one.rows.values(), one.overall)]
-    assert found == expected.tolist()
-    assert 0 < sum(found) < sum(own.verdict == "worse" for pair in pairs for own in pair)
+    is_worse = [
+        change.verdict == "worse" for one in against for change in (*one.rows.values(), one.overall)
+    ]
+    assert is_worse == expected.tolist()
+    assert 0 < sum(is_worse) < sum(finding.verdict == "worse" for pair in pairs for finding in pair)
     assert "8 candidates" in note(ranking, "firmer_alone")
 
 
@@ -86,7 +90,7 @@ def test_the_headline_names_the_top_the_saving_and_the_baseline():
 
 def test_one_range_serves_all_runs():
     scores = {"low": [1.0] * 20, "also low": [1.0] * 20, "high": [5.0] * 20}
-    runs = [run_of(name, {"a": own, "b": own}) for name, own in scores.items()]
+    runs = [run_of(name, {"a": values, "b": values}) for name, values in scores.items()]
     ranked = by_name(rank(runs, "low"))
     assert [ranked[name].score for name in scores] == [0, 0, 100]
     assert ranked["high"].against_baseline.primary.difference == 100
@@ -105,7 +109,7 @@ def test_times_in_other_units_are_converted():
         return Run.from_frame(pd.concat(frames), name)
 
     runs = [run("a", "latency_ms", 500.0), run("b", "latency_s", 2.0), run("c", "latency_s", 1.5)]
-    means = [own.resources["latency_s"].mean for own in rank(runs).runs]
+    means = [ranked.resources["latency_s"].mean for ranked in rank(runs).runs]
     assert means == pytest.approx([0.5, 2, 1.5])
 
 
@@ -122,7 +126,7 @@ def test_times_in_other_units_are_converted():
 )
 def test_an_odd_run_is_named_and_the_rest_go_on(odd, reason):
     scores = passes(np.random.default_rng(2), [0.5, 0.6, 0.7, 0.9], 200)
-    frames = [frame_of({"a": own[:100], "b": own[100:]}) for own in scores]
+    frames = [frame_of({"a": values[:100], "b": values[100:]}) for values in scores]
     runs = [Run.from_frame(frame, f"r{n}") for n, frame in enumerate(frames[:3])]
     ranking = rank([*runs, Run.from_frame(odd(frames[3]), "odd")])
     assert reason in ranking.set_aside["odd"]
@@ -134,7 +138,7 @@ def test_crashes_on_hard_items_cannot_win():
     scores = passes(np.random.default_rng(3), [0.6, 0.6, 0.72], 400)
     hard = np.flatnonzero(scores[0] * scores[1])[:110]
     scores[2, hard] = np.nan
-    runs = [run_of(name, own) for name, own in zip(["a", "b", "crashy"], scores, strict=True)]
+    runs = [run_of(name, values) for name, values in zip(["a", "b", "crashy"], scores, strict=True)]
     assert rank(runs, settings=Settings(unscored="exclude")).headline == "crashy is best"
     assert not by_name(rank(runs, settings=Settings(unscored="worst")))["crashy"].may_be_best
     ranking = rank(runs)
@@ -147,9 +151,9 @@ def test_scattered_gaps_in_many_runs_do_not_empty_the_eval():
     rng = np.random.default_rng(4)
     scores = passes(rng, np.linspace(0.4, 0.8, 40), 200)
     holed = np.where(rng.random(scores.shape) < 0.04, np.nan, scores)
-    ranking = rank([run_of(f"r{n:02}", own) for n, own in enumerate(holed)])
-    found = [run.score for run in sorted(ranking.runs, key=lambda run: run.name)]
-    assert found == pytest.approx(scores.mean(axis=1), abs=0.02)
+    ranking = rank([run_of(f"r{n:02}", values) for n, values in enumerate(holed)])
+    estimates = [run.score for run in sorted(ranking.runs, key=lambda run: run.name)]
+    assert estimates == pytest.approx(scores.mean(axis=1), abs=0.02)
     assert (ranking.items, "gaps_filled" in codes(ranking)) == (200, True)
 
 
@@ -162,17 +166,17 @@ def test_identical_runs_tie():
 def test_three_items_decide_nothing_and_clusters_count_once():
     assert len(rank([run_of("a", [1.0] * 3), run_of("b", [0.0] * 3)]).contenders) == 2
     scores = {"a": [1.0] * 40 + [0.0] * 60, "b": [0.0] * 100}
-    assert len(rank([run_of(name, own) for name, own in scores.items()]).contenders) == 1
+    assert len(rank([run_of(name, values) for name, values in scores.items()]).contenders) == 1
     clusters = np.arange(100) // 20
-    grouped = [run_of(name, own, cluster=clusters) for name, own in scores.items()]
+    grouped = [run_of(name, values, cluster=clusters) for name, values in scores.items()]
     assert len(rank(grouped).contenders) == 2
 
 
 def test_runs_on_other_items_are_ranked_as_groups():
     frames = [frame_of([1.0] * passed + [0.0] * (200 - passed)) for passed in (100, 104, 160)]
     runs = [
-        Run.from_frame(own.assign(item=own["item"] + name), name)
-        for name, own in zip("abc", frames, strict=True)
+        Run.from_frame(frame.assign(item=frame["item"] + name), name)
+        for name, frame in zip("abc", frames, strict=True)
     ]
     ranking = rank(runs)
     assert [(run.score, run.rank_low) for run in ranking.runs] == [(0.8, 1), (0.52, 2), (0.5, 2)]
@@ -214,6 +218,6 @@ def test_a_dear_run_does_not_widen_a_cheap_runs_cost():
     ranking = rank(
         [priced(name, [1.0, 0.0] * 200, cost) for name, cost in (("a", 0.001), ("b", 1))]
     )
-    found = by_name(ranking)["a"].resources["cost_usd"].interval
+    interval = by_name(ranking)["a"].resources["cost_usd"].interval
     half = 1.96 * np.linspace(0.0005, 0.0015, 400).std() / 20
-    assert (0.001 - found.low, found.high - 0.001) == pytest.approx((half, half), rel=0.1)
+    assert (0.001 - interval.low, interval.high - 0.001) == pytest.approx((half, half), rel=0.1)

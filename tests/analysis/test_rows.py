@@ -71,7 +71,9 @@ def test_the_test_decides_and_the_interval_stops_just_short_of_zero(side, verdic
 
 
 def test_an_end_that_was_cut_at_zero_is_written_as_zero():
-    before, after = (metrics(score=[1] * 8, latency_ms=own) for own in ([90] * 8, [91] * 7 + [490]))
+    before, after = (
+        metrics(score=[1] * 8, latency_ms=latencies) for latencies in ([90] * 8, [91] * 7 + [490])
+    )
     (latency,) = compared(before, after).resources
     assert (latency.verdict, latency.scale.change(latency.interval.low)) == ("worse", "0 ms")
 
@@ -96,7 +98,7 @@ def test_every_graded_verdict_agrees_with_its_test_and_its_interval(paired):
     scores = rng.beta(6, 6, (40, 9))
     changes = rng.normal(0, 0.2, (40, 1)) * (rng.exponential(1, (40, 9)) ** 2 - 0.2)
     before, after = (
-        tasks(**{f"t{task}": own for task, own in enumerate(run)})
+        tasks(**{f"t{task}": values for task, values in enumerate(run)})
         for run in (scores, (scores + changes).clip(0, 1))
     )
     result = compared(before, after if paired else strangers(after), correction="none", margin=0)
@@ -160,7 +162,9 @@ def test_repeats_are_averaged_first_and_are_not_items():
     before = [[1, 1, 1, 0], [0], [0, 0], [1, 0], [1, 1], [0, 0, 1]]
     after = [[1], [1, 0], [1, 1], [1, 0], [0, 1], [1, 1, 1]]
     row = only_row(before, after)
-    means = only_row([np.mean(own) for own in before], [np.mean(own) for own in after])
+    means = only_row(
+        [np.mean(repeats) for repeats in before], [np.mean(repeats) for repeats in after]
+    )
     assert (row.items, row.fisher_p) == (6, None)
     assert (row.interval, row.pvalue) == (means.interval, means.pvalue)
     assert ends(row.baseline.wilson) == pytest.approx(
@@ -231,7 +235,7 @@ def test_constant_scores_are_never_shown_as_certain():
 
 def test_lower_is_better_turns_the_verdict_but_not_the_difference():
     before, after = (
-        table(own, metric="refused") for own in flips(broken=10, passing=10, failing=30)
+        table(side, metric="refused") for side in flips(broken=10, passing=10, failing=30)
     )
     row = only_row(before, after, lower_is_better="refused")
     assert (row.difference, row.gain) == pytest.approx((-0.2, 0.2))

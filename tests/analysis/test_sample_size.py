@@ -23,8 +23,8 @@ def test_millers_example_is_recovered_from_runs():
     chance = np.where(rng.random(6000) < 1 / 3, rng.random(6000), rng.random((2, 6000)))
     before, after = (rng.random((2, 6000, 2)) < chance[..., None]).astype(int).tolist()
     plan = only_row(before, after).plan(0.05)
-    found = plan.detectable(198, repeats=1 / 2), plan.detectable(198, repeats=10 / 2)
-    assert found == pytest.approx((0.133, 0.076), rel=0.03)
+    detectable = plan.detectable(198, repeats=1 / 2), plan.detectable(198, repeats=10 / 2)
+    assert detectable == pytest.approx((0.133, 0.076), rel=0.03)
 
 
 @pytest.mark.parametrize(("alpha", "power"), [(0.05, 0.8), (0.001, 0.9)])
@@ -133,7 +133,7 @@ def quotas(change, **settings):
 
 def test_allocation_reaches_neymans_least_total():
     noisy, quiet = quotas(1)
-    totals = [own.items + own.more for own in (noisy, quiet)]
+    totals = [quota.items + quota.more for quota in (noisy, quiet)]
     spreads = np.sqrt(np.array([0.5, 0.06]) * 100 / 99)
     assert sum(totals) == pytest.approx((2.8016 * spreads.mean() / 0.01) ** 2, rel=0.01)
     assert (noisy.task, noisy.noise) == ("noisy", pytest.approx(0.5 / 0.56))
@@ -141,7 +141,7 @@ def test_allocation_reaches_neymans_least_total():
 
 def test_no_items_are_allocated_where_that_would_change_the_weights_or_help_nothing():
     assert quotas(1, weights="items") == quotas(100) == []
-    assert [own.more for own in quotas(40)] == [0, 0]
+    assert [quota.more for quota in quotas(40)] == [0, 0]
 
 
 def test_there_is_no_plan_from_too_little():

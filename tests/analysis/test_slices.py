@@ -11,10 +11,10 @@ def test_a_slice_is_the_comparison_of_its_own_items_across_tasks():
     language = ["en", "fr", "fr", None] * 10
     # Ids restart in each task, and only the baseline has the column.
     before, after = (
-        table(own, task=["a"] * 20 + ["b"] * 20, item=[*range(20)] * 2) for own in sides
+        table(side, task=["a"] * 20 + ["b"] * 20, item=[*range(20)] * 2) for side in sides
     )
     result = compared(before.assign(language=language), after, by="language")
-    french = only_row(*(own[pd.Series(language) == "fr"] for own in sides))
+    french = only_row(*(side[pd.Series(language) == "fr"] for side in sides))
     assert [(row.task, row.items) for row in result.rows] == [
         ("(blank)", 10),
         ("en", 10),

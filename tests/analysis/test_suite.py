@@ -7,7 +7,7 @@ from tests.analysis.support import compared, ends, metrics, strangers, table, ta
 
 # Each run's scores: task × item × repeat.
 BEFORE, AFTER = np.random.default_rng(0).random((2, 2, 10, 4))
-LINES = [tasks(a=own[0].tolist(), b=own[1].tolist()) for own in (BEFORE, AFTER)]
+LINES = [tasks(a=side[0].tolist(), b=side[1].tolist()) for side in (BEFORE, AFTER)]
 
 
 def test_parts_add_up_to_the_overall_row():
@@ -62,7 +62,7 @@ def test_metrics_that_cancel_in_every_pass_leave_no_variation():
 
 
 def test_a_task_without_repeats_is_listed_and_the_rest_share_its_weight():
-    rerun = compared(*(pd.concat([own, tasks(c=[0, 1])]) for own in LINES)).suite.rerun
+    rerun = compared(*(pd.concat([frame, tasks(c=[0, 1])]) for frame in LINES)).suite.rerun
     assert rerun.left_out == {"c": "a run tried each item once"}
     assert ends(rerun.interval) == pytest.approx(ends(compared(*LINES).suite.rerun.interval))
 

@@ -23,9 +23,12 @@ def test_each_answer_settles_its_question(command, trap):
             compare(*runs)
         return
     for asked in compare(*runs).assumptions:
-        for answer in (own for own in asked.answers if "columns" not in own.choices):
+        for answer in (offered for offered in asked.answers if "columns" not in offered.choices):
             answered = command("compare", *paths, *answer.flags, "--json").json
-            left = [(own["code"], own["subject"]) for own in answered["assumptions"]]
+            left = [
+                (assumption["code"], assumption["subject"])
+                for assumption in answered["assumptions"]
+            ]
             assert (asked.code, asked.subject) not in left
             assert compare(*runs, Settings().with_choices(answer.choices)).to_dict() == answered
 
@@ -37,7 +40,9 @@ def test_a_summary_lists_its_assumptions_and_what_would_decide(command):
         "judge_failed": False,
         "score": True,
     }
-    assert [(own["code"], own["matters"]) for own in run["assumptions"]] == [("failures", None)]
+    assert [(assumption["code"], assumption["matters"]) for assumption in run["assumptions"]] == [
+        ("failures", None)
+    ]
     (run,) = command("summary", path, "--unscored-when=judge_failed=true", "--json").json["runs"]
     assert (run["assumptions"], run["rows"][1]["unscored"]) == ([], path.read_text().count("True"))
 

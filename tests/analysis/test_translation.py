@@ -74,9 +74,9 @@ def test_the_p_value_is_near_that_of_trying_every_swap(wmt):
     )
     bleu = sacrebleu.BLEU(references=[references])
     pairs = list(zip(before, after, strict=True))
-    scores = [bleu.corpus_score(own, None).score for own in itertools.product(*pairs)]
+    scores = [bleu.corpus_score(outputs, None).score for outputs in itertools.product(*pairs)]
     changes = [abs(one - other) for one, other in zip(scores, scores[::-1], strict=True)]
-    runs = (translated(references, own) for own in (before, after))
+    runs = (translated(references, outputs) for outputs in (before, after))
     (row,) = compare(*runs, Settings(compute=["bleu"])).rows
     exact = sum(change >= changes[0] - 1e-9 for change in changes) / len(changes)
     assert row.pvalue == pytest.approx(exact, abs=0.02)

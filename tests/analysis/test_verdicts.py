@@ -69,9 +69,9 @@ def test_a_margin_given_in_points_is_refused():
 def test_the_correction_counts_every_row_and_the_overall_row(correction):
     outcomes = {f"task {n}": {"fixed": n, "broken": 1, "passing": 30} for n in (2, 7, 9, 10, 14)}
     findings = compared(*flipped_tasks(**outcomes), correction=correction).findings
-    expected = multipletests([found.pvalue for found in findings], method=correction)[1]
+    expected = multipletests([finding.pvalue for finding in findings], method=correction)[1]
     assert len(findings) == 6
-    assert [found.adjusted_p for found in findings] == pytest.approx(expected)
+    assert [finding.adjusted_p for finding in findings] == pytest.approx(expected)
 
 
 def test_a_change_that_fails_the_correction_only_leans():

@@ -62,16 +62,18 @@ def _scipy_row(before, after, rng):
     padded = np.append(changes, np.abs(changes).max() * np.array([-1, 1]))
     row = {
         "interval": stats.norm.interval(0.95, padded.mean(), stats.sem(padded, ddof=0)),
-        "bootstraps": [_bootstrap(own, rng) for own in (changes, before, after)],
+        "bootstraps": [_bootstrap(values, rng) for values in (changes, before, after)],
         "sign_p": stats.binomtest((changes > 0).sum(), (changes != 0).sum()).pvalue,
     }
     if not np.isin([before, after], (0, 1)).all():
         return row | {"pvalue": _sign_flip(changes, rng)}
-    passed = [int(own.sum()) for own in (before, after)]
+    passed = [int(side.sum()) for side in (before, after)]
     return row | {
         "pvalue": row["sign_p"],
-        "wilson": [stats.binomtest(own, items).proportion_ci(method="wilson") for own in passed],
-        "fisher_p": stats.fisher_exact([[own, items - own] for own in passed]).pvalue,
+        "wilson": [
+            stats.binomtest(passes, items).proportion_ci(method="wilson") for passes in passed
+        ],
+        "fisher_p": stats.fisher_exact([[passes, items - passes] for passes in passed]).pvalue,
     }
 
 
@@ -79,22 +81,24 @@ def with_scipy(baseline, candidate):
     """Each row's intervals and tests, then the overall row's, with Holm's correction."""
     rng = np.random.default_rng(0)
     pairs = baseline.merge(candidate, on=["task", "item"]).groupby("task")
-    sides = [(own["score_x"].to_numpy(), own["score_y"].to_numpy()) for _, own in pairs]
-    found = [_scipy_row(*own, rng) for own in sides]
+    sides = [(pair["score_x"].to_numpy(), pair["score_y"].to_numpy()) for _, pair in pairs]
+    results = [_scipy_row(*pair, rng) for pair in sides]
     if len(sides) > 1:
         changes = [100 * (after - before) / len(sides) for before, after in sides]
-        moves = np.concatenate([own / len(own) for own in changes])
+        moves = np.concatenate([change / len(change) for change in changes])
         error = np.linalg.norm([*map(stats.sem, changes), np.sqrt(2) * np.abs(moves).max()])
         # The rows' resamples serve again, so the overall bootstrap costs this script nothing.
-        resampled = 100 * np.mean([row["bootstraps"][0].bootstrap_distribution for row in found], 0)
-        found.append(
+        resampled = 100 * np.mean(
+            [row["bootstraps"][0].bootstrap_distribution for row in results], 0
+        )
+        results.append(
             {
                 "interval": stats.norm.interval(0.95, moves.sum(), error),
                 "bootstrap": np.quantile(resampled, [0.025, 0.975]),
                 "pvalue": _sign_flip(moves, rng),
             }
         )
-    return found, multipletests([row["pvalue"] for row in found], method="holm")[1]
+    return results, multipletests([row["pvalue"] for row in results], method="holm")[1]
 
 
 def check_agreement(comparison, theirs):
@@ -137,7 +141,7 @@ def growth(*sizes):
 
     Ten small comparisons alternate with one large, so that drift in the machine's speed cancels.
     """
-    small, large = ([Run.from_frame(own) for own in tables] for tables in sizes)
+    small, large = ([Run.from_frame(frame) for frame in tables] for tables in sizes)
     ratios = [
         timed(compare, *large)[1] / np.mean([timed(compare, *small)[1] for _ in range(10)])
         for _ in range(5)

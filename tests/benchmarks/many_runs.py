@@ -36,10 +36,10 @@ def livebench():
     two = [run for run in runs if run.name in PAIR]
     in_python = timed(compare, *two, tries=3)[1]
     for label, baseline in (("rank", None), ("rank against a baseline", PAIR[0])):
-        whole = command("rank", FILE, *(["--baseline", baseline] if baseline else []))[0]
+        total = command("rank", FILE, *(["--baseline", baseline] if baseline else []))[0]
         read = timed(rank, runs, baseline, tries=3)[1]
         print(
-            f"  {label:26}{whole / pair:4.1f}x ({whole:.1f} s); once read, {read / in_python:.1f}x"
+            f"  {label:26}{total / pair:4.1f}x ({total:.1f} s); once read, {read / in_python:.1f}x"
         )
 
 
@@ -51,8 +51,10 @@ def write_runs(folder, count):
     rng = np.random.default_rng(0)
     scores = passes(rng, np.where(np.arange(count) < count // 2, 0.7, 0.65), ITEMS)
     folder.mkdir()
-    for day, own in zip(pd.date_range("2026-01-01", periods=count), scores, strict=True):
-        table = lines.assign(model="bot", score=own, latency_ms=rng.integers(500, 900, ITEMS))
+    for day, night_scores in zip(pd.date_range("2026-01-01", periods=count), scores, strict=True):
+        table = lines.assign(
+            model="bot", score=night_scores, latency_ms=rng.integers(500, 900, ITEMS)
+        )
         table.to_csv(folder / f"{day:%Y-%m-%d}.csv", index=False)
     return folder
 

@@ -42,9 +42,13 @@ def similarities(questions, copies, background, *, among=0):
     corpus = [CorpusFile("train.jsonl", json_lines({"text": text} for text in texts))]
     with patch.object(search, "THRESHOLD", 0):
         result = search.with_rewordings(scan(as_items(questions), corpus), corpus)
-    found = np.array([item.reworded.similarity if item.reworded else 0 for item in result.items])
-    found[[item.flag == "leaked" for item in result.items]] = np.nan  # These are not looked for.
-    return [half[~np.isnan(half)] for half in (found[::2], found[1::2])]
+    similarities = np.array(
+        [item.reworded.similarity if item.reworded else 0 for item in result.items]
+    )
+    similarities[[item.flag == "leaked" for item in result.items]] = (
+        np.nan
+    )  # These are not looked for.
+    return [half[~np.isnan(half)] for half in (similarities[::2], similarities[1::2])]
 
 
 def gsm8k(numbers, **options):
@@ -54,9 +58,9 @@ def gsm8k(numbers, **options):
 
 
 def report(name, copies, others):
-    found, wrong = (int((half >= search.THRESHOLD).sum()) for half in (copies, others))
+    caught, wrong = (int((half >= search.THRESHOLD).sum()) for half in (copies, others))
     print(
-        f"{name}: {found} of {len(copies)} copies ({found / len(copies):.1%}), "
+        f"{name}: {caught} of {len(copies)} copies ({caught / len(copies):.1%}), "
         f"{wrong} of {len(others)} others ({wrong / len(others):.1%})",
         flush=True,
     )
@@ -70,7 +74,9 @@ def other_kinds(data):
         copies = column(data / f"rephrase/{subject}_test_rephrase_english_filtered_question.jsonl")
         pairs = [pair for pair in zip(questions, copies, strict=True) if pair[1].strip()]
         report(f"MMLU {subject}", *similarities(*zip(*pairs, strict=True), background))
-    code = [text for own in column(data / "database/CodeAlpacaDB.jsonl", "train") for text in own]
+    code = [
+        text for texts in column(data / "database/CodeAlpacaDB.jsonl", "train") for text in texts
+    ]
     tasks = column(data / "test/HumanEval.jsonl"), column(data / "rephrase/humaneval_python.jsonl")
     report("HumanEval", *similarities(*tasks, code))
 

@@ -54,8 +54,8 @@ def with_table(page, name, table):
     """The page, with new text between the table's two markers."""
     start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
     pattern = f"{re.escape(start)}.*?{re.escape(end)}"
-    page, found = re.subn(pattern, lambda _: f"{start}\n{table}\n{end}", page, flags=re.DOTALL)
-    if found != 1:
+    page, replaced = re.subn(pattern, lambda _: f"{start}\n{table}\n{end}", page, flags=re.DOTALL)
+    if replaced != 1:
         raise ValueError(f"The page needs one pair of markers {start} and {end}.")
     return page
 

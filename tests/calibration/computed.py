@@ -45,7 +45,7 @@ def attempts():
     random = seeded("attempts")
     chance = random.beta(0.8, 1.2, (_POPULATION, 1))
     surer = chance**2 / (chance**2 + (1 - chance) ** 2)
-    return None, *(random.random((_POPULATION, _TRIES)) < own for own in (chance, surer))
+    return None, *(random.random((_POPULATION, _TRIES)) < rate for rate in (chance, surer))
 
 
 CASES = {
@@ -61,7 +61,7 @@ CASES = {
 
 def _run(expected, given, drawn):
     """A task for each row of `drawn`. `given` has the drawn items' outputs, or their attempts."""
-    task, item = (own.ravel() for own in np.indices(drawn.shape))
+    task, item = (index.ravel() for index in np.indices(drawn.shape))
     lines = pd.DataFrame({"task": task, "item": item})
     if expected is None:
         return Run.from_frame(lines.take(lines.index.repeat(_TRIES)).assign(score=given.ravel()))
@@ -70,7 +70,7 @@ def _run(expected, given, drawn):
 
 def _rows(metric, population, drawn, swapped=None):
     expected, *runs = population
-    before, after = (own[drawn.ravel()] for own in runs)
+    before, after = (run[drawn.ravel()] for run in runs)
     if swapped is not None:
         before[swapped], after[swapped] = after[swapped], before[swapped]
     # The overall row is of no interest here, and is cheapest with one task in it.
@@ -86,9 +86,11 @@ def measured(name, items, samples):
     metric, make = CASES[name]
     population, random = make(), seeded(name, items)
     everything = np.arange(len(population[1]))
-    (whole,) = _rows(metric, population, everything[np.newaxis])
+    (true_row,) = _rows(metric, population, everything[np.newaxis])
     drawn = random.choice(everything, (samples, items))
-    covered = [covers(row.interval, whole.difference) for row in _rows(metric, population, drawn)]
+    covered = [
+        covers(row.interval, true_row.difference) for row in _rows(metric, population, drawn)
+    ]
     mixed = _rows(metric, population, drawn, random.random(drawn.size) < 0.5)
     return np.mean(covered), np.mean([row.verdict in ("better", "worse") for row in mixed])
 

@@ -27,7 +27,9 @@ def identical(rows, items, samples, *, paired=True, names=tuple(SHAPES)):
     shapes = cycle(SHAPES[name] for name in names)
     alarms, covered = 0, []
     for _ in range(samples):
-        tasks = [(own, own.draw(rng, 1, items, paired=paired)) for own in islice(shapes, rows)]
+        tasks = [
+            (shape, shape.draw(rng, 1, items, paired=paired)) for shape in islice(shapes, rows)
+        ]
         result = compare_samples(tasks, paired=paired)
         alarms += result.verdict in CLAIMS
         if result.overall:

@@ -64,7 +64,7 @@ def measure(scores, split, samples):
         models = rng.choice(scores.columns, 2, replace=False)
         *sides, truth = split(rng, *(scores[model] for model in models))
         result = compare(
-            *(Run.from_frame(own.reset_index(name="score")) for own in sides), settings
+            *(Run.from_frame(side.reset_index(name="score")) for side in sides), settings
         )
         for row in result.rows:
             if row.interval:
@@ -72,7 +72,7 @@ def measure(scores, split, samples):
                 bootstraps.append(covers(row.bootstrap, 0 if truth is None else truth[row.task]))
         overall.append(covers(result.overall.interval, 0 if truth is None else 100 * truth.mean()))
         alarms.append(result.verdict in CLAIMS if truth is None else np.nan)
-    return [np.mean(own) for own in (rows, bootstraps, overall, alarms)]
+    return [np.mean(values) for values in (rows, bootstraps, overall, alarms)]
 
 
 def table(samples=100):

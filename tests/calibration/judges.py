@@ -75,13 +75,13 @@ def coverage(shape, items, samples, population=60_000):
     name, options, draw = SHAPES[shape]
     rng = np.random.default_rng(SEED)
     truth = getattr(evalstats, name)(draw(rng, population), **options)
-    found = [
+    results = [
         agreement_ci(name, draw(rng, items), resamples=1000, seed=seed, **options)
         for seed in range(samples)
     ]
-    given = [interval for interval in found if interval and interval.low is not None]
+    given = [interval for interval in results if interval and interval.low is not None]
     covered = np.mean([interval.low <= truth <= interval.high for interval in given])
-    warned = np.mean([not interval or interval.caveat is not None for interval in found])
+    warned = np.mean([not interval or interval.caveat is not None for interval in results])
     remark = f"{warned:.0%} warned or withheld" if warned >= 0.005 else ""
     return Cell("95% interval covers", f"{shape}, {items} items", covered, len(given), remark)
 
@@ -153,19 +153,19 @@ def correction(judge, labelled, samples, items=500):
     covered = judged_wins = corrected_wins = 0
     for _ in range(samples):
         judged, people = (changes.tolist() for changes in draw(rng, items))
-        found = corrected_change(
+        correction = corrected_change(
             dict(enumerate(judged)), dict(enumerate(people[:labelled])), metric_range=scale
         )
-        covered += found.corrected.low <= truth <= found.corrected.high
-        judged_wins += excludes_zero(found.judged) and found.judged.estimate > 0
-        corrected_wins += excludes_zero(found.corrected) and found.corrected.estimate > 0
+        covered += correction.corrected.low <= truth <= correction.corrected.high
+        judged_wins += excludes_zero(correction.judged) and correction.judged.estimate > 0
+        corrected_wins += excludes_zero(correction.corrected) and correction.corrected.estimate > 0
     wins = judged_wins / samples, corrected_wins / samples
     remark = "A win in {:.0%} by the judge, {:.0%} corrected".format(*wins)
     setting = f"{judge}, {labelled} of {items} labelled"
     return Cell("Corrected interval covers", setting, covered / samples, samples, remark), wins
 
 
-def clustered_correction(size, labelled, samples, *, whole, items=600):
+def clustered_correction(size, labelled, samples, *, whole_clusters, items=600):
     """Coverage when the change and the judge's mistakes both run in clusters.
 
     People label random items, or `whole` clusters.
@@ -176,14 +176,16 @@ def clustered_correction(size, labelled, samples, *, whole, items=600):
         passes, flatters = rng.beta(0.5, 0.5, (2, items))[:, cluster], rng.beta(0.2, 0.8, items)
         people = rng.random((2, items)) < passes
         judge = people | (rng.random(items) < np.outer([0, 1], flatters[cluster]))
-        judged, people = (dict(enumerate(np.diff(own * 1.0, axis=0)[0])) for own in (judge, people))
-        chosen = range(labelled) if whole else rng.permutation(items)[:labelled].tolist()
+        judged, people = (
+            dict(enumerate(np.diff(labels * 1.0, axis=0)[0])) for labels in (judge, people)
+        )
+        chosen = range(labelled) if whole_clusters else rng.permutation(items)[:labelled].tolist()
         for place, given in enumerate((clusters, None)):
-            found = corrected_change(judged, {n: people[n] for n in chosen}, clusters=given)
-            covered[place] += found.corrected.low <= 0 <= found.corrected.high
+            correction = corrected_change(judged, {n: people[n] for n in chosen}, clusters=given)
+            covered[place] += correction.corrected.low <= 0 <= correction.corrected.high
     rate, ignoring = covered / samples
     setting = f"Clusters of {size}, {labelled} of {items} labelled"
-    setting += " as whole clusters" if whole else " at random"
+    setting += " as whole clusters" if whole_clusters else " at random"
     remark = f"{ignoring:.1%} if clusters are ignored"
     return Cell("Corrected interval covers", setting, rate, samples, remark)
 
@@ -195,8 +197,8 @@ def trust(slip, items, samples):
         person = rng.random(items) < 0.5
         rated = np.column_stack([person, person ^ (rng.random(items) < slip)]).astype(int)
         data = pd.DataFrame(rated, columns=["human", "judge"]).to_csv(index_label="item").encode()
-        found = measure_agreement(read_ratings(Source.from_bytes("r.csv", data)), resamples=500)
-        answers[found.judges[0].trust.verdict] += 1
+        agreement = measure_agreement(read_ratings(Source.from_bytes("r.csv", data)), resamples=500)
+        answers[agreement.judges[0].trust.verdict] += 1
     remark = ", ".join(f"{count / samples:.0%} `{name}`" for name, count in answers.most_common())
     setting = f"True kappa {1 - 2 * slip:.1f}, {items} items"
     rate = (answers["trusted"] + answers["mostly"]) / samples
@@ -211,8 +213,8 @@ def table(quick: bool) -> str:
         *(false_alarms(null, items, samples) for null in NULLS for items in sizes),
         *(correction(j, n, 4 * samples)[0] for j in JUDGES for n in (*sizes, 250)),
         *(
-            clustered_correction(size, n, 2 * samples, whole=whole)
-            for size, n, whole in (
+            clustered_correction(size, n, 2 * samples, whole_clusters=whole_clusters)
+            for size, n, whole_clusters in (
                 (5, 100, False),
                 (20, 100, False),
                 (20, 300, False),

@@ -31,8 +31,8 @@ def ranks_of(scores, cluster=None):
 
 
 def tracks(rows, settings=SETTINGS):
-    found, overall = tracks_of(series_inputs(rows, settings), settings)
-    return [*found, *filter(None, [overall])]
+    tracks, overall = tracks_of(series_inputs(rows, settings), settings)
+    return [*tracks, *filter(None, [overall])]
 
 
 def equal_runs(shape, runs, items, samples):
@@ -59,9 +59,10 @@ def histories(name, levels, samples, *, wobble=0.0, tasks=1, redrawn=0.2, margin
     rng = seeded("history", name, len(levels), wobble, tasks, redrawn)
     for _ in range(samples):
         rates = levels + wobble * rng.standard_normal((tasks, len(levels)))
-        scores = [passes(rng, own, 500, redrawn=redrawn) for own in rates]
+        scores = [passes(rng, task_rates, 500, redrawn=redrawn) for task_rates in rates]
         yield tracks(
-            [row_of(own, f"task {n}") for n, own in enumerate(scores)], Settings(margin=margin)
+            [row_of(task_scores, f"task {n}") for n, task_scores in enumerate(scores)],
+            Settings(margin=margin),
         )
 
 
@@ -89,16 +90,16 @@ def newest_fall(levels, fall, samples, **options):
 def step_placed(at, samples, **options):
     """How often a 12-point fall in ten runs is the one step, on its run; and is found at all."""
     levels = np.where(np.arange(10) < at, 0.53, 0.41)
-    found = [own for (own,) in histories(f"step {at}", levels, samples, **options)]
-    exact = [[step.end for step in own.steps] == [at] and not own.trend for own in found]
-    return np.mean(exact), np.mean([bool(own.losses) for own in found])
+    tracks = [track for (track,) in histories(f"step {at}", levels, samples, **options)]
+    exact = [[step.end for step in track.steps] == [at] and not track.trend for track in tracks]
+    return np.mean(exact), np.mean([bool(track.losses) for track in tracks])
 
 
 def slide_found(samples, **options):
     """How often a fall of 12 points over 15 runs is told as a trend; and is found at all."""
     levels = np.linspace(0.53, 0.41, 15)
-    found = [own for (own,) in histories("slide", levels, samples, **options)]
-    return np.mean([[bool(own.trend), bool(own.losses)] for own in found], axis=0)
+    tracks = [track for (track,) in histories("slide", levels, samples, **options)]
+    return np.mean([[bool(track.trend), bool(track.losses)] for track in tracks], axis=0)
 
 
 def ranking_table():

@@ -59,9 +59,10 @@ def named_first(runs, fault, share, samples):
     rng, named = seeded(fault), []
     for _ in range(samples):
         baseline, candidate = (runs[model] for model in rng.choice(MODELS, 2, replace=False))
-        found = explained(baseline, planted(candidate, fault, share, seed=rng)[0])
+        explanations = explained(baseline, planted(candidate, fault, share, seed=rng)[0])
         named.append(
-            [own.code for each in found for own in each.patterns][:1] == [FAULTS[fault][0]]
+            [pattern.code for each in explanations for pattern in each.patterns][:1]
+            == [FAULTS[fault][0]]
         )
     return np.mean(named)
 
@@ -79,7 +80,10 @@ def table(samples=200, plantings=10):
         for name in PAIRS
     ]
     power = [
-        [fault.capitalize(), *(f"{named_first(runs, fault, own, plantings):.0%}" for own in SHARES)]
+        [
+            fault.capitalize(),
+            *(f"{named_first(runs, fault, share, plantings):.0%}" for share in SHARES),
+        ]
         for fault in FAULTS
     ]
     return "\n\n".join(
@@ -91,7 +95,7 @@ def table(samples=200, plantings=10):
             markdown(
                 [
                     f"Named first, in {plantings} plantings",
-                    *(f"In {own:.0%} of items" for own in SHARES),
+                    *(f"In {share:.0%} of items" for share in SHARES),
                 ],
                 power,
             ),

@@ -28,8 +28,8 @@ def planned(name, samples, *, paired=True, about=300, pilot=5000, rows=1):
     truth = true_change(shape, shift)
     items, right = row.plan(ALPHA / rows).needed(truth), "better" if truth > 0 else "worse"
     scores = shape.draw(rng, samples, items, shift=shift, paired=paired)
-    found = separate_rows(shape, scores, paired=paired)
-    return items, np.mean([own.verdict == right and own.pvalue < ALPHA / rows for own in found])
+    findings = separate_rows(shape, scores, paired=paired)
+    return items, np.mean([row.verdict == right and row.pvalue < ALPHA / rows for row in findings])
 
 
 def from_small_pilots(name, samples, *, pilot=30, pilots=50):
@@ -55,16 +55,18 @@ def overall(points, samples, *, allocated):
     suite, alpha = comparison.overall.aligned, ALPHA / len(comparison.findings)
     plan = comparison.overall.plan(alpha)
     growth = plan.needed(points) / plan.items
-    counts = {task: round(growth * own.items) for task, own in suite.tasks.items()}
+    counts = {task: round(growth * task_scores.items) for task, task_scores in suite.tasks.items()}
     if allocated:
-        counts = {own.task: own.items + own.more for own in allocate(comparison, plan, points)}
+        counts = {
+            quota.task: quota.items + quota.more for quota in allocate(comparison, plan, points)
+        }
     kept, confirmed = (1 + points / comparison.overall.difference) / 2, 0
     for _ in range(samples):
         tasks = {}
-        for task, own in suite.tasks.items():
+        for task, task_scores in suite.tasks.items():
             signs = np.where(rng.random(counts[task]) < kept, 1, -1)
-            term = Term(1, signs * rng.choice(own.terms[0].values, counts[task]), None)
-            tasks[task] = replace(own, terms=(term,))
+            term = Term(1, signs * rng.choice(task_scores.terms[0].values, counts[task]), None)
+            tasks[task] = replace(task_scores, terms=(term,))
         evidence = replace(suite, tasks=tasks).estimate_change(1 - ALPHA)
         confirmed += evidence.pvalue < alpha and evidence.interval.low > 0
     return sum(counts.values()), confirmed / samples
@@ -88,7 +90,7 @@ def settled(name, errors, samples, *, margin, pilot=60):
 
 def table(samples=1000):
     names = ("Pass/fail", "Likert", "Continuous", "Repeated")
-    found = {
+    results = {
         **{
             ("Items needed", name): planned(name, samples)
             for name in (*names, "Clustered", "Rare drops")
@@ -116,6 +118,6 @@ def table(samples=1000):
     }
     cells = [
         [*labels, f"{items:,}", percent(power, holds=POWERS[0] <= power <= POWERS[1])]
-        for labels, (items, power) in found.items()
+        for labels, (items, power) in results.items()
     ]
     return markdown(["Advice", "Scores", "Items advised", "Then settled"], cells, labels=2)

@@ -44,11 +44,11 @@ class Changed:
 
 def t_test(scores, paired):
     """The paired t-test, or Welch's, on item means. It knows nothing of clusters."""
-    before, after = (own.mean(axis=2) for own in scores)
+    before, after = (side.mean(axis=2) for side in scores)
     if paired:
         changes = after - before
         return changes.mean(axis=1), stats.sem(changes, axis=1), before.shape[1] - 1
-    parts = [stats.sem(own, axis=1) ** 2 for own in (before, after)]
+    parts = [stats.sem(side, axis=1) ** 2 for side in (before, after)]
     spread = parts[0] ** 2 / (before.shape[1] - 1) + parts[1] ** 2 / (after.shape[1] - 1)
     freedom = np.divide(sum(parts) ** 2, spread, out=np.ones(len(spread)), where=spread > 0)
     return after.mean(axis=1) - before.mean(axis=1), np.sqrt(sum(parts)), freedom

@@ -33,9 +33,9 @@ class Shape:
         ease = self._normal(rng, samples, items)
         others = ease if paired else self._normal(rng, samples, 2 * items)
         sides = []
-        for side, own in enumerate((ease, others)):
-            luck = self._normal(rng, samples, own.shape[1], self.repeats[side])
-            quality = np.sqrt(1 - self.luck) * own + np.sqrt(self.luck) * luck + side * shift
+        for side, side_ease in enumerate((ease, others)):
+            luck = self._normal(rng, samples, side_ease.shape[1], self.repeats[side])
+            quality = np.sqrt(1 - self.luck) * side_ease + np.sqrt(self.luck) * luck + side * shift
             scores = self.score(quality).astype(float)
             if self.collapses and (side or not shift):
                 scores[rng.random(scores.shape) < self.collapses] = 0

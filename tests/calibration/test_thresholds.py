@@ -28,8 +28,8 @@ MOST_MISSES = 1 - LEAST_COVERAGE
     [("Pass/fail, 90% pass", True), ("Likert", True), ("Continuous", True), ("Pass/fail", False)],
 )
 def test_everyday_scores_are_covered_from_50_items(name, paired):
-    found = rows.with_change(name, 50, SAMPLES, paired=paired)
-    assert found.coverage >= LEAST_COVERAGE - slack(MOST_MISSES, SAMPLES) / 2
+    rates = rows.with_change(name, 50, SAMPLES, paired=paired)
+    assert rates.coverage >= LEAST_COVERAGE - slack(MOST_MISSES, SAMPLES) / 2
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_identical_models_pass_a_plain_gate(name):
 
 
 def test_the_judge_correction_covers_when_items_come_in_clusters():
-    assert judges.clustered_correction(20, 100, 100, whole=False).rate >= LEAST_COVERAGE
+    assert judges.clustered_correction(20, 100, 100, whole_clusters=False).rate >= LEAST_COVERAGE
 
 
 @pytest.mark.parametrize("name", TABLES)

@@ -26,8 +26,8 @@ def test_a_case_that_is_easy_to_get_wrong(command, case):
     result = command("compare", *paths, "--json", *case["args"]).json
     for path, value in case["expected"].items():
         keys = [int(key) if key.isdigit() else key for key in path.split(".")]
-        found = reduce(lambda part, key: part[key], keys, result)
-        assert found == (
+        actual = reduce(lambda part, key: part[key], keys, result)
+        assert actual == (
             pytest.approx(value, abs=5e-4) if type(value) in (int, float) else value
         ), path
     codes = {note["code"] for part in [result, *result["rows"]] for note in part["notes"]}
@@ -112,14 +112,18 @@ def test_pandalm_kappas_reproduce_from_its_file(command, real):
     for entry in expected(real, "expected_agreement.json")[:4]:
         raters = [f"--raters={name}" for name in entry["raters"]]
         result = command("agreement", real / entry["file"], *raters, "--json").json
-        found = result["coefficients"][entry["statistic"].removesuffix("_nominal")]
-        assert (result["items"], found["estimate"]) == (999, pytest.approx(entry["value"]))
-        assert found["interval"]["low"] < entry["value"] < found["interval"]["high"]
+        actual = result["coefficients"][entry["statistic"].removesuffix("_nominal")]
+        assert (result["items"], actual["estimate"]) == (999, pytest.approx(entry["value"]))
+        assert actual["interval"]["low"] < entry["value"] < actual["interval"]["high"]
 
 
 def test_a_judges_stray_labels_can_be_mapped_and_dropped(command, real):
     flags = ("--relabel", "Tie=0", "--relabel", "garbage=", "--json")
     result = command("agreement", real / "raters" / "pandalm", *flags).json
-    (judge,) = [own["agreement"] for own in result["judges"] if own["name"] == "gpt_result"]
+    (judge,) = [
+        entry_json["agreement"]
+        for entry_json in result["judges"]
+        if entry_json["name"] == "gpt_result"
+    ]
     entry = expected(real, "expected_agreement.json")[4]
     assert (judge["items"], judge["estimate"]) == (entry["n_items"], pytest.approx(entry["value"]))

@@ -16,8 +16,8 @@ STEADY, FEW = flips(fixed=1, broken=1, passing=2_000), flips(fixed=2, broken=1, 
 def unlike(frames):
     """With questions that share no template, so that a scan can screen each of them."""
     return [
-        own.assign(input=[" ".join(f"w{n}x{k}" for k in range(9)) for n in own.index])
-        for own in frames
+        frame.assign(input=[" ".join(f"w{n}x{k}" for k in range(9)) for n in frame.index])
+        for frame in frames
     ]
 
 
@@ -100,12 +100,12 @@ def test_a_slice_that_is_shown_as_worse_fails(gate):
 
 
 def test_the_samples_billing_gain_disappears_without_its_leaked_items(command):
-    found = command("compare", *SAMPLE, "--train", TRAINING, "--json").json["contamination"]
+    contamination = command("compare", *SAMPLE, "--train", TRAINING, "--json").json["contamination"]
     before, after = (
-        next(row for row in found[name]["rows"] if row["task"] == "Billing maths")
+        next(row for row in contamination[name]["rows"] if row["task"] == "Billing maths")
         for name in ("all_items", "without_flagged")
     )
-    assert (found["status"], found["leaked"]) == ("stop", 30)
+    assert (contamination["status"], contamination["leaked"]) == ("stop", 30)
     assert (before["verdict"], after["verdict"], after["items"]) == ("better", "unclear", 150)
 
 
@@ -162,9 +162,9 @@ def test_repeats_that_the_candidate_dropped_count_as_lost(gate):
 @pytest.mark.parametrize(
     ("change", "status"),
     [
-        (lambda own: own[:3].assign(item=["x", "y", "z"], input=["x", "y", "z"]), 3),
-        (lambda own: pd.concat([own, own[:1].assign(item="new", input="new", score=0)]), 3),
-        (lambda own: pd.concat([own, own[:1].assign(item="new", input="new")]), 0),
+        (lambda frame: frame[:3].assign(item=["x", "y", "z"], input=["x", "y", "z"]), 3),
+        (lambda frame: pd.concat([frame, frame[:1].assign(item="new", input="new", score=0)]), 3),
+        (lambda frame: pd.concat([frame, frame[:1].assign(item="new", input="new")]), 0),
     ],
     ids=["replaced", "a new one fails", "a new one passes"],
 )
@@ -252,7 +252,7 @@ def test_a_stop_about_items_that_are_not_compared_or_cannot_be_left_out_is_no_de
     )
     assert (
         gate(
-            [own[own["task"] == "maths"] for own in frames], "--scan", tmp_path / "scan.json"
+            [frame[frame["task"] == "maths"] for frame in frames], "--scan", tmp_path / "scan.json"
         ).status
         == 0
     )

@@ -67,8 +67,8 @@ def test_files_of_one_name_are_told_apart_by_their_folders(command, tmp_path):
     for path in nights(tmp_path):
         path.with_suffix("").mkdir()
         paths.append(path.rename(path.with_suffix("") / "results.csv"))
-    found = command("history", *paths[::-1], "--json").json
-    assert found["runs"] == [f"bot ({night(n)})" for n in range(9)]
+    result = command("history", *paths[::-1], "--json").json
+    assert result["runs"] == [f"bot ({night(n)})" for n in range(9)]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,10 @@ def test_files_of_one_name_are_told_apart_by_their_folders(command, tmp_path):
 )
 def test_one_table_may_hold_the_whole_series(command, tmp_path, header, values, flags):
     scores = passes(np.random.default_rng(0), FALL, 200)
-    frames = [frame_of(own, **{header: value}) for own, value in zip(scores, values, strict=True)]
+    frames = [
+        frame_of(values_of_run, **{header: value})
+        for values_of_run, value in zip(scores, values, strict=True)
+    ]
     pd.concat(frames[::-1]).to_csv(tmp_path / "all.csv", index=False)
     (row,) = command("history", tmp_path / "all.csv", *flags, "--json").json["rows"]
     assert row["scores"] == pytest.approx(scores.mean(axis=1))
@@ -91,8 +94,8 @@ def test_one_table_may_hold_the_whole_series(command, tmp_path, header, values, 
 
 def test_a_harness_s_own_dates_order_its_runs(command, real):
     folder = real / "lm-eval" / "negotiationtom-qwen3"
-    found = command("history", folder / "run2", folder / "run1", "--json").json
-    assert found["runs"] == ["Qwen/Qwen3-8B (run1)", "Qwen/Qwen3-8B (run2)"]
+    result = command("history", folder / "run2", folder / "run1", "--json").json
+    assert result["runs"] == ["Qwen/Qwen3-8B (run1)", "Qwen/Qwen3-8B (run2)"]
     assert len(command("rank", folder, "--json").json["runs"]) == 2
 
 
@@ -122,10 +125,13 @@ def test_bad_input_is_explained(command, arguments, message):
 def test_exports_keep_text_as_text(command, tmp_path, name):
     scores = passes(np.random.default_rng(0), FALL, 200)
     frames = [
-        frame_of({HOSTILE: own[:100], FORMULA: own[100:]}, model=f"{FORMULA}{HOSTILE} step {n}")
-        for n, own in enumerate(scores)
+        frame_of(
+            {HOSTILE: run_scores[:100], FORMULA: run_scores[100:]},
+            model=f"{FORMULA}{HOSTILE} step {n}",
+        )
+        for n, run_scores in enumerate(scores)
     ]
-    table = pd.concat(frames).assign(input=HOSTILE, cost=lambda own: 1 + own["score"])
+    table = pd.concat(frames).assign(input=HOSTILE, cost=lambda frame: 1 + frame["score"])
     table.to_csv(tmp_path / "runs.csv", index=False)
     files = {kind: tmp_path / f"out.{kind}" for kind in ("html", "csv", "markdown", "svg")}
     flags = [part for kind, path in files.items() for part in (f"--{kind}", path)]
@@ -143,7 +149,7 @@ def test_python_s_results_show_themselves():
     series = history(nightly(scores))
     assert series.to_frame()["score"].tolist() == pytest.approx(scores.mean(axis=1))
     assert series.figure().data[0].y == pytest.approx(scores.mean(axis=1))
-    runs = [run_of(name, own) for name, own in zip("abc", scores[4:7], strict=True)]
+    runs = [run_of(name, run_scores) for name, run_scores in zip("abc", scores[4:7], strict=True)]
     ranking = rank(runs, baseline=runs[0])
     assert ranking.to_frame().set_index("run").loc["c", "verdict"] == "worse"
     assert sorted(ranking.figure().data[0].x) == pytest.approx(sorted(scores[4:7].mean(axis=1)))
@@ -166,14 +172,18 @@ def test_corpus_metrics_rank_by_their_exact_values(command, real):
 
 def written_nights(folder, **columns):
     """Nine steady nights, with more columns, each a function of the night and its scores."""
-    for number, own in enumerate(passes(np.random.default_rng(0), [0.7] * 9, 200)):
-        more = {name: make(number, own) for name, make in columns.items()}
-        frame_of(own).assign(**more).to_csv(folder / f"{night(number)}.csv", index=False)
+    for number, run_scores in enumerate(passes(np.random.default_rng(0), [0.7] * 9, 200)):
+        more = {name: make(number, run_scores) for name, make in columns.items()}
+        frame_of(run_scores).assign(**more).to_csv(folder / f"{night(number)}.csv", index=False)
     return folder
 
 
-def questions(found):
-    return [(own["code"], own["status"]) for own in found["assumptions"] if own["matters"]]
+def questions(result):
+    return [
+        (assumption["code"], assumption["status"])
+        for assumption in result["assumptions"]
+        if assumption["matters"]
+    ]
 
 
 def test_clean_runs_raise_no_question(command, tmp_path):
@@ -183,7 +193,7 @@ def test_clean_runs_raise_no_question(command, tmp_path):
 
 
 def test_a_left_out_metric_that_fell_stops_the_gate(command, tmp_path):
-    folder = written_nights(tmp_path, faithfulness=lambda n, own: own * (0.9 if n < 5 else 0.4))
+    folder = written_nights(tmp_path, faithfulness=lambda n, score: score * (0.9 if n < 5 else 0.4))
     outcome = command("history", folder, "--gate", "--json")
     assert (outcome.status, questions(outcome.json)) == (3, [("left_out", "doubted")])
     assert outcome.json["headline"].startswith("No answer yet")
@@ -193,21 +203,23 @@ def test_a_left_out_metric_that_fell_stops_the_gate(command, tmp_path):
 
 def test_a_guessed_direction_that_picks_the_winner_is_a_question(command, tmp_path):
     scores = passes(np.random.default_rng(0), [0.2, 0.5, 0.8], 200)
-    frames = [frame_of(own, model=name) for name, own in zip("abc", scores, strict=True)]
+    frames = [
+        frame_of(run_scores, model=name) for name, run_scores in zip("abc", scores, strict=True)
+    ]
     pd.concat(frames).rename(columns={"score": "zorp"}).to_csv(tmp_path / "all.csv", index=False)
-    found = command("rank", tmp_path, "--json").json
-    assert questions(found) == [("direction", "assumed")]
-    assert "depends on whether a higher “zorp” is better" in found["headline"]
-    found = command("rank", tmp_path, "--json", "--lower-is-better", "zorp").json
-    assert (found["headline"], questions(found)) == ("a is best", [])
+    result = command("rank", tmp_path, "--json").json
+    assert questions(result) == [("direction", "assumed")]
+    assert "depends on whether a higher “zorp” is better" in result["headline"]
+    result = command("rank", tmp_path, "--json", "--lower-is-better", "zorp").json
+    assert (result["headline"], questions(result)) == ("a is best", [])
 
 
 def test_the_folders_of_one_model_are_ranked_under_their_names(command, tmp_path):
-    for name, own in zip(
+    for name, run_scores in zip(
         ("fp16", "int4"), passes(np.random.default_rng(0), [0.9, 0.5], 100), strict=True
     ):
         (tmp_path / name).mkdir()
-        frame_of(own, model="qwen").to_csv(tmp_path / name / "results.csv", index=False)
+        frame_of(run_scores, model="qwen").to_csv(tmp_path / name / "results.csv", index=False)
     assert command("rank", tmp_path, "--json").json["headline"] == "fp16/qwen is best"
 
 

@@ -152,7 +152,7 @@ def test_a_member_that_cannot_be_read_is_named_and_the_others_are_scanned():
     data[data.rindex(b"locked") - 38] |= 1  # The directory's flag for encryption.
     result = scan_file(bytes(data))
     assert flags(result) == ["leaked"]
-    reasons = {own.file: own.reason for own in result.skipped}
+    reasons = {skip.file: skip.reason for skip in result.skipped}
     assert [*reasons] == ["train/locked", "train/altered", "train/inner"]
     for word, reason in zip(["password", "damaged", "inside"], reasons.values(), strict=True):
         assert word in reason

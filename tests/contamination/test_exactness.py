@@ -59,22 +59,22 @@ def tokens(text):
 
 
 def word_grams(text, n):
-    found = tokens(text)
-    return [(" ".join(found[i : i + n]), "word") for i in range(len(found) - n + 1)]
+    words = tokens(text)
+    return [(" ".join(words[i : i + n]), "word") for i in range(len(words) - n + 1)]
 
 
 def character_grams(text, n):
-    found = normal(text).replace(" ", "")
-    return [(found[i : i + n], "character") for i in range(len(found) - n + 1)]
+    letters = normal(text).replace(" ", "")
+    return [(letters[i : i + n], "character") for i in range(len(letters) - n + 1)]
 
 
 def shared_runs(text, train):
-    found, haystack = tokens(text), "\n".join(f" {' '.join(tokens(other))} " for other in train)
+    words, haystack = tokens(text), "\n".join(f" {' '.join(tokens(other))} " for other in train)
     return [
         range(start, end)
-        for start in range(len(found))
-        for end in range(start + 1, len(found) + 1)
-        if f" {' '.join(found[start:end])} " in haystack
+        for start in range(len(words))
+        for end in range(start + 1, len(words) + 1)
+        if f" {' '.join(words[start:end])} " in haystack
     ]
 
 
@@ -83,9 +83,9 @@ def check_against_naive(texts, train, n):
     texts, train = list(filter(normal, texts)), list(filter(normal, train))
     counts = Counter(g for text in train for g in word_grams(text, n) + character_grams(text, n))
     of_text = [word_grams(text, n) or character_grams(text, n) for text in texts]
-    shared = {gram for found in of_text for gram in found if gram in counts}
+    shared = {gram for grams in of_text for gram in grams if gram in counts}
     assert sorted((gram.text, gram.train_count, gram.items) for gram in result.shared) == sorted(
-        (gram[0], counts[gram], tuple(i for i, found in enumerate(of_text) if gram in found))
+        (gram[0], counts[gram], tuple(i for i, grams in enumerate(of_text) if gram in grams))
         for gram in shared
     )
     pooled = contamination_overlap(train, texts, n)
@@ -131,15 +131,15 @@ def test_a_repetitive_text_is_matched_exactly():
 def test_every_character_is_tokenized_as_the_definition_says():
     text = "a".join(map(chr, [*range(0x3500), *range(0x4D00, 0x4E10), *range(0x9FF0, 0x20010)]))
     block = Block([text])
-    found = block.words(np.arange(len(block.hashes) - 1), 1)
-    assert [token.decode() for token in found] == tokens(text)
+    words = block.words(np.arange(len(block.hashes) - 1), 1)
+    assert [token.decode() for token in words] == tokens(text)
 
 
 @given(st.lists(PIECES | GAPS).map("".join))
 def test_located_tokens_point_into_the_text_as_written(text):
-    found, spans = located_tokens(text)
-    assert found == tokens(text)
-    assert all(token in normal(text[a:b]) for token, (a, b) in zip(found, spans, strict=True))
+    words, spans = located_tokens(text)
+    assert words == tokens(text)
+    assert all(token in normal(text[a:b]) for token, (a, b) in zip(words, spans, strict=True))
 
 
 @given(st.lists(PIECES | GAPS).map("".join))

@@ -84,8 +84,8 @@ def test_text_that_changed_since_the_scan_is_refused():
 def test_the_shortlist_does_not_grow_with_the_corpus():
     texts = [f"{' '.join(ASKED[0].split()[: 5 + n % 15])} {OTHERS[n]}" for n in range(300)]
     files = file_shards([records(*texts)])
-    found = Executor().search(shortlist.RareWords(ASKED, []), (), lambda _: files, None)
-    assert [len(own) for own in found.matches.windows.values()] == [6]
+    result = Executor().search(shortlist.RareWords(ASKED, []), (), lambda _: files, None)
+    assert [len(windows) for windows in result.matches.windows.values()] == [6]
 
 
 @pytest.fixture

@@ -54,13 +54,13 @@ LINES = st.lists(st.sampled_from(["x ", "y ", "x\n", "y\n", "--\n", "\n"]), min_
 def test_batches_and_shards_change_nothing(tmp_path_factory, texts, plain, batch, shard):
     path = tmp_path_factory.getbasetemp() / "wrapped.txt"
     path.write_text(plain)
-    whole = scan(as_items(texts), [CorpusFile(path)])
+    unsplit = scan(as_items(texts), [CorpusFile(path)])
     with (
         patch.object(searching, "_BATCH_CHARACTERS", batch),
         patch.object(
             scanning, "shards_for_workers", lambda files, _: searching.split_shards(files, shard)
         ),
     ):
-        assert scan(as_items(texts), [CorpusFile(path)]) == whole
+        assert scan(as_items(texts), [CorpusFile(path)]) == unsplit
     unwrapped = scan_texts(texts, [plain])
-    assert [item.covered for item in whole.items] == [item.covered for item in unwrapped.items]
+    assert [item.covered for item in unsplit.items] == [item.covered for item in unwrapped.items]

@@ -110,7 +110,7 @@ def use_store(sources):
         (store.recent("browser")[0].folder / f"{address}.1.zip").write_bytes(entry)
         for data in parts:
             (store.folder / "parts" / checksum(data)).write_bytes(data)
-        strict_json([own.label for own in store.recent("browser")])
+        strict_json([entry.label for entry in store.recent("browser")])
         with suppress(InputError):
             kept = store.open(address)
             store.save(kept.space, "browser", kept, anew=False)

@@ -21,11 +21,11 @@ def as_csv(record):
     return pd.DataFrame([record]).to_csv(index=False, lineterminator="\r\n")
 
 
-WRITERS = {"json": lambda own: json.dumps(own, indent=2), "jsonl": json.dumps, "csv": as_csv}
+WRITERS = {"json": lambda record: json.dumps(record, indent=2), "jsonl": json.dumps, "csv": as_csv}
 
 
 def folder(records, suffix, name="run"):
-    return {f"{name}/{n:02}.{suffix}": WRITERS[suffix](own) for n, own in enumerate(records)}
+    return {f"{name}/{n:02}.{suffix}": WRITERS[suffix](record) for n, record in enumerate(records)}
 
 
 def content(runs):
@@ -72,7 +72,7 @@ def test_files_that_share_an_item_stay_separate_runs():
 def test_a_field_that_few_files_have_is_kept_and_settings_are_left_out():
     records = [*map(record, range(COUNT)), record(99, error="timed out", score=None)]
     (run,) = read_files(folder(records, "json") | {"run/config.json": '{"id": "x", "seed": 1}'})
-    assert run.records["item"].tolist() == [own["id"] for own in records]
+    assert run.records["item"].tolist() == [record["id"] for record in records]
     assert run.records["error"].dropna().tolist() == ["timed out"]
     assert "run/config.json" in [tally.file for tally in run.reading.account if tally.left_out]
 

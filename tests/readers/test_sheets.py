@@ -50,9 +50,9 @@ def test_labels_and_values_above_a_table_are_not_its_header(
     cells = [cell for label in labels for cell in (label, LABELS[label])]
     above = [cells[n : n + 2 * pairs_a_row] for n in range(0, len(cells), 2 * pairs_a_row)]
     rows = [names, *((f"C-{n}", f"Why {n}?", s, "ab"[n % 2] * 3) for n, s in enumerate(scores))]
-    found = grid(write([*above, *([row[column] for column in order] for row in rows)]))
-    assert found.headers == tuple(names[column] for column in order)
-    assert len(found.cells) == len(scores)
+    result = grid(write([*above, *([row[column] for column in order] for row in rows)]))
+    assert result.headers == tuple(names[column] for column in order)
+    assert len(result.cells) == len(scores)
 
 
 @pytest.mark.parametrize("first", [("alpha", "ERROR"), ("q1", "unclear"), ("warm-up", "n/a")])
@@ -202,8 +202,8 @@ def test_items_outrank_their_scores_repeated_as_lists():
 
 
 def test_an_items_own_list_is_not_opened():
-    found = [{"doc_id": f"d{n}", "score": n / 10} for n in range(9)]
-    records = [{"uid": f"u{n}", "correct": n % 2, "retrieved": found} for n in range(3)]
+    documents = [{"doc_id": f"d{n}", "score": n / 10} for n in range(9)]
+    records = [{"uid": f"u{n}", "correct": n % 2, "retrieved": documents} for n in range(3)]
     assert values(read_one(jsonl(*records), "run.jsonl"), "correct") == [0, 1, 0]
 
 

@@ -24,8 +24,8 @@ def test_fisher_matches_scipy(before, after):
 @pytest.mark.parametrize("passed", [500_300, 503_000, 512_000, 600_000])
 def test_fisher_is_right_at_a_million_items(passed):
     expected = 2 * stats.hypergeom.sf(passed - 1, 2 * 10**6, 500_000 + passed, 10**6)
-    found = evalstats.fisher_exact_p(500_000, 10**6, passed, 10**6)
-    assert found == pytest.approx(expected, rel=1e-6, abs=0)
+    pvalue = evalstats.fisher_exact_p(500_000, 10**6, passed, 10**6)
+    assert pvalue == pytest.approx(expected, rel=1e-6, abs=0)
 
 
 @given(rates, rates)

@@ -114,15 +114,15 @@ def pair(question, first, second, models=("old", "new")):
 def test_a_harbor_job_reads_the_same_from_its_trials_and_from_its_summary():
     logs = {"job/sort__aaaaaaa/verifier/ctrf.json": UNIT_TESTS}
     logs |= {"job/sort__aaaaaaa/agent/trajectory.json": '{"steps": [cut short'}
-    whole = read_one(HARBOR | logs)
-    for run in (whole, read_one({"result.json": HARBOR["job/result.json"]})):
+    complete = read_one(HARBOR | logs)
+    for run in (complete, read_one({"result.json": HARBOR["job/result.json"]})):
         assert (run.format, run.name, run.tasks) == ("harbor", "stub with small", ("chores",))
         assert run.records["item"].tolist() == ["merge", "merge", "sort", "sort"]
         assert run.records["repeat"].tolist() == ["1", "2", "1", "2"]
         # The verifier's timeout voids a grade. The agent's does not.
         assert scores(run, "reward") == [1, None, 1, 0]
         assert set(notes(run)) == {"errors"}
-    assert [mean(whole, name) for name in ("latency", "cost", "tokens")] == [30, 0.5, 100]
+    assert [mean(complete, name) for name in ("latency", "cost", "tokens")] == [30, 0.5, 100]
 
 
 def test_a_harbor_job_that_lacks_a_trial_says_so():

@@ -33,8 +33,8 @@ def run():
 
 
 def members(path=ARCHIVE):
-    found = Source.from_path(path).members()
-    return {member.name.partition("/")[2]: member.json() for member in found}
+    members = Source.from_path(path).members()
+    return {member.name.partition("/")[2]: member.json() for member in members}
 
 
 def deflated(pairs):
@@ -135,9 +135,12 @@ def test_a_log_that_inspect_chunked_reads_like_the_original():
 
 def test_chunks_are_joined_and_only_the_samples_own_messages_taken():
     files, prefix = members(CHUNKED), "samples/tea_epoch_1"
-    own = files[f"{prefix}/messages/0.json"]
-    files[f"{prefix}/messages/0.json"] = [own[0], {"role": "user", "content": "Grade this."}]
-    files[f"{prefix}/messages/2.json"] = own[1:]
+    first_messages = files[f"{prefix}/messages/0.json"]
+    files[f"{prefix}/messages/0.json"] = [
+        first_messages[0],
+        {"role": "user", "content": "Grade this."},
+    ]
+    files[f"{prefix}/messages/2.json"] = first_messages[1:]
     files[f"{prefix}/sample.json"]["message_refs"] = [[0, 1], [2, 5]]
     assert deflated(files.items()).observations.equals(read_runs(AGENT)[0].observations)
 

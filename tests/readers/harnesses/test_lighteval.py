@@ -31,11 +31,11 @@ def test_details_cut_short_are_refused():
 
 def test_splits_that_share_ids_pair_under_another_prompt_and_fewer_samples():
     asked = [(0, "Is 2 odd?"), (1, "Is 3 odd?"), (0, "Is 7 odd?"), (1, "Is 8 odd?")]
-    whole, fewer = (
+    complete, fewer = (
         read_one(lighteval(rows=[lighteval_row(n, prefix + q, acc=1) for n, q in asked[:count]]))
         for prefix, count in (("", 4), ("Think. ", 3))
     )
-    assert list(whole.records["item"]) == ["0", "1", "0 (2)", "1 (2)"]
+    assert list(complete.records["item"]) == ["0", "1", "0 (2)", "1 (2)"]
     assert list(fewer.records["item"]) == ["0", "1", "0 (2)"]
 
 

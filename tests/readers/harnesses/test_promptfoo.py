@@ -174,8 +174,8 @@ def test_json_lines_hold_the_same_items_and_scores_as_the_json(runs):
         graded = run.observations.query("metric != 'latency'").drop(columns="task")
         return graded.sort_values(["item", "repeat", "metric"], ignore_index=True)
 
-    for whole, streamed in zip(runs, read_runs(LINES), strict=True):
-        assert lines(streamed).equals(lines(whole))
+    for from_json, streamed in zip(runs, read_runs(LINES), strict=True):
+        assert lines(streamed).equals(lines(from_json))
 
 
 def test_a_bad_line_is_refused_with_its_number():
