@@ -5,7 +5,12 @@ from functools import partial
 import streamlit as st
 
 from evalstats.analysis.resources import resource_name
-from evalstats.report.exhibits.ranking import frontier_plot, ranks_exhibit, tasks_exhibits
+from evalstats.report.exhibits.ranking import (
+    frontier_plot,
+    is_model_card,
+    ranks_exhibit,
+    tasks_exhibits,
+)
 from evalstats.report.text.words import capitalise
 from evalstats.ui import launch, show, state, studies
 from evalstats.workspace import runs
@@ -60,7 +65,9 @@ def open_cell(key: int) -> None:
     open_run(position, (ranking.rows[number].task, ranking.rows[number].metric))
 
 
-places, pictures = st.tabs(["Places", launch.TAB], key="ranking view", on_change="rerun")
+is_card = is_model_card(ranking)
+views = ["Places", launch.TAB]
+places, pictures = st.tabs(views, default=views[is_card], key="ranking view", on_change="rerun")
 with places:
     ranks = ranks_exhibit(ranking, studies.credit())
     show.chart(ranks, "ranking", heading=False, on_pick=open_run, wide=True)
@@ -71,7 +78,7 @@ if pictures.open:
     with pictures:
         launch.ranking_pictures(ranking, studies.credit())
 
-if tables := tasks_exhibits(ranking, studies.credit()):
+if (ranking.baseline or not is_card) and (tables := tasks_exhibits(ranking, studies.credit())):
     st.header("Task by task")
     parts = {n: ranks.capitalize() for n, (ranks, _) in enumerate(tables)}
     part = 0

@@ -24,7 +24,6 @@ from evalstats.model.settings import Settings
 from evalstats.stats.intervals import Interval
 from evalstats.stats.ranks import pareto_front
 
-UNTESTED = "though scores alone cannot confirm a lead"
 _LONGEST_LIST = 40
 """Characters. A headline names only the first run of a longer list."""
 _LEAST_SAVING = 0.02
@@ -323,7 +322,8 @@ def _headline(ranking: Ranking) -> str:
         return f"All {len(ranking.runs):,} runs score the same on every item"
     if not ranking.is_tested:
         top = [run for run in ranking.runs if run.rank == 1]
-        return f"{_list_runs(top)} {'has' if len(top) == 1 else 'have'} the best score, {UNTESTED}"
+        lead = f"{_list_runs(top)} {'has' if len(top) == 1 else 'have'} the best score"
+        return f"{lead}, though scores alone cannot confirm a lead"
     if len(top) == 1:
         lead = f"{top[0].name} is best"
     elif ranking.hinges_on_gaps:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -261,7 +262,7 @@ class SharedScores:
         by_name, keys = {run.name: run for run in self.every_run}, [r.key for r in self.every_row]
         chosen = [by_name[name] for name in runs]
         lines = filter(None, (self._line(runs, [key], tested=tested) for key in keys))
-        return _as_published([*lines, *_lone_lines(chosen, keys, self.settings)], chosen)
+        return _as_published([*lines, *_lone_lines(chosen, {*keys}, self.settings)], chosen)
 
     def scoreboard(self, runs: Sequence[str], roll_up: str = "") -> Scoreboard:
         """These runs in this order, with those that may be best among them in each line."""
@@ -279,6 +280,11 @@ class SharedScores:
         overall = self._line(runs, counting, weighted=True) if len(rows) > 1 else None
         return Scoreboard((*groups, *rest), overall)
 
+    @cached_property
+    def _by_key(self) -> list[dict[RowKey, PanelRow]]:
+        """`every_row`, and then each reading."""
+        return [{row.key: row for row in rows} for rows in (self.every_row, *self.readings)]
+
     def _line(
         self,
         runs: Sequence[str],
@@ -290,13 +296,13 @@ class SharedScores:
         """None if no run has all these rows."""
 
         def means(rows: Sequence[PanelRow], members: np.ndarray) -> RunMeans:
-            rows = [row.of_runs(members) for row in rows if row.key in keys]
+            rows = [row.of_runs(members) for row in rows]
             overall = OverallScores.of(rows, self.settings, fewest=1) if weighted else None
             return RunMeans.of_overall(overall) if overall else RunMeans.of_row(rows[0])
 
-        is_ranked = {*keys} <= {row.key for row in self.readings[0]}
-        ranked = [name for name in self.names if name in runs and is_ranked]
-        rows, others = [row for row in self.every_row if row.key in keys], []
+        rows, *as_ranked = ([by_key[k] for k in keys if k in by_key] for by_key in self._by_key)
+        is_ranked = all(len(reading) == len(keys) for reading in as_ranked)
+        ranked, others = [name for name in self.names if name in runs and is_ranked], []
         for index, run in enumerate(self.every_run):
             is_other = run.name in runs and run.name not in ranked
             if is_other and all(row.sides[index].values.size for row in rows):
@@ -304,9 +310,7 @@ class SharedScores:
                 scored = [row.of_runs(alone).shared() for row in rows]
                 others.append(([runs.index(run.name)], means(scored, alone[[index]])))
         positions, members = [*map(runs.index, ranked)], np.isin(self.names, ranked)
-        readings = [
-            [(positions, means(rows, members)), *others] for rows in self.readings if ranked
-        ]
+        readings = [[(positions, means(rows, members)), *others] for rows in as_ranked if ranked]
         if not (readings or others):
             return None
         return _line(keys, readings or [others], len(runs), self.settings, tested=tested)

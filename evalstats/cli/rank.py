@@ -35,6 +35,9 @@ def rank(
     svg: flags.Svg = None,
     pptx: flags.Pptx = None,
     no_texts: flags.NoTexts = False,
+    latex: Annotated[
+        Path | None, flag("--latex", "FILE", "Write the benchmark table as LaTeX.")
+    ] = None,
     *,
     settings: Changes,
     reading: Changes,
@@ -66,6 +69,7 @@ def rank(
         "markdown": markdown,
         "svg": svg,
         "pptx": pptx,
+        "latex": latex,
     }
     status = output.deliver(
         study_report(ranking, space, ranking.gate if is_gated else None, texts=not no_texts),

@@ -176,6 +176,10 @@ class Report(ABC):
         """Return the one picture that stands for the result on its own."""
         raise NotImplementedError
 
+    def benchmark(self) -> Table:
+        """Return the table of scores for a model card."""
+        raise NotImplementedError
+
     def slides(self) -> Slides:
         """Return the deck's title, charts and methods."""
         raise NotImplementedError

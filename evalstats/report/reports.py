@@ -84,6 +84,8 @@ _MOST_EXPLAINED, _MOST_NOTES = 5, 20
 _MOST_LISTED = 10
 """Items in a list, short of full length."""
 _ITEMS_ON_A_PAGE = 25
+_MOST_BENCHMARKS = 60
+"""A longer table is no model card, and each of its rows takes a simulation."""
 _REVIEW_METHOD = (
     "Each row is one task and one metric. Items are paired between the runs where they can be, and"
     " an item’s repeats are averaged first. A change is the candidate minus the baseline."
@@ -173,6 +175,9 @@ class ReviewReport(Report):
     @cached_property
     def explorer(self) -> Explorer:
         return explorer_of(self.review)
+
+    def benchmark(self) -> Table:
+        return review_launch(self.review).benchmark
 
     def slides(self) -> Slides:
         review = self.review
@@ -298,8 +303,12 @@ class RankingReport(Report):
         tasks = [table for _, table in ranking.tasks_exhibits(result, self.credit)]
         if length == "full" and result.resource:
             charts.append(ranking.frontier_plot(result, self.credit))
-        charts += tasks if length == "full" else tasks[:1]
-        return _study_sections(self, length, result, [entry.run for entry in result.runs], charts)
+        is_card = ranking.is_model_card(result)
+        if is_card or (length != "short" and 1 < len(result.rows) <= _MOST_BENCHMARKS):
+            charts.append(self.benchmark())
+        if not is_card:
+            charts += tasks if length == "full" else tasks[:1]
+        return _study_sections(self, length, result, [entry.run for entry in result.listed], charts)
 
     @property
     def guesses(self) -> Sequence[Assumption]:
@@ -307,6 +316,9 @@ class RankingReport(Report):
 
     def main_chart(self) -> Table:
         return ranking.ranks_exhibit(self.result, self.credit)
+
+    def benchmark(self) -> Table:
+        return ranking_launch(self.result, self.display, self.credit).benchmark
 
     def slides(self) -> Slides:
         launch = ranking_launch(self.result, self.display, self.credit)

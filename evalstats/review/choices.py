@@ -18,7 +18,7 @@ from evalstats.model.settings import EVERY_METRIC, Settings
 
 IntervalChoice = Literal["standard", "both", "bootstrap"]
 PictureSize = Literal["document", "slide"]
-ChartPart = Literal["items", "scores", "interval"]
+ChartPart = Literal["items", "scores", "interval", "setting"]
 Colour = Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}\Z")]
 
 
@@ -64,7 +64,12 @@ class Display:
         (),
         "Columns to hide",
         lasts="always",
-        words={"items": "Items", "scores": "Each run’s score", "interval": "Interval"},
+        words={
+            "items": "Items",
+            "scores": "Each run’s score",
+            "interval": "Interval",
+            "setting": "Setting",
+        },
     )
 
     # The rest are for the launch pictures.
@@ -72,6 +77,11 @@ class Display:
     runs: tuple[str, ...] = option((), "Runs, in order", lasts="fit")
     candidate_first: bool = option(False, "Candidate first", lasts="always")
     first_rows: tuple[str, ...] = option((), "Rows to put first, in order", lasts="fit")
+    categories: Mapping[str, str] = option({}, "Categories", lasts="fit")
+    conditions: Mapping[str, str] = option({}, "Settings of benchmarks", lasts="fit")
+    """These two are by "task/metric", or by a group's name. A blank removes what was published."""
+    notes: Mapping[str, Mapping[str, str]] = option({}, "Notes on scores", lasts="fit")
+    """By the run's name, and then likewise."""
     colours: Mapping[str, Colour] = option({}, "Colours", lasts="fit", dropped="the colour of {}")
     """By the run's name."""
     titles: Mapping[str, str] = option({}, "Launch titles", dropped="your launch title")

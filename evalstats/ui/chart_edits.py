@@ -1,6 +1,6 @@
 """The controls that edit pictures: titles, names, rows, size and ground."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -9,8 +9,10 @@ import streamlit as st
 
 from evalstats.errors import InputError
 from evalstats.model.run import Run
-from evalstats.report.exhibits.launch import ranking_launch, review_launch
+from evalstats.report.exhibits.benchmark import ShownRow
+from evalstats.report.exhibits.launch import Launch, ranking_launch, review_launch
 from evalstats.report.text import narrative
+from evalstats.report.writers import html
 from evalstats.review import Display, Review
 from evalstats.ui import show, state
 from evalstats.ui.settings import option_widget
@@ -130,6 +132,61 @@ def task_names(review: Review) -> None:
         placeholder=task,
         max_chars=_LONGEST_NAME,
     )
+
+
+def edit_table(launch: Launch) -> None:
+    """Show the benchmark table with its names, categories, settings and notes in boxes."""
+    tasks = state.workspace().choices.display.tasks
+    names = [tasks.get(row.task, row.task) for row in launch.rows]
+    component = st.components.v2.component(
+        "evalstats_editor", html="<div></div>", js=show.asset("editor.js"), isolate_styles=False
+    )
+
+    def apply() -> None:
+        if edit := st.session_state["table editor"].get("edit"):
+            kind, row, run = edit["key"].split()
+            text = str(edit["text"]).strip()[:_LONGEST_NAME]
+            step = partial(_with_edit, launch, kind, int(row), launch.runs[int(run)].name, text)
+            (_rename if kind in ("name", "run") else state.try_step)(step)
+
+    component(data=html.part("editable", launch, names), key="table editor", on_edit_change=apply)
+
+
+def _with_edit(
+    launch: Launch, kind: str, number: int, run: str, text: str, space: Workspace
+) -> Workspace:
+    display, row = space.choices.display, launch.rows[number]
+    match kind:
+        case "run":
+            named = {space.name_of(loaded): loaded for loaded in space.runs}
+            if run not in named and (
+                review := space.review
+            ):  # Namesakes, which a review tells apart.
+                named = dict(
+                    zip(review.run_names, (review.baseline, review.candidate), strict=True)
+                )
+            return runs.rename_run(space, named[run], text)
+        case "name":
+            tasks = {old: new for old, new in {**display.tasks, row.task: text}.items() if new}
+            return space.with_display(tasks=tasks)
+        case "category":
+            return space.with_display(categories={**display.categories, row.key: text})
+        case "setting":
+            return space.with_display(conditions={**display.conditions, row.key: text})
+        case "note":
+            notes = {**display.notes.get(run, {}), row.key: text}
+            return space.with_display(notes={**display.notes, run: notes})
+    return space.with_display(first_rows=_swapped(launch.rows, number - (kind == "up")))
+
+
+def _swapped(rows: Sequence[ShownRow], number: int) -> tuple[str, ...]:
+    """The rows' names after one changes places with the next: or its category, with the next."""
+    first, second = rows[number : number + 2]
+    upper, lower = [first], [second]
+    if first.category != second.category:
+        upper, lower = ([r for r in rows if r.category == row.category] for row in (first, second))
+    before, after = rows[: number + 1 - len(upper)], rows[number + 1 + len(lower) :]
+    return tuple(row.name for row in (*before, *lower, *upper, *after))
 
 
 def _rename(step: state.Step) -> None:

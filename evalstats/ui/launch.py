@@ -1,6 +1,6 @@
 """The launch pictures on a page, with their controls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -19,11 +19,19 @@ from evalstats.report.exhibits.launch import (
     review_launch,
 )
 from evalstats.report.text.words import short_name
+from evalstats.report.writers.markdown import table_markdown
+from evalstats.report.writers.tables import table_csv, table_latex
 from evalstats.review import Display, Review
 from evalstats.ui import show, state
-from evalstats.ui.chart_edits import display_widget, picture_options
+from evalstats.ui.chart_edits import display_widget, edit_table, picture_options
+from evalstats.ui.settings import option_widget
 
 TAB = "Launch pictures"
+_FILES = {
+    "Markdown table": (table_markdown, "md"),
+    "LaTeX table": (table_latex, "tex"),
+    "CSV table": (table_csv, "csv"),
+}
 _control = partial(display_widget, place="launch")
 
 
@@ -45,13 +53,15 @@ def ranking_pictures(ranking: Ranking, credit: str) -> None:
         "launch", (ranking.shared, *inputs), lambda: ranking_launch(ranking, *inputs)
     )
 
+    names = [run.name for run in ranking.listed]
+
     def order() -> None:
         _control(
             st.multiselect,
             "Runs, in order",
-            [run.name for run in ranking.runs],
+            names,
             name="runs",
-            value=[name for name in _display().runs if name in ranking.shared.names],
+            value=[name for name in _display().runs if name in names],
             convert=tuple,
             max_selections=MOST_RUNS,
             placeholder=f"The best {len(launch.runs)}",
@@ -77,13 +87,19 @@ def _pictures(
         _title(launch)
         _colours(launch)
         with st.container(horizontal=True):
-            _first_rows(launch.row_names)
-            _hidden_rows(rows)
+            _hidden_rows(launch, rows)
+            option_widget(Display, "hidden_columns", key="launch columns", placeholder="None")
         picture_options("launch")
     canvas, display = replace(show.screen(), margin=20, title_size=SLIDE.title_size), _display()
-    for name, chart in (("bars", launch.bars), ("benchmark", launch.benchmark)):
+    if st.toggle("Edit the table", help="Names, order, categories, settings and footnotes."):
+        edit_table(launch)
+    for name, chart in (("benchmark", launch.benchmark), ("bars", launch.bars)):
         show.plot(lay_out(chart, canvas).with_ground(dark=display.dark), name)
         show.offer_picture(chart, name)
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            for label, (write, suffix) in _FILES.items() if name == "benchmark" else ():
+                make = partial(write, launch.benchmark)
+                show.download(label, make, f"benchmark.{suffix}", "text/plain", type="tertiary")
 
 
 def _roll_up(run: Run) -> None:
@@ -91,10 +107,12 @@ def _roll_up(run: Run) -> None:
         _control(
             st.selectbox,
             "Roll tasks up by",
-            ["", *columns],
+            ["", "task", *columns],
             name="roll_up",
-            value=_display().roll_up if _display().roll_up in columns else "",
-            format_func=lambda column: column or "Nothing",
+            value=_display().roll_up if _display().roll_up in ("task", *columns) else "",
+            format_func=lambda column: {"": "As room allows", "task": "Nothing"}.get(
+                column, column
+            ),
             width=170,
         )
 
@@ -130,19 +148,9 @@ def _colours(launch: Launch) -> None:
             st.button("Usual colours", on_click=partial(state.set_display, colours={}))
 
 
-def _first_rows(names: Sequence[str]) -> None:
-    _control(
-        st.multiselect,
-        "Rows to put first, in order",
-        sorted(set(names)),
-        name="first_rows",
-        value=[name for name in _display().first_rows if name in names],
-        convert=tuple,
-        placeholder="None",
-    )
-
-
-def _hidden_rows(rows: dict[tuple[str, str], str]) -> None:
+def _hidden_rows(launch: Launch, rows: dict[tuple[str, str], str]) -> None:
+    shown = {row.line.rows[0]: row.name for row in launch.rows if not row.line.group}
+    rows = {key: key[0] for key in _display().hidden} | shown | rows
     keys, labels = [*rows], show.unique_labels(range(len(rows)), [*rows.values()])
     _control(
         st.multiselect,

@@ -13,12 +13,14 @@ import streamlit as st
 from evalstats.literal import one_line
 from evalstats.report.charts.drawing import Drawing
 from evalstats.report.charts.figures import screen_figure
+from evalstats.report.charts.palette import on_ground
 from evalstats.report.charts.pictures import lay_out, lay_out_to_fit, picture
 from evalstats.report.charts.plot import Chart, Plot
 from evalstats.report.charts.sheet import SCREEN, Canvas
 from evalstats.report.charts.table import Table
 from evalstats.report.document import Summary
 from evalstats.report.writers import html
+from evalstats.report.writers.markdown import table_markdown
 from evalstats.ui import state
 
 Pick = Callable[[int], object]
@@ -29,7 +31,7 @@ _NARROWEST = 320
 _BUTTONS = (
     '<div class="es-buttons"><span role="status">Picture for a document:</span>'
     '<button value="copy">Copy</button><button value="png">PNG</button>'
-    '<button value="svg">SVG</button></div>'
+    '<button value="svg">SVG</button><button value="table" hidden>Copy as a table</button></div>'
 )
 
 
@@ -149,7 +151,12 @@ def offer_picture(exhibit: Chart, name: str) -> None:
     )
     display = state.workspace().choices.display
     svg = picture(exhibit, display.size).with_ground(dark=display.dark).svg()
-    component(data={"svg": svg, "name": name}, key=f"picture-{name}")
+    data: dict[str, Any] = {"svg": svg, "name": name}
+    if isinstance(exhibit, Table) and exhibit.ruled:
+        shades = [on_ground(column.highlight, dark=False) for column in exhibit.columns]
+        markup, text = html.part("pasteable", exhibit, shades), table_markdown(exhibit).decode()
+        data["table"] = {"text/html": markup, "text/plain": text}
+    component(data=data, key=f"picture-{name}")
 
 
 def offer_copy(page: str, label: str) -> None:

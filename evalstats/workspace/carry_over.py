@@ -148,7 +148,7 @@ def follow_names(
 ) -> Workspace:
     """Move the choices that go by runs' names, such as their colours, to their new names."""
     display = space.choices.display
-    if not (display.colours or display.runs or space.choices.ranked):
+    if not (display.colours or display.notes or display.runs or space.choices.ranked):
         return space
     pairs = ((run, (successors or {}).get(run, run)) for run in before.runs)
     new_names = {
@@ -162,6 +162,7 @@ def follow_names(
     return space.with_choices(ranked=ranked).with_display(
         colours={new_names.get(name, name): colour for name, colour in colours},
         runs=tuple(new_names.get(name, name) for name in display.runs),
+        notes={new_names.get(name, name): notes for name, notes in display.notes.items()},
     )
 
 

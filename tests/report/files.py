@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 from pptx import Presentation
+from pptx.enum.text import PP_ALIGN
 
 from evalstats.report.reports import report_of
 from evalstats.report.writers.files import export
@@ -131,14 +132,20 @@ def error_bars(series):
 
 
 def benchmark_in(slides):
-    """The scores in each row of the benchmark table, with a star for bold."""
+    """The scores in each row of the benchmark table, with * for bold and _ for an underline."""
     tables = [shape.table for slide in slides for shape in slide.shapes if shape.has_table]
     rows = (
-        [cell.text_frame.paragraphs[0].runs[0] for cell in row.cells]
+        [cell.text_frame.paragraphs[0] for cell in row.cells]
         for table in tables
         for row in [*table.rows][1:]
     )
+
+    def score(cell):
+        font = cell.runs[0].font
+        return cell.text + ("*" if font.bold else "_" if font.underline else "")
+
     return {
-        name.text: [score.text + ("*" if score.font.bold else "") for score in scores]
-        for name, *scores in rows
+        name.text: [score(cell) for cell in others if cell.alignment == PP_ALIGN.CENTER]
+        for name, *others in rows
+        if others[-1].runs
     }

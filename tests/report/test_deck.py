@@ -33,7 +33,7 @@ def test_the_deck_has_the_verdict_native_bars_and_table_the_forest_plot_and_meth
     for place, series in enumerate(percentages.series):
         assert (series.name, [f"{value:.1f}" for value in series.values]) == (
             review.run_names[place],
-            [row[place].removesuffix("*") for row in scores],
+            [row[place].rstrip("*_") for row in scores],
         )
         intervals = [group.bars[place].interval for group in groups]
         np.testing.assert_allclose(error_bars(series), intervals, atol=1e-3)

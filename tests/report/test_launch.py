@@ -84,9 +84,13 @@ def test_livebench_by_category_has_its_tasks_means_and_the_rankings_answer(real)
     expected = 100 * means.groupby(["category", "model"]).mean().unstack()[FIVE]
     shown = cells(ranking, display=display)
     np.testing.assert_allclose(categories, expected)
-    assert shown["Math"] == ["55.3*", "50.6*", "48.4", "34.5", "38.2"]
+    assert shown["Math"] == ["55.3*", "50.6_", "48.4", "34.5", "38.2"]
     assert overall == pytest.approx([run.score for run in ranking.runs])
-    assert ["*" in cell for cell in shown["Overall"]] == [run.may_be_best for run in ranking.runs]
+    marked = [cell[-1] in "*_" for cell in shown["Overall"]]
+    assert marked == [run.may_be_best for run in ranking.runs]
+    by_task = ranking_launch(ranking, Display())
+    assert len([*filter(None, by_task.benchmark.headings)]) == len(heights(by_task)) - 1 == 6
+    assert picture(by_task.bars, "document").height <= 1000 * 9 / 16
 
 
 @pytest.mark.parametrize(
@@ -96,7 +100,7 @@ def test_a_roll_up_weighs_its_tasks_as_the_overall_row_does(weights, maths):
     review = by_area(settings=Settings(weights=weights))
     shown = cells(review)
     assert shown["Maths"] == maths
-    assert shown["Case law"] == ["75.0*", "76.0*"]
+    assert shown["Case law"] == ["75.0_", "76.0*"]
     overall = review.decision.overall
     assert heights(review_launch(review))[-1] == pytest.approx(
         [overall.baseline.mean, overall.candidate.mean]
@@ -127,7 +131,7 @@ def test_bold_follows_the_verdicts_and_the_direction():
     assert cells(review_of(tables(tasks)))["up"] == ["60.0", "100.0*"]
     rows = cells(review_of(tables(tasks), settings=Settings(lower_is_better=["score"])))
     assert rows["up (lower is better)"] == ["60.0*", "100.0"]
-    assert rows["noise (lower is better)"] == ["94.0*", "96.0*"]
+    assert rows["noise (lower is better)"] == ["94.0*", "96.0_"]
 
 
 @pytest.mark.parametrize(
@@ -222,7 +226,7 @@ def test_no_rule_shows_through_a_bars_label():
 @pytest.mark.parametrize(("runs", "tasks"), [*product((2, 8), (1, 20))])
 def test_every_score_is_on_each_picture_and_a_slide_is_16_by_9(runs, tasks):
     ranking = rank(graded_runs(runs, tasks))
-    scores = sorted(cell.removesuffix("*") for row in cells(ranking).values() for cell in row)
+    scores = sorted(cell.rstrip("*_") for row in cells(ranking).values() for cell in row)
     assert len(scores) == runs * (tasks + (tasks > 1))
     for chart in ranking_launch(ranking, Display()).charts:
         slide = downloaded(chart, "slide")

@@ -10,7 +10,6 @@ UNSURE = "#8f6200"
 
 PAPER = "#ffffff"
 STRIPE = "#f3f5f9"
-HIGHLIGHT = "#eaf2fc"
 GOOD_SIDE = "#d5e6f8"
 BAND = "#e3e8f0"
 GRID = "#dde2ea"
@@ -22,7 +21,6 @@ OTHER_RUNS = ("#e69f00", "#882255", "#56b4e9", "#7a5c3e", "#ddcc77", "#cc6677", 
 _ON_DARK = {
     PAPER: "#12161f",
     STRIPE: "#1c222e",
-    HIGHLIGHT: "#1b2b44",
     BAND: "#28303f",
     GRID: "#333c4b",
     INK: "#f2f4f8",
@@ -38,6 +36,20 @@ _ON_DARK = {
 }
 
 
+_TINT = 0x1A
+"""The opacity of a highlight, out of 255."""
+
+
+def tint(colour: str) -> str:
+    """Return a colour as a highlight: nearly transparent, so that it suits either ground."""
+    return f"{colour}{_TINT:02x}"
+
+
 def on_ground(colour: str, *, dark: bool) -> str:
-    """Return a colour as it is on the chosen ground. One without a counterpart stays as it is."""
+    """Return a colour as it is on the chosen ground, and opaque. Most have a dark counterpart."""
+    if len(colour) > len(PAPER):
+        ink, ground = (bytes.fromhex(on_ground(c, dark=dark)[1:]) for c in (colour[:-2], PAPER))
+        share = _TINT / 255 * (2 if dark else 1)
+        mixed = (round(share * a + (1 - share) * b) for a, b in zip(ink, ground, strict=True))
+        return f"#{bytes(mixed).hex()}"
     return _ON_DARK.get(colour, colour) if dark else colour

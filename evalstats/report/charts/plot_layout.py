@@ -25,6 +25,7 @@ Box = tuple[float, float, float, float]
 HEADROOM = 20
 """Above the axis, for the label of a bar that reaches its top."""
 _LOWEST_PANEL, _LOWEST_WIDE_PANEL = 110, 130
+_LOWEST_TIER = 56
 _LABEL_RISES = (-12, 12, -28, 28, -44, 44, -60, 60)
 """How far below its marker a label may stand, in order of preference."""
 _BAR_LABEL_SIZES = (13, 12, 11, 10)
@@ -360,7 +361,7 @@ def _draw_tiers(sheet: Sheet, plot: Plot) -> None:
     sheet.y = draw_bars_legend(drawing, plot, sheet.y, keyed=keyed)
     letters = 13 if keyed else 0
     spare = sheet.room - sum(HEADROOM + letters + names_height(tier) for tier in tiers)
-    height = max(_LOWEST_PANEL, spare / len(tiers))
+    height = max(_LOWEST_TIER, spare / len(tiers))
     for tier in tiers:
         top, bottom = sheet.y + HEADROOM, sheet.y + HEADROOM + height
         for placed in tier:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from evalstats.report.charts.palette import GREY, INK
+from evalstats.report.charts.palette import GREY, INK, MUTED
 
 if TYPE_CHECKING:  # Every command prints tables, and only some need a review.
     from evalstats.review.choices import ChartPart
@@ -34,7 +34,8 @@ class Cell:
     key: int | None = None
     """What a click on this cell chooses."""
     note: str = ""
-    """Small print after the text, in a ruled table."""
+    """The mark of a footnote, in superscript characters."""
+    underlined: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ class Column:
     """Pixels after which its cells wrap."""
     part: "ChartPart | None" = None
     """Given for a column that the user may hide, and that a narrow screen does without."""
-    featured: bool = False
-    """Whether a ruled table highlights it."""
+    highlight: str = ""
+    """The colour behind it, in a ruled table."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,10 @@ class Line:
     """Part of the same band as the line above."""
     total: bool = False
     """Set off below a rule."""
+    section: str = ""
+    """The heading that it stands under, with its neighbours."""
+    heads: bool = False
+    """Whether it holds only such a heading."""
     regression: bool = False
     """Whether it reports a confirmed loss, so that a shortened table must keep it."""
     hint: str = ""
@@ -137,6 +142,27 @@ class Table:
     def name_column(self) -> int:
         """The position of the column that names each line."""
         return next((n for n, column in enumerate(self.columns) if column.align == "left"), 0)
+
+    @property
+    def headings(self) -> list[str | None]:
+        """For each line, the section that it begins; None where it begins none."""
+        before = ["", *(line.section for line in self.lines)]
+        pairs = zip(self.lines, before, strict=False)
+        return [
+            None if line.total or line.section == last else line.section for line, last in pairs
+        ]
+
+    def with_heading_lines(self) -> "Table":
+        """Give each section's heading a line of its own, for a medium that has only a grid."""
+        lines: list[Line] = []
+        for line, heading in zip(self.lines, self.headings, strict=True):
+            if heading is not None:
+                blanks = [Cell("")] * (len(self.columns) - 1)
+                lines.append(
+                    Line([Cell(heading or "Other", MUTED, bold=True), *blanks], heads=True)
+                )
+            lines.append(replace(line, section=""))
+        return replace(self, lines=lines)
 
     def shorten(self, most: int) -> "Table":
         """Keep the first lines, the totals and every regression, and count the rest in a note."""

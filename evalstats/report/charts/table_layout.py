@@ -1,12 +1,12 @@
 """Place a `Table`'s texts and marks so that nothing is clipped and nothing overlaps."""
 
 import math
-from dataclasses import dataclass
-from itertools import accumulate, groupby
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby, pairwise
 from typing import Self
 
 from evalstats.report.charts.drawing import Anchor, Area, Band, Drawing, Stroke, Text
-from evalstats.report.charts.palette import BAD, GOOD, GOOD_SIDE, GRID, HIGHLIGHT, INK, MUTED
+from evalstats.report.charts.palette import BAD, GOOD, GOOD_SIDE, GREY, GRID, INK, MUTED
 from evalstats.report.charts.sheet import BODY, SMALL, Canvas, Sheet, round_ticks, tick_label
 from evalstats.report.charts.table import Axis, Cell, Line, Span, Table
 from evalstats.report.charts.typeset import LEADING, text_width, wrap
@@ -20,11 +20,12 @@ _TALL = 50
 """Lines of text and gaps, past which the axis is out of sight and is labelled at the top too."""
 
 
-NAME_SIZE, NOTE_SIZE, SCORE_SIZE = 14, 10, 15
+NAME_SIZE, DETAIL_SIZE, SCORE_SIZE = 14, 11, 15
 """Sizes of type in a ruled table."""
 PADDING = 5
 _NARROWEST_COLUMN, _NARROWEST_NAMES = 72, 170
-_TALLEST_ROW = 44
+_WIDEST_DETAIL = 150
+_TALLEST_ROW, _ROOMY_ROW = 44, 27
 
 
 def lay_out_table(table: Table, canvas: Canvas) -> Drawing:
@@ -248,29 +249,45 @@ def _ticks(axis: Axis, extent: float) -> list[float]:
 
 @dataclass(frozen=True)
 class RuledGrid:
-    """The widths of a ruled table's columns, and its headers and names wrapped to them."""
+    """The widths of a ruled table's columns, and its texts wrapped to them.
 
-    names_width: float
-    column_width: float
+    Such a table has its `with_heading_lines`, and its columns of text before those of scores.
+    """
+
+    widths: list[float]
     header_size: float
     headers: list[list[str]]
-    names: list[list[str]]
+    texts: list[list[list[str]]]
+    """For each line, the lines of each of its cells of text."""
+    heads: list[bool]
 
     @classmethod
     def of(cls, table: Table, width: float) -> Self:
-        cells, columns = [line.cells[0] for line in table.lines], table.columns[1:]
-        notes = max(text_width(cell.note, NOTE_SIZE) for cell in cells) + 3 * PADDING
-        wanted = max(text_width(cell.text, NAME_SIZE, bold=cell.bold) for cell in cells) + notes + 1
-        most = min(0.55 * width, width - len(columns) * _narrowest_column(table))
-        names = min(max(wanted, 0.25 * width), most)
-        each = (width - names) / len(columns)
-        size = 13 if each > 110 else 11
+        details, scores = _detail_widths(table), _score_columns(table)
+        names = [line.cells[0] for line in table.lines]
+        wanted = max(text_width(cell.text, NAME_SIZE, bold=cell.bold) for cell in names)
+        room = width - sum(details)
+        most = max(min(0.55 * room, room - scores * _narrowest_column(table)), 0.15 * room)
+        first = min(max(wanted + 4 * PADDING, 0.2 * room), most)
+        each = (room - first) / scores
+        widths, size = [first, *details, *[each] * scores], 13 if each > 100 else 11
         return cls(
-            names,
-            each,
+            widths,
             size,
-            [wrap(column.header, each - PADDING, size, bold=True, most=7) for column in columns],
-            [wrap(cell.text, names - notes, NAME_SIZE, bold=cell.bold, most=4) for cell in cells],
+            [
+                wrap(column.header, room - PADDING, size, bold=True, most=7, prose=True)
+                for column, room in zip(table.columns, widths, strict=True)
+            ],
+            [
+                [
+                    wrap(cell.text, room - 2 * PADDING, text_size(line, n), bold=cell.bold, most=4)
+                    for n, (cell, room) in enumerate(
+                        zip(line.cells, [first, *details], strict=False)
+                    )
+                ]
+                for line in table.lines
+            ],
+            [line.heads for line in table.lines],
         )
 
     @property
@@ -279,46 +296,94 @@ class RuledGrid:
 
     @property
     def least_heights(self) -> list[float]:
-        return [len(name) * NAME_SIZE * LEADING + PADDING for name in self.names]
+        return [
+            max([len(name) * NAME_SIZE, *(len(lines) * DETAIL_SIZE for lines in details)]) * LEADING
+            + PADDING
+            for name, *details in self.texts
+        ]
 
     def heights(self, room: float) -> list[float]:
         """Return the rows' heights, spread out to fill this much with the header."""
         least = self.least_heights
         spare = max(0, room - self.header_height - sum(least)) / len(least)
-        return [max(height, min(height + spare, _TALLEST_ROW)) for height in least]
+        return [
+            max(height, min(height + spare, _ROOMY_ROW if heads else _TALLEST_ROW))
+            for height, heads in zip(least, self.heads, strict=True)
+        ]
+
+
+def text_size(line: Line, column: int) -> float:
+    """Return the size of a cell of text in a ruled table."""
+    return DETAIL_SIZE if column else SMALL if line.heads else NAME_SIZE
+
+
+def rule_above(table: Table, number: int) -> tuple[str, float]:
+    """Return the colour and the width of the rule above a line of a ruled table."""
+    line = table.lines[number]
+    return (INK, 1.5) if line.total or number == 0 else (GREY, 1) if line.heads else (GRID, 0.75)
+
+
+def _score_columns(table: Table) -> int:
+    return sum(column.align == "right" for column in table.columns)
+
+
+def _detail_widths(table: Table) -> list[float]:
+    def width(index: int) -> float:
+        texts = [line.cells[index].text for line in table.lines]
+        header = text_width(table.columns[index].header, BODY, bold=True)
+        return min(_WIDEST_DETAIL, max(header, *(text_width(text, DETAIL_SIZE) for text in texts)))
+
+    return [width(n) + 3 * PADDING for n in range(1, len(table.columns) - _score_columns(table))]
 
 
 def _narrowest_column(table: Table) -> float:
-    texts = (cell.text for line in table.lines for cell in line.cells[1:])
-    return max(_NARROWEST_COLUMN, *(text_width(text, SCORE_SIZE, bold=True) + 8 for text in texts))
+    cells = (cell for line in table.lines for cell in line.cells[-_score_columns(table) :])
+    widths = (text_width(cell.text + 2 * cell.note, SCORE_SIZE, bold=True) + 8 for cell in cells)
+    return max(_NARROWEST_COLUMN, *widths)
 
 
 def _lay_out_ruled(table: Table, canvas: Canvas) -> Drawing:
-    """Draw a benchmark table: names, then equal columns of scores, between rules."""
-    columns = table.columns[1:]
-    least = _NARROWEST_NAMES + len(columns) * _narrowest_column(table) + 2 * canvas.margin
+    """Draw a benchmark table: names and details, then equal columns of scores, between rules."""
+    table = table.with_heading_lines()
+    scores = _score_columns(table) * _narrowest_column(table)
+    least = _NARROWEST_NAMES + sum(_detail_widths(table)) + scores + 2 * canvas.margin
     sheet = Sheet(table, canvas, round(least))
-    drawing, left, right, top = sheet.drawing, sheet.left, sheet.right, sheet.y
-    grid = RuledGrid.of(table, sheet.width)
-    heights, y, half = grid.heights(sheet.room), top + grid.header_height, grid.column_width / 2
-    middles = [left + grid.names_width + (2 * place + 1) * half for place in range(len(columns))]
-    for column, x, header in zip(columns, middles, grid.headers, strict=True):
-        if column.featured:
-            drawing.areas.append(Area.box(x - half, top, x + half, y + sum(heights), HIGHLIGHT))
-        style = Text(x, (top + y) / 2, "", grid.header_size, INK, bold=True, anchor="middle")
+    drawing, top, grid = sheet.drawing, sheet.y, RuledGrid.of(table, sheet.width)
+    # Only a slide has a height to keep to.
+    roomy = 0 if canvas.line_height < _ROOMY_ROW else sum(grid.least_heights) * 1.25
+    heights = grid.heights(max(sheet.room, roomy and roomy + grid.header_height))
+    y, lefts = top + grid.header_height, [*accumulate(grid.widths, initial=sheet.left)]
+    for column, header, (left, right) in zip(
+        table.columns, grid.headers, pairwise(lefts), strict=True
+    ):
+        if column.highlight:
+            drawing.areas.append(Area.box(left, top, right, y + sum(heights), column.highlight))
+        style = Text((left + right) / 2, (top + y) / 2, "", grid.header_size, INK, True, "middle")
+        if column.align == "left":
+            style = replace(style, x=left, colour=MUTED, bold=False, anchor="start")
         sheet.centre_lines(header, style)
-    for line, wrapped, height in zip(table.lines, grid.names, heights, strict=True):
-        rule = (INK, 1.5) if line.total or line is table.lines[0] else (GRID, 1)
-        drawing.strokes.append(Stroke((left, right), (y, y), *rule))
-        (name, *scores), middle = line.cells, y + height / 2
-        sheet.centre_lines(wrapped, Text(left, middle, "", NAME_SIZE, name.colour, name.bold))
-        end = left + max(text_width(text, NAME_SIZE, bold=name.bold) for text in wrapped)
-        drawing.texts.append(Text(end + PADDING, middle + 1, name.note, NOTE_SIZE, MUTED))
-        drawing.texts += [
-            Text(x, middle, cell.text, SCORE_SIZE, cell.colour, cell.bold, "middle")
-            for x, cell in zip(middles, scores, strict=True)
-        ]
+    for number, (line, texts, height) in enumerate(
+        zip(table.lines, grid.texts, heights, strict=True)
+    ):
+        drawing.strokes.append(
+            Stroke((sheet.left, sheet.right), (y, y), *rule_above(table, number))
+        )
+        for n, (cell, (left, right)) in enumerate(zip(line.cells, pairwise(lefts), strict=True)):
+            if n < len(texts):
+                style = Text(left, y + height / 2, "", text_size(line, n), cell.colour, cell.bold)
+                sheet.centre_lines(texts[n], style)
+            elif cell.text:
+                _draw_score(drawing, cell, (left + right) / 2, y + height / 2)
         y += height
-    drawing.strokes.append(Stroke((left, right), (y, y), GRID, 1))
+    drawing.strokes.append(Stroke((sheet.left, sheet.right), (y, y), INK, 1))
     sheet.y = y
     return sheet.finish()
+
+
+def _draw_score(drawing: Drawing, cell: Cell, x: float, y: float) -> None:
+    half = text_width(cell.text, SCORE_SIZE) / 2
+    drawing.texts.append(Text(x, y, cell.text, SCORE_SIZE, cell.colour, cell.bold, "middle"))
+    if cell.note:
+        drawing.texts.append(Text(x + half + 2, y, cell.note, SCORE_SIZE, MUTED))
+    if cell.underlined:
+        drawing.strokes.append(Stroke((x - half, x + half), (y + 8, y + 8), MUTED, 1))

@@ -1,41 +1,39 @@
 """A review or a ranking as launch pictures: grouped bars, a benchmark table, and their wording."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, groupby
 
 from evalstats.analysis.findings import Row
 from evalstats.analysis.ranking import Ranking
-from evalstats.analysis.scale import OVERALL, PERCENT, UNIT, Scale
-from evalstats.analysis.scoreboard import RunScore, Scoreboard, ScoreLine, confirmed_gain
+from evalstats.analysis.scale import PERCENT, UNIT, Scale
+from evalstats.analysis.scoreboard import Scoreboard, ScoreLine, confirmed_gain, task_groups
 from evalstats.model.notes import counted, listed
+from evalstats.model.run import Run
 from evalstats.model.settings import Settings
-from evalstats.report.charts.palette import BASELINE, GOOD, INK, MUTED, OTHER_RUNS
+from evalstats.report.charts.palette import BASELINE, GOOD, OTHER_RUNS
 from evalstats.report.charts.plot import Bar, BarGroup, Chart, Panel, Plot, PlotAxis
 from evalstats.report.charts.sheet import round_ticks
-from evalstats.report.charts.table import Cell, Column, Line, Table
+from evalstats.report.charts.table import Table
+from evalstats.report.exhibits.benchmark import ShownRow, ShownRun, benchmark_table
 from evalstats.report.text import annotations, health, narrative, provenance, study, words
 from evalstats.review import Display, Review
 
-MOST_RUNS = 8
-"""More than this cannot be told apart by colour, or read across a slide."""
+MOST_RUNS = 12
+"""More than this cannot be read across a slide."""
+_USUAL_RUNS = 8
+"""More than this cannot be told apart by colour. A published table is shown whole all the same."""
+_MOST_BARS = 40
+"""Past this, bars are rolled up by their category, so that they stay tall on a slide."""
+_CATEGORIES = ("category", "capability", "domain", "area")
 _OUT_OF_100 = "out of 100"
 _ZOOM_BELOW = 0.4
 """Bars that all stay under this share of the range get a shorter axis, still from zero."""
 _MOST_LOSSES, _MOST_IN_TITLE = 4, 2
-_ALWAYS = ("filtered", "exploratory", "missing_tasks", "text_mismatch")
+_ALWAYS = ("filtered", "exploratory", "missing_tasks", "text_mismatch", "bad_cells")
 """The codes of the notes that no choice takes off a picture."""
 _ABOUT_ITEMS = ("missing_items", "unscored", "gaps_filled", "few_items")
-
-
-@dataclass(frozen=True)
-class ShownRun:
-    """A run in the launch pictures. The `featured` one stands out."""
-
-    name: str
-    colour: str
-    featured: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +43,8 @@ class Launch:
     bars: Plot
     benchmark: Table
     runs: Sequence[ShownRun]
-    row_names: Sequence[str]
-    """Of the rows on show, in order, without the overall row."""
+    rows: Sequence[ShownRow]
+    """The table's rows, in order, without the overall row."""
     usual_title: str
     """The finding, which the user's own title replaces."""
     method: str
@@ -55,14 +53,9 @@ class Launch:
     def charts(self) -> list[Chart]:
         return [self.bars, self.benchmark]
 
-
-@dataclass(frozen=True)
-class _Row:
-    name: str
-    line: ScoreLine
-    scores: Sequence[RunScore]
-    """In the order that the runs are shown."""
-    total: bool
+    @property
+    def row_names(self) -> list[str]:
+        return [row.name for row in self.rows]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +63,12 @@ class _Findings:
     """What a review and a ranking both supply."""
 
     board: Scoreboard
+    rolled_up: Callable[[str], Scoreboard]
+    """The scores with the tasks gathered by a column."""
+    anchor: Run | None
+    """The run whose columns could gather the rows."""
     runs: Sequence[str]
+    published: Sequence[bool]
     order: Sequence[int]
     """The positions in `runs`, as they are shown."""
     featured: str
@@ -94,6 +92,9 @@ def review_launch(review: Review) -> Launch:
     rows = review.comparison.rows
     source = _Findings(
         board=review.scoreboard,
+        rolled_up=lambda column: review.with_display(roll_up=column).scoreboard,
+        anchor=None if review.settings.by else review.comparison.runs[0],
+        published=[run.format == "published" for run in review.comparison.runs],
         runs=runs,
         order=(1, 0) if display.candidate_first else (0, 1),
         featured=candidate,
@@ -114,21 +115,33 @@ def review_launch(review: Review) -> Launch:
 
 def _chosen_runs(ranking: Ranking, display: Display) -> list[str]:
     """Return the runs that the user chose, if two or more; or else the best and the baseline."""
-    names = [run.name for run in ranking.runs]
+    names = [run.name for run in ranking.listed]
     if len(chosen := [name for name in dict.fromkeys(display.runs) if name in names]) > 1:
         return chosen[:MOST_RUNS]
-    if ranking.baseline in names[MOST_RUNS:]:
-        return [*names[: MOST_RUNS - 1], ranking.baseline]
-    return names[:MOST_RUNS]
+    most = (
+        MOST_RUNS if any(run.run.format == "published" for run in ranking.listed) else _USUAL_RUNS
+    )
+    if ranking.baseline in names[most:]:
+        return [*names[: most - 1], ranking.baseline]
+    return names[:most]
 
 
 def ranking_launch(ranking: Ranking, display: Display, credit: str = "") -> Launch:
-    """Describe a ranking's launch pictures, featuring the first run that is not the baseline."""
+    """Describe a ranking's launch pictures, featuring the first run that is not the baseline.
+
+    Unless the user chose the runs, one that was measured comes before any published one.
+    """
     runs = _chosen_runs(ranking, display)
     board = ranking.shared.scoreboard(runs, display.roll_up)
-    featured = next(name for name in runs if name != ranking.baseline)
+    published = {run.name: run.run.format == "published" for run in ranking.listed}
+    candidates = [name for name in runs if name != ranking.baseline]
+    featured = min(candidates, key=lambda name: published[name] and not display.runs)
+    items = f"the same {ranking.items:,} items" if ranking.paired else "its own items"
     source = _Findings(
         board=board,
+        rolled_up=lambda column: ranking.shared.scoreboard(runs, column),
+        anchor=ranking.shared.anchor,
+        published=[published[name] for name in runs],
         runs=runs,
         order=range(len(runs)),
         featured=featured,
@@ -141,8 +154,8 @@ def ranking_launch(ranking: Ranking, display: Display, credit: str = "") -> Laun
         },
         metrics={row.title for row in ranking.rows},
         settings=ranking.settings,
-        items=f"the same {ranking.items:,} items" if ranking.paired else "its own items",
-        title=_ranking_title(ranking, runs, board.overall or board.lines[0]),
+        items=items,
+        title=_ranking_title(ranking, runs, _primary_line(ranking, board)),
         warnings=[*_ranking_warnings(ranking, runs, featured), study.leak_warning(ranking)],
         method=_ranking_method(ranking),
         fine_print=_ranking_fine_print(ranking),
@@ -152,58 +165,83 @@ def ranking_launch(ranking: Ranking, display: Display, credit: str = "") -> Laun
 
 def _launch(source: _Findings, display: Display, credit: str) -> Launch:
     """Build the bars and the benchmark table from what a review or a ranking supplies."""
-    board, hidden = source.board, set(display.hidden)
-    lines = [line for line in board.lines if line.group or line.rows[0] not in hidden]
-    if not (lines or board.overall):
-        lines = [*board.lines]
-    rows = _rows(source, display, lines)
+    board = source.board
+    column = _category_column(source.anchor)
+    rows = bar_rows = _rows(source, board, display, column)
+    if column and not display.roll_up and len(rows) * len(source.runs) > _MOST_BARS:
+        bar_rows = _rows(source, source.rolled_up(column), replace(display, categories={}), "")
+        places = {row.line.rows[0]: number for number, row in enumerate(rows[:-1])}
+        bar_rows[:-1] = sorted(bar_rows[:-1], key=lambda row: places.get(row.line.rows[0], 0))
     runs = _shown_runs(source, display, lone=len(rows) == 1)
     warnings = [*filter(None, source.warnings)]
-    if unseen := len(board.lines) - len(lines):
+    if unseen := len(board.lines) - sum(not row.total for row in rows):
         counts = ", and still in the overall score" if board.overall else ""
         warnings.append(f"{unseen:,} of {counted(len(board.lines), 'row')} not shown{counts}.")
 
-    def footnotes(note: str) -> list[str]:
+    def footnote(note: str) -> str:
         method = f"{source.method} {source.fine_print}" if display.method else ""
-        return [" ".join(f"{note} {method} {credit}".split())]
+        return " ".join(f"{note} {_origin(source, board)} {method} {credit}".split())
 
     level = words.level(source.settings.confidence)
-    lineless = any(run.score is not None and not run.interval for row in rows for run in row.scores)
-    unless = " that has enough varied items" if lineless else ""
     title, subtitle = display.titles.get(source.title, source.title), _subtitle(source, rows)
+    scope = f", by {column}" if bar_rows is not rows else "" if rows[1:] else f": {rows[0].name}"
     bars = Plot(
         title,
-        subtitle if len(rows) > 1 else f"{subtitle}: {rows[0].name}",
-        _bar_panels(rows, runs),
-        footnotes(
-            f"Each run on {source.items}. Lines are {level} intervals for each score{unless}."
-            f" {source.change}"
-        ),
+        subtitle + scope,
+        _bar_panels(bar_rows, runs),
+        [footnote(_bars_note(source, bar_rows, level))],
         warnings=" ".join(warnings),
     )
-    benchmark = Table(
-        title,
-        subtitle,
-        [Column("", "left"), *(Column(run.name, featured=run.featured) for run in runs)],
-        [_benchmark_line(row, display) for row in rows],
-        footnotes(
-            "Bold: the best in its row, and any score that these items cannot tell from it"
-            f" ({level}{source.allowance})."
-        ),
-        warnings=bars.warnings,
-        ruled=True,
-    )
+    table = benchmark_table(rows, runs, f"{level}{source.allowance}", display.hidden_columns)
+    *notes, legend = table.footnotes
     return Launch(
         bars=bars,
-        benchmark=benchmark,
+        benchmark=replace(
+            table,
+            title=title,
+            subtitle=subtitle,
+            footnotes=[*notes, footnote(legend)],
+            warnings=bars.warnings,
+        ),
         runs=runs,
-        row_names=[row.name for row in rows if not row.total],
+        rows=[row for row in rows if not row.total],
         usual_title=source.title,
         method=source.method,
     )
 
 
-def _subtitle(source: _Findings, rows: Sequence[_Row]) -> str:
+def _category_column(run: Run | None) -> str:
+    """Return the column that sorts a run's tasks into categories, if it has one."""
+    named = (column for column in run.records if column.lower() in _CATEGORIES) if run else ()
+    return next((column for column in named if run and task_groups(run, column)), "")
+
+
+def _bars_note(source: _Findings, rows: Sequence[ShownRow], level: str) -> str:
+    scores = [run for row in rows for run in row.scores if run.score is not None]
+    unless = " that has enough varied items" if not all(run.interval for run in scores) else ""
+    lines = f"Lines are {level} intervals for each score"
+    if not any(source.published):
+        return f"Each run on {source.items}. {lines}{unless}. {source.change}"
+    notes = "The table has notes on some scores." if any(any(row.notes) for row in rows) else ""
+    if not any(run.interval for run in scores):
+        return f"Without counts or standard errors, no score has an interval. {notes}"
+    return f"{lines}{unless and ' that has a count or an error'}. {source.change} {notes}"
+
+
+def _origin(source: _Findings, board: Scoreboard) -> str:
+    """Say which scores are published ones, and which rows the overall score leaves out."""
+    parts = []
+    if all(source.published):
+        parts.append("All scores are as reported.")
+    elif any(source.published):
+        parts.append("† Reported by others, and not measured here.")
+    rows = sum(len(line.rows) for line in board.lines)
+    if board.overall and (counted_rows := len(board.overall.rows)) < rows:
+        parts.append(f"Overall takes in {counted_rows:,} of the {rows:,} benchmarks.")
+    return " ".join(parts)
+
+
+def _subtitle(source: _Findings, rows: Sequence[ShownRow]) -> str:
     (metric, *others), axes = sorted(source.metrics), {_axis_name(row.line) for row in rows}
     noun = "Score" if others else metric.replace("_", " ")
     unit = ""
@@ -215,72 +253,100 @@ def _subtitle(source: _Findings, rows: Sequence[_Row]) -> str:
 def _shown_runs(source: _Findings, display: Display, *, lone: bool) -> list[ShownRun]:
     """Colour the runs. The bars of a `lone` row have names under them, and need no colours."""
     others, runs = cycle(OTHER_RUNS), []
-    for name in (source.runs[position] for position in source.order):
+    for position in source.order:
+        name, reported = source.runs[position], source.published[position]
         plain = name == source.baseline or len(source.runs) == 2 or lone
         usual = GOOD if name == source.featured else BASELINE if plain else next(others)
-        runs.append(ShownRun(name, display.colours.get(name, usual), name == source.featured))
+        colour, is_marked = display.colours.get(name, usual), reported and not all(source.published)
+        runs.append(ShownRun(name, colour, name == source.featured, is_marked))
     return runs
 
 
-def _rows(source: _Findings, display: Display, lines: Sequence[ScoreLine]) -> list[_Row]:
-    """Order the rows: the user's first, then those of one axis together, then the overall."""
+def _rows(source: _Findings, board: Scoreboard, display: Display, column: str) -> list[ShownRow]:
+    """Order the rows by category: the user's first, then as published or by axis, then overall."""
+    groups = task_groups(source.anchor, column) if source.anchor else {}
+    categories = {task: _group_name(name) for name, tasks in groups.items() for task in tasks}
 
-    def row(line: ScoreLine, name: str) -> _Row:
+    def row(line: ScoreLine, name: str, key: str) -> ShownRow:
         scores = [line.standings[position] for position in source.order]
-        return _Row(name, line, scores, total=line is source.board.overall)
+        cells = [run.published for run in scores if run.published]
+        settings = {cell.setting for cell in cells}
+        shared = settings.pop() if len(settings) == 1 else ""
+        category = "" if line.group else categories.get(line.rows[0][0], "")
 
-    def place(row: _Row) -> tuple[int, bool, str]:
-        axis, first = _axis_name(row.line), display.first_rows
+        def note(position: int) -> str:
+            cell = line.standings[position].published
+            usual = (
+                "; ".join(filter(None, ["" if shared else cell.setting, cell.note])) if cell else ""
+            )
+            return display.notes.get(source.runs[position], {}).get(key, usual)
+
+        return ShownRow(
+            key=key,
+            name=name,
+            line=line,
+            scores=scores,
+            notes=[*map(note, source.order)],
+            category=display.categories.get(
+                key, next((c.category for c in cells if c.category), category)
+            ),
+            setting=display.conditions.get(key, shared),
+        )
+
+    def place(row: ShownRow) -> tuple[int, bool, str]:
+        axis, first = "" if any(source.published) else _axis_name(row.line), display.first_rows
         return first.index(row.name) if row.name in first else len(first), axis == _OUT_OF_100, axis
 
-    rows = sorted((row(line, _row_name(line, source, display)) for line in lines), key=place)
-    if overall := source.board.overall:
-        weighted = not isinstance(source.settings.weights, str)
-        rows.append(row(overall, "Overall, weighted" if weighted else "Overall"))
+    lines = [line for line in board.lines if line.group or line.rows[0] not in display.hidden]
+    rows = [
+        row(line, _row_name(line, source, display), line.group or "/".join(line.rows[0]))
+        for line in (lines if lines or board.overall else board.lines)
+    ]
+    rows.sort(key=place)
+    order = [*dict.fromkeys(row.category for row in rows)]
+    rows.sort(key=lambda row: order.index(row.category))
+    if overall := board.overall:
+        name = "Overall" if isinstance(source.settings.weights, str) else "Overall, weighted"
+        rows.append(replace(row(overall, name, ""), category="", total=True))
     return rows
 
 
 def _row_name(line: ScoreLine, source: _Findings, display: Display) -> str:
-    if not line.group:
-        return source.row_names[line.rows[0]] + words.scale_label(line.scale)
-    if re.fullmatch(r"[a-z_]+", line.group):  # Written for a program, such as data_analysis.
-        return display.tasks.get(line.group, line.group.replace("_", " ").capitalize())
-    return display.tasks.get(line.group, line.group)
+    if line.group:
+        return display.tasks.get(line.group, _group_name(line.group))
+    task, metric = key = line.rows[0]
+    name = display.tasks.get(task, task)
+    if key in source.row_names:
+        name = source.row_names[key]
+    elif metric not in ("score", task):
+        name += f" ({metric})"
+    label = words.scale_label(line.scale)
+    return name if re.search("↓|lower is better", name) else name + label
 
 
-def _benchmark_line(row: _Row, display: Display) -> Line:
-    items = "" if "items" in display.hidden_columns else counted(row.line.items, "item")
-    cells = [
-        Cell(_label(row.line.scale, run.score), INK if best else MUTED, bold=best)
-        for run in row.scores
-        for best in [run.score is not None and run.may_be_best]
-    ]
-    return Line([Cell(row.name, bold=row.total, note=items), *cells], total=row.total)
+def _group_name(value: str) -> str:
+    """A value that was written for a program, such as data_analysis, as people write it."""
+    return value.replace("_", " ").capitalize() if re.fullmatch(r"[a-z_]+", value) else value
 
 
-def _label(scale: Scale, score: float | None) -> str:
-    """Write a score. A share is out of 100, with no per cent sign: the subtitle gives the unit."""
-    if score is None:
-        return "no scores"
-    return OVERALL.score(100 * score) if scale.bounds == UNIT else scale.score(score)
-
-
-def _bar_panels(rows: Sequence[_Row], runs: Sequence[ShownRun]) -> list[Panel]:
+def _bar_panels(rows: Sequence[ShownRow], runs: Sequence[ShownRun]) -> list[Panel]:
     """Give each stretch of rows with like scores a panel. A lone row has a group for each run."""
 
-    def bars(row: _Row) -> list[Bar]:
+    def bars(row: ShownRow) -> list[Bar]:
         scale, factor = row.line.scale, words.display_factor(row.line.scale)
         return [
             Bar(
-                series=run.name,
+                series=run.label,
                 value=None if standing.score is None else factor * standing.score,
                 interval=None if standing.score is None else words.span(standing.interval, factor),
-                label=_label(scale, standing.score),
-                decimals=scale.decimals(standing.score or 0),
+                label=label,
+                decimals=len(label.partition(".")[2])
+                if standing.published
+                else scale.decimals(standing.score or 0),
                 colour=run.colour,
                 featured=run.featured,
             )
-            for run, standing in zip(runs, row.scores, strict=True)
+            for run, standing, label in zip(runs, row.scores, row.labels, strict=True)
         ]
 
     panels = []
@@ -321,6 +387,10 @@ def _pair_title(review: Review) -> tuple[str, bool]:
     comparison, primary = review.comparison, review.comparison.primary
     baseline, candidate = map(words.short_name, review.run_names)
     is_open = comparison.hinges_on_gaps or any(finding.doubted for finding in comparison.findings)
+    if comparison.overall and primary and primary.is_summary and not (primary.interval or is_open):
+        ahead = sum(row.gain > 0 for row in comparison.rows)
+        benchmarks = counted(len(comparison.rows), "benchmark")
+        return f"{candidate} scores above {baseline} on {ahead:,} of {benchmarks}", False
     if primary is None or primary.interval is None or is_open or review.decision.blocked:
         return narrative.headline(review, candidate), False
     scope = " overall" if comparison.overall else ""
@@ -378,6 +448,10 @@ def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterato
             for row in losses
         ]
         yield f"{candidate} is confirmed worse on {listed(named, most=_MOST_LOSSES)}."
+    untested = (row for row in comparison.rows if row.is_summary and not row.interval)
+    if behind := [words.short_name(review.name_of(row)) for row in untested if row.gain < 0]:
+        baseline = words.short_name(review.run_names[0])
+        yield f"{candidate} scores below {baseline} on {listed(behind, most=_MOST_LOSSES)}."
     yield from narrative.collapse_lines(comparison)
     yield from health.open_questions(review)
     yield from (note.text for note in comparison.notes if note.code in _ALWAYS)
@@ -429,11 +503,24 @@ def _pair_fine_print(review: Review) -> str:
     return " ".join(filter(None, parts))
 
 
-def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine) -> str:
+def _primary_line(ranking: Ranking, board: Scoreboard) -> ScoreLine | None:
+    """Return the line that the runs are ranked by, if any of those on show has it."""
+    keys = ((ranking.rows[0].task, ranking.rows[0].metric),)
+    only = (line for line in board.lines if line.rows == keys and len(ranking.rows) == 1)
+    return board.overall or next(only, None)
+
+
+def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine | None) -> str:
     """Say which of these runs leads, and whether the lead is more than chance."""
     if any(guess.matters and guess.status == "doubted" for guess in ranking.assumptions):
         return ranking.headline
-    standings = dict(zip(runs, primary.standings, strict=True))
+    pairs = zip(runs, primary.standings, strict=True) if primary else ()
+    standings = {name: standing for name, standing in pairs if standing.score is not None}
+    if primary is None or len(standings) < 2:
+        return f"{len(runs)} runs, benchmark by benchmark"
+    these = f"these {len(runs)} runs"
+    if len(standings) < len(runs):
+        these = f"the {len(standings)} runs with every benchmark"
     first, *others = sorted(
         standings, key=lambda name: -primary.scale.sign * (standings[name].score or 0)
     )
@@ -442,14 +529,15 @@ def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine) ->
     tied = [words.short_name(name) for name in others if standings[name].score == top]
     first = words.short_name(first)
     scope = " overall" if ranking.is_overall else ""
-    if rivals and len(rivals) == len(others):
-        who = listed([first, *rivals]) if len(runs) == 2 else f"These {len(runs)} runs"
+    is_tested = primary.items or all(standing.interval for standing in standings.values())
+    if is_tested and rivals and len(rivals) == len(others):
+        who = listed([first, *rivals]) if len(standings) == 2 else words.capitalise(these)
         return f"{who} cannot be told apart{scope}"
     best = "highest" if primary.scale.higher_is_better else "best"
-    title = f"{first} has the {best}{scope} score of these {len(runs)} runs"
+    title = f"{first} has the {best}{scope} score of {these}"
     if tied:
         return f"{listed([first, *tied], most=2)} share the {best}{scope} score"
-    if not rivals:
+    if not (rivals and is_tested):
         return title
     who = rivals[0] if len(rivals) == 1 else f"{len(rivals)} of the others"
     return f"{title}, but cannot be told from {who}"
@@ -457,7 +545,7 @@ def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine) ->
 
 def _ranking_warnings(ranking: Ranking, runs: Sequence[str], featured: str) -> Iterator[str]:
     """Yield what no choice takes off a ranking's pictures."""
-    shown = [run for run in ranking.runs if run.name in runs]
+    shown = [run for run in ranking.listed if run.name in runs]
     worse = {
         run.name: ranking.names_of(change.worse_rows)
         for run in shown
@@ -472,10 +560,19 @@ def _ranking_warnings(ranking: Ranking, runs: Sequence[str], featured: str) -> I
         where = " on some task" if ranking.is_overall else ""
         yield f"Confirmed worse than {baseline}{where}: {listed([*map(words.short_name, worse)])}."
     against = next(run.against_baseline for run in shown if run.name == featured)
-    if against and against.is_open and not against.regresses:
+    if against and not ranking.is_tested:
+        behind = [
+            key for key, row in against.rows.items() if row.scale.sign * (row.difference or 0) < 0
+        ]
+        if rows := [*map(words.short_name, ranking.names_of(behind))]:
+            where = listed(rows, most=_MOST_LOSSES)
+            yield f"{words.short_name(featured)} scores below {baseline} on {where}."
+    elif against and against.is_open and not against.regresses:
         yield f"{words.short_name(featured)} may be worse than {baseline}: see its own review."
-    if hidden := len(ranking.runs) - len(shown):
-        ahead = sum(run.rank < shown[0].rank for run in ranking.runs)
+    yield from (note.text for note in ranking.notes if note.code == "bad_cells")
+    if hidden := len(ranking.listed) - len(shown):
+        best = min((run.rank for run in ranking.runs if run.name in runs), default=1)
+        ahead = sum(run.rank < best for run in ranking.runs)
         above = f", {ahead:,} of them with a better score than any here" if ahead else ""
         yield f"{counted(hidden, 'other run is', 'other runs are')} not shown{above}."
     if ranking.hinges_on_gaps:
@@ -495,7 +592,7 @@ def _ranking_method(ranking: Ranking) -> str:
 
 
 def _ranking_fine_print(ranking: Ranking) -> str:
-    aside = len(ranking.set_aside)
+    aside = len(ranking.absent)
     parts = [
         f"{counted(aside, 'run was', 'runs were')} set aside." if aside else "",
         *(note.text for note in ranking.notes if note.code in _ABOUT_ITEMS),

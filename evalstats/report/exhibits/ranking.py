@@ -200,6 +200,11 @@ def _dagger_note(ranking: Ranking) -> str:
     return ""
 
 
+def is_model_card(ranking: Ranking) -> bool:
+    """Tell whether only the benchmark table has all of a ranking's scores, as they were given."""
+    return bool(ranking.unranked) or any(run.run.format == "published" for run in ranking.runs)
+
+
 def tasks_exhibits(ranking: Ranking, credit: str = "") -> list[tuple[str, Table]]:
     """Tabulate each task's score, a few runs at a time, each table with its range of ranks.
 

@@ -8,6 +8,7 @@ from evalstats.literal import csv_bytes
 from evalstats.report.charts.pictures import picture
 from evalstats.report.document import Report
 from evalstats.report.writers.markdown import markdown_report
+from evalstats.report.writers.tables import table_latex
 
 
 @dataclass(frozen=True)
@@ -69,5 +70,8 @@ MEDIA = {
     "markdown": Medium(markdown_report, ".md", "text/markdown", quotes=False),
     "csv": Medium(_csv, ".csv", "text/csv"),
     "pptx": Medium(_pptx, ".pptx", _PPTX, quotes=False),
+    "latex": Medium(
+        lambda report: table_latex(report.benchmark()), ".tex", "text/x-tex", quotes=False
+    ),
     "svg": Medium(_svg, ".svg", "image/svg+xml", quotes=False),
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from evalstats.literal import markdown
-from evalstats.report.charts.table import Table
+from evalstats.report.charts.table import Cell, Table
 from evalstats.report.document import Block, Bullets, Listing, Paragraph, Report, Section, Summary
 
 _MOST_LINES = 60
@@ -21,6 +21,12 @@ def markdown_report(report: Report) -> bytes:
     blocks = [*_summary(summary, report.gate_line), *main]
     if folded:
         blocks += ["<details><summary>Details and settings</summary>", *folded, "</details>"]
+    return ("\n\n".join(filter(None, blocks)) + "\n").encode(errors="backslashreplace")
+
+
+def table_markdown(table: Table) -> bytes:
+    """Write one table on its own, with its title and all of its lines."""
+    blocks = [_heading(3, table.title), markdown(table.subtitle), *_table(table, len(table.lines))]
     return ("\n\n".join(filter(None, blocks)) + "\n").encode(errors="backslashreplace")
 
 
@@ -64,19 +70,22 @@ def _block(block: Block, summary: Summary) -> Iterator[str]:
             raise TypeError(f"Markdown has no form for {type(block).__name__}.")
 
 
-def _table(table: Table) -> Iterator[str]:
-    table = table.shorten(_MOST_LINES)
+def _table(table: Table, most: int = _MOST_LINES) -> Iterator[str]:
+    table = table.shorten(most).with_heading_lines()
     rows = [
         [markdown(column.header) for column in table.columns],
         [":--" if column.align == "left" else "--:" for column in table.columns],
-        *(
-            [(_bold if cell.bold else markdown)(cell.text) for cell in line.cells]
-            for line in table.lines
-        ),
+        *([*map(_cell, line.cells)] for line in table.lines),
     ]
     if table.lines:
         yield "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
     yield " ".join(map(markdown, filter(None, table.footnotes)))
+    yield _bold(table.warnings)
+
+
+def _cell(cell: Cell) -> str:
+    text = (_bold if cell.bold else markdown)(cell.text)
+    return (f"<ins>{text}</ins>" if cell.underlined else text) + cell.note
 
 
 def _heading(level: int, text: str) -> str:

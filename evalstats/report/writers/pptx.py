@@ -20,7 +20,7 @@ from xlsxwriter import Workbook
 
 from evalstats.literal import one_line
 from evalstats.report.charts.drawing import Drawing
-from evalstats.report.charts.palette import BAD, GREY, GRID, HIGHLIGHT, INK, MUTED
+from evalstats.report.charts.palette import BAD, GREY, GRID, INK, MUTED
 from evalstats.report.charts.pictures import lay_out
 from evalstats.report.charts.plot import Bar, Plot
 from evalstats.report.charts.plot_layout import (
@@ -34,19 +34,20 @@ from evalstats.report.charts.plot_layout import (
 from evalstats.report.charts.sheet import SLIDE, SMALL
 from evalstats.report.charts.table import Table
 from evalstats.report.charts.table_layout import (
-    NAME_SIZE,
-    NOTE_SIZE,
+    DETAIL_SIZE,
     PADDING,
     SCORE_SIZE,
     RuledGrid,
+    rule_above,
+    text_size,
 )
 from evalstats.report.document import Report, Slides, Summary
 from evalstats.report.writers.slides import LEFT, RIGHT, Deck, Heading, SlideText, frame
 
+_TIERS_ON_A_SLIDE = 3
 _NO_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 """PowerPoint's table style “No Style, No Grid”."""
 
-_NO_BREAK = "\N{NO-BREAK SPACE}"
 _NO_LEADERS = (
     '<c:ext uri="{CE6537A1-D6FC-4f65-9D91-7224C49458BB}"'
     ' xmlns:c15="http://schemas.microsoft.com/office/drawing/2012/chart">'
@@ -149,15 +150,19 @@ class _TextChartData(CategoryChartData):
 
 
 def _add_bars(deck: Deck, plot: Plot) -> None:
-    """Add a slide for each tier of groups, and on it a chart for each axis."""
+    """Add a slide for each few tiers of groups, and on it a chart for each tier and axis."""
     tiers = arrange_bars(plot, LEFT, RIGHT - LEFT)
+    each = math.ceil(len(tiers) / math.ceil(len(tiers) / _TIERS_ON_A_SLIDE))
     for number, tier in enumerate(tiers):
-        heading = Heading.of(plot, number, len(tiers))
-        shapes, (left, top, _, bottom) = deck.slide(heading), heading.body
-        legend = Drawing("Legend", SLIDE.width, SLIDE.margin)  # One for all the slide's charts.
-        top = draw_bars_legend(legend, plot, top)
-        if legend.texts:
-            deck.trace(shapes, legend)
+        if number % each == 0:
+            heading = Heading.of(plot, number // each, math.ceil(len(tiers) / each))
+            shapes, (_, start, _, end) = deck.slide(heading), heading.body
+            legend = Drawing("Legend", SLIDE.width, SLIDE.margin)  # One for all the slide's charts.
+            start = draw_bars_legend(legend, plot, start)
+            if legend.texts:
+                deck.trace(shapes, legend)
+        left, height = float(LEFT), (end - start) / each
+        top, bottom = start + height * (number % each), start + height * (number % each + 1)
         for placed in tier:
             inner = (placed.left, top + HEADROOM, placed.right, bottom - names_height(tier))
             chart = _add_column_chart(
@@ -178,15 +183,21 @@ def _add_bars(deck: Deck, plot: Plot) -> None:
 
 
 def _add_ruled_table(deck: Deck, table: Table) -> None:
-    """Add as many slides as the table's lines need, each with the totals."""
-    grid = RuledGrid.of(table, RIGHT - LEFT)
+    """Add as many slides as the table's lines need, each with its headings and the totals."""
     _, top, _, bottom = Heading.of(table, 0, 2).body
-    pages = _rows_per_slide(table, grid, bottom - top)
+    totals = [line for line in table.lines if line.total]
+    others = [line for line in table.lines if not line.total]
+    pages = [table.with_heading_lines()]
+    for count in range(1, len(others) + 1):
+        each = math.ceil(len(others) / count)
+        parts = (others[start : start + each] + totals for start in range(0, len(others), each))
+        pages = [replace(table, lines=lines).with_heading_lines() for lines in parts]
+        grids = (RuledGrid.of(page, RIGHT - LEFT) for page in pages)
+        if all(grid.header_height + sum(grid.least_heights) <= bottom - top for grid in grids):
+            break
     for number, page in enumerate(pages):
         heading = Heading.of(table, number, len(pages))
-        part = replace(table, lines=[table.lines[index] for index in page])
-        names = [grid.names[index] for index in page]
-        _add_native_table(deck, deck.slide(heading), part, replace(grid, names=names), heading.body)
+        _add_native_table(deck, deck.slide(heading), page, heading.body)
 
 
 def _add_column_chart(deck: Deck, shapes: Any, placed: PlacedBars, box: Box, plot: Box) -> Any:
@@ -279,51 +290,45 @@ def _add_error_bars(deck: Deck, series: Any, bars: Sequence[Bar]) -> None:
     series._element.xpath("c:cat")[0].addprevious(_xml("c:errBars", content))
 
 
-def _rows_per_slide(table: Table, grid: RuledGrid, room: float) -> list[list[int]]:
-    """Share a table's rows evenly among the fewest slides, and return their positions."""
-    heights = grid.least_heights
-    totals = [index for index, line in enumerate(table.lines) if line.total]
-    others = [index for index, line in enumerate(table.lines) if not line.total]
-    pages = [totals]
-    for count in range(1, len(others) + 1):
-        each = math.ceil(len(others) / count)
-        pages = [others[start : start + each] + totals for start in range(0, len(others), each)]
-        if all(grid.header_height + sum(heights[n] for n in page) <= room for page in pages):
-            break
-    return pages
-
-
-def _add_native_table(deck: Deck, shapes: Any, table: Table, grid: RuledGrid, box: Box) -> None:
+def _add_native_table(deck: Deck, shapes: Any, table: Table, box: Box) -> None:
+    grid = RuledGrid.of(table, RIGHT - LEFT)
     heights = [grid.header_height, *grid.heights(box[3] - box[1])]
     native = shapes.add_table(len(heights), len(table.columns), *frame(box)).table
     native.horz_banding = False
     shapes[-1].element.xpath(".//a:tableStyleId")[0].text = _NO_STYLE
-    for place, column in enumerate(native.columns):
-        column.width = Pt(grid.column_width if place else grid.names_width)
-    rules = [*((INK, 1.5) if line.total else (GRID, 0.75) for line in table.lines), (GRID, 0.75)]
-    rules[0] = (INK, 1.5)
+    for column, width in zip(native.columns, grid.widths, strict=True):
+        column.width = Pt(width)
+    rules = [*(rule_above(table, number) for number in range(len(table.lines))), (INK, 1)]
     for number, (row, height) in enumerate(zip(native.rows, heights, strict=True)):
         row.height = Pt(height)
-        for place, cell in enumerate(row.cells):
+        for place, (cell, column) in enumerate(zip(row.cells, table.columns, strict=True)):
+            is_score, paragraph = column.align == "right", cell.text_frame.paragraphs[0]
             cell.vertical_anchor, cell.margin_top, cell.margin_bottom = MSO_ANCHOR.MIDDLE, 0, 0
-            cell.margin_left = cell.margin_right = Pt(PADDING / 4 if place else 0)
-            cell.text_frame.paragraphs[0].alignment = PP_ALIGN.CENTER if place else PP_ALIGN.LEFT
-            if table.columns[place].featured:
-                deck.paint(cell.fill, HIGHLIGHT)
+            cell.margin_left = cell.margin_right = Pt(PADDING / 4 if is_score else 0)
+            paragraph.alignment = PP_ALIGN.CENTER if is_score else PP_ALIGN.LEFT
+            paragraph.font.size = Pt(DETAIL_SIZE)  # An empty cell would make its row taller.
+            if column.highlight:
+                deck.paint(cell.fill, column.highlight)
             _add_borders(deck, cell, rules[number - 1] if number else None, rules[number])
-
-    def write(row: int, column: int, text: str, size: float, colour: str, bold: bool) -> None:
-        paragraph = native.cell(row, column).text_frame.paragraphs[0]
-        deck.write(paragraph, text, size, colour, bold=bold)
-
-    for place, (column, lines) in enumerate(zip(table.columns[1:], grid.headers, strict=True), 1):
-        write(0, place, _as_wrapped(column.header, lines), grid.header_size, INK, True)
-    for number, (line, lines) in enumerate(zip(table.lines, grid.names, strict=True), 1):
-        name, *scores = line.cells
-        write(number, 0, _as_wrapped(name.text, lines), NAME_SIZE, name.colour, name.bold)
-        write(number, 0, f"  {name.note.replace(' ', _NO_BREAK)}".rstrip(), NOTE_SIZE, MUTED, False)
-        for place, score in enumerate(scores, 1):
-            write(number, place, score.text, SCORE_SIZE, score.colour, score.bold)
+            if number == 0:
+                header, colour = (
+                    _as_wrapped(column.header, grid.headers[place]),
+                    INK if is_score else MUTED,
+                )
+                deck.write(paragraph, header, grid.header_size, colour, bold=is_score)
+                continue
+            line = table.lines[number - 1]
+            content, size = line.cells[place], SCORE_SIZE if is_score else text_size(line, place)
+            text = (
+                content.text
+                if is_score
+                else _as_wrapped(content.text, grid.texts[number - 1][place])
+            )
+            if text:
+                deck.write(paragraph, text, size, content.colour, bold=content.bold)
+                paragraph.runs[0].font.underline = content.underlined
+            if content.note:
+                deck.write(paragraph, content.note, size, MUTED, bold=False)
 
 
 def _as_wrapped(name: str, lines: Sequence[str]) -> str:

@@ -53,7 +53,7 @@ def _print_table(table: Table) -> None:
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in table.columns:
         grid.add_column(Text(one_line(column.header)), justify=column.align, overflow="fold")
-    for line in table.lines:
+    for line in table.with_heading_lines().lines:
         grid.add_row(*map(_cell, line.cells))
     if table.lines:
         # Where nobody's window sets a limit, a table keeps each row on one line.
@@ -64,7 +64,8 @@ def _print_table(table: Table) -> None:
 
 def _cell(cell: Cell) -> Text:
     style = f"{'bold' if cell.bold else ''} {_COLOURS.get(cell.colour, '')}"
-    return Text(one_line(cell.text), style.strip())
+    style += " underline" if cell.underlined else ""
+    return Text(one_line(cell.text) + cell.note, style.strip())
 
 
 def _print_lines(lines: Iterable[str], style: str = "") -> None:

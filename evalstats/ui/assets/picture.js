@@ -42,10 +42,12 @@ export default function ({ data, parentElement }) {
     svg: async () => download(svg(), "svg"),
     copy: () => navigator.clipboard.write([new ClipboardItem({ "image/png": png() })]),
     page: () => navigator.clipboard.write([new ClipboardItem({ "text/html": pageWithPngs() })]),
+    table: () => navigator.clipboard.write([new ClipboardItem(data.table)]),
   };
   for (const button of parentElement.querySelectorAll("button")) {
+    button.hidden = button.value === "table" && !data.table;
     button.onclick = async () => {
-      const copying = ["copy", "page"].includes(button.value);
+      const copying = ["copy", "page", "table"].includes(button.value);
       try {
         await actions[button.value]();
         status.textContent = copying ? "Copied. Paste it into your document." : "Downloaded.";
