@@ -78,7 +78,8 @@ if pictures.open:
     with pictures:
         launch.ranking_pictures(ranking, studies.credit())
 
-if (ranking.baseline or not is_card) and (tables := tasks_exhibits(ranking, studies.credit())):
+has_verdicts = ranking.baseline and ranking.is_tested
+if (has_verdicts or not is_card) and (tables := tasks_exhibits(ranking, studies.credit())):
     st.header("Task by task")
     parts = {n: ranks.capitalize() for n, (ranks, _) in enumerate(tables)}
     part = 0

@@ -185,6 +185,9 @@ def _against_baseline(
     candidates = {run.name: run.run for run in sorted(ranking.listed, key=lambda run: run.name)}
     if (baseline := candidates.pop(ranking.baseline or "", None)) is None:
         return {}
+    # Two runs with gaps may have no row in common.
+    held = {run.name: {*_rows_of(panel.rows, n)} for n, run in enumerate(panel.runs)}
+    candidates = {name: run for name, run in candidates.items() if held[name] & held[baseline.name]}
     pairs = [_compare(panel, baseline, candidate, policy) for candidate in candidates.values()]
     changes = [[*pair.rows.values(), *filter(None, [pair.overall])] for pair in pairs]
     tests = iter(

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from evalstats.errors import InputError
 from evalstats.model.notes import Note, listed
 from evalstats.model.run import Reading, Run, Tally, runs_by_name
+from evalstats.model.vocabulary.columns import SUMMARY_WORDS, plain, words
 from evalstats.readers.files import ClassifiedFiles, sources_at
 from evalstats.readers.grids import Grid, read_grids
 from evalstats.readers.grids.header import STRAY
@@ -193,7 +194,21 @@ def _without_asides(parts: list[Part], options: ReadOptions) -> tuple[list[Part]
             run.layout == "items" and "score" in run.metrics and len(run.tasks) < len(run.records)
         )
         wanted = not part.named and part.name in options.runs
-        return bool(run.reading.headers) and not (has_items(run) or scored or wanted)
+        return bool(run.reading.headers) and not (
+            has_items(run) or scored or wanted or is_rival(part)
+        )
+
+    def is_rival(part: Part) -> bool:
+        """Whether it is a column of published scores, in a table of other runs on these tasks."""
+        measured = [other for other in parts if has_items(other.run)]
+        tasks = {plain(task) for other in measured for task in other.run.tasks}
+        return (
+            part.run.format == "published"
+            and part.name in part.run.reading.headers
+            and SUMMARY_WORDS.isdisjoint(words(part.path.name))
+            and not any(other.name in part.run.reading.headers for other in measured)
+            and not tasks.isdisjoint(map(plain, part.run.tasks))
+        )
 
     if not any(has_items(part.run) for part in parts):
         return parts, []

@@ -37,7 +37,8 @@ def sidebar() -> None:
     space = state.workspace()
     if kind == "Paste":
         _paste_box()
-        for side in range(len(SIDES)):
+        for side, role in enumerate(SIDES):
+            st.markdown(f"**{role.capitalize()}**")
             _chosen_run(space, side)
     else:
         for side, role in enumerate(SIDES):

@@ -51,6 +51,17 @@ SHAPES = {
     "totals": lambda: [
         pd.DataFrame({"task": ["a", "b"], "passed": [n, 7], "total": 50}) for n in (45, 20)
     ],
+    "published": lambda: [
+        pd.DataFrame(
+            {
+                "Benchmark": ["a", "b", "c", "d"],
+                "old": ["50.0", "60.0 (CoT)", "70.0", "-"],
+                "new": ["40.0", "61.0", "75.0", "10.0"],
+                "n": ["200", "", "", ""],
+                "stderr": ["", "1.5", "", ""],
+            }
+        )
+    ],
     "side by side": lambda: [
         pd.DataFrame({"question": range(40), "winner": ["A", "B", "B", "tie"] * 10})
     ],

@@ -11,7 +11,7 @@ from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
 from tests.conftest import ROOT
-from tests.readers.reading import codes, read, read_one
+from tests.readers.reading import codes, read, read_files, read_one
 from tests.traps import check_trap, traps_in
 
 TRAPS = ROOT / "tests" / "data" / "traps" / "published"
@@ -179,3 +179,18 @@ def test_published_scores_survive_saving():
     saved = save_review(Workspace(uploads=(Upload(tuple(runs)),), chosen=tuple(runs)))
     opened = open_review(Source.from_bytes("card.evalstats", saved))
     assert [run.published for run in opened.runs] == [run.published for run in runs]
+
+
+def test_rivals_are_read_with_the_items_but_a_summary_of_those_is_not():
+    items = "task,id,score\nMaths,1,1\nMaths,2,0\nLaw,1,1\n"
+    files = {"ours.csv": items, "card.csv": "Benchmark,Rival\nMaths,70.0\nLaw,50.0\n"}
+    assert [run.name for run in read_files(files)] == ["Rival", "ours"]
+    files["card.csv"] = "Benchmark,ours\nMaths,50.0\nLaw,100.0\n"
+    assert [run.layout for run in read_files(files)] == ["items"]
+
+
+def test_a_baseline_with_gaps_is_still_the_baseline():
+    runs = read("Benchmark,Old,New,Other,n\nMaths,80.0,50.0,,100\nLaw,,70.0,30.0,100\n")
+    new, old, other = rank(runs, baseline="Old").to_dict()["runs"]
+    assert (new["against_baseline"]["worse_rows"], other["against_baseline"]) == (["Maths"], None)
+    assert (old["name"], old["rank"]) == ("Old", None)

@@ -6,11 +6,15 @@ import re
 from dataclasses import replace
 
 from evalstats import rank
+from evalstats.readers.io.source import Source
 from evalstats.report.charts.pictures import picture
 from evalstats.report.exhibits.launch import ranking_launch, review_launch
 from evalstats.report.writers.markdown import table_markdown
 from evalstats.report.writers.tables import table_csv, table_latex
 from evalstats.review import Display, Review
+from evalstats.workspace.saved import open_review, save_review
+from evalstats.workspace.upload import Upload
+from evalstats.workspace.workspace import Workspace
 from tests.readers.reading import read, read_one
 from tests.report.files import Picture, benchmark_in, exported, slides_of
 
@@ -93,3 +97,17 @@ def test_the_command_writes_the_latex(command, tmp_path):
     (tmp_path / "card.csv").write_text(CARD)
     assert command("rank", tmp_path / "card.csv", "--latex", tmp_path / "card.tex").status == 0
     assert (tmp_path / "card.tex").read_bytes() == exported(rank(read(CARD)), "latex")
+
+
+def test_edits_are_saved_and_reach_the_table():
+    space = Workspace(uploads=(Upload(tuple(read(CARD))),)).with_display(
+        first_rows=("Law",),
+        categories={"Law/score": "Professions"},
+        conditions={"Law/score": "With tools"},
+        notes={"Rival": {"Maths/score": "", "Law/score": "Their blog"}},
+    )
+    opened = open_review(Source.from_bytes("card.evalstats", save_review(space)))
+    table = ranking_launch(rank(opened.runs), opened.choices.display).benchmark
+    first = table.lines[0]
+    assert (first.section, first.cells[1].text) == ("Professions", "With tools")
+    assert (first.cells[-2].note, table.footnotes[0]) == ("¹", "¹\xa0Their blog.")

@@ -116,6 +116,8 @@ def read_published(table: Table) -> list[Run]:
     keys = {"run": layout.run, "benchmark": layout.benchmark}
     table = replace(table, roles={role: c for role, c in keys.items() if c is not None})
     reading = table.reading("published", np.arange(len(table.grid.cells)), used.items())
+    # The columns of scores are runs or benchmarks, and none is a metric of its own.
+    reading = replace(reading, roles=tuple(role for role in reading.roles if role.role != "score"))
     return [
         replace(run, reading=reading, assumptions=(*assumptions, *run.assumptions))
         for run in published_runs(table, entries, remarks)

@@ -60,7 +60,7 @@ def open_assumptions(result: Result) -> list[Assumption]:
 
 
 def _runs_of(result: Result) -> Sequence[Run]:
-    return [entry.run for entry in result.runs] if isinstance(result, Ranking) else result.runs
+    return [entry.run for entry in result.listed] if isinstance(result, Ranking) else result.runs
 
 
 def use_of(column: Column, settings: Settings) -> str:
@@ -146,6 +146,9 @@ def by_importance(columns: Iterable[Column]) -> list[Column]:
 
 def rows_line(runs: Sequence[Run]) -> str:
     """How many items the runs have, what names each, and which rows were left out."""
+    if all(run.format == "published" for run in runs):
+        tasks = {task for run in runs for task in run.tasks}
+        return f"Published scores on {counted(len(tasks), 'benchmark')}."
     counts = sorted({len(run.records.drop_duplicates(["task", "item"])) for run in runs})
     items = f"{counts[0]:,} to " * (len(counts) > 1) + counted(counts[-1], "item")
     header = {role: header for header, role in runs[0].reading.columns}

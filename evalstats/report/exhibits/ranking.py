@@ -148,7 +148,8 @@ def _unranked_line(ranking: Ranking, run: ListedRun) -> Line:
     cells = [gap, Cell(run.name), gap, gap, words.blank("lacks benchmarks", gap.hint)]
     cells += [gap] if ranking.resource else []
     if ranking.baseline:  # A change over other benchmarks is not to be read beside the others'.
-        cells += [gap, _against_cells(ranking, run.against_baseline)[1]]
+        is_compared = run.against_baseline or run.name == ranking.baseline
+        cells += [gap, _against_cells(ranking, run.against_baseline)[1] if is_compared else gap]
     return Line(cells, regression=bool(run.against_baseline and run.against_baseline.regresses))
 
 
@@ -183,8 +184,8 @@ def _rows_phrase(rows: Sequence[str]) -> str:
 
 
 def _correction_note(ranking: Ranking) -> str:
-    against = [change for run in ranking.runs if (change := run.against_baseline)]
-    if not against:
+    against = [change for run in ranking.listed if (change := run.against_baseline)]
+    if not (against and ranking.is_tested):
         return ""
     tried = f"every row of {counted(len(against), 'candidate')}"
     text = f"Verdicts hold {study.allowance(ranking.settings, tried)}."
@@ -194,7 +195,7 @@ def _correction_note(ranking: Ranking) -> str:
 
 
 def _dagger_note(ranking: Ranking) -> str:
-    changes = filter(None, (run.against_baseline for run in ranking.runs))
+    changes = filter(None, (run.against_baseline for run in ranking.listed))
     if any(change.is_open and not change.regresses for change in changes):
         return "† Its own review shows a regression, or cannot rule one out."
     return ""
