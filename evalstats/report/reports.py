@@ -303,12 +303,15 @@ class RankingReport(Report):
         tasks = [table for _, table in ranking.tasks_exhibits(result, self.credit)]
         if length == "full" and result.resource:
             charts.append(ranking.frontier_plot(result, self.credit))
-        is_card = ranking.is_model_card(result)
-        if is_card or (length != "short" and 1 < len(result.rows) <= _MOST_BENCHMARKS):
+        folded = []
+        if ranking.is_model_card(result):
             charts.append(self.benchmark())
-        if not is_card:
+        else:
             charts += tasks if length == "full" else tasks[:1]
-        return _study_sections(self, length, result, [entry.run for entry in result.listed], charts)
+            is_offered = length != "short" and 1 < len(result.rows) <= _MOST_BENCHMARKS
+            folded = [self.benchmark()] if is_offered else []
+        runs = [entry.run for entry in result.listed]
+        return _study_sections(self, length, result, runs, charts, folded)
 
     @property
     def guesses(self) -> Sequence[Assumption]:
@@ -627,10 +630,12 @@ def _study_sections(
     result: Ranking | History,
     runs: Iterable[Run],
     charts: Sequence[Chart],
+    folded: Sequence[Chart] = (),
 ) -> Iterator[Section]:
     """Yield the sections that a ranking and a history both have, around their charts."""
     yield _columns_section(length, result, texts=report.texts)
     yield Section("", charts, main=True)
+    yield Section("", folded)
     yield _notes_section(length, study.caveats(result))
     files = {run.name: run.reading.files for run in runs} | provenance.criteria_files(result.policy)
     yield from _provenance(length, result.settings, result.rows, files, report.texts)

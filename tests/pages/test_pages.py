@@ -330,7 +330,7 @@ def test_the_launch_choices_outlast_saving():
     test.run()
     choose("toggle", "candidate_first", True)
     choose("color_picker", "colour 0", "#123456")
-    choose("multiselect", "first_rows", ["maths"])
+    choose("multiselect", "hidden", [0])
     choose("text_input", "titles", "Our best yet")
     choose("button_group", "dark", True)
     saved = Source.from_bytes("a.evalstats", save_review(test.session_state.workspace))

@@ -74,6 +74,9 @@ def table_review():
             runs=("New", "Old"),
             candidate_first=True,
             first_rows=("Sums",),
+            categories={"maths/score": "Reasoning"},
+            conditions={"maths/score": "5-shot"},
+            notes={"New": {"maths/score": "With tools"}},
             colours={"New": "#882255"},
             titles={"New is better": "Sums, solved"},
         ),
@@ -256,6 +259,7 @@ def test_every_field_of_a_run_and_of_how_it_was_read_is_kept():
         header_row=1,
         unscored_words=["ERROR"],
         score_words={"good": 2},
+        plus_minus="se",
     )
     assert left_at_default(options) == ["references"]  # Saved as each item's expected text.
     guess = Assumption(
@@ -273,6 +277,7 @@ def test_every_field_of_a_run_and_of_how_it_was_read_is_kept():
         has_ids=False,
         shared_lines="wide.csv",
         layout="preferences",
+        published=read("Benchmark,Ours,stderr\nMaths,62.0 (CoT),1.5\n")[0].published,
     )
     assert left_at_default(run) == []
     (again,) = reopened(save_review(Workspace(uploads=(Upload((run,), (), options),)))).uploads

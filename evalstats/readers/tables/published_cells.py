@@ -335,10 +335,13 @@ def _with_distinct_tasks(entries: Sequence[Entry]) -> list[Entry]:
         seen = defaultdict(set)
         for entry in entries:
             seen[entry.run, entry.task, entry.metric].add(getattr(entry, part))
-        blanked = {"setting": ""} if part == "setting" else {}
         several = {task for (_, task, _), values in seen.items() if len(values) > 1}
         entries = [
-            replace(entry, task=f"{entry.task}, {getattr(entry, part)}", **blanked)
+            replace(
+                entry,
+                task=f"{entry.task}, {getattr(entry, part)}",
+                setting="" if part == "setting" else entry.setting,
+            )
             if entry.task in several and getattr(entry, part)
             else entry
             for entry in entries

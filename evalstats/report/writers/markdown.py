@@ -80,7 +80,7 @@ def _table(table: Table, most: int = _MOST_LINES) -> Iterator[str]:
     if table.lines:
         yield "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
     yield " ".join(map(markdown, filter(None, table.footnotes)))
-    yield _bold(table.warnings)
+    yield _bold(table.warnings) if table.ruled else ""  # People copy that one out of its report.
 
 
 def _cell(cell: Cell) -> str:
