@@ -168,7 +168,7 @@ def offer_copy(page: str, label: str) -> None:
         js=asset("picture.js"),
         isolate_styles=False,
     )
-    component(data={"page": page}, key="copy-page")
+    component(data={"page": page}, key="copy-page", width="content")
 
 
 def download(
