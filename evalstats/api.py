@@ -50,10 +50,10 @@ class Comparison(comparison.Comparison):
         """Whether the candidate meets the release criteria; without any, the verdict."""
         return (self._review.policy.criteria and gate(self._review).headline) or super().headline
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, texts: bool = True) -> dict[str, Any]:
         """Strict JSON values, as `evalstats compare --json` prints them."""
-        review, data = self._review, super().to_dict()
-        data |= gate(review).to_criteria_dict() if review.checklist else {}
+        review, data = self._review, super().to_dict(texts=texts)
+        data |= gate(review).to_criteria_dict(texts=texts) if review.checklist else {}
         return data | ({"impact": review.impact.to_list()} if review.impact else {})
 
     def to_frame(self) -> pd.DataFrame:

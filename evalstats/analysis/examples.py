@@ -179,6 +179,14 @@ def _attempt_lines(
     ]
 
 
+def row_positions(comparison: Comparison, numbers: pd.Series, metrics: pd.Series) -> list[int]:
+    """For each item and metric, the position of the row that holds it; −1 if none does."""
+    positions = np.full(len(numbers), -1)
+    for position, row in enumerate(comparison.rows):
+        positions[numbers.isin(row.aligned.items) & (metrics == row.metric)] = position
+    return positions.tolist()
+
+
 def item_gains(row: Row) -> Floats:
     """Each paired item's change, positive when it is an improvement."""
     return row.scale.sign * row.aligned.changes[row.aligned.compared[0]]

@@ -295,7 +295,7 @@ class RankingReport(Report):
         charts = [*filter(None, [summary.checklist]), brief.ranking_chart(self.result)]
         # As a chart, a long list of candidates is shortened.
         summary = replace(summary, checklist=None)
-        return _brief(summary, charts, [study.closing_note(self.result, self.credit)])
+        return _brief(summary, charts, [study.cautions(self.result, self.credit)])
 
     def sections(self, length: Length) -> Iterator[Section]:
         result = self.result
@@ -354,7 +354,7 @@ class HistoryReport(Report):
         return _with_checklist(summary, result.gate(), policy, result.settings, self.credit)
 
     def brief(self) -> Brief:
-        notes = [study.closing_note(self.result, self.credit)]
+        notes = [study.cautions(self.result, self.credit)]
         return _brief(self.summary("full"), brief.history_charts(self.result), notes)
 
     def sections(self, length: Length) -> Iterator[Section]:

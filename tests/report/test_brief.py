@@ -64,4 +64,4 @@ def test_advice_to_decide_goes_once_a_decision_is_recorded_until_the_evidence_ch
         assert b"Next:" in exported(space.review, medium)
         assert b"Next:" not in exported(decided, medium)
         assert b"Decision: Ship" in exported(decided, medium)
-        assert b"Next:" in exported(decided.with_settings(alpha=0.01), medium)
+        assert b"Next:" in exported(decided.with_settings(confidence=0.99), medium)

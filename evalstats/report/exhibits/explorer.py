@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalstats.analysis.examples import first_text
+from evalstats.analysis.examples import first_text, row_positions
 from evalstats.analysis.facets import Facet
 from evalstats.analysis.slices import filter_values, slice_columns
 from evalstats.errors import InputError
@@ -159,15 +159,12 @@ def _groupings(shown: Review, items: pd.DataFrame) -> Iterator[Grouping]:
     for column in [*dict.fromkeys([shown.settings.by, None, *offered])][:_MOST_GROUPINGS]:
         review = shown.with_settings(by=column).with_display(hidden=(), title="")
         with suppress(InputError):  # The runs have no value of this column in common.
-            rows, row_of_line = review.comparison.rows, np.full(len(items), -1)
-            for key, row in enumerate(rows):
-                members = items["number"].isin(row.aligned.items) & (items["metric"] == row.metric)
-                row_of_line[members] = key
+            rows = review.comparison.rows
             yield Grouping(
                 name_column(review).header,
                 main_picture(review),
                 [f"{review.name_of(row)}: {VERDICTS[row.verdict].label.lower()}" for row in rows],
-                row_of_line.tolist(),
+                row_positions(review.comparison, items["number"], items["metric"]),
             )
 
 

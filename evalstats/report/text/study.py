@@ -115,9 +115,14 @@ def caveats(result: Ranking | History) -> list[str]:
 def closing_note(result: Ranking | History, credit: str) -> str:
     """Return the footnote that lets a picture stand alone: omissions, guesses and settings."""
     aside = f"{counted(count, 'other run')} set aside." if (count := len(_absent(result))) else ""
+    return f"{aside} {cautions(result, credit)}".strip()
+
+
+def cautions(result: Ranking | History, credit: str) -> str:
+    """State the gaps, guesses and settings that a result rests on, and its credit."""
     gaps = "Unscored or missing items leave the result open." if _is_undecided(result) else ""
     changed = provenance.changed_settings(result.settings, result.rows)
-    return " ".join(filter(None, [aside, gaps, *_open_guesses(result), changed, credit]))
+    return " ".join(filter(None, [gaps, *_open_guesses(result), changed, credit]))
 
 
 def leak_warning(result: Ranking | History) -> str:
@@ -149,7 +154,7 @@ def _prominent_notes(result: Ranking | History) -> list[str]:
     """Return the guesses and notes that belong under the headline."""
     aside = [f"Set aside {name}: {reason}." for name, reason in _absent(result).items()]
     if len(aside) > _MOST_TOLD:
-        aside = [f"{len(aside):,} other runs were set aside. The notes say which, and why."]
+        aside = [f"{len(aside):,} other runs were set aside. The full notes say which, and why."]
     notes = [note.text for note in result.notes if note.code in _PROMINENT]
     return [*_open_guesses(result, but="order"), *aside, *notes]  # The order has its own note.
 
