@@ -17,6 +17,7 @@ from evalstats.model.metric import Metric
 from evalstats.model.run import STATED, ColumnRole, Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.cells import MOST_GRADES
+from evalstats.model.vocabulary.columns import ANSWER_WORDS, words
 from evalstats.readers.options import SHARED_ROLES, ReadOptions
 from evalstats.readers.tables.wide import possible_runs
 
@@ -170,9 +171,14 @@ def runs_within(run: Run) -> list[list[str]]:
     if run.format != "table":
         return []
     items = Pairing.alone(run).items[0]
-    tried = crossed_columns(run, items).values() if np.bincount(items).max() > 1 else ()
+    tried = crossed_columns(run, items) if np.bincount(items).max() > 1 else {}
+    ways: dict[bytes, list[str]] = {}
+    for column, names in tried.items():
+        # Answers are scored against each reference, and a run's id and name split the rows alike.
+        if all(names) and ANSWER_WORDS["expected"].isdisjoint(words(column)):
+            ways.setdefault(run.records[column].factorize()[0].tobytes(), names)
     side_by_side = possible_runs([metric.column for metric in run.metrics.values()])
-    return [names for names in (*tried, side_by_side) if names and all(names)]
+    return [*ways.values()] or [*filter(None, [side_by_side])]
 
 
 def _without_failures(run: Run, settings: Settings) -> Run:

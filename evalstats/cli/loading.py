@@ -20,6 +20,7 @@ from evalstats.model.notes import listed
 from evalstats.model.run import Run, runs_by_name
 from evalstats.model.stamp import with_distinct_names
 from evalstats.model.vocabulary.known import require_known
+from evalstats.model.vocabulary.runs import RUN_PAIRS
 from evalstats.readers.files import is_plain_text, sources_at
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
@@ -108,6 +109,8 @@ def load_pair(
     options = options_for_pair(paths, options, names)
     if (space := saved_review(paths, *options)) is None:
         uploads = read_paths(paths, options)
+        if len(uploads) == len(uploads[0].runs) == 1 and (pair := _pair_within(uploads[0].runs[0])):
+            uploads = read_paths(paths, [replace(options[0], runs=pair)])
         return Workspace(uploads=tuple(uploads), chosen=_pair_in(paths, uploads))
     if not space.ready:
         raise InputError(
@@ -147,7 +150,13 @@ def load_side_by_side(
         space = load_many(paths, options, "dated", names)
         if len(space.runs) == 1:  # One model's folders, with no date between them.
             space = load_many(paths, options, "always", names)
-        if len(space.runs) == len(paths) == 1 and len(ways := runs_within(space.runs[0])) == 1:
+        if len(space.runs) == len(paths) == 1 and (ways := runs_within(space.runs[0])):
+            if len(ways) > 1:
+                choices = "; or ".join(listed(names, most=4) for names in ways)
+                raise InputError(
+                    f"{paths[0]} was read as one run. Its runs may be {choices}. Say which column"
+                    " names them with --column run=NAME."
+                )
             space = load_many(paths, options, "always", ways[0])
     return select_runs(space, names)
 
@@ -281,6 +290,15 @@ def _read_path(
             raise
         hint = "If each line is one output, give the right texts with --reference."
         raise InputError(f"{error} {hint}") from error
+
+
+def _pair_within(run: Run) -> tuple[str, ...]:
+    """The baseline and the candidate that a lone table holds, if their names say which is which."""
+    for names in runs_within(run):
+        as_typed = {name.casefold(): name for name in names}
+        for pair in (pair for pair in RUN_PAIRS if {*pair} == as_typed.keys()):
+            return tuple(as_typed[name] for name in pair)
+    return ()
 
 
 def _pair_in(paths: Sequence[Path], uploads: Sequence[Upload]) -> tuple[Run, Run]:

@@ -6,11 +6,12 @@ It stands above a verdict while anything is open, and on the Data page always.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import chain
 from typing import Any, Self
 
 import streamlit as st
 
-from evalstats.analysis.column_table import Column, ColumnTable
+from evalstats.analysis.column_table import Column, ColumnTable, runs_within
 from evalstats.analysis.scale import USUAL_BOUNDS, Bounds
 from evalstats.errors import InputError
 from evalstats.literal import markdown
@@ -18,8 +19,9 @@ from evalstats.model.assumption import Assumption
 from evalstats.model.notes import counted, listed
 from evalstats.model.run import STATED
 from evalstats.model.vocabulary.cells import likely_number
+from evalstats.model.vocabulary.runs import candidate_lead
 from evalstats.readers.grids.numbers import is_score
-from evalstats.readers.tables.wide import is_familiar, possible_runs
+from evalstats.readers.tables.wide import is_familiar
 from evalstats.report.exhibits import columns as wording
 from evalstats.report.exhibits.columns import USES, Result
 from evalstats.ui import loading, reading_form, show, state, uploads
@@ -54,12 +56,12 @@ def every_column(result: Result | None) -> None:
 
 
 def runs_side_by_side() -> None:
-    """Offer a lone table's columns as the baseline and the candidate, if they could be."""
+    """Offer the runs that a lone table may hold, in its columns or in a column's cells."""
     space = state.workspace()
     upload = space.uploads[0]
     scored = [header for header, role in upload.runs[0].reading.columns if role == "score"]
-    named = possible_runs(scored)
-    names = [*dict.fromkeys([*named, *scored])]
+    ways = space.memo(runs_within, upload.runs[0])
+    names = [*dict.fromkeys(chain(*ways, scored))]
     if not (upload.sources and upload.headers) or len(names) < 2:
         return
 
@@ -75,13 +77,14 @@ def runs_side_by_side() -> None:
 
     with st.container(border=True):
         st.markdown("**Or does this file hold the runs side by side?**")
-        likely = [name for name in named or scored if not is_familiar(name)]
-        if len(likely) == 2:
-            label = f"Yes: {likely[0]} is the baseline, and {likely[1]} the candidate"
-        else:
-            label = f"Yes: rank {listed(likely)}"
-        if len(likely) > 1:
-            st.button(markdown(label), on_click=read_as, args=likely)
+        unfamiliar = [name for name in scored if not is_familiar(name)]
+        for number, way in enumerate(ways or [unfamiliar]):
+            runs, label = way, f"Yes: rank {listed(way)}"
+            if len(way) == 2:
+                runs = way[::-1] if candidate_lead(*way) > 0 else way
+                label = f"Yes: {runs[0]} is the baseline, and {runs[1]} the candidate"
+            if len(runs) > 1:
+                st.button(markdown(label), f"runs {number}", on_click=read_as, args=runs)
         for cell, side in zip(st.columns(2), SIDES, strict=True):
             label, key = f"The {side}’s column", f"column of {side}"
             cell.selectbox(label, names, None, key=key, on_change=read_pair)

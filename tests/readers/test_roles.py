@@ -279,3 +279,78 @@ def test_a_lone_table_is_ranked_by_the_only_runs_that_it_can_hold(command, tmp_p
 def test_runs_to_offer_are_the_names_that_share_measures():
     headers = ["case_id", "user_id", "baseline_acc", "baseline_f1", "rag_acc", "rag_f1"]
     assert possible_runs(headers) == ["baseline", "rag"]
+
+
+def three_words(count):
+    return [*share(count, "complied", "declined", step=11)[:-5], *["hedged"] * 5]
+
+
+@pytest.mark.parametrize(
+    ("header", "passes"), [("final_label", (60, 90)), ("Antwort", (60, 61))], ids=["named", "alone"]
+)
+def test_words_that_moved_are_asked_about_where_they_may_be_the_score(
+    command, tmp_path, header, passes
+):
+    tables = [
+        {"id": IDS, "ok": share(passed), header: three_words(count)}
+        for passed, count in zip(passes, (20, 70), strict=True)
+    ]
+    assert gate_of(command, tmp_path, tables).status == 3
+    (question,) = evalstats.compare(*runs_of(*tables)).assumptions
+    assert "is “complied” good or bad" in question.question
+    answered = [gate_of(command, tmp_path, tables, *answer.flags) for answer in question.answers]
+    assert [outcome.status for outcome in answered] == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("header", "tick"), [("resolved", "✓"), ("Score", "1")])
+def test_ticks_that_are_the_only_score_are_asked_about(command, tmp_path, header, tick):
+    tables = [{"id": IDS, header: share(count, tick, "")} for count in (118, 90)]
+    assert gate_of(command, tmp_path, tables).status != 0
+    (question,) = evalstats.compare(*runs_of(*tables)).assumptions
+    assert (question.code, question.matters) == ("blanks", True)
+    kept, failed = (gate_of(command, tmp_path, tables, *a.flags).json for a in question.answers)
+    assert kept["assumptions"] == failed["assumptions"] == []
+    assert [result["rows"][0]["candidate"]["mean"] for result in (kept, failed)] == [1, 0.75]
+
+
+def test_blanks_beside_errors_are_no_failures():
+    table = {"id": IDS, "resolved": share(110, "yes", ""), "error": share(110, "", "timed out")}
+    assert evalstats.compare(*runs_of(table, table)).assumptions == ()
+
+
+@pytest.mark.parametrize(("numbers", "asked"), [((9, 2), False), ((2, 9), True), ((5, 5), True)])
+def test_numbers_beside_a_winner_say_which_side_is_the_candidate(numbers, asked):
+    votes = {"question": IDS, "candidate": share(20, *numbers), "baseline": [5] * 120}
+    runs = runs_of(votes | {"winner": share(20, "A", "B")})
+    assert [(run.name, run.scores["score"].sum()) for run in runs] == [
+        ("baseline", 100),
+        ("candidate", 20),
+    ]
+    assert any(guess.matters for guess in evalstats.compare(*runs).assumptions) == asked
+
+
+def long_table(**settings):
+    return {"id": IDS * 2, "ok": share(60) + share(90)} | {
+        name: [first] * 120 + [second] * 120 for name, (first, second) in settings.items()
+    }
+
+
+def test_a_long_table_is_compared_where_its_names_say_which_run_is_which(command, tmp_path):
+    (row,) = gate_of(command, tmp_path, [long_table(arm=("Before", "After"))]).json["rows"]
+    assert (row["baseline"]["mean"], row["candidate"]["mean"]) == (0.5, 0.75)
+
+
+def test_a_setting_outranks_its_alias_and_headers_that_share_a_word(command, tmp_path):
+    table = long_table(style=("terse", "warm"), code=("T", "W"))
+    table |= {"tone_score": table["ok"], "fact_score": share(30) + share(40)}
+    (path := tmp_path / "results.csv").write_bytes(sheet(table))
+    assert [run["name"] for run in command("rank", path, "--json").json["runs"]] == [
+        "warm",
+        "terse",
+    ]
+
+
+def test_two_settings_that_could_name_the_runs_are_both_offered(command, tmp_path):
+    table = {name: cells * 2 for name, cells in long_table(style=("terse", "warm")).items()}
+    (path := tmp_path / "results.csv").write_bytes(sheet(table | {"k": [*"3" * 240, *"8" * 240]}))
+    assert "terse and warm; or 3 and 8" in " ".join(command("rank", path).err.split())

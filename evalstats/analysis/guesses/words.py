@@ -10,7 +10,13 @@ import pandas as pd
 from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.align.failures import cache_flags
 from evalstats.analysis.align.roles import TICKS
-from evalstats.analysis.columns import by_rarity, label_columns, numbers_of, written_cells
+from evalstats.analysis.columns import (
+    by_rarity,
+    column_of,
+    label_columns,
+    numbers_of,
+    written_cells,
+)
 from evalstats.analysis.guesses.guess import Guess, decided_metrics, ignore_answer
 from evalstats.analysis.guesses.metrics import with_losses
 from evalstats.analysis.resources import also_changed
@@ -21,6 +27,7 @@ from evalstats.model.metric import Metric
 from evalstats.model.notes import is_prose, listed
 from evalstats.model.run import Run
 from evalstats.model.vocabulary.cells import FAILS, MOST_GRADES, PASSES, are_grades, likely_number
+from evalstats.model.vocabulary.columns import names_a_grade
 from evalstats.stats.checks import Floats
 
 _SAMPLE = 200
@@ -36,19 +43,43 @@ def grades(alignment: Alignment) -> Iterator[Guess]:
             yield Guess(_ask_grades(column, numbers), alternative, "new loss", otherwise="assumed")
 
 
-def two_values(alignment: Alignment) -> Iterator[Guess]:
-    """Ask what a binary column means, if its shares changed significantly between the runs."""
-    marks, rows = {}, []
+def moved_words(alignment: Alignment) -> Iterator[Guess]:
+    """Ask what a column of a few values means, if its shares changed significantly.
+
+    One of more than two is asked about only where it may be the real score: its header says so,
+    or the scores that decide were guessed to be that, and stood still.
+    """
+    settings, marks, rows = alignment.settings, {}, []
     for column, cells in _unexplained_columns(alignment):
         values = by_rarity(cells)
-        if len(values) == 2 and not _as_grades(column, cells):
-            numbers = marks[column] = {values[0]: 1.0, values[1]: 0.0}
-            if not _restates_a_score(alignment, [side == values[0] for side in cells]):
-                rows.append(_as_rows(alignment, column, cells, numbers))
-    for change in also_changed(rows, alignment.settings):
+        if len(values) > 2 and not (names_a_grade(column) or _may_lack_the_score(alignment)):
+            continue
+        if _as_grades(column, cells) or (len(values) > 2 and any(map(is_prose, values))):
+            continue
+        if any(_restates_a_score(alignment, [side == word for side in cells]) for word in values):
+            continue
+        if len(values) > 2:
+            values = sorted(filter(None, values), key=partial(_shift, cells), reverse=True)
+        marks[column] = {word: float(word == values[0]) for word in values}
+        rows.append(_as_rows(alignment, column, cells, marks[column]))
+    for change in also_changed(rows, settings):
         shares = (change.scale.score(side.mean) for side in (change.baseline, change.candidate))
         assumption = _ask_binary(change.metric, marks[change.metric], *shares)
         yield Guess(assumption, None, "new loss")
+
+
+def blanks(alignment: Alignment) -> Iterator[Guess]:
+    """Ask whether blanks are failures, where all the scores are ticks."""
+    runs, decided = alignment.runs, [metrics for metrics, _ in decided_metrics(alignment)]
+    if alignment.settings.metrics or any(run.format != "table" for run in runs):
+        return
+    names = [metrics[0].name for metrics in decided]
+    scores = (run.scores["score"][run.scores["metric"].isin(names)] for run in runs)
+    if not all(((side == 1) | side.isna()).all() for side in scores):
+        return
+    for metrics in decided:
+        if any(_has_unexplained_blanks(run, metrics[0].name) for run in runs):
+            yield Guess(_ask_blanks(metrics, names), None)
 
 
 def value_shares(alignment: Alignment) -> Iterator[tuple[str, Sequence[RowScores]]]:
@@ -56,12 +87,33 @@ def value_shares(alignment: Alignment) -> Iterator[tuple[str, Sequence[RowScores
     for column, cells in _unexplained_columns(alignment):
         values = by_rarity(cells)
         for value in values if len(values) > 2 and not any(map(is_prose, values)) else ():
-            if abs((cells[1] == value).mean() - (cells[0] == value).mean()) >= DEFAULT_SHARE:
+            if _shift(cells, value) >= DEFAULT_SHARE:
                 numbers = {other: float(other == value) for other in values}
                 yield column, _as_rows(alignment, f"{column}: {value or 'blank'}", cells, numbers)
 
 
-def _categorical_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
+def _shift(cells: Cells, value: str) -> float:
+    """How far a value's share differs between the runs."""
+    return float(abs((cells[1] == value).mean() - (cells[0] == value).mean()))
+
+
+def _may_lack_the_score(alignment: Alignment) -> bool:
+    """Whether nothing says that the columns which decide are scores, and none of them moved."""
+    decided = [*decided_metrics(alignment)]
+    guessed = all(metric.default_guessed for metrics, _ in decided for metric in metrics)
+    if not (decided and guessed) or alignment.settings.named_metrics:
+        return False
+    return not also_changed([rows for _, rows in decided], alignment.settings)
+
+
+def _has_unexplained_blanks(run: Run, metric: str) -> bool:
+    """Whether some attempt has neither a score nor an error, in a task that the metric is for."""
+    blank = numbers_of(run, metric).isna()
+    applies = ~blank.groupby(run.records["task"].array).transform("all")
+    return bool((blank & applies & column_of(run, "error").fillna("").eq("")).any())
+
+
+def _worded_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
     """The tables' columns of a few words or of ticks, about which the user has said nothing."""
     runs, settings = alignment.runs, alignment.settings
     if settings.metrics or not all(run.reading.headers and not run.published for run in runs):
@@ -166,6 +218,24 @@ def _ask_binary(column: str, numbers: Mapping[str, float], before: str, after: s
             ignore_answer("Neither", column),
             _count_answer("Bad", column, of_column, "lower"),
             _count_answer("Good", column, of_column, "higher"),
+        ),
+    )
+
+
+def _ask_blanks(metrics: Sequence[Metric], deciding: Sequence[str]) -> Assumption:
+    name, words = metrics[0].name, sorted({f"{metric.column}/" for metric in metrics})
+    keeping = tuple(part for other in deciding for part in ("--metric", other))
+    failing = tuple(part for word in words for part in ("--score-word", f"{word}=0"))
+    return Assumption(
+        code="blanks",
+        subject=name,
+        status="doubted",
+        decisive=True,
+        text=f"“{name}” has one value and blanks. Without the blanks, every run scores 100%.",
+        question=f"In “{name}”, does a blank mean no, or that the item was not scored?",
+        answers=(
+            Answer("Not scored", keeping, {"metrics": [*deciding]}),
+            Answer("It means no", failing, {"score_words": [[word, 0] for word in words]}),
         ),
     )
 

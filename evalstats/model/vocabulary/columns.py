@@ -134,11 +134,17 @@ SUMMARY_WORDS = word_set(
 MAYBE_WINNERS = word_set(
     "choice verdict judgement judgment better vote label result decision outcome"
 )
+_GRADE_WORDS = word_set("label rating verdict annotation judgment judgement grade result outcome")
 COMPARING_WORD = re.compile(r"better|best|prefer\w*|winn\w+|wins?|won|favou?r\w*|stronger")
 ORDER_WORDS = word_set("first order position swap swapped flipped shuffled randomized randomised")
 
 # "A", "B" and "pass" are as likely to be cells as headers.
 _KNOWN = headers_of(*NAMES) - word_set("a b n pass passed correct")
+
+
+def names_a_grade(header: str) -> bool:
+    """Whether a header may be that of a grade in words, as "final_label" and "Result" are."""
+    return not _GRADE_WORDS.isdisjoint(words(header))
 
 
 def is_known(header: str) -> bool:

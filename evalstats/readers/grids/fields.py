@@ -30,6 +30,10 @@ def flatten(name: str, values: Sequence[Any]) -> Iterator[tuple[str, pd.Series]]
     if kinds == {list} and plain(name) in SCORE_OBJECTS - {"score"}:
         values = [_by_name(value) for value in values]
         kinds = set(map(type, values)) - {type(None)}
+    if kinds == {list} and plain(name) in ("score", "scores") and all(map(_is_pair, values)):
+        for side in (0, 1):  # A judge's scores for two answers.
+            yield from flatten(f"{name} {side + 1}", [pair and pair[side] for pair in values])
+        return
     objects = [value if type(value) is dict else {} for value in values] if dict in kinds else []
     keys = dict.fromkeys(chain.from_iterable(objects))
     if not 0 < len(keys) <= _MAX_FIELDS:
@@ -41,6 +45,10 @@ def flatten(name: str, values: Sequence[Any]) -> Iterator[tuple[str, pd.Series]]
         yield name, _column([None if type(value) is dict else value for value in values], kinds)
     for key in keys:
         yield from flatten(f"{name}.{key}", [value.get(key) for value in objects])
+
+
+def _is_pair(value: list[Any] | None) -> bool:
+    return value is None or (len(value) == 2 and {*map(type, value)} <= {int, float})
 
 
 def arrow_text(values: pa.Array) -> pd.Series:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -11,6 +12,8 @@ import pandas as pd
 from evalstats.errors import InputError
 from evalstats.model.run import LARGEST_SCORE
 from evalstats.model.vocabulary.columns import NAMES, RESULT_LISTS, TEXT_HEADERS, is_known, plain
+from evalstats.model.vocabulary.metrics import meaning_of
+from evalstats.model.vocabulary.runs import names_a_model
 from evalstats.readers.grids.fields import flatten, speaker
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io import limits
@@ -20,6 +23,7 @@ from evalstats.readers.unclear import NoScoresError
 _BATCH = 5_000
 _SPEAKERS = ("system", "developer", "user", "human")
 _MOST_SUMMARIES = 100  # More records than this are items themselves, whatever lists they hold.
+_MOST_FIELDS = 20  # Of an item, among which to look for its results.
 _ROUNDING = 0.005  # A stated mean has about three digits.
 _INHERITED = (*NAMES["run"], *NAMES["task"])
 
@@ -84,8 +88,11 @@ def _tables(value: Record, path: str, inherited: Record) -> Iterator[tuple[str, 
         return
     inherited = inherited | _inheritance(value)
     tables: list[tuple[str, list[Record]]] = []
+    if by_item := _results_by_item(value):
+        tables.append((path, [inherited | row for rows in by_item.values() for row in rows]))
+        value = {key: inner for key, inner in value.items() if key not in by_item}
     groups = list(value.values())
-    keyed = _all(groups, dict)
+    keyed = not by_item and _all(groups, dict)
     if keyed and not all(map(_holds_tables, groups)) and _alike(value) and not _items_key(groups):
         yield path, [{"id": key} | inherited | inner for key, inner in value.items()]
         return
@@ -96,6 +103,53 @@ def _tables(value: Record, path: str, inherited: Record) -> Iterator[tuple[str, 
         elif isinstance(inner, dict):
             tables += _tables(inner, name, inherited)
     yield from tables
+
+
+def _results_by_item(value: Record) -> dict[str, list[Record]]:
+    """The rows of an object that has a key for each item, and under it one for each run."""
+    groups = {key: group for key, group in value.items() if isinstance(group, dict)}
+    fields = Counter(field for group in islice(groups.values(), _MOST_SUMMARIES) for field in group)
+    for field in (None, *(field for field, _ in fields.most_common(_MOST_FIELDS))):
+        inner = {key: group if field is None else group.get(field) for key, group in groups.items()}
+        results = {key: runs for key, runs in inner.items() if _are_results(runs)}
+        names = {run for runs in results.values() for run in runs}
+        if 2 * len(results) <= len(value) or not _are_runs(names, results, field):
+            continue
+        return {
+            key: [
+                {name: cell for name, cell in groups[key].items() if isinstance(cell, str)}
+                | attempt
+                | {"item": key, "run": run}
+                for run, attempts in runs.items()
+                for attempt in _attempts(attempts)
+            ]
+            for key, runs in results.items()
+        }
+    return {}
+
+
+def _attempts(result: Any) -> list[Any]:
+    return result if isinstance(result, list) else [result]
+
+
+def _are_results(runs: Any) -> bool:
+    """Whether each key of an object has a record, or a list of them, and they share a field."""
+    if not (isinstance(runs, dict) and runs):
+        return False
+    records = [attempt for attempts in runs.values() for attempt in _attempts(attempts)]
+    if not _all(records, dict) or any(plain(key) in NAMES["item"] for key in records[0]):
+        return False
+    return 2 * sum(not records[0].keys().isdisjoint(other) for other in records) > len(records)
+
+
+def _are_runs(inner: Collection[str], outer: Collection[str], field: str | None) -> bool:
+    """Whether the inner keys are the runs: by their names, or else since they are the fewer."""
+    if len(outer) < 2 or any(map(names_a_model, outer)):
+        return False
+    if any(map(names_a_model, inner)) or plain(field or "").removesuffix("s") in NAMES["run"]:
+        return True
+    familiar = (is_known(key) or meaning_of(key).purpose != "unknown" for key in inner)
+    return 1 < len(inner) < len(outer) and not (any(familiar) or all(map(str.isdigit, inner)))
 
 
 def _all(values: Any, kind: type) -> bool:

@@ -26,6 +26,7 @@ _WITH_COMMA = r"[-+]?([0-9]*,[0-9]+(e[-+]?[0-9]+)?|[1-9][0-9]{0,2}(\.[0-9]{3})+(
 FRACTION = r"\s*(\d[\d,. ]*?)\s*(?:/|of|out of)\s*(\d[\d,. ]*?)\s*"
 
 _SAMPLE = 200
+_LONGEST_NAME = 80
 FEWEST_SERIALS = 6
 """Fewer numbers than this may count upwards, or all differ, by chance."""
 TOP_SCORE = 100
@@ -96,6 +97,11 @@ class Profile:
     def holds_scores(self) -> bool:
         """Whether most cells are scores, so that the others are faults and not categories."""
         return self.score_share >= 0.5
+
+    @property
+    def holds_texts(self) -> bool:
+        """Whether most cells are too long to be names."""
+        return bool(self.filled.head(_SAMPLE).str.len().median() > _LONGEST_NAME)
 
     @property
     def holds_fractions(self) -> bool:

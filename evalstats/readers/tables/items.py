@@ -19,7 +19,7 @@ from evalstats.readers.tables.ids import (
     with_item,
     with_openings_as_questions,
 )
-from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run
+from evalstats.readers.tables.measures import Measure, find_measures, metrics_of_run, with_shares
 from evalstats.readers.tables.rows import without_totals
 from evalstats.readers.tables.table import Table
 from evalstats.readers.transcripts import ASSISTANT, COUNTS, USER, malformed_note, parse_transcript
@@ -30,7 +30,7 @@ ITEM_ROLES = ("run", *_RECORD_ROLES, "score", "metric", "reason")
 
 def read_items(table: Table) -> list[Run]:
     """A run for each value of the run column, or one for the whole table."""
-    table = with_item(without_totals(table))
+    table = with_item(with_shares(without_totals(table)))
     by_run = table.rows_by_run()
     measures, measure_notes = find_measures(table, max(map(len, by_run.values())))
     reasons = _reason_columns(table, measures)

@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evalstats.model.metric import Metric, is_binary
 from evalstats.model.notes import Note, listed
@@ -34,10 +35,12 @@ from evalstats.model.vocabulary.columns import (
     SCORE_OBJECTS,
     is_known,
     may_name_items,
+    names_a_grade,
     plain,
     words,
 )
 from evalstats.model.vocabulary.metrics import meaning_of, names_a_harm
+from evalstats.readers.grids.fields import arrow_text
 from evalstats.readers.grids.numbers import FEWEST_SERIALS, TOP_SCORE
 from evalstats.readers.io import limits
 from evalstats.readers.tables.answers import holds_answers, holds_classes, is_certainty
@@ -51,6 +54,8 @@ _BEYOND_CHANCE = 1_000
 """Of this many ways to mark the rows, one would set the scores apart by luck."""
 _MOST_STRAY_WORDS = 3
 """A column with few scores and more different words than this is a column of text."""
+_SHARE = r"(?:[^0-9]{0,30} )?([0-9]{1,9}) ?(?:/|of|out of) ?([0-9]{1,9})(?: [^0-9]{0,30})?"
+_GLANCE = 20
 _YEAR_2001 = 1e9
 """In seconds since 1970. Larger numbers are moments."""
 
@@ -79,6 +84,20 @@ class Measure:
         return replace(self, metric=replace(self.metric, **changes))
 
 
+def with_shares(table: Table) -> Table:
+    """The table with cells such as "8/9" and "passed 8 of 9" as the shares that they state."""
+    grid = table.grid
+    for column in (*table.spare, *filter(table.names.__contains__, [table.roles.get("score", -1)])):
+        filled = grid.profile(column).filled
+        if filled.empty or not filled.head(_GLANCE).str.fullmatch(_SHARE).all():
+            continue
+        parts = filled.str.extract(f"^{_SHARE}$").astype("float64")
+        if (parts[0] <= parts[1]).all() and MOMENT_WORDS.isdisjoint(words(table.names[column])):
+            shares = arrow_text(pa.array(parts[0] / parts[1])).set_axis(filled.index)
+            grid = grid.with_cells(column, shares.reindex(grid.cells.index, fill_value=""))
+    return replace(table, grid=grid)
+
+
 def find_measures(table: Table, run_rows: int) -> tuple[list[Measure], list[Note]]:
     """The score columns, then any other columns of numbers or pass/fail words, with their notes.
 
@@ -100,7 +119,7 @@ def find_measures(table: Table, run_rows: int) -> tuple[list[Measure], list[Note
             limits.check_observations(run_rows * (len(measures) + 1), table.grid.name)
             default, guessed = side.metric.resource or not main, not table.chosen("score")
             measures.append(side.with_metric(default=default, default_guessed=guessed))
-    measures, notes = _with_faulty_set_aside(table, measures)
+    measures, notes = _with_faulty_set_aside(table, [_in_its_group(table, m) for m in measures])
     if all(measure.metric.purpose == "description" for measure in measures):
         _refuse_grades_in_words(table, {measure.column for measure in measures})
         if holds_classes(table):  # Then the labels say more than any length or setting does.
@@ -198,6 +217,23 @@ def _side_measure(table: Table, column: int, name: str, *, alone: bool) -> Measu
     if numbers.fault:
         measure = replace(measure, fault=table.grid.place(numbers.fault[0]))
     return measure.with_metric(unit=unit or measure.metric.unit)
+
+
+def _in_its_group(table: Table, measure: Measure) -> Measure:
+    """Where "score_maths" is 0 in all rows but those of the type "maths", it does not apply."""
+    parts = {*words(measure.metric.name)}
+    if len(parts) < 2 or not measure.metric.default_guessed or not (measure.values == 0).any():
+        return measure
+    columns = {*table.spare, *(table.roles[role] for role in table.roles.keys() & {"task"})}
+    for profile in (table.grid.profile(column) for column in sorted(columns)):
+        groups = profile.head.unique()
+        for group in groups if len(groups) <= MOST_GRADES and not profile.holds_scores else ():
+            if set() < {*words(group)} < parts:
+                inside = (profile.cells == group).to_numpy()
+                scored = np.nan_to_num(measure.values) != 0
+                if scored.any() and not scored[~inside].any():
+                    return replace(measure, values=np.where(inside, measure.values, np.nan))
+    return measure
 
 
 def _stated_cost(table: Table, column: int) -> Measure:
@@ -332,16 +368,24 @@ def _counts_the_rows(values: Floats) -> bool:
 
 
 def _refuse_grades_in_words(table: Table, numeric: Collection[int]) -> None:
+    """Ask for the numbers of the words that are likeliest to be grades, if any could be."""
+    by_words, by_header = [], []
     for column in (column for column in table.spare if column not in numeric):
-        grades = table.grid.profile(column).other_words(MOST_GRADES) or []
-        if are_grades(table.names[column], grades) and not holds_classes(table):
-            raise table.grid.unclear(
-                f"{table.names[column]!r} holds grades in words: "
-                f"{listed(grades, most=MOST_GRADES)}. Give each word its number (--score-word "
-                "WORD=NUMBER). Choose the score column if it is another.",
-                kind=NoScoresError,
-                words=grades,
-            )
+        name, profile = table.names[column], table.grid.profile(column)
+        grades = profile.other_words(MOST_GRADES) or []
+        if are_grades("", grades):
+            by_words.append((name, grades))
+        elif are_grades("score" if names_a_grade(name) else name, grades):
+            # The groups of a design are equally large, and outcomes seldom are.
+            sizes = np.bincount(profile.codes)
+            by_header += [] if FEWEST_SERIALS < sizes.min() == sizes.max() else [(name, grades)]
+    for name, grades in () if holds_classes(table) else (*by_words, *by_header):
+        raise table.grid.unclear(
+            f"{name!r} holds grades in words: {listed(grades, most=MOST_GRADES)}. Give each word "
+            "its number (--score-word WORD=NUMBER). Choose the score column if it is another.",
+            kind=NoScoresError,
+            words=grades,
+        )
 
 
 def _blank_note(table: Table) -> list[Note]:

@@ -73,7 +73,8 @@ class _Layout:
         models = (c for c in texts if grid.profile(c).head.map(names_a_model).mean() > 0.5)
         run = table.roles.get("run", next(models, None))
         texts = [column for column in texts if column != run]
-        fullest = sorted(texts, key=lambda column: -grid.profile(column).distinct)
+        names = (column for column in texts if not grid.profile(column).holds_texts)
+        fullest = sorted(names, key=lambda column: -grid.profile(column).distinct)
         candidates = [
             *table.chosen("benchmark"),
             *table.chosen("task"),
@@ -98,6 +99,8 @@ def read_published(table: Table) -> list[Run]:
         return []
     header = "" if layout.benchmark is None else grid.headers[layout.benchmark]
     is_named = bool(stated) or _names_benchmarks(header)
+    if not stated and sum(grid.profile(column).holds_texts for column in table.names) > 1:
+        return []  # Questions and answers, under other headers than the usual ones.
     if not stated and not _sums_up(table, layout, is_named=is_named):
         return []
     assumptions = []

@@ -1,7 +1,7 @@
 """Rows of totals and averages, which would otherwise count as items.
 
 Rows are conserved: one leaves only if it is unlike the items and its figures sum them up. The one
-exception is a row called "Total" or the like that could be no item, however stale its figure.
+exception is a labelled row that could be no item, whose figure may be stale or of another kind.
 """
 
 import re
@@ -183,7 +183,9 @@ class _Items:
         cells = self._cells(position)
         named, off_scale = self._is_named(position), self._is_off_scale(position)
         unlike = self.are_unlike(position)
-        if self._add_up_to(position, named=named):
+        if self._add_up_to(position, named=named) or (
+            off_scale and self._is_only_labelled(position)
+        ):
             return True
         if not unlike and all(cell not in _NO_CELL for kind, cell in cells if kind.is_full):
             return bool(named and off_scale and self.rows.sum() >= _FEWEST_FOR_A_SCALE)
@@ -202,6 +204,11 @@ class _Items:
                 if any(abs(total - value) <= rounding for total in self._totals(position, columns)):
                     return True
         return False
+
+    def _is_only_labelled(self, position: int) -> bool:
+        """Whether a row has a word that no item has, and none of the ids and texts that all do."""
+        names = [cell for kind, cell in self._cells(position) if kind.identifies and kind.required]
+        return bool(names and self._labels(position)) and not any(names)
 
     def _add_up_to(self, position: int, *, named: bool) -> bool:
         """The strict arithmetic, which even a row that looks like an item may meet.
@@ -239,6 +246,8 @@ class _Items:
         marked = self._is_named(position) or self.are_unlike(position)
         if not self._has_scores(position):
             return marked or below_total
+        if self._is_only_labelled(position):
+            return True
         return below_total and (marked or self._is_off_scale(position))
 
     @cached_property
@@ -252,7 +261,8 @@ class _Items:
             filled = [*filter(None, cells)]
             scored = 2 * sum(map(is_score, filled)) > len(filled)
             distinct = len(set(filled)) == len(cells) > 1
-            identifies = role in ("item", "input", "prompt", "output") or (distinct and not scored)
+            worded = (distinct or role == "output") and not scored
+            identifies = worded or role in ("item", "input", "prompt")
             is_full = _NO_CELL.isdisjoint(cells)
             required = "" not in cells and (identifies or role in ("task", "run"))
             numbers = table.grid.numbers(column).values if scored else None

@@ -251,6 +251,8 @@ class Table:
             return False
         if role == "transcript":  # Else it is speech written down, or a count of messages.
             return any(map(holds_messages, profile.filled.head()))
+        if role == "task":  # Else it is the question itself.
+            return not profile.holds_texts
         if role == "error":
             return not profile.holds_scores  # Else it is the size of an error, or a flag.
         if name == "value" and not self.named("metric"):  # So bland a name displaces no metric.

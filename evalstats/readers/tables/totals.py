@@ -36,6 +36,8 @@ def holds_totals(table: Table, items: Table) -> bool:
     grouped = "task" in items.roles or "run" in items.roles
     if grouped and "item" in items.roles and plain(items.label("item")) in ("#", "№"):
         per_item.remove("item")  # It only numbers the rows.
+    if "run" in items.roles and items.profile("run").is_unique:
+        per_item = {"input", "output"}  # An id or a prompt is then the run's.
     if items.options.headers_for("score") or not per_item.isdisjoint(items.roles):
         return False
     if _fraction_column(table) is not None:

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from evalstats.analysis.align.pairing import Pairing
-from evalstats.model.labels import Label, are_classes, canonical, sort_key
+from evalstats.model.labels import Label, are_classes, canonical, is_number, sort_key
 from evalstats.model.run import Run
 from evalstats.stats.checks import Integers
 
@@ -27,6 +27,7 @@ _LONGEST_LABEL = 100
 _LONGEST_LIST = 1_000
 _MOSTLY_LISTS = 0.5
 """The references are half of the cells, so with more lists than this, some answers are lists."""
+_FEWEST_MISTAKES, _MOSTLY_CLASSES = 5, 0.8
 _SEPARATOR = "[,;|]"
 
 
@@ -146,7 +147,9 @@ class Classes:
             true, *runs = (codes[items] for codes in (self.of_items, *predictions))
             known = labels[true[true >= 0]].tolist()
             if task in self.multilabel_tasks or any(
-                are_classes(known, labels[codes[codes >= 0]].tolist()) for codes in runs
+                are_classes(known, labels[codes[codes >= 0]].tolist())
+                or (not any(map(is_number, known)) and _are_confused(true, codes))
+                for codes in runs
             ):
                 tasks.append(task)
         return tasks
@@ -170,6 +173,12 @@ class Classes:
         """For each of a run's records, 1 if its label is right, 0 if wrong, NaN without both."""
         true, predicted = self.true[side], self.predicted[side]
         return np.where((true >= 0) & (predicted >= 0), true == predicted, np.nan)
+
+
+def _are_confused(true: Integers, predicted: Integers) -> bool:
+    """Whether wrong answers are other items' labels, which shows classes of one item each."""
+    wrong = predicted[(predicted >= 0) & (predicted != true)]
+    return len(wrong) >= _FEWEST_MISTAKES and np.isin(wrong, true).mean() >= _MOSTLY_CLASSES
 
 
 def _label_lists(references: pd.Series, cells: pd.Series) -> Mapping[str, list[str]]:
