@@ -318,15 +318,14 @@ def test_blanks_beside_errors_are_no_failures():
     assert evalstats.compare(*runs_of(table, table)).assumptions == ()
 
 
-@pytest.mark.parametrize(("numbers", "asked"), [((9, 2), False), ((2, 9), True), ((5, 5), True)])
-def test_numbers_beside_a_winner_say_which_side_is_the_candidate(numbers, asked):
-    votes = {"question": IDS, "candidate": share(20, *numbers), "baseline": [5] * 120}
+def test_numbers_of_a_candidate_before_the_baselines_raise_the_question_of_sides():
+    votes = {"question": IDS, "candidate": share(20, 9, 2), "baseline": [5] * 120}
     runs = runs_of(votes | {"winner": share(20, "A", "B")})
     assert [(run.name, run.scores["score"].sum()) for run in runs] == [
         ("baseline", 100),
         ("candidate", 20),
     ]
-    assert any(guess.matters for guess in evalstats.compare(*runs).assumptions) == asked
+    assert [(a.code, a.matters) for a in evalstats.compare(*runs).assumptions] == [("sides", True)]
 
 
 def long_table(**settings):

@@ -12,7 +12,6 @@ from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.notes import Note
 from evalstats.model.vocabulary.cells import PLACE_VOTES, SWAPPED, TIES, UNSWAPPED, VOTE_FILLER
 from evalstats.model.vocabulary.columns import ORDER_WORDS, plain, words
-from evalstats.model.vocabulary.metrics import meaning_of
 from evalstats.model.vocabulary.runs import are_placed, candidate_lead, side_of
 from evalstats.readers.position_bias import position_notes
 from evalstats.readers.tables.table import Table
@@ -23,7 +22,6 @@ _RANKED = {"a>b": 1.0, "a>>b": 1.0, "b>a": -1.0, "b>>a": -1.0, "a=b": 0.0}
 _NUMBERED = {"1": 1.0, "2": -1.0, "0": 0.0}
 _SEARCHED_ROWS, _MOST_SPELLINGS = 5_000, 20
 _SEARCHED_COLUMNS = 100  # Every pair of them is tried.
-_NEARLY_ALWAYS = 0.9
 _ANSWERS = ("output_a", "output_b")
 
 
@@ -326,27 +324,16 @@ def sides_assumption(table: Table, for_a: NDArray[np.float64]) -> tuple[Assumpti
     blank_a, blank_b = ((table.text(role).str.strip() == "").to_numpy() for role in _ANSWERS)
     blanks_win = np.nansum(for_a[blank_a & ~blank_b]) > np.nansum(for_a[blank_b & ~blank_a])
     text = f"In the judgements, A is taken to mean the first answer, {first!r}, not the baseline's"
-    doubted = blanks_win or _numbers_leave_doubt(table, for_a)
     return (
         Assumption(
             code="sides",
             subject=table.label("winner"),
-            status="doubted" if doubted else "assumed",
+            status="doubted" if blanks_win else "assumed",
             text=f"{text}, though blank answers then win." if blanks_win else f"{text}.",
             question="Which answer do the judgements call A, or the first?",
             answers=(_as_a(first, second), _as_a(second, first)),
         ),
     )
-
-
-def _numbers_leave_doubt(table: Table, for_a: NDArray[np.float64]) -> bool:
-    """Whether the two columns are numbers, of which the higher is not nearly always the winner."""
-    if any(p.score_share < 1 or p.score_words for p in map(table.profile, _ANSWERS)):
-        return False
-    a, b = (table.grid.numbers(table.roles[role]).values for role in _ANSWERS)
-    agreement = np.nan_to_num(np.sign(a - b) * for_a)
-    higher_wins = (agreement > 0).sum() > _NEARLY_ALWAYS * (agreement != 0).sum()
-    return not higher_wins or not all(meaning_of(table.label(r)).higher_is_better for r in _ANSWERS)
 
 
 def _as_a(a: str, b: str) -> Answer:
