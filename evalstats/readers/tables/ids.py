@@ -100,7 +100,7 @@ def repeat_note(table: Table, records: pd.DataFrame) -> list[Note]:
         for name in records.columns.drop(list(KEYS), errors="ignore")
         if name in rivals or name in _QUESTIONS or plain(name) in DIMENSIONS
     ]
-    if "item" not in records or not suspects or records["item"].is_unique:
+    if "item" not in records or not suspects or table.profile("item").is_unique:
         return []
     keys = [key for key in ("task", "item") if key in records]
     repeated = records[records.duplicated(keys, keep=False)]

@@ -205,11 +205,14 @@ def _measure(table: Table, column: int, name: str, values: Floats) -> Measure:
 def _side_measure(table: Table, column: int, name: str, *, alone: bool) -> Measure | None:
     """A column that no header or choice made the score. None if no cell of it is one."""
     cells, unit = table.grid.cells[column], _unit(table, column)
-    if not alone:  # One metric of several need not apply to every item.
+    numbers = table.grid.numbers(column, decimal=table.options.decimal)
+    if numbers.fault and not alone:  # One metric of several need not apply to every item.
         cells = cells.mask(cells.str.lower().isin(NOT_APPLICABLE), "")
     if unit:  # Read "120 ms" as 120. Any other unit than the first cell's stays a fault.
         cells = cells.str.replace(f"([0-9]) ?{unit}$", r"\1", regex=True)
-    numbers = table.grid.with_cells(column, cells).numbers(column, decimal=table.options.decimal)
+    if numbers.fault:
+        grid = table.grid.with_cells(column, cells)
+        numbers = grid.numbers(column, decimal=table.options.decimal)
     faulty = numbers.fault and table.grid.profile(column).holds_scores
     if np.isnan(numbers.values).all() and not faulty:
         return None

@@ -6,7 +6,7 @@ exception is a labelled row that could be no item, whose figure may be stale or 
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,7 +36,7 @@ TOTAL = "a total or average"
 _LONGEST_FOOTER = 12
 _MOST_SUBTOTALS, _MOST_LABELLED = 2_000, 0.7
 """More rows than this, or a greater share, with one such label are a group that is called so."""
-_SAMPLE = 200
+_SAMPLE, _LAST_ROWS = 200, 10_000
 _TOP_GRADE = 10
 _FEWEST_FOR_A_SCALE = 10
 """Fewer items may all lie at one end of their scale."""
@@ -66,14 +66,9 @@ def without_totals(table: Table) -> Table:
 
 def total_labels(cells: pd.Series) -> Mask:
     """Which cells say "Total", "Average" or the like."""
-    # The pattern is slow on a million cells: texts are long, most ids end in a digit, and other
-    # keys repeat.
-    labels = pc.binary_length(pa.array(cells)).to_numpy() <= LONGEST_LABEL
-    labels[labels] = ~cells[labels].str.slice(-1).str.isdigit().to_numpy()
-    codes, spellings = pd.factorize(cells[labels])
-    matches = pc.match_substring_regex(pa.array(spellings), TOTAL_LABEL, ignore_case=True)
-    labels[labels] = matches.to_numpy(zero_copy_only=False)[codes]
-    return labels
+    text = pa.array(cells)
+    matches = pc.match_substring_regex(text, TOTAL_LABEL, ignore_case=True)
+    return np.array(pc.and_(matches, pc.less_equal(pc.binary_length(text), LONGEST_LABEL)))
 
 
 def _footer_start(table: Table, subtotals: Mask) -> int:
@@ -83,8 +78,16 @@ def _footer_start(table: Table, subtotals: Mask) -> int:
     position = np.arange(end)
     if first == end or subtotals[:first].all():
         return end
-    upper = _Items(table, ~subtotals & (position < first))
-    first = next((row + 1 for row in range(end - 1, first - 1, -1) if upper.include(row)), first)
+    # Nearly every table ends in an item, which its last rows are enough to show.
+    top = max(0, end - _LAST_ROWS)
+    tail = (
+        replace(table, grid=replace(table.grid, cells=table.grid.cells.iloc[top:]))
+        if top
+        else table
+    )
+    upper = _Items(tail, (~subtotals & (position < first))[top:])
+    upwards = range(end - 1, first - 1, -1)
+    first = next((row + 1 for row in upwards if upper.include(row - top)), first)
     for start in range(first, end):
         items = _Items(table, ~subtotals & (position < start))
         rows = range(start, end)

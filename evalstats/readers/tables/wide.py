@@ -256,6 +256,8 @@ def _evident_runs(table: Table) -> dict[str, Measures]:
 def _models(table: Table) -> dict[str, Measures]:
     """The runs of a table whose every score is headed by a well-known model."""
     grid = table.grid
+    if not any(map(_mentions_a_model, table.names.values())):
+        return {}
     stated = (c for c in table.set_aside if _mentions_a_model(table.names[c]))
     spare = [c for c in sorted((*table.spare, *stated)) if c > 0 or grid.headers[0]]
     scored = [c for c in spare if _has_scores(grid, {c: ""}) and not grid.profile(c).is_serial]
