@@ -10,11 +10,12 @@ FINDERS = (
     items.mixed_repeats,
     failures.grader_failures,
     failures.off_scale_codes,
+    words.blanks,
     metrics.confidence_as_score,
     metrics.directions,
     metrics.left_out_metrics,
     words.grades,
-    words.two_values,
+    words.moved_words,
     metrics.ranges,
     items.related_items,
 )

@@ -64,7 +64,7 @@ def moved_words(alignment: Alignment) -> Iterator[Guess]:
         rows.append(_as_rows(alignment, column, cells, marks[column]))
     for change in also_changed(rows, settings):
         shares = (change.scale.score(side.mean) for side in (change.baseline, change.candidate))
-        assumption = _ask_binary(change.metric, marks[change.metric], *shares)
+        assumption = _ask_good_or_bad(change.metric, marks[change.metric], *shares)
         yield Guess(assumption, None, "new loss")
 
 
@@ -113,7 +113,7 @@ def _has_unexplained_blanks(run: Run, metric: str) -> bool:
     return bool((blank & applies & column_of(run, "error").fillna("").eq("")).any())
 
 
-def _worded_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
+def _categorical_columns(alignment: Alignment) -> Iterator[tuple[str, Cells]]:
     """The tables' columns of a few words or of ticks, about which the user has said nothing."""
     runs, settings = alignment.runs, alignment.settings
     if settings.metrics or not all(run.reading.headers and not run.published for run in runs):
@@ -201,11 +201,13 @@ def _ask_grades(column: str, numbers: Mapping[str, float]) -> Assumption:
     )
 
 
-def _ask_binary(column: str, numbers: Mapping[str, float], before: str, after: str) -> Assumption:
+def _ask_good_or_bad(
+    column: str, numbers: Mapping[str, float], before: str, after: str
+) -> Assumption:
     word = next(iter(numbers))
     value = "its rarer value" if is_prose(word) else f"“{word}”"
     is_tick = len(word) == 1 or word.casefold() in PASSES | FAILS  # Any other word is a text.
-    said = value if is_tick else "its rarer value"
+    said = value if is_tick else "its rarer value" if len(numbers) == 2 else "one value"
     of_column = {f"{column}/{word}": number for word, number in numbers.items()}
     return Assumption(
         code="two_values",
