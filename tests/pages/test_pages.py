@@ -293,6 +293,19 @@ def test_two_columns_of_one_file_can_be_chosen_as_the_runs():
     )
 
 
+def test_the_values_of_a_column_are_offered_as_the_runs():
+    long = {"item": [*range(20)] * 2, "arm": ["after"] * 20 + ["before"] * 20}
+    test = opened(workspace_of([pd.DataFrame(long | {"score": [1] * 20 + [0] * 20})]))
+    widget(test.button, "Yes: before is the baseline, and after the candidate").click().run()
+    assert "better by 100.0 points" in words(test)
+
+
+def test_one_click_says_that_blanks_among_ticks_are_failures():
+    ticks = ({"item": range(40), "resolved": ["yes"] * n + [""] * (40 - n)} for n in (36, 16))
+    test = opened(workspace_of([*map(pd.DataFrame, ticks)]))
+    assert "worse by 50.0 points" in words(widget(test.button, "It means no").click().run())
+
+
 def test_a_metric_that_the_repeats_allow_can_be_picked_and_survives_a_swap():
     test = opened(workspace_of([repeated(frame) for frame in PLAIN]))
     assert "pass^3: the chance that all of 3 tries pass" in test.multiselect(key="metrics").options
