@@ -150,6 +150,9 @@ class ReviewReport(Report):
         elif length == "standard":
             yield Section("", [*exhibits.values(), *leaks, *judge_exhibits(review).values()])
         else:
+            rule = framing.verdict_rule(review)  # It stands under Methods.
+            notes = [note.replace(f" {rule}", "") for note in exhibits["table"].footnotes]
+            exhibits["table"] = replace(exhibits["table"], footnotes=notes)
             yield Section("", [*filter(None, [scores]), *exhibits.values()])
             yield self._starred()
             yield Section("Examples that got worse", [*self._broken()])

@@ -27,6 +27,7 @@ def test_it_names_no_method_and_opens_the_report_which_repeats_none_of_it(comman
     assert report.startswith(brief)
     for method in ("Wilson", "bootstrap", "Holm", "sign test", "Fisher", "p-value"):
         assert (method in brief, method in report) == (False, True), method
+    assert report.count("hold after allowing for 8 comparisons") == 1
     for once in (
         "Not ready: Refund policy misses the bar",
         "on the same 1,347 items",

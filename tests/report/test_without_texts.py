@@ -209,7 +209,7 @@ ODD_TABLES = {
 }
 EXPORTS = {
     "compare": ((*STUDY, "pptx"), ["--explain", "--strict"]),
-    "rank": (STUDY, ["--baseline", "v0"]),
+    "rank": ((*STUDY, "latex"), ["--baseline", "v0"]),
     "history": (STUDY, ["--strict"]),
     "audit": (("html", "csv"), []),
 }
