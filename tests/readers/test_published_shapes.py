@@ -89,6 +89,13 @@ def test_items_nested_under_each_run_stay_items():
     assert means(read(json.dumps(document), "results.json")) == {"terse": 0.25, "warm": 0.25}
 
 
+def test_long_lists_under_each_model_are_not_averaged_as_attempts():
+    lines = [{"passed": n < 2} for n in range(8)]
+    document = {task: {"gpt-4": lines, "claude": lines} for task in ("maths", "law")}
+    with pytest.raises(InputError, match="no column holds scores"):
+        read(json.dumps(document), "results.json")
+
+
 def test_counts_with_a_row_for_each_run_are_totals_though_each_has_an_id():
     runs = read("id,model,passed,total\n1,terse,30,40\n2,warm,10,40\n")
     assert (means(runs), runs[0].layout) == ({"terse": 0.75, "warm": 0.25}, "totals")

@@ -108,10 +108,13 @@ def _tables(value: Record, path: str, inherited: Record) -> Iterator[tuple[str, 
 def _results_by_item(value: Record) -> dict[str, list[Record]]:
     """The rows of an object that has a key for each item, and under it one for each run."""
     groups = {key: group for key, group in value.items() if isinstance(group, dict)}
-    fields = Counter(field for group in islice(groups.values(), _MOST_SUMMARIES) for field in group)
+    first = islice(groups.values(), _MOST_SUMMARIES)
+    fields = Counter(field for group in first for field in group if isinstance(group[field], dict))
     for field in (None, *(field for field, _ in fields.most_common(_MOST_FIELDS))):
-        inner = {key: group if field is None else group.get(field) for key, group in groups.items()}
-        results = {key: runs for key, runs in inner.items() if _are_results(runs)}
+        inner = {
+            key: group if field is None else group.get(field, {}) for key, group in groups.items()
+        }
+        results = {key: runs for key, runs in inner.items() if _are_results(runs, len(groups))}
         names = {run for runs in results.values() for run in runs}
         if 2 * len(results) <= len(value) or not _are_runs(names, results, field):
             continue
@@ -132,10 +135,10 @@ def _attempts(result: Any) -> list[Any]:
     return result if isinstance(result, list) else [result]
 
 
-def _are_results(runs: Any) -> bool:
-    """Whether each key of an object has a record, or a list of them, and they share a field."""
-    if not (isinstance(runs, dict) and runs):
-        return False
+def _are_results(runs: Any, items: int) -> bool:
+    """Whether each key of an object has a record, or a few of them, and they share a field."""
+    if not isinstance(runs, dict) or any(len(_attempts(run)) > items for run in runs.values()):
+        return False  # So long a list holds the items themselves.
     records = [attempt for attempts in runs.values() for attempt in _attempts(attempts)]
     if not _all(records, dict) or any(plain(key) in NAMES["item"] for key in records[0]):
         return False

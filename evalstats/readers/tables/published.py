@@ -14,8 +14,20 @@ import numpy as np
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.run import DEFAULT_TASK, MAX_ROWS, Run
 from evalstats.model.vocabulary.cells import TOTAL_LABEL, shape_of
-from evalstats.model.vocabulary.columns import NAMES, NEVER_METRICS, plain, word_set, words
+from evalstats.model.vocabulary.columns import NAMES, plain, words
 from evalstats.model.vocabulary.metrics import meaning_of
+from evalstats.model.vocabulary.published import (
+    BENCHMARKS,
+    CATEGORIES,
+    DIFFERENCES,
+    MAYBE_BENCHMARKS,
+    MODEL_SIZES,
+    NO_SCORES,
+    REMARKS,
+    SETTINGS,
+    SHOTS,
+    UNCERTAINTY,
+)
 from evalstats.model.vocabulary.runs import names_a_model
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.grids.markup import FOOTNOTE_MARK
@@ -24,21 +36,6 @@ from evalstats.readers.tables.published_cells import SCORE, Entry, is_gap, publi
 from evalstats.readers.tables.rows import TOTAL
 from evalstats.readers.tables.table import Table
 
-_BENCHMARKS = word_set("benchmark benchmarks dataset datasets eval evals evaluation evaluations")
-_MAYBE_BENCHMARKS = word_set("task tasks subset suite test category subject metric") | {""}
-_CATEGORIES = word_set("category capability domain area group type section") | {""}
-_SHOTS = word_set("shots shot nshot nshots fewshot numfewshot kshot")
-_SETTINGS = _CATEGORIES | _SHOTS | word_set("metric scorer metricname setting settings language")
-_DIFFERENCES = word_set("delta δ ∆ diff difference change gain improvement")
-_NO_SCORES = NEVER_METRICS | word_set("# rank size params parameters sd std stdev stddev p pvalue")
-_SIZES = re.compile(r"^#|\bparam(eter)?s\b|\bcontext (length|window)\b", re.IGNORECASE)
-_UNCERTAINTY = {
-    "total": r"n|#? ?(num(ber)?[ _](of[ _])?|n_)?(items|samples|questions|examples|problems)|count"
-    r"|total|n_total|out[ _]of|sample[ _]size",
-    "stderr": r"s\.?e\.?m?|st(an)?d(ard)?[ ._]*err(or)?",
-    "±": r"±|\+/-|(95 ?% ?)?ci( ?95)?|margin([ _]of[ _]error)?|moe",
-}
-"""Headers, or the ends of headers, that say how sure a score is."""
 _ITEM_ROLES = {"item", "input", "prompt", "output", "expected", "repeat", "transcript", "cluster"}
 _MOST_UNSTATED = 100
 """More rows than this are items, unless a header or a count says otherwise."""
@@ -61,9 +58,7 @@ class _Layout:
     def of(cls, table: Table) -> Self:
         grid, uncertainty = table.grid, _uncertainty_columns(table)
         rest = [c for c in table.names if c not in (*uncertainty, *table.set_aside)]
-        numeric = [
-            c for c in rest if _holds_scores(grid, c) and plain(grid.labels[c]) not in _SHOTS
-        ]
+        numeric = [c for c in rest if _holds_scores(grid, c) and plain(grid.labels[c]) not in SHOTS]
         texts = [c for c in rest if c not in numeric and not all(map(is_gap, grid.profile(c).head))]
         scores = table.chosen("score") or [
             column
@@ -79,7 +74,7 @@ class _Layout:
             *table.chosen("benchmark"),
             *table.chosen("task"),
             *(c for c in fullest if _names_benchmarks(grid.headers[c])),
-            *(c for c in fullest if plain(grid.headers[c]) in _MAYBE_BENCHMARKS),
+            *(c for c in fullest if plain(grid.headers[c]) in MAYBE_BENCHMARKS),
             *(texts[:1] if run is None and grid.is_markup else ()),
         ]
         benchmark = next((c for c in candidates if c != run), None)
@@ -132,7 +127,7 @@ def _numbers_the_rows(grid: Grid, column: int) -> bool:
 
 
 def _names_benchmarks(header: str) -> bool:
-    return not _BENCHMARKS.isdisjoint(words(header)[:1]) and "id" not in words(header)
+    return not BENCHMARKS.isdisjoint(words(header)[:1]) and "id" not in words(header)
 
 
 def _holds_scores(grid: Grid, column: int) -> bool:
@@ -141,13 +136,15 @@ def _holds_scores(grid: Grid, column: int) -> bool:
 
 
 def _may_head_scores(header: str) -> bool:
-    is_derived = re.match(TOTAL_LABEL, header, re.IGNORECASE) or _DIFFERENCES & {*words(header)}
-    return bool(header) and not (is_derived or plain(header) in _NO_SCORES or _SIZES.search(header))
+    is_derived = re.match(TOTAL_LABEL, header, re.IGNORECASE) or DIFFERENCES & {*words(header)}
+    return bool(header) and not (
+        is_derived or plain(header) in NO_SCORES or MODEL_SIZES.search(header)
+    )
 
 
 def _uncertainty_columns(table: Table) -> dict[int, tuple[str, str]]:
     columns = {c: (role, "") for role in ("total", "stderr") for c in table.chosen(role)}
-    for kind, pattern in _UNCERTAINTY.items():
+    for kind, pattern in UNCERTAINTY.items():
         for column, header in enumerate(table.grid.headers):
             match = re.fullmatch(rf"(?:(.*?)[ _(.-]+)??(?:{pattern})\)?", header[:200], re.I)
             if not match or table.options.headers_for(kind) is not None:
@@ -163,7 +160,7 @@ def _sums_up(table: Table, layout: _Layout, *, is_named: bool) -> bool:
     """Whether the rows are distinct, and their scores neither passes nor counts of passes."""
     grid = table.grid
     keys = [c for c in (layout.run, layout.benchmark) if c is not None]
-    keys += [c for c in layout.labels if plain(grid.headers[c]) in _SETTINGS or grid.is_markup]
+    keys += [c for c in layout.labels if plain(grid.headers[c]) in SETTINGS or grid.is_markup]
     # Under a header such as Benchmark, a few repeated rows are slips. Elsewhere they are items.
     slips = (len(grid.cells) + 1) // 4 if is_named or layout.uncertainty else 0
     if grid.cells[keys].duplicated().sum() > slips:
@@ -205,7 +202,7 @@ def _without_asides(table: Table, layout: _Layout) -> tuple[Table, list[str]]:
     sums = names.str.match(TOTAL_LABEL, case=False) & has_score
     asides = {
         "notes under the table": cells.index.isin(footnotes.index),
-        "no benchmarks": has_text & (~has_score | names.map(lambda n: bool(_SIZES.search(n)))),
+        "no benchmarks": has_text & (~has_score | names.map(lambda n: bool(MODEL_SIZES.search(n)))),
         TOTAL: sums & (sums.sum() < has_score.sum()),
     }
     for reason, mask in asides.items():
@@ -216,12 +213,12 @@ def _without_asides(table: Table, layout: _Layout) -> tuple[Table, list[str]]:
 def _entries(table: Table, layout: _Layout) -> Iterator[Entry]:
     """Each score's cell, with all that the table says about it."""
     grid, headers = table.grid, table.grid.labels
-    categories = [c for c in layout.labels if plain(grid.headers[c]) in _CATEGORIES][:1]
+    categories = [c for c in layout.labels if plain(grid.headers[c]) in CATEGORIES][:1]
     is_long = layout.run is not None or all(_is_metric(headers[c]) for c in layout.scores)
     metric = next(
         (c for c in layout.labels if is_long and plain(headers[c]) in NAMES["metric"]), None
     )
-    remarks = [c for c in layout.labels if plain(headers[c]) in ("note", "notes", "source")]
+    remarks = [c for c in layout.labels if plain(headers[c]) in REMARKS]
     settings = [c for c in layout.labels if c not in (*categories, *remarks, metric)]
     runs = {} if is_long else _run_columns({c: headers[c] for c in layout.scores})
     category = benchmark = ""
@@ -291,4 +288,4 @@ def _run_columns(headers: Mapping[int, str]) -> dict[int, tuple[str, str]]:
 
 
 def _setting(header: str, cell: str) -> str:
-    return f"{cell}-shot" if plain(header) in _SHOTS and cell[-1].isdigit() else cell
+    return f"{cell}-shot" if plain(header) in SHOTS and cell[-1].isdigit() else cell
