@@ -2,10 +2,13 @@
 
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from evalstats.report.exhibits.checklist import OUTCOMES
 from tests.conftest import SAMPLE
+
+pytestmark = pytest.mark.browser
 
 
 def test_criteria_made_in_the_app_give_the_command_the_same_checklist(visit, command, tmp_path):

@@ -105,7 +105,10 @@ def pair():
     header = "task,item,tier,score,latency_ms\n"
     space = Workspace()
     for side in (0, 1):
-        lines = (f"{'ab'[n % 2]},q{n},t{n % 3},{n % (5 + side) > 0:d},{n}\n" for n in range(40))
+        lines = (
+            f"{'ab'[n % 2]},q{n},t{n % 3},{n % (5 + side) > 0:d},{100 + 37 * n % (91 + side)}\n"
+            for n in range(40)
+        )
         source = Source.from_bytes(f"{side}.csv", (header + "".join(lines)).encode())
         space = with_files(space, side, [source])
     return space
