@@ -31,6 +31,9 @@ CASES = {
     "weights": ({"law": 3}, "--weight=law=3"),
     "unscored": ("worst", "--unscored=worst"),
     "must_pass": (["maths"], "--must-pass=maths"),
+    "primary": (["passed"], "--primary=passed"),
+    "cluster": ("lang", "--cluster=lang"),
+    "where": ({"lang": ["fr"]}, "--where=lang=fr"),
     "by": ("lang", "--by=lang"),
     "task_names": ({"legal": "old law"}, "--same-task=old law=legal"),
     "metric_names": ({"rouge_l": "rouge"}, "--same-metric=rouge=rouge_l"),
@@ -79,7 +82,7 @@ def space(paths):
 
 
 def test_every_setting_has_a_case():
-    assert {field.name for field in fields(Settings)} == set(CASES)
+    assert {field.name for field in fields(Settings)} == {*CASES, "pool"}  # Which needs dates.
 
 
 def refusal(runs, settings):

@@ -62,10 +62,11 @@ class _Series:
     @classmethod
     def of(cls, runs: Sequence[Run], order: Order, settings: Settings) -> Self:
         aligned = Panel.of(runs, settings)
-        require_items(aligned.rows)
         followed = np.zeros(len(aligned.runs), dtype=bool)
         for row in series_inputs(aligned.rows, settings):
             followed |= row.runs
+        if not followed.any():
+            require_items(aligned.rows)
         panel = aligned.of_runs(followed, "too few scores on the others’ items")
         inputs = series_inputs(panel.rows, settings) if len(panel.runs) > 1 else []
         left_out = {**order.left_out, **panel.left_out}
@@ -434,7 +435,10 @@ def _series_notes(series: _Series, changes: Sequence[EvalChange]) -> Iterator[No
         yield Note("missing_tasks", f"All or most of {listed(rows)} is missing from {who}.")
     kept = {given.row.key for given in inputs}
     if rare := [name for key, name in panel.row_names.items() if key not in kept]:
-        yield Note("missing_tasks", f"Too few runs have {listed(rare)} to follow it.")
+        yield Note(
+            "missing_tasks",
+            f"Too few runs have {listed(rare)}, or its count or error, to follow it.",
+        )
     if changes:
         places = [
             f"{names[change.run]} ({counted(change.added, 'item')} added, {change.removed:,}"

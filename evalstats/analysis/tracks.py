@@ -1,5 +1,6 @@
 """Each row of a series with its steps and trend, and the items that broke or keep flipping."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -132,7 +133,10 @@ def series_inputs(rows: Sequence[PanelRow], settings: Settings) -> list[SeriesIn
     inputs = []
     for row, name in zip(rows, row_names(rows).values(), strict=True):
         row = _at_worst(row) if settings.unscored == "worst" else row
-        given = SeriesInput(row, name, _runs_to_follow(row))
+        has_error = [
+            math.isfinite(side.error or 0) for side in row.sides
+        ]  # Published ones may not.
+        given = SeriesInput(row, name, _runs_to_follow(row) & has_error)
         if given.runs.sum() > 1 and given.shared().fewest_scores:
             inputs.append(given)
     return inputs
@@ -187,7 +191,8 @@ def tracks_of(
         row = given.shared()
         scores, margin = RunMeans.of_row(row), margin_of(row, settings)
         track = _track(given.name, scores, margin, given.runs, share, settings)
-        rows.append(replace(track, task=row.task, metric=row.metric, guards=guards))
+        items = 0 if row.is_summary else track.items
+        rows.append(replace(track, items=items, task=row.task, metric=row.metric, guards=guards))
     if overall is None:
         return rows, None
     scores, margin = RunMeans.of_overall(overall), overall.margin(settings)

@@ -20,10 +20,12 @@ def test_pythia_is_a_trend_in_step_order(real):
     result = history(read_runs(real / "series" / "pythia-410m"))
     numbers = [int(moment.label.removeprefix("step ")) for moment in result.moments]
     assert (len(numbers), numbers[:4], numbers) == (27, [0, 1, 2, 4], sorted(numbers))
-    rows = {row.task: row for row in result.rows}
+    rows = {row.task: row for row in result.rows if row.metric == "acc"}
     assert (rows["piqa"].items, round(rows["piqa"].scores[-1], 6)) == (1838, 0.667573)
     assert rows["lambada_openai"].scores[0] == 0  # Its count comes from the other files.
     assert rows["lambada_openai"].trend.before == 0  # The fitted line starts below that.
+    (perplexity,) = (row for row in result.rows if row.metric == "ppl")  # A mean and its error.
+    assert (perplexity.items, perplexity.losses) == (0, [])
     for track in (result.overall, *map(rows.get, ("piqa", "sciq", "arc_easy", "lambada_openai"))):
         assert (track.trend.verdict, track.steps) == ("better", ())
 

@@ -53,10 +53,10 @@ def test_default_margin_is_a_hundredth_of_the_range_or_the_baseline(scores, marg
 
 
 def test_a_bare_margin_is_refused_across_scales():
-    lines = metrics(exact=[0, 1, 1], stars=[1, 3, 5])
+    tables = [metrics(exact=[0, 1, 1], stars=[1, middle, 5]) for middle in (3, 4)]
     with pytest.raises(InputError, match="different scales"):
-        compared(lines, lines, margin=0.1)
-    rows = compared(lines, lines, margin={"stars": 0.5}).rows
+        compared(*tables, margin=0.1)
+    rows = compared(*tables, margin={"stars": 0.5}).rows
     assert [row.margin for row in rows] == [0.01, 0.5]
 
 

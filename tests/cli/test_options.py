@@ -109,6 +109,10 @@ def test_a_command_consults_each_option_that_it_takes_or_says_that_it_will_not(
     assert command(name, *arguments[name], "--json").status == 0
     (report := tmp_path / "swe-bench.json").write_text('{"resolved": ["a__b-1"], "no_logs": []}')
     command(name, report)  # Only such a report needs --total.
+    (card := tmp_path / "card.csv").write_text(
+        "Benchmark,old,new\nMMLU,71 ± 2,75 ± 2\nARC,60 ± 1,61 ± 1"
+    )
+    command(name, card)  # And only such a table --plus-minus.
     taken = options_taken_by(name)
     unused = {option for option, declared in taken.items() if name in declared.unused_by}
     assert taken.keys() - consulted == unused
