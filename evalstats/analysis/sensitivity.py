@@ -143,7 +143,8 @@ class Checks:
             return f"whether a higher {subjects} is better"
         if codes == {"related"}:
             return f"whether items with the same {subjects} are related"
-        return subjects and f"how {subjects} is read"
+        verb = "is" if len({assumption.subject for assumption in pressing}) == 1 else "are"
+        return subjects and f"how {subjects} {verb} read"
 
 
 def sensitivity(

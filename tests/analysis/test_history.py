@@ -20,14 +20,18 @@ def test_pythia_is_a_trend_in_step_order(real):
     result = history(read_runs(real / "series" / "pythia-410m"))
     numbers = [int(moment.label.removeprefix("step ")) for moment in result.moments]
     assert (len(numbers), numbers[:4], numbers) == (27, [0, 1, 2, 4], sorted(numbers))
-    rows = {row.task: row for row in result.rows if row.metric == "acc"}
+    rows = {row.task: row for row in result.rows}
     assert (rows["piqa"].items, round(rows["piqa"].scores[-1], 6)) == (1838, 0.667573)
     assert rows["lambada_openai"].scores[0] == 0  # Its count comes from the other files.
     assert rows["lambada_openai"].trend.before == 0  # The fitted line starts below that.
-    (perplexity,) = (row for row in result.rows if row.metric == "ppl")  # A mean and its error.
-    assert (perplexity.items, perplexity.losses) == (0, [])
     for track in (result.overall, *map(rows.get, ("piqa", "sciq", "arc_easy", "lambada_openai"))):
         assert (track.trend.verdict, track.steps) == ("better", ())
+
+
+def test_a_published_mean_is_followed_by_its_standard_error(real):
+    runs = read_runs(real / "series" / "pythia-410m")
+    (perplexity,) = history(runs, Settings(metrics="ppl", lower_is_better="ppl")).rows
+    assert (perplexity.items, perplexity.losses, perplexity.trend.verdict) == (0, [], "better")
 
 
 def test_the_headline_says_what_fell_and_when():

@@ -53,7 +53,7 @@ def test_default_margin_is_a_hundredth_of_the_range_or_the_baseline(scores, marg
 
 
 def test_a_bare_margin_is_refused_across_scales():
-    tables = [metrics(exact=[0, 1, 1], stars=[1, middle, 5]) for middle in (3, 4)]
+    tables = [metrics(accuracy=[0, 1, 1], stars=[1, 3, 5])] * 2
     with pytest.raises(InputError, match="different scales"):
         compared(*tables, margin=0.1)
     rows = compared(*tables, margin={"stars": 0.5}).rows

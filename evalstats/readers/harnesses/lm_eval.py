@@ -203,7 +203,7 @@ def totals_run(results: ResultsFile, options: ReadOptions, usual: Mapping[str, i
                 place = f"{name}, {measure_name(measure)}"
                 builder.count_left_out(source, place, "not a pass rate")
         builder.count_used(source, len(counts) + len(means))
-        defaults |= default_names([*counts, *means])
+        defaults |= default_names(counts or means)  # Perplexities only support a pass rate.
         for measure, figures in means.items():
             builder.mean(name, task.metric(measure), *figures)
         passes = [(task.metric(measure), count) for measure, count in counts.items()]
