@@ -63,6 +63,8 @@ class Line:
     """None for `--require` and `--limit`."""
     rows: tuple[RowKey, ...] = ()
     """The rows that it measures in full."""
+    excused: tuple[RowKey, ...] = ()
+    """Those of them that its tolerated loss judges in place of the plain rule."""
 
     @property
     def name(self) -> str:
@@ -106,7 +108,9 @@ def checklist(
         try:
             if criterion.measure not in measures:
                 measures[criterion.measure] = Measure.of(criterion, comparison.alignment)
-            lines.append(_check(criterion, subject, measures[criterion.measure], comparison))
+            measure = measures[criterion.measure]
+            line = _check(criterion, subject, measure, comparison)
+            lines.append(replace(line, excused=_excused(line, measure, comparison)))
         except UnmeasuredError as absent:
             lines.append(_unmeasured(criterion, subject, str(absent)))
         except InputError as error:
@@ -145,19 +149,29 @@ def _unmeasured(criterion: Criterion, subject: str, why: str) -> Line:
 
 
 def tolerated_rows(lines: Sequence[Line]) -> tuple[set[RowKey], set[RowKey]]:
-    """The rows that a tolerated loss judges in place of the plain rule; and all that one covers.
+    """The rows that a tolerated loss judges in place of the plain rule; and all that one covers."""
+    covered = {key for line in lines if _tolerates_loss(line) for key in line.rows}
+    return {key for line in lines for key in line.excused}, covered
 
-    A loss tolerated in several rows together excuses none of them, but leaves the overall row.
+
+def _tolerates_loss(line: Line) -> bool:
+    rule = line.criterion and (line.criterion.bound, line.criterion.statistic)
+    return rule == ("loses_at_most", "mean")
+
+
+def _excused(line: Line, measure: Measure, comparison: Comparison) -> tuple[RowKey, ...]:
+    """A loss tolerated in a metric excuses each task that stays within it, so no mean hides one.
+
+    One tolerated in the overall row excuses no task.
     """
-    covered = [
-        line.rows
-        for line in lines
-        if (criterion := line.criterion)
-        and (criterion.bound, criterion.statistic) == ("loses_at_most", "mean")
-    ]
-    return {rows[0] for rows in covered if len(rows) == 1}, {
-        key for rows in covered for key in rows
-    }
+    if not (line.criterion and line.rows and _tolerates_loss(line)) or measure.is_overall:
+        return ()
+    if len(line.rows) == 1:
+        return line.rows
+    by_value = replace(line.criterion, proof=False)
+    tasks = {row.key: replace(measure, rows=[row]) for row in measure.rows if not row.is_empty}
+    lines = {key: _check(by_value, line.subject, task, comparison) for key, task in tasks.items()}
+    return tuple(key for key in lines if lines[key].outcome == "met")
 
 
 def is_sliver(items: int, of_items: int) -> bool:

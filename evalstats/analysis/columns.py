@@ -35,6 +35,15 @@ def column_of(run: Run, name: str) -> pd.Series:
     return pd.Series(index=run.records.index, dtype="str")
 
 
+def labels_of(run: Run, name: str) -> pd.Series:
+    """Like `column_of`, but a column of yes and no keeps the words that its table used."""
+    words = next((role.words for role in run.reading.roles if role.name == name), ())
+    if words and name not in run.records and name in run.metrics:
+        spelling = {f"{number:g}": word for word, number in words}
+        return column_of(run, name).replace(spelling)
+    return column_of(run, name)
+
+
 def written_cells(run: Run, name: str) -> pd.Series | None:
     """A table's column of words as it was written, with "" for a blank. None if it has no such."""
     if name in run.records:

@@ -101,6 +101,11 @@ class Measure:
             raise InputError(
                 f"This score has no {criterion.statistic}. Name a metric that each item has."
             )
+        if criterion.statistic != "mean" and rows[0].pass_fail:
+            raise InputError(
+                f"The {criterion.statistic} of passes and fails is only ever 0 or 1. Leave"
+                " “statistic” out, to measure the pass rate."
+            )
         return cls(rows, criterion.statistic, alignment.settings, is_overall)
 
     @property

@@ -8,10 +8,12 @@ import pandas as pd
 
 from evalstats.analysis.align.alignment import Alignment, shared_rows
 from evalstats.analysis.align.pairing import BLANK, Pairing
+from evalstats.analysis.align.roles import find_asides, with_asides
 from evalstats.analysis.columns import (
     column_of,
     item_attributes,
     label_columns,
+    labels_of,
     measurements,
     to_bands,
 )
@@ -32,10 +34,17 @@ IN_BANDS = " (in bands)"
 
 
 def slice_columns(*runs: Run) -> list[str]:
-    """The columns worth offering: those with a few different values, and numbers in bands."""
+    """The columns worth offering: those with a few different values, and numbers in bands.
+
+    A deciding score is not offered: its slices would show only regression to the mean.
+    """
+    asides = find_asides(runs, Settings())
+    runs = tuple(with_asides(run, asides) for run in runs)
     offered = set(item_attributes(*runs))
     for run in runs:
         for column in label_columns(run):
+            if column in run.metrics and run.metrics[column].default:
+                continue
             few = _has_few_values(run, column)
             measured = measurements(run.records[column]) is not None
             offered |= {column} if few or measured else set()
@@ -62,6 +71,8 @@ def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
     if name in ("item", "task") or (name in known and is_by_value(name, *pairing.runs)):
         return pairing.labels(name)
     require_known([name], {*known, *slice_columns(*pairing.runs)}, "column")
+    if name in pairing.runs[0].metrics and pairing.runs[0].metrics[name].kind == "pass_fail":
+        return pairing.labels(name)
     column = name if name in known else name.removesuffix(IN_BANDS)
     numbers = np.full(pairing.size, np.nan)
     for side in (1, 0):  # The baseline's value wins.
@@ -74,10 +85,14 @@ def _labels(pairing: Pairing, name: str) -> tuple[Integers, list[str]]:
 
 def filter_values(runs: Sequence[Run]) -> dict[str, list[str]]:
     """The columns that describe the items in a few values, with those values: what to filter by."""
-    columns = [name for name in slice_columns(*runs) if is_by_value(name, *runs)]
     choices: dict[str, list[str]] = {}
-    for column in (*columns, "task"):
-        cells = pd.concat([run.records[column] for run in runs if column in run.records])
+    for column in (*slice_columns(*runs), "task"):
+        holders = [run for run in runs if column in run.records or column in run.metrics]
+        if not holders:
+            continue
+        cells = pd.concat([labels_of(run, column) for run in holders])
+        if not is_by_value(column, *runs) and measurements(cells) is not None:
+            continue
         values = sorted(cells.dropna().unique()) + ([BLANK] if cells.hasnans else [])
         choices |= {column: values} if 1 < len(values) <= MOST_SLICES else {}
     return choices

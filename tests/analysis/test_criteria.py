@@ -181,6 +181,20 @@ def test_a_tolerated_loss_leaves_the_overall_row_but_excuses_no_must_pass_item()
     assert gate_of(compared(*tables, must_pass="a"), tolerated).status == FAILED
 
 
+def test_a_loss_tolerated_in_a_metric_excuses_only_the_tasks_that_stay_within_it():
+    falls = {"a": {"broken": 20, "passing": 480}, "b": {"broken": 50, "passing": 450}}
+    result = compared(*flipped_tasks(**falls, c={"passing": 500}))
+    tight, loose = (gate_of(result, {"metric": "score", "loses_at_most": x}) for x in (0.08, 0.12))
+    assert [answer.checklist[0].outcome for answer in (tight, loose)] == ["met", "met"]
+    assert (tight.status, loose.status) == (FAILED, PASSED)
+    assert gate_of(result, {"loses_at_most": 0.12}).status == FAILED
+
+
+def test_a_median_of_passes_and_fails_is_refused():
+    with pytest.raises(InputError, match="only ever 0 or 1"):
+        line_of(compared(*flips(passing=70, failing=30)), statistic="median", at_least=0.9)
+
+
 def test_a_criterion_that_could_mean_several_numbers_is_refused():
     ratings = tasks(a=[1, 0] * 10, b=[1, 2, 3, 4, 5] * 4)
     with pytest.raises(InputError, match=r"Criterion 1: .* different ranges .* Name a task"):

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from evalstats import InputError, Run, Settings, history, rank
+from evalstats import InputError, Run, Settings, compare, history, rank, read_runs
+from evalstats.analysis.slices import filter_values, slice_columns
 from evalstats.model.criteria import Policy
 from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.text.impact import impact_line
@@ -115,6 +116,28 @@ def test_a_table_by_slices_keeps_the_tasks_and_their_regression(command, tmp_pat
     lines = pd.read_csv(tmp_path / "rows.csv")
     assert lines.query("verdict == 'worse'")["task"].tolist() == ["Refund policy"]
     assert {*lines.query("group_by == 'difficulty'")["slice"]} == {"easy", "medium", "hard"}
+
+
+def test_a_column_of_yes_and_no_groups_and_filters_in_its_own_words_but_a_score_does_not(tmp_path):
+    runs = []
+    for name, escalated in ("old", 4), ("new", 20):
+        lines = {
+            "id": [f"t{number}" for number in range(40)],
+            "passed": [1, 1, 0, 1] * 10,
+            "Broker?": ["Yes"] * 10 + ["No"] * 30,
+            "Sent on": ["N"] * (40 - escalated) + ["Y"] * escalated,
+        }
+        pd.DataFrame(lines).to_csv(tmp_path / f"{name}.csv", index=False)
+        runs += read_runs(tmp_path / f"{name}.csv")
+    assert (slice_columns(*runs), filter_values(runs)) == (["Broker?"], {"Broker?": ["No", "Yes"]})
+    assert {row.items for row in compare(*runs, Settings(where={"Broker?": "yes"})).rows} == {10}
+    assert {row.task for row in compare(*runs, Settings(by="Broker?")).rows} == {"Yes", "No"}
+
+
+def test_under_a_filter_the_volume_is_said_to_be_all_of_such_items():
+    tables = [table(scores, tier="Gold") for scores in flips(broken=20, passing=80)]
+    line = impact_line(at_volume(tables, where={"tier": "Gold"}))
+    assert line.startswith("At 10,000 tickets a week, if all were where tier is Gold: about 2,000")
 
 
 def at_volume(tables, volume="10,000 tickets a week", **settings):

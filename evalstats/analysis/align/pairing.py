@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evalstats.analysis.columns import column_of, item_attributes
+from evalstats.analysis.columns import item_attributes, labels_of
 from evalstats.analysis.scores import Observed, pairs_up
 from evalstats.model.run import Run
 from evalstats.model.vocabulary.known import require_known
@@ -135,7 +135,7 @@ class Pairing:
         The baseline's value wins over the candidate's.
         """
         cells = {
-            side: column_of(self.runs[side], column)
+            side: labels_of(self.runs[side], column)
             for side in reversed(sides)
             if column in self.runs[side].records or column in self.runs[side].metrics
         }

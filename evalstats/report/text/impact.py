@@ -7,6 +7,7 @@ from evalstats.analysis.evidence import Evidence
 from evalstats.analysis.impact import Total
 from evalstats.analysis.resources import resource_name
 from evalstats.model.notes import listed
+from evalstats.model.settings import filter_words
 from evalstats.model.vocabulary.metrics import CURRENCIES
 from evalstats.review import Review
 from evalstats.review.advice import worst_row
@@ -60,7 +61,9 @@ def at_volume(review: Review) -> AtVolume | None:
     if len({row.task for row in impact.rows}) > 1:
         ways = {"tasks": "equally over the tasks", "items": "as the eval’s items are"}
         spread = f", spread {ways[weighting] if isinstance(weighting, str) else 'by your weights'}"
-    return AtVolume(f"At {count:,} {name or 'items'}{spread}", parts)
+    where = decision.settings.where
+    scope = f", if all were where {filter_words(where)}" if where else ""
+    return AtVolume(f"At {count:,} {name or 'items'}{scope}{spread}", parts)
 
 
 def _failures(change: Evidence, place: str = "") -> _Part:
