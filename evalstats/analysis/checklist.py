@@ -61,6 +61,8 @@ class Line:
     """For an unproven line, roughly how many items in all would prove it at this value."""
     criterion: Criterion | None = None
     """None for `--require` and `--limit`."""
+    metric: str | None = None
+    """The one metric that it measures, as settings name it."""
     rows: tuple[RowKey, ...] = ()
     """The rows that it measures in full."""
     excused: tuple[RowKey, ...] = ()
@@ -249,6 +251,7 @@ def _judge(criterion: Criterion, subject: str, measure: Measure) -> Line:
         scale=measure.scale,
         is_change=criterion.is_on_change,
         criterion=criterion,
+        metric=None if measure.is_overall else measure.rows[0].asked_as,
         rows=() if criterion.where else tuple(row.key for row in measure.rows),
     )
     result = line.written(estimate.value)
@@ -404,6 +407,7 @@ def _limit(comparison: Comparison, resource: Resource, share: float, rule: str) 
         threshold=share * abs(resource.baseline.mean),
         sign=-1,
         scale=resource.scale,
+        metric=resource.metric,
         is_change=True,
     )
     if rises_beyond(scores, share, comparison.settings):

@@ -132,7 +132,7 @@ def _follow(
     runs = order.scored_runs
     series = _Series.of(runs, order, settings)
     pairs = _compare_newest(series)
-    lines = _checklist(series, pairs, policy) if policy else ()
+    lines = _checklist(series, order, pairs, policy) if policy else ()
     is_pair = len(series.aligned.runs) == 2 and bool(pairs)
     if is_pair:
         series, concerns, checks = _as_a_pair(series, next(iter(pairs.values())), lines)
@@ -201,30 +201,54 @@ def _compare_newest(series: _Series) -> dict[str, Comparison]:
     return pairs
 
 
-def _checklist(series: _Series, pairs: dict[str, Comparison], policy: Policy) -> tuple[Line, ...]:
+def _checklist(
+    series: _Series, order: Order, pairs: dict[str, Comparison], policy: Policy
+) -> tuple[Line, ...]:
     """The newest run against the level before a confirmed change, or else the most typical run."""
-    panel, newest = series.panel, series.aligned.runs[-1]
+    runs, settings = {run.name: run for run in series.aligned.runs}, series.panel.settings
+    newest = series.aligned.runs[-1]
 
     @cache
-    def against(run: Run) -> tuple[Line, ...]:
-        pair = pairs.get(run.name) or compare_pair(series.aligned.pair(run, newest))
+    def against(name: str) -> tuple[Line, ...]:
+        pair = pairs.get(name) or compare_pair(series.aligned.pair(runs[name], newest))
         return checklist(pair, policy)
 
-    def reference(line: Line) -> Run:
-        tracks = [series.tracks[key] for key in line.rows if key in series.tracks]
-        if line.criterion is None or (len(tracks) > 1 and series.overall):
-            tracks = [*filter(None, [series.overall])] or [*series.rows]
-        falls = [(track, move) for track in tracks for move in track.losses]
-        moves = [(track, move) for track in tracks for move in track.moves]
-        if not (line.is_change and moves):
-            return usual
-        # Every fall that still stands counts, so the level is that before the first of them.
-        track, move = (min if falls else max)(falls or moves, key=lambda pair: pair[1].start)
-        first = max((step.end for step in track.steps if step.end <= move.start), default=0)
-        return _most_typical(panel, first, move.start + 1)
+    @cache
+    def series_of(metric: str | None, *where: tuple[str, Sequence[str]]) -> _Series:
+        """A time, a cost or some items may change in a run where no row of the history does."""
+        narrowed = replace(settings, where={**settings.where, **dict(where)})
+        if metric:
+            narrowed = replace(narrowed, metrics=(metric,), primary=(), margin=None)
+        with suppress(InputError):
+            return _Series.of([*runs.values()], order, narrowed)
+        return series
 
-    usual = _most_typical(series.aligned)
+    def reference(line: Line) -> str:
+        if not line.is_change or line.value is None or len(runs) == 2:
+            return usual
+        if len(line.rows) == 1 and line.rows[0] in series.tracks:
+            return _level_before(series, [series.tracks[line.rows[0]]]).name
+        task, where = (line.criterion.task, line.criterion.where) if line.criterion else (None, {})
+        followed = series_of(line.metric, *where.items()) if line.metric or where else series
+        of_task = [row for row in followed.rows if task and str(row.task).lower() == task.lower()]
+        overall = followed.overall if line.metric is None else None
+        tracks = [overall] if overall else of_task or [*followed.tracks.values()]
+        return _level_before(followed, tracks).name
+
+    usual = _most_typical(series.aligned).name
     return tuple(against(reference(line))[at] for at, line in enumerate(against(usual)))
+
+
+def _level_before(series: _Series, tracks: Sequence[Track]) -> Run:
+    """The most typical run before these tracks changed, or else of all the earlier runs."""
+    falls = [(track, move) for track in tracks for move in track.losses]
+    moves = [(track, move) for track in tracks for move in track.moves]
+    if not moves:
+        return _most_typical(series.aligned)
+    # Every fall that still stands counts, so the level is that before the first of them.
+    track, move = (min if falls else max)(falls or moves, key=lambda pair: pair[1].start)
+    first = max((step.end for step in track.steps if step.end <= move.start), default=0)
+    return _most_typical(series.panel, first, move.start + 1)
 
 
 def _guarded_tracks(

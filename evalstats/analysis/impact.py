@@ -1,6 +1,6 @@
 """Business impact: changes per item scaled to real traffic, as failures or dollars a week."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from evalstats.analysis.overall import RANGE, OverallScores, task_weights
 from evalstats.analysis.scale import Scale
 from evalstats.analysis.scores import pooled
 from evalstats.analysis.serialise import interval_json
+from evalstats.model.settings import Settings
 from evalstats.stats.intervals import Interval
 
 
@@ -37,8 +38,9 @@ class Impact:
     rows: dict[Row, Total]
     """Each task takes the share of the volume that it has in the overall row."""
     resources: tuple[Total, ...]
-    failures: Evidence | None
-    """How many more items fail in all, where every task has at most one primary pass/fail row."""
+    failures: dict[str, Evidence]
+    """How many more items fail in all, by each primary pass/fail metric. Where no task has two
+    such metrics, they are counted together under an empty name."""
 
     def to_list(self) -> list[dict[str, Any]]:
         return [total.to_dict() for total in (*self.rows.values(), *self.resources)]
@@ -62,19 +64,28 @@ def impact_of(comparison: Comparison, volume: int) -> Impact:
         for row in rows
     }
     counted = [row for row in rows if row.kind == "pass_fail" and not row.hypothesis.guards]
-    failures = None
-    if len(counted) == 1:
-        (row,) = counted
-        failures = row.evidence.times(-row.scale.sign * volume * weights[row.task])
-    elif len({row.task for row in counted}) == len(counted) > 1:
-        overall = OverallScores.of([row.aligned for row in counted], comparison.settings)
-        assert overall is not None
-        share = sum(weights[row.task] for row in counted)
-        failures = overall.estimate_change(comparison.settings.confidence)
-        failures = failures.times(-volume * share / RANGE)
+    is_one_each = len({row.task for row in counted}) == len(counted)
+    groups: dict[str, list[Row]] = {}
+    for row in counted:
+        groups.setdefault("" if is_one_each else row.metric, []).append(row)
+    failures = {
+        name: _failures(group, comparison.settings).times(
+            volume * sum(weights[row.task] for row in group)
+        )
+        for name, group in groups.items()
+    }
     return Impact(
         rows=totals, resources=(*_resources(comparison, weights, volume),), failures=failures
     )
+
+
+def _failures(rows: Sequence[Row], settings: Settings) -> Evidence:
+    """The rise in the share of items that fail, over pass/fail rows of different tasks."""
+    if len(rows) == 1:
+        return rows[0].evidence.times(-rows[0].scale.sign)
+    overall = OverallScores.of([row.aligned for row in rows], replace(settings, primary=()))
+    assert overall is not None
+    return overall.estimate_change(settings.confidence).times(-1 / RANGE)
 
 
 def _resources(comparison: Comparison, weights: dict[str, float], volume: int) -> Iterator[Total]:

@@ -60,6 +60,9 @@ def runs_side_by_side() -> None:
     space = state.workspace()
     upload = space.uploads[0]
     scored = [header for header, role in upload.runs[0].reading.columns if role == "score"]
+    # A column whose direction the team has stated is one of its metrics.
+    stated = {*space.choices.settings.lower_is_better, *space.choices.settings.higher_is_better}
+    scored = [header for header in scored if header not in stated]
     ways = space.memo(runs_within, upload.runs[0])
     names = [*dict.fromkeys(chain(*ways, scored))]
     if not (upload.sources and upload.headers) or len(names) < 2:

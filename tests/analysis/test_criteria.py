@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
@@ -24,7 +25,7 @@ from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, comparison_gate
 from evalstats.model.criteria import Criterion, Policy
 from evalstats.stats.levels import quantile_ci
 from evalstats.workspace.criteria_file import Criteria
-from tests.analysis.many_runs import nightly, passes, priced
+from tests.analysis.many_runs import frame_of, night, nightly, passes, priced
 from tests.analysis.support import compared, flipped_tasks, flips, metrics, table, tasks
 from tests.conftest import ROOT, SAMPLE
 from tests.report.files import picture_titled, slides_of, text_of
@@ -262,6 +263,34 @@ def test_a_history_sets_the_newest_run_against_the_level_before_its_fall():
     )
     assert (tight.gate().status, loose.gate().status) == (FAILED, PASSED)
     assert tight.checklist[0].value == pytest.approx(-0.1, abs=0.02)
+
+
+@pytest.mark.parametrize("nights_since", [2, 6])
+def test_a_history_sets_a_cost_or_a_segment_against_its_own_level_before_a_step(nights_since):
+    tiers = ["Gold"] * 50 + ["Free"] * 50
+
+    def run(number):
+        is_late = number >= 9 - nights_since
+        scores = [1] * 10 + [int(not is_late)] * 40 + [int(is_late)] * 40 + [1] * 10
+        costs = np.linspace(1, 2, 100) * (1.6 if is_late else 1)
+        lines = [frame_of(scores, metric="score"), frame_of(costs, metric="cost")]
+        return Run.from_frame(pd.concat(part.assign(tier=tiers) for part in lines), night(number))
+
+    runs = [*map(run, range(9))]
+    bar = stated(
+        {"metric": "cost", "loses_at_most": "20%"},
+        {"where": {"tier": ("Gold",)}, "loses_at_most": 0.1},
+    )
+    assert [line.value for line in history(runs, criteria=bar).checklist] == pytest.approx(
+        [0.9, -0.8]
+    )
+
+
+def test_in_a_history_a_gain_in_one_task_excuses_no_old_fall_in_another():
+    high, low = [1] * 180 + [0] * 20, [1] * 120 + [0] * 80
+    runs = nightly({"a": [high] * 3 + [low] * 6, "b": [low] * 3 + [high] * 6})
+    result = history(runs, criteria=stated({"metric": "score", "loses_at_most": 0.1}))
+    assert (result.checklist[0].outcome, result.gate().status) == ("met", FAILED)
 
 
 def test_the_command_python_and_a_saved_review_give_one_answer(command, tmp_path):

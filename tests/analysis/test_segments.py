@@ -158,6 +158,16 @@ def test_the_trade_at_a_volume_is_in_failures_and_in_the_headers_currency():
     )
 
 
+def test_at_a_volume_each_metric_has_its_own_total_in_its_own_units():
+    right, toxic = flips(fixed=20, passing=80), flips(fixed=10, failing=90)
+    tables = [metrics(correct=right[side], toxic=toxic[side]) for side in (0, 1)]
+    line = impact_line(at_volume(tables))
+    assert "about 2,000 fewer failures on correct" in line
+    assert "about 1,000 more failures on toxic" in line
+    ratings = [frame_of({"a": [top, 2, 3, 1] * 20, "b": [5, 2, 3, 1] * 20}) for top in (5, 3)]
+    assert "a change of −0.50 in the average of a" in impact_line(at_volume(ratings))
+
+
 def test_tasks_share_a_volume_by_their_weights():
     tables = flipped_tasks(a={"broken": 10, "passing": 90}, b={"passing": 300})
     totals = [

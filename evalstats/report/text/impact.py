@@ -14,6 +14,7 @@ from evalstats.review.advice import worst_row
 
 _Part = tuple[str, str]
 """An amount, and the words that follow it."""
+_MOST_METRICS = 3
 
 
 @dataclass(frozen=True)
@@ -37,21 +38,23 @@ def at_volume(review: Review) -> AtVolume | None:
     """Word the change in failures and in cost, if the team gave its volume."""
     if (impact := review.impact) is None or (volume := review.policy.parsed_volume) is None:
         return None
-    decision, parts = review.decision, []
-    is_known = not decision.checks.doubts
-    if impact.failures and is_known:
-        parts.append(_failures(impact.failures))
-    worst = worst_row(decision)
-    others = [row for row in impact.rows if row is not worst]
-    if worst in impact.rows and worst and worst.kind == "pass_fail" and others:
-        share = impact.rows[worst].total / (worst.difference or 1)
-        parts[:1] = [(amount, f"{what} in all") for amount, what in parts[:1]]
-        losses = worst.evidence.times(-worst.scale.sign * share)
-        parts.insert(0, _failures(losses, f" in {review.name_of(worst)}"))
+    decision, worst = review.decision, worst_row(review.decision)
+    failures = {} if decision.checks.doubts else impact.failures
+    largest = sorted(failures, key=lambda metric: -abs(failures[metric].difference or 0))
+    largest = largest[:_MOST_METRICS]
+    parts = [_failures(failures[metric], metric and f" on {metric}") for metric in largest]
+    if worst and worst in impact.rows and len(impact.rows) > 1 and worst.metric not in largest:
+        if worst.kind == "pass_fail":
+            share = impact.rows[worst].total / (worst.difference or 1)
+            parts = [(amount, what + " in all" * ("" in failures)) for amount, what in parts]
+            losses = worst.evidence.times(-worst.scale.sign * share)
+            parts.insert(0, _failures(losses, f" in {review.name_of(worst)}"))
+        else:
+            change = worst.scale.change(worst.difference or 0)
+            parts.insert(0, (f"a change of {change}", f"in the average of {review.name_of(worst)}"))
     if not parts and (primary := decision.primary) and primary.difference is not None:
-        parts.append(
-            (f"a change of {primary.scale.change(primary.difference)}", "in the average score")
-        )
+        score = "overall score, out of 100" if decision.overall else "average score"
+        parts.append((f"a change of {primary.scale.change(primary.difference)}", f"in the {score}"))
     parts += [_money(total) for total in impact.resources if _is_money(total)]
     if not parts:
         return None
