@@ -201,12 +201,18 @@ def _check(criterion: Criterion, subject: str, measure: Measure, comparison: Com
         reason = f"{line.name}: the outcome depends on unscored or missing items."
         return replace(line, outcome="unmeasured", reason=reason, remedy=RERUN)
     metrics = {row.metric for row in measure.rows}
-    for guess in comparison.assumptions:
-        is_guessed = guess.code == "direction" and guess.subject in metrics
-        if is_guessed and is_changed_by(measure.with_reversed(guess.subject)):
-            reason = (
-                f"{line.name}: the outcome depends on whether a higher “{guess.subject}” is better."
-            )
+    guesses = {
+        guess.subject: guess
+        for guess in comparison.assumptions
+        if guess.code == "direction" and guess.subject in metrics
+    }
+    # An unfamiliar column may be no score at all, and then only dilutes the overall row.
+    familiar = [row for row in measure.rows if row.metric not in guesses]
+    for name, guess in guesses.items():
+        if is_changed_by(measure.with_reversed(name)) or (
+            familiar and is_changed_by(replace(measure, rows=familiar))
+        ):
+            reason = f"{line.name}: the outcome depends on whether a higher “{name}” is better."
             return replace(line, outcome="unmeasured", reason=reason, remedy=guess.remedy)
     return line
 

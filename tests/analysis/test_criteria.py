@@ -150,6 +150,12 @@ def test_unscored_items_that_could_change_the_outcome_leave_it_unmeasured(scores
     assert line_of(compared(*runs, unscored="exclude"), at_least=0.7).outcome == by_the_rest
 
 
+def test_an_unfamiliar_column_in_the_overall_row_fails_no_floor():
+    tables = [metrics(score=[1] * 100, zorp=scores * 50) for scores in ([0, 1], [1, 0])]
+    assert line_of(compared(*tables), at_least=0.9).outcome == "unmeasured"
+    assert line_of(compared(*tables, higher_is_better="zorp"), at_least=0.9).outcome == "missed"
+
+
 def test_no_outcome_rests_on_a_guessed_direction():
     tables = [metrics(zorp=scores) for scores in flips(broken=35, failing=65)]
     answer = gate_of(compared(*tables), {"loses_at_most": 0.02})
