@@ -27,6 +27,8 @@ _SLIVER = 0.1
 """A run with under this share of an eval, and under `ENOUGH_ITEMS`, hardly took it."""
 _ROUNDING = 1e-9
 """A value that equals its threshold on paper may miss it by this share."""
+_FAR_ABOVE_ONE = 10
+"""Out of 100. Under a baseline surely above this, a floor below 1 was meant as a share."""
 _NO_SCALE = Scale(None)
 _STATISTICS = {"mean": None, "median": "median", "p95": "95th percentile"}
 _AS_TYPED, _CLOSE_CALL = 10, 6
@@ -188,7 +190,7 @@ def _check(criterion: Criterion, subject: str, measure: Measure, comparison: Com
         measure = next(iter(measure.with_gaps_filled), measure)
     if measure.is_empty:
         raise UnmeasuredError("A run has no scores for it.")
-    _check_threshold(criterion, measure.scale)
+    _check_threshold(criterion, measure)
     line = _judge(criterion, subject, measure)
 
     if line.outcome == "unproven":
@@ -217,10 +219,17 @@ def _check(criterion: Criterion, subject: str, measure: Measure, comparison: Com
     return line
 
 
-def _check_threshold(criterion: Criterion, scale: Scale) -> None:
+def _check_threshold(criterion: Criterion, measure: Measure) -> None:
     """Refuse a threshold that every run would meet, or none could, for being off the scale."""
+    scale = measure.scale
     if scale.bounds is None or scale.span is None or criterion.is_relative:
         return
+    is_share = criterion.bound == "at_least" and 0 < criterion.amount < 1
+    if is_share and scale.bounds == PERCENT and measure.baseline.end(-1) > _FAR_ABOVE_ONE:
+        raise InputError(
+            f"at_least is {criterion.amount:g}, but this score runs from 0 to 100. A threshold is"
+            f" in the metric’s own units: write {100 * criterion.amount:g}."
+        )
     low, high = (0, scale.span) if criterion.is_on_change else scale.bounds
     if not low <= criterion.amount <= high:
         is_percent = scale.bounds == UNIT and 0 < criterion.amount <= 100

@@ -197,6 +197,12 @@ def test_a_loss_tolerated_in_a_metric_excuses_only_the_tasks_that_stay_within_it
     assert gate_of(result, {"loses_at_most": 0.12}).status == FAILED
 
 
+def test_a_floor_written_as_a_share_is_refused_on_a_score_out_of_100():
+    result = compared(*[metrics(accuracy=np.linspace(40, 90, 50))] * 2)
+    with pytest.raises(InputError, match="write 85"):
+        line_of(result, at_least=0.85)
+
+
 def test_a_median_of_passes_and_fails_is_refused():
     with pytest.raises(InputError, match="only ever 0 or 1"):
         line_of(compared(*flips(passing=70, failing=30)), statistic="median", at_least=0.9)
