@@ -26,8 +26,8 @@ from evalstats.report.text import narrative
 from evalstats.report.text.words import VERDICTS, capitalise, excerpt
 from evalstats.review import Review
 
-MOST_MEGABYTES = 20
-"""Of items. The file can then be sent by most e-mail services, and opens on a phone."""
+MOST_MEGABYTES = 12
+"""Of items. The file can then go by e-mail, and opens in under thrice the report's time."""
 _MOST_GROUPINGS, _MOST_GROUPS = 8, 50
 """Each grouping is a whole analysis, which takes time."""
 _BYTES_OF_A_LINE, _BYTES_OF_A_CELL = 260, 8
