@@ -110,7 +110,7 @@ class Gate:
             lead = "The run looks broken, though" if self.has_run_fault else "Ready:"
             return f"{lead} {all_met}"
         lead = "Not ready" if self.status is FAILED else "No answer yet"
-        is_all_met = all(line.outcome == "met" for line in self.checklist)
+        is_all_met = self.meets_every_criterion
         return f"{lead}{f', though {all_met}' if is_all_met else ''}: {self.obstacle}"
 
     @property
@@ -133,6 +133,10 @@ class Gate:
         if self.status is FAILED:
             return f"{who} {'misses' if is_one else 'miss'} the bar"
         return f"{who} {'is' if is_one else 'are'} not shown to meet the bar"
+
+    @property
+    def meets_every_criterion(self) -> bool:
+        return all(line.outcome == "met" for line in self.checklist)
 
     @property
     def status(self) -> GateStatus:
@@ -214,7 +218,7 @@ def concerns_about(
         *_must_pass(by_task, names),
         *_losses(guarded, names),
         *(Concern("collapse", FAILED, collapse.text) for collapse in by_task.collapses),
-        *_slice_losses(comparison, names),
+        *_slice_losses(comparison, names, lines),
         *_one_order(by_task, policy),
         *_missing_results(comparison),
         *(concern for rule in _RULES for concern in rule(guarded, names)),
@@ -269,9 +273,17 @@ def _losses(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
         yield Concern("overall_drift", PASSED, text)
 
 
-def _slice_losses(comparison: Comparison, names: RowNames) -> Iterator[Concern]:
+def _slice_losses(
+    comparison: Comparison, names: RowNames, lines: Sequence[Line]
+) -> Iterator[Concern]:
+    """Confirmed losses in slices, beyond any that is tolerated in the whole of their metric."""
     if column := comparison.settings.by:
         for row in (row for row in comparison.rows if row.as_given == "worse"):
+            tasks = {task.key for task in comparison.by_task.rows if task.metric == row.metric}
+            if any(
+                tasks <= {*line.excused} and row.gain >= -abs(line.threshold or 0) for line in lines
+            ):
+                continue
             text = f"{names[row.key]} (by {column}) is {_worse_by(row)}."
             yield Concern("slice_regression", FAILED, text)
 

@@ -314,7 +314,7 @@ def _headline(ranking: Ranking) -> str:
     rivals = (run.against_baseline.checks for run in top if run.against_baseline)
     if doubts := next(filter(None, (checks.doubts for checks in (ranking.checks, *rivals))), ""):
         return f"No answer yet: it depends on {doubts}"
-    if ranking.policy and ranking.policy.criteria:
+    if ranking.policy and ranking.policy.criteria and not ranking.settings.where:
         return _who_meets_the_bar(ranking)
     if len(ranking.runs) == 1:
         return f"Only {top[0].name} has a score on every benchmark, so there is no ranking"
@@ -343,6 +343,9 @@ def _who_meets_the_bar(ranking: Ranking) -> str:
         unsure = [run for run in candidates if run.gate and run.gate.status is not FAILED]
         if unsure:
             return f"No candidate is shown to meet the bar; {_list_runs(unsure)} may yet"
+        met = [run for run in candidates if run.gate and run.gate.meets_every_criterion]
+        if met:
+            return f"No candidate is ready: {_list_runs(met)} met the criteria, but lost elsewhere"
         return "No candidate meets the bar"
     if len(ready) == 1:
         return f"{'Only ' if len(candidates) > 1 else ''}{ready[0].name} meets the bar"

@@ -161,8 +161,8 @@ def _convert(table: Table, kind: Any, place: str) -> Any:
             raise InputError(f"{place}: {problem}") from error
         key = path.removesuffix("`").partition("[")[0]
         raise InputError(
-            f"{place}: “{key}” cannot be {table.get(key)!r} ({problem}). Correct it, with text in"
-            " quotes and numbers without."
+            f"{place}: “{key}” cannot be {table.get(key)!r}. Write text in quotes, and a number"
+            " without quotes or a unit: 0.85 for 85%."
         ) from error
 
 

@@ -208,6 +208,19 @@ def test_a_median_of_passes_and_fails_is_refused():
         line_of(compared(*flips(passing=70, failing=30)), statistic="median", at_least=0.9)
 
 
+@pytest.mark.parametrize(("most", "status"), [(0.25, PASSED), (0.15, FAILED)])
+def test_a_slice_fails_only_beyond_a_tolerated_loss(most, status):
+    tiers = ["Free"] * 500 + ["Pro"] * 500
+    tables = [table(scores, tier=tiers) for scores in flips(broken=100, passing=900)]
+    assert gate_of(compared(*tables, by="tier"), {"loses_at_most": most}).status == status
+
+
+def test_a_ranking_says_when_a_candidate_meets_the_criteria_and_is_not_ready():
+    runs = nightly(np.array(flips(broken=60, passing=940)))
+    ranking = rank(runs, runs[0], criteria=stated({"at_least": 0.8}))
+    assert ranking.headline.endswith("met the criteria, but lost elsewhere")
+
+
 def test_a_criterion_that_could_mean_several_numbers_is_refused():
     ratings = tasks(a=[1, 0] * 10, b=[1, 2, 3, 4, 5] * 4)
     with pytest.raises(InputError, match=r"Criterion 1: .* different ranges .* Name a task"):

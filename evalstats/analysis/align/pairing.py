@@ -10,6 +10,8 @@ import pandas as pd
 
 from evalstats.analysis.columns import item_attributes, labels_of
 from evalstats.analysis.scores import Observed, pairs_up
+from evalstats.errors import InputError
+from evalstats.model.notes import listed
 from evalstats.model.run import Run
 from evalstats.model.vocabulary.known import require_known
 from evalstats.stats.checks import Floats, Integers
@@ -162,8 +164,11 @@ class Pairing:
             labels, values = self.labels(column)
             values = [*values, BLANK] if (labels < 0).any() else values
             folded = [value.casefold() for value in values]
-            unknown = (value for value in wanted if value.casefold() not in folded)
-            require_known(unknown, values, "value", f" in “{column}”")
+            if unknown := [value for value in wanted if value.casefold() not in folded]:
+                raise InputError(
+                    f"There is no value “{unknown[0]}” in “{column}”. Choose from"
+                    f" {listed(values, most=20)}."
+                )
             matches &= np.isin(folded, [value.casefold() for value in wanted])[labels]
         return matches
 
