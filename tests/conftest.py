@@ -10,11 +10,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from evalstats.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whichever modules are loaded, so that a seeded test's
+# examples would change with the order of the tests and with any edit.
+providers.is_local_module_file = lambda path: False
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = [ROOT / "sample_data" / f"{side}.csv" for side in ("baseline", "candidate")]

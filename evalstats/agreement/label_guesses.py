@@ -58,8 +58,8 @@ def near_miss_z(table: LabelMatrix) -> float:
     return float((expected - steps[steps > 0].mean()) / math.sqrt(variance / rows))
 
 
-_BLANK = re.compile(r"#?n[/.]?a\.?|<na>|null|[-–—?._]+")
-"""How spreadsheets and programs write an empty cell."""
+_BLANK = re.compile(r"#?n[/.]?a\.?|#[a-z/0]+[!?]|<na>|null|[-–—?._]+")
+"""How spreadsheets and programs write an empty cell, or a failed formula."""
 _MOST_SHARED_LABELS = 20
 """Among more labels than this, many are too rare for raters ever to share."""
 _UNSHARED, _HARDEST = 1 / 4, 1 / 2
@@ -147,7 +147,10 @@ def _suspect_among_categories(word: str, table: LabelMatrix) -> SuspectLabel | N
 
     Raters tend to give a real label to the same items, and to skip different ones.
     """
-    blank, others = bool(_BLANK.fullmatch(word)), [label for label in table.labels if label != word]
+    blank, others = (
+        bool(_BLANK.fullmatch(word.casefold())),
+        [label for label in table.labels if label != word],
+    )
     if len(others) < 2 or (len(others) > _MOST_SHARED_LABELS and not blank):
         return None
     agreement = _LabelAgreement.of(word, table)

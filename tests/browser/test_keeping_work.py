@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.synthetic import flips, tables, written
+
 pytestmark = pytest.mark.browser
 
 
@@ -27,8 +29,9 @@ def test_a_download_has_what_was_typed_without_enter_and_an_error_comes_into_vie
     expect(visitor.page.get_by_role("alert").filter(has_text="bad.csv")).to_be_in_viewport()
 
 
-def test_a_note_typed_just_before_leaving_or_recording_is_kept(visit):
-    visitor = visit().open().click("Record the decision").click("Ship")
+def test_a_note_typed_just_before_leaving_or_recording_is_kept(visit, tmp_path):
+    paths = written(tmp_path, tables({"Refund policy": flips(broken=20), "Law": flips(fixed=9)}))
+    visitor = visit().open().load(*paths).click("Record the decision").click("Ship")
     note = visitor.page.get_by_label("Note", exact=True)
     note.fill("Check the refunds")
     visitor.go("Examples").go("Review")

@@ -3,6 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
+from evalstats import read_runs
 from evalstats.errors import InputError
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.unclear import UnclearTableError
@@ -165,3 +166,13 @@ def test_options_are_hashable_and_survive_json():
     assert {options, restored} == {options}
     with pytest.raises(InputError, match="not a column role"):
         ReadOptions(columns={"colour": "red"})
+
+
+def test_a_task_with_a_long_name_is_still_a_task(tmp_path):
+    names = [
+        f"Answer the customer’s question about {topic} politely, in two or three sentences at most"
+        for topic in ("refunds", "delivery")
+    ]
+    lines = [f'"{name}",q{n},{n % 2}' for name in names for n in range(10)]
+    (path := tmp_path / "run.csv").write_text("\n".join(["task,id,score", *lines]), "utf-8")
+    assert read_runs(path)[0].tasks == tuple(sorted(names))

@@ -71,7 +71,8 @@ def moved_words(alignment: Alignment) -> Iterator[Guess]:
 def blanks(alignment: Alignment) -> Iterator[Guess]:
     """Ask whether blanks are failures, where all the scores are ticks."""
     runs, decided = alignment.runs, [metrics for metrics, _ in decided_metrics(alignment)]
-    if alignment.settings.metrics or any(run.format != "table" for run in runs):
+    settings = alignment.settings
+    if settings.metrics or settings.unscored or any(run.format != "table" for run in runs):
         return
     names = [metrics[0].name for metrics in decided]
     scores = (run.scores["score"][run.scores["metric"].isin(names)] for run in runs)

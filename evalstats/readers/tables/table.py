@@ -244,6 +244,14 @@ class Table:
         parent = plain(self.names[column].rpartition(".")[0])
         return role in ("output", "input") and parent in NAMES["expected"]
 
+    def _groups_items(self, column: int) -> bool:
+        """Whether a column's values stand beside several ids or questions each."""
+        cells = self.grid.profile(column).cells
+        others = (other for role in ("item", "input") for other in self.named(role))
+        return any(
+            self.grid.profile(other).cells.groupby(cells).nunique().mean() >= 2 for other in others
+        )
+
     def _fits(self, role: str, column: int) -> bool:
         """Whether a column holds what its name suggests."""
         profile, name = self.grid.profile(column), plain(self.names[column])
@@ -252,7 +260,7 @@ class Table:
         if role == "transcript":  # Else it is speech written down, or a count of messages.
             return any(map(holds_messages, profile.filled.head()))
         if role == "task":  # Else it is the question itself.
-            return not profile.holds_texts
+            return not profile.holds_texts or self._groups_items(column)
         if role == "error":
             return not profile.holds_scores  # Else it is the size of an error, or a flag.
         if name == "value" and not self.named("metric"):  # So bland a name displaces no metric.

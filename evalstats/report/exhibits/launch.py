@@ -462,11 +462,9 @@ def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterato
         yield health.contamination_line(review)
         yield from narrative.leak_effects(review)
     yield health.suspected_line(review)
-    if review.regrading and review.choices.use_corrected:
-        yield from (
-            annotations.grades_in_use(review),
-            annotations.correction_bias(review.regrading),
-        )
+    if review.regrading:
+        yield annotations.grades_in_use(review)
+        yield annotations.correction_bias(review.regrading) if review.choices.use_corrected else ""
 
 
 def _confirmed_losses(review: Review) -> list[Row]:
