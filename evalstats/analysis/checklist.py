@@ -75,6 +75,11 @@ class Line:
         """The team's name for it, or else its subject."""
         return (self.criterion and self.criterion.name) or self.subject
 
+    @property
+    def label(self) -> str:
+        """How a sentence calls it. A name such as "Refunds are right" must not read as a claim."""
+        return self.subject if self.name == self.subject else f"The criterion “{self.name}”"
+
     def written(self, number: float) -> str:
         """Its value, its threshold or an end of its interval, with the unit."""
         write = Scale.change if self.is_change else Scale.score
@@ -131,7 +136,7 @@ def without_baseline(lines: Sequence[Line]) -> list[Line]:
             value=None,
             interval=None,
             items_to_settle=None,
-            reason=f"{line.name}: not measured. No run is the baseline.",
+            reason=f"{line.label}: not measured. No run is the baseline.",
             remedy="Name one (--baseline).",
         )
         if line.is_change
@@ -149,7 +154,7 @@ def _unmeasured(criterion: Criterion, subject: str, why: str) -> Line:
         is_change=criterion.is_on_change,
         criterion=criterion,
     )
-    return replace(line, reason=f"{line.name}: not measured. {why}")
+    return replace(line, reason=f"{line.label}: not measured. {why}")
 
 
 def tolerated_rows(lines: Sequence[Line]) -> tuple[set[RowKey], set[RowKey]]:
@@ -200,7 +205,7 @@ def _check(criterion: Criterion, subject: str, measure: Measure, comparison: Com
         return _judge(criterion, subject, other).outcome != line.outcome
 
     if policy is None and any(map(is_changed_by, measure.with_gaps_filled)):
-        reason = f"{line.name}: the outcome depends on unscored or missing items."
+        reason = f"{line.label}: the outcome depends on unscored or missing items."
         return replace(line, outcome="unmeasured", reason=reason, remedy=RERUN)
     metrics = {row.metric for row in measure.rows}
     guesses = {
@@ -214,7 +219,7 @@ def _check(criterion: Criterion, subject: str, measure: Measure, comparison: Com
         if is_changed_by(measure.with_reversed(name)) or (
             familiar and is_changed_by(replace(measure, rows=familiar))
         ):
-            reason = f"{line.name}: the outcome depends on whether a higher “{name}” is better."
+            reason = f"{line.label}: the outcome depends on whether a higher “{name}” is better."
             return replace(line, outcome="unmeasured", reason=reason, remedy=guess.remedy)
     return line
 
@@ -273,12 +278,12 @@ def _judge(criterion: Criterion, subject: str, measure: Measure) -> Line:
     if line.is_change:
         result = f"a change of {result}{' points' if line.scale.bounds in (UNIT, PERCENT) else ''}"
     if outcome == "missed":
-        return replace(line, reason=f"{line.name}: {result} misses the bar ({line.rule}).")
+        return replace(line, reason=f"{line.label}: {result} misses the bar ({line.rule}).")
     if outcome == "unproven":
         needed = _items_to_settle(line, measure, estimate)
         more = f" About {needed:,} would, at this score." if needed else ""
         reason = (
-            f"{line.name}: {result} clears the bar ({line.rule}), but"
+            f"{line.label}: {result} clears the bar ({line.rule}), but"
             f" {counted(measure.items, 'item')} cannot rule out chance.{more}"
         )
         return replace(line, reason=reason, items_to_settle=needed)

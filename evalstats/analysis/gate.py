@@ -132,7 +132,7 @@ class Gate:
         who, is_one = listed(names, most=2), len(names) == 1
         if self.status is FAILED:
             return f"{who} {'misses' if is_one else 'miss'} the bar"
-        return f"{who} {'is' if is_one else 'are'} not shown to meet the bar"
+        return f"{who} {'is' if is_one else 'are'} not proven to meet the bar"
 
     @property
     def meets_every_criterion(self) -> bool:

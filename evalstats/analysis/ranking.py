@@ -342,7 +342,7 @@ def _who_meets_the_bar(ranking: Ranking) -> str:
     if not ready:
         unsure = [run for run in candidates if run.gate and run.gate.status is not FAILED]
         if unsure:
-            return f"No candidate is shown to meet the bar; {_list_runs(unsure)} may yet"
+            return f"No candidate is proven to meet the bar; {_list_runs(unsure)} may yet"
         met = [run for run in candidates if run.gate and run.gate.meets_every_criterion]
         if met:
             return f"No candidate is ready: {_list_runs(met)} met the criteria, but lost elsewhere"

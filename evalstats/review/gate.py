@@ -39,7 +39,7 @@ def _contamination(review: Review, policy: Policy) -> Iterator[Concern]:
     if policy.criteria and leaks.remaining and leaks.removed.any() and not review.excluded:
         for line, clean in zip(review.checklist, checklist(leaks.remaining, policy), strict=False):
             if line.criterion and line.outcome == "met" and clean.outcome != "met":
-                text = f"{line.name}: met only with the items in the training text."
+                text = f"{line.label}: met only with the items in the training text."
                 yield Concern("leak", FAILED if clean.outcome == "missed" else UNDECIDED, text)
     accepted = review.choices.exclude_flagged and (review.excluded or not leaks.removed.any())
     gains = [row for row in leaks.everything.rows if row.verdict == "better"]

@@ -317,7 +317,18 @@ def _read_manifest(source: Source) -> _Manifest:
             f"{source.name} was saved by a newer evalstats (format {version}; this one reads up to "
             f"{VERSION}). Upgrade evalstats to open it."
         )
-    return msgspec.convert(_from_version_1(data) if version == 1 else data, _Manifest)
+    manifest = msgspec.convert(_from_version_1(data) if version == 1 else data, _Manifest)
+    for header in (run for upload in manifest.uploads for run in upload.runs):
+        header.notes = tuple(map(_without_cell, header.notes)) if version < 3 else header.notes
+    return manifest
+
+
+def _without_cell(note: Note) -> Note:
+    """Before version 3 one note quoted a cell, which would reach reports without texts."""
+    quoting = re.fullmatch(r"(.* is not used as a metric): in (.*? \d+), .*", note.text, re.DOTALL)
+    if note.code != "column_left_out" or quoting is None:
+        return note
+    return replace(note, text=f"{quoting[1]}: its cell in {quoting[2]} is not a score.")
 
 
 def _read_workspace(manifest: _Manifest, source: Source) -> Workspace:

@@ -82,7 +82,7 @@ def test_no_true_pass_rate_or_loss_on_its_threshold_is_met_over_5_percent_of_the
 
 def test_a_rule_and_a_close_call_are_written_in_full():
     line = line_of(compared(*flips(passing=1699, failing=301)), name="It is right", at_least=0.8498)
-    assert line.reason == "It is right: 84.95% misses the bar (at least 84.98%)."
+    assert line.reason == "The criterion “It is right”: 84.95% misses the bar (at least 84.98%)."
 
 
 def test_the_checklist_leads_every_report(command, tmp_path):

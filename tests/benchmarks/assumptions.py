@@ -12,8 +12,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from evalstats import compare, read_runs
-from tests.benchmarks.comparison import synthetic
+from evalstats import read_runs
+from tests.benchmarks.comparison import in_full, synthetic
 
 SHAPES = {
     "a score": lambda frame, _: frame,
@@ -28,10 +28,10 @@ SHAPES = {
 
 def seconds(runs, *, checked):
     with ExitStack() as stack:
-        for name in () if checked else ("find_guesses", "left_out_rows"):
-            stack.enter_context(patch(f"evalstats.analysis.decide.{name}", return_value=[]))
+        for name in () if checked else ("decide.find_guesses", "comparison.left_out_rows"):
+            stack.enter_context(patch(f"evalstats.analysis.{name}", return_value=[]))
         start = time.process_time()
-        compare(*runs)
+        in_full(*runs)
         return time.process_time() - start
 
 

@@ -118,6 +118,13 @@ def check_agreement(comparison, theirs):
         )
 
 
+def in_full(baseline, candidate):
+    """A comparison with every figure worked out, since most wait until they are asked for."""
+    comparison = compare(baseline, candidate)
+    comparison.to_dict()
+    return comparison
+
+
 def timed(function, *args, tries=1):
     """The result, and the least processor time that it took."""
     times = []
@@ -130,7 +137,7 @@ def timed(function, *args, tries=1):
 
 def peak_bytes(runs):
     tracemalloc.start()
-    compare(*runs)
+    in_full(*runs)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
@@ -143,7 +150,7 @@ def growth(*sizes):
     """
     small, large = ([Run.from_frame(frame) for frame in tables] for tables in sizes)
     ratios = [
-        timed(compare, *large)[1] / np.mean([timed(compare, *small)[1] for _ in range(10)])
+        timed(in_full, *large)[1] / np.mean([timed(compare, *small)[1] for _ in range(10)])
         for _ in range(5)
     ]
     return (
@@ -161,7 +168,7 @@ def main():
         (1, 100_000, False, 50),
     ]:
         tables = synthetic(tasks, items, pass_fail=pass_fail)
-        ours, quick = timed(compare, *map(Run.from_frame, tables), tries=3)
+        ours, quick = timed(in_full, *map(Run.from_frame, tables), tries=3)
         (theirs, _), slow = timed(with_scipy, *tables, tries=1 if items > 20_000 else 2)
         check_agreement(ours, theirs)
         work = f"{tasks} × {items:,} {'pass/fail' if pass_fail else 'continuous'}"

@@ -69,7 +69,9 @@ def test_a_version_2_file_opens_whole_and_to_the_same_answer():
     assert (review.display.colours, review.settings.by) == ({"New": "#882255"}, "level")
 
 
-@pytest.mark.parametrize("name", ["version-2", "version-2-every-option", "version-2-every-field"])
+@pytest.mark.parametrize(
+    "name", ["version-2", "version-2-every-option", "version-2-every-field", "version-3"]
+)
 def test_saving_again_writes_every_key_with_the_same_value(name):
     old = manifest((SAVED / f"{name}.evalstats").read_bytes())
     del old["version"], old["made_by"], old["answer"]  # These are of the release that saves.
@@ -161,3 +163,17 @@ def test_a_filled_in_labelling_form_gives_each_label_to_its_run(version):
     passed = {"old": 3, "new": 11}
     right = [int(key.item.removeprefix("q")) < passed[key.run] for key in ratings.keys]
     assert (len(right), [*map(float, ratings.cells["people"])]) == (16, right)
+
+
+def test_a_cell_that_an_old_note_quoted_reaches_no_output_without_texts(command):
+    printed = command("compare", SAVED / "version-2-quoting.evalstats", "--no-texts", "--json").out
+    assert "its cell in row 3 is not a score" in printed
+    assert "synthetic secret" not in printed
+
+
+def test_a_version_3_file_opens_with_its_criteria():
+    space = opened("version-3")
+    policy = space.choices.policy
+    assert (policy.name, policy.require, space.notice) == ("Synthetic bar", "no-worse", "")
+    assert [line.outcome for line in space.review.checklist] == ["met", "met", "met"]
+    assert policy.parsed_volume == (1000, "sums a week")

@@ -145,26 +145,33 @@ class _PanelPainter:
         for marker, _ in sorted(points, key=lambda point: not point[0].strong):
             self._label(marker, INK)
 
+    @property
+    def _label_edge(self) -> float:
+        """How far right the x axis's last label may reach: past the panel, but not the picture."""
+        return min(self.axes.box[2] + 20, self.drawing.width - 2)
+
     def _numeric_axis(self, axis: PlotAxis) -> None:
         left, top, right, bottom = self.axes.box
         for tick in self.axes.xs:
             x, text = self.axes.x(tick), _tick_text(axis, tick)
             self.drawing.strokes.append(Stroke((x, x), (top, bottom + 4), GRID, 1))
-            self.axes.write(min(x, right + 20 - text_width(text, SMALL) / 2), bottom + 15, text)
+            self.axes.write(
+                min(x, self._label_edge - text_width(text, SMALL) / 2), bottom + 15, text
+            )
         self.axes.write((left + right) / 2, bottom + 34, axis.title)
 
     def _category_axis(self, axis: PlotAxis) -> None:
         """Write as many of the categories as fit, evenly spaced from the last."""
         names = axis.short_categories or axis.categories
         labels = [wrap(name, 110, SMALL, most=1)[0] for name in names]
-        left, _, right, bottom = self.axes.box
+        left, _, _, bottom = self.axes.box
         room = max(text_width(label, SMALL) for label in labels) + 14
         every = math.ceil(room / (self.axes.x(1) - self.axes.x(0)))
         for place in range(len(labels) - 1, -1, -every):
             half, x = text_width(labels[place], SMALL) / 2, self.axes.x(place)
             self.drawing.strokes.append(Stroke((x, x), (bottom, bottom + 4), MUTED, 1))
             if x - half >= left - 46:
-                self.axes.write(min(x, right + 20 - half), bottom + 15, labels[place])
+                self.axes.write(min(x, self._label_edge - half), bottom + 15, labels[place])
 
     def _series(self, series: Series) -> None:
         for is_gap, stretch in groupby(series.markers, lambda marker: marker.y is None):

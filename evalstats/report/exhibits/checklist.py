@@ -16,7 +16,7 @@ TITLE = "Release criteria"
 OUTCOMES: Mapping[checklist.Outcome, Cell] = {
     "met": Cell("✓ Met", GOOD, bold=True),
     "missed": Cell("✕ Missed", BAD, bold=True),
-    "unproven": Cell("? Not shown", UNSURE, bold=True),
+    "unproven": Cell("? Unproven", UNSURE, bold=True),
     "unmeasured": Cell("? Not measured", UNSURE, bold=True),
 }
 STATUSES: Mapping[GateStatus, Cell] = {
