@@ -150,7 +150,7 @@ def growth(*sizes):
     """
     small, large = ([Run.from_frame(frame) for frame in tables] for tables in sizes)
     ratios = [
-        timed(in_full, *large)[1] / np.mean([timed(compare, *small)[1] for _ in range(10)])
+        timed(in_full, *large)[1] / np.mean([timed(in_full, *small)[1] for _ in range(10)])
         for _ in range(5)
     ]
     return (
