@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from evalstats import compare, history, rank
+from evalstats import compare, history, rank, read_runs
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from evalstats.workspace.saved import open_review, save_review
@@ -194,3 +194,9 @@ def test_a_baseline_with_gaps_is_still_the_baseline():
     new, old, other = rank(runs, baseline="Old").to_dict()["runs"]
     assert (new["against_baseline"]["worse_rows"], other["against_baseline"]) == (["Maths"], None)
     assert (old["name"], old["rank"]) == ("Old", None)
+
+
+def test_a_score_may_have_an_exponent_as_a_spreadsheet_writes_it(tmp_path):
+    (path := tmp_path / "card.csv").write_text("Benchmark,Old,New\nMMLU,7.15E+01,75\nARC,8E+01,79")
+    old, _ = read_runs(path)
+    assert sorted(old.scores["score"]) == pytest.approx([0.715, 0.8])

@@ -24,7 +24,7 @@ from evalstats.readers.tables.table import MAX_RUNS, Table
 from evalstats.readers.tables.totals import stand_ins
 from evalstats.stats.intervals import z_value
 
-_NUMBER = r"[-+−]?(?:\d++(?:[.,]\d++)*+|\.\d++)(?:e[-+]?\d\d?)?"
+_NUMBER = r"[-+−]?(?:\d++(?:[.,]\d++)*+|\.\d++)(?:[eE][-+]?\d\d?)?"
 SCORE = re.compile(
     rf"(?P<bold>\*\*)?(?P<before>[~≈<>≤≥*†‡]?) ?(?P<score>{_NUMBER}) ?(?P<percent>%)?(?(bold)\*\*)"
     r"(?: ?(?:/|of|out of) ?(?P<total>\d{1,3}(?:,\d{3})++|\d++)(?![.,]?\d))?"
