@@ -21,10 +21,9 @@ from evalstats.model.notes import listed
 from evalstats.model.run import TEXTS
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import choices_near
-from evalstats.stats.intervals import Interval, extend_to, normal_ci
+from evalstats.stats.intervals import Interval, difference_ci, extend_to, normal_ci
 from evalstats.stats.levels import (
     cautious_mean_ci,
-    difference_ci,
     exact_shortfall,
     quantile_ci,
     tail_factor,

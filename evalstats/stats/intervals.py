@@ -133,10 +133,18 @@ def newcombe_ci(
     after = wilson_ci(candidate_passed, candidate_total, confidence)
     if before is None or after is None:
         return None
-    change = after.estimate - before.estimate
-    down = math.hypot(after.estimate - after.low, before.high - before.estimate)
-    up = math.hypot(after.high - after.estimate, before.estimate - before.low)
-    return Interval(change, change - down, change + up, confidence, "newcombe")
+    return replace(difference_ci(before, after), method="newcombe")
+
+
+def difference_ci(first: Interval, second: Interval) -> Interval:
+    """The interval of the second estimate less the first, from their own intervals (MOVER).
+
+    It takes them for independent, which errs on the wide side where they rise and fall together.
+    """
+    change = second.estimate - first.estimate
+    down = math.hypot(second.estimate - second.low, first.high - first.estimate)
+    up = math.hypot(second.high - second.estimate, first.estimate - first.low)
+    return Interval(change, change - down, change + up, second.confidence, "mover")
 
 
 def paired_difference_ci(

@@ -85,14 +85,3 @@ def _effective_count(values: Floats, groups: Integers, level: float) -> float:
     """
     sides = ((values <= cut).astype(float) for cut in np.quantile(values, [level, 0.5]))
     return min(Clusters.of(side, groups).effective_items(float(side.var())) for side in sides)
-
-
-def difference_ci(first: Interval, second: Interval) -> Interval:
-    """The interval of the second estimate less the first, from their own intervals (MOVER).
-
-    It takes them for independent, which errs on the wide side where they rise and fall together.
-    """
-    change = second.estimate - first.estimate
-    down = math.hypot(second.estimate - second.low, first.high - first.estimate)
-    up = math.hypot(second.high - second.estimate, first.estimate - first.low)
-    return Interval(change, change - down, change + up, second.confidence, "mover")
