@@ -25,7 +25,7 @@ from tests.calibration import (
 )
 from tests.conftest import ROOT
 
-PAGE = ROOT / "docs" / "calibration.md"
+PAGE = ROOT / "docs" / "calibration" / "tables.md"
 TABLES = {
     "paired": partial(rows.table, paired=True),
     "unpaired": partial(rows.table, paired=False),
