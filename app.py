@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from evalstats.ui import startup, storage
 
@@ -28,7 +27,7 @@ def main() -> None:
     from evalstats.ui import frame
 
     folder = Path(__file__).parent / "pages"
-    menu: dict[str, list[StreamlitPage]] = {"": [], "Checks": []}
+    menu: dict[str, list[st.Page]] = {"": [], "Checks": []}
     for name, title in PAGES.items():
         menu["Checks" if name in CHECKS else ""].append(st.Page(folder / f"{name}.py", title=title))
     frame.run(st.navigation(menu, position="top"))

@@ -27,12 +27,21 @@ REAL = Path(os.environ.get("EVALSTATS_REAL_DATA", ROOT.parent / "shared" / "real
 RATINGS = ROOT / "sample_data" / "ratings.csv"
 
 
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite takes every core. Tests that are named run in this process."""
+    return 0 if config.args_source == config.ArgsSource.ARGS else None
+
+
+def lacking(what):
+    """Skip a test for want of something on this machine; in CI, fail it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
 @pytest.fixture(scope="session")
 def real():
     """The folder of public result files, which are read in place and never copied."""
     if not REAL.is_dir():
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("the public result files are absent; set EVALSTATS_REAL_DATA to their folder")
+        lacking("the public result files are absent; set EVALSTATS_REAL_DATA to their folder")
     return REAL
 
 
@@ -46,6 +55,13 @@ def command(capsys):
         return Outcome(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_server(monkeypatch):
+    """Have `evalstats app` do all but start Streamlit."""
+    monkeypatch.setattr("runpy.run_module", lambda *arguments, **options: None)
+    monkeypatch.setattr(sys, "argv", [*sys.argv])
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The server's promise to contact nobody. Streamlit's lookups are mocked throughout."""
 
 import http.client
+import subprocess
 import sys
 
 from tests.browser import driving
@@ -42,3 +43,12 @@ def test_a_handshake_from_an_unlisted_origin_is_refused_without_a_lookup(tmp_pat
         assert handshake(address, "https://elsewhere.invalid") == 403
         assert handshake(address, address) == 101
     assert log.read_text() == ""
+
+
+def test_the_server_does_not_start_if_there_is_no_lookup_to_switch_off(tmp_path):
+    code = WITH_MOCKED_LOOKUPS.replace("main(sys", "del net_util.get_external_ip; main(sys")
+    arguments = ["app", "--no-store", "--no-browser", f"--port={driving.free_port()}"]
+    command = [sys.executable, "-c", code, tmp_path / "lookups", *arguments]
+    ended = subprocess.run(command, capture_output=True, timeout=driving.PATIENCE, check=False)
+    assert ended.returncode == 2
+    assert b"has no get_external_ip to switch off" in ended.stderr

@@ -1,5 +1,7 @@
 """`evalstats app`."""
 
+import runpy
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -52,12 +54,11 @@ def app(
         storage.keep_in(store and store.absolute())
     if paths or train or criteria:
         _open_on(paths or [], runs, reading, criteria, train or [], workers)
-    from streamlit.web import cli
-
     options = [] if port is None else [f"--server.port={port}"]
     if no_browser:
         options.append("--server.headless=true")
-    cli.main(["run", str(opening.ROOT / "app.py"), *options], prog_name="evalstats")
+    sys.argv[1:] = ["run", str(opening.ROOT / "app.py"), *options]
+    runpy.run_module("streamlit", run_name="__main__")  # In this process, which holds the runs.
 
 
 def _open_on(

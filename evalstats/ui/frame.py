@@ -1,7 +1,6 @@
 """What surrounds every page, and the way from one page to another."""
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from evalstats.errors import InputError
 from evalstats.model.notes import counted
@@ -26,7 +25,7 @@ from evalstats.workspace import studies
 from evalstats.workspace.workspace import SIDES, Workspace
 
 
-def run(page: StreamlitPage) -> None:
+def run(page: st.Page) -> None:
     """Draw a page, with the sidebar and the messages that every page has."""
     st.set_page_config(page_title=f"{page.title} · evalstats", page_icon="⚖️", layout="wide")
     st.html(f"<style>{html.STYLE}{show.asset('app.css')}</style>")
@@ -44,7 +43,7 @@ def run(page: StreamlitPage) -> None:
         show.say(str(error), kind="problem")
 
 
-def _open_many_runs(page: StreamlitPage) -> None:
+def _open_many_runs(page: st.Page) -> None:
     """Three runs or more open as a ranking or a history: when dropped, or on a first visit."""
     space = state.workspace()
     arriving = st.session_state.get("arriving", not page.url_path and not space.ready)
@@ -53,7 +52,7 @@ def _open_many_runs(page: StreamlitPage) -> None:
         go(name)
 
 
-def _open_chosen_pair(page: StreamlitPage) -> None:
+def _open_chosen_pair(page: st.Page) -> None:
     """The pages of many runs have no use for a candidate, so choosing one leads to its review."""
     chosen = st.session_state.pop("chose_candidate", False) and state.workspace().ready
     if chosen and page.url_path in ("ranking", "history"):

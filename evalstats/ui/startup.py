@@ -9,6 +9,7 @@ from threading import Thread
 import streamlit as st
 from streamlit import net_util
 
+from evalstats.errors import InputError
 from evalstats.ui import opening
 
 _BLANK = {
@@ -60,4 +61,9 @@ def forbid_address_lookups() -> None:
     It would ask on a WebSocket handshake from an unlisted origin, which any web page can cause.
     """
     for lookup in ("get_external_ip", "get_internal_ip"):
+        if not hasattr(net_util, lookup):
+            raise InputError(
+                f"Streamlit {st.__version__} has no {lookup} to switch off, so it might contact"
+                " an outside service. Install evalstats again, to get a Streamlit that it supports."
+            )
         setattr(net_util, lookup, lambda: None)

@@ -5,7 +5,6 @@ from types import SimpleNamespace
 import platformdirs
 import pytest
 import streamlit as st
-from streamlit.web import cli
 
 from evalstats.ui import storage
 
@@ -14,9 +13,8 @@ USUAL = platformdirs.user_data_path("evalstats", appauthor=False) / "reviews"
 
 
 @pytest.fixture
-def folder_of(command, monkeypatch):
+def folder_of(command, monkeypatch, no_server):
     """Where the command would keep reviews. No server starts, and nothing is written."""
-    monkeypatch.setattr(cli, "main", lambda *arguments, **options: None)
     monkeypatch.setattr(storage, "_chosen", [])
 
     def launch(options, *flags):

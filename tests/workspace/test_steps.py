@@ -184,8 +184,7 @@ def test_runs_can_be_added_named_and_removed_without_disturbing_the_pair(space):
     assert runs.remove_runs(more, *more.runs[1:]).runs == more.runs[:1]
 
 
-def test_the_app_opens_on_any_number_of_paths(command, monkeypatch, tmp_path):
-    monkeypatch.setattr("streamlit.web.cli.main", lambda *arguments, **options: None)
+def test_the_app_opens_on_any_number_of_paths(command, monkeypatch, tmp_path, no_server):
     monkeypatch.setattr(opening, "open_on", (opened := []).append)
     paths = written(tmp_path, [BEFORE, AFTER, AFTER], ("mon", "tue", "wed"))
     command("app", *paths)
