@@ -1,53 +1,38 @@
+# Short names for `uv run` commands. Without uv on the PATH, pip puts one in .uv/.
 PYTHON ?= python3
-BIN := .venv/bin
+UV := $(or $(shell command -v uv),.uv/bin/uv)
+RUN := $(UV) run
 
 .PHONY: run test lint bench calibrate fuzz snapshots screenshots
+run test lint bench calibrate fuzz snapshots screenshots: | $(UV)
 
-run: .venv/has-app
-	$(BIN)/evalstats app $(ARGS)
+run:
+	$(RUN) evalstats app $(ARGS)
 
-test: .venv/has-tools .venv/has-browser
-	$(BIN)/pytest --numprocesses=auto --dist=loadfile $(ARGS)
+test:
+	$(RUN) pytest $(ARGS)
 
-lint: .venv/has-tools
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+lint:
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
 
-bench: .venv/has-tools .venv/has-browser
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+bench:
+	$(RUN) python -m tests.benchmarks $(ARGS)
 
-calibrate: .venv/has-tools
-	$(BIN)/python -m tests.calibration
+calibrate:
+	$(RUN) python -m tests.calibration
 
-fuzz: .venv/has-tools
-	$(INSTALL) atheris
-	$(BIN)/python -m tests.fuzz $(ARGS)
+fuzz:
+	$(RUN) --with atheris python -m tests.fuzz $(ARGS)
 
-snapshots: .venv/has-tools
-	$(BIN)/python -m tests.snapshots $(ARGS)
+snapshots:
+	$(RUN) python -m tests.snapshots $(ARGS)
 
-screenshots: .venv/has-tools .venv/has-browser
-	$(BIN)/python -m tests.browser.screenshots
+screenshots:
+	$(RUN) python -m tests.browser.screenshots
 
-INSTALL = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
-
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
-
-.venv/has-app: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable .
-	touch $@
-
-.venv/has-tools: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable '.[dev]'
-	touch $@ .venv/has-app
-
-# Any Chromium will do. As root on Debian, take the system's; otherwise Playwright fetches its own.
-.venv/has-browser: | .venv/has-tools
-	command -v chromium || command -v chromium-browser || command -v google-chrome \
-	  || { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium fonts-liberation >/dev/null; } \
-	  || $(BIN)/playwright install chromium
-	touch $@
+.uv/bin/uv:
+	$(PYTHON) -m venv --clear .uv
+	.uv/bin/pip install --quiet --disable-pip-version-check --only-binary=uv uv

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import sysconfig
 
 import pytest
 
@@ -36,6 +37,12 @@ def test_an_example_runs(block):
 def test_a_command_exits_as_the_manual_says(block, command, tmp_path):
     for line in block.splitlines():
         program, *arguments = shlex.split(line, comments=True)
+        if program == "uv":
+            run, program, *arguments = arguments
+            assert run == "run"
+            if program != "evalstats" or arguments[:1] in ([], ["app"]):  # These would not end.
+                assert shutil.which(program, path=sysconfig.get_path("scripts"))
+                continue
         if program == "make":
             assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
             continue

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import sys
 
 import jiwer
 import pandas as pd
@@ -112,13 +111,6 @@ def test_a_table_of_texts_asks_for_a_metric(command, tmp_path):
     assert (refused.status, "--compute" in refused.err) == (2, True)
     (row,) = command("compare", *paths, "--compute=wer", "--json").json["rows"]
     assert (row["candidate"]["mean"], row["higher_is_better"]) == (pytest.approx(8 / 17), False)
-
-
-def test_a_missing_extra_gives_the_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sacrebleu", None)
-    run = translated(REFERENCES, OUTPUTS)
-    with pytest.raises(InputError, match=r"pip install '.\[text\]'"):
-        compare(run, run, Settings(compute=["bleu"]))
 
 
 CHINESE = ["今天天气很好我们去公园。", "他昨天买了一本新书", "iPhone 15"]

@@ -1,12 +1,16 @@
 import pytest
 
 from tests.browser import driving
+from tests.conftest import lacking
 
 
 @pytest.fixture(scope="session")
 def browser():
-    with driving.chromium() as chromium:
-        yield chromium
+    try:
+        with driving.chromium() as chromium:
+            yield chromium
+    except FileNotFoundError as error:
+        lacking(str(error))
 
 
 @pytest.fixture(scope="session")

@@ -65,7 +65,7 @@ def chromium():
     with sync_playwright() as playwright:
         path = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
         if not Path(path).exists():
-            raise FileNotFoundError("Install Chromium, or run `playwright install chromium`.")
+            raise FileNotFoundError("No Chromium. Run `uv run playwright install chromium`.")
         yield playwright.chromium.launch(executable_path=path)
 
 

@@ -7,15 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from importlib.metadata import version
-from types import ModuleType
 from typing import Literal
 
 import msgspec
 import numpy as np
 
-from evalstats.errors import InputError
 from evalstats.stats.checks import Floats
 from evalstats.stats.corpus import bleu, chrf, error_rate
 
@@ -104,8 +101,10 @@ def _split_references(reference: str) -> list[str]:
 
 
 def _sacrebleu(name: str, reference_counts: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
+    import sacrebleu
+
     options = {"tokenize": tokenizer} if name == "BLEU" else {}  # chrF counts characters.
-    metric = getattr(_import_extra("sacrebleu"), name)(**options)
+    metric = getattr(sacrebleu, name)(**options)
     metric.num_refs = min(reference_counts) if len(reference_counts) == 1 else -1
     signature = f"sacrebleu {metric.get_signature()}"
     if options and tokenizer != _AT_SPACES:
@@ -121,7 +120,7 @@ def _sacrebleu(name: str, reference_counts: set[int], tokenizer: Tokenizer) -> t
 
 
 def _jiwer(_: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
-    process_words = _import_extra("jiwer").process_words
+    from jiwer import process_words
 
     def as_words(text: str) -> str:
         text = unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
@@ -144,16 +143,6 @@ def _jiwer(_: set[int], tokenizer: Tokenizer) -> tuple[Counter, str]:
     if tokenizer != _AT_SPACES:
         signature += ", and each character of a script without spaces is a word"
     return counter, signature
-
-
-def _import_extra(package: str) -> ModuleType:
-    try:
-        return import_module(package)
-    except ImportError as error:
-        raise InputError(
-            f"This metric needs {package}, which is not installed. Install evalstats with its"
-            " text extra (pip install '.[text]' in its folder)."
-        ) from error
 
 
 TEXT_METRICS: Mapping[str, TextMetric] = {
