@@ -85,6 +85,7 @@ def bag_of_words(monkeypatch):
 
     class Embedder:
         is_multilingual = False
+        revision = "synthetic"
 
         def __init__(self, model):
             pass

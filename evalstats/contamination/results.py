@@ -139,6 +139,7 @@ class Scan:
         shared: Word n-grams before character n-grams, and the rarest in training first.
         reworded_model: The model that looked for reworded copies. None unless it looked for
             every item in all the text, though an earlier search may have left some matches.
+        reworded_revision: That model's commit on Hugging Face. None for a model in a folder.
     """
 
     n: Annotated[int, msgspec.Meta(ge=1, le=sys.maxsize)]
@@ -157,6 +158,7 @@ class Scan:
     shared: tuple[SharedGram, ...]
     items: tuple[ScannedItem, ...]
     reworded_model: str | None = None
+    reworded_revision: str | None = None
 
     @property
     def unread(self) -> list[Skipped]:
@@ -252,4 +254,5 @@ def with_earlier_rewordings(scan: Scan, earlier: Scan) -> Scan:
     if asked != known.keys() or not earlier.reworded_model:
         return replace(scan, items=items)
     notes = (*scan.notes, *(note for note in earlier.notes if note.code == "rewording_unchecked"))
-    return replace(scan, items=items, notes=notes, reworded_model=earlier.reworded_model)
+    model, revision = earlier.reworded_model, earlier.reworded_revision
+    return replace(scan, items=items, notes=notes, reworded_model=model, reworded_revision=revision)

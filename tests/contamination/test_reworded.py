@@ -42,7 +42,7 @@ def test_a_match_changes_nothing_else_in_the_scan():
     result, plain = searched(ASKED[:3], corpus), scan(as_items(ASKED[:3]), [corpus])
     assert places(result) == [None, (COPIES[1], 301), None]
     items = tuple(replace(item, reworded=None) for item in result.items)
-    assert replace(result, items=items, reworded_model=None) == plain
+    assert replace(result, items=items, reworded_model=None, reworded_revision=None) == plain
 
 
 @pytest.mark.parametrize("before", [0, 1, 7, 150, 300])

@@ -101,7 +101,7 @@ def test_a_scan_of_version_1_opens_whole_whatever_the_thresholds(tuned, monkeypa
     data = json.loads((Path(__file__).parents[1] / "data/saved/scan-version-1.json").read_bytes())
     opened = Scan.from_dict(data)
     items = [item | {"reworded": None, "confirmed": None} for item in data["items"]]
-    added = data | {"items": items, "reworded_model": None}
+    added = data | {"items": items, "reworded_model": None, "reworded_revision": None}
     assert json.dumps(opened.to_dict()) == json.dumps(added)
     assert (opened.status, opened.overlap, opened.exact_duplicates) == ("stop", 49 / 102, 1)
     assert (len(opened.shared), opened.documents, opened.skipped[0].line) == (37, 4, 5)

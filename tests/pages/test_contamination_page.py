@@ -3,6 +3,7 @@
 import pytest
 
 from evalstats.contamination import CorpusFile
+from evalstats.contamination.results import DEFAULT_MODEL
 from evalstats.contamination.reworded import search
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
@@ -58,7 +59,10 @@ def test_the_users_word_is_saved_and_outlasts_a_new_scan(judged):
     assert {item.reworded.file for item in reopened.scan.rewordings} == {"train.txt"}
     for space in (reopened, swap_runs(judged).run_scan(), judged.with_screening(n=4).run_scan()):
         assert said(space) == [True, False, None]
-        assert space.scan.reworded_model
+        assert (space.scan.reworded_model, space.scan.reworded_revision) == (
+            DEFAULT_MODEL,
+            "synthetic",
+        )
 
 
 def test_more_training_text_needs_another_search_and_less_drops_the_matches(judged):

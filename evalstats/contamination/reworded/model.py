@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from evalstats.contamination.ngrams.text import printable
+from evalstats.contamination.results import DEFAULT_MODEL
 from evalstats.errors import InputError
 from evalstats.stats.checks import Floats
 
@@ -25,6 +26,8 @@ except ImportError:
         "extra (pip install '.[reworded]' in its folder)."
     ) from None
 
+_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
+"""The commit that the search's threshold was chosen with. Other models are taken as they are."""
 _TOKENIZER = "tokenizer.json"
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TRUNCATION = Truncation(256)  # The length that sentence models are commonly used up to.
@@ -36,6 +39,8 @@ class Embedder:
 
     def __init__(self, model: str) -> None:
         tokenizer, network = _in_folder(Path(model)) if _is_path(model) else _from_hub(model)
+        # The hub's cache keeps each commit's files in a folder of that name.
+        self.revision = None if _is_path(model) else tokenizer.parent.name
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
@@ -80,8 +85,9 @@ def _in_folder(folder: Path) -> tuple[Path, Path]:
 
 
 def _from_hub(model: str) -> tuple[Path, Path]:
-    """Only a model that has not been downloaded before causes a request."""
-    download = partial(huggingface_hub.hf_hub_download, model)
+    """Only a model that has not been downloaded before causes a request, which has no token."""
+    revision = _REVISIONS.get(model)
+    download = partial(huggingface_hub.hf_hub_download, model, revision=revision, token=False)
     with suppress(OSError, ValueError):
         return _download_files(partial(download, local_files_only=True))
     try:
@@ -89,8 +95,8 @@ def _from_hub(model: str) -> tuple[Path, Path]:
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
         raise InputError(
             f"The model {model} could not be downloaded from Hugging Face ({_summary(error)}). "
-            "Check the network, and that a model of this name has ONNX weights; or copy it to "
-            "this machine and give the command its folder."
+            "Check the network, and that a public model of this name has ONNX weights; or copy it "
+            "to this machine and give the command its folder."
         ) from error
 
 

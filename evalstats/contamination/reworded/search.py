@@ -79,6 +79,7 @@ def with_rewordings(
     return replace(
         scan,
         reworded_model=Path(model).resolve().name if Path(model).is_dir() else model,
+        reworded_revision=embed.revision,
         notes=(*scan.notes, *_notes(len(asked) - len(questions), len(asked))),
         items=tuple(
             item.with_rewording(rewordings.get(questions.get(position, "")))
