@@ -21,7 +21,7 @@ from evalstats.analysis.suite import Suite
 from evalstats.analysis.verdict import CHANGES, Verdict, conclude
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Requirement
-from evalstats.model.notes import Note, counted, listed
+from evalstats.model.notes import Note, counted, few_names, fitting, listed, short_name
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import OF_LABELS
@@ -266,37 +266,55 @@ def headline(
 ) -> str:
     """The verdict in one sentence: must-pass failures first, then regressions, then gains."""
     names = names or comparison.row_names()
-    sentence = (
-        _slices_headline(comparison, names, candidate)
+    return comparison.settings.scoped(
+        _blocked_headline(comparison, names)
+        or _slices_headline(comparison, names, candidate)
+        or _hidden_loss_headline(comparison, candidate)
         or _confirmed_headline(comparison, names, candidate)
         or _untested_headline(comparison)
         or _unconfirmed_headline(comparison, names)
     )
-    if blocking := [row for row in comparison.rows if row.blocks]:
-        broken = sum(row.worsened or 0 for row in blocking)
-        lead = (
-            f"{counted(broken, 'must-pass item')} got worse" if broken else "A must-pass score fell"
-        )
-        lead = f"Blocked: {lead} in {_list_rows(blocking, names)}"
-        sentence = f"{lead}. {sentence}" if comparison.verdict in CHANGES else lead
-    return comparison.settings.scoped(sentence)
+
+
+def _blocked_headline(comparison: Comparison, names: RowNames) -> str | None:
+    if not (blocking := [row for row in comparison.rows if row.blocks]):
+        return None
+    broken = sum(row.worsened or 0 for row in blocking)
+    what = f"{counted(broken, 'must-pass item')} got worse" if broken else "a must-pass score fell"
+    lead = f"Blocked: {what} in {_list_rows(blocking, names)}"
+    if not (losses := [r for r in comparison.rows if r.verdict == "worse" and not r.blocks]):
+        return lead
+    others = _list_rows(losses, names), f"{len(losses):,} more"
+    return fitting(*(f"{lead}, and {rows} got worse too" for rows in others))
+
+
+def _hidden_loss_headline(comparison: Comparison, candidate: str) -> str | None:
+    if comparison.verdict in ("worse", "mixed") or not comparison.collapses:
+        return None
+    gain = "better on average, but " if comparison.verdict == "better" else ""
+    losses = few_names([*dict.fromkeys(collapse.subject for collapse in comparison.collapses)])
+    return f"{candidate} is {gain}worse on {losses}"
 
 
 def _slices_headline(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
     """The heterogeneity test in words. Slices' own verdicts do not show that they differ."""
-    column, rows = comparison.settings.by, comparison.rows
+    column, rows = short_name(comparison.settings.by or ""), comparison.rows
     if comparison.slices_differ_p is None or comparison.checks.doubts or comparison.hinges_on_gaps:
         return None
     if comparison.slices_differ:
         lead = f"The change differs by {column}"
         if losses := [row for row in rows if row.verdict == "worse"]:
-            return f"{lead}: it is worse on {_list_rows(losses, names)}"
+            places = _list_rows(losses, names), f"{len(losses):,} of {len(rows):,} slices"
+            return fitting(*(f"{lead}: it is worse on {place}" for place in places))
         worst, *_, best = sorted(rows, key=lambda row: row.relative_gain)
-        return f"{lead}: {names[best.key]} fares best, and {names[worst.key]} least well"
+        return fitting(
+            f"{lead}: {names[best.key]} fares best, and {names[worst.key]} least well", lead
+        )
     overall = comparison.overall or comparison.by_task.primary
     if overall and overall.verdict in CHANGES:
         change = f"{overall.verdict} overall by {overall.scale.amount(overall.gain)}"
-        return f"{candidate} is {change}, with no clear difference by {column}"
+        lead = f"{candidate} is {change}"
+        return fitting(f"{lead}, with no clear difference by {column}", lead)
     return f"No clear difference by {column}, and no overall change is confirmed"
 
 
@@ -306,7 +324,7 @@ def _list_rows(rows: Sequence[Row], names: RowNames) -> str:
     def size(row: Row) -> tuple[bool, float]:
         return not row.hypothesis.guards, abs(row.gain) / row.score_range
 
-    return listed([names[row.key] for row in sorted(rows, key=size, reverse=True)], most=2)
+    return few_names([names[row.key] for row in sorted(rows, key=size, reverse=True)])
 
 
 def _confirmed_headline(comparison: Comparison, names: RowNames, candidate: str) -> str | None:
@@ -315,7 +333,8 @@ def _confirmed_headline(comparison: Comparison, names: RowNames, candidate: str)
     changed = [row for row in comparison.rows if row.verdict in CHANGES]
     if comparison.settings.primary and changed == [comparison.primary] and len(comparison.rows) > 1:
         (row,) = changed
-        return f"{candidate} is {row.verdict} on {names[row.key]}, by {row.scale.amount(row.gain)}"
+        name, amount = short_name(names[row.key]), row.scale.amount(row.gain)
+        return f"{candidate} is {row.verdict} on {name}, by {amount}"
     if len(comparison.rows) == 1:
         row = comparison.rows[0]
         if row.win_rate:
@@ -329,7 +348,7 @@ def _confirmed_headline(comparison: Comparison, names: RowNames, candidate: str)
         rows = [row for row in comparison.rows if row.verdict == verdict]
         places = [f"on {_list_rows(rows, names)}"] if rows else []
         if comparison.overall and comparison.overall.verdict == verdict:
-            places.insert(0, "overall")
+            places = ["overall", *places] if verdict == "worse" else ["overall"]
         if places and comparison.verdict in (verdict, "mixed"):
             clauses.append(f"{verdict} {' and '.join(places)}")
     if comparison.verdict != "mixed":
@@ -339,7 +358,7 @@ def _confirmed_headline(comparison: Comparison, names: RowNames, candidate: str)
         if overall.gain < 0:
             return f"Mixed: the overall score fell by {amount}, though {clauses[0]}"
         return f"Mixed: {clauses[0]}, though the overall score rose by {amount}"
-    return f"Mixed: {'; '.join(clauses)}"
+    return fitting(f"Mixed: {'; '.join(clauses)}", f"Mixed: {clauses[0]}; better elsewhere")
 
 
 def _untested_headline(comparison: Comparison) -> str | None:
@@ -403,9 +422,10 @@ def _change_of_unknown_direction(comparison: Comparison, names: RowNames) -> str
     rows = [row for row in comparison.rows if row.metric in guessed and row.withheld in CHANGES]
     if not (row := max(rows, key=lambda row: abs(row.relative_gain), default=None)):
         return ""
-    place = f" in {row.task}" if len({task for task, _ in names}) > 1 else ""
+    is_named = len({task for task, _ in names}) > 1 and len(row.metric + row.task) < 45
+    place = f" in {row.task}" if is_named else ""
     verb = "rose" if (row.difference or 0) > 0 else "fell"
-    return f"“{row.metric}” {verb} {row.scale.amount(row.gain)}{place}"
+    return f"“{short_name(row.metric)}” {verb} {row.scale.amount(row.gain)}{place}"
 
 
 def is_slight(finding: Finding, comparison: Comparison) -> bool:
@@ -435,7 +455,7 @@ def _no_regression_headline(comparison: Comparison, names: RowNames) -> str:
     row = max(comparison.rows, key=lambda row: _possible_drop(row) / row.max_change)
     if _possible_drop(row) <= 0:
         return "No regression found; the candidate leans better, not confirmed"
-    amount, name = row.scale.amount(_possible_drop(row)), names[row.key]
+    amount, name = row.scale.amount(_possible_drop(row)), short_name(names[row.key])
     return f"No regression found; {name} could still be up to {amount} worse"
 
 

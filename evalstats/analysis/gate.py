@@ -16,7 +16,7 @@ from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.scores import RowNames
 from evalstats.analysis.sensitivity import Checks
 from evalstats.model.criteria import Policy
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import counted, few_names, fitting, listed
 from evalstats.model.run import DEFAULT_TASK
 
 ConcernCode = Literal[
@@ -110,8 +110,10 @@ class Gate:
             lead = "The run looks broken, though" if self.has_run_fault else "Ready:"
             return f"{lead} {all_met}"
         lead = "Not ready" if self.status is FAILED else "No answer yet"
-        is_all_met = self.meets_every_criterion
-        return f"{lead}{f', though {all_met}' if is_all_met else ''}: {self.obstacle}"
+        lead += f", though {all_met}" if self.meets_every_criterion else ""
+        other = f"{lead}: another check {'fails' if self.status is FAILED else 'is open'}"
+        is_question = self.reasons[0].code in (*QUESTIONS, "one_order")
+        return other if is_question else fitting(f"{lead}: {self.obstacle}", other)
 
     @property
     def has_run_fault(self) -> bool:
@@ -129,7 +131,7 @@ class Gate:
         names = [
             *dict.fromkeys(line.subject for line in self.checklist if line.outcome in outcomes)
         ]
-        who, is_one = listed(names, most=2), len(names) == 1
+        who, is_one = few_names(names), len(names) == 1
         if self.status is FAILED:
             return f"{who} {'misses' if is_one else 'miss'} the bar"
         return f"{who} {'is' if is_one else 'are'} not proven to meet the bar"

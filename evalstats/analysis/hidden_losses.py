@@ -33,11 +33,15 @@ class Collapse:
     adjusted_p: float
 
     @property
+    def subject(self) -> str:
+        label = self.computed.label
+        return f"Recall of “{label}”" if label else f"{self.metric} ({meaning(self.metric)})"
+
+    @property
     def text(self) -> str:
-        label, rate = self.computed.label, Scale(UNIT).score
-        subject = f"Recall of “{label}”" if label else f"{self.metric} ({meaning(self.metric)})"
+        before, after = map(Scale(UNIT).score, (self.baseline, self.candidate))
         place = "" if self.task == DEFAULT_TASK else f" in {self.task}"
-        return f"{subject} fell from {rate(self.baseline)} to {rate(self.candidate)}{place}."
+        return f"{self.subject} fell from {before} to {after}{place}."
 
 
 def find_collapses(rows: Sequence[Row], alignment: Alignment) -> tuple[Collapse, ...]:

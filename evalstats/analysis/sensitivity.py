@@ -14,7 +14,7 @@ from evalstats.analysis.scores import RowKey
 from evalstats.analysis.verdict import CHANGES, Verdict
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Requirement
-from evalstats.model.notes import listed
+from evalstats.model.notes import few_names
 
 Place = RowKey | str
 """What has a verdict: a row, or else something by name, such as one of these two."""
@@ -138,7 +138,7 @@ class Checks:
             if check.losses or (check.places and check.assumption.status == "doubted")
         ] or [check.assumption for check in self.all if check.withholds and WHOLE in check.places]
         codes = {assumption.code for assumption in pressing}
-        subjects = listed([*{f"“{assumption.subject}”": None for assumption in pressing}], most=2)
+        subjects = few_names([*{f"“{assumption.subject}”": None for assumption in pressing}])
         if codes == {"direction"}:
             return f"whether a higher {subjects} is better"
         if codes == {"related"}:

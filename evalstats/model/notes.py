@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from unicodedata import east_asian_width
 
+LONGEST_HEADLINE = 130
+"""Characters. That is a line and a half on a laptop."""
+_LONGEST_LIST = 45
 _MOST_WORDS_IN_A_NAME = 3
 _LONGEST_NAME = 80
 """Characters. A SHA-256 with a prefix fits."""
@@ -33,6 +36,23 @@ def listed(names: list[str], *, most: int = 3) -> str:
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def short_name(name: str) -> str:
+    """Cut the middle out of a long name, since long names tend to differ at their ends."""
+    return name if len(name) <= 50 else f"{name[:20]}…{name[-25:]}"
+
+
+def few_names(names: list[str]) -> str:
+    """Write as many names as a headline has room for, and count the rest."""
+    if len(text := listed(names, most=2)) <= _LONGEST_LIST:
+        return text
+    return short_name(names[0]) + (f" and {len(names) - 1:,} more" if names[1:] else "")
+
+
+def fitting(*wordings: str) -> str:
+    """Return the first wording of a headline that is short enough, or else the last."""
+    return next((text for text in wordings if len(text) <= LONGEST_HEADLINE), wordings[-1])
 
 
 def is_prose(value: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import chain, permutations
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from evalstats.errors import InputError
+from evalstats.model.notes import fitting
 from evalstats.model.options import (
     ANALYSES,
     Flag,
@@ -363,7 +364,7 @@ class Settings:
         """Prefix a headline with the filter, if there is one: "Only where tier is Pro — …"."""
         if not self.where:
             return headline
-        return f"Only where {self.scope} — {headline}"
+        return fitting(f"Only where {self.scope} — {headline}", f"Filtered — {headline}")
 
     def is_primary(self, metric: str) -> bool:
         """Whether a metric leads the verdict, as all do when none is named."""

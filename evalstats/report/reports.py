@@ -15,7 +15,7 @@ from evalstats.analysis.summary import summary_dict
 from evalstats.contamination import Scan
 from evalstats.model.assumption import WITHOUT_TEXTS, Assumption
 from evalstats.model.criteria import Policy
-from evalstats.model.notes import listed
+from evalstats.model.notes import listed, short_name
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import InputFile, Run
 from evalstats.model.settings import Settings
@@ -413,7 +413,7 @@ class AuditReport(Report):
 
     def summary(self, length: Length) -> Summary:
         runs = self.result.panel.runs
-        names = listed([words.short_name(run.name) for run in runs], most=4)
+        names = listed([short_name(run.name) for run in runs], most=4)
         credit = f". {self.credit}" if self.credit and length == "full" else ""
         return Summary(
             headline=self.result.headline,

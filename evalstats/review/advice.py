@@ -1,12 +1,12 @@
 """What to do about a review: the gate's first concern in plain words, or else the verdict's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.gate import ConcernCode, Gate, GateStatus
 from evalstats.analysis.resources import clear_changes
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import counted, listed, short_name
 from evalstats.review.gate import gate
 from evalstats.review.review import Review
 
@@ -69,23 +69,41 @@ def _unconditional_step(review: Review, answer: Gate) -> str:
     # A criterion that is only open must not come before a failure.
     concerns = (c for c in answer.concerns if c.code != "criterion" or c in answer.reasons)
     first = min(concerns, key=lambda concern: [*_STEPS].index(concern.code))
+    if first.code == "criterion" and answer.headline:
+        return f"Do not ship yet. {_criterion_advice(review, answer) or first.text}"
     read = " Read the examples that got worse." if review.has_texts else ""
     return _STEPS[first.code].format(reason=first.text, read=read, weigh=_regression_advice(review))
 
 
+def _criterion_advice(review: Review, answer: Gate) -> str:
+    """What to do about the first criterion in the way. The checklist has its figures."""
+    if missed := [line for line in answer.checklist if line.outcome == "missed"]:
+        rows = [row for row in review.decision.rows if row.key in missed[0].rows and row.worsened]
+        if not (rows and review.has_texts):
+            return "Improve the candidate, or agree on another bar."
+        examples = counted(rows[0].worsened or 0, "example") if len(rows) == 1 else "examples"
+        return f"Read the {examples} that got worse{_place(review, rows)}."
+    line = next(line for line in answer.checklist if line.outcome != "met")
+    needed = line.items_to_settle
+    return f"About {needed:,} items would settle “{line.subject}”." if needed else ""
+
+
+def _place(review: Review, rows: Sequence[Row]) -> str:
+    is_one_of_many = len(rows) == 1 < len(review.decision.rows)
+    return f" in {short_name(review.name_of(rows[0]))}" if is_one_of_many else ""
+
+
 def _regression_advice(review: Review) -> str:
     row, rows = worst_row(review.decision), review.decision.rows
-    place = f" in {review.name_of(row)}" if row and len(rows) > 1 else ""
+    place = _place(review, [row] if row else [])
     losses = sum(finding.verdict == "worse" for finding in rows)
     if row is None or not review.has_texts:
         if losses > 1:
             return f"decide whether the {losses:,} losses are acceptable; the largest is{place}"
         return f"decide whether the loss{place} is acceptable"
     what = f"{counted(row.worsened, 'example')} that got worse" if row.worsened else "examples"
-    if losses > 1:
-        others = counted(losses - 1, "other")
-        return f"read the {what}{place}, and decide whether that loss and {others} are acceptable"
-    return f"read the {what}{place}, and decide whether that loss is acceptable"
+    loss = "that loss" if losses == 1 else "the losses"
+    return f"read the {what}{place}, and decide whether to accept {loss}"
 
 
 def _advice_without_concerns(comparison: Comparison, *, examples: bool) -> str:

@@ -9,6 +9,7 @@ import streamlit as st
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scoreboard import roll_up_columns
 from evalstats.literal import markdown
+from evalstats.model.notes import short_name
 from evalstats.model.run import Run
 from evalstats.report.charts.pictures import lay_out
 from evalstats.report.charts.sheet import SLIDE
@@ -18,7 +19,6 @@ from evalstats.report.exhibits.launch import (
     ranking_launch,
     review_launch,
 )
-from evalstats.report.text.words import short_name
 from evalstats.report.writers.markdown import table_markdown
 from evalstats.report.writers.tables import table_csv, table_latex
 from evalstats.review import Display, Review

@@ -37,7 +37,7 @@ def test_one_row(outcomes, headline):
     ("outcomes", "verdict", "headline"),
     [
         ({"a": WIN, "b": LOSS}, "mixed", "Mixed: worse on b; better on a"),
-        ({"a": WIN, "b": NOISE}, "better", "The candidate is better overall and on a"),
+        ({"a": WIN, "b": NOISE}, "better", "The candidate is better overall"),
         (
             {"a": LOSS, "b": {"broken": 30, "passing": 20}},
             "worse",
@@ -67,11 +67,10 @@ def test_several_rows_name_regressions_first(outcomes, verdict, headline):
 
 def test_a_must_pass_failure_leads_even_a_win():
     runs = flipped_tasks(maths=WIN, safety={"broken": 1, "passing": 49})
-    assert (
-        compared(*runs, must_pass="safety").headline
-        == "Blocked: 1 must-pass item got worse in safety. The candidate is better overall and on"
-        " maths"
-    )
+    lead = "Blocked: 1 must-pass item got worse in safety"
+    assert compared(*runs, must_pass="safety").headline == lead
+    runs = flipped_tasks(law=LOSS, safety={"broken": 1, "passing": 49})
+    assert compared(*runs, must_pass="safety").headline == f"{lead}, and law got worse too"
 
 
 def test_gaps_and_tiny_rows_give_no_reassurance():

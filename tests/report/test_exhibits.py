@@ -145,7 +145,7 @@ def test_the_next_step_counts_every_confirmed_loss():
     tasks = {name: flips(broken=count, passing=40) for name, count in (("a", 20), ("b", 30))}
     step = next_step(review_of(tables(tasks)))
     assert "30 examples that got worse in b" in step
-    assert step.endswith("that loss and 1 other are acceptable.")
+    assert step.endswith("whether to accept the losses.")
 
 
 def test_the_suite_draws_a_task_that_only_leans_with_an_open_mark():

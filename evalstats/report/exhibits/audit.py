@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalstats.analysis.audit import Audit, AuditedItem, Reply
-from evalstats.model.notes import counted, listed, short_id
+from evalstats.model.notes import counted, listed, short_id, short_name
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.charts.palette import BAD, MUTED
 from evalstats.report.charts.table import Cell, Column, Line, Table
@@ -101,7 +101,7 @@ def item_view(audit: Audit, item: AuditedItem) -> ExampleView:
 def _side(reply: Reply) -> SideView:
     score = {0.0: "Fail", 1.0: "Pass"}.get(reply.score, f"{reply.score:.0%} of full marks")
     output = [(truncate(reply.output), False)] if reply.output else None
-    names = listed([*map(words.short_name, reply.runs)], most=2)
+    names = listed([*map(short_name, reply.runs)], most=2)
     attempt = AttemptView("", score, output, None, None)
     return SideView(counted(len(reply.runs), "run"), names, score, None, [attempt])
 

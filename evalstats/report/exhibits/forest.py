@@ -6,6 +6,7 @@ from typing import Self
 
 from evalstats.analysis.findings import Finding, Overall, Row, Side
 from evalstats.analysis.scale import OVERALL, UNIT
+from evalstats.model.notes import short_name
 from evalstats.report.charts.palette import BAD, GREY, INK, MUTED
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Symbol, Table
 from evalstats.report.exhibits import framing
@@ -222,7 +223,7 @@ def scores_exhibit(review: Review) -> Table:
 
 
 def _scores_title(review: Review) -> str:
-    rows, (baseline, candidate) = review.comparison.rows, map(words.short_name, review.run_names)
+    rows, (baseline, candidate) = review.comparison.rows, map(short_name, review.run_names)
     if (
         len(rows) == 1
         and (row := rows[0]).baseline.mean is not None
@@ -325,7 +326,7 @@ def preferences_exhibit(review: Review) -> Table:
         [
             framing.name_column(review),
             *(
-                Column(header, group=words.short_name(review.run_names[1]), part="scores")
+                Column(header, group=short_name(review.run_names[1]), part="scores")
                 for header in ("Wins", "Ties", "Losses")
             ),
             Column("Win rate"),

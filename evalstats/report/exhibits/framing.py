@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalstats.analysis.comparison import is_slight
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.scale import Scale
-from evalstats.model.notes import counted
+from evalstats.model.notes import counted, short_name
 from evalstats.report.charts.palette import MUTED
 from evalstats.report.charts.table import Cell, Column
 from evalstats.report.text import annotations, health, narrative, provenance, words
@@ -19,7 +19,7 @@ ITEMS = Column(
 
 def title(review: Review) -> str:
     """Return the user's title, or else the headline with the candidate's name in it."""
-    name = words.short_name(review.run_names[1])
+    name = short_name(review.run_names[1])
     subject = "The candidate" if name.lower() == "candidate" else name
     return review.display.title or narrative.headline(review, subject)
 
@@ -79,7 +79,7 @@ def _urgency(row: Row) -> tuple[int, float]:
 def run_columns(review: Review) -> list[Column]:
     """Return a column for each run's score, headed by its name."""
     return [
-        Column(words.short_name(name), hint=f"The {role}’s average score.", part="scores")
+        Column(short_name(name), hint=f"The {role}’s average score.", part="scores")
         for role, name in zip(("baseline", "candidate"), review.run_names, strict=True)
     ]
 

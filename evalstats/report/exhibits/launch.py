@@ -9,7 +9,7 @@ from evalstats.analysis.findings import Row
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import PERCENT, UNIT, Scale
 from evalstats.analysis.scoreboard import Scoreboard, ScoreLine, confirmed_gain, task_groups
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import counted, listed, short_name
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import BASELINE, GOOD, OTHER_RUNS
@@ -385,7 +385,7 @@ def _pair_title(review: Review) -> tuple[str, bool]:
     It gives the overall difference or, while that is open or blocked, the review's headline.
     """
     comparison, primary = review.comparison, review.comparison.primary
-    baseline, candidate = map(words.short_name, review.run_names)
+    baseline, candidate = map(short_name, review.run_names)
     is_open = comparison.hinges_on_gaps or any(finding.doubted for finding in comparison.findings)
     if comparison.overall and primary and primary.is_summary and not (primary.interval or is_open):
         ahead = sum(row.gain > 0 for row in comparison.rows)
@@ -405,7 +405,7 @@ def _pair_title(review: Review) -> tuple[str, bool]:
         title = f"{candidate} and {baseline} cannot be told apart{scope}"
     else:
         title += f"{scope} (not confirmed)"
-    worse = [words.short_name(review.name_of(row)) for row in _confirmed_losses(review)]
+    worse = [short_name(review.name_of(row)) for row in _confirmed_losses(review)]
     if not (comparison.overall and worse) or primary.verdict in ("worse", "leans_worse"):
         return title, False
     subject = "" if primary.verdict in ("better", "leans_better") else f" {candidate}"
@@ -436,7 +436,7 @@ def _is_corrected(review: Review) -> bool:
 
 def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterator[str]:
     """Yield what no choice takes off a picture. Losses that are `in_title` are not said again."""
-    comparison, candidate = review.comparison, words.short_name(review.run_names[1])
+    comparison, candidate = review.comparison, short_name(review.run_names[1])
     if blocking := [review.name_of(row) for row in review.decision.rows if row.blocks]:
         yield f"Must-pass items got worse in {listed(blocking)}."
     overall, losses = comparison.overall, _confirmed_losses(review)
@@ -444,13 +444,13 @@ def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterato
         yield f"{candidate} is confirmed worse overall ({overall.scale.change(overall.gain)})."
     if losses and (retitled or not (in_title or losses == [comparison.primary])):
         named = [
-            f"{words.short_name(review.name_of(row))} ({row.scale.change(row.difference or 0)})"
+            f"{short_name(review.name_of(row))} ({row.scale.change(row.difference or 0)})"
             for row in losses
         ]
         yield f"{candidate} is confirmed worse on {listed(named, most=_MOST_LOSSES)}."
     untested = (row for row in comparison.rows if row.is_summary and not row.interval)
-    if behind := [words.short_name(review.name_of(row)) for row in untested if row.gain < 0]:
-        baseline = words.short_name(review.run_names[0])
+    if behind := [short_name(review.name_of(row)) for row in untested if row.gain < 0]:
+        baseline = short_name(review.run_names[0])
         yield f"{candidate} scores below {baseline} on {listed(behind, most=_MOST_LOSSES)}."
     yield from narrative.collapse_lines(comparison)
     yield from health.open_questions(review)
@@ -522,10 +522,10 @@ def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine | N
     first, *others = sorted(
         standings, key=lambda name: -primary.scale.sign * (standings[name].score or 0)
     )
-    rivals = [words.short_name(name) for name in others if standings[name].may_be_best]
+    rivals = [short_name(name) for name in others if standings[name].may_be_best]
     top = standings[first].score
-    tied = [words.short_name(name) for name in others if standings[name].score == top]
-    first = words.short_name(first)
+    tied = [short_name(name) for name in others if standings[name].score == top]
+    first = short_name(first)
     scope = " overall" if ranking.is_overall else ""
     is_tested = primary.items or all(standing.interval for standing in standings.values())
     if is_tested and rivals and len(rivals) == len(others):
@@ -549,24 +549,24 @@ def _ranking_warnings(ranking: Ranking, runs: Sequence[str], featured: str) -> I
         for run in shown
         if (change := run.against_baseline) and change.regresses
     }
-    baseline = words.short_name(ranking.baseline or "")
+    baseline = short_name(ranking.baseline or "")
     if featured in worse:
-        rows = [*map(words.short_name, worse.pop(featured))]
+        rows = [*map(short_name, worse.pop(featured))]
         where = f" on {listed(rows, most=_MOST_LOSSES)}" if rows and ranking.is_overall else ""
-        yield f"{words.short_name(featured)} is confirmed worse than {baseline}{where}."
+        yield f"{short_name(featured)} is confirmed worse than {baseline}{where}."
     if worse:
         where = " on some task" if ranking.is_overall else ""
-        yield f"Confirmed worse than {baseline}{where}: {listed([*map(words.short_name, worse)])}."
+        yield f"Confirmed worse than {baseline}{where}: {listed([*map(short_name, worse)])}."
     against = next(run.against_baseline for run in shown if run.name == featured)
     if against and not ranking.is_tested:
         behind = [
             key for key, row in against.rows.items() if row.scale.sign * (row.difference or 0) < 0
         ]
-        if rows := [*map(words.short_name, ranking.names_of(behind))]:
+        if rows := [*map(short_name, ranking.names_of(behind))]:
             where = listed(rows, most=_MOST_LOSSES)
-            yield f"{words.short_name(featured)} scores below {baseline} on {where}."
+            yield f"{short_name(featured)} scores below {baseline} on {where}."
     elif against and against.is_open and not against.regresses:
-        yield f"{words.short_name(featured)} may be worse than {baseline}: see its own review."
+        yield f"{short_name(featured)} may be worse than {baseline}: see its own review."
     yield from (note.text for note in ranking.notes if note.code == "bad_cells")
     if hidden := len(ranking.listed) - len(shown):
         best = min((run.rank for run in ranking.runs if run.name in runs), default=1)

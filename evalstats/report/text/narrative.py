@@ -17,7 +17,6 @@ from evalstats.report.text.words import (
     held_back_by,
     level,
     percent,
-    short_name,
 )
 from evalstats.review import Review
 from evalstats.review.judge_check import JudgeCheck
@@ -26,14 +25,14 @@ from evalstats.review.leaks import Leaks
 
 def headline(review: Review, candidate: str = "The candidate") -> str:
     """State a review's verdict in one sentence, with the rows' display names."""
-    names = {key: short_name(name) for key, name in review.row_names.items()}
     blocked = review.decision.blocked  # No slice outranks that.
-    return _headline(review.decision if blocked else review.comparison, names, candidate)
+    return _headline(review.decision if blocked else review.comparison, review.row_names, candidate)
 
 
 def colour(review: Review) -> str:
     """Return the colour of a review's headline."""
-    return VERDICTS["worse" if review.decision.blocked else review.comparison.verdict].colour
+    has_loss = review.decision.blocked or review.decision.collapses
+    return VERDICTS["worse" if has_loss else review.comparison.verdict].colour
 
 
 def findings(review: Review, *, texts: bool = True) -> list[str]:

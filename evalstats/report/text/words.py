@@ -236,11 +236,6 @@ def excerpt(text: str, most: int = 56) -> str:
     return line if len(line) <= most else f"{line[:most].rstrip()}…"
 
 
-def short_name(name: str) -> str:
-    """Cut the middle out of a long name, since long names tend to differ at their ends."""
-    return name if len(name) <= 50 else f"{name[:20]}…{name[-25:]}"
-
-
 def capitalise(text: str) -> str:
     """Make the first letter a capital, and leave the others as they are."""
     return text[:1].upper() + text[1:]
