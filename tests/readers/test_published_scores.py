@@ -200,3 +200,27 @@ def test_a_score_may_have_an_exponent_as_a_spreadsheet_writes_it(tmp_path):
     (path := tmp_path / "card.csv").write_text("Benchmark,Old,New\nMMLU,7.15E+01,75\nARC,8E+01,79")
     old, _ = read_runs(path)
     assert sorted(old.scores["score"]) == pytest.approx([0.715, 0.8])
+
+
+@pytest.mark.parametrize(
+    ("header", "problem"),
+    [
+        ("Benchmark,Ours,,Rival,Other", "column 3 has scores but no header"),
+        ("Benchmark,Ours,,Rival,\n,Base,Chat,Base,Chat", "are headed 'Base'"),
+        (",Ours,,Rival,\nBenchmark,Small,Large,Small,Large", "are headed 'Small'"),
+        ("Benchmark,Ours,Ours,Rival,Rival\nBenchmark,EM,F1,EM,F1", "are headed 'EM'"),
+        (",Maths,,Law,\nModel,acc,f1,acc,f1", "are headed 'acc'"),
+    ],
+)
+def test_scores_under_a_header_of_two_rows_are_refused(header, problem):
+    with pytest.raises(InputError, match=f"card.csv: .*{problem}.* two rows, join them"):
+        read(f"{header}\nAlpha,71.2,75.4,73.5,78.4\nBeta,80.1,81.1,84.0,91.0\n", "card.csv")
+
+
+def test_a_header_joined_as_the_refusal_says_is_read():
+    header = "Benchmark,Model A accuracy,Model A f1,Model B accuracy,Model B f1"
+    runs = read(f"{header}\nMaths,71.2,75.4,73.5,78.4\nLaw,80.1,81.1,84.0,91.0\n")
+    assert {run.name: [*run.metrics] for run in runs} == {
+        "Model A": ["accuracy", "f1"],
+        "Model B": ["accuracy", "f1"],
+    }

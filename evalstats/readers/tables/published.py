@@ -105,8 +105,7 @@ def read_published(table: Table) -> list[Run]:
         if are_ids or len(names) > _MOST_UNSTATED:
             return []
         assumptions = [_guess(grid.labels[layout.benchmark])]
-    if unnamed := [c for c in table.names if c and not grid.headers[c] and _holds_scores(grid, c)]:
-        raise grid.unclear(f"{grid.labels[unnamed[0]]} has scores but no header. Name its model.")
+    _check_names(table, layout)
     table, remarks = _without_asides(table, layout)
     entries = [*_entries(table, layout)]
     used = dict.fromkeys(layout.scores, "score")
@@ -120,6 +119,20 @@ def read_published(table: Table) -> list[Run]:
         replace(run, reading=reading, assumptions=(*assumptions, *run.assumptions))
         for run in published_runs(table, entries, remarks)
     ]
+
+
+def _check_names(table: Table, layout: _Layout) -> None:
+    """Refuse scores that their header does not tell apart, as when it is one row of two."""
+    grid = table.grid
+    remedy = (
+        "Give each column of scores a name of its own. If the header has two rows, join them in"
+        " one, such as 'Model A accuracy'."
+    )
+    if unnamed := [c for c in table.names if c and not grid.headers[c] and _holds_scores(grid, c)]:
+        raise grid.unclear(f"{grid.labels[unnamed[0]]} has scores but no header. {remedy}")
+    header, count = Counter(grid.headers[column] for column in layout.scores).most_common(1)[0]
+    if count > 1:
+        raise grid.unclear(f"{count} columns of scores are headed {header!r}. {remedy}")
 
 
 def _numbers_the_rows(grid: Grid, column: int) -> bool:
