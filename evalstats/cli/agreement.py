@@ -14,7 +14,7 @@ _COLUMN = Flag("--column ROLE=NAME", split_pair)
 _RELABEL = Flag("--relabel OLD=NEW", split_pair)
 
 
-@with_options(reading=ReadOptions)
+@with_options("html", "csv", reading=ReadOptions)
 def agreement(
     files: Annotated[
         list[Path],
@@ -53,8 +53,7 @@ def agreement(
         flag("--resamples", "N", "The bootstrap's size; 2,000 by default.", min=100, max=200_000),
     ] = 2000,
     as_json: flags.JsonFlag = False,
-    html: flags.Html = None,
-    csv: flags.Csv = None,
+    exports: flags.Exports,
 ) -> None:
     """Measure how well judges and people agree."""
     from evalstats.agreement.choices import Choices
@@ -78,4 +77,4 @@ def agreement(
     )
     result = measure_agreement(ratings, choices, confidence=confidence, resamples=resamples)
     report = AgreementReport(result, ratings)
-    output.deliver(report, {"html": html, "csv": csv}, inputs=files, as_json=as_json)
+    output.deliver(report, exports, inputs=files, as_json=as_json)

@@ -9,15 +9,14 @@ from evalstats.model.settings import Settings
 from evalstats.readers.options import ReadOptions
 
 
-@with_options(settings=Settings, reading=ReadOptions)
+@with_options("html", "csv", settings=Settings, reading=ReadOptions)
 def audit(
     paths: flags.ManyRuns,
     run: flags.RunNames = None,
     as_json: flags.JsonFlag = False,
-    html: flags.Html = None,
-    csv: flags.Csv = None,
-    no_texts: flags.NoTexts = False,
     *,
+    exports: flags.Exports,
+    no_texts: flags.NoTexts = False,
     settings: Changes,
     reading: Changes,
 ) -> None:
@@ -30,7 +29,7 @@ def audit(
     space = loading.apply_flags(space, settings)
     output.deliver(
         replace(AuditReport.of(studies.audit(space), space), texts=not no_texts),
-        {"html": html, "csv": csv},
+        exports,
         inputs=[*paths, *map(Path, reading.get("references", ()))],
         as_json=as_json,
         space=space,

@@ -14,7 +14,7 @@ from evalstats.model.settings import Settings
 from evalstats.readers.options import ReadOptions
 
 
-@with_options(settings=Settings, reading=ReadOptions)
+@with_options(*flags.USUAL_EXPORTS, "explorer", settings=Settings, reading=ReadOptions)
 def compare(
     paths: Annotated[
         list[Path],
@@ -28,15 +28,8 @@ def compare(
     explain: Annotated[
         bool, flag("--explain", None, "Say what the examples that got worse have in common.")
     ] = False,
-    brief: flags.Brief = None,
-    html: flags.Html = None,
-    explorer: Annotated[
-        Path | None, flag("--explorer", "FILE", "Write one page in which to search every example.")
-    ] = None,
-    csv: flags.Csv = None,
-    markdown: flags.Markdown = None,
-    svg: flags.Svg = None,
-    pptx: flags.Pptx = None,
+    *,
+    exports: flags.Exports,
     save: Annotated[
         Path | None, flag("--save", "FILE", "Write a review that the app reopens.")
     ] = None,
@@ -65,7 +58,6 @@ def compare(
     limit: Annotated[
         Texts, flag("--limit", "METRIC=+20%", "Gate, and fail on a confirmed rise beyond this.")
     ] = None,
-    *,
     settings: Changes,
     train: flags.Train = None,
     workers: flags.Workers = 1,
@@ -111,17 +103,7 @@ def compare(
     review = review.updated(gated=is_gated)
     status = output.deliver(
         ReviewReport.of(review, texts=not no_texts, explain=explain),
-        {
-            "brief": brief,
-            "html": html,
-            "explorer": explorer,
-            "csv": csv,
-            "markdown": markdown,
-            "svg": svg,
-            "pptx": pptx,
-            "save": save,
-            "criteria": save_criteria,
-        },
+        exports | {"save": save, "criteria": save_criteria},
         space=space,
         inputs=[
             *paths,

@@ -16,6 +16,8 @@ from evalstats.model.options import Flag, Option, options_of
 Command = Callable[..., None]
 Changes = dict[str, Any]
 """The options that a command line sets, by the names of their fields."""
+Exports = dict[str, Path | None]
+"""For each kind of file that a command can write, the path that was given."""
 COMMAND_LINE: ContextVar[Sequence[str]] = ContextVar("command line", default=())
 """The arguments as they were typed."""
 
@@ -45,17 +47,9 @@ ExcludeFlagged = Annotated[
 CriteriaFile = Annotated[
     Path | None, flag("--criteria", "FILE", "Gate on this file of release criteria.")
 ]
-Brief = Annotated[Path | None, flag("--brief", "FILE", "Write one page for a meeting, as HTML.")]
-Html = Annotated[Path | None, flag("--html", "FILE", "Write a self-contained report.")]
 NoTexts = Annotated[
     bool, flag("--no-texts", None, "Quote no prompt, output, error or other cell in any output.")
 ]
-Csv = Annotated[Path | None, flag("--csv", "FILE", "Write the table as CSV.")]
-Markdown = Annotated[
-    Path | None, flag("--markdown", "FILE", "Write a report for a pull request; - prints it.")
-]
-Svg = Annotated[Path | None, flag("--svg", "FILE", "Write the main chart.")]
-Pptx = Annotated[Path | None, flag("--pptx", "FILE", "Write a PowerPoint deck.")]
 ManyRuns = Annotated[
     list[Path],
     typer.Argument(
@@ -64,11 +58,24 @@ ManyRuns = Annotated[
 ]
 RunNames = Annotated[Texts, flag("--run", "NAME", "Take only the runs named so.")]
 
+_EXPORTS = {
+    "brief": "Write one page for a meeting, as HTML.",
+    "html": "Write a self-contained report.",
+    "explorer": "Write one page in which to search every example.",
+    "csv": "Write the table as CSV.",
+    "markdown": "Write a report for a pull request; - prints it.",
+    "svg": "Write the main chart.",
+    "pptx": "Write a PowerPoint deck.",
+    "latex": "Write the benchmark table as LaTeX.",
+}
+USUAL_EXPORTS = ("brief", "html", "csv", "markdown", "svg", "pptx")
 
-def with_options(**tables: type) -> Callable[[Command], Command]:
-    """Give a command the flags that these tables of options offer it.
 
-    Each keyword names a parameter of the command, which gets that table's `Changes`.
+def with_options(*media: str, **tables: type) -> Callable[[Command], Command]:
+    """Give a command a flag for each medium, and the flags that these tables of options offer it.
+
+    Its parameter `exports` gets the media's paths. Each keyword names another parameter, which
+    gets that table's `Changes`.
     """
 
     def decorate(command: Command) -> Command:
@@ -76,6 +83,8 @@ def with_options(**tables: type) -> Callable[[Command], Command]:
         def run(**arguments: Any) -> None:
             for name, table in tables.items():
                 arguments[name] = _pop_changes(table, command.__name__, arguments)
+            if media:
+                arguments["exports"] = {medium: arguments.pop(medium) for medium in media}
             command(**arguments)
 
         parameters = []
@@ -84,6 +93,12 @@ def with_options(**tables: type) -> Callable[[Command], Command]:
                 offered = _offered(tables[name], command.__name__)
                 parameters += [
                     _parameter(declared, given, command.__name__) for _, declared, given in offered
+                ]
+            elif name == "exports":
+                parameters += [
+                    _optional(medium, Path, flag(f"--{medium}", "FILE", text))
+                    for medium, text in _EXPORTS.items()
+                    if medium in media
                 ]
             else:
                 parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
@@ -111,12 +126,12 @@ def _parameter(declared: Option, given: Flag, command: str) -> inspect.Parameter
     usual = f" By default {declared.default}." if declared.default and not given.help else ""
     text, is_unused = (given.help or declared.help) + usual, command in declared.unused_by
     described = flag(given.name, given.placeholder or None, text, hidden=is_unused)
-    return inspect.Parameter(
-        _identifier(given),
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, described],
-    )
+    return _optional(_identifier(given), kind, described)
+
+
+def _optional(name: str, kind: Any, described: Any) -> inspect.Parameter:
+    hint = Annotated[kind | None, described]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
 
 
 def _identifier(given: Flag) -> str:

@@ -11,7 +11,7 @@ from evalstats.model.settings import Settings
 from evalstats.readers.options import ReadOptions
 
 
-@with_options(settings=Settings, reading=ReadOptions)
+@with_options(*flags.USUAL_EXPORTS, settings=Settings, reading=ReadOptions)
 def history(
     paths: flags.ManyRuns,
     order: Annotated[
@@ -26,14 +26,9 @@ def history(
     ] = False,
     criteria: flags.CriteriaFile = None,
     as_json: flags.JsonFlag = False,
-    brief: flags.Brief = None,
-    html: flags.Html = None,
-    csv: flags.Csv = None,
-    markdown: flags.Markdown = None,
-    svg: flags.Svg = None,
-    pptx: flags.Pptx = None,
-    no_texts: flags.NoTexts = False,
     *,
+    exports: flags.Exports,
+    no_texts: flags.NoTexts = False,
     settings: Changes,
     reading: Changes,
 ) -> None:
@@ -52,17 +47,9 @@ def history(
     runs = studies.series(space) if saved and not names else tuple(space.runs)
     result = studies.history(space, runs, order)
     answer = result.gate() if gate or strict or criteria or space.choices.policy.criteria else None
-    files = {
-        "brief": brief,
-        "html": html,
-        "csv": csv,
-        "markdown": markdown,
-        "svg": svg,
-        "pptx": pptx,
-    }
     status = output.deliver(
         study_report(result, space, answer, texts=not no_texts),
-        files,
+        exports,
         inputs=[*paths, *map(Path, options.references), *filter(None, [criteria])],
         as_json=as_json,
         space=space.with_notice(studies.not_followed(space, runs)),

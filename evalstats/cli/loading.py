@@ -1,14 +1,14 @@
 """From a command line to the workspace that the app would hold, with progress on a terminal."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
 from itertools import islice
 from multiprocessing.pool import ThreadPool
-from os.path import commonpath
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from evalstats.analysis.column_table import runs_within
@@ -61,14 +61,14 @@ def read_paths(
     paths: Sequence[Path],
     options: Sequence[ReadOptions],
     apart: Apart = "never",
-    folders: Sequence[Path] = (),
+    folders: Sequence[str] = (),
 ) -> list[Upload]:
     """An upload for each path, read with its options. `folders` go before their files' names."""
     with progress_bar() as report, ThreadPool(_READERS_AT_ONCE) as pool:
         reads = [
             pool.apply_async(_read_path, (path, given, report, apart, folder))
             for path, given, folder in zip(
-                paths, options, folders or [Path()] * len(paths), strict=True
+                paths, options, folders or [""] * len(paths), strict=True
             )
         ]
         uploads = [read.get() for read in reads]
@@ -125,21 +125,30 @@ def load_many(
 ) -> Workspace:
     """A workspace of the runs at the paths, none in a role, each with a name of its own.
 
-    Files of one name, such as each night's results.csv, keep the folders that differ. `names` help
-    to read a lone table, whose runs may be columns.
+    `names` help to read a lone table, whose runs may be columns.
     """
     if len(paths) == 1:
         options = replace(options, runs=tuple(names) or options.runs)
-    root = commonpath([path.absolute().parent for path in paths])
-    file_names = [path.name for path in paths]
-    folders = [
-        path.absolute().parent.relative_to(root) if file_names.count(path.name) > 1 else Path()
-        for path in paths
-    ]
+    folders = telling_folders([path.absolute() for path in paths])
     uploads = read_paths(paths, [options] * len(paths), apart, folders)
     runs = iter(with_distinct_names([run for upload in uploads for run in upload.runs]))
     named = (replace(upload, runs=(*islice(runs, len(upload.runs)),)) for upload in uploads)
     return reduce(add_runs, named, Workspace())
+
+
+def telling_folders(paths: Sequence[PurePath]) -> list[str]:
+    """For files of one name, such as each night's results.csv, the folders that tell them apart.
+
+    The paths are absolute. On two Windows drives they share no folder, so they are kept whole.
+    """
+    shared = set.intersection(*({*path.parents} for path in paths))
+    names = Counter(path.name for path in paths)
+    return [
+        "/".join(part.strip(":\\") for part in path.parts[len(shared) : -1])
+        if names[path.name] > 1
+        else ""
+        for path in paths
+    ]
 
 
 def load_side_by_side(
@@ -275,12 +284,12 @@ def scan_progress() -> Iterator[Callable[["SearchProgress"], None]]:
 
 
 def _read_path(
-    path: Path, options: ReadOptions, progress: OnProgress, apart: Apart, folder: Path
+    path: Path, options: ReadOptions, progress: OnProgress, apart: Apart, folder: str
 ) -> Upload:
     sources = [
         source
-        if source.name in options.references or not folder.parts
-        else replace(source, name=(folder / source.name).as_posix())
+        if source.name in options.references or not folder
+        else replace(source, name=f"{folder}/{source.name}")
         for source in sources_for(path, options)
     ]
     try:

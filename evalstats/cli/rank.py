@@ -12,7 +12,7 @@ from evalstats.model.settings import Settings
 from evalstats.readers.options import ReadOptions
 
 
-@with_options(settings=Settings, reading=ReadOptions)
+@with_options(*flags.USUAL_EXPORTS, "latex", settings=Settings, reading=ReadOptions)
 def rank(
     paths: flags.ManyRuns,
     baseline: Annotated[
@@ -28,17 +28,9 @@ def rank(
     scan: flags.SavedScan = None,
     exclude_flagged: flags.ExcludeFlagged = False,
     as_json: flags.JsonFlag = False,
-    brief: flags.Brief = None,
-    html: flags.Html = None,
-    csv: flags.Csv = None,
-    markdown: flags.Markdown = None,
-    svg: flags.Svg = None,
-    pptx: flags.Pptx = None,
-    no_texts: flags.NoTexts = False,
-    latex: Annotated[
-        Path | None, flag("--latex", "FILE", "Write the benchmark table as LaTeX.")
-    ] = None,
     *,
+    exports: flags.Exports,
+    no_texts: flags.NoTexts = False,
     settings: Changes,
     reading: Changes,
 ) -> None:
@@ -62,18 +54,9 @@ def rank(
     ranking = studies.ranking(space, gated=is_gated)
     if resource:
         ranking = ranking.with_frontier(resource)
-    files = {
-        "brief": brief,
-        "html": html,
-        "csv": csv,
-        "markdown": markdown,
-        "svg": svg,
-        "pptx": pptx,
-        "latex": latex,
-    }
     status = output.deliver(
         study_report(ranking, space, ranking.gate if is_gated else None, texts=not no_texts),
-        files,
+        exports,
         inputs=[
             *paths,
             *map(Path, options.references),

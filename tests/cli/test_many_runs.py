@@ -1,11 +1,13 @@
 import json
 import xml.etree.ElementTree as ET
+from pathlib import PurePosixPath, PureWindowsPath
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from evalstats import history, rank, read_runs
+from evalstats.cli.loading import telling_folders
 from evalstats.workspace import studies
 from evalstats.workspace.runs import choose_run, rename_run
 from evalstats.workspace.saved import save_review
@@ -260,3 +262,16 @@ def test_a_ranking_leaves_out_the_leaked_items_that_a_review_does(command, tmp_p
         without = command("rank", *SAMPLE, *source, "--exclude-flagged", "--json").json
         assert (told["items"], without["items"]) == (1347, 1317)
     assert "needs a scan" in command("rank", *SAMPLE, "--exclude-flagged").err
+
+
+@pytest.mark.parametrize(
+    ("kind", "paths", "folders"),
+    [
+        (PureWindowsPath, [r"C:\evals\run.csv", r"D:\evals\run.csv"], ["C/evals", "D/evals"]),
+        (PureWindowsPath, [r"C:\old.csv", r"D:\new.csv"], ["", ""]),
+        (PureWindowsPath, [r"C:\Evals\a\run.csv", r"c:\evals\b\run.csv"], ["a", "b"]),
+        (PurePosixPath, ["/x/a/run.csv", "/x/b/c/run.csv", "/x/run.csv"], ["a", "b/c", ""]),
+    ],
+)
+def test_files_of_one_name_keep_the_folders_that_differ_on_any_drives(kind, paths, folders):
+    assert telling_folders([*map(kind, paths)]) == folders
