@@ -8,9 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evalstats.analysis.columns import column_of
 from evalstats.analysis.scores import Observed, RowScores, pooled
-from evalstats.model.run import Run
+from evalstats.model.run import Run, column_of
 from evalstats.stats.checks import Floats, Integers
 
 PairedTexts = tuple[pd.Series, pd.Series]

@@ -10,11 +10,11 @@ import pandas as pd
 from evalstats.analysis.align.failures import failures_in
 from evalstats.analysis.align.pairing import Pairing, item_means
 from evalstats.analysis.align.roles import TICKS, find_asides, pair_runs, with_asides
-from evalstats.analysis.columns import by_rarity, numbers_of, written_cells
+from evalstats.analysis.columns import by_rarity, written_cells
 from evalstats.analysis.guesses.items import crossed_columns
 from evalstats.model.assumption import Assumption
 from evalstats.model.metric import Metric
-from evalstats.model.run import STATED, ColumnRole, Run
+from evalstats.model.run import STATED, ColumnRole, Run, numbers_of
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.cells import MOST_GRADES
 from evalstats.model.vocabulary.columns import ANSWER_WORDS, words

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from evalstats.model.run import KEYS, TEXTS, Run
+from evalstats.model.run import KEYS, TEXTS, Run, column_of, numbers_of
 from evalstats.stats.checks import Floats, Integers
 
 _PROBE = 1_000
@@ -16,23 +15,6 @@ _PROBE = 1_000
 def label_columns(run: Run) -> list[str]:
     """The columns of `run.records` other than its keys and long texts, such as a category."""
     return [column for column in run.records if column not in (*KEYS, *TEXTS)]
-
-
-def numbers_of(run: Run, metric: str) -> pd.Series:
-    """A metric's value for each record; NaN without one."""
-    scores = run.scores[run.scores["metric"] == metric]
-    numbers = np.full(len(run.records), np.nan)
-    numbers[scores["record"]] = scores["score"]
-    return pd.Series(numbers)
-
-
-def column_of(run: Run, name: str) -> pd.Series:
-    """Each record's text in a column or metric; missing where it has none."""
-    if name in run.records:
-        return run.records[name]
-    if name in run.metrics:
-        return pd.Series(pa.array(numbers_of(run, name)).cast(pa.string()), dtype="str")
-    return pd.Series(index=run.records.index, dtype="str")
 
 
 def labels_of(run: Run, name: str) -> pd.Series:

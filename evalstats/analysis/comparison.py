@@ -18,7 +18,7 @@ from evalstats.analysis.scores import RowNames, row_names
 from evalstats.analysis.sensitivity import OVERALL, WHOLE, Checks, Conclusions, Place
 from evalstats.analysis.slices import slices_differ_p
 from evalstats.analysis.suite import Suite
-from evalstats.analysis.verdict import CHANGES, Verdict, conclude
+from evalstats.analysis.verdict import CHANGES, Verdict, conclude, primary_of
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Requirement
 from evalstats.model.notes import Note, counted, few_names, fitting, listed, short_name
@@ -102,9 +102,8 @@ class Comparison:
 
     @property
     def primary(self) -> Finding | None:
-        """The finding that speaks for the whole: the overall row, or the only primary one."""
-        leading = [row for row in self.rows if not row.hypothesis.guards]
-        return self.overall or (leading[0] if len(leading) == 1 else None)
+        """The finding that speaks for the whole."""
+        return primary_of(self.overall, ((row, row.hypothesis.guards) for row in self.rows))
 
     @cached_property
     def verdict(self) -> Verdict:

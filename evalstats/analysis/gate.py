@@ -189,17 +189,20 @@ class Gate:
         return {"criteria": criteria, "gate": self.to_dict(texts=texts)}
 
 
-def comparison_gate(comparison: Comparison, policy: Policy | None = None) -> Gate:
-    """Apply every rule to a comparison, under a plain policy unless one is given."""
+def comparison_gate(
+    comparison: Comparison,
+    policy: Policy | None = None,
+    lines: Sequence[Line] | None = None,
+    tasks: Mapping[str, str] | None = None,
+) -> Gate:
+    """Apply every rule to a comparison, under a plain policy unless one is given.
+
+    `lines` are its checklist, if that is at hand, and `tasks` the user's own names for tasks.
+    """
     policy = policy or Policy()
-    lines = checklist(comparison.by_task, policy)
-    return Gate.of(
-        concerns_about(comparison, policy, lines),
-        comparison.checks,
-        policy,
-        lines,
-        comparison.settings.scope,
-    )
+    lines = checklist(comparison.by_task, policy, tasks) if lines is None else lines
+    concerns = concerns_about(comparison, policy, lines, tasks)
+    return Gate.of(concerns, comparison.checks, policy, lines, comparison.settings.scope)
 
 
 def concerns_about(

@@ -10,6 +10,7 @@ from evalstats.analysis.order import RunLabel
 from evalstats.analysis.sensitivity import Checks
 from evalstats.analysis.serialise import SCHEMA
 from evalstats.analysis.tracks import ItemHistory, Move, Step, Track
+from evalstats.analysis.verdict import primary_of
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import Note, listed, short_id
@@ -61,9 +62,7 @@ class History:
 
     @property
     def primary(self) -> Track | None:
-        """The overall row, or the only primary one."""
-        leading = [track for track in self.rows if not track.guards]
-        return self.overall or (leading[0] if len(leading) == 1 else None)
+        return primary_of(self.overall, ((track, track.guards) for track in self.rows))
 
     @property
     def assumptions(self) -> tuple[Assumption, ...]:

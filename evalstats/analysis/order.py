@@ -20,11 +20,10 @@ from evalstats.model.dates import (
     written_day,
 )
 from evalstats.model.notes import Note, listed
-from evalstats.model.run import KEYS, TEXTS, Run
+from evalstats.model.run import KEYS, TEXTS, Run, column_of
 from evalstats.model.stamp import (
     IN_FILE_NAMES,
     IN_NAMES,
-    column_of,
     column_place,
     given_name,
     natural_sort_key,
@@ -342,8 +341,7 @@ def _chosen_key(runs: Sequence[Run], column: str) -> _SortKey | None:
     if all((column, "run") in run.reading.columns and column not in run.records for run in runs):
         kind, texts = "name", {n: [given_name(run)] for n, run in enumerate(runs)}
     else:
-        columns = {n: column_of(run, column) for n, run in enumerate(runs)}
-        cells = {n: values.dropna() for n, values in columns.items() if values is not None}
+        cells = {n: column_of(run, column).dropna() for n, run in enumerate(runs)}
         texts = {n: values.unique() for n, values in cells.items() if len(values)}
     if not texts:
         known = sorted({name for run in runs for name in run.records} - {*KEYS, *TEXTS})

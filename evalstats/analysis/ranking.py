@@ -14,7 +14,7 @@ from evalstats.analysis.scoreboard import ScoreLine, SharedScores
 from evalstats.analysis.scores import RowKey
 from evalstats.analysis.sensitivity import Checks
 from evalstats.analysis.serialise import SCHEMA, interval_json
-from evalstats.analysis.verdict import Verdict
+from evalstats.analysis.verdict import Verdict, primary_of
 from evalstats.errors import InputError
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Policy
@@ -72,9 +72,8 @@ class AgainstBaseline:
 
     @property
     def primary(self) -> Change | None:
-        """The overall row, or the only primary one."""
-        leading = [row for row in self.rows.values() if not row.row_test.result.hypothesis.guards]
-        return self.overall or (leading[0] if len(leading) == 1 else None)
+        rows = ((row, row.row_test.result.hypothesis.guards) for row in self.rows.values())
+        return primary_of(self.overall, rows)
 
     @property
     def worse_rows(self) -> list[RowKey]:

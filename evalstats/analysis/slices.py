@@ -10,7 +10,6 @@ from evalstats.analysis.align.alignment import Alignment, shared_rows
 from evalstats.analysis.align.pairing import BLANK, Pairing
 from evalstats.analysis.align.roles import find_asides, with_asides
 from evalstats.analysis.columns import (
-    column_of,
     item_attributes,
     label_columns,
     labels_of,
@@ -22,7 +21,7 @@ from evalstats.analysis.scale import UNIT
 from evalstats.analysis.scores import RowScores, pooled, rows_by_metric, split
 from evalstats.errors import InputError
 from evalstats.model.notes import Note
-from evalstats.model.run import Run
+from evalstats.model.run import Run, column_of
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.known import require_known
 from evalstats.stats.checks import Integers

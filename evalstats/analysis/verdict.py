@@ -1,9 +1,9 @@
 """From evidence to a verdict: the margin, the test of one row, and the verdict of many."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ Verdict = Literal[
 ]
 FIRM: tuple[Verdict, ...] = ("better", "worse", "no_meaningful_change")
 CHANGES: tuple[Verdict, ...] = ("better", "worse", "mixed")
+
+_Row = TypeVar("_Row")
 
 DEFAULT_SHARE = 0.01
 """The default margin, as a share of the range or, without one, of the baseline's score."""
@@ -181,6 +183,12 @@ def _verdict(hypothesis: Hypothesis, *, significant: bool) -> Verdict:
     if moved:
         return "leans_better" if hypothesis.gain > 0 else "leans_worse"
     return "unclear"
+
+
+def primary_of(overall: _Row | None, rows: Iterable[tuple[_Row, bool]]) -> _Row | None:
+    """The overall row, or else the only primary one. Each row comes with whether it only guards."""
+    leading = [row for row, guards in rows if not guards]
+    return overall or (leading[0] if len(leading) == 1 else None)
 
 
 def conclude(

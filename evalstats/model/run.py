@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evalstats.errors import InputError
 from evalstats.model.assumption import Assumption
@@ -259,6 +260,26 @@ class Run:
                 f"{origin}, item {self.records['item'][record]!r}: its {metric} of "
                 f"{score:g} is too large to average. Correct it, or leave it blank."
             )
+
+
+def numbers_of(run: Run, metric: str) -> pd.Series:
+    """A metric's value for each record; NaN without one."""
+    chosen = (run.scores["metric"] == metric).to_numpy()
+    numbers = np.full(len(run.records), np.nan)
+    numbers[run.scores["record"].to_numpy()[chosen]] = run.scores["score"].to_numpy()[chosen]
+    return pd.Series(numbers)
+
+
+def column_of(run: Run, name: str) -> pd.Series:
+    """Each record's text in a column, even if it was read as a repeat or a score; else missing."""
+    if name in run.records or (name, "repeat") in run.reading.columns:
+        return run.records[name if name in run.records else "repeat"]
+    if name not in run.metrics:
+        return pd.Series(index=run.records.index, dtype="str")
+    numbers = numbers_of(run, name)
+    texts = pd.Series(pa.array(numbers).cast(pa.string()), dtype="str")
+    long = numbers.abs().between(1e10, 1e15)  # Arrow would give a timestamp an exponent.
+    return texts.mask(long, numbers[long].astype("str").str.removesuffix(".0"))
 
 
 def runs_by_name(runs: Sequence[Run]) -> dict[str, Run]:

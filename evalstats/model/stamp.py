@@ -10,7 +10,7 @@ from typing import Literal, get_args
 import pandas as pd
 
 from evalstats.model.dates import dates_in, is_full_date, read_dates, without_dates
-from evalstats.model.run import KEYS, TEXTS, Run
+from evalstats.model.run import KEYS, TEXTS, Run, column_of
 from evalstats.model.vocabulary.columns import plain, words
 
 StampKind = Literal["step", "date", "version", "commit"]
@@ -138,18 +138,6 @@ def without_stamps(name: str) -> str:
     return re.sub(r"[\d\W_]+", "", name)
 
 
-def column_of(run: Run, header: str) -> pd.Series | None:
-    """Each record's text in a column of the file, even if it was read as a repeat or a score."""
-    role = dict(run.reading.columns).get(header)
-    if header in run.records or role == "repeat":
-        return run.records[header if header in run.records else "repeat"]
-    if header not in run.metrics:
-        return None
-    scores = run.scores[run.scores["metric"] == header].drop_duplicates("record")
-    numbers = scores.set_index("record")["score"].convert_dtypes()
-    return numbers.astype("str").reindex(run.records.index)
-
-
 def natural_sort_key(text: str) -> tuple[tuple[str, float], ...]:
     """A key that sorts "step 2" before "step 10", and 1.9 before 1.10."""
     parts = re.findall(r"(\D*)(\d{0,300})", text.casefold())
@@ -197,8 +185,8 @@ def stamp_columns(run: Run) -> Iterator[tuple[StampKind, str, pd.Series]]:
     """Yield the kind, header and cells of each column that holds dates or is named a stamp."""
     for header in (*run.records, *run.metrics):
         kind = stamp_kind(header) or ("date" if _holds_dates(run, header) else None)
-        if kind and (values := column_of(run, header)) is not None:
-            yield kind, header, values
+        if kind:
+            yield kind, header, column_of(run, header)
 
 
 def _holds_dates(run: Run, header: str) -> bool:

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from evalstats.model.dates import is_full_date, read_dates, written_day
-from evalstats.model.run import Run
+from evalstats.model.run import Run, column_of
 from evalstats.model.stamp import (
     StampKind,
-    column_of,
     natural_sort_key,
     outer_stamps,
     stamp_columns,
@@ -87,7 +86,7 @@ def split_by_stamp(run: Run, apart: Apart) -> list[Run]:
 def split_by_column(run: Run, header: str) -> list[Run]:
     """A run for each value of a column, or for each day if its values are single lines' times."""
     values = column_of(run, header)
-    if values is None or values.nunique() < 2:
+    if values.nunique() < 2:
         return [run]
     items = run.records.groupby(["task", "item"]).ngroup()
     if not _is_crossed(items, values) and (days := _by_day(values)).notna().any():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evalstats.analysis.checklist import checklist
 from evalstats.analysis.comparison import headline
-from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate, concerns_about
+from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate, comparison_gate
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.review.review import Review
@@ -13,9 +13,8 @@ from evalstats.review.review import Review
 
 def gate(review: Review) -> Gate:
     """Every concern about a review, under its policy."""
-    policy, comparison, lines = review.policy, review.comparison, review.checklist
-    concerns = concerns_about(comparison, policy, lines, review.display.tasks)
-    answer = Gate.of(concerns, comparison.checks, policy, lines, review.settings.scope)
+    policy = review.policy
+    answer = comparison_gate(review.comparison, policy, review.checklist, review.display.tasks)
     faults = (Concern("run_fault", PASSED, fault.text) for fault in review.run_faults)
     more = (*faults, *_contamination(review, policy), *_people(review, policy))
     return replace(answer, concerns=(*answer.concerns, *more))

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from evalstats.analysis.columns import column_of
 from evalstats.errors import InputError
 from evalstats.model.notes import Note, counted
-from evalstats.model.run import Run
+from evalstats.model.run import Run, column_of
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.columns import CACHE_HITS, names_cache_flag
 

@@ -12,9 +12,7 @@ from evalstats.analysis.align.failures import cache_flags
 from evalstats.analysis.align.roles import TICKS
 from evalstats.analysis.columns import (
     by_rarity,
-    column_of,
     label_columns,
-    numbers_of,
     written_cells,
 )
 from evalstats.analysis.guesses.guess import Guess, decided_metrics, ignore_answer
@@ -25,7 +23,7 @@ from evalstats.analysis.verdict import DEFAULT_SHARE
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.notes import is_prose, listed
-from evalstats.model.run import Run
+from evalstats.model.run import Run, column_of, numbers_of
 from evalstats.model.vocabulary.cells import FAILS, MOST_GRADES, PASSES, are_grades, likely_number
 from evalstats.model.vocabulary.columns import names_a_grade
 from evalstats.stats.checks import Floats
