@@ -96,7 +96,7 @@ class Visitor:
 
     def settle(self):
         """Wait until the page has been at rest for a moment."""
-        self.page.evaluate(_AT_REST)
+        self.page.evaluate(AT_REST)
         return self
 
     def go(self, title):
@@ -171,7 +171,7 @@ class Visitor:
         self.page.set_viewport_size(size)
 
 
-_AT_REST = """async () => {
+AT_REST = """async () => {
     for (let calm = 0; calm < 8; ) {
         await new Promise(done => setTimeout(done, 50));
         const idle = document.querySelector('[data-test-script-state="notRunning"]')
