@@ -6,6 +6,7 @@ import json
 import shutil
 import zipfile
 
+import msgspec
 import pytest
 
 from evalstats import ReadOptions, Settings, read_runs
@@ -24,9 +25,9 @@ def opened(name):
     return open_review(Source.from_path(SAVED / f"{name}.evalstats"))
 
 
-def manifest(data):
+def manifest(data, name="review.json"):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return json.loads(archive.read("review.json"))
+        return json.loads(archive.read(name))
 
 
 def lost(old, new, path="$"):
@@ -153,6 +154,46 @@ def test_a_version_1_store_shows_in_the_release_log_and_is_migrated_once(tmp_pat
         assert save_review(store.open(stored.address).space) == save_review(stored.space)
     monkeypatch.setattr(Store, "open", None)
     assert log_csv(store.log("synthetic browser")) == table
+
+
+def test_a_version_2_store_gives_its_log_without_opening_a_review(tmp_path, monkeypatch):
+    store = Store(shutil.copytree(SAVED / "store-version-2", tmp_path / "store"))
+    monkeypatch.setattr(Store, "open", None)
+    table = log_csv(store.log("synthetic browser"))
+    rows = {row["Review"]: row for row in csv.DictReader(io.StringIO(table.decode("utf-8-sig")))}
+    assert {*rows} == {"First", "Second", "new against old"}
+    first, second = rows["First"], rows["Second"]
+    expected = ["2026-11-02", "v90", "v80", "A reviewer", "Synthetic"]
+    assert [
+        first[key] for key in ("Date", "Baseline", "Candidate", "Decided by", "Note")
+    ] == expected
+    assert "at least 85%: missed (80.0%)" in first["Criteria"]
+    # Refunds went from 90 to 80 to 68 of 100.
+    assert "12.0 points; 22.0 points over 2 releases" in second["Accepted losses"]
+    assert (first["Changed since"], "criteria" in second["Changed since"]) == ("", True)
+
+
+def test_a_version_2_store_opens_whole(tmp_path):
+    store = Store(shutil.copytree(SAVED / "store-version-2", tmp_path / "store"))
+    spaces = {}
+    for entry in store.recent("synthetic browser"):
+        stored = store.open(entry.address)
+        spaces[entry.label] = space = stored.space
+        assert (stored.notice, space.notice) == ("", "")
+        assert all(upload.sources for upload in space.uploads)
+        old = manifest(entry.copies[0].read_bytes())
+        del old["version"], old["made_by"], old["answer"]
+        assert lost(old, manifest(save_review(space))) == []
+        header = manifest(entry.copies[0].read_bytes(), "kept.json")
+        assert lost(header, json.loads(msgspec.json.encode(entry.header))) == []
+    first, second = spaces["First"].review, spaces["Second"].review
+    assert first.sign_off.basis.differences(first.basis) == []
+    assert second.sign_off.basis.differences(second.basis) == ["criteria"]
+    changes = {row.task: row.difference for row in first.decision.rows}
+    assert changes == pytest.approx({"Refunds": -0.1, "law": 0})
+    scan = spaces["new against old"].scan
+    assert scan.reworded_revision == "751bff37182d3f1213fa05d7196b954e230abad9"
+    assert [(item.item, item.confirmed) for item in scan.rewordings] == [("q1", True)]
 
 
 @pytest.mark.parametrize("version", [1, 2])
