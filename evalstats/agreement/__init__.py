@@ -4,3 +4,7 @@
 `readers.ratings`, `from_runs` or `labelling_form`; `choices` turns them into a `LabelMatrix`, and
 `reliability` into all that a page shows.
 """
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalstats.agreement.choices import Choices, LabelledRatings
+from evalstats.agreement.choices import LabelledRatings
 from evalstats.agreement.estimation import Estimate, holds_sets
 from evalstats.agreement.judges import FAIR
 from evalstats.agreement.label_guesses import CLEAR_Z, SuspectLabel, near_miss_z
@@ -13,7 +13,7 @@ from evalstats.agreement.label_matrix import MISSING, LabelMatrix
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.labels import is_number
 from evalstats.model.notes import Note, counted, listed
-from evalstats.model.ratings import Ratings
+from evalstats.model.ratings import RaterChoices, Ratings
 from evalstats.stats.bootstrap import ENOUGH_ITEMS
 
 _MOST_NUMBERS_AS_LABELS = 20
@@ -142,7 +142,7 @@ _ROLES = {
 
 
 def assumptions_of(
-    ratings: Ratings, choices: Choices, labelled: LabelledRatings
+    ratings: Ratings, choices: RaterChoices, labelled: LabelledRatings
 ) -> Iterator[Assumption]:
     """Each guess about roles, labels and level, with the answers that would settle it.
 

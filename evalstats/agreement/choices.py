@@ -5,55 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import fmean
-from typing import Any, Self, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evalstats.agreement.estimators import Level
 from evalstats.agreement.label_guesses import SuspectLabel, guess_level, suspect_labels
 from evalstats.agreement.label_matrix import LabelMatrix
 from evalstats.errors import InputError
-from evalstats.model.assumption import Answer
 from evalstats.model.labels import Label, canonical, field_name, is_number, split_fields
 from evalstats.model.notes import listed
-from evalstats.model.ratings import Ratings
+from evalstats.model.ratings import Level, RaterChoices, Ratings
 from evalstats.model.vocabulary.columns import plain
 from evalstats.model.vocabulary.runs import TRUTH_HEADERS
 from evalstats.readers.grids.numbers import parse_numbers
 from evalstats.readers.ratings.layout import parse_cell
 from evalstats.readers.unclear import suggestion
-
-
-@dataclass(frozen=True, kw_only=True)
-class Choices:
-    """How to take the ratings; None is a guess. `Choices(**asdict(choices))` survives JSON."""
-
-    raters: tuple[str, ...] | None = None
-    people: tuple[str, ...] | None = None
-    truth: str | None = None
-    """The column of right answers, or "" for none. Without one, people's consensus stands in."""
-    level: Level | None = None
-    relabel: tuple[tuple[str, str | None], ...] = ()
-    """Pairs of a label and what to read it as, or None to drop it."""
-    order: tuple[str, ...] = ()
-    """Every label from lowest to highest, for ordinal labels that are words."""
-    higher_is_better: bool = True
-
-    def __post_init__(self) -> None:
-        if self.level not in (None, *get_args(Level)):
-            raise InputError(
-                f"{self.level!r} is not a level. Choose from {', '.join(get_args(Level))}."
-            )
-        for name in ("raters", "people", "order"):
-            if (names := getattr(self, name)) is not None:
-                vars(self)[name] = tuple(dict.fromkeys(names))
-        vars(self)["relabel"] = tuple(dict(self.relabel).items())
-
-    def with_answer(self, answer: Answer) -> Self:
-        """These choices, and those that settle an assumption."""
-        relabel = (*self.relabel, *answer.choices.get("relabel", ()))
-        return replace(self, **{**answer.choices, "relabel": relabel})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -86,7 +53,7 @@ class LabelledRatings:
         return (self.truth,) if self.truth else self.people
 
 
-def apply_choices(ratings: Ratings, choices: Choices) -> LabelledRatings:
+def apply_choices(ratings: Ratings, choices: RaterChoices) -> LabelledRatings:
     """Encode ratings as a label matrix, with roles and level as chosen or else guessed."""
     raters, people, truth = _assign_roles(ratings, choices)
     lines, paths, rows = [], [], []
@@ -124,7 +91,7 @@ def apply_choices(ratings: Ratings, choices: Choices) -> LabelledRatings:
 
 
 def labelled_changes(
-    ratings: Ratings, choices: Choices, baseline: str, candidate: str
+    ratings: Ratings, choices: RaterChoices, baseline: str, candidate: str
 ) -> dict[tuple[str, str], float]:
     """People's candidate minus baseline for each task and item, as `corrected_change` takes it.
 
@@ -156,7 +123,7 @@ def labelled_changes(
 
 
 def _assign_roles(
-    ratings: Ratings, choices: Choices
+    ratings: Ratings, choices: RaterChoices
 ) -> tuple[tuple[str, ...], tuple[str, ...], str | None]:
     """The raters, the people among them, and the column of true labels if there is one."""
     raters = ratings.raters if choices.raters is None else choices.raters
@@ -174,7 +141,7 @@ def _assign_roles(
 
 
 def _relabel(
-    rows: list[list[Any]], choices: Choices
+    rows: list[list[Any]], choices: RaterChoices
 ) -> tuple[list[list[Label | None]], dict[Label, str], int]:
     """Each rating's label, each label's usual spelling, and how many ratings were dropped."""
     renamed = {canonical(old): new for old, new in choices.relabel}
@@ -200,7 +167,7 @@ def _relabel(
 
 
 def _blank_missing(
-    labels: list[list[Label | None]], fields: Sequence[str], choices: Choices
+    labels: list[list[Label | None]], fields: Sequence[str], choices: RaterChoices
 ) -> dict[SuspectLabel, int]:
     """Blank, in place, the labels that mean no rating. One that the user named is a real label."""
     stated = {canonical(text) for text in (*choices.order, *(new for _, new in choices.relabel))}
@@ -233,7 +200,7 @@ def _pass_and_fail(labels: set[Label]) -> dict[Label | None, Label]:
 
 
 def _label_matrix(
-    labels: list[list[Label | None]], raters: int, choices: Choices, spelling: dict[Label, str]
+    labels: list[list[Label | None]], raters: int, choices: RaterChoices, spelling: dict[Label, str]
 ) -> LabelMatrix:
     """Encode the labels, in the chosen order if any. `spelling` gains that order's labels."""
     order = {label: text for text in choices.order if (label := canonical(text)) is not None}

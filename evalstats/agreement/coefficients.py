@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from evalstats.agreement.estimators import Level, Weights, estimator, usable_rows
+from evalstats.agreement.estimators import Weights, estimator, usable_rows
 from evalstats.agreement.label_matrix import RatingRows, as_rows, tabulate
 from evalstats.model.labels import field_name, split_fields
+from evalstats.model.ratings import Level
 from evalstats.stats.bootstrap import BootstrapEstimate
 from evalstats.stats.constants import SEED
 from evalstats.stats.weighted_bootstrap import WEIGHTED_RESAMPLES, weighted_bootstrap

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from evalstats.agreement.estimators import NEED_EVERY_RATING, Estimator, Level, Mismatch, estimator
+from evalstats.agreement.estimators import NEED_EVERY_RATING, Estimator, Mismatch, estimator
 from evalstats.agreement.label_matrix import MISSING, LabelMatrix
 from evalstats.agreement.permutation import PermutationPlan, shuffle_test
+from evalstats.model.ratings import Level
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.intervals import Interval
 from evalstats.stats.weighted_bootstrap import Statistic, StatisticOf, weighted_bootstrap

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 
 from evalstats.agreement.label_matrix import MISSING, LabelMatrix, rating_pairs
 from evalstats.model.labels import Label, is_number
+from evalstats.model.ratings import Level
 from evalstats.stats.checks import Floats, Integers, check_choice
 from evalstats.stats.weighted_bootstrap import Statistic
 
@@ -144,7 +145,6 @@ def masi_similarity(first: LabelSet, second: LabelSet) -> float:
     return jaccard_similarity(first, second) * (1 if first == second else (1 + nested) / 3)
 
 
-Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Weights = Literal["identity", "linear", "quadratic"]
 
 COEFFICIENTS = (

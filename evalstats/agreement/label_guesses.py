@@ -11,10 +11,10 @@ from typing import Self
 
 import numpy as np
 
-from evalstats.agreement.estimators import Level
 from evalstats.agreement.label_matrix import MISSING, LabelMatrix, rating_pairs
 from evalstats.model.assumption import Doubt
 from evalstats.model.labels import Label, is_number
+from evalstats.model.ratings import Level
 from evalstats.stats.checks import Floats
 
 CLEAR_Z = 2.5

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from evalstats.agreement.coefficients import Categories, Coefficient, name_of
-from evalstats.agreement.estimators import Estimator, Level, Weights, estimator, usable_rows
+from evalstats.agreement.estimators import Estimator, Weights, estimator, usable_rows
 from evalstats.agreement.label_matrix import (
     LabelMatrix,
     RatingRows,
@@ -19,6 +19,7 @@ from evalstats.agreement.label_matrix import (
     rating_pairs,
     tabulate,
 )
+from evalstats.model.ratings import Level
 from evalstats.stats.checks import Floats, Integers, check_choice, check_count
 from evalstats.stats.constants import RESAMPLES, SEED
 from evalstats.stats.sign_flip import Alternative, PermutationMethod

@@ -15,9 +15,8 @@ from evalstats.agreement.caveats import (
     paradox_notes,
     stray_labels,
 )
-from evalstats.agreement.choices import Choices, LabelledRatings, apply_choices
+from evalstats.agreement.choices import LabelledRatings, apply_choices
 from evalstats.agreement.estimation import Estimate, Estimation, pool_rater_pairs
-from evalstats.agreement.estimators import Level
 from evalstats.agreement.judges import (
     CLOSE,
     FAIR,
@@ -37,7 +36,7 @@ from evalstats.agreement.label_matrix import LabelMatrix
 from evalstats.errors import InputError
 from evalstats.model.assumption import Assumption
 from evalstats.model.notes import Note, counted, listed
-from evalstats.model.ratings import Ratings
+from evalstats.model.ratings import Level, RaterChoices, Ratings
 from evalstats.stats.checks import Integers
 from evalstats.stats.constants import SEED
 from evalstats.stats.weighted_bootstrap import WEIGHTED_RESAMPLES
@@ -192,14 +191,14 @@ class Agreement:
 
 def measure_agreement(
     ratings: Ratings,
-    choices: Choices | None = None,
+    choices: RaterChoices | None = None,
     *,
     confidence: float = 0.95,
     resamples: int = WEIGHTED_RESAMPLES,
     seed: int = SEED,
 ) -> Agreement:
     """Work out the agreement among the chosen raters, and whether it hangs on a guess."""
-    choices = choices or Choices()
+    choices = choices or RaterChoices()
     labelled = apply_choices(ratings, choices)
     agreement = _measure(ratings, choices, labelled, confidence, resamples, seed)
     assumptions = []
@@ -252,7 +251,7 @@ def _shift(original: Estimate, other: Estimate) -> float:
 
 def _measure(
     ratings: Ratings,
-    choices: Choices,
+    choices: RaterChoices,
     labelled: LabelledRatings,
     confidence: float,
     resamples: int,

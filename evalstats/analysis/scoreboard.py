@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
+import scipy
 
 from evalstats.analysis.align.pairing import BLANK
 from evalstats.analysis.comparison import Comparison
@@ -221,7 +221,7 @@ def _line(
         gains = [means.gains for _, means in reading]
         joint = JointMeans(
             np.concatenate([part.means for part in gains]),
-            block_diag(*(part.covariance for part in gains)),
+            scipy.linalg.block_diag(*(part.covariance for part in gains)),
         )
         known = np.concatenate([means.known for _, means in reading])
         may_be_best |= partial_rank_sets(

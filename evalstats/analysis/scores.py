@@ -1,14 +1,16 @@
 """The scores of one task and metric, item by item, in each of two or more runs."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from evalstats.analysis.scale import UNIT, Scale
 from evalstats.errors import InputError
@@ -24,6 +26,10 @@ from evalstats.stats.corpus import (
     swap_effects,
 )
 from evalstats.stats.intervals import FEWEST_ITEMS, padded_variance
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 
 Design = Literal["paired", "unpaired"]
 RowKey = tuple[str, str]
@@ -476,7 +482,7 @@ class CorpusScores(RowScores):
         empty = corpus.first_empty + self.items[item]
         lines = np.where(position < 0, empty, position + corpus.offsets[side])
         units = self._units(side)
-        weights = csr_array(
+        weights = scipy.sparse.csr_array(
             (
                 1 / observed.repeats[item],
                 (units[np.cumsum(compared)[item] - 1], np.arange(len(item))),

@@ -56,9 +56,9 @@ def agreement(
     exports: flags.Exports,
 ) -> None:
     """Measure how well judges and people agree."""
-    from evalstats.agreement.choices import Choices
     from evalstats.agreement.reliability import measure_agreement
     from evalstats.cli import output
+    from evalstats.model.ratings import RaterChoices
     from evalstats.readers.ratings.read import read_ratings
     from evalstats.report.reports import AgreementReport
 
@@ -67,7 +67,7 @@ def agreement(
         columns=_COLUMN.value_of(column or ()),
         options=ReadOptions(**reading),
     )
-    choices = Choices(
+    choices = RaterChoices(
         raters=tuple(raters) if raters else None,
         people=tuple(filter(None, people)) if people else None,
         truth=truth,

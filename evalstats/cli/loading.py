@@ -11,9 +11,9 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path, PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from evalstats import contamination, workspace
 from evalstats.analysis.column_table import runs_within
 from evalstats.cli.flags import Changes
-from evalstats.contamination import corpus_files
 from evalstats.errors import InputError
 from evalstats.literal import one_line
 from evalstats.model.notes import listed
@@ -27,11 +27,7 @@ from evalstats.readers.options import ReadOptions
 from evalstats.readers.read import sources_for
 from evalstats.readers.series import Apart
 from evalstats.readers.texts import references_among
-from evalstats.workspace.checks import with_other_ratings
 from evalstats.workspace.criteria_file import Criteria
-from evalstats.workspace.ratings import RatingFile, read_together
-from evalstats.workspace.runs import add_runs
-from evalstats.workspace.saved import is_saved_review, open_review
 from evalstats.workspace.screening import Screening, open_scan
 from evalstats.workspace.upload import OnProgress, Upload
 from evalstats.workspace.workspace import Workspace
@@ -47,14 +43,14 @@ def saved_review(paths: Sequence[Path], *options: ReadOptions) -> Workspace | No
     """The review that a lone path holds, if it holds one. It takes no options for reading."""
     if len(paths) != 1 or not paths[0].is_file():
         return None
-    if not is_saved_review(source := Source.from_path(paths[0])):
+    if not workspace.saved.is_saved_review(source := Source.from_path(paths[0])):
         return None
     if any(given != ReadOptions() for given in options):
         raise InputError(
             f"{paths[0]} is a saved review, whose runs are already read and chosen. Leave out"
             " --runs and the flags for reading tables, or give the runs' own files."
         )
-    return open_review(source)
+    return workspace.saved.open_review(source)
 
 
 def read_paths(
@@ -133,7 +129,7 @@ def load_many(
     uploads = read_paths(paths, [options] * len(paths), apart, folders)
     runs = iter(with_distinct_names([run for upload in uploads for run in upload.runs]))
     named = (replace(upload, runs=(*islice(runs, len(upload.runs)),)) for upload in uploads)
-    return reduce(add_runs, named, Workspace())
+    return reduce(workspace.runs.add_runs, named, Workspace())
 
 
 def telling_folders(paths: Sequence[PurePath]) -> list[str]:
@@ -204,7 +200,9 @@ def select_runs(space: Workspace, names: Sequence[str]) -> Workspace:
 def read_options(criteria: Criteria | None, paths: Sequence[Path], flags: Changes) -> ReadOptions:
     """How to read the runs: by the flags, and else as the criteria say. A saved review is read."""
     is_saved = (
-        len(paths) == 1 and paths[0].is_file() and is_saved_review(Source.from_path(paths[0]))
+        len(paths) == 1
+        and paths[0].is_file()
+        and workspace.saved.is_saved_review(Source.from_path(paths[0]))
     )
     if criteria is None or is_saved:
         return ReadOptions(**flags)
@@ -244,7 +242,7 @@ def apply_scan(
     if train and scan:
         raise InputError("--train makes a scan and --scan opens one. Give one of them.")
     if train:
-        screening = Screening(training=tuple(corpus_files(train)), workers=workers)
+        screening = Screening(training=tuple(contamination.corpus_files(train)), workers=workers)
         with scan_progress() as report:
             space = replace(space, screening=screening, scan=None).run_scan(report)
     elif scan:
@@ -260,9 +258,11 @@ def apply_ratings(space: Workspace, paths: Sequence[Path] | None) -> Workspace:
     """With these labels of both runs' outputs, in place of any ratings that it had."""
     if not paths:
         return space
-    files = [RatingFile(source) for path in paths for source in sources_at(path)]
-    if ratings := read_together(files, space.review):
-        space = with_other_ratings(replace(space, ratings=None, rating_inputs=()), ratings)
+    files = [workspace.ratings.RatingFile(source) for path in paths for source in sources_at(path)]
+    if ratings := workspace.ratings.read_together(files, space.review):
+        space = workspace.checks.with_other_ratings(
+            replace(space, ratings=None, rating_inputs=()), ratings
+        )
     if not (ratings and space.review and space.review.judge_check):
         raise InputError(
             f"{paths[0]} does not rate the outputs of both runs. Add a run column with their names,"

@@ -10,21 +10,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
+from evalstats import workspace
 from evalstats.cli.flags import COMMAND_LINE
 from evalstats.errors import InputError
 from evalstats.literal import one_line, visible
 from evalstats.model.assumption import Assumption
+from evalstats.report import writers
 from evalstats.report.document import Report
-from evalstats.report.writers.files import describe_explorer, export
-from evalstats.report.writers.terminal import print_report
-from evalstats.workspace.criteria import save_criteria
-from evalstats.workspace.saved import save_review
 from evalstats.workspace.workspace import Workspace
 
 _STANDARD_OUTPUT = Path("-")
 
 
-_OF_WORKSPACE = {"save": save_review, "criteria": save_criteria}
 _WITH_TEXTS = {"explorer": "--explorer", "save": "--save", "criteria": "--save-criteria"}
 """The flags whose files cannot do without cells of the runs."""
 
@@ -55,30 +52,36 @@ def deliver(
             f"{refused[0]} writes texts from the runs, so it cannot go with --no-texts. Write it"
             " with a command of its own."
         )
-    contents = {
-        path: _OF_WORKSPACE[medium](space)
-        if space and medium in _OF_WORKSPACE
-        else export(report, medium)
-        for medium, path in paths.items()
-    }
+    contents = {path: _content(medium, report, space) for medium, path in paths.items()}
     for path, content in contents.items():
         _write(path, content)
     with _printing():
         if explorer := paths.get("explorer"):
-            print(one_line(describe_explorer(report, contents[explorer])), file=sys.stderr)
+            print(
+                one_line(writers.files.describe_explorer(report, contents[explorer])),
+                file=sys.stderr,
+            )
         for notice in space.notices if space else ():
             print(one_line(notice), file=sys.stderr)
         if as_json:
             print(json.dumps(report.to_dict(), indent=2, allow_nan=False))
         elif piped:
-            print(export(report, "markdown").decode(), end="")
+            print(writers.files.export(report, "markdown").decode(), end="")
         else:
-            print_report(report)
+            writers.terminal.print_report(report)
             _print_command(report.guesses if report.texts else ())
         if report.gate:
             answer = report.gate.redact(texts=report.texts).text
             print(one_line(answer), file=sys.stderr if as_json or piped else sys.stdout)
     return report.gate.status.value if report.gate else 0
+
+
+def _content(medium: str, report: Report, space: Workspace | None) -> bytes:
+    if space and medium == "save":
+        return workspace.saved.save_review(space)
+    if space and medium == "criteria":
+        return workspace.criteria.save_criteria(space)
+    return writers.files.export(report, medium)
 
 
 def _print_command(guesses: Sequence[Assumption]) -> None:

@@ -20,7 +20,10 @@ from evalstats.contamination.searching import (
 from evalstats.contamination.templates import ItemWording, item_wordings
 from evalstats.errors import InputError
 from evalstats.model.notes import Note, counted, listed
-from evalstats.readers.streaming.corpus import CorpusFile
+from evalstats.readers.streaming.corpus import (
+    CorpusFile as CorpusFile,
+    corpus_files as corpus_files,
+)
 from evalstats.readers.streaming.records import field_names
 
 _RUN_LENGTHS = (5, 8, 13, 20, 30, 50)

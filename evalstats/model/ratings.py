@@ -1,16 +1,18 @@
-"""Ratings as they were read, before any choice is made about them."""
+"""Ratings as they were read, and the choices that can be made about them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import msgspec
 
 from evalstats.errors import InputError
+from evalstats.model.assumption import Answer
 from evalstats.model.notes import Note
 from evalstats.model.run import InputFile
 
+Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Cells = tuple[str, ...]
 """One column, with "" for a blank. A list or an object is JSON."""
 
@@ -84,3 +86,34 @@ class Ratings:
         if not named <= ratings.cells.keys():
             raise InputError("ratings.json: one of the raters has no column")
         return ratings
+
+
+@dataclass(frozen=True, kw_only=True)
+class RaterChoices:
+    """How to take the ratings; None is a guess. Saved reviews hold these fields."""
+
+    raters: tuple[str, ...] | None = None
+    people: tuple[str, ...] | None = None
+    truth: str | None = None
+    """The column of right answers, or "" for none. Without one, people's consensus stands in."""
+    level: Level | None = None
+    relabel: tuple[tuple[str, str | None], ...] = ()
+    """Pairs of a label and what to read it as, or None to drop it."""
+    order: tuple[str, ...] = ()
+    """Every label from lowest to highest, for ordinal labels that are words."""
+    higher_is_better: bool = True
+
+    def __post_init__(self) -> None:
+        if self.level not in (None, *get_args(Level)):
+            raise InputError(
+                f"{self.level!r} is not a level. Choose from {', '.join(get_args(Level))}."
+            )
+        for name in ("raters", "people", "order"):
+            if (names := getattr(self, name)) is not None:
+                vars(self)[name] = tuple(dict.fromkeys(names))
+        vars(self)["relabel"] = tuple(dict(self.relabel).items())
+
+    def with_answer(self, answer: Answer) -> Self:
+        """These choices, and those that settle an assumption."""
+        relabel = (*self.relabel, *answer.choices.get("relabel", ()))
+        return replace(self, **{**answer.choices, "relabel": relabel})

@@ -4,22 +4,27 @@ A `Report` says what to tell, at three lengths; a writer says how it looks. All 
 and each writer escapes them.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from evalstats.analysis.gate import Gate
-from evalstats.contamination import ScannedItem
 from evalstats.model.assumption import Assumption
 from evalstats.report.charts.palette import INK
 from evalstats.report.charts.plot import Chart
 from evalstats.report.charts.table import Table
-from evalstats.report.exhibits.examples import ExampleView
-from evalstats.report.exhibits.explorer import Explorer
 from evalstats.report.text.annotations import DecisionView
 from evalstats.report.text.impact import AtVolume
 from evalstats.review.choices import Display
+
+if TYPE_CHECKING:
+    from evalstats.contamination import ScannedItem
+    from evalstats.report.exhibits.examples import ExampleView
+    from evalstats.report.exhibits.explorer import Explorer
+
 
 Length = Literal["short", "standard", "full"]
 """For a terminal or a slide; for a pull request; for the self-contained page."""

@@ -3,26 +3,31 @@
 The keys are public, so each is written out here.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evalstats.agreement.estimation import Estimate
-from evalstats.agreement.judges import Judge, Lean, Standing
-from evalstats.agreement.reliability import Agreement
 from evalstats.analysis.examples import ROLES, first_text, item_ids
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.gate import Gate
-from evalstats.analysis.history import History
 from evalstats.analysis.patterns import Explanation, Pattern
-from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.serialise import interval_json
-from evalstats.contamination import Scan
 from evalstats.model.notes import is_prose, short_id
-from evalstats.report.exhibits.contamination import gravest_first
-from evalstats.report.text import annotations, provenance, words
+from evalstats.report import exhibits
+from evalstats.report.text import provenance, words
+from evalstats.report.text.annotations import regrading_lines
 from evalstats.review import Review
 from evalstats.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from evalstats.agreement.estimation import Estimate
+    from evalstats.agreement.judges import Judge, Lean, Standing
+    from evalstats.agreement.reliability import Agreement
+    from evalstats.analysis.history import History
+    from evalstats.analysis.ranking import Ranking
+    from evalstats.contamination import Scan
 
 
 def review_records(review: Review) -> list[dict[str, Any]]:
@@ -35,7 +40,7 @@ def review_records(review: Review) -> list[dict[str, Any]]:
         "settings": provenance.settings_line(review.settings, review.decision.rows),
     }
     if review.regrading:
-        shared["grades"] = " ".join(annotations.regrading_lines(review))
+        shared["grades"] = " ".join(regrading_lines(review))
     records = [_finding_record(review, finding) for finding in review.decision.findings]
     if column := review.settings.by:  # The tasks stay, since a release is decided on them.
         slices = (_finding_record(review, row) for row in review.comparison.rows)
@@ -370,7 +375,7 @@ def history_records(history: History) -> list[dict[str, Any]]:
 def scan_records(scan: Scan) -> list[dict[str, Any]]:
     """Return a record for each eval item, the gravest flags first."""
     records, searched = [], scan.reworded_model or scan.rewordings
-    for item in gravest_first(scan.items):
+    for item in exhibits.contamination.gravest_first(scan.items):
         passage = item.passage
         record: dict[str, Any] = {
             "task": item.task,

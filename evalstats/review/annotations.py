@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from msgspec import Meta
 
+from evalstats import analysis
 from evalstats.analysis.align.alignment import align
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import decide
 from evalstats.analysis.examples import item_numbers, place_of, scores_behind, whose_failure
 from evalstats.analysis.findings import Row
-from evalstats.analysis.panel import same_questions
 from evalstats.model.run import LARGEST_SCORE, Run
 from evalstats.model.settings import Settings
 
@@ -155,7 +155,10 @@ def matching_keys(
     if other is run:
         return [*keys]
     records = [attempts[0] for attempts in records_of(run, keys).values()]
-    return [key_of(other, record) for record in same_questions(run, records, other, settings)]
+    return [
+        key_of(other, record)
+        for record in analysis.panel.same_questions(run, records, other, settings)
+    ]
 
 
 class Corrections(NamedTuple):

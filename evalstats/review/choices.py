@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta
 
-from evalstats.agreement.choices import Choices as RaterChoices
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.model.options import Lifetime, design_of, entries, option, options_of, reset_after
+from evalstats.model.ratings import RaterChoices
 from evalstats.model.run import InputFile, Run
 from evalstats.model.settings import EVERY_METRIC, Settings
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from evalstats.agreement.choices import Choices, labelled_changes
+from evalstats import agreement
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.examples import item_changes, item_clusters
 from evalstats.analysis.scale import Scale
 from evalstats.errors import InputError
 from evalstats.model.notes import counted, listed
-from evalstats.model.ratings import Ratings
+from evalstats.model.ratings import RaterChoices, Ratings
 from evalstats.model.run import Run
 from evalstats.review.choices import distinct_names
 from evalstats.stats.intervals import FEWEST_ITEMS, excludes_zero
@@ -49,13 +49,13 @@ def rated_runs(comparison: Comparison) -> tuple[Run, Run]:
 
 
 def check_judge(
-    comparison: Comparison, metric: str, ratings: Ratings, choices: Choices
+    comparison: Comparison, metric: str, ratings: Ratings, choices: RaterChoices
 ) -> JudgeCheck | None:
     """None unless the ratings are of both runs. Raises `InputError` where labels do not fit."""
     names = [run.name for run in rated_runs(comparison)]
     if not set(names) <= set(ratings.runs):
         return None
-    labelled = labelled_changes(ratings, choices, *names)
+    labelled = agreement.choices.labelled_changes(ratings, choices, *names)
     rows = [
         row
         for row in comparison.rows

@@ -1,23 +1,29 @@
 """Carry a contamination scan's flags over to the items of two runs, or of many."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from evalstats import contamination
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import decide
 from evalstats.analysis.examples import count_among
 from evalstats.analysis.findings import Row
-from evalstats.contamination import Scan, text_hash
-from evalstats.contamination.eval_items import question_texts
 from evalstats.errors import InputError
 from evalstats.model.notes import Note, counted
 from evalstats.model.run import Run
 from evalstats.stats.checks import Integers
+
+if TYPE_CHECKING:
+    from evalstats.contamination import Scan
+
 
 _SEVERITY = {"unscreened": 0, "clean": 1, "template": 1, "partial": 2, "leaked": 3}
 _CERTAINTY = {False: 0, None: 1, True: 2}
@@ -134,8 +140,8 @@ def screen_runs(
 
 def _record_flags(run: Run, scan: Scan, columns: Sequence[str]) -> tuple[Integers, Integers]:
     """For each record, the severity of its question's flag, and how sure any rewording is."""
-    codes, texts = pd.factorize(question_texts(run, columns))
-    hashes = [*map(text_hash, texts)]
+    codes, texts = pd.factorize(contamination.question_texts(run, columns))
+    hashes = [*map(contamination.text_hash, texts)]
 
     def highest(levels: Iterable[tuple[int, str]]) -> Integers:
         by_hash = {digest: level for level, digest in sorted(levels)}

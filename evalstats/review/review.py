@@ -1,31 +1,29 @@
 """A review, which the pages, the command line and the exports all read."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
 import pandas as pd
 
-from evalstats.agreement.choices import Choices as RaterChoices
-from evalstats.agreement.reliability import Agreement, measure_agreement
+from evalstats import agreement, analysis
+from evalstats.analysis import patterns
 from evalstats.analysis.align.alignment import align
 from evalstats.analysis.align.computed.choice import available
 from evalstats.analysis.checklist import Line, checklist
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import decide, for_slices_of, regroup
 from evalstats.analysis.examples import item_table
-from evalstats.analysis.facets import Facet, ItemColumn, facets, item_columns
 from evalstats.analysis.findings import Row
 from evalstats.analysis.impact import Impact, impact_of
-from evalstats.analysis.patterns import Explainer
 from evalstats.analysis.patterns.run_faults import RunFault, find_run_faults
-from evalstats.analysis.scoreboard import Scoreboard, pair_scoreboard
 from evalstats.analysis.scores import RowNames
-from evalstats.contamination import Scan
 from evalstats.errors import InputError
 from evalstats.model.criteria import Policy
-from evalstats.model.ratings import Ratings
+from evalstats.model.ratings import RaterChoices, Ratings
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.review.annotations import (
@@ -42,6 +40,13 @@ from evalstats.review.choices import Choices, Display, distinct_names
 from evalstats.review.judge_check import JudgeCheck, check_judge
 from evalstats.review.leaks import Leaks, find_leaks, without_flagged
 from evalstats.review.sign_off import Basis, SignOff, bar_of, grades_digest, runs_digest
+
+if TYPE_CHECKING:
+    from evalstats.agreement.reliability import Agreement
+    from evalstats.analysis.facets import Facet, ItemColumn
+    from evalstats.analysis.scoreboard import Scoreboard
+    from evalstats.contamination import Scan
+
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -67,7 +72,7 @@ class Memo:
             latest = self._latest[function] = (given, function(*arguments, **options))
         return latest[1]
 
-    def copy(self) -> "Memo":
+    def copy(self) -> Memo:
         return Memo(dict(self._latest))
 
 
@@ -229,7 +234,9 @@ class Review:
     @property
     def scoreboard(self) -> Scoreboard:
         """Each run's own scores, rolled up as the launch pictures show them."""
-        return self._memo(pair_scoreboard, self.comparison, self.display.roll_up)
+        return self._memo(
+            analysis.scoreboard.pair_scoreboard, self.comparison, self.display.roll_up
+        )
 
     @property
     def computable(self) -> list[str]:
@@ -239,17 +246,17 @@ class Review:
     @property
     def item_columns(self) -> list[ItemColumn]:
         """The files' other columns, line for line with `items`."""
-        return self._memo(item_columns, self.comparison, self.items)
+        return self._memo(analysis.facets.item_columns, self.comparison, self.items)
 
     @property
     def facets(self) -> list[Facet]:
         """What `items` can be filtered by."""
-        return self._memo(facets, self.comparison, self.items, self.item_columns)
+        return self._memo(analysis.facets.facets, self.comparison, self.items, self.item_columns)
 
     @property
-    def explainer(self) -> Explainer:
+    def explainer(self) -> patterns.Explainer:
         """What the broken items of the rows on show have in common."""
-        return self._memo(Explainer, self.comparison)
+        return self._memo(patterns.Explainer, self.comparison)
 
     @property
     def run_faults(self) -> tuple[RunFault, ...]:
@@ -354,7 +361,7 @@ def _checklist(
 def agreement_under(choices: Choices, ratings: Ratings, memo: Memo) -> Agreement:
     """The raters' agreement, measured again only when a choice that it follows has changed."""
     return memo(
-        measure_agreement,
+        agreement.reliability.measure_agreement,
         ratings,
         choices.rater_choices,
         confidence=choices.settings.confidence,

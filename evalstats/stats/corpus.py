@@ -1,12 +1,18 @@
 """Metrics that are functions of counts summed over a corpus, and so no mean of its items."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from evalstats.stats.checks import Floats
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 
 _ZERO_COUNT = 1e-9
 """A count below this is what rounding left when averaged counts were taken from their sum."""
@@ -26,7 +32,7 @@ def of_sums(metric: Callable[[Floats], Floats]) -> CorpusStatistic:
 
 def corpus_value(statistic: CorpusStatistic, counts: csr_array) -> float:
     """The metric of all the units. `counts` has a row for each."""
-    return float(statistic(counts.sum(axis=0), csr_array((1, counts.shape[1])))[0])
+    return float(statistic(counts.sum(axis=0), scipy.sparse.csr_array((1, counts.shape[1])))[0])
 
 
 def jackknife_deviations(statistic: CorpusStatistic, counts: csr_array) -> Floats:

@@ -1,1 +1,5 @@
 """What one visitor has loaded, and the steps that change it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,11 +11,10 @@ from itertools import chain, islice
 
 import pandas as pd
 
-from evalstats.agreement.choices import Choices as RaterChoices
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import counted, listed
 from evalstats.model.options import reset_after
-from evalstats.model.ratings import Ratings
+from evalstats.model.ratings import RaterChoices, Ratings
 from evalstats.model.run import DEFAULT_TASK, Run
 from evalstats.model.vocabulary.columns import is_known
 from evalstats.review.annotations import (

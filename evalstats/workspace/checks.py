@@ -5,12 +5,11 @@ from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
 
-from evalstats.agreement.choices import Choices as RaterChoices
 from evalstats.contamination import CorpusFile, Scan, ScannedItem
 from evalstats.contamination.parallel import SearchProgress
 from evalstats.contamination.results import DEFAULT_MODEL
 from evalstats.model.notes import listed
-from evalstats.model.ratings import Ratings
+from evalstats.model.ratings import RaterChoices, Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.streaming.records import first_fields
 from evalstats.workspace.ratings import RatingInput, name_of, read_together

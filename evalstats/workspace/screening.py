@@ -1,18 +1,12 @@
 """What to screen for contamination, and against what."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan, scan, text_hash
-from evalstats.contamination.eval_items import (
-    eval_fields,
-    eval_items,
-    items_to_screen,
-    question_texts,
-)
-from evalstats.contamination.parallel import Executor, SearchProgress
-from evalstats.contamination.results import with_earlier_rewordings
+from evalstats import contamination
 from evalstats.errors import InputError
 from evalstats.model.run import KEYS, Run
 from evalstats.readers.files import ClassifiedFiles
@@ -20,6 +14,10 @@ from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.source import Source
 from evalstats.readers.read import read_sources
 from evalstats.readers.streaming.records import first_fields
+
+if TYPE_CHECKING:
+    from evalstats.contamination import CorpusFile, EvalItem, Progress, Scan
+    from evalstats.contamination.parallel import SearchProgress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +52,11 @@ class Screening:
     ) -> Scan:
         """Scan the training text for these runs' questions, or for those of `eval_files`."""
         items = (
-            self._items_in_files() if self.eval_files else items_to_screen(runs, self.eval_fields)
+            self._items_in_files()
+            if self.eval_files
+            else contamination.items_to_screen(runs, self.eval_fields)
         )
-        result = scan(
+        result = contamination.scan(
             items,
             self.training,
             n=self.n,
@@ -65,7 +65,9 @@ class Screening:
             scheduler=self.scheduler,
             progress=progress,
         )
-        return with_earlier_rewordings(result, self.earlier) if self.earlier else result
+        return (
+            contamination.with_earlier_rewordings(result, self.earlier) if self.earlier else result
+        )
 
     def find_rewordings(
         self, result: Scan, model: str, report: Callable[[SearchProgress], None]
@@ -75,13 +77,13 @@ class Screening:
             with_rewordings,  # SciPy is slow to load.
         )
 
-        executor = Executor(self.workers, self.scheduler)
+        executor = contamination.Executor(self.workers, self.scheduler)
         return with_rewordings(result, self.training, model, executor, report)
 
     def field_choices(self, runs: Sequence[Run]) -> tuple[list[str], list[str]]:
         """The fields that the eval and the training text seem to have."""
         if self.eval_files:
-            ours = eval_fields(self.eval_files[0])
+            ours = contamination.eval_fields(self.eval_files[0])
         else:
             ours = sorted({name for run in runs for name in run.records} - {*KEYS})
         return ours, first_fields(self.training[0]) if self.training else []
@@ -91,8 +93,12 @@ class Screening:
         classified = ClassifiedFiles(HARNESSES)
         classified.add(self.eval_files, alone=len(self.eval_files) == 1)
         if classified.claimed or not classified.tables:
-            return items_to_screen(read_sources(self.eval_files), self.eval_fields)
-        return [item for table in classified.tables for item in eval_items(table, self.eval_fields)]
+            return contamination.items_to_screen(read_sources(self.eval_files), self.eval_fields)
+        return [
+            item
+            for table in classified.tables
+            for item in contamination.eval_items.eval_items(table, self.eval_fields)
+        ]
 
 
 def covers(scan: Scan, runs: Sequence[Run], columns: Sequence[str]) -> bool:
@@ -100,15 +106,15 @@ def covers(scan: Scan, runs: Sequence[Run], columns: Sequence[str]) -> bool:
     screened = {
         item.text_hash for item in scan.items if item.flag != "unscreened" or item.confirmed
     }
-    texts = (text for run in runs for text in question_texts(run, columns).unique())
-    return not screened.isdisjoint(map(text_hash, texts))
+    texts = (text for run in runs for text in contamination.question_texts(run, columns).unique())
+    return not screened.isdisjoint(map(contamination.text_hash, texts))
 
 
 def open_scan(source: Source) -> Scan:
     """Read what `evalstats contamination --json` wrote."""
     data = source.decompressed().json()
     try:
-        return Scan.from_dict(data)
+        return contamination.Scan.from_dict(data)
     except InputError as error:
         raise InputError(f"{source.name}: {error}") from error
 

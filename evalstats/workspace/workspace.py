@@ -5,14 +5,14 @@ be undone. It adds to what is there, or says in a notice what it replaced. Most 
 `reading`, `checks` and `marking`.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from evalstats.agreement.reliability import Agreement
 from evalstats.analysis.slices import filter_values, slice_columns
-from evalstats.contamination import CorpusFile, Progress, Scan
 from evalstats.model.ratings import Ratings
 from evalstats.model.run import Run
 from evalstats.review.annotations import Annotations
@@ -20,9 +20,14 @@ from evalstats.review.choices import Choices, distinct_names
 from evalstats.review.review import Memo, Review, agreement_under
 from evalstats.review.sign_off import Draft, SignOff
 from evalstats.workspace.criteria_file import Criteria
-from evalstats.workspace.ratings import RatingInput
 from evalstats.workspace.screening import Screening, covers
 from evalstats.workspace.upload import ReadingRule, Upload
+
+if TYPE_CHECKING:
+    from evalstats.agreement.reliability import Agreement
+    from evalstats.contamination import CorpusFile, Progress, Scan
+    from evalstats.workspace.ratings import RatingInput
+
 
 Part = TypeVar("Part")
 Chosen = tuple[Run | None, Run | None]
@@ -166,7 +171,7 @@ class Workspace:
         """The position of the upload that holds a run."""
         return next(number for number, upload in enumerate(self.uploads) if run in upload.runs)
 
-    def differs_from(self, other: "Workspace") -> bool:
+    def differs_from(self, other: Workspace) -> bool:
         """Whether anything loaded, chosen or marked differs. Notices and results do not count."""
         names = [column.name for column in fields(self) if column.compare]
         ours, theirs = ([getattr(space, name) for name in names] for space in (self, other))

@@ -10,8 +10,8 @@ from hypothesis import Phase, given, settings, strategies as st
 
 from evalstats import krippendorff_alpha
 from evalstats.agreement import estimation
-from evalstats.agreement.choices import Choices
 from evalstats.agreement.reliability import measure_agreement
+from evalstats.model.ratings import RaterChoices
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from tests.calibration.judges import continuous, labels, likert
@@ -72,7 +72,7 @@ def test_a_word_that_raters_never_share_is_left_out_or_asked(rng, items, word, n
     if word in agreement.labels:
         assert asked(agreement) == [("no_rating", word)]
         agreement = measured(
-            table(written), rng, Choices().with_answer(agreement.questions[0].answers[1])
+            table(written), rng, RaterChoices().with_answer(agreement.questions[0].answers[1])
         )
     assert agreement.headline.value == pytest.approx(krippendorff_alpha(meant))
 
@@ -93,7 +93,7 @@ def test_a_word_that_stands_for_a_step_is_doubted(step, word, number):
     frame = table(np.where(rows == step, word, rows.astype(object)))
     (doubt,) = measured(frame).assumptions
     assert (doubt.status, doubt.answers[1].flags) == ("doubted", ("--relabel", f"{word}={number}"))
-    agreement = measured(frame, choices=Choices().with_answer(doubt.answers[1]))
+    agreement = measured(frame, choices=RaterChoices().with_answer(doubt.answers[1]))
     assert agreement.headline.value == pytest.approx(krippendorff_alpha(rows, level="ordinal"))
 
 
@@ -190,7 +190,7 @@ def test_the_level_is_asked_when_three_numbers_behave_as_steps():
     frame = table(graded(np.random.default_rng(6), 150, [1, 2, 3]))
     (question,) = measured(frame).questions
     assert (question.code, question.status) == ("level", "doubted")
-    agreement = measured(frame, choices=Choices().with_answer(question.answers[1]))
+    agreement = measured(frame, choices=RaterChoices().with_answer(question.answers[1]))
     assert (agreement.level, agreement.assumptions) == ("ordinal", ())
 
 
@@ -232,7 +232,7 @@ def test_alternatives_are_weighed_without_resampling(monkeypatch):
     )
     assert measured(frame).questions
     guessed = len(calls)
-    measured(frame, choices=Choices(level="nominal"))
+    measured(frame, choices=RaterChoices(level="nominal"))
     assert len(calls) == 2 * guessed
 
 

@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from evalstats import InputError, Run
-from evalstats.agreement.choices import Choices, labelled_changes
+from evalstats.agreement.choices import labelled_changes
 from evalstats.agreement.labelling_form import is_form, labelling_form, read_forms
+from evalstats.model.ratings import RaterChoices
 from evalstats.readers.io.source import Source
 
 
@@ -56,7 +57,9 @@ def test_a_sorted_and_resaved_form_reads_back_to_each_run(ids):
     old, new = runs(ids=ids)
     source = saved(filled(opened(labelling_form(old, new, "score"))).sort_values("Question"))
     assert is_form(source)
-    changes = labelled_changes(read_forms([source], old, new, "score"), Choices(), "old", "new")
+    changes = labelled_changes(
+        read_forms([source], old, new, "score"), RaterChoices(), "old", "new"
+    )
     items = old.records["item"]
     assert changes == {("all", item): float(n % 3 != 0) for n, item in enumerate(items)}
 
@@ -67,7 +70,7 @@ def test_half_labelled_rows_are_counted_and_left_out():
     form.loc[:2, "Label B"] = ""
     ratings = read_forms([saved(form)], old, new, "score")
     assert "3 rows without both labels" in ratings.notes[0].text
-    assert len(labelled_changes(ratings, Choices(), "old", "new")) == 7
+    assert len(labelled_changes(ratings, RaterChoices(), "old", "new")) == 7
 
 
 @pytest.mark.parametrize(

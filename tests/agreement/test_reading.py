@@ -4,10 +4,9 @@ import pandas as pd
 import pytest
 
 from evalstats import InputError, Run
-from evalstats.agreement.choices import Choices
 from evalstats.agreement.from_runs import ratings_from_repeats, ratings_from_scorers, with_runs
 from evalstats.agreement.reliability import measure_agreement
-from evalstats.model.ratings import Ratings
+from evalstats.model.ratings import RaterChoices, Ratings
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 
@@ -156,6 +155,6 @@ def test_a_number_too_long_for_a_float_is_a_word():
 )
 def test_a_rating_too_deep_or_large_to_compute_with_is_a_label_like_any_other(cell):
     ratings = read(f"item,judge,human\n1,{cell},1.5\n2,2.5,2.5\n3,1.5,1.5\n4,3.5,3.5")
-    assert measure_agreement(ratings, Choices(level="nominal")).raw.value == 0.75
+    assert measure_agreement(ratings, RaterChoices(level="nominal")).raw.value == 0.75
     # Beside a scale a word is no rating, and a list is still a label.
     assert measure_agreement(ratings).raw.value == (0.75 if cell.startswith("[9") else 1)

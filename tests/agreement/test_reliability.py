@@ -8,10 +8,10 @@ from hypothesis import given, strategies as st
 
 from evalstats import InputError, agreement_permutation_test
 from evalstats.agreement.caveats import stray_labels
-from evalstats.agreement.choices import Choices, apply_choices
+from evalstats.agreement.choices import apply_choices
 from evalstats.agreement.estimators import NEED_EVERY_RATING
 from evalstats.agreement.reliability import measure_agreement
-from evalstats.model.ratings import Key, Ratings
+from evalstats.model.ratings import Key, RaterChoices, Ratings
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.report.records import agreement_json
 from tests.calibration.judges import continuous, labels, likert
@@ -40,10 +40,10 @@ def test_pandalm_reproduces_from_its_files_as_they_are(real):
 
     ratings = read_ratings(real / "raters" / "pandalm")
     assert set(ratings.raters) - set(ratings.people) == {"gpt_result", "pandalm_result"}
-    strays = stray_labels(apply_choices(ratings, Choices()))
+    strays = stray_labels(apply_choices(ratings, RaterChoices()))
     assert [(stray.label, stray.count) for stray in strays] == [("Tie", 38), ("garbage", 25)]
     agreement = measure_agreement(
-        ratings, Choices(relabel=(("tie", "0"), ("garbage", None))), resamples=200
+        ratings, RaterChoices(relabel=(("tie", "0"), ("garbage", None))), resamples=200
     )
     gpt = next(each for each in agreement.judges if each.name == "gpt_result")
     assert (gpt.agreement.items, gpt.agreement.value) == (974, pytest.approx(judge["value"]))
@@ -133,7 +133,7 @@ def test_a_judge_who_is_as_good_as_people_is_as_close():
 def test_a_judge_on_a_scale_leans_by_points(higher_is_better, direction):
     truth = likert(np.random.default_rng(1), 60, 1)[:, 0].clip(2, 5)
     agreement = measure_agreement(
-        rated(judge=truth - 1, truth=truth), Choices(higher_is_better=higher_is_better)
+        rated(judge=truth - 1, truth=truth), RaterChoices(higher_is_better=higher_is_better)
     )
     assert (agreement.level, agreement.main, agreement.reference) == (
         "ordinal",
@@ -171,17 +171,19 @@ def test_pass_and_fail_are_one_and_zero():
 
 def test_words_take_their_order_from_the_choices():
     ratings = rated(a=["low", "mid", "high", "low"], b=["Low", "high", "high", "mid"])
-    ordered = measure_agreement(ratings, Choices(order=("low", "mid", "high")))
-    numbered = measure_agreement(rated(a=[1, 2, 3, 1], b=[1, 3, 3, 2]), Choices(level="ordinal"))
+    ordered = measure_agreement(ratings, RaterChoices(order=("low", "mid", "high")))
+    numbered = measure_agreement(
+        rated(a=[1, 2, 3, 1], b=[1, 3, 3, 2]), RaterChoices(level="ordinal")
+    )
     assert ordered.coefficients == numbered.coefficients
     with pytest.raises(InputError, match="put the labels in order"):
-        measure_agreement(ratings, Choices(level="ordinal"))
+        measure_agreement(ratings, RaterChoices(level="ordinal"))
     with pytest.raises(InputError, match="leaves out 'mid'"):
-        measure_agreement(ratings, Choices(order=("low", "high")))
+        measure_agreement(ratings, RaterChoices(order=("low", "high")))
 
 
 def test_choices_survive_json_and_name_a_mistyped_rater():
-    choices = Choices(raters=("judge", "humna"), relabel=(("Tie", "0"), ("garbage", None)))
-    assert Choices(**json.loads(json.dumps(asdict(choices)))) == choices
+    choices = RaterChoices(raters=("judge", "humna"), relabel=(("Tie", "0"), ("garbage", None)))
+    assert RaterChoices(**json.loads(json.dumps(asdict(choices)))) == choices
     with pytest.raises(InputError, match=r"no rater 'humna'.*'human'"):
         measure_agreement(rated(judge="xy", human="xy"), choices)

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 PANDAS = "import sys, pandas; [pandas.read_csv(path) for path in sys.argv[1:]]"
+SAMPLE = Path(__file__).parents[2] / "sample_data"
 RUNS = 5
 
 
@@ -60,8 +61,14 @@ def one_item_files(folder, suffix):
     return ["summary", folder / "run.zip", "--json"], []
 
 
+def the_sample(_):
+    """Here, too, pandas is only imported."""
+    return ["compare", SAMPLE / "baseline.csv", SAMPLE / "candidate.csv"], []
+
+
 _many_tasks = partial(two_files, flags=["--json"])
 WORK = {
+    "the sample": the_sample,
     "2,000 tasks x 20, pass/fail": lambda at: _many_tasks(at, 2_000, 40_000),
     "2,000 tasks x 20, continuous": lambda at: _many_tasks(at, 2_000, 40_000, graded=True),
     "zip of 500 CSV files": lambda at: one_item_files(at, "csv"),

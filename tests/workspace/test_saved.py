@@ -15,12 +15,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from evalstats import InputError, ReadOptions, Settings, __version__, read_runs
-from evalstats.agreement.choices import Choices as RaterChoices
 from evalstats.contamination import CorpusFile, scan
 from evalstats.contamination.eval_items import items_to_screen
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.criteria import Criterion, Policy
 from evalstats.model.notes import Note
+from evalstats.model.ratings import RaterChoices
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.review import Choices, Display, Review

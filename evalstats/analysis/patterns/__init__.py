@@ -1,6 +1,5 @@
 """Error analysis: what the items that got worse ("broken") have in common."""
 
-from evalstats.analysis.patterns.pattern import Explanation, Pattern
-from evalstats.analysis.patterns.search import Explainer
+import lazy_loader
 
-__all__ = ["Explainer", "Explanation", "Pattern"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

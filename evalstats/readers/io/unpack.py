@@ -11,10 +11,9 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from bs4 import UnicodeDammit
 
 if sys.version_info >= (3, 14):
     import zipfile as zipfile
@@ -89,5 +88,9 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 def decode(data: bytes) -> tuple[str, bool]:
     """The text, and whether it was UTF-8."""
+    with suppress(UnicodeDecodeError):
+        return data.decode("utf-8-sig"), True
+    from bs4 import UnicodeDammit  # It is slow to import, and few files need it.
+
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
     return decoded.unicode_markup or "", decoded.original_encoding == "utf-8"

@@ -1,1 +1,5 @@
 """Each of the product's tables and forest plots, described once."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

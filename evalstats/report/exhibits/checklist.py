@@ -1,16 +1,22 @@
 """The release criteria as a checklist, and a ranking's candidates against them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from evalstats.analysis import checklist
 from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Gate, GateStatus
-from evalstats.analysis.ranking import Ranking
 from evalstats.model.criteria import Policy
 from evalstats.report.charts.palette import BAD, GOOD, MUTED, UNSURE
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Table
 from evalstats.report.text import words
+
+if TYPE_CHECKING:
+    from evalstats.analysis.ranking import Ranking
+
 
 TITLE = "Release criteria"
 OUTCOMES: Mapping[checklist.Outcome, Cell] = {

@@ -3,13 +3,15 @@
 The app's card and the command's table are both made of these.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Union
 
+from evalstats import analysis
 from evalstats.analysis.column_table import Column, ColumnTable
 from evalstats.analysis.comparison import Comparison
-from evalstats.analysis.history import History
-from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import UNIT, Bounds, Scale
 from evalstats.model.assumption import Assumption
 from evalstats.model.notes import counted, is_prose, listed
@@ -18,7 +20,12 @@ from evalstats.model.settings import Settings
 from evalstats.report.charts import table as tables
 from evalstats.report.text import words
 
-Result = Comparison | Ranking | History
+if TYPE_CHECKING:
+    from evalstats.analysis.history import History
+    from evalstats.analysis.ranking import Ranking
+
+Result = Union[Comparison, "Ranking", "History"]
+
 
 USES = {
     "main": "Main score",
@@ -60,7 +67,9 @@ def open_assumptions(result: Result) -> list[Assumption]:
 
 
 def _runs_of(result: Result) -> Sequence[Run]:
-    return [entry.run for entry in result.listed] if isinstance(result, Ranking) else result.runs
+    if isinstance(result, Comparison) or not isinstance(result, analysis.ranking.Ranking):
+        return result.runs
+    return [entry.run for entry in result.listed]
 
 
 def use_of(column: Column, settings: Settings) -> str:

@@ -1,12 +1,18 @@
 """What the numbers leave out, and what else a reader should know about the data."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from evalstats.analysis.findings import Row
-from evalstats.contamination import Scan
 from evalstats.model.assumption import Assumption
 from evalstats.model.notes import counted, listed
 from evalstats.review import Review
+
+if TYPE_CHECKING:
+    from evalstats.contamination import Scan
+
 
 _GAPS = ("unscored", "missing_items", "missing_tasks", "bad_cells")
 MISMATCHES = (

@@ -1,16 +1,18 @@
 """The product's vocabulary: one name and one look for each thing, wherever it appears."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
+from evalstats import contamination
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.scale import OVERALL, UNIT, Scale
 from evalstats.analysis.verdict import Verdict
-from evalstats.contamination import Flag, Status
-from evalstats.contamination.parallel import ComparisonProgress, SearchProgress
 from evalstats.literal import one_line
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
@@ -18,6 +20,10 @@ from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.plot import PlotAxis
 from evalstats.report.charts.table import Cell, Mark, Span, Symbol
 from evalstats.stats.intervals import NEXT_TO_ZERO, Interval, excludes_zero
+
+if TYPE_CHECKING:
+    from evalstats.contamination import Flag, Status
+    from evalstats.contamination.parallel import SearchProgress
 
 
 @dataclass(frozen=True)
@@ -203,7 +209,7 @@ def format_name(run: Run) -> str:
 
 def scan_progress(now: SearchProgress) -> tuple[float, str]:
     """Return the share of a scan that is done, and a line with its speed and time left."""
-    if isinstance(now, ComparisonProgress):
+    if isinstance(now, contamination.ComparisonProgress):
         return now.done / now.total, f"Compared {now.done:,} of {now.total:,} questions by meaning"
     share = min(1.0, now.bytes_done / (now.bytes_total or 1))
     if now.bytes_per_second is None or now.seconds_left is None:

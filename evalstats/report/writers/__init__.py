@@ -1,1 +1,5 @@
 """A writer for each medium. Each takes any `Report`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

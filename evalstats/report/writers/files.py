@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 from evalstats.literal import csv_bytes
+from evalstats.report import writers
 from evalstats.report.charts.pictures import picture
 from evalstats.report.document import Report
 from evalstats.report.writers.markdown import markdown_report
@@ -44,34 +44,19 @@ def _svg(report: Report) -> bytes:
     return drawing.with_ground(dark=report.display.dark).svg().encode()
 
 
-def _html(report: Report, *, only_brief: bool = False) -> bytes:
-    from evalstats.report.writers.html import html_report  # Most commands need no Jinja.
-
-    return html_report(report, only_brief=only_brief)
-
-
-def _explorer(report: Report) -> bytes:
-    from evalstats.report.writers.explorer import explorer_page
-
-    return explorer_page(report)
-
-
-def _pptx(report: Report) -> bytes:
-    from evalstats.report.writers.pptx import pptx_report  # python-pptx is slow to import.
-
-    return pptx_report(report)
-
-
 _PPTX = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 MEDIA = {
-    "brief": Medium(partial(_html, only_brief=True), ".html", "text/html"),
-    "html": Medium(_html, ".html", "text/html"),
-    "explorer": Medium(_explorer, ".html", "text/html"),
+    "brief": Medium(
+        lambda report: writers.html.html_report(report, only_brief=True), ".html", "text/html"
+    ),
+    "html": Medium(lambda report: writers.html.html_report(report), ".html", "text/html"),
+    "explorer": Medium(lambda report: writers.explorer.explorer_page(report), ".html", "text/html"),
     "markdown": Medium(markdown_report, ".md", "text/markdown", quotes=False),
     "csv": Medium(_csv, ".csv", "text/csv"),
-    "pptx": Medium(_pptx, ".pptx", _PPTX, quotes=False),
+    "pptx": Medium(lambda report: writers.pptx.pptx_report(report), ".pptx", _PPTX, quotes=False),
     "latex": Medium(
         lambda report: table_latex(report.benchmark()), ".tex", "text/x-tex", quotes=False
     ),
     "svg": Medium(_svg, ".svg", "image/svg+xml", quotes=False),
 }
+"""A writer that needs Jinja or python-pptx is imported only when it is called."""

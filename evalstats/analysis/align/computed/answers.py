@@ -1,5 +1,7 @@
 """Each run's outputs and references, as texts and as class labels."""
 
+from __future__ import annotations
+
 import ast
 import re
 from collections.abc import Mapping
@@ -8,16 +10,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from string import ascii_lowercase
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+import scipy
 
 from evalstats.analysis.align.pairing import Pairing
 from evalstats.model.labels import Label, are_classes, canonical, is_number, sort_key
 from evalstats.model.run import Run
 from evalstats.stats.checks import Integers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 
 _SAMPLE = 20_000
 _MOST_DISTINCT = 0.9
@@ -123,7 +129,9 @@ class Classes:
             for member in (label if isinstance(label, frozenset) else [label])
         ]
         places = np.array(marks, dtype=int).reshape(-1, 2).T
-        return csr_array((np.ones(len(marks)), tuple(places)), (len(number) + 1, len(number)))
+        return scipy.sparse.csr_array(
+            (np.ones(len(marks)), tuple(places)), (len(number) + 1, len(number))
+        )
 
     @cached_property
     def of_items(self) -> Integers:

@@ -1,12 +1,15 @@
 """The rows of computed metrics, from two paired runs."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, hstack
+import scipy
 
 from evalstats.analysis.align.computed.answers import Answers, Classes, answers_of, record_tasks
 from evalstats.analysis.align.computed.choice import Request
@@ -22,6 +25,10 @@ from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import OF_LABELS, OF_TEXTS, title
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.corpus import CorpusStatistic, macro_f1, of_sums
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 
 _SCALES = {
     "bleu": Scale((0, 100)),
@@ -130,7 +137,7 @@ class _Computation:
         scores = np.where(failed | ~attempts.any(axis=1), np.nan, metric.of_sentence(attempts))
         rows = self._add_scores(name, np.split(scores, [len(pairing.items[0])]), tasks)
         self.notes += [Note("signature", f"{title(name)} by {text}.") for text in signatures]
-        rows = self._as_corpus(rows, of_sums(metric.of_corpus), csr_array(counts))
+        rows = self._as_corpus(rows, of_sums(metric.of_corpus), scipy.sparse.csr_array(counts))
         # With insertions, an error rate can pass 100%.
         if name == "wer" and any(
             sample and sample.mean > 1 for row in rows for sample in row.samples
@@ -220,7 +227,7 @@ def _set_recall(matches: RowScores, classes: Classes, runs: Sequence[Run], label
 def _class_counts(true: Integers, predicted: Integers, classes: Classes) -> csr_array:
     """The counts of `macro_f1` for each pair of labels."""
     wanted, given = classes.members[true], classes.members[np.where(true >= 0, predicted, -1)]
-    return csr_array(hstack([wanted * given, wanted, given]))
+    return scipy.sparse.csr_array(scipy.sparse.hstack([wanted * given, wanted, given]))
 
 
 def _reference_notes(classes: Classes) -> Iterator[Note]:

@@ -1,0 +1,1 @@
+from . import choices as choices, reliability as reliability

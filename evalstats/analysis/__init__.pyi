@@ -1,0 +1,1 @@
+from . import facets as facets, panel as panel, ranking as ranking, scoreboard as scoreboard

@@ -1,0 +1,2 @@
+from .pattern import Explanation as Explanation, Pattern as Pattern
+from .search import Explainer as Explainer

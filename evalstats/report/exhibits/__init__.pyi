@@ -1,0 +1,9 @@
+from . import (
+    agreement as agreement,
+    brief as brief,
+    contamination as contamination,
+    examples as examples,
+    explorer as explorer,
+    launch as launch,
+    suite as suite,
+)

@@ -1,0 +1,8 @@
+from .checks import AgreementReport as AgreementReport, ScanReport as ScanReport
+from .many_runs import (
+    AuditReport as AuditReport,
+    report_of as report_of,
+    study_report as study_report,
+)
+from .review import ReviewReport as ReviewReport
+from .runs import RunsReport as RunsReport

@@ -1,0 +1,1 @@
+from . import explorer as explorer, files as files, html as html, pptx as pptx, terminal as terminal

@@ -1,0 +1,7 @@
+from . import (
+    checks as checks,
+    criteria as criteria,
+    ratings as ratings,
+    runs as runs,
+    saved as saved,
+)
