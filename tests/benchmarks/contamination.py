@@ -16,9 +16,11 @@ GSM8K = REAL / "contamination" / "gsm8k"
 COPIES = 24
 """Of the training file, which makes 100 MB."""
 RUNS = 5
+LENGTHS = (5, 8)
+"""Of the n-grams: the default, and one at which few match by chance."""
 PLAIN = r"""
 import json, re, sys
-def grams(text): w = re.findall(r"\w+", text.lower()); return zip(*(w[i:] for i in range(5)))
+def grams(text): w = re.findall(r"\w+", text.lower()); return zip(*(w[i:] for i in range(N)))
 wanted = {gram for line in open(sys.argv[1]) for gram in grams(json.loads(line)["question"])}
 found = {gram for text in TEXTS for gram in wanted.intersection(grams(text))}
 print(len(found))
@@ -56,14 +58,15 @@ def medians(*work):
     return [sorted(costs)[RUNS // 2] for costs in zip(*runs, strict=True)]
 
 
-def beside_plain(name, path, texts):
-    script = ["-c", PLAIN.replace("TEXTS", texts), GSM8K / "test.jsonl", path]
-    ours, plain = medians(lambda: command(path), lambda: cost(*script))
+def beside_plain(name, path, texts, n):
+    source = PLAIN.replace("TEXTS", texts).replace("(N)", f"({n})")
+    script = ["-c", source, GSM8K / "test.jsonl", path]
+    ours, plain = medians(lambda: command(path, f"-n{n}"), lambda: cost(*script))
     # The script neither normalizes Unicode nor casefolds, which costs it an n-gram or two.
     assert abs(len(json.loads(ours.output)["shared"]) - int(plain.output)) <= 2
     size = path.stat().st_size / 1e6
     print(
-        f"{size:.0f} MB of {name}: {plain.processor / ours.processor:.1f}x the script "
+        f"{size:.0f} MB of {name}, n = {n}: {plain.processor / ours.processor:.1f}x the script "
         f"({ours.processor:.1f} s, {plain.processor:.1f} s), {size / ours.processor:.0f} MB/s"
     )
     return ours
@@ -77,8 +80,9 @@ def main():
         with path.open("wb") as first, plain.open("wb") as second:
             first.writelines([records] * COPIES)
             second.writelines(["\n\n".join([*map(textwrap.fill, texts), ""]).encode()] * COPIES)
-        one = beside_plain("JSON Lines", path, RECORDS)
-        beside_plain("text wrapped at 70 characters", plain, LINES)
+        one, _ = [beside_plain("JSON Lines", path, RECORDS, n) for n in LENGTHS]
+        for n in LENGTHS:
+            beside_plain("text wrapped at 70 characters", plain, LINES, n)
 
         (two,) = medians(lambda: command(path, "--workers=2"))
         assert two.output == one.output

@@ -29,6 +29,12 @@ def test_anything_but_a_list_of_texts_is_refused(train):
         contamination_overlap(train, ["a b c d e"])
 
 
+@pytest.mark.parametrize("n", [0, True, 2.5, 10**30])
+def test_an_impossible_length_is_refused(n):
+    with pytest.raises(InputError, match="n-gram length"):
+        contamination_overlap(["a b"], ["a b"], n)
+
+
 def test_a_texts_hash_ignores_only_case_form_and_spacing():
     # The start of the published SHA-256 test vector for "abc".
     assert text_hash(" ＡBc\n") == "ba7816bf8f01cfea"

@@ -17,6 +17,7 @@ Positions = NDArray[np.intp]
 _SPACE = ord(" ")
 # UTF-8 never uses this byte. As a token of its own it ends a text, and no n-gram matches across it.
 _END = 0xFF
+_SPACES = re.compile(b"  +")
 _WORD_CHARACTER = re.compile(r"\w")
 _ASCII_WORDS = bytes(
     byte if byte >= 0x80 else ord(chr(byte).lower()) if _WORD_CHARACTER.match(chr(byte)) else _SPACE
@@ -38,7 +39,7 @@ class Block:
     """The tokens of several texts in a row. An end mark follows each text, unless they `flow` on.
 
     Attributes:
-        hashes: One for each token. Equal tokens hash alike; unequal ones may too.
+        hashes: One for each token, of its length and first eight bytes. Unequal ones may collide.
         firsts: The position of each text's first token.
         lengths: The tokens in each text.
     """
@@ -49,25 +50,21 @@ class Block:
             text.encode() if text.isascii() else fold(text).encode(errors="surrogatepass")
             for text in texts
         ]
-        joined = b" \xff ".join([*self._encoded, b""]).translate(_ASCII_WORDS)
-        data = _collapse_spaces(_separate_unicode(np.frombuffer(joined, np.uint8)))
-        spaces = np.flatnonzero(data == _SPACE)
-        ends = np.searchsorted(spaces, np.flatnonzero(data == _END))
+        joined = (b" " + b" \xff ".join([*self._encoded, b""])).translate(_ASCII_WORDS)
+        self._words = _separate_unicode(joined) + b" " * 8
+        starts, stops, heads = _tokens(self._words)
+        is_end = heads == _END
+        ends = np.flatnonzero(is_end)
         self.lengths: Positions = np.diff(ends, prepend=-1) - 1
         self.firsts: Positions = ends - self.lengths
         if flow:
-            data = _collapse_spaces(data[data != _END])
-            spaces = np.flatnonzero(data == _SPACE)
+            kept = np.flatnonzero(~is_end)
+            starts, stops, heads = starts.take(kept), stops.take(kept), heads.take(kept)
+            self._words = self._words.replace(b"\xff", b" ")
             self.firsts -= np.arange(len(texts))
-        self._words = data.tobytes() + bytes(8)
-        self._bounds = np.concatenate([[0], spaces + 1])
-
-        # Hash each token by its length and first eight bytes, which one unaligned load fetches.
-        starts = self._bounds[:-1]
-        sizes = spaces - starts
-        loads = np.ndarray(len(data), "<u8", self._words, strides=1)
-        heads = loads.take(starts) & _FIRST_BYTES.take(sizes, mode="clip")
-        self.hashes: Hashes = ((heads + sizes.view(np.uint64)) * _MIX >> 32).astype(np.uint32)
+        self._starts, self._stops = starts, stops
+        heads += (stops - starts).view(np.uint64)
+        self.hashes: Hashes = (heads * _MIX >> 32).astype(np.uint32)
 
     def text_at(self, positions: Positions) -> Positions:
         """The number of the text that holds each of these tokens."""
@@ -76,8 +73,9 @@ class Block:
     def words(self, starts: Positions, n: int) -> list[bytes]:
         """The n tokens from each start, joined by spaces, in UTF-8."""
         words = self._words
-        lows, highs = self._bounds[starts].tolist(), (self._bounds[starts + n] - 1).tolist()
-        return [words[low:high] for low, high in zip(lows, highs, strict=True)]
+        lows, highs = self._starts[starts].tolist(), self._stops[starts + n - 1].tolist()
+        spaced = [words[low:high] for low, high in zip(lows, highs, strict=True)]
+        return _SPACES.sub(b" ", b"\n".join(spaced)).splitlines()
 
     def text_hashes(self) -> Hashes:
         """One hash for each text, equal for texts with the same tokens."""
@@ -106,19 +104,26 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
-def _collapse_spaces(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Keep only the first space after each token."""
-    keep = data != _SPACE
-    keep[1:] |= keep[:-1].copy()
-    return data.compress(keep)
+def _tokens(words: bytes) -> tuple[Positions, Positions, NDArray[np.uint64]]:
+    """Where each token starts and stops, and its first eight bytes as a number.
+
+    A space must come before the first token, and eight after the last.
+    """
+    in_token = np.frombuffer(words, np.uint8) != _SPACE
+    edges = np.flatnonzero(in_token[1:] != in_token[:-1])
+    starts, stops = edges[::2] + 1, edges[1::2] + 1
+    unaligned = np.ndarray(len(words) - 7, "<u8", words, strides=1)
+    heads = unaligned.take(starts) & _FIRST_BYTES.take(stops - starts, mode="clip")
+    return starts, stops, heads
 
 
-def _separate_unicode(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _separate_unicode(words: bytes) -> bytes:
     """Beyond ASCII, blank out what is no part of a token, and space out what stands alone."""
+    data = np.frombuffer(words, np.uint8)
     positions = np.flatnonzero(data >= 0x80)
     positions = positions[data[positions] != _END]
     if not len(positions):
-        return data
+        return words
     wide = data[positions]
     leads = wide >= 0xC0
     kinds = _kinds(code_points(wide.tobytes().decode(errors="surrogatepass")))[np.cumsum(leads) - 1]
@@ -128,13 +133,13 @@ def _separate_unicode(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
     if len(marks := positions[kinds == _MARK]):
         in_word = data != _SPACE
         in_word[positions[standalone]] = False
-        # The byte before each run of marks. The last of `data`, which -1 gives, is a space.
+        # The byte before each run of marks.
         bases = np.maximum.accumulate(np.where(np.diff(marks, prepend=-2) > 1, marks, 0)) - 1
         data[marks[~in_word[bases]]] = _SPACE
-    if not len(alone := positions[leads & standalone]):
-        return data
-    widths = np.where(data[alone] >= 0xF0, 4, 3)
-    return np.insert(data, np.column_stack([alone, alone + widths]).ravel(), _SPACE)
+    if len(alone := positions[leads & standalone]):
+        widths = np.where(data[alone] >= 0xF0, 4, 3)
+        data = np.insert(data, np.column_stack([alone, alone + widths]).ravel(), _SPACE)
+    return data.tobytes()
 
 
 def _kinds(points: NDArray[np.uint32]) -> NDArray[np.uint8]:

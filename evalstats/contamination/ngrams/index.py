@@ -71,16 +71,17 @@ class Index:
     """
 
     def __init__(self, texts: Sequence[str], n: int, quoted: int) -> None:
-        self.words = Grams(texts, n)
-        self.seeds = self.words if n == _SEED_TOKENS else Grams(texts, _SEED_TOKENS)
+        block = Block(texts)
+        self.words = Grams(block, n)
+        self.seeds = self.words if n == _SEED_TOKENS else Grams(block, _SEED_TOKENS)
         # With a small n, these tell the length of runs that are shorter than a seed.
-        self.short = [self.words if k == n else Grams(texts, k) for k in range(n, _SEED_TOKENS)]
+        self.short = [self.words if k == n else Grams(block, k) for k in range(n, _SEED_TOKENS)]
         pairs = zip(texts, self.words.of_text, strict=True)
-        self.characters = CharacterGrams(["" if len(grams) else text for text, grams in pairs], n)
+        too_short = Block(["" if len(grams) else text for text, grams in pairs])
+        self.characters = CharacterGrams(too_short, n)
         self._suffixes = SuffixArray([pack(seeds) for seeds in self.seeds.of_text], len(self.seeds))
         self._quoted_seeds = quoted - self.seeds.n + 1
         self._texts = set(map(normalize, texts))
-        block = Block(texts)
         self._text_filter = BloomFilter(block.text_hashes())
         self.reach = int(block.lengths.max(initial=0))
 
@@ -90,7 +91,12 @@ class Index:
     def search(self, batch: Batch, matches: Matches) -> None:
         """Add to `matches` what a batch shares with the eval."""
         block = batch.block
-        hits = {grams: grams.find(block) for grams in {self.seeds, self.words, *self.short}}
+        hits = {grams: grams.find(block) for grams in {self.seeds, *self.short}}
+        if (extra := self.words.n - self.seeds.n) > 0:
+            # A longer n-gram is that many more seeds in a row.
+            at = hits[self.seeds][0]
+            possible = at[:-extra][at[extra:] - at[:-extra] == extra]
+            hits[self.words] = self.words.find_among(block, possible)
         within = {grams: _within_texts(batch, hits[grams][0], grams.n) for grams in hits}
         starts, words = hits[self.words]
         matches.words.update(words[within[self.words]].tolist())

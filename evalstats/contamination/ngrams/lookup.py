@@ -57,26 +57,23 @@ class _Slots:
 
 
 class Grams:
-    """The distinct word n-grams of some texts, numbered in order of appearance.
+    """The distinct word n-grams of a block's texts, numbered in order of appearance.
 
     Attributes:
         of_text: For each text, the numbers of its n-grams in order.
     """
 
-    def __init__(self, texts: Sequence[str], n: int) -> None:
+    def __init__(self, block: Block, n: int) -> None:
         self.n = n
-        block = Block(texts)
-        hashes = _rolling_hashes(self._symbols(block), n)
+        firsts, lengths = self._extents(block)
+        counts = np.maximum(lengths - n + 1, 0)
+        ends = np.cumsum(counts)
+        starts = np.repeat(firsts - (ends - counts), counts) + np.arange(counts.sum())
         self._numbers: dict[Any, int] = {}
-        self.of_text: list[Positions] = []
-        inside = np.zeros(len(hashes), np.bool_)
-        for first, length in self._extents(block):
-            starts = np.arange(first, first + length - n + 1)
-            inside[starts] = True
-            keys = self._keys(block, starts)
-            numbers = [self._numbers.setdefault(key, len(self._numbers)) for key in keys]
-            self.of_text.append(np.array(numbers, np.intp))
-        self._filter = BloomFilter(hashes[inside])
+        keys = self._keys(block, starts)
+        numbers = [self._numbers.setdefault(key, len(self._numbers)) for key in keys]
+        self.of_text: list[Positions] = np.split(np.array(numbers, np.intp), ends)[:-1]
+        self._filter = BloomFilter(_rolling_hashes(self._symbols(block), n)[starts])
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -90,7 +87,11 @@ class Grams:
         """The positions in a block at which one of the n-grams starts, and which one."""
         if not self._numbers:
             return np.empty(0, np.intp), np.empty(0, np.intp)
-        starts = self._filter.candidates(_rolling_hashes(self._symbols(block), self.n))
+        hashes = _rolling_hashes(self._symbols(block), self.n)
+        return self.find_among(block, self._filter.candidates(hashes))
+
+    def find_among(self, block: Block, starts: Positions) -> tuple[Positions, Positions]:
+        """The same, given the only positions at which one could start."""
         looked_up = map(self._numbers.get, self._keys(block, starts), repeat(-1))
         numbers = np.fromiter(looked_up, np.intp, len(starts))
         return starts[numbers >= 0], numbers[numbers >= 0]
@@ -104,9 +105,9 @@ class Grams:
     def _keys(self, block: Block, starts: Positions) -> Sequence[bytes | str]:
         return block.words(starts, self.n)
 
-    def _extents(self, block: Block) -> list[tuple[int, int]]:
+    def _extents(self, block: Block) -> tuple[Positions, Positions]:
         """Where each text's symbols start, and how many it has."""
-        return list(zip(block.firsts.tolist(), block.lengths.tolist(), strict=True))
+        return block.firsts, block.lengths
 
 
 class CharacterGrams(Grams):
@@ -122,10 +123,10 @@ class CharacterGrams(Grams):
         characters, n = block.characters, self.n
         return [characters[start : start + n] for start in starts.tolist()]
 
-    def _extents(self, block: Block) -> list[tuple[int, int]]:
+    def _extents(self, block: Block) -> tuple[Positions, Positions]:
         ends = np.flatnonzero(self._symbols(block) == ord("\n"))
         lengths = np.diff(ends, prepend=-1) - 1
-        return list(zip((ends - lengths).tolist(), lengths.tolist(), strict=True))
+        return ends - lengths, lengths
 
 
 def _rolling_hashes(symbols: Hashes, n: int) -> Hashes:

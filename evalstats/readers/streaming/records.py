@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -224,11 +224,18 @@ class Records:
         return readers[self._layout.format]()
 
     def _text(self) -> Iterator[tuple[int, Any]]:
-        for line in self._lines():
-            if line is None:
-                yield self.lines, Unreadable(_TOO_LONG)
-            elif line.strip():
-                yield self.lines, line
+        return chain.from_iterable(map(self._text_block, self._blocks(b"\n")))
+
+    def _text_block(self, block: bytes | None) -> Iterable[tuple[int, Any]]:
+        if block is None:
+            return self._numbered([Unreadable(_TOO_LONG)])
+        lines = list(self._decoded_lines(block))
+        return compress(self._numbered(lines), map(str.strip, lines))
+
+    def _numbered(self, records: list[Any]) -> Iterable[tuple[int, Any]]:
+        """Take these records as the next lines."""
+        self.lines += len(records)
+        return enumerate(records, self.lines - len(records) + 1)
 
     def _json_lines(self) -> Iterator[tuple[int, Any]]:
         return chain.from_iterable(map(self._json_block, self._blocks(b"\n")))
@@ -237,9 +244,7 @@ class Records:
         """Parse all of a block's lines at once, unless one of them needs to be looked at."""
         if block is not None:
             with suppress(ValueError, RecursionError, msgspec.DecodeError):
-                records = list(map(_STRICT_JSON.decode, io.BytesIO(block)))
-                self.lines += len(records)
-                return enumerate(records, self.lines - len(records) + 1)
+                return self._numbered(list(map(_STRICT_JSON.decode, io.BytesIO(block))))
         return self._lenient_json(self._lines_in(block))
 
     def _lenient_json(self, lines: Iterable[str | None]) -> Iterator[tuple[int, Any]]:
@@ -304,7 +309,7 @@ class Records:
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         def lines() -> Iterator[str]:
-            for line in self._lines():
+            for line in chain.from_iterable(map(self._lines_in, self._blocks(b"\n"))):
                 if line is None:
                     raise csv.Error
                 yield line
@@ -331,11 +336,8 @@ class Records:
         batches = table.iter_batches(rows, columns=columns, use_threads=False)
         return enumerate(chain.from_iterable(map(_batch_records, batches)), 1)
 
-    def _lines(self) -> Iterator[str | None]:
-        """Each line with its ending, and None in place of one that is too long."""
-        return chain.from_iterable(map(self._lines_in, self._blocks(b"\n")))
-
     def _lines_in(self, block: bytes | None) -> Iterator[str | None]:
+        """Each line with its ending, and None in place of one that is too long."""
         for line in [None] if block is None else self._decoded_lines(block):
             self.lines += 1
             yield line
