@@ -3,8 +3,8 @@
     python -m tests.fuzz TARGET [libFuzzer flags]     such as: runs -max_total_time=300
     python -m tests.fuzz TARGET FILE                  replays a find
 
-TARGET is runs, ratings, corpus, scan, criteria, review or store. Needs atheris. The corpus and any
-finds are kept under evalstats-fuzz in the temporary folder.
+TARGET is runs, tables, paste, ratings, corpus, scan, criteria, review or store. Needs atheris. The
+corpus and any finds are kept under evalstats-fuzz in the temporary folder.
 """
 
 import hashlib

@@ -17,13 +17,14 @@ from evalstats.workspace.store import Store
 from evalstats.workspace.workspace import Workspace
 from tests.contamination import test_corpora
 from tests.contamination.support import QUESTION, as_items, scan_texts
-from tests.readers import test_one_item_files, test_spellings
+from tests.readers import test_one_item_files, test_published_scores, test_spellings
 from tests.readers.harnesses import test_malformed
 from tests.readers.harnesses.support import DATA, encoded
 from tests.readers.reading import as_bytes, jsonl, xlsx
 from tests.workspace import test_saved
 
 SAMPLE = Path(__file__).parents[2] / "sample_data"
+TRAPS = DATA.parent / "traps"
 ITEMS = as_items([test_corpora.TEXT, QUESTION, "ok then"])
 
 TABLES = [
@@ -45,6 +46,65 @@ criteria = [
     { gains_at_least = "1%" },
 ]
 """
+EVERY_KEY = """
+name = "Release"
+volume = "10,000 tickets a week"
+require = "better"
+strict = true
+limits = { latency_ms = "0%" }
+criteria = [
+    { name = "Fast", metric = "latency_ms", statistic = "p95", at_most = 150, proof = true },
+    { task = "b", metric = "score", where = { tier = "t1", item = ["q1"] }, loses_at_most = 0.1 },
+    { metric = "rating", statistic = "median", gains_at_least = "5%" },
+]
+[read]
+columns = { score = ["score", "rating"], cost = "latency_ms", cluster = "tier", repeat = "" }
+runs = ["0", "1"]
+total = 40
+decimal = ","
+sheet = "S"
+header_row = 1
+unscored_words = ["0"]
+score_words = { "tier/t0" = 0, "tier/t1" = 1, "tier/t2" = 2 }
+plus_minus = "se"
+[compare]
+confidence = 0.8
+correction = "none"
+margin = { score = 0.1, "a/score" = 0 }
+metrics = ["score", "latency_ms"]
+primary = ["rating"]
+added_metrics = ["rating"]
+ignored = ["tier"]
+unscored_when = { tier = "t0", rating = 1 }
+compute = ["pass@1"]
+lower_is_better = ["score"]
+higher_is_better = ["latency_ms"]
+bounds = { rating = [1, 5], score = "none" }
+weights = { a = 0, b = 1 }
+unscored = "worst"
+must_pass = ["a"]
+cluster = "tier"
+pool = true
+where = { tier = "t1" }
+by = "tier"
+task_names = { a = "b" }
+metric_names = { score = "rating" }
+design_fixed = true
+bootstrap = "bca"
+seed = 1
+"""
+"""The mutator takes keys from this. They are not meant to hold together."""
+PASTES = [
+    "412/500\n448/500",
+    "Old: 4 of 13\nNew: 1,100 out of 1,300\nRival 0 of 9",
+    "Benchmark\tn\tOurs\tRival\nMaths\t500\t62.0%\t50.2%\nLaw\t80\t0.8\t—\nCode\t164\t71,3\t70\n",
+    "Model\tMaths\tMaths SE\tElo\nv1\t0.62\t0.01\t1200\nv2\t0.66\t0.012\t1250\n",
+    "model;benchmark;metric;score;n\nv1;Law;f1;61;90\nv2;Law;f1;64;90\nv1;QA;em;4/9;\nv2;QA;em;5/9;",
+    "|Benchmark|v1|v2|v3|\n|--|--|--|--|\n|Law|61 ± 2|64 ± 1|9/20|\n|MT-Bench|8.1/10|8.4|7|\n",
+    "```\nitem,old,new\n1,pass,fail\n2,pass,pass\n3,fail,pass\n```",
+    '<table><tr><th>Benchmark</th><th>A</th><th>B</th></tr><tr><td rowspan="2">Law</td><td>61</td>'
+    '<td>64</td></tr><tr><td colspan="2">70</td></tr></table>',
+]
 RATINGS = [
     ["item,rater,label\n1,b,x\n1,a,x\n2,a,y\n2,b,x\n3,a,y\n3,b,y\n"],
     ["item;judge;human;truth\n1;3,5;3;3\n2;4;4,5;4\n3;1;2;1\n"],
@@ -57,7 +117,11 @@ RATINGS = [
 
 
 def sample(name):
-    return b"".join((SAMPLE / name).read_bytes().splitlines(keepends=True)[:13])
+    return first_lines(SAMPLE / name)
+
+
+def first_lines(path):
+    return b"".join(path.read_bytes().splitlines(keepends=True)[:13])
 
 
 def runs():
@@ -74,6 +138,23 @@ def runs():
     for tool in sorted((DATA.parent / "tools").glob("*/")):
         written = (path for path in sorted(tool.rglob("*")) if path.suffix in (".json", ".csv"))
         yield {path.relative_to(tool.parent).as_posix(): path.read_bytes() for path in written}
+
+
+def tables():
+    for content in [*test_spellings.SPELLINGS.values(), *TABLES]:
+        yield {"run": as_bytes(content)}
+    yield {name: sample(name) for name in ("baseline.csv", "candidate.csv")}
+    for kind in ("tables", "reading", "published"):
+        for trap in sorted((TRAPS / kind).glob("*/")):
+            if paths := sorted(trap.glob("*.csv"))[:2]:
+                yield {path.name: first_lines(path) for path in paths}
+
+
+def pastes():
+    cards = (path.read_text() for path in sorted(TRAPS.glob("published/*/card.*")))
+    cells = (table.replace(",", "\t") for table in TABLES)
+    for text in [*PASTES, test_published_scores.CARD, *cards, *cells]:
+        yield {"pasted": text.encode()}
 
 
 def ratings():
@@ -102,11 +183,12 @@ def scans():
 @cache
 def pair():
     """Two small runs for criteria to be about."""
-    header = "task,item,tier,score,latency_ms\n"
+    header = "task,item,tier,score,latency_ms,rating\n"
     space = Workspace()
     for side in (0, 1):
         lines = (
-            f"{'ab'[n % 2]},q{n},t{n % 3},{n % (5 + side) > 0:d},{100 + 37 * n % (91 + side)}\n"
+            f"{'ab'[n % 2]},q{n},t{n % 3},{n % (5 + side) > 0:d},{100 + 37 * n % (91 + side)},"
+            f"{'' if n == side else 1 + n * (2 + side) % 5}\n"
             for n in range(40)
         )
         source = Source.from_bytes(f"{side}.csv", (header + "".join(lines)).encode())
@@ -117,6 +199,9 @@ def pair():
 def criteria():
     yield {"release.toml": (SAMPLE / "release.toml").read_bytes()}
     yield {"release.toml": CRITERIA.encode()}
+    yield {"release.toml": EVERY_KEY.partition("[read]")[0].encode()}
+    for path in sorted(TRAPS.glob("criteria/*/release.toml")):
+        yield {path.name: path.read_bytes()}
 
 
 def reviews():

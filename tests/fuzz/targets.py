@@ -1,6 +1,8 @@
 """What is fuzzed: each reader, followed by the first things that the product does with a result."""
 
 import json
+import random
+import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,24 +10,35 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalstats.agreement.reliability import measure_agreement
+from evalstats.analysis.column_table import ColumnTable
 from evalstats.analysis.summary import summary_dict
 from evalstats.contamination import CorpusFile, Scan, scan
 from evalstats.contamination.eval_items import eval_items
 from evalstats.errors import InputError
+from evalstats.readers.grids import read_grids
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.read import read_sources
 from evalstats.report.charts.pictures import picture
+from evalstats.report.exhibits.columns import USES, columns_exhibit
 from evalstats.report.records import agreement_json
-from evalstats.report.reports import ReviewReport
-from evalstats.review.gate import gate
-from evalstats.workspace.criteria import open_criteria
+from evalstats.report.reports import RankingReport, ReviewReport
+from evalstats.report.writers.files import export
+from evalstats.workspace.columns import with_use
+from evalstats.workspace.criteria import open_criteria, save_criteria
 from evalstats.workspace.criteria_file import parse_criteria
+from evalstats.workspace.reading import apply_answer, with_files, with_paste
+from evalstats.workspace.runs import choose_pair
 from evalstats.workspace.saved import open_review
 from evalstats.workspace.store import Store, checksum
+from evalstats.workspace.studies import ranking
 from evalstats.workspace.workspace import Workspace
 from tests.fuzz import seeds
 from tests.fuzz.mutation import unpack
+
+RESAMPLES = 100
+"""Whatever a file asks for, more would only be slow."""
+NO_NUMBER = re.compile(rb"\b(nan|inf)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ def use_runs(sources):
 
 
 def use_ratings(sources):
-    strict_json(agreement_json(measure_agreement(read_ratings(*sources), resamples=100)))
+    strict_json(agreement_json(measure_agreement(read_ratings(*sources), resamples=RESAMPLES)))
 
 
 def use_corpus(sources):
@@ -73,18 +86,81 @@ def use_scan(sources):
 
 def use_criteria(sources):
     stated = parse_criteria(sources[0])
+    again = read_back(stated.to_toml())
+    assert again.to_toml() == stated.to_toml()
+    assert again.policy.criteria == stated.policy.criteria
+    stated = replace(stated, settings=replace(stated.settings, resamples=RESAMPLES))
+    space = open_criteria(seeds.pair(), stated)
+    assert (
+        read_back(save_criteria(space)).policy.criteria
+        == space.choices.policy.for_new_results().criteria
+    )
+    report_on(space, sources)
+
+
+def read_back(content):
     try:
-        again = parse_criteria(Source.from_bytes("again.toml", stated.to_toml()))
+        return parse_criteria(Source.from_bytes("again.toml", content))
     except InputError as error:
         raise AssertionError("Criteria refuse their own file.") from error
-    assert again.policy.criteria == stated.policy.criteria
-    # Whatever a file asks for, so many resamples would only be slow.
-    stated = replace(stated, settings=replace(stated.settings, resamples=100))
-    review = open_criteria(seeds.pair(), stated).review
-    if review and not review.fault:
-        strict_json(gate(review).to_criteria_dict())
-        if table := ReviewReport.of(review).summary("short").checklist:
-            picture(table, "document")
+
+
+def use_paste(sources):
+    space = with_paste(Workspace(), 0, sources[0].read().decode(errors="replace"))
+    look_and_correct(space, sources)
+
+
+def use_tables(sources):
+    space = with_files(Workspace(), 0, sources[:1])
+    if len(space.runs) == 1:
+        space = with_files(space, 1, sources[-1:])
+    look_and_correct(space, sources)
+
+
+def look_and_correct(space, sources):
+    """Report on what was read. Then answer a question or give a column another use, and again."""
+    for upload in space.uploads:
+        check_rows(upload)
+    if len(space.runs) > 1 and not space.ready:
+        space = choose_pair(space, *space.runs[:2])
+    space = space.with_settings(resamples=RESAMPLES)
+    table = ColumnTable.of(space.runs, space.choices.settings)
+    strict_json([(column.range, column.means) for column in table.columns])
+    report_on(space, sources)
+
+    rng = random.Random(sources[0].read())
+    asked = space.compared.comparison.assumptions if space.compared else ()
+    if answers := [answer for question in asked for answer in question.answers]:
+        with suppress(InputError):
+            report_on(apply_answer(space, rng.choice(answers)), sources)
+    if table.columns and rng.random() < 0.5:
+        use = rng.choice([use for use in USES if use != "text"])
+        report_on(with_use(space, table, rng.choice(table.columns).name, use), sources)
+
+
+def check_rows(upload):
+    """Each row of a table gave a score or a record, or is counted as left out."""
+    if len(grids := read_grids(upload.sources[0])) != 1 or grids[0].unit == "record":
+        return
+    for run in upload.runs:
+        assert sum(tally.count for tally in run.reading.account) >= len(grids[0].cells)
+        used = sum(tally.count for tally in run.reading.account if not tally.left_out)
+        if run.layout == "items":
+            assert max(len(run.records), len(run.scores)) >= used
+
+
+def report_on(space, sources):
+    """Write the comparison, and the ranking if there is one. No number may be NaN or infinite."""
+    reports = [ReviewReport.of(space.review)] if space.compared else []
+    if len(space.runs) > 2:
+        reports.append(RankingReport(ranking(space)))
+    for report in reports:
+        strict_json(report.to_dict())
+        shown = b" ".join(export(report, medium) for medium in ("markdown", "svg"))
+        if not any(NO_NUMBER.search(source.read()) for source in sources):
+            assert not NO_NUMBER.search(shown), NO_NUMBER.search(shown)
+    if space.compared:
+        picture(columns_exhibit(space.review.comparison), "document")
 
 
 def use_review(sources):
@@ -119,6 +195,8 @@ def use_store(sources):
 
 TARGETS = {
     "runs": Target(use_runs, seeds.runs),
+    "tables": Target(use_tables, seeds.tables),
+    "paste": Target(use_paste, seeds.pastes),
     "ratings": Target(use_ratings, seeds.ratings),
     "corpus": Target(use_corpus, seeds.corpora),
     "scan": Target(use_scan, seeds.scans),
