@@ -99,8 +99,10 @@ def character_grams(text: str, n: int) -> list[str]:
 
 def check_gram_length(n: int) -> None:
     """Refuse an n-gram length that is no positive whole number."""
-    if isinstance(n, bool) or not isinstance(n, Integral) or not 1 <= n <= sys.maxsize:
-        raise InputError(f"The n-gram length n must be a count of words, such as 5, not {n!r}.")
+    if isinstance(n, bool) or not isinstance(n, Integral) or n < 1:
+        raise InputError(f"The n-gram length n must be a whole number of 1 or more, not {n!r}.")
+    if int(n) > sys.maxsize:
+        raise InputError("The n-gram length n is too large. Give a count of words, such as 8.")
 
 
 def located_tokens(text: str) -> tuple[list[str], list[Span]]:
