@@ -7,7 +7,6 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
 from typing import Any, Literal, Self, get_args
 
 from evalstats.errors import InputError
@@ -21,7 +20,9 @@ _VOLUME = re.compile(
     r"(\d{1,3}(?:[,. ]\d{3}){1,4}|\d{1,15})(?: +(?!\d|(?i:k|m|thousand|[mb]illion)\b)(.+))?"
 )
 """No "10k" or "2 million", which would pass for 10 or 2."""
-_PERCENTAGE = re.compile(r"\+?(\d+\.?\d*|\.\d+) ?%")
+_PERCENTAGE = re.compile(r"\+?(\d+(\.\d*)?|\.\d+) ?%")
+_LARGEST_AMOUNT, _LARGEST_SHARE = 1e60, 1e6
+"""Of a bound in a metric's units, and as a share of the baseline. Scores are multiplied by that."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +104,8 @@ class Criterion:
             yield f'{self.bound} is “{given}”. Give a number, or a percentage such as "20%".'
         if isinstance(given, bool) or not math.isfinite(self.amount):
             yield f"{self.bound} is {given}. Give a finite number."
+        if abs(self.amount) > (_LARGEST_SHARE if self.is_relative else _LARGEST_AMOUNT):
+            yield f"{self.bound} is too large to compute with. Give a smaller number."
         if self.is_on_change and self.amount < 0:
             yield f"{self.bound} is {given}. Give the size of the change, without a sign."
         if self.statistic not in get_args(Statistic):
@@ -141,14 +144,13 @@ class Policy:
                 " tickets a week”."
             )
         for name, share in self.limits.items():
-            if not 0 <= share < math.inf:
-                raise InputError(f"The limit on {name} must be a rise of 0% or more.")
-        floors, ceilings = (
-            [pair for pair in enumerate(self.criteria) if pair[1].bound == bound]
-            for bound in ("at_least", "at_most")
-        )
-        for (first, floor), (second, ceiling) in product(floors, ceilings):
-            if floor.measure == ceiling.measure and floor.amount > ceiling.amount:
+            if not 0 <= share <= _LARGEST_SHARE:
+                raise InputError(f"The limit on {name} must be a rise such as 20%, or 0%.")
+        by_amount = sorted(enumerate(self.criteria), key=lambda pair: pair[1].amount)
+        highest = {rule.measure: (n, rule) for n, rule in by_amount if rule.bound == "at_least"}
+        for second, ceiling in enumerate(self.criteria):
+            first, floor = highest.get(ceiling.measure, (second, ceiling))
+            if ceiling.bound == "at_most" and floor.amount > ceiling.amount:
                 raise InputError(
                     f"{self.place_of(first)} asks for at least {floor.amount:g}, and criterion"
                     f" {second + 1} for at most {ceiling.amount:g}. Change or remove one."

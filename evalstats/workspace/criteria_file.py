@@ -4,9 +4,10 @@ import os
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 import tomli_w
@@ -27,6 +28,16 @@ _TOP_KEYS = ("name", "volume", "require", "strict", "limits", "read", "compare",
 _CRITERION_KEYS = [column.name for column in fields(Criterion) if column.name != "edited"]
 _OF_ONE_REVIEW = ("runs", "references", "where", "by", "design_fixed")
 """Options that name this release's files or say how its results were looked at."""
+_EXAMPLES = {
+    "where": 'tier = "Enterprise"',
+    "columns": 'score = "grade"',
+    "score_words": "good = 2",
+    "unscored_when": 'status = "error"',
+    "bounds": "rating = [1, 5]",
+    "task_names": 'new_name = "old_name"',
+    "metric_names": 'new_name = "old_name"',
+}
+"""An entry for each key that holds a table."""
 _NO_BOUNDS = "none"
 """TOML has no null."""
 
@@ -73,7 +84,7 @@ class Criteria:
             "volume": policy.volume,
             "require": policy.require,
             "strict": policy.strict,
-            "limits": {name: f"{100 * share:.12g}%" for name, share in policy.limits.items()},
+            "limits": {name: _percentage(share) for name, share in policy.limits.items()},
             "read": _table_of(self.read_options),
             "compare": _table_of(self.settings),
         }
@@ -115,9 +126,11 @@ def parse_criteria(source: Source, *, folder: Path | None = None) -> Criteria:
             raise InputError(
                 f"{name} is over 1 MB, too large for criteria. Give the criteria file."
             )
+    text = source.text()
     try:
-        document = tomllib.loads(source.text())
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        document = tomllib.loads(text)
+        repr(document)  # Errors quote values, which fails for one that is too long or too deep.
+    except (ValueError, RecursionError) as error:
         raise InputError(
             f"{name} is not valid TOML: {error}. Correct that line, or download the criteria from"
             " the app again."
@@ -160,16 +173,26 @@ def _convert(table: Table, kind: Any, place: str) -> Any:
         if not path:  # The class's own refusal, which has its remedy.
             raise InputError(f"{place}: {problem}") from error
         key = path.removesuffix("`").partition("[")[0]
-        raise InputError(
-            f"{place}: “{key}” cannot be {table.get(key)!r}. Write text in quotes, and a number"
-            " without quotes or a unit: 0.85 for 85%."
-        ) from error
+        remedy = _how_to_write(key, get_type_hints(kind)[key])
+        raise InputError(f"{place}: “{key}” cannot be {table[key]!r:.80}. {remedy}") from error
 
 
-def _texts(value: object) -> list[str]:
-    """One value or several as texts, as they would stand in a table's cells."""
+def _how_to_write(key: str, annotation: Any) -> str:
+    kinds = [annotation, *get_args(annotation)]
+    if words := [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]:
+        return f"Choose {' or '.join(words)}."
+    if bool in kinds:
+        return "Write true or false, without quotes."
+    if key in _EXAMPLES:
+        return f"Write it as in {key} = {{ {_EXAMPLES[key]} }}."
+    return "Write text in quotes, and a number without quotes or a unit: 0.85 for 85%."
+
+
+def _texts(value: object) -> list[Any]:
+    """One value or several, as the texts of a table's cells. Nested ones stay, to be refused."""
     values = value if isinstance(value, list) else [value]
-    return [str(cell).lower() if isinstance(cell, bool) else str(cell) for cell in values]
+    words = (str(cell).lower() if isinstance(cell, bool) else cell for cell in values)
+    return [cell if isinstance(cell, dict | list) else str(cell) for cell in words]
 
 
 def _criterion(table: Any, place: str) -> Criterion:
@@ -258,6 +281,11 @@ def _criterion_toml(criterion: Criterion) -> str:
     filters = {column: _one_or_all(values) for column, values in criterion.where.items()}
     where = f"\n[criteria.where]\n{tomli_w.dumps(filters)}" if filters else ""
     return tomli_w.dumps(table) + where
+
+
+def _percentage(share: float) -> str:
+    """Without an exponent, which the file may not have."""
+    return f"{Decimal(f'{100 * abs(share):.12g}'):f}%"
 
 
 def _one_or_all(values: Sequence[str]) -> str | list[str]:

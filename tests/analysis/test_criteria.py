@@ -359,7 +359,7 @@ def test_a_written_file_reads_back_whole(tmp_path):
     written = Criteria(
         policy=Policy(
             "no-worse",
-            limits={"latency": 0.2},
+            limits={"latency": 0.2, "cost": 1e-8},
             name=awkward,
             criteria=(
                 Criterion(name=awkward, task=awkward, at_least=0, where={awkward: ("1", "b")}),
@@ -390,6 +390,16 @@ def test_a_written_file_reads_back_whole(tmp_path):
         ("[[criteria]]\nname = 'Fast'\ntask = 'a'", r"criterion 1 \(“Fast”\): It sets no bar"),
         ("[[criteria]]\nat_least = '85%'", "criterion 1: “at_least” cannot be '85%'"),
         ("[[criteria]]\nat_least = nan", "Give a finite number"),
+        ("[[criteria]]\nat_most = 1e300", "criterion 1: at_most is too large"),
+        ("[[criteria]]\ngains_at_least = '9999999999%'", "gains_at_least is too large"),
+        ("[limits]\nlatency = '9999999999%'", "write each as"),
+        ("[[criteria]]\nat_most = 1\nstatistic = 'p99'", "Choose mean or median or p95"),
+        ("require = 'no worse'", "Choose better or no-worse"),
+        ("[[criteria]]\nat_most = 1\nproof = 'no'", "Write true or false"),
+        ("[[criteria]]\nat_most = 1\nwhere = 'Pro'", "as in where = { tier"),
+        ("[[criteria]]\nat_most = 1\nwhere.tier.not = 'Pro'", "“where” cannot be"),
+        pytest.param(f"volume = {'9' * 5000}", "not valid TOML", id="long"),
+        pytest.param(f"volume = 0x{'f' * 5000}", "not valid TOML", id="hexadecimal"),
         ("[[criteria]]\nloses_at_most = -0.1", "without a sign"),
         ("[[criteria]]\nloses_at_most = 'some'", "or a percentage"),
         ("[[criteria]]\nat_least = 0.9\nat_most = 1", "Make a criterion of each"),
