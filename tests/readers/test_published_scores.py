@@ -7,6 +7,7 @@ import pytest
 from evalstats import compare, history, rank, read_runs
 from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
+from evalstats.workspace.reading import with_paste
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
@@ -64,6 +65,8 @@ def test_a_model_card_keeps_its_numbers_gaps_and_notes():
         "Dataset\tA accuracy\tB accuracy\nMaths\t0.5\t0.62\nLaw\t0.81\t0.8\n",
         "Model,Maths,Law,Average\nA,50.0,81.0,65.5\nB,62.0,80.0,71.0\n",
         "model,benchmark,score\nA,Maths,50\nA,Law,81\nB,Maths,62\nB,Law,80\n",
+        "|Eval|A|B|\n|-|-|-|\n\n|Maths|50|62|\n<!-- more -->\n\n|Law|81|80|\n\nA | B is no row.",
+        "<table><tr><th>Eval<th>A<th>B<tr><td>Maths<td>50<td>62<TR><TD>Law<TD>81<TD>80</table>",
         "<table><tr><th>Eval<th>A<th>B<tr><td colspan=3>All<tr><td>Maths<!-- <td>x -->"
         "<td>50<td><b>62</b><tr><td>Law</td><td>81</td><td>80</td></tr></table>",
     ],
@@ -110,6 +113,9 @@ def test_rows_are_items_or_benchmarks_as_the_user_answers():
     [
         ("n", "Code,70.0,71.5,99.5", "Row 4, column 'n': '99.5'"),
         ("stderr", "Code,70.0,71.5,-2", "Row 4, column 'stderr': '-2'"),
+        ("stderr", "Code,70.0,71.5,1.2.3", "Row 4, column 'stderr': '1.2.3'"),
+        ("stderr", "Code,70.0,71.5,1e99", "Row 4, column 'stderr': '1e99'"),
+        ("n", "Code,1e99,71.5,100", "Row 4, column 'A': '1e99'"),
         ("n", "Law,10.0,20.0,100", "Row 4, column 'A': Law is repeated"),
         ("n", "Code,0.85,85,100", "Row 4, column 'A': '0.85'"),
         ("n", "Code,seventy,71.5,100", "Row 4, column 'A': 'seventy'"),
@@ -122,6 +128,45 @@ def test_a_bad_cell_is_named_and_the_rest_is_kept(command, tmp_path, column, row
     scores = {row["task"]: row["baseline"]["mean"] for row in outcome.json["rows"]}
     assert (outcome.status, scores["Maths"], scores["Law"]) == (3, 0.5, 0.8)
     assert place in "".join(note["text"] for note in outcome.json["notes"])
+
+
+@pytest.mark.parametrize(
+    ("row", "scores", "items"),
+    [
+        ("Code|62% of 500|70.4% of 500", [0.62, 0.704], 500),
+        ("Code|620 of 1 000|704/1,000", [0.62, 0.704], 1000),
+        ("Helpfulness|8.5/10|9/10", [8.5, 9], None),
+        ("Helpfulness|8.5 out of 10|9 of 10", [8.5, 9], None),
+        ("Helpfulness|85.5/100|90/100", [0.855, 0.9], None),
+        ("MT-Bench|8/10|8.4", [8, 8.4], None),
+        ("Arena Elo|1 234|987", [1234, 987], None),
+    ],
+)
+def test_a_cell_with_two_numbers_is_read_as_a_person_would(row, scores, items):
+    runs = read(f"Benchmark|A|B\n-|-|-\nMaths|50.0|62.0\n{row}\n")
+    assert [(run.published[1].score, run.published[1].items) for run in runs] == [
+        (score, items) for score in scores
+    ]
+
+
+def test_a_model_is_kept_though_half_of_its_cells_are_bad():
+    runs = read("Benchmark,A,B\nMaths,50.0,62.0\nLaw,61-63,80.0\n")
+    assert cells(runs) == {"A": {"Maths": 0.5}, "B": {"Maths": 0.62, "Law": 0.8}}
+    assert "bad_cells" in codes(runs[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("- Old 4/5\n- New 3/5", ["Old", "New"]),
+        ("\ufeffOld: 4 of 5,\nNew: 3 of 5.", ["Old", "New"]),
+        ("@old 4/5\n+new 3/5", ["@old", "+new"]),
+    ],
+)
+def test_pasted_counts_keep_their_names(text, names):
+    runs = with_paste(Workspace(), 0, text).runs
+    assert [run.name for run in runs] == names
+    assert [run.scores["score"].mean() for run in runs] == [0.8, 0.6]
 
 
 def test_a_low_percentage_is_not_taken_for_a_share():

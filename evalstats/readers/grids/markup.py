@@ -8,7 +8,6 @@ from itertools import takewhile
 import pandas as pd
 
 from evalstats.errors import InputError
-from evalstats.literal import csv_bytes
 from evalstats.model.run import Tally
 from evalstats.readers.grids.grid import Grid
 from evalstats.readers.io import limits
@@ -18,7 +17,8 @@ FOOTNOTE_MARK = r"\[\^?\w{1,3}\]|[*†‡§¶⁰¹²³⁴-⁹ᵃ-ᵛ]+"
 
 _RULE = r"[ \t]*+(?=.*\|)\|?+(?:[ \t]*+:?-++:?[ \t]*+\|?+)++[ \t\r]*+$"
 _TAG = r"</?(?:a|b|br|code|del|div|em|font|i|ins|p|small|span|strong|sub|sup|u)(?:\s[^<>]*)?/?>"
-_COUNT = r"(?:([^\t|]*?)[\s:,=]+)??(\d[\d,.]*) ?(?:/|of|out of) ?(\d[\d,.]*)"
+_COUNT = r"(?:[-*•] +)?(?:([^\t|]*?)[\s:,=]+)??(\d[\d,.]*) ?(?:/|of|out of) ?(\d[\d,.]*?)[.,;]?"
+_LONGEST_COUNT = 200
 _LONGEST_PASTE = 1024**2
 _LONGEST_CELL = 2_000
 """Past this, a cell is a text whose markup is its own."""
@@ -31,9 +31,10 @@ def pasted_source(text: str) -> Source:
     data, name = text.encode(errors="replace"), "The pasted text"
     if len(data) > _LONGEST_PASTE:
         raise InputError(f"{name} is past the limit of 1 MB. Load it as a file.")
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    counts = [re.fullmatch(_COUNT, line[:_LONGEST_CELL]) for line in lines]
-    if len(lines) > 1 and all(counts):
+    lines = [line.strip() for line in data.decode("utf-8-sig").splitlines() if line.strip()]
+    matches = (len(line) <= _LONGEST_COUNT and re.fullmatch(_COUNT, line) for line in lines)
+    counts = [*takewhile(bool, matches)]
+    if len(counts) == len(lines) > 1:
         sides = (
             ["baseline", "candidate"]
             if len(lines) == 2
@@ -42,7 +43,7 @@ def pasted_source(text: str) -> Source:
         rows = [
             (c[1] or side, f"{c[2]} of {c[3]}") for c, side in zip(counts, sides, strict=True) if c
         ]
-        data = csv_bytes(["run", "result"], rows)
+        data = pd.DataFrame(rows, columns=["run", "result"]).to_csv(index=False).encode()
     elif re.search(rf"^{_RULE}|<table", text, re.MULTILINE):
         return Source.from_bytes("pasted.md", data)
     elif sum(bool(re.search(r"[\t,;|]", line)) for line in lines) < 2:
@@ -100,18 +101,31 @@ def _piped_tables(lines: list[str]) -> Iterator[_Rows]:
     end = 0
     for rule, line in enumerate(lines):
         if rule > end and re.match(_RULE, line):
-            body = [*takewhile(lambda n: "|" in lines[n], range(rule + 1, len(lines)))]
-            end = rule + len(body)
+            body = [*_body(lines, rule)]
+            end = max(body, default=rule)
             inner = {
                 n + 1: re.sub(r"^\||(?<!\\)\|$", "", lines[n].strip()) for n in (rule - 1, *body)
             }
             yield {number: re.split(r"(?<!\\)\|", row) for number, row in inner.items()}
 
 
+def _body(lines: list[str], rule: int) -> Iterator[int]:
+    """A table's rows. They go on after blank lines or comments, unless a new header follows."""
+    for number in range(rule + 1, len(lines)):
+        if not (line := lines[number].strip()):
+            continue
+        below = "".join(lines[number + 1 : number + 2])
+        resumes = line.startswith("|") and not re.match(_RULE, below)
+        if "|" not in line or not (lines[number - 1].strip() or resumes):
+            return
+        yield number
+
+
 def _html_tables(text: str) -> Iterator[_Rows]:
     """A cell that spans several rows or columns stands in the first, and the others are blank."""
     rows: _Rows = {}
     line, spanned = 1, dict[int, int]()
+    text = re.sub(r"(?i)</?t(?:able|[rdh])\b", lambda tag: tag[0].lower(), text)
     for piece in re.split(r"(?=<(?:tr|t[dh]|/table)[\s>])", text):
         if piece.startswith("<tr"):
             rows[max(line, next(reversed(rows), 0) + 1)] = []

@@ -145,7 +145,7 @@ def _names_benchmarks(header: str) -> bool:
 
 def _holds_scores(grid: Grid, column: int) -> bool:
     cells = [cell for cell in grid.profile(column).head if not is_gap(cell)]
-    return 2 * sum(SCORE.fullmatch(cell.strip()) is not None for cell in cells) > len(cells)
+    return 2 * sum(SCORE.fullmatch(cell.strip()) is not None for cell in cells) >= len(cells) > 0
 
 
 def _may_head_scores(header: str) -> bool:

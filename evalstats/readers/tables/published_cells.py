@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from statistics import median
 
 import pandas as pd
@@ -14,7 +15,14 @@ import pandas as pd
 from evalstats.model.assumption import Answer, Assumption
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note, listed
-from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, PublishedScore, Run
+from evalstats.model.run import (
+    DEFAULT_TASK,
+    LARGEST_SCORE,
+    MAX_OBSERVATIONS,
+    SMALLEST_SCORE,
+    PublishedScore,
+    Run,
+)
 from evalstats.model.vocabulary.cells import NOT_APPLICABLE
 from evalstats.model.vocabulary.metrics import Meaning, meaning_of
 from evalstats.readers.grids.markup import FOOTNOTE_MARK
@@ -24,14 +32,17 @@ from evalstats.readers.tables.table import MAX_RUNS, Table
 from evalstats.readers.tables.totals import stand_ins
 from evalstats.stats.intervals import z_value
 
-_NUMBER = r"[-+−]?(?:\d++(?:[.,]\d++)*+|\.\d++)(?:[eE][-+]?\d\d?)?"
+_EXPONENT = r"(?:[eE][-+]?\d\d?)?"
+_WHOLE = r"\d{1,3}(?:[, ]\d{3}(?!\d))++|\d++"
+_NUMBER = rf"[-+−]?(?:(?>{_WHOLE})(?:[.,]\d++)*+|\.\d++){_EXPONENT}"
 SCORE = re.compile(
     rf"(?P<bold>\*\*)?(?P<before>[~≈<>≤≥*†‡]?) ?(?P<score>{_NUMBER}) ?(?P<percent>%)?(?(bold)\*\*)"
-    r"(?: ?(?:/|of|out of) ?(?P<total>\d{1,3}(?:,\d{3})++|\d++)(?![.,]?\d))?"
+    rf"(?: ?(?:/|of|out of) ?(?P<total>(?>{_WHOLE}))(?![.,]?\d))?"
     rf"(?: ?\(?(?:±|\+/-|\+-) ?(?P<spread>{_NUMBER} ?%?)\)?)?"
     rf"(?P<note>(?:[ (/]|{FOOTNOTE_MARK}).*)?"
 )
 """A score with all that may come with it: "62.0% ± 1.2 (5-shot)†", or "412/500"."""
+_ERROR = rf"(?:±|\+/-|\+)? ?((?:\d*+[.,])?\d++{_EXPONENT}) ?(%?)"
 _COUNT = r"[1-9]\d{0,2}([., ]\d{3})+|[1-9]\d*(\.0)?"
 _OWN_SCALE = re.compile(
     r"\b(mt.?bench|elo|rating|bpb|ppl|perplexity|loss|[01] ?[-–] ?(5|10))\b|/ ?(5|10)\b", re.I
@@ -40,6 +51,7 @@ _LOWER = re.compile(r"↓|lower is better|\b(bpb|ppl|perplexity|wer|cer)\b", re.
 _SMALLEST_ERROR = 0.1
 """In points. It takes 250,000 items to get below this, so a smaller error is likelier a share."""
 _MOST_FAULTS = 10
+_Companions = Mapping[str, tuple[str, str]]
 _PLUS_MINUS = Assumption(
     code="plus_minus",
     subject="±",
@@ -69,8 +81,13 @@ class Entry:
     text: str
     note: str
     place: str
-    companions: Mapping[str, tuple[str, str]]
+    companions: _Companions
     """The text and place of its "total", "stderr" or "±", where other columns hold those."""
+
+    @property
+    def label(self) -> str:
+        """All the words that may tell its scale and direction."""
+        return f"{self.task} {self.setting} {self.metric}"
 
     @property
     def meaning(self) -> Meaning:
@@ -86,11 +103,18 @@ class _Cell:
     entry: Entry
     parts: re.Match[str]
     value: float
+    is_rating: bool = False
+    """Whether its total is the top of a scale, as in "8.5/10", and no count of items."""
+
+    @property
+    def total(self) -> str | None:
+        """The count of items that it states."""
+        return None if self.is_rating else self.parts["total"]
 
     @property
     def is_bare(self) -> bool:
         """Whether nothing in it says that it is a percentage."""
-        return not (self.parts["percent"] or self.parts["total"])
+        return not (self.parts["percent"] or self.total)
 
     @property
     def decimals(self) -> int:
@@ -192,24 +216,26 @@ class _Reader:
         matches = [SCORE.fullmatch(entry.text) for entry in entries]
         texts = pd.Series([match["score"] if match else "" for match in matches], dtype="str")
         values = parse_numbers(texts, decimal=self.table.options.decimal).values.tolist()
+        # Beside a rating, "9/10" is one too.
+        rated = {(e.task, e.metric) for e in compress(entries, map(_is_rating, entries, matches))}
         for entry, parts, value in zip(entries, matches, values, strict=True):
-            if parts and parts["total"] and not parts["score"].replace(",", "").isdigit():
-                parts = SCORE.fullmatch(entry.text.replace("/", " (/", 1) + ")")  # 8.5/10
-            elif parts and parts["total"]:
-                passed, total = (int(parts[n].replace(",", "")[:20]) for n in ("score", "total"))
+            is_fraction = bool(parts and parts["total"] and not parts["percent"])
+            is_rating = is_fraction and (entry.task, entry.metric) in rated
+            if parts and is_fraction and not is_rating:
+                passed, total = (float(re.sub("[, ]", "", parts[n])) for n in ("score", "total"))
                 value = 100 * passed / total if total and passed <= total else float("nan")
             if not (entry.run and entry.task):
                 self._fault(entry.place, "it has no model or no benchmark. Fill that in")
-            elif parts is None or pd.isna(value):
+            elif parts is None or not abs(value) <= LARGEST_SCORE:
                 self._fault(entry.place, f"{entry.text[:60]!r} is no score. Correct it")
             else:
-                yield _Cell(entry, parts, value)
+                yield _Cell(entry, parts, value, is_rating)
 
     def _row(self, cells: list[_Cell], top: int | None) -> Iterator[tuple[str, PublishedScore]]:
         """One benchmark's scores. `top` is a perfect score in most of the table: 1 or 100."""
         entry, has_shares = cells[0].entry, top is not None
-        label = f"{entry.task} {entry.setting} {entry.metric}"
-        is_measure = bool(_OWN_SCALE.search(label)) or entry.meaning.unit is not None
+        is_measure = bool(_OWN_SCALE.search(entry.label)) or entry.meaning.unit is not None
+        is_measure |= any(cell.is_rating and cell.parts["total"] != "100" for cell in cells)
         for cell in () if is_measure else _odd_ones(cells, top):
             problem = "mixes shares and percentages with its row. Write them all one way"
             self._fault(cell.entry.place, f"{cell.entry.text!r} {problem}")
@@ -221,7 +247,7 @@ class _Reader:
             top = None
         top = top if top and max(bare, default=0) <= top else None
         is_usual = (top is not None) == has_shares
-        metric = self._metric(entry, label, is_share=top is not None, is_usual=is_usual)
+        metric = self._metric(entry, is_share=top is not None, is_usual=is_usual)
         for cell in cells:
             unit = 1 if top is None else top if cell.is_bare else 100
             if top is not None and not 0 <= cell.value <= unit:
@@ -229,9 +255,9 @@ class _Reader:
             else:
                 yield cell.entry.run, self._score(cell, metric, unit, is_share=top is not None)
 
-    def _metric(self, entry: Entry, label: str, *, is_share: bool, is_usual: bool) -> str:
+    def _metric(self, entry: Entry, *, is_share: bool, is_usual: bool) -> str:
         """Describe a row's metric. One with its own scale or direction is named after its row."""
-        is_named, meaning = entry.metric != "score", entry.meaning
+        is_named, meaning, label = entry.metric != "score", entry.meaning, entry.label
         is_stated = bool(_LOWER.search(label)) or "↑" in label
         is_higher = "↑" in label or (meaning.higher_is_better and not _LOWER.search(label))
         name = entry.metric
@@ -255,18 +281,19 @@ class _Reader:
         if count := re.search(r"\(?\bn ?= ?([\d,.]*\d)\)?", note):
             note = note.replace(count[0], "")
         for kind, text in (
-            ("total", parts["total"] or (count and count[1])),
+            ("total", cell.total or (count and count[1])),
             ("±", parts["spread"]),
         ):
             companions |= {kind: (text, entry.place)} if text else {}
-        error, items = self._error(companions, unit), self._count(companions.get("total"))
+        error = self._error(companions, unit, 1 if is_share else LARGEST_SCORE)
+        items = self._count(companions.get("total"))
         items = items if is_share and error is None and items != 1 else None
         slack = 0.5 * 10**-cell.decimals / unit + 1e-9
         if items and abs(round(score * items) / items - score) > slack:
             self.approximate.append(entry.task)
         # Tables show shares out of 100, to the digits that were published.
         shift = 2 if is_share and unit == 1 else 0
-        decimals = 1 if parts["total"] else max(0, cell.decimals - shift)
+        decimals = 1 if cell.total and not parts["percent"] else max(0, cell.decimals - shift)
         return PublishedScore(
             task=entry.task,
             metric=metric,
@@ -274,20 +301,21 @@ class _Reader:
             items=items,
             error=error,
             text=f"{cell.value * 10**shift:.{decimals}f}".replace("-", "−"),
-            note=self._note(entry, parts, note, has_error=error is not None),
+            note=self._note(cell, note, has_error=error is not None),
             category=entry.category,
             setting=entry.setting,
         )
 
-    def _note(self, entry: Entry, parts: re.Match[str], rest: str, *, has_error: bool) -> str:
+    def _note(self, cell: _Cell, rest: str, *, has_error: bool) -> str:
         """A cell's conditions, with the text of each footnote in place of its mark."""
+        entry, parts = cell.entry, cell.parts
         is_mark = parts["before"] in ("*", "†", "‡")
         text = f"{parts['before'] if is_mark else ''} {rest}"
         marks = re.findall(FOOTNOTE_MARK, text)
         conditions = re.sub(r"^\(([^()]*)\)$", r"\1", re.sub(FOOTNOTE_MARK, "", text).strip())
         is_qualified = (parts["before"] and not is_mark) or conditions.startswith("/")
         notes = [
-            f"Published as {entry.text}" if is_qualified else conditions,
+            f"Published as {entry.text}" if is_qualified or cell.is_rating else conditions,
             f"± {parts['spread']}" if parts["spread"] and not has_error else "",
             *(
                 self.footnotes.get(mark, f"Marked {mark.replace('^', '')} in the source")
@@ -308,8 +336,8 @@ class _Reader:
         self._fault(place, f"{text[:60]!r} is no count of items. Give a whole number")
         return None
 
-    def _error(self, companions: Mapping[str, tuple[str, str]], unit: int) -> float | None:
-        """The standard error in the score's final units. 0 would read as certainty."""
+    def _error(self, companions: _Companions, unit: int, most: float) -> float | None:
+        """The standard error in the score's final units, up to `most`. 0 would mean certainty."""
         meaning = "se" if "stderr" in companions else self.table.options.plus_minus
         if (cell := companions.get("stderr") or companions.get("±")) is None or meaning == "other":
             return None
@@ -317,16 +345,24 @@ class _Reader:
             self.asks_about_spread = True
             return None
         text, place = cell
-        number = re.fullmatch(rf"(?:±|\+/-)? ?({_NUMBER}) ?(%?)", text)
-        error = float(number[1].replace("−", "-").replace(",", ".")[:20]) if number else -1
+        number = re.fullmatch(_ERROR, text)
+        error = float(number[1].replace(",", ".")) if number else -1
         unit = 100 if number and number[2] else unit
-        if error < 0:
-            self._fault(place, f"{text[:60]!r} is no standard error. Give a number above 0")
+        if not 0 <= error <= most * unit:
+            self._fault(place, f"{text[:60]!r} is no standard error. Give it in the score’s units")
         elif unit == 100 and number and not number[2] and 0 < error < _SMALLEST_ERROR:
             self._fault(place, f"{text!r} may be a share, beside a percentage. Add a % sign")
-        else:
-            return error / unit / (z_value(0.95) if meaning == "ci" else 1) or None
+        elif error >= SMALLEST_SCORE:
+            return error / unit / (z_value(0.95) if meaning == "ci" else 1)
         return None
+
+
+def _is_rating(entry: Entry, parts: re.Match[str] | None) -> bool:
+    """Whether a cell is a mark out of some top, as "8.5 of 10" is, or MT-Bench's "8/10"."""
+    if not (parts and parts["total"]) or parts["percent"]:
+        return False
+    is_scale = parts["total"] in ("5", "10") and _OWN_SCALE.search(entry.label)
+    return bool(is_scale or not re.fullmatch(_WHOLE, parts["score"]))
 
 
 def _with_distinct_tasks(entries: Sequence[Entry]) -> list[Entry]:
