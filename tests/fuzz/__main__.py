@@ -8,14 +8,20 @@ corpus and any finds are kept under evalstats-fuzz in the temporary folder.
 """
 
 import hashlib
+import random
 import sys
 import tempfile
 import warnings
+from collections import deque
+from functools import partial
 from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["evalstats"], enable_loader_override=False):
+instrumented = partial(
+    atheris.instrument_imports, include=["evalstats"], enable_loader_override=False
+)
+with instrumented():
     from tests.fuzz.mutation import mutate, pack
     from tests.fuzz.targets import TARGETS
 
@@ -46,8 +52,19 @@ def main(name=None, *arguments):
     ]
     if all(argument.startswith("-") for argument in arguments):
         flags.append(str(folder / "corpus"))
-    atheris.Setup([sys.argv[0], *flags], target.check, custom_mutator=mutate)
-    atheris.Fuzz()
+    accepted = deque(maxlen=1000)
+
+    def check(data):
+        if data and target.accepts(data):
+            accepted.append(data)
+
+    def mutate_accepted(data, max_size, seed):
+        """libFuzzer's corpus fills with refused inputs, and a further change rarely mends one."""
+        return mutate(random.choice(accepted) if accepted and seed % 2 else data, max_size, seed)
+
+    atheris.Setup([sys.argv[0], *flags], check, custom_mutator=mutate_accepted)
+    with instrumented():  # Many modules are imported only when they are used.
+        atheris.Fuzz()
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from evalstats.readers.read import read_sources
 from evalstats.report.charts.pictures import picture
 from evalstats.report.exhibits.columns import USES, columns_exhibit
 from evalstats.report.records import agreement_json
-from evalstats.report.reports import RankingReport, ReviewReport
+from evalstats.report.reports import ReviewReport, report_of
 from evalstats.report.writers.files import export
 from evalstats.workspace.columns import with_use
 from evalstats.workspace.criteria import open_criteria, save_criteria
@@ -46,12 +46,12 @@ class Target:
     use: Callable
     seeds: Callable
 
-    def check(self, data):
-        if data:
-            with suppress(InputError):
-                self.use(
-                    [Source.from_bytes(name, content) for name, content in unpack(data).items()]
-                )
+    def accepts(self, data):
+        """Whether these files give a result. Anything but that or an InputError is a fault."""
+        with suppress(InputError):
+            self.use([Source.from_bytes(name, content) for name, content in unpack(data).items()])
+            return True
+        return False
 
 
 def strict_json(value):
@@ -146,14 +146,14 @@ def check_rows(upload):
         assert sum(tally.count for tally in run.reading.account) >= len(grids[0].cells)
         used = sum(tally.count for tally in run.reading.account if not tally.left_out)
         if run.layout == "items":
-            assert max(len(run.records), len(run.scores)) >= used
+            assert sum(max(len(each.records), len(each.scores)) for each in upload.runs) >= used
 
 
 def report_on(space, sources):
     """Write the comparison, and the ranking if there is one. No number may be NaN or infinite."""
     reports = [ReviewReport.of(space.review)] if space.compared else []
     if len(space.runs) > 2:
-        reports.append(RankingReport(ranking(space)))
+        reports.append(report_of(ranking(space)))
     for report in reports:
         strict_json(report.to_dict())
         shown = b" ".join(export(report, medium) for medium in ("markdown", "svg"))
