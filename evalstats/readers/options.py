@@ -45,6 +45,8 @@ SHARED_ROLES = ("score", "cost", "group")
 _READERS = (*ANALYSES, "summary", "audit")
 """The commands that read runs under every option."""
 
+_LARGEST_COUNT = 10**12
+
 _File = str | os.PathLike[str]
 Columns = Mapping[str, str | Sequence[str] | None] | Iterable[Sequence[str]]
 
@@ -147,6 +149,8 @@ class ReadOptions:
         for label, number in (("total", total), ("header row", header_row)):
             if number is not None and number < 1:
                 raise InputError(f"The {label} must be 1 or more, not {number}.")
+            if number is not None and number > _LARGEST_COUNT:
+                raise InputError(f"The {label} is too large for any file. Correct it.")
         vars(self).update(
             columns=_pairs(columns),
             runs=(runs,) if isinstance(runs, str) else tuple(runs),

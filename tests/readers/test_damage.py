@@ -28,6 +28,16 @@ def test_a_score_whose_square_would_overflow_is_refused():
         read("item,score\na,0.5\nb,1e308\n")
 
 
+def test_counts_whose_sum_would_overflow_are_refused():
+    with pytest.raises(InputError, match=r"row 2: 1 of 1e\+308 is not a count"):
+        read("model,passed,total\na,1,1e308\nb,1,1e308\n")
+
+
+def test_a_header_row_beyond_any_file_is_refused():
+    with pytest.raises(InputError, match="header row is too large"):
+        read("item,score\na,1\n", header_row=10**30)
+
+
 def test_a_score_whose_square_would_vanish_is_zero():
     assert values(read_one("score\n1e-320\n1e-30\n")) == [0, 1e-30]
 

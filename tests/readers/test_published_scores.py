@@ -116,6 +116,7 @@ def test_rows_are_items_or_benchmarks_as_the_user_answers():
         ("stderr", "Code,70.0,71.5,1.2.3", "Row 4, column 'stderr': '1.2.3'"),
         ("stderr", "Code,70.0,71.5,1e99", "Row 4, column 'stderr': '1e99'"),
         ("n", "Code,1e99,71.5,100", "Row 4, column 'A': '1e99'"),
+        ("n", "Latency,500 ms,1.2 s,100", "Row 4, column 'A': Latency mixes units"),
         ("n", "Law,10.0,20.0,100", "Row 4, column 'A': Law is repeated"),
         ("n", "Code,0.85,85,100", "Row 4, column 'A': '0.85'"),
         ("n", "Code,seventy,71.5,100", "Row 4, column 'A': 'seventy'"),
@@ -139,6 +140,8 @@ def test_a_bad_cell_is_named_and_the_rest_is_kept(command, tmp_path, column, row
         ("Helpfulness|8.5 out of 10|9 of 10", [8.5, 9], None),
         ("Helpfulness|85.5/100|90/100", [0.855, 0.9], None),
         ("MT-Bench|8/10|8.4", [8, 8.4], None),
+        ("Code|45 / 60|50.1 / 62.3", [45, 50.1], None),
+        ("Warm-up|50 ms|60 ms", [50, 60], None),
         ("Arena Elo|1 234|987", [1234, 987], None),
     ],
 )
@@ -146,6 +149,19 @@ def test_a_cell_with_two_numbers_is_read_as_a_person_would(row, scores, items):
     runs = read(f"Benchmark|A|B\n-|-|-\nMaths|50.0|62.0\n{row}\n")
     assert [(run.published[1].score, run.published[1].items) for run in runs] == [
         (score, items) for score in scores
+    ]
+
+
+@pytest.mark.parametrize("row", ["71.2*,70.1*", "71 ± 2,70 ± 1", "~70,~72", "41 of 50,44 of 50"])
+def test_a_first_row_of_qualified_scores_is_no_header(row):
+    runs = read(f"Benchmark,Ours,Rival\nMaths,{row}\nLaw,50.5,60.5\nCode,52.5,63.5\n")
+    assert [(run.name, len(run.published)) for run in runs] == [("Ours", 3), ("Rival", 3)]
+
+
+def test_a_gap_in_the_first_row_does_not_swap_the_runs():
+    assert [run.name for run in read("Benchmark,v1,v2\nMaths,—,62.0\nLaw,81.0,80.0\n")] == [
+        "v1",
+        "v2",
     ]
 
 

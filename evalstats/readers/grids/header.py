@@ -30,6 +30,8 @@ _EVEN_GAPS = 3  # So many equal gaps between scores are the file's spacing, not 
 STRAY = "a stray cell far from the table"
 FAR_ROWS, FAR_COLUMNS = 100, 20
 _MOST_STRAYS = 5  # More than a handful were put there on purpose.
+_QUALIFIED_SCORE = re.compile(r"[~≈<>]\d.*|\d[\d.,]* ?%? ?([±*†‡(/].*|(out )?of \d.*|m?s)")
+"""As published: "~70", "71.2*", "71 ± 2", "412 of 500" or "5 ms"."""
 
 
 def find_header(rows: list[list[str]]) -> int:
@@ -91,6 +93,8 @@ def _may_hold_labels(row: list[str]) -> bool:
 def _may_name(name: str | None, cells: list[str] | None) -> bool:
     """Whether a cell could be its column's name, and is not just another of its values."""
     if not name or is_score(name) or (NO_SCORE.fullmatch(name) and _are_scores(cells or [])):
+        return False
+    if _QUALIFIED_SCORE.fullmatch(name):
         return False
     return not UNIT_LABEL.fullmatch(name) and shape_of(name) not in map(shape_of, cells or [])
 

@@ -244,7 +244,7 @@ def _entries(table: Table, layout: _Layout) -> Iterator[Entry]:
         category = next((row[c] for c in categories if row[c]), category)
         benchmark = DEFAULT_TASK if layout.benchmark is None else row[layout.benchmark] or benchmark
         setting = ", ".join(_setting(headers[c], row[c]) for c in settings if row[c])
-        for column in (column for column in layout.scores if row[column]):
+        for column in layout.scores:
             run, measure = runs.get(column, (grid.name, headers[column]))
             task = benchmark
             if layout.benchmark is None and not _is_metric(measure):

@@ -48,6 +48,7 @@ _OWN_SCALE = re.compile(
     r"\b(mt.?bench|elo|rating|bpb|ppl|perplexity|loss|[01] ?[-–] ?(5|10))\b|/ ?(5|10)\b", re.I
 )
 _LOWER = re.compile(r"↓|lower is better|\b(bpb|ppl|perplexity|wer|cer)\b", re.I)
+_UNIT = re.compile(r" (?:ms|s|sec|min|h|[kKMB])\b(?![-/])")
 _SMALLEST_ERROR = 0.1
 """In points. It takes 250,000 items to get below this, so a smaller error is likelier a share."""
 _MOST_FAULTS = 10
@@ -71,7 +72,7 @@ _PLUS_MINUS = Assumption(
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """One score's cell as it was written, and what its row and column say of it."""
+    """One score's cell as written, and what its row and column say of it. A gap is blank."""
 
     run: str
     task: str
@@ -112,6 +113,11 @@ class _Cell:
         return None if self.is_rating else self.parts["total"]
 
     @property
+    def unit(self) -> str:
+        """The unit after its number, as in "1.2 s" or "32 k"; blank without one."""
+        return unit[0] if (unit := _UNIT.match(self.parts["note"] or "")) else ""
+
+    @property
     def is_bare(self) -> bool:
         """Whether nothing in it says that it is a percentage."""
         return not (self.parts["percent"] or self.total)
@@ -132,11 +138,13 @@ def is_gap(cell: str) -> bool:
 
 
 def published_runs(table: Table, entries: Sequence[Entry], remarks: Sequence[str]) -> list[Run]:
-    """A run for each model. `remarks` are the footnotes that the cells' marks may refer to."""
+    """A run for each model, in the table's order. `remarks` are the footnotes for cells' marks."""
     marked = (re.match(rf"({FOOTNOTE_MARK}):?\s*(.+)", remark) for remark in remarks)
     reader = _Reader(table, {match[1]: match[2] for match in marked if match})
-    by_run: dict[str, list[PublishedScore]] = {entry.run: [] for entry in entries if entry.run}
-    for run, score in reader.scores(entries):
+    filled = [entry for entry in entries if entry.text]
+    scored = {entry.run for entry in filled} - {""}
+    by_run: dict[str, list[PublishedScore]] = {e.run: [] for e in entries if e.run in scored}
+    for run, score in reader.scores(filled):
         by_run[run].append(score)
     wanted = table.options.runs if {*table.options.runs} <= by_run.keys() else ()
     by_run = {run: by_run[run] for run in wanted or by_run}
@@ -235,6 +243,10 @@ class _Reader:
         """One benchmark's scores. `top` is a perfect score in most of the table: 1 or 100."""
         entry, has_shares = cells[0].entry, top is not None
         is_measure = bool(_OWN_SCALE.search(entry.label)) or entry.meaning.unit is not None
+        if len(units := {cell.unit for cell in cells} - {""}) > 1:
+            self._fault(entry.place, f"{entry.task} mixes units. Write its cells all one way")
+            return
+        is_measure |= bool(units)
         is_measure |= any(cell.is_rating and cell.parts["total"] != "100" for cell in cells)
         for cell in () if is_measure else _odd_ones(cells, top):
             problem = "mixes shares and percentages with its row. Write them all one way"
@@ -358,9 +370,11 @@ class _Reader:
 
 
 def _is_rating(entry: Entry, parts: re.Match[str] | None) -> bool:
-    """Whether a cell is a mark out of some top, as "8.5 of 10" is, or MT-Bench's "8/10"."""
-    if not (parts and parts["total"]) or parts["percent"]:
+    """Whether a cell's two numbers are no counts: "8.5 of 10", "50.1/62.3", MT-Bench's "8/10"."""
+    if not parts or parts["percent"]:
         return False
+    if not parts["total"]:
+        return (parts["note"] or "").lstrip().startswith("/")
     is_scale = parts["total"] in ("5", "10") and _OWN_SCALE.search(entry.label)
     return bool(is_scale or not re.fullmatch(_WHOLE, parts["score"]))
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evalstats.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note
-from evalstats.model.run import DEFAULT_TASK, MAX_OBSERVATIONS, Run, check_rows
+from evalstats.model.run import DEFAULT_TASK, LARGEST_SCORE, MAX_OBSERVATIONS, Run, check_rows
 from evalstats.model.vocabulary.columns import FAILED_COUNTS, TASKS_OF_TOTALS, plain
 from evalstats.readers.grids.numbers import FRACTION
 from evalstats.readers.io import limits
@@ -91,7 +91,7 @@ def read_totals(table: Table) -> list[Run]:
 def _fault(passed: float, total: float) -> str | None:
     if np.isnan([passed, total]).any():
         return "a count is blank. Fill it in, or remove it."
-    if np.isinf([passed, total]).any() or passed % 1 or total % 1:
+    if max(abs(passed), abs(total)) > LARGEST_SCORE or passed % 1 or total % 1:
         return f"{passed:g} of {total:g} is not a count of items. Give whole numbers, not a rate."
     if not 0 <= passed <= total or total < 1:
         return (
