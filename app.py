@@ -6,20 +6,17 @@ import streamlit as st
 
 from evalstats.ui import startup, storage
 
-PAGES = {
-    "review": "Review",
-    "examples": "Examples",
-    "ranking": "Ranking",
-    "history": "History",
-    "contamination": "Contamination",
-    "questions": "Questions",
-    "suite": "Suite",
-    "sample_size": "Sample size",
-    "judges": "Judges",
-    "data": "Data",
-    "releases": "Release log",
+MENU = {
+    "": {"review": "Review", "examples": "Examples", "data": "Data"},
+    "Checks": {
+        "contamination": "Contamination",
+        "questions": "Questions",
+        "suite": "Suite",
+        "sample_size": "Sample size",
+        "judges": "Judges",
+    },
+    "More": {"ranking": "Ranking", "history": "History", "releases": "Release log"},
 }
-CHECKS = ("contamination", "judges", "questions", "sample_size", "suite")
 
 
 def main() -> None:
@@ -27,9 +24,10 @@ def main() -> None:
     from evalstats.ui import frame
 
     folder = Path(__file__).parent / "pages"
-    menu: dict[str, list[st.Page]] = {"": [], "Checks": []}
-    for name, title in PAGES.items():
-        menu["Checks" if name in CHECKS else ""].append(st.Page(folder / f"{name}.py", title=title))
+    menu = {
+        section: [st.Page(folder / f"{name}.py", title=title) for name, title in pages.items()]
+        for section, pages in MENU.items()
+    }
     frame.run(st.navigation(menu, position="top"))
 
 

@@ -1,5 +1,7 @@
 """When did a series of runs change, and has it recovered?"""
 
+from functools import partial
+
 import streamlit as st
 
 from evalstats.analysis.order import AS_GIVEN, BY_NAME
@@ -26,13 +28,15 @@ from evalstats.workspace.studies import (
 space = studies.require_runs("history", "your nightly runs or checkpoints")
 if len(series(space)) < MANY:
     st.header("Two runs are no series yet")
-    show.say("Add more in the sidebar, under More runs, to see when a score changed.")
+    show.say("Drop three or more together in the sidebar, to see when a score changed.")
     frame.link("review", "Review these two")
     st.stop()
 
 history = studies.show_verdict(history_of, "These runs cannot be followed yet")
 names, moves = [run.name for run in history.runs], listed_moves(history)
-with st.container(horizontal=True, vertical_alignment="bottom"):
+
+
+def order_choice() -> None:
     ways = {"": "Date, step or version", BY_NAME: "Name", AS_GIVEN: "As loaded"}
     current = chosen_order(space) or ""
     choices = [*dict.fromkeys(["", *orders(space), current])]
@@ -46,9 +50,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         format_func=lambda order: ways.get(order, order),
         width=220,
     )
-    studies.controls()
+
+
 show.say(not_followed(space, series(space)), kind="notice")
-studies.downloads(history, "history")
+studies.controls(history, "history", order_choice)
 
 
 def open_move(key: int) -> None:
@@ -66,6 +71,7 @@ def open_item(position: int) -> None:
 
 
 show.chart(main_plot(history, studies.credit()), "history", heading=False, on_pick=open_move)
+studies.findings(history)
 
 if moves:
     st.header("What changed, and when")
@@ -96,7 +102,8 @@ for items, exhibit, on_pick in (
     (history.flaky, flaky_exhibit(history), None),
 ):
     if items:
-        with st.expander(exhibit.title):
-            show.table(exhibit, "broken" if on_pick else "flaky", heading=False, on_pick=on_pick)
+        name = "broken" if on_pick else "flaky"
+        draw = partial(show.table, exhibit, name, heading=False, on_pick=on_pick)
+        show.folded(exhibit.title, draw, key=name)
 
 studies.notes(history)

@@ -14,21 +14,9 @@ from evalstats.report.exhibits.ranking import (
 from evalstats.report.text.words import capitalise
 from evalstats.ui import launch, show, state, studies
 from evalstats.workspace import runs
-from evalstats.workspace.studies import MANY, rankable, ranking as ranking_of
+from evalstats.workspace.studies import ranking as ranking_of
 
 space = studies.require_runs("ranking", "your own runs, any number of them,")
-if len(every_name := [*map(space.name_of, rankable(space))]) > MANY:
-    picked = [name for name in space.choices.ranked if name in every_name]
-    state.bind(
-        st.multiselect,
-        "Runs to rank: choose one more" if len(picked) == 1 else "Runs to rank",
-        every_name,
-        key="ranked",
-        value=picked,
-        apply=lambda names: state.set_choices(ranked=tuple(names)),
-        placeholder=f"All {len(every_name):,}. To rank only some, type or pick their names",
-        help="The baseline, if you choose one, is always ranked too.",
-    )
 ranking = studies.show_verdict(ranking_of, "These runs cannot be ranked yet")
 names = [run.name for run in ranking.listed]
 
@@ -38,7 +26,7 @@ def choose_baseline(name: str | None) -> None:
         state.try_step(partial(runs.choose_run, side=0, run=run))
 
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
+def baseline_choice() -> None:
     state.bind(
         st.selectbox,
         "Check for regressions against",
@@ -49,8 +37,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         placeholder="Choose a baseline",
         width=280,
     )
-    studies.controls()
-studies.downloads(ranking, "ranking")
+
+
+studies.controls(ranking, "ranking", baseline_choice)
 
 
 def open_run(position: int, row: tuple[str, str] | None = None) -> None:
@@ -65,23 +54,26 @@ def open_cell(key: int) -> None:
     open_run(position, (ranking.rows[number].task, ranking.rows[number].metric))
 
 
-is_card = is_model_card(ranking)
-views = ["Places", launch.TAB]
-places, pictures = st.tabs(views, default=views[is_card], key="ranking view", on_change="rerun")
-with places:
-    ranks = ranks_exhibit(ranking, studies.credit())
-    show.chart(ranks, "ranking", heading=False, on_pick=open_run, wide=True)
+def ranks() -> None:
+    exhibit = ranks_exhibit(ranking, studies.credit())
+    show.chart(exhibit, "ranking", heading=False, on_pick=open_run, wide=True)
     st.caption(
         f"Click a run for its review against the {'baseline' if ranking.baseline else 'best'}."
     )
-if pictures.open:
-    with pictures:
-        launch.ranking_pictures(ranking, studies.credit())
+
+
+is_card = is_model_card(ranking)
+views = {
+    "The runs in order": ranks,
+    launch.TAB: lambda: launch.ranking_pictures(ranking, studies.credit()),
+}
+show.views(views, key="ranking view", usual=launch.TAB if is_card else "")
+studies.findings(ranking)
 
 has_verdicts = ranking.baseline and ranking.is_tested
 if (has_verdicts or not is_card) and (tables := tasks_exhibits(ranking, studies.credit())):
     st.header("Task by task")
-    parts = {n: ranks.capitalize() for n, (ranks, _) in enumerate(tables)}
+    parts = {n: label.capitalize() for n, (label, _) in enumerate(tables)}
     part = 0
     if len(tables) > 1:
         part = state.view_choice(

@@ -1,5 +1,8 @@
 """Is the candidate better, and where did it get worse?"""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
@@ -16,96 +19,119 @@ from evalstats.ui import (
     frame,
     item_marks,
     launch,
+    panels,
     settings,
     show,
     state,
     training,
 )
+from evalstats.ui.chart_edits import chart_options
+from evalstats.ui.panels import Panel
 
 review = frame.compared_review()
+summary = ReviewReport.of(review).summary("full")
 exhibits = review_exhibits(review)
-open_verdict = review.comparison.hinges_on_gaps
 to_examples = frame.open_examples if review.has_items else None
 
-if review.synthetic:
-    show.say("This is synthetic sample data. Drop your own two runs in the sidebar.", kind="notice")
 card.above_verdict(review.comparison)
-show.answer(ReviewReport.of(review).summary("full"), criteria.editor_button)
-decision.decision(review)
-policy_first = open_verdict or review.settings.unscored is not None
+show.answer(summary)
+decision.recorded(review)
+policy_first = review.comparison.hinges_on_gaps or review.settings.unscored is not None
 if policy_first:
     settings.unscored_policy()
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    settings.group_by()
-    settings.filter_choice()
-    if review.computable:
-        with st.popover("Metrics"), st.container(width=560):
-            columns.metric_choice(review)
-    st.space("stretch")
+
+def what_broke() -> None:
     worst = advice.worst_row(review.comparison)
     if to_examples and worst and st.button("Show what broke"):
         to_examples(review.comparison.rows.index(worst))
-    export.panel_buttons()
-export.panel()
 
-views = {
-    "changes": "What changed",
-    "scores": "Each run’s score",
-    "table": "Counts and tests",
-    "classes": "Class by class",
-    "resources": "Speed and cost",
-}
-views = {name: label for name, label in views.items() if name in exhibits}
-views |= {} if review.is_side_by_side else {"launch": launch.TAB}
-tabs = dict(zip(views, st.tabs([*views.values()], key="view", on_change="rerun"), strict=True))
-with tabs["changes"]:
-    titled = bool(review.display.title)
-    show.chart(main_picture(review), "changes", heading=titled, on_pick=to_examples)
-    if to_examples:
-        st.caption("Click a row to read its examples.")
-if "scores" in tabs:
-    with tabs["scores"]:
-        show.chart(exhibits["scores"], "scores", on_pick=to_examples)
-with tabs["table"]:
+
+def group_or_filter() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        settings.group_by()
+        settings.filter_choice()
+        if review.computable:
+            with st.container():
+                columns.metric_choice(review)
+
+
+space = state.workspace()
+is_narrowed = review.settings.by or review.settings.where
+offered = [criteria.panel()]
+if is_narrowed or space.slice_columns or space.filter_values or review.computable:
+    label = "Group or filter" if space.slice_columns or not review.computable else "Metrics"
+    offered.insert(0, Panel("filter", label, group_or_filter))
+if not review.settings.where:  # The advice says to clear the filter first.
+    offered.append(decision.panel(review, done=partial(panels.reset, "review")))
+offered.append(
+    Panel("export", "Export", lambda: export.downloads(ReviewReport.of(review), "review"))
+)
+usual = "filter" if is_narrowed else "decision" if space.draft else ""
+panels.bar(offered, key="review", before=what_broke, usual=usual)
+
+titled = bool(review.display.title)
+show.chart(main_picture(review), "changes", heading=titled, on_pick=to_examples)
+settings.tasks_hint()
+
+
+def findings() -> None:
+    show.say(*show.later_findings(summary))
+    st.caption(
+        f"{'Click a row of the chart to read its examples. ' if to_examples else ''}The next tabs"
+        " have each run’s Wilson or bootstrap interval, the sign test, Fisher’s test and the"
+        " normalized gain."
+    )
+
+
+def counts() -> None:
     show.table(exhibits["table"], "table", heading=False, on_pick=to_examples, export=True)
     with st.expander("What the columns and verdicts mean"):
         show.say(*column_meanings(exhibits["table"]))
-if "classes" in tabs:
-    with tabs["classes"]:
-        show.table(exhibits["classes"], "classes", export=True)
-        if "confusion" in exhibits:
-            show.table(exhibits["confusion"], "confusion", on_pick=frame.open_cell, export=True)
-            st.caption("Click a count to read its examples.")
-if "resources" in tabs:
-    with tabs["resources"]:
-        show.chart(exhibits["resources"], "resources")
-if "launch" in tabs and tabs["launch"].open:
-    with tabs["launch"]:
-        launch.review_pictures(review)
-settings.tasks_hint()
+
+
+def classes() -> None:
+    show.table(exhibits["classes"], "classes", export=True)
+    if "confusion" in exhibits:
+        show.table(exhibits["confusion"], "confusion", on_pick=frame.open_cell, export=True)
+        st.caption("Click a count to read its examples.")
+
+
+views: dict[str, Callable[[], object]] = {"Findings": findings}
+if "scores" in exhibits:
+    views["Each run’s score"] = partial(
+        show.chart, exhibits["scores"], "scores", on_pick=to_examples
+    )
+views["Counts and tests"] = counts
+if "classes" in exhibits:
+    views["Class by class"] = classes
+if "resources" in exhibits:
+    views["Speed and cost"] = partial(show.chart, exhibits["resources"], "resources")
+if not review.is_side_by_side:
+    views[launch.TAB] = partial(launch.review_pictures, review)
+views["Edit the charts"] = partial(chart_options, review)
+show.views(views, key="view")
 item_marks.regrading_section(review)
 
-st.header("Were the questions in the training text?")
-status, controls = st.columns([3, 2], gap="medium")
-if review.scan and review.scan.status != "not_screened":
-    with status:
-        show.table(exhibits["contamination"], "contamination", export=True)
-    with controls:
+is_screened = review.scan is not None and review.scan.status != "not_screened"
+if is_screened:
+    st.header("Were the questions in the training text?")
+    show.table(exhibits["contamination"], "contamination", export=True)
+    with st.container(horizontal=True, vertical_alignment="center"):
         training.exclusion_choice()
-else:
-    with status:
-        training.not_screened(*health.why_not_screened(review, state.workspace().scan))
-with controls:
-    training.training_zone()
-    frame.link("contamination", "See which questions, and their effect")
+        frame.link("contamination", "See which questions, and their effect")
 
 st.header("Data health")
 show.say(health.health_line(review))
+if not is_screened:
+    reasons = health.why_not_screened(review, space.scan)
+    hint = "Drop the training text in the sidebar to look for shared n-grams."
+    show.say(f"Not screened for contamination. {' '.join(reasons) or hint}")
 if health.has_gaps(review) and not policy_first:
     settings.unscored_policy()
 if caveats := health.caveats(review):
     with st.expander(f"All notes on the data ({len(caveats):,})"):
         show.say(*caveats)
-frame.link("data", "See how the files were read")
-frame.link("questions", "Are the questions themselves right?")
+with st.container(horizontal=True):
+    frame.link("data", "See how the files were read")
+    frame.link("questions", "Are the questions themselves right?")

@@ -106,7 +106,7 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
         *python_surface(),
         *(f"flag {name} {flag}" for name, flag in flags()),
         *(key for call in calls for key in keys(command(*call, "--json").json, call[0])),
-        *(f"page {name}" for name in app.PAGES),
+        *(f"page {name}" for pages in app.MENU.values() for name in pages),
     }
     (tmp_path / PINNED.name).write_text("\n".join(sorted(surface)) + "\n")
     assert surface == set(PINNED.read_text().splitlines()), f"The current one is in {tmp_path}."

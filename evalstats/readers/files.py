@@ -82,7 +82,6 @@ class ClassifiedFiles:
 
 
 def is_hidden(source: Source) -> bool:
-    """Whether a file is one that an operating system or an office program leaves in a folder."""
     """Whether a file is hidden below the folder that the user chose, which may be so itself."""
     parts = PurePosixPath(source.name).parts
     return is_hidden_path(parts[1:] or parts)

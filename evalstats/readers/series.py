@@ -38,7 +38,9 @@ def sittings(runs: Sequence[Run], apart: Apart) -> list[list[int]]:
     stamps = _sort_keys(runs)
     groups: list[list[int]] = []
     for position in sorted(range(len(runs)), key=stamps.__getitem__):
-        again = [other for other in (groups or [[]])[-1] if _overlap(runs[other], runs[position])]
+        again = [
+            other for other in (groups or [[]])[-1] if share_items(runs[other], runs[position])
+        ]
         differs = apart == "always" or any(stamps[other] != stamps[position] for other in again)
         if not groups or (again and differs):
             groups.append([])
@@ -60,7 +62,7 @@ def days_in_common(runs: Sequence[Run]) -> list[str]:
             days: set[str] = set()
             for (first, first_day), (second, second_day) in combinations(dated, 2):
                 pair = {first_day, second_day}
-                if len(pair) > 1 and not pair <= days and _overlap(first, second):
+                if len(pair) > 1 and not pair <= days and share_items(first, second):
                     days |= pair
             if days:
                 return sorted(days)
@@ -150,7 +152,8 @@ def _split(run: Run, header: str, values: pd.Series) -> list[Run]:
     ]
 
 
-def _overlap(first: Run, second: Run) -> bool:
+def share_items(first: Run, second: Run) -> bool:
+    """Whether two runs have a score of one metric for some of the same items."""
     if set(first.tasks).isdisjoint(second.tasks) or first.metrics.keys().isdisjoint(second.metrics):
         return False
     keys = [run.records[["task", "item"]].drop_duplicates() for run in (first, second)]

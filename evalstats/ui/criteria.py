@@ -10,36 +10,27 @@ import streamlit as st
 from evalstats.analysis.checklist import verb_of
 from evalstats.analysis.scale import PERCENT, UNIT, Scale
 from evalstats.model.criteria import Bound, Criterion
-from evalstats.readers.io.source import Source
 from evalstats.report.text.words import capitalise, display_factor
-from evalstats.ui import show, state, uploads
+from evalstats.ui import show, state
+from evalstats.ui.panels import Panel
 from evalstats.workspace import criteria
 from evalstats.workspace.criteria import Subject
-from evalstats.workspace.criteria_file import parse_criteria
 from evalstats.workspace.workspace import Workspace
 
-_IS_OPEN = "editing criteria"
 _BOUNDS: tuple[Bound, ...] = ("at_least", "at_most", "loses_at_most", "gains_at_least")
 _RELATIVE = "% of baseline"
 
 
-def editor_button() -> None:
-    """Show the quiet button that opens the editor, and the editor while it is open."""
-    is_open = st.session_state.get(_IS_OPEN, False)
+def panel() -> Panel:
+    """The editor, and what its button says."""
     has_criteria = state.workspace().choices.policy.asks_for_more
-    st.button(
-        "Edit the criteria" if has_criteria else "Set release criteria",
-        type="tertiary",
-        icon=":material/expand_less:" if is_open else ":material/checklist:",
-        key="criteria",
-        on_click=partial(st.session_state.update, {_IS_OPEN: not is_open}),
+    return Panel(
+        "criteria", "Edit the criteria" if has_criteria else "Set release criteria", editor
     )
-    if is_open:
-        editor()
 
 
 def editor() -> None:
-    """Show every rule of the policy, and the ways to add, draft, download and load criteria."""
+    """Show every rule of the policy, and the ways to add, draft and download criteria."""
     space = state.workspace()
     policy, offered = space.choices.policy, criteria.subjects(space)
     names = {
@@ -47,11 +38,12 @@ def editor() -> None:
         for subject in (*offered, *map(_subject, policy.criteria))
     }
     labels = show.unique_labels(names, [*map(capitalise, names.values())])
-    with st.container(border=True, gap="xsmall", key="criteria-editor"):
+    with st.container(gap="xsmall", key="criteria-editor"):
         if not policy.asks_for_more:
             show.say(
                 "Say once what a release must meet, such as “Refunds is at least 85%”. Every"
-                " candidate is then checked against it.",
+                " candidate is then checked against it. If you have a criteria file, drop it in"
+                " the sidebar.",
                 kind="quiet",
             )
         for position, criterion in enumerate(policy.criteria):
@@ -76,23 +68,15 @@ def editor() -> None:
                     help="With how the files are read and what counts, for the next release.",
                 )
                 _button("Remove all", criteria.without_criteria)
-        naming, loading = st.columns(2)
-        with naming:
-            state.bind(
-                st.text_input,
-                "Name of these criteria",
-                key="criteria name",
-                value=policy.name,
-                apply=lambda name: state.try_step(partial(criteria.edit_policy, name=name.strip())),
-                placeholder="Support bot release",
-            )
-        with loading:
-            uploads.drop_zone("Load a criteria file", "criteria file", _receive)
-
-
-def _receive(files: uploads.Files) -> None:
-    source = Source.from_bytes(*files[-1])
-    state.try_step(lambda space: criteria.open_criteria(space, parse_criteria(source)))
+        state.bind(
+            st.text_input,
+            "Name of these criteria",
+            key="criteria name",
+            value=policy.name,
+            apply=lambda name: state.try_step(partial(criteria.edit_policy, name=name.strip())),
+            placeholder="Support bot release",
+            width=400,
+        )
 
 
 def _button(label: str, step: state.Step, key: str = "", **options: Any) -> None:

@@ -11,16 +11,15 @@ from evalstats.report.text.words import VERDICTS
 from evalstats.review import Review
 from evalstats.review.sign_off import Draft, Loss
 from evalstats.ui import keeping, show, state
+from evalstats.ui.panels import Panel
 from evalstats.workspace import marking, release_log
 
 NEXT = "Make this the baseline"
 _COURSES = {True: "Ship", False: "Hold"}
 
 
-def decision(review: Review) -> None:
-    """The recorded decision, if there is one, and the form that records or changes it."""
-    if review.settings.where:  # The advice says to clear the filter first.
-        return
+def recorded(review: Review) -> None:
+    """Show the recorded decision, if there is one, and the way on to the next review."""
     made = review.sign_off
     with st.container(gap="xsmall"):
         if view := annotations.decision_view(review):
@@ -30,15 +29,17 @@ def decision(review: Review) -> None:
             if not review.synthetic:
                 help = "Start the next review from this candidate, with the same criteria."
                 st.button(NEXT, on_click=keeping.start_next, help=help)
-        # The key follows the decision, so the form folds when one is made, and follows an undo.
-        key = f"decision {hash(repr(made))}"
-        label = "Change the decision" if made else "Record the decision"
-        with st.expander(label, expanded=state.workspace().draft is not None, key=key):
-            _form(review, key)
 
 
-def _form(review: Review, key: str) -> None:
+def panel(review: Review, done: Callable[[], object]) -> Panel:
+    """The form that records or changes the decision. It calls `done` once one is recorded."""
+    label = "Change the decision" if review.sign_off else "Record the decision"
+    return Panel("decision", label, partial(_form, review, done))
+
+
+def _form(review: Review, done: Callable[[], object]) -> None:
     """Each field goes into the workspace's draft as it is filled in, so that none is lost."""
+    key = f"decision {hash(repr(review.sign_off))}"
     draft, losses = marking.draft_of(state.workspace()), _losses(review)
 
     def edit(name: str, value: Any) -> None:
@@ -55,6 +56,8 @@ def _form(review: Review, key: str) -> None:
         typed = {name: st.session_state[f"{key} {name}"] for name in ("ships", "note", "name")}
         accepted = tuple(st.session_state.get(f"{key} accepted", ()))
         state.try_step(partial(marking.record_decision, draft=Draft(accepted=accepted, **typed)))
+        if "problem" not in st.session_state:
+            done()
 
     field(
         st.radio, "Decision", "ships", options=_COURSES, format_func=_COURSES.get, horizontal=True
@@ -78,7 +81,7 @@ def _form(review: Review, key: str) -> None:
     field(st.text_area, "Note", "note", max_chars=2_000, height=70)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         field(st.text_input, "Your name", "name", max_chars=100, width=280)
-        st.button("Record", type="primary", on_click=record)
+        st.button("Record", key="record", type="primary", on_click=record)
         if review.sign_off:
             st.button("Withdraw", on_click=state.try_step, args=[marking.withdraw_decision])
 

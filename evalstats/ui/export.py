@@ -1,4 +1,4 @@
-"""The panels above a result's charts, and the downloads that the Export one holds."""
+"""The downloads of a result, by who they are for."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,33 +10,7 @@ from evalstats.report.document import Report
 from evalstats.report.reports import ReviewReport
 from evalstats.report.writers.files import MEDIA, describe_explorer, export
 from evalstats.ui import show, state
-from evalstats.ui.chart_edits import chart_options
 from evalstats.workspace.saved import SUFFIX, save_review
-
-
-def panel_buttons(*only: str) -> None:
-    """Show buttons that open a panel in the page: a pop-up would hide the chart."""
-    for name in only or ("Edit the charts", "Export"):
-        is_open = st.session_state.get("panel") == name
-        st.button(
-            name,
-            type="primary" if name == "Export" else "secondary",
-            icon=":material/expand_less:" if is_open else ":material/expand_more:",
-            icon_position="right",
-            key=name,
-            on_click=partial(st.session_state.update, panel=None if is_open else name),
-        )
-
-
-def panel() -> None:
-    """Show the review's open panel, if there is one."""
-    place = st.container()  # Always there, so that what follows keeps its place.
-    if name := st.session_state.get("panel"):
-        with place, st.container(border=True):
-            if name == "Export":
-                downloads(ReviewReport.of(state.review()), "review")
-            else:
-                chart_options(state.review())
 
 
 def downloads(report: Report, name: str) -> None:
@@ -59,6 +33,9 @@ def downloads(report: Report, name: str) -> None:
     if isinstance(report, ReviewReport) and report.review.has_items and report.texts:
         with _audience("A colleague without the app", "Every example to search, in one file."):
             _offer_explorer(report, name)
+    if checklist := (summary := report.summary("short")).checklist:
+        with _audience("A document of your own", "The checklist. Each chart has these buttons."):
+            show.offer_picture(replace(checklist, title=summary.headline), "checklist")
     with _audience("A presentation", "Charts and tables that can be edited there."):
         offer("Slides (PowerPoint)", "pptx")
     with _audience("Someone who checks the work", "The brief, then every table and method."):

@@ -65,11 +65,17 @@ def _messages() -> None:
     space, problem = state.workspace(), st.session_state.pop("problem", "")
     not_kept, about_keeping = keeping.messages()
     show.say(not_kept, problem, failed_scan, kind="problem")
-    loading.failed_attempt()
     show.say(about_keeping, space.notice, space.reset, kind="notice")
+    loading.last_upload()
     attempt = st.session_state.get("attempt")
     failures = (not_kept, problem, failed_scan, attempt and id(attempt))
-    news = (*failures, about_keeping, space.notices, space.dropped)
+    news = (
+        *failures,
+        st.session_state.get("drop") and id(st.session_state.drop),
+        about_keeping,
+        space.notices,
+        space.dropped,
+    )
     with st.sidebar:
         component = st.components.v2.component("evalstats_page", js=show.asset("page.js"))
         data = {"news": str(hash(news)) if any(news) else "", "usual": SCREEN.width}

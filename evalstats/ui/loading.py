@@ -1,90 +1,120 @@
-"""From uploads to runs, or to the reason that they cannot be read unaided."""
+"""From dropped files to a workspace, or to the reason that they cannot be read unaided."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import streamlit as st
 
 from evalstats.errors import InputError
+from evalstats.literal import markdown
 from evalstats.model.assumption import Answer
 from evalstats.model.notes import listed
 from evalstats.readers.files import is_plain_text
-from evalstats.readers.io.source import Source
+from evalstats.readers.grids.markup import pasted_source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.unclear import UnclearTableError
+from evalstats.report.text import words
 from evalstats.ui import show, state, uploads
 from evalstats.ui.reading_form import unread_card
-from evalstats.workspace import criteria, reading
-from evalstats.workspace.criteria_file import is_criteria_file
-from evalstats.workspace.saved import is_saved_review
+from evalstats.workspace import reading
+from evalstats.workspace.drop import Drop, Role
 from evalstats.workspace.upload import OnProgress
 from evalstats.workspace.workspace import Workspace
 
-ReadingStep = Callable[[Workspace, ReadOptions | None, OnProgress], Workspace]
-"""A step that reads files, with the user's options or with guessed ones."""
+_OFFERED: dict[Role, str] = {
+    "baseline": "Baseline",
+    "candidate": "Candidate",
+    "more": "Runs to rank or follow",
+    "training": "Training text",
+    "questions": "Questions to scan",
+    "ratings": "Ratings",
+    "references": "Reference texts",
+    "unused": "Not used",
+}
+_ROLES: dict[Role, str] = {
+    **_OFFERED,
+    "results": "Results",
+    "pair": "Baseline and candidate",
+    "criteria": "Release criteria",
+    "scan": "Saved scan",
+    "review": "Saved review",
+}
+_OWN_FORMATS = ("criteria", "scan", "review")
 
 
 @dataclass(frozen=True)
 class FailedUpload:
     """Files that could not be read, kept so that the user can say how."""
 
-    step: ReadingStep
+    retry: Callable[[ReadOptions], None]
     options: ReadOptions
     error: InputError
     table: UnclearTableError
     """The latest of its errors that showed the table."""
-    as_text: "PlainText | None" = None
 
 
-@dataclass(frozen=True)
-class PlainText:
-    """Files for one role that may be outputs, one a line, which only lack their references."""
-
-    side: int | None
-    sources: list[Source]
+def receive(files: uploads.Files) -> None:
+    """Load dropped files, each in the role that suits it."""
+    _load(Drop(state.workspace(), dict(files)))
 
 
-def receive_runs(side: int | None, files: uploads.Files) -> None:
-    """Load dropped files in a role; or, without a side, beside the other runs."""
-    sources = [Source.from_bytes(*file) for file in files]
-    if len(sources) == 1 and is_saved_review(sources[0]):
-        state.try_step(lambda space: reading.open_saved(space, sources[0]))
-    elif all(map(is_criteria_file, sources)):
-        state.try_step(lambda space: criteria.with_files(space, side, sources))
+def receive_paste(text: str) -> bool:
+    """Load pasted counts or a pasted table. Returns whether they could be read."""
+    try:
+        source = pasted_source(text)
+    except InputError as error:
+        st.session_state.problem = str(error)
+        return False
+    receive([(source.name, source.read())])
+    return "attempt" not in st.session_state
+
+
+def _load(drop: Drop) -> None:
+    def retry(options: ReadOptions) -> None:
+        _load(replace(drop, options=options))
+
+    is_loaded = _attempt(lambda _, progress: drop.load(progress), drop.options, retry)
+    st.session_state.drop = drop
+    if is_loaded:
+        space, before = state.workspace(), drop.before
+        st.session_state.arriving = bool({*space.runs} - {*before.runs, *space.chosen})
+        st.session_state.chose_candidate = space.chosen[1] not in before.runs
+
+
+def _roles() -> None:
+    """Show what each file of the last drop was taken for, to be changed until the next step."""
+    drop: Drop | None = st.session_state.get("drop")
+    if drop is None:
         return
-    else:
-        text = PlainText(side, sources) if all(map(is_plain_text, sources)) else None
-        _attempt(lambda space, *how: criteria.with_files(space, side, sources, *how), None, text)
-    # A new run for one role of a working review is for that review.
-    if "attempt" not in st.session_state:
-        st.session_state.arriving = side is None or not state.workspace().ready
+    roles = drop.roles if "attempt" in st.session_state else drop.roles_in(state.workspace())
+    with st.container(horizontal=True, key="open-roles" if "unused" in roles.values() else None):
+        for number, (entry, role) in enumerate(roles.items()):
+            if role not in _OWN_FORMATS:
+                state.bind(
+                    st.selectbox,
+                    markdown(words.excerpt(entry, 36)),
+                    [*_OFFERED] if role in _OFFERED else [role, *_OFFERED],
+                    key=f"role {number}",
+                    value=role,
+                    apply=partial(_change_role, drop, entry),
+                    format_func=_ROLES.__getitem__,
+                    width=260,
+                )
 
 
-def receive_paste(side: int | None, text: str) -> None:
-    """Load pasted counts or a pasted table, in place of the chosen runs or else beside them."""
-
-    def step(space: Workspace, options: ReadOptions | None, progress: OnProgress) -> Workspace:
-        return reading.with_paste(space, side, text, options)
-
-    _attempt(step, None)
-    st.session_state.arriving = "attempt" not in st.session_state
-
-
-def _receive_references(text: PlainText, files: uploads.Files) -> None:
-    references = [Source.from_bytes(*file) for file in files]
-    state.try_step(
-        lambda space: reading.with_references(space, text.side, text.sources, references)
-    )
+def _change_role(drop: Drop, entry: str, role: Role) -> None:
+    _load(drop.with_role(entry, role))
 
 
 def correct_reading(position: int, options: ReadOptions) -> None:
     """Read loaded files in another way, and any others that are laid out alike."""
-
-    def step(space: Workspace, retried: ReadOptions | None, progress: OnProgress) -> Workspace:
-        return reading.correct_reading(space, position, retried or options, progress)
-
-    _attempt(step, options)
+    st.session_state.pop("drop", None)
+    _attempt(
+        lambda space, progress: reading.correct_reading(space, position, options, progress),
+        options,
+        partial(correct_reading, position),
+    )
 
 
 def apply_answer(answer: Answer) -> None:
@@ -100,39 +130,50 @@ def use_as_task(column: str) -> None:
 
 
 def _attempt(
-    step: ReadingStep, options: ReadOptions | None, as_text: PlainText | None = None
-) -> None:
+    step: Callable[[Workspace, OnProgress], Workspace],
+    options: ReadOptions | None,
+    retry: Callable[[ReadOptions], None],
+) -> bool:
+    """Take a step that reads files with these options, or unaided. Returns whether it worked."""
     try:
         with uploads.progress_bar() as report:
-            state.take_step(lambda space: step(space, options, report))
+            state.take_step(lambda space: step(space, report))
     except InputError as error:
         last: FailedUpload | None = st.session_state.get("attempt")
-        table = last.table if last and last.step is step else UnclearTableError("")
+        table = last.table if last and options else UnclearTableError("")
         table = error if isinstance(error, UnclearTableError) else table
         options = options or reading.options_for(state.workspace(), table.headers)
-        st.session_state.attempt = FailedUpload(step, options, error, table, as_text)
+        st.session_state.attempt = FailedUpload(retry, options, error, table)
+        return False
+    return True
 
 
-def failed_attempt() -> None:
-    """The reason that the last upload was not read, with the choices that could put it right."""
+def last_upload() -> None:
+    """Show the roles of the last files; or why they were not read, and what could put it right."""
     attempt: FailedUpload | None = st.session_state.get("attempt")
+    drop: Drop | None = st.session_state.get("drop")
     if attempt is None:
+        _roles()
         return
-    error = attempt.error
-    if text := attempt.as_text:
+    results = drop.sources("results", "baseline", "candidate", "more") if drop else []
+    is_text = bool(results) and all(map(is_plain_text, results))
+    if drop and is_text and not drop.sources("references"):
         show.say(
-            f"{listed([source.name for source in text.sources])} could not be read as results."
-            " If each line is one output, such as a translation, add the file that has the right"
-            " text for each line.",
+            f"{listed([source.name for source in results])} could not be read as results. If each"
+            " line is one output, such as a translation, add the file that has the right text for"
+            " each line.",
             kind="notice",
         )
-        uploads.drop_zone("References", "references", partial(_receive_references, text))
+        uploads.drop_zone(
+            "References", "references", lambda files: _load(drop.with_references(dict(files)))
+        )
     else:
-        show.say(str(error), "What was loaded before is unchanged.", kind="problem")
-    is_table = bool(attempt.table.headers and not text)
-    with st.expander("Say how to read this file", expanded=is_table):
-        show.say(str(error) if text else "", kind="problem")
-        with st.container(key="card-unread"):
-            unread_card(attempt.table, attempt.options, partial(_attempt, attempt.step))
-    st.button("Dismiss", on_click=st.session_state.pop, args=["attempt", None])
+        show.say(str(attempt.error), "What was loaded before is unchanged.", kind="problem")
+    _roles()
+    if results or not drop:
+        with st.expander("Say how to read this file", bool(attempt.table.headers and not is_text)):
+            show.say(str(attempt.error) if is_text else "", kind="problem")
+            with st.container(key="card-unread"):
+                unread_card(attempt.table, attempt.options, attempt.retry)
+    st.button("Dismiss", on_click=state.forget_pending)
     st.divider()

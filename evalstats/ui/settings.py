@@ -62,9 +62,10 @@ def settings_panel() -> None:
         max_chars=_LONGEST_TEXT,
         help="The verdict then says how many failures, and how much money, the change comes to.",
     )
-    for name, declared in options_of(Settings).items():
-        if declared.widget:
-            option_widget(Settings, name, key=name)
+    with st.expander("Advanced", type="compact"):
+        for name, declared in options_of(Settings).items():
+            if declared.widget:
+                option_widget(Settings, name, key=name)
 
 
 def _with_volume(volume: str, space: Workspace) -> Workspace:

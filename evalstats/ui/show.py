@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
+from evalstats.errors import InputError
 from evalstats.literal import one_line
 from evalstats.report.charts.drawing import Drawing
 from evalstats.report.charts.figures import screen_figure
@@ -26,6 +27,7 @@ from evalstats.ui import state
 Pick = Callable[[int], object]
 
 _LINES_ON_SCREEN = 40
+_OPENING_SENTENCES = 3
 _FLAG = re.compile(r" \(--[a-z][^()]*\)")
 _NARROWEST = 320
 _BUTTONS = (
@@ -52,23 +54,60 @@ def say(*lines: str, kind: Literal["plain", "quiet", "notice", "problem"] = "pla
         part("sentences", said, kind)
 
 
-def answer(summary: Summary, editor: Callable[[], None]) -> None:
-    """Show a result's headline, any checklist, the editor of its criteria, and its findings."""
-    part(
-        "verdict",
-        summary.colour,
-        summary.headline,
-        summary.opening,
-        summary.next_step,
-        summary.context,
-    )
+def answer(summary: Summary) -> None:
+    """Show a result's headline, its next step, and any checklist."""
+    opening = summary.opening[:_OPENING_SENTENCES]
+    part("verdict", summary.colour, summary.headline, opening, summary.next_step, summary.context)
     with st.container():  # One place, with or without criteria.
         if summary.checklist:
-            exhibit = replace(summary.checklist, title=summary.headline)
-            chart(exhibit, "checklist", heading=False, wide=True)
-    with st.container(gap="xsmall"):
-        editor()
-        say(*summary.findings if summary.checklist else ())
+            _draw(summary.checklist, "checklist", heading=False, wide=True)
+
+
+def later_findings(summary: Summary) -> Sequence[str]:
+    """The sentences that `answer` leaves for after the chart."""
+    return summary.findings[0 if summary.checklist else _OPENING_SENTENCES :]
+
+
+def fragment(draw: Callable[[], object]) -> None:
+    """Draw a part of the page whose clicks redraw only itself, unless they take a step."""
+    drawn_for, is_redrawn = state.workspace(), False
+
+    @st.fragment
+    def redraw() -> None:
+        if is_redrawn and (state.workspace() is not drawn_for or "problem" in st.session_state):
+            st.rerun()
+        try:
+            draw()
+        except InputError as error:
+            say(str(error), kind="problem")
+
+    redraw()
+    is_redrawn = True
+
+
+def folded(label: str, draw: Callable[[], object], *, key: str) -> None:
+    """Show a heading that opens on a click. What it holds is built only while it is open."""
+
+    def expander() -> None:
+        section = st.expander(label, key=f"fold {key}", on_change="rerun")
+        if section.open:
+            with section:
+                draw()
+
+    fragment(expander)
+
+
+def views(drawers: Mapping[str, Callable[[], object]], *, key: str, usual: str = "") -> None:
+    """Show a tab for each name. Only the open one is built."""
+
+    def tabs() -> None:
+        shown = st.tabs([*drawers], default=usual or None, key=key, on_change="rerun")
+        for tab, draw in zip(shown, drawers.values(), strict=True):
+            if tab.open:
+                with tab:
+                    draw()
+
+    fragment(tabs)
 
 
 def screen(*, heading: bool = True) -> Canvas:
@@ -89,13 +128,19 @@ def chart(
 
     A `wide` table gives up columns to stay in sight, as any does on a narrow page.
     """
+    _draw(exhibit, name, heading=heading, on_pick=on_pick, wide=wide)
+    offer_picture(exhibit, name)
+
+
+def _draw(
+    exhibit: Chart, name: str, *, heading: bool, on_pick: Pick | None = None, wide: bool
+) -> None:
     if isinstance(exhibit, Plot):
         drawing = lay_out(exhibit, replace(SCREEN, heading=heading))
     else:
         part, canvas = _one_part(exhibit, name), screen(heading=heading)
         drawing = (lay_out_to_fit if wide or canvas.width < SCREEN.width else lay_out)(part, canvas)
     plot(drawing, name, on_pick=on_pick)
-    offer_picture(exhibit, name)
 
 
 def table(

@@ -4,80 +4,48 @@ from functools import partial
 
 import streamlit as st
 
-from evalstats.model.notes import counted
+from evalstats.model.notes import counted, listed
 from evalstats.model.run import Run
 from evalstats.report.text import words
 from evalstats.ui import loading, settings, show, state, uploads
 from evalstats.ui.chart_edits import run_name
 from evalstats.workspace import runs
+from evalstats.workspace.ratings import name_of
 from evalstats.workspace.workspace import SIDES, Workspace
-
-_HELP = {
-    "baseline": (
-        "The run to beat. Drop a results table, a harness’s files or a zip; or one file with both"
-        " runs; a saved review; or release criteria. Select all of a run’s files together, since"
-        " each drop replaces the last."
-    ),
-    "candidate": "The new model or prompt. Leave this empty if one file holds both runs.",
-}
 
 
 def sidebar() -> None:
-    """Show the drop zones, the choice of runs, Swap, Undo and the settings."""
+    """Show the place to drop or paste, what has each role, Swap, Undo and the settings."""
     st.header("evalstats")
-    kind = st.segmented_control(
-        "Load from",
-        ["Files", "Folders", "Paste"],
-        default="Files",
-        required=True,
-        key="load from",
-        label_visibility="collapsed",
-        width="stretch",
-    )
-    space = state.workspace()
-    if kind == "Paste":
+    with st.container(key="intake"):
+        uploads.drop_zone("Drop your results here", "files", loading.receive, folders=True)
         _paste_box()
-        for side, role in enumerate(SIDES):
-            st.markdown(f"**{role.capitalize()}**")
-            _chosen_run(space, side)
-    else:
-        for side, role in enumerate(SIDES):
-            uploads.drop_zone(
-                f"**{role.capitalize()}**",
-                role,
-                partial(loading.receive_runs, side),
-                folder=kind == "Folders",
-                help=_HELP[role],
-            )
-            _chosen_run(space, side)
-    st.button(
-        "Swap baseline and candidate",
-        on_click=state.try_step,
-        args=[runs.swap_runs],
-        disabled=not any(space.chosen),
-        width="stretch",
-    )
-    st.button(
-        "Undo",
-        icon=":material/undo:",
-        on_click=state.undo,
-        disabled=not state.undo_stack(),
-        width="stretch",
-    )
-    has_spare = _has_spare_runs(space)
-    with st.expander(f"All runs ({len(space.runs):,})" if has_spare else "More runs"):
-        uploads.drop_zone(
-            "Add runs",
-            "more",
-            partial(loading.receive_runs, None),
-            folder=kind == "Folders",
-            help="Any number, beside those that are loaded, to rank or to follow over time.",
-        )
-        if has_spare:
-            _edit_run(space)
+    space = state.workspace()
+    for side in range(len(SIDES)):
+        _chosen_run(space, side)
+    for role, names in _other_roles(space).items():
+        if names:
+            show.part("role", role, listed(names, most=2))
+    with st.container(horizontal=True):
+        if any(space.chosen):
+            swap = [runs.swap_runs]
+            st.button("Swap", icon=":material/swap_vert:", on_click=state.try_step, args=swap)
+        if state.undo_stack():
+            st.button("Undo", icon=":material/undo:", on_click=state.undo)
+    with st.container():  # One place, so that Settings stays open when this comes or goes.
+        if _has_spare_runs(space):
+            show.folded(f"All runs ({len(space.runs):,})", partial(_edit_run, space), key="runs")
     if len(space.runs) > 1:
-        with st.expander("Settings"):
-            settings.settings_panel()
+        show.folded("Settings", settings.settings_panel, key="settings")
+
+
+def _other_roles(space: Workspace) -> dict[str, list[str]]:
+    """The user's files that are no runs, by role."""
+    return {
+        "Criteria": [] if space.synthetic else [*filter(None, [space.choices.policy.file])],
+        "Training text": [file.name for file in space.not_from_sample(space.screening.training)],
+        "Ratings": [*map(name_of, space.not_from_sample(space.rating_inputs))],
+    }
 
 
 def _has_spare_runs(space: Workspace) -> bool:
@@ -90,22 +58,24 @@ def _labels(space: Workspace) -> dict[int, str]:
 
 def _chosen_run(space: Workspace, side: int) -> None:
     run, held = space.chosen[side], space.runs
-    if _has_spare_runs(space) or any(len(upload.runs) > 1 for upload in space.uploads):
+    role = SIDES[side].capitalize()
+    if len(held) > 1 and _has_spare_runs(space):
         labels = _labels(space)
         state.bind(
             st.selectbox,
-            f"{SIDES[side].capitalize()} run",
+            role,
             labels,
             key=f"{SIDES[side]} run",
             value=run and held.index(run),
             apply=lambda n: None if n is None else _choose(side, held[n]),
             format_func=labels.__getitem__,
             placeholder=f"Choose one of {counted(len(held), 'run')}",
-            label_visibility="collapsed",
         )
     elif run:
         origin = "synthetic sample" if space.synthetic else words.format_name(run)
-        show.say(f"✓ {space.name_of(run)} ({origin})", kind="quiet")
+        show.part("role", role, f"{space.name_of(run)} ({origin})")
+    else:
+        show.part("role", role, "None yet")
 
 
 def _choose(side: int, run: Run) -> None:
@@ -136,19 +106,19 @@ def _removal(label: str, *some: Run) -> None:
 
 
 def _paste_box() -> None:
-    """Show the box for counts, such as 412 of 500, or for a table of published scores."""
+    """Show the box for a table, or for counts. Its button appears once it holds any text."""
+    key = state.clearable_key("pasted")
+
+    def read() -> None:
+        if loading.receive_paste(st.session_state[key]):
+            state.clear_widget("pasted")
+
     with st.form("paste", border=False):
         st.text_area(
-            "Two counts, or a table of scores",
-            key="pasted",
-            height=160,
-            placeholder="Old 412 of 500\nNew 440 of 500\n\nOr paste a Markdown table, or cells from"
-            " a spreadsheet.",
+            "Paste a table, or type two counts",
+            key=key,
+            height=86,
+            placeholder="Or paste a table, or two counts:\nOld 412 of 500\nNew 440 of 500",
+            label_visibility="collapsed",
         )
-        st.form_submit_button("Compare", type="primary", width="stretch", on_click=_paste, args=[0])
-        if state.workspace().runs and not state.workspace().synthetic:
-            st.form_submit_button("Add to the runs", width="stretch", on_click=_paste, args=[None])
-
-
-def _paste(side: int | None) -> None:
-    loading.receive_paste(side, st.session_state.pasted)
+        st.form_submit_button("Compare", type="primary", width="stretch", on_click=read)

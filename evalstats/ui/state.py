@@ -52,7 +52,7 @@ def set_workspace(space: Workspace, *, by_user: bool = False) -> None:
 def open_workspace(space: Workspace) -> None:
     """Move to another review, out of which Undo does not lead."""
     st.session_state.update(workspace=space, history=())
-    _forget_failures()
+    forget_pending()
 
 
 def take_step(step: Step) -> None:
@@ -60,7 +60,7 @@ def take_step(step: Step) -> None:
     before = workspace()
     after = step(before.without_notices())
     st.session_state.history = push_step(undo_stack(), before, after)
-    _forget_failures()
+    forget_pending()
     set_workspace(after, by_user=after.differs_from(before))
 
 
@@ -82,13 +82,13 @@ def undo() -> None:
     if undo_stack():  # A double click may arrive before the button is disabled.
         *earlier, last = undo_stack()
         st.session_state.history = tuple(earlier)
-        _forget_failures()
+        forget_pending()
         set_workspace(last.without_notices().with_notice("The last step was undone."), by_user=True)
 
 
-def _forget_failures() -> None:
-    """Files that could not be read wait for the user's help only until another step is taken."""
-    for name in ("attempt", "unclear ratings"):
+def forget_pending() -> None:
+    """Dropped files wait for another role, or for help to read them, until the next step."""
+    for name in ("drop", "attempt", "unclear ratings"):
         st.session_state.pop(name, None)
 
 

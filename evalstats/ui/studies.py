@@ -12,7 +12,8 @@ from evalstats.errors import InputError
 from evalstats.model.notes import counted
 from evalstats.report.reports import study_report
 from evalstats.report.text import provenance, study
-from evalstats.ui import card, criteria, export, frame, opening, settings, show, state
+from evalstats.ui import card, criteria, export, frame, opening, panels, settings, show, state
+from evalstats.ui.panels import Panel
 from evalstats.workspace import studies
 from evalstats.workspace.sample import with_more_runs
 from evalstats.workspace.workspace import Workspace
@@ -25,11 +26,12 @@ _GAPS = {"unscored", "depends_on_unscored", "missing_items"}
 def require_runs(name: str, wanted: str) -> Workspace:
     """The workspace, once it has runs enough. Until then, say what to load and end the page."""
     space = state.workspace()
-    if space.synthetic:
-        if (fuller := with_more_runs(space, opening.ROOT / "sample_data", name)) is not space:
-            state.set_workspace(fuller)
-            st.rerun()  # So that the sidebar lists them.
-        show.say(f"This is synthetic sample data. Drop {wanted} in the sidebar.", kind="notice")
+    if (
+        space.synthetic
+        and (fuller := with_more_runs(space, opening.ROOT / "sample_data", name)) is not space
+    ):
+        state.set_workspace(fuller)
+        st.rerun()  # So that the sidebar lists them.
     if len(space.runs) < 2:
         st.header("Add more runs")
         loaded = counted(len(space.runs), "run is", "runs are")
@@ -55,6 +57,8 @@ def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
         if state.workspace().choices.settings.where:
             settings.filter_choice()
         metric_choice()
+        if find is studies.ranking:
+            runs_to_rank()
         if state.workspace().choices.order:
             st.button("Use the usual order", on_click=partial(state.set_choices, order=None))
         if state.undo_stack():
@@ -63,7 +67,7 @@ def show_verdict(find: Callable[[Workspace], Study], failure: str) -> Study:
             criteria.editor()
         st.stop()
     card.above_verdict(result)
-    show.answer(study_report(result, state.workspace()).summary("short"), criteria.editor_button)
+    show.answer(study_report(result, state.workspace()).summary("short"))
     return result
 
 
@@ -90,28 +94,56 @@ def metric_choice() -> None:
         )
 
 
-def controls() -> None:
-    """Show the controls that both pages have: the filter, metrics, pooling and Export."""
-    settings.filter_choice()
-    metric_choice()
-    if studies.poolable_groups(state.workspace()):
-        st.button(
-            "Pool them as repeats",
-            on_click=state.try_step,
-            args=[studies.pool_runs],
-            help="If a model’s dated runs are reruns of one thing, average them into one run.",
+def runs_to_rank() -> None:
+    """Offer to rank only some of the runs, where there are enough to choose among."""
+    space = state.workspace()
+    if len(names := [*map(space.name_of, studies.rankable(space))]) > studies.MANY:
+        picked = [name for name in space.choices.ranked if name in names]
+        state.bind(
+            st.multiselect,
+            "Runs to rank: choose one more" if len(picked) == 1 else "Runs to rank",
+            names,
+            key="ranked",
+            value=picked,
+            apply=lambda some: state.set_choices(ranked=tuple(some)),
+            placeholder=f"All {len(names):,}. To rank only some, type or pick their names",
+            help="The baseline, if you choose one, is always ranked too.",
         )
-    st.space("stretch")
-    export.panel_buttons("Export")
 
 
-def downloads(result: Ranking | History, name: str) -> None:
-    """The panel that the Export button opens."""
-    place = st.container()
-    if st.session_state.get("panel") == "Export":
-        report = study_report(result, state.workspace())
-        with place, st.container(border=True):
-            export.downloads(report, name)
+def controls(result: Ranking | History, name: str, own: Callable[[], None]) -> None:
+    """Show a page's `own` control, and the panels that both pages have."""
+    space = state.workspace()
+
+    def before() -> None:
+        own()
+        if studies.poolable_groups(space):
+            st.button(
+                "Pool them as repeats",
+                on_click=state.try_step,
+                args=[studies.pool_runs],
+                help="If a model’s dated runs are reruns of one thing, average them into one run.",
+            )
+
+    def narrow() -> None:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            settings.filter_choice()
+            metric_choice()
+        if name == "ranking":
+            runs_to_rank()
+
+    offered = [
+        Panel("filter", "Choose runs or items" if name == "ranking" else "Filter", narrow),
+        criteria.panel(),
+        Panel("export", "Export", lambda: export.downloads(study_report(result, space), name)),
+    ]
+    is_narrowed = space.choices.settings.where or space.choices.ranked
+    panels.bar(offered, key=name, before=before, usual="filter" if is_narrowed else "")
+
+
+def findings(result: Ranking | History) -> None:
+    """Show the findings that the headline left for after the chart."""
+    show.say(*show.later_findings(study_report(result, state.workspace()).summary("short")))
 
 
 def notes(result: Ranking | History) -> None:

@@ -19,13 +19,13 @@ from evalstats.workspace.screening import is_saved_scan, open_scan
 from evalstats.workspace.workspace import Workspace
 
 
-def training_zone(*, folder: bool = False) -> None:
+def _training_zone() -> None:
     """Show the drop zone for training text, and the files that it holds."""
     uploads.drop_zone(
         "Training text, or a saved scan",
         "training",
         _receive_training,
-        folder=folder,
+        folders=True,
         help=(
             "Text, JSON Lines, CSV or Parquet, plain, compressed or zipped. For a large corpus, run"
             " `evalstats contamination --json` where it is stored, and drop the result here."
@@ -47,8 +47,7 @@ def controls() -> None:
     screening = space.screening
     left, right = st.columns(2)
     with left:
-        training_zone(folder=st.session_state.get("training folder", False))
-        st.toggle("Choose a folder", key="training folder")
+        _training_zone()
     with right:
         uploads.drop_zone(
             "Eval questions, if not those of the loaded runs",

@@ -20,16 +20,19 @@ def drop_zone(
     key: str,
     receive: Callable[[Files], object],
     *,
-    folder: bool = False,
+    folders: bool = False,
     help: str | None = None,
 ) -> None:
-    """Show a file uploader. `receive` gets each file's name and content, and the page reruns."""
-    files = st.file_uploader(
-        label,
-        accept_multiple_files="directory" if folder else True,
-        key=state.clearable_key(key) + ("-folder" if folder else ""),
-        help=help,
-    )
+    """Show a file uploader. `receive` gets each file's name and content, and the page reruns.
+
+    Any zone takes a dropped folder. With `folders`, it also has a button that picks one.
+    """
+    with st.container(key=f"zone-{key}", gap=None):
+        files = st.file_uploader(
+            label, accept_multiple_files=True, key=state.clearable_key(key), help=help
+        )
+        if folders:  # page.js answers the click.
+            st.html('<button class="es-folder">Choose a folder</button>')
     if not files:
         return
     try:

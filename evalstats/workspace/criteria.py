@@ -22,7 +22,7 @@ from evalstats.review import Review
 from evalstats.workspace import reading
 from evalstats.workspace.carry_over import is_measured, with_stated_choices
 from evalstats.workspace.criteria_file import Criteria, is_criteria_file, parse_criteria
-from evalstats.workspace.runs import replace_uploads
+from evalstats.workspace.runs import Side, replace_uploads
 from evalstats.workspace.upload import OnProgress, Upload
 from evalstats.workspace.workspace import Workspace
 
@@ -202,7 +202,7 @@ def open_criteria(space: Workspace, stated: Criteria, progress: OnProgress = Non
 
 def with_files(
     space: Workspace,
-    side: int | None,
+    side: Side,
     sources: Sequence[Source],
     options: ReadOptions | None = None,
     progress: OnProgress = None,

@@ -9,32 +9,20 @@ from evalstats.errors import InputError
 from evalstats.model.assumption import Answer
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
-from evalstats.readers.grids.markup import pasted_source
 from evalstats.readers.io.source import Source
 from evalstats.readers.options import ReadOptions
 from evalstats.readers.texts import references_among
 from evalstats.review import Choices
 from evalstats.workspace.ratings import name_of
-from evalstats.workspace.runs import in_place_of, load_runs, remove_runs, replace_uploads
+from evalstats.workspace.runs import Side, in_place_of, load_runs, replace_uploads
 from evalstats.workspace.saved import open_review
 from evalstats.workspace.upload import OnProgress, ReadingRule, Upload
 from evalstats.workspace.workspace import Workspace
 
 
-def with_paste(
-    space: Workspace, side: int | None, text: str, options: ReadOptions | None = None
-) -> Workspace:
-    """With pasted counts or a pasted table. In a role, several runs replace all the others."""
-    upload = Upload.read([pasted_source(text)], options)
-    loaded = load_runs(space, side, upload)
-    others = [run for run in loaded.runs if run not in upload.runs]
-    is_alone = side is not None and len(upload.runs) > 1
-    return remove_runs(loaded, *others) if others and is_alone else loaded
-
-
 def with_files(
     space: Workspace,
-    side: int | None,
+    side: Side,
     sources: Sequence[Source],
     options: ReadOptions | None = None,
     progress: OnProgress = None,
@@ -69,7 +57,7 @@ def options_for(space: Workspace, headers: Sequence[str]) -> ReadOptions:
 
 
 def with_references(
-    space: Workspace, side: int | None, sources: Sequence[Source], references: Sequence[Source]
+    space: Workspace, side: Side, sources: Sequence[Source], references: Sequence[Source]
 ) -> Workspace:
     """With plain text in a role, and the files that hold the right text for each of its lines."""
     return load_runs(space, side, _read_with_references(sources, references))

@@ -2,14 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
+from typing import Literal
 
 from evalstats.analysis.align.names import swapped_settings
 from evalstats.errors import InputError
 from evalstats.model.notes import listed
 from evalstats.model.run import Run
+from evalstats.model.vocabulary.runs import candidate_lead, side_of
+from evalstats.readers.series import share_items
 from evalstats.workspace.carry_over import follow_names, same_files, with_runs, without_sample
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Chosen, Workspace
+
+Side = int | Literal["any"] | None
+"""Where new runs go: 0 is the baseline, 1 the candidate, `any` where they fit, and None no role."""
 
 
 def add_runs(space: Workspace, upload: Upload) -> Workspace:
@@ -24,13 +31,12 @@ def add_runs(space: Workspace, upload: Upload) -> Workspace:
     return with_runs(start, (*start.uploads, new), start.chosen)
 
 
-def load_runs(space: Workspace, side: int | None, upload: Upload) -> Workspace:
-    """Put new files in one role, or in both if they hold a pair, in place of what had it.
-
-    `side` is 0 for the baseline and 1 for the candidate. With None, this is `add_runs`.
-    """
+def load_runs(space: Workspace, side: Side, upload: Upload) -> Workspace:
+    """Put new files in one role, or in both if they hold a pair, in place of what had it."""
     if side is None:
         return add_runs(space, upload)
+    if side == "any":
+        return place_runs(space, upload)
     start = without_sample(space)
     alone = upload.runs[0] if len(upload.runs) == 1 else None
     pair = _pair_in(start, upload, side)
@@ -52,10 +58,63 @@ def load_runs(space: Workspace, side: int | None, upload: Upload) -> Workspace:
             " chosen again."
             for run in set_aside
         ),
-        "The file does not say which run is the baseline, so it is the first,"
-        f" {pair[0].shown_name}. Swap them if that is wrong."
-        if pair and not upload.evident_pair
-        else "",
+        _guessed_order(pair) if pair and not upload.evident_pair else "",
+    )
+
+
+def place_runs(space: Workspace, *uploads: Upload) -> Workspace:
+    """Load runs that the user gave no role.
+
+    One run takes the open role, or else the candidate's, and two make a new pair. Runs join a
+    ranking or a history of their own eval, and replace one of another.
+    """
+    start = without_sample(space)
+    held, new = start.runs, [run for upload in uploads for run in upload.runs]
+    if len(new) == 1 and any(same_files(new[0], old) for old in held):
+        return add_runs(start, *uploads)
+    if len(new) == 1 and len(held) <= 2:
+        return _place_in_pair(start, *uploads)
+    repeats_names = len(new) > 1 and not {run.name for run in new}.isdisjoint(r.name for r in held)
+    if held and are_akin(held[-1], new[0]) and not (repeats_names or len(held) == len(new) == 2):
+        return reduce(add_runs, uploads, start)
+    notices = [in_place_of([run.shown_name for run in new], [*map(start.name_of, held)])]
+    chosen: Chosen = (new[0] if len(new) == 1 else None, None)
+    if len(new) == 2:
+        lead = candidate_lead(*(run.name for run in new)) or candidate_lead(*map(_file_name, new))
+        chosen = pair = uploads[0].evident_pair or (
+            (new[1], new[0]) if lead > 0 else (new[0], new[1])
+        )
+        notices.append("" if lead or uploads[0].evident_pair else _guessed_order(pair))
+    return with_runs(start, uploads, chosen).with_notice(*notices)
+
+
+def _place_in_pair(space: Workspace, upload: Upload) -> Workspace:
+    (run,), (baseline, candidate) = upload.runs, space.chosen
+    said = side_of(run.name) or side_of(_file_name(run))
+    if not (baseline and candidate):
+        return load_runs(space, 1 if baseline or (said > 0 and not candidate) else 0, upload)
+    if are_akin(candidate, run) and not are_akin(baseline, run):
+        # The last drop began another eval, and this one completes it.
+        return load_runs(choose_pair(space, candidate, baseline), 1, upload)
+    is_baseline = said < 0 or baseline.name == run.name != candidate.name
+    return load_runs(space, 0 if is_baseline else 1, upload)
+
+
+def are_akin(first: Run, second: Run) -> bool:
+    """Whether two runs answer some of the same items. Questions outrank ids."""
+    if "input" in first.records and "input" in second.records:
+        return bool(first.records["input"].dropna().isin(second.records["input"]).any())
+    return first.layout == second.layout and share_items(first, second)
+
+
+def _file_name(run: Run) -> str:
+    return "".join(file.name for file in run.reading.files[:1])
+
+
+def _guessed_order(pair: tuple[Run, Run]) -> str:
+    return (
+        f"Nothing says which run is the baseline, so it is the first, {pair[0].shown_name}. Swap"
+        " them if that is wrong."
     )
 
 

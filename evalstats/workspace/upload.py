@@ -21,7 +21,7 @@ _CANDIDATE_NAMES = {"candidate", "treatment", "after", "new", "b"}
 
 @dataclass(frozen=True, eq=False)
 class Upload:
-    """What came through one drop zone, or one path on the command line."""
+    """Files that were read together: from one drop, or one path on the command line."""
 
     runs: tuple[Run, ...]
     sources: tuple[Source, ...] = ()

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from app import MENU
+
 ROOT = Path(__file__).parents[2]
 COMMAND = (sys.executable, "-m", "evalstats")
 PATIENCE = 90
@@ -99,25 +101,29 @@ class Visitor:
         self.page.evaluate(AT_REST)
         return self
 
-    def go(self, title):
+    def link(self, title):
+        """A page's link, once any menu that holds it is open."""
         link = self.page.get_by_test_id("stTopNavLink").filter(has_text=title)
         if not link.count():
-            self.click("Checks")
+            self.click(next(name for name, pages in MENU.items() if title in pages.values()))
             link = self.page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title)
-        link.last.click()
+        return link.last
+
+    def go(self, title):
+        self.link(title).click()
         expect(self.page).to_have_title(f"{title} · evalstats")
         return self.settle()
 
-    def drop(self, label, *paths):
-        zone = self.page.get_by_test_id("stFileUploader").filter(has_text=label).first
-        field = zone.locator("input[type=file]").element_handle()
+    def drop(self, *paths, zone="Drop your results"):
+        uploader = self.page.get_by_test_id("stFileUploader").filter(has_text=zone).first
+        field = uploader.locator("input[type=file]").element_handle()
         field.set_input_files(paths)
         # A zone that has handed over its files is replaced by an empty one.
         self.page.wait_for_function("field => !field.isConnected", arg=field)
         return self.settle()
 
     def load(self, baseline, candidate):
-        return self.drop("Baseline", baseline).drop("Candidate", candidate)
+        return self.drop(baseline).drop(candidate)
 
     def click(self, text, *, exact=True):
         self.page.get_by_text(text, exact=exact).locator("visible=true").first.click()

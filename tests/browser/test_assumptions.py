@@ -45,7 +45,7 @@ def side_by_side(path, old, new):
 )
 def test_one_sheet_with_both_runs_takes_three_clicks_at_most(visit, tmp_path, old, new, clicks):
     visitor = visit(width=1440, height=900).open()
-    visitor.drop("Baseline", side_by_side(tmp_path / "tickets.xlsx", old, new))
+    visitor.drop(side_by_side(tmp_path / "tickets.xlsx", old, new))
     for click in clicks:
         expect(visitor.main).not_to_contain_text("supports shipping")
         expect(visitor.main.get_by_text(click, exact=True).last).to_be_in_viewport()
@@ -72,10 +72,10 @@ def test_grades_in_words_are_given_their_numbers(visit, tmp_path):
     for name, good in (("old", 10), ("new", 30)):
         lines = (f"q{n},{'good' if n < good else 'bad'}" for n in range(40))
         (tmp_path / f"{name}.csv").write_text("\n".join(["id,quality", *lines]))
-    visitor = visit().open().drop("Baseline", tmp_path / "old.csv")
+    visitor = visit().open().drop(tmp_path / "old.csv")
     expect(visitor.page.get_by_role("alert").first).to_contain_text("holds grades in words")
     expect(visitor.main).not_to_contain_text("--")
     visitor.page.get_by_label("The number for “good”").fill("1")
     visitor.page.get_by_label("The number for “bad”").fill("0")
-    visitor.click("Use these numbers").drop("Candidate", tmp_path / "new.csv")
+    visitor.click("Use these numbers").drop(tmp_path / "new.csv")
     expect(visitor.verdict).to_have_text("The candidate is better by 50.0 points")

@@ -34,5 +34,5 @@ def test_criteria_made_in_the_app_give_the_command_the_same_checklist(visit, com
 
     visitor.click("Undo")
     expect(visitor.verdict).to_contain_text("Not ready")
-    visitor.drop("Candidate", file)
+    visitor.drop(file)
     expect(visitor.verdict).to_have_text(headline)

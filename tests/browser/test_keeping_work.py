@@ -25,7 +25,7 @@ def test_a_download_has_what_was_typed_without_enter_and_an_error_comes_into_vie
     (tmp_path / "bad.csv").write_text("item,score\n1,1\n2,inf\n")
     visitor.main.evaluate("main => main.scrollTo(0, main.scrollHeight)")
     expect(visitor.verdict).not_to_be_in_viewport()
-    visitor.drop("Candidate", tmp_path / "bad.csv")
+    visitor.drop(tmp_path / "bad.csv")
     expect(visitor.page.get_by_role("alert").filter(has_text="bad.csv")).to_be_in_viewport()
 
 

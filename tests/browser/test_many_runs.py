@@ -13,7 +13,7 @@ def test_the_samples_ranking_fits_a_laptop(visit):
 
 
 def test_nights_open_as_a_history_whose_step_and_scores_lead_on(visit, tmp_path):
-    visitor = visit().open().click("More runs").drop("Add runs", *nights(tmp_path))
+    visitor = visit().open().drop(*nights(tmp_path))
     expect(visitor.page).to_have_title("History · evalstats")
     expect(visitor.verdict).to_contain_text("on 16 December")
     visitor.page.locator(".st-key-table-moves button[data-key]").first.click()
@@ -25,7 +25,7 @@ def test_nights_open_as_a_history_whose_step_and_scores_lead_on(visit, tmp_path)
 
 
 def test_a_pasted_card_is_edited_in_place_and_copied_as_a_table(visit):
-    visitor = visit(permissions=["clipboard-read", "clipboard-write"]).open().click("Paste")
+    visitor = visit(permissions=["clipboard-read", "clipboard-write"]).open()
     card = "Benchmark\tOurs\tRival\tOther\nMaths\t62.0\t50.0\t-\nLaw\t80.0\t81.0\t60.0"
     visitor.sidebar.locator("textarea").fill(card)
     visitor.button("Compare").click()

@@ -50,7 +50,7 @@ def test_from_a_regression_to_its_example_a_picture_and_a_saved_review(visit, tm
     numbers = visitor.chart("changes")
     saved = visitor.download(visitor.click("Export").button("Save the review"))
     shutil.copy(saved, tmp_path / "launch.evalstats")
-    colleague = visit().open().drop("Baseline", tmp_path / "launch.evalstats")
+    colleague = visit().open().drop(tmp_path / "launch.evalstats")
     assert "Hold the launch" in numbers
     assert colleague.chart("changes") == numbers
 

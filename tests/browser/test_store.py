@@ -40,7 +40,7 @@ def test_work_outlasts_reload_back_and_a_kill_in_its_own_browser_only(visit, fil
         visitor.settle().page.go_back()
         expect(visitor.verdict).to_have_text(verdict)
 
-        visitor.settle().drop("Candidate", files[2])
+        visitor.settle().drop(files[2])
         expect(page).not_to_have_url(own_address)
         page.go_back()
         expect(visitor.verdict).to_have_text(verdict)
@@ -79,7 +79,7 @@ def test_one_release_leads_to_the_next_and_their_losses_add_up(visit, tmp_path):
         table(passing).to_csv(tmp_path / f"v{passing}.csv", index=False)
     visitor = visit().open().load(tmp_path / "v95.csv", tmp_path / "v80.csv")
     visitor.click("Record the decision").click("Ship").type("Your name", "Ada").click("Record")
-    visitor.click("Make this the baseline").drop("Candidate", tmp_path / "v65.csv")
+    visitor.click("Make this the baseline").drop(tmp_path / "v65.csv")
     expect(visitor.click("Record the decision").main).to_contain_text("30.0 points over 2 releases")
     visitor.go("Release log").click("v80 against v95")
     log = visitor.download(visitor.button("Download as a table")).read_text("utf-8-sig")

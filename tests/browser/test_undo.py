@@ -1,5 +1,6 @@
 """One press of Undo takes back any one step, whatever is open on the page."""
 
+from functools import partial
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -46,7 +47,7 @@ def test_undo_takes_back_every_kind_of_step_with_each_panel_open(visit, folder):
             assert revision() != before, arguments
             undo.click()
             expect(visitor.main).to_contain_text("The last step was undone.")
-            expect(undo).to_be_disabled()  # So neither the step nor a widget recorded another.
+            expect(undo).to_have_count(0)  # So neither the step nor a widget recorded another.
             visitor.settle()
             assert revision() == before, arguments
 
@@ -63,10 +64,10 @@ def test_undo_takes_back_every_kind_of_step_with_each_panel_open(visit, folder):
             visitor.settle().page.keyboard.press("Escape")
 
         click, choose, drop, type_in = visitor.click, visitor.choose, visitor.drop, visitor.type
-        swap = (click, "Swap baseline and candidate")
+        swap = (click, "Swap")
         click("Record the decision").click("Hold")
         keep(type_in, "Your name", "A reviewer")  # The draft keeps its form open.
-        for panel in ("All runs (3)", "Settings", "Export", "Launch pictures"):
+        for panel in ("All runs (3)", "Settings", "Launch pictures"):
             click(panel)
         click("Title, colours, rows and footnote")
         check(*swap)
@@ -74,14 +75,12 @@ def test_undo_takes_back_every_kind_of_step_with_each_panel_open(visit, folder):
         click("Edit the charts")
         for step in (
             swap,
-            (drop, "Candidate", folder / "wren.csv"),
-            (drop, "Training text", folder / "more.txt"),
+            (drop, folder / "wren.csv"),
             (type_in, "Your name for it", "Plover 2"),
             (click, "Remove it"),
-            (choose, "Candidate run", "plover"),
+            (choose, "Candidate", "plover"),
             (choose, "Confidence", "90%"),
             (choose, "Must-pass tasks", "law"),
-            (choose, "Group by", "tier"),
             (type_in, "Title", "Hold the launch"),
             (choose, "Columns to hide", "Items"),
             (click, "Dark"),
@@ -90,16 +89,20 @@ def test_undo_takes_back_every_kind_of_step_with_each_panel_open(visit, folder):
             (click, "Record"),
         ):
             check(*step)
+        click("Group or filter")
+        check(choose, "Group by", "tier")
+        click("Export")
+        check(*swap)
 
         for title, steps in {
             "Examples": [(click, "☆ Star"), (type_in, "Comment", "Odd"), (regrade,)],
-            "Contamination": [],
+            "Contamination": [(partial(drop, zone="Training text"), folder / "more.txt")],
             "Suite": [(click, "Items equally")],
             "Sample size": [],
-            "Judges": [(drop, "Ratings", folder / "ratings.csv")],
+            "Judges": [(partial(drop, zone="Ratings"), folder / "ratings.csv")],
             "Data": [(choose, "Use tier as", "Task")],
             "Ranking": [(choose, "Check for regressions against", "plover")],
-            "History": [(choose, "Order by", "Name"), (drop, "Add runs", folder / "wren.csv")],
+            "History": [(choose, "Order by", "Name"), (drop, folder / "wren.csv")],
         }.items():
             visitor.go(title)
             for step in (swap, *steps):

@@ -17,18 +17,18 @@ def test_two_files_reach_a_verdict_that_survives_pages_and_bad_input(visit, tmp_
     visitor = visit().open().load(*paths)
     expect(visitor.verdict).to_have_text("The candidate is better by 20.0 points")
     assert "[+5.5, +32.6]" in visitor.chart("changes")
-    expect(visitor.main).to_contain_text("Not screened.")
+    expect(visitor.main).to_contain_text("Not screened for contamination.")
 
     (tmp_path / "bad.csv").write_text("item,score\n1,1\n2,inf\n")
-    visitor.go("Data").drop("Candidate", tmp_path / "bad.csv")
+    visitor.go("Data").drop(tmp_path / "bad.csv")
     expect(visitor.page.get_by_role("alert").first).to_contain_text("bad.csv, row 3")
-    visitor.click("Dismiss").go("Review").click("Swap baseline and candidate")
+    visitor.click("Dismiss").go("Review").click("Swap")
     expect(visitor.verdict).to_have_text("The candidate is worse by 20.0 points")
 
 
 def test_a_file_of_many_runs_shows_livebenchs_expected_values(visit, real):
-    visitor = visit().open().drop("Baseline", real / "table" / "livebench_13012025.parquet")
-    visitor.choose("Baseline run", "gpt-4-0613").choose("Candidate run", "gpt-4o-mini-2024-07-18")
+    visitor = visit().open().drop(real / "table" / "livebench_13012025.parquet")
+    visitor.choose("Baseline", "gpt-4-0613").choose("Candidate", "gpt-4o-mini-2024-07-18")
     expect(visitor.verdict).to_have_text(
         "Mixed: worse on plot_unscrambling and olympiad; better on AMPS_Hard"
     )
@@ -52,15 +52,56 @@ def test_a_folder_for_each_run_reaches_a_verdict(visit, tmp_path):
         for task, rows in frame.groupby("task"):
             (tmp_path / side / task).mkdir(parents=True)
             rows.to_csv(tmp_path / side / task / "results.csv", index=False)
-    visitor = visit().open().click("Folders").load(tmp_path / "old", tmp_path / "new")
+    visitor = visit().open()
+    for side in ("old", "new"):
+        with visitor.page.expect_file_chooser() as chooser:
+            visitor.button("Choose a folder").click()
+        chooser.value.set_files(tmp_path / side)
+        expect(visitor.sidebar).to_contain_text(f"{side} (")
     expect(visitor.verdict).to_have_text("Mixed: worse on law; better on maths")
+
+    # Both at once, dragged from the desktop to the middle of the page.
+    visitor = visit().open()
+    devtools = visitor.context.new_cdp_session(visitor.page)
+    folders = [str(tmp_path / side) for side in ("new", "old")]
+    dragged = {"x": 700, "y": 300, "data": {"items": [], "files": folders, "dragOperationsMask": 1}}
+    for event in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": event, **dragged})
+    expect(visitor.verdict).to_have_text("Mixed: worse on law; better on maths")
+
+
+def test_cells_pasted_anywhere_go_to_the_box_and_a_role_can_be_changed(visit, tmp_path):
+    visitor = visit(permissions=["clipboard-read", "clipboard-write"]).open()
+    visitor.page.evaluate("navigator.clipboard.writeText('Old 412 of 500\\nNew 448 of 500')")
+    visitor.verdict.click()
+    visitor.page.keyboard.press("ControlOrMeta+V")
+    visitor.button("Compare").click()
+    expect(visitor.verdict).to_contain_text("better by 7.2 points")
+
+    visitor.drop(*written(tmp_path, tables({"maths": flips(fixed=8, passing=20, failing=12)})))
+    expect(visitor.verdict).to_have_text("The candidate is better by 20.0 points")
+    visitor.choose("new.csv", "Baseline")
+    expect(visitor.verdict).to_have_text("The candidate is worse by 20.0 points")
+
+
+def test_the_first_screen_holds_the_answer_the_chart_and_few_controls(visit):
+    visitor = visit(width=1440, height=900).open()
+    for part in (".es-verdict h2", ".es-step", ".st-key-plot-changes"):
+        expect(visitor.page.locator(part)).to_be_in_viewport(ratio=0.5)
+    controls = visitor.page.locator("a, button, input, textarea, summary, [role=tab]")
+    in_sight = """all => all.filter(control => {
+        const box = control.getBoundingClientRect();
+        const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+        return box.width > 2 && control.contains(top) && control.innerText + control.placeholder;
+    }).length"""
+    assert 10 < controls.evaluate_all(in_sight) <= 17
 
 
 def test_side_by_side_judgements_reach_a_verdict(visit, tmp_path):
     pd.DataFrame({"question": range(60), "winner": ["B", "B", "B", "B", "A", "tie"] * 10}).to_csv(
         tmp_path / "votes.csv", index=False
     )
-    visitor = visit().open().drop("Baseline", tmp_path / "votes.csv")
+    visitor = visit().open().drop(tmp_path / "votes.csv")
     expect(visitor.verdict).to_contain_text("The candidate is better")
     expect(visitor.main).to_contain_text("won 40, tied 10 and lost 10. Ties aside, it wins 80.0%")
 
@@ -79,9 +120,9 @@ def test_a_file_that_cannot_be_guessed_leads_to_a_choice_of_columns(visit, tmp_p
 
 def test_gsm8k_is_screened_on_the_page_as_expected(visit, real):
     folder = real / "contamination" / "gsm8k"
-    visitor = visit().open("contamination").drop("Eval questions", folder / "test.jsonl")
+    visitor = visit().open("contamination").drop(folder / "test.jsonl", zone="Eval questions")
     expect(visitor.main).to_contain_text("Not screened.")
-    visitor.drop("Training text", folder / "train.jsonl").choose("Training fields", "question")
+    visitor.drop(folder / "train.jsonl", zone="Training text").choose("Training fields", "question")
     expect(visitor.main).to_contain_text(
         "5.2% overlap in runs of 5 words (n-grams), touching 921 items; 0 exact"
     )
@@ -95,7 +136,7 @@ def test_the_command_line_can_name_the_runs_and_the_training_text(visit):
         expect(visitor.verdict).to_have_text(
             "Stop: 30 of 1,352 eval items are in the training text"
         )
-        visitor.drop("Training text", TRAINING, TRAINING.with_name("README.md"))
+        visitor.drop(TRAINING, TRAINING.with_name("README.md"), zone="Training text")
         for name in ("training.jsonl", "README.md"):
             expect(visitor.main).to_contain_text(f"✓ {name}")
         expect(visitor.go("Review").main).to_contain_text(
@@ -109,9 +150,10 @@ def test_text_stays_text_on_every_page(visit, tmp_path):
         {"item": range(40), f"judge {HOSTILE}": [HOSTILE, "b"] * 20, "human": ["a", "b"] * 20}
     ).to_csv(tmp_path / "ratings.csv", index=False)
     visitor = visit().open().load(*written(tmp_path, frames))
-    visitor.drop("Training text", training_file(tmp_path, frames[0]["input"][:3]))
+    training = training_file(tmp_path, frames[0]["input"][:3])
+    visitor.drop(training).choose(training.name, "Training text")
     assert any("<img src=x" in text for text in visitor.chart("changes"))
-    visitor.go("Judges").drop("Ratings", tmp_path / "ratings.csv")
+    visitor.go("Judges").drop(tmp_path / "ratings.csv", zone="Ratings")
     for title in ("Review", "Examples", "Contamination", "Suite", "Sample size", "Data", "Judges"):
         main = visitor.go(title).main
         assert main.locator("img, .katex, a[href*=':9/'], b:text-is('bold')").count() == 0, title

@@ -16,6 +16,7 @@ from evalstats.contamination import CorpusFile, Scan, scan
 from evalstats.contamination.eval_items import eval_items
 from evalstats.errors import InputError
 from evalstats.readers.grids import read_grids
+from evalstats.readers.grids.markup import pasted_source
 from evalstats.readers.io.source import Source
 from evalstats.readers.ratings.read import read_ratings
 from evalstats.readers.read import read_sources
@@ -27,7 +28,8 @@ from evalstats.report.writers.files import export
 from evalstats.workspace.columns import with_use
 from evalstats.workspace.criteria import open_criteria, save_criteria
 from evalstats.workspace.criteria_file import parse_criteria
-from evalstats.workspace.reading import apply_answer, with_files, with_paste
+from evalstats.workspace.drop import Drop
+from evalstats.workspace.reading import apply_answer, with_files
 from evalstats.workspace.runs import choose_pair
 from evalstats.workspace.saved import open_review
 from evalstats.workspace.store import Store, checksum
@@ -106,7 +108,8 @@ def read_back(content):
 
 
 def use_paste(sources):
-    space = with_paste(Workspace(), 0, sources[0].read().decode(errors="replace"))
+    pasted = pasted_source(sources[0].read().decode(errors="replace"))
+    space = Drop(Workspace(), {pasted.name: pasted.read()}).load()
     look_and_correct(space, sources)
 
 

@@ -10,7 +10,7 @@ from evalstats.workspace.reading import with_files
 from evalstats.workspace.runs import swap_runs
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.workspace import Workspace
-from tests.pages.test_pages import go, opened, own_main_module, widget, words
+from tests.pages.test_pages import drop, go, opened, own_main_module, widget, words
 from tests.readers.test_roles import IDS, WIDE, improved, share, sheet
 
 __all__ = ["own_main_module"]
@@ -114,7 +114,7 @@ def test_words_keep_their_numbers_when_a_new_one_appears():
     assert before[0] == pytest.approx(TONES[0].count("warm") / 60 + 1 / 12)
 
     newer = tables[1] | {"Tone": ["lovely"] * 12 + TONES[1][12:]}
-    test.sidebar.file_uploader[1].upload("newer.csv", sheet(newer)).run()
+    drop(test, "newer.csv", sheet(newer))
     assert "has no number for &#39;lovely&#39;" in words(test)
     space = give_numbers(test, lovely=3).session_state.workspace
     numbers = [{"lovely": 3, "warm": 2, "plain": 1, "curt": 0}[word] for word in newer["Tone"]]

@@ -61,10 +61,11 @@ def test_marks_are_made_filtered_by_and_decided_on():
 
 
 def test_a_decision_is_recorded_and_withdrawn():
-    test = opened(sample())
+    test = opened(sample(), panel="decision")
     widget(test.radio, "Decision").set_value(False)
-    assert "has no name" in words(widget(test.button, "Record").click().run())
+    assert "has no name" in words(test.button(key="record").click().run())
     widget(test.text_input, "Your name").set_value("A reviewer")
-    assert "Decision: Hold" in words(widget(test.button, "Record").click().run())
+    assert "Decision: Hold" in words(test.button(key="record").click().run())
     assert "other evidence" in words(test.selectbox(key="confidence").set_value(0.9).run())
+    widget(test.button, "Change the decision").click().run()
     assert "Decision" not in words(widget(test.button, "Withdraw").click().run())

@@ -22,6 +22,7 @@ from tests.readers.test_transcripts import SHAPES as MESSAGES
 from tests.report.files import exported
 from tests.synthetic import classifiers, flips, hostile_tables, many_rows, tables
 
+PAGES = [name for pages in app.MENU.values() for name in pages]
 RANDOM = np.random.default_rng(0)
 PLAIN = tables({"maths": flips(fixed=20, passing=20), "law": flips(broken=2, passing=20)})
 
@@ -86,11 +87,30 @@ def workspace_of(frames):
     return space
 
 
-def opened(space, page="review"):
-    test = AppTest.from_string("import app; app.main()", default_timeout=120)
+# AppTest cannot click a tab or a fold, and forgets which are open after each run.
+SCRIPT = """
+import streamlit as st, app
+st.session_state.update(st.session_state.kept_open)
+app.main()
+"""
+
+
+def opened(space, page="review", *, panel="", tab=""):
+    test = AppTest.from_string(SCRIPT, default_timeout=120)
     test.session_state.workspace = space
+    test.session_state.kept_open = {"fold settings": True} | ({"view": tab} if tab else {})
     test.run()
-    return test if page == "review" else go(test, page)
+    test = test if page == "review" else go(test, page)
+    return test.button(key=f"{panel} panel").click().run() if panel else test
+
+
+def drop(test, name, content):
+    return test.sidebar.file_uploader[0].upload(name, content).run()
+
+
+def paste(test, text):
+    test.sidebar.text_area[0].set_value(text)
+    return widget(test.button, "Compare").click().run()
 
 
 def go(test, page):
@@ -112,8 +132,13 @@ def widget(elements, label):
 def test_every_page_and_export_copes_with(shape):
     space = workspace_of(SHAPES[shape]())
     test = opened(space)
-    for page in app.PAGES:
+    for page in PAGES:
         assert "<h2>" in words(go(test, page)) or test.main.header, page
+    for tab in [tab.label for tab in go(test, "review").tabs]:
+        test.session_state.kept_open = {"view": tab}
+        assert not test.run().exception, tab
+    for panel in [button.key for button in test.button if str(button.key).endswith(" panel")]:
+        assert not test.button(key=panel).click().run().exception, panel
     assert open_review(Source.from_bytes("saved", save_review(space))).ready == space.ready
     if space.compared:
         media = MEDIA.keys() - ([] if space.review.has_items else ["explorer"])
@@ -121,8 +146,8 @@ def test_every_page_and_export_copes_with(shape):
 
 
 def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):
-    test = opened(sample())
-    for page in app.PAGES:
+    test = opened(sample(), tab="Edit the charts")
+    for page in PAGES:
         go(test, page)
     for needed in (
         "analysis.align.alignment.Pairing",
@@ -135,10 +160,10 @@ def test_pages_and_display_options_recompute_and_reread_nothing(monkeypatch):
     ):
         monkeypatch.delattr(f"evalstats.{needed}")
     monkeypatch.delattr(Source, "open")
-    go(test, "review").button(key="Edit the charts").click().run()
+    go(test, "review")
     test.button_group(key="display interval").set_value("both").run()
     assert test.session_state.workspace.review.display.interval == "both"
-    for page in app.PAGES:
+    for page in PAGES:
         assert 'es-problem"' not in words(go(test, page))
 
 
@@ -184,10 +209,7 @@ def test_tasks_and_directions_can_be_corrected_on_the_data_page():
     ],
 )
 def test_pasted_text_reaches_a_verdict_or_is_refused(pasted, answer):
-    test = opened(sample())
-    test.button_group(key="load from").set_value("Paste").run()
-    test.text_area(key="pasted").set_value(pasted)
-    assert answer in words(widget(test.button, "Compare").click().run())
+    assert answer in words(paste(opened(sample()), pasted))
 
 
 def test_examples_can_be_filtered_searched_and_stepped_through():
@@ -202,7 +224,7 @@ def test_examples_can_be_filtered_searched_and_stepped_through():
 
 
 def test_slices_are_labelled_as_exploration():
-    test = opened(sample())
+    test = opened(sample(), panel="filter")
     assert "Exploration: grouped by channel" in words(
         test.selectbox(key="slice_by").set_value("channel").run()
     )
@@ -238,7 +260,7 @@ def test_a_failure_on_one_page_loses_nothing(monkeypatch):
 def test_nothing_outside_a_visitors_own_state_holds_their_runs():
     space = workspace_of(PLAIN)
     test, run = opened(space), weakref.ref(space.review.baseline)
-    for page in app.PAGES:
+    for page in PAGES:
         go(test, page)
     del space, test
     opened(sample())  # Streamlit keeps the last script that ran.
@@ -252,7 +274,7 @@ def test_own_weights_move_the_suite_score():
 
 
 def test_rows_can_be_hidden_and_tasks_renamed():
-    test = opened(workspace_of(PLAIN)).button(key="Edit the charts").click().run()
+    test = opened(workspace_of(PLAIN), tab="Edit the charts")
     test.multiselect(key="hidden").set_value([0]).run()
     widget(test.selectbox, "Rename a task").set_value("maths").run()
     text = words(test.text_input(key="task name").set_value("Sums").run())
@@ -264,7 +286,8 @@ def test_a_column_of_categories_can_become_the_tasks():
     test = opened(
         workspace_of(
             [frame.rename(columns={"task": "Category"}).assign(item=range(62)) for frame in PLAIN]
-        )
+        ),
+        panel="filter",
     )
     assert "Try grouping by Category" in words(test)
     test.selectbox(key="slice_by").set_value("Category").run()
@@ -280,7 +303,7 @@ def test_a_corrected_column_applies_to_both_runs_and_to_the_next_upload():
     test = opened(workspace_of(frames), "data")
     widget(test.selectbox, "Use Category as").set_value("task").run()
     assert test.session_state.workspace.review.baseline.tasks == ("law", "maths")
-    test.sidebar.file_uploader[1].upload("v3.csv", frames[1].to_csv(index=False).encode()).run()
+    drop(test, "v3.csv", frames[1].to_csv(index=False).encode())
     review = test.session_state.workspace.review
     assert (review.candidate.name, review.candidate.tasks) == ("v3", ("law", "maths"))
 
@@ -307,7 +330,7 @@ def test_one_click_says_that_blanks_among_ticks_are_failures():
 
 
 def test_a_metric_that_the_repeats_allow_can_be_picked_and_survives_a_swap():
-    test = opened(workspace_of([repeated(frame) for frame in PLAIN]))
+    test = opened(workspace_of([repeated(frame) for frame in PLAIN]), panel="filter")
     assert "pass^3: the chance that all of 3 tries pass" in test.multiselect(key="metrics").options
     test.multiselect(key="metrics").set_value(["pass^3"]).run()
     review = swap_runs(test.session_state.workspace).review
@@ -332,15 +355,11 @@ def test_launch_pictures_are_drawn_for_a_review_and_a_ranking(shape):
 
 
 def test_the_launch_choices_outlast_saving():
-    test = opened(workspace_of(PLAIN))
+    test = opened(workspace_of(PLAIN), tab="Launch pictures")
 
     def choose(widget, name, value):
-        getattr(test, widget)(key=f"launch {name}").set_value(value)
-        test.session_state.view = "Launch pictures"
-        assert not test.run().exception
+        assert not getattr(test, widget)(key=f"launch {name}").set_value(value).run().exception
 
-    test.session_state.view = "Launch pictures"
-    test.run()
     choose("toggle", "candidate_first", True)
     choose("color_picker", "colour 0", "#123456")
     choose("multiselect", "hidden", [0])

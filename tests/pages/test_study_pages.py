@@ -46,7 +46,7 @@ def test_an_answer_on_how_dates_are_written_is_followed_and_can_be_taken_back():
 
 
 def test_some_of_many_runs_can_be_picked_to_rank_and_the_pick_is_saved():
-    test = opened(dropped(files("zyxwv", (0.9, 0.7, 0.5, 0.3, 0.1))), "ranking")
+    test = opened(dropped(files("zyxwv", (0.9, 0.7, 0.5, 0.3, 0.1))), "ranking", panel="filter")
     assert "5 runs" in words(test.multiselect(key="ranked").set_value(["x"]).run())
     assert "x is best" in words(test.multiselect(key="ranked").set_value(["x", "v"]).run())
     space = test.session_state.workspace

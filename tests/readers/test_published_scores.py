@@ -6,8 +6,9 @@ import pytest
 
 from evalstats import compare, history, rank, read_runs
 from evalstats.errors import InputError
+from evalstats.readers.grids.markup import pasted_source
 from evalstats.readers.io.source import Source
-from evalstats.workspace.reading import with_paste
+from evalstats.readers.read import read_sources
 from evalstats.workspace.saved import open_review, save_review
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import Workspace
@@ -180,7 +181,7 @@ def test_a_model_is_kept_though_half_of_its_cells_are_bad():
     ],
 )
 def test_pasted_counts_keep_their_names(text, names):
-    runs = with_paste(Workspace(), 0, text).runs
+    runs = read_sources([pasted_source(text)])
     assert [run.name for run in runs] == names
     assert [run.scores["score"].mean() for run in runs] == [0.8, 0.6]
 

@@ -1,5 +1,5 @@
 // What Streamlit leaves to chance: that a new message is seen, that a file matches the screen,
-// and that a chart fits it.
+// that a chart fits it, and that a dropped folder keeps its paths.
 const DOWNLOADS = '[data-testid="stDownloadButton"] button, .es-buttons button';
 const CALM_MS = 250; // Long enough for a finished run to be drawn.
 const ANSWER_MS = 3000; // An edit that changes nothing starts no run, so the wait must end.
@@ -72,11 +72,72 @@ function watchWidth(usual) {
   }).observe(page);
 }
 
+// Streamlit's uploader flattens a dropped folder, and takes no drop or paste beside its zone.
+function takeFiles() {
+  const ZONE = '[class*="st-key-zone-"]';
+  const zoneAt = (element) => element.closest?.(ZONE) ?? document.querySelector(".st-key-zone-files");
+  function hand(zone, files) {
+    const transfer = new DataTransfer();
+    for (const file of files) transfer.items.add(file);
+    const input = zone.querySelector("input[type=file]");
+    input.files = transfer.files;
+    input.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
+  async function filesIn(entry) {
+    if (entry.isFile) {
+      const file = await new Promise((done, fail) => entry.file(done, fail));
+      return [new File([file], entry.fullPath.slice(1))];
+    }
+    const reader = entry.createReader();
+    const files = [];
+    for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+      for (const inner of some) files.push(...(await filesIn(inner)));
+    }
+    return files;
+  }
+
+  async function drop(event) {
+    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+    const entries = items.map((item) => item.webkitGetAsEntry());
+    const isUsual = event.target.closest?.('[data-testid="stFileUploaderDropzone"]');
+    if (!items.length || (isUsual && !entries.some((entry) => entry?.isDirectory))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const read = (item, n) => (entries[n]?.isDirectory ? filesIn(entries[n]) : item.getAsFile());
+    hand(zoneAt(event.target), (await Promise.all(items.map(read))).flat());
+  }
+  addEventListener("drop", drop, true);
+  addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+
+  // Cells from a spreadsheet come with a picture of themselves, which is no file of results.
+  addEventListener("paste", (event) => {
+    const { files, types } = event.clipboardData;
+    if (event.target.closest?.("input, textarea") && types.includes("text/plain")) return;
+    event.preventDefault();
+    const results = [...files].filter((file) => !file.type.startsWith("image/"));
+    if (results.length) return hand(zoneAt(event.target), results);
+    const text = event.clipboardData.getData("text/plain");
+    const box = document.querySelector(".st-key-intake textarea");
+    box.focus();
+    box.select();
+    document.execCommand("insertText", false, text);
+  });
+
+  addEventListener("click", ({ target }) => {
+    if (!target.matches?.(".es-folder")) return;
+    const picker = Object.assign(document.createElement("input"), { type: "file", webkitdirectory: true });
+    picker.onchange = () => hand(zoneAt(target), [...picker.files]);
+    picker.click();
+  });
+}
+
 export default function ({ data, setStateValue }) {
   if (!window.evalstats) {
     window.evalstats = { news: "" };
     holdDownloads();
     holdAddress();
+    takeFiles();
     watchWidth(data.usual);
   }
   window.evalstats.tell = setStateValue;

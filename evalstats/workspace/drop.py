@@ -1,0 +1,199 @@
+"""Files that were dropped together, and the role of each: found for them, or said by the user.
+
+A change of role loads the whole drop again into the workspace from before it, so a role that was
+wrong at first costs nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Literal, Self
+
+from evalstats.agreement.labelling_form import is_form
+from evalstats.contamination import CorpusFile
+from evalstats.errors import InputError
+from evalstats.model.run import Run
+from evalstats.model.stamp import natural_sort_key
+from evalstats.readers.io.source import Source
+from evalstats.readers.options import ReadOptions
+from evalstats.readers.unclear import UnclearTableError
+from evalstats.workspace import checks, criteria, reading, runs
+from evalstats.workspace.criteria_file import is_criteria_file, parse_criteria
+from evalstats.workspace.ratings import RatingFile
+from evalstats.workspace.saved import is_saved_review
+from evalstats.workspace.screening import is_saved_scan, open_scan
+from evalstats.workspace.upload import OnProgress
+from evalstats.workspace.workspace import Workspace
+
+Role = (
+    Literal["results", "baseline", "candidate", "pair", "more", "references", "unused"]
+    | Literal["training", "questions", "ratings", "criteria", "scan", "review"]
+)
+"""`results` are runs that have no place yet, and `pair` is one file with both of the two."""
+
+_OF_RUNS: tuple[Role, ...] = ("baseline", "candidate", "more", "results")
+_MOST_ENTRIES = 6
+_LARGEST_FORM = 5_000_000
+"""Bytes. People fill a form in by hand, so a larger file is not read an extra time to find out."""
+
+
+@dataclass(frozen=True)
+class Drop:
+    """Files by their paths within the drop, and the workspace that they were dropped on."""
+
+    before: Workspace
+    files: Mapping[str, bytes]
+    stated: Mapping[str, Role] = field(default_factory=dict)
+    """The roles that the user chose, by entry."""
+    options: ReadOptions | None = None
+    """How to read those results that cannot be read unaided."""
+
+    @cached_property
+    def entries(self) -> dict[str, list[Source]]:
+        """What has a role of its own: each file or folder, or all of very many results."""
+        entries: dict[str, list[Source]] = {}
+        for name in sorted(self.files, key=natural_sort_key):
+            source = Source.from_bytes(name, self.files[name])
+            entries.setdefault(name.partition("/")[0], []).append(source)
+        if len(entries) <= _MOST_ENTRIES:
+            return entries
+        many = [name for name in entries if self._role(name, entries[name]) == "results"]
+        rest = {name: sources for name, sources in entries.items() if name not in many}
+        together = [source for name in many for source in entries[name]]
+        return {f"{len(together):,} files": together, **rest} if together else rest
+
+    def with_role(self, entry: str, role: Role) -> Self:
+        """With the user's word on what an entry is."""
+        return replace(self, stated={**self.stated, entry: role})
+
+    def with_references(self, files: Mapping[str, bytes]) -> Self:
+        """With the files that hold the right text for each line of the dropped outputs."""
+        stated: dict[str, Role] = {**self.stated, **dict.fromkeys(files, "references")}
+        return replace(self, files={**self.files, **files}, stated=stated)
+
+    def load(self, progress: OnProgress = None) -> Workspace:
+        """The earlier workspace, with every entry in its role. Bad input raises `InputError`."""
+        space = self.before.without_notices()
+        for source in self.sources("review"):
+            space = reading.open_saved(space, source)
+        space = self._with_runs(space, progress)
+        for source in self.sources("scan"):
+            space = checks.with_saved_scan(space, source.name, open_scan(source))
+        if questions := self.sources("questions"):
+            space = checks.with_eval(space, questions)
+        if training := self.sources("training"):
+            files = [CorpusFile(source.name, self.files[source.name]) for source in training]
+            space = checks.with_training(space, files)
+        if ratings := self.sources("ratings"):
+            try:
+                space = checks.with_more_ratings(space, [*map(RatingFile, ratings)])
+            except UnclearTableError as error:
+                raise InputError(f"{error} The Judges page can ask for its columns.") from error
+        return space
+
+    def roles_in(self, space: Workspace) -> dict[str, Role]:
+        """Each entry's role in the workspace that `load` gave."""
+        return {
+            entry: _place_of(self.entries[entry], space) if role in _OF_RUNS else role
+            for entry, role in self.roles.items()
+        }
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        """Each entry's role, as far as it is known before any run is read."""
+        return {entry: self._role(entry, sources) for entry, sources in self.entries.items()}
+
+    def sources(self, *roles: Role) -> list[Source]:
+        """The files that have any of these `roles`."""
+        named = (entry for entry, role in self.roles.items() if role in roles)
+        return [source for entry in named for source in self.entries[entry]]
+
+    def _role(self, entry: str, sources: Sequence[Source]) -> Role:
+        return self.stated.get(entry) or (_own_role(*sources) if len(sources) == 1 else "results")
+
+    def _with_runs(self, space: Workspace, progress: OnProgress) -> Workspace:
+        """Load the runs. Beside one that the user placed, the rest take the other role."""
+        baseline, candidate, more, rest = map(self.sources, _OF_RUNS)
+        bar = self.sources("criteria")
+        if not (baseline or candidate or more or rest):
+            return criteria.with_files(space, None, bar, None, progress) if bar else space
+        if baseline and candidate:
+            more, rest = [*more, *rest], []
+        elif baseline or candidate:
+            baseline, candidate, rest = baseline or rest, candidate or rest, []
+        elif rivals := self._rivals(space, progress):
+            stated = parse_criteria(bar[0]) if bar else space.waiting_criteria
+            space = runs.place_runs(replace(space, waiting_criteria=stated), *rivals.uploads)
+            space, rest = space.with_notice(*dict.fromkeys(rivals.notices)), []
+        places: dict[runs.Side, list[Source]] = {0: baseline, 1: candidate, "any": rest, None: more}
+        for side, sources in places.items():
+            space = self._with_results(space, side, sources, progress) if sources else space
+        return space
+
+    def _rivals(self, space: Workspace, progress: OnProgress) -> Workspace | None:
+        """Two entries read one by one, if they answer the same items.
+
+        Read together, two results of one model would be pooled as its repeats.
+        """
+        entries = [self.entries[name] for name, role in self.roles.items() if role == "results"]
+        if len(entries) != 2:
+            return None
+        read = Workspace(reading_rules=space.reading_rules, waiting_criteria=space.waiting_criteria)
+        with suppress(InputError):  # They may only make sense together.
+            for sources in entries:
+                read = self._with_results(read, None, sources, progress)
+            first, last = read.runs[0], read.uploads[-1].runs
+            if any(runs.are_akin(first, run) for run in last):
+                return read if len(read.uploads) == 2 else None
+        return None
+
+    def _with_results(
+        self, space: Workspace, side: runs.Side, sources: Sequence[Source], progress: OnProgress
+    ) -> Workspace:
+        if references := self.sources("references"):
+            return reading.with_references(space, side, sources, references)
+        sources = [*sources, *self.sources("criteria")]
+        try:
+            return criteria.with_files(space, side, sources, None, progress)
+        except InputError:
+            if self.options is None:
+                raise
+        return criteria.with_files(space, side, sources, self.options, progress)
+
+
+def _own_role(source: Source) -> Role:
+    """The role of a file in one of evalstats' own formats. Any other is taken for results."""
+    with suppress(InputError):  # Loading it will say what is wrong.
+        if is_saved_review(source):
+            return "review"
+        if is_criteria_file(source):
+            return "criteria"
+        if is_saved_scan(source):
+            return "scan"
+        if source.size <= _LARGEST_FORM and is_form(source):
+            return "ratings"
+    return "results"
+
+
+def _place_of(sources: Sequence[Source], space: Workspace) -> Role:
+    """Where the runs that were read from these files now stand."""
+    uploads = [upload for upload in space.uploads if any(sources[0] is s for s in upload.sources)]
+    if any(sources[0].name in upload.options.references for upload in uploads):
+        return "references"
+    held = {run for upload in uploads for run in upload.runs if _is_read_from(run, sources)}
+    if len(held) == 1 and (run := next(iter(held))) in space.chosen:
+        return "baseline" if run is space.chosen[0] else "candidate"
+    return "pair" if held == {*space.chosen} else "more" if held else "unused"
+
+
+def _is_read_from(run: Run, sources: Sequence[Source]) -> bool:
+    """A run's file is a source itself, a member of it, or what it holds once decompressed."""
+    names = {source.name for source in sources}
+    unpacked = {name.rpartition(".")[0] for name in names}
+    paths = (PurePosixPath(file.name) for file in run.reading.files)
+    return any(
+        str(path) in unpacked or not names.isdisjoint(map(str, (path, *path.parents)))
+        for path in paths
+    )
