@@ -40,7 +40,7 @@ if scan and screened:
         look.colour,
         scan_headline(scan),
         [*filter(None, [look.meaning, scan_figures(scan), rewording_line(scan), *effects, *notes])],
-        scan_step(scan),
+        scan_step(scan, excluded=bool(review and review.excluded)),
         context,
     )
 else:

@@ -111,7 +111,8 @@ else:
         )
     plan = plan_for_new_eval(items, flips / 100, tasks, settings, power)
     context = f"A planned pass/fail eval in which {flips:g}% of items change result"
-    findings, step, part = [new_eval_advice(plan, change)], "", ""
+    findings, step = [new_eval_advice(plan, change, tasks)], ""
+    part = "each task" if tasks > 1 else ""
 
 with answer:
     if plan is None:

@@ -107,18 +107,16 @@ class Audit:
 
     @property
     def headline(self) -> str:
-        """The three counts, in one sentence."""
-        suspects, never, always = (
-            f"{count:,}" if count else "none"
-            for count in (len(self.suspects), self.never_passed, self.always_passed)
-        )
-        keys = (
-            f"{suspects} {'may have' if self.suspects else 'shows signs of'} a wrong answer key; "
-        )
-        return self.panel.settings.scoped(
-            f"Of {counted(self.checked, 'question')}, {keys if self.has_answers else ''}every run"
-            f" fails {never} and every run passes {always}"
-        )
+        """How many questions are in doubt, in one sentence."""
+        questions = counted(self.checked, "question")
+        if count := len(self.suspects):
+            sentence = f"{count:,} of {questions} may have a wrong answer key"
+        elif self.has_answers:
+            sentence = f"None of {questions} shows signs of a wrong answer key"
+        else:
+            failed = f"{self.never_passed:,}" if self.never_passed else "none"
+            sentence = f"Every run fails {failed} of {questions}"
+        return self.panel.settings.scoped(sentence)
 
     def with_marks(self, records: Sequence[int]) -> Self:
         """With the items at these records of the anchor marked as wrong, and all of them listed."""

@@ -13,7 +13,7 @@ from evalstats.analysis.tracks import ItemHistory, Move, Step, Track
 from evalstats.analysis.verdict import primary_of
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Policy
-from evalstats.model.notes import Note, listed, short_id
+from evalstats.model.notes import Note, few_names, fitting, short_id, short_name
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 
@@ -215,16 +215,25 @@ def _leading_move(history: History) -> TrackMove | None:
 
 def _with_context(history: History, track: Track, move: Move) -> str:
     """The leading change, and what else got worse or holds it back."""
-    sentence = history.describe(track, move)
-    if move.withheld:
-        return f"{sentence}; the verdict depends on {history.checks.doubts}"
+    amount, verb = track.scale.amount(move.difference), "rose" if move.difference > 0 else "fell"
+    terse = (
+        f"{'The overall score' if track.task is None else short_name(track.name)} {verb} {amount}"
+    )
+    if move in track.unconfirmed:
+        terse += ", which may be the usual wobble"
+    elif move.verdict == "worse" and move not in track.losses:
+        terse += " and recovered"
     standing = _by_size([(row, loss) for row in history.rows for loss in row.losses])
     others = [*dict.fromkeys(row.name for row, _ in standing if row is not track)]
-    if others and move.verdict == "better":
-        return f"{sentence}, but {listed(others, most=2)} got worse"
-    if others and track is not history.overall:
-        return f"{sentence}; {listed(others, most=2)} got worse too"
-    return sentence
+    names = (few_names(others), f"{len(others):,} more") if others else ()
+    if move.withheld:
+        endings = [f"; the verdict depends on {on}" for on in (history.checks.doubts, "a guess")]
+    elif move.verdict == "better":
+        endings = [f", but {who} got worse" for who in names]
+    else:
+        endings = [f"; {who} got worse too" for who in names if track is not history.overall]
+    leads = history.describe(track, move), terse
+    return fitting(*(lead + ending for lead in leads for ending in endings or [""]))
 
 
 def _reason_for_no_move(history: History) -> str:
@@ -235,7 +244,8 @@ def _reason_for_no_move(history: History) -> str:
     if doubts := history.checks.doubts:
         return f"No answer yet: it depends on {doubts}"
     if history.blocks:
-        return f"Blocked: {history.blocks[0].removesuffix('.')}"
+        loss = history.blocks[0].removesuffix(".")
+        return fitting(f"Blocked: {loss}", "Blocked: the newest run is worse than an earlier one")
     if history.doubts:
         return "No fall is confirmed, but the newest run leaves room for one"
     return f"No change is confirmed over {len(history.runs):,} runs"

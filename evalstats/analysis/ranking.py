@@ -8,7 +8,6 @@ import numpy as np
 
 from evalstats.analysis.family import RowTest
 from evalstats.analysis.gate import FAILED, PASSED, Gate
-from evalstats.analysis.resources import resource_name
 from evalstats.analysis.scale import Scale
 from evalstats.analysis.scoreboard import ScoreLine, SharedScores
 from evalstats.analysis.scores import RowKey
@@ -18,16 +17,11 @@ from evalstats.analysis.verdict import Verdict, primary_of
 from evalstats.errors import InputError
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Policy
-from evalstats.model.notes import Note, listed
+from evalstats.model.notes import Note, few_names, fitting, listed
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.stats.intervals import Interval
 from evalstats.stats.ranks import pareto_front
-
-_LONGEST_LIST = 40
-"""Characters. A headline names only the first run of a longer list."""
-_LEAST_SAVING = 0.02
-"""A smaller share of the cost is not worth a headline."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,7 +171,7 @@ class Ranking:
 
     @property
     def headline(self) -> str:
-        """Who may be best, what that saves, and whether it regresses."""
+        """Who may be best, and whether it regresses."""
         return self.settings.scoped(_headline(self))
 
     @property
@@ -308,7 +302,6 @@ def _task_json(line: ScoreLine, run: int) -> dict[str, Any]:
 
 
 def _headline(ranking: Ranking) -> str:
-    """Who may be best, what the cheapest of them saves, and whether they regress."""
     top = ranking.contenders
     rivals = (run.against_baseline.checks for run in top if run.against_baseline)
     if doubts := next(filter(None, (checks.doubts for checks in (ranking.checks, *rivals))), ""):
@@ -316,7 +309,7 @@ def _headline(ranking: Ranking) -> str:
     if ranking.policy and ranking.policy.criteria and not ranking.settings.where:
         return _who_meets_the_bar(ranking)
     if len(ranking.runs) == 1:
-        return f"Only {top[0].name} has a score on every benchmark, so there is no ranking"
+        return f"Only {_list_runs(top)} has a score on every benchmark, so there is no ranking"
     if ranking.identical:
         return f"All {len(ranking.runs):,} runs score the same on every item"
     if not ranking.is_tested:
@@ -324,88 +317,49 @@ def _headline(ranking: Ranking) -> str:
         lead = f"{_list_runs(top)} {'has' if len(top) == 1 else 'have'} the best score"
         return f"{lead}, though scores alone cannot confirm a lead"
     if len(top) == 1:
-        lead = f"{top[0].name} is best"
+        leads = [f"{_list_runs(top)} is best"]
     elif ranking.hinges_on_gaps:
-        lead = f"Unscored or missing items leave it open which of {_list_runs(top)} is best"
+        leads = ["Unscored or missing items leave it open which run is best"]
     elif len(top) == len(ranking.runs) > 2:
-        lead = f"The {len(top):,} runs cannot be told apart"
+        leads = [f"All {len(top):,} runs are too close to call"]
     else:
-        lead = f"{_list_runs(top)} cannot be told apart at the top"
-    clauses = [*filter(None, [_saving(ranking, top), _regressions(ranking, top)])]
-    return f"{lead}; {', and '.join(clauses)}" if clauses else lead
+        subjects = _list_runs(top), f"{len(top):,} runs"
+        leads = [f"{who} are too close to call at the top" for who in subjects]
+    return fitting(*(lead + loss for lead in leads for loss in _regressions(ranking, top)))
 
 
 def _who_meets_the_bar(ranking: Ranking) -> str:
-    """Which candidates are ready, and which of those scores highest or costs least."""
+    """Which candidates are ready, and which of those scores highest."""
     ready, candidates = ranking.ready, [run for run in ranking.runs if run.gate]
     if not ready:
-        unsure = [run for run in candidates if run.gate and run.gate.status is not FAILED]
-        if unsure:
-            return f"No candidate is proven to meet the bar; {_list_runs(unsure)} may yet"
-        met = [run for run in candidates if run.gate and run.gate.meets_every_criterion]
-        if met:
+        gates = [run.gate for run in candidates if run.gate]
+        if any(gate.status is not FAILED for gate in gates):
+            return "No candidate is proven to meet the bar yet"
+        if met := [run for run in candidates if run.gate and run.gate.meets_every_criterion]:
             return f"No candidate is ready: {_list_runs(met)} met the criteria, but lost elsewhere"
         return "No candidate meets the bar"
+    best = _list_runs(ready[:1])
     if len(ready) == 1:
-        return f"{'Only ' if len(candidates) > 1 else ''}{ready[0].name} meets the bar"
-    lead = f"{len(ready):,} of {len(candidates):,} candidates meet the bar"
-    best, resource = ready[0], ranking.resource
-    priced = [run for run in ready if resource in run.resources]
-    if resource is None or len(priced) < len(ready):
-        return f"{lead}; {best.name} scores highest"
-    cheapest = min(priced, key=lambda run: run.resources[resource].mean)
-    least = (
-        "costs least"
-        if "cost" in resource.casefold()
-        else f"has the least {resource_name(resource)}"
-    )
-    also = " and" if cheapest is best else f", and {cheapest.name}"
-    return f"{lead}; {best.name} scores highest{also} {least}"
+        return f"{'Only ' if len(candidates) > 1 else ''}{best} meets the bar"
+    return f"{len(ready):,} of {len(candidates):,} candidates meet the bar, led by {best}"
 
 
 def _list_runs(runs: Sequence[RankedRun]) -> str:
-    names = [run.name for run in runs]
-    if len(names) > 2 and sum(len(name) + 2 for name in names) > _LONGEST_LIST:
-        return f"{names[0]} and {len(names) - 1:,} others"
-    return listed(names, most=len(names))
+    return few_names([run.name for run in runs])
 
 
-def _saving(ranking: Ranking, top: Sequence[RankedRun]) -> str:
-    """The clause on what the cheapest contender saves over all others, else over the best."""
-    resource = ranking.resource
-    if resource is None or len(top) < 2 or not all(resource in run.resources for run in top):
-        return ""
-    cheapest, second, *_ = sorted(top, key=lambda run: run.resources[resource].mean)
-    spend = cheapest.resources[resource]
-    for rival, least, than in (
-        (second, "at least " if len(top) > 2 else "", ""),
-        (top[0], "", f" than {top[0].name}"),
-    ):
-        more = rival.resources[resource].mean
-        saving = 1 - spend.mean / more if more > 0 else 0
-        if rival.name in spend.clearly_less_than and saving >= _LEAST_SAVING:
-            if "cost" in resource.casefold():
-                return f"{cheapest.name} costs {least}{saving:.0%} less{than}"
-            return (
-                f"{cheapest.name} is {least}{saving:.0%} lower in {resource_name(resource)}{than}"
-            )
-    return ""
-
-
-def _regressions(ranking: Ranking, top: Sequence[RankedRun]) -> str:
+def _regressions(ranking: Ranking, top: Sequence[RankedRun]) -> list[str]:
+    """Ways to end a headline with the leaders' losses, the fullest first."""
     against = [(run, pair) for run in top if (pair := run.against_baseline)]
-    if not against:
-        return ""
-    baseline = ranking.baseline
-    if bad := [(run, pair) for run, pair in against if pair.regresses]:
-        rows = ranking.names_of(dict.fromkeys(key for _, pair in bad for key in pair.worse_rows))
-        where = f" on {listed(rows, most=2)}" if rows and len(ranking.rows) > 1 else ""
-        who = "it" if len(top) == 1 else _list_runs([run for run, _ in bad])
-        return f"{who} {'regresses' if len(bad) == 1 else 'regress'} against {baseline}{where}"
-    if unsure := [run for run, pair in against if pair.is_open]:
-        return f"{'it' if len(top) == 1 else _list_runs(unsure)} may regress against {baseline}"
-    if len(against) == 1:
-        who = "it" if len(top) == 1 else against[0][0].name
-        return f"{who} shows no regression against {baseline}"
-    who = "no other" if len(against) < len(top) else "neither" if len(top) == 2 else "none of them"
-    return f"{who} regresses against {baseline}"
+    bad = [run for run, pair in against if pair.regresses]
+    if not (runs := bad or [run for run, pair in against if pair.is_open]):
+        return [""]
+    keys = dict.fromkeys(key for _, pair in against for key in pair.worse_rows)
+    places = [f" on {few_names(ranking.names_of(keys))}", " in places"] if keys else [""]
+    verb = "may be" if not bad else "is" if len(bad) == 1 else "are"
+    subjects = ["it"] if len(top) == 1 else [_list_runs(runs), f"{len(runs):,} of them"]
+    return [
+        f", but {who} {verb} worse than the baseline{place if len(ranking.rows) > 1 else ''}"
+        for place in places
+        for who in subjects
+    ]

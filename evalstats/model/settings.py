@@ -201,7 +201,7 @@ class Settings:
         lasts="fit",
         names="tasks",
         design=True,
-        words={"tasks": "tasks equal", "items": "items equal"},
+        words={"tasks": "each task counts equally", "items": "each item counts equally"},
         dropped="the weighting of {}",
     )
     unscored: UnscoredPolicy | None = option(

@@ -24,7 +24,7 @@ def position_notes(file: str, judgements: Iterable[tuple[object, str, str, float
             share = "every judgement" if led.all() else f"{led.sum():,} of {len(led):,} judgements"
             text = (
                 f"“{first}” was shown first, and “{second}” second, in {share} of {file}. Judges "
-                "often favour one place, and that cannot be told from a better answer here. "
+                "often favour one place, and here that would look like a better answer. "
                 "Judge the items in the other order too."
             )
             return [Note("one_order", text)]

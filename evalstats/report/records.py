@@ -16,7 +16,7 @@ from evalstats.analysis.patterns import Explanation, Pattern
 from evalstats.analysis.serialise import interval_json
 from evalstats.model.notes import is_prose, short_id
 from evalstats.report import exhibits
-from evalstats.report.text import provenance, words
+from evalstats.report.text import provenance
 from evalstats.report.text.annotations import regrading_lines
 from evalstats.review import Review
 from evalstats.stats.intervals import Interval
@@ -77,7 +77,7 @@ def _finding_record(review: Review, finding: Finding) -> dict[str, Any]:
         "must_pass",
     )
     return {
-        "task": row.task if row else words.overall_name(review.comparison),
+        "task": row.task if row else _overall_task(review),
         "metric": row and row.metric,
         "range": (
             f"{finding.scale.bounds[0]:g} to {finding.scale.bounds[1]:g}"
@@ -399,3 +399,11 @@ def scan_records(scan: Scan) -> list[dict[str, Any]]:
 
 def _ends(interval: Interval | None) -> dict[str, float | None]:
     return {"low": interval.low if interval else None, "high": interval.high if interval else None}
+
+
+def _overall_task(review: Review) -> str:
+    """The overall row's cell in the task column, by which scripts find it."""
+    weights = review.settings.weights
+    if review.comparison.by_task.overall is None:
+        return "All items"
+    return f"Overall, {weights} equal" if isinstance(weights, str) else "Overall, own weights"

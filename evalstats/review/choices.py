@@ -48,7 +48,7 @@ class Display:
     )
     dark: bool = option(
         False,
-        "Ground",
+        "Background",
         "For copies, downloads and slides.",
         lasts="always",
         words={False: "Light", True: "Dark"},

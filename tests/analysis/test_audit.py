@@ -53,9 +53,7 @@ def test_suspects_come_in_the_order_of_their_lead_whatever_the_order_of_runs_and
         ]
     result = audit(runs)
     assert (result.to_dict()["never_passed"], result.to_dict()["always_passed"]) == (2, 1)
-    assert result.headline == (
-        "Of 5 questions, 2 may have a wrong answer key; every run fails 2 and every run passes 1"
-    )
+    assert result.headline == ("2 of 5 questions may have a wrong answer key")
     assert "weak_lead" not in codes(result)
     assert "With only 2 runs this is a weak lead" in audit(runs[:2]).to_html()
 
@@ -151,7 +149,7 @@ def test_the_command_writes_what_python_gives(command, tmp_path):
     assert command("audit", file, "--run", "m0").status == 2
 
     file.write_text("model,item,score\na,p,1\na,q,0\nb,p,1\nb,q,1\n")
-    assert "every run fails none" in command("audit", file, "--csv", table).out
+    assert "Every run fails none" in command("audit", file, "--csv", table).out
     assert [*pd.read_csv(table)] == ["task", "item", "reason", "answer"]
 
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings, strategies as st
 from statsmodels.stats.multitest import multipletests
 
 from evalstats import InputError, Run, Settings, compare, rank, read_runs
+from evalstats.report.text.study import ranking_findings
 from tests.analysis.many_runs import codes, frame_of, note, passes, priced, run_of
 
 QUICK = Settings(resamples=100)
@@ -75,14 +76,17 @@ def test_all_candidates_rows_are_one_holm_family():
     assert "8 candidates" in note(ranking, "firmer_alone")
 
 
-def test_the_headline_names_the_top_the_saving_and_the_baseline():
+def test_the_headline_names_the_top_and_the_findings_the_saving_and_the_baseline():
     rng = np.random.default_rng(1)
     scores = passes(rng, [0.6, 0.8, 0.8, 0.5], 400)
     runs = [*map(priced, ["production", "A", "B", "C"], scores, [0.02, 0.02, 0.0116, 0.04])]
     ranking = rank(runs, "production")
-    lead, rest = ranking.headline.split("; ")
-    assert lead in [f"{top} cannot be told apart at the top" for top in ("A and B", "B and A")]
-    assert rest == "B costs 42% less, and neither regresses against production"
+    tops = ("A and B", "B and A")
+    assert ranking.headline in [f"{top} are too close to call at the top" for top in tops]
+    assert ranking_findings(ranking)[1:3] == [
+        "B costs 42% less than A.",
+        "No regression against production was found at the top.",
+    ]
     frontier = {run.name for run in ranking.runs if run.on_frontier}
     assert frontier == {"B", ranking.runs[0].name}
     json.dumps(ranking.to_dict(), allow_nan=False)
@@ -211,7 +215,7 @@ def test_a_saving_over_the_top_scorer_is_named_though_two_cheap_runs_tie():
         priced(name, np.r_[1.0, extra, scores], cost)
         for name, extra, cost in (("big", 1, 0.04), ("a", 0, 0.01), ("b", 0, 0.01))
     ]
-    assert rank(runs).headline.endswith("; a costs 75% less than big")
+    assert "a costs 75% less than big." in ranking_findings(rank(runs))
 
 
 def test_a_dear_run_does_not_widen_a_cheap_runs_cost():

@@ -9,6 +9,7 @@ from evalstats.errors import InputError
 from evalstats.readers.io.source import Source
 from evalstats.report.text import health, narrative
 from evalstats.review.gate import gate
+from evalstats.ui.opening import sample
 from evalstats.workspace import checks
 from evalstats.workspace.runs import swap_runs
 from evalstats.workspace.saved import open_review, save_review
@@ -96,3 +97,10 @@ def test_a_failed_search_is_explained_and_keeps_the_scan(scanned, monkeypatch):
     widget(test.button, "Look for reworded").click().run()
     assert "could not be downloaded" in words(test)
     assert test.session_state.workspace.scan is scanned.scan
+
+
+def test_items_that_are_left_out_are_not_to_be_left_out_again():
+    assert "Decide without the copied" in words(opened(sample(), "contamination"))
+    text = words(opened(sample().with_choices(exclude_flagged=True), "contamination"))
+    assert "Replace the copied questions before the next run." in text
+    assert "Decide without the copied" not in text

@@ -55,3 +55,13 @@ def test_a_mark_on_a_verdict_is_explained():
     exhibit = sample_size_exhibit(review, review.comparison.overall, 5, 0.8)
     assert "Better ‡" in [cell.text for line in exhibit.lines for cell in line.cells]
     assert any(note.startswith("‡ The verdict changes") for note in exhibit.footnotes)
+
+
+def test_a_plan_for_several_tasks_counts_the_items_of_each_and_of_all():
+    test = opened(sample(), "sample_size")
+    widget(test.main.get("button_group"), "Plan for").set_value("A new eval").run()
+    text = words(test.number_input(key="planned tasks").set_value(5).run())
+    assert "With 200 items in each task" in text
+    counts = re.search(r"about ([\d,]+) items in each task \(([\d,]+) in all\)", text).groups()
+    each, total = (int(count.replace(",", "")) for count in counts)
+    assert total == 5 * each

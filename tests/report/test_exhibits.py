@@ -85,8 +85,7 @@ def test_a_verdict_that_rests_on_leaked_items_is_marked_until_they_are_left_out(
         )
     ]
     assert verdicts == ["Better ‡", "Unclear", "Better"]
-    assert "Contamination not checked." in chart(review.updated(scan=None)).words
-    assert changes(review.updated(scan=None)).note.endswith("Contamination not checked.")
+    assert "ontamination" not in chart(review.updated(scan=None)).words
 
 
 def test_no_cell_of_the_table_is_blank_and_one_test_decides_each_row():
@@ -181,7 +180,7 @@ def test_warnings_about_rows_travel_with_the_chart():
     clustered = [
         frame.assign(cluster=frame["task"] + (frame.index // 10).astype("str")) for frame in frames
     ]
-    assert chart(review_of(frames))["Read with care: tiny (few independent items)."]
+    assert chart(review_of(frames))["Read with care: tiny (few items)."]
     # The ten items of a cluster share one outcome, so the 40 clusters of chat count as 40 items.
     review = review_of([frame[frame["task"] == "chat"] for frame in clustered])
     assert re.search(r"the 400 are worth about 40 independent ones.\n\nNext", markdown_text(review))

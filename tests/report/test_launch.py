@@ -139,7 +139,7 @@ def test_bold_follows_the_verdicts_and_the_direction():
     [
         (flips(fixed=8, passing=20, failing=12), "new scores 20.0 points above old"),
         (flips(broken=8, passing=20, failing=12), "new scores 20.0 points below old"),
-        (flips(fixed=3, broken=2, passing=35), "new and old cannot be told apart"),
+        (flips(fixed=3, broken=2, passing=35), "new and old are too close to call"),
         (flips(fixed=1, broken=1, passing=2_000), "new and old score about the same"),
     ],
 )

@@ -26,14 +26,14 @@ def test_the_score_says_whether_leaked_items_are_in_it():
     assert "includes 30 leaked items; without them it goes from 72.7 to 79.7" in said(review)
     assert "from 72.7 to 79.7" in suite_headline(without, without.decision.suite)
     assert "leaves out 30 leaked items; with them it goes from 71.6 to 80.5" in said(without)
-    assert "not been checked for leaks" in said(review.updated(scan=None))
+    assert "leak" not in said(review.updated(scan=None))
     assert "no leaked items" in said(review.with_settings(weights={"Billing maths": 0}))
     assert "must-pass tasks keep" in said(review.with_settings(must_pass=("Billing maths",)))
 
 
 def test_a_gain_names_the_loss_that_it_hides():
     review = sample().review
-    assert suite_headline(review, review.decision.suite).endswith("a confirmed gain")
+    assert suite_headline(review, review.decision.suite).endswith(", but Refund policy got worse")
     assert "got worse: Refund policy (−11.6)" in said(review)
 
 

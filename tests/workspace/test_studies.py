@@ -98,7 +98,7 @@ def test_the_sample_ranks_its_candidates_and_follows_its_nights():
         space = with_more_runs(space, ROOT / "sample_data", page)
     ranking, history = studies.ranking(space), studies.history(space)
     assert (len(sample().runs), len(ranking.runs), len(history.runs)) == (2, 5, 14)
-    assert "cannot be told apart" in ranking.headline
+    assert "too close to call" in ranking.headline
     assert history.headline.startswith("Refund policy fell")
 
 

@@ -22,7 +22,6 @@ from evalstats.report.text.agreement import (
     judges_by_trust,
     meaning_of_zero,
     raters_line,
-    trust_headline,
 )
 from evalstats.review import Review
 from evalstats.review.judge_check import JudgeCheck
@@ -236,7 +235,7 @@ def trust_exhibit(agreement: Agreement) -> Table | None:
     level = words.level(agreement.confidence)
     named = f"People: {listed([*agreement.people], most=5)}"
     return Table(
-        trust_headline(agreement),
+        agreement_headline(agreement),
         named if agreement.people else f"Right answers: {agreement.reference}",
         [
             Column("Judge", "left", widest=150),

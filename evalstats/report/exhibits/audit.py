@@ -32,7 +32,9 @@ _TASK = Column("Task", "left")
 
 def audit_findings(audit: Audit) -> list[str]:
     """Return the sentences under an audit's headline."""
-    sentences = []
+    never, always = (f"{n:,}" if n else "none" for n in (audit.never_passed, audit.always_passed))
+    fails = f"fails {never} of the questions, and " if audit.has_answers else ""
+    sentences = [f"Every run {fails}passes {always}."]
     if suspects := audit.suspects:
         sentences.append(
             "On each suspect, most runs give the same answer and fail. Read it before you blame the"

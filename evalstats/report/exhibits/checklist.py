@@ -61,8 +61,8 @@ def checklist_exhibit(
             "",
             limits=(0, 1),
             has_ticks=False,
-            note="The shaded side is good enough. Each line is the range that the truth is likely"
-            " in, on a scale of its own.",
+            note="The shaded side is good enough. Lines are the likely range, each on its own"
+            " scale.",
         ),
     )
 

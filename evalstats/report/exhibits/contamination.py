@@ -1,8 +1,9 @@
 """A scan's exhibits: its status, its flagged and reworded items, and their effect on a review."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from evalstats.analysis.findings import Finding, Row
 from evalstats.contamination import Flag, Scan, ScannedItem, SharedGram
@@ -82,10 +83,12 @@ def scan_figures(scan: Scan) -> str:
     )
 
 
-def scan_step(scan: Scan) -> str:
-    """Advise what to do about a scan's result, if anything."""
+def scan_step(scan: Scan, *, excluded: bool = False) -> str:
+    """Advise what to do about a scan's result, given whether its flagged items are left out."""
     flags = Counter(item.flag for item in scan.items)
     if flags["leaked"] or (_count_rewordings(scan) and not _has_undecided(scan)):
+        if excluded:
+            return "Replace the copied questions before the next run."
         return "Decide without the copied questions, or replace them and run again."
     if scan.unread:
         return "Repair or remove what could not be read, and scan again."
@@ -101,27 +104,40 @@ def scan_step(scan: Scan) -> str:
 
 
 def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str = "") -> Table:
-    """Tabulate a scan's rarest shared n-grams, under its headline and overlap."""
-    grams = scan.shared[:most] if texts else ()
-    listing = (
-        f"The first {len(grams)} of {counted(len(scan.shared), 'shared phrase')}, rarest first. "
-        if grams
-        else ""
-    )
-    return replace(
-        grams_exhibit(grams),
-        title=scan_headline(scan),
-        subtitle=scan_figures(scan),
-        footnotes=[
+    """Tabulate a shared n-gram from each of a few passages, under a scan's headline and overlap."""
+    grams = [*islice(one_per_passage(scan.shared), most)] if texts else []
+    table = grams_exhibit(grams)
+    questions = (Cell(words.excerpt(scan.items[gram.items[0]].text, 70), MUTED) for gram in grams)
+    listing = f"{len(grams)} of {counted(len(scan.shared), 'shared phrase')}, rarest first."
+    return Table(
+        scan_headline(scan),
+        scan_figures(scan),
+        [table.columns[0], Column("From the question", "left", widest=440), *table.columns[1:]],
+        [
+            Line([line.cells[0], question, *line.cells[1:]])
+            for line, question in zip(table.lines, questions, strict=True)
+        ],
+        [
             (
-                f"{listing}Scanned {counted(scan.documents, 'training record')} in"
-                f" {counted(scan.files, 'file')}. Short shared phrases are normal; an item counts"
-                f" as leaked when 80% of its own wording is found. {rewording_line(scan)}"
-            ),
+                f"{listing if grams else ''} Short phrases are shared by chance: an item is leaked"
+                f" when 80% of it is found. Scanned {counted(scan.documents, 'training record')}"
+                f" in {counted(scan.files, 'file')}. {rewording_line(scan)}"
+            ).strip(),
             *(note.text for note in scan.notes),
             *filter(None, [context]),
         ],
     )
+
+
+def one_per_passage(grams: Iterable[SharedGram]) -> Iterator[SharedGram]:
+    """Skip each n-gram that shares an eval item, or three words in a row, with one before it."""
+    seen: set[int | str] = set()
+    for gram in grams:
+        if seen.isdisjoint(gram.items) and seen.isdisjoint(
+            parts := word_grams(gram.text.split(), 3)
+        ):
+            seen.update(gram.items, parts)
+            yield gram
 
 
 def flagged_exhibit(scan: Scan, *, most: int) -> Table | None:
@@ -187,6 +203,7 @@ def leak_exhibit(review: Review) -> Table | None:
         pairs.append((everything.overall, leaks.remaining.overall))
     axis = ChangeAxis.of([finding for finding, _ in pairs] or everything.findings, position=3)
     level = words.level(review.settings.confidence)
+    shown = [finding for finding, _ in pairs]
     by_task = review.with_settings(by=None).with_choices(exclude_flagged=False)
     return Table(
         next(narrative.leak_effects(by_task)).removesuffix("."),
@@ -202,8 +219,8 @@ def leak_exhibit(review: Review) -> Table | None:
         [line for pair in pairs for line in _leak_lines(by_task, axis, *pair)],
         [
             (
-                f"Ranges are {level} intervals for the change. Flagged items were found in the"
-                f" training text ({leaks.adjective}). {framing.verdict_rule(by_task)}"
+                f"Lines are {level} intervals for the change. Flagged items were found in the"
+                f" training text. {framing.verdict_rule(by_task, shown, method=False)}"
             ),
             (f"{counted(untouched, 'row')} without flagged items not shown. " if untouched else "")
             + health.left_out(by_task),
@@ -276,10 +293,13 @@ def items_exhibit(items: Sequence[ScannedItem]) -> Table:
 
 
 def matching_grams(scan: Scan, query: str) -> list[SharedGram]:
-    """Find the shared n-grams that hold a query, lie within it, or are of the item so named."""
+    """Find the shared n-grams that hold a query, lie within it, or are of the item so named.
+
+    Without a query, give one from each passage.
+    """
     typed, phrase = normalize(query), " ".join(tokenize(query))
     if not typed:
-        return [*scan.shared]
+        return [*one_per_passage(scan.shared)]
     named = {n for n, item in enumerate(scan.items) if normalize(item.item) == typed}
     parts = set(filter(None, [phrase, typed.replace(" ", "")]))  # As words, and as characters.
     within = {*word_grams(phrase.split(), scan.n), *character_grams(query, scan.n)}

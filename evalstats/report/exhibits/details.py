@@ -186,8 +186,11 @@ def _normalized_gain_cell(row: Row) -> Cell:
             "no top score" if row.scale.bounds is None else "side by side",
             "There is no perfect score to measure the gap to.",
         )
-    size = f"{abs(row.normalized_gain):,.0%}"
-    text = f"{size} {'wider' if row.normalized_gain < 0 else 'closed'}" if size != "0%" else "same"
+    if row.normalized_gain == 0 and row.relative_gain < -1e-9:
+        return words.blank("no gap before", "The baseline was perfect, so read the change instead.")
+    share = abs(row.normalized_gain)
+    size = f"{share:,.0%}" if share > 0.005 else "<1%"
+    text = f"{size} {'wider' if row.normalized_gain < 0 else 'closed'}" if share > 1e-9 else "same"
     if caveat := next((note.text for note in row.notes if note.code == "near_ceiling"), None):
         return Cell(f"{text}*", MUTED, hint=caveat)
     return Cell(text, hint=f"A normalized gain of {row.normalized_gain:+z.2f}.".replace("-", "−"))
@@ -204,7 +207,11 @@ def _details_footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
     )
     if any(isinstance(finding, Row) and finding.clustered for finding in shown):
         yield "With clusters, the tests count whole clusters that moved, not items."
-    near = any(note.code == "near_ceiling" for finding in shown for note in finding.notes)
+    near = any(
+        isinstance(row, Row) and row.normalized_gain and note.code == "near_ceiling"
+        for row in shown
+        for note in row.notes
+    )
     yield (
         "The change in the gap to a perfect score is the normalized gain: from 60% to 70% closes"
         " 25% of it."
@@ -213,7 +220,6 @@ def _details_footnotes(review: Review, shown: list[Finding]) -> Iterator[str]:
             if near
             else ""
         )
-        + " A word in place of a number says why there is none."
     )
 
 
@@ -297,7 +303,7 @@ def resources_exhibit(review: Review) -> Table | None:
         f"Per item: {listed(clear)}" if clear else f"No clear change in {listed(names)}",
         framing.subtitle(review),
         [
-            Column("Resource", "left"),
+            Column("Measure", "left"),
             Column("Run", "left"),
             Column("Average"),
             Column("Median", part="interval"),
@@ -308,8 +314,7 @@ def resources_exhibit(review: Review) -> Table | None:
         [line for resource in resources for line in _resource_lines(resource, review.run_names)],
         [
             f"Lines are {level} intervals for the change in the average, over all compared tasks."
-            " One attempt in twenty is above the 95th percentile. Resources have no part in the"
-            " quality verdict unless chosen as metrics."
+            " One attempt in twenty is above the 95th percentile."
             + (
                 " Where no unit is shown, it is the file’s own."
                 if any(not resource.scale.unit for resource in resources)

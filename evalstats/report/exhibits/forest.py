@@ -47,13 +47,8 @@ class ChangeAxis:
             title = f"{noun} in percentage points"
         else:
             title = f"{noun} in points out of 100"
-            explanations.append(
-                "Scores that are not percentages are listed in their own units and drawn as a share"
-                " of their range"
-            )
-            explanations[0] += (
-                ", or without one of the baseline’s score." if None in scales else "."
-            )
+            whole = "range, or else of the baseline’s score" if None in scales else "range"
+            explanations.append(f"Other scales are drawn as a share of their {whole}.")
         if flipped:
             explanations.append("Where lower is better, a fall is drawn to the right.")
         axis = Axis(
@@ -162,7 +157,8 @@ def _change_line(review: Review, axis: ChangeAxis, key: int | None, finding: Fin
 
 def method_note(review: Review, *, method: bool = True) -> str:
     """Say what the main forest plot's lines are, and how its verdicts were reached."""
-    rule = framing.verdict_rule(review, method=method)
+    shown = [finding for _, finding in framing.shown_findings(review)]
+    rule = framing.verdict_rule(review, shown, method=method)
     return f"{_interval_note(review, method=method)} {rule}".strip()
 
 
@@ -213,9 +209,8 @@ def scores_exhibit(review: Review) -> Table:
         ],
         [line for key, row in rows for line in _score_lines(review, key, row, own_units=own_units)],
         [
-            "Each range shows how well these items pin down one run’s own score. Two ranges can"
-            " overlap although the change is real, so judge a change by its own interval."
-            f" {explanation}".strip(),
+            "Two ranges can overlap although the change is real, so judge a change by its own"
+            f" interval. {explanation}".strip(),
             *framing.closing_notes(review),
         ],
         Axis(3, axis.title, axis.limits, axis.suffix, legend=legend),

@@ -1,11 +1,12 @@
 """What lets any exhibit of a review stand alone: names, rows, and all that it leaves out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalstats.analysis.comparison import is_slight
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.scale import Scale
+from evalstats.analysis.verdict import CHANGES
 from evalstats.model.notes import counted, short_name
 from evalstats.report.charts.palette import MUTED
 from evalstats.report.charts.table import Cell, Column
@@ -96,11 +97,13 @@ def items_cell(finding: Finding) -> Cell:
     """Write a row's count of items, or both runs' counts if they differ."""
     if finding.is_summary:
         return words.items_cell(0, known=False)
-    before, after = finding.baseline.items, finding.candidate.items
-    if isinstance(finding, Row) and finding.single_item:
-        repeats = " v ".join(f"{side.units:,}" for side in (finding.baseline, finding.candidate))
-        return Cell(f"1 ({repeats} tries)", MUTED)
-    return Cell(f"{before:,}" if before == after else f"{before:,} v {after:,}", MUTED)
+    sides = finding.baseline, finding.candidate
+    is_repeated = isinstance(finding, Row) and finding.single_item
+    before, after = (side.units if is_repeated else side.items for side in sides)
+    count = f"{before:,}" if before == after else f"{before:,} → {after:,}"
+    if is_repeated:
+        count = "1" if before == after == 1 else f"1, tried {count} times"
+    return Cell(count, MUTED)
 
 
 def score_cell(finding: Finding, mean: float | None) -> Cell:
@@ -153,7 +156,7 @@ def rests_on_leaks(review: Review, finding: Finding) -> bool:
     return rest is None or rest.verdict != finding.verdict
 
 
-def closing_notes(review: Review) -> Iterator[str]:
+def closing_notes(review: Review, *, methods: bool = True) -> Iterator[str]:
     """Yield the footnotes that end every exhibit of rows: omissions, guesses and settings."""
     comparison = review.comparison
     yield from (note.text for note in comparison.notes if note.code in ("filtered", "exploratory"))
@@ -178,53 +181,49 @@ def closing_notes(review: Review) -> Iterator[str]:
         yield f"{annotations.grades_in_use(review)} {warning}".strip()
     yield f"{health.cautions(review, visible)} {health.evidence_line(review)}".strip()
     source = f"Data: {review.display.source}" if review.display.source else ""
-    settings = provenance.changed_settings(review.settings, review.decision.rows)
+    settings = provenance.changed_settings(review.settings, review.decision.rows, methods=methods)
     yield " ".join(
         filter(None, [health.left_out(review), health.contamination_line(review), settings, source])
     )
 
 
-def verdict_rule(review: Review, *, method: bool = True) -> str:
-    """Say in a sentence how verdicts were reached. With `method`, it names the tests."""
+def verdict_rule(review: Review, shown: Sequence[Finding] = (), *, method: bool = True) -> str:
+    """Say what the verdicts of the `shown` rows, or of all, mean. `method` names the tests."""
     comparison = review.comparison
-    settings, family = comparison.settings, len(comparison.findings)
-    methods = [
-        words.TESTS[test]
-        for test in words.TESTS
-        if any(finding.test == test for finding in comparison.findings)
-    ]
-    allowance = "pass a significance test"
+    settings, family, shown = (
+        comparison.settings,
+        len(comparison.findings),
+        shown or comparison.findings,
+    )
+    tests = {finding.test for finding in shown}
+    methods = [name for test, name in words.TESTS.items() if test in tests]
+    rule = "“Better” and “Worse” are more than chance explains"
     if family > 1 and settings.correction == "none":
-        allowance += f", with no allowance for making {family:,} comparisons"
+        rule += f", with no allowance for making {family:,} comparisons"
     elif family > 1:
-        allowance = f"hold after allowing for {family:,} comparisons"
+        rule = f"“Better” and “Worse” hold after allowing for {family:,} comparisons"
         methods.append(f"{words.CORRECTIONS[settings.correction]} correction")
-    text = f"“Better” and “Worse” {allowance}" + (f" ({', '.join(methods)})" if method else "")
-    verdicts = {finding.verdict for finding in comparison.findings}
-    slight = (
-        ", or is under the margin"
-        if any(is_slight(finding, comparison) for finding in comparison.findings)
-        else ""
-    )
-    text += (
-        f"; “Leans” is not confirmed{slight}."
-        if verdicts & {"leans_better", "leans_worse"}
-        else "."
-    )
-    if steady := [
-        finding for finding in comparison.findings if finding.verdict == "no_meaningful_change"
-    ]:
-        margins = {finding.scale.amount(finding.margin) for finding in steady}
-        text += (
-            " “No meaningful change” is within"
-            f" {margins.pop() if len(margins) == 1 else 'the margin'}."
+    leaning = [finding for finding in shown if finding.verdict.startswith("leans")]
+    sentences = []
+    if method and methods:
+        sentences.append(f"{rule} ({', '.join(methods)}).")
+    elif family > 1 and (leaning or any(finding.verdict in CHANGES for finding in shown)):
+        sentences.append(f"{rule}.")
+    if leaning:
+        is_small = any(is_slight(finding, comparison) for finding in leaning)
+        sentences.append(
+            f"“Leans” is not confirmed{', or is too small to matter' if is_small else ''}."
         )
-    return f"{text} {verdict_marks(review)}".strip()
+    if steady := [finding for finding in shown if finding.verdict == "no_meaningful_change"]:
+        margins = {finding.scale.amount(finding.margin) for finding in steady}
+        within = f"within {margins.pop()}" if len(margins) == 1 else "too small to matter"
+        sentences.append(f"“No meaningful change” is {within}.")
+    return " ".join([*sentences, verdict_marks(review, shown)]).strip()
 
 
-def verdict_marks(review: Review) -> str:
+def verdict_marks(review: Review, shown: Sequence[Finding] = ()) -> str:
     """Explain the † and ‡ that follow verdicts, if any does."""
-    findings, meanings = review.comparison.findings, []
+    findings, meanings = shown or review.comparison.findings, []
     if held := sorted({*filter(None, map(words.held_back_by, findings))}):
         meanings.append(f"† The verdict depends on {', or on '.join(held)}.")
     if any(rests_on_leaks(review, finding) for finding in findings):

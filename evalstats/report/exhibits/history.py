@@ -43,7 +43,7 @@ def moves_exhibit(history: History, credit: str = "") -> Table:
         [
             Column("Task", "left", widest=190),
             Column("When", "left", widest=230),
-            Column("Could have come", "left", hint="The runs at which the step may have come."),
+            Column("May have begun", "left", hint="The runs at which the step may have come."),
             Column("Before"),
             Column("After"),
             Column("Change"),
@@ -172,20 +172,22 @@ def tracks_plot(history: History, tracks: Sequence[Track]) -> Plot:
 
 def history_method(history: History) -> list[str]:
     """Say how a history's plots, and then its table of changes, are to be read."""
-    return [_plot_method(history), _LEVELS]
+    return [_plot_method(history, history.tracks), _LEVELS]
 
 
-def _plot_method(history: History) -> str:
+def _plot_method(history: History, tracks: Sequence[Track]) -> str:
     order = f"in order of {history.ordered_by}" if history.ordered_by else "in the order given"
-    allowing = study.allowance(history.settings, "the number of rows")
+    note = f"Runs are evenly spaced, {order}. The band is a {study.level(history)} interval."
+    if not any(track.moves for track in tracks):
+        return note
+    allowing = f", {study.allowance(history.settings, 'the number of tasks')}"
     return (
-        f"Runs are evenly spaced, {order}. The band is each run’s {study.level(history)} interval."
-        f" A marked change is more than chance explains, {allowing}."
+        f"{note} A marked change is more than chance explains{allowing if history.overall else ''}."
     )
 
 
 def _plot(history: History, tracks: Sequence[Track], title: str, credit: str, across: int) -> Plot:
-    note = _plot_method(history)
+    note = _plot_method(history, tracks)
     note += " Each plot has its own scale." if len(tracks) > 1 else ""
     names = [run.name for run in history.runs]
     runs = PlotAxis(categories=names, short_categories=_run_labels(history))

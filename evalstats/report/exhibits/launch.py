@@ -9,7 +9,7 @@ from evalstats.analysis.findings import Row
 from evalstats.analysis.ranking import Ranking
 from evalstats.analysis.scale import PERCENT, UNIT, Scale
 from evalstats.analysis.scoreboard import Scoreboard, ScoreLine, confirmed_gain, task_groups
-from evalstats.model.notes import counted, listed, short_name
+from evalstats.model.notes import counted, few_names, fitting, listed, short_name
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import BASELINE, GOOD, OTHER_RUNS
@@ -306,7 +306,7 @@ def _rows(source: _Findings, board: Scoreboard, display: Display, column: str) -
     order = [*dict.fromkeys(row.category for row in rows)]
     rows.sort(key=lambda row: order.index(row.category))
     if overall := board.overall:
-        name = "Overall" if isinstance(source.settings.weights, str) else "Overall, weighted"
+        name = "Overall" if isinstance(source.settings.weights, str) else "Overall (weighted)"
         rows.append(replace(row(overall, name, ""), category="", total=True))
     return rows
 
@@ -402,15 +402,16 @@ def _pair_title(review: Review) -> tuple[str, bool]:
     elif primary.verdict == "no_meaningful_change":
         title = f"{candidate} and {baseline} score about the same{scope}"
     elif primary.verdict == "unclear":
-        title = f"{candidate} and {baseline} cannot be told apart{scope}"
+        title = f"{candidate} and {baseline} are too close to call{scope}"
     else:
         title += f"{scope} (not confirmed)"
     worse = [short_name(review.name_of(row)) for row in _confirmed_losses(review)]
     if not (comparison.overall and worse) or primary.verdict in ("worse", "leans_worse"):
         return title, False
     subject = "" if primary.verdict in ("better", "leans_better") else f" {candidate}"
-    title += f", but{subject} is worse on {listed(worse, most=_MOST_IN_TITLE)}"
-    return title, len(worse) <= _MOST_IN_TITLE
+    named = f"{title}, but{subject} is worse on {listed(worse, most=_MOST_IN_TITLE)}"
+    title = fitting(named, f"{title}, but{subject} is worse on {counted(len(worse), 'task')}")
+    return title, title == named and len(worse) <= _MOST_IN_TITLE
 
 
 def _change_sentence(review: Review) -> str:
@@ -484,7 +485,7 @@ def _pair_method(review: Review) -> str:
         "A score’s interval is Wilson’s for pass/fail scores, and otherwise a"
         f" {words.INTERVALS[settings.bootstrap]}.",
         _weighting_sentence(review.settings.weights) if comparison.overall else "",
-        f"Runs are told apart by a test of their difference ({tests or 'none applies'}),"
+        f"Runs are compared by a test of their difference ({tests or 'none applies'}),"
         f" {study.allowance(settings, 'the number of rows')}.",
     ]
     return " ".join(filter(None, parts))
@@ -530,15 +531,16 @@ def _ranking_title(ranking: Ranking, runs: Sequence[str], primary: ScoreLine | N
     is_tested = primary.items or all(standing.interval for standing in standings.values())
     if is_tested and rivals and len(rivals) == len(others):
         who = listed([first, *rivals]) if len(standings) == 2 else words.capitalise(these)
-        return f"{who} cannot be told apart{scope}"
+        return f"{who} are too close to call{scope}"
     best = "highest" if primary.scale.higher_is_better else "best"
     title = f"{first} has the {best}{scope} score of {these}"
     if tied:
-        return f"{listed([first, *tied], most=2)} share the {best}{scope} score"
+        return f"{few_names([first, *tied])} share the {best}{scope} score"
     if not (rivals and is_tested):
         return title
-    who = rivals[0] if len(rivals) == 1 else f"{len(rivals)} of the others"
-    return f"{title}, but cannot be told from {who}"
+    behind = rivals[0] if len(rivals) == 1 else f"{len(rivals)} of the others"
+    caveats = f"its lead over {behind} may be chance", "its lead may be chance"
+    return fitting(*(f"{title}, but {caveat}" for caveat in caveats))
 
 
 def _ranking_warnings(ranking: Ranking, runs: Sequence[str], featured: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from evalstats.analysis.ranking import (
     Ranking,
 )
 from evalstats.analysis.resources import resource_name
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import counted, few_names, listed
 from evalstats.model.vocabulary.metrics import CURRENCIES
 from evalstats.report.charts.palette import BAD, GOOD, GREY, INK, MUTED
 from evalstats.report.charts.plot import Marker, Panel, Plot, PlotAxis, Series
@@ -85,27 +85,19 @@ def ranks_method(ranking: Ranking) -> list[str]:
     """Say what the intervals and the ranges of ranks mean."""
     if not any(run.interval for run in ranking.runs) and not ranking.is_tested:
         return ["Without counts or standard errors, no score has an interval, and no rank is sure."]
-    level = study.level(ranking)
-    paired = (
-        ", item by item, so runs whose lines overlap can still differ" if ranking.paired else ""
-    )
-    sentences = [
-        f"Lines are {level} intervals for each run’s own score. “Could rank” and “may be best”"
-        f" hold with {level} confidence for each run against all the others{paired}."
-    ]
+    note = f"Lines, and the ranks that a run could have, are {study.level(ranking)} intervals."
+    if ranking.paired:
+        note += " Runs are compared item by item, so two whose lines overlap can still differ."
     if any(run.rank_low == 1 and not run.may_be_best for run in ranking.runs):
-        sentences.append(
-            "The test for the best is the sharper one, and can rule out a run whose range has 1."
-        )
-    return sentences
+        note += " “Unlikely first”: a closer comparison with the leaders rules it out."
+    return [note]
 
 
 def score_title(ranking: Ranking) -> str:
     """Name the score that a ranking goes by."""
     if not ranking.is_overall:
         return words.capitalise(ranking.rows[0].title) + words.scale_label(ranking.scale)
-    weights = ranking.settings.weights
-    return f"Overall score, {f'{weights} equal' if isinstance(weights, str) else 'own weights'}"
+    return f"Overall score ({words.weighting(ranking.settings)})"
 
 
 def _rank_line(ranking: Ranking, key: int, run: RankedRun) -> Line:
@@ -187,10 +179,10 @@ def _correction_note(ranking: Ranking) -> str:
     against = [change for run in ranking.listed if (change := run.against_baseline)]
     if not (against and ranking.is_tested):
         return ""
-    tried = f"every row of {counted(len(against), 'candidate')}"
+    tried = f"every task of {counted(len(against), 'candidate')}"
     text = f"Verdicts hold {study.allowance(ranking.settings, tried)}."
     if any(note.code in ("missing_items", "unscored") for note in ranking.notes):
-        text += " A change is over all the items that the run shares with the baseline."
+        text += " Changes use all items shared with the baseline."
     return text
 
 
@@ -259,9 +251,7 @@ def _tasks_exhibit(
         verb = "is" if len(bad) == 1 else "are"
         title = f"None of these is confirmed worse than {ranking.baseline} on any task"
         title = (
-            f"{listed(bad, most=2)} {verb} worse than {ranking.baseline} on some task"
-            if bad
-            else title
+            f"{few_names(bad)} {verb} worse than {ranking.baseline} on some task" if bad else title
         )
     part = f": {_rank_range(others)}" if len(runs) < count else ""
     key = (
@@ -325,7 +315,7 @@ def _frontier_title(ranking: Ranking) -> str:
     if len(front) == 1:
         return f"{front[0]} has both the best score and the lowest {resource}"
     if len(front) > 3:
-        return f"{len(front):,} runs are beaten by no other on both score and {resource}"
+        return f"{len(front):,} runs offer the best trade between score and {resource}"
     return f"Nothing beats {listed(front)} on both score and {resource}"
 
 
@@ -342,12 +332,12 @@ def frontier_plot(ranking: Ranking, credit: str = "") -> Plot:
     )
     stairs = [Marker(x, y) for (start, y), (end, _) in pairwise(front) for x in (start, end)]
     stairs += [Marker(x, y) for x, y in front[-1:]]
-    legend = [("On the frontier", Mark(0, (0, 1), GOOD, "diamond", dotted=True))]
+    legend = [("Best trade", Mark(0, (0, 1), GOOD, "diamond", dotted=True))]
     if len(front) < len(measured):
         legend.append(("Another run does better on both", Mark(0, None, GREY)))
     note = (
-        f"Lines are {study.level(ranking)} intervals. The frontier is drawn from the averages, so a"
-        " run whose lines reach it may belong on it."
+        f"Lines are {study.level(ranking)} intervals. The dotted line joins the best trades; a run"
+        " whose lines reach it may be as good."
     )
     if missing := [run.name for run in ranking.runs if resource not in run.resources]:
         note += f" Not measured for {listed(missing)}."

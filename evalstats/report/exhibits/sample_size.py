@@ -11,7 +11,7 @@ from evalstats.analysis.findings import Finding, Overall, Row
 from evalstats.analysis.power import Plan
 from evalstats.analysis.scale import OVERALL
 from evalstats.analysis.verdict import FIRM
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import counted, listed, short_name
 from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import GOOD, GREY, INK, MUTED
 from evalstats.report.charts.plot import Marker, Panel, Plot, PlotAxis, Series
@@ -47,16 +47,17 @@ def plan_for_new_eval(
 
 def plan_headline(plan: Plan, row: str = "") -> str:
     """State a plan's minimum detectable change. `row` names the row, if it is one of several."""
-    items = counted(plan.items, "item") + (f" in {row}" if row else "")
+    items = counted(plan.items, "item") + (f" in {short_name(row)}" if row else "")
     if (size := plan.detectable()) is None:
         return f"With {items}, no change of any size can be confirmed reliably"
     return f"With {items}, the smallest change reliably confirmed is {plan.scale.amount(size)}"
 
 
-def new_eval_advice(plan: Plan, change: float) -> str:
+def new_eval_advice(plan: Plan, change: float, tasks: int) -> str:
     """Say how many items a planned eval needs to confirm a change."""
     if plan.is_possible(change):
-        return _items_needed_sentence(plan, change)
+        each = f"in each task ({tasks * plan.needed(change):,} in all)"
+        return _items_needed_sentence(plan, change, each if tasks > 1 else "in all")
     return (
         f"A change of {plan.scale.amount(change)} is impossible if only {100 * plan.largest:g}% of"
         " items change result. Raise that share, or choose a smaller change."
@@ -107,7 +108,7 @@ def _where_to_add(review: Review, finding: Finding) -> str:
     return f" to {task_name(review, finding.task)}" if several else ""
 
 
-def _items_needed_sentence(plan: Plan, change: float, where: str = "in all") -> str:
+def _items_needed_sentence(plan: Plan, change: float, where: str) -> str:
     needed = plan.needed(change)
     enough = ", which you have" if needed <= plan.items else ""
     return f"Confirming {plan.scale.amount(change)} takes about {needed:,} items {where}{enough}."
@@ -207,16 +208,16 @@ def guarantee_advice(share: float, settings: Settings) -> str:
     """Say how many items Hoeffding's bound needs to be within a share of the range."""
     clusters = minimum_paired_clusters(share, settings.alpha, comparisons=1)
     return (
-        f"The Suite page’s worst-case guarantee has another aim: it takes {clusters:,} independent"
-        f" items to pin a change to within {100 * share:.3g} points out of 100 (Hoeffding)."
+        f"A worst-case guarantee (Hoeffding) of ±{100 * share:.3g} points out of 100 takes"
+        f" {clusters:,} independent items."
     )
 
 
 def method_note(plan: Plan) -> str:
     """State a plan's power and significance level."""
     return (
-        f"A true change of this size is confirmed in about {plan.power:.0%} of evals (power), where"
-        f" a verdict needs a p-value below {plan.alpha:.2g}. New items are taken to be like these."
+        f"“Reliably” is in about {plan.power:.0%} of evals (power, at p < {plan.alpha:.2g}), if new"
+        " items are like these."
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalstats.analysis.scale import OVERALL
 from evalstats.analysis.suite import Suite, TaskShare
 from evalstats.analysis.verdict import Verdict
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import counted, few_names, listed
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.charts.palette import GREY, MUTED
 from evalstats.report.charts.table import Axis, Cell, Column, Line, Mark, Symbol, Table
@@ -31,6 +31,10 @@ def suite_headline(review: Review, suite: Suite) -> str:
     """State the change in the suite score, with the review's overall verdict if it has one."""
     primary = review.decision.primary
     verdict = _VERDICTS[primary.verdict] if primary else ""
+    rows = review.decision.rows
+    losses = [review.name_of(row) for row in rows if words.is_regression(row)]
+    if losses and len(rows) > 1 and not (primary and primary.verdict == "worse"):
+        verdict = f", but {few_names(losses)} got worse"
     return (
         f"The suite score went from {OVERALL.score(suite.baseline)} to"
         f" {OVERALL.score(suite.candidate)} out of 100{verdict}"
@@ -61,19 +65,18 @@ def suite_findings(review: Review, suite: Suite) -> list[str]:
 
 
 def _hidden_losses_sentence(review: Review) -> str:
-    rows, primary = review.decision.rows, review.decision.primary
-    losses = [row for row in rows if row.blocks or row.verdict == "worse"]
+    rows = review.decision.rows
+    losses = [*filter(words.is_regression, rows)]
     if not losses or len(rows) < 2:
         return ""
-    lead = "What got worse" if primary and primary.verdict == "worse" else "It hides what got worse"
-    return f"{lead}: {narrative.listed_changes(review, losses)}."
+    return f"What got worse: {narrative.listed_changes(review, losses)}."
 
 
 def _leaks_sentence(review: Review, suite: Suite) -> str:
     """Say whether leaked items are in the suite score, and what it is otherwise."""
     leaks = review.leaks
     if leaks is None or not review.is_screened:
-        return "The questions have not been checked for leaks, so any that leaked are in the score."
+        return ""
     tasks = {part.task for part in (leaks.everything.suite or suite).parts}
     flagged, removed = (leaks.count_in(tasks, items) for items in (leaks.flagged, leaks.removed))
     if not flagged:
@@ -220,9 +223,8 @@ def drivers_exhibit(review: Review, suite: Suite) -> Table:
         ],
         [
             "A task adds its weight times its own change. Lines are"
-            f" {words.level(review.settings.confidence)} intervals for that, and an open mark only"
-            " leans. Noise is the variance of the suite’s change; it falls most when the noisiest"
-            " task gets more items or less weight."
+            f" {words.level(review.settings.confidence)} intervals; an open mark is not confirmed."
+            " More items in the noisiest task would make the score surest."
         ],
         Axis(3, _AXIS, directions=("pulls it down", "lifts it")),
     )

@@ -85,7 +85,7 @@ class RankingReport(Report):
         charts = [*filter(None, [summary.checklist]), brief.ranking_chart(self.result)]
         # As a chart, a long list of candidates is shortened.
         summary = replace(summary, checklist=None)
-        return brief_of(summary, charts, [study.cautions(self.result, self.credit)])
+        return brief_of(summary, charts, [study.cautions(self.result, self.credit, methods=False)])
 
     def sections(self, length: Length) -> Iterator[Section]:
         result = self.result
@@ -144,7 +144,7 @@ class HistoryReport(Report):
         return with_checklist(summary, result.gate(), policy, result.settings, self.credit)
 
     def brief(self) -> Brief:
-        notes = [study.cautions(self.result, self.credit)]
+        notes = [study.cautions(self.result, self.credit, methods=False)]
         return brief_of(self.summary("full"), brief.history_charts(self.result), notes)
 
     def sections(self, length: Length) -> Iterator[Section]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from evalstats.agreement.estimation import Estimate
 from evalstats.agreement.judges import CONSENSUS, FAIR, Judge, JudgeComparison, Lean, TrustVerdict
 from evalstats.agreement.reliability import Agreement
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import counted, few_names, fitting, listed
 from evalstats.report.charts.palette import BAD, GOOD, INK, MUTED
-from evalstats.report.text.words import coefficient, level, percent, pvalue
+from evalstats.report.text.words import capitalise, coefficient, level, percent, pvalue
 from evalstats.stats.intervals import Interval
 
 _MOST_DESCRIBED = 3
@@ -82,16 +82,22 @@ TRUST: Mapping[TrustVerdict, TrustWords] = {
 
 def agreement_headline(agreement: Agreement) -> str:
     """Say whether the judges can be trusted or, without any, how well the raters agree."""
+    raters = f"the {counted(len(agreement.raters), 'rater')}"
+    doubts = {question.code for question in agreement.questions if question.status == "doubted"}
+    if any(question.code == "people" for question in agreement.questions):
+        return "No answer yet: say which raters are people"
     if agreement.judges:
-        return trust_headline(agreement)
-    raters, main = f"The {counted(len(agreement.raters), 'rater')}", agreement.headline
-    if main.value is None:
-        return f"{raters}’ agreement cannot be told from chance"
-    if doubts := {q.code for q in agreement.questions if q.status == "doubted"}:
-        if "people" in doubts:
-            return "No answer yet: say which raters are people"
-        return f"{raters}’ agreement depends on how their labels are read"
-    return f"{raters} agree {agreement.strength or 'little or no more than chance would'}"
+        judges = _quoted_names(agreement.judges)
+        subject, answers = f"Whether to trust {judges}", _trust_clauses(agreement)
+    elif agreement.headline.value is None:
+        return f"These labels cannot show whether {raters} agree more than chance would"
+    else:
+        strength = agreement.strength or "little or no more than chance would"
+        subject, answers = f"{capitalise(raters)}’ agreement", [f"{raters} agree {strength}"]
+    if doubts:
+        return f"{subject} depends on how the labels are read"
+    condition = "if the labels are read right, " if agreement.questions else ""
+    return capitalise(fitting(*(condition + answer for answer in answers)))
 
 
 def assumption_lines(agreement: Agreement) -> list[str]:
@@ -147,19 +153,14 @@ def judges_by_trust(agreement: Agreement) -> list[Judge]:
     )
 
 
-def trust_headline(agreement: Agreement) -> str:
-    """Say in one line which judges can be trusted."""
-    groups = _judges_by_verdict(agreement)
-    if any(question.status == "doubted" for question in agreement.questions):
-        return (
-            f"Whether to trust {_quoted_names(agreement.judges)} depends on how the labels are read"
-        )
+def _trust_clauses(agreement: Agreement) -> list[str]:
+    """Ways to say which judges can be trusted, the fullest first."""
     first, *others = (
-        TRUST[key].clause.format(names=_quoted_names(judges)) for key, judges in groups.items()
+        TRUST[key].clause.format(names=_quoted_names(judges))
+        for key, judges in _judges_by_verdict(agreement).items()
     )
-    if len(others) > 1:
-        return f"Of {len(agreement.judges):,} judges, {first}"
-    return "; ".join([first[0].upper() + first[1:], *others])
+    both = ["; ".join([first, *others])] if len(others) < 2 else []
+    return [*both, f"of {len(agreement.judges):,} judges, {first}"] if others else both
 
 
 def trust_colour(agreement: Agreement) -> str:
@@ -240,7 +241,7 @@ def _judges_by_verdict(agreement: Agreement) -> dict[TrustVerdict, list[Judge]]:
 
 
 def _quoted_names(judges: Sequence[Judge]) -> str:
-    return listed([f"“{judge.name}”" for judge in judges], most=2)
+    return few_names([f"“{judge.name}”" for judge in judges])
 
 
 def _coefficient_sentence(agreement: Agreement) -> str:

@@ -23,7 +23,7 @@ MISMATCHES = (
     "aggregate_mismatch",
 )
 _CAUTIONS = {
-    "few_items": "few independent items",
+    "few_items": "few items",
     "skewed": "a few extreme scores",
     "rare_changes": "a rare large drop could go unseen",
     "unpaired": "items not matched",
@@ -40,7 +40,7 @@ def left_out(review: Review) -> str:
         rows = review.leaks.everything.rows
         if gone := [review.name_of(row) for row in rows if not review.leaks.without_flagged(row)]:
             parts.append(f"That leaves nothing of {listed(gone)}.")
-    return " ".join(parts) or "No items were left out."
+    return " ".join(parts)
 
 
 def assumption_line(assumption: Assumption) -> str:
@@ -133,7 +133,7 @@ def contamination_line(review: Review) -> str:
     """Say in a footnote what a scan found among these runs' items."""
     leaks = review.leaks
     if review.scan is None or leaks is None or not leaks.screened.any():
-        return "Contamination not checked."
+        return ""
     skipped = " The scan skipped some training text." if review.scan.skipped else ""
     caveats = f" {suspected_line(review)}".rstrip() + skipped
     if flagged := int(leaks.flagged.sum()):

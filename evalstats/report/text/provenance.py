@@ -55,17 +55,30 @@ def described_settings(
     }
 
 
-def settings_line(
-    settings: Settings, rows: Sequence[ScaledRow], *, changed_only: bool = False
-) -> str:
+def settings_line(settings: Settings, rows: Sequence[ScaledRow]) -> str:
     """Write the settings on one line."""
-    described = described_settings(settings, rows, changed_only=changed_only)
+    described = described_settings(settings, rows)
     return "; ".join(f"{label.lower()}: {text}" for label, text in described.items())
 
 
-def changed_settings(settings: Settings, rows: Sequence[ScaledRow]) -> str:
-    """Say in a footnote which settings differ from their defaults, if any do."""
-    changed = settings_line(settings, rows, changed_only=True)
+def changed_settings(settings: Settings, rows: Sequence[ScaledRow], *, methods: bool = True) -> str:
+    """Say which settings differ from their defaults. `methods` adds the statisticians' terms."""
+    allowance = "no" if settings.correction == "none" else "a stricter"
+    plain = {
+        "correction": f"{allowance} allowance for making many comparisons",
+        "bootstrap": "ranges adjusted for lopsided scores",
+        "resamples": "another number of random draws",
+        "seed": "other random draws",
+    }
+    meanings = {options_of(Settings)[name].label: phrase for name, phrase in plain.items()}
+    phrases = []
+    for label, text in described_settings(settings, rows, changed_only=True).items():
+        if label not in meanings:
+            phrases.append(f"{label.lower()}: {text}")
+        else:
+            term = f"{label.lower()} {text}" if text[0].isdigit() else text
+            phrases.append(meanings[label] + (f" ({term})" if methods and text != "None" else ""))
+    changed = "; ".join(phrases)
     return f"Settings changed: {shorten(changed, 300, placeholder=' …')}." if changed else ""
 
 

@@ -1,9 +1,10 @@
 """What a ranking or a history found, in the sentences under its headline."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from evalstats.analysis.history import History
-from evalstats.analysis.ranking import Ranking
+from evalstats.analysis.ranking import RankedRun, Ranking
+from evalstats.analysis.resources import resource_name
 from evalstats.analysis.scale import OVERALL, Scale
 from evalstats.analysis.tracks import Track
 from evalstats.model.notes import counted, listed
@@ -23,6 +24,8 @@ _PROMINENT = (
     "identical_runs",
 )
 _MOST_TOLD = 2
+_LEAST_SAVING = 0.02
+"""A smaller share of the cost is not worth a sentence."""
 
 
 def score(scale: Scale, value: float) -> str:
@@ -63,6 +66,10 @@ def ranking_findings(ranking: Ranking) -> list[str]:
         f"The best {noun} is {score(scale, first.score)}, by {first.name}."
         + (f" {counted(behind, 'run is', 'runs are')} clearly not the best." if behind else "")
     ]
+    sentences += _saving(ranking.ready or ranking.contenders, ranking.resource)
+    pairs = [run.against_baseline for run in ranking.contenders if run.against_baseline]
+    if pairs and ranking.is_tested and not any(pair.regresses or pair.is_open for pair in pairs):
+        sentences.append(f"No regression against {ranking.baseline} was found at the top.")
     if bad := [
         run.name
         for run in ranking.listed
@@ -72,6 +79,22 @@ def ranking_findings(ranking: Ranking) -> list[str]:
     if unranked := [run.name for run in ranking.unranked]:
         sentences.append(f"Not ranked, for lack of some benchmarks: {listed(unranked)}.")
     return [*sentences, *_prominent_notes(ranking)]
+
+
+def _saving(top: Sequence[RankedRun], resource: str | None) -> list[str]:
+    """Say what the cheapest of these runs saves over all the others, or else over the first."""
+    if resource is None or len(top) < 2 or not all(resource in run.resources for run in top):
+        return []
+    cheapest, second, *_ = sorted(top, key=lambda run: run.resources[resource].mean)
+    spend = cheapest.resources[resource]
+    for rival in (second, top[0]):
+        more = rival.resources[resource].mean
+        saving = 1 - spend.mean / more if more > 0 else 0
+        if rival.name in spend.clearly_less_than and saving >= _LEAST_SAVING:
+            less = f"is {saving:.0%} lower in {resource_name(resource)}"
+            less = f"costs {saving:.0%} less" if "cost" in resource.casefold() else less
+            return [f"{cheapest.name} {less} than {rival.name}."]
+    return []
 
 
 def history_colour(history: History) -> str:
@@ -96,6 +119,8 @@ def history_findings(history: History) -> list[str]:
     leading = history.leading_move
     others = [f"{history.describe(*fall)}." for fall in falls if fall != leading]
     sentences = others if len(others) <= _MOST_TOLD else []
+    cut = [f"{history.describe(*leading)}."] if leading else history.blocks[:1]
+    sentences[:0] = [text for text in cut if text[:-1] not in history.main_change]
     if (primary := history.primary) and (
         known := [value for value in primary.scores if value is not None]
     ):
@@ -118,10 +143,10 @@ def closing_note(result: Ranking | History, credit: str) -> str:
     return f"{aside} {cautions(result, credit)}".strip()
 
 
-def cautions(result: Ranking | History, credit: str) -> str:
+def cautions(result: Ranking | History, credit: str, *, methods: bool = True) -> str:
     """State the gaps, guesses and settings that a result rests on, and its credit."""
     gaps = "Unscored or missing items leave the result open." if _is_undecided(result) else ""
-    changed = provenance.changed_settings(result.settings, result.rows)
+    changed = provenance.changed_settings(result.settings, result.rows, methods=methods)
     return " ".join(filter(None, [gaps, *_open_guesses(result), changed, credit]))
 
 

@@ -337,10 +337,14 @@ def interval_look(interval: Interval, sign: int = 1) -> Look:
 
 def overall_name(comparison: Comparison) -> str:
     """Name the overall row, with its weighting."""
-    weights = comparison.settings.weights
     if comparison.by_task.overall is None:
         return "All items"
-    return f"Overall, {weights} equal" if isinstance(weights, str) else "Overall, own weights"
+    return f"Overall ({weighting(comparison.settings)})"
+
+
+def weighting(settings: Settings) -> str:
+    """Say what the overall score is an average of."""
+    return f"average of {settings.weights}" if isinstance(settings.weights, str) else "weighted"
 
 
 def scale_label(scale: Scale) -> str:
