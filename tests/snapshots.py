@@ -30,12 +30,12 @@ def commands():
     """Each snapshot's name, the folder to run in, and the command's arguments."""
     for name, line in SAMPLE.items():
         yield f"sample-{name}", ROOT / "sample_data", line.split()
-    for case in json.loads((DATA / "cases" / "expected.json").read_text()):
+    for case in json.loads((DATA / "cases" / "expected.json").read_text("utf-8")):
         folder = DATA / "cases" / case["case"]
         files = sorted(path.name for path in folder.iterdir())
         yield f"cases-{case['case']}", folder, ["compare", *files, *case["args"]]
     for listing in sorted(DATA.glob("traps/*/expected.json")):
-        for trap in json.loads(listing.read_text()):
+        for trap in json.loads(listing.read_text("utf-8")):
             folder = listing.parent / trap["trap"]
             yield f"{listing.parent.name}-{trap['trap']}", folder, trap["args"]
 

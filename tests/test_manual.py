@@ -44,7 +44,7 @@ def test_a_command_exits_as_the_manual_says(block, command, tmp_path):
                 assert shutil.which(program, path=sysconfig.get_path("scripts"))
                 continue
         if program == "make":
-            assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
+            assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text("utf-8")
             continue
         assert program == "evalstats"
         arguments, output = (

@@ -23,7 +23,7 @@ def trap_pairs():
     """Each trap's two runs and its must-pass tasks. Other flags are left to the traps' tests."""
     for family in ("gates", "tables", "tools"):
         folder = ROOT / "tests" / "data" / "traps" / family
-        for trap in json.loads((folder / "expected.json").read_text()):
+        for trap in json.loads((folder / "expected.json").read_text("utf-8")):
             name, baseline, candidate, *flags = [*trap["args"], ""]
             if name == "compare" and trap["trap"] != "dated-runs-pooled":  # Which holds nine runs.
                 paths = [folder / trap["trap"] / path for path in (baseline, candidate)]
@@ -40,7 +40,7 @@ def copies(paths, folder):
         yield copy
 
 
-@pytest.mark.parametrize(("paths", "must_pass"), trap_pairs())
+@pytest.mark.parametrize(("paths", "must_pass"), [*trap_pairs()])
 def test_a_pair_gets_one_answer_everywhere(command, tmp_path, paths, must_pass):
     flags = [f"--must-pass={task}" for task in must_pass]
     compared = command("compare", *paths, *flags, "--gate", "--json")

@@ -42,7 +42,7 @@ def test_a_handshake_from_an_unlisted_origin_is_refused_without_a_lookup(tmp_pat
     with driving.app(command=(sys.executable, "-c", WITH_MOCKED_LOOKUPS, log)) as address:
         assert handshake(address, "https://elsewhere.invalid") == 403
         assert handshake(address, address) == 101
-    assert log.read_text() == ""
+    assert log.read_text("utf-8") == ""
 
 
 def test_the_server_does_not_start_if_there_is_no_lookup_to_switch_off(tmp_path):

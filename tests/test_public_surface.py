@@ -109,7 +109,9 @@ def test_the_public_surface_is_the_pinned_one(command, tmp_path):
         *(f"page {name}" for pages in app.MENU.values() for name in pages),
     }
     (tmp_path / PINNED.name).write_text("\n".join(sorted(surface)) + "\n")
-    assert surface == set(PINNED.read_text().splitlines()), f"The current one is in {tmp_path}."
+    assert surface == set(PINNED.read_text("utf-8").splitlines()), (
+        f"The current one is in {tmp_path}."
+    )
 
 
 def test_the_manual_lists_every_name_and_flag():

@@ -50,7 +50,7 @@ def test_working_arrays_stay_with_the_statistics(modules):
 def test_note_codes_are_the_pinned_ones(modules):
     """Add lines to the pinned file deliberately, and never remove one that was released."""
     codes = {code for module in modules.values() for code in note_codes(module)}
-    assert codes == set(NOTE_CODES.read_text().split())
+    assert codes == set(NOTE_CODES.read_text("utf-8").split())
 
 
 @pytest.mark.parametrize(

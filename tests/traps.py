@@ -26,7 +26,7 @@ FAILED, REFUSED = 1, 2
 
 def traps_in(folder):
     """The traps that a folder lists, as parameters of a test."""
-    listed = json.loads((folder / "expected.json").read_text())
+    listed = json.loads((folder / "expected.json").read_text("utf-8"))
     return [pytest.param(trap, id=trap["trap"]) for trap in listed]
 
 

@@ -31,7 +31,7 @@ def codes(agreement):
 
 
 def test_pandalm_reproduces_from_its_files_as_they_are(real):
-    *pairs, alpha, judge = json.loads((real / "expected_agreement.json").read_text())
+    *pairs, alpha, judge = json.loads((real / "expected_agreement.json").read_text("utf-8"))
     people = measure_agreement(read_ratings(real / alpha["file"]), resamples=200)
     assert (people.items, people.headline.value) == (999, pytest.approx(alpha["value"]))
     for pair, expected in zip(people.pairs, pairs, strict=True):

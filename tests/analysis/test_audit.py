@@ -144,8 +144,8 @@ def test_the_command_writes_what_python_gives(command, tmp_path):
     outcome = command("audit", file, "--json", "--csv", table, "--html", page)
     assert (outcome.status, outcome.json) == (0, audit(read_runs(file)).to_dict())
     assert pd.read_csv(table)["item"].tolist() == [item["item"] for item in outcome.json["items"]]
-    assert "&lt;b&gt;x" in page.read_text()
-    assert "<b>x" not in page.read_text()
+    assert "&lt;b&gt;x" in page.read_text("utf-8")
+    assert "<b>x" not in page.read_text("utf-8")
     assert command("audit", file, "--run", "m0").status == 2
 
     file.write_text("model,item,score\na,p,1\na,q,0\nb,p,1\nb,q,1\n")

@@ -288,4 +288,4 @@ def test_labels_are_found_under_longer_headers(tmp_path, true, predicted):
 def test_a_picture_names_the_loss_that_the_average_hides(command, tmp_path):
     frames = [frame.assign(correct=frame["label"] == frame["predicted"]) for frame in classifiers()]
     command("compare", *written(tmp_path, frames), "--svg", tmp_path / "chart.svg")
-    assert "The average hides a confirmed loss." in (tmp_path / "chart.svg").read_text()
+    assert "The average hides a confirmed loss." in (tmp_path / "chart.svg").read_text("utf-8")

@@ -281,9 +281,13 @@ def test_the_command_and_the_reports_quote_only_with_texts(command, tmp_path):
 
     html, markdown = tmp_path / "r.html", tmp_path / "r.md"
     assert sentence in command("compare", *paths, "--explain", "--html", html).out
-    assert "All 40 say “Ask &lt;b&gt;Zebedee instead”" in html.read_text()
+    assert "All 40 say “Ask &lt;b&gt;Zebedee instead”" in html.read_text("utf-8")
     flags = ["--explain", "--no-texts", "--html", html, "--markdown", markdown]
-    for text in (command("compare", *paths, *flags).out, html.read_text(), markdown.read_text()):
+    for text in (
+        command("compare", *paths, *flags).out,
+        html.read_text("utf-8"),
+        markdown.read_text("utf-8"),
+    ):
         assert "All 40 say a certain phrase" in text
         assert "zebedee" not in text.lower()
 

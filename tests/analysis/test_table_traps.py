@@ -44,7 +44,10 @@ def test_a_summary_lists_its_assumptions_and_what_would_decide(command):
         ("failures", None)
     ]
     (run,) = command("summary", path, "--unscored-when=judge_failed=true", "--json").json["runs"]
-    assert (run["assumptions"], run["rows"][1]["unscored"]) == ([], path.read_text().count("True"))
+    assert (run["assumptions"], run["rows"][1]["unscored"]) == (
+        [],
+        path.read_text("utf-8").count("True"),
+    )
 
 
 def test_grades_in_words_are_given_their_numbers(command, tmp_path):

@@ -31,7 +31,7 @@ def free_port():
 @contextmanager
 def serving(command, port, cwd=ROOT):
     """Run a server until the block ends, giving its address once it accepts connections."""
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         server = subprocess.Popen(command, cwd=cwd, stdout=log, stderr=log)
         try:
             deadline = time.monotonic() + PATIENCE

@@ -162,7 +162,9 @@ def test_an_interrupted_export_leaves_the_old_file_and_no_other(command, tmp_pat
     report.write_text("good")
     monkeypatch.setattr("os.fsync", interrupt)
     assert command("compare", *SAMPLE, "--html", report).status == 130
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"report.html": "good"}
+    assert {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()} == {
+        "report.html": "good"
+    }
 
 
 @pytest.mark.parametrize(

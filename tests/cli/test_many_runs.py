@@ -139,9 +139,9 @@ def test_exports_keep_text_as_text(command, tmp_path, name):
     flags = [part for kind, path in files.items() for part in (f"--{kind}", path)]
     outcome = command(name, tmp_path / "runs.csv", *flags)
     assert (outcome.status, "\x1b" in outcome.out) == (0, False)
-    assert "<img" not in files["html"].read_text() + files["markdown"].read_text().replace(
-        "\\<", ""
-    )
+    assert "<img" not in files["html"].read_text("utf-8") + files["markdown"].read_text(
+        "utf-8"
+    ).replace("\\<", "")
     assert ET.parse(files["svg"]).getroot().tag.endswith("svg")
     assert not pd.read_csv(files["csv"])["run"].str.startswith("=").any()
 

@@ -14,7 +14,8 @@ from tests.synthetic import flips, tables, written
 
 WORKFLOW = ROOT / "docs" / "pull-request.yml"
 STEPS = {
-    step.get("name"): step for step in yaml.safe_load(WORKFLOW.read_text())["jobs"]["eval"]["steps"]
+    step.get("name"): step
+    for step in yaml.safe_load(WORKFLOW.read_text("utf-8"))["jobs"]["eval"]["steps"]
 }
 GH = """#!/bin/bash
 if [ "${*: -2:1}" = --jq ]; then jq -r "${*: -1}" answer.json; else echo "$*" >> calls; fi
@@ -23,7 +24,8 @@ BOT = {"login": "github-actions[bot]"}
 
 
 def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+    lacks = sys.platform == "win32" or not shutil.which(program)
+    return pytest.mark.skipif(lacks, reason=f"the workflow needs a Unix shell and {program}")
 
 
 @pytest.fixture
@@ -68,7 +70,7 @@ def step(tmp_path):
         env = os.environ | STEPS[name].get("env", {}) | given | paths
         shell = ["bash", "-eo", "pipefail", "-c", STEPS[name]["run"]]
         done = subprocess.run(shell, cwd=tmp_path, env=env, check=False)
-        return done.returncode, (tmp_path / "calls").read_text()
+        return done.returncode, (tmp_path / "calls").read_text("utf-8")
 
     return run
 

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import sys
 import zipfile
 
 import pyarrow as pa
@@ -234,7 +235,8 @@ def test_folders_give_each_visible_file_once(tmp_path):
     for name in ["b.txt", "part/a.txt", ".git/HEAD", ".DS_Store"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("text")
-    (tmp_path / "part/loop").symlink_to(tmp_path)
+    if sys.platform != "win32":  # Where a link takes an administrator.
+        (tmp_path / "part/loop").symlink_to(tmp_path)
     files = corpus_files([tmp_path, tmp_path / "b.txt"])
     assert files == [CorpusFile(tmp_path / "b.txt"), CorpusFile(tmp_path / "part/a.txt")]
 

@@ -151,7 +151,7 @@ def tables():
 
 
 def pastes():
-    cards = (path.read_text() for path in sorted(TRAPS.glob("published/*/card.*")))
+    cards = (path.read_text("utf-8") for path in sorted(TRAPS.glob("published/*/card.*")))
     cells = (table.replace(",", "\t") for table in TABLES)
     for text in [*PASTES, test_published_scores.CARD, *cards, *cells]:
         yield {"pasted": text.encode()}

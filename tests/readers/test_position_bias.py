@@ -23,7 +23,7 @@ def table(header, *rows):
 
 @pytest.mark.parametrize("runs", [(), ("old", "new"), ("new", "old")])
 def test_a_run_that_was_always_first_is_named_whichever_is_the_baseline(runs):
-    note = order_note(ONE_ORDER.read_text(), runs=runs)
+    note = order_note(ONE_ORDER.read_text("utf-8"), runs=runs)
     assert note.startswith("one_order: “new” was shown first, and “old” second, in every")
 
 

@@ -32,7 +32,7 @@ def test_livebench_pair(real):
     runs = read_runs(real / "table" / "livebench_13012025.parquet", options)
     means = [run.observations.groupby(["task", "item"])["score"].mean() for run in runs]
     shared = pd.concat(means, axis="columns", join="inner")
-    for row in json.loads((real / "expected_livebench.json").read_text()):
+    for row in json.loads((real / "expected_livebench.json").read_text("utf-8")):
         task = shared.loc[row["task"]]
         assert len(task) == row["items"]
         expected = [row["baseline_mean"], row["candidate_mean"]]

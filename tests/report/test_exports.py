@@ -138,7 +138,7 @@ def test_every_command_gives_its_answer_and_its_inputs_in_each_medium(command, t
     paths = {medium: tmp_path / medium for medium in ("html", "markdown", "svg")}
     flags = [part for medium, path in paths.items() for part in (f"--{medium}", path)]
     headline = command(*arguments, *flags).out.splitlines()[0]
-    page, comment, chart = (path.read_text() for path in paths.values())
+    page, comment, chart = (path.read_text("utf-8") for path in paths.values())
     assert BeautifulSoup(page, "html.parser").h2.text == headline
     assert comment.startswith(f"## {headline}\n")
     assert ElementTree.fromstring(chart).get("aria-label") == headline
@@ -183,7 +183,7 @@ def test_every_picture_of_a_ranking_says_once_that_it_has_leaked_items(command, 
     flags = [part for medium, path in paths.items() for part in (f"--{medium}", path)]
     command("rank", *SAMPLE, "--train", TRAINING, *flags)
     *slides, _ = slides_of(paths["pptx"].read_bytes())
-    summary = paths["markdown"].read_text().partition("<details>")[0]
+    summary = paths["markdown"].read_text("utf-8").partition("<details>")[0]
     for text in (summary, Picture(paths["svg"].read_bytes()).words, *map(text_of, slides)):
         assert text.count("found in the training text") == 1
 

@@ -250,8 +250,8 @@ def test_runs_named_by_their_prompts_are_numbered_and_answer_to_both_names(real,
     for given in (names, ["Prompt 1", "Prompt 2"]):
         saving = ("--markdown", report, "--save", tmp_path / "saved", "--json")
         assert command("compare", path, "--runs", *given, *saving).json["baseline"] == names[0]
-        assert "Candidate Prompt 2 against baseline Prompt 1" in report.read_text()
-    assert "You are" not in report.read_text() + command("compare", tmp_path / "saved").out
+        assert "Candidate Prompt 2 against baseline Prompt 1" in report.read_text("utf-8")
+    assert "You are" not in report.read_text("utf-8") + command("compare", tmp_path / "saved").out
     assert rank(runs, baseline=names[1]).to_dict()["baseline"] == "Prompt 2"
     assert [name for name, data in study_exports(runs) if b"You are" in data] == []
 

@@ -103,6 +103,7 @@ def test_runs_are_encoded_and_written_once(tmp_path, monkeypatch):
     assert (parts(tmp_path), labels(tmp_path)) == (before, ["r0 against r9"])
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no file modes")
 def test_only_the_owner_can_read_anything(tmp_path):
     usual = os.umask(0)
     try:
