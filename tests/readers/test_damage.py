@@ -33,6 +33,11 @@ def test_counts_whose_sum_would_overflow_are_refused():
         read("model,passed,total\na,1,1e308\nb,1,1e308\n")
 
 
+def test_an_answer_too_long_for_a_machine_integer_is_only_wrong():
+    rows = [f"{'9' * 30},cat,1", *["cat,cat,1", "dog,dog,0"] * 10]
+    assert len(read_one("\n".join(["model_prediction,gold_class,score", *rows])).records) == 21
+
+
 def test_a_header_row_beyond_any_file_is_refused():
     with pytest.raises(InputError, match="header row is too large"):
         read("item,score\na,1\n", header_row=10**30)

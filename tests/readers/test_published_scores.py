@@ -153,7 +153,7 @@ def test_a_cell_with_two_numbers_is_read_as_a_person_would(row, scores, items):
     ]
 
 
-@pytest.mark.parametrize("row", ["71.2*,70.1*", "71 ± 2,70 ± 1", "~70,~72", "41 of 50,44 of 50"])
+@pytest.mark.parametrize("row", ["71.2*,70.1*", "71 ± 2,70 ± 1", "~70,**72**", "41 of 50,44 of 50"])
 def test_a_first_row_of_qualified_scores_is_no_header(row):
     runs = read(f"Benchmark,Ours,Rival\nMaths,{row}\nLaw,50.5,60.5\nCode,52.5,63.5\n")
     assert [(run.name, len(run.published)) for run in runs] == [("Ours", 3), ("Rival", 3)]

@@ -30,7 +30,7 @@ _EVEN_GAPS = 3  # So many equal gaps between scores are the file's spacing, not 
 STRAY = "a stray cell far from the table"
 FAR_ROWS, FAR_COLUMNS = 100, 20
 _MOST_STRAYS = 5  # More than a handful were put there on purpose.
-_QUALIFIED_SCORE = re.compile(r"[~≈<>]\d.*|\d[\d.,]* ?%? ?([±*†‡(/].*|(out )?of \d.*|m?s)")
+_QUALIFIED_SCORE = re.compile(r"[~≈<>*†]+\d.*|\d[\d.,]* ?%? ?([±*†‡(/].*|(out )?of \d.*|m?s)")
 """As published: "~70", "71.2*", "71 ± 2", "412 of 500" or "5 ms"."""
 
 

@@ -100,7 +100,8 @@ def agree(table: Table) -> bool:
     if not holds_classes(table):
         return False
     sample = table.grid.cells.iloc[:: len(table.grid.cells) // _GLANCE + 1]
-    true, given = (sample[table.roles[role]].map(canonical) for role in ("expected", "output"))
+    labels = sample[[table.roles["expected"], table.roles["output"]]].map(canonical)
+    true, given = (column for _, column in labels.astype(object).items())  # Texts and numbers mix.
     chance = (true.value_counts(normalize=True) * given.value_counts(normalize=True)).sum()
     return bool((true == given).mean() - chance > _LEAST_KAPPA * (1 - chance))
 
