@@ -96,7 +96,7 @@ with right:
 
 st.header("Shared phrases")
 query = st.text_input(
-    f"Search the {counted(len(scan.shared), 'shared phrase')} (n-grams), rarest first",
+    f"Search the {counted(len(scan.shared), 'shared phrase')} (n-grams), or read one per passage",
     placeholder="Words, or an item’s id",
     key="phrase search",
     persist_state="session",

@@ -101,7 +101,7 @@ def test_the_checklist_leads_every_report(command, tmp_path):
         places = [text.index(part) for part in order]
         assert places == sorted(places)
         assert "at least 85%" in text
-        assert f"release.toml (SHA-256 {checksum[:12]}" in text
+        assert f"release.toml (checksum {checksum[:12]}" in text
     chart = picture_titled("Release criteria", files["html"].read_bytes())
     assert len(chart.marks) == 5
 

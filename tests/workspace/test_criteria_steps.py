@@ -68,7 +68,7 @@ def test_a_file_applies_whenever_it_is_dropped_and_to_the_next_candidate(drops):
     space = drop(first_workspace(), *drops)
     assert (space.review.checklist[0].value, space.review.settings.confidence) == (0.93, 0.9)
     assert (outcomes(space), space.reset, space.waiting_criteria) == (["met"], "", None)
-    assert "from bar.toml (SHA-256" in markdown_text(space.review)
+    assert "from bar.toml (checksum" in markdown_text(space.review)
     assert outcomes(drop(space, (1, [run("next", 150)]))) == ["missed"]
 
 

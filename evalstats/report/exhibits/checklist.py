@@ -151,7 +151,7 @@ def _interval(line: checklist.Line) -> str:
 def _origin(policy: Policy, credit: str) -> str:
     """Say how the bar has moved since the results were shown, and where the criteria are from."""
     is_edited = any(criterion.edited for criterion in policy.criteria)
-    version = f" (SHA-256 {policy.sha256[:12]}…)" if policy.sha256 else ", since edited"
+    version = f" (checksum {policy.sha256[:12]}…)" if policy.sha256 else ", since edited"
     source = (policy.name and f" “{policy.name}”") + (
         policy.file and f" from {policy.file}{version}"
     )

@@ -107,12 +107,12 @@ def scan_exhibit(scan: Scan, *, most: int = 5, texts: bool = True, context: str 
     """Tabulate a shared n-gram from each of a few passages, under a scan's headline and overlap."""
     grams = [*islice(one_per_passage(scan.shared), most)] if texts else []
     table = grams_exhibit(grams)
-    questions = (Cell(words.excerpt(scan.items[gram.items[0]].text, 70), MUTED) for gram in grams)
+    questions = (Cell(words.excerpt(scan.items[gram.items[0]].text), MUTED) for gram in grams)
     listing = f"{len(grams)} of {counted(len(scan.shared), 'shared phrase')}, rarest first."
     return Table(
         scan_headline(scan),
         scan_figures(scan),
-        [table.columns[0], Column("From the question", "left", widest=440), *table.columns[1:]],
+        [table.columns[0], Column("From the question", "left"), *table.columns[1:]],
         [
             Line([line.cells[0], question, *line.cells[1:]])
             for line, question in zip(table.lines, questions, strict=True)

@@ -43,7 +43,7 @@ def moves_exhibit(history: History, credit: str = "") -> Table:
         [
             Column("Task", "left", widest=190),
             Column("When", "left", widest=230),
-            Column("May have begun", "left", hint="The runs at which the step may have come."),
+            Column("Happened within", "left", hint="The runs at which the step may have come."),
             Column("Before"),
             Column("After"),
             Column("Change"),

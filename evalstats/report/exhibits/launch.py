@@ -577,7 +577,7 @@ def _ranking_warnings(ranking: Ranking, runs: Sequence[str], featured: str) -> I
         yield f"{counted(hidden, 'other run is', 'other runs are')} not shown{above}."
     if ranking.hinges_on_gaps:
         yield "Unscored or missing items leave the result open."
-    yield from (health.assumption_line(guess) for guess in ranking.assumptions if guess.matters)
+    yield from health.assumption_lines([guess for guess in ranking.assumptions if guess.matters])
 
 
 def _ranking_method(ranking: Ranking) -> str:

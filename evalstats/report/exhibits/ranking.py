@@ -315,7 +315,7 @@ def _frontier_title(ranking: Ranking) -> str:
     if len(front) == 1:
         return f"{front[0]} has both the best score and the lowest {resource}"
     if len(front) > 3:
-        return f"{len(front):,} runs offer the best trade between score and {resource}"
+        return f"{len(front):,} runs offer the best trade-offs between score and {resource}"
     return f"Nothing beats {listed(front)} on both score and {resource}"
 
 
@@ -332,12 +332,12 @@ def frontier_plot(ranking: Ranking, credit: str = "") -> Plot:
     )
     stairs = [Marker(x, y) for (start, y), (end, _) in pairwise(front) for x in (start, end)]
     stairs += [Marker(x, y) for x, y in front[-1:]]
-    legend = [("Best trade", Mark(0, (0, 1), GOOD, "diamond", dotted=True))]
+    legend = [("Best trade-off", Mark(0, (0, 1), GOOD, "diamond", dotted=True))]
     if len(front) < len(measured):
         legend.append(("Another run does better on both", Mark(0, None, GREY)))
     note = (
-        f"Lines are {study.level(ranking)} intervals. The dotted line joins the best trades; a run"
-        " whose lines reach it may be as good."
+        f"Lines are {study.level(ranking)} intervals. The dotted line joins the best trade-offs; a"
+        " run whose lines reach it may be as good."
     )
     if missing := [run.name for run in ranking.runs if resource not in run.resources]:
         note += f" Not measured for {listed(missing)}."

@@ -34,7 +34,8 @@ def suite_headline(review: Review, suite: Suite) -> str:
     rows = review.decision.rows
     losses = [review.name_of(row) for row in rows if words.is_regression(row)]
     if losses and len(rows) > 1 and not (primary and primary.verdict == "worse"):
-        verdict = f", but {few_names(losses)} got worse"
+        joint = "but" if suite.candidate > suite.baseline else "and"
+        verdict = f", {joint} {few_names(losses)} got worse"
     return (
         f"The suite score went from {OVERALL.score(suite.baseline)} to"
         f" {OVERALL.score(suite.candidate)} out of 100{verdict}"

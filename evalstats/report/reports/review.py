@@ -104,7 +104,9 @@ class ReviewReport(Report):
             for patterns in self._patterns(narrative.leading_explanations(review))
         ]
         page = brief_of(
-            summary, [exhibits.brief.review_chart(review)], framing.closing_notes(review)
+            summary,
+            [exhibits.brief.review_chart(review)],
+            framing.closing_notes(review, methods=False),
         )
         return replace(page, points=[*broke, *page.points], volume=at_volume(review))
 

@@ -51,11 +51,19 @@ def assumption_line(assumption: Assumption) -> str:
 
 def open_questions(review: Review) -> list[str]:
     """State the guesses that a verdict depends on. Every report and picture has these."""
-    texts = [assumption_line(question) for question in review.comparison.questions]
-    if (more := len(texts) - _MOST_ASSUMPTIONS) > 1:
-        subjects = [f"“{question.subject}”" for question in review.comparison.questions[-more:]]
-        return [*texts[:-more], f"The verdict also rests on guesses about {listed(subjects)}."]
-    return texts
+    return assumption_lines(review.comparison.questions)
+
+
+def assumption_lines(guesses: Sequence[Assumption]) -> list[str]:
+    """State a few guesses in full. Of many, state one of each kind and name the rest."""
+    if len(guesses) <= _MOST_ASSUMPTIONS + 1:
+        return [*map(assumption_line, guesses)]
+    kinds: dict[str, Assumption] = {}
+    for guess in guesses:
+        kinds.setdefault(guess.code, guess)
+    told = [*kinds.values()][:_MOST_ASSUMPTIONS]
+    rest = listed([f"“{guess.subject}”" for guess in guesses if guess not in told], most=2)
+    return [*map(assumption_line, told), f"The verdict also rests on guesses about {rest}."]
 
 
 def cautions(review: Review, rows: Sequence[Row]) -> str:

@@ -23,7 +23,7 @@ class AtVolume:
 
     heading: str
     parts: list[_Part]
-    caveat: str = "That holds if real ones are like the eval’s."
+    caveat: str = "That holds if real use is like the eval."
 
 
 def impact_line(review: Review) -> str:

@@ -11,7 +11,7 @@ from evalstats.model.notes import counted, listed
 from evalstats.model.settings import Settings
 from evalstats.report.charts.palette import BAD, GOOD, INK, MUTED
 from evalstats.report.text import provenance, words
-from evalstats.report.text.health import assumption_line
+from evalstats.report.text.health import assumption_line, assumption_lines
 
 _PROMINENT = (
     "leaked_items",
@@ -82,12 +82,12 @@ def ranking_findings(ranking: Ranking) -> list[str]:
 
 
 def _saving(top: Sequence[RankedRun], resource: str | None) -> list[str]:
-    """Say what the cheapest of these runs saves over all the others, or else over the first."""
+    """Say what the cheapest of these runs saves over the first, or else over the next cheapest."""
     if resource is None or len(top) < 2 or not all(resource in run.resources for run in top):
         return []
     cheapest, second, *_ = sorted(top, key=lambda run: run.resources[resource].mean)
     spend = cheapest.resources[resource]
-    for rival in (second, top[0]):
+    for rival in (top[0], second):
         more = rival.resources[resource].mean
         saving = 1 - spend.mean / more if more > 0 else 0
         if rival.name in spend.clearly_less_than and saving >= _LEAST_SAVING:
@@ -185,8 +185,4 @@ def _prominent_notes(result: Ranking | History) -> list[str]:
 
 
 def _open_guesses(result: Ranking | History, but: str = "") -> list[str]:
-    return [
-        assumption_line(guess)
-        for guess in result.assumptions
-        if guess.matters and guess.code != but
-    ]
+    return assumption_lines([a for a in result.assumptions if a.matters and a.code != but])

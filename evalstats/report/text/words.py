@@ -165,6 +165,8 @@ ROLES = {
     "benchmark": "Benchmark",
     "stderr": "Standard error",
 }
+_LONGEST_WORD = 12
+"""Characters. An excerpt may end inside a longer one."""
 _FORMATS = {
     "lm-eval": "lm-evaluation-harness results",
     "inspect-eval": "an Inspect log",
@@ -239,7 +241,10 @@ def percent(share: float) -> str:
 def excerpt(text: str, most: int = 56) -> str:
     """Return at most so many characters from the start of a text, on one line."""
     line = one_line(text[: 4 * most])
-    return line if len(line) <= most else f"{line[:most].rstrip()}…"
+    if len(line) <= most:
+        return line
+    last_space = line.rfind(" ", most - _LONGEST_WORD, most + 1)
+    return f"{line[: last_space if last_space > 0 else most]}…"
 
 
 def capitalise(text: str) -> str:
