@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalstats.model.run import KEYS, TEXTS, Run, column_of, numbers_of
 from evalstats.stats.checks import Floats, Integers
@@ -58,8 +60,11 @@ def item_attributes(*runs: Run, any_metric: bool = False) -> list[str]:
         if metric.resource or not metric.default or (any_metric and metric.purpose == "unknown")
         if all(name in run.metrics for run in runs)
     ]
-    probed = first.records["item"].head(_PROBE)
-    some = [run.subset(run.records["item"].isin(probed).to_numpy()) for run in runs if names]
+    probed = pa.array(first.records["item"].head(_PROBE))
+    some = [
+        run.subset(np.array(pc.is_in(pa.array(run.records["item"]), probed)))
+        for run in (runs if names else ())
+    ]
 
     def is_steady(name: str) -> bool:
         lines = pd.concat(run.records.assign(score=numbers_of(run, name)) for run in some)

@@ -1,7 +1,6 @@
 """From two aligned runs to their comparison: test the rows, then check the guesses."""
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.family import Family, RowTest
-from evalstats.analysis.findings import Finding, Overall, Row
+from evalstats.analysis.findings import Overall, Row
 from evalstats.analysis.guesses import find_guesses
 from evalstats.analysis.guesses.guess import Guess
 from evalstats.analysis.overall import RANGE
@@ -19,9 +18,6 @@ from evalstats.analysis.scores import RowKey
 from evalstats.analysis.sensitivity import Checks, Conclusions, sensitivity
 from evalstats.analysis.slices import by_column
 from evalstats.model.assumption import Assumption
-
-_MANY_ITEMS = 200_000
-"""From here on, a row's bootstraps outweigh the cost of a thread."""
 
 
 def compare_pair(alignment: Alignment) -> Comparison:
@@ -41,10 +37,6 @@ def decide(alignment: Alignment, *, keep: np.ndarray | None = None) -> Compariso
     """
     comparison = compare_pair(alignment if keep is None else alignment.subset(keep))
     _ = comparison.resources
-    if alignment.pairing.size > _MANY_ITEMS:
-        # The bootstraps of large rows are mostly Fourier transforms, which run without the GIL.
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(_bootstraps, comparison.findings))
     return comparison
 
 
@@ -159,7 +151,3 @@ def _overall_of_one_task(comparison: Comparison) -> Overall | None:
         for tested in (row.row_test.result, row.row_test.at_worst)
     )
     return _overall(family, RowTest(result, at_worst, settings.alpha))
-
-
-def _bootstraps(finding: Finding) -> object:
-    return finding.bootstrap, [side.bootstrap for side in finding.sides]

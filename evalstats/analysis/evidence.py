@@ -218,6 +218,8 @@ def _uneven_repeats_variance(scores: RowScores) -> float:
 
 def within_item_variance(scores: RowScores) -> float | None:
     """The part of the change's variance that more repeats would remove; None without repeats."""
+    if any(side.is_one_each for side in scores.sides):
+        return None
     total = 0.0
     for side, compared in zip(scores.sides, scores.compared, strict=True):
         squares, freedom, share = _within_item_terms(side, compared)

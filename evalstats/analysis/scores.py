@@ -71,6 +71,11 @@ class Observed:
         return ~np.isnan(self.score)
 
     @cached_property
+    def is_one_each(self) -> bool:
+        """Whether there is just one score for each item in turn, as there usually is."""
+        return np.array_equal(self.item, np.arange(self.size)) and bool(self.is_scored.all())
+
+    @cached_property
     def present(self) -> np.ndarray:
         """For each item, whether the run attempted it."""
         return np.bincount(self.item, minlength=self.size) > 0
@@ -78,18 +83,22 @@ class Observed:
     @cached_property
     def repeats(self) -> Integers:
         """For each item, how many of its attempts have a score."""
+        if self.is_one_each:
+            return np.broadcast_to(np.int64(1), self.size)
         return np.bincount(self.item[self.is_scored], minlength=self.size)
 
     @cached_property
     def means(self) -> Floats:
         """For each item, the mean of its repeats; NaN without a score."""
+        if self.is_one_each:
+            return self.score
         totals = np.bincount(self.item[self.is_scored], self.values, minlength=self.size)
         return totals / np.where(self.repeats, self.repeats, np.nan)
 
     @cached_property
     def values(self) -> Floats:
         """Every score, without the unscored."""
-        return self.score[self.is_scored]
+        return self.score if self.is_one_each else self.score[self.is_scored]
 
     @property
     def unscored(self) -> int:
@@ -233,12 +242,12 @@ class RowScores:
         """Whether every run attempted something here."""
         return all(side.item.size for side in self.sides)
 
-    @property
+    @cached_property
     def is_empty(self) -> bool:
         """Whether a run has no score here, so that there is no change to estimate."""
         return not all(counts.any() for counts in self.compared)
 
-    @property
+    @cached_property
     def single_item(self) -> bool:
         """Whether each run has one item, so that only its repeats can be compared."""
         return not self.is_summary and all(counts.sum() == 1 for counts in self.compared)
@@ -276,7 +285,7 @@ class RowScores:
 
     @property
     def clustered(self) -> bool:
-        return any(len(sample) < sample.items for sample in self.samples)
+        return self.cluster is not None and any(len(each) < each.items for each in self.samples)
 
     @property
     def counts_are_independent(self) -> bool:
@@ -291,10 +300,7 @@ class RowScores:
         """
         if self.cluster is not None or self.computed is not None or not self.pass_fail:
             return None
-        every_item = np.arange(self.baseline.size)
-        if not all(
-            np.array_equal(side.item, every_item) and side.is_scored.all() for side in self.sides
-        ):
+        if not all(side.is_one_each for side in self.sides):
             return None
         outcomes = (2 * self.baseline.score + self.candidate.score).astype(np.int64)
         return tuple(np.bincount(outcomes, minlength=4).tolist())
@@ -359,6 +365,8 @@ class RowScores:
     @property
     def has_gaps(self) -> bool:
         """Whether any attempt is unscored or dropped, or any item lost."""
+        if all(side.is_one_each for side in self.sides):
+            return False
         return bool(self.lost.any() or self.dropped.any()) or not all(
             side.is_scored.all() for side in self.sides
         )
@@ -447,7 +455,7 @@ class CorpusScores(RowScores):
     def pass_fail(self) -> bool:
         return False
 
-    @property
+    @cached_property
     def single_item(self) -> bool:
         return False
 

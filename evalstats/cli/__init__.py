@@ -45,15 +45,14 @@ def _without_command(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends in one message on standard error, and status 2."""
-    # Importing makes many objects and no garbage; collecting among them wastes a third of its time.
-    usual = gc.get_threshold()
-    gc.set_threshold(500_000)
+    if arguments is None:  # The process is ours.
+        # Importing makes many objects and no garbage; collecting among them, or on the way out,
+        # wastes a third of its time.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
     COMMAND_LINE.set(sys.argv[1:] if arguments is None else arguments)
     try:
         app(arguments, prog_name="evalstats")
     except InputError as error:
         print(f"Error: {visible(str(error))}", file=sys.stderr)
         sys.exit(BAD_INPUT)
-    finally:
-        gc.set_threshold(*usual)
-        atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.

@@ -49,11 +49,11 @@ _WITHOUT_CENTURY = (
     rf"(?<!\d[-/._])(?:\d\d[-._]\d\d|\d\d?/\d\d?|{_YEAR}[-/]\d\d|\d\d?/{_YEAR})(?![-/.]\d)",
 )
 _PATTERNS = [
-    re.compile(rf"(?i)(?<!\d)(?P<day>{day}){_TIME}(?![\da-f:])")
-    for day in (*_WITH_CENTURY, *_WITHOUT_CENTURY)
+    rf"(?i)(?<!\d)(?P<day>{day}){_TIME}(?![\da-f:])" for day in (*_WITH_CENTURY, *_WITHOUT_CENTURY)
 ]
-"""The surest first. The last lookahead keeps out the digits of a hash, and sizes such as 70b."""
-_DOTTED = re.compile(rf"(?i)(?P<day>\d\d?\.\d\d?\.\d\d){_TIME}$")
+"""The surest first. The last lookahead keeps out the digits of a hash, and sizes such as 70b.
+They are slow to compile, so that is left to their first use."""
+_DOTTED = rf"(?i)(?P<day>\d\d?\.\d\d?\.\d\d){_TIME}$"
 """A date only where nothing else could be meant."""
 _YEAR_AFTER_TIME = re.compile(rf"( \d\d?:\d\d\S*(?: [A-Z]+)?)( {_YEAR})$")
 """As the `date` command prints it: "Thu Mar 26 02:30:00 UTC 2026"."""
@@ -139,19 +139,21 @@ def dates_in(name: str) -> Iterator[tuple[tuple[int, int], str]]:
     for number, pattern in enumerate(_PATTERNS):
         if number == len(_WITH_CENTURY):
             name = without_dates(name, sure=True)
-        for place, match in enumerate(reversed([*pattern.finditer(name)])):
+        for place, match in enumerate(reversed([*re.finditer(pattern, name)])):
             yield (number, place), match[0]
 
 
 def is_full_date(text: str) -> bool:
     """Whether a text holds a day with its year in four digits, which can be nothing else."""
+    if not re.search(r"\d{4}", text):
+        return False
     return without_dates(_YEAR_AFTER_TIME.sub(r"\2\1", text), sure=True) != text
 
 
 def without_dates(name: str, *, sure: bool = False) -> str:
     """Replace a name's dates with "|"; if `sure`, only those whose year has four digits."""
     for pattern in _PATTERNS[: len(_WITH_CENTURY) if sure else None]:
-        name = pattern.sub("|", name)
+        name = re.sub(pattern, "|", name)
     return name if sure else _WEEKDAY.sub("|", name)
 
 
@@ -187,7 +189,7 @@ def _parse_iso(texts: pd.Index) -> Dates | None:
 
 def _find_date(text: str) -> re.Match[str] | None:
     text = _YEAR_AFTER_TIME.sub(r"\2\1", text.strip())
-    return next(filter(None, (pattern.search(text) for pattern in (*_PATTERNS, _DOTTED))), None)
+    return next(filter(None, (re.search(pattern, text) for pattern in (*_PATTERNS, _DOTTED))), None)
 
 
 def _date_fields(texts: Sequence[str] | pd.Index) -> pd.DataFrame:

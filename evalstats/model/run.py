@@ -190,8 +190,9 @@ class Run:
         texts = texts.dropna(axis="columns", how="all")
         scores = scores.astype({"record": "int64", "metric": "category", "score": "float64"})
         scores = scores.reset_index(drop=True)
-        scores["score"] = scores["score"].mask(scores["score"].abs() < SMALLEST_SCORE, 0.0)
-        scores["metric"] = scores["metric"].cat.remove_unused_categories()
+        scores["score"] = np.where(scores["score"].abs() < SMALLEST_SCORE, 0.0, scores["score"])
+        if not (uses := scores["metric"].value_counts(sort=False)).all():
+            scores["metric"] = scores["metric"].cat.remove_categories([*uses.index[uses == 0]])
         if "reason" in scores:
             scores["reason"] = _as_text(scores["reason"])
         fields.setdefault("has_ids", "item" in texts)
@@ -275,7 +276,7 @@ def column_of(run: Run, name: str) -> pd.Series:
     if name in run.records or (name, "repeat") in run.reading.columns:
         return run.records[name if name in run.records else "repeat"]
     if name not in run.metrics:
-        return pd.Series(index=run.records.index, dtype="str")
+        return _blank_column(len(run.records))
     numbers = numbers_of(run, name)
     texts = pd.Series(pa.array(numbers).cast(pa.string()), dtype="str")
     long = numbers.abs().between(1e10, 1e15)  # Arrow would give a timestamp an exponent.
@@ -320,6 +321,10 @@ def fold_metrics(records: pd.DataFrame, scores: pd.DataFrame) -> tuple[pd.DataFr
         [*(key.to_numpy() for key in keys), occurrence], dropna=False, sort=False
     )
     return attempts.first().reset_index(drop=True), scores.assign(record=attempts.ngroup())
+
+
+def _blank_column(length: int) -> pd.Series:
+    return pd.Series(pa.nulls(length, pa.large_string()), dtype="str")
 
 
 def _as_text(values: pd.Series) -> pd.Series:
@@ -367,7 +372,7 @@ def _with_keys(records: pd.DataFrame, name: str) -> pd.DataFrame:
             "Give every item an id."
         )
     if "repeat" not in records:
-        records["repeat"] = pd.Series(index=records.index, dtype="str")
+        records["repeat"] = _blank_column(len(records))
     return records[[*KEYS, *(column for column in records if column not in KEYS)]]
 
 

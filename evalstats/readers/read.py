@@ -190,13 +190,13 @@ def _without_asides(parts: list[Part], options: ReadOptions) -> tuple[list[Part]
 
     def is_aside(part: Part) -> bool:
         run = part.run
+        if has_items(run) or not run.reading.headers:
+            return False
         scored = (
             run.layout == "items" and "score" in run.metrics and len(run.tasks) < len(run.records)
         )
         wanted = not part.named and part.name in options.runs
-        return bool(run.reading.headers) and not (
-            has_items(run) or scored or wanted or is_rival(part)
-        )
+        return not (scored or wanted or is_rival(part))
 
     def is_rival(part: Part) -> bool:
         """Whether it is a column of published scores, in a table of other runs on these tasks."""

@@ -19,6 +19,9 @@ from evalstats.stats.summary import paired_gain
 WeightedSample = tuple[float, Clusters]
 """A sample, and the weight of its mean in a sum."""
 
+_Source = int | np.random.Generator
+"""Of random draws: a seed, or a generator that is under way."""
+
 ENOUGH_ITEMS = 30
 """Below this many values or clusters, a bootstrap interval tends to be too narrow."""
 
@@ -118,7 +121,7 @@ def paired_bootstrap_ci(
     pairs = Clusters.of(np.array(paired_gain(baseline, candidate)), None)
     if not pairs:
         return None
-    means = _resampled_means(pairs, resamples, np.random.default_rng(seed))
+    means = _resampled_means(pairs, resamples, seed)
     n, low, high, error = len(pairs), None, None, None
     caveat: str | None = f"An interval needs at least {FEWEST_ITEMS} pairs."
     if n >= FEWEST_ITEMS:
@@ -144,7 +147,7 @@ def bootstrap_sum(
     fewest = min(len(sample) for _, sample in terms)
     if fewest < FEWEST_ITEMS:
         return None
-    resampled = _resampled_sums(terms, resamples, np.random.default_rng(seed))
+    resampled = _resampled_sums(terms, resamples, seed)
     estimate = math.fsum(weight * sample.mean for weight, sample in terms)
     levels: tuple[float, float] | None = _tails(confidence)
     if method == "bca":
@@ -188,8 +191,11 @@ def _tails(confidence: float) -> tuple[float, float]:
 def _quantiles(resampled: Floats, levels: tuple[float, float]) -> tuple[float, float]:
     """The resamples' quantiles at two levels."""
     # np.quantile's answer; that is slow on draws that are already in order.
-    ranks = np.arange(len(resampled))
-    low, high = np.interp(np.multiply(levels, ranks[-1]), ranks, np.sort(resampled))
+    ordered = resampled if resampled[0] <= resampled[-1] else resampled[::-1]
+    if (ordered[1:] < ordered[:-1]).any():
+        ordered = np.sort(ordered)
+    ranks = np.arange(len(ordered), dtype=float)
+    low, high = np.interp(np.multiply(levels, ranks[-1]), ranks, ordered)
     return float(low), float(high)
 
 
@@ -206,7 +212,7 @@ def _caveat(n: int) -> str | None:
 
 def share_positive(resampled: Floats) -> float:
     """The share of resampled estimates above zero, by more than rounding."""
-    return float(np.mean(resampled > 1e-9 * np.ptp(resampled)))
+    return int(np.count_nonzero(resampled > 1e-9 * np.ptp(resampled))) / len(resampled)
 
 
 def _acceleration(terms: list[WeightedSample]) -> float:
@@ -220,9 +226,7 @@ def _acceleration(terms: list[WeightedSample]) -> float:
     return float((influence**3).sum() / (6 * (influence**2).sum() ** 1.5))
 
 
-def _resampled_sums(
-    terms: list[WeightedSample], resamples: int, rng: np.random.Generator
-) -> Floats:
+def _resampled_sums(terms: list[WeightedSample], resamples: int, seed: int) -> Floats:
     """Each resample's weighted sum of means.
 
     A sum and its negative get the same draws, so that swapping two runs mirrors the interval.
@@ -230,7 +234,9 @@ def _resampled_sums(
     ways = {sign: _with_positive_weights(terms, sign) for sign in (1, -1)}
     keys = {sign: [_fingerprint(term) for term in way] for sign, way in ways.items()}
     sign = 1 if keys[1] <= keys[-1] else -1
-    draws = [weight * _resampled_means(sample, resamples, rng) for weight, sample in ways[sign]]
+    rng = np.random.default_rng(seed)
+    source = rng if len(terms) > 1 else seed
+    draws = [weight * _resampled_means(sample, resamples, source) for weight, sample in ways[sign]]
     sums = sign * (draws[0] + sum(rng.permutation(other) for other in draws[1:]))
     return np.concatenate([sums, -sums]) if keys[1] == keys[-1] else sums
 
@@ -249,9 +255,10 @@ def _fingerprint(term: WeightedSample) -> tuple[float, int, float, bytes, bytes]
     return weight, len(sample), sample.mean, totals.tobytes(), sample.sizes[some].tobytes()
 
 
-def _resampled_means(sample: Clusters, resamples: int, rng: np.random.Generator) -> Floats:
+def _resampled_means(sample: Clusters, resamples: int, source: _Source) -> Floats:
     """The mean of each resample of whole clusters, in no meaningful order."""
     if not sample.are_equal and len(sample) < _MANY_CLUSTERS:
+        rng = np.random.default_rng(source)
         picks = rng.integers(len(sample), size=(resamples, len(sample)), dtype=np.int16)
         return sample.totals[picks].sum(axis=1) / sample.sizes[picks].sum(axis=1)
     values = sample.units
@@ -262,12 +269,21 @@ def _resampled_means(sample: Clusters, resamples: int, rng: np.random.Generator)
     means, chances = (
         _cached_distribution_of_mean(*values.tolist()) if small else _distribution_of_mean(values)
     )
-    # Mirrored draws: negating the values negates the interval exactly.
-    half = np.sort(rng.random((resamples + 1) // 2)) / 2
-    shares = np.concatenate([half, 1 - half[::-1]])
+    draw = _mirrored_shares if isinstance(source, np.random.Generator) else _seeded_shares
+    shares = draw(resamples, source)
     # np.searchsorted's answer, several times faster on shares that are in order.
     drawn = np.ceil(np.interp(shares, np.cumsum(chances), np.arange(len(chances), dtype=float)))
-    return np.clip(means[drawn.astype(np.int64)], lowest, highest)
+    return means.clip(lowest, highest)[drawn.astype(np.int64)]
+
+
+def _mirrored_shares(resamples: int, source: _Source) -> Floats:
+    """Uniform draws in order, mirrored so that negating the values negates the interval exactly."""
+    half = np.sort(np.random.default_rng(source).random((resamples + 1) // 2)) / 2
+    return np.concatenate([half, 1 - half[::-1]])
+
+
+_seeded_shares = lru_cache(maxsize=2)(_mirrored_shares)
+"""Every row of a comparison starts from the same seed."""
 
 
 @lru_cache(maxsize=128)
@@ -283,7 +299,8 @@ def _distribution_of_mean(values: Floats) -> tuple[Floats, Floats]:
     values are each shared between the two nearest points of a fine grid, which keeps the mean and
     adds under 0.03% to the variance.
     """
-    n, middle = len(values), float(np.median(values))
+    n, ordered = len(values), np.sort(values)
+    middle = float(ordered[(n - 1) // 2] + ordered[n // 2]) / 2
     offsets = values - middle
     deviation = float(offsets.std())
     fine = deviation / _STEPS_PER_DEVIATION
@@ -299,11 +316,16 @@ def _distribution_of_mean(values: Floats) -> tuple[Floats, Floats]:
     below = np.floor(points)
     slots = below.astype(np.int64) % size
     upper_shares = np.bincount(slots, points - below, size)
-    one_draw = np.bincount(slots, minlength=size) - upper_shares + np.roll(upper_shares, 1)
+    one_draw = np.bincount(slots, minlength=size) - upper_shares + _rotated(upper_shares, -1)
     spectrum = np.fft.rfft(one_draw / n)
     matters = spectrum.real**2 + spectrum.imag**2 > 1e-36 ** (1 / n)
     spectrum[~matters] = 0
     spectrum[matters] **= n
     lowest = round(points.sum()) - size // 2
-    chances = np.roll(np.maximum(np.fft.irfft(spectrum, size), 0), -lowest)
+    chances = _rotated(np.maximum(np.fft.irfft(spectrum, size), 0), lowest % size)
     return middle + np.arange(lowest, lowest + size) * (step / n), chances / chances.sum()
+
+
+def _rotated(values: np.ndarray, first: int) -> Floats:
+    """The values from this position on, and then those before: np.roll without its overhead."""
+    return np.concatenate([values[first:], values[:first]])

@@ -22,7 +22,7 @@ class Clusters:
     def of(cls, values: Floats, labels: Iterable[Hashable] | None) -> Self:
         """Group the values by label. Without labels, each value is its own cluster."""
         if labels is None:
-            return cls(np.sort(values), np.ones(len(values)))
+            return cls(np.sort(values), np.broadcast_to(1.0, len(values)))
         if isinstance(labels, np.ndarray) and labels.dtype.kind == "i":
             codes = np.unique(labels, return_inverse=True)[1]
         else:

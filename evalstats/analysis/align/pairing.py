@@ -54,26 +54,26 @@ class Pairing:
         runs = (baseline, candidate)
         tasks = tuple(sorted({*baseline.tasks, *candidate.tasks}))
         task = np.concatenate([_positions(run.records["task"], tasks) for run in runs])
-        is_candidate = np.arange(len(task)) >= len(baseline.records)
+        split = len(baseline.records)
         same_table = baseline.shared_lines and baseline.shared_lines == candidate.shared_lines
         key = _joint_codes(*(run.records["item"] for run in runs))
         if not (same_table or (baseline.has_ids and candidate.has_ids)):
-            key = 2 * key + is_candidate
+            key = 2 * key + (np.arange(len(key)) >= split)
 
         def paired(item: Integers, item_task: Integers, by_text: np.ndarray) -> "Pairing":
             starts = np.searchsorted(item_task, np.arange(len(tasks) + 1))
-            return cls(runs, tasks, starts, (item[~is_candidate], item[is_candidate]), by_text)
+            return cls(runs, tasks, starts, (item[:split], item[split:]), by_text)
 
         item, item_task = _number_items(task, key)
         by_id = paired(item, item_task, np.zeros(len(tasks), dtype=bool))
-        shared, smaller = _overlap(item, item_task, is_candidate)
+        shared, smaller = _overlap(item, item_task, split)
         unmatched = ~pairs_up(shared, smaller)
         moved = np.bincount(item_task[by_id.mismatched], minlength=len(tasks))
         if not ((unmatched.any() or moved.any()) and (texts := _comparable_texts(runs))):
             return by_id
         text = _joint_codes(*(column.str.strip() for column in texts))
         text = np.where(text < 0, key + text.max() + 1, text)  # Without a text, keep the id.
-        same_text, questions = _overlap(*_number_items(task, text), is_candidate)
+        same_text, questions = _overlap(*_number_items(task, text), split)
         shuffled = (moved > 0) & (questions >= _MOSTLY_DISTINCT * smaller)
         agreeing = np.where(unmatched, shared, shared - moved)
         by_text = (unmatched | shuffled) & (same_text > agreeing) & (2 * same_text >= questions)
@@ -123,7 +123,7 @@ class Pairing:
     @property
     def pairs_any(self) -> bool:
         """Whether enough items are shared, in the runs as a whole, to compare item by item."""
-        before, after = (np.bincount(items, minlength=self.size) > 0 for items in self.items)
+        before, after = (_occurs(items, self.size) for items in self.items)
         return bool(pairs_up(int((before & after).sum()), int(min(before.sum(), after.sum()))))
 
     def ids(self, items: np.ndarray) -> tuple[str, ...]:
@@ -191,10 +191,9 @@ class Pairing:
         texts = [run.records[column] for run in self.runs]
         first = [self.first_records(side) for side in (0, 1)]
         suspect = (first[0] >= 0) & (first[1] >= 0)
-        before, after = (
-            column.array.take(at[suspect]) for column, at in zip(texts, first, strict=True)
-        )
-        suspect[suspect] = before != after
+        # Texts are slow to move, so the baseline's stay in place.
+        twins = texts[1].array.take(np.maximum(first[1], 0)[self.items[0]])
+        suspect &= np.asarray(texts[0].array != twins)[first[0]]
         if not suspect.any():
             return suspect
         # An item's attempts may differ in wording, so one text in common is enough.
@@ -204,8 +203,7 @@ class Pairing:
         ]
         asked = [lines.assign(text=lines["text"].str.strip()).drop_duplicates() for lines in asked]
         in_both, in_baseline, in_candidate = (
-            np.bincount(lines["item"], minlength=self.size) > 0
-            for lines in (asked[0].merge(asked[1]), *asked)
+            _occurs(lines["item"], self.size) for lines in (asked[0].merge(asked[1]), *asked)
         )
         return in_baseline & in_candidate & ~in_both
 
@@ -215,13 +213,15 @@ def observed_by_task(pairing: Pairing, side: int, metric: str) -> Iterator[Obser
     scores = pairing.runs[side].scores
     position = np.flatnonzero(scores["metric"] == metric)
     item = pairing.items[side][scores["record"].to_numpy()[position]]
-    score = scores["score"].to_numpy()[position]
-    # Sums of repeats must not depend on the order of lines.
+    score = scores["score"].to_numpy()
     slots = np.full(pairing.size, -1)
-    slots[item] = np.arange(len(item))
-    if len(order := slots[slots >= 0]) < len(item):
-        order = np.lexsort((score, item))
-    item, score, position = item[order], score[order], position[order]
+    slots[item] = position
+    if len(distinct := np.flatnonzero(slots >= 0)) == len(item):
+        item, position = distinct, slots[distinct]
+    else:  # Sums of repeats must not depend on the order of lines.
+        order = np.lexsort((score[position], item))
+        item, position = item[order], position[order]
+    score = score[position]
     cuts = np.searchsorted(item, pairing.starts)
     for task, start in enumerate(pairing.starts[:-1]):
         span, size = slice(cuts[task], cuts[task + 1]), int(pairing.starts[task + 1] - start)
@@ -276,16 +276,22 @@ def _number_items(task: Integers, key: Integers) -> tuple[Integers, Integers]:
     return (np.cumsum(taken) - 1)[slot], np.flatnonzero(taken) // keys
 
 
-def _overlap(
-    item: Integers, item_task: Integers, is_candidate: np.ndarray
-) -> tuple[Integers, Integers]:
-    """For each task, how many items both runs have, and how many the smaller run has."""
-    before, after = (
-        np.bincount(item[side], minlength=len(item_task)) > 0
-        for side in (~is_candidate, is_candidate)
-    )
+def _overlap(item: Integers, item_task: Integers, split: int) -> tuple[Integers, Integers]:
+    """For each task, how many items both runs have, and how many the smaller run has.
+
+    The candidate's records begin at `split`.
+    """
+    before, after = (_occurs(side, len(item_task)) for side in (item[:split], item[split:]))
+    sizes = np.bincount(item_task)
     shared, *counts = (
-        np.bincount(item_task[has], minlength=item_task[-1] + 1)
+        sizes - np.bincount(item_task[~has], minlength=len(sizes))
         for has in (before & after, before, after)
     )
     return shared, np.minimum(*counts)
+
+
+def _occurs(items: Integers | pd.Series, size: int) -> np.ndarray:
+    """For each item, whether it is among these."""
+    occurs = np.zeros(size, dtype=bool)
+    occurs[items] = True
+    return occurs

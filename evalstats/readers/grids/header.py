@@ -174,7 +174,8 @@ def under_header(raw: Grid, header_row: int | None, *, stated_blanks: Sequence[i
         blank = _blank_rows(raw.cells)
     guessed = header_row is None
     if header_row is None:
-        top = raw.cells.iloc[np.flatnonzero(~blank)[:SEARCHED_ROWS]]
+        filled = np.flatnonzero(~blank)[:SEARCHED_ROWS]
+        top = raw.cells.head(filled[-1] + 1).iloc[filled]  # Else Arrow copies whole columns.
         header_row = int(top.index[find_header(top.to_numpy().tolist())])
     elif header_row not in raw.cells.index:
         raise InputError(f"{raw.name}: it has no row {header_row}. Choose another header row.")

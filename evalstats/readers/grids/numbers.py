@@ -22,6 +22,9 @@ _PLAIN = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|nan|inf|infinity)"
 _EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _WITH_POINT = r"[-+]?([0-9]*\.[0-9]+(e[-+]?[0-9]+)?|[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?)"
 _WITH_COMMA = r"[-+]?([0-9]*,[0-9]+(e[-+]?[0-9]+)?|[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?)"
+_NUMBER = re.compile(
+    r"'?[-+−]?[$€£¥]?\s?[-+−]?[.,]?\d([.,\s'’]?\d)*\.?(e[-+]?\d+)?\s?[%$€£]?|-?inf(inity)?"
+)
 
 FRACTION = r"\s*(\d[\d,. ]*?)\s*(?:/|of|out of)\s*(\d[\d,. ]*?)\s*"
 
@@ -57,7 +60,7 @@ class Profile:
     @cached_property
     def filled(self) -> pd.Series:
         """The cells that are not blank."""
-        filled = self.cells != ""
+        filled = self.cells.array != ""
         return self.cells if filled.all() else self.cells[filled]
 
     @property
@@ -166,8 +169,7 @@ def parse_numbers(cells: pd.Series, *, decimal: str | None = None, hint: str = "
 def is_score(cell: str) -> bool:
     """Whether one cell looks like a number or a pass/fail word."""
     text = cell.strip().lower().removesuffix("\ufe0f")
-    number = r"'?[-+−]?[$€£¥]?\s?[-+−]?[.,]?\d([.,\s'’]?\d)*\.?(e[-+]?\d+)?\s?[%$€£]?|-?inf(inity)?"
-    return text in PASSES or text in FAILS or re.fullmatch(number, text) is not None
+    return text in PASSES or text in FAILS or _NUMBER.fullmatch(text) is not None
 
 
 def decimal_marks(cells: pd.Series) -> str:

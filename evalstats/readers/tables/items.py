@@ -113,7 +113,7 @@ def _scores(
     scores = {"record": np.arange(len(rows)), "metric": metric, "score": measure.values[rows]}
     if reason is not None:
         scores["reason"] = table.grid.cells[reason].array.take(rows)
-    return pd.DataFrame(scores)
+    return pd.DataFrame(scores, copy=False)
 
 
 def _stack_scores(scores: list[pd.DataFrame]) -> pd.DataFrame:

@@ -67,8 +67,12 @@ def without_totals(table: Table) -> Table:
 def total_labels(cells: pd.Series) -> Mask:
     """Which cells say "Total", "Average" or the like."""
     text = pa.array(cells)
-    matches = pc.match_substring_regex(text, TOTAL_LABEL, ignore_case=True)
-    return np.array(pc.and_(matches, pc.less_equal(pc.binary_length(text), LONGEST_LABEL)))
+    # Most cells are long or end in a digit, which is far quicker to see than that none matches.
+    is_numbered = pc.ascii_is_decimal(pc.utf8_slice_codeunits(text, -1))
+    possible = pc.and_not(pc.less_equal(pc.binary_length(text), LONGEST_LABEL), is_numbered)
+    labels = np.array(possible)
+    labels[labels] = pc.match_substring_regex(text.filter(possible), TOTAL_LABEL, ignore_case=True)
+    return labels
 
 
 def _footer_start(table: Table, subtotals: Mask) -> int:

@@ -19,13 +19,16 @@ if TYPE_CHECKING:
     from evalstats.contamination import Scan
 
 
-def review_exhibits(review: Review, *, texts: bool = True) -> dict[str, Table]:
-    """Return the tables and forest plots that a review has data for, by name."""
+def review_exhibits(review: Review, *, texts: bool = True, scores: bool = True) -> dict[str, Table]:
+    """Return the tables and forest plots that a review has data for, by name.
+
+    The plot of each run's `scores` takes two bootstraps a row.
+    """
     judged = review.is_side_by_side
     return _without_none(
         {
             "changes": preferences_exhibit(review) if judged else changes_exhibit(review),
-            "scores": None if judged else scores_exhibit(review),
+            "scores": scores_exhibit(review) if scores and not judged else None,
             "table": details_exhibit(review),
             "regrading": regrading_exhibit(review),
             "classes": classes_exhibit(review),

@@ -133,11 +133,8 @@ def missing_interval(finding: Finding) -> str:
 
 
 def _change_line(review: Review, axis: ChangeAxis, key: int | None, finding: Finding) -> Line:
-    intervals = {
-        "standard": [finding.interval],
-        "bootstrap": [finding.bootstrap],
-        "both": [finding.interval, finding.bootstrap],
-    }[review.display.interval]
+    intervals = [] if review.display.interval == "bootstrap" else [finding.interval]
+    intervals += [] if review.display.interval == "standard" else [finding.bootstrap]
     first, *others = (axis.mark(finding, interval) for interval in intervals)
     name, verdict = framing.name_cell(review, finding), framing.verdict_cell(review, finding)
     return Line(

@@ -112,7 +112,7 @@ class ReviewReport(Report):
 
     def sections(self, length: Length) -> Iterator[Section]:
         review = self.review
-        tables = review_exhibits(review, texts=self.texts)
+        tables = review_exhibits(review, texts=self.texts, scores=length == "full")
         changes, scores = tables.pop("changes"), tables.pop("scores", None)
         leaks = [tables.pop(name) for name in ("contamination", "leaks") if name in tables]
         tables["table"] = replace(tables["table"], title="Counts and tests")
