@@ -1,11 +1,14 @@
 """The result of comparing two runs, and its verdict in one sentence."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Self, TypeVar, get_args
 
+from evalstats import analysis
 from evalstats.analysis import serialise
 from evalstats.analysis.align.alignment import Alignment
 from evalstats.analysis.caveats import gap_notes
@@ -17,7 +20,6 @@ from evalstats.analysis.resources import Resource, also_changed, compare_resourc
 from evalstats.analysis.scores import RowNames, row_names
 from evalstats.analysis.sensitivity import OVERALL, WHOLE, Checks, Conclusions, Place
 from evalstats.analysis.slices import slices_differ_p
-from evalstats.analysis.suite import Suite
 from evalstats.analysis.verdict import CHANGES, Verdict, conclude, primary_of
 from evalstats.model.assumption import Assumption
 from evalstats.model.criteria import Requirement
@@ -25,6 +27,10 @@ from evalstats.model.notes import Note, counted, few_names, fitting, listed, sho
 from evalstats.model.run import Run
 from evalstats.model.settings import Settings
 from evalstats.model.vocabulary.computed import OF_LABELS
+
+if TYPE_CHECKING:
+    from evalstats.analysis.suite import Suite
+
 
 _Finding = TypeVar("_Finding", Row, Overall)
 
@@ -41,7 +47,7 @@ class Comparison:
     overall: Overall | None
     settings: Settings
     checks: Checks = field(default=Checks(), repr=False)
-    unsliced: "Comparison | None" = field(default=None, repr=False)
+    unsliced: Comparison | None = field(default=None, repr=False)
     """When the rows are slices, the comparison by task that they were cut from."""
 
     @cached_property
@@ -91,7 +97,7 @@ class Comparison:
         return self.alignment.unmatched[1]
 
     @property
-    def by_task(self) -> "Comparison":
+    def by_task(self) -> Comparison:
         """The comparison that a release is decided on."""
         return self.unsliced or self
 
@@ -186,7 +192,7 @@ class Comparison:
         """The tasks' weighted 0–100 score with its three intervals; None without bounds."""
         if self.unsliced:
             return self.unsliced.suite
-        return Suite.of(self.rows, self.overall, self.alignment)
+        return analysis.suite.Suite.of(self.rows, self.overall, self.alignment)
 
     @cached_property
     def collapses(self) -> tuple[Collapse, ...]:

@@ -1,14 +1,19 @@
 """The public JSON of results. Every key is spelled out, so renaming a field changes none."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalstats.analysis.findings import Finding, Overall, Row, Side
 from evalstats.analysis.hidden_losses import Collapse, ConfusionChange
 from evalstats.analysis.resources import Resource, Usage
-from evalstats.analysis.suite import Suite
 from evalstats.model.settings import Settings
 from evalstats.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from evalstats.analysis.suite import Suite
+
 
 SCHEMA = 1
 Json = dict[str, Any]

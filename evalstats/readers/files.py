@@ -1,12 +1,13 @@
 """Sorting the files of a folder, an upload or an archive by format."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from evalstats.errors import InputError
 from evalstats.model.run import Tally
+from evalstats.readers import harnesses
 from evalstats.readers.grids.delimited import has_known_header
 from evalstats.readers.grids.nested import is_json
 from evalstats.readers.grids.parquet import is_parquet
@@ -42,7 +43,6 @@ def sources_at(path: str | os.PathLike[str]) -> list[Source]:
 class ClassifiedFiles:
     """Files by the harness that claims them, the tables, and the rest."""
 
-    formats: Sequence[Format]
     claimed: dict[Format, list[Source]] = field(default_factory=dict)
     tables: list[Source] = field(default_factory=list)
     left_out: list[Tally] = field(default_factory=list)
@@ -57,7 +57,7 @@ class ClassifiedFiles:
                 self._add(source.decompressed(), alone, depth)
 
     def _add(self, source: Source, alone: bool, depth: int) -> None:
-        if format := next((format for format in self.formats if format.claims(source)), None):
+        if format := _harness_of(source):
             self._count(source)
             self.claimed.setdefault(format, []).append(source)
         elif source.is_zip and not is_workbook(source) and not _never_results(source):
@@ -79,6 +79,14 @@ class ClassifiedFiles:
     def _count(self, source: Source) -> None:
         self.size += sum(part.size for part in source.members()) if source.is_zip else source.size
         limits.check_size(self.size, source.name)
+
+
+def _harness_of(source: Source) -> Format | None:
+    """The first format that claims a file. Only promptfoo writes a CSV file that stands alone."""
+    is_lone_csv = "/" not in source.name and source.name.lower().endswith((".csv", ".tsv"))
+    if is_lone_csv and not (is_json(source) or is_parquet(source) or source.is_zip):
+        return harnesses.PROMPTFOO_CSV if harnesses.PROMPTFOO_CSV.claims(source) else None
+    return next((format for format in harnesses.HARNESSES if format.claims(source)), None)
 
 
 def is_hidden(source: Source) -> bool:

@@ -12,7 +12,6 @@ from evalstats.model.vocabulary.columns import SUMMARY_WORDS, plain, words
 from evalstats.readers.files import ClassifiedFiles, sources_at
 from evalstats.readers.grids import Grid, read_grids
 from evalstats.readers.grids.header import STRAY
-from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.harnesses.format import Format
 from evalstats.readers.io.source import ReadProgress, Source
 from evalstats.readers.merge import Part, merge_parts
@@ -48,7 +47,7 @@ def read_sources(
         texts, unfit = read_texts(sources, references)
         runs = _choose_runs(merge_parts(texts, keep_apart=options.runs), options.runs, sources)
         return [_with_left_out(run, [], unfit) for run in runs]
-    classified = ClassifiedFiles(HARNESSES)
+    classified = ClassifiedFiles()
     classified.add(sources, alone=len(sources) == 1)
     meter = ReadProgress(classified.size, progress)
     parts: list[Part] = []

@@ -10,7 +10,6 @@ from evalstats import contamination
 from evalstats.errors import InputError
 from evalstats.model.run import KEYS, Run
 from evalstats.readers.files import ClassifiedFiles
-from evalstats.readers.harnesses import HARNESSES
 from evalstats.readers.io.source import Source
 from evalstats.readers.read import read_sources
 from evalstats.readers.streaming.records import first_fields
@@ -90,7 +89,7 @@ class Screening:
 
     def _items_in_files(self) -> list[EvalItem]:
         """A harness's results are read as runs; a table of texts needs no scores."""
-        classified = ClassifiedFiles(HARNESSES)
+        classified = ClassifiedFiles()
         classified.add(self.eval_files, alone=len(self.eval_files) == 1)
         if classified.claimed or not classified.tables:
             return contamination.items_to_screen(read_sources(self.eval_files), self.eval_fields)

@@ -22,6 +22,7 @@ OTHER_FEATURES = (
     "evalstats.analysis.panel",
     "evalstats.analysis.rank",
     "evalstats.contamination.",
+    "evalstats.readers.harnesses.catalogue",
     "evalstats.readers.ratings",
     "evalstats.report.charts.drawing",
     "evalstats.workspace.saved",
