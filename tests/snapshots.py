@@ -57,4 +57,6 @@ if __name__ == "__main__":
     for name, folder, arguments in commands():
         for medium, flags in MEDIA.items():
             if medium != "md" or arguments[0] != "summary":
-                (target / f"{name}.{medium}").write_text(printed(folder, [*arguments, *flags]))
+                (target / f"{name}.{medium}").write_text(
+                    printed(folder, [*arguments, *flags]), "utf-8"
+                )

@@ -53,7 +53,7 @@ class Pair:
             for name, frame, footer in zip("ab", (self.before, self.after), footers, strict=True):
                 path = Path(folder, f"{name}.csv")
                 frame = frame if footer or {*order} != {*frame} else frame[order]
-                path.write_text(frame.to_csv(index=False) + footer)
+                path.write_text(frame.to_csv(index=False) + footer, "utf-8")
                 runs += read_runs(path)
         return Review(baseline=runs[0], candidate=runs[1]).with_settings(**choices)
 
@@ -482,7 +482,7 @@ def test_a_winner_may_be_named_by_the_header_of_its_answer(tmp_path):
     winners = ["Production"] * 7 + ["Candidate"] * 2 + ["Tie"]
     lines = (f"q{n},new {n},old {n},{winner}" for n, winner in enumerate(winners))
     path = tmp_path / "judged.csv"
-    path.write_text("\n".join(["prompt,Candidate,Production,Which one wins?", *lines]))
+    path.write_text("\n".join(["prompt,Candidate,Production,Which one wins?", *lines]), "utf-8")
     assert [
         (run.name, run.scores["score"].sum(), run.records["output"][0]) for run in read_runs(path)
     ] == [("Production", 7, "old 0"), ("Candidate", 2, "new 0")]

@@ -411,7 +411,7 @@ def test_a_written_file_reads_back_whole(tmp_path):
     ],
 )
 def test_a_bad_file_is_refused_with_its_place_and_a_remedy(tmp_path, text, message):
-    (path := tmp_path / "bar.toml").write_text(text)
+    (path := tmp_path / "bar.toml").write_text(text, "utf-8")
     run = Run.from_frame(table([1, 0] * 10))
     with pytest.raises(InputError, match=f"^bar.toml.*{message}"):
         compare(run, run, criteria=path)

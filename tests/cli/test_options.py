@@ -110,7 +110,7 @@ def test_a_command_consults_each_option_that_it_takes_or_says_that_it_will_not(
     (report := tmp_path / "swe-bench.json").write_text('{"resolved": ["a__b-1"], "no_logs": []}')
     command(name, report)  # Only such a report needs --total.
     (card := tmp_path / "card.csv").write_text(
-        "Benchmark,old,new\nMMLU,71 ± 2,75 ± 2\nARC,60 ± 1,61 ± 1"
+        "Benchmark,old,new\nMMLU,71 ± 2,75 ± 2\nARC,60 ± 1,61 ± 1", "utf-8"
     )
     command(name, card)  # And only such a table --plus-minus.
     taken = options_taken_by(name)

@@ -125,7 +125,9 @@ def test_rows_are_items_or_benchmarks_as_the_user_answers():
 )
 def test_a_bad_cell_is_named_and_the_rest_is_kept(command, tmp_path, column, row, place):
     path = tmp_path / "card.csv"
-    path.write_text(f"Benchmark,A,B,{column}\nMaths,50.0,62.0,10\nLaw,80.0,80.0,10\n{row}\n")
+    path.write_text(
+        f"Benchmark,A,B,{column}\nMaths,50.0,62.0,10\nLaw,80.0,80.0,10\n{row}\n", "utf-8"
+    )
     outcome = command("compare", path, "--runs", "A", "B", "--gate", "--json")
     scores = {row["task"]: row["baseline"]["mean"] for row in outcome.json["rows"]}
     assert (outcome.status, scores["Maths"], scores["Law"]) == (3, 0.5, 0.8)

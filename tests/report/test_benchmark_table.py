@@ -94,7 +94,7 @@ def test_text_stays_text_in_latex():
 
 
 def test_the_command_writes_the_latex(command, tmp_path):
-    (tmp_path / "card.csv").write_text(CARD)
+    (tmp_path / "card.csv").write_text(CARD, "utf-8")
     assert command("rank", tmp_path / "card.csv", "--latex", tmp_path / "card.tex").status == 0
     assert (tmp_path / "card.tex").read_bytes() == exported(rank(read(CARD)), "latex")
 
