@@ -307,7 +307,7 @@ def _items_to_settle(line: Line, measure: Measure, estimate: Estimate) -> int | 
     threshold, sign, confidence = line.threshold, line.sign, measure.settings.confidence
     room = sign * (estimate.value - threshold)
     reach = sign * (estimate.value - estimate.end(-sign))
-    if room <= _ROUNDING * abs(threshold):
+    if room <= _ROUNDING * max(abs(threshold), reach if math.isfinite(reach) else 0):
         return None
     if not line.is_change and (measure.is_pass_rate or measure.statistic != "mean"):
         # Both are a rate that must be shown to exceed another.

@@ -351,6 +351,14 @@ def test_flags_override_the_file_and_switch_off_nothing_else(command):
     assert command(*arguments, "--confidence", "0.9").status == FAILED
 
 
+@pytest.mark.parametrize("room", [1e-320, 1e-200])
+def test_no_count_of_items_settles_a_bar_that_is_cleared_by_next_to_nothing(tmp_path, room):
+    (path := tmp_path / "bar.toml").write_text(f"[[criteria]]\nloses_at_most = {room}")
+    run = Run.from_frame(table([1, 0] * 10))
+    (line,) = compare(run, run, criteria=path).to_dict()["criteria"]
+    assert (line["outcome"], line["items_to_settle"]) == ("unproven", None)
+
+
 def test_a_written_file_reads_back_whole(tmp_path):
     awkward = 'a "b" \\ [c]\n= d'
     written = Criteria(
