@@ -114,8 +114,8 @@ def use_paste(sources):
 
 
 def use_tables(sources):
-    space = with_files(Workspace(), 0, sources[:1])
-    if len(space.runs) == 1:
+    space = Drop(Workspace(), {source.name: source.read() for source in sources}).load()
+    if len(space.runs) == 1:  # Then it is compared with itself.
         space = with_files(space, 1, sources[-1:])
     look_and_correct(space, sources)
 
@@ -124,6 +124,8 @@ def look_and_correct(space, sources):
     """Report on what was read. Then answer a question or give a column another use, and again."""
     for upload in space.uploads:
         check_rows(upload)
+    if not space.runs:  # It was a file of another kind.
+        return
     if len(space.runs) > 1 and not space.ready:
         space = choose_pair(space, *space.runs[:2])
     space = space.with_settings(resamples=RESAMPLES)
@@ -143,7 +145,8 @@ def look_and_correct(space, sources):
 
 def check_rows(upload):
     """Each row of a table gave a score or a record, or is counted as left out."""
-    if len(grids := read_grids(upload.sources[0])) != 1 or grids[0].unit == "record":
+    grids = read_grids(upload.sources[0]) if len(upload.sources) == 1 else []
+    if len(grids) != 1 or grids[0].unit == "record":
         return
     for run in upload.runs:
         assert sum(tally.count for tally in run.reading.account) >= len(grids[0].cells)
