@@ -1,5 +1,6 @@
 """What every command does with its result: write the files, print it, and give an exit status."""
 
+import errno
 import io
 import json
 import os
@@ -152,7 +153,7 @@ def _printing() -> Iterator[None]:
     except OSError as error:
         # Python flushes again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows gives the second for a pipe.
             raise InputError(
                 f"The output cannot be written: {error.strerror}. Send it elsewhere."
             ) from error
