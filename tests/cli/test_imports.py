@@ -15,7 +15,7 @@ main()
 """
 OTHER_FEATURES = (
     *("bs4", "jinja2", "jiwer", "plotly", "pptx", "sacrebleu", "streamlit", "xlsxwriter"),
-    *("pyarrow.parquet", "scipy.fft", "scipy.linalg", "scipy.optimize", "scipy.stats"),
+    *("pyarrow.parquet", "scipy.fft", "scipy.optimize", "scipy.stats"),
     "evalstats.agreement.",
     "evalstats.analysis.audit",
     "evalstats.analysis.history",
