@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, get_args
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from evalstats.stats.checks import Floats, check_choice, check_count, check_level, finite
 from evalstats.stats.clusters import Clusters
@@ -177,9 +177,9 @@ def bca_levels(
     below = (np.mean(resampled < estimate - tie) + np.mean(resampled <= estimate + tie)) / 2
     if tie == 0 or not 0 < below < 1:
         return None
-    bias = ndtri(below)
-    z = bias + ndtri(_tails(confidence))
-    low, high = ndtr(bias + z / np.maximum(1 - acceleration * z, 1e-12))
+    bias = scipy.special.ndtri(below)
+    z = bias + scipy.special.ndtri(_tails(confidence))
+    low, high = scipy.special.ndtr(bias + z / np.maximum(1 - acceleration * z, 1e-12))
     return float(low), float(high)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import fdtrc
+import scipy
 
 from evalstats.stats.checks import Floats, Integers
 
@@ -110,4 +110,6 @@ def intraclass_p(values: Floats, groups: Integers) -> float:
     freedom = len(sizes) - 1, len(values) - len(sizes)
     if not (min(freedom) and between):
         return 1.0
-    return float(fdtrc(*freedom, between / freedom[0] / (within / freedom[1]))) if within else 0.0
+    if not within:
+        return 0.0
+    return float(scipy.special.fdtrc(*freedom, between / freedom[0] / (within / freedom[1])))

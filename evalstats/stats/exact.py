@@ -3,14 +3,14 @@
 import math
 
 import numpy as np
-from scipy.special import betainc, gammaln
+import scipy
 
 from evalstats.stats.checks import check_count, check_rate
 
 
 def heads_at_least(heads: int, tosses: int) -> float:
     """The chance that a fair coin shows at least this many heads."""
-    return float(betainc(heads, tosses - heads + 1, 0.5)) if heads > 0 else 1.0
+    return float(scipy.special.betainc(heads, tosses - heads + 1, 0.5)) if heads > 0 else 1.0
 
 
 def sign_test(worsened: int, improved: int) -> float | None:
@@ -64,7 +64,7 @@ def fisher_exact_p(
     fewest = max(0, passed - candidate_total, expected - max_departure)
     first = np.arange(fewest, min(passed, baseline_total, expected + max_departure) + 1)
     cells = (first, baseline_total - first, passed - first, candidate_total - passed + first)
-    log_chance = -sum(gammaln(cell + 1) for cell in cells)
+    log_chance = -sum(scipy.special.gammaln(cell + 1) for cell in cells)
     chance = np.exp(log_chance - np.max(log_chance))
     # The slack keeps a mirror-image table from being lost to rounding.
     as_rare = chance <= chance[int(baseline_passed - fewest)] * (1 + 1e-7)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+import scipy
 
 from evalstats.stats.checks import Floats, check_level, check_rate, finite
 
@@ -57,18 +57,18 @@ class Bounded(Protocol):
 def z_value(confidence: float) -> float:
     """How many standard errors a normal interval reaches on each side."""
     check_level(confidence)
-    return float(-ndtri((1 - confidence) / 2))
+    return float(-scipy.special.ndtri((1 - confidence) / 2))
 
 
 def t_value(confidence: float, degrees_of_freedom: float) -> float:
     """How many standard errors a t interval reaches on each side."""
     check_level(confidence)
-    return float(-stdtrit(degrees_of_freedom, (1 - confidence) / 2))
+    return float(-scipy.special.stdtrit(degrees_of_freedom, (1 - confidence) / 2))
 
 
 def normal_p(estimate: float, standard_error: float) -> float:
     """The two-sided p-value of a normal estimate."""
-    return float(2 * ndtr(-abs(estimate) / standard_error))
+    return float(2 * scipy.special.ndtr(-abs(estimate) / standard_error))
 
 
 def normal_ci(estimate: float, standard_error: float, confidence: float) -> Interval | None:
@@ -252,7 +252,7 @@ def welch(baseline: Floats, candidate: Floats, confidence: float) -> tuple[Inter
     error, freedom = math.sqrt(parts.sum()), satterthwaite(parts, sizes)
     change = float(candidate.mean() - baseline.mean())
     half = t_value(confidence, freedom) * error
-    pvalue = float(2 * stdtr(freedom, -abs(change) / error))
+    pvalue = float(2 * scipy.special.stdtr(freedom, -abs(change) / error))
     return Interval(change, change - half, change + half, confidence, "welch"), pvalue
 
 

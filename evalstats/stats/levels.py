@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import bdtr, betaincinv
+import scipy
 
 from evalstats.stats.checks import Floats, Integers
 from evalstats.stats.clusters import Clusters
@@ -47,7 +47,8 @@ def exact_shortfall(rate: float, trials: float, confidence: float) -> float:
     """
     if rate >= 1:
         return 0.0
-    return float(betaincinv(rate * trials + 1, (1 - rate) * trials, confidence)) - rate
+    bound = scipy.special.betaincinv(rate * trials + 1, (1 - rate) * trials, confidence)
+    return float(bound) - rate
 
 
 def quantile_ci(values: Floats, groups: Integers, level: float, confidence: float) -> Interval:
@@ -66,7 +67,8 @@ def quantile_ci(values: Floats, groups: Integers, level: float, confidence: floa
     estimate = float(np.quantile(ordered, level))
     count = int(_effective_count(values, groups, level))
     tail = (1 - confidence) / 2
-    at_most = bdtr(np.arange(count + 1), count, level)  # That so many lie below the quantile.
+    # The chance that at most so many lie below the quantile.
+    at_most = scipy.special.bdtr(np.arange(count + 1), count, level)
     lowest, highest = int((at_most <= tail).sum()), int((at_most < 1 - tail).sum()) + 1
 
     def order_statistic(rank: int, rounded: np.ufunc) -> float:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from scipy.special import ndtri
+import scipy
 
 from evalstats.stats.checks import check_level
 from evalstats.stats.intervals import padded_variance, z_value
@@ -58,7 +58,8 @@ def detectable_change(
         raise ValueError(f"variance must be finite and not negative, not {variance}.")
     if not 0 < items < math.inf:
         raise ValueError(f"items must be positive and finite, not {items}.")
-    return float(ndtri(power) - ndtri(alpha / 2)) * math.sqrt(variance / items)
+    errors = float(scipy.special.ndtri(power) - scipy.special.ndtri(alpha / 2))
+    return errors * math.sqrt(variance / items)
 
 
 def fewest_pairs(alpha: float) -> int:
@@ -69,7 +70,7 @@ def fewest_pairs(alpha: float) -> int:
 
 def change_beyond(bar: float, variance: float, items: float, power: float) -> float:
     """The true change whose estimate passes `bar` with this chance."""
-    return bar + float(ndtri(power)) * math.sqrt(variance / items)
+    return bar + float(scipy.special.ndtri(power)) * math.sqrt(variance / items)
 
 
 def padded_detectable_change(
@@ -90,7 +91,7 @@ def exact_test_allowance(alpha: float, power: float, *, pass_fail: bool) -> floa
     """
     if pass_fail:
         return detectable_change(1, 1, alpha, power) ** 2
-    return float(ndtri(alpha / 2)) ** 2 / 2
+    return float(scipy.special.ndtri(alpha / 2)) ** 2 / 2
 
 
 def rounded_count(needed: float, present: int) -> int:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from evalstats.stats.checks import Floats, check_choice, check_count, finite
 from evalstats.stats.constants import RESAMPLES, SEED
@@ -151,7 +151,7 @@ def _saddlepoint_tail(moved: Floats, *, step: float) -> float:
     target = moved.sum() - step
     deviation = math.sqrt(counts @ sizes**2)
     if abs(target) < 0.01 * deviation:
-        return float(ndtr(-target / deviation))
+        return float(scipy.special.ndtr(-target / deviation))
     if abs(target) >= counts @ sizes * (1 - 1e-9):
         return 0.5 ** len(moved) if target > 0 else 1.0
     tilt = 0.0
@@ -166,7 +166,7 @@ def _saddlepoint_tail(moved: Floats, *, step: float) -> float:
     w = math.sqrt(2 * (tilt * abs(target) - cumulant))
     u = (math.sinh(tilt * step) / step if step else tilt) * math.sqrt(variance)
     # Barndorff-Nielsen's form of the formula, which cannot leave the range of a probability.
-    tail = max(float(ndtr(-w - math.log(u / w) / w)), 0.5 ** len(moved))
+    tail = max(float(scipy.special.ndtr(-w - math.log(u / w) / w)), 0.5 ** len(moved))
     return tail if target > 0 else 1 - tail
 
 

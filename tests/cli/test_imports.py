@@ -29,10 +29,13 @@ OTHER_FEATURES = (
 )
 
 
-def features_loaded(*flags):
-    arguments = ["compare", *SAMPLE, *flags]
+def modules_loaded(*arguments):
     command = [sys.executable, "-c", LIST_MODULES, *arguments]
-    modules = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stderr.decode()
+    return subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stderr.decode()
+
+
+def features_loaded(*flags):
+    modules = modules_loaded("compare", *SAMPLE, *flags)
     return {name for name in OTHER_FEATURES if f" {name}" in modules}
 
 
@@ -43,3 +46,9 @@ def test_a_plain_comparison_loads_no_other_feature(flags):
 
 def test_a_feature_is_loaded_when_it_is_asked_for():
     assert features_loaded("--train", TRAINING, "--json") >= {"evalstats.contamination."}
+
+
+def test_a_scan_loads_no_statistics():
+    modules = modules_loaded("contamination", SAMPLE[0], "--train", TRAINING).split()
+    assert "evalstats.contamination.scanning" in modules
+    assert {"scipy.special", "scipy.sparse"}.isdisjoint(modules)

@@ -17,7 +17,6 @@ Positions = NDArray[np.intp]
 _SPACE = ord(" ")
 # UTF-8 never uses this byte. As a token of its own it ends a text, and no n-gram matches across it.
 _END = 0xFF
-_SPACES = re.compile(b"  +")
 _WORD_CHARACTER = re.compile(r"\w")
 _ASCII_WORDS = bytes(
     byte if byte >= 0x80 else ord(chr(byte).lower()) if _WORD_CHARACTER.match(chr(byte)) else _SPACE
@@ -75,7 +74,7 @@ class Block:
         words = self._words
         lows, highs = self._starts[starts].tolist(), self._stops[starts + n - 1].tolist()
         spaced = [words[low:high] for low, high in zip(lows, highs, strict=True)]
-        return _SPACES.sub(b" ", b"\n".join(spaced)).splitlines()
+        return _collapse_spaces(b"\n".join(spaced)).splitlines()
 
     def text_hashes(self) -> Hashes:
         """One hash for each text, equal for texts with the same tokens."""
@@ -115,6 +114,14 @@ def _tokens(words: bytes) -> tuple[Positions, Positions, NDArray[np.uint64]]:
     unaligned = np.ndarray(len(words) - 7, "<u8", words, strides=1)
     heads = unaligned.take(starts) & _FIRST_BYTES.take(stops - starts, mode="clip")
     return starts, stops, heads
+
+
+def _collapse_spaces(words: bytes) -> bytes:
+    """Keep only the first space after each token."""
+    data = np.frombuffer(words, np.uint8)
+    keep = data != _SPACE
+    keep[1:] |= keep[:-1].copy()
+    return data[keep].tobytes()
 
 
 def _separate_unicode(words: bytes) -> bytes:

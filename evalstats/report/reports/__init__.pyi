@@ -1,4 +1,4 @@
-from .checks import AgreementReport as AgreementReport, ScanReport as ScanReport
+from .agreement import AgreementReport as AgreementReport
 from .many_runs import (
     AuditReport as AuditReport,
     report_of as report_of,
@@ -6,3 +6,4 @@ from .many_runs import (
 )
 from .review import ReviewReport as ReviewReport
 from .runs import RunsReport as RunsReport
+from .scan import ScanReport as ScanReport
