@@ -73,15 +73,10 @@ panels.bar(offered, key="review", before=what_broke, usual=usual)
 titled = bool(review.display.title)
 show.chart(main_picture(review), "changes", heading=titled, on_pick=to_examples)
 settings.tasks_hint()
-
-
-def findings() -> None:
-    show.say(*show.later_findings(summary))
-    st.caption(
-        f"{'Click a row of the chart to read its examples. ' if to_examples else ''}The next tabs"
-        " have each run’s Wilson or bootstrap interval, the sign test, Fisher’s test and the"
-        " normalized gain."
-    )
+st.caption(
+    f"{'Click a row to read its examples. ' if to_examples else ''}The tabs have each run’s Wilson"
+    " or bootstrap interval, the sign test, Fisher’s test and the normalized gain."
+)
 
 
 def counts() -> None:
@@ -97,12 +92,14 @@ def classes() -> None:
         st.caption("Click a count to read its examples.")
 
 
-views: dict[str, Callable[[], object]] = {"Findings": findings}
+views: dict[str, Callable[[], object]] = {}
+if findings := show.later_findings(summary):
+    views["Findings"] = partial(show.say, *findings)
+views["Counts and tests"] = counts
 if "scores" in exhibits:
     views["Each run’s score"] = partial(
         show.chart, exhibits["scores"], "scores", on_pick=to_examples
     )
-views["Counts and tests"] = counts
 if "classes" in exhibits:
     views["Class by class"] = classes
 if "resources" in exhibits:
