@@ -29,6 +29,7 @@ def main() -> None:
         for section, pages in MENU.items()
     }
     frame.run(st.navigation(menu, position="top"))
+    startup.prepare_other_pages()
 
 
 def _apologise(error: Exception) -> bool:

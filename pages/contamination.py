@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from evalstats.contamination import Scan
 from evalstats.model.notes import counted
 from evalstats.report.exhibits.contamination import (
     flag_counts,
@@ -60,59 +61,66 @@ if review and applies and (effect := leak_exhibit(review)):
     show.chart(effect, "leaks")
     training.exclusion_choice()
 
-st.header("Reworded copies")
-training.rewordings_section(scan)
 
-st.header("Copied wording")
-counts = flag_counts(scan)
-flag = state.view_choice(
-    st.pills,
-    "Flag",
-    counts,
-    key="flag",
-    usual=next(iter(counts)),
-    format_func=lambda flag: f"{words.FLAGS[flag].label} {counts[flag]:,}",
-    required=True,
-    label_visibility="collapsed",
-)
-st.caption(words.FLAGS[flag].meaning)
-items = gravest_first([item for item in scan.items if item.flag == flag])
-left, right = st.columns([5, 9])
-with left:
-    at = show.browse(
-        "flags",
-        len(items),
-        (scan, flag),
-        lambda some: items_exhibit([items[n] for n in some]),
-        most=5,
+def copied_wording(scan: Scan) -> None:
+    counts = flag_counts(scan)
+    flag = state.view_choice(
+        st.pills,
+        "Flag",
+        counts,
+        key="flag",
+        usual=next(iter(counts)),
+        format_func=lambda flag: f"{words.FLAGS[flag].label} {counts[flag]:,}",
+        required=True,
+        label_visibility="collapsed",
     )
-with right:
-    show.part("passage", items[at], words.FLAGS[flag].label)
-    show.download(
-        "Download every item’s flag (CSV)",
-        partial(export, ScanReport(scan), "csv"),
-        "flags.csv",
-    )
-
-st.header("Shared phrases")
-query = st.text_input(
-    f"Search the {counted(len(scan.shared), 'shared phrase')} (n-grams), or read one per passage",
-    placeholder="Words, or an item’s id",
-    key="phrase search",
-    persist_state="session",
-)
-if grams := matching_grams(scan, query):
-    left, right = st.columns(2)
+    st.caption(words.FLAGS[flag].meaning)
+    items = gravest_first([item for item in scan.items if item.flag == flag])
+    left, right = st.columns([5, 9])
     with left:
         at = show.browse(
-            "grams",
-            len(grams),
-            (scan, query),
-            lambda some: grams_exhibit(grams[some.start : some.stop]),
+            "flags",
+            len(items),
+            (scan, flag),
+            lambda some: items_exhibit([items[n] for n in some]),
+            most=5,
         )
     with right:
-        show.part("record", gram_items(scan, grams[at]))
-else:
-    st.caption("No shared phrase matches." if query else "No phrase of this length is shared.")
-show.offer_picture(scan_exhibit(scan, most=10), "contamination")
-show.chart(run_lengths_exhibit(scan), "phrase-lengths")
+        show.part("passage", items[at], words.FLAGS[flag].label)
+        show.download(
+            "Download every item’s flag (CSV)",
+            partial(export, ScanReport(scan), "csv"),
+            "flags.csv",
+        )
+
+
+def shared_phrases(scan: Scan) -> None:
+    query = st.text_input(
+        f"Search the {counted(len(scan.shared), 'shared phrase')}, or read one per passage",
+        placeholder="Words, or an item’s id",
+        key="phrase search",
+        persist_state="session",
+    )
+    if grams := matching_grams(scan, query):
+        left, right = st.columns(2)
+        with left:
+            at = show.browse(
+                "grams",
+                len(grams),
+                (scan, query),
+                lambda some: grams_exhibit(grams[some.start : some.stop]),
+            )
+        with right:
+            show.part("record", gram_items(scan, grams[at]))
+    else:
+        st.caption("No shared phrase matches." if query else "No phrase of this length is shared.")
+    show.offer_picture(scan_exhibit(scan, most=10), "contamination")
+    show.chart(run_lengths_exhibit(scan), "phrase-lengths")
+
+
+views = {
+    "Copied wording": copied_wording,
+    "Shared phrases (n-grams)": shared_phrases,
+    "Reworded copies": training.rewordings_section,
+}
+show.views({name: partial(draw, scan) for name, draw in views.items()}, key="scan view")

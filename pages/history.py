@@ -1,7 +1,5 @@
 """When did a series of runs change, and has it recovered?"""
 
-from functools import partial
-
 import streamlit as st
 
 from evalstats.analysis.order import AS_GIVEN, BY_NAME
@@ -25,7 +23,7 @@ from evalstats.workspace.studies import (
     series,
 )
 
-space = studies.require_runs("history", "your nightly runs or checkpoints")
+space = studies.require_runs("your nightly runs or checkpoints")
 if len(series(space)) < MANY:
     st.header("Two runs are no series yet")
     show.say("Drop three or more together in the sidebar, to see when a score changed.")
@@ -73,14 +71,15 @@ def open_item(position: int) -> None:
 show.chart(main_plot(history, studies.credit()), "history", heading=False, on_pick=open_move)
 studies.findings(history)
 
-if moves:
-    st.header("What changed, and when")
+
+def changes() -> None:
     exhibit = moves_exhibit(history, studies.credit())
     show.table(exhibit, "moves", heading=False, on_pick=open_move, export=True, most=TASKS_AT_ONCE)
     st.caption("Click a change for the review of the runs on each side of it.")
 
-if len(rows := by_interest(history)) > 1:
-    st.header("Task by task")
+
+def tasks() -> None:
+    rows = by_interest(history)
     starts, start = range(0, len(rows), TASKS_AT_ONCE), 0
     if len(starts) > 1:
         start = state.view_choice(
@@ -95,15 +94,19 @@ if len(rows := by_interest(history)) > 1:
     shown = rows[start : start + TASKS_AT_ONCE]
     show.chart(tasks_plot(history, shown, studies.credit()), "tasks", on_pick=open_move)
 
-if history.broken or history.flaky:
-    st.header("Which items")
-for items, exhibit, on_pick in (
-    (history.broken, broken_exhibit(history), open_item),
-    (history.flaky, flaky_exhibit(history), None),
-):
-    if items:
-        name = "broken" if on_pick else "flaky"
-        draw = partial(show.table, exhibit, name, heading=False, on_pick=on_pick)
-        show.folded(exhibit.title, draw, key=name)
 
+def items() -> None:
+    if history.broken:
+        show.table(broken_exhibit(history), "broken", on_pick=open_item)
+    if history.flaky:
+        show.table(flaky_exhibit(history), "flaky")
+
+
+offered = (
+    ("What changed, and when", changes, moves),
+    ("Task by task", tasks, len(by_interest(history)) > 1),
+    ("Which items", items, history.broken or history.flaky),
+)
+if views := {name: draw for name, draw, has_any in offered if has_any}:
+    show.views(views, key="history view")
 studies.notes(history)

@@ -87,10 +87,11 @@ if agreement:
 
 raters.ratings_zone(has_runs=review is not None)
 if ratings:
-    with st.expander(
-        "Which columns are raters, and what the labels mean", expanded=agreement is None
-    ):
-        raters.role_choices(ratings, agreement)
+    roles = partial(raters.role_choices, ratings, agreement)
+    if agreement:
+        show.folded("Which columns are raters, and what the labels mean", roles, key="raters")
+    else:
+        roles()
 
 if agreement and ratings:
     st.header("Where do they differ?")
@@ -132,9 +133,9 @@ if review:
 if agreement and ratings:
     st.header("Details and export")
     for name, exhibit in exhibits.items():
-        show.chart(exhibit, name)
-    with st.expander("Other coefficients"):
-        show.table(coefficients_exhibit(agreement), "coefficients", heading=False, export=True)
+        show.folded(markdown(exhibit.title), partial(show.chart, exhibit, name), key=name)
+    others = partial(show.table, coefficients_exhibit(agreement), "coefficients", export=True)
+    show.folded("Other coefficients", partial(others, heading=False), key="coefficients")
     with st.container(horizontal=True):
         report = AgreementReport(agreement, ratings)
         show.download(

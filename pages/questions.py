@@ -11,7 +11,7 @@ from evalstats.report.writers.files import export
 from evalstats.ui import frame, item_marks, settings, show, studies
 from evalstats.workspace.studies import audit as audit_of, audited_run
 
-space = studies.require_runs("ranking", "two runs or more of one eval")
+space = studies.require_runs("two runs or more of one eval")
 try:
     audit = audit_of(space)
 except InputError as error:

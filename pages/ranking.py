@@ -16,7 +16,7 @@ from evalstats.ui import launch, show, state, studies
 from evalstats.workspace import runs
 from evalstats.workspace.studies import ranking as ranking_of
 
-space = studies.require_runs("ranking", "your own runs, any number of them,")
+space = studies.require_runs("your own runs, any number of them,")
 ranking = studies.show_verdict(ranking_of, "These runs cannot be ranked yet")
 names = [run.name for run in ranking.listed]
 
@@ -62,17 +62,8 @@ def ranks() -> None:
     )
 
 
-is_card = is_model_card(ranking)
-views = {
-    "The runs in order": ranks,
-    launch.TAB: lambda: launch.ranking_pictures(ranking, studies.credit()),
-}
-show.views(views, key="ranking view", usual=launch.TAB if is_card else "")
-studies.findings(ranking)
-
-has_verdicts = ranking.baseline and ranking.is_tested
-if (has_verdicts or not is_card) and (tables := tasks_exhibits(ranking, studies.credit())):
-    st.header("Task by task")
+def tasks() -> None:
+    tables = tasks_exhibits(ranking, studies.credit())
     parts = {n: label.capitalize() for n, (label, _) in enumerate(tables)}
     part = 0
     if len(tables) > 1:
@@ -88,8 +79,8 @@ if (has_verdicts or not is_card) and (tables := tasks_exhibits(ranking, studies.
     show.table(tables[part][1], "tasks", on_pick=open_cell, export=True)
     st.caption("Click a score to read its examples.")
 
-if ranking.resource:
-    st.header("Score against speed and cost")
+
+def frontier() -> None:
     if len(ranking.resources) > 1:
         labels = [capitalise(resource_name(name)) for name in ranking.resources]
         state.bind(
@@ -103,7 +94,15 @@ if ranking.resource:
             width=220,
         )
     show.chart(frontier_plot(ranking, studies.credit()), "frontier", on_pick=open_run)
-else:
-    show.say("These files have no cost or latency to weigh the scores against.", kind="quiet")
 
+
+is_card, has_verdicts = is_model_card(ranking), ranking.baseline and ranking.is_tested
+views = {"The runs in order": ranks}
+if (has_verdicts or not is_card) and tasks_exhibits(ranking, studies.credit()):
+    views["Task by task"] = tasks
+if ranking.resource:
+    views["Score against speed and cost"] = frontier
+views[launch.TAB] = partial(launch.ranking_pictures, ranking, studies.credit())
+show.views(views, key="ranking view", usual=launch.TAB if is_card else "")
+studies.findings(ranking)
 studies.notes(ranking)

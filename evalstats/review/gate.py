@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalstats.analysis.checklist import checklist
 from evalstats.analysis.comparison import headline
-from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate, comparison_gate
+from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate
 from evalstats.model.criteria import Policy
 from evalstats.model.notes import listed
 from evalstats.review.review import Review
@@ -14,7 +13,7 @@ from evalstats.review.review import Review
 def gate(review: Review) -> Gate:
     """Every concern about a review, under its policy."""
     policy = review.policy
-    answer = comparison_gate(review.comparison, policy, review.checklist, review.display.tasks)
+    answer = review.comparison_gate
     faults = (Concern("run_fault", PASSED, fault.text) for fault in review.run_faults)
     more = (*faults, *_contamination(review, policy), *_people(review, policy))
     return replace(answer, concerns=(*answer.concerns, *more))
@@ -36,7 +35,7 @@ def _contamination(review: Review, policy: Policy) -> Iterator[Concern]:
         text = "The requirement is met only with the items that occur in the training text."
         yield Concern("leak", FAILED, text)
     if policy.criteria and leaks.remaining and leaks.removed.any() and not review.excluded:
-        for line, clean in zip(review.checklist, checklist(leaks.remaining, policy), strict=False):
+        for line, clean in zip(review.checklist, review.unflagged_checklist, strict=False):
             if line.criterion and line.outcome == "met" and clean.outcome != "met":
                 text = f"{line.label}: met only with the items in the training text."
                 yield Concern("leak", FAILED if clean.outcome == "missed" else UNDECIDED, text)

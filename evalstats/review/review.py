@@ -18,6 +18,7 @@ from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import decide, for_slices_of, regroup
 from evalstats.analysis.examples import item_table
 from evalstats.analysis.findings import Row
+from evalstats.analysis.gate import Gate, comparison_gate
 from evalstats.analysis.impact import Impact, impact_of
 from evalstats.analysis.patterns.run_faults import RunFault, find_run_faults
 from evalstats.analysis.scores import RowNames
@@ -74,6 +75,10 @@ class Memo:
 
     def copy(self) -> Memo:
         return Memo(dict(self._latest))
+
+    def adopt(self, other: Memo) -> None:
+        """Take over another's results of the functions that this one has none of."""
+        self._latest.update(other._latest | self._latest)
 
 
 def _same(old: object, new: object) -> bool:
@@ -142,6 +147,18 @@ class Review:
     def checklist(self) -> tuple[Line, ...]:
         """The decision against each release criterion."""
         return self._memo(_checklist, self.decision, self.policy, tuple(self.display.tasks.items()))
+
+    @property
+    def unflagged_checklist(self) -> tuple[Line, ...]:
+        """The same without the items that the scan flagged, if that leaves any."""
+        remaining = self.leaks and self.leaks.remaining
+        return self._memo(checklist, remaining, self.policy) if remaining else ()
+
+    @property
+    def comparison_gate(self) -> Gate:
+        """The gate before the concerns of any scan or ratings."""
+        tasks = tuple(self.display.tasks.items())
+        return self._memo(_gate, self.comparison, self.policy, self.checklist, tasks)
 
     @property
     def impact(self) -> Impact | None:
@@ -356,6 +373,15 @@ def _checklist(
     decision: Comparison, policy: Policy, tasks: tuple[tuple[str, str], ...]
 ) -> tuple[Line, ...]:
     return checklist(decision, policy, dict(tasks))
+
+
+def _gate(
+    comparison: Comparison,
+    policy: Policy,
+    lines: tuple[Line, ...],
+    tasks: tuple[tuple[str, str], ...],
+) -> Gate:
+    return comparison_gate(comparison, policy, lines, dict(tasks))
 
 
 def agreement_under(choices: Choices, ratings: Ratings, memo: Memo) -> Agreement:

@@ -115,7 +115,8 @@ class _Card:
 
     @property
     def widths(self) -> list[float]:
-        return [2.3, 2.1, *[1.35] * len(wording.mean_headers(self.names)), 2.2, 2.7, 0.9]
+        """Of the cells of text, which are one element for speed, and of the three controls."""
+        return [4.4 + 1.35 * len(wording.mean_headers(self.names)), 2.2, 2.7, 0.9]
 
     @property
     def names(self) -> list[str]:
@@ -160,9 +161,9 @@ class _Card:
 
     def _headings(self) -> None:
         headings = ("Column", "Looks like", *wording.mean_headers(self.names))
-        *cells, use, better, _ = st.columns(self.widths, vertical_alignment="bottom")
-        for cell, heading in zip(cells, headings, strict=True):
-            cell.caption(markdown(heading))
+        texts, use, better, _ = st.columns(self.widths, vertical_alignment="bottom")
+        with texts:
+            show.part("card_cells", headings, quiet=True)
         use.caption("Use it as", help=_USES_HELP)
         better.caption("Better is")
 
@@ -170,11 +171,9 @@ class _Card:
         number = [other.name for other in self.table.columns].index(column.name)
         means = wording.mean_texts(column, len(self.table.runs))
         with st.container(key=f"{'open' if column.questions else 'settled'}-column-{number}"):
-            *cells, use, better, scale = st.columns(self.widths, vertical_alignment="center")
-            texts = (column.name, wording.looks_like(column), *means)
-            for cell, text in zip(cells, texts, strict=True):
-                with cell:
-                    show.say(text)
+            texts, use, better, scale = st.columns(self.widths, vertical_alignment="center")
+            with texts:
+                show.part("card_cells", (column.name, wording.looks_like(column), *means))
             with use:
                 self._use(column, number)
             with better:

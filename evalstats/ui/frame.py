@@ -5,7 +5,6 @@ import streamlit as st
 from evalstats.errors import InputError
 from evalstats.model.notes import counted
 from evalstats.report.charts.sheet import SCREEN
-from evalstats.report.exhibits.catalogue import review_exhibits
 from evalstats.report.writers import html
 from evalstats.review import Review
 from evalstats.ui import (
@@ -22,7 +21,8 @@ from evalstats.ui import (
     training,
 )
 from evalstats.workspace import studies
-from evalstats.workspace.workspace import SIDES, Workspace
+from evalstats.workspace.sample import with_more_runs
+from evalstats.workspace.workspace import SIDES
 
 
 def run(page: st.Page) -> None:
@@ -30,6 +30,9 @@ def run(page: st.Page) -> None:
     st.set_page_config(page_title=f"{page.title} · evalstats", page_icon="⚖️", layout="wide")
     st.html(f"<style>{html.STYLE}{show.asset('app.css')}</style>")
     keeping.sync_with_store()
+    space = state.workspace()
+    if (fuller := with_more_runs(space, opening.SAMPLE, page.url_path)) is not space:
+        state.set_workspace(fuller)
     with st.sidebar:
         sidebar.sidebar()
         keeping.status()
@@ -80,12 +83,6 @@ def _messages() -> None:
         component = st.components.v2.component("evalstats_page", js=show.asset("page.js"))
         data = {"news": str(hash(news)) if any(news) else "", "usual": SCREEN.width}
         component(data=data, key="page", on_width_change=lambda: None)
-
-
-def rehearse(space: Workspace) -> None:
-    """Do ahead of time the slow parts of a first page: its results and its templates."""
-    if review := space.compared:
-        html.part("table", review_exhibits(review)["changes"])
 
 
 def loaded_review() -> Review:

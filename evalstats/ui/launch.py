@@ -83,13 +83,16 @@ def _pictures(
         if tasks:
             _roll_up(tasks)
         order()
-    with st.expander("Title, colours, rows and footnote"):
+
+    def edits() -> None:
         _title(launch)
         _colours(launch)
         with st.container(horizontal=True):
             _hidden_rows(launch, rows)
             option_widget(Display, "hidden_columns", key="launch columns", placeholder="None")
         picture_options("launch")
+
+    show.folded("Title, colours, rows and footnote", edits, key="launch")
     canvas, display = replace(show.screen(), margin=20, title_size=SLIDE.title_size), _display()
     if st.toggle("Edit the table", help="Names, order, categories, settings and footnotes."):
         edit_table(launch)

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 """The folder of `app.py`: inside an installed package, or the checkout."""
+SAMPLE = ROOT / "sample_data"
 
 _named: list["Workspace"] = []
 
@@ -27,11 +28,11 @@ def first_workspace() -> "Workspace":
     """The workspace that every visitor starts from. It is immutable, so they can share it."""
     from evalstats.workspace.sample import sample_with_criteria
 
-    return _named[0] if _named else sample_with_criteria(ROOT / "sample_data")
+    return _named[0] if _named else sample_with_criteria(SAMPLE)
 
 
 def sample() -> "Workspace":
     """The synthetic sample, which is read once."""
     from evalstats.workspace.sample import sample_workspace
 
-    return sample_workspace(ROOT / "sample_data")
+    return sample_workspace(SAMPLE)

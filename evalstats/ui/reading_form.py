@@ -60,9 +60,7 @@ def unread_card(
                 format_func=_ROLES.__getitem__,
                 label_visibility="collapsed",
             )
-    if changed := file_form("attempt", table.headers, options):
-        read(changed)
-        st.rerun()
+    file_form("attempt", table.headers, options, read)
 
 
 def some_of(names: Sequence[str]) -> list[int]:
@@ -101,12 +99,22 @@ def numbers_form(
     return {word: number for word, number in given.items() if number is not None}
 
 
-def file_form(key: str, headers: Sequence[str], options: ReadOptions) -> ReadOptions | None:
-    """Ask about a file as a whole. Returns its options on the run that submits them."""
-    with (
-        st.expander("Runs side by side, header row, sheet and more"),
-        st.form(f"{key}-{hash((tuple(headers), options))}", border=False),
-    ):
+def file_form(
+    key: str, headers: Sequence[str], options: ReadOptions, read: Callable[[ReadOptions], None]
+) -> None:
+    """Offer the questions about a file as a whole, whose answers try to `read` it again."""
+
+    def ask() -> None:
+        if answered := _file_options(key, headers, options):
+            read(answered)
+            st.rerun()
+
+    show.folded("Runs side by side, header row, sheet and more", ask, key=f"file {key}")
+
+
+def _file_options(key: str, headers: Sequence[str], options: ReadOptions) -> ReadOptions | None:
+    """The form, which gives the file's options on the run that submits them."""
+    with st.form(f"{key}-{hash((tuple(headers), options))}", border=False):
         first, second = st.columns(2)
         runs = first.multiselect(
             "Runs to take, baseline first",

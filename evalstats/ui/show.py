@@ -8,12 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from evalstats.errors import InputError
 from evalstats.literal import one_line
 from evalstats.report.charts.drawing import Drawing
-from evalstats.report.charts.figures import screen_figure
+from evalstats.report.charts.figures import Figure, screen_figure
 from evalstats.report.charts.palette import on_ground
 from evalstats.report.charts.pictures import lay_out, lay_out_to_fit, picture
 from evalstats.report.charts.plot import Chart, Plot
@@ -169,6 +170,16 @@ def table(
         offer_picture(exhibit, name)
 
 
+class _Traced(go.Figure):  # type: ignore[misc]
+    """A figure that is sent as it stands. plotly would check a dictionary, which is slow."""
+
+    def __init__(self, figure: Figure) -> None:
+        self._figure = figure
+
+    def to_dict(self) -> Figure:
+        return self._figure
+
+
 def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
     """Show a drawing with plotly. `on_pick` gets the key of a clicked mark."""
     st.html(
@@ -176,7 +187,7 @@ def plot(drawing: Drawing, name: str, *, on_pick: Pick | None = None) -> None:
     )
     with st.container(key=f"paper-{name}"):
         event: Any = st.plotly_chart(
-            screen_figure(drawing),
+            _Traced(screen_figure(drawing)),
             key=f"plot-{name}",
             theme=None,
             on_select="rerun" if on_pick else "ignore",

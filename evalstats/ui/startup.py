@@ -3,6 +3,7 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib import import_module
 from threading import Thread
 
@@ -44,15 +45,24 @@ def wait_until_ready() -> None:
 
 def _prepare() -> None:
     import_module("pandas")
-    from evalstats.ui.frame import rehearse
+    from evalstats.ui import rehearsal
 
-    rehearse(opening.first_workspace())
+    rehearsal.first_page(opening.first_workspace())
     # The command puts off collecting garbage while it imports. Visitors leave some, so resume.
     gc.freeze()
     gc.set_threshold(2_000)
 
 
 _thread = Thread(target=_prepare, daemon=True)
+
+
+@cache
+def prepare_other_pages() -> None:
+    """Use the time in which the server's first visitor reads. Only the first call does anything."""
+    from evalstats.ui import rehearsal
+
+    if _thread.ident:
+        Thread(target=rehearsal.other_pages, args=[opening.first_workspace()], daemon=True).start()
 
 
 def forbid_address_lookups() -> None:

@@ -12,10 +12,9 @@ from evalstats.errors import InputError
 from evalstats.model.notes import counted
 from evalstats.report.reports import study_report
 from evalstats.report.text import provenance, study
-from evalstats.ui import card, criteria, export, frame, opening, panels, settings, show, state
+from evalstats.ui import card, criteria, export, frame, panels, settings, show, state
 from evalstats.ui.panels import Panel
 from evalstats.workspace import studies
-from evalstats.workspace.sample import with_more_runs
 from evalstats.workspace.workspace import Workspace
 
 Study = TypeVar("Study", Ranking, History)
@@ -23,15 +22,9 @@ Study = TypeVar("Study", Ranking, History)
 _GAPS = {"unscored", "depends_on_unscored", "missing_items"}
 
 
-def require_runs(name: str, wanted: str) -> Workspace:
+def require_runs(wanted: str) -> Workspace:
     """The workspace, once it has runs enough. Until then, say what to load and end the page."""
     space = state.workspace()
-    if (
-        space.synthetic
-        and (fuller := with_more_runs(space, opening.ROOT / "sample_data", name)) is not space
-    ):
-        state.set_workspace(fuller)
-        st.rerun()  # So that the sidebar lists them.
     if len(space.runs) < 2:
         st.header("Add more runs")
         loaded = counted(len(space.runs), "run is", "runs are")

@@ -15,7 +15,11 @@ from evalstats.workspace.screening import Screening
 from evalstats.workspace.upload import Upload
 from evalstats.workspace.workspace import SIDES, Workspace
 
-_MORE = {"ranking": "candidates.csv.gz", "history": "nightly.csv.gz"}
+_MORE = {
+    "ranking": "candidates.csv.gz",
+    "questions": "candidates.csv.gz",
+    "history": "nightly.csv.gz",
+}
 
 
 @cache
@@ -47,7 +51,9 @@ def sample_with_criteria(folder: Path) -> Workspace:
 
 
 def with_more_runs(space: Workspace, folder: Path, page: str) -> Workspace:
-    """With the runs for the sample's ranking or history, which no other page waits for."""
+    """With the sample's runs for a page of many runs, which no other page waits for."""
+    if not (space.synthetic and page in _MORE):
+        return space
     upload = _more_runs(folder / _MORE[page])
     if any(old.files == upload.files for old in space.uploads):
         return space

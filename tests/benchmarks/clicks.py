@@ -48,7 +48,8 @@ def milliseconds(page, control):
     control.hover()
     page.wait_for_timeout(300)
     page.evaluate(_WATCH)
-    control.click()
+    page.mouse.down()
+    page.mouse.up()
     return page.evaluate(_UNTIL_STILL)
 
 

@@ -76,7 +76,7 @@ def test_more_training_text_needs_another_search_and_less_drops_the_matches(judg
 
 
 def test_the_page_finds_dismisses_and_confirms(scanned):
-    test = opened(scanned, "contamination")
+    test = opened(scanned, "contamination", tab="Reworded copies")
     assert any("downloads a 23 MB model" in caption.value for caption in test.caption)
     widget(test.button, "Look for reworded").click().run()
     assert "3 items have a reworded match: 3 undecided." in words(test)
@@ -93,7 +93,7 @@ def test_a_failed_search_is_explained_and_keeps_the_scan(scanned, monkeypatch):
         raise InputError("The model could not be downloaded.")
 
     monkeypatch.setattr(search, "with_rewordings", fail)
-    test = opened(scanned, "contamination")
+    test = opened(scanned, "contamination", tab="Reworded copies")
     widget(test.button, "Look for reworded").click().run()
     assert "could not be downloaded" in words(test)
     assert test.session_state.workspace.scan is scanned.scan

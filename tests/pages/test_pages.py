@@ -87,6 +87,8 @@ def workspace_of(frames):
     return space
 
 
+TABS = ("view", "scan view", "ranking view", "history view")
+FOLDS = ("fold settings", "fold launch")
 # AppTest cannot click a tab or a fold, and forgets which are open after each run.
 SCRIPT = """
 import streamlit as st, app
@@ -98,7 +100,9 @@ app.main()
 def opened(space, page="review", *, panel="", tab=""):
     test = AppTest.from_string(SCRIPT, default_timeout=120)
     test.session_state.workspace = space
-    test.session_state.kept_open = {"fold settings": True} | ({"view": tab} if tab else {})
+    test.session_state.kept_open = dict.fromkeys(FOLDS, True) | dict.fromkeys(
+        TABS if tab else (), tab
+    )
     test.run()
     test = test if page == "review" else go(test, page)
     return test.button(key=f"{panel} panel").click().run() if panel else test
@@ -134,11 +138,12 @@ def test_every_page_and_export_copes_with(shape):
     test = opened(space)
     for page in PAGES:
         assert "<h2>" in words(go(test, page)) or test.main.header, page
-    for tab in [tab.label for tab in go(test, "review").tabs]:
-        test.session_state.kept_open = {"view": tab}
-        assert not test.run().exception, tab
-    for panel in [button.key for button in test.button if str(button.key).endswith(" panel")]:
-        assert not test.button(key=panel).click().run().exception, panel
+        for tab in [tab.label for tab in test.tabs][1:]:
+            test.session_state.kept_open = dict.fromkeys(TABS, tab)
+            assert not test.run().exception, tab
+        test.session_state.kept_open = {}
+        for panel in [button.key for button in test.button if str(button.key).endswith(" panel")]:
+            assert not test.button(key=panel).click().run().exception, panel
     assert open_review(Source.from_bytes("saved", save_review(space))).ready == space.ready
     if space.compared:
         media = MEDIA.keys() - ([] if space.review.has_items else ["explorer"])
