@@ -23,7 +23,7 @@ from evalstats.report.exhibits.contamination import (
     scan_step,
 )
 from evalstats.report.reports import ScanReport
-from evalstats.report.text import narrative, words
+from evalstats.report.text import health, narrative, words
 from evalstats.report.writers.files import export
 from evalstats.ui import show, state, training
 
@@ -46,9 +46,9 @@ if scan and screened:
     )
 else:
     st.header("Contamination")
-    training.not_screened(
-        *([note.text for note in scan.notes] if scan else ["Add training text below."])
-    )
+    reasons = [note.text for note in scan.notes] if scan else []
+    reasons = reasons or (health.why_not_screened(review, scan) if review else [])
+    show.say(" ".join(["Not screened.", *(reasons or ["Add training text below."])]), kind="notice")
 
 with st.expander("What is screened", expanded=True):
     training.controls()

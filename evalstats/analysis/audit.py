@@ -403,8 +403,8 @@ def _strength_notes(runs: int, *, has_answers: bool) -> Iterator[Note]:
     if not has_answers:
         yield Note(
             "scores_alone",
-            "These files hold no short answers to compare, so a wrong answer key cannot be told"
-            " from a hard question. Those that every run fails are listed.",
+            "These files hold no short answers to compare, so a wrong answer key would look"
+            " like a hard question. Those that every run fails are listed.",
         )
     if runs < _FEW_RUNS:
         yield Note(

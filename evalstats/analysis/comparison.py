@@ -405,8 +405,8 @@ def _unconfirmed_headline(comparison: Comparison, names: RowNames) -> str:
         way, amount = primary.verdict.removeprefix("leans_"), primary.scale.amount(primary.gain)
         if way == "worse" or all(row.verdict != "leans_worse" for row in rows):
             return (
-                f"The {_scope(comparison)}score is {amount} {way}: a real change, but smaller than"
-                " the margin"
+                f"The {_scope(comparison)}score is {amount} {way}: a real change, but too small to"
+                " matter"
             )
     if primary and primary.verdict == "leans_worse":
         return (

@@ -132,12 +132,6 @@ def exclusion_choice() -> None:
         )
 
 
-def not_screened(*reasons: str) -> None:
-    """Say that nothing was screened, and why."""
-    look = words.STATUSES["not_screened"]
-    show.say(f"{look.label}. {look.meaning}", *reasons, kind="notice")
-
-
 def _receive_training(files: uploads.Files) -> None:
     source = Source.from_bytes(*files[0])
     if len(files) == 1 and is_saved_scan(source):

@@ -21,11 +21,11 @@ NOISE, SLIP = {"fixed": 4, "broken": 4, "passing": 42}, {"broken": 6, "passing":
         ),
         (
             {"broken": 9, "passing": 791, "failing": 200},
-            "The score is 0.9 points worse: a real change, but smaller than the margin",
+            "The score is 0.9 points worse: a real change, but too small to matter",
         ),
         (
             {"fixed": 9, "passing": 791, "failing": 200},
-            "The score is 0.9 points better: a real change, but smaller than the margin",
+            "The score is 0.9 points better: a real change, but too small to matter",
         ),
     ],
 )

@@ -209,7 +209,7 @@ def test_the_items_advised_settle_a_row_in_which_nothing_moves(items):
 
 def test_a_real_change_under_the_margin_is_not_called_unconfirmed():
     review = review_of(tables({"maths": flips(broken=38, passing=3_562, failing=400)}))
-    assert changes(review).title.endswith("worse: a real change, but smaller than the margin")
+    assert changes(review).title.endswith("worse: a real change, but too small to matter")
 
 
 def test_a_suite_interval_is_drawn_as_it_is_written():

@@ -40,7 +40,7 @@ def test_a_gain_names_the_loss_that_it_hides():
 def test_a_question_without_an_answer_takes_a_line_and_no_card():
     review = sample().review
     suite = review.decision.suite
-    assert [answer.method for answer in answers(review, suite)] == ["Overall row"]
+    assert [answer.method for answer in answers(review, suite)] == ["Standard"]
     assert len(unanswered(suite)) == 2
 
 

@@ -123,7 +123,7 @@ def confusion_exhibit(confusion: Confusion) -> Table:
             )
             for a, label in enumerate(confusion.labels)
         ],
-        ["Counts on the diagonal are agreements; those in bold are disagreements."],
+        ["Bold counts are disagreements."],
     )
 
 
@@ -202,7 +202,7 @@ def _coefficient_forest(
             for name, estimate, raw, people in lines
         ],
         [
-            f"Agreement is {used}; lines are {level} BCa bootstrap intervals.",
+            f"Agreement is {used}; lines are {level} intervals.",
             *(note.text for note in agreement.notes),
             *assumption_lines(agreement),
         ],
@@ -248,8 +248,7 @@ def trust_exhibit(agreement: Agreement) -> Table | None:
         lines,
         [
             f"“Yes” needs {STRONG}, or to be clearly within {CLOSE} of what two people reach;"
-            f" “Mostly” needs {FAIR}. Agreement is {COEFFICIENTS[estimates[0].coefficient]}, with"
-            f" {level} BCa bootstrap intervals.",
+            f" “Mostly” needs {FAIR}. Agreement is {COEFFICIENTS[estimates[0].coefficient]}.",
             *assumption_lines(agreement),
         ],
         coefficient_axis(4, estimates),
@@ -301,10 +300,10 @@ def correction_exhibit(review: Review, check: JudgeCheck) -> Table:
         ],
         [
             (
-                f"On the {counted(change.labelled, 'labelled item')}, the judge’s change minus"
-                f" people’s was {scale.change(change.bias.estimate)}; the correction takes that off"
-                " (prediction-powered inference). It is fair only if those items were chosen at"
-                " random. All items count equally here, with no allowance for other rows."
+                f"On the {counted(change.labelled, 'labelled item')}, the judge’s change was"
+                f" {scale.change(change.bias.estimate)} off people’s, and is corrected by that much"
+                " (prediction-powered inference). That is fair only if they were chosen at random."
+                " All items count equally here, with no allowance for other rows."
             ),
             *check.caveats,
         ],

@@ -410,7 +410,7 @@ def _pair_title(review: Review) -> tuple[str, bool]:
         return title, False
     subject = "" if primary.verdict in ("better", "leans_better") else f" {candidate}"
     named = f"{title}, but{subject} is worse on {listed(worse, most=_MOST_IN_TITLE)}"
-    title = fitting(named, f"{title}, but{subject} is worse on {counted(len(worse), 'task')}")
+    title = fitting(named, f"{title}, but{subject} is worse in places")
     return title, title == named and len(worse) <= _MOST_IN_TITLE
 
 

@@ -128,16 +128,16 @@ def answers(review: Review, suite: Suite) -> list[SuiteAnswer]:
             f"It covers only the tasks with repeats, and leaves out {listed([*rerun.left_out])}."
         )
     worth = (
-        "It takes the worst case, each cluster moving as one; under these weights the items are"
-        f" then worth {int(round(guarantee.effective_clusters or 0, 6)):,} independent ones"
-        " (effective clusters). It assumes that the design was fixed beforehand."
+        "It takes the worst case, in which related items move as one and all are worth"
+        f" {int(round(guarantee.effective_clusters or 0, 6)):,} independent ones (effective"
+        " clusters). The weights and metrics must have been chosen beforehand."
     )
     sample = "It treats these items as a sample of all that users might ask. The verdict uses it."
     answered = []
     if suite.new_items:
         question, primary = "Would this hold on new items like these?", review.decision.primary
         verdict = primary.verdict if primary else None
-        answered.append(SuiteAnswer(question, "Overall row", suite.new_items, sample, verdict))
+        answered.append(SuiteAnswer(question, "Standard", suite.new_items, sample, verdict))
     if rerun.interval:
         question = "Would a rerun of this same suite show it?"
         answered.append(SuiteAnswer(question, "Fixed-suite Welch", rerun.interval, covers))
@@ -225,7 +225,7 @@ def drivers_exhibit(review: Review, suite: Suite) -> Table:
         [
             "A task adds its weight times its own change. Lines are"
             f" {words.level(review.settings.confidence)} intervals; an open mark is not confirmed."
-            " More items in the noisiest task would make the score surest."
+            " More items help most in the noisiest task."
         ],
         Axis(3, _AXIS, directions=("pulls it down", "lifts it")),
     )

@@ -55,7 +55,7 @@ VERDICTS: Mapping[Verdict, Look] = {
     ),
     "leans_worse": Look(
         "Leans worse",
-        "Probably a drop, but not confirmed, or smaller than the margin.",
+        "Probably a drop, but not confirmed, or too small to matter.",
         BAD,
         "circle-open",
     ),
@@ -65,7 +65,7 @@ VERDICTS: Mapping[Verdict, Look] = {
     ),
     "leans_better": Look(
         "Leans better",
-        "Probably a gain, but not confirmed, or smaller than the margin.",
+        "Probably a gain, but not confirmed, or too small to matter.",
         GOOD,
         "circle-open",
     ),
