@@ -282,8 +282,8 @@ def test_rows_can_be_hidden_and_tasks_renamed():
     test = opened(workspace_of(PLAIN), tab="Edit the charts")
     test.multiselect(key="hidden").set_value([0]).run()
     widget(test.selectbox, "Rename a task").set_value("maths").run()
-    text = words(test.text_input(key="task name").set_value("Sums").run())
-    assert "on Sums" in text
+    test.text_input(key="task name").set_value("Sums").run()
+    assert "Sums" in test.get("plotly_chart")[0].proto.spec
     assert test.session_state.workspace.review.display.hidden == (("law", "score"),)
 
 
