@@ -285,14 +285,18 @@ class _FileReader:
                 records = Records(stream, layout, *extent)
                 texts_of = self._chosen_texts if self.fields else texts_in
                 for line, record in records:
-                    if not (texts := texts_of(record)):
+                    if batch.flow and type(record) is str:  # Lines are short and very many.
+                        batch.texts.append(record)
+                        batch.lines.append(line)
+                        size += len(record)
+                    elif texts := texts_of(record):
+                        batch.texts += texts
+                        batch.lines += [line] * len(texts)
+                        size += sum(map(len, texts))
+                    else:
                         self._skip(record, origin._replace(line=line))
                         continue
                     counts.documents += 1
-                    for text in texts:
-                        batch.texts.append(text)
-                        batch.lines.append(line)
-                        size += len(text)
                     if size >= _BATCH_CHARACTERS:
                         self.position = stored.tell()
                         yield batch

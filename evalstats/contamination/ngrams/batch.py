@@ -38,7 +38,7 @@ class Block:
     """The tokens of several texts in a row. An end mark follows each text, unless they `flow` on.
 
     Attributes:
-        hashes: One for each token, of its length and first eight bytes. Unequal ones may collide.
+        hashes: One for each token. Equal tokens hash alike; unequal ones may too.
         firsts: The position of each text's first token.
         lengths: The tokens in each text.
     """
@@ -50,20 +50,12 @@ class Block:
             for text in texts
         ]
         joined = (b" " + b" \xff ".join([*self._encoded, b""])).translate(_ASCII_WORDS)
-        self._words = _separate_unicode(joined) + b" " * 8
-        starts, stops, heads = _tokens(self._words)
-        is_end = heads == _END
-        ends = np.flatnonzero(is_end)
-        self.lengths: Positions = np.diff(ends, prepend=-1) - 1
-        self.firsts: Positions = ends - self.lengths
-        if flow:
-            kept = np.flatnonzero(~is_end)
-            starts, stops, heads = starts.take(kept), stops.take(kept), heads.take(kept)
-            self._words = self._words.replace(b"\xff", b" ")
-            self.firsts -= np.arange(len(texts))
-        self._starts, self._stops = starts, stops
-        heads += (stops - starts).view(np.uint64)
-        self.hashes: Hashes = (heads * _MIX >> 32).astype(np.uint32)
+        words = _separate_unicode(joined) + b" " * 8
+        self._words = words.replace(b"\xff", b" ") if flow else words
+        self._starts, self._stops, self.hashes = _tokens(self._words)
+        ends = np.searchsorted(self._starts, np.flatnonzero(np.frombuffer(words, np.uint8) == _END))
+        self.firsts: Positions = np.concatenate([[0], ends if flow else ends + 1])[:-1]
+        self.lengths: Positions = ends - self.firsts
 
     def text_at(self, positions: Positions) -> Positions:
         """The number of the text that holds each of these tokens."""
@@ -103,17 +95,18 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
-def _tokens(words: bytes) -> tuple[Positions, Positions, NDArray[np.uint64]]:
-    """Where each token starts and stops, and its first eight bytes as a number.
+def _tokens(words: bytes) -> tuple[Positions, Positions, Hashes]:
+    """Where each token starts and stops, and a hash of its length and first eight bytes.
 
     A space must come before the first token, and eight after the last.
     """
     in_token = np.frombuffer(words, np.uint8) != _SPACE
     edges = np.flatnonzero(in_token[1:] != in_token[:-1])
     starts, stops = edges[::2] + 1, edges[1::2] + 1
+    sizes = stops - starts
     unaligned = np.ndarray(len(words) - 7, "<u8", words, strides=1)
-    heads = unaligned.take(starts) & _FIRST_BYTES.take(stops - starts, mode="clip")
-    return starts, stops, heads
+    heads = unaligned.take(starts) & _FIRST_BYTES.take(sizes, mode="clip")
+    return starts, stops, ((heads + sizes.view(np.uint64)) * _MIX >> 32).astype(np.uint32)
 
 
 def _collapse_spaces(words: bytes) -> bytes:
