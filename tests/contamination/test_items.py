@@ -69,6 +69,7 @@ def test_chosen_fields_are_joined():
         (b'{"text": "a"}\n{"text": \n', "quiz, line 2: the JSON ends too early"),
         (b"id,text\n1,a\n2,b\n3,c, and d\n", "quiz, row 4: it has 3 cells"),
         (b"\x00\x01\x02\x03", "quiz cannot be read"),
+        (b"\n\n", "quiz has no text"),
         (b"", "quiz has no text"),
     ],
 )

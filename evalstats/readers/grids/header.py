@@ -142,7 +142,7 @@ def _is_tidy_header(row: list[str], width: int) -> bool:
     """Whether a row has a different word over every column, apart from an index."""
     names = [cell.strip() for cell in row if cell.strip()]
     words = not any(is_score(name) and not name.isalpha() for name in names)
-    full = len(names) + (not row[0].strip()) >= width > 1
+    full = width > 1 and len(names) + (not row[0].strip()) >= width
     return words and full and len(set(names)) == len(names) and not names[0].endswith(":")
 
 
