@@ -11,6 +11,8 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path, PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from evalstats import contamination, workspace
 from evalstats.analysis.column_table import runs_within
 from evalstats.cli.flags import Changes
@@ -60,6 +62,8 @@ def read_paths(
     folders: Sequence[str] = (),
 ) -> list[Upload]:
     """An upload for each path, read with its options. `folders` go before their files' names."""
+    # Arrow's own allocator hands memory back so soon that large files spend long on page faults.
+    pa.set_memory_pool(pa.system_memory_pool())
     with progress_bar() as report, ThreadPool(_READERS_AT_ONCE) as pool:
         reads = [
             pool.apply_async(_read_path, (path, given, report, apart, folder))

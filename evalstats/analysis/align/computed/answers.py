@@ -175,7 +175,10 @@ class Classes:
 
     def true_classes(self, items: Integers) -> Integers:
         """The distinct classes that these items belong to."""
-        return np.unique(self.members[np.unique(self.of_items[items])].indices)
+        labels = np.unique(self.of_items[items])
+        if self.multilabel_tasks:
+            return np.unique(self.members[labels].indices)
+        return labels[labels >= 0]
 
     def matches(self, side: int) -> np.ndarray:
         """For each of a run's records, 1 if its label is right, 0 if wrong, NaN without both."""
