@@ -52,3 +52,11 @@ def test_the_server_does_not_start_if_there_is_no_lookup_to_switch_off(tmp_path)
     ended = subprocess.run(command, capture_output=True, timeout=driving.PATIENCE, check=False)
     assert ended.returncode == 2
     assert b"has no get_external_ip to switch off" in ended.stderr
+
+
+def test_the_terminal_gives_the_address_and_no_advertisement(capsys):
+    with driving.app() as address:
+        assert handshake(address, address) == 101
+    said = capsys.readouterr().out
+    assert f"running at {address}\n" in said
+    assert "Streamlit" not in said

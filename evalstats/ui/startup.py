@@ -27,8 +27,10 @@ _BLANK = {
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    """Start preparing the first page as soon as the server starts."""
+    """Start preparing the first page as soon as the server starts, and say where it is."""
     _thread.start()
+    host, port = st.get_option("server.address"), st.get_option("server.port")
+    print(f"evalstats is running at http://{host}:{port}\nPress Ctrl+C to stop it.", flush=True)
     yield
 
 
