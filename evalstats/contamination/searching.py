@@ -290,9 +290,10 @@ class _FileReader:
                         batch.lines.append(line)
                         size += len(record)
                     elif texts := texts_of(record):
-                        batch.texts += texts
-                        batch.lines += [line] * len(texts)
-                        size += sum(map(len, texts))
+                        for text in texts:
+                            batch.texts.append(text)
+                            batch.lines.append(line)
+                            size += len(text)
                     else:
                         self._skip(record, origin._replace(line=line))
                         continue

@@ -102,11 +102,14 @@ def _tokens(words: bytes) -> tuple[Positions, Positions, Hashes]:
     """
     in_token = np.frombuffer(words, np.uint8) != _SPACE
     edges = np.flatnonzero(in_token[1:] != in_token[:-1])
-    starts, stops = edges[::2] + 1, edges[1::2] + 1
+    edges += 1
+    starts, stops = edges[::2], edges[1::2]
     sizes = stops - starts
-    unaligned = np.ndarray(len(words) - 7, "<u8", words, strides=1)
-    heads = unaligned.take(starts) & _FIRST_BYTES.take(sizes, mode="clip")
-    return starts, stops, ((heads + sizes.view(np.uint64)) * _MIX >> 32).astype(np.uint32)
+    hashes = np.ndarray(len(words) - 7, "<u8", words, strides=1).take(starts)  # Unaligned loads.
+    hashes &= _FIRST_BYTES.take(sizes, mode="clip")
+    hashes += sizes.view(np.uint64)
+    hashes *= _MIX
+    return starts, stops, (hashes >> 32).astype(np.uint32)
 
 
 def _collapse_spaces(words: bytes) -> bytes:

@@ -54,10 +54,8 @@ def field_names(fields: Sequence[str]) -> tuple[str, ...]:
 
 def texts_in(value: Any) -> list[str]:
     """Every text in a value, at any depth. A chat message's role is not one."""
-    if type(value) is str:
-        return [value] if value and not value.isspace() else []
     texts = []
-    queue = list(value.values()) if type(value) is dict and "role" not in value else [value]
+    queue = [*value.values()] if type(value) is dict and "role" not in value else [value]
     for part in queue:
         if isinstance(part, str):
             if part and not part.isspace():
