@@ -29,12 +29,13 @@ from evalstats.ui.chart_edits import chart_options
 from evalstats.ui.panels import Panel
 
 review = frame.compared_review()
-summary = ReviewReport.of(review).summary("full")
+report = ReviewReport.of(review)
+opening = report.summary("short")
 exhibits = review_exhibits(review)
 to_examples = frame.open_examples if review.has_items else None
 
 card.above_verdict(review.comparison)
-show.answer(summary)
+show.answer(opening)
 decision.recorded(review)
 policy_first = review.comparison.hinges_on_gaps or review.settings.unscored is not None
 if policy_first:
@@ -64,19 +65,22 @@ if is_narrowed or space.slice_columns or space.filter_values or review.computabl
     offered.insert(0, Panel("filter", label, group_or_filter))
 if not review.settings.where:  # The advice says to clear the filter first.
     offered.append(decision.panel(review, done=partial(panels.reset, "review")))
-offered.append(
-    Panel("export", "Export", lambda: export.downloads(ReviewReport.of(review), "review"))
-)
+offered.append(Panel("export", "Export", partial(export.downloads, report, "review")))
 usual = "filter" if is_narrowed else "decision" if space.draft else ""
 panels.bar(offered, key="review", before=what_broke, usual=usual)
 
 titled = bool(review.display.title)
 show.chart(main_picture(review), "changes", heading=titled, on_pick=to_examples)
 settings.tasks_hint()
-st.caption(
-    f"{'Click a row to read its examples. ' if to_examples else ''}The tabs have each run’s Wilson"
-    " or bootstrap interval, the sign test, Fisher’s test and the normalized gain."
-)
+
+
+def findings() -> None:
+    show.say(*show.later_findings(opening, report.summary("full")) or ["Nothing else stands out."])
+    st.caption(
+        f"{'Click a row of the chart to read its examples. ' if to_examples else ''}The next tabs"
+        " have the sign test, Fisher’s test and the normalized gain, and each run’s Wilson or"
+        " bootstrap interval."
+    )
 
 
 def counts() -> None:
@@ -92,10 +96,7 @@ def classes() -> None:
         st.caption("Click a count to read its examples.")
 
 
-views: dict[str, Callable[[], object]] = {}
-if findings := show.later_findings(summary):
-    views["Findings"] = partial(show.say, *findings)
-views["Counts and tests"] = counts
+views: dict[str, Callable[[], object]] = {"Findings": findings, "Counts and tests": counts}
 if "scores" in exhibits:
     views["Each run’s score"] = partial(
         show.chart, exhibits["scores"], "scores", on_pick=to_examples

@@ -1,5 +1,6 @@
 """Work that is done ahead of a click, on the workspace that every visitor starts from."""
 
+import gc
 from importlib import import_module
 
 from evalstats.report.exhibits.catalogue import review_exhibits
@@ -38,3 +39,4 @@ def other_pages(space: Workspace) -> None:
         fuller = with_more_runs(space, opening.SAMPLE, page)
         study(fuller)
         space.memo.adopt(fuller.memo)
+    gc.freeze()  # Streamlit collects garbage after every click, and all of this is here to stay.

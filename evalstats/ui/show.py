@@ -64,9 +64,9 @@ def answer(summary: Summary) -> None:
             _draw(summary.checklist, "checklist", heading=False, wide=True)
 
 
-def later_findings(summary: Summary) -> Sequence[str]:
-    """The sentences that `answer` leaves for after the chart."""
-    return summary.findings[0 if summary.checklist else _OPENING_SENTENCES :]
+def later_findings(shown: Summary, whole: Summary) -> list[str]:
+    """The findings of a `whole` summary that the `answer` of this one left for after the chart."""
+    return [text for text in whole.findings if text not in shown.opening[:_OPENING_SENTENCES]]
 
 
 def fragment(draw: Callable[[], object]) -> None:

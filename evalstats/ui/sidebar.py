@@ -34,7 +34,7 @@ def sidebar() -> None:
             st.button("Undo", icon=":material/undo:", on_click=state.undo)
     with st.container():  # One place, so that Settings stays open when this comes or goes.
         if _has_spare_runs(space):
-            show.folded(f"All runs ({len(space.runs):,})", partial(_edit_run, space), key="runs")
+            show.folded("Rename or remove a run", partial(_edit_run, space), key="runs")
     if len(space.runs) > 1:
         show.folded("Settings", settings.settings_panel, key="settings")
 

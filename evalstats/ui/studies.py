@@ -136,7 +136,8 @@ def controls(result: Ranking | History, name: str, own: Callable[[], None]) -> N
 
 def findings(result: Ranking | History) -> None:
     """Show the findings that the headline left for after the chart."""
-    show.say(*show.later_findings(study_report(result, state.workspace()).summary("short")))
+    summary = study_report(result, state.workspace()).summary("short")
+    show.say(*show.later_findings(summary, summary))
 
 
 def notes(result: Ranking | History) -> None:

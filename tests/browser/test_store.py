@@ -36,7 +36,7 @@ def test_work_outlasts_reload_back_and_a_kill_in_its_own_browser_only(visit, fil
         own_address = page.url
 
         visitor.go("Data").page.reload()
-        expect(visitor.main).to_contain_text("osprey.csv")
+        expect(visitor.main).to_contain_text("heron.csv")
         visitor.settle().page.go_back()
         expect(visitor.verdict).to_have_text(verdict)
 

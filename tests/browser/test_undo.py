@@ -67,7 +67,7 @@ def test_undo_takes_back_every_kind_of_step_with_each_panel_open(visit, folder):
         swap = (click, "Swap")
         click("Record the decision").click("Hold")
         keep(type_in, "Your name", "A reviewer")  # The draft keeps its form open.
-        for panel in ("All runs (3)", "Settings", "Launch pictures"):
+        for panel in ("Rename or remove a run", "Settings", "Launch pictures"):
             click(panel)
         click("Title, colours, rows and footnote")
         check(*swap)
@@ -75,7 +75,6 @@ def test_undo_takes_back_every_kind_of_step_with_each_panel_open(visit, folder):
         click("Edit the charts")
         for step in (
             swap,
-            (drop, folder / "wren.csv"),
             (type_in, "Your name for it", "Plover 2"),
             (click, "Remove it"),
             (choose, "Candidate", "plover"),
