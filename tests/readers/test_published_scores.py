@@ -180,12 +180,19 @@ def test_a_model_is_kept_though_half_of_its_cells_are_bad():
         ("- Old 4/5\n- New 3/5", ["Old", "New"]),
         ("\ufeffOld: 4 of 5,\nNew: 3 of 5.", ["Old", "New"]),
         ("@old 4/5\n+new 3/5", ["@old", "+new"]),
+        ("Old: 4/5 (80%)\nNew: 3/5 (60.0 %)", ["Old", "New"]),
+        ("Prompt 1 400 of 500\nPrompt 2: 900 of 1500", ["Prompt 1", "Prompt 2"]),
     ],
 )
 def test_pasted_counts_keep_their_names(text, names):
     runs = read_sources([pasted_source(text)])
     assert [run.name for run in runs] == names
     assert [run.scores["score"].mean() for run in runs] == [0.8, 0.6]
+
+
+def test_a_count_that_may_hold_the_end_of_a_name_is_refused():
+    with pytest.raises(InputError, match="line 2: the count may be 1234 or 234"):
+        pasted_source("Old 900 of 2000\nNew 1 234 of 2000")
 
 
 def test_a_low_percentage_is_not_taken_for_a_share():

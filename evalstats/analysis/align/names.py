@@ -122,10 +122,13 @@ def choose_metrics(baseline: Run, candidate: Run, settings: Settings) -> list[st
         spent = (name for name, metric in baseline.metrics.items() if metric.resource)
         shared = {name for name in spent if name in candidate.metrics} - {*settings.ignored}
     if not shared:
+        before, after = (
+            listed(sorted(_quality_metrics(run).keys() - {*settings.ignored})) or "none in use"
+            for run in (baseline, candidate)
+        )
         raise InputError(
-            f"The runs have no quality metric in common: {baseline.shown_name} has"
-            f" {listed([*baseline.metrics])}, and {candidate.shown_name} has"
-            f" {listed([*candidate.metrics])}. Choose metrics (--metric), or say which are the"
+            f"The runs have no quality metric in common: {baseline.shown_name} has {before}, and"
+            f" {candidate.shown_name} has {after}. Choose metrics (--metric), or say which are the"
             " same (--same-metric)."
         )
     return sorted(suggested or shared)

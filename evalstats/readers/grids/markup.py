@@ -17,7 +17,11 @@ FOOTNOTE_MARK = r"\[\^?\w{1,3}\]|[*†‡§¶⁰¹²³⁴-⁹ᵃ-ᵛ]+"
 
 _RULE = r"[ \t]*+(?=.*\|)\|?+(?:[ \t]*+:?-++:?[ \t]*+\|?+)++[ \t\r]*+$"
 _TAG = r"</?(?:a|b|br|code|del|div|em|font|i|ins|p|small|span|strong|sub|sup|u)(?:\s[^<>]*)?/?>"
-_COUNT = r"(?:[-*•] +)?(?:([^\t|]*?)[\s:,=]+)??(\d[\d,.]*) ?(?:/|of|out of) ?(\d[\d,.]*?)[.,;]?"
+_COUNT = (
+    r"(?:[-*•] +)?(?:([^\t|]*?)[\s:,=]+)??(\d[\d,.]*) ?(?:/|of|out of) ?(\d[\d,.]*?)"
+    r"(?: \([\d,.]+ ?%\))?[.,;]?"
+)
+_SPACED_THOUSANDS = r"(?<![^\s:=])(\d{1,3})\s(\d{3}) ?(?:/|of|out of) ?(\d[\d,]*)"
 _LONGEST_COUNT = 200
 _LONGEST_PASTE = 1024**2
 _LONGEST_CELL = 2_000
@@ -35,6 +39,7 @@ def pasted_source(text: str) -> Source:
     matches = (len(line) <= _LONGEST_COUNT and re.fullmatch(_COUNT, line) for line in lines)
     counts = [*takewhile(bool, matches)]
     if len(counts) == len(lines) > 1:
+        _refuse_spaced_thousands(lines, name)
         sides = (
             ["baseline", "candidate"]
             if len(lines) == 2
@@ -52,6 +57,18 @@ def pasted_source(text: str) -> Source:
             " header; or type two counts such as “412 of 500”, each on its own line."
         )
     return Source.from_bytes("pasted.csv", data)
+
+
+def _refuse_spaced_thousands(lines: list[str], name: str) -> None:
+    """In "Old 1 234 of 2000", the 1 may end the run's name or begin its count."""
+    for number, line in enumerate(lines, 1):
+        if parts := re.search(_SPACED_THOUSANDS, line):
+            first, rest, total = parts.groups()
+            if int(first + rest) <= int(total.replace(",", "")):
+                raise InputError(
+                    f"{name}, line {number}: the count may be {first}{rest} or {rest}. Write it"
+                    " without a space, or put a colon after the name."
+                )
 
 
 def is_markup(source: Source) -> bool:
