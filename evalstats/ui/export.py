@@ -34,7 +34,9 @@ def downloads(report: Report, name: str) -> None:
         with _audience("A colleague without the app", "Every example to search, in one file."):
             _offer_explorer(report, name)
     if checklist := (summary := report.summary("short")).checklist:
-        with _audience("A document of your own", "The checklist. Each chart has these buttons."):
+        with _audience(
+            "A document of your own", "The checklist. Other charts have these buttons beneath."
+        ):
             show.offer_picture(replace(checklist, title=summary.headline), "checklist")
     with _audience("A presentation", "Charts and tables that can be edited there."):
         offer("Slides (PowerPoint)", "pptx")

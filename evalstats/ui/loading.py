@@ -13,7 +13,7 @@ from evalstats.model.notes import listed
 from evalstats.readers.files import is_plain_text
 from evalstats.readers.grids.markup import pasted_source
 from evalstats.readers.options import ReadOptions
-from evalstats.readers.unclear import UnclearTableError
+from evalstats.readers.unclear import NoScoresError, UnclearTableError
 from evalstats.report.text import words
 from evalstats.ui import show, state, uploads
 from evalstats.ui.reading_form import unread_card
@@ -161,14 +161,17 @@ def last_upload() -> None:
         show.say(
             f"{listed([source.name for source in results])} could not be read as results. If each"
             " line is one output, such as a translation, add the file that has the right text for"
-            " each line.",
+            " each line. If it is training text, choose that role below.",
             kind="notice",
         )
         uploads.drop_zone(
             "References", "references", lambda files: _load(drop.with_references(dict(files)))
         )
     else:
-        show.say(str(attempt.error), "What was loaded before is unchanged.", kind="problem")
+        has_no_scores = drop and isinstance(attempt.error, NoScoresError)
+        other = "If it is something else, such as training text, choose its role below. "
+        unchanged = f"{other if has_no_scores else ''}What was loaded before is unchanged."
+        show.say(str(attempt.error), unchanged, kind="problem")
     _roles()
     if results or not drop:
         with st.expander("Say how to read this file", bool(attempt.table.headers and not is_text)):

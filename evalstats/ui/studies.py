@@ -30,6 +30,7 @@ def require_runs(wanted: str) -> Workspace:
         loaded = counted(len(space.runs), "run is", "runs are")
         show.say(f"{loaded} loaded. Drop {wanted} in the sidebar.")
         st.stop()
+    show.say("These runs are synthetic sample data." if space.synthetic else "", kind="quiet")
     return space
 
 
