@@ -24,6 +24,7 @@ def result():
     return compare(*runs(tables(TASKS)), Settings(resamples=200))
 
 
+@pytest.mark.filterwarnings("ignore:Proactor event loop")  # From pyzmq, on Windows.
 def test_the_example_notebook_runs_and_shows_no_dump(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     notebook = nbformat.read(ROOT / "docs" / "example.ipynb", as_version=4)

@@ -23,7 +23,7 @@ MAKE_NOTES = ("Note", "note", "withheld")
 @pytest.fixture(scope="module")
 def modules():
     paths = sorted((ROOT / "evalstats").rglob("*.py"))
-    return {str(path.relative_to(ROOT)): ast.parse(path.read_bytes()) for path in paths}
+    return {path.relative_to(ROOT).as_posix(): ast.parse(path.read_bytes()) for path in paths}
 
 
 def note_codes(module):
