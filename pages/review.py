@@ -75,7 +75,8 @@ settings.tasks_hint()
 
 
 def findings() -> None:
-    show.say(*show.later_findings(opening, report.summary("full")) or ["Nothing else stands out."])
+    later = show.later_findings(opening, report.summary("full"))
+    show.say(*later or ["There are no further findings."])
     st.caption(
         f"{'Click a row of the chart to read its examples. ' if to_examples else ''}The next tabs"
         " have the sign test, Fisher’s test and the normalized gain, and each run’s Wilson or"

@@ -56,7 +56,7 @@ class FailedUpload:
 
 def receive(files: uploads.Files) -> None:
     """Load dropped files, each in the role that suits it."""
-    _load(Drop(state.workspace(), dict(files)))
+    _load(Drop.of(state.workspace(), files))
 
 
 def receive_paste(text: str) -> bool:

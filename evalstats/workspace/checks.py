@@ -1,8 +1,8 @@
 """The steps that add and remove what a review is checked against: training text and ratings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import PurePosixPath
 
 from evalstats.contamination import CorpusFile, Scan, ScannedItem
@@ -23,7 +23,9 @@ def with_training(space: Workspace, files: Sequence[CorpusFile]) -> Workspace:
     fields = space.screening.training_fields if training else ()
     for file in files:
         if file not in training:
-            training.append(_with_unique_name(file, {held.name for held in training}))
+            name = unique_name(file.name, {held.name for held in training})
+            is_renamed = name != file.name and file.data is not None
+            training.append(CorpusFile(name, file.data) if is_renamed else file)
     replaced = [file.name for file in space.screening.training if file not in training]
     if space.scan and not space.screening.training:
         replaced = ["the saved scan, whose findings no longer count"]
@@ -135,11 +137,9 @@ def _extend_choice(
     )
 
 
-def _with_unique_name(file: CorpusFile, taken: set[str]) -> CorpusFile:
-    """The file with a number in its name if that is taken, as shards' names often are."""
-    path = PurePosixPath(file.name)
+def unique_name(name: str, taken: Container[str]) -> str:
+    """A file's name, with a number in it if it is taken, as shards' names often are."""
+    path = PurePosixPath(name)
     stem, dot, suffixes = path.name.partition(".")
     numbered = (str(path.with_name(f"{stem} ({number}){dot}{suffixes}")) for number in count(2))
-    if file.name not in taken or file.data is None:
-        return file
-    return CorpusFile(next(name for name in numbered if name not in taken), file.data)
+    return next(other for other in chain([name], numbered) if other not in taken)

@@ -4,10 +4,10 @@ A change of role loads the whole drop again into the workspace from before it, s
 wrong at first costs nothing.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import PurePosixPath
 from typing import Literal, Self
 
@@ -49,6 +49,14 @@ class Drop:
     """The roles that the user chose, by entry."""
     options: ReadOptions | None = None
     """How to read those results that cannot be read unaided."""
+
+    @classmethod
+    def of(cls, before: Workspace, files: Iterable[tuple[str, bytes]]) -> Self:
+        """A drop of names and contents. Files from different folders may share a name."""
+        named: dict[str, bytes] = {}
+        for name, content in files:
+            named[checks.unique_name(name, named)] = content
+        return cls(before, named)
 
     @cached_property
     def entries(self) -> dict[str, list[Source]]:
@@ -114,40 +122,45 @@ class Drop:
         return self.stated.get(entry) or (_own_role(*sources) if len(sources) == 1 else "results")
 
     def _with_runs(self, space: Workspace, progress: OnProgress) -> Workspace:
-        """Load the runs. Beside one that the user placed, the rest take the other role."""
+        """Load the runs that the user placed, then the rest, then those that only join them."""
         baseline, candidate, more, rest = map(self.sources, _OF_RUNS)
         bar = self.sources("criteria")
-        if not (baseline or candidate or more or rest):
-            return criteria.with_files(space, None, bar, None, progress) if bar else space
-        if baseline and candidate:
-            more, rest = [*more, *rest], []
-        elif baseline or candidate:
-            baseline, candidate, rest = baseline or rest, candidate or rest, []
-        elif rivals := self._rivals(space, progress):
-            stated = parse_criteria(bar[0]) if bar else space.waiting_criteria
-            space = runs.place_runs(replace(space, waiting_criteria=stated), *rivals.uploads)
-            space, rest = space.with_notice(*dict.fromkeys(rivals.notices)), []
-        places: dict[runs.Side, list[Source]] = {0: baseline, 1: candidate, "any": rest, None: more}
-        for side, sources in places.items():
-            space = self._with_results(space, side, sources, progress) if sources else space
-        return space
+        if bar and not (baseline or candidate or more or rest):
+            return criteria.with_files(space, None, bar, None, progress)
+        placed = {side: sources for side, sources in enumerate((baseline, candidate)) if sources}
+        for side, sources in placed.items():
+            space = self._with_results(space, side, sources, progress)
+        if rivals := self._rivals(space, progress):
+            if placed:
+                space = reduce(runs.add_runs, rivals.uploads, space)
+            else:
+                stated = parse_criteria(bar[0]) if bar else space.waiting_criteria
+                space = runs.place_runs(replace(space, waiting_criteria=stated), *rivals.uploads)
+            space = space.with_notice(*dict.fromkeys(rivals.notices))
+        elif rest:
+            added = self._with_results(space, None if placed else "any", rest, progress)
+            takes_other_role = len(placed) == len(added.runs) - len(space.runs) == 1
+            other = 1 if baseline else 0
+            space = self._with_results(space, other, rest, progress) if takes_other_role else added
+        return self._with_results(space, None, more, progress) if more else space
 
     def _rivals(self, space: Workspace, progress: OnProgress) -> Workspace | None:
-        """Two entries read one by one, if they answer the same items.
+        """A workspace of the unplaced entries read one by one, if all answer the same items.
 
-        Read together, two results of one model would be pooled as its repeats.
+        Read together, several results of one model would be pooled as its repeats.
         """
         entries = [self.entries[name] for name, role in self.roles.items() if role == "results"]
-        if len(entries) != 2:
+        if len(entries) < 2:
             return None
         read = Workspace(reading_rules=space.reading_rules, waiting_criteria=space.waiting_criteria)
-        with suppress(InputError):  # They may only make sense together.
+        try:
             for sources in entries:
                 read = self._with_results(read, None, sources, progress)
-            first, last = read.runs[0], read.uploads[-1].runs
-            if any(runs.are_akin(first, run) for run in last):
-                return read if len(read.uploads) == 2 else None
-        return None
+                if not any(runs.are_akin(read.runs[0], run) for run in read.uploads[-1].runs):
+                    return None
+        except InputError:  # They may only make sense together.
+            return None
+        return read
 
     def _with_results(
         self, space: Workspace, side: runs.Side, sources: Sequence[Source], progress: OnProgress

@@ -77,6 +77,27 @@ def test_two_results_of_one_model_are_compared_unless_the_user_gives_them_one_ro
     assert (names(space), len(space.chosen[1].records)) == (["heron", "wren"], 2 * len(BEFORE))
 
 
+def test_three_prompts_of_one_model_are_three_runs_and_one_can_be_the_baseline():
+    files = {f"{name}.csv": csv(AFTER, model="wren", output=name) for name in "xyz"}
+    assert len(dropped(sample(), files)[0].runs) == 3
+    assert dropped(sample(), files, y="baseline")[1] == {
+        "x.csv": "more",
+        "y.csv": "baseline",
+        "z.csv": "more",
+    }
+
+
+def test_a_placed_run_keeps_its_role_beside_a_file_of_two_more():
+    both = pd.concat(AFTER.assign(model=name) for name in ("plover", "wren"))
+    space, _ = dropped(sample(), {"heron.csv": csv(BEFORE), "two.csv": csv(both)}, heron="baseline")
+    assert (names(space), len(space.runs)) == (["heron", None], 3)
+
+
+def test_two_files_of_one_name_are_both_loaded():
+    files = [("results.csv", csv(BEFORE)), ("results.csv", csv(AFTER))]
+    assert {*names(Drop.of(sample(), files).load())} == {"results", "results (2)"}
+
+
 def test_a_file_for_each_task_is_one_run():
     files = {f"{task}.csv": csv(rows) for task, rows in BEFORE.groupby("task")}
     space, roles = dropped(sample(), files)
