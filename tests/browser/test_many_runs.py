@@ -1,8 +1,11 @@
 """From a drop of many runs to a study, and from there to a review and its examples."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.analysis.many_runs import nights
+
+pytestmark = pytest.mark.browser
 
 
 def test_the_samples_ranking_fits_a_laptop(visit):
