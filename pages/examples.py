@@ -88,8 +88,8 @@ else:
         show.download("Download this list (CSV)", listed, "examples.csv")
     item_marks.mark_controls(review, line)
     show.part("example", view)
-    if not has_outputs:
-        frame.link("data", "If a column holds the outputs, say which on the Data page")
+    if not has_outputs or review.candidate.texts is None:
+        frame.link("data", "If columns hold the questions or outputs, say which on the Data page")
 
 item_marks.regrading_section(review)
 

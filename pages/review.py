@@ -5,6 +5,8 @@ from functools import partial
 
 import streamlit as st
 
+from evalstats.literal import markdown
+from evalstats.model.notes import short_name
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.details import column_meanings
 from evalstats.report.reports import ReviewReport
@@ -44,7 +46,10 @@ if policy_first:
 
 def what_broke() -> None:
     worst = advice.worst_row(review.comparison)
-    if to_examples and worst and st.button("Show what broke"):
+    if loss := review.group_loss:
+        group = partial(state.set_settings, by=loss.column)
+        st.button(f"Group by {markdown(short_name(loss.column))}", on_click=group)
+    elif to_examples and worst and st.button("Show what broke"):
         to_examples(review.comparison.rows.index(worst))
 
 

@@ -23,6 +23,7 @@ ConcernCode = Literal[
     "must_pass",
     "regression",
     "slice_regression",
+    "group_loss",
     "overall_regression",
     "overall_drift",
     "collapse",

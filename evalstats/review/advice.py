@@ -36,6 +36,7 @@ _STEPS: Mapping[ConcernCode, str] = {
     "could_not_fail": _NOT_YET,
     "different_evals": _NOT_YET,
     "not_screened": _NOT_YET,
+    "group_loss": "{reason}",
     "one_order": "Judge the pairs in both orders before you decide: a judge may favour one place.",
     "people_doubt_gain": "Have people label more items before trusting the judge’s gain.",
     "assumed": _ANSWER,

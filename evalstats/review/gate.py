@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalstats.analysis.comparison import headline
 from evalstats.analysis.gate import FAILED, PASSED, UNDECIDED, Concern, Gate
 from evalstats.model.criteria import Policy
-from evalstats.model.notes import listed
+from evalstats.model.notes import listed, short_name
 from evalstats.review.review import Review
 
 
@@ -15,7 +15,12 @@ def gate(review: Review) -> Gate:
     policy = review.policy
     answer = review.comparison_gate
     faults = (Concern("run_fault", PASSED, fault.text) for fault in review.run_faults)
-    more = (*faults, *_contamination(review, policy), *_people(review, policy))
+    more = (
+        *faults,
+        *_group_loss(review),
+        *_contamination(review, policy),
+        *_people(review, policy),
+    )
     return replace(answer, concerns=(*answer.concerns, *more))
 
 
@@ -23,6 +28,13 @@ def answer_headline(review: Review) -> str:
     """The sentence that a decision is made on: the checklist's answer, or else the verdict."""
     on_criteria = review.policy.criteria and gate(review).headline
     return on_criteria or headline(review.decision, review.row_names)
+
+
+def _group_loss(review: Review) -> Iterator[Concern]:
+    """It fails no gate, since nobody planned that grouping."""
+    if loss := review.group_loss:
+        text = f"Group by “{short_name(loss.column)}”, and weigh that loss before you decide."
+        yield Concern("group_loss", PASSED, text)
 
 
 def _contamination(review: Review, policy: Policy) -> Iterator[Concern]:

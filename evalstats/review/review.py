@@ -19,6 +19,7 @@ from evalstats.analysis.decide import decide, for_slices_of, regroup
 from evalstats.analysis.examples import item_table
 from evalstats.analysis.findings import Row
 from evalstats.analysis.gate import Gate, comparison_gate
+from evalstats.analysis.group_losses import GroupLoss, find_group_loss
 from evalstats.analysis.impact import Impact, impact_of
 from evalstats.analysis.patterns.run_faults import RunFault, find_run_faults
 from evalstats.analysis.scores import RowNames
@@ -159,6 +160,11 @@ class Review:
         """The gate before the concerns of any scan or ratings."""
         tasks = tuple(self.display.tasks.items())
         return self._memo(_gate, self.comparison, self.policy, self.checklist, tasks)
+
+    @property
+    def group_loss(self) -> GroupLoss | None:
+        """A loss that only grouping by some column would show, until the user groups by any."""
+        return None if self.settings.by else self._memo(find_group_loss, self.decision)
 
     @property
     def impact(self) -> Impact | None:

@@ -79,7 +79,7 @@ def runs_side_by_side() -> None:
             read_as(*pair)
 
     with st.container(border=True):
-        st.markdown("**Or does this file hold the runs side by side?**")
+        st.markdown("**Are the runs side by side?**")
         unfamiliar = [name for name in scored if not is_familiar(name)]
         for number, way in enumerate(ways or [unfamiliar]):
             runs, label = way, f"Yes: rank {listed(way)}"
@@ -202,6 +202,8 @@ class _Card:
         unfit = ("text", "score" if state.workspace().choices.settings.primary else "")
         offered = USES if column.headers else (*SCORE_USES, "ignored")
         uses = [use for use in offered if use == current or use not in unfit]
+        if current == "text":  # The menu shows only its first few lines.
+            uses.sort(key=lambda use: use not in ("text", "input", "output", "expected", "item"))
 
         def choose(use: str) -> None:
             st.session_state.pop(_NUMBERING, None)

@@ -1,8 +1,13 @@
 """What surrounds every page, and the way from one page to another."""
 
+from functools import partial
+from itertools import permutations
+
 import streamlit as st
 
+from evalstats.analysis.column_table import runs_within
 from evalstats.errors import InputError
+from evalstats.literal import markdown
 from evalstats.model.notes import counted
 from evalstats.report.charts.sheet import SCREEN
 from evalstats.report.writers import html
@@ -21,8 +26,9 @@ from evalstats.ui import (
     training,
 )
 from evalstats.workspace import studies
+from evalstats.workspace.runs import choose_pair
 from evalstats.workspace.sample import with_more_runs
-from evalstats.workspace.workspace import SIDES
+from evalstats.workspace.workspace import SIDES, Workspace
 
 
 def run(page: st.Page) -> None:
@@ -92,7 +98,9 @@ def loaded_review() -> Review:
         missing = " and the ".join(
             role for role, run in zip(SIDES, space.chosen, strict=True) if run is None
         )
-        if len(space.runs) > 1:
+        if len(space.runs) == 2 and not any(space.chosen):
+            _ask_for_baseline(space)
+        elif len(space.runs) > 1:
             st.header(f"Choose the {missing}")
             show.say(
                 f"Your files hold {counted(len(space.runs), 'run')}. Choose in the sidebar which"
@@ -103,15 +111,28 @@ def loaded_review() -> Review:
             st.header(f"Add the {missing}")
             show.say("No run is loaded. Drop their results in the sidebar.")
         else:
-            st.header(f"Now add the {missing}")
-            show.say(
-                f"{space.name_of(space.runs[0])} is loaded. Drop the other run’s results in the"
-                " sidebar."
+            name, may_hold_both = (
+                space.name_of(space.runs[0]),
+                space.memo(runs_within, space.runs[0]),
             )
+            st.header(
+                "Does this file hold both runs?" if may_hold_both else f"Now add the {missing}"
+            )
+            show.say(f"{name} is loaded. If the {missing} is in another file, drop that too.")
             card.runs_side_by_side()
             link("data", "If this file holds both runs in another way, say how on the Data page")
         st.stop()
     return space.review
+
+
+def _ask_for_baseline(space: Workspace) -> None:
+    st.header("Which one do you have today?")
+    show.say("That is the baseline. The other is the candidate, which you might ship.")
+    with st.container(horizontal=True):
+        for number, (baseline, candidate) in enumerate(permutations(space.runs)):
+            step = partial(choose_pair, baseline=baseline, candidate=candidate)
+            label = markdown(space.name_of(baseline))
+            st.button(label, f"baseline {number}", on_click=state.try_step, args=[step])
 
 
 def compared_review() -> Review:

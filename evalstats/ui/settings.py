@@ -200,11 +200,8 @@ def tasks_hint() -> None:
     if len(review.baseline.tasks) > 1 or not space.slice_columns:
         return
     if not review.settings.by:
-        show.say(
-            "All items count as one task, which can hide a regression. Try grouping by"
-            f" {' or '.join(space.slice_columns[:3])}.",
-            kind="notice",
-        )
+        hint = "All items count as one task. Under “Group or filter” you can split them."
+        show.say("" if review.group_loss else hint, kind="quiet")
     elif is_by_value(review.settings.by, review.baseline, review.candidate) and all(
         review.settings.by in upload.headers and upload.sources for upload in space.uploads_in_use
     ):

@@ -122,43 +122,62 @@ class Drop:
         return self.stated.get(entry) or (_own_role(*sources) if len(sources) == 1 else "results")
 
     def _with_runs(self, space: Workspace, progress: OnProgress) -> Workspace:
-        """Load the runs that the user placed, then the rest, then those that only join them."""
-        baseline, candidate, more, rest = map(self.sources, _OF_RUNS)
-        bar = self.sources("criteria")
-        if bar and not (baseline or candidate or more or rest):
-            return criteria.with_files(space, None, bar, None, progress)
-        placed = {side: sources for side, sources in enumerate((baseline, candidate)) if sources}
-        for side, sources in placed.items():
-            space = self._with_results(space, side, sources, progress)
-        if rivals := self._rivals(space, progress):
-            if placed:
-                space = reduce(runs.add_runs, rivals.uploads, space)
-            else:
-                stated = parse_criteria(bar[0]) if bar else space.waiting_criteria
-                space = runs.place_runs(replace(space, waiting_criteria=stated), *rivals.uploads)
-            space = space.with_notice(*dict.fromkeys(rivals.notices))
-        elif rest:
-            added = self._with_results(space, None if placed else "any", rest, progress)
-            takes_other_role = len(placed) == len(added.runs) - len(space.runs) == 1
-            other = 1 if baseline else 0
-            space = self._with_results(space, other, rest, progress) if takes_other_role else added
+        """Load the runs that have a role or may get one, and then those that only join them."""
+        bar, more = self.sources("criteria"), self.sources("more")
+        if not self.sources(*_OF_RUNS):
+            return criteria.with_files(space, None, bar, None, progress) if bar else space
+        if bar:
+            space = replace(space, waiting_criteria=parse_criteria(bar[0]))
+        space = self._with_placed_runs(space, progress)
         return self._with_results(space, None, more, progress) if more else space
 
-    def _rivals(self, space: Workspace, progress: OnProgress) -> Workspace | None:
-        """A workspace of the unplaced entries read one by one, if all answer the same items.
+    def _with_placed_runs(self, space: Workspace, progress: OnProgress) -> Workspace:
+        """Beside a run that the user placed, a second takes the other role; more take none."""
+        baseline, candidate = self.sources("baseline"), self.sources("candidate")
+        rest = self.sources("results")
+        placed = {side: sources for side, sources in enumerate((baseline, candidate)) if sources}
+        # Read together, several results of one model would be pooled as its repeats.
+        unplaced = [self.entries[name] for name, role in self.roles.items() if role == "results"]
+        rivals = len(unplaced) > 1 and self._read_apart(space, unplaced, progress, akin=True)
+        if not rivals and placed and len(placed) + bool(rest) == 2:
+            pair = self._read_apart(space, [baseline or rest, candidate or rest], progress)
+            if pair and len(pair.runs) == 2:
+                space = runs.replace_runs(space, pair.uploads, (pair.runs[0], pair.runs[1]))
+                return space.with_notice(*dict.fromkeys(pair.notices))
+        for side, sources in placed.items():
+            space = self._with_results(space, side, sources, progress)
+        if not rivals:
+            return (
+                self._with_results(space, None if placed else "any", rest, progress)
+                if rest
+                else space
+            )
+        if placed:
+            space = reduce(runs.add_runs, rivals.uploads, space)
+        else:
+            space = runs.place_runs(space, *rivals.uploads)
+        return space.with_notice(*dict.fromkeys(rivals.notices))
 
-        Read together, several results of one model would be pooled as its repeats.
+    def _read_apart(
+        self,
+        space: Workspace,
+        groups: Sequence[Sequence[Source]],
+        progress: OnProgress,
+        *,
+        akin: bool = False,
+    ) -> Workspace | None:
+        """A workspace of only these groups of files, each read by itself.
+
+        None if they only make sense together or, with `akin`, if they answer different items.
         """
-        entries = [self.entries[name] for name, role in self.roles.items() if role == "results"]
-        if len(entries) < 2:
-            return None
         read = Workspace(reading_rules=space.reading_rules, waiting_criteria=space.waiting_criteria)
         try:
-            for sources in entries:
+            for sources in groups:
                 read = self._with_results(read, None, sources, progress)
-                if not any(runs.are_akin(read.runs[0], run) for run in read.uploads[-1].runs):
+                newest = read.uploads[-1].runs
+                if akin and not any(runs.are_akin(read.runs[0], run) for run in newest):
                     return None
-        except InputError:  # They may only make sense together.
+        except InputError:
             return None
         return read
 
@@ -198,6 +217,8 @@ def _place_of(sources: Sequence[Source], space: Workspace) -> Role:
     held = {run for upload in uploads for run in upload.runs if _is_read_from(run, sources)}
     if len(held) == 1 and (run := next(iter(held))) in space.chosen:
         return "baseline" if run is space.chosen[0] else "candidate"
+    if len(space.runs) == 2 and held and not any(space.chosen):
+        return "results"
     return "pair" if held == {*space.chosen} else "more" if held else "unused"
 
 

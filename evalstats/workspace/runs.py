@@ -1,6 +1,6 @@
 """The steps that add, name, remove and choose runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Literal
@@ -58,14 +58,17 @@ def load_runs(space: Workspace, side: Side, upload: Upload) -> Workspace:
             " chosen again."
             for run in set_aside
         ),
-        _guessed_order(pair) if pair and not upload.evident_pair else "",
+        "The file does not say which run is the baseline, so it is the first,"
+        f" {pair[0].shown_name}. Swap them if that is wrong."
+        if pair and not upload.evident_pair
+        else "",
     )
 
 
 def place_runs(space: Workspace, *uploads: Upload) -> Workspace:
     """Load runs that the user gave no role.
 
-    One run takes the open role, or else the candidate's, and two make a new pair. Runs join a
+    One run takes the open role, or else the candidate's, and two replace the pair. Runs join a
     ranking or a history of their own eval, and replace one of another.
     """
     start = without_sample(space)
@@ -77,15 +80,26 @@ def place_runs(space: Workspace, *uploads: Upload) -> Workspace:
     repeats_names = len(new) > 1 and not {run.name for run in new}.isdisjoint(r.name for r in held)
     if held and are_akin(held[-1], new[0]) and not (repeats_names or len(held) == len(new) == 2):
         return reduce(add_runs, uploads, start)
-    notices = [in_place_of([run.shown_name for run in new], [*map(start.name_of, held)])]
     chosen: Chosen = (new[0] if len(new) == 1 else None, None)
-    if len(new) == 2:
-        lead = candidate_lead(*(run.name for run in new)) or candidate_lead(*map(_file_name, new))
-        chosen = pair = uploads[0].evident_pair or (
-            (new[1], new[0]) if lead > 0 else (new[0], new[1])
-        )
-        notices.append("" if lead or uploads[0].evident_pair else _guessed_order(pair))
-    return with_runs(start, uploads, chosen).with_notice(*notices)
+    if len(new) == 2 and (pair := uploads[0].evident_pair or _named_order(*new)):
+        chosen = pair
+    return replace_runs(start, uploads, chosen)
+
+
+def replace_runs(space: Workspace, uploads: Sequence[Upload], chosen: Chosen) -> Workspace:
+    """With these runs in place of all others."""
+    start = without_sample(space)
+    names = [run.shown_name for upload in uploads for run in upload.runs]
+    notice = in_place_of(names, [*map(start.name_of, start.runs)])
+    return with_runs(start, uploads, chosen).with_notice(notice)
+
+
+def _named_order(first: Run, second: Run) -> tuple[Run, Run] | None:
+    """The baseline and the candidate, if their names say. A guess could reverse the verdict."""
+    lead = candidate_lead(first.name, second.name) or candidate_lead(
+        *map(_file_name, (first, second))
+    )
+    return None if not lead else (second, first) if lead > 0 else (first, second)
 
 
 def _place_in_pair(space: Workspace, upload: Upload) -> Workspace:
@@ -109,13 +123,6 @@ def are_akin(first: Run, second: Run) -> bool:
 
 def _file_name(run: Run) -> str:
     return "".join(file.name for file in run.reading.files[:1])
-
-
-def _guessed_order(pair: tuple[Run, Run]) -> str:
-    return (
-        f"Nothing says which run is the baseline, so it is the first, {pair[0].shown_name}. Swap"
-        " them if that is wrong."
-    )
 
 
 def replace_uploads(space: Workspace, uploads: Mapping[int, Upload]) -> Workspace:

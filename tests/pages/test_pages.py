@@ -294,13 +294,20 @@ def test_a_column_of_categories_can_become_the_tasks():
         ),
         panel="filter",
     )
-    assert "Try grouping by Category" in words(test)
+    assert "All items count as one task" in words(test)
     test.selectbox(key="slice_by").set_value("Category").run()
     assert "Exploration" not in words(widget(test.button, "Use Category as the task").click().run())
     assert [row.task for row in test.session_state.workspace.review.decision.rows] == [
         "law",
         "maths",
     ]
+
+
+def test_two_runs_whose_names_say_nothing_get_a_question():
+    both = pd.concat(frame.assign(model=name) for frame, name in zip(PLAIN, "yx", strict=True))
+    test = drop(opened(sample()), "runs.csv", both.to_csv(index=False).encode())
+    assert "Which one do you have today?" in words(test)
+    assert "Candidate x against baseline y" in words(widget(test.button, "y").click().run())
 
 
 def test_a_corrected_column_applies_to_both_runs_and_to_the_next_upload():

@@ -53,26 +53,28 @@ def pair():
 
 
 @pytest.mark.parametrize(
-    ("baseline", "candidate", "is_guessed"),
-    [
-        ("old", "new", False),
-        ("results prod", "results", False),
-        ("prompt v9", "a prompt v10", False),
-        ("run 9", "run 10", True),
-        ("heron", "osprey", True),
-    ],
+    ("baseline", "candidate"),
+    [("old", "new"), ("bot live", "bot Jan build"), ("prompt v9", "a prompt v10")],
 )
-def test_two_files_are_the_pair_in_the_order_that_their_names_say(baseline, candidate, is_guessed):
+def test_two_files_are_the_pair_in_the_order_that_their_names_say(baseline, candidate):
     files = {f"{candidate}.csv": csv(AFTER), f"{baseline}.csv": csv(BEFORE)}
     space, roles = dropped(sample(), files)
     assert roles == {f"{baseline}.csv": "baseline", f"{candidate}.csv": "candidate"}
     assert space.review.decision.primary.difference > 0
-    assert ("Swap them" in space.notice) == is_guessed
+
+
+def test_the_order_of_two_runs_is_never_guessed(pair):
+    files = {"plover.csv": csv(AFTER), "wren.csv": csv(BEFORE)}
+    space, roles = dropped(pair, files)
+    assert (names(space), {*roles.values()}) == ([None, None], {"results"})
+    space, _ = dropped(pair, files, wren="baseline")
+    assert names(space) == ["wren", "plover"]
+    assert space.notice == "Loaded wren and plover in place of heron and osprey."
 
 
 def test_two_results_of_one_model_are_compared_unless_the_user_gives_them_one_role(pair):
     files = {"one.csv": csv(BEFORE, model="wren"), "two.csv": csv(AFTER, model="wren")}
-    assert [*dropped(pair, files)[1].values()] == ["baseline", "candidate"]
+    assert [len(run.records) for run in dropped(pair, files)[0].runs] == [len(BEFORE)] * 2
     space, _ = dropped(pair, files, one="candidate", two="candidate")
     assert (names(space), len(space.chosen[1].records)) == (["heron", "wren"], 2 * len(BEFORE))
 
@@ -95,7 +97,7 @@ def test_a_placed_run_keeps_its_role_beside_a_file_of_two_more():
 
 def test_two_files_of_one_name_are_both_loaded():
     files = [("results.csv", csv(BEFORE)), ("results.csv", csv(AFTER))]
-    assert {*names(Drop.of(sample(), files).load())} == {"results", "results (2)"}
+    assert {run.name for run in Drop.of(sample(), files).load().runs} == {"results", "results (2)"}
 
 
 def test_a_file_for_each_task_is_one_run():

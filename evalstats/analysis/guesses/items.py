@@ -82,7 +82,7 @@ def related_items(alignment: Alignment) -> Iterator[Guess]:
     for column in grouping_columns(pairing, settings):
         if (groups := groups_in(pairing, column)) is None:
             continue
-        many = len(np.unique(groups)) >= FEWEST_CLUSTERS
+        many = len(pairing.labels(column)[1]) >= FEWEST_CLUSTERS  # A blank is no group.
         if _change_together(alignment.rows, groups) if many else names_related_items(column):
             rows = tuple(replace(row, cluster=groups[row.items]) for row in alignment.rows)
             clustered = partial(replace, alignment, rows=rows)

@@ -55,6 +55,7 @@ def changed_columns(attempts: AttemptPairs) -> Iterator[Feature]:
 
 
 def other_columns(attempts: AttemptPairs) -> list[str]:
-    """The columns that both runs have beyond their keys and texts."""
+    """The columns that both runs have beyond their keys, their texts and their scores' words."""
     before, after = map(label_columns, attempts.runs)
-    return sorted({*before} & {*after} - {"cluster"})
+    scores = {name for name, metric in attempts.runs[0].metrics.items() if metric.default}
+    return sorted({*before} & {*after} - {"cluster", *scores})

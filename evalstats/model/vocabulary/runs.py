@@ -34,7 +34,7 @@ RATED_TEXTS = headers_of("input", "prompt", "error", "cluster") | word_set(
 
 _BASELINE = word_set(
     "baseline base control old before current previous prev original existing prod production"
-    " champion incumbent legacy"
+    " champion incumbent legacy live"
 )
 _CANDIDATE = word_set(
     "candidate treatment new after challenger proposed experimental updated revised next finetuned"

@@ -320,7 +320,7 @@ def _row_name(line: ScoreLine, source: _Findings, display: Display) -> str:
         name = source.row_names[key]
     elif metric not in ("score", task):
         name += f" ({metric})"
-    label = words.scale_label(line.scale)
+    label = words.scale_label(line.scale, name)
     return name if re.search("↓|lower is better", name) else name + label
 
 

@@ -96,7 +96,9 @@ def ranks_method(ranking: Ranking) -> list[str]:
 def score_title(ranking: Ranking) -> str:
     """Name the score that a ranking goes by."""
     if not ranking.is_overall:
-        return words.capitalise(ranking.rows[0].title) + words.scale_label(ranking.scale)
+        return words.capitalise(ranking.rows[0].title) + words.scale_label(
+            ranking.scale, ranking.rows[0].title
+        )
     return f"Overall score ({words.weighting(ranking.settings)})"
 
 
@@ -228,7 +230,7 @@ def _tasks_exhibit(
     lines = [
         Line(
             [
-                Cell(row.name + words.scale_label(row.scale)),
+                Cell(row.name + words.scale_label(row.scale, row.name)),
                 words.items_cell(row.items, known=bool(row.items)),
                 *(_task_cell(ranking, row, run, number * count + key) for key, run in runs),
             ],

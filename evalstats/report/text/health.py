@@ -131,7 +131,7 @@ def caveats(review: Review) -> list[str]:
 def why_not_screened(review: Review, scan: Scan | None) -> list[str]:
     """Say why a review has no contamination result. `scan` is the latest, of any runs."""
     if review.baseline.texts is None and review.candidate.texts is None:
-        return ["These files do not hold the questions’ text, which a scan needs."]
+        return ["No column was read as the questions’ text, which a scan needs."]
     if scan and review.scan is None:
         return ["The scan on the Contamination page is of other questions."]
     return [note.text for note in scan.notes] if scan else []

@@ -6,7 +6,7 @@ from evalstats.analysis.comparison import Comparison, headline as _headline, is_
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.patterns import Explanation
 from evalstats.analysis.resources import percentage, resource_name
-from evalstats.model.notes import counted, listed
+from evalstats.model.notes import counted, listed, short_name
 from evalstats.model.run import DEFAULT_TASK
 from evalstats.report.text.annotations import regrading_lines
 from evalstats.report.text.health import MISMATCHES, evidence_line, open_questions, suspected_line
@@ -26,12 +26,16 @@ from evalstats.review.leaks import Leaks
 def headline(review: Review, candidate: str = "The candidate") -> str:
     """State a review's verdict in one sentence, with the rows' display names."""
     blocked = review.decision.blocked  # No slice outranks that.
+    if (loss := review.group_loss) and not (blocked or review.decision.collapses):
+        gain = "better on average, but " if review.decision.verdict == "better" else ""
+        place = f"“{short_name(loss.column)}” is {short_name(loss.row.task)}"
+        return review.settings.scoped(f"{candidate} is {gain}worse where {place}")
     return _headline(review.decision if blocked else review.comparison, review.row_names, candidate)
 
 
 def colour(review: Review) -> str:
     """Return the colour of a review's headline."""
-    has_loss = review.decision.blocked or review.decision.collapses
+    has_loss = review.decision.blocked or review.decision.collapses or review.group_loss
     return VERDICTS["worse" if has_loss else review.comparison.verdict].colour
 
 
@@ -39,7 +43,7 @@ def findings(review: Review, *, texts: bool = True) -> list[str]:
     """Return the sentences under a review's headline, warnings first."""
     comparison = review.comparison
     sentences = [fault.text for fault in review.run_faults]
-    sentences += [*collapse_lines(comparison), *open_questions(review)]
+    sentences += [*collapse_lines(comparison), _group_loss_line(review), *open_questions(review)]
     sentences += [note.text for note in comparison.notes if note.code in _PROMINENT]
     if not review.has_items:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
@@ -81,6 +85,17 @@ def findings(review: Review, *, texts: bool = True) -> list[str]:
         sentences.append("The contamination scan could screen nothing.")
     sentences += [evidence_line(review), *leak_effects(review), suspected_line(review)]
     return [*filter(None, sentences)]
+
+
+def _group_loss_line(review: Review) -> str:
+    if (loss := review.group_loss) is None:
+        return ""
+    row = loss.row
+    before, after = (row.scale.score(side.mean or 0) for side in (row.baseline, row.candidate))
+    return (
+        f"On the {counted(row.items, 'item')} of {row.task}, {row.aligned.metric_title} went from"
+        f" {before} to {after}, which the average hides."
+    )
 
 
 def _gain_in_parts(review: Review) -> str:
@@ -140,7 +155,8 @@ def collapse_lines(comparison: Comparison) -> Iterator[str]:
 
 def by_task_line(review: Review) -> str:
     """State the verdict by task, which a release rests on, while slices are on show."""
-    return f"By task: {_headline(review.decision, review.row_names)}." if review.settings.by else ""
+    lead = "By task" if len({row.task for row in review.decision.rows}) > 1 else "All items pooled"
+    return f"{lead}: {_headline(review.decision, review.row_names)}." if review.settings.by else ""
 
 
 def corrected_tasks(check: JudgeCheck) -> str:

@@ -37,7 +37,9 @@ def track_name(track: Track) -> str:
     """Name a row of a history, with its scale."""
     if track.task is None:
         return "Overall score"
-    return ("Score" if track.is_unnamed else track.name) + words.scale_label(track.scale)
+    return ("Score" if track.is_unnamed else track.name) + words.scale_label(
+        track.scale, track.name
+    )
 
 
 def ranking_colour(ranking: Ranking) -> str:

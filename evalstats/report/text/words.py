@@ -343,7 +343,11 @@ def interval_look(interval: Interval, sign: int = 1) -> Look:
 def overall_name(comparison: Comparison) -> str:
     """Name the overall row, with its weighting."""
     if comparison.by_task.overall is None:
-        return "All items"
+        scores = sum(
+            row.aligned.counts_in_overall and not row.hypothesis.guards
+            for row in comparison.by_task.rows
+        )
+        return f"All items (average of {scores:,} scores)" if scores > 1 else "All items"
     return f"Overall ({weighting(comparison.settings)})"
 
 
@@ -352,9 +356,10 @@ def weighting(settings: Settings) -> str:
     return f"average of {settings.weights}" if isinstance(settings.weights, str) else "weighted"
 
 
-def scale_label(scale: Scale) -> str:
-    """Return what follows a row's name to give its range and direction: " (1–5)"."""
-    parts = [scale.range] if scale.bounds not in (UNIT, None) else []
+def scale_label(scale: Scale, name: str = "") -> str:
+    """Return what follows a row's `name` to give its range and direction: " (1–5)"."""
+    is_named = f"({scale.range})" in name.replace("-", "–")
+    parts = [scale.range] if scale.bounds not in (UNIT, None) and not is_named else []
     parts += [] if scale.higher_is_better else ["lower is better"]
     return f" ({', '.join(parts)})" if parts else ""
 
