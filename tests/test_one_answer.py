@@ -118,7 +118,7 @@ def test_one_answer_under(name, paths, space, command):
 
 
 def test_the_page_shows_the_commands_verdict_for_what_its_controls_set(paths, space, command):
-    test = opened(space)
+    test = opened(space, panel="filter")
     test.selectbox(key="confidence").set_value(0.9).run()
     test.multiselect(key="must_pass").set_value(["maths"]).run()
     test.selectbox(key="slice_by").set_value("lang").run()

@@ -60,15 +60,22 @@ def item_attributes(*runs: Run, any_metric: bool = False) -> list[str]:
         if metric.resource or not metric.default or (any_metric and metric.purpose == "unknown")
         if all(name in run.metrics for run in runs)
     ]
+    if not names:
+        return []
     probed = pa.array(first.records["item"].head(_PROBE))
-    some = [
-        run.subset(np.array(pc.is_in(pa.array(run.records["item"]), probed)))
-        for run in (runs if names else ())
-    ]
+    some = [np.array(pc.is_in(pa.array(run.records["item"]), probed)) for run in runs]
+    keys = pd.concat(
+        run.records.loc[lines, ["task", "item"]] for run, lines in zip(runs, some, strict=True)
+    )
+    items = keys.groupby(["task", "item"]).ngroup().to_numpy()
 
     def is_steady(name: str) -> bool:
-        lines = pd.concat(run.records.assign(score=numbers_of(run, name)) for run in some)
-        return bool(lines.groupby(["task", "item"])["score"].nunique().max() == 1)
+        parts = zip(runs, some, strict=True)
+        numbers = np.concatenate([numbers_of(run, name).to_numpy()[lines] for run, lines in parts])
+        lowest, highest = np.full((2, len(items)), np.nan)
+        np.fmin.at(lowest, items, numbers)
+        np.fmax.at(highest, items, numbers)
+        return bool((lowest == highest).any() and not (lowest < highest).any())
 
     return [name for name in names if is_steady(name) and numbers_of(first, name).nunique() > 1]
 

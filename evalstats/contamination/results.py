@@ -7,7 +7,7 @@ new one needs a default. Flags and status are loaded as saved, whatever today's 
 import json
 import sys
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
@@ -183,7 +183,8 @@ class Scan:
 
     def to_dict(self) -> dict[str, Any]:
         """The scan as JSON values. They include the eval's texts and excerpts of the corpus."""
-        text = json.dumps({"schema": _SCHEMA, **asdict(self)})  # Tuples become lists.
+        # Far quicker than `asdict`, which copies every value. Tuples become lists.
+        text = json.dumps({"schema": _SCHEMA, **_fields_of(self)}, default=_fields_of)
         data: dict[str, Any] = json.loads(text)
         return data
 
@@ -206,6 +207,10 @@ class Scan:
                 "Save it again with `evalstats contamination --json`."
             ) from error
         return scan
+
+
+def _fields_of(part: Any) -> dict[str, Any]:
+    return {field.name: getattr(part, field.name) for field in fields(part)}
 
 
 def _check_consistency(scan: Scan) -> None:

@@ -68,17 +68,18 @@ def load_runs(space: Workspace, side: Side, upload: Upload) -> Workspace:
 def place_runs(space: Workspace, *uploads: Upload) -> Workspace:
     """Load runs that the user gave no role.
 
-    One run takes the open role, or else the candidate's, and two replace the pair. Runs join a
-    ranking or a history of their own eval, and replace one of another.
+    One run takes the open role, or else the candidate's, and two replace the pair. More join the
+    runs that are loaded. Runs of another eval replace them all.
     """
     start = without_sample(space)
     held, new = start.runs, [run for upload in uploads for run in upload.runs]
     if len(new) == 1 and any(same_files(new[0], old) for old in held):
         return add_runs(start, *uploads)
-    if len(new) == 1 and len(held) <= 2:
+    is_akin = any(are_akin(old, new[0]) for old in held[-2:])
+    if len(new) == 1 and (len(held) < 2 or (len(held) == 2 and is_akin)):
         return _place_in_pair(start, *uploads)
     repeats_names = len(new) > 1 and not {run.name for run in new}.isdisjoint(r.name for r in held)
-    if held and are_akin(held[-1], new[0]) and not (repeats_names or len(held) == len(new) == 2):
+    if is_akin and not (repeats_names or len(held) == len(new) == 2):
         return reduce(add_runs, uploads, start)
     chosen: Chosen = (new[0] if len(new) == 1 else None, None)
     if len(new) == 2 and (pair := uploads[0].evident_pair or _named_order(*new)):
@@ -107,15 +108,14 @@ def _place_in_pair(space: Workspace, upload: Upload) -> Workspace:
     said = side_of(run.name) or side_of(_file_name(run))
     if not (baseline and candidate):
         return load_runs(space, 1 if baseline or (said > 0 and not candidate) else 0, upload)
-    if are_akin(candidate, run) and not are_akin(baseline, run):
-        # The last drop began another eval, and this one completes it.
-        return load_runs(choose_pair(space, candidate, baseline), 1, upload)
     is_baseline = said < 0 or baseline.name == run.name != candidate.name
     return load_runs(space, 0 if is_baseline else 1, upload)
 
 
 def are_akin(first: Run, second: Run) -> bool:
-    """Whether two runs answer some of the same items. Questions outrank ids."""
+    """Whether two runs score some of the same items alike. Questions outrank ids."""
+    if first.metrics and second.metrics and first.metrics.keys().isdisjoint(second.metrics):
+        return False
     if "input" in first.records and "input" in second.records:
         return bool(first.records["input"].dropna().isin(second.records["input"]).any())
     return first.layout == second.layout and share_items(first, second)

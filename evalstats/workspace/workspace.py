@@ -111,13 +111,17 @@ class Workspace:
     @property
     def slice_columns(self) -> list[str]:
         """The columns that the chosen runs could be grouped by."""
-        baseline, candidate = self.chosen
-        return self.memo(slice_columns, baseline, candidate) if baseline and candidate else []
+        return self.memo(slice_columns, *self._chosen_as_loaded) if self.ready else []
 
     @property
     def filter_values(self) -> dict[str, list[str]]:
         """The columns that the runs could be filtered by, with their values."""
-        return self.memo(filter_values, tuple(filter(None, self.chosen)) or tuple(self.runs[-2:]))
+        return self.memo(filter_values, self._chosen_as_loaded or tuple(self.runs[-2:]))
+
+    @property
+    def _chosen_as_loaded(self) -> tuple[Run, ...]:
+        """The chosen runs in an order that a swap keeps, so that nothing is worked out again."""
+        return tuple(run for run in self.runs if run in self.chosen)
 
     @property
     def ready(self) -> bool:

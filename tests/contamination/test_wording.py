@@ -35,7 +35,7 @@ def test_the_headline_claims_no_more_than_was_read(files, headline):
         (f"A customer asks: {BILL}", 6),
         ("C++ 20", 1),
         ("1", 1),
-        ("", 7),
+        ("", 2),  # One phrase from each passage.
         ("?!", 0),
         ("97 invoice", 0),
     ],

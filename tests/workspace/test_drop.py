@@ -117,13 +117,23 @@ def test_placing_one_of_two_files_gives_the_other_the_other_role():
         ({"plover": AFTER}, ["heron", "plover"]),
         ({"heron": AFTER}, ["heron", "osprey"]),
         ({"baseline fixed": BEFORE}, ["baseline fixed", "osprey"]),
-        ({"kite": OTHER[0], "lark": OTHER[1]}, ["kite", "lark"]),
     ],
 )
 def test_single_files_on_a_pair_replace_the_run_that_they_stand_for(pair, later, chosen):
     space = one_by_one(pair, **later)
     assert (names(space), len(space.runs)) == (chosen, 2)
     assert "in place of" in space.notice
+
+
+def test_the_files_of_another_eval_make_a_new_pair_one_by_one(pair):
+    space = one_by_one(pair, kite=OTHER[0], lark=OTHER[1])
+    assert (names(space), len(space.runs)) == (["kite", "lark"], 2)
+
+
+def test_a_sheet_with_other_scores_starts_afresh_unless_it_is_made_the_candidate(pair):
+    files = {"sheet.csv": csv(AFTER.rename(columns={"score": "terse"}), chatty=1)}
+    assert [run.name for run in dropped(pair, files)[0].runs] == ["sheet"]
+    assert names(dropped(pair, files, sheet="candidate")[0]) == ["heron", "sheet"]
 
 
 def test_a_candidate_can_come_first_and_a_file_again_changes_nothing():
