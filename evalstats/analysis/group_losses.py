@@ -7,6 +7,7 @@ from evalstats.analysis.comparison import Comparison
 from evalstats.analysis.decide import regroup
 from evalstats.analysis.findings import Row
 from evalstats.analysis.slices import is_by_value, slice_columns
+from evalstats.errors import InputError
 
 _MOST_COLUMNS = 6
 _MOST_GROUPS = 30
@@ -39,13 +40,20 @@ def find_group_loss(comparison: Comparison) -> GroupLoss | None:
     losses = [
         GroupLoss(column, row)
         for column in columns
-        for sliced in [regroup(comparison, column)]
-        for row in sliced.rows
-        if row.verdict == "worse" and (row.adjusted_p or 0) * len(columns) < sliced.settings.alpha
-        # A column such as "regressed" restates the change, and explains nothing.
-        if row.worsened != row.items and sliced.slices_differ
+        for row in _worse_slices(comparison, column)
+        if (row.adjusted_p or 0) * len(columns) < comparison.settings.alpha
     ]
     return min(losses, key=lambda loss: loss.row.adjusted_p or 0, default=None)
+
+
+def _worse_slices(comparison: Comparison, column: str) -> list[Row]:
+    try:
+        sliced = regroup(comparison, column)
+    except InputError:  # Nobody chose this column, so it must not stop the comparison.
+        return []
+    # A slice in which every item got worse, such as "regressed", only restates the change.
+    worse = [row for row in sliced.rows if row.verdict == "worse" and row.worsened != row.items]
+    return worse if worse and sliced.slices_differ else []
 
 
 def _may_hold_tasks(comparison: Comparison, column: str) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evalstats.report.exhibits.launch import review_launch
 from evalstats.report.reports import ReviewReport
 from evalstats.report.text import words
 from evalstats.review import Review
@@ -31,7 +32,9 @@ def test_the_answer_names_the_topic_and_the_next_step_is_to_group_by_it():
     summary = ReviewReport.of(review).summary("full")
     assert review.decision.primary.difference == pytest.approx(0)
     assert summary.headline == "The candidate is worse where “Topic” is Benefits"
-    assert "30 items of Benefits, Correct? went from 100.0% to 33.3%" in summary.findings[0]
+    assert "is Benefits, Correct? went from 100.0% to 33.3%" in summary.findings[0]
+    for picture in (ReviewReport.of(review).main_chart(), review_launch(review).bars):
+        assert summary.findings[0] in " ".join([*picture.notes, picture.warnings])
     assert summary.next_step.startswith("Group by “Topic”")
     assert gate(review).status == gate(review_of()).status
 

@@ -173,7 +173,7 @@ def closing_notes(review: Review, *, methods: bool = True) -> Iterator[str]:
             " count in every verdict."
         )
     visible = [finding for _, finding in shown_findings(review) if isinstance(finding, Row)]
-    yield from narrative.collapse_lines(comparison)
+    yield from narrative.hidden_losses(review)
     yield " ".join(health.open_questions(review))
     if review.regrading:
         warning = (

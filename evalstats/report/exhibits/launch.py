@@ -453,7 +453,7 @@ def _pair_warnings(review: Review, *, retitled: bool, in_title: bool) -> Iterato
     if behind := [short_name(review.name_of(row)) for row in untested if row.gain < 0]:
         baseline = short_name(review.run_names[0])
         yield f"{candidate} scores below {baseline} on {listed(behind, most=_MOST_LOSSES)}."
-    yield from narrative.collapse_lines(comparison)
+    yield from narrative.hidden_losses(review)
     yield from health.open_questions(review)
     yield from (note.text for note in comparison.notes if note.code in _ALWAYS)
     if comparison.hinges_on_gaps:

@@ -43,7 +43,7 @@ def findings(review: Review, *, texts: bool = True) -> list[str]:
     """Return the sentences under a review's headline, warnings first."""
     comparison = review.comparison
     sentences = [fault.text for fault in review.run_faults]
-    sentences += [*collapse_lines(comparison), _group_loss_line(review), *open_questions(review)]
+    sentences += [*hidden_losses(review), *open_questions(review)]
     sentences += [note.text for note in comparison.notes if note.code in _PROMINENT]
     if not review.has_items:
         sentences += [note.text for note in comparison.notes if note.code == "totals_only"][:1]
@@ -85,17 +85,6 @@ def findings(review: Review, *, texts: bool = True) -> list[str]:
         sentences.append("The contamination scan could screen nothing.")
     sentences += [evidence_line(review), *leak_effects(review), suspected_line(review)]
     return [*filter(None, sentences)]
-
-
-def _group_loss_line(review: Review) -> str:
-    if (loss := review.group_loss) is None:
-        return ""
-    row = loss.row
-    before, after = (row.scale.score(side.mean or 0) for side in (row.baseline, row.candidate))
-    return (
-        f"On the {counted(row.items, 'item')} of {row.task}, {row.aligned.metric_title} went from"
-        f" {before} to {after}, which the average hides."
-    )
 
 
 def _gain_in_parts(review: Review) -> str:
@@ -144,13 +133,19 @@ def judge_line(review: Review) -> str:
     return f"{correction_headline(people)} on {corrected_tasks(people)}."
 
 
-def collapse_lines(comparison: Comparison) -> Iterator[str]:
+def hidden_losses(review: Review) -> Iterator[str]:
     """State the confirmed losses that an average hides, such as one class's recall."""
-    named, others = comparison.collapses[:3], len(comparison.collapses[3:])
+    collapses = review.comparison.collapses
+    named, others = collapses[:3], len(collapses[3:])
     if named:
         more = f" So did {others:,} more." if others else ""
         losses = " ".join(collapse.text for collapse in named)
         yield f"The average hides a confirmed loss. {losses}{more}"
+    if loss := review.group_loss:
+        row, title = loss.row, loss.row.aligned.metric_title
+        before, after = (row.scale.score(side.mean or 0) for side in (row.baseline, row.candidate))
+        items = f"{counted(row.items, 'item')} where “{loss.column}” is {row.task}"
+        yield f"The average hides a loss: on the {items}, {title} went from {before} to {after}."
 
 
 def by_task_line(review: Review) -> str:
