@@ -16,6 +16,7 @@ SIZES = (30, 100, 400)
 SAMPLES = 1_000
 _POPULATION = 20_000
 _TRIES = 8
+_AT_ONCE = 50
 
 
 def translations():
@@ -69,6 +70,14 @@ def _run(expected, given, drawn):
 
 
 def _rows(metric, population, drawn, swapped=None):
+    """A row for each sample. A corpus metric is slow among many tasks, so few go at once."""
+    for start in range(0, len(drawn), _AT_ONCE):
+        some = slice(start, start + _AT_ONCE)
+        mixed = None if swapped is None else swapped.reshape(drawn.shape)[some].ravel()
+        yield from _compared(metric, population, drawn[some], mixed)
+
+
+def _compared(metric, population, drawn, swapped):
     expected, *runs = population
     before, after = (run[drawn.ravel()] for run in runs)
     if swapped is not None:
