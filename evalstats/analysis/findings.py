@@ -280,6 +280,11 @@ class Row(Finding):
         return self.aligned.metric
 
     @property
+    def counts_in_overall(self) -> bool:
+        """Whether the overall row averages it."""
+        return self.aligned.counts_in_overall and not self.hypothesis.guards
+
+    @property
     def metric_title(self) -> str:
         """The metric's name for people."""
         return self.aligned.metric_title

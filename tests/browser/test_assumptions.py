@@ -39,7 +39,7 @@ def side_by_side(path, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "clicks"),
     [
-        ("GPT-5", "GPT-5 mini", ["N", "Looks right"]),
+        ("GPT-5", "GPT-5 mini", ["GPT-5", "N", "Looks right"]),
         ("v1", "v2", ["Yes: v1 is the baseline, and v2 the candidate", "N", "Looks right"]),
     ],
 )

@@ -142,7 +142,7 @@ def hidden_losses(review: Review) -> Iterator[str]:
         losses = " ".join(collapse.text for collapse in named)
         yield f"The average hides a confirmed loss. {losses}{more}"
     if loss := review.group_loss:
-        row, title = loss.row, loss.row.aligned.metric_title
+        row, title = loss.row, loss.row.metric_title
         before, after = (row.scale.score(side.mean or 0) for side in (row.baseline, row.candidate))
         items = f"{counted(row.items, 'item')} where “{loss.column}” is {row.task}"
         yield f"The average hides a loss: on the {items}, {title} went from {before} to {after}."

@@ -343,10 +343,7 @@ def interval_look(interval: Interval, sign: int = 1) -> Look:
 def overall_name(comparison: Comparison) -> str:
     """Name the overall row, with its weighting."""
     if comparison.by_task.overall is None:
-        scores = sum(
-            row.aligned.counts_in_overall and not row.hypothesis.guards
-            for row in comparison.by_task.rows
-        )
+        scores = sum(row.counts_in_overall for row in comparison.by_task.rows)
         return f"All items (average of {scores:,} scores)" if scores > 1 else "All items"
     return f"Overall ({weighting(comparison.settings)})"
 
