@@ -10,7 +10,7 @@ IMAGES = driving.ROOT / "docs" / "images"
 def main():
     IMAGES.mkdir(exist_ok=True)
     with driving.app() as address, driving.chromium() as browser:
-        visitor = driving.Visitor(browser, address, height=850).open()
+        visitor = driving.Visitor(browser, address, 1440, 900).open()
         visitor.chart("changes")
         visitor.screenshot(IMAGES / "review.png", full_page=False)
         visitor.click("Show what broke")
