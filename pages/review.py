@@ -9,6 +9,7 @@ from evalstats.literal import markdown
 from evalstats.model.notes import short_name
 from evalstats.report.exhibits.catalogue import main_picture, review_exhibits
 from evalstats.report.exhibits.details import column_meanings
+from evalstats.report.exhibits.forest import scores_exhibit
 from evalstats.report.reports import ReviewReport
 from evalstats.report.text import health
 from evalstats.review import advice
@@ -33,7 +34,7 @@ from evalstats.ui.panels import Panel
 review = frame.compared_review()
 report = ReviewReport.of(review)
 opening = report.summary("short")
-exhibits = review_exhibits(review)
+exhibits = review_exhibits(review, scores=False)
 to_examples = frame.open_examples if review.has_items else None
 
 card.above_verdict(review.comparison)
@@ -95,6 +96,10 @@ def counts() -> None:
         show.say(*column_meanings(exhibits["table"]))
 
 
+def scores() -> None:
+    show.chart(scores_exhibit(review), "scores", on_pick=to_examples)
+
+
 def classes() -> None:
     show.table(exhibits["classes"], "classes", export=True)
     if "confusion" in exhibits:
@@ -103,10 +108,8 @@ def classes() -> None:
 
 
 views: dict[str, Callable[[], object]] = {"Findings": findings, "Counts and tests": counts}
-if "scores" in exhibits:
-    views["Each run’s score"] = partial(
-        show.chart, exhibits["scores"], "scores", on_pick=to_examples
-    )
+if not review.is_side_by_side:
+    views["Each run’s score"] = scores
 if "classes" in exhibits:
     views["Class by class"] = classes
 if "resources" in exhibits:

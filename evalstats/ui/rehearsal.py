@@ -20,7 +20,7 @@ def first_page(space: Workspace) -> None:
     import_module("evalstats.ui.frame")
     if review := space.compared:
         ReviewReport.of(review).summary("full")
-        html.part("table", review_exhibits(review)["changes"])
+        html.part("table", review_exhibits(review, scores=False)["changes"])
 
 
 def other_pages(space: Workspace) -> None:
@@ -30,6 +30,7 @@ def other_pages(space: Workspace) -> None:
     if not (space.synthetic and (review := space.compared)):
         return
     _ = review.facets, space.filter_values, review.computable, review.scoreboard, space.agreement
+    review_exhibits(review)
     space.memo(table_of, review.comparison)
     for page, study in (
         ("questions", studies.audit),
