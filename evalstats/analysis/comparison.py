@@ -296,9 +296,14 @@ def _blocked_headline(comparison: Comparison, names: RowNames) -> str | None:
 def _hidden_loss_headline(comparison: Comparison, candidate: str) -> str | None:
     if comparison.verdict in ("worse", "mixed") or not comparison.collapses:
         return None
-    gain = "better on average, but " if comparison.verdict == "better" else ""
     losses = few_names([*dict.fromkeys(collapse.subject for collapse in comparison.collapses)])
-    return f"{candidate} is {gain}worse on {losses}"
+    return worse_in_part(comparison, candidate, f"on {losses}")
+
+
+def worse_in_part(comparison: Comparison, candidate: str, place: str) -> str:
+    """The headline for a loss that the average hides. `place` follows the word "worse"."""
+    gain = "better on average, but " if comparison.verdict == "better" else ""
+    return f"{candidate} is {gain}worse {place}"
 
 
 def _slices_headline(comparison: Comparison, names: RowNames, candidate: str) -> str | None:

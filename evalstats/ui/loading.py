@@ -18,7 +18,7 @@ from evalstats.report.text import words
 from evalstats.ui import show, state, uploads
 from evalstats.ui.reading_form import unread_card
 from evalstats.workspace import reading
-from evalstats.workspace.drop import Drop, Role
+from evalstats.workspace.drop import RUN_ROLES, Drop, Role
 from evalstats.workspace.upload import OnProgress
 from evalstats.workspace.workspace import Workspace
 
@@ -32,15 +32,8 @@ _OFFERED: dict[Role, str] = {
     "references": "Reference texts",
     "unused": "Not used",
 }
-_ROLES: dict[Role, str] = {
-    **_OFFERED,
-    "results": "Results",
-    "pair": "Baseline and candidate",
-    "criteria": "Release criteria",
-    "scan": "Saved scan",
-    "review": "Saved review",
-}
-_OWN_FORMATS = ("criteria", "scan", "review")
+_ROLES: dict[Role, str] = {**_OFFERED, "results": "Results", "pair": "Baseline and candidate"}
+"""Those with a menu. A criteria file, a saved scan or a saved review can be nothing else."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +83,7 @@ def _roles() -> None:
     roles = drop.roles if "attempt" in st.session_state else drop.roles_in(state.workspace())
     with st.container(horizontal=True, key="open-roles" if "unused" in roles.values() else None):
         for number, (entry, role) in enumerate(roles.items()):
-            if role not in _OWN_FORMATS:
+            if role in _ROLES:
                 state.bind(
                     st.selectbox,
                     markdown(words.excerpt(entry, 36)),
@@ -155,7 +148,7 @@ def last_upload() -> None:
     if attempt is None:
         _roles()
         return
-    results = drop.sources("results", "baseline", "candidate", "more") if drop else []
+    results = drop.sources(*RUN_ROLES) if drop else []
     is_text = bool(results) and all(map(is_plain_text, results))
     if drop and is_text and not drop.sources("references"):
         show.say(

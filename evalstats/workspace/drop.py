@@ -33,7 +33,7 @@ Role = (
 )
 """`results` are runs that have no place yet, and `pair` is one file with both of the two."""
 
-_OF_RUNS: tuple[Role, ...] = ("baseline", "candidate", "more", "results")
+RUN_ROLES: tuple[Role, ...] = ("baseline", "candidate", "more", "results")
 _MOST_ENTRIES = 6
 _LARGEST_FORM = 5_000_000
 """Bytes. People fill a form in by hand, so a larger file is not read an extra time to find out."""
@@ -104,7 +104,7 @@ class Drop:
     def roles_in(self, space: Workspace) -> dict[str, Role]:
         """Each entry's role in the workspace that `load` gave."""
         return {
-            entry: _place_of(self.entries[entry], space) if role in _OF_RUNS else role
+            entry: _place_of(self.entries[entry], space) if role in RUN_ROLES else role
             for entry, role in self.roles.items()
         }
 
@@ -124,7 +124,7 @@ class Drop:
     def _with_runs(self, space: Workspace, progress: OnProgress) -> Workspace:
         """Load the runs that have a role or may get one, and then those that only join them."""
         bar, more = self.sources("criteria"), self.sources("more")
-        if not self.sources(*_OF_RUNS):
+        if not self.sources(*RUN_ROLES):
             return criteria.with_files(space, None, bar, None, progress) if bar else space
         if bar:
             space = replace(space, waiting_criteria=parse_criteria(bar[0]))

@@ -89,8 +89,7 @@ def name_cell(review: Review, finding: Finding) -> Cell:
     """Write a row's name and scale, in bold if its change is confirmed."""
     if not isinstance(finding, Row):
         return Cell(words.overall_name(review.comparison), bold=True)
-    name = review.name_of(finding)
-    name += words.scale_label(finding.scale, name)
+    name = words.with_scale(review.name_of(finding), finding.scale)
     return Cell(name, bold=finding.blocks or words.VERDICTS[finding.verdict].strong, hint=name)
 
 

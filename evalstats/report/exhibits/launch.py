@@ -320,8 +320,7 @@ def _row_name(line: ScoreLine, source: _Findings, display: Display) -> str:
         name = source.row_names[key]
     elif metric not in ("score", task):
         name += f" ({metric})"
-    label = words.scale_label(line.scale, name)
-    return name if re.search("↓|lower is better", name) else name + label
+    return name if re.search("↓|lower is better", name) else words.with_scale(name, line.scale)
 
 
 def _group_name(value: str) -> str:

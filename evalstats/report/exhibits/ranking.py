@@ -96,9 +96,7 @@ def ranks_method(ranking: Ranking) -> list[str]:
 def score_title(ranking: Ranking) -> str:
     """Name the score that a ranking goes by."""
     if not ranking.is_overall:
-        return words.capitalise(ranking.rows[0].title) + words.scale_label(
-            ranking.scale, ranking.rows[0].title
-        )
+        return words.with_scale(words.capitalise(ranking.rows[0].title), ranking.scale)
     return f"Overall score ({words.weighting(ranking.settings)})"
 
 
@@ -230,7 +228,7 @@ def _tasks_exhibit(
     lines = [
         Line(
             [
-                Cell(row.name + words.scale_label(row.scale, row.name)),
+                Cell(words.with_scale(row.name, row.scale)),
                 words.items_cell(row.items, known=bool(row.items)),
                 *(_task_cell(ranking, row, run, number * count + key) for key, run in runs),
             ],

@@ -46,7 +46,8 @@ def at_volume(review: Review) -> AtVolume | None:
     if worst and worst in impact.rows and len(impact.rows) > 1 and worst.metric not in largest:
         if worst.kind == "pass_fail":
             share = impact.rows[worst].total / (worst.difference or 1)
-            parts = [(amount, what + " in all" * ("" in failures)) for amount, what in parts]
+            in_all = " in all" if "" in failures else ""
+            parts = [(amount, what + in_all) for amount, what in parts]
             losses = worst.evidence.times(-worst.scale.sign * share)
             parts.insert(0, _failures(losses, f" in {review.name_of(worst)}"))
         else:

@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from evalstats.analysis.comparison import Comparison, headline as _headline, is_slight
+from evalstats.analysis.comparison import (
+    Comparison,
+    headline as _headline,
+    is_slight,
+    worse_in_part,
+)
 from evalstats.analysis.findings import Finding, Row
 from evalstats.analysis.patterns import Explanation
 from evalstats.analysis.resources import percentage, resource_name
@@ -27,9 +32,8 @@ def headline(review: Review, candidate: str = "The candidate") -> str:
     """State a review's verdict in one sentence, with the rows' display names."""
     blocked = review.decision.blocked  # No slice outranks that.
     if (loss := review.group_loss) and not (blocked or review.decision.collapses):
-        gain = "better on average, but " if review.decision.verdict == "better" else ""
-        place = f"“{short_name(loss.column)}” is {short_name(loss.row.task)}"
-        return review.settings.scoped(f"{candidate} is {gain}worse where {place}")
+        place = f"where “{short_name(loss.column)}” is {short_name(loss.row.task)}"
+        return review.settings.scoped(worse_in_part(review.decision, candidate, place))
     return _headline(review.decision if blocked else review.comparison, review.row_names, candidate)
 
 

@@ -37,9 +37,7 @@ def track_name(track: Track) -> str:
     """Name a row of a history, with its scale."""
     if track.task is None:
         return "Overall score"
-    return ("Score" if track.is_unnamed else track.name) + words.scale_label(
-        track.scale, track.name
-    )
+    return words.with_scale("Score" if track.is_unnamed else track.name, track.scale)
 
 
 def ranking_colour(ranking: Ranking) -> str:

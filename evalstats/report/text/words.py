@@ -353,12 +353,12 @@ def weighting(settings: Settings) -> str:
     return f"average of {settings.weights}" if isinstance(settings.weights, str) else "weighted"
 
 
-def scale_label(scale: Scale, name: str = "") -> str:
-    """Return what follows a row's `name` to give its range and direction: " (1–5)"."""
+def with_scale(name: str, scale: Scale) -> str:
+    """Return a row's name, followed by any range and direction that it lacks: "Tone (1–5)"."""
     is_named = f"({scale.range})" in name.replace("-", "–")
     parts = [scale.range] if scale.bounds not in (UNIT, None) and not is_named else []
     parts += [] if scale.higher_is_better else ["lower is better"]
-    return f" ({', '.join(parts)})" if parts else ""
+    return f"{name} ({', '.join(parts)})" if parts else name
 
 
 def item_score(row: Row, score: float | None) -> str:
